@@ -1,0 +1,88 @@
+/** Offsets into a text, in UTF-16 code units; `end` is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** `file` is a path from the pipeline's root, with forward slashes. */
+export interface FileSpan {
+  file: string;
+  span: Span;
+}
+
+/** A JSON value as Python holds it: a bigint is an int, a number is a float, and keys keep their order. */
+export type Data = null | boolean | bigint | number | string | Data[] | Map<string, Data>;
+
+export interface AirflowVersion {
+  major: number;
+  minor: number;
+}
+
+/** What Airflow knows when it renders one task. Dates are ISO 8601 with an offset. */
+export interface TemplateContext {
+  airflow: AirflowVersion;
+  dagId: string;
+  taskId: string;
+  owner: string;
+  runId: string;
+  runType: string;
+  tryNumber: number;
+  /** Absent in an Airflow 3 run that has no logical date. */
+  logicalDate?: string;
+  dataIntervalStart?: string;
+  dataIntervalEnd?: string;
+  startDate?: string;
+  prevSuccess?: { dataIntervalStart?: string; dataIntervalEnd?: string; startDate?: string; endDate?: string };
+  /** Declared defaults; `conf` is merged over them. */
+  params: Map<string, Data>;
+  conf: Map<string, Data>;
+  variables: Map<string, string>;
+  /** By task id, then by key. */
+  xcoms: Map<string, Map<string, Data>>;
+  /** True: what this context lacks is missing in Airflow too. False: it is unknown, so a use of it can't be previewed. */
+  complete: boolean;
+}
+
+/** A run of output and the text that made it. A verbatim piece maps character for character. */
+export interface Piece extends FileSpan {
+  output: Span;
+  verbatim: boolean;
+}
+
+/** How Airflow would fail, or `unfaithful` where we can't tell what it would do, or `limit` past one of our caps. */
+export type ProblemKind =
+  | 'syntax'
+  | 'undefined'
+  | 'not_found'
+  | 'security'
+  | 'type'
+  | 'value'
+  | 'zero_division'
+  | 'variable_missing'
+  | 'runtime'
+  | 'limit'
+  | 'unfaithful';
+
+export interface RenderProblem extends FileSpan {
+  kind: ProblemKind;
+  /** A whole sentence that names the cause. */
+  message: string;
+  /** When `span` is just a name that doesn't exist: the names that do, for a suggestion. */
+  candidates?: string[];
+}
+
+/** One evaluation of a `{{ }}` or `<< >>` tag; `span` includes the delimiters. */
+export interface Printed extends FileSpan {
+  text: string;
+}
+
+/**
+ * The first problem is the one that Airflow would stop at. Rendering goes on past it where it can, so that an editor
+ * has the other values; `sql` is exact only when there is no problem.
+ */
+export interface Rendering {
+  sql: string;
+  pieces: Piece[];
+  printed: Printed[];
+  problems: RenderProblem[];
+}

@@ -1,0 +1,198 @@
+import type { AirflowVersion, Data, FileSpan, Span, Template } from '../jinja';
+
+export const MANIFEST = 'sqldag.yml';
+
+export const TRIGGER_RULES = [
+  'all_success',
+  'all_failed',
+  'all_done',
+  'all_done_min_one_success',
+  'all_done_setup_success',
+  'all_skipped',
+  'always',
+  'none_failed',
+  'none_failed_min_one_success',
+  'none_skipped',
+  'one_done',
+  'one_failed',
+  'one_success',
+] as const;
+export type TriggerRule = (typeof TRIGGER_RULES)[number];
+
+/** The only way files reach the core. Paths are from the pipeline's root, with forward slashes; '' is the root. */
+export interface SourceFiles {
+  /** Throws an Error that names the cause when the folder can't be read. */
+  list(folder: string): { name: string; isFolder: boolean }[];
+  /** Bytes as saved, or an editor's text; undefined if there is no such file. Throws when it can't be read. */
+  read(path: string): Uint8Array | string | undefined;
+}
+
+/** An immutable snapshot of one pipeline. */
+export interface Pipeline {
+  dagId: string;
+  settings: DagSettings;
+  params: Map<string, Param>;
+  /** The first is the default. */
+  environments: Environment[];
+  /** By id, in the order of their paths. */
+  tasks: Map<string, Task>;
+  /** By id, each before its subgroups. None is empty. */
+  groups: Map<string, Group>;
+  links: Link[];
+  /** Problems of the manifest, headers and graph. `checkPipeline` adds those of the templates. */
+  diagnostics: Diagnostic[];
+  /** The template at a path, be it a task or not; undefined if it is missing, unreadable or outside the pipeline. */
+  template(path: string): Template | undefined;
+  /** Every template that a task may load, the tasks' own included. */
+  templatePaths(): string[];
+  /** The id that a task's id or unique bare name stands for. */
+  resolveTask(name: string): string | undefined;
+  /** Where a user finds this offset. A task written in the manifest maps to the manifest. */
+  position(file: string, offset: number): FilePosition;
+}
+
+export interface DagSettings {
+  description?: string;
+  /** The text of the `doc` file. */
+  doc?: string;
+  /** Five cron fields; presets such as `@daily` are already expanded. Absent: manual only. */
+  schedule?: string;
+  /** A local time in `timezone`, as `YYYY-MM-DDTHH:mm:ss`. */
+  startDate?: string;
+  timezone: string;
+  catchup: boolean;
+  maxActiveRuns?: number;
+  tags: string[];
+  airflow: AirflowVersion;
+  /** Relative to the pipeline's root. */
+  output: string;
+  /** The manifest's `defaults`. Every task's `settings` already include them. */
+  defaults: TaskSettings;
+}
+
+export interface Param {
+  name: string;
+  /** Undefined: a run must supply it. */
+  default: Data | undefined;
+  /** Airflow's Param keywords other than `default`, such as type, description and enum. Empty for a bare value. */
+  keywords: Map<string, Data>;
+  declaration: FileSpan;
+}
+
+export interface Environment {
+  name: string;
+  protected: boolean;
+  connections: Record<string, DeclaredConnection>;
+  variables: Record<string, string>;
+}
+
+/** A connection as the manifest has it. */
+export interface DeclaredConnection {
+  host: string;
+  port?: number;
+  database?: string;
+  user?: string;
+  /** The NAME of `password: "${NAME}"`. */
+  passwordVariable?: string;
+  encrypt?: boolean;
+  trustServerCertificate?: boolean;
+}
+
+/** Durations are in seconds. An absent setting is left to Airflow's default. */
+export interface TaskSettings {
+  connId: string;
+  database?: string;
+  triggerRule: TriggerRule;
+  retries?: number;
+  retryDelay?: number;
+  executionTimeout?: number;
+  owner?: string;
+  email?: string[];
+  emailOnFailure?: boolean;
+  emailOnRetry?: boolean;
+  dependsOnPast?: boolean;
+  doc?: string;
+}
+
+export interface Task {
+  /** Airflow's full id: the group's id, a dot, and the name. */
+  id: string;
+  name: string;
+  group?: string;
+  /** The user's file; absent for a task written in the manifest. */
+  file?: string;
+  /** What to pass to `Pipeline.template`: `file`, or a made-up path for a task written in the manifest. */
+  templatePath: string;
+  settings: TaskSettings;
+  /** Its own params, which win over the pipeline's. */
+  params: Map<string, Param>;
+  /** Diagnostic codes that are silenced for it. */
+  allow: string[];
+  declaration: FileSpan;
+}
+
+export interface Group {
+  id: string;
+  name: string;
+  parent?: string;
+  folder: string;
+  tooltip?: string;
+}
+
+/** Every task of `from` runs before every task of `to`, so an edge between two large groups stays one link. */
+export interface Link {
+  from: LinkEnd;
+  to: LinkEnd;
+  reasons: Reason[];
+}
+
+export interface LinkEnd {
+  tasks: string[];
+  /** Set when `tasks` are exactly this group's leaves (in `from`) or roots (in `to`). */
+  group?: string;
+}
+
+export interface Reason extends FileSpan {
+  kind: 'written' | 'numbered';
+  text: string;
+}
+
+export interface Diagnostic extends FileSpan {
+  code: string;
+  severity: 'error' | 'warning' | 'info';
+  message: string;
+  fixes?: Fix[];
+}
+
+export interface Fix {
+  title: string;
+  edits: TextEdit[];
+}
+
+export interface TextEdit {
+  file: string;
+  span: Span;
+  text: string;
+}
+
+/** Line and column count from 1. */
+export interface FilePosition {
+  file: string;
+  line: number;
+  column: number;
+}
+
+/** What stays the same from one task to the next until a new run starts. Plain JSON, so it can be stored and sent. */
+export interface RunContext {
+  /** Absent: the first of the manifest. */
+  environment?: string;
+  runId: string;
+  /** ISO 8601 with an offset. */
+  logicalDate: string;
+  /** Overrides, each as JSON text, which keeps `1.0` and large integers. */
+  params: Record<string, string>;
+  /** Overrides of the environment's variables. */
+  variables: Record<string, string>;
+  /** By task id, then by key, as JSON text. */
+  xcoms: Record<string, Record<string, string>>;
+}

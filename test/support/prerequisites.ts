@@ -1,0 +1,14 @@
+import os from 'node:os';
+import path from 'node:path';
+
+/** Where downloaded editors and Python environments are kept between runs. */
+export const CACHE = process.env.SQLDAG_TEST_CACHE ?? path.join(os.homedir(), '.cache', 'sqldag');
+
+export const ROOT = path.resolve(import.meta.dirname, '../..');
+
+/** Says loudly why a suite can't run, and returns true for `describe.skipIf`. In CI it fails instead. */
+export function unavailable(suite: string, why: string): true {
+  if (process.env.CI) throw new Error(`${suite} can't run: ${why}`);
+  process.stderr.write(`\n${'!'.repeat(80)}\nSKIPPED: ${suite}\n${why}\n${'!'.repeat(80)}\n\n`);
+  return true;
+}

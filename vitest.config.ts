@@ -1,0 +1,30 @@
+import { defineConfig } from 'vitest/config';
+
+const minutes = 60_000;
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'core',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/editor/**', 'test/airflow/**'],
+          // A template is data: nothing that renders one may compile code.
+          execArgv: ['--disallow-code-generation-from-strings'],
+          testTimeout: minutes,
+        },
+      },
+      ...['airflow', 'editor'].map((name, index) => ({
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          fileParallelism: false,
+          sequence: { groupOrder: index + 1 },
+          testTimeout: 5 * minutes,
+          hookTimeout: 15 * minutes,
+        },
+      })),
+    ],
+  },
+});
