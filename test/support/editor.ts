@@ -1,0 +1,111 @@
+// Drives the packaged extension in a real VS Code. Share one editor among the tests of a file: it is slow to start.
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame, Page } from 'playwright-core';
+import { browserUnavailable, launchBrowser, screenshot } from './browser';
+import { hasCodeServer, NO_CODE_SERVER, type ServerOptions, startCodeServer, VSIX } from './code-server';
+import { unavailable } from './prerequisites';
+
+const PATIENCE = 60_000;
+
+export type Editor = Awaited<ReturnType<typeof launchEditor>>;
+
+/** For `describe.skipIf`. */
+export function editorUnavailable(suite: string): boolean {
+  if (!hasCodeServer) return unavailable(suite, NO_CODE_SERVER);
+  return browserUnavailable(suite) || packageUnavailable(suite);
+}
+
+export function packageUnavailable(suite: string): boolean {
+  return !fs.existsSync(VSIX) && unavailable(suite, `${VSIX} is missing. Run \`npm run package\`.`);
+}
+
+export async function launchEditor(options: ServerOptions) {
+  const server = await startCodeServer(options);
+  const browser = await launchBrowser();
+  async function close() {
+    await browser.close();
+    await server.stop();
+  }
+
+  try {
+    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: 'en-US' });
+    page.setDefaultTimeout(PATIENCE);
+    await page.goto(server.url);
+    await page.locator('.explorer-folders-view .monaco-list-row').first().waitFor();
+    if (options.untrusted) await page.getByRole('button', { name: /^No, I don't trust/ }).click();
+    return { ...controls(page, server.workspace), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Polls until `probe` gives something truthy. A probe that throws is tried again. */
+export async function until<T>(what: string, probe: () => T | Promise<T>, timeout = PATIENCE): Promise<NonNullable<T>> {
+  let cause: unknown;
+  for (const end = Date.now() + timeout; Date.now() < end; await sleep(100)) {
+    try {
+      const value = await probe();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new Error(`Timed out waiting for ${what}`, { cause });
+}
+
+function controls(page: Page, workspace: string) {
+  const textEditor = page.locator('.editor-group-container.active .monaco-editor[data-uri]').first();
+  const picker = page.locator('.quick-input-widget');
+
+  // The list is not refreshed when a command appears later, so it is reopened until the row is there.
+  async function pick(query: string, label: string) {
+    const row = picker.locator('.monaco-list-row').filter({ has: page.getByText(label, { exact: true }) });
+    await until(`"${label}" in the picker`, async () => {
+      if (await picker.isVisible()) await page.keyboard.press('Escape');
+      await page.keyboard.press('F1');
+      await picker.locator('input[type=text]').fill(query, { timeout: 3000 });
+      await row.first().click({ timeout: 3000 });
+      return true;
+    });
+  }
+
+  const showing = (file: string) => textEditor.and(page.locator(`[data-uri$="/${encodeURI(file)}"]`));
+
+  return {
+    page,
+    workspace,
+    picker,
+    /** The active text editor. */
+    textEditor,
+    /** The active text editor, once it holds this file of the workspace. */
+    showing,
+    screenshot: (name: string) => screenshot(page, name),
+    /** Runs a command by its title in the palette, such as `SQL DAG: Show Graph`. */
+    command: (title: string) => pick(`>${title}`, title),
+    async openFile(file: string) {
+      await pick(path.join(workspace, file), path.basename(file));
+      await showing(file).locator('.view-line').first().waitFor();
+    },
+    clickCodeLens: (title: string) => textEditor.locator('.codelens-decoration a', { hasText: title }).first().click(),
+    /** The lines on screen, inlay hints included. */
+    lines: () =>
+      textEditor
+        .locator('.view-line')
+        .evaluateAll((lines) =>
+          lines.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent.replaceAll('\u00a0', ' ')),
+        ),
+    /** The webview that holds `selector`. Ask again after it was hidden, since its frame is replaced. */
+    webview: (selector: string) => until(`a webview with ${selector}`, () => findWebview(page, selector)),
+  };
+}
+
+async function findWebview(page: Page, selector: string): Promise<Frame | undefined> {
+  for (const frame of page.frames()) {
+    if (frame.parentFrame()?.parentFrame() !== page.mainFrame()) continue;
+    const isActive = (await (await frame.frameElement()).getAttribute('id')) === 'active-frame';
+    if (isActive && (await frame.locator(selector).count())) return frame;
+  }
+}
