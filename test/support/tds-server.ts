@@ -1,0 +1,224 @@
+// A scripted SQL Server on 127.0.0.1, for tedious and for FreeTDS.
+//
+//   const server = await startTdsServer();
+//   server.on('FROM dbo.Orders', { print: 'hi' }, { columns: ['id'], rows: [[1]] }, { error: 'late', line: 2 });
+//   ... connect to server.uri, or to server.port as USER with PASSWORD ...
+//   expect(server.batches).toEqual([...]);
+//   await server.close();
+//
+// A batch gets the newest script that matches it, else the capture of test/cases/tds with the same SQL, else an empty
+// success. `SELECT @@TRANCOUNT` answers 1 after a BEGIN TRAN with no COMMIT or ROLLBACK.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import type { Duplex } from 'node:stream';
+import { startTls } from './tds-tls';
+import * as wire from './tds-wire';
+
+export const USER = 'etl';
+export const PASSWORD = 'p@ss:w/rd-7Qx';
+
+export type Step =
+  | { print: string; number?: number }
+  | { columns: string[]; rows: wire.Cell[][] }
+  /** Rows that an INSERT affected. */
+  | { count: number }
+  | { error: string; number?: number; severity?: number; line?: number; procedure?: string }
+  /** The reply of a file in test/cases/tds, named without `.json`. It ends the reply, so it comes last. */
+  | { capture: string }
+  /** Sends what came before, then waits for the promise or for ATTENTION. */
+  | { until: Promise<unknown> }
+  /** Sends what came before, then waits for ATTENTION. */
+  | 'hang'
+  /** Sends what came before, then closes the socket. */
+  | 'drop';
+
+export interface Session {
+  user: string;
+  /** Empty when the login named none. */
+  database: string;
+  /** The SQL that it sent, without the SET statements with which a driver opens a session. */
+  batches: string[];
+  /** The type of each message after the login: 0x01 is a batch, 0x03 a procedure call and 0x06 ATTENTION. */
+  packetTypes: number[];
+  cancelled: boolean;
+  closed: boolean;
+}
+
+export interface TdsServerOptions {
+  /** Default: PASSWORD. Any user name is accepted. */
+  password?: string;
+  /** The databases that exist. Default: any. */
+  databases?: string[];
+  /** Encrypt with a self-signed certificate when a client asks. Default: say that encryption is not supported. */
+  tls?: boolean;
+  /** Cut replies into packets of this many bytes. */
+  packetSize?: number;
+}
+
+const CASES = path.join(import.meta.dirname, '../cases/tds');
+
+/** The files of test/cases/tds by name. */
+export const CAPTURES = Object.fromEntries(
+  fs
+    .readdirSync(CASES)
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => [path.basename(file, '.json'), JSON.parse(fs.readFileSync(path.join(CASES, file), 'utf8'))]),
+);
+
+export type TdsServer = Awaited<ReturnType<typeof startTdsServer>>;
+
+export async function startTdsServer(options: TdsServerOptions = {}) {
+  const scripts: Script[] = [];
+  const sockets = new Set<net.Socket>();
+  const logins: Login[] = [];
+  const sessions: Session[] = [];
+  const listener = net.createServer({ noDelay: true }, (socket) => {
+    sockets.add(socket);
+    serve(socket, { options, scripts, logins, sessions });
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  const { port } = listener.address() as net.AddressInfo;
+  return {
+    port,
+    /** In Airflow's form, for the database DW. */
+    uri: `mssql://${USER}:${encodeURIComponent(options.password ?? PASSWORD)}@127.0.0.1:${port}/DW`,
+    /** Every attempt, accepted or not. */
+    logins,
+    /** One for each accepted login. */
+    sessions,
+    /** The batches of all sessions, without those that ask for @@TRANCOUNT. */
+    get batches() {
+      return sessions.flatMap((session) => session.batches).filter((sql) => !TRANCOUNT.test(sql));
+    },
+    /** Answers every batch that holds the text, or matches the pattern. */
+    on: (match: string | RegExp, ...steps: Step[]) => void scripts.unshift({ match, steps, once: false }),
+    /** Like `on`, for one batch only. */
+    once: (match: string | RegExp, ...steps: Step[]) => void scripts.unshift({ match, steps, once: true }),
+    async close() {
+      for (const socket of sockets) socket.destroy();
+      await new Promise((resolve) => listener.close(resolve));
+    },
+  };
+}
+
+/** A step that pauses a reply, and the function that lets it go on. */
+export function pause() {
+  let release = () => {};
+  const until = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  return { step: { until }, release };
+}
+
+type Script = { match: string | RegExp; steps: Step[]; once: boolean };
+type Login = { user: string; database: string; accepted: boolean };
+type State = { options: TdsServerOptions; scripts: Script[]; logins: Login[]; sessions: Session[] };
+
+const { DONE, PACKET, COMMAND } = wire;
+const DRIVER_SET_UP = /^(set ansi_nulls on\n|SET ARITHABORT ON;|use \[[^\]]*\]$)/;
+const TRANCOUNT = /^\s*(SELECT|IF) @@TRANCOUNT/i;
+
+function serve(socket: net.Socket, { options, scripts, logins, sessions }: State) {
+  let stream: Duplex = socket;
+  let session: Session | undefined;
+  let interrupt = pause();
+  let replying = Promise.resolve();
+  const send = (tokens: Buffer, last = true) => stream.write(wire.packets(tokens, { last, size: options.packetSize }));
+
+  const read = wire.messageReader((type, payload) => {
+    if (type === PACKET.prelogin) return prelogin(payload);
+    if (!session) return login(payload);
+    session.packetTypes.push(type);
+    if (type === PACKET.attention) {
+      session.cancelled = true;
+      interrupt.release();
+      replying = replying.then(() => void send(wire.doneToken(DONE.attention)));
+      return;
+    }
+    interrupt = pause();
+    replying = reply(type === PACKET.batch ? stepsFor(wire.readBatch(payload), session, scripts) : []);
+  });
+  socket.on('data', read);
+  // A client that resets its socket is ordinary here; `close` follows.
+  socket.on('error', () => {});
+  socket.on('close', () => {
+    if (session) session.closed = true;
+  });
+
+  function prelogin(request: Buffer) {
+    const answer = payloadOf(CAPTURES.login_ok.prelogin_reply_hex);
+    const encrypts = options.tls && request[wire.encryptionOffset(request)] === 1;
+    if (encrypts) answer[wire.encryptionOffset(answer)] = 1;
+    stream.write(wire.packets(answer));
+    if (encrypts) stream = startTls(socket).on('data', read);
+  }
+
+  function login(request: Buffer) {
+    const { user, password, database } = wire.readLogin(request);
+    const refusals: Buffer[] = [];
+    const isKnown = password === (options.password ?? PASSWORD);
+    if (isKnown && database && options.databases && !options.databases.includes(database)) {
+      const text = `Cannot open database "${database}" requested by the login. The login failed.`;
+      refusals.push(wire.messageToken(text, { number: 4060, severity: 11 }));
+    }
+    const accepted = isKnown && refusals.length === 0;
+    logins.push({ user, database, accepted });
+    if (!accepted) {
+      refusals.push(wire.messageToken(`Login failed for user '${user}'.`, { number: 18456, severity: 14 }));
+      stream.write(wire.packets(wire.join(...refusals, wire.doneToken(DONE.error))));
+      return;
+    }
+    session = { user, database, batches: [], packetTypes: [], cancelled: false, closed: false };
+    sessions.push(session);
+    stream.write(wire.packets(payloadOf(CAPTURES.login_ok.reply_hex)));
+  }
+
+  async function reply(steps: Step[]) {
+    const interrupted = interrupt.step.until.then(() => 'interrupted');
+    for (const [index, step] of steps.entries()) {
+      const last = index === steps.length - 1;
+      if (step === 'drop') return void socket.end();
+      if (step === 'hang' || 'until' in step) {
+        const outcome = await (step === 'hang' ? interrupted : Promise.race([step.until, interrupted]));
+        if (outcome === 'interrupted') return void send(wire.doneToken(DONE.error));
+        if (last) send(wire.doneToken(0));
+      } else {
+        send(tokensOf(step, last ? 0 : DONE.more), last);
+      }
+    }
+    if (steps.length === 0) send(wire.doneToken(0));
+  }
+}
+
+function stepsFor(sql: string, session: Session, scripts: Script[]): Step[] {
+  if (session.batches.length === 0 && DRIVER_SET_UP.test(sql)) return [];
+  session.batches.push(sql);
+  const script = scripts.find(({ match }) => (typeof match === 'string' ? sql.includes(match) : match.test(sql)));
+  if (script?.once) scripts.splice(scripts.indexOf(script), 1);
+  if (script) return script.steps;
+  const capture = Object.keys(CAPTURES).find((name) => CAPTURES[name].sql === sql.trim());
+  if (capture) return [capture === 'cancel' ? 'hang' : { capture }];
+  if (!/^\s*SELECT @@TRANCOUNT/i.test(sql)) return [];
+  const statements = session.batches.join('\n').match(/\b(BEGIN TRAN|COMMIT|ROLLBACK)/gi);
+  return [{ columns: [''], rows: [[/BEGIN/i.test(statements?.at(-1) ?? '') ? 1 : 0]] }];
+}
+
+function tokensOf(step: Exclude<Step, string | { until: unknown }>, more: number): Buffer {
+  if ('capture' in step) return payloadOf(CAPTURES[step.capture].reply_hex);
+  if ('print' in step) return wire.join(wire.messageToken(step.print, step), wire.doneToken(more));
+  if ('count' in step) return wire.doneToken(more | DONE.count, COMMAND.insert, step.count);
+  if ('error' in step) {
+    const error = wire.messageToken(step.error, { number: 50000, severity: 16, ...step });
+    return wire.join(error, wire.doneToken(more | DONE.error));
+  }
+  const done = wire.doneToken(more | DONE.count, COMMAND.select, step.rows.length);
+  return wire.join(wire.resultTokens(step.columns, step.rows), done);
+}
+
+function payloadOf(hex: string): Buffer {
+  const payloads: Buffer[] = [];
+  wire.messageReader((_, payload) => payloads.push(payload))(Buffer.from(hex, 'hex'));
+  return Buffer.concat(payloads);
+}
