@@ -1,3 +1,5 @@
+import type { Template } from './tree';
+
 /** Offsets into a text, in UTF-16 code units; `end` is exclusive. */
 export interface Span {
   start: number;
@@ -85,4 +87,12 @@ export interface Rendering {
   pieces: Piece[];
   printed: Printed[];
   problems: RenderProblem[];
+}
+
+/** What a render needs from the pipeline. */
+export interface TemplateHost {
+  /** The parsed file at a path from the pipeline's root. */
+  template(path: string): Template | undefined;
+  /** The full id of the task that a name refers to. */
+  resolveTask(name: string): string | undefined;
 }

@@ -1,0 +1,33 @@
+import { references } from './references';
+import { LINE_BREAK } from './syntax/source';
+import type { Template } from './tree';
+import type { Span } from './types';
+
+const OPEN_BRACE = "{{ '{' }}";
+
+/** The text for which Airflow, which knows no header, alias or short task name, renders what we do for `template`. */
+export function airflowSource(template: Template, resolveTask: (name: string) => string | undefined): string {
+  const { text, headerEnd } = template;
+  let shipped = '\n'.repeat(text.slice(0, headerEnd).match(LINE_BREAK)?.length ?? 0);
+  if (template.plain) return shipped + text.slice(headerEnd).replace(/\{(?=[{%#])/g, OPEN_BRACE);
+
+  const edits = template.aliases.map((alias) => aliasEdit(text, alias, headerEnd));
+  for (const { name, span } of references(template).xcomTasks) {
+    const id = resolveTask(name) ?? name;
+    // The same quote as before, so that the edit is as small as it can be. An id holds none.
+    if (id !== name) edits.push({ span, text: `${text[span.start]}${id}${text[span.start]}` });
+  }
+  let done = headerEnd;
+  for (const edit of edits.sort((a, b) => a.span.start - b.span.start)) {
+    shipped += text.slice(done, edit.span.start) + edit.text;
+    done = edit.span.end;
+  }
+  return shipped + text.slice(done);
+}
+
+function aliasEdit(text: string, { start, end }: Span, headerEnd: number): { span: Span; text: string } {
+  const tag = `{{ ${text.slice(start + 2, end - 2).trim()} }}`;
+  // `{{{` would open a dict.
+  if (start > headerEnd && text[start - 1] === '{') return { span: { start: start - 1, end }, text: OPEN_BRACE + tag };
+  return { span: { start, end }, text: tag };
+}

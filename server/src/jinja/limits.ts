@@ -1,0 +1,21 @@
+/** Where a render stops with a `limit` problem. Each is far above what a real script needs. */
+export const LIMITS = {
+  /** Levels of operators and brackets in one expression. */
+  expressionDepth: 150,
+  /** Blocks inside one another in one file. Python refuses more than 20 loops. */
+  blockDepth: 20,
+  /** Macro calls, includes, blocks and expressions under way at once, and the levels of a nested value. */
+  depth: 500,
+  /** Statements and expressions evaluated, and items that operations on values went through. */
+  steps: 10_000_000,
+  /** Characters in one string. */
+  stringLength: 32_000_000,
+  /** Items in one list, tuple or dict. */
+  collectionSize: 1_000_000,
+  /** Digits of an integer; Python refuses to print more. */
+  integerDigits: 4300,
+  /** Characters of rendered SQL. */
+  outputLength: 32_000_000,
+  /** Problems that one render collects. */
+  problems: 100,
+} as const;

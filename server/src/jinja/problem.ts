@@ -1,0 +1,35 @@
+import type { ProblemKind, Span } from './types';
+
+/**
+ * Thrown to abandon a tag; never leaves this folder. Not an Error, because half-typed text raises many and a stack
+ * trace is dear. The innermost expression that sees one without a place gives it its own.
+ */
+export class Problem {
+  file?: string;
+
+  constructor(
+    readonly kind: ProblemKind,
+    readonly message: string,
+    public span?: Span,
+    readonly candidates?: string[],
+  ) {}
+}
+
+export function fail(kind: ProblemKind, message: string): never {
+  throw new Problem(kind, message);
+}
+
+/** For what Airflow can do and we can't promise to do alike. `construct` starts the sentence. */
+export function unfaithful(construct: string, reason?: string): never {
+  fail('unfaithful', `${construct} cannot be previewed faithfully${reason ? `: ${reason}` : ''}.`);
+}
+
+export function overLimit(what: string, limit: number, unit: string): never {
+  fail('limit', `${what} is over the limit of ${limit.toLocaleString('en-US')} ${unit}.`);
+}
+
+/** Rethrows whatever is a fault of ours and not of the template. */
+export function asProblem(thrown: unknown): Problem {
+  if (thrown instanceof Problem) return thrown;
+  throw thrown;
+}

@@ -1,0 +1,381 @@
+import { Parser, type Tree } from 'nunjucks/src/parser.js';
+import { LIMITS } from '../limits';
+import { overLimit, Problem } from '../problem';
+import {
+  type Argument,
+  alternatives,
+  type BinaryOperator,
+  type CompareOperator,
+  children,
+  type Expression,
+  type FilterCall,
+  type Identifier,
+  type Node,
+} from '../tree';
+import type { Span } from '../types';
+import { stringValue, type TagLexer, type Token } from './lexer';
+import type { Source } from './source';
+
+const CONSTANTS = new Map(
+  Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
+);
+const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='] as const;
+const UNARY = { Not: 'not', Neg: '-', Pos: '+' } as const;
+
+/**
+ * Jinja2's expressions. nunjucks supplies the token cursor and the rules on which the two languages agree (`or`, `and`,
+ * `not`, `~`, `**` and the signs); `lower` turns their nodes into ours. The overrides are where they differ.
+ */
+export class ExpressionParser extends Parser<Token, Expression> {
+  private depth = 0;
+
+  constructor(
+    protected readonly lexer: TagLexer,
+    protected readonly source: Source,
+  ) {
+    super(lexer);
+  }
+
+  /** Expressions separated by commas: a tuple, unless there is one with no comma. */
+  protected parseTuple(parseItem = () => this.parseExpression()): Expression {
+    const first = parseItem();
+    if (!this.at(',')) return first;
+    const items = [first];
+    while (this.skipOperator(',') && !this.atTupleEnd()) items.push(parseItem());
+    return { kind: 'tuple', span: this.spanFrom(first), items };
+  }
+
+  protected parseExpression(): Expression {
+    return this.nested(() => {
+      let node = this.parseCondition();
+      while (this.skipSymbol('if')) {
+        const test = this.parseCondition();
+        const ifFalse = this.skipSymbol('else') ? this.parseExpression() : undefined;
+        node = { kind: 'conditional', span: this.spanFrom(node), test, ifTrue: node, ifFalse };
+      }
+      return this.shallow(node);
+    });
+  }
+
+  /** An expression with no inline `if`. */
+  protected parseCondition(): Expression {
+    return this.shallow(this.lower(this.parseOr()));
+  }
+
+  override parseNot(): Tree<Expression> {
+    return this.nested(() => super.parseNot());
+  }
+
+  /** Jinja2 chains `in` with the other comparisons, and binds `is` as tightly as a filter. */
+  override parseIn(): Expression {
+    const first = this.parseSum();
+    const rest: { operator: CompareOperator; operand: Expression }[] = [];
+    for (let operator = this.skipComparison(); operator; operator = this.skipComparison()) {
+      rest.push({ operator, operand: this.parseSum() });
+    }
+    return rest.length ? { kind: 'compare', span: this.spanFrom(first), first, rest } : first;
+  }
+
+  /** The operand of `~`, which in Jinja2 is a product, its four operators on one level. */
+  override parseAdd(): Expression {
+    return this.parseChain(['*', '/', '//', '%'], () => this.lower(this.parsePow()));
+  }
+
+  override parseUnary(noFilters?: boolean): Tree<Expression> {
+    return this.nested(() => super.parseUnary(noFilters));
+  }
+
+  override parsePrimary(): Expression {
+    let node = this.parseAtom();
+    for (;;) {
+      if (this.skipOperator('.')) node = this.parseAttribute(node);
+      else if (this.skipOperator('[')) node = this.parseSubscript(node);
+      else if (this.at('(')) node = this.parseCallOf(node);
+      else return node;
+    }
+  }
+
+  override parseFilter(operand: Tree<Expression>): Expression {
+    let input = this.lower(operand);
+    for (;;) {
+      if (this.skipOperator('|'))
+        input = { kind: 'filter', input, ...this.parseFilterCall(), span: this.spanFrom(input) };
+      else if (this.skipSymbol('is')) input = this.parseTest(input);
+      else if (this.at('(')) input = this.parseCallOf(input);
+      else return input;
+    }
+  }
+
+  /** Of the rules that we inherit, only `parseWithContext` can fail. */
+  override fail(): never {
+    this.expected("'context'");
+  }
+
+  protected parseFilterCall(): FilterCall {
+    return { name: this.parseDottedName('the name of a filter'), args: this.at('(') ? this.parseArguments() : [] };
+  }
+
+  protected parseName(what: string): Identifier {
+    if (this.peekToken().type !== 'symbol') this.expected(what);
+    const { value, start, end } = this.nextToken();
+    return { name: value, span: this.source.span(start, end) };
+  }
+
+  /** A name that can be assigned to. */
+  protected parseVariable(): Identifier {
+    if (CONSTANTS.has(this.peekToken().value)) this.expected('a name');
+    return this.parseName('a name');
+  }
+
+  /** Items up to `closer`, with an optional comma after the last. */
+  protected parseList<T>(closer: string, parseItem: () => T): T[] {
+    const items: T[] = [];
+    while (!this.skipOperator(closer)) {
+      items.push(parseItem());
+      if (!this.at(closer) && !this.skipOperator(',')) this.expected(`',' or '${closer}'`);
+    }
+    return items;
+  }
+
+  protected at(operator: string): boolean {
+    const { type, value } = this.peekToken();
+    return type === 'operator' && value === operator;
+  }
+
+  protected atTupleEnd(): boolean {
+    return this.peekToken().type === 'end' || this.at(')');
+  }
+
+  protected skipOperator(operator: string): boolean {
+    return this.skipValue('operator', operator);
+  }
+
+  protected expectOperator(operator: string): void {
+    if (!this.skipOperator(operator)) this.expected(`'${operator}'`);
+  }
+
+  protected expected(what: string): never {
+    const { type, value, start, end } = this.peekToken();
+    const found = type === 'string' ? 'a string' : `'${value}'`;
+    const message = type === 'error' ? value : `Expected ${what}, but found ${found}.`;
+    throw new Problem('syntax', message, this.source.span(start, end));
+  }
+
+  /** From the start of `first` to the end of the last token taken. */
+  protected spanFrom(first: { span: Span }): Span {
+    const { previousEnd } = this.peekToken();
+    return { start: first.span.start, end: this.source.span(previousEnd - 1, previousEnd).end };
+  }
+
+  /** The place of the next token, for `spanFrom`. */
+  protected here(): { span: Span } {
+    const { start, end } = this.peekToken();
+    return { span: this.source.span(start, end) };
+  }
+
+  protected nested<T>(parse: () => T): T {
+    if (++this.depth > LIMITS.expressionDepth) tooDeep();
+    const result = parse();
+    this.depth--;
+    return result;
+  }
+
+  /** Chains such as `a + b + c` are read in a loop, but whatever walks the tree recurses. */
+  private shallow(root: Expression): Expression {
+    if (this.depth > 1 || root.span.end - root.span.start < LIMITS.expressionDepth) return root;
+    let level: Node[] = [root];
+    for (let depth = 0; level.length > 0; depth++) {
+      if (depth > LIMITS.expressionDepth) tooDeep();
+      level = level.flatMap(children);
+    }
+    return root;
+  }
+
+  private lower(tree: Tree<Expression>): Expression {
+    if ('kind' in tree) return tree;
+    if ('target' in tree) {
+      const operand = this.lower(tree.target);
+      const span = { start: this.source.span(tree.lineno, tree.lineno).start, end: operand.span.end };
+      return { kind: 'unary', span, operator: UNARY[tree.typename], operand };
+    }
+    const operands: Expression[] = [];
+    let leftmost: Tree<Expression> = tree;
+    for (; 'typename' in leftmost && leftmost.typename === tree.typename; leftmost = leftmost.left) {
+      operands.push(this.lower(leftmost.right));
+    }
+    const first = this.lower(leftmost);
+    const items = [first, ...operands.reverse()];
+    if (tree.typename === 'Concat') return { kind: 'concat', span: this.spanFrom(first), items };
+    return items.reduce((left, right): Expression => {
+      const span = { start: left.span.start, end: right.span.end };
+      if (tree.typename === 'Pow') return { kind: 'binary', span, operator: '**', left, right };
+      return { kind: 'logical', span, operator: tree.typename === 'Or' ? 'or' : 'and', left, right };
+    });
+  }
+
+  private skipComparison(): CompareOperator | undefined {
+    if (this.skipSymbol('in')) return 'in';
+    if (this.skipSymbol('not')) return this.skipSymbol('in') ? 'not in' : this.expected("'in'");
+    return COMPARISONS.find((operator) => this.skipOperator(operator));
+  }
+
+  private parseSum(): Expression {
+    return this.parseChain(['+', '-'], () => this.lower(this.parseConcat()));
+  }
+
+  private parseChain(operators: BinaryOperator[], parseOperand: () => Expression): Expression {
+    let left = parseOperand();
+    for (;;) {
+      const operator = operators.find((candidate) => this.skipOperator(candidate));
+      if (!operator) return left;
+      left = { kind: 'binary', operator, left, right: parseOperand(), span: this.spanFrom(left) };
+    }
+  }
+
+  private parseAtom(): Expression {
+    const { type, value } = this.peekToken();
+    const start = this.here();
+    if (type === 'int' || type === 'float') return this.parseNumber();
+    if (type === 'symbol') {
+      this.nextToken();
+      const constant = CONSTANTS.get(value);
+      if (constant !== undefined) return { kind: 'constant', span: start.span, value: constant };
+      return { kind: 'name', span: start.span, name: value };
+    }
+    if (type === 'string') {
+      let text = '';
+      while (this.peekToken().type === 'string') text += stringValue(this.nextToken().value);
+      return { kind: 'string', span: this.spanFrom(start), value: text };
+    }
+    if (this.skipOperator('[')) {
+      return { kind: 'list', items: this.parseList(']', () => this.parseExpression()), span: this.spanFrom(start) };
+    }
+    if (this.skipOperator('{')) {
+      return { kind: 'dict', entries: this.parseList('}', () => this.parseEntry()), span: this.spanFrom(start) };
+    }
+    if (!this.skipOperator('(')) this.expected('an expression');
+    if (this.skipOperator(')')) return { kind: 'tuple', span: this.spanFrom(start), items: [] };
+    const inner = this.parseTuple();
+    this.expectOperator(')');
+    const span = this.spanFrom(start);
+    return inner.kind === 'tuple' ? { ...inner, span } : { kind: 'group', span, inner };
+  }
+
+  private parseNumber(): Expression {
+    const { type, value, start, end } = this.nextToken();
+    if (value.length > LIMITS.integerDigits) overLimit('This number', LIMITS.integerDigits, 'digits');
+    const digits = value.replaceAll('_', '');
+    return {
+      kind: 'constant',
+      span: this.source.span(start, end),
+      value: type === 'int' ? BigInt(digits) : Number(digits),
+    };
+  }
+
+  private parseEntry(): { key: Expression; value: Expression } {
+    const key = this.parseExpression();
+    this.expectOperator(':');
+    return { key, value: this.parseExpression() };
+  }
+
+  private parseAttribute(object: Expression): Expression {
+    if (this.peekToken().type === 'int')
+      return { kind: 'item', object, key: this.parseNumber(), span: this.spanFrom(object) };
+    return { kind: 'attribute', object, name: this.parseName("a name after '.'"), span: this.spanFrom(object) };
+  }
+
+  private parseSubscript(object: Expression): Expression {
+    const start = this.here();
+    const items: Expression[] = [];
+    while (!this.at(']')) {
+      if (items.length > 0 && !this.skipOperator(',')) this.expected("']'");
+      items.push(this.parseIndex());
+    }
+    this.nextToken();
+    const key: Expression =
+      items.length === 1 && items[0] ? items[0] : { kind: 'tuple', span: this.spanFrom(start), items };
+    return { kind: 'item', span: this.spanFrom(object), object, key };
+  }
+
+  private parseIndex(): Expression {
+    const first = this.here();
+    const parseBound = () => (this.at(':') || this.at(']') || this.at(',') ? undefined : this.parseExpression());
+    const start = this.at(':') ? undefined : this.parseExpression();
+    if (start && !this.at(':')) return start;
+    this.nextToken();
+    const stop = parseBound();
+    const step = this.skipOperator(':') ? parseBound() : undefined;
+    return { kind: 'slice', span: this.spanFrom(first), start, stop, step };
+  }
+
+  private parseCallOf(callee: Expression): Expression {
+    const args = this.parseArguments();
+    if (callee.kind === 'attribute' && callee.name.name === 'xcom_pull') markTaskNames(args);
+    return { kind: 'call', span: this.spanFrom(callee), callee, args };
+  }
+
+  private parseArguments(): Argument[] {
+    this.nextToken();
+    const seen = new Set<Argument['kind']>();
+    return this.parseList(')', () => {
+      const start = this.here();
+      const argument = this.parseArgument();
+      const afterStar = seen.has('*') && argument.kind === '*';
+      if (seen.has('**') || afterStar || (argument.kind === 'positional' && (seen.has('*') || seen.has('keyword')))) {
+        throw new Problem('syntax', 'This argument is out of order: positional ones come first.', this.spanFrom(start));
+      }
+      seen.add(argument.kind);
+      return argument;
+    });
+  }
+
+  private parseArgument(): Argument {
+    if (this.skipOperator('*')) return { kind: '*', value: this.parseExpression() };
+    if (this.skipOperator('**')) return { kind: '**', value: this.parseExpression() };
+    const value = this.parseExpression();
+    if (value.kind !== 'name' || !this.skipOperator('=')) return { kind: 'positional', value };
+    return { kind: 'keyword', name: { name: value.name, span: value.span }, value: this.parseExpression() };
+  }
+
+  private parseTest(input: Expression): Expression {
+    const negated = this.skipSymbol('not');
+    const name = this.parseDottedName('the name of a test');
+    return { kind: 'test', input, name, negated, args: this.parseTestArguments(), span: this.spanFrom(input) };
+  }
+
+  /** One argument needs no parentheses: `is divisibleby 3`. */
+  private parseTestArguments(): Argument[] {
+    if (this.at('(')) return this.parseArguments();
+    const { type, value } = this.peekToken();
+    if (type === 'symbol' && value === 'is') this.expected('the end of the test');
+    const isOperand =
+      type === 'symbol'
+        ? !['else', 'or', 'and'].includes(value)
+        : type === 'string' || type === 'int' || type === 'float' || this.at('[') || this.at('{');
+    return isOperand ? [{ kind: 'positional', value: this.parsePrimary() }] : [];
+  }
+
+  private parseDottedName(what: string): Identifier {
+    const first = this.parseName(what);
+    let { name } = first;
+    while (this.skipOperator('.')) name += `.${this.parseName(what).name}`;
+    return { name, span: this.spanFrom(first) };
+  }
+}
+
+function tooDeep(): never {
+  overLimit('The nesting of this expression', LIMITS.expressionDepth, 'levels');
+}
+
+/** With a `dag_id`, the names are another DAG's. */
+function markTaskNames(args: Argument[]): void {
+  const find = (position: number, name: string) =>
+    args.find((argument, index) =>
+      argument.kind === 'keyword' ? argument.name.name === name : argument.kind === 'positional' && index === position,
+    );
+  const taskIds = find(0, 'task_ids');
+  if (!taskIds || find(1, 'dag_id')) return;
+  for (const item of alternatives(taskIds.value)) {
+    if (item.kind === 'string') item.namesTask = true;
+  }
+}

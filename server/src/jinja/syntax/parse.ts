@@ -1,0 +1,165 @@
+import { asProblem, type Problem } from '../problem';
+import type { Template } from '../tree';
+import type { Span } from '../types';
+import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
+import { AliasReader } from './aliases';
+import { BlockBuilder } from './blocks';
+import { TagLexer } from './lexer';
+import { Source } from './source';
+import { BLOCK_TAGS, bodyAfter, type Tag, TagParser } from './tag-parser';
+
+export interface ParseOptions {
+  /** Text before this offset contributes only its line breaks. */
+  headerEnd?: number;
+  /** The whole text is data. */
+  plain?: boolean;
+}
+
+const OPENER = /\{[{%#][-+]?/g;
+const DELIMITER = /\{[{%]|[}%]\}/g;
+const RAW = new RegExp(`[${SPACE}]*raw[${SPACE}]*-?%\\}`, 'y');
+const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g');
+
+/** Never throws: what is wrong is in `problems`, and the rest of the tree is kept. */
+export function parseTemplate(text: string, { headerEnd = 0, plain = false }: ParseOptions = {}): Template {
+  const template: Template = {
+    text,
+    headerEnd,
+    plain,
+    body: [],
+    problems: [],
+    aliases: [],
+    nearMisses: [],
+    comments: [],
+  };
+  const source = new Source(text, headerEnd);
+  if (plain) source.addText(template.body, 0, source.text.length);
+  else new TemplateReader(source, template).read();
+  template.problems.sort((a, b) => a.span.start - b.span.start);
+  return template;
+}
+
+/** Splits a file into text, comments, raw blocks and tags. Each `read` method returns where to go on. */
+class TemplateReader {
+  private readonly text: string;
+  private readonly blocks: BlockBuilder;
+  private readonly aliases: AliasReader;
+
+  constructor(
+    private readonly source: Source,
+    private readonly template: Template,
+  ) {
+    this.text = source.text;
+    this.blocks = new BlockBuilder(template.problems);
+    this.aliases = new AliasReader(source, template);
+  }
+
+  read(): void {
+    const { text, blocks } = this;
+    const lastCommentEnd = text.lastIndexOf('#}');
+    let offset = 0;
+    for (let opener = this.find(OPENER, 0); opener; opener = this.find(OPENER, offset)) {
+      const { start, end } = opener;
+      this.aliases.addText(blocks.statements, offset, this.endOfTextBefore(offset, start));
+      const raw = text[start + 1] === '%' && this.find(RAW, end);
+      if (raw) offset = this.readRaw(start, raw.end);
+      else if (text[start + 1] !== '#') offset = this.readTag(start, end);
+      else offset = lastCommentEnd >= end ? this.readComment(start, end) : this.readUnclosedComment(start, end);
+    }
+    this.aliases.addText(blocks.statements, offset, text.length);
+    blocks.abandon(0, this.template.text.length);
+    this.template.body = blocks.root;
+  }
+
+  private readComment(start: number, inside: number): number {
+    const end = this.text.indexOf('#}', inside) + 2;
+    this.template.comments.push(this.source.span(start, end));
+    return end - 2 > inside ? this.startOfTextAfter(end) : end;
+  }
+
+  private readUnclosedComment(start: number, inside: number): number {
+    this.reportUnclosed(start, inside, "'{#' starts a Jinja comment, even in a SQL string, and no '#}' closes it.");
+    return inside;
+  }
+
+  private readRaw(start: number, tagEnd: number): number {
+    const inside = this.startOfTextAfter(tagEnd);
+    const closing = this.find(END_RAW, inside);
+    const end = closing ? this.endOfTextBefore(inside, closing.start) : this.text.length;
+    this.source.addText(this.blocks.statements, inside, end);
+    if (closing) return this.startOfTextAfter(closing.end);
+    if (inside < end) this.reportUnclosed(start, tagEnd, "This 'raw' is never closed with {% endraw %}.");
+    return end;
+  }
+
+  private readTag(start: number, inside: number): number {
+    const isOutput = this.text[start + 1] === '{';
+    const lexer = new TagLexer(this.text, inside, isOutput ? '}}' : '%}');
+    const parser = new TagParser(lexer, this.source);
+    const first = parser.peekToken();
+    const name = isOutput || first.type !== 'symbol' ? '' : first.value;
+    const span = this.source.span(start, inside);
+    try {
+      const tag = parser.parseTag(span);
+      const { end } = parser.peekToken();
+      span.end = this.source.span(start, end).end;
+      this.blocks.add(name, tag, span);
+      return this.startOfTextAfter(end);
+    } catch (thrown) {
+      const end = this.endOfBrokenTag(inside, parser.peekToken().start);
+      span.end = this.source.span(start, end).end;
+      this.reportBroken(asProblem(thrown), span, lexer.closer);
+      const isAssignment = name === 'set' && this.text.slice(start, end).includes('=');
+      this.blocks.add(name, standIn(isAssignment ? '' : name, span, name ? lexer.names : []), span);
+      return end;
+    }
+  }
+
+  /** At the next closing delimiter; or, when another tag opens first, at the end of the line. */
+  private endOfBrokenTag(inside: number, failedAt: number): number {
+    const from = this.text.slice(inside, failedAt).includes('\n') ? inside : Math.max(inside, failedAt - 1);
+    const delimiter = this.find(DELIMITER, from);
+    if (delimiter && this.text[delimiter.start] !== '{') return delimiter.end;
+    const rest = this.text.slice(from, delimiter?.start);
+    return from + (rest.includes('\n') ? rest.indexOf('\n') : rest.length);
+  }
+
+  private reportBroken({ kind, message, span, candidates }: Problem, tag: Span, closer: string): void {
+    const isPastTag = span && span.start >= tag.end;
+    if (isPastTag)
+      this.template.problems.push({ kind, span: tag, message: `This tag is never closed with '${closer}'.` });
+    else this.template.problems.push({ kind, span: span ?? tag, message, ...(candidates && { candidates }) });
+  }
+
+  /** Jinja lets an opener pass that is the very end of the file. */
+  private reportUnclosed(start: number, end: number, message: string): void {
+    if (end < this.text.length)
+      this.template.problems.push({ kind: 'syntax', span: this.source.span(start, end), message });
+  }
+
+  private endOfTextBefore(start: number, tagStart: number): number {
+    return this.text[tagStart + 2] === '-' ? skipSpaceBack(this.text, start, tagStart) : tagStart;
+  }
+
+  private startOfTextAfter(tagEnd: number): number {
+    return this.text[tagEnd - 3] === '-' ? skipSpace(this.text, tagEnd) : tagEnd;
+  }
+
+  private find(pattern: RegExp, from: number): Span | undefined {
+    pattern.lastIndex = from;
+    const match = pattern.exec(this.text);
+    return match ? { start: match.index, end: pattern.lastIndex } : undefined;
+  }
+}
+
+/** A broken tag still opens, continues or closes its block, so that the tags around it stay right. */
+function standIn(name: string, span: Span, names: string[]): Tag {
+  const body = bodyAfter(span);
+  const test = { kind: 'invalid', span } as const;
+  if (name === 'if')
+    return { role: 'open', body, statement: { kind: 'if', span: { ...span }, branches: [{ test, body }] } };
+  if (name === 'elif' || name === 'else') return { role: 'more', test: name === 'elif' ? test : undefined };
+  if (name.startsWith('end') && BLOCK_TAGS.includes(name.slice('end'.length))) return { role: 'close' };
+  if (!BLOCK_TAGS.includes(name)) return { role: 'whole', statement: { kind: 'broken', span, names, bodies: [] } };
+  return { role: 'open', body, statement: { kind: 'broken', span: { ...span }, names, bodies: [body] } };
+}

@@ -1,0 +1,27 @@
+/** Python's whitespace, for a character class. Unlike JavaScript's it has U+001C to U+001F and U+0085, and no BOM. */
+export const SPACE = '\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000';
+
+const ONE_SPACE = new RegExp(`[${SPACE}]`);
+
+export function isSpace(character: string): boolean {
+  return ONE_SPACE.test(character);
+}
+
+/** The first offset from `offset` on that holds no whitespace. */
+export function skipSpace(text: string, offset: number): number {
+  let at = offset;
+  while (isSpace(text.charAt(at))) at++;
+  return at;
+}
+
+/** Where the text between `start` and `end` ends once its trailing whitespace is gone. */
+export function skipSpaceBack(text: string, start: number, end: number): number {
+  let at = end;
+  while (at > start && isSpace(text.charAt(at - 1))) at--;
+  return at;
+}
+
+export function strip(text: string): string {
+  const start = skipSpace(text, 0);
+  return text.slice(start, skipSpaceBack(text, start, text.length));
+}
