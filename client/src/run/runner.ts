@@ -1,0 +1,74 @@
+import { fork } from 'node:child_process';
+import type { Connection, ConnectionFailure, RunnerReply, RunnerRequest } from '../../../server/src/run/events';
+
+/** Longer than the driver waits for a server to acknowledge a cancel. */
+const CANCEL_GRACE = 10_000;
+const STDERR_KEPT = 20_000;
+
+export interface Job {
+  /** Settles after the last reply, with words for how the process ended. It never rejects. */
+  ended: Promise<string>;
+  /** Asks the server to stop, and ends the process if that gets no answer. */
+  cancel(): void;
+  kill(): void;
+}
+
+/** Starts the runner process at `script` on one job. The password travels over IPC only. */
+export function startJob(
+  script: string,
+  request: Exclude<RunnerRequest, { type: 'cancel' }>,
+  onReply: (reply: RunnerReply) => void,
+): Job {
+  const child = fork(script, {
+    // On the desktop our executable is Electron, and our own flags may hold a debugger's port.
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    execArgv: [],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  let stderr = '';
+  let deadline: NodeJS.Timeout | undefined;
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_KEPT);
+  });
+  child.on('message', (reply) => onReply(reply as RunnerReply));
+
+  const ended = new Promise<string>((resolve) => {
+    child.on('error', (error) => resolve(`The runner process could not start: ${error.message}`));
+    child.on('close', (status, signal) => {
+      clearTimeout(deadline);
+      const { password } = request.connection;
+      const cause = /^(?:\w*Error|FATAL ERROR)\b.*/m.exec(password ? stderr.replaceAll(password, '***') : stderr);
+      const how = signal ? `signal ${signal}` : `exit status ${status}`;
+      resolve(`The runner process stopped unexpectedly (${how}).${cause ? ` ${cause[0]}` : ''}`);
+    });
+  });
+
+  // A send fails only when the process has gone, which `ended` reports.
+  const send = (message: RunnerRequest) => child.send(message, () => {});
+  const kill = () => void child.kill('SIGKILL');
+  send(request);
+  return {
+    ended,
+    kill,
+    cancel() {
+      send({ type: 'cancel' });
+      deadline ??= setTimeout(kill, CANCEL_GRACE);
+    },
+  };
+}
+
+/** Logs in and out again. Gives nothing if that worked. */
+export async function testConnection(
+  script: string,
+  connection: Connection,
+  signal: AbortSignal,
+): Promise<ConnectionFailure | undefined> {
+  let answer: { failure?: ConnectionFailure } | undefined;
+  const job = startJob(script, { type: 'test', connection }, (reply) => {
+    if (reply.type === 'tested') answer = reply;
+  });
+  signal.addEventListener('abort', job.kill);
+  const ending = await job.ended;
+  signal.removeEventListener('abort', job.kill);
+  return answer ? answer.failure : { cause: 'other', text: ending };
+}

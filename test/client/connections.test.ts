@@ -1,0 +1,120 @@
+import { describe, expect, test } from 'vitest';
+import { parseAddress } from '../../client/src/connections/address';
+import { lookUp } from '../../client/src/connections/lookup';
+import { createConnectionStore } from '../../client/src/connections/store';
+import { withoutLinks } from '../../client/src/connections/words';
+
+describe('a server as people type it', () => {
+  test.each([
+    ['db', { host: 'db' }],
+    [' db.example.com:1500 ', { host: 'db.example.com', port: 1500 }],
+    ['10.0.0.5, 1500', { host: '10.0.0.5', port: 1500 }],
+    ['TCP:db,1500', { host: 'db', port: 1500 }],
+    ['[::1]:1500', { host: '::1', port: 1500 }],
+    ['::1', { host: '::1' }],
+    ['fe80::1,1500', { host: 'fe80::1', port: 1500 }],
+    ['.', { host: 'localhost' }],
+    ['(local),1500', { host: 'localhost', port: 1500 }],
+  ])('%j', (text, address) => expect(parseAddress(text)).toEqual(address));
+
+  test.each([
+    ['', 'Enter a server'],
+    ['db\\SQLEXPRESS', 'Named instances'],
+    ['db:0', '1 to 65535'],
+    ['db,70000', '1 to 65535'],
+    ['db:port', 'host:port'],
+    ['mssql://etl:secret@db', 'host:port'],
+    ['Server=db;Password=secret', 'host:port'],
+  ])('%j is refused', (text, why) => expect(parseAddress(text)).toEqual({ error: expect.stringContaining(why) }));
+});
+
+describe('looking up a connection', () => {
+  const slot = { path: '/dw', environment: 'dev', connId: 'dw' };
+  const declared = { host: 'declared', user: 'etl', passwordVariable: 'DW_PASSWORD' };
+  const login = { host: 'declared', port: 1433, user: 'etl', password: 'stored' };
+  const entered = { host: 'entered', port: 1500, database: 'DW', user: 'me', password: 'typed' };
+  const airflow = { AIRFLOW_CONN_DW: 'mssql://af:inline@airflow/DW' };
+
+  function setUp() {
+    const [secrets, state] = [new Map(), new Map()];
+    const memento = { get: (key) => state.get(key), update: async (key, value) => state.set(key, value) };
+    const store = createConnectionStore({
+      secrets: { get: async (key) => secrets.get(key), store: async (key, value) => secrets.set(key, value) },
+      workspaceState: memento,
+      globalState: memento,
+    });
+    const find = (connections, env = {}, at = slot) =>
+      lookUp({ environments: [{ name: 'dev', connections }] }, at, store, env);
+    return { store, state, find };
+  }
+
+  test("the manifest's wins over the entered one, which wins over Airflow's variable", async () => {
+    const { store, find } = setUp();
+    expect(await find({})).toBeUndefined();
+    expect((await find({}, airflow)).connection).toMatchObject({ password: 'inline', source: 'AIRFLOW_CONN_DW' });
+    await store.saveEntered(slot, entered);
+    await store.savePassword(entered);
+    expect((await find({}, airflow)).connection).toMatchObject({ ...entered, source: 'entered in the editor' });
+    const { connection } = await find({ dw: declared }, airflow);
+    expect(connection).toMatchObject({ host: 'declared', source: 'environment dev in sqldag.yml' });
+  });
+
+  test.each([{ path: '/other' }, { environment: 'prod' }, { connId: 'constructor' }])(
+    'an entered connection is not used for %j',
+    async (change) => {
+      const { store, find } = setUp();
+      await store.saveEntered(slot, entered);
+      expect(await find({}, {}, { ...slot, ...change })).toBeUndefined();
+    },
+  );
+
+  test('only secret storage holds a password', async () => {
+    const { store, state } = setUp();
+    await store.saveEntered(slot, entered);
+    await store.savePassword(entered);
+    expect([...state.values()]).toEqual([{ host: 'entered', port: 1500, database: 'DW', user: 'me' }]);
+  });
+
+  test.each([{ host: 'elsewhere' }, { port: 1434 }, { user: 'sa' }])(
+    'a stored password does not follow a manifest that changes to %j',
+    async (change) => {
+      const { store, find } = setUp();
+      await store.savePassword(login);
+      expect((await find({ dw: declared })).connection.password).toBe('stored');
+      expect(await find({ dw: { ...declared, ...change } })).toMatchObject({
+        needs: 'password',
+        connection: { password: '' },
+      });
+    },
+  );
+
+  test('a variable is read only for the server that the user allowed it for', async () => {
+    const { store, find } = setUp();
+    const env = { DW_PASSWORD: 'from-env', TOKEN: 'private' };
+    const withheld = { needs: 'consent', connection: { password: '' } };
+    expect(await find({ dw: declared }, env)).toMatchObject(withheld);
+    await store.variableConsent('DW_PASSWORD', login).give();
+    expect((await find({ dw: declared }, env)).connection.password).toBe('from-env');
+    expect(await find({ dw: { ...declared, host: 'elsewhere' } }, env)).toMatchObject(withheld);
+    expect(await find({ dw: { ...declared, passwordVariable: 'TOKEN' } }, env)).toMatchObject(withheld);
+    expect((await find({ dw: declared })).needs).toBe('password');
+  });
+
+  test('trust in a certificate holds for that host and port, whatever names them', async () => {
+    const { store, find } = setUp();
+    await store.certificateConsent({ host: 'DECLARED', port: 1433 }).give();
+    const trusts = async (...args) => (await find(...args)).connection.trustServerCertificate;
+    expect(await trusts({ dw: declared })).toBe(true);
+    expect(await trusts({}, { AIRFLOW_CONN_DW: 'mssql://af:inline@declared' })).toBe(true);
+    expect(await trusts({ dw: { ...declared, port: 1434 } })).toBe(false);
+  });
+
+  test('an unusable entry of the manifest is an error, not a reason to run elsewhere', async () => {
+    const found = await setUp().find({ dw: { host: 'declared' } }, airflow);
+    expect(found).toEqual({ origin: 'manifest', error: expect.stringContaining('has no user') });
+  });
+});
+
+test("a server's words can't become a link in a notification", () => {
+  expect(withoutLinks('Login failed. [Retry](command:x)')).toBe('Login failed. [Retry] (command:x)');
+});

@@ -1,0 +1,84 @@
+// The runner is a small script here, so that it can end in ways that the real one should not.
+import path from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { execute } from '../../client/src/run/execute';
+import { testConnection } from '../../client/src/run/runner';
+import { createTranscript } from '../../client/src/run/transcript';
+import { folderWith } from '../support/cli';
+
+const connection = { host: '127.0.0.1', port: 1433, user: 'etl', password: 'hunter2-secret' };
+
+function runner(body) {
+  const script = `
+    const emit = (event, then) => process.send({ type: 'events', events: [{ task: 't', ...event }] }, then);
+    process.on('message', (request) => { ${body} });`;
+  return path.join(folderWith({ 'runner.cjs': script }), 'runner.cjs');
+}
+
+function start(script) {
+  const run = { state: 'running', transcript: createTranscript() };
+  const texts = () => run.transcript.entries.map((entry) => entry.text);
+  return { run, texts, ...execute(script, { task: 't', connection }, run, () => {}) };
+}
+
+test('a crash fails the task after its output, with the cause but no stack or password', async () => {
+  const { outcome, texts } = start(
+    runner(
+      `emit({ event: 'message', text: 'before' }, () => { throw new TypeError('bad ' + request.connection.password); })`,
+    ),
+  );
+  expect(await outcome).toEqual({ state: 'failed' });
+  expect(texts()).toEqual(['before', 'The runner process stopped unexpectedly (exit status 1). TypeError: bad ***']);
+});
+
+test('a runner that is missing fails the task, and a test of the connection', async () => {
+  const missing = path.join(folderWith({}), 'runner.js');
+  const { outcome, texts } = start(missing);
+  expect(await outcome).toEqual({ state: 'failed' });
+  expect(texts()).toEqual([expect.stringContaining('Cannot find module')]);
+  const failure = await testConnection(missing, connection, new AbortController().signal);
+  expect(failure).toEqual({ cause: 'other', text: texts()[0] });
+});
+
+test('a runner that exits quietly before the task ends has not succeeded', async () => {
+  expect(await start(runner('process.exit(0)')).outcome).toEqual({ state: 'failed' });
+});
+
+test('the password is in neither the arguments nor the environment, and our flags are not inherited', async () => {
+  const { outcome, texts } = start(
+    runner(`const { argv, execArgv, env } = process;
+      emit({ event: 'message', text: JSON.stringify({ argv, execArgv, env }) }, () => process.exit())`),
+  );
+  await outcome;
+  expect(texts()[0]).not.toContain(connection.password);
+  expect(JSON.parse(texts()[0])).toMatchObject({ execArgv: [], env: { ELECTRON_RUN_AS_NODE: '1' } });
+});
+
+test.each([
+  ['failed', 'cancelled'],
+  ['success', 'success'],
+])('a task that answers a cancel with %s ends as %s', async (answer, state) => {
+  const { outcome, cancel, run } = start(
+    runner(`if (request.type === 'cancel') emit({ event: 'task', state: '${answer}' }, () => process.exit())`),
+  );
+  cancel();
+  expect(run.state).toBe('cancelling');
+  expect(await outcome).toEqual({ state });
+});
+
+test('a runner that ignores a cancel is ended', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { outcome, cancel, texts } = start(runner(''));
+  cancel();
+  vi.runAllTimers();
+  expect(await outcome).toEqual({ state: 'cancelled' });
+  expect(texts()).toEqual(['The cancel got no answer, so the connection was closed.']);
+});
+
+test('leaving a test of the connection ends its process', async () => {
+  const left = new AbortController();
+  const failure = testConnection(runner(''), connection, left.signal);
+  left.abort();
+  expect((await failure).cause).toBe('other');
+});
