@@ -1,7 +1,7 @@
 import { generateKeyPairSync, sign } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { TLSSocket } from 'node:tls';
+import { createSecureContext, TLSSocket } from 'node:tls';
 import { join, messageReader, PACKET, packets } from './tds-wire';
 
 /** Takes over a socket after PRELOGIN. TDS wraps the handshake in packets of its own, and nothing after it. */
@@ -19,7 +19,9 @@ export function startTls(socket: Socket): TLSSocket {
     if (sendsBare) carrier.push(bytes);
     else unwrap(bytes);
   });
-  return new TLSSocket(carrier, { isServer: true, ...selfSigned() }).on('error', () => socket.destroy());
+  // TDS 7.4 stops at TLS 1.2. The session tickets of 1.3 would reach FreeTDS wrapped, after it has stopped unwrapping.
+  const secureContext = createSecureContext({ ...selfSigned(), maxVersion: 'TLSv1.2' });
+  return new TLSSocket(carrier, { isServer: true, secureContext }).on('error', () => socket.destroy());
 }
 
 /** A fresh key and the smallest X.509 certificate, so that no private key is kept in the repository. */
