@@ -3,6 +3,8 @@ import { withoutLinks } from './words';
 
 export interface Field<Name extends string> {
   name: Name;
+  /** In the title, which stays when a complaint takes the prompt's place. */
+  label: string;
   prompt: string;
   placeholder?: string;
   secret?: boolean;
@@ -27,18 +29,18 @@ export function fillIn<Name extends string>(form: Form<Name>): Promise<boolean> 
   const answers = { ...form.answers };
   const left = new AbortController();
   const box = vscode.window.createInputBox();
-  box.title = form.title;
   // People switch to a password manager midway.
   box.ignoreFocusOut = true;
   if (fields.length > 1) box.totalSteps = fields.length;
   let step = 0;
 
-  const stepOf = (name: Name | undefined) => Math.max(0, fields.map((field) => field.name).indexOf(name as Name));
+  const stepOf = (name: Name) => fields.findIndex((field) => field.name === name);
 
   function show(index: number, complaint?: string): void {
     const field = fields[index];
     if (!field) return;
     step = index;
+    box.title = `${form.title}: ${field.label}`;
     if (fields.length > 1) box.step = index + 1;
     box.buttons = index > 0 ? [vscode.QuickInputButtons.Back] : [];
     box.prompt = withoutLinks(field.prompt);
@@ -83,7 +85,7 @@ export function fillIn<Name extends string>(form: Form<Name>): Promise<boolean> 
       left.abort();
       resolve(false);
     });
-    show(stepOf(form.startAt));
+    show(form.startAt ? stepOf(form.startAt) : 0);
     box.show();
   }).finally(() => box.dispose());
 }

@@ -58,7 +58,7 @@ export async function enterPassword(services: Services, slot: Slot, { connection
   const prompt = `${why}Enter the password of ${connection.user} on ${describeServer(connection)}. ${KEPT_SECRET}`;
   return fillIn({
     title: titleOf(slot),
-    fields: [{ name: 'password', prompt, placeholder: 'Password', secret: true, check: required('password') }],
+    fields: [{ name: 'password', label: 'Password', prompt, secret: true, check: required('password') }],
     answers: { password: '' },
     busyPrompt: BUSY_PROMPT,
     async submit({ password }, signal) {
@@ -120,6 +120,7 @@ export function addressOf({ host, port }: Connection): string {
 const FIELDS: Field<FieldName>[] = [
   {
     name: 'server',
+    label: 'Server',
     prompt: 'The SQL Server to run on, as host, host:port or host,port.',
     placeholder: 'localhost,1433',
     check(answer) {
@@ -127,12 +128,12 @@ const FIELDS: Field<FieldName>[] = [
       return 'error' in address ? address.error : undefined;
     },
   },
-  { name: 'database', prompt: "The database. Leave it empty for the login's default.", placeholder: 'Database' },
-  { name: 'user', prompt: 'The SQL login.', placeholder: 'User', check: (answer) => required('login')(answer.trim()) },
+  { name: 'database', label: 'Database', prompt: "The database. Leave it empty for the login's default." },
+  { name: 'user', label: 'User', prompt: 'The SQL login.', check: (answer) => required('login')(answer.trim()) },
   {
     name: 'password',
+    label: 'Password',
     prompt: `The password. ${KEPT_SECRET}`,
-    placeholder: 'Password',
     secret: true,
     check: required('password'),
   },

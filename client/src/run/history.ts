@@ -24,7 +24,7 @@ export function recentRuns(runs: TaskRun[]): TaskRun[] {
 }
 
 export function summaryOf(run: TaskRun, now: number): RunSummary {
-  const { id, dagId, task, runId, state, startedAt, server, source } = run;
+  const { id, dagId, task, name, runId, state, startedAt, server, source } = run;
   const elapsed = (run.endedAt ?? now) - startedAt;
-  return { id, dagId, task, runId, state, startedAt, elapsed, server, source, remedy: run.remedy?.label };
+  return { id, dagId, task, name, runId, state, startedAt, elapsed, server, source, remedy: run.remedy?.label };
 }

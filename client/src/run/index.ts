@@ -59,6 +59,7 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
       path: pipeline.path,
       dagId: pipeline.dagId,
       task: task.id,
+      name: task.name,
       runId: context.runId,
       state: 'running',
       startedAt: Date.now(),

@@ -9,6 +9,8 @@ export interface RunSummary {
   id: number;
   dagId: string;
   task: string;
+  /** The task's id without its groups. */
+  name: string;
   runId: string;
   state: RunState;
   /** Milliseconds since 1970. */

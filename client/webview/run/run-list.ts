@@ -52,7 +52,7 @@ function option(run: RunSummary, selected: boolean): HTMLElement {
       'data-state': run.state,
     },
     icon(`${look.icon} mark`),
-    element('span', { class: 'name' }, run.task),
+    element('span', { class: 'name' }, run.name),
     element('span', { class: 'time' }, time),
   );
   node.addEventListener('click', () => post({ type: 'select', run: run.id }));
