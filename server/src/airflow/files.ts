@@ -1,0 +1,27 @@
+import { airflowSource } from '../jinja';
+import type { Pipeline } from '../pipeline';
+import { dagSource, OPERATOR_MODULE } from './dag';
+import operators from './sqldag_airflow_v1.py?raw';
+
+export const OPERATOR_FILE = `${OPERATOR_MODULE}.py`;
+
+/** Between them these match every name, be they read as regular expressions (Airflow 2) or as globs (Airflow 3). */
+const IGNORE_EVERYTHING = '# Templates, not DAGs.\n.*\n[^.]*\n';
+
+export const dagFileOf = (dagId: string): string => `${dagId}.py`;
+export const templateFolderOf = (dagId: string): string => `${dagId}_sql`;
+
+/** The text of each file by its path from the output folder, with forward slashes. */
+export function generateFiles(pipeline: Pipeline): Map<string, string> {
+  const folder = templateFolderOf(pipeline.dagId);
+  const files = new Map([
+    [dagFileOf(pipeline.dagId), dagSource(pipeline, new Set())],
+    [OPERATOR_FILE, operators],
+    [`${folder}/.airflowignore`, IGNORE_EVERYTHING],
+  ]);
+  for (const path of pipeline.templatePaths().toSorted()) {
+    const template = pipeline.template(path);
+    if (template) files.set(`${folder}/${path}`, airflowSource(template, pipeline.resolveTask));
+  }
+  return files;
+}

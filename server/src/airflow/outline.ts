@@ -1,0 +1,125 @@
+// The shape of a DAG file: what stands inside each group's block, and how its edges are written.
+import type { Group, Link, LinkEnd, Pipeline, Task } from '../pipeline';
+
+export interface Block {
+  members: (Task | GroupBlock)[];
+  /** Each is `a >> b >> c`, and stands after the members. An end keeps `group` only where Airflow agrees. */
+  chains: LinkEnd[][];
+}
+
+export interface GroupBlock extends Block {
+  group: Group;
+}
+
+/** Python's compiler recurses once for each `>>`. */
+const LONGEST_CHAIN = 20;
+
+export function outline(pipeline: Pipeline): Block {
+  const top: Block = { members: [], chains: [] };
+  const blocks = new Map<string, GroupBlock>();
+  const blockOf = (id: string | undefined): Block => {
+    const group = id === undefined ? undefined : pipeline.groups.get(id);
+    if (!group) return top;
+    const block = blocks.get(group.id) ?? { group, members: [], chains: [] };
+    if (!blocks.has(group.id)) blockOf(group.parent).members.push(block);
+    blocks.set(group.id, block);
+    return block;
+  };
+  for (const task of pipeline.tasks.values()) blockOf(task.group).members.push(task);
+
+  const graph = growingGraph(pipeline);
+  const links = groupedBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
+  const addChains = (block: Block) => {
+    for (const member of block.members) if ('members' in member) addChains(member);
+    block.chains = chained(inReadingOrder(links.get(block) ?? []).map(graph.add));
+  };
+  addChains(top);
+  return top;
+}
+
+/** Airflow expands a group to the roots or leaves that it has when `>>` runs, so this follows the edges as they come. */
+function growingGraph(pipeline: Pipeline) {
+  const ancestors = (id?: string): string[] =>
+    id === undefined ? [] : [id, ...ancestors(pipeline.groups.get(id)?.parent)];
+  const groupsOf = (task: string) => ancestors(pipeline.tasks.get(task)?.group);
+  const byGroup = (tasks: Iterable<string>) => {
+    const found = new Map<string, Set<string>>();
+    for (const task of tasks)
+      for (const group of groupsOf(task)) found.set(group, (found.get(group) ?? new Set()).add(task));
+    return found;
+  };
+  const roots = byGroup(pipeline.tasks.keys());
+  const leaves = byGroup(pipeline.tasks.keys());
+
+  return {
+    /** The innermost group that holds both ends, without being one of them. */
+    groupAround({ from, to }: Link): string | undefined {
+      const tasks = [...from.tasks, ...to.tasks];
+      const isEnd = (group: string) => group === from.group || group === to.group;
+      return groupsOf(tasks[0] ?? '').find(
+        (group) => !isEnd(group) && tasks.every((task) => groupsOf(task).includes(group)),
+      );
+    },
+    add(link: Link): Link {
+      const [sources, targets] = [byGroup(link.from.tasks), byGroup(link.to.tasks)];
+      const checked = ({ tasks, group }: LinkEnd, ends: typeof roots, otherEnd: typeof roots): LinkEnd => {
+        const expanded = group === undefined || otherEnd.has(group) ? undefined : ends.get(group);
+        return expanded?.size === tasks.length && tasks.every((task) => expanded.has(task))
+          ? { tasks, group }
+          : { tasks };
+      };
+      const written = { ...link, from: checked(link.from, leaves, targets), to: checked(link.to, roots, sources) };
+      for (const [group, inside] of sources) {
+        if (!targets.has(group)) continue;
+        for (const task of inside) leaves.get(group)?.delete(task);
+        for (const task of targets.get(group) ?? []) roots.get(group)?.delete(task);
+      }
+      return written;
+    },
+  };
+}
+
+/** Follows each link with one that starts where it ends, beginning with those that nothing leads to. */
+function inReadingOrder(links: Link[]): Link[] {
+  const starting = groupedBy(links, (link) => keyOf(link.from));
+  const reached = new Set(links.map((link) => keyOf(link.to)));
+  const ordered = new Set<Link>();
+  for (const first of [...links.filter((link) => !reached.has(keyOf(link.from))), ...links]) {
+    let link: Link | undefined = first;
+    while (link && !ordered.has(link)) {
+      ordered.add(link);
+      link = starting.get(keyOf(link.to))?.find((next) => !ordered.has(next));
+    }
+  }
+  return [...ordered];
+}
+
+function chained(links: Link[]): LinkEnd[][] {
+  const chains: LinkEnd[][] = [];
+  for (const { from, to } of links) {
+    const chain = chains.at(-1) ?? [];
+    const last = chain.at(-1);
+    const continues = last && keyOf(last) === keyOf(from) && chain.length < LONGEST_CHAIN;
+    if (continues && !needsLoop([from, to]) && !needsLoop(chain)) chain.push(to);
+    else chains.push([from, to]);
+  }
+  return chains;
+}
+
+/** Python has no `>>` between two lists. */
+export function needsLoop(chain: LinkEnd[]): boolean {
+  return chain.every((end) => end.group === undefined && end.tasks.length > 1);
+}
+
+function keyOf(end: LinkEnd): string {
+  return end.group ?? end.tasks.join(' ');
+}
+
+function groupedBy<Item, Key>(items: Item[], keyFor: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyFor(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,91 @@
+// Python source text. Everything that a user wrote reaches the generated file through `string` or `longString`.
+import type { Data } from '../jinja';
+
+/** Finished text, or a bracketed list that goes on one line if it fits, and otherwise has a line for each item. */
+export type Code = string | { open: string; items: Code[]; close: string };
+
+/** Keyword arguments or dictionary entries. One whose value is undefined is left out. */
+export type Entries = [name: string, value: Code | undefined][];
+
+export const INDENT = '    ';
+/** That of ruff and black, so that a formatter leaves the file alone. */
+export const LINE_WIDTH = 88;
+
+export const KEYWORDS = new Set(
+  `False None True and as assert async await break class continue def del elif else except finally for from global if
+   import in is lambda nonlocal not or pass raise return try while with yield __debug__`.split(/\s+/),
+);
+
+/** Controls, invisible and unassigned characters, and the halves of broken surrogate pairs. */
+const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+export function print(code: Code, indent: string, after = ''): string[] {
+  const line = indent + flat(code) + after;
+  if (typeof code === 'string' || line.length <= LINE_WIDTH) return [line];
+  const items = code.items.flatMap((item) => print(item, indent + INDENT, ','));
+  return [indent + code.open, ...items, indent + code.close + after];
+}
+
+export function flat(code: Code): string {
+  return typeof code === 'string' ? code : code.open + code.items.map(flat).join(', ') + code.close;
+}
+
+export function prefixed(prefix: string, code: Code): Code {
+  return typeof code === 'string' ? prefix + code : { ...code, open: prefix + code.open };
+}
+
+export function call(callee: string, positional: Code[], keywords: Entries = []): Code {
+  const isName = ([name]: Entries[number]) => /^[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
+  const named = keywords.filter(isName).flatMap(([name, value]) => (value ? [prefixed(`${name}=`, value)] : []));
+  const others = optionalDict(keywords.filter((entry) => !isName(entry)));
+  return {
+    open: `${callee}(`,
+    items: [...positional, ...named, ...(others ? [prefixed('**', others)] : [])],
+    close: ')',
+  };
+}
+
+export function list(items: Code[]): Code {
+  return { open: '[', items, close: ']' };
+}
+
+/** Undefined when it would be empty. */
+export function optionalDict(entries: Entries): Code | undefined {
+  const items = entries.flatMap(([name, value]) => (value ? [prefixed(`${string(name)}: `, value)] : []));
+  return items.length > 0 ? { open: '{', items, close: '}' } : undefined;
+}
+
+export function literal(value: Data): Code {
+  if (value === null) return 'None';
+  if (typeof value === 'boolean') return value ? 'True' : 'False';
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value === 'number') return float(value);
+  if (typeof value === 'string') return string(value);
+  if (Array.isArray(value)) return list(value.map(literal));
+  return optionalDict([...value].map(([key, item]) => [key, literal(item)])) ?? '{}';
+}
+
+export function string(text: string): string {
+  const quote = text.split('"').length > text.split("'").length ? "'" : '"';
+  return quote + escaped(text).replaceAll(quote, `\\${quote}`) + quote;
+}
+
+/** A string in triple quotes that keeps its line breaks. */
+export function longString(text: string): string {
+  const lines = text.split('\n').map((line) => escaped(line).replace(/ $/, '\\x20'));
+  return `"""\\\n${lines.join('\n').replace(/"(?=""|"?$)/g, '\\"')}"""`;
+}
+
+function escaped(text: string): string {
+  return text.replaceAll('\\', '\\\\').replace(UNPRINTABLE, (character) => {
+    const hex = (character.codePointAt(0) as number).toString(16);
+    return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\U${hex.padStart(8, '0')}` : `\\u${hex.padStart(4, '0')}`);
+  });
+}
+
+function float(value: number): string {
+  if (!Number.isFinite(value)) return `float("${String(value).replace('Infinity', 'inf').toLowerCase()}")`;
+  const text = Object.is(value, -0) ? '-0' : String(value).replace('e+', 'e');
+  return /[.e]/.test(text) ? text : `${text}.0`;
+}
