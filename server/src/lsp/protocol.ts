@@ -41,6 +41,8 @@ export interface Requests {
     params: { path: string; force: boolean };
     result: { dagFile: string; written: number } | { refusal: string; forceable: boolean };
   };
+  /** What `newRunContext` gives for this moment. */
+  'sqldag/newRunContext': { params: { path: string }; result: RunContext };
 }
 
 export interface ClientNotifications {
