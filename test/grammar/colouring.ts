@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import oniguruma from 'vscode-oniguruma';
 import textmate from 'vscode-textmate';
 import manifest from '../../package.json';
+import { ALL_CONTEXT_NAMES } from '../../server/src/jinja/context/names';
 import { ROOT } from '../support/prerequisites';
 
 /** Jinja stands between « and ». */
@@ -61,6 +62,10 @@ export function testColouring(sqlGrammar: () => textmate.IRawGrammar) {
     const text = marked.replace(/[«»]/g, '');
     expect(markJinja(injected, text)).toBe(marked);
     expect(tokenize(injected, text + REST).slice(-3)).toEqual(tokenize(plain, REST).slice(-3));
+  });
+
+  test('knows every name of the template context between << and >>', () => {
+    expect(ALL_CONTEXT_NAMES.filter((name) => markJinja(injected, `<< ${name} >>`) !== `«<< ${name} >>»`)).toEqual([]);
   });
 
   test.each(PLAIN_SQL)('leaves %j as it was', (text) => {

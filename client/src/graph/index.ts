@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
+import type { FilePosition } from '../../../server/src/pipeline/model';
+import { reveal } from '../locate';
+import type { Pipelines } from '../pipelines';
+import { setUpWebview } from '../webview';
+import { FromGraph, PanelState, type ToGraph } from './messages';
+
+const VIEW_TYPE = 'sqldag.graph';
+
+export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+  const panels = new Map<string, vscode.WebviewPanel>();
+
+  function adopt(path: string, panel: vscode.WebviewPanel) {
+    // VS Code restores a hidden panel only once it is shown, and by then the pipeline may have another.
+    panels.get(path)?.dispose();
+    panels.set(path, panel);
+    panel.onDidDispose(() => panels.delete(path));
+    panel.webview.onDidReceiveMessage((data: unknown) => {
+      const message = FromGraph.safeParse(data).data;
+      const pipeline = pipelines.get(path);
+      if (message?.type === 'ready') update(path);
+      else if (message && pipeline) void act(message, pipeline, panel);
+    });
+    panel.iconPath = vscode.Uri.joinPath(extension.extensionUri, 'media/icon.png');
+    setUpWebview(panel.webview, extension.extensionUri, 'graph', 'Pipeline graph');
+  }
+
+  function update(path: string) {
+    const panel = panels.get(path);
+    if (!panel) return;
+    const message: ToGraph = { type: 'show', path };
+    const pipeline = pipelines.get(path);
+    if (pipeline) {
+      const { dagId, tasks, groups, edges, errors } = pipeline;
+      message.graph = { dagId, tasks, groups, edges, errors };
+      panel.title = titleOf(pipeline);
+    }
+    void panel.webview.postMessage(message);
+  }
+
+  async function showGraph(argument?: unknown) {
+    const pipeline = await pipelines.pickPipeline(argument);
+    if (!pipeline) return;
+    const open = panels.get(pipeline.path);
+    if (open) return open.reveal();
+    const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    adopt(pipeline.path, vscode.window.createWebviewPanel(VIEW_TYPE, titleOf(pipeline), column));
+  }
+
+  extension.subscriptions.push(
+    pipelines.onDidChange(update),
+    vscode.commands.registerCommand('sqldag.showGraph', showGraph),
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+      async deserializeWebviewPanel(panel, state: unknown) {
+        const path = PanelState.safeParse(state).data?.path;
+        if (path) adopt(path, panel);
+        else panel.dispose();
+      },
+    }),
+  );
+}
+
+function titleOf({ dagId }: PipelineView): string {
+  return `Graph: ${dagId}`;
+}
+
+async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.WebviewPanel): Promise<unknown> {
+  switch (message.type) {
+    case 'showProblems':
+      return vscode.commands.executeCommand('workbench.action.problems.focus');
+    case 'runTask':
+      return vscode.commands.executeCommand<void>('sqldag.runTask', {
+        path: pipeline.path,
+        task: message.task,
+      } satisfies TaskRef);
+    case 'openTask':
+      return openBeside(panel, pipeline, pipeline.tasks.find(({ id }) => id === message.task)?.location);
+    case 'openEdge': {
+      const edge = pipeline.edges.find(({ from, to }) => from === message.from && to === message.to);
+      return openBeside(panel, pipeline, edge?.reasons[0]);
+    }
+  }
+}
+
+async function openBeside(panel: vscode.WebviewPanel, pipeline: PipelineView, position: FilePosition | undefined) {
+  if (!position) return;
+  const other = vscode.window.tabGroups.all.find(({ viewColumn }) => viewColumn !== panel.viewColumn);
+  await reveal(pipeline, position, other?.viewColumn ?? vscode.ViewColumn.Beside);
+}

@@ -1,0 +1,89 @@
+// Works out which pipeline or task a command is about, and asks only when that isn't plain.
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import type { PipelineView } from '../../server/src/lsp/protocol';
+import { MANIFEST } from '../../server/src/pipeline/model';
+import { withoutLinks } from './connections/words';
+import { SQL_LANGUAGES } from './language-server';
+import { isLoneFile } from './locate';
+import type { Pipelines } from './pipelines';
+import { previewedTask } from './preview/uri';
+import type { TaskInFile } from './task-files';
+
+const Reference = z.object({ path: z.string(), task: z.optional(z.string()) });
+
+interface Subject {
+  /** A pipeline's `path`, or a file in or outside a pipeline. */
+  path: string;
+  task?: string;
+}
+
+export async function pickPipeline(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
+  await pipelines.ready();
+  const subject = subjectOf(argument);
+  return subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines);
+}
+
+export async function pickTask(pipelines: Pipelines, argument: unknown): Promise<TaskInFile | undefined> {
+  await pipelines.ready();
+  const subject = subjectOf(argument);
+  const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
+  if (!pipeline) return undefined;
+  if (subject?.task !== undefined) {
+    const task = pipeline.tasks.find(({ id }) => id === subject.task);
+    return task ? { pipeline, task } : warn(`${pipeline.dagId} no longer has a task named ${subject.task}.`);
+  }
+  const inFile = subject ? pipelines.tasksIn(vscode.Uri.file(subject.path)) : [];
+  if (inFile.length === 1) return inFile[0];
+  if (inFile.length) return chooseTask(inFile, 'Several tasks share this file. Choose one');
+  if (!pipeline.tasks.length) return warn(`${pipeline.dagId} has no tasks yet. Add a .sql file to its folder.`);
+  const preface = subject?.path.toLowerCase().endsWith('.sql') ? 'This file is not a task. ' : '';
+  const tasks = pipeline.tasks.map((task) => ({ pipeline, task }));
+  return chooseTask(tasks, `${preface}Choose a task of ${pipeline.dagId}`);
+}
+
+function subjectOf(argument: unknown): Subject | undefined {
+  if (!(argument instanceof vscode.Uri)) return Reference.safeParse(argument).data ?? activeSubject();
+  return argument.scheme === 'file' ? { path: argument.fsPath } : previewedTask(argument);
+}
+
+function activeSubject(): Subject | undefined {
+  const document = vscode.window.activeTextEditor?.document;
+  const isOurs =
+    document && (SQL_LANGUAGES.includes(document.languageId) || document.uri.path.endsWith(`/${MANIFEST}`));
+  return isOurs ? subjectOf(document.uri) : undefined;
+}
+
+async function pipelineOf(pipelines: Pipelines, { path }: Subject): Promise<PipelineView | undefined> {
+  // For a file the server is always asked, as it may be newer than the views.
+  return pipelines.get(path) ?? (await pipelines.open(path)) ?? warn(`No pipeline is at ${path}.`);
+}
+
+async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | undefined> {
+  const choices = pipelines.all().filter((pipeline) => !isLoneFile(pipeline));
+  if (choices.length === 1) return choices[0];
+  if (!choices.length) {
+    void vscode.window
+      .showWarningMessage(`No folder here has a ${MANIFEST}. Open a saved .sql file, or a folder.`, 'Open as Pipeline')
+      .then((open) => open && vscode.commands.executeCommand('sqldag.openAsPipeline'));
+    return undefined;
+  }
+  const items = choices
+    .map((pipeline) => ({
+      label: pipeline.dagId,
+      description: vscode.workspace.asRelativePath(pipeline.path),
+      pipeline,
+    }))
+    .sort((a, b) => a.label.localeCompare(b.label));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a pipeline' }))?.pipeline;
+}
+
+async function chooseTask(choices: TaskInFile[], placeHolder: string): Promise<TaskInFile | undefined> {
+  const items = choices.map((choice) => ({ label: choice.task.id, description: choice.task.location.file, choice }));
+  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
+}
+
+function warn(message: string): undefined {
+  void vscode.window.showWarningMessage(withoutLinks(message));
+  return undefined;
+}

@@ -1,0 +1,13 @@
+import * as vscode from 'vscode';
+import type { TaskRef } from '../../../server/src/lsp/protocol';
+
+export const PREVIEW_SCHEME = 'sqldag-rendered';
+
+/** The address says what to render, so VS Code can restore the tab after a reload. */
+export function previewUri({ path, task }: TaskRef): vscode.Uri {
+  return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${task}.rendered.sql`, query: path });
+}
+
+export function previewedTask({ scheme, path, query }: vscode.Uri): TaskRef | undefined {
+  return scheme === PREVIEW_SCHEME ? { path: query, task: path.slice(1, -'.rendered.sql'.length) } : undefined;
+}

@@ -1,0 +1,72 @@
+import type { ElkNode } from 'elkjs/lib/elk-api';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Box extends Point, Size {}
+
+export interface Layout {
+  /** By the key of a task or group. */
+  boxes: Map<string, Box>;
+  /** In the order of the graph's edges. Each runs from source to target in level and upright steps. */
+  routes: Point[][];
+}
+
+const CORNER_RADIUS = 8;
+
+/** Reads what ELK laid out. */
+export function layoutFrom(root: ElkNode): Layout {
+  return {
+    boxes: new Map(boxesIn(root)),
+    routes: (root.edges ?? []).map(({ sections = [] }) =>
+      sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint]),
+    ),
+  };
+}
+
+export function boundsOf({ boxes, routes }: Layout): Box {
+  const corners = [...boxes.values()].flatMap((box) => [box, { x: box.x + box.width, y: box.y + box.height }]);
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const { x, y } of [...corners, ...routes.flat()]) {
+    [left, top, right, bottom] = [Math.min(left, x), Math.min(top, y), Math.max(right, x), Math.max(bottom, y)];
+  }
+  return { x: left, y: top, width: right - left, height: bottom - top };
+}
+
+/** The zoom at which all of `content` fits in `room`. It never enlarges. */
+export function scaleToFit(content: Size, room: Size): number {
+  return Math.min(1, room.width / content.width, room.height / content.height);
+}
+
+/** An SVG path through the points, with rounded corners. */
+export function pathThrough(points: Point[]): string {
+  const at = ({ x, y }: Point) => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const steps = points.map((point, index) => {
+    const [previous, next] = [points[index - 1], points[index + 1]];
+    if (!previous) return `M${at(point)}`;
+    if (!next) return `L${at(point)}`;
+    return `L${at(nearCorner(point, previous))}Q${at(point)} ${at(nearCorner(point, next))}`;
+  });
+  return steps.join('');
+}
+
+function nearCorner(corner: Point, towards: Point): Point {
+  const [dx, dy] = [towards.x - corner.x, towards.y - corner.y];
+  const share = Math.min(0.5, CORNER_RADIUS / Math.hypot(dx, dy));
+  return { x: corner.x + dx * share, y: corner.y + dy * share };
+}
+
+function* boxesIn({ children = [] }: ElkNode): Generator<[string, Box]> {
+  for (const child of children) {
+    const { id, x = 0, y = 0, width = 0, height = 0 } = child;
+    yield [id, { x, y, width, height }];
+    yield* boxesIn(child);
+  }
+}

@@ -1,0 +1,76 @@
+import { select } from 'd3-selection';
+import type { Graph } from '../../src/graph/messages';
+import { describeProblems, type TaskEntry } from '../../src/graph/outline';
+import type { Layer } from './draw';
+
+interface Tip {
+  title: string;
+  /** A line with no text is left out. */
+  lines: { text?: string; source?: string }[];
+}
+
+export type Tooltip = ReturnType<typeof createTooltip>;
+
+const MARGIN = 8;
+const MOST_LINES = 12;
+
+export function createTooltip() {
+  const box = select(document.body).append('div').attr('id', 'tooltip').attr('role', 'tooltip');
+  const hide = () => void box.property('hidden', true);
+  hide();
+
+  function show({ title, lines }: Tip, anchor: DOMRect) {
+    box.property('hidden', false).text('').append('strong').text(title);
+    const shown = lines.filter(({ text }) => text);
+    if (shown.length > MOST_LINES)
+      shown.splice(MOST_LINES, Infinity, { text: `and ${shown.length - MOST_LINES} more` });
+    for (const { text, source } of shown) {
+      const line = box.append('p').text(text ?? null);
+      if (source) line.append('small').text(source);
+    }
+    const { width, height } = (box.style('left', '0').node() as HTMLElement).getBoundingClientRect();
+    const fitsBelow = anchor.bottom + height + 2 * MARGIN < innerHeight;
+    box.style('left', `${Math.max(MARGIN, Math.min(anchor.left, innerWidth - width - MARGIN))}px`);
+    box.style('top', `${fitsBelow ? anchor.bottom + MARGIN : Math.max(0, anchor.top - height - MARGIN)}px`);
+  }
+
+  /** Shows the tip while the pointer or the keyboard's focus is on `target`. */
+  function attach(target: Layer, tip: () => Tip) {
+    target.on('pointerenter', (event: PointerEvent) => {
+      if (!event.buttons) show(tip(), new DOMRect(event.clientX, event.clientY - 8, 0, 20));
+    });
+    target.on('pointerleave', hide);
+    // Chromium makes a tab stop of any SVG element that listens for focus.
+    if (target.attr('tabindex') === null) return;
+    target.attr('aria-describedby', 'tooltip').on('blur', hide);
+    target.on('focus', function () {
+      if (this.matches(':focus-visible')) show(tip(), this.getBoundingClientRect());
+    });
+  }
+
+  return { attach, hide };
+}
+
+export function edgeTip({ from, to, reasons }: Graph['edges'][number]): Tip {
+  return {
+    title: `${from} → ${to}`,
+    lines: reasons.map(({ text, file, line }) => ({ text, source: `${file}:${line}` })),
+  };
+}
+
+/** It has the reasons of the edges that lead to the task or its groups, since the keyboard can't hover on those. */
+export function taskTip(task: TaskEntry, { edges }: Graph): Tip {
+  const incoming = edges.filter(({ to }) => to === task.id || task.id.startsWith(`${to}.`));
+  return {
+    title: task.id,
+    lines: [
+      { text: task.doc },
+      { text: describeProblems(task) },
+      { text: `Runs on ${task.connId}`, source: task.location.file },
+      ...incoming.map(({ from, reasons }) => ({
+        text: `After ${from}`,
+        source: reasons.map(({ text }) => text).join('\n'),
+      })),
+    ],
+  };
+}

@@ -1,0 +1,64 @@
+import type { Graph } from '../../client/src/graph/messages';
+import type { TaskView } from '../../server/src/lsp/protocol';
+
+/** A graph from task ids, whose dots make groups, and chains such as `a >> g >> g.b`. */
+export function graphOf(ids: string[], chains: string[] = [], changes: Record<string, Partial<TaskView>> = {}): Graph {
+  const split = (id: string) => {
+    const parts = id.split('.');
+    return { name: parts.pop() as string, parent: parts.join('.') || undefined };
+  };
+  const groupsOf = (id: string): string[] => {
+    const { parent } = split(id);
+    return parent ? [...groupsOf(parent), parent] : [];
+  };
+  const tasks = ids.map(
+    (id): TaskView => ({
+      id,
+      name: split(id).name,
+      group: split(id).parent,
+      location: { file: `${id.replaceAll('.', '/')}.sql`, line: 1, column: 1 },
+      connId: 'warehouse',
+      triggerRule: 'all_success',
+      errors: 0,
+      warnings: 0,
+      ...changes[id],
+    }),
+  );
+  const edges = chains.flatMap((chain, index) => {
+    const ends = chain.split(' >> ');
+    const reason = {
+      kind: 'written' as const,
+      text: `flow has ${chain}`,
+      file: 'sqldag.yml',
+      line: index + 1,
+      column: 1,
+    };
+    return ends.slice(1).map((to, at) => ({ from: ends[at], to, reasons: [reason] }));
+  });
+  return {
+    dagId: 'demo',
+    tasks,
+    groups: [...new Set(ids.flatMap(groupsOf))].map((id) => ({ id, ...split(id) })),
+    edges,
+    errors: tasks.reduce((sum, task) => sum + task.errors, 0),
+  };
+}
+
+export const LONG_CHAIN = graphOf(
+  [
+    ...['01_schemas', '02_tables', '03_procedures', '04_seed_rows'].map((name) => `deploy.${name}`),
+    ...['start_run', 'extract.extract_orders', 'extract.extract_customers', 'check_staging'],
+    ...['dimensions.load_dim_date', 'dimensions.load_dim_customer', 'facts.load_fact_sales'],
+    ...['post_load.01_daily_sales', 'post_load.02_monthly_sales', 'quality_gate'],
+    ...['publish.01_monthly_report', 'publish.02_watermarks', 'end_run', 'fail_run'],
+  ],
+  [
+    'deploy.01_schemas >> deploy.02_tables >> deploy.03_procedures >> deploy.04_seed_rows',
+    'deploy >> start_run >> extract >> check_staging >> dimensions >> facts >> post_load >> quality_gate >> publish',
+    'post_load.01_daily_sales >> post_load.02_monthly_sales',
+    'publish.01_monthly_report >> publish.02_watermarks',
+    'publish >> end_run',
+    'publish >> fail_run',
+  ],
+  { fail_run: { triggerRule: 'one_failed' } },
+);
