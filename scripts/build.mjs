@@ -4,6 +4,8 @@ import path from 'node:path';
 import { build } from 'esbuild';
 
 const outdir = process.argv[2] ?? 'dist';
+// F5 sets it, so that breakpoints bind.
+const debug = Boolean(process.env.SQLDAG_DEBUG);
 
 /** @type {import('esbuild').Plugin} */
 const rawText = {
@@ -16,7 +18,7 @@ const rawText = {
 };
 
 /** @type {import('esbuild').BuildOptions} */
-const common = { bundle: true, minify: true, logLevel: 'warning', plugins: [rawText], outdir };
+const common = { bundle: true, minify: !debug, sourcemap: debug, logLevel: 'warning', plugins: [rawText], outdir };
 
 const webviews = readdirSync('client/webview')
   .map((name) => ({ in: `client/webview/${name}/main.ts`, out: name }))

@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import readline from 'node:readline';
+import type { Readable } from 'node:stream';
+import { afterAll, beforeAll, describe } from 'vitest';
+import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
+import { ROOT } from '../support/prerequisites';
+
+export const OPERATORS = path.join(ROOT, 'server/src/airflow');
+
+export interface Airflow {
+  version: AirflowRelease;
+  python: string;
+  home: string;
+  env: Record<string, string>;
+}
+
+/** Declares the suite once for each version of Airflow, with a home of its own. */
+export async function describeEachAirflow(suite: (airflow: Airflow) => void) {
+  for (const version of AIRFLOW_VERSIONS) {
+    const python = await airflowPython(version);
+    describe.skipIf(!python)(`Airflow ${version}`, () => {
+      const home = path.join(fs.realpathSync(os.tmpdir()), `sqldag-airflow-${crypto.randomUUID()}`);
+      beforeAll(() => void fs.mkdirSync(path.join(home, 'dags'), { recursive: true }));
+      afterAll(() => fs.rmSync(home, { recursive: true, force: true }));
+      suite({ version, python: python ?? '', home, env: airflowVariables(home) });
+    });
+  }
+}
+
+/** Keeps probe.py running for a suite, since importing Airflow takes seconds. */
+export function useProbe({ python, env }: Airflow) {
+  let child: ReturnType<typeof spawn>;
+  let replies: AsyncIterator<string>;
+  let stderr = '';
+  beforeAll(() => {
+    child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), OPERATORS], {
+      env: { ...process.env, ...env },
+      stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
+    });
+    child.stderr?.on('data', (text) => {
+      stderr += text;
+    });
+    replies = readline.createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
+  });
+  afterAll(async () => {
+    if (child.kill('SIGKILL')) await once(child, 'exit');
+  });
+  return {
+    async ask(name: string, args: object = {}) {
+      child.stdin?.write(`${JSON.stringify([name, args])}\n`);
+      const line = await replies.next();
+      const reply = line.done ? { crash: `Python ended.\n${stderr}` } : JSON.parse(line.value);
+      if (reply.crash) throw new Error(reply.crash);
+      return reply.value;
+    },
+    terminate: () => child.kill('SIGTERM'),
+  };
+}
