@@ -1,11 +1,13 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { PipelineView, TaskView } from '../../../server/src/lsp/protocol';
-import type { RunContext } from '../../../server/src/pipeline/model';
+import { MANIFEST, type RunContext } from '../../../server/src/pipeline/model';
 import { describeServer } from '../../../server/src/run/connections';
 import type { Connection } from '../../../server/src/run/events';
 import { createConnectionStore, obtainConnection, remedyFor, type Services, setUpConnection } from '../connections';
+import { withoutLinks } from '../connections/words';
 import type { Pipelines } from '../pipelines';
+import { selectedEnvironment } from '../run-context/environment';
+import { isInside } from '../run-context/paths';
 import type { RunContexts } from '../run-contexts';
 import { type Execution, execute } from './execute';
 import type { TaskRun } from './history';
@@ -45,7 +47,8 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     if (!picked) return;
     const { pipeline, task } = picked;
     const context = await runContexts.get(pipeline);
-    const environment = selectedEnvironment(pipeline, context);
+    const { environment, missing } = selectedEnvironment(pipeline, context);
+    if (missing) return reportMissing(pipeline, missing);
     const slot = { path: pipeline.path, environment: environment?.name, connId: task.connId };
     const found = await obtainConnection(services, pipeline, slot);
     if (!found) return;
@@ -75,7 +78,7 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     const { state, xcom, failure } = await execution.outcome;
     run.endedAt = Date.now();
     try {
-      await keepXcom(pipeline, run, xcom);
+      await keepXcom(pipeline, context, task.id, xcom);
     } finally {
       run.state = state;
       run.remedy = failure && remedyFor(services, slot, found, failure);
@@ -84,16 +87,20 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     }
   }
 
-  async function keepXcom(pipeline: PipelineView, run: TaskRun, value: string | undefined): Promise<void> {
-    const { runId, xcoms } = await runContexts.get(pipeline);
-    // The user may have started a new run meanwhile.
-    if (runId === run.runId) await runContexts.update(pipeline, { xcoms: withXcom(xcoms, run.task, value) });
+  function keepXcom(pipeline: PipelineView, ranWith: RunContext, task: string, value: string | undefined) {
+    return runContexts.update(pipeline, (context) => {
+      // The user may have moved on to another run meanwhile.
+      const isSameRun = context.runId === ranWith.runId && context.environment === ranWith.environment;
+      return isSameRun ? { ...context, xcoms: withXcom(context.xcoms, task, value) } : undefined;
+    });
   }
 
   async function setUp(argument: unknown): Promise<void> {
     const pipeline = isTrusted() && (await pipelines.pickPipeline(argument));
     if (!pipeline) return;
-    await setUpConnection(services, pipeline, selectedEnvironment(pipeline, await runContexts.get(pipeline))?.name);
+    const { environment, missing } = selectedEnvironment(pipeline, await runContexts.get(pipeline));
+    if (missing) return reportMissing(pipeline, missing);
+    await setUpConnection(services, pipeline, environment?.name);
   }
 
   extension.subscriptions.push(
@@ -112,8 +119,10 @@ function isTrusted(): boolean {
   return false;
 }
 
-function selectedEnvironment({ environments }: PipelineView, context: RunContext) {
-  return environments.find(({ name }) => name === context.environment) ?? environments[0];
+function reportMissing({ path }: PipelineView, environment: string): void {
+  void vscode.window
+    .showErrorMessage(withoutLinks(`${MANIFEST} no longer has the environment '${environment}'.`), 'Choose Another')
+    .then((choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }));
 }
 
 async function confirmProtected(task: TaskView, environment: string, connection: Connection): Promise<boolean> {
@@ -124,7 +133,7 @@ async function confirmProtected(task: TaskView, environment: string, connection:
 
 function openFiles({ root }: PipelineView): Record<string, string> {
   const inPipeline = vscode.workspace.textDocuments.filter(
-    ({ uri }) => uri.scheme === 'file' && path.relative(root, uri.fsPath).split(path.sep)[0] !== '..',
+    ({ uri }) => uri.scheme === 'file' && isInside(root, uri.fsPath),
   );
   return Object.fromEntries(inPipeline.map((document) => [document.uri.fsPath, document.getText()]));
 }

@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import type { ContextEdit, PipelineView } from '../../../server/src/lsp/protocol';
+import { withoutLinks } from '../connections/words';
+import type { Pipelines } from '../pipelines';
+import type { RunContexts } from '../run-contexts';
+import { setUpWebview } from '../webview';
+import { type FormEdit, FormState, FromForm, type ToForm } from './messages';
+
+const VIEW_TYPE = 'sqldag.context';
+
+/** Registers Edit Run Context: one form for each pipeline. A valid edit applies at once, so there is nothing to save. */
+export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts): void {
+  const panels = new Map<string, vscode.WebviewPanel>();
+  const post = (path: string, message: ToForm) => void panels.get(path)?.webview.postMessage(message);
+
+  async function show(path: string): Promise<void> {
+    if (!panels.get(path)?.visible) return;
+    await pipelines.ready();
+    const pipeline = pipelines.get(path);
+    if (!pipeline) return post(path, { type: 'show', path });
+    const fields = await pipelines.request('sqldag/contextFields', { path, context: await runContexts.get(pipeline) });
+    post(path, { type: 'show', path, form: { dagId: pipeline.dagId, fields } });
+  }
+
+  /** Gives the reason when the edit is refused. */
+  async function apply(pipeline: PipelineView, asked: FormEdit): Promise<string | undefined> {
+    const edit = asked.action === 'enterSecret' ? await askForSecret(asked) : asked;
+    if (!edit) return undefined;
+    let problem: string | undefined;
+    await runContexts.update(pipeline, async (context) => {
+      const result = await pipelines.request('sqldag/editContext', { path: pipeline.path, context, edit });
+      if ('problem' in result) problem = result.problem;
+      return 'context' in result ? result.context : undefined;
+    });
+    return problem;
+  }
+
+  async function receive(path: string, message: FromForm): Promise<void> {
+    const pipeline = pipelines.get(path);
+    if (message.type === 'newRun') return vscode.commands.executeCommand('sqldag.newRun', { path });
+    if (message.type !== 'edit' || !pipeline) return show(path);
+    const problem = await apply(pipeline, message.edit).catch((error: Error) => error.message);
+    await show(path);
+    post(path, { type: 'edited', id: message.id, problem });
+  }
+
+  function adopt(path: string, panel: vscode.WebviewPanel): void {
+    // VS Code restores a hidden panel only once it is shown, and by then the pipeline may have another.
+    panels.get(path)?.dispose();
+    panels.set(path, panel);
+    panel.onDidDispose(() => panels.delete(path));
+    panel.webview.onDidReceiveMessage(async (data: unknown) => {
+      const message = FromForm.safeParse(data).data;
+      if (message) await receive(path, message);
+    });
+    panel.iconPath = vscode.Uri.joinPath(extension.extensionUri, 'media/icon.png');
+    setUpWebview(panel.webview, extension.extensionUri, 'context', 'Run context');
+  }
+
+  async function editRunContext(argument: unknown): Promise<void> {
+    const pipeline = await pipelines.pickPipeline(argument);
+    if (!pipeline) return;
+    const open = panels.get(pipeline.path);
+    if (open) return open.reveal();
+    const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    adopt(pipeline.path, vscode.window.createWebviewPanel(VIEW_TYPE, `Run Context: ${pipeline.dagId}`, column));
+  }
+
+  extension.subscriptions.push(
+    pipelines.onDidChange(show),
+    pipelines.onDidChangeRenders(show),
+    runContexts.onDidChange(show),
+    vscode.commands.registerCommand('sqldag.editRunContext', editRunContext),
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+      async deserializeWebviewPanel(panel, state: unknown) {
+        const path = FormState.safeParse(state).data?.path;
+        if (path) adopt(path, panel);
+        else panel.dispose();
+      },
+    }),
+  );
+}
+
+async function askForSecret({ key }: FormEdit): Promise<ContextEdit | undefined> {
+  if (!('name' in key)) return undefined;
+  const prompt = withoutLinks(`The value of ${key.name}. It is never shown, and is stored only in secret storage.`);
+  const text = await vscode.window.showInputBox({ title: 'Run Context', prompt, password: true, ignoreFocusOut: true });
+  return text === undefined ? undefined : { key, action: 'set', text };
+}

@@ -1,0 +1,42 @@
+import type { RunContext } from '../../../server/src/pipeline/model';
+import type { ContextStorage } from './storage';
+
+/** Gives the next context, or nothing to leave it as it is. */
+export type Change = (context: RunContext) => RunContext | undefined | Promise<RunContext | undefined>;
+
+/** Holds each pipeline's context. Its calls take turns, so a task's XCom and an edit in the form both count. */
+export function createKeeper(
+  storage: ContextStorage,
+  fresh: (path: string) => Promise<RunContext>,
+  onChange: (path: string, context: RunContext) => void,
+) {
+  const contexts = new Map<string, RunContext>();
+  let turn: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = turn.then(work, work);
+    turn = result;
+    return result;
+  }
+
+  async function keep(path: string, context: RunContext): Promise<RunContext> {
+    contexts.set(path, context);
+    onChange(path, context);
+    await storage.save(path, context);
+    return context;
+  }
+
+  async function current(path: string): Promise<RunContext> {
+    return contexts.get(path) ?? keep(path, (await storage.load(path)) ?? (await fresh(path)));
+  }
+
+  return {
+    get: (path: string) => inTurn(() => current(path)),
+    update: (path: string, change: Change) =>
+      inTurn(async () => {
+        const context = await current(path);
+        const next = await change(context);
+        return next ? keep(path, next) : context;
+      }),
+  };
+}

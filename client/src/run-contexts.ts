@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { RunContext } from '../../server/src/pipeline/model';
+import type { Pipelines } from './pipelines';
+import { registerForm } from './run-context/form';
+import { type Change, createKeeper } from './run-context/keeper';
+import { createContextStorage } from './run-context/storage';
+import { registerStatusBar } from './status-bar';
+
+/** One run context for each pipeline, which outlasts the window. */
+export interface RunContexts {
+  get(pipeline: PipelineView): Promise<RunContext>;
+  /** `change` sees the latest context and must not call `get` or `update`, which wait for it. */
+  update(pipeline: PipelineView, change: Change): Promise<RunContext>;
+  /** Gives the `path` of a pipeline whose context changed. */
+  onDidChange: vscode.Event<string>;
+}
+
+/** Registers New Run, Edit Run Context and the status bar item. */
+export function registerRunContexts(extension: vscode.ExtensionContext, pipelines: Pipelines): RunContexts {
+  const changed = new vscode.EventEmitter<string>();
+  const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });
+  const tell = (path: string, context: RunContext) => pipelines.notify('sqldag/runContext', { path, context });
+  const keeper = createKeeper(createContextStorage(extension), fresh, (path, context) => {
+    void tell(path, context);
+    changed.fire(path);
+  });
+  const runContexts: RunContexts = {
+    get: ({ path }) => keeper.get(path),
+    update: ({ path }, change) => keeper.update(path, change),
+    onDidChange: changed.event,
+  };
+
+  // A server that stops takes its pipelines with it, so the next one is told again as each comes back.
+  const told = new Set<string>();
+  async function introduce(path: string): Promise<void> {
+    if (!pipelines.get(path)) told.delete(path);
+    else if (!told.has(path)) {
+      told.add(path);
+      await tell(path, await keeper.get(path));
+    }
+  }
+
+  async function newRun(argument: unknown): Promise<void> {
+    const pipeline = await pipelines.pickPipeline(argument);
+    if (!pipeline) return;
+    const { runId, logicalDate } = await fresh(pipeline.path);
+    await runContexts.update(pipeline, (context) => ({ ...context, runId, logicalDate, xcoms: {} }));
+  }
+
+  extension.subscriptions.push(
+    changed,
+    pipelines.onDidChange((path) => introduce(path).catch(() => told.delete(path))),
+    vscode.commands.registerCommand('sqldag.newRun', newRun),
+  );
+  registerForm(extension, pipelines, runContexts);
+  registerStatusBar(extension, pipelines, runContexts);
+  return runContexts;
+}
