@@ -1,5 +1,5 @@
 // Where a connection's details come from. Nothing here loads the driver, and no error repeats a password.
-import type { DeclaredConnection } from '../pipeline/model';
+import { type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
 import type { Connection } from './events';
 
 export type ConnectionResult = { connection: Connection } | { error: string };
@@ -7,6 +7,19 @@ export type ConnectionResult = { connection: Connection } | { error: string };
 type Variables = Record<string, string | undefined>;
 
 const DEFAULT_PORT = 1433;
+
+/** The command's connection for a `conn_id`: the environment's, else Airflow's variable. */
+export function findConnection(connId: string, environment: Environment | undefined, env: Variables): ConnectionResult {
+  const declared = environment && Object.hasOwn(environment.connections, connId) && environment.connections[connId];
+  if (declared) {
+    const password = (declared.passwordVariable && env[declared.passwordVariable]) || undefined;
+    return fromDeclared(declared, password, `environment ${environment.name} in ${MANIFEST}`);
+  }
+  const place = environment ? `the environment ${environment.name}` : 'an environment';
+  const example = `${airflowVariableName(connId)}=mssql://user:password@host:1433/database`;
+  const error = `There is no connection '${connId}'. Add it to ${place} in ${MANIFEST}, or set ${example}`;
+  return fromAirflowVariable(connId, env) ?? { error };
+}
 
 /** Completes a connection of the manifest or the editor. `source` says which, as in "environment dev in sqldag.yml". */
 export function fromDeclared(

@@ -22,8 +22,8 @@ export type TaskState = 'running' | 'up_for_retry' | 'success' | 'failed' | 'ski
 
 /** The lines of `sqldag run --json`, in the order that things happened. */
 export type RunEvent =
-  /** `server` (host, port and database) and `source` come with `running`. */
-  | { event: 'task'; task: string; state: TaskState; server?: string; source?: string }
+  /** `server` (host, port and database) and `source` come with `running`; `retry_in`, in seconds, with `up_for_retry`. */
+  | { event: 'task'; task: string; state: TaskState; server?: string; source?: string; retry_in?: number }
   | { event: 'message'; task: string; text: string }
   | { event: 'columns'; task: string; columns: Column[] }
   | { event: 'row'; task: string; values: (string | null)[] }

@@ -19,6 +19,17 @@ export function regions(sql: string): Region[] {
   return found;
 }
 
+/** The same lines at the same offsets, with blanks for comments and for what strings hold. */
+export function codeOnly(sql: string): string {
+  let result = '';
+  for (const { kind, start, end } of regions(sql)) {
+    if (kind === 'bracket' || kind === 'quoted') continue;
+    const kept = kind === 'string' ? start + 1 : start;
+    result += sql.slice(result.length, kept) + sql.slice(kept, end).replace(/[^\n]/g, ' ');
+  }
+  return result + sql.slice(result.length);
+}
+
 function regionAt(sql: string, start: number): Region {
   switch (sql[start]) {
     case "'":

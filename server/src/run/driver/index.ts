@@ -1,0 +1,84 @@
+// The only folder that imports the driver. It leans on tedious's internals, so that version is pinned, and the tests
+// replay recorded replies through it.
+import { Request, type Connection as Wire } from 'tedious';
+import type { Token } from 'tedious/lib/token/token.js';
+import type { Connection } from '../events';
+import type { BatchEnd, Opened, Session, SessionEvent, Sink } from '../session';
+import { logIn } from './login';
+import { replyReader } from './reply';
+
+export async function open(connection: Connection, signal: AbortSignal): Promise<Opened> {
+  const login = await logIn(connection, signal);
+  return 'failure' in login ? login : { session: sessionOn(login.wire, signal) };
+}
+
+function sessionOn(wire: Wire, signal: AbortSignal): Session {
+  let onToken: ((token: Token) => void) | undefined;
+
+  // The driver's events leave out which kind of statement a count is for, so we read its tokens.
+  const createParser = wire.createTokenStreamParser.bind(wire);
+  wire.createTokenStreamParser = (message, handler) => {
+    const tokens = createParser(message, handler);
+    tokens.parser.on('data', (token) => onToken?.(token));
+    // A reply that it can't parse would otherwise be an uncaught exception.
+    tokens.parser.on('error', (error) => wire.socket?.destroy(error));
+    return tokens;
+  };
+
+  function execute(sql: string, sink: Sink<SessionEvent>): Promise<BatchEnd> {
+    if (signal.aborted) return Promise.resolve({ end: 'cancelled', confirmed: true });
+    return new Promise((resolve) => {
+      let failed = false;
+      const reader = replyReader((event) => {
+        failed ||= event.event === 'error';
+        const drained = sink(event);
+        if (!drained || request.paused || request.canceled) return;
+        request.pause();
+        void drained.then(() => request.resume());
+      });
+      const cancel = () => {
+        onToken = undefined;
+        request.cancel();
+      };
+      const request = new Request(sql, (error) => {
+        onToken = undefined;
+        signal.removeEventListener('abort', cancel);
+        reader.end();
+        if (request.canceled) return resolve({ end: 'cancelled', confirmed: !wire.closed });
+        if (wire.closed) return resolve({ end: 'lost', cause: lossOf(error) });
+        if (error && !failed) sink(UNEXPLAINED);
+        resolve({ end: error ? 'failed' : 'done' });
+      });
+      onToken = reader.read;
+      signal.addEventListener('abort', cancel);
+      wire.execSqlBatch(request);
+    });
+  }
+
+  async function rollBack(): Promise<BatchEnd & { wasOpen: boolean }> {
+    // The flag is never set on Babelfish, and the query returns nothing after SET NOEXEC ON.
+    let wasOpen = wire.inTransaction;
+    const asked = await execute('SELECT @@TRANCOUNT', (event) => {
+      wasOpen ||= event.event === 'row' && Number(event.values[0]) > 0;
+      return undefined;
+    });
+    return { ...(wasOpen ? await execute('IF @@TRANCOUNT > 0 ROLLBACK', () => undefined) : asked), wasOpen };
+  }
+
+  return { execute, rollBack, close: () => wire.close() };
+}
+
+const UNEXPLAINED: SessionEvent = {
+  event: 'error',
+  text: 'The server marked a statement as failed, and gave no reason.',
+  number: 0,
+  line: 0,
+  procedure: '',
+  nested: false,
+};
+
+function lossOf(error: (Error & { code?: string }) | null | undefined): string {
+  return !error || ['EINVALIDSTATE', 'ECLOSE', 'ECONNRESET'].includes(error.code ?? '')
+    ? 'the server closed it'
+    : error.message;
+}

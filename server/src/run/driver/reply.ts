@@ -1,0 +1,71 @@
+import type { ColMetadataToken, DoneToken, ErrorMessageToken, RowToken, Token } from 'tedious/lib/token/token.js';
+import type { ServerError, SessionEvent } from '../session';
+import { cellText, typeName } from './values';
+
+const SELECT_COMMAND = 193;
+const CHANGED_DATABASE = 5701;
+
+/** Turns the tokens of one reply into events, in order. Call `end` however the reply ends. */
+export function replyReader(emit: (event: SessionEvent) => void): { read(token: Token): void; end(): void } {
+  let inResultSet = false;
+  let previous: Token | undefined;
+  // Only the token that ends a statement tells whether it ran inside an EXEC, so an error waits for that.
+  let held: SessionEvent[] = [];
+
+  function add(event: SessionEvent) {
+    if (held.length > 0 || event.event === 'error') held.push(event);
+    else emit(event);
+  }
+
+  function release(nested: boolean) {
+    for (const event of held) emit(event.event === 'error' ? { ...event, nested } : event);
+    held = [];
+  }
+
+  function endStatement({ name, rowCount, curCmd }: DoneToken) {
+    release(name !== 'DONE');
+    // A variable assignment is counted like a SELECT, but has no columns. The end of an EXEC repeats its last count.
+    const isCounted = name !== 'DONEPROC' && (inResultSet || curCmd !== SELECT_COMMAND);
+    if (rowCount !== undefined && isCounted) emit({ event: 'count', rows: rowCount });
+    inResultSet = false;
+  }
+
+  function translate(token: Token) {
+    switch (token.name) {
+      case 'COLMETADATA': {
+        inResultSet = true;
+        const columns = (token as ColMetadataToken).columns.map((it) => ({ name: it.colName, type: typeName(it) }));
+        return add({ event: 'columns', columns });
+      }
+      case 'ROW':
+      case 'NBCROW': {
+        const cells: { value: unknown }[] = (token as RowToken).columns;
+        return add({ event: 'row', values: cells.map(({ value }) => cellText(value)) });
+      }
+      case 'INFO': {
+        const { number, message } = token as ErrorMessageToken;
+        // Babelfish gives this notice no number.
+        const followsUse = previous?.handlerName === 'onDatabaseChange' && message.startsWith('Changed database');
+        return number === CHANGED_DATABASE || followsUse ? undefined : add({ event: 'message', text: message });
+      }
+      case 'ERROR':
+        return add(serverError(token as ErrorMessageToken));
+      case 'DONE':
+      case 'DONEINPROC':
+      case 'DONEPROC':
+        return endStatement(token as DoneToken);
+    }
+  }
+
+  return {
+    read(token) {
+      translate(token);
+      previous = token;
+    },
+    end: () => release(false),
+  };
+}
+
+function serverError({ message, number, lineNumber, procName }: ErrorMessageToken): ServerError {
+  return { event: 'error', text: message, number, line: lineNumber, procedure: procName, nested: false };
+}

@@ -1,0 +1,57 @@
+// What the runner process sends to the editor.
+import type { RunEvent, RunnerReply } from './events';
+import type { Sink } from './session';
+
+export interface Outbox {
+  event: Sink<RunEvent>;
+  reply(reply: RunnerReply): void;
+  /** Settles when all so far has been handed over. */
+  flush(): Promise<void>;
+}
+
+const EVENTS_PER_REPLY = 500;
+
+/** Sends the events that arrive together as one reply, and holds the server back while the editor is behind. */
+export function createOutbox(send: (reply: RunnerReply, sent: () => void) => void): Outbox {
+  let events: RunEvent[] = [];
+  let lastSent = Promise.resolve();
+
+  function post(reply: RunnerReply): void {
+    lastSent = new Promise((sent) => send(reply, sent));
+  }
+
+  function flush(): Promise<void> {
+    if (events.length > 0) post({ type: 'events', events });
+    events = [];
+    return lastSent;
+  }
+
+  return {
+    flush,
+    event(event) {
+      if (events.push(event) === 1) setImmediate(flush);
+      return events.length >= EVENTS_PER_REPLY ? flush() : undefined;
+    },
+    reply(reply) {
+      void flush();
+      post(reply);
+    },
+  };
+}
+
+/** Passes on up to `maxRows` of each result set, and then says how many more there were. */
+export function rowLimiter(outbox: Outbox, maxRows: number): Sink<RunEvent> {
+  let seen = 0;
+  let omitted: Extract<RunnerReply, { type: 'rowsOmitted' }> | undefined;
+  return (event) => {
+    if (event.event === 'row' && ++seen > maxRows) {
+      omitted ??= { type: 'rowsOmitted', task: event.task, rows: 0 };
+      omitted.rows++;
+      return undefined;
+    }
+    if (omitted) outbox.reply(omitted);
+    omitted = undefined;
+    if (event.event === 'columns') seen = 0;
+    return outbox.event(event);
+  };
+}

@@ -1,0 +1,47 @@
+import type { Column, Connection, ConnectionFailure } from './events';
+
+/** One login, held until `close`. It never reconnects, so temporary tables, USE and SET last from batch to batch. */
+export interface Session {
+  /** Sends one plain batch. It has no timeout. */
+  execute(sql: string, sink: Sink<SessionEvent>): Promise<BatchEnd>;
+  /** Rolls back the open transaction, if there is one. */
+  rollBack(): Promise<BatchEnd & { wasOpen: boolean }>;
+  close(): void;
+}
+
+/** Takes events as they come. When it returns a promise, no more is read from the server until that settles. */
+export type Sink<Event> = (event: Event) => Promise<unknown> | undefined;
+
+export type SessionEvent =
+  | { event: 'message'; text: string }
+  | { event: 'columns'; columns: Column[] }
+  | { event: 'row'; values: (string | null)[] }
+  | { event: 'count'; rows: number }
+  | ServerError;
+
+export interface ServerError {
+  event: 'error';
+  text: string;
+  number: number;
+  /** From 1, in the batch or in what it called; 0 if there is none. */
+  line: number;
+  /** Empty outside a procedure or trigger, and always on Babelfish. */
+  procedure: string;
+  /** The statement is known to have run inside an EXEC. */
+  nested: boolean;
+}
+
+export type BatchEnd =
+  | { end: 'done' | 'failed' }
+  /** Not `confirmed`: the server didn't answer the cancel in time, so the connection was closed. */
+  | { end: 'cancelled'; confirmed: boolean }
+  | { end: 'lost'; cause: string };
+
+export type Opened = { session: Session } | { failure: ConnectionFailure };
+
+/** `signal` gives up the login, and later cancels the session's statement on the server. */
+export async function openSession(connection: Connection, signal: AbortSignal): Promise<Opened> {
+  // The driver takes longer to load than all the rest, so only a process that connects pays for it.
+  const { open } = await import('./driver');
+  return open(connection, signal);
+}
