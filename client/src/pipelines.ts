@@ -8,6 +8,8 @@ import { type TaskInFile, taskFiles } from './task-files';
 
 export { reveal } from './locate';
 
+const REMEMBERED = 'pipelineFolders';
+
 export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | 'onDidStart'> {
   all(): PipelineView[];
   get(path: string): PipelineView | undefined;
@@ -19,7 +21,10 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | '
   tasksIn(uri: vscode.Uri): TaskInFile[];
   /** The pipeline that has this file or folder. One outside every pipeline becomes a pipeline itself. */
   open(path: string): Promise<PipelineView | undefined>;
-  /** Undoes `open`. */
+  /** Opens this folder again whenever the workspace is opened. */
+  remember(path: string): Promise<void>;
+  isRemembered(path: string): boolean;
+  /** Undoes `open` and `remember`. */
   close(path: string): Promise<void>;
   /** Settles once the workspace's pipelines are known. */
   ready(): Promise<void>;
@@ -35,7 +40,9 @@ export function registerPipelines(extension: vscode.ExtensionContext, server: La
   const changed = new vscode.EventEmitter<string>();
   const rendersChanged = new vscode.EventEmitter<string>();
   let files = taskFiles([]);
-  let loading = startIfNeeded();
+  let loading = Promise.resolve();
+  const remembered = () => extension.workspaceState.get<string[]>(REMEMBERED, []);
+  const otherThan = (path: string) => remembered().filter((other) => other !== path);
 
   function set(path: string, view: PipelineView | undefined): void {
     if (view) views.set(path, view);
@@ -55,10 +62,13 @@ export function registerPipelines(extension: vscode.ExtensionContext, server: La
     const [manifest] = await vscode.workspace.findFiles(`**/${MANIFEST}`, '**/node_modules/**', 1);
     // The server finds every manifest itself. Its answer tells us that it has.
     if (manifest) await server.request('sqldag/open', { path: manifest.fsPath });
+    // A folder that is missing, as on another branch, stays remembered.
+    await Promise.allSettled(remembered().map(open));
   }
 
   function lookAgain(): void {
-    loading = startIfNeeded();
+    // The language client itself tells the user of a server that can't start.
+    loading = startIfNeeded().catch(() => {});
   }
 
   const pipelines: Pipelines = {
@@ -71,7 +81,13 @@ export function registerPipelines(extension: vscode.ExtensionContext, server: La
     onDidChangeRenders: rendersChanged.event,
     tasksIn: (uri) => files.tasksIn(uri),
     open,
+    async remember(path) {
+      await extension.workspaceState.update(REMEMBERED, [...otherThan(path), path]);
+      changed.fire(path);
+    },
+    isRemembered: (path) => remembered().includes(path),
     async close(path) {
+      await extension.workspaceState.update(REMEMBERED, otherThan(path));
       if (opened.delete(path)) await server.restart();
     },
     ready: () => loading,
@@ -96,5 +112,6 @@ export function registerPipelines(extension: vscode.ExtensionContext, server: La
       for (const path of opened) open(path).catch(() => opened.delete(path));
     }),
   );
+  lookAgain();
   return pipelines;
 }

@@ -23,7 +23,7 @@ export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipe
         .all()
         .filter((pipeline) => !isLoneFile(pipeline))
         .toSorted((a, b) => a.dagId.localeCompare(b.dagId))
-        .map(pipelineRow),
+        .map((pipeline) => pipelineRow(pipeline, pipelines.isRemembered(pipeline.path))),
   };
   extension.subscriptions.push(
     changed,
@@ -32,7 +32,7 @@ export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipe
   );
 }
 
-function pipelineRow(pipeline: PipelineView): Row {
+function pipelineRow(pipeline: PipelineView, canClose: boolean): Row {
   const { path, dagId, tasks, errors } = pipeline;
   return {
     path,
@@ -43,7 +43,7 @@ function pipelineRow(pipeline: PipelineView): Row {
       description: listed(count(tasks.length, 'task'), describeProblems({ errors, warnings: 0 })),
       tooltip: path,
       iconPath: new vscode.ThemeIcon('type-hierarchy-sub', errors ? problemColour('error') : undefined),
-      contextValue: 'pipeline',
+      contextValue: canClose ? 'pipelineFolder' : 'pipeline',
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
     },
   };

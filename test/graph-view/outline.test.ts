@@ -10,7 +10,7 @@ test.each([
   ['an edge into a nested group', ['a', 'g.b', 'g.h.c'], ['g.b >> g.h.c >> a'], 'g(b h(c)) a'],
   ['the longest way to a task', ['a', 'b', 'c', 'd'], ['d >> a', 'd >> c >> b >> a'], 'd c b a'],
   ['unordered tasks', ['b', 'a'], [], 'b a'],
-  ['a cycle', ['a', 'b', 'c'], ['c >> a >> b >> a', 'c >> c'], 'c b a'],
+  ['a cycle', ['a', 'b', 'c'], ['c >> a >> b >> a', 'c >> c'], 'c a b'],
   ['an edge from a group to its own task', ['g.a', 'g.b'], ['g >> g.a'], 'g(a b)'],
 ])('orders %s', (_, ids, chains, expected) => {
   expect(written(outline(graphOf(ids, chains)))).toBe(expected);

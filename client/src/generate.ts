@@ -1,0 +1,54 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { PipelineView } from '../../server/src/lsp/protocol';
+import { withoutLinks } from './connections/words';
+import { count } from './graph/outline';
+import type { Pipelines } from './pipelines';
+
+export function registerGenerate(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+  async function generate(pipeline: PipelineView, force: boolean): Promise<void> {
+    const result = await pipelines.request('sqldag/generate', { path: pipeline.path, force });
+    if ('dagFile' in result) return void announce(pipeline, result.dagFile, result.written);
+    if (!result.forceable) return void explain(pipeline, result.refusal);
+    const question = `Overwrite files to generate ${pipeline.dagId}?`;
+    const agreed = await vscode.window.showWarningMessage(
+      question,
+      { modal: true, detail: result.refusal },
+      'Overwrite',
+    );
+    if (agreed) await generate(pipeline, true);
+  }
+
+  extension.subscriptions.push(
+    vscode.commands.registerCommand('sqldag.generate', async (argument: unknown) => {
+      // The manifest chooses the folder, which may be anywhere.
+      if (!vscode.workspace.isTrusted) return void askForTrust();
+      const pipeline = await pipelines.pickPipeline(argument);
+      if (pipeline) await generate(pipeline, false);
+    }),
+  );
+}
+
+async function announce({ root }: PipelineView, dagFile: string, written: number): Promise<void> {
+  const name = vscode.workspace.asRelativePath(dagFile);
+  const outcome = written ? `Generated ${name}: wrote ${count(written, 'file')}.` : `${name} is up to date.`;
+  const hasUnsaved = vscode.workspace.textDocuments.some(
+    ({ isDirty, uri }) => isDirty && uri.fsPath.startsWith(root + path.sep),
+  );
+  const message = hasUnsaved ? `${outcome} It includes edits that you haven't saved.` : outcome;
+  if (await vscode.window.showInformationMessage(withoutLinks(message), 'Open DAG')) {
+    await vscode.window.showTextDocument(vscode.Uri.file(dagFile));
+  }
+}
+
+async function explain({ errors }: PipelineView, refusal: string): Promise<void> {
+  if (await vscode.window.showErrorMessage(withoutLinks(refusal), ...(errors ? ['Show Problems'] : []))) {
+    await vscode.commands.executeCommand('workbench.action.problems.focus');
+  }
+}
+
+async function askForTrust(): Promise<void> {
+  if (await vscode.window.showWarningMessage('SQL DAG writes files only in a trusted workspace.', 'Manage Trust')) {
+    await vscode.commands.executeCommand('workbench.trust.manage');
+  }
+}

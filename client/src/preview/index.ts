@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import type { TaskRef } from '../../../server/src/lsp/protocol';
+import { uriOf } from '../locate';
+import type { Pipelines } from '../pipelines';
+import { problemText } from './problem';
+import { PREVIEW_SCHEME, previewedTask, previewUri } from './uri';
+
+/** Show Rendered SQL: a read-only document for each task, which the server fills. */
+export function registerPreview(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+  const outdated = new vscode.EventEmitter<vscode.Uri>();
+  /** By the address of its document. */
+  const lastSql = new Map<string, string>();
+
+  async function provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
+    const task = previewedTask(uri);
+    if (!task) return undefined;
+    const result = await render(task);
+    if ('problem' in result) return problemText(task.task, result.problem, lastSql.get(uri.toString()));
+    lastSql.set(uri.toString(), result.sql);
+    return result.sql;
+  }
+
+  async function render(task: TaskRef) {
+    await pipelines.ready();
+    if (!pipelines.get(task.path)) return { problem: `No pipeline is open at ${task.path}.` };
+    return pipelines.request('sqldag/preview', task).catch((error: Error) => ({ problem: error.message }));
+  }
+
+  function refresh(path: string): void {
+    for (const { uri } of vscode.workspace.textDocuments) if (previewedTask(uri)?.path === path) outdated.fire(uri);
+  }
+
+  async function show(argument: unknown): Promise<void> {
+    const picked = await pipelines.pickTask(argument);
+    if (!picked) return;
+    const { pipeline, task } = picked;
+    const template = editorOf(uriOf(pipeline, task.location.file));
+    // From the tree or the palette, the file may not be on screen yet.
+    const { viewColumn = vscode.ViewColumn.One } =
+      template ?? (await vscode.window.showTextDocument(uriOf(pipeline, task.location.file), { viewColumn: 1 }));
+    const document = await vscode.workspace.openTextDocument(previewUri({ path: pipeline.path, task: task.id }));
+    // The user may have given every *.sql to Jinja SQL, but this is plain SQL.
+    await vscode.languages.setTextDocumentLanguage(document, 'sql');
+    await vscode.window.showTextDocument(document.uri, {
+      viewColumn: editorOf(document.uri)?.viewColumn ?? viewColumn + 1,
+      preserveFocus: true,
+      preview: true,
+    });
+  }
+
+  extension.subscriptions.push(
+    outdated,
+    pipelines.onDidChange(refresh),
+    pipelines.onDidChangeRenders(refresh),
+    vscode.workspace.onDidCloseTextDocument((document) => document.isClosed && lastSql.delete(document.uri.toString())),
+    vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, {
+      onDidChange: outdated.event,
+      provideTextDocumentContent,
+    }),
+    vscode.commands.registerCommand('sqldag.showRenderedSql', show),
+  );
+}
+
+function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
+}
