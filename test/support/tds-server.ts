@@ -31,6 +31,8 @@ export type Step =
   | { until: Promise<unknown> }
   /** Sends what came before, then waits for ATTENTION. */
   | 'hang'
+  /** Sends what came before, then nothing more, even after ATTENTION. */
+  | 'ignoreCancel'
   /** Sends what came before, then closes the socket. */
   | 'drop';
 
@@ -180,6 +182,7 @@ function serve(socket: net.Socket, { options, scripts, logins, sessions }: State
     for (const [index, step] of steps.entries()) {
       const last = index === steps.length - 1;
       if (step === 'drop') return void socket.end();
+      if (step === 'ignoreCancel') return new Promise<void>(() => {});
       if (step === 'hang' || 'until' in step) {
         const outcome = await (step === 'hang' ? interrupted : Promise.race([step.until, interrupted]));
         if (outcome === 'interrupted') return void send(wire.doneToken(DONE.error));

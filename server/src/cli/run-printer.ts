@@ -1,7 +1,7 @@
 import type { RunEvent } from '../run/events';
 import type { Sink } from '../run/session';
 import { printable } from './output';
-import { createTable, type Table } from './run-table';
+import { createTable, rowsInWords, type Table } from './run-table';
 
 export interface Printer {
   event: Sink<RunEvent>;
@@ -40,20 +40,25 @@ function textPrinter(output: Output) {
   }
 
   function event(event: RunEvent): void {
-    if (event.event === 'row') return table?.row(event.values);
-    if (event.event === 'message') {
-      // A message can arrive between the rows of a result set.
-      table?.flush();
-      return output.line(lines(event.text));
-    }
+    if (event.event === 'row') table?.row(event.values);
+    else if (event.event === 'message') message(event.text);
+    else afterTable(event);
+  }
+
+  /** It can arrive between the rows of a result set, so it doesn't end one. */
+  function message(text: string): void {
+    table?.flush();
+    output.line(lines(text));
+  }
+
+  function afterTable(event: RunEvent): void {
     const ended = table;
-    table = undefined;
     ended?.end();
-    if (event.event === 'columns') table = createTable(event.columns, output.line);
-    else if (event.event === 'error') note(errorLine(event));
-    else if (event.event === 'count' && !ended)
-      output.line(`(${event.rows} row${event.rows === 1 ? '' : 's'} affected)`);
-    else if (event.event === 'task') output.line(printable(`${event.task}: ${stateInWords(event)}`));
+    table = event.event === 'columns' ? createTable(event.columns, output.line) : undefined;
+    if (event.event === 'error') note(errorLine(event));
+    if (event.event === 'task') output.line(printable(`${event.task}: ${stateInWords(event)}`));
+    // A table has told its own count.
+    if (event.event === 'count' && !ended) output.line(`(${rowsInWords(event.rows)} affected)`);
   }
 
   function stateInWords({ state, server, source, retry_in }: Extract<RunEvent, { event: 'task' }>): string {

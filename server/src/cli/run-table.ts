@@ -55,9 +55,13 @@ export function createTable(columns: Column[], print: (line: string) => void): T
     },
     end() {
       flush();
-      print(`(${count} row${count === 1 ? '' : 's'})\n`);
+      print(`(${rowsInWords(count)})\n`);
     },
   };
+}
+
+export function rowsInWords(count: number): string {
+  return count === 1 ? '1 row' : `${count} rows`;
 }
 
 const PLAIN = /^[ -~]*$/;

@@ -1,5 +1,6 @@
 // The only folder that imports the driver. It leans on tedious's internals, so that version is pinned, and the tests
 // replay recorded replies through it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Request, type Connection as Wire } from 'tedious';
 import type { Token } from 'tedious/lib/token/token.js';
 import type { Connection } from '../events';
@@ -14,6 +15,7 @@ export async function open(connection: Connection, signal: AbortSignal): Promise
 
 function sessionOn(wire: Wire, signal: AbortSignal): Session {
   let onToken: ((token: Token) => void) | undefined;
+  let reply: ReturnType<Wire['createTokenStreamParser']> | undefined;
 
   // The driver's events leave out which kind of statement a count is for, so we read its tokens.
   const createParser = wire.createTokenStreamParser.bind(wire);
@@ -22,6 +24,7 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
     tokens.parser.on('data', (token) => onToken?.(token));
     // A reply that it can't parse would otherwise be an uncaught exception.
     tokens.parser.on('error', (error) => wire.socket?.destroy(error));
+    reply = tokens;
     return tokens;
   };
 
@@ -32,7 +35,7 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
       const reader = replyReader((event) => {
         failed ||= event.event === 'error';
         const drained = sink(event);
-        if (!drained || request.paused || request.canceled) return;
+        if (!drained || request.paused || request.canceled || wire.closed) return;
         request.pause();
         void drained.then(() => request.resume());
       });
@@ -40,7 +43,9 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
         onToken = undefined;
         request.cancel();
       };
-      const request = new Request(sql, (error) => {
+      const request = new Request(sql, async (error) => {
+        // The driver gives up ahead of what it has received, and a fatal error is the last thing that a server sends.
+        if (wire.closed && !request.canceled) await nextTurn(reply?.resume());
         onToken = undefined;
         signal.removeEventListener('abort', cancel);
         reader.end();
