@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { registerGenerate } from './generate';
 import { registerGraph } from './graph';
+import { registerInactive } from './inactive';
 import { createLanguageServer, type LanguageServer } from './language-server';
 import { registerErrorCheckingOffer } from './neighbours/error-checking';
 import { createUriOwnershipApi } from './neighbours/ownership';
@@ -20,6 +21,7 @@ export function activate(extension: vscode.ExtensionContext) {
   registerTree(extension, pipelines);
   registerGraph(extension, pipelines);
   registerPreview(extension, pipelines);
+  registerInactive(extension, pipelines);
   registerGenerate(extension, pipelines);
   registerOpenAsPipeline(extension, pipelines);
   registerErrorCheckingOffer(extension, pipelines);

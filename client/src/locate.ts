@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Span } from '../../server/src/jinja/types';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { FilePosition } from '../../server/src/pipeline/model';
 
@@ -20,6 +21,10 @@ export function locate(pipeline: PipelineView, { file, line, column }: FilePosit
 
 export function uriOf({ root }: PipelineView, file: string): vscode.Uri {
   return vscode.Uri.joinPath(vscode.Uri.file(root), file);
+}
+
+export function rangeOf(document: vscode.TextDocument, { start, end }: Span): vscode.Range {
+  return new vscode.Range(document.positionAt(start), document.positionAt(end));
 }
 
 /** A file outside every pipeline, which a command made a pipeline of its own. */

@@ -4,12 +4,13 @@ import type { FilePosition } from '../../../server/src/pipeline/model';
 import { reveal } from '../locate';
 import type { Pipelines } from '../pipelines';
 import { setUpWebview } from '../webview';
-import { FromGraph, PanelState, type ToGraph } from './messages';
+import { FromGraph, PanelState, type Show, type ToGraph } from './messages';
 
 const VIEW_TYPE = 'sqldag.graph';
 
 export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   const panels = new Map<string, vscode.WebviewPanel>();
+  let currentFile = vscode.window.activeTextEditor?.document.uri;
 
   function adopt(path: string, panel: vscode.WebviewPanel) {
     // VS Code restores a hidden panel only once it is shown, and by then the pipeline may have another.
@@ -29,7 +30,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
   function update(path: string) {
     const panel = panels.get(path);
     if (!panel) return;
-    const message: ToGraph = { type: 'show', path };
+    const message: Show = { type: 'show', path };
     const pipeline = pipelines.get(path);
     if (pipeline) {
       const { dagId, tasks, groups, edges, errors } = pipeline;
@@ -37,6 +38,15 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       panel.title = titleOf(pipeline);
     }
     void panel.webview.postMessage(message);
+    markCurrent();
+  }
+
+  function markCurrent() {
+    const current = currentFile ? pipelines.tasksIn(currentFile) : [];
+    for (const [path, panel] of panels) {
+      const tasks = current.filter(({ pipeline }) => pipeline.path === path).map(({ task }) => task.id);
+      void panel.webview.postMessage({ type: 'current', tasks } satisfies ToGraph);
+    }
   }
 
   async function showGraph(argument?: unknown) {
@@ -50,6 +60,11 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
 
   extension.subscriptions.push(
     pipelines.onDidChange(update),
+    vscode.window.onDidChangeActiveTextEditor((editor) => {
+      // The mark stays while the graph itself, or a preview, has the focus.
+      if (editor?.document.uri.scheme === 'file') currentFile = editor.document.uri;
+      markCurrent();
+    }),
     vscode.commands.registerCommand('sqldag.showGraph', showGraph),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       async deserializeWebviewPanel(panel, state: unknown) {

@@ -5,7 +5,10 @@ import type { PipelineView } from '../../../server/src/lsp/protocol';
 export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'errors'>;
 
 /** No `graph`: the pipeline at `path` is gone, or not read yet. */
-export type ToGraph = { type: 'show'; path: string; graph?: Graph };
+export type Show = { type: 'show'; path: string; graph?: Graph };
+
+/** `current` names the tasks of the file that was last edited. */
+export type ToGraph = Show | { type: 'current'; tasks: string[] };
 
 export const FromGraph = z.discriminatedUnion('type', [
   z.object({ type: z.literal(['ready', 'showProblems']) }),

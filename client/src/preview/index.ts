@@ -1,22 +1,30 @@
 import * as vscode from 'vscode';
+import type { Piece } from '../../../server/src/jinja/types';
 import type { TaskRef } from '../../../server/src/lsp/protocol';
 import { uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
+import { registerLink } from './link';
 import { problemText } from './problem';
 import { PREVIEW_SCHEME, previewedTask, previewUri } from './uri';
 
 /** Show Rendered SQL: a read-only document for each task, which the server fills. */
 export function registerPreview(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   const outdated = new vscode.EventEmitter<vscode.Uri>();
-  /** By the address of its document. */
-  const lastSql = new Map<string, string>();
+  /** The last good rendering, by the address of its document. */
+  const rendered = new Map<string, { sql: string; pieces: Piece[] }>();
+  const link = registerLink(extension, pipelines, (preview) => {
+    const last = rendered.get(preview.uri.toString());
+    return last && last.sql === preview.getText() ? last.pieces : [];
+  });
 
   async function provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
     const task = previewedTask(uri);
     if (!task) return undefined;
     const result = await render(task);
-    if ('problem' in result) return problemText(task.task, result.problem, lastSql.get(uri.toString()));
-    lastSql.set(uri.toString(), result.sql);
+    if ('problem' in result) return problemText(task.task, result.problem, rendered.get(uri.toString())?.sql);
+    rendered.set(uri.toString(), result);
+    // An edit can move the pieces and leave the SQL as it was.
+    link.update();
     return result.sql;
   }
 
@@ -52,7 +60,9 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
     outdated,
     pipelines.onDidChange(refresh),
     pipelines.onDidChangeRenders(refresh),
-    vscode.workspace.onDidCloseTextDocument((document) => document.isClosed && lastSql.delete(document.uri.toString())),
+    vscode.workspace.onDidCloseTextDocument(
+      (document) => document.isClosed && rendered.delete(document.uri.toString()),
+    ),
     vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, {
       onDidChange: outdated.event,
       provideTextDocumentContent,

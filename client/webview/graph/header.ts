@@ -19,6 +19,9 @@ export function createHeader(tools: Tool[], showProblems: () => void) {
   errors.on('click', showProblems).append(() => icon('error'));
   const errorCount = errors.property('hidden', true).append('span');
 
+  const outcome = header.append('span').attr('class', 'outcome').attr('aria-live', 'polite');
+  let timer: number | undefined;
+
   const toolbar = header.append('div').attr('class', 'tools').attr('role', 'group').attr('aria-label', 'View');
   for (const tool of tools) {
     const button = toolbar.append('button').attr('class', tool.icon).attr('aria-label', tool.label);
@@ -32,6 +35,11 @@ export function createHeader(tools: Tool[], showProblems: () => void) {
       summary.text(graph ? count(graph.tasks.length, 'task') : '');
       errors.property('hidden', !graph?.errors);
       errorCount.text(count(graph?.errors ?? 0, 'error'));
+    },
+    say(text: string) {
+      outcome.text(text);
+      clearTimeout(timer);
+      timer = setTimeout(() => outcome.text(''), 4000);
     },
     showWrapping: (isOn: boolean) => void toolbar.select('.wrap').attr('aria-pressed', isOn),
   };

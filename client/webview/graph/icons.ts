@@ -1,4 +1,5 @@
 // Codicons as SVG rather than as a font, so that they can be part of the drawing.
+import copy from '@vscode/codicons/src/icons/copy.svg?raw';
 import error from '@vscode/codicons/src/icons/error.svg?raw';
 import play from '@vscode/codicons/src/icons/play.svg?raw';
 import fit from '@vscode/codicons/src/icons/screen-full.svg?raw';
@@ -7,7 +8,7 @@ import wrap from '@vscode/codicons/src/icons/word-wrap.svg?raw';
 import zoomIn from '@vscode/codicons/src/icons/zoom-in.svg?raw';
 import zoomOut from '@vscode/codicons/src/icons/zoom-out.svg?raw';
 
-const ICONS = { error, fit, play, warning, wrap, zoomIn, zoomOut };
+const ICONS = { copy, error, fit, play, warning, wrap, zoomIn, zoomOut };
 
 export type IconName = keyof typeof ICONS;
 

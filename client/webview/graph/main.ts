@@ -1,10 +1,11 @@
 import './graph.css';
 import { select } from 'd3-selection';
-import type { FromGraph, Graph, ToGraph } from '../../src/graph/messages';
+import type { FromGraph, Graph, Show, ToGraph } from '../../src/graph/messages';
 import { draw, measureIn } from './draw';
-import { boundsOf, type Layout } from './geometry';
+import { type Box, boundsOf, type Layout } from './geometry';
 import { createHeader, type Tool } from './header';
 import { layOut } from './layout';
+import { pictureOf } from './picture';
 import { shapeOf } from './shape';
 import { createTooltip } from './tooltip';
 import { createViewport, type Transform } from './viewport';
@@ -28,6 +29,7 @@ const PAN_KEYS: Record<string, [number, number]> = {
   ArrowDown: [0, -PAN_STEP],
 };
 const TOOLS: Tool[] = [
+  { icon: 'copy', label: 'Copy as Image', keys: ['C', 'c'], use: copyPicture },
   { icon: 'wrap', label: 'Wrap into Rows', keys: ['W', 'w'], use: toggleWrapping },
   { icon: 'zoomOut', label: 'Zoom Out', keys: ['-'], use: () => viewport.zoomBy(1 / ZOOM_STEP) },
   { icon: 'zoomIn', label: 'Zoom In', keys: ['+', '='], use: () => viewport.zoomBy(ZOOM_STEP) },
@@ -37,9 +39,10 @@ const TOOLS: Tool[] = [
 const vscode = acquireVsCodeApi<State>();
 const send = (message: FromGraph) => vscode.postMessage(message);
 let state = vscode.getState() ?? { isWrapping: true };
-let latest: ToGraph | undefined;
+let latest: Show | undefined;
+let currentTasks: string[] = [];
 let lastLayout: { shape: string; layout: Promise<Layout> } | undefined;
-let shown: { graph: Graph; layout: Layout } | undefined;
+let shown: { graph: Graph; layout: Layout; bounds?: Box } | undefined;
 
 const body = select<HTMLElement, undefined>(document.body);
 const header = createHeader(TOOLS, () => send({ type: 'showProblems' }));
@@ -57,6 +60,7 @@ header.showWrapping(state.isWrapping);
 if (state.transform) viewport.restore(state.transform);
 addEventListener('message', ({ data }: MessageEvent<ToGraph>) => {
   if (data.type === 'show') void show(data);
+  if (data.type === 'current') markCurrent(data.tasks);
 });
 addEventListener('resize', () => {
   if (!state.transform) redraw();
@@ -66,7 +70,7 @@ addEventListener('keydown', onKey);
 addEventListener('focus', onFocus, { capture: true });
 send({ type: 'ready' });
 
-async function show(message: ToGraph) {
+async function show(message: Show) {
   if (JSON.stringify(message) === JSON.stringify(latest)) return;
   latest = message;
   const { path, graph } = message;
@@ -105,9 +109,29 @@ function redraw() {
   if (!shown) return;
   if (!state.transform) save({ rowWidth: state.isWrapping ? bestRowWidth(shown.layout, viewport.room()) : undefined });
   const layout = state.rowWidth ? wrap(shown.layout, state.rowWidth) : shown.layout;
-  if (!state.transform) viewport.fit(boundsOf(layout));
+  shown.bounds = boundsOf(layout);
+  if (!state.transform) viewport.fit(shown.bounds);
   tooltip.hide();
   draw(canvas, { graph: shown.graph, layout, tooltip, send });
+  markCurrent(currentTasks);
+}
+
+function markCurrent(tasks: string[]) {
+  currentTasks = tasks;
+  canvas.selectAll<SVGGElement, undefined>('.task').classed('current', function () {
+    return tasks.includes(this.dataset.id ?? '');
+  });
+}
+
+async function copyPicture() {
+  if (!shown?.bounds) return;
+  try {
+    const picture = pictureOf(canvas.node() as SVGGElement, shown.bounds, shown.graph.dagId);
+    await navigator.clipboard.write([new ClipboardItem({ 'image/png': picture })]);
+    header.say('Copied');
+  } catch (error) {
+    header.say(`Not copied: ${(error as Error).message}`);
+  }
 }
 
 function fit() {

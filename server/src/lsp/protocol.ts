@@ -1,4 +1,6 @@
 // What the extension and the language server say to each other beyond standard LSP. Types only.
+import type { ContextEdit, ContextField } from '../ide/context-field';
+import type { Piece, Span } from '../jinja/types';
 import type { Environment, FilePosition, Reason, RunContext, TriggerRule } from '../pipeline/model';
 
 /** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes. */
@@ -33,40 +35,12 @@ export interface TaskRef {
   task: string;
 }
 
-/** One value of the run context. An XCom's `name` is its key. */
-export type FieldKey =
-  | { kind: 'environment' | 'runId' | 'logicalDate' }
-  | { kind: 'param' | 'variable'; name: string }
-  | { kind: 'xcom'; task: string; name: string };
-
-/** One row of Edit Run Context. It goes to a webview, so it holds no secret. */
-export interface ContextField {
-  key: FieldKey;
-  label: string;
-  /** A few words beside the label, such as the type. */
-  detail?: string;
-  description?: string;
-  /** Where it is declared or used, and what it is without an override. */
-  notes: string[];
-  control: 'checkbox' | 'select' | 'number' | 'text' | 'multiline' | 'date' | 'datetime' | 'json' | 'secret';
-  /** What the control holds. A checkbox holds `true` or `false`, and a select one of its choices' `text`. */
-  text: string;
-  placeholder?: string;
-  /** All that a select allows; for other controls, suggestions. */
-  choices?: { text: string; label: string }[];
-  /** Present when the value may be null and the control can't say so. */
-  isNull?: boolean;
-  /** `own` has no default to go back to. */
-  state: 'own' | 'default' | 'overridden' | 'unset';
-  problem?: string;
-}
-
-export type ContextEdit = { key: FieldKey } & ({ action: 'set'; text: string } | { action: 'setNull' | 'reset' });
-
 export interface Requests {
   /** Treats a folder with no manifest, or a lone file, as a pipeline. Gives the `path` of the pipeline that has it. */
   'sqldag/open': { params: { path: string }; result: string };
-  'sqldag/preview': { params: TaskRef; result: { sql: string } | { problem: string } };
+  'sqldag/preview': { params: TaskRef; result: { sql: string; pieces: Piece[] } | { problem: string } };
+  /** The branches of a file that the run context doesn't take. None for a file outside every pipeline. */
+  'sqldag/inactive': { params: { uri: string }; result: Span[] };
   'sqldag/generate': {
     params: { path: string; force: boolean };
     result: { dagFile: string; written: number } | { refusal: string; forceable: boolean };
