@@ -10,9 +10,11 @@ const CHROMIUM =
     .map((folder) => path.join(folder, 'chromium'))
     .find((file) => fs.existsSync(file));
 
+export const hasBrowser = CHROMIUM !== undefined && fs.existsSync(CHROMIUM);
+
 /** For `describe.skipIf`. */
 export function browserUnavailable(suite: string): boolean {
-  if (CHROMIUM && fs.existsSync(CHROMIUM)) return false;
+  if (hasBrowser) return false;
   return unavailable(suite, 'Chromium was not found. Put `chromium` on PATH, or its path in CHROMIUM.');
 }
 

@@ -49,12 +49,12 @@ export interface ServerOptions {
   env?: Record<string, string>;
   /** Open the workspace in Restricted Mode. */
   untrusted?: boolean;
-  /** The folder of one more extension to load. */
-  helperExtension?: string;
+  /** The folders of more extensions to load. */
+  extensions?: string[];
 }
 
 /** Starts a fresh editor on loopback, with the packaged extension installed. */
-export async function startCodeServer({ folder, settings, env, untrusted, helperExtension }: ServerOptions) {
+export async function startCodeServer({ folder, settings, env, untrusted, extensions = [] }: ServerOptions) {
   // A short name, since it will hold a Unix socket.
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ed-')));
   const inHome = (name: string) => path.join(home, name);
@@ -64,7 +64,8 @@ export async function startCodeServer({ folder, settings, env, untrusted, helper
   fs.writeFileSync(inHome('.data/User/settings.json'), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   fs.writeFileSync(inHome('.config.yaml'), 'auth: none\n');
   // Before installing: that writes the list of extensions, which nothing joins later.
-  if (helperExtension) fs.cpSync(helperExtension, inHome('.extensions/helper'), { recursive: true });
+  for (const [index, from] of extensions.entries())
+    fs.cpSync(from, inHome(`.extensions/${index}`), { recursive: true });
 
   const variables = {
     ...process.env,
