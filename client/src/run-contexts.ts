@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { RunContext } from '../../server/src/pipeline/model';
+import { withoutLinks } from './connections/words';
 import type { Pipelines } from './pipelines';
 import { registerForm } from './run-context/form';
 import { type Change, createKeeper } from './run-context/keeper';
@@ -44,8 +45,19 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
   async function newRun(argument: unknown): Promise<void> {
     const pipeline = await pipelines.pickPipeline(argument);
     if (!pipeline) return;
-    const { runId, logicalDate } = await fresh(pipeline.path);
-    await runContexts.update(pipeline, (context) => ({ ...context, runId, logicalDate, xcoms: {} }));
+    const next = await fresh(pipeline.path);
+    const { params } = await runContexts.get(pipeline);
+    // As in Airflow, variables don't belong to a run.
+    await runContexts.update(pipeline, ({ environment, variables }) => ({ ...next, environment, variables }));
+    if (Object.keys(params).length) void offerParams(pipeline, next.runId, params);
+  }
+
+  async function offerParams(pipeline: PipelineView, runId: string, params: RunContext['params']): Promise<void> {
+    const words = withoutLinks(`The new run has the default of ${Object.keys(params).join(', ')} again.`);
+    if (!(await vscode.window.showInformationMessage(words, 'Keep My Values'))) return;
+    await runContexts.update(pipeline, (context) =>
+      context.runId === runId ? { ...context, params: { ...params, ...context.params } } : undefined,
+    );
   }
 
   extension.subscriptions.push(

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import type { ContextEdit, PipelineView } from '../../../server/src/lsp/protocol';
+import type { ContextEdit } from '../../../server/src/ide/context-field';
+import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { withoutLinks } from '../connections/words';
 import type { Pipelines } from '../pipelines';
 import type { RunContexts } from '../run-contexts';

@@ -7,17 +7,16 @@ import { isSecretName } from '../../../server/src/pipeline/secrets';
 const LARGEST_XCOM = 100_000;
 
 const Texts = z.record(z.string(), z.string());
+const Hidden = z.object({ variables: Texts, xcoms: z.record(z.string(), Texts) });
 const Stored = z.object({
   version: z.literal(1),
   /** Without it SecretStorage isn't read, since on some systems that asks to unlock a keyring. */
   hasSecrets: z.boolean(),
-  context: z.object({
+  context: z.extend(Hidden, {
     environment: z.optional(z.string()),
     runId: z.string(),
     logicalDate: z.string(),
     params: Texts,
-    variables: Texts,
-    xcoms: z.record(z.string(), Texts),
   }),
 });
 
@@ -37,22 +36,24 @@ export function createContextStorage({
   return {
     async load(path) {
       const { context, hasSecrets } = stored(path) ?? {};
-      if (!context || !hasSecrets) return context;
-      const hidden = Texts.parse(JSON.parse((await secrets.get(keyOf(path))) ?? '{}'));
-      return { ...context, variables: { ...context.variables, ...hidden } };
+      const text = hasSecrets && (await secrets.get(keyOf(path)));
+      const hidden = text && Hidden.safeParse(JSON.parse(text)).data;
+      if (!context || !hidden) return context;
+      const variables = { ...context.variables, ...hidden.variables };
+      return { ...context, variables, xcoms: { ...context.xcoms, ...hidden.xcoms } };
     },
 
     async save(path, context) {
-      const hidden = pick(context.variables, mayBeSecret);
-      const hasSecrets = Object.keys(hidden).length > 0;
+      const [hiddenVariables, variables] = split(context.variables, mayBeSecret);
+      const inJson = Object.values(hiddenVariables).flatMap((secret) => JSON.stringify(secret).slice(1, -1) || []);
+      const [, small] = split(context.xcoms, (_, values) => Object.values(values).join().length > LARGEST_XCOM);
+      const [hiddenXcoms, xcoms] = split(small, (_, values) =>
+        Object.entries(values).some(([key, json]) => mayBeSecret(key, json) || inJson.some((it) => json.includes(it))),
+      );
+      const hasSecrets = Object.keys({ ...hiddenVariables, ...hiddenXcoms }).length > 0;
+      const hidden = { variables: hiddenVariables, xcoms: hiddenXcoms };
       if (hasSecrets) await secrets.store(keyOf(path), JSON.stringify(hidden));
       else if (stored(path)?.hasSecrets) await secrets.delete(keyOf(path));
-
-      const inJson = Object.values(hidden).flatMap((secret) => JSON.stringify(secret).slice(1, -1) || []);
-      const isFitToKeep = (json: string) =>
-        json.length <= LARGEST_XCOM && !inJson.some((secret) => json.includes(secret));
-      const variables = pick(context.variables, (name, value) => !mayBeSecret(name, value));
-      const xcoms = pick(context.xcoms, (_, values) => Object.values(values).every(isFitToKeep));
       await workspaceState.update(keyOf(path), { version: 1, hasSecrets, context: { ...context, variables, xcoms } });
     },
   };
@@ -63,6 +64,9 @@ function mayBeSecret(name: string, value: string): boolean {
   return isSecretName(name) || isSecretName(value);
 }
 
-function pick<T>(record: Record<string, T>, keeps: (name: string, value: T) => boolean): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([name, value]) => keeps(name, value)));
+/** The entries that pass the test, and the others. */
+function split<T>(record: Record<string, T>, test: (name: string, value: T) => boolean) {
+  const those = (passing: boolean) =>
+    Object.fromEntries(Object.entries(record).filter(([name, value]) => test(name, value) === passing));
+  return [those(true), those(false)] as const;
 }

@@ -1,5 +1,5 @@
 import type { Column } from '../../../server/src/run/events';
-import { element, icon } from './dom';
+import { element, icon } from '../dom';
 import { isNumeric, rowCount } from './format';
 
 /** Rows are drawn this many at a time, as scrolling nears them. */

@@ -1,6 +1,7 @@
 import type { RunSummary } from '../../src/run/messages';
-import { button, element, icon, post, setText } from './dom';
+import { button, element, icon, setText } from '../dom';
 import { duration, STATES } from './format';
+import { post } from './post';
 
 export interface Header {
   node: HTMLElement;

@@ -1,10 +1,12 @@
 import '@vscode/codicons/dist/codicon.css';
+import '../base.css';
 import './run.css';
 import type { HostMessage, RunSummary } from '../../src/run/messages';
-import { button, element, post } from './dom';
+import { button, element } from '../dom';
 import { STATES } from './format';
 import { createHeader } from './header';
 import { createOutput } from './output';
+import { post } from './post';
 import { createRunList } from './run-list';
 
 const header = createHeader();

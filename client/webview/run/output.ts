@@ -1,7 +1,8 @@
 import type { Entry } from '../../src/run/messages';
-import { button, element, icon, post } from './dom';
+import { button, element, icon } from '../dom';
 import { rowCount } from './format';
 import { createGrid, type Grid } from './grid';
+import { post } from './post';
 
 /** The transcript of one run. */
 export interface Output {

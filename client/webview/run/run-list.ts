@@ -1,6 +1,7 @@
 import type { RunSummary } from '../../src/run/messages';
-import { element, icon, post } from './dom';
+import { element, icon } from '../dom';
 import { STATES } from './format';
+import { post } from './post';
 
 export interface RunList {
   node: HTMLElement;

@@ -1,11 +1,3 @@
-import type { PageMessage } from '../../src/run/messages';
-
-const editor = acquireVsCodeApi();
-
-export function post(message: PageMessage): void {
-  editor.postMessage(message);
-}
-
 /** A string child becomes a text node, so nothing from a database is ever read as markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
