@@ -1,6 +1,4 @@
 -- Fills only empty tables, so later changes to the source and the watermarks stay.
-SET NOCOUNT ON;
-
 IF NOT EXISTS (SELECT 1 FROM etl.Watermark)
     INSERT etl.Watermark (SourceTable, LoadedUpTo)
     VALUES (N'Customers', '1900-01-01'), (N'Orders', '1900-01-01');

@@ -1,7 +1,5 @@
 {% import '_macros/etl.sql' as etl -%}
 -- Stages the orders that changed since the last published run.
-SET NOCOUNT ON;
-
 {{ etl.declare_batch(run_id) }}
 
 {% if params.full_reload -%}

@@ -1,0 +1,36 @@
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { fromAirflowVariable } from '../../server/src/run/connections';
+import { openSession } from '../../server/src/run/session';
+
+const URI = process.env.SQLDAG_TEST_CONN;
+
+export const NO_SERVER = !URI;
+if (NO_SERVER)
+  process.stderr.write('\nSKIPPED: tests on a live server. Set SQLDAG_TEST_CONN=mssql://user:password@host\n\n');
+
+/** An empty database that lasts as long as the calling suite. */
+export function scratchDatabase() {
+  const name = `sqldag_test_${randomBytes(4).toString('hex')}`;
+  beforeAll(() => query(URI, `CREATE DATABASE ${name}`), 120_000);
+  // The server may take a moment to notice that the last session has gone.
+  afterAll(
+    () => expect.poll(() => query(URI, `DROP DATABASE ${name}`), { timeout: 60_000, interval: 500 }).toEqual([]),
+    120_000,
+  );
+  const uri = () => Object.assign(new URL(URI), { pathname: name }).href;
+  return { name, uri, query: (sql: string) => query(uri(), sql) };
+}
+
+/** Every row that a batch returns. */
+async function query(uri: string, sql: string) {
+  const found = fromAirflowVariable('test', { AIRFLOW_CONN_TEST: uri });
+  if ('error' in found) throw new Error(found.error);
+  const opened = await openSession(found.connection, new AbortController().signal);
+  if ('failure' in opened) throw new Error(opened.failure.text);
+  const events = [];
+  const { end } = await opened.session.execute(sql, (event) => void events.push(event));
+  opened.session.close();
+  if (end !== 'done') throw new Error(`${sql}: ${events.find(({ event }) => event === 'error')?.text ?? end}`);
+  return events.filter(({ event }) => event === 'row').map(({ values }) => values);
+}

@@ -1,0 +1,21 @@
+/** Each task of examples/warehouse with its direct upstream tasks, in an order that they can run in. */
+export const UPSTREAM = {
+  'deploy.01_schemas': [],
+  'deploy.02_tables': ['deploy.01_schemas'],
+  'deploy.03_procedures': ['deploy.02_tables'],
+  'deploy.04_seed_rows': ['deploy.03_procedures'],
+  start_run: ['deploy.04_seed_rows'],
+  'extract.extract_customers': ['start_run'],
+  'extract.extract_orders': ['start_run'],
+  check_staging: ['extract.extract_customers', 'extract.extract_orders'],
+  'dimensions.load_dim_customer': ['check_staging'],
+  'dimensions.load_dim_date': ['check_staging'],
+  'facts.load_fact_sales': ['dimensions.load_dim_customer', 'dimensions.load_dim_date'],
+  'post_load.01_daily_sales': ['facts.load_fact_sales'],
+  'post_load.02_monthly_sales': ['post_load.01_daily_sales'],
+  quality_gate: ['post_load.02_monthly_sales'],
+  'publish.01_monthly_report': ['quality_gate'],
+  'publish.02_watermarks': ['publish.01_monthly_report'],
+  end_run: ['publish.02_watermarks'],
+  fail_run: ['publish.02_watermarks'],
+};
