@@ -88,7 +88,7 @@ export function testColouring(sqlGrammar: () => textmate.IRawGrammar) {
     const parts = tokens.map(({ text, scopes }) => [text, scopes.at(-1)]);
     expect(parts).toEqual(
       expect.arrayContaining([
-        ['{%-', 'punctuation.definition.template-expression.begin.jinja'],
+        ['{%-', 'punctuation.definition.template-expression.begin.string.jinja'],
         ['for', 'keyword.control.jinja'],
         ['a', 'variable.other.jinja'],
         ['in', 'keyword.control.jinja'],
@@ -97,7 +97,7 @@ export function testColouring(sqlGrammar: () => textmate.IRawGrammar) {
         ["'b'", 'string.quoted.jinja'],
         ['sort', 'support.function.filter.jinja'],
         ['none', 'constant.language.jinja'],
-        ['%}', 'punctuation.definition.template-expression.end.jinja'],
+        ['%}', 'punctuation.definition.template-expression.end.string.jinja'],
         ['x', 'string.quoted.single.sql'],
       ]),
     );

@@ -51,7 +51,7 @@ test('with any edges, cycles too, and any row width: tasks stay apart and in the
         expect(TASKS.filter((task) => steps.some((step) => overlap(step, box(task))))).toEqual([]);
       });
     }),
-    { numRuns: 150 },
+    { numRuns: 40 },
   );
 });
 

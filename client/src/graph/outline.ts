@@ -6,6 +6,8 @@ export type Entry = TaskEntry | GroupEntry;
 
 export interface TaskEntry extends TaskView {
   kind: 'task';
+  /** How many of its siblings run one after another before it. */
+  step: number;
 }
 
 export type GroupEntry = Graph['groups'][number] & Problems & { kind: 'group'; children: Entry[] };
@@ -20,7 +22,7 @@ export function outline({ tasks, groups, edges }: Pick<Graph, 'tasks' | 'groups'
   const groupEntries = groups.map(
     (group): GroupEntry => ({ ...group, kind: 'group', children: [], errors: 0, warnings: 0 }),
   );
-  const entries: Entry[] = [...groupEntries, ...tasks.map((task): TaskEntry => ({ ...task, kind: 'task' }))];
+  const entries: Entry[] = [...groupEntries, ...tasks.map((task): TaskEntry => ({ ...task, kind: 'task', step: 0 }))];
   const groupById = new Map(groupEntries.map((group) => [group.id, group]));
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const parentOf = (entry: Entry) => groupById.get((entry.kind === 'task' ? entry.group : entry.parent) ?? '');
@@ -49,6 +51,7 @@ export function outline({ tasks, groups, edges }: Pick<Graph, 'tasks' | 'groups'
   for (const entry of entries.toSorted((a, b) => depth(a) - depth(b))) {
     (parentOf(entry)?.children ?? top).push(entry);
     if (entry.kind === 'group') continue;
+    entry.step = depth(entry);
     for (const group of ancestry(parentOf(entry))) {
       group.errors += entry.errors;
       group.warnings += entry.warnings;

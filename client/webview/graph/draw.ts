@@ -39,8 +39,14 @@ export function draw(canvas: Layer, scene: Scene): void {
   }
   let tint = 0;
   for (const entry of outline(scene.graph)) add(entry, entry.kind === 'group' ? tint++ : tint);
+  const handlers = new Set(scene.graph.tasks.filter(handlesFailure).map(({ id }) => id));
   scene.graph.edges.forEach((edge, index) => {
-    drawEdge(edges.append('g'), edge, scene.layout.routes[index] ?? [], scene);
+    drawEdge(
+      edges.append('g').classed('on-failure', handlers.has(edge.to)),
+      edge,
+      scene.layout.routes[index] ?? [],
+      scene,
+    );
   });
 
   if (focused)
@@ -63,6 +69,10 @@ export function measureIn(canvas: Layer): Measure {
     context.font = fonts.get(style) ?? '';
     return Math.ceil(context.measureText(text).width);
   };
+}
+
+function handlesFailure({ triggerRule }: Graph['tasks'][number]): boolean {
+  return triggerRule === 'one_failed' || triggerRule === 'all_failed';
 }
 
 function drawGroup(node: Layer, group: GroupEntry, { width, height }: Box, { tooltip }: Scene) {
@@ -105,7 +115,7 @@ function drawEdge(node: Layer, edge: Graph['edges'][number], route: Point[], { t
   const { from, to } = edge;
   const [before, end] = route.slice(-2);
   if (!before || !end) return;
-  node.attr('class', 'edge').attr('data-from', from).attr('data-to', to);
+  node.classed('edge', true).attr('data-from', from).attr('data-to', to);
   node.attr('role', 'img').attr('aria-label', `${from} runs before ${to}`);
   node.call(tooltip.attach, () => edgeTip(edge)).on('click', () => send({ type: 'openEdge', from, to }));
   const path = pathThrough(route);

@@ -1,4 +1,5 @@
 import type { ElkNode } from 'elkjs/lib/elk-api';
+import { GROUP } from './shape';
 
 export interface Point {
   x: number;
@@ -23,12 +24,10 @@ const CORNER_RADIUS = 8;
 
 /** Reads what ELK laid out. */
 export function layoutFrom(root: ElkNode): Layout {
-  return {
-    boxes: new Map(boxesIn(root)),
-    routes: (root.edges ?? []).map(({ sections = [] }) =>
-      sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint]),
-    ),
-  };
+  const routes = (root.edges ?? []).map(({ sections = [] }) =>
+    sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint]),
+  );
+  return { boxes: new Map(boxesIn(root, routes.flat())), routes };
 }
 
 export function boundsOf({ boxes, routes }: Layout): Box {
@@ -63,10 +62,14 @@ function nearCorner(corner: Point, towards: Point): Point {
   return { x: corner.x + dx * share, y: corner.y + dy * share };
 }
 
-function* boxesIn({ children = [] }: ElkNode): Generator<[string, Box]> {
-  for (const child of children) {
+/** A group ends just below the lowest thing in it, an edge's corner or end included. */
+function boxesIn({ children = [] }: ElkNode, corners: Point[]): [string, Box][] {
+  return children.flatMap((child) => {
     const { id, x = 0, y = 0, width = 0, height = 0 } = child;
-    yield [id, { x, y, width, height }];
-    yield* boxesIn(child);
-  }
+    if (!child.children?.length) return [[id, { x, y, width, height }]];
+    const inside = corners.filter((at) => at.x > x - 1 && at.x < x + width + 1 && at.y > y && at.y < y + height);
+    const contents = boxesIn(child, inside);
+    const lowest = Math.max(...contents.map(([, box]) => box.y + box.height), ...inside.map((at) => at.y));
+    return [[id, { x, y, width, height: Math.min(height, lowest + GROUP.padding - y) }], ...contents];
+  });
 }

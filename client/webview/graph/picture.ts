@@ -1,5 +1,6 @@
 // The graph as a PNG, to paste into a pull request or a chat.
 import type { Box } from './geometry';
+import { TASK } from './shape';
 
 const MARGIN = 24;
 const HEADING = 30;
@@ -17,7 +18,6 @@ const PAINT = [
   'font-size',
   'font-weight',
   'dominant-baseline',
-  'text-anchor',
   'text-rendering',
 ];
 
@@ -58,5 +58,8 @@ function paintedCopy(drawing: SVGGElement): Element {
   });
   drawing.classList.remove('still');
   for (const button of copy.querySelectorAll('.run')) button.remove();
+  for (const label of copy.querySelectorAll('.task text')) {
+    label.setAttribute('dx', `${(TASK.runWidth - TASK.padding) / 2}`);
+  }
   return copy;
 }

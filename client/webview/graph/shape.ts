@@ -1,7 +1,7 @@
 // All that a layout depends on, as ELK's input. An edit that leaves this the same needs no new layout.
 import type { ElkNode } from 'elkjs/lib/elk-api';
 import type { Graph } from '../../src/graph/messages';
-import { type Entry, outline, unusualRule } from '../../src/graph/outline';
+import { type Entry, type GroupEntry, outline, unusualRule } from '../../src/graph/outline';
 
 export const TASK = { height: 32, ruleHeight: 14, padding: 10, runWidth: 26 };
 export const GROUP = { header: 28, padding: 10 };
@@ -26,7 +26,7 @@ export function shapeOf(graph: Graph, measure: Measure): ElkNode {
   const end = (id: string) => keyOf({ kind: taskIds.has(id) ? 'task' : 'group', id });
   return {
     id: 'root',
-    children: outline(graph).map((entry) => nodeOf(entry, measure)),
+    children: nodesOf(outline(graph), measure),
     edges: graph.edges.map(({ from, to }, index) => ({ id: `${index}`, sources: [end(from)], targets: [end(to)] })),
     layoutOptions: {
       ...SPACING,
@@ -51,20 +51,32 @@ export function labelOf({ name }: Entry): string {
   return name.length > LONGEST_LABEL ? `${name.slice(0, half)}…${name.slice(1 - half)}` : name;
 }
 
-function nodeOf(entry: Entry, measure: Measure): ElkNode {
-  const id = keyOf(entry);
-  if (entry.kind === 'task') {
-    const rule = unusualRule(entry);
-    const text = Math.max(measure(labelOf(entry), 'name'), measure(rule ?? '', 'rule'));
-    return { id, width: TASK.padding + text + TASK.runWidth, height: TASK.height + (rule ? TASK.ruleHeight : 0) };
+/** Tasks that run side by side are stacked, so they get one width. */
+function nodesOf(siblings: Entry[], measure: Measure): ElkNode[] {
+  const widest = new Map<number, number>();
+  for (const task of siblings.filter((entry) => entry.kind === 'task')) {
+    const widths = [measure(labelOf(task), 'name'), measure(unusualRule(task) ?? '', 'rule')];
+    widest.set(task.step, Math.max(widest.get(task.step) ?? 0, ...widths));
   }
+  return siblings.map((entry) => {
+    if (entry.kind === 'group') return groupNode(entry, measure);
+    return {
+      id: keyOf(entry),
+      width: TASK.padding + (widest.get(entry.step) ?? 0) + TASK.runWidth,
+      height: TASK.height + (unusualRule(entry) ? TASK.ruleHeight : 0),
+    };
+  });
+}
+
+function groupNode(entry: GroupEntry, measure: Measure): ElkNode {
   const { header, padding } = GROUP;
   return {
-    id,
-    children: entry.children.map((child) => nodeOf(child, measure)),
+    id: keyOf(entry),
+    children: nodesOf(entry.children, measure),
     layoutOptions: {
       ...SPACING,
-      'elk.padding': `[top=${header},left=${padding},bottom=${padding},right=${padding}]`,
+      // As much below as above, so that the tasks line up with the edges of the group. `layoutFrom` trims it.
+      'elk.padding': `[top=${header},left=${padding},bottom=${header},right=${padding}]`,
       'elk.nodeSize.constraints': 'MINIMUM_SIZE',
       'elk.nodeSize.minimum': `(${measure(labelOf(entry), 'group-name') + 2 * padding},0)`,
     },

@@ -20,7 +20,7 @@ export async function startProbe() {
     name: 'probe',
     publisher: 'sqldag',
     version: '1.0.0',
-    engines: { vscode: '*' },
+    engines: { vscode: '^1.101.0' },
     main: 'extension.js',
     activationEvents: ['onStartupFinished'],
     capabilities: { untrustedWorkspaces: { supported: true } },
