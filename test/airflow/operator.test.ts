@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import batchCases from '../cases/batches.json';
-import { CAPTURES, startTdsServer, type TdsServerOptions } from '../support/tds-server';
+import { CAPTURES, PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
 import { describeEachAirflow, useProbe } from './probe';
 
 await describeEachAirflow((airflow) => {
@@ -171,15 +171,58 @@ await describeEachAirflow((airflow) => {
     server.on('slow', { print: 'started' }, 'hang');
     const running = run('slow\nGO\nnever');
     await vi.waitUntil(() => server.batches.length > 0, 60_000);
-    probe.terminate();
+    probe.signal('SIGTERM');
     expect((await running).error).toBe('The task was cancelled.');
     expect(server.sessions).toMatchObject([{ cancelled: true, batches: ['slow\n'] }]);
   });
 
-  test('names the cause of a failed login, and never the password', async () => {
+  test('a timeout cancels the query', async () => {
     const { server, run } = await serve();
-    const wrong = await run('x', { uri: `mssql://etl:wrong-secret@127.0.0.1:${server.port}?encrypt=false` });
+    server.on('slow', 'hang');
+    const running = run('slow\nGO\nnever');
+    await vi.waitUntil(() => server.batches.length > 0, 60_000);
+    probe.signal('SIGALRM');
+    expect(await running).toMatchObject({ timeout: true });
+    expect(server.sessions).toMatchObject([{ cancelled: true, batches: ['slow\n'] }]);
+  });
+
+  test('takes the address as Microsoft writes it, where a port beats an instance', async () => {
+    const { server, run } = await serve();
+    const host = `tcp:127.0.0.1\\REPORTS, ${server.port}`;
+    const uri = JSON.stringify({
+      conn_type: 'mssql',
+      host,
+      login: USER,
+      password: PASSWORD,
+      extra: { encrypt: false },
+    });
+    expect(await run('PRINT 1', { uri })).not.toHaveProperty('error');
+    expect(server.batches).toEqual(['PRINT 1']);
+  });
+
+  test('text cut in the middle of a character fails nothing', async () => {
+    const { server, run } = await serve();
+    server.on(
+      'LEFT',
+      { print: 'a\ud83d' },
+      { columns: ['cut'], rows: [['a\ud83d'], ['\ude00b'], ['a\0b']] },
+      numbers(1),
+    );
+    const { error, xcom } = await run('LEFT');
+    expect({ error, xcom }).toEqual({ xcom: [{ n: 0 }] });
+  });
+
+  test('names a server that is down', async () => {
+    const { server, run } = await serve();
+    await server.close();
+    expect((await run('x')).error).toMatch(new RegExp(`^Can't connect to 127.0.0.1:${server.port}/DW: .*refused`));
+  });
+
+  test('names the cause of a failed login, and never the password', async () => {
+    const { server, run } = await serve({ tls: true });
+    const wrong = await run('x', { uri: `mssql://etl:wrong-secret@127.0.0.1:${server.port}?trustServerCertificate=1` });
     expect(wrong.error).toContain("Login failed for user 'etl'.");
+    expect(wrong.error).not.toContain('certificate');
     expect(JSON.stringify(wrong)).not.toContain('wrong-secret');
   });
 
@@ -191,7 +234,7 @@ await describeEachAirflow((airflow) => {
   ])('with TLS $tls and the extras $extras', async ({ tls, extras, error }) => {
     const { server, run } = await serve({ tls });
     const outcome = await run('PRINT 1', { uri: server.uri + extras });
-    expect(outcome.error).toEqual(error && expect.stringMatching(error));
+    expect(outcome.error ?? 'none').toMatch(error ?? /^none$/);
     expect(server.logins).toHaveLength(error ? 0 : 1);
   });
 });

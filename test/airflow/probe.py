@@ -49,7 +49,12 @@ def describe(dag, stored):
     def params(owner):
         found = {name: owner.params.get_param(name) for name in owner.params}
         return {
-            name: {"repr": repr(it.value) if it.has_value else None, "description": it.description, **it.schema}
+            name: {
+                "repr": repr(it.value) if it.has_value else None,
+                "text": it.value if isinstance(it.value, str) else None,
+                "description": it.description,
+                **it.schema,
+            }
             for name, it in found.items()
         }
 
@@ -75,6 +80,10 @@ def describe(dag, stored):
                 "retries": task.retries,
                 "retry_delay": seconds(task.retry_delay),
                 "execution_timeout": seconds(task.execution_timeout),
+                "email": task.email,
+                "email_on_failure": task.email_on_failure,
+                "email_on_retry": task.email_on_retry,
+                "depends_on_past": task.depends_on_past,
                 "doc": task.doc_md,
                 "params": params(task),
             }
@@ -93,14 +102,26 @@ class Log(logging.Logger):
 
 
 def execute(sql, uri, **arguments):
-    """Runs rendered SQL with the operator. As in Airflow 3, SIGTERM calls `on_kill` and raises nothing."""
+    """Runs rendered SQL with the operator. As in Airflow 3, SIGTERM calls `on_kill` and raises nothing.
+
+    SIGALRM stands for the end of `execution_timeout`.
+    """
+    try:
+        from airflow.sdk.execution_time.timeout import timeout
+    except ImportError:
+        from airflow.utils.timeout import timeout
+    from airflow.exceptions import AirflowTaskTimeout
+
     os.environ["AIRFLOW_CONN_MSSQL_DEFAULT"] = uri
     operator_class = type("Logged", (operators.SqlOperator,), {"log": Log()})
     task = operator_class(task_id="task", file="task.sql", **arguments)
     task.sql = sql
     signal.signal(signal.SIGTERM, lambda *_: task.on_kill())
     try:
-        outcome = {"xcom": task.execute({})}
+        with timeout(3600):
+            outcome = {"xcom": task.execute({})}
+    except AirflowTaskTimeout:
+        outcome = {"timeout": True}
     except operators.SqlError as error:
         outcome = {"error": str(error)}
     return {**outcome, "log": task.log.lines}

@@ -5,8 +5,9 @@ import os from 'node:os';
 import path from 'node:path';
 import readline from 'node:readline';
 import type { Readable } from 'node:stream';
-import { afterAll, beforeAll, describe } from 'vitest';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
+import { sqldag } from '../support/cli';
 import { ROOT } from '../support/prerequisites';
 
 export const OPERATORS = path.join(ROOT, 'server/src/airflow');
@@ -29,6 +30,10 @@ export async function describeEachAirflow(suite: (airflow: Airflow) => void) {
       suite({ version, python: python ?? '', home, env: airflowVariables(home) });
     });
   }
+}
+
+export async function generateInto(out: string, root: string) {
+  expect(await sqldag(['generate', root, '--out', out])).toMatchObject({ status: 0, stderr: '' });
 }
 
 /** Keeps probe.py running for a suite, since importing Airflow takes seconds. */
@@ -57,6 +62,6 @@ export function useProbe({ python, env }: Airflow) {
       if (reply.crash) throw new Error(reply.crash);
       return reply.value;
     },
-    terminate: () => child.kill('SIGTERM'),
+    signal: (name: NodeJS.Signals) => child.kill(name),
   };
 }

@@ -54,7 +54,7 @@ export function dagSource(pipeline: Pipeline, pulled: Set<string>): string {
 
   const body = [
     ...statement(prefixed('with ', call('DAG', [], dagArguments(pipeline))), '', ' as dag:'),
-    ...(top.members.length > 0 ? blockLines(top, INDENT) : [`${INDENT}pass`]),
+    ...blockLines(top, INDENT),
   ];
   return [...preamble(callees), ...body, ...docLines(pipeline.settings.doc), ''].join('\n');
 }
@@ -111,14 +111,17 @@ function docLines(doc: string | undefined): string[] {
   return ['', `dag.doc_md = ${longString(doc.endsWith('.md') ? `${doc}\n` : doc)}`];
 }
 
-/** For each task or group that an edge names: its own name where that is free, and otherwise its full id. */
+/** For each task or group that an edge names: its name without a leading number, or its full id if that is shared. */
 function variableNames(pipeline: Pipeline, top: Block): Map<string, string> {
   const named = (block: Block): string[] => [
     ...block.members.flatMap((member) => ('members' in member ? named(member) : [])),
     ...block.chains.flat().flatMap(idsIn),
   ];
   const ids = [...new Set(named(top))];
-  const shortName = (id: string) => identifier((pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id);
+  const shortName = (id: string) => {
+    const name = (pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id;
+    return identifier(name.replace(/^\d[\d.]*[a-z]?[_-]+(?=[A-Za-z])/, ''));
+  };
   const uses = new Map<string, number>();
   for (const name of ids.map(shortName)) uses.set(name, (uses.get(name) ?? 0) + 1);
 

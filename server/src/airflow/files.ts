@@ -1,4 +1,4 @@
-import { airflowSource } from '../jinja';
+import { airflowSource, references } from '../jinja';
 import type { Pipeline } from '../pipeline';
 import { dagSource, OPERATOR_MODULE } from './dag';
 import operators from './sqldag_airflow_v1.py?raw';
@@ -15,13 +15,27 @@ export const templateFolderOf = (dagId: string): string => `${dagId}_sql`;
 export function generateFiles(pipeline: Pipeline): Map<string, string> {
   const folder = templateFolderOf(pipeline.dagId);
   const files = new Map([
-    [dagFileOf(pipeline.dagId), dagSource(pipeline, new Set())],
+    [dagFileOf(pipeline.dagId), dagSource(pipeline, pulledTasks(pipeline))],
     [OPERATOR_FILE, operators],
     [`${folder}/.airflowignore`, IGNORE_EVERYTHING],
   ]);
   for (const path of pipeline.templatePaths().toSorted()) {
     const template = pipeline.template(path);
-    if (template) files.set(`${folder}/${path}`, airflowSource(template, pipeline.resolveTask));
+    // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
+    if (template) files.set(`${folder}/${path}`, airflowSource(template, pipeline.resolveTask).replace(/\r\n?/g, '\n'));
   }
   return files;
+}
+
+/** The ids of the tasks whose XCom another template pulls. */
+function pulledTasks(pipeline: Pipeline): Set<string> {
+  const pulled = new Set<string>();
+  for (const path of pipeline.templatePaths()) {
+    const template = pipeline.template(path);
+    for (const { name } of template ? references(template).xcomTasks : []) {
+      const task = pipeline.tasks.get(pipeline.resolveTask(name) ?? '');
+      if (task && task.templatePath !== path) pulled.add(task.id);
+    }
+  }
+  return pulled;
 }

@@ -31,6 +31,7 @@ export function generate(root: string, pipeline: Pipeline, options: GenerateOpti
     const count = errors.length === 1 ? 'an error' : `${errors.length} errors`;
     return refusal(`Nothing was generated, because the pipeline has ${count}:`, causes, false);
   }
+  if (pipeline.tasks.size === 0) return { refusal: `There is no task in ${root}. Add a .sql file.`, forceable: false };
   const dagFile = dagFileOf(pipeline.dagId);
   if (dagFile.toLowerCase() === OPERATOR_FILE) {
     return { refusal: `${OPERATOR_FILE} holds the operators. Choose another dag_id.`, forceable: false };

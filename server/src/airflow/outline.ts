@@ -1,7 +1,8 @@
 // The shape of a DAG file: what stands inside each group's block, and how its edges are written.
-import type { Group, Link, LinkEnd, Pipeline, Task } from '../pipeline';
+import { type Group, type Link, type LinkEnd, type Pipeline, sortTasks, type Task } from '../pipeline';
 
 export interface Block {
+  /** In the order in which they can start. */
   members: (Task | GroupBlock)[];
   /** Each is `a >> b >> c`, and stands after the members. An end keeps `group` only where Airflow agrees. */
   chains: LinkEnd[][];
@@ -25,13 +26,15 @@ export function outline(pipeline: Pipeline): Block {
     blocks.set(group.id, block);
     return block;
   };
-  for (const task of pipeline.tasks.values()) blockOf(task.group).members.push(task);
+  const { order } = sortTasks([...pipeline.tasks.keys()], pipeline.links);
+  for (const task of order.flatMap((id) => pipeline.tasks.get(id) ?? [])) blockOf(task.group).members.push(task);
 
   const graph = growingGraph(pipeline);
   const links = groupedBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
   const addChains = (block: Block) => {
     for (const member of block.members) if ('members' in member) addChains(member);
-    block.chains = chained(inReadingOrder(links.get(block) ?? []).map(graph.add));
+    const fanned = joined(joined(links.get(block) ?? [], 'to'), 'from');
+    block.chains = chained(inReadingOrder(fanned).map(graph.add));
   };
   addChains(top);
   return top;
@@ -77,6 +80,17 @@ function growingGraph(pipeline: Pipeline) {
       return written;
     },
   };
+}
+
+/** Makes one link of those that differ only in the tasks at one side: `a >> b` and `a >> c` become `a >> [b, c]`. */
+function joined(links: Link[], side: 'from' | 'to'): Link[] {
+  const other = side === 'to' ? 'from' : 'to';
+  const alike = groupedBy(links, (link) => (link[side].group === undefined ? keyOf(link[other]) : link));
+  return [...alike.values()].map((same) => {
+    const [first] = same as [Link];
+    const tasks = [...new Set(same.flatMap((link) => link[side].tasks))].sort();
+    return { ...first, [side]: { ...first[side], tasks } };
+  });
 }
 
 /** Follows each link with one that starts where it ends, beginning with those that nothing leads to. */

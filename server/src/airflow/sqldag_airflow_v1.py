@@ -53,6 +53,7 @@ __all__ = ["DAG", "CronDataIntervalTimetable", "Param", "SqlOperator", "TaskGrou
 MAX_ROWS = 50
 ERROR_SEVERITY = 11
 CANCEL_SECONDS = 5
+BROKEN_TEXT = "a row with broken Unicode could not be read"
 
 # What the editor's driver sends after login.
 SESSION_OPTIONS = """\
@@ -128,6 +129,8 @@ class SqlOperator(BaseOperator):
                 f"Another task pulls this task's XCom, which holds up to {MAX_ROWS} "
                 f"rows, but its last result set has {result.total}."
             )
+        if self.whole_xcom and result.total > len(result.rows):
+            raise SqlError(f"Another task pulls this task's XCom, but {BROKEN_TEXT}.")
         keys = xcom_keys(result.columns)
         return [dict(zip(keys, row)) for row in result.rows]
 
@@ -245,11 +248,14 @@ def table(result: ResultSet) -> str:
         text = str(int(value) if isinstance(value, bool) else value)
         return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
-    grid = [[shown(value) for value in row] for row in [result.columns, *result.rows]]
+    grid = [[shown(name) for name in result.columns]]
+    grid += [[shown(value) for value in row] for row in result.rows]
     widths = [min(max(map(len, column)), 80) for column in zip(*grid)]
     lines = [" | ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
     lines.insert(1, "-+-".join("-" * width for width in widths))
     cut = f", the first {MAX_ROWS} shown" if result.total > MAX_ROWS else ""
+    if len(result.rows) < min(result.total, MAX_ROWS):
+        cut += f"; {BROKEN_TEXT}"
     return "\n".join([f"Result set ({rows_in_words(result.total)}{cut}):", *lines])
 
 
@@ -266,18 +272,15 @@ def connect(conn: Connection, database: str | None, log: Logger) -> MSSQLConnect
     extras = {key.lower(): value for key, value in conn.extra_dejson.items()}
     encrypt = flag(extras, "encrypt", default=True)
     verify = encrypt and not flag(extras, "trustServerCertificate", default=False)
-    host, _, port = re.sub("^tcp:", "", conn.host or "").partition(",")
-    if not host:
-        raise SqlError(f"The connection {conn.conn_id} has no host.")
-    port = port.strip() or str(conn.port or 1433)
+    host, instance, port = address(conn)
     database = database or conn.schema or ""
-    server = f"{host}:{port}/{database}".rstrip("/")
+    endpoint = f"{host}\\{instance}" if instance else f"{host}:{port}"
+    server = f"{endpoint}/{database}".rstrip("/")
     log.info("Connecting to %s with the connection %s", server, conn.conn_id)
     try:
         with tls_settings(host, encrypt, verify):
             return _mssql.connect(
-                server=host,
-                port=port,
+                server=endpoint,
                 user=conn.login,
                 password=conn.password,
                 database=database,
@@ -287,12 +290,23 @@ def connect(conn: Connection, database: str | None, log: Logger) -> MSSQLConnect
     except _mssql.MSSQLException as error:
         cause = describe(error)
         # FreeTDS has one message for every handshake that fails.
-        if encrypt and re.match("(Adaptive Server|TDS server) connection failed", cause):
+        if encrypt and "connection failed" in cause and "Login failed" not in cause:
             cause += (
                 " If the server's certificate is self-signed, add the connection extra "
                 "trustServerCertificate=true; if it has no TLS, encrypt=false."
             )
         raise SqlError(f"Can't connect to {server}: {cause}") from None
+
+
+def address(conn: Connection) -> tuple[str, str, str]:
+    """Host, instance and port. As in Microsoft's clients, a port beats an instance."""
+    name, _, port = re.sub("(?i)^tcp:", "", conn.host or "").partition(",")
+    host, _, instance = name.strip().partition("\\")
+    if not host:
+        raise SqlError(f"The connection {conn.conn_id} has no host.")
+    host = "localhost" if host in (".", "(local)") else host
+    port = port.strip() or str(conn.port or "")
+    return host, "" if port else instance, port or "1433"
 
 
 def flag(extras: Mapping[str, object], name: str, default: bool) -> bool:
@@ -305,11 +319,10 @@ def flag(extras: Mapping[str, object], name: str, default: bool) -> bool:
 @contextmanager
 def tls_settings(host: str, encrypt: bool, verify: bool) -> Iterator[None]:
     """FreeTDS, inside pymssql, checks certificates only when its own file says so."""
-    name = host.partition("\\")[0]
     authorities = ssl.get_default_verify_paths().cafile or "system"
     settings = [
-        f"[{name}]",
-        f"host = {name}",
+        f"[{host}]",
+        f"host = {host}",
         f"encryption = {'require' if encrypt else 'off'}",
         *([f"ca file = {authorities}"] if verify else []),
     ]
@@ -331,6 +344,17 @@ def describe(error: Exception) -> str:
     text = detail[1].decode(errors="replace") if isinstance(detail, tuple) else detail
     lines = re.split(r"DB-Lib error message \d+, severity \d+:|\n", text)
     return " ".join(dict.fromkeys(f"{it.rstrip('.')}." for it in lines if it.strip()))
+
+
+def readable(rows: Iterator[Sequence[object]]) -> Iterator[Sequence[object] | None]:
+    """None for a row with half of a character, as LEFT can cut one: pymssql raises."""
+    while True:
+        try:
+            yield next(rows)
+        except StopIteration:
+            return
+        except UnicodeDecodeError:
+            yield None
 
 
 class Session:
@@ -427,10 +451,10 @@ class Session:
         rows: list[list[Cell]] = []
         total = 0
         try:
-            for row in self._connection.get_iterator(_mssql.ROW_FORMAT_TUPLE):
+            for row in readable(self._connection.get_iterator(_mssql.ROW_FORMAT_TUPLE)):
                 self._stop_if_cancelled()
                 total += 1
-                if total <= MAX_ROWS:
+                if row is not None and total <= MAX_ROWS:
                     rows.append([cell(value) for value in row])
         finally:
             result = ResultSet(columns, rows, total)
