@@ -23,7 +23,7 @@ export function registerGenerate(extension: vscode.ExtensionContext, pipelines: 
     vscode.commands.registerCommand('sqldag.generate', async (argument: unknown) => {
       // The manifest chooses the folder, which may be anywhere.
       if (!vscode.workspace.isTrusted) return void askForTrust();
-      const pipeline = await pipelines.pickPipeline(argument);
+      const pipeline = await pipelines.pickFolder(argument);
       if (pipeline) await generate(pipeline, false);
     }),
   );

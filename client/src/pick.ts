@@ -24,9 +24,15 @@ export async function pickPipeline(pipelines: Pipelines, argument: unknown): Pro
   return subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines);
 }
 
+export async function pickFolder(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
+  const pipeline = await pickPipeline(pipelines, argument);
+  return pipeline && isLoneFile(pipeline) ? choosePipeline(pipelines) : pipeline;
+}
+
 export async function pickTask(pipelines: Pipelines, argument: unknown): Promise<TaskInFile | undefined> {
   await pipelines.ready();
   const subject = subjectOf(argument);
+  if (!subject && activeDocument()?.isUntitled) return warn('Save this file first: a task is named after its file.');
   const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
   if (!pipeline) return undefined;
   if (subject?.task !== undefined) {
@@ -43,15 +49,18 @@ export async function pickTask(pipelines: Pipelines, argument: unknown): Promise
 }
 
 function subjectOf(argument: unknown): Subject | undefined {
-  if (!(argument instanceof vscode.Uri)) return Reference.safeParse(argument).data ?? activeSubject();
-  return argument.scheme === 'file' ? { path: argument.fsPath } : previewedTask(argument);
+  const given =
+    argument instanceof vscode.Uri ? argument : (Reference.safeParse(argument).data ?? activeDocument()?.uri);
+  if (!(given instanceof vscode.Uri)) return given;
+  return given.scheme === 'file' ? { path: given.fsPath } : previewedTask(given);
 }
 
-function activeSubject(): Subject | undefined {
+function activeDocument(): vscode.TextDocument | undefined {
   const document = vscode.window.activeTextEditor?.document;
-  const isOurs =
-    document && (SQL_LANGUAGES.includes(document.languageId) || document.uri.path.endsWith(`/${MANIFEST}`));
-  return isOurs ? subjectOf(document.uri) : undefined;
+  if (!document) return undefined;
+  return SQL_LANGUAGES.includes(document.languageId) || document.uri.path.endsWith(`/${MANIFEST}`)
+    ? document
+    : undefined;
 }
 
 async function pipelineOf(pipelines: Pipelines, { path }: Subject): Promise<PipelineView | undefined> {
@@ -64,7 +73,10 @@ async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | unde
   if (choices.length === 1) return choices[0];
   if (!choices.length) {
     void vscode.window
-      .showWarningMessage(`No folder here has a ${MANIFEST}. Open a saved .sql file, or a folder.`, 'Open as Pipeline')
+      .showWarningMessage(
+        `No folder here has a ${MANIFEST}. Any folder of .sql files can be a pipeline.`,
+        'Open as Pipeline',
+      )
       .then((open) => open && vscode.commands.executeCommand('sqldag.openAsPipeline'));
     return undefined;
   }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
 import type { LanguageServer } from './language-server';
-import { pickPipeline, pickTask } from './pick';
+import { pickFolder, pickPipeline, pickTask } from './pick';
 import { type TaskInFile, taskFiles } from './task-files';
 
 export { reveal } from './locate';
@@ -30,6 +30,8 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | '
   ready(): Promise<void>;
   /** What a command is about: its argument (a `TaskRef`, `{ path }` or a URI), else the active editor, else a pick. */
   pickPipeline(argument?: unknown): Promise<PipelineView | undefined>;
+  /** The same, but never a lone file. */
+  pickFolder(argument?: unknown): Promise<PipelineView | undefined>;
   pickTask(argument?: unknown): Promise<TaskInFile | undefined>;
 }
 
@@ -92,6 +94,7 @@ export function registerPipelines(extension: vscode.ExtensionContext, server: La
     },
     ready: () => loading,
     pickPipeline: (argument) => pickPipeline(pipelines, argument),
+    pickFolder: (argument) => pickFolder(pipelines, argument),
     pickTask: (argument) => pickTask(pipelines, argument),
   };
 

@@ -50,7 +50,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
   }
 
   async function showGraph(argument?: unknown) {
-    const pipeline = await pipelines.pickPipeline(argument);
+    const pipeline = await pipelines.pickFolder(argument);
     if (!pipeline) return;
     const open = panels.get(pipeline.path);
     if (open) return open.reveal();

@@ -20,7 +20,7 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
   async function provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
     const task = previewedTask(uri);
     if (!task) return undefined;
-    const result = await render(task);
+    const result = await render(task).catch((error: Error) => ({ problem: error.message }));
     if ('problem' in result) return problemText(task.task, result.problem, rendered.get(uri.toString())?.sql);
     rendered.set(uri.toString(), result);
     // An edit can move the pieces and leave the SQL as it was.
@@ -30,8 +30,9 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
 
   async function render(task: TaskRef) {
     await pipelines.ready();
-    if (!pipelines.get(task.path)) return { problem: `No pipeline is open at ${task.path}.` };
-    return pipelines.request('sqldag/preview', task).catch((error: Error) => ({ problem: error.message }));
+    // A tab outlasts the window, but the server's knowledge of a lone file doesn't.
+    if (!pipelines.get(task.path) && /\.sql$/i.test(task.path)) await pipelines.open(task.path);
+    return pipelines.request('sqldag/preview', task);
   }
 
   function refresh(path: string): void {
