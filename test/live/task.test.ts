@@ -59,6 +59,11 @@ describe.skipIf(NO_SERVER)('a task on a live server', () => {
     expect((await run(sql)).errors).toMatchObject([{ text: expect.stringContaining('inside (line 2 of'), line: 7 }]);
   });
 
+  test('points at the call that lacks an argument, among several', async () => {
+    const sql = "CREATE PROCEDURE dbo.Needs @n int AS PRINT @n\nGO\nEXEC (N'PRINT 1')\nEXEC dbo.Needs";
+    expect((await run(sql)).errors).toMatchObject([{ number: 201, line: 4 }]);
+  });
+
   test.each([
     ['Forgotten', 'PRINT 1', 'left a transaction open'],
     ['Failed', "RAISERROR('no', 16, 1)", 'no'],

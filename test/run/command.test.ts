@@ -80,7 +80,7 @@ describe('output', () => {
       't: failed',
       '',
     ]);
-    expect(stderr).toMatch(/^t\.sql:1: error 50000: no$/m);
+    expect(stderr).toMatch(/demo.t\.sql:1: error 50000: no$/m);
   });
 
   test.each(['', '--json'])("the server's text can't steer the terminal %s", async (flag) => {
@@ -124,7 +124,7 @@ describe('output', () => {
     const stderr = child.stderr.toArray();
     child.stdout.on('data', (bytes) => bytes.includes('xxx') && child.stdout.destroy());
     expect(await status).toBe(1);
-    expect((await stderr).join('')).toMatch(/output can't be written.*so the run stops here.*\n.*cancelled/);
+    expect((await stderr).join('')).toMatch(/output is closed, so the run stops here.*\n.*cancelled/);
     expect(server.batches).not.toContain('second');
   });
 });

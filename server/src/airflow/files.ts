@@ -1,5 +1,6 @@
-import { airflowSource, references } from '../jinja';
+import { airflowSource } from '../jinja';
 import type { Pipeline } from '../pipeline';
+import { pulledTasks } from '../pipeline/pulled';
 import { dagSource, OPERATOR_MODULE } from './dag';
 import operators from './sqldag_airflow_v1.py?raw';
 
@@ -25,17 +26,4 @@ export function generateFiles(pipeline: Pipeline): Map<string, string> {
     if (template) files.set(`${folder}/${path}`, airflowSource(template, pipeline.resolveTask).replace(/\r\n?/g, '\n'));
   }
   return files;
-}
-
-/** The ids of the tasks whose XCom another template pulls. */
-function pulledTasks(pipeline: Pipeline): Set<string> {
-  const pulled = new Set<string>();
-  for (const path of pipeline.templatePaths()) {
-    const template = pipeline.template(path);
-    for (const { name } of template ? references(template).xcomTasks : []) {
-      const task = pipeline.tasks.get(pipeline.resolveTask(name) ?? '');
-      if (task && task.templatePath !== path) pulled.add(task.id);
-    }
-  }
-  return pulled;
 }

@@ -1,7 +1,8 @@
+import path from 'node:path';
 import type { RunEvent } from '../run/events';
 import type { Sink } from '../run/session';
-import { printable } from './output';
-import { createTable, rowsInWords, type Table } from './run-table';
+import { counted, printable, printableLines, shownPath } from './output';
+import { createTable, type Table } from './run-table';
 
 export interface Printer {
   event: Sink<RunEvent>;
@@ -10,11 +11,17 @@ export interface Printer {
 }
 
 /** `onClosed` is called when nobody reads the output any more, as after `| head`. */
-export function createPrinter(json: boolean, onClosed: () => void): Printer {
-  const output = createOutput(onClosed);
-  const text = textPrinter(output);
+export function createPrinter(root: string, json: boolean, onClosed: () => void): Printer {
+  let isOver = false;
+  const output = createOutput(() => {
+    if (isOver) return;
+    output.errorLine('The output is closed, so the run stops here.');
+    onClosed();
+  });
+  const text = textPrinter(root, output);
   return {
     event(event) {
+      isOver = event.event === 'run';
       if (json) output.line(jsonLine(event));
       else text.event(event);
       return output.drained();
@@ -29,10 +36,10 @@ function jsonLine(event: RunEvent): string {
   return JSON.stringify(event).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped);
 }
 
-function textPrinter(output: Output) {
+function textPrinter(root: string, output: Output) {
   let table: Table | undefined;
   let startedAt = 0;
-  const lines = (text: string) => text.split(/\r?\n/).map(printable).join('\n');
+  const lines = (text: string) => printableLines(text.replaceAll('\r\n', '\n'));
 
   function note(text: string): void {
     table?.flush();
@@ -55,10 +62,10 @@ function textPrinter(output: Output) {
     const ended = table;
     ended?.end();
     table = event.event === 'columns' ? createTable(event.columns, output.line) : undefined;
-    if (event.event === 'error') note(errorLine(event));
+    if (event.event === 'error') note(errorLine(root, event));
     if (event.event === 'task') output.line(printable(`${event.task}: ${stateInWords(event)}`));
     // A table has told its own count.
-    if (event.event === 'count' && !ended) output.line(`(${rowsInWords(event.rows)} affected)`);
+    if (event.event === 'count' && !ended) output.line(`(${counted(event.rows, 'row')} affected)`);
   }
 
   function stateInWords({ state, server, source, retry_in }: Extract<RunEvent, { event: 'task' }>): string {
@@ -75,8 +82,8 @@ function textPrinter(output: Output) {
   return { event, note };
 }
 
-function errorLine({ file, line, number, text }: Extract<RunEvent, { event: 'error' }>): string {
-  return `${file === null ? '' : `${file}:${line}: `}error${number ? ` ${number}` : ''}: ${text}`;
+function errorLine(root: string, { file, line, number, text }: Extract<RunEvent, { event: 'error' }>): string {
+  return `${file === null ? '' : `${shownPath(path.join(root, file))}:${line}: `}error${number ? ` ${number}` : ''}: ${text}`;
 }
 
 type Output = ReturnType<typeof createOutput>;
@@ -105,8 +112,8 @@ function createOutput(onClosed: () => void) {
     });
   }
 
-  stdout.on('drain', resume).on('error', (error) => {
-    if (!closed) stderr.write(`The output can't be written (${error.message}), so the run stops here.\n`);
+  stdout.on('drain', resume).on('error', () => {
+    if (closed) return;
     closed = true;
     onClosed();
     resume();

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import type { Column } from '../run/events';
-import { printable } from './output';
+import { counted, printable } from './output';
 
 export interface Table {
   row(values: (string | null)[]): void;
@@ -55,19 +55,15 @@ export function createTable(columns: Column[], print: (line: string) => void): T
     },
     end() {
       flush();
-      print(`(${rowsInWords(count)})\n`);
+      print(`(${counted(count, 'row')})\n`);
     },
   };
-}
-
-export function rowsInWords(count: number): string {
-  return count === 1 ? '1 row' : `${count} rows`;
 }
 
 const PLAIN = /^[ -~]*$/;
 
 function cellText(value: string): string {
-  return PLAIN.test(value) ? value : printable(value).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
+  return PLAIN.test(value) ? value : printable(value).replaceAll('\t', '\\t');
 }
 
 function widthOf(text: string): number {

@@ -1,6 +1,13 @@
 import { openPipeline } from '../disk';
-import { checkPipeline, environmentOf, type Pipeline, type RunContext, type Task } from '../pipeline';
-import { sortTasks } from '../pipeline/graph';
+import {
+  checkPipeline,
+  environmentOf,
+  isError,
+  type Pipeline,
+  type RunContext,
+  sortTasks,
+  type Task,
+} from '../pipeline';
 import { errorEvent } from '../run/attempt';
 import { findConnection } from '../run/connections';
 import { runTask, type TaskOutcome } from '../run/task';
@@ -28,15 +35,15 @@ export async function runTasks(dir: string, options: RunOptions): Promise<number
   }
 
   const cancelled = new AbortController();
-  const printer = createPrinter(options.json ?? false, () => cancelled.abort());
+  const printer = createPrinter(root, options.json ?? false, () => cancelled.abort());
   const end = (status: number): number => {
     printer.event({ event: 'run', run_id: run.context.runId, state: status === 0 ? 'success' : 'failed' });
     return status;
   };
 
-  const errors = tasks.length > 1 ? checkPipeline(pipeline).filter(({ severity }) => severity === 'error') : [];
+  const errors = tasks.length > 1 ? checkPipeline(pipeline).filter(isError) : [];
   if (errors.length > 0) {
-    for (const error of errors) printer.note(formatDiagnostic(pipeline, error));
+    for (const error of errors) printer.note(formatDiagnostic(pipeline, error, root));
     printer.note('Several tasks run only in a pipeline without errors. Mend them, or run one task at a time.');
     return end(1);
   }

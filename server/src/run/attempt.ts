@@ -1,11 +1,12 @@
 import type { Rendering } from '../jinja';
 import type { Task } from '../pipeline';
+import { pulledTasks } from '../pipeline/pulled';
 import { splitBatches } from '../tsql/batches';
 import { placeError } from './error-place';
 import type { RunEvent } from './events';
 import { type BatchEnd, openSession, type Session, type Sink } from './session';
 import type { TaskJob, TaskOutcome } from './task';
-import { isXcomPulled, XCOM_ROWS, xcomCollector } from './xcom';
+import { XCOM_ROWS, xcomCollector } from './xcom';
 
 export type Attempt = Omit<TaskOutcome, 'unfaithful'>;
 
@@ -55,7 +56,7 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
     if (rollback.wasOpen) return fail('The task left a transaction open, so it was rolled back. Is a COMMIT missing?');
     if (rollback.end === 'failed') return fail('The server would not say whether the task left a transaction open.');
     if (rollback.end !== 'done') return interrupted(rollback);
-    if (xcom.rowCount() > XCOM_ROWS && isXcomPulled(pipeline, task)) {
+    if (xcom.rowCount() > XCOM_ROWS && pulledTasks(pipeline).has(task.id)) {
       return fail(
         `Another task pulls this task's XCom, which holds up to ${XCOM_ROWS} rows, but its last result set has ${xcom.rowCount()}.`,
       );

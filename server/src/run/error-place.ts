@@ -18,11 +18,17 @@ export function placeError(pipeline: Pipeline, rendering: Rendering, batch: Batc
 
 const DEFINITION = /^\s*(?:create|alter|create\s+or\s+alter)\s+(?:proc|procedure|function|view|trigger)\b/i;
 const CALL = /(?<![\w@#$])exec(?:ute)?(?![\w@#$])(?!\s+as\b)/gi;
+/** No such procedure, or wrong arguments: the EXEC failed before anything inside it ran. */
+const BAD_CALL = [201, 2812, 8144, 8145];
 
-function placeInBatch(code: string, { line, procedure, nested }: ServerError): { offset: number; note?: string } {
+function placeInBatch(
+  code: string,
+  { number, line, procedure, nested }: ServerError,
+): { offset: number; note?: string } {
   const firstStatement = Math.max(code.search(/\S/), 0);
+  const isInside = procedure !== '' || (nested && !BAD_CALL.includes(number));
   // An error in a definition names the procedure too, but its line is the batch's.
-  if (DEFINITION.test(code) || !(procedure || nested)) return { offset: startOfLine(code, line) ?? firstStatement };
+  if (DEFINITION.test(code) || !isInside) return { offset: startOfLine(code, line) ?? firstStatement };
 
   // The line is one of the code that was called. The server doesn't say from where, so look for the one call.
   const calls = [...code.matchAll(CALL)].map(({ index }) => index);

@@ -1,4 +1,4 @@
-import { secretMasker } from '../pipeline';
+import { MASK, secretMasker } from '../pipeline';
 import type { RunEvent } from './events';
 import type { Sink } from './session';
 import type { TaskJob } from './task';
@@ -7,11 +7,11 @@ import type { TaskJob } from './task';
 const SHORTEST_MASKED = 5;
 const TEXT_TYPE = /char|text|xml|sql_variant/;
 
-/** Hides secret params and variables in all text, and the login's password in what the server says. */
+/** Hides secret variables in all text, and the login's password in what the server says. */
 export function maskedSink({ pipeline, context, connection }: TaskJob, sink: Sink<RunEvent>): Sink<RunEvent> {
   const mask = secretMasker(pipeline, context);
   const { password } = connection;
-  const maskWords = (text: string) => mask(password.length < SHORTEST_MASKED ? text : text.replaceAll(password, '***'));
+  const maskWords = (text: string) => mask(password.length < SHORTEST_MASKED ? text : text.replaceAll(password, MASK));
   // A number or date that happens to hold a secret's digits is left exact.
   let holdsText: boolean[] = [];
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Diagnostic, type Pipeline, prepareRun, type RunContext, type Task } from '../pipeline';
+import { type Diagnostic, type Pipeline, prepareRun, type RunContext, type Task, templateContext } from '../pipeline';
 import { type Attempt, attempt, errorEvent, MAX_TIMER } from './attempt';
 import { describeServer } from './connections';
 import type { Connection, ConnectionFailure, RunEvent } from './events';
@@ -39,8 +39,9 @@ export async function runTask(job: TaskJob, sink: Sink<RunEvent>): Promise<TaskO
     return outcome;
   };
 
-  for (let tryNumber = 1; ; tryNumber++) {
-    const prepared = prepareRun(pipeline, task, { ...context, tryNumber });
+  const firstTry = templateContext(pipeline, task, context).tryNumber;
+  for (let retry = 0; ; retry++) {
+    const prepared = prepareRun(pipeline, task, { ...context, tryNumber: firstTry + retry });
     if ('errors' in prepared) {
       for (const error of prepared.errors) emit(diagnosticEvent(pipeline, task, error));
       return end({ state: 'failed', unfaithful: prepared.unfaithful });
@@ -48,7 +49,7 @@ export async function runTask(job: TaskJob, sink: Sink<RunEvent>): Promise<TaskO
     const server = describeServer(connection);
     emit({ event: 'task', task: task.id, state: 'running', server, source: connection.source });
     const outcome = await attempt({ ...job, connection }, prepared.rendering, emit);
-    if (tryNumber > retries || signal.aborted || !isWorthRetrying(outcome)) return end(outcome);
+    if (retry === retries || signal.aborted || !isWorthRetrying(outcome)) return end(outcome);
 
     emit({ event: 'task', task: task.id, state: 'up_for_retry', retry_in: retryDelay });
     const waited = await sleep(Math.min(retryDelay * 1000, MAX_TIMER), true, { signal }).catch(() => false);

@@ -1,5 +1,4 @@
-import { type Data, dataToJson, references } from '../jinja';
-import type { Pipeline, Task } from '../pipeline';
+import { type Data, dataToJson } from '../jinja';
 import type { Column } from './events';
 import type { SessionEvent } from './session';
 
@@ -16,13 +15,6 @@ export function xcomCollector() {
     rowCount: (): number => last?.count ?? 0,
     json: (): string | undefined => last && xcomJson(last.columns, last.rows),
   };
-}
-
-export function isXcomPulled(pipeline: Pipeline, task: Task): boolean {
-  return pipeline.templatePaths().some((path) => {
-    const template = path !== task.templatePath && pipeline.template(path);
-    return template && references(template).xcomTasks.some(({ name }) => pipeline.resolveTask(name) === task.id);
-  });
 }
 
 function xcomJson(columns: Column[], rows: (string | null)[][]): string {

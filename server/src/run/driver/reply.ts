@@ -22,7 +22,7 @@ export function replyReader(emit: (event: SessionEvent) => void): { read(token: 
     held = [];
   }
 
-  function endStatement({ name, rowCount, curCmd }: DoneToken) {
+  function endStatement(name: string, { rowCount, curCmd }: DoneToken) {
     release(name !== 'DONE');
     // A variable assignment is counted like a SELECT, but has no columns. The end of an EXEC repeats its last count.
     const isCounted = name !== 'DONEPROC' && (inResultSet || curCmd !== SELECT_COMMAND);
@@ -53,7 +53,7 @@ export function replyReader(emit: (event: SessionEvent) => void): { read(token: 
       case 'DONE':
       case 'DONEINPROC':
       case 'DONEPROC':
-        return endStatement(token as DoneToken);
+        return endStatement(token.name, token as DoneToken);
     }
   }
 
