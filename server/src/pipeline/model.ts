@@ -1,4 +1,6 @@
-import type { AirflowVersion, Data, FileSpan, Span, Template } from '../jinja';
+import type { AirflowVersion, Data, FileSpan, Span, Template, TemplateContext } from '../jinja';
+import type { Code } from './codes';
+import type { YamlText } from './yaml-text';
 
 export const MANIFEST = 'sqldag.yml';
 
@@ -30,6 +32,8 @@ export interface SourceFiles {
 /** An immutable snapshot of one pipeline. */
 export interface Pipeline {
   dagId: string;
+  /** It is one file outside every pipeline, so nothing is known of the DAG that it may belong to. */
+  lone: boolean;
   settings: DagSettings;
   params: Map<string, Param>;
   /** The first is the default. */
@@ -41,13 +45,27 @@ export interface Pipeline {
   links: Link[];
   /** Problems of the manifest, headers and graph. `checkPipeline` adds those of the templates. */
   diagnostics: Diagnostic[];
+  /** Diagnostic codes that the manifest silences everywhere. */
+  allow: Code[];
+  /** Each place in the manifest or a header that names a task or folder, with the task's id or the folder's path. */
+  mentions: (FileSpan & { name: string; task?: string; folder?: string })[];
+  /** A file's text; undefined if it is missing. */
+  text(file: string): string | undefined;
+  /** The manifest's YAML, or that of a file's header. */
+  yaml(file: string): YamlText | undefined;
   /** The template at a path, be it a task or not; undefined if it is missing, unreadable or outside the pipeline. */
   template(path: string): Template | undefined;
   /** Every template that a task may load, the tasks' own included. */
   templatePaths(): string[];
+  /** A template's path, and those of all that it loads by a literal path, at any depth. */
+  loadedWith(path: string): string[];
+  /** Every file of the pipeline that could be loaded as a template. */
+  loadableFiles(): string[];
   /** The id that a task's id or unique bare name stands for. */
   resolveTask(name: string): string | undefined;
-  /** Where a user finds this offset. A task written in the manifest maps to the manifest. */
+  /** Where a user finds this span: a task written in the manifest maps to the manifest. */
+  locate(at: FileSpan): FileSpan;
+  /** The same for one offset, as a line and column. */
   position(file: string, offset: number): FilePosition;
 }
 
@@ -127,7 +145,9 @@ export interface Task {
   /** Its own params, which win over the pipeline's. */
   params: Map<string, Param>;
   /** Diagnostic codes that are silenced for it. */
-  allow: string[];
+  allow: Code[];
+  /** Errors that leave its settings in doubt, so that it must not run. */
+  settingErrors: Diagnostic[];
   declaration: FileSpan;
 }
 
@@ -158,7 +178,7 @@ export interface Reason extends FileSpan {
 }
 
 export interface Diagnostic extends FileSpan {
-  code: string;
+  code: Code;
   severity: 'error' | 'warning' | 'info';
   message: string;
   fixes?: Fix[];
@@ -195,4 +215,12 @@ export interface RunContext {
   variables: Record<string, string>;
   /** By task id, then by key, as JSON text. */
   xcoms: Record<string, Record<string, string>>;
+  /** Set during a retry. */
+  tryNumber?: number;
+}
+
+/** A run context read from a file, as `--context` gives. What it lacks is missing in Airflow too. */
+export interface ContextFile extends RunContext {
+  /** Wins over the manifest. */
+  given: Partial<TemplateContext>;
 }

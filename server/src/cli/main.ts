@@ -1,0 +1,42 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../../package.json';
+import { MissingPathError } from '../disk';
+import { messageOf } from '../pipeline';
+import { registerCheck } from './check';
+import { registerGenerate } from './generate';
+import { registerGraph } from './graph';
+import { registerInit } from './init';
+import { UsageError } from './options';
+import { printableLines } from './output';
+import { registerRender } from './render';
+import { registerRun } from './run';
+
+const EXIT_STATUSES = `
+Exit status: 0 success; 1 errors in the pipeline, a failed task or stale output;
+2 a wrong call; 3 a template cannot be previewed faithfully.`;
+
+const program = new Command('sqldag')
+  .description('Preview, graph and run a folder of Jinja-templated T-SQL files, and generate its Airflow DAG.')
+  .version(version)
+  .addHelpText('after', EXIT_STATUSES)
+  .exitOverride();
+for (const register of [registerCheck, registerGraph, registerRender, registerRun, registerGenerate, registerInit]) {
+  register(program);
+}
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // Whoever reads the output may stop early, as `head` does.
+  if (error.code !== 'EPIPE') fail(`The output can't be written: ${error.message}`, 1);
+});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
+  else if (error instanceof UsageError || error instanceof MissingPathError) fail(error.message, 2);
+  else fail(`An internal error stopped the command: ${messageOf(error)}`, 1);
+});
+
+function fail(message: string, status: number): void {
+  process.stderr.write(`error: ${printableLines(message)}\n`);
+  process.exitCode = status;
+}

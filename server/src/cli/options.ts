@@ -1,0 +1,119 @@
+// What several commands take: the run context, and a task's name.
+import fs from 'node:fs';
+import type { Command } from 'commander';
+import { dataToJson } from '../jinja';
+import {
+  closestName,
+  decode,
+  MANIFEST,
+  messageOf,
+  newRunContext,
+  type Param,
+  type Pipeline,
+  parseContextFile,
+  parseLogicalDate,
+  parseParamValue,
+  type RunContext,
+  type Task,
+} from '../pipeline';
+import { startOf } from '../pipeline/diagnostic';
+
+/** A wrong call: exit status 2. */
+export class UsageError extends Error {}
+
+export interface ContextOptions {
+  env?: string;
+  param?: string[];
+  runId?: string;
+  logicalDate?: string;
+  context?: string;
+}
+
+export function withContextOptions(command: Command): Command {
+  return command
+    .option('--env <name>', `an environment of ${MANIFEST} (default: the first)`)
+    .option('--param <name=value>', "a param's value: text, or JSON if it takes no text", (one, all: string[] = []) => [
+      ...all,
+      one,
+    ])
+    .option('--run-id <id>', 'the run id (default: manual__ and the time)')
+    .option('--logical-date <date>', 'such as 2025-01-31 or 2025-01-31T06:00:00+00:00')
+    .option('--context <file>', "a JSON file with the whole context, which wins over the manifest's");
+}
+
+/** The flags win over `--context`, which wins over `base`. */
+export function resolveContext(
+  pipeline: Pipeline,
+  options: ContextOptions,
+  base: RunContext = newRunContext(pipeline, new Date()),
+): RunContext {
+  const context = options.context === undefined ? base : readContextFile(options.context, base);
+  if (options.runId === '') throw new UsageError('--run-id must not be empty.');
+  return {
+    ...context,
+    environment: options.env === undefined ? context.environment : environmentNamed(pipeline, options.env),
+    runId: options.runId ?? context.runId,
+    logicalDate: options.logicalDate === undefined ? context.logicalDate : logicalDate(pipeline, options.logicalDate),
+    params: { ...context.params, ...Object.fromEntries((options.param ?? []).map((one) => override(pipeline, one))) },
+  };
+}
+
+export function findTask(pipeline: Pipeline, name: string): Task {
+  const task = pipeline.tasks.get(pipeline.resolveTask(name) ?? name);
+  if (task) return task;
+  const all = [...pipeline.tasks.values()];
+  const namesakes = all.filter((other) => other.name === name).map(({ id }) => id);
+  if (namesakes.length) throw new UsageError(`'${name}' could mean ${namesakes.join(' or ')}. Use the full id.`);
+  const names = all.flatMap(({ id, name }) => [id, name]);
+  throw new UsageError(`No task is named '${name}'. ${suggestion(name, names) ?? '`sqldag graph` lists the tasks.'}`);
+}
+
+function readContextFile(file: string, base: RunContext): RunContext {
+  try {
+    return parseContextFile(decode(fs.readFileSync(file)), base);
+  } catch (error) {
+    throw new UsageError(`Can't use ${file} as the context: ${messageOf(error)}.`);
+  }
+}
+
+function environmentNamed({ environments }: Pipeline, name: string): string {
+  const names = environments.map((environment) => environment.name);
+  if (names.includes(name)) return name;
+  throw new UsageError(`No environment is named '${name}'. ${MANIFEST} has ${names.join(', ') || 'none'}.`);
+}
+
+function logicalDate({ settings }: Pipeline, text: string): string {
+  const date = parseLogicalDate(text, settings.timezone);
+  if (date) return date;
+  throw new UsageError(`--logical-date must be a date such as 2025-01-31 or 2025-01-31T06:00:00+00:00, not '${text}'.`);
+}
+
+function override(pipeline: Pipeline, assignment: string): [name: string, json: string] {
+  const [, name, typed = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+  if (name === undefined) throw new UsageError(`--param takes NAME=VALUE, not '${assignment}'.`);
+  const parsed = parseParamValue(paramNamed(pipeline, name), typed);
+  if ('problem' in parsed) throw new UsageError(`--param ${parsed.problem}`);
+  return [name, dataToJson(parsed.value)];
+}
+
+/** Airflow takes any key as a run's conf, but one that no template has is a slip of the hand. */
+function paramNamed(pipeline: Pipeline, name: string): Param {
+  const declared = [pipeline, ...pipeline.tasks.values()].flatMap(({ params }) => [...params.values()]);
+  const param = declared.find((other) => other.name === name);
+  if (param) return param;
+  const isUsed = (path: string): boolean =>
+    [...(pipeline.template(path)?.text.matchAll(/\b(?:params|conf)\W+(?:get\W+)?([\p{L}\p{N}_-]+)/gu) ?? [])].some(
+      ([, used]) => used === name,
+    );
+  if (pipeline.templatePaths().some(isUsed))
+    return { name, default: undefined, keywords: new Map(), declaration: startOf(MANIFEST) };
+  const names = [...new Set(declared.map((other) => other.name))];
+  const advice =
+    suggestion(name, names) ?? (names.length ? `The params are ${names.join(', ')}.` : 'No template uses it.');
+  throw new UsageError(`No param is named '${name}'. ${advice}`);
+}
+
+function suggestion(name: string, candidates: string[]): string | undefined {
+  const nearest = closestName(name, candidates);
+  return nearest && `Did you mean '${nearest}'?`;
+}

@@ -1,0 +1,38 @@
+import path from 'node:path';
+import type { Diagnostic, Pipeline } from '../pipeline';
+
+/** Shows the characters that a terminal would obey, such as an escape or a line break, rather than sending them. */
+export function printable(text: string): string {
+  return text.replace(/(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    const named = { '\n': '\\n', '\r': '\\r' }[character];
+    return (
+      named ?? (code < 256 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16).padStart(4, '0')}`)
+    );
+  });
+}
+
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}
+
+/** With `root`, the path is from the working directory, so that a terminal can link it. */
+export function formatDiagnostic(pipeline: Pipeline, found: Diagnostic, root?: string): string {
+  const { file, line, column } = pipeline.position(found.file, found.span.start);
+  const shown = root === undefined ? file : shownPath(path.join(root, file));
+  return `${printable(shown)}:${line}:${column}: ${found.severity}: ${printableLines(found.message)} [${found.code}]`;
+}
+
+/** From the working directory, if it is inside. */
+export function shownPath(file: string): string {
+  const relative = path.relative('', file);
+  return relative.split(path.sep)[0] === '..' ? file : relative;
+}
+
+export function printLines(lines: string[], stream: NodeJS.WriteStream = process.stdout): void {
+  stream.write(lines.map((line) => `${line}\n`).join(''));
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,60 @@
+// Pipelines as they lie on disk.
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadPipeline, MANIFEST, type Pipeline, type SourceCache, type SourceFiles } from '../pipeline';
+import { diskFiles, isFolder, pathFrom } from './files';
+
+export { diskFiles, isFolder, pathFrom } from './files';
+
+/** A pipeline's folder; or the folder and name of a file outside every pipeline. */
+export interface Home {
+  root: string;
+  onlyFile?: string;
+}
+
+export interface Opened {
+  root: string;
+  pipeline: Pipeline;
+}
+
+export class MissingPathError extends Error {}
+
+/** Opens a folder as a pipeline, or the pipeline of a file. `openFiles` is unsaved text by absolute path. */
+export function openPipeline(target: string, openFiles: Record<string, string> = {}): Opened {
+  const absolute = path.resolve(target);
+  if (!fs.existsSync(absolute) && !(absolute in openFiles))
+    throw new MissingPathError(`There is no file or folder ${target}.`);
+  const open = (home: Home): Opened => ({
+    root: home.root,
+    pipeline: loadHome(
+      home,
+      diskFiles(home.root, (file) => openFiles[file]),
+    ),
+  });
+  const around = isFolder(absolute) ? manifestFolderAround(absolute) : undefined;
+  const enclosing = around === undefined ? undefined : open({ root: around });
+  return enclosing && holdsFolder(enclosing, absolute) ? enclosing : open(homeOf(absolute));
+}
+
+/** A folder of a pipeline's tasks stands for that pipeline, as a folder in a repository does for git. */
+export function holdsFolder({ root, pipeline }: Opened, folder: string): boolean {
+  const inside = pathFrom(root, folder);
+  return inside === '' || [...pipeline.tasks.values()].some(({ file }) => file?.startsWith(`${inside}/`));
+}
+
+export function loadHome({ root, onlyFile }: Home, files: SourceFiles, cache?: SourceCache): Pipeline {
+  return loadPipeline(files, { name: path.basename(root), onlyFile, cache });
+}
+
+export function homeOf(absolute: string): Home {
+  if (isFolder(absolute)) return { root: absolute };
+  const folder = path.dirname(absolute);
+  const root = manifestFolderAround(folder);
+  return root === undefined ? { root: folder, onlyFile: path.basename(absolute) } : { root };
+}
+
+/** The nearest folder with a manifest, from `folder` up. */
+export function manifestFolderAround(folder: string): string | undefined {
+  if (fs.existsSync(path.join(folder, MANIFEST))) return folder;
+  return path.dirname(folder) === folder ? undefined : manifestFolderAround(path.dirname(folder));
+}

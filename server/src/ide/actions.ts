@@ -1,0 +1,31 @@
+import { stringify } from 'yaml';
+import type { Span } from '../jinja';
+import { CODES, type Diagnostic, type Fix, MANIFEST, type Pipeline } from '../pipeline';
+import { settingEdit } from '../pipeline/setting-edit';
+
+/** The fixes of the diagnostics that touch a span, each followed by the way to silence it. */
+export function quickFixes(
+  pipeline: Pipeline,
+  diagnostics: Diagnostic[],
+  file: string,
+  { start, end }: Span,
+): { diagnostic: Diagnostic; fix: Fix; preferred: boolean }[] {
+  return diagnostics
+    .filter((found) => found.file === file && found.span.start <= end && start <= found.span.end)
+    .flatMap((diagnostic) => [
+      ...(diagnostic.fixes ?? []).map((fix, index) => ({ diagnostic, fix, preferred: index === 0 })),
+      ...silencers(pipeline, diagnostic).map((fix) => ({ diagnostic, fix, preferred: false })),
+    ]);
+}
+
+function silencers(pipeline: Pipeline, { code, file }: Diagnostic): Fix[] {
+  if ('fixed' in CODES[code]) return [];
+  return [...new Set([file, MANIFEST])].flatMap((target) => {
+    const allowed = [pipeline.yaml(target)?.dataAt(['allow']) ?? []].flat();
+    const list = stringify([...allowed, code], { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 });
+    const edit = settingEdit(pipeline, target, 'allow', list.trim());
+    return edit
+      ? [{ title: `Allow ${code} in ${target === MANIFEST ? 'the whole pipeline' : 'this file'}`, edits: [edit] }]
+      : [];
+  });
+}

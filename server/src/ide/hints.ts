@@ -1,0 +1,39 @@
+import { secretMasker } from '../pipeline';
+import { type Snapshot, traceOf } from './snapshot';
+
+export interface Hint {
+  offset: number;
+  label: string;
+  /** Plain text, when the label is not all of it. */
+  tooltip?: string;
+}
+
+const LABEL_LENGTH = 48;
+const TOOLTIP_LENGTH = 2000;
+/** More different values than these fit in neither. */
+const MOST_VALUES = 200;
+
+/** After each `{{ }}` and `<< >>`, what it printed. */
+export function hints(snapshot: Snapshot, file: string): Hint[] {
+  const mask = secretMasker(snapshot.pipeline, snapshot.context);
+  const byTag = new Map<number, Set<string>>();
+  for (const { span, text } of traceOf(snapshot, file).printed) {
+    const texts = byTag.get(span.end) ?? new Set();
+    if (texts.size < MOST_VALUES) byTag.set(span.end, texts.add(mask(text)));
+  }
+  return [...byTag]
+    .sort(([a], [b]) => a - b)
+    .map(([offset, texts]) => {
+      const oneLine = [...texts].map(
+        (text) => shortened(text, TOOLTIP_LENGTH).replace(/\s+/g, ' ').trim() || '(empty)',
+      );
+      const label = shortened(oneLine.join(' | '), LABEL_LENGTH);
+      const whole = shortened([...texts].join('\n'), TOOLTIP_LENGTH);
+      return label === whole || !whole ? { offset, label } : { offset, label, tooltip: whole };
+    });
+}
+
+export function shortened(text: string, length: number): string {
+  // A cut must not split a surrogate pair.
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}

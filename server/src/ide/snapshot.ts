@@ -1,0 +1,65 @@
+import type { Body, Expression, Printed, RenderProblem, Value } from '../jinja';
+import { type Pipeline, type RunContext, renderTask, standInTask, type Task, tasksOfFile } from '../pipeline';
+
+/** All that an editor feature may depend on. */
+export interface Snapshot {
+  pipeline: Pipeline;
+  context: RunContext;
+}
+
+export interface FileOffset {
+  file: string;
+  offset: number;
+}
+
+/** What happened in one file while the tasks that use it were rendered. */
+export interface Trace {
+  /** The first of those tasks. */
+  task: Task;
+  printed: Printed[];
+  problems: RenderProblem[];
+  /** The first few values of each expression. */
+  values: Map<Expression, Value[]>;
+  entered: Set<Body>;
+}
+
+/** A file of macros may serve thousands of tasks; a few tell enough. */
+const TRACED_TASKS = 10;
+const KEPT_VALUES = 10;
+
+const traces = new WeakMap<Snapshot, Map<string, Trace>>();
+
+export function traceOf(snapshot: Snapshot, file: string): Trace {
+  const known = traces.get(snapshot) ?? new Map<string, Trace>();
+  traces.set(snapshot, known);
+  const trace = known.get(file) ?? record(snapshot, file);
+  known.set(file, trace);
+  return trace;
+}
+
+function record({ pipeline, context }: Snapshot, file: string): Trace {
+  const [task = standInTask(pipeline, file), ...others] = tasksUsing(pipeline, file);
+  const trace: Trace = { task, printed: [], problems: [], values: new Map(), entered: new Set() };
+  for (const each of [task, ...others]) {
+    const { printed, problems } = renderTask(pipeline, each, context, {
+      value(at, node, value) {
+        if (at !== file) return;
+        const values = trace.values.get(node) ?? [];
+        if (values.length < KEPT_VALUES) trace.values.set(node, [...values, value]);
+      },
+      body: (at, body) => void (at === file && trace.entered.add(body)),
+    });
+    trace.printed = trace.printed.concat(printed.filter((one) => one.file === file));
+    trace.problems.push(...problems.filter((one) => one.file === file));
+  }
+  return trace;
+}
+
+function tasksUsing(pipeline: Pipeline, file: string): Task[] {
+  const found = tasksOfFile(pipeline, file);
+  if (found.length) return found.slice(0, TRACED_TASKS);
+  for (const task of pipeline.tasks.values()) {
+    if (pipeline.loadedWith(task.templatePath).includes(file) && found.push(task) === TRACED_TASKS) break;
+  }
+  return found;
+}

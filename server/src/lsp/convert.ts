@@ -1,0 +1,66 @@
+// Between the core's files and offsets, and the protocol's URIs and positions.
+import path from 'node:path';
+import * as lsp from 'vscode-languageserver';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import { URI } from 'vscode-uri';
+import type { FileSpan } from '../jinja';
+import { type Diagnostic, secretMasker, type TextEdit } from '../pipeline';
+import type { Project } from './project';
+
+const SEVERITIES = {
+  error: lsp.DiagnosticSeverity.Error,
+  warning: lsp.DiagnosticSeverity.Warning,
+  info: lsp.DiagnosticSeverity.Information,
+};
+
+export type Converter = ReturnType<typeof converterFor>;
+
+/** Good for the project's present snapshot only. */
+export function converterFor(project: Project) {
+  const { pipeline, context } = project.snapshot();
+  const mask = secretMasker(pipeline, context);
+  const documents = new Map<string, TextDocument>();
+  const uri = (file: string): string => URI.file(path.join(project.root, file)).toString();
+  const documentOf = (file: string): TextDocument => {
+    const document = documents.get(file) ?? TextDocument.create(file, 'sql', 0, pipeline.text(file) ?? '');
+    documents.set(file, document);
+    return document;
+  };
+  const position = (file: string, offset: number): lsp.Position => documentOf(file).positionAt(offset);
+  const range = ({ file, span }: FileSpan): lsp.Range => ({
+    start: position(file, span.start),
+    end: position(file, span.end),
+  });
+  return {
+    uri,
+    position,
+    range,
+    offset: (file: string, at: lsp.Position): number => documentOf(file).offsetAt(at),
+    location: (at: FileSpan): lsp.Location => ({ uri: uri(at.file), range: range(at) }),
+    diagnostic: (found: Diagnostic): lsp.Diagnostic => ({
+      range: range(found),
+      severity: SEVERITIES[found.severity],
+      code: found.code,
+      source: 'sqldag',
+      message: mask(found.message),
+      ...(found.code === 'unused-param' && { tags: [lsp.DiagnosticTag.Unnecessary] }),
+    }),
+    edit(edits: TextEdit[], moves: { from: string; to: string }[] = []): lsp.WorkspaceEdit {
+      const changes: Record<string, lsp.TextEdit[]> = {};
+      for (const edit of edits)
+        changes[uri(edit.file)] = [...(changes[uri(edit.file)] ?? []), { range: range(edit), newText: edit.text }];
+      if (!moves.length) return { changes };
+      const documentChanges = [
+        ...Object.entries(changes).map(([at, list]) => lsp.TextDocumentEdit.create({ uri: at, version: null }, list)),
+        ...moves.map(({ from, to }) => lsp.RenameFile.create(uri(from), uri(to))),
+      ];
+      return { documentChanges };
+    },
+  };
+}
+
+/** Undefined for a document that is no file, such as a rendered preview. */
+export function pathOf(uri: string): string | undefined {
+  const parsed = URI.parse(uri);
+  return parsed.scheme === 'file' ? parsed.fsPath : undefined;
+}

@@ -1,0 +1,84 @@
+// The standard requests. Each converts, calls the core, and converts back.
+import * as lsp from 'vscode-languageserver';
+import * as ide from '../ide';
+import { MANIFEST, tasksOfFile } from '../pipeline';
+import { type Converter, converterFor, pathOf } from './convert';
+import type { Project } from './project';
+import type { TaskRef } from './protocol';
+import type { Workspace } from './workspace';
+
+export const CAPABILITIES: lsp.ServerCapabilities = {
+  inlayHintProvider: true,
+  codeLensProvider: {},
+  codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix] },
+};
+
+interface Target {
+  project: Project;
+  snapshot: ide.Snapshot;
+  file: string;
+  convert: Converter;
+}
+
+export function registerFeatures(connection: lsp.Connection, workspace: Workspace): void {
+  /** A document outside every pipeline gets no answer. */
+  function inFile<Params extends { textDocument: lsp.TextDocumentIdentifier }, Result>(
+    handler: (target: Target, params: Params) => Result,
+  ): (params: Params) => Result | null {
+    return (params) => {
+      const path = pathOf(params.textDocument.uri);
+      const found = path === undefined ? undefined : workspace.find(path);
+      if (!found) return null;
+      return handler({ ...found, snapshot: found.project.snapshot(), convert: converterFor(found.project) }, params);
+    };
+  }
+
+  connection.languages.inlayHint.on(inFile(inlayHints));
+  connection.onCodeLens(inFile(codeLenses));
+  connection.onCodeAction(inFile(codeActions));
+}
+
+function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {
+  const [start, end] = [convert.offset(file, range.start), convert.offset(file, range.end)];
+  return ide
+    .hints(snapshot, file)
+    .filter(({ offset }) => start <= offset && offset <= end)
+    .map(({ offset, label, tooltip }) => ({
+      position: convert.position(file, offset),
+      label,
+      tooltip,
+      paddingLeft: true,
+    }));
+}
+
+function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target): lsp.CodeLens[] {
+  const isManifest = file === MANIFEST;
+  const tasks = isManifest ? [...pipeline.tasks.values()].filter((task) => !task.file) : tasksOfFile(pipeline, file);
+  const top = lsp.Range.create(0, 0, 0, 0);
+  const lens = (range: lsp.Range, title: string, command: string, argument: Partial<TaskRef>): lsp.CodeLens => ({
+    range,
+    command: { title, command: `sqldag.${command}`, arguments: [argument] },
+  });
+  const lenses = tasks.flatMap(({ id, name, declaration }) => {
+    const range = isManifest ? convert.range(declaration) : top;
+    const which = !isManifest && tasks.length > 1 ? ` (${name})` : '';
+    const task = { path: project.path, task: id };
+    return [
+      lens(range, `$(play) Run Task${which}`, 'runTask', task),
+      lens(range, `Show Rendered SQL${which}`, 'showRenderedSql', task),
+    ];
+  });
+  const hasGraph = isManifest || (tasks.length > 0 && !pipeline.lone);
+  return hasGraph ? [...lenses, lens(top, 'Show Graph', 'showGraph', { path: project.path })] : lenses;
+}
+
+function codeActions({ project, snapshot, file, convert }: Target, { range }: lsp.CodeActionParams): lsp.CodeAction[] {
+  const span = { start: convert.offset(file, range.start), end: convert.offset(file, range.end) };
+  return ide.quickFixes(snapshot.pipeline, project.diagnostics(), file, span).map(({ diagnostic, fix, preferred }) => ({
+    title: fix.title,
+    kind: lsp.CodeActionKind.QuickFix,
+    diagnostics: [convert.diagnostic(diagnostic)],
+    isPreferred: preferred,
+    edit: convert.edit(fix.edits),
+  }));
+}

@@ -1,0 +1,62 @@
+// Our own messages; protocol.ts has their types.
+import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
+import { generate } from '../airflow';
+import { contextFields, editContext, inactiveSpans, preview } from '../ide';
+import { messageOf, newRunContext } from '../pipeline';
+import { pathOf } from './convert';
+import type { Project } from './project';
+import type { ClientNotifications, Requests } from './protocol';
+import type { Workspace } from './workspace';
+
+type Handlers = { [Method in keyof Requests]: (params: Requests[Method]['params']) => Requests[Method]['result'] };
+
+export function registerRequests(
+  connection: Connection,
+  workspace: Workspace,
+  publisher: { changed(project: Project): void; flush(): void },
+): void {
+  function projectAt(path: string): Project {
+    const project = workspace.get(path);
+    if (!project) throw new Error(`No pipeline is open at ${path}.`);
+    return project;
+  }
+
+  const handlers: Handlers = {
+    'sqldag/open'({ path }) {
+      const project = workspace.open(path);
+      publisher.flush();
+      return project.path;
+    },
+    'sqldag/preview': ({ path, task }) => preview(projectAt(path).snapshot(), task),
+    'sqldag/inactive'({ uri }) {
+      const path = pathOf(uri);
+      const found = path === undefined ? undefined : workspace.find(path);
+      return found ? inactiveSpans(found.project.snapshot(), found.file) : [];
+    },
+    'sqldag/generate'({ path, force }) {
+      const project = projectAt(path);
+      // What is deployed must not depend on every change having been reported to us.
+      project.forget(project.root);
+      const outcome = generate(project.root, project.snapshot().pipeline, { force });
+      return 'refusal' in outcome ? outcome : { dagFile: outcome.dagFile, written: outcome.written.length };
+    },
+    'sqldag/newRunContext': ({ path }) => newRunContext(projectAt(path).snapshot().pipeline, new Date()),
+    'sqldag/contextFields': ({ path, context }) => contextFields(projectAt(path).snapshot().pipeline, context),
+    'sqldag/editContext': ({ path, context, edit }) => editContext(projectAt(path).snapshot().pipeline, context, edit),
+  };
+  for (const [method, handler] of Object.entries(handlers)) {
+    connection.onRequest(method, (params: never): unknown => {
+      try {
+        return handler(params);
+      } catch (error) {
+        return new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+      }
+    });
+  }
+
+  connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) => {
+    const project = workspace.get(path);
+    project?.setContext(context);
+    if (project) publisher.changed(project);
+  });
+}

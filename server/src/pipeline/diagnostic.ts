@@ -1,0 +1,58 @@
+import { distance } from 'fastest-levenshtein';
+import type { FileSpan } from '../jinja';
+import { CODES, type Code } from './codes';
+import type { Diagnostic, Fix, Pipeline } from './model';
+
+export function diagnostic(code: Code, { file, span }: FileSpan, message: string, fixes?: Fix[]): Diagnostic {
+  return { code, severity: CODES[code].severity, file, span, message, ...(fixes?.length ? { fixes } : {}) };
+}
+
+/** A diagnostic on a name that doesn't exist, with the nearest one that does as its fix, or else `advice`. */
+export function misspelling(
+  code: Code,
+  { name, ...at }: FileSpan & { name: string },
+  candidates: Iterable<string>,
+  message: string,
+  advice = '',
+): Diagnostic {
+  const nearest = closestName(name, candidates);
+  if (nearest === undefined) return diagnostic(code, at, `${message} ${advice}`.trimEnd());
+  return diagnostic(code, at, `${message} Did you mean '${nearest}'?`, [replacement(`Use '${nearest}'`, at, nearest)]);
+}
+
+export function replacement(title: string, { file, span }: FileSpan, text: string): Fix {
+  return { title, edits: [{ file, span, text }] };
+}
+
+export function closestName(name: string, candidates: Iterable<string>): string | undefined {
+  let nearest: string | undefined;
+  // Two swapped letters are two edits.
+  let fewestEdits = (name.length < 3 ? 1 : Math.max(2, Math.floor(name.length / 3))) + 1;
+  for (const candidate of candidates) {
+    if (candidate === name || Math.abs(candidate.length - name.length) >= fewestEdits) continue;
+    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (edits < fewestEdits) [nearest, fewestEdits] = [candidate, edits];
+  }
+  return nearest;
+}
+
+export function startOf(file: string): FileSpan {
+  return { file, span: { start: 0, end: 0 } };
+}
+
+export function isError({ severity }: Diagnostic): boolean {
+  return severity === 'error';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Moves a diagnostic on a task that is written in the manifest to where the user finds it. */
+export function located({ locate }: Pipeline, found: Diagnostic): Diagnostic {
+  const fixes = found.fixes?.map(({ title, edits }) => ({
+    title,
+    edits: edits.map((edit) => ({ ...edit, ...locate(edit) })),
+  }));
+  return { ...found, ...locate(found), ...(fixes && { fixes }) };
+}

@@ -1,0 +1,66 @@
+import picomatch from 'picomatch/posix.js';
+import { diagnostic, messageOf, startOf } from './diagnostic';
+import { type Diagnostic, MANIFEST, type SourceFiles } from './model';
+import { compareNames, insidePath } from './names';
+
+export interface Listing {
+  /** The files that may be tasks, in order. */
+  sqlFiles: string[];
+  /** The folders that were searched for them. */
+  folders: Set<string>;
+  diagnostics: Diagnostic[];
+}
+
+export interface Exclusions {
+  output: string;
+  exclude: string[];
+}
+
+const BUILD_FOLDERS = new Set(['bin', 'obj', 'node_modules']);
+
+export function listTaskFiles(files: SourceFiles, exclusions: Exclusions): Listing {
+  return listFiles(files, exclusions, { skips: (name) => name.startsWith('_'), takes: /\.sql$/i });
+}
+
+/** Every file that an include with a computed path could mean. */
+export function listTemplateFiles(files: SourceFiles, output: string): string[] {
+  const takes = /\.(sql|j2|jinja2?|tpl|inc)$/i;
+  return listFiles(files, { output, exclude: [] }, { skips: () => false, takes }).sqlFiles;
+}
+
+function listFiles(
+  files: SourceFiles,
+  { output, exclude }: Exclusions,
+  { skips, takes }: { skips: (name: string) => boolean; takes: RegExp },
+): Listing {
+  const listing: Listing = { sqlFiles: [], folders: new Set(), diagnostics: [] };
+  const patterns = exclude.flatMap((pattern) => insidePath(pattern) || []);
+  const isExcluded = patterns.length ? picomatch(patterns, { dot: true }) : () => false;
+  const outputPath = insidePath(output);
+
+  const visit = (folder: string): void => {
+    let entries: ReturnType<SourceFiles['list']>;
+    try {
+      entries = files.list(folder);
+    } catch (error) {
+      const message = `Can't read the folder ${folder || '.'}: ${messageOf(error)}. Mend it, or add it to 'exclude'.`;
+      listing.diagnostics.push(diagnostic('unreadable-folder', startOf(MANIFEST), message));
+      return;
+    }
+    if (folder && entries.some(({ name }) => name === MANIFEST)) return;
+    listing.folders.add(folder);
+    // Generated copies are not tasks, wherever --out put them.
+    const holdsOutput = entries.some(({ name }) => /^sqldag_airflow_v\d+\.py$/.test(name));
+    for (const { name, isFolder } of entries.toSorted((a, b) => compareNames(a.name, b.name))) {
+      const path = folder ? `${folder}/${name}` : name;
+      if (name.startsWith('.') || skips(name) || isExcluded(path)) continue;
+      if (!isFolder) {
+        if (takes.test(name)) listing.sqlFiles.push(path);
+      } else if (!BUILD_FOLDERS.has(name) && path !== outputPath && !(holdsOutput && name.endsWith('_sql'))) {
+        visit(path);
+      }
+    }
+  };
+  visit('');
+  return listing;
+}

@@ -1,0 +1,74 @@
+import type { Span } from '../jinja';
+import { regions } from '../tsql/regions';
+import { diagnostic } from './diagnostic';
+import type { Diagnostic } from './model';
+import { headerSchema, type TaskKeys } from './schema';
+import { type Validated, validate } from './validate';
+import { parseYaml } from './yaml-text';
+
+export interface Header {
+  /** Where the SQL starts: 0 in a file with no header. */
+  end: number;
+  settings?: Validated<TaskKeys>;
+  diagnostics: Diagnostic[];
+}
+
+// A comment that only begins with the word, as in "sqldag runs this nightly", is no header.
+const COMMENT_OPENER = /\/\*\s{0,20}sqldag(?=[ \t]*(?:[\r\n{]|\*\/|$)|[ \t]+\w+:)/y;
+// Lines of --- are also SQL comments, so they make a header only around something that starts as a mapping.
+const DASHES_OPENER = /---[ \t]*\r?\n(?=(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*([A-Za-z_]\w*)[ \t]*:(?:\s|$))/y;
+const DASHES_CLOSER = /^---[ \t]*$/gm;
+const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
+
+export function readHeader(file: string, text: string): Header {
+  const start = text.length - text.trimStart().length;
+  const found = headerAt(text, start);
+  const end = found?.end ?? 0;
+  const diagnostics = misplacedHeaders(file, text, end);
+  if (!found) return { end, diagnostics };
+
+  const opener = { file, span: { start, end: found.body.start } };
+  const settings = validate(parseYaml(file, text, found.body), headerSchema);
+  diagnostics.push(...settings.problems.map((problem) => problem.diagnostic));
+  if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
+  const { data } = settings.yaml;
+  if (text[start] === '-' && data instanceof Map && [...data.keys()].every((key) => ASTRO_KEYS.has(key))) {
+    const message =
+      "A --- header with only conn_id, database and schema implies 'materialize: table', which is not supported yet. " +
+      'To run the file as it is, put the keys in a /* sqldag */ header.';
+    diagnostics.push(diagnostic('unsupported-key', { file, span: { start, end: start + 3 } }, message));
+  }
+  return { end, settings, diagnostics };
+}
+
+/** The header that opens at `start`: its YAML, and where it ends. */
+export function headerAt(text: string, start: number): { body: Span; end: number } | undefined {
+  if (matchAt(COMMENT_OPENER, text, start)) {
+    const close = text.indexOf('*/', COMMENT_OPENER.lastIndex);
+    const body = { start: COMMENT_OPENER.lastIndex, end: close < 0 ? text.length : close };
+    return { body, end: Math.min(body.end + 2, text.length) };
+  }
+  if (!matchAt(DASHES_OPENER, text, start)) return undefined;
+  const closer = matchAt(DASHES_CLOSER, text, DASHES_OPENER.lastIndex);
+  return closer
+    ? { body: { start: DASHES_OPENER.lastIndex, end: closer.index }, end: DASHES_CLOSER.lastIndex }
+    : undefined;
+}
+
+function misplacedHeaders(file: string, text: string, from: number): Diagnostic[] {
+  const rest = text.slice(from);
+  if (!/sqldag|^---[ \t]*$/m.test(rest)) return [];
+  return regions(rest).flatMap(({ kind, start }) => {
+    const firstKey = kind === 'lineComment' && rest[start - 1] === '\n' && matchAt(DASHES_OPENER, rest, start)?.[1];
+    const isHeader = firstKey ? firstKey in headerSchema.shape : matchAt(COMMENT_OPENER, rest, start);
+    if (!isHeader) return [];
+    const span = { start: from + start, end: from + (firstKey ? start + 3 : COMMENT_OPENER.lastIndex) };
+    const message = 'A header must be the first thing in the file, and a file has one. Move these keys to the top.';
+    return [diagnostic('misplaced-header', { file, span }, message)];
+  });
+}
+
+function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
+  return pattern.exec(text);
+}

@@ -1,0 +1,14 @@
+export { checkPipeline } from './check';
+export { CODES, type Code } from './codes';
+export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf } from './context';
+export { parseContextFile } from './context-file';
+export { closestName, isError, messageOf } from './diagnostic';
+export { sortTasks, upstreamIds, upstreamReasons } from './graph';
+export { type LoadOptions, loadPipeline } from './load';
+export * from './model';
+export { parseParamValue } from './params';
+export { exactRendering, type Prepared, prepareRun } from './prepare';
+export { renderTask, standInTask, tasksOfFile } from './render';
+export { parseLogicalDate } from './schedule';
+export { isSecretName, MASK, secretMasker } from './secrets';
+export { decode, type SourceCache } from './sources';

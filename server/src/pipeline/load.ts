@@ -1,0 +1,161 @@
+import { diagnostic, startOf } from './diagnostic';
+import { type Listing, listTaskFiles, listTemplateFiles } from './discover';
+import { lineIndex } from './lines';
+import { linkTasks } from './links';
+import { dagSettings, environments, type Manifest, readManifest } from './manifest';
+import { type Diagnostic, MANIFEST, type Pipeline, type SourceFiles, type Task } from './model';
+import { safeId } from './names';
+import { numberedEdges, writtenEdges } from './order';
+import { checkIds, type Entry, entriesBelow, idIn, labelOf, type PlacedTask, place, resolver } from './outline';
+import { readParams } from './params';
+import { type Layer, mergedKeys } from './settings';
+import { type ReadSource, type Source, type SourceCache, sourceReader } from './sources';
+import { type Candidate, type Findings, findCandidates, headerLayer, toTask } from './tasks';
+import { type Templates, templatePathOf, templatesOf } from './templates';
+
+export interface LoadOptions {
+  /** The folder's name, which is the default `dag_id`. */
+  name: string;
+  /** For a file outside every pipeline: it is the one task, and its neighbours are there only to be included. */
+  onlyFile?: string;
+  cache?: SourceCache;
+}
+
+/** An error in one of these top-level keys says nothing about how a single task runs, or is kept with that task. */
+const HARMLESS_KEYS = new Set<unknown>(['description', 'doc', 'tags', 'output', 'flow', 'allow', 'folders', 'tasks']);
+
+const manifests = new WeakMap<Source, Manifest>();
+
+/** Never throws: whatever is wrong is a diagnostic, and the rest of the pipeline is still there. */
+export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new Map() }: LoadOptions): Pipeline {
+  const manifestSource = onlyFile ? undefined : sourceReader(files, 'utf-8', cache)(MANIFEST);
+  const manifest = (manifestSource && manifests.get(manifestSource)) ?? readManifest(manifestSource?.text ?? '');
+  if (manifestSource) manifests.set(manifestSource, manifest);
+  const { keys, yaml, problems } = manifest;
+  const read = sourceReader(files, keys.encoding ?? 'utf-8', cache);
+
+  const doubts = problems.filter(({ path }) => !HARMLESS_KEYS.has(path[0])).map((problem) => problem.diagnostic);
+  if (manifestSource?.unreadable) doubts.push(manifestSource.unreadable);
+  const params = readParams(yaml, ['params'], doubts);
+  const findings: Findings = {
+    diagnostics: [...doubts, ...problems.map((problem) => problem.diagnostic)],
+    mentions: [],
+  };
+  const { diagnostics } = findings;
+  const settings = dagSettings(manifest, onlyFile ? () => undefined : read, diagnostics);
+  const listing: Listing = onlyFile
+    ? { sqlFiles: [onlyFile], folders: new Set(), diagnostics: [] }
+    : listTaskFiles(files, { output: settings.output, exclude: keys.exclude ?? [] });
+  diagnostics.push(...listing.diagnostics);
+  for (const param of settings.schedule ? params.values() : []) {
+    if (param.default !== undefined) continue;
+    const message = `'${param.name}' needs a default, since a scheduled run gives it no value.`;
+    diagnostics.push(diagnostic('invalid-param', param.declaration, message));
+  }
+
+  const { root, candidates } = findCandidates(manifest, listing, read, findings);
+  const templates = templatesOf(candidates, yaml, read, diagnostics);
+  const { chosen, whyMissing } = chooseTasks(candidates, templates);
+  const layers = new Map<Task, Layer[]>();
+  for (const candidate of chosen) {
+    const path = templatePathOf(candidate);
+    const own = 'file' in candidate.origin ? fileProblems(read(path)) : [];
+    const task = toTask(candidate, path, [...doubts, ...own]);
+    layers.set(task, candidate.layers);
+    place(task, candidate.folder);
+  }
+  const entries = entriesBelow(root);
+  const placed = entries.filter((entry) => 'task' in entry);
+  const tasks = new Map(placed.map(({ task }) => [task.id, task]));
+  const loaded = templates.closure(placed.map(({ task }) => task.templatePath));
+  diagnostics.push(...checkIds(entries), ...[...loaded].flatMap((path) => fileProblems(read(path))));
+  // A broken header may be all that keeps a file from being a task.
+  diagnostics.push(...candidates.flatMap((candidate) => candidate.layers.flatMap((layer) => layer.diagnostics)));
+  if (!tasks.size)
+    diagnostics.push(diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.'));
+
+  const taskNames = resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing });
+  const written = writtenEdges(
+    placed,
+    {
+      manifest,
+      taskNames,
+      names: resolver(entries, namesOf, { noun: 'task or group', whyMissing }),
+      layersOf: ({ task }) => layers.get(task) ?? [],
+      pullsOf: ({ task }) => (onlyFile ? [] : [...templates.closure([task.templatePath])].flatMap(templates.pulledBy)),
+    },
+    findings,
+  );
+  const links = linkTasks(tasks, [...written, ...numberedEdges(root)], diagnostics);
+
+  const text = (file: string): string | undefined => (file === MANIFEST ? manifestSource : read(file))?.text;
+  const lineIndexes = new Map<string, ReturnType<typeof lineIndex>>();
+  return {
+    dagId: keys.dag_id ?? safeId(name),
+    lone: onlyFile !== undefined,
+    settings,
+    params,
+    environments: environments(manifest),
+    tasks,
+    groups: new Map(
+      entries.flatMap((entry) => ('group' in entry && entry.group ? [[entry.group.id, entry.group]] : [])),
+    ),
+    links,
+    diagnostics: [...new Set(diagnostics)],
+    allow: keys.allow ?? [],
+    mentions: findings.mentions,
+    text,
+    yaml: (file) => (file === MANIFEST ? manifestSource && yaml : read(file)?.header().settings?.yaml),
+    template: templates.get,
+    loadedWith: (path) => [...templates.closure([path])],
+    loadableFiles: () => listTemplateFiles(files, settings.output),
+    templatePaths() {
+      const isComputed = [...loaded].some((path) => templates.loadedBy(path).includes(undefined));
+      const paths = isComputed ? templates.closure([...loaded, ...listTemplateFiles(files, settings.output)]) : loaded;
+      return [...paths].filter(templates.get).sort();
+    },
+    resolveTask(taskName) {
+      const [match, ...others] = taskNames.matches(taskName);
+      return others.length ? undefined : match?.task.id;
+    },
+    locate: templates.locate,
+    position(path, offset) {
+      const { file, span } = templates.locate({ file: path, span: { start: offset, end: offset } });
+      const index = lineIndexes.get(file) ?? lineIndex(text(file) ?? '');
+      lineIndexes.set(file, index);
+      return { file, ...index(span.start) };
+    },
+  };
+}
+
+/** Leaves out disabled tasks and included files, and can say so to whoever names one. */
+function chooseTasks(
+  candidates: Candidate[],
+  templates: Templates,
+): { chosen: Candidate[]; whyMissing: (name: string) => string | undefined } {
+  const includers = new Map<string | undefined, string>();
+  for (const path of templates.closure(candidates.map(templatePathOf))) {
+    for (const loaded of templates.loadedBy(path)) if (loaded !== path) includers.set(loaded, path);
+  }
+  const reasons = new Map<string, string>();
+  const chosen = candidates.filter((candidate) => {
+    const { name, folder, layers, declaration } = candidate;
+    const includer = declaration.file === MANIFEST ? undefined : includers.get(declaration.file);
+    const why = mergedKeys(layers).enabled === false ? "it has 'enabled: false'" : includer && `${includer} loads it`;
+    if (why)
+      for (const alias of [name, idIn(folder, name)]) reasons.set(alias, `'${alias}' is not a task, since ${why}.`);
+    return !why;
+  });
+  return { chosen, whyMissing: (name) => reasons.get(name) };
+}
+
+function fileProblems(source: ReturnType<ReadSource>): Diagnostic[] {
+  if (!source) return [];
+  return source.unreadable ? [source.unreadable] : (headerLayer(source)?.diagnostics ?? source.header().diagnostics);
+}
+
+/** An id, then a bare name; a folder that is no group, and any folder by its path, come after those. */
+function namesOf(entry: Entry): (string | undefined)[] {
+  if ('task' in entry) return [entry.task.id, entry.task.name];
+  return entry.group ? [labelOf(entry), entry.name, entry.path] : [undefined, undefined, entry.path, entry.name];
+}

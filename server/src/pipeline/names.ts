@@ -1,0 +1,59 @@
+// How file and folder names become ids and places in a sequence.
+
+const LEADING_NUMBER = /^(\d+(?:\.\d+)*)([a-z]?)[_\-. ]+/;
+
+export interface Ordinal {
+  numbers: bigint[];
+  letter: string;
+}
+
+export function ordinalOf(name: string): Ordinal | undefined {
+  const [, numbers, letter = ''] = LEADING_NUMBER.exec(name) ?? [];
+  return numbers === undefined ? undefined : { numbers: numbers.split('.').map(BigInt), letter };
+}
+
+export function compareOrdinals(a: Ordinal, b: Ordinal): number {
+  for (let index = 0; index < Math.max(a.numbers.length, b.numbers.length); index++) {
+    const difference = (a.numbers[index] ?? -1n) - (b.numbers[index] ?? -1n);
+    if (difference) return difference < 0n ? -1 : 1;
+  }
+  return compareText(a.letter, b.letter);
+}
+
+/** Numbered names in their order, then the rest; the same on every machine, whatever its locale. */
+export function compareNames(a: string, b: string): number {
+  const [first, second] = [ordinalOf(a), ordinalOf(b)];
+  return (first && second ? compareOrdinals(first, second) : Number(!first) - Number(!second)) || compareText(a, b);
+}
+
+export function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+/** macOS stores accents as separate marks, which Airflow refuses, so they are composed first. */
+export function safeId(name: string): string {
+  return name.normalize('NFC').replace(/[^\p{L}\p{N}_.-]/gu, '_');
+}
+
+export function taskNameOf(path: string): string {
+  return safeId(baseName(path).replace(/\.[^.]*$/, ''));
+}
+
+export function groupNameOf(folderName: string): string {
+  return safeId(folderName.replace(LEADING_NUMBER, '') || folderName).replaceAll('.', '_');
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** '' for a path in the root. */
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+/** A path as typed in the manifest, as a path from the root; undefined if it leads outside. */
+export function insidePath(path: string): string | undefined {
+  const parts = path.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
+  return parts.includes('..') || /^([\\/]|[A-Za-z]:)/.test(path) ? undefined : parts.join('/');
+}

@@ -1,0 +1,156 @@
+// The tasks in their folders: where ids come from, and what a written name stands for.
+import { diagnostic, misspelling } from './diagnostic';
+import type { Mention } from './flow';
+import type { Manifest } from './manifest';
+import { type Diagnostic, type Group, MANIFEST, type Task } from './model';
+import { baseName, groupNameOf, parentOf } from './names';
+
+export interface Folder {
+  path: string;
+  parent?: Folder;
+  depth: number;
+  /** Its name as a group, be it one or not. */
+  name: string;
+  /** Set if the folder is a group. */
+  group?: Group;
+  /** The group that its files' tasks belong to: its own, or the nearest around it. */
+  owner?: Group;
+  ordered: boolean;
+  /** Tasks directly in it, and subfolders that hold any. */
+  entries: (Folder | PlacedTask)[];
+  /** Every task below it. */
+  tasks: string[];
+}
+
+export interface PlacedTask {
+  task: Task;
+  parent: Folder;
+}
+
+export type Entry = Folder | PlacedTask;
+
+/** Gives the folder at a path, making it and those around it when first asked. */
+export function folderFinder({ keys }: Manifest, keyOf: Map<string, string>): (path: string) => Folder {
+  const folders = new Map<string, Folder>([
+    ['', { path: '', depth: 0, name: '', ordered: true, entries: [], tasks: [] }],
+  ]);
+  const folderAt = (path: string): Folder => {
+    const known = folders.get(path);
+    if (known) return known;
+    const parent = folderAt(parentOf(path));
+    const { group: isGroup = true, ordered = true, tooltip } = keys.folders?.[keyOf.get(path) ?? ''] ?? {};
+    const name = groupNameOf(baseName(path));
+    const group = isGroup
+      ? { id: idIn(parent, name), name, parent: parent.owner?.id, folder: path, tooltip }
+      : undefined;
+    const owner = group ?? parent.owner;
+    const folder = { path, parent, depth: parent.depth + 1, name, group, owner, ordered, entries: [], tasks: [] };
+    folders.set(path, folder);
+    return folder;
+  };
+  return folderAt;
+}
+
+export function idIn(folder: Folder, name: string): string {
+  return folder.owner ? `${folder.owner.id}.${name}` : name;
+}
+
+/** Puts a task in its folder, and each folder around it in its own parent. */
+export function place(task: Task, parent: Folder): void {
+  parent.entries.push({ task, parent });
+  for (let folder: Folder | undefined = parent; folder; folder = folder.parent) {
+    if (!folder.tasks.length) folder.parent?.entries.push(folder);
+    folder.tasks.push(task.id);
+  }
+}
+
+/** Every entry below a folder, each folder before what it holds. */
+export function entriesBelow(folder: Folder): Entry[] {
+  return folder.entries.flatMap((entry) => ('task' in entry ? [entry] : [entry, ...entriesBelow(entry)]));
+}
+
+/** Its id; for a folder that is no group, its path. */
+export function labelOf(entry: Entry): string {
+  return 'task' in entry ? entry.task.id : (entry.group?.id ?? entry.path);
+}
+
+export interface Resolver<Item> {
+  /** What a name could stand for: exactly one thing, if it is a good reference. */
+  matches(name: string): Item[];
+  resolve(mention: Mention, diagnostics: Diagnostic[]): Item | undefined;
+}
+
+/**
+ * `namesOf` gives an item's names from the strongest to the weakest, such as its id and then its bare name. The first
+ * of these ranks in which anything has a name decides what the name means.
+ */
+export function resolver<Item>(
+  items: Item[],
+  namesOf: (item: Item) => (string | undefined)[],
+  { noun, whyMissing }: { noun: string; whyMissing?: (name: string) => string | undefined },
+): Resolver<Item> {
+  const ranks: Map<string, Item[]>[] = [];
+  for (const item of items) {
+    namesOf(item).forEach((name, rank) => {
+      ranks[rank] ??= new Map();
+      if (name !== undefined && !ranks[rank].get(name)?.push(item)) ranks[rank].set(name, [item]);
+    });
+  }
+  const matches = (name: string): Item[] => {
+    const composed = name.normalize('NFC');
+    return ranks.find((rank) => rank.has(composed))?.get(composed) ?? [];
+  };
+  return {
+    matches,
+    resolve(mention, diagnostics) {
+      const found = matches(mention.name);
+      if (found.length === 1) return found[0];
+      if (found.length) {
+        const ids = [...new Set(found.map((item) => namesOf(item).find(Boolean)))];
+        // Items that share their strongest name are reported as a clash of ids.
+        if (ids.length === 1) return found[0];
+        const shown = `${ids.slice(0, 5).join(', ')}${ids.length > 5 ? ` and ${ids.length - 5} more` : ''}`;
+        const message = `'${mention.name}' could mean ${shown}. Use the full id.`;
+        diagnostics.push(diagnostic('ambiguous-task', mention, message));
+        return undefined;
+      }
+      const why = whyMissing?.(mention.name);
+      const names = ranks.flatMap((rank) => [...rank.keys()]);
+      diagnostics.push(
+        why
+          ? diagnostic('unknown-task', mention, why)
+          : misspelling('unknown-task', mention, names, `No ${noun} is named '${mention.name}'.`),
+      );
+      return undefined;
+    },
+  };
+}
+
+/** Ids of tasks and groups that Airflow would refuse. */
+export function checkIds(entries: Entry[]): Diagnostic[] {
+  const diagnostics: Diagnostic[] = [];
+  const owners = new Map<string, string>();
+  const firstTaskIn = (entry: Entry | undefined): Task | undefined =>
+    entry && ('task' in entry ? entry.task : firstTaskIn(entry.entries[0]));
+  for (const entry of entries) {
+    const at = firstTaskIn(entry)?.declaration;
+    if (!at || !('task' in entry || entry.group)) continue;
+    const id = labelOf(entry);
+    const owner = 'task' in entry ? describeTask(entry.task) : `the folder ${entry.path}`;
+    const other = owners.get(id);
+    if (other)
+      diagnostics.push(diagnostic('duplicate-id', at, `Both ${other} and ${owner} have the id '${id}'. Rename one.`));
+    else owners.set(id, owner);
+    const [length, limit] = 'task' in entry ? [[...id].length, 250] : [[...entry.name].length, 200];
+    if (length > limit) {
+      diagnostics.push(
+        diagnostic('id-too-long', at, `The id of ${owner} has ${length} characters; Airflow allows ${limit}.`),
+      );
+    }
+  }
+  return diagnostics;
+}
+
+function describeTask(task: Task): string {
+  return task.declaration.file === MANIFEST ? `the task '${task.name}' of ${MANIFEST}` : `the file ${task.file}`;
+}

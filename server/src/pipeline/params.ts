@@ -1,0 +1,242 @@
+// Declared params, and the part of JSON Schema that Airflow's Param checks values with.
+import { DateTime } from 'luxon';
+import { type Data, dataToJson, parseData } from '../jinja';
+import { diagnostic, misspelling, replacement } from './diagnostic';
+import type { Diagnostic, Param } from './model';
+import type { KeyPath, YamlText } from './yaml-text';
+
+export const PARAM_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object', 'null'];
+
+const isText = (value: Data): boolean => typeof value === 'string';
+const isNumber = (value: Data): value is number | bigint => typeof value === 'number' || typeof value === 'bigint';
+const isCount = (value: Data): boolean => typeof value === 'bigint' && value >= 0n;
+const isMapping = (value: Data): boolean => value instanceof Map;
+
+/** For each keyword: what it is for, what it takes, and the test of that. */
+export const PARAM_KEYWORDS = new Map<string, [doc: string, takes: string, test: (value: Data) => boolean]>([
+  ['default', ['The value when a run gives none. Without it, every run must give one.', 'a value', () => true]],
+  ['type', ['The type of the value, or a list of types.', `one or a list of ${PARAM_TYPES.join(', ')}`, isTypeList]],
+  ['description', ['What the param is for.', 'text', isText]],
+  ['description_md', ['What the param is for, in Markdown.', 'text', isText]],
+  ['title', ["The label in Airflow's form.", 'text', isText]],
+  ['section', ["The section of Airflow's form.", 'text', isText]],
+  ['enum', ['The only values allowed.', 'a list', Array.isArray]],
+  ['const', ['The only value allowed.', 'a value', () => true]],
+  ['examples', ['Values to suggest.', 'a list', Array.isArray]],
+  ['values_display', ['Labels for the values of enum or examples.', 'a mapping', isMapping]],
+  ['format', ['date, date-time or time for text that holds one.', 'text', isText]],
+  ['pattern', ['A regular expression that text must match.', 'a regular expression', isPattern]],
+  ['minLength', ['The fewest characters.', 'a whole number', isCount]],
+  ['maxLength', ['The most characters.', 'a whole number', isCount]],
+  ['minimum', ['The smallest number allowed.', 'a number', isNumber]],
+  ['maximum', ['The largest number allowed.', 'a number', isNumber]],
+  ['exclusiveMinimum', ['The value must be above this.', 'a number', isNumber]],
+  ['exclusiveMaximum', ['The value must be below this.', 'a number', isNumber]],
+  [
+    'multipleOf',
+    ['The value must be a multiple of this.', 'a number above 0', (value) => isNumber(value) && value > 0],
+  ],
+  ['items', ['Keywords for each item of a list.', 'a mapping', isMapping]],
+  ['minItems', ['The fewest items.', 'a whole number', isCount]],
+  ['maxItems', ['The most items.', 'a whole number', isCount]],
+  ['uniqueItems', ['Whether items must all differ.', 'true or false', (value) => typeof value === 'boolean']],
+]);
+
+const FORMATS = new Map([
+  ['date', { shape: /^\d{4}-\d\d-\d\d$/, example: '2025-01-31' }],
+  [
+    'date-time',
+    { shape: /^\d{4}-\d\d-\d\dT[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)$/i, example: '2025-01-31T06:00:00+00:00' },
+  ],
+  ['time', { shape: /^\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?$/i, example: '06:00:00' }],
+]);
+
+/** Reads the `params` mapping at `path`. */
+export function readParams(yaml: YamlText, path: KeyPath, diagnostics: Diagnostic[]): Map<string, Param> {
+  const params = new Map<string, Param>();
+  const declared = yaml.dataAt(path);
+  for (const [name, value] of declared instanceof Map ? declared : []) {
+    const at = [...path, name];
+    const declaration = yaml.keyAt(at);
+    const hasKeywords = isDeclaration(value);
+    const keywords = hasKeywords ? readKeywords(yaml, at, value, diagnostics) : new Map<string, Data>();
+    const param = { name, default: hasKeywords ? value.get('default') : value, keywords, declaration };
+    params.set(name, param);
+    if (param.default !== undefined)
+      diagnostics.push(...checkDefault(yaml, hasKeywords ? [...at, 'default'] : at, param));
+  }
+  return params;
+}
+
+/** Why Airflow would refuse this value, as the end of a sentence; undefined if it would take it. */
+export function whyInvalid(keywords: Map<string, Data>, value: Data): string | undefined {
+  const types = typesOf(keywords);
+  if (types.length && !types.some((type) => hasType(value, type))) return `must be of type ${types.join(' or ')}`;
+  const choices = keywords.has('const') ? [keywords.get('const') ?? null] : keywords.get('enum');
+  if (Array.isArray(choices) && !choices.some((choice) => isSame(choice, value))) {
+    return `must be one of ${choices.map((choice) => dataToJson(choice)).join(', ')}`;
+  }
+  const beyond = (keyword: string, phrase: string, fails: (bound: number | bigint) => boolean): string | undefined => {
+    const bound = keywords.get(keyword) ?? null;
+    return isNumber(bound) && fails(bound) ? `must ${phrase.replace('#', String(bound))}` : undefined;
+  };
+  if (isNumber(value)) {
+    return (
+      beyond('minimum', 'be at least #', (bound) => value < bound) ??
+      beyond('maximum', 'be at most #', (bound) => value > bound) ??
+      beyond('exclusiveMinimum', 'be above #', (bound) => value <= bound) ??
+      beyond('exclusiveMaximum', 'be below #', (bound) => value >= bound) ??
+      beyond('multipleOf', 'be a multiple of #', (bound) => !Number.isInteger(Number(value) / Number(bound)))
+    );
+  }
+  if (typeof value === 'string') {
+    return (
+      beyond('minLength', 'have at least # characters', (bound) => [...value].length < bound) ??
+      beyond('maxLength', 'have at most # characters', (bound) => [...value].length > bound) ??
+      whyMalformed(keywords, value)
+    );
+  }
+  if (!Array.isArray(value)) return undefined;
+  return (
+    beyond('minItems', 'have at least # items', (bound) => value.length < bound) ??
+    beyond('maxItems', 'have at most # items', (bound) => value.length > bound) ??
+    whyInvalidItems(keywords, value)
+  );
+}
+
+/** The declared types, or none. */
+export function typesOf(keywords: Map<string, Data>): string[] {
+  return [keywords.get('type') ?? []].flat().map(String);
+}
+
+export function typeOfData(value: Data): string {
+  if (typeof value === 'number') return 'number';
+  return PARAM_TYPES.find((type) => hasType(value, type)) ?? 'null';
+}
+
+/** The declared types, or else the default's. */
+export function expectedTypes(param: Param): string[] {
+  const declared = typesOf(param.keywords);
+  return declared.length || param.default === undefined || param.default === null
+    ? declared
+    : [typeOfData(param.default)];
+}
+
+/** A value as a person types it: text for a param that takes text, JSON for the others. */
+export function parseParamValue(param: Param, typed: string): { value: Data } | { problem: string } {
+  const types = expectedTypes(param);
+  const parsed = parseLoosely(typed);
+  const fits = (type: string): boolean =>
+    // A bare default of 7 says that it is a number, not that it is whole.
+    parsed !== undefined && type !== 'string' && hasType(parsed, type === 'integer' ? 'number' : type);
+  const choices = param.keywords.get('enum');
+  const isChoice = Array.isArray(choices) && choices.includes(typed);
+  let value: Data = typed;
+  if (parsed !== undefined && !isChoice && (!types.length || types.some(fits))) value = parsed;
+  const mismatch = value === typed && types.length && !types.includes('string');
+  const why = mismatch ? `must be of type ${types.join(' or ')}, written as JSON` : whyInvalid(param.keywords, value);
+  return why ? { problem: `'${param.name}' ${why}.` } : { value };
+}
+
+function parseLoosely(typed: string): Data | undefined {
+  try {
+    return parseData(/^\s*(true|false)\s*$/i.test(typed) ? typed.toLowerCase() : typed);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Any other mapping is the param's value. */
+function isDeclaration(value: Data): value is Map<string, Data> {
+  if (!(value instanceof Map) || !value.size) return false;
+  const hasOnlyKeywords = [...value.keys()].every((key) => PARAM_KEYWORDS.has(key));
+  return hasOnlyKeywords || value.has('default') || (value.has('type') && isTypeList(value.get('type') ?? null));
+}
+
+function readKeywords(
+  yaml: YamlText,
+  path: KeyPath,
+  written: Map<string, Data>,
+  diagnostics: Diagnostic[],
+): Map<string, Data> {
+  const keywords = new Map<string, Data>();
+  for (const [name, value] of written) {
+    const at = [...path, name];
+    const [, takes, test] = PARAM_KEYWORDS.get(name) ?? [];
+    if (!test) {
+      const advice = "For a param whose value is a mapping, put the mapping under 'default'.";
+      const key = { name, ...yaml.keyAt(at) };
+      diagnostics.push(
+        misspelling('unknown-key', key, PARAM_KEYWORDS.keys(), `Unknown param keyword '${name}'.`, advice),
+      );
+    } else if (!test(value)) {
+      diagnostics.push(diagnostic('invalid-value', yaml.valueAt(at), `'${name}' must be ${takes}.`));
+    } else if (name === 'items' && value instanceof Map) {
+      keywords.set(name, readKeywords(yaml, at, value, diagnostics));
+    } else if (name !== 'default') {
+      // YAML reads the type name null as nothing.
+      keywords.set(name, name !== 'type' ? value : Array.isArray(value) ? value.map(String) : String(value));
+    }
+  }
+  return keywords;
+}
+
+function checkDefault(yaml: YamlText, path: KeyPath, param: Param): Diagnostic[] {
+  const value = param.default ?? null;
+  const at = yaml.valueAt(path);
+  const why = isJson(value) ? whyInvalid(param.keywords, value) : 'must be a finite number';
+  if (why) return [diagnostic('invalid-param', at, `The default of '${param.name}' ${why}.`)];
+  const typed = yaml.bareTextAt(path) ?? '';
+  if (param.keywords.has('type') || !/^(yes|no|on|off|Yes|No|On|Off)$/.test(typed)) return [];
+  const meant = String(/^(yes|on)$/i.test(typed));
+  const message = `${typed} is text here, which a template takes as true. Write ${meant}, or put it in quotes.`;
+  return [diagnostic('ambiguous-boolean', at, message, [replacement(`Use ${meant}`, at, meant)])];
+}
+
+function whyMalformed(keywords: Map<string, Data>, value: string): string | undefined {
+  const pattern = keywords.get('pattern');
+  if (typeof pattern === 'string' && !new RegExp(pattern).test(value)) return `must match ${pattern}`;
+  const name = String(keywords.get('format'));
+  const format = FORMATS.get(name);
+  if (!format || (format.shape.test(value) && DateTime.fromISO(value).isValid)) return undefined;
+  return `must be a ${name} such as ${format.example}`;
+}
+
+function whyInvalidItems(keywords: Map<string, Data>, items: Data[]): string | undefined {
+  if (keywords.get('uniqueItems') && new Set(items.map((item) => dataToJson(item))).size < items.length) {
+    return 'must not repeat an item';
+  }
+  const itemKeywords = keywords.get('items');
+  const why = itemKeywords instanceof Map && items.map((item) => whyInvalid(itemKeywords, item)).find(Boolean);
+  return why ? `has an item that ${why}` : undefined;
+}
+
+function hasType(value: Data, type: string): boolean {
+  if (type === 'integer') return typeof value === 'bigint' || Number.isInteger(value);
+  if (type === 'number') return isNumber(value);
+  if (type === 'array') return Array.isArray(value);
+  if (type === 'object') return value instanceof Map;
+  return type === 'null' ? value === null : typeof value === type;
+}
+
+function isSame(a: Data, b: Data): boolean {
+  return isNumber(a) && isNumber(b) ? a >= b && a <= b : dataToJson(a) === dataToJson(b);
+}
+
+function isJson(value: Data): boolean {
+  if (value instanceof Map || Array.isArray(value)) return [...value.values()].every(isJson);
+  return typeof value !== 'number' || Number.isFinite(value);
+}
+
+function isTypeList(value: Data): boolean {
+  const types = [value].flat();
+  return types.length > 0 && types.every((type) => PARAM_TYPES.includes(String(type)));
+}
+
+function isPattern(value: Data): boolean {
+  try {
+    return typeof value === 'string' && Boolean(new RegExp(value));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,41 @@
+import type { Rendering } from '../jinja';
+import { breakOuts } from './break-out';
+import { paramsOf, templateContext } from './context';
+import { diagnostic, located } from './diagnostic';
+import type { Diagnostic, Pipeline, RunContext, Task } from './model';
+import { whyInvalid } from './params';
+import { renderTask } from './render';
+import { problemDiagnostic } from './render-problems';
+
+/** `unfaithful`: Airflow may well do it, but we can't tell what it would send. */
+export type Prepared = { rendering: Rendering } | { errors: Diagnostic[]; unfaithful: boolean };
+
+/** The exact SQL of a task. Only its template's own problems stop it. */
+export function exactRendering(pipeline: Pipeline, task: Task, context: RunContext): Prepared {
+  const unreadable = pipeline.diagnostics.filter(({ code, file }) => code === 'unreadable-file' && file === task.file);
+  if (unreadable.length) return refusal(pipeline, unreadable);
+  const rendering = renderTask(pipeline, task, context);
+  const [first] = rendering.problems;
+  if (!first) return { rendering };
+  const errors = rendering.problems.map((problem) => problemDiagnostic(pipeline, problem));
+  return refusal(pipeline, errors, first.kind === 'unfaithful');
+}
+
+/** The SQL that a local run may send. */
+export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext): Prepared {
+  const values = templateContext(pipeline, task, context);
+  const errors = [...task.settingErrors];
+  for (const { name, keywords, declaration } of errors.length ? [] : paramsOf(pipeline, task).values()) {
+    const value = values.conf.has(name) ? values.conf.get(name) : values.params.get(name);
+    const why = value === undefined ? 'has no default, so it needs a value' : whyInvalid(keywords, value);
+    if (why) errors.push(diagnostic('invalid-param', declaration, `For this run, the param '${name}' ${why}.`));
+  }
+  if (errors.length) return refusal(pipeline, errors);
+  const exact = exactRendering(pipeline, task, context);
+  const broken = 'rendering' in exact ? breakOuts(pipeline, task, values, exact.rendering) : [];
+  return broken.length ? refusal(pipeline, broken) : exact;
+}
+
+function refusal(pipeline: Pipeline, causes: Diagnostic[], unfaithful = false): Prepared {
+  return { errors: causes.map((cause) => ({ ...located(pipeline, cause), severity: 'error' })), unfaithful };
+}

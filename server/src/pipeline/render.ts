@@ -1,0 +1,40 @@
+import { type Observer, type Rendering, type RenderProblem, render } from '../jinja';
+import { paramsOf, templateContext } from './context';
+import { startOf } from './diagnostic';
+import type { Pipeline, RunContext, Task } from './model';
+import { taskNameOf } from './names';
+
+export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
+  const rendering = render(task.templatePath, templateContext(pipeline, task, context), pipeline, observer);
+  return { ...rendering, problems: rendering.problems.map((problem) => explained(pipeline, task, problem)) };
+}
+
+/** The tasks that a file is the template of. */
+export function tasksOfFile({ tasks }: Pipeline, file: string): Task[] {
+  return [...tasks.values()].filter((task) => task.file === file);
+}
+
+/** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
+export function standInTask({ settings }: Pipeline, file: string): Task {
+  const name = taskNameOf(file);
+  const own = { params: new Map(), allow: [], settingErrors: [], declaration: startOf(file) };
+  return { id: name, name, file, templatePath: file, settings: settings.defaults, ...own };
+}
+
+/** A declared param is undefined only while nobody has given it a value, which Airflow's form would insist on. */
+function explained(pipeline: Pipeline, task: Task, problem: RenderProblem): RenderProblem {
+  if (problem.kind !== 'undefined') return problem;
+  const { file, span } = problem;
+  const text = pipeline.template(file)?.text ?? '';
+  const name = text.slice(span.start, span.end).replace(/^['"]|['"]$/g, '');
+  const param = paramsOf(pipeline, task).get(name);
+  if (!param || param.default !== undefined || !/params\s*[.[]\s*['"]?$/.test(text.slice(0, span.start).slice(-40))) {
+    return problem;
+  }
+  return {
+    file,
+    span,
+    kind: 'unfaithful',
+    message: `The param '${name}' has no default. Give it a value for this run.`,
+  };
+}

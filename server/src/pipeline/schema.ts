@@ -1,0 +1,151 @@
+// The keys of sqldag.yml and of headers. The descriptions are what the editor shows.
+import { normalizeEncoding } from '@exodus/bytes/encoding.js';
+import * as z from 'zod';
+import { SILENCEABLE_CODES } from './codes';
+import { TRIGGER_RULES } from './model';
+import { isCron, isTimezone, localDateTime } from './schedule';
+
+/** Keys that are set aside for features that don't exist yet. They are refused, since ignoring one would mislead. */
+export const RESERVED_KEYS = new Set([
+  'args',
+  'branch',
+  'check',
+  'data_edges',
+  'failure_threshold',
+  'materialize',
+  'operator',
+  'reads',
+  'schema',
+  'writes',
+]);
+
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function durationSeconds(duration: string): number {
+  return [...duration.matchAll(/(\d+)([smhd])/g)].reduce(
+    (seconds, [, count, unit = 's']) => seconds + Number(count) * (UNIT_SECONDS[unit] ?? 0),
+    0,
+  );
+}
+
+const text = z.string().min(1, 'must not be empty');
+const texts = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
+const duration = z.string().regex(/^(\d{1,7}[smhd] ?)+$/, 'must be a duration such as 90s, 15m or 2h');
+const params = z.record(z.string(), z.unknown());
+const allow = z
+  .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(SILENCEABLE_CODES)))
+  .describe('Diagnostic codes to silence.');
+
+const taskKeys = {
+  conn_id: text.describe('The Airflow connection that the task runs on. The default is mssql_default.'),
+  database: text.describe("The database to run in, instead of the connection's."),
+  depends_on: texts.describe('Tasks or groups that run before this task.'),
+  trigger_rule: z.enum(TRIGGER_RULES).describe('When the task runs, given the states of its upstream tasks.'),
+  retries: z.int().min(0, 'must not be negative').describe('How many times to try again after a failure.'),
+  retry_delay: duration.describe('The wait before a retry, such as 90s, 15m or 2h.'),
+  execution_timeout: duration
+    .refine((value) => durationSeconds(value) > 0, 'must be longer than zero')
+    .describe('How long one try may take, such as 90s, 15m or 2h.'),
+  params: params.describe("Params of this task, which win over the pipeline's."),
+  doc: z.string().describe("The task's description, in Markdown."),
+  enabled: z.boolean().describe('false: the file is not a task.'),
+  jinja: z.boolean().describe('false: the file is plain SQL, not a template.'),
+  allow,
+  owner: text.describe('The owner that Airflow shows.'),
+  email: texts.describe('Addresses that Airflow writes to.'),
+  email_on_failure: z.boolean().describe('Whether Airflow sends an email when the task fails.'),
+  email_on_retry: z.boolean().describe('Whether Airflow sends an email when the task is retried.'),
+  depends_on_past: z.boolean().describe('Whether Airflow waits for this task to succeed in the previous run.'),
+};
+
+export const headerSchema = z.strictObject(taskKeys).partial();
+
+const folderSchema = z
+  .strictObject({
+    ...taskKeys,
+    group: z.boolean().describe("false: the folder is no part of its tasks' ids. It keeps its numbered place."),
+    ordered: z.boolean().describe("false: the folder takes no part in its siblings' numbered sequence."),
+    tooltip: z.string().describe("The group's tooltip."),
+  })
+  .partial();
+
+const entrySchema = z
+  .strictObject({
+    ...taskKeys,
+    file: text.describe("The task's file, from the pipeline's root. It replaces the file's own task."),
+    sql: text.describe('The template of a task that has no file.'),
+  })
+  .partial();
+
+const connectionSchema = z
+  .strictObject({
+    host: text.describe("The server's name or address."),
+    port: z.int().min(1, 'must be from 1 to 65535').max(65_535, 'must be from 1 to 65535').describe('Default: 1433.'),
+    database: text.describe("Default: the login's default database."),
+    user: text.describe('The SQL Server login.'),
+    password: z
+      .string()
+      .regex(/^\$\{[A-Za-z_]\w*\}$/, 'must name an environment variable, as "${DW_PASSWORD}" does, never the password')
+      .describe('An environment variable, as "${DW_PASSWORD}". Without one, the editor asks and keeps the password.'),
+    encrypt: z.boolean().describe('Whether the connection uses TLS. Default: true.'),
+    trustServerCertificate: z.boolean().describe('Accept a self-signed certificate. Default: false.'),
+  })
+  .partial()
+  .required({ host: true });
+
+const environmentSchema = z
+  .strictObject({
+    connections: z.record(z.string(), connectionSchema).describe('Servers for local runs, by conn_id.'),
+    variables: z.record(z.string(), z.string()).describe('Values of Airflow variables for previews and local runs.'),
+    protected: z.boolean().describe('Ask before every run. The command needs --yes.'),
+  })
+  .partial();
+
+export const manifestSchema = z
+  .strictObject({
+    dag_id: z
+      .string()
+      .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,199}$/u, 'must be up to 200 letters, digits, _, . and -')
+      .describe("The DAG's id. The default is the folder's name."),
+    description: z.string().describe('One line that Airflow shows beside the DAG.'),
+    doc: text.describe('A Markdown file that Airflow shows. The default is README.md.'),
+    schedule: z
+      .string()
+      .refine(isCron, 'must be a five-field cron expression such as "0 6 * * *", or a preset such as "@daily"')
+      .describe('A cron expression. It needs start_date. Without one, the DAG runs only when triggered.'),
+    start_date: z
+      .string()
+      .refine((value) => localDateTime(value) !== undefined, 'must be a date such as 2025-01-31 or 2025-01-31 06:00')
+      .describe("The start of the first data interval, in the pipeline's time zone."),
+    timezone: z
+      .string()
+      .refine(isTimezone, 'must be a time zone such as UTC or Europe/Berlin')
+      .describe('The time zone of schedule and start_date. Default: UTC.'),
+    catchup: z.boolean().describe('Whether Airflow runs every interval since start_date. Default: false.'),
+    max_active_runs: z.int().min(1, 'must be at least 1').describe('How many runs may be active at once.'),
+    tags: texts.describe("Tags for Airflow's list of DAGs."),
+    airflow: z
+      .string()
+      .regex(/^(2\.([7-9]|1[01])|3\.\d+)(\.\d+)?$/, 'must be an Airflow version from "2.7" on, such as "3.1"')
+      .describe('The Airflow version whose template context the preview follows. Default: "3.1".'),
+    output: text.describe('The folder that the DAG is generated into. Default: dags.'),
+    encoding: z
+      .string()
+      .refine(
+        (label) => (normalizeEncoding(label) ?? 'replacement') !== 'replacement',
+        'must be an encoding such as utf-8 or windows-1252',
+      )
+      .describe('The encoding of files that have no byte order mark. Default: utf-8.'),
+    exclude: texts.describe('Glob patterns of files and folders that are not tasks.'),
+    params: params.describe("The DAG's params: a value, or Airflow's Param keywords such as type and default."),
+    defaults: headerSchema.describe('Task keys for every task.'),
+    folders: z.record(z.string(), folderSchema).describe('Settings by folder path, with task keys as defaults.'),
+    tasks: z.record(z.string(), entrySchema).describe('Settings for a task by its name, or a task of its own.'),
+    flow: texts.describe('Order in Airflow\'s notation, over tasks and groups: "a >> [b, c]".'),
+    environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
+    allow,
+  })
+  .partial();
+
+export type TaskKeys = z.output<typeof headerSchema>;
+export type ManifestKeys = z.output<typeof manifestSchema>;

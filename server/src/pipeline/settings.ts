@@ -1,0 +1,45 @@
+import type { Diagnostic, Param, TaskSettings } from './model';
+import { readParams } from './params';
+import { durationSeconds, type TaskKeys } from './schema';
+import type { Validated } from './validate';
+import type { KeyPath, YamlText } from './yaml-text';
+
+/** One place that gives a task settings: `defaults`, a folder, a header or an entry of `tasks`. */
+export interface Layer {
+  keys: TaskKeys;
+  yaml: YamlText;
+  path: KeyPath;
+  params: Map<string, Param>;
+  /** What is wrong in it. */
+  diagnostics: Diagnostic[];
+}
+
+export function layerAt({ yaml, problems }: Validated<unknown>, path: KeyPath, keys: TaskKeys): Layer {
+  const diagnostics = problems
+    .filter((problem) => path.every((step, index) => problem.path[index] === step))
+    .map((problem) => problem.diagnostic);
+  return { keys, yaml, path, params: readParams(yaml, [...path, 'params'], diagnostics), diagnostics };
+}
+
+/** Layers go from the farthest to the nearest, which wins. */
+export function mergedKeys(layers: Layer[]): TaskKeys {
+  return Object.assign({}, ...layers.map((layer) => layer.keys));
+}
+
+export function taskSettings(keys: TaskKeys): TaskSettings {
+  const seconds = (duration?: string): number | undefined => (duration ? durationSeconds(duration) : undefined);
+  return {
+    connId: keys.conn_id ?? 'mssql_default',
+    database: keys.database,
+    triggerRule: keys.trigger_rule ?? 'all_success',
+    retries: keys.retries,
+    retryDelay: seconds(keys.retry_delay),
+    executionTimeout: seconds(keys.execution_timeout),
+    owner: keys.owner,
+    email: keys.email,
+    emailOnFailure: keys.email_on_failure,
+    emailOnRetry: keys.email_on_retry,
+    dependsOnPast: keys.depends_on_past,
+    doc: keys.doc,
+  };
+}

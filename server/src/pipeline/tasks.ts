@@ -1,0 +1,151 @@
+// Which tasks there are, and the settings that each gets.
+import type { FileSpan } from '../jinja';
+import { diagnostic, isError, misspelling, startOf } from './diagnostic';
+import type { Listing } from './discover';
+import type { Manifest } from './manifest';
+import type { Diagnostic, Pipeline, Task } from './model';
+import { insidePath, parentOf, safeId, taskNameOf } from './names';
+import { type Folder, folderFinder, idIn, resolver } from './outline';
+import { type Layer, layerAt, mergedKeys, taskSettings } from './settings';
+import type { ReadSource, Source } from './sources';
+
+/** Something that is a task unless it is disabled or another file includes it. */
+export interface Candidate {
+  name: string;
+  folder: Folder;
+  /** A file, or the manifest entry that holds its SQL. */
+  origin: { file: string } | { entry: string; sql: string };
+  declaration: FileSpan;
+  /** From the farthest to the nearest. */
+  layers: Layer[];
+}
+
+/** What is gathered along the way. */
+export type Findings = Pick<Pipeline, 'diagnostics' | 'mentions'>;
+
+const headerLayers = new WeakMap<Source, Layer | undefined>();
+
+export function headerLayer(source: Source): Layer | undefined {
+  if (!headerLayers.has(source)) {
+    const { settings, diagnostics } = source.header();
+    const layer = settings && layerAt(settings, [], settings.keys);
+    if (layer) layer.diagnostics = [...new Set([...diagnostics, ...layer.diagnostics])];
+    headerLayers.set(source, layer);
+  }
+  return headerLayers.get(source);
+}
+
+export function findCandidates(
+  manifest: Manifest,
+  listing: Listing,
+  read: ReadSource,
+  findings: Findings,
+): { root: Folder; candidates: Candidate[] } {
+  const { keys, yaml } = manifest;
+  const { diagnostics } = findings;
+  const layer = (...args: [path: string[], keys: Layer['keys']]): Layer => {
+    const made = layerAt(manifest, ...args);
+    diagnostics.push(...made.diagnostics);
+    return made;
+  };
+  const folderKeys = resolveFolderKeys(manifest, listing, diagnostics);
+  const folderAt = folderFinder(manifest, folderKeys);
+  const inherited = new Map<Folder | undefined, Layer[]>([[undefined, [layer(['defaults'], keys.defaults ?? {})]]]);
+  const layersOf = (folder: Folder | undefined): Layer[] => {
+    const known = inherited.get(folder);
+    if (known || !folder) return known ?? [];
+    const key = folderKeys.get(folder.path);
+    const own = key === undefined ? [] : [layer(['folders', key], keys.folders?.[key] ?? {})];
+    inherited.set(folder, [...layersOf(folder.parent), ...own]);
+    return layersOf(folder);
+  };
+  const fromFile = (file: string): Candidate => {
+    let path = parentOf(file);
+    while (path && !listing.folders.has(path)) path = parentOf(path);
+    const folder = folderAt(path);
+    const source = read(file);
+    const header = source && headerLayer(source);
+    const layers = header ? [...layersOf(folder), header] : layersOf(folder);
+    return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
+  };
+
+  const byFile = new Map<string, Candidate[]>(listing.sqlFiles.map((file) => [file, []]));
+  const fileless: Candidate[] = [];
+  const entries = Object.entries(keys.tasks ?? {}).map(([entry, entryKeys]) => {
+    const path = ['tasks', entry];
+    return { entry, path, ...entryKeys, own: layer(path, entryKeys), declaration: yaml.keyAt(path) };
+  });
+  for (const { entry, path, file, sql, own, declaration } of entries) {
+    const name = safeId(entry);
+    if (file !== undefined && sql !== undefined) {
+      diagnostics.push(diagnostic('invalid-value', declaration, "A task has a 'file' or 'sql', not both."));
+    } else if (sql !== undefined) {
+      const folder = folderAt('');
+      fileless.push({ name, folder, origin: { entry, sql }, declaration, layers: [...layersOf(folder), own] });
+    } else if (file !== undefined) {
+      const inside = insidePath(file);
+      if (inside && read(inside)) {
+        const base = fromFile(inside);
+        byFile.set(inside, [
+          ...(byFile.get(inside) ?? []),
+          { ...base, name, declaration, layers: [...base.layers, own] },
+        ]);
+      } else {
+        const written = { name: file, ...yaml.valueAt([...path, 'file']) };
+        const message = `There is no file '${file}' inside the pipeline.`;
+        diagnostics.push(misspelling('invalid-value', written, listing.sqlFiles, message));
+      }
+    }
+  }
+
+  const candidates = [...byFile].flatMap(([file, defined]) => (defined.length ? defined : [fromFile(file)]));
+  const ownTasks = resolver(
+    candidates.filter(({ declaration }) => declaration.file !== yaml.file),
+    ({ folder, name }) => [idIn(folder, name), name],
+    { noun: 'task file' },
+  );
+  for (const { entry, file, sql, own, declaration } of entries) {
+    if (file !== undefined || sql !== undefined) continue;
+    const mention = { name: entry, ...declaration };
+    const target = ownTasks.resolve(mention, diagnostics);
+    if (!target) continue;
+    target.layers = [...target.layers, own];
+    findings.mentions.push({ ...mention, task: idIn(target.folder, target.name) });
+  }
+  return { root: folderAt(''), candidates: [...candidates, ...fileless] };
+}
+
+/** `doubts` are errors that leave every task's settings in doubt. */
+export function toTask(candidate: Candidate, templatePath: string, doubts: Diagnostic[]): Task {
+  const { name, folder, origin, declaration, layers } = candidate;
+  return {
+    id: idIn(folder, name),
+    name,
+    group: folder.owner?.id,
+    file: 'file' in origin ? origin.file : undefined,
+    templatePath,
+    settings: taskSettings(mergedKeys(layers)),
+    params: new Map(layers.flatMap((layer) => [...layer.params])),
+    allow: layers.flatMap((layer) => layer.keys.allow ?? []),
+    settingErrors: [...new Set([...doubts, ...layers.flatMap((layer) => layer.diagnostics)])].filter(isError),
+    declaration,
+  };
+}
+
+/** The key of `folders` for each folder's path. */
+function resolveFolderKeys({ keys, yaml }: Manifest, listing: Listing, diagnostics: Diagnostic[]): Map<string, string> {
+  const found = new Map<string, string>();
+  for (const key of Object.keys(keys.folders ?? {})) {
+    const path = insidePath(key);
+    if (path && listing.folders.has(path)) {
+      found.set(path, key);
+      continue;
+    }
+    const written = { name: key, ...yaml.keyAt(['folders', key]) };
+    const advice = "Write its path from the pipeline's root, with any leading number.";
+    diagnostics.push(
+      misspelling('invalid-value', written, listing.folders, `There is no task folder '${key}'.`, advice),
+    );
+  }
+  return found;
+}
