@@ -1,8 +1,9 @@
 export { airflowSource } from './airflow-source';
-export { ALL_CONTEXT_NAMES, DATE_NAMES, VERSIONED_NAMES, type VersionedName } from './context/names';
+export { ALL_CONTEXT_NAMES, contextNames, DATE_NAMES, VERSIONED_NAMES, type VersionedName } from './context/names';
 export { dataToJson, parseData } from './data';
 export { LIMITS } from './limits';
 export { type References, references, type TemplateReference } from './references';
+export { render } from './render';
 export { sourceOf } from './source-map';
 export { type ParseOptions, parseTemplate } from './syntax/parse';
 export * from './tree';

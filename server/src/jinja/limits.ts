@@ -4,7 +4,9 @@ export const LIMITS = {
   expressionDepth: 150,
   /** Blocks inside one another in one file. Python refuses more than 20 loops. */
   blockDepth: 20,
-  /** Macro calls, includes, blocks and expressions under way at once, and the levels of a nested value. */
+  /** Macro calls, includes and recursive loops under way at once. Python gives up at about twice as many. */
+  callDepth: 100,
+  /** Blocks and expressions under way at once, and the levels of a nested value. */
   depth: 500,
   /** Statements and expressions evaluated, and items that operations on values went through. */
   steps: 10_000_000,

@@ -11,9 +11,12 @@ export class Problem {
     readonly kind: ProblemKind,
     readonly message: string,
     public span?: Span,
-    readonly candidates?: string[],
+    public candidates?: string[],
   ) {}
 }
+
+/** Abandons a tag that depends on something whose problem is already reported. */
+export const ALREADY_REPORTED = new Problem('runtime', '', { start: 0, end: 0 });
 
 export function fail(kind: ProblemKind, message: string): never {
   throw new Problem(kind, message);

@@ -1,4 +1,5 @@
-import type { Template } from './tree';
+import type { Body, Expression, Template } from './tree';
+import type { Value } from './values/value';
 
 /** Offsets into a text, in UTF-16 code units; `end` is exclusive. */
 export interface Span {
@@ -95,4 +96,20 @@ export interface TemplateHost {
   template(path: string): Template | undefined;
   /** The full id of the task that a name refers to. */
   resolveTask(name: string): string | undefined;
+}
+
+/** Watches a render. A value can be mutated later, so `describe` it at once to know what it was. */
+export interface Observer {
+  /** Each evaluation of an expression that gives a value, an undefined one included. */
+  value?(file: string, node: Expression, value: Value): void;
+  /** Each time that a branch, or the body of a loop, macro or other block, is entered. */
+  body?(file: string, body: Body): void;
+}
+
+/** A name to offer in an editor. A method, filter or test has a signature, in Python's notation. */
+export interface MemberInfo {
+  name: string;
+  kind: 'key' | 'attribute' | 'method';
+  signature?: string;
+  doc?: string;
 }

@@ -1,0 +1,200 @@
+import { allowLength, deeper } from '../budget';
+import { contextNames, whyMissing } from '../context/names';
+import { applyLibrary, type Kind } from '../library/apply';
+import { GLOBAL_FUNCTIONS } from '../library/globals';
+import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
+import { type Argument, type Expression, type FilterCall, type NodeOf, walk } from '../tree';
+import type { Span } from '../types';
+import { Dict } from '../values/collections';
+import { getAttribute, getItem } from '../values/lookup';
+import { escaped, Markup } from '../values/markup';
+import { binary, comparison, signed, slice } from '../values/operators';
+import { isTrue, str, toList, toText, wrongType } from '../values/protocols';
+import {
+  type Arguments,
+  asNumber,
+  aType,
+  LenientUndefined,
+  PyObject,
+  Tuple,
+  Undefined,
+  unwrap,
+  type Value,
+} from '../values/value';
+import type { Scope } from './scope';
+import { placed } from './session';
+
+export function evaluate(node: Expression, scope: Scope): Value {
+  try {
+    const value = deeper(() => compute(node, scope));
+    if (value instanceof Undefined) value.place ??= { file: scope.file, span: nameSpan(node) };
+    scope.session.observer?.value?.(scope.file, node, value);
+    return value;
+  } catch (thrown) {
+    throw placed(thrown, scope.file, node.span);
+  }
+}
+
+/** `caller` is the body of a call block. */
+export function evaluateCall(node: NodeOf<'call'>, scope: Scope, caller?: Value): Value {
+  const callee = unwrap(evaluate(node.callee, scope));
+  const args = evaluateArguments(node.args, scope);
+  if (caller) addKeyword(args, 'caller', caller);
+  if (callee instanceof PyObject && callee.call) {
+    // Whether a macro's text counts as escaped depends on both where it is defined and where it is called.
+    if (scope.autoescape && /^(?:Macro|Block|Loop)/.test(callee.typeName)) unfaithful('A macro call under autoescape');
+    return callee.call(args);
+  }
+  return fail('type', `This is ${aType(callee)}, which can't be called.`);
+}
+
+export function applyFilter(kind: Kind, { name, args }: FilterCall, input: Value, scope: Scope): Value {
+  if (name.name === '') throw ALREADY_REPORTED;
+  if (scope.autoescape && /^(?:join|replace|map|xmlattr)$/.test(name.name))
+    unfaithful(`'${name.name}' under autoescape`);
+  return applyLibrary(kind, name.name, input, evaluateArguments(args, scope), name.span);
+}
+
+function compute(node: Expression, scope: Scope): Value {
+  const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
+  switch (node.kind) {
+    case 'constant':
+      // Jinja writes it into Python code as `inf`, which is no name there.
+      return node.value === Infinity ? unfaithful('A number this large') : node.value;
+    case 'string':
+      return node.namesTask ? (scope.session.host.resolveTask(node.value) ?? node.value) : node.value;
+    case 'name': {
+      const value = scope.lookUp(node.name);
+      return value === undefined ? undefinedName(node.name, scope) : value;
+    }
+    case 'attribute': {
+      const object = read(node.object);
+      if (node.name.name === '') throw ALREADY_REPORTED;
+      return getAttribute(object, node.name.name);
+    }
+    case 'item': {
+      const { key } = node;
+      if (key.kind !== 'slice') return getItem(read(node.object), read(key));
+      return slice(read(node.object), read(key.start), read(key.stop), read(key.step));
+    }
+    case 'slice':
+      return fail('syntax', "A slice can't be one of several indexes.");
+    case 'call':
+      return evaluateCall(node, scope);
+    case 'filter':
+      return applyFilter('filter', node, read(node.input), scope);
+    case 'test':
+      return isTrue(applyFilter('test', node, read(node.input), scope)) !== node.negated;
+    case 'list':
+      return node.items.map(read);
+    case 'tuple':
+      return new Tuple(node.items.map(read));
+    case 'dict':
+      return new Dict(node.entries.map(({ key, value }) => [read(key), read(value)]));
+    case 'group':
+      return read(node.inner);
+    case 'unary':
+      return node.operator === 'not' ? !isTrue(read(node.operand)) : signed(node.operator, read(node.operand));
+    case 'binary':
+      return operate(node, read(node.left), read(node.right));
+    case 'logical': {
+      const left = read(node.left);
+      return isTrue(left) === (node.operator === 'or') ? left : read(node.right);
+    }
+    case 'compare': {
+      let left = read(node.first);
+      return node.rest.every(({ operator, operand }) => {
+        const previous = left;
+        left = read(operand);
+        return comparison(operator, previous, left);
+      });
+    }
+    case 'concat':
+      return concatenate(node.items.map(read), scope);
+    case 'conditional':
+      if (isTrue(read(node.test))) return read(node.ifTrue);
+      return node.ifFalse ? read(node.ifFalse) : new LenientUndefined("This 'if' was false, and has no 'else'.");
+    case 'invalid':
+      throw ALREADY_REPORTED;
+  }
+}
+
+function operate(node: NodeOf<'binary'>, left: Value, right: Value): Value {
+  // Jinja folds the constant, and writes `-2 ** n` into Python code, where the power binds more tightly than the sign.
+  if (node.operator === '**' && (asNumber(left) ?? 0) < 0 && isConstant(node.left) && !isConstant(node.right)) {
+    unfaithful('A negative constant to a variable power');
+  }
+  return binary(node.operator, left, right);
+}
+
+function isConstant(expression: Expression): boolean {
+  let hasName = false;
+  walk([expression], (node) => {
+    hasName ||= node.kind === 'name';
+  });
+  return !hasName;
+}
+
+function concatenate(values: Value[], scope: Scope): Value {
+  if (scope.autoescape && values.some((value) => value instanceof Markup)) unfaithful("Markup in '~' under autoescape");
+  const texts = values.map(str);
+  allowLength(texts.reduce((length, text) => length + text.length, 0));
+  return texts.reduce((joined, text) => joined + text, '');
+}
+
+/** The text of a `{{ }}`. */
+export function printable(expression: Expression, scope: Scope): string {
+  const value = evaluate(expression, scope);
+  try {
+    return scope.autoescape ? escaped(value).text : str(value);
+  } catch (thrown) {
+    throw placed(thrown, scope.file, expression.span);
+  }
+}
+
+function evaluateArguments(nodes: Argument[], scope: Scope): Arguments {
+  const args: Arguments = { positional: [], keywords: new Map() };
+  for (const node of nodes) {
+    const value = evaluate(node.value, scope);
+    if (node.kind === 'positional') args.positional.push(value);
+    else if (node.kind === '*') args.positional = args.positional.concat(toList(value));
+    else if (node.kind === 'keyword') addKeyword(args, node.name.name, value);
+    else if (!(value instanceof Dict)) wrongType(value, "what follows '**'", 'a dict');
+    else for (const [key, item] of value.entries()) addKeyword(args, toText(key, "a key after '**'"), item);
+  }
+  return args;
+}
+
+function addKeyword({ keywords }: Arguments, name: string, value: Value): void {
+  if (keywords.has(name)) fail('type', `This call has two values for '${name}'.`);
+  keywords.set(name, value);
+}
+
+function undefinedName(name: string, scope: Scope): Undefined {
+  const { context, host } = scope.session;
+  const inContext = () => contextNames(context.airflow).map((it) => it.name);
+  const reason = whyMissing(name, context);
+  if (reason) return new Undefined(reason);
+  if (!scope.activation.shared.hasContext && inContext().includes(name)) {
+    return new Undefined(`'${name}' is undefined here, because this file is imported without 'with context'.`);
+  }
+  if (host.resolveTask(name)) {
+    const advice = "Give it 'materialize: table' or 'materialize: view'.";
+    return new Undefined(`The task '${name}' is not materialized, so it can't be used as a table. ${advice}`);
+  }
+  return new Undefined(`'${name}' is undefined.`, () => {
+    const globals = GLOBAL_FUNCTIONS.list().map((it) => it.name);
+    return [...new Set([...scope.locals().map(([local]) => local), ...inContext(), ...globals])].filter(
+      (it) => it !== name,
+    );
+  });
+}
+
+/** The smallest part of a lookup to underline: the name, without the quotes of a key. */
+function nameSpan(node: Expression): Span {
+  if (node.kind === 'attribute') return node.name.span;
+  if (node.kind !== 'item') return node.span;
+  const { span } = node.key;
+  const isPlainKey = node.key.kind === 'string' && node.key.value.length === span.end - span.start - 2;
+  return isPlainKey ? { start: span.start + 1, end: span.end - 1 } : span;
+}

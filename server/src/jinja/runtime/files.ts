@@ -1,0 +1,200 @@
+import { lookUpGlobal } from '../library/globals';
+import { ALREADY_REPORTED, fail, Problem, unfaithful } from '../problem';
+import { templatePath } from '../references';
+import { type Expression, type StatementOf, type Template, walk } from '../tree';
+import { type Arguments, asSequence, asText, aType, defined, PyObject, Undefined, type Value } from '../values/value';
+import { evaluate } from './expressions';
+import { captured, Output } from './output';
+import { type Activation, type BlockSource, FAILED, Scope, Shared } from './scope';
+import type { Session } from './session';
+import { execute, executeBody } from './statements';
+
+const blocksCache = new WeakMap<Template, StatementOf<'block'>[]>();
+
+/** Renders a file that is known to exist, and then the one that it extends. */
+export function renderFile(session: Session, file: string, shared: Shared, output: Output): void {
+  registerBlocks(session, file, shared);
+  runFile({ session, file, shared }, output);
+}
+
+export function include(statement: StatementOf<'include'>, scope: Scope, output: Output): void {
+  const named = defined(evaluate(statement.template, scope));
+  const names = (asSequence(named) ?? [named]).filter((name) => !(name instanceof Undefined)).map(nameOfFile);
+  const file = find(names, scope.session);
+  if (file !== undefined) renderFile(scope.session, file, sharedFor(statement, scope), output);
+  else if (!statement.ignoreMissing) notFound(names, statement.template);
+}
+
+export function importModule(statement: StatementOf<'import' | 'from'>, scope: Scope): Module {
+  const module = new Module(fileNamedBy(statement.template, scope), sharedFor(statement, scope));
+  renderFile(scope.session, module.file, module.shared, module.output);
+  return module;
+}
+
+export function importNames(statement: StatementOf<'from'>, scope: Scope): void {
+  const module = importModule(statement, scope);
+  for (const { name, alias = name } of statement.names) {
+    const missing = new Undefined(`${module.file} defines no '${name.name}'.`, () => module.names());
+    missing.place = { file: scope.file, span: name.span };
+    const slot = module.shared.exported.has(name.name) ? module.shared.variables.get(name.name) : undefined;
+    scope.assign(alias.name, slot === undefined ? missing : slot, false);
+  }
+}
+
+export function extend(statement: StatementOf<'extends'>, scope: Scope): void {
+  const { activation, session } = scope;
+  if (activation.base !== undefined) fail('runtime', 'A template can extend only one other.');
+  activation.base = fileNamedBy(statement.template, scope);
+  registerBlocks(session, activation.base, activation.shared);
+}
+
+export function renderBlock(block: StatementOf<'block'>, scope: Scope, output: Output): void {
+  if (scope.isTopLevel && scope.isMuted) return;
+  const { shared } = scope.activation;
+  const versions = shared.blocks.get(block.name.name) ?? [];
+  if (block.required && versions.length <= 1) fail('runtime', `Nothing fills the required block '${block.name.name}'.`);
+  const seen = block.scoped ? new Shared(scope.snapshot(), shared.hasContext, shared.blocks) : shared;
+  new BlockReference(scope.session, seen, versions, 0).render(output);
+}
+
+function runFile(activation: Activation, output: Output): void {
+  const { session, file, shared } = activation;
+  const statements = session.load(file)?.body ?? [];
+  const scope = new Scope(activation, statements);
+  scope.variables.set('self', new TemplateReference(session, shared));
+  scope.isTopLevel = true;
+  session.call(() => {
+    execute(statements, scope, output);
+    if (activation.base !== undefined) runFile({ session, file: activation.base, shared }, output);
+  });
+}
+
+function registerBlocks(session: Session, file: string, { blocks }: Shared): void {
+  const template = session.load(file);
+  for (const block of template ? blocksOf(template) : []) {
+    blocks.set(block.name.name, [...(blocks.get(block.name.name) ?? []), { file, block }]);
+  }
+}
+
+function blocksOf(template: Template): StatementOf<'block'>[] {
+  const cached = blocksCache.get(template);
+  if (cached) return cached;
+  const blocks: StatementOf<'block'>[] = [];
+  walk(template.body, (node) => {
+    if (node.kind === 'block') blocks.push(node);
+  });
+  blocksCache.set(template, blocks);
+  return blocks;
+}
+
+function sharedFor({ withContext }: { withContext: boolean }, scope: Scope): Shared {
+  return withContext
+    ? new Shared(scope.snapshot(), scope.activation.shared.hasContext)
+    : new Shared(lookUpGlobal, false);
+}
+
+function fileNamedBy(expression: Expression, scope: Scope): string {
+  const names = [nameOfFile(defined(evaluate(expression, scope)))];
+  return find(names, scope.session) ?? notFound(names, expression);
+}
+
+function nameOfFile(value: Value): string {
+  return asText(value) ?? unfaithful(`Naming a file with ${aType(value)}`);
+}
+
+function find(names: string[], session: Session): string | undefined {
+  const isInside = (path: string) => !path.includes('\\') && !path.split('/').includes('..');
+  return names.map(templatePath).find((path) => isInside(path) && session.load(path));
+}
+
+function notFound(names: string[], { span }: Expression): never {
+  const listed = names.map((name) => `'${name}'`).join(' or ') || 'in this empty list';
+  const message = `There is no file ${listed}. A path starts at the pipeline's folder, has '/' and no '..'.`;
+  throw new Problem('not_found', message, span);
+}
+
+/** An imported file. Airflow keeps no cache of templates, so each import runs the file again. */
+export class Module extends PyObject {
+  readonly typeName = 'TemplateModule';
+  readonly output = new Output();
+
+  constructor(
+    readonly file: string,
+    readonly shared: Shared,
+  ) {
+    super();
+  }
+
+  override attribute(name: string): Value | undefined {
+    const slot = this.shared.exported.has(name) ? this.shared.variables.get(name) : undefined;
+    if (slot === FAILED) throw ALREADY_REPORTED;
+    return slot === undefined ? new Undefined(`${this.file} defines no '${name}'.`, () => this.names()) : slot;
+  }
+
+  override names(): string[] {
+    return [...this.shared.exported];
+  }
+
+  override str(): string {
+    return this.output.text;
+  }
+}
+
+/** `self` */
+class TemplateReference extends PyObject {
+  readonly typeName = 'TemplateReference';
+
+  constructor(
+    private readonly session: Session,
+    private readonly shared: Shared,
+  ) {
+    super();
+  }
+
+  override item(key: Value): Value | undefined {
+    const versions = this.shared.blocks.get(asText(key) ?? '');
+    return versions && new BlockReference(this.session, this.shared, versions, 0);
+  }
+
+  override names(): string[] {
+    return [...this.shared.blocks.keys()];
+  }
+}
+
+/** `self.name` or `super` */
+class BlockReference extends PyObject {
+  readonly typeName = 'BlockReference';
+
+  constructor(
+    private readonly session: Session,
+    private readonly shared: Shared,
+    private readonly versions: BlockSource[],
+    private readonly level: number,
+  ) {
+    super();
+  }
+
+  render(output: Output): void {
+    const { session, shared } = this;
+    const source = this.versions[this.level];
+    if (!source) return;
+    const { body } = source.block;
+    const scope = new Scope({ session, file: source.file, shared }, body.statements);
+    scope.variables.set('self', new TemplateReference(session, shared)).set('super', this.inherited());
+    session.call(() => executeBody(body, scope, output));
+  }
+
+  override attribute(name: string): Value | undefined {
+    return name === 'super' ? this.inherited() : name === 'name' ? this.versions[0]?.block.name.name : undefined;
+  }
+
+  override call({ positional, keywords }: Arguments): Value {
+    if (positional.length + keywords.size > 0) fail('type', 'A block takes no arguments.');
+    return captured((output) => this.render(output));
+  }
+
+  private inherited(): Value {
+    if (this.level + 1 >= this.versions.length) return new Undefined('No extended template has this block.');
+    return new BlockReference(this.session, this.shared, this.versions, this.level + 1);
+  }
+}

@@ -1,0 +1,117 @@
+import { ALREADY_REPORTED } from '../problem';
+import type { Statement, StatementOf } from '../tree';
+import type { Value } from '../values/value';
+import type { Session } from './session';
+import { type Symbols, symbolsOf } from './symbols';
+
+/** Stands for the value of an assignment that failed, so that its uses add no problems of their own. */
+export const FAILED = Symbol('failed');
+
+export type Slot = Value | typeof FAILED;
+export type Lookup = (name: string) => Slot | undefined;
+
+export interface BlockSource {
+  file: string;
+  block: StatementOf<'block'>;
+}
+
+/** Jinja's context: what a template shares with its blocks and with the templates that it extends. */
+export class Shared {
+  /** What was assigned at the top level. */
+  readonly variables = new Map<string, Slot>();
+  readonly exported = new Set<string>();
+
+  /** `hasContext` is false in what is imported without Airflow's names. */
+  constructor(
+    private readonly inherited: Lookup,
+    readonly hasContext: boolean,
+    /** By name, from the child's version to the base's. */
+    readonly blocks = new Map<string, BlockSource[]>(),
+  ) {}
+
+  lookUp(name: string): Slot | undefined {
+    return this.variables.has(name) ? this.variables.get(name) : this.inherited(name);
+  }
+}
+
+/** One file's run from top to bottom, or one block's. */
+export interface Activation {
+  session: Session;
+  file: string;
+  shared: Shared;
+  /** The file that `extends` named, once it has. */
+  base?: string;
+}
+
+/** A frame: the top level, or the body of a loop, macro or other block. An `if` has none of its own. */
+export class Scope {
+  readonly variables = new Map<string, Slot>();
+  isTopLevel = false;
+  /** False in a macro or a `set` block, whose text counts even after `extends`. */
+  printsToFile: boolean;
+  autoescape: boolean;
+  private readonly symbols: Symbols;
+
+  constructor(
+    readonly activation: Activation,
+    statements: Statement[],
+    private readonly parent?: Scope,
+  ) {
+    this.symbols = symbolsOf(statements);
+    this.printsToFile = parent?.printsToFile ?? true;
+    this.autoescape = parent?.autoescape ?? false;
+  }
+
+  get session(): Session {
+    return this.activation.session;
+  }
+
+  get file(): string {
+    return this.activation.file;
+  }
+
+  /** After `extends`, only the base prints. */
+  get isMuted(): boolean {
+    return this.printsToFile && this.activation.base !== undefined;
+  }
+
+  inner(statements: Statement[]): Scope {
+    return new Scope(this.activation, statements, this);
+  }
+
+  lookUp(name: string): Value | undefined {
+    const slot = this.slot(name);
+    if (slot === FAILED) throw ALREADY_REPORTED;
+    return slot;
+  }
+
+  assign(name: string, value: Slot, isExported = true): void {
+    this.variables.set(name, value);
+    if (!this.isTopLevel) return;
+    const { variables, exported } = this.activation.shared;
+    variables.set(name, value);
+    if (isExported && !name.startsWith('_')) exported.add(name);
+    else exported.delete(name);
+  }
+
+  /** What an included file sees: the variables as they are now, then the context. */
+  snapshot(): Lookup {
+    const { shared } = this.activation;
+    const variables = new Map([...shared.variables, ...this.locals()]);
+    return (name) => (variables.has(name) ? variables.get(name) : shared.lookUp(name));
+  }
+
+  locals(): [string, Slot][] {
+    return [...(this.parent?.locals() ?? []), ...this.variables];
+  }
+
+  private slot(name: string): Slot | undefined {
+    if (this.variables.has(name)) return this.variables.get(name);
+    if (this.symbols.assignedFirst.has(name) && !this.parent?.mentions(name)) return undefined;
+    return this.parent ? this.parent.slot(name) : this.activation.shared.lookUp(name);
+  }
+
+  private mentions(name: string): boolean {
+    return this.variables.has(name) || this.symbols.mentioned.has(name) || !!this.parent?.mentions(name);
+  }
+}

@@ -1,0 +1,143 @@
+import { deeper, spend } from '../budget';
+import { Namespace } from '../library/globals';
+import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
+import type { Body, FilterCall, Statement, StatementOf, Target } from '../tree';
+import { isTrue, toList } from '../values/protocols';
+import { asText, aType, type Value } from '../values/value';
+import { applyFilter, evaluate, evaluateCall, printable } from './expressions';
+import { extend, importModule, importNames, include, renderBlock } from './files';
+import { runLoop } from './loops';
+import { Macro } from './macros';
+import { captured, type Output } from './output';
+import { FAILED, type Scope } from './scope';
+import { assignedBy } from './symbols';
+
+/** A statement that fails is reported and left out. */
+export function execute(statements: Statement[], scope: Scope, output: Output): void {
+  for (const statement of statements) {
+    try {
+      spend();
+      run(statement, scope, output);
+    } catch (thrown) {
+      scope.session.recover(thrown, scope.file, 'body' in statement ? statement.body.tag : statement.span);
+      spend(50);
+      for (const name of assignedBy(statement)) {
+        if (statement.kind !== 'broken' || !isKnown(name, scope)) scope.assign(name, FAILED);
+      }
+    }
+  }
+}
+
+export function executeBody(body: Body, scope: Scope, output: Output): void {
+  scope.session.observer?.body?.(scope.file, body);
+  deeper(() => execute(body.statements, scope, output));
+}
+
+export function assign(target: Target, value: Value, scope: Scope): void {
+  if (target.kind === 'variable') scope.assign(target.name, value);
+  else if (target.kind === 'field') {
+    const object = evaluate(target.object, scope);
+    if (!(object instanceof Namespace)) fail('runtime', `Only a namespace() takes an attribute, not ${aType(object)}.`);
+    object.fields.set(target.name.name, value);
+  } else {
+    const items = toList(value);
+    if (items.length !== target.items.length) {
+      fail('value', `There are ${target.items.length} names to assign to, but the value has ${items.length} items.`);
+    }
+    for (const [at, item] of target.items.entries()) assign(item, items[at] ?? null, scope);
+  }
+}
+
+function run(statement: Statement, scope: Scope, output: Output): void {
+  const { file, session } = scope;
+  const { kind, span } = statement;
+  if (scope.autoescape && /^(?:setBlock|macro|callBlock|filterBlock|block)$/.test(kind)) {
+    unfaithful('A macro or a block of text under autoescape');
+  }
+  switch (kind) {
+    case 'text':
+      if (!scope.isMuted) output.write(statement.text, file, span, statement.verbatim);
+      break;
+    case 'output': {
+      if (scope.isMuted) break;
+      const text = printable(statement.expression, scope);
+      output.write(text, file, span);
+      session.printed.push({ file, span, text });
+      break;
+    }
+    case 'if': {
+      const taken = statement.branches.find(({ test }) => !test || isTrue(evaluate(test, scope)));
+      if (taken) executeBody(taken.body, scope, output);
+      break;
+    }
+    case 'for':
+      runLoop(statement, evaluate(statement.iterable, scope), scope, output);
+      break;
+    case 'set':
+      assign(statement.target, evaluate(statement.value, scope), scope);
+      break;
+    case 'setBlock':
+      assign(statement.target, filtered(statement, scope, false), scope);
+      break;
+    case 'filterBlock':
+      output.write(textOfBlock(filtered(statement, scope, scope.printsToFile)), file, span);
+      break;
+    case 'callBlock':
+      output.write(textOfBlock(evaluateCall(statement.call, scope, new Macro(statement, scope))), file, span);
+      break;
+    case 'do':
+      evaluate(statement.expression, scope);
+      break;
+    case 'with':
+    case 'autoescape':
+      executeBody(statement.body, scopeOfBlock(statement, scope), output);
+      break;
+    case 'macro':
+      scope.assign(statement.name.name, new Macro(statement, scope));
+      break;
+    case 'block':
+      renderBlock(statement, scope, output);
+      break;
+    case 'extends':
+      extend(statement, scope);
+      break;
+    case 'include':
+      include(statement, scope, output);
+      break;
+    case 'import':
+      scope.assign(statement.alias.name, importModule(statement, scope), false);
+      break;
+    case 'from':
+      importNames(statement, scope);
+      break;
+    case 'broken':
+      throw ALREADY_REPORTED;
+  }
+}
+
+function scopeOfBlock(statement: StatementOf<'with' | 'autoescape'>, outer: Scope): Scope {
+  const scope = outer.inner(statement.body.statements);
+  if (statement.kind === 'autoescape') scope.autoescape = isTrue(evaluate(statement.enabled, outer));
+  else for (const { target, value } of statement.bindings) assign(target, evaluate(value, outer), scope);
+  return scope;
+}
+
+function filtered(
+  { body, filters }: { body: Body; filters: FilterCall[] },
+  outer: Scope,
+  printsToFile: boolean,
+): Value {
+  const scope = outer.inner(body.statements);
+  scope.printsToFile = printsToFile;
+  const text = captured((output) => executeBody(body, scope, output));
+  return filters.reduce<Value>((value, filter) => applyFilter('filter', filter, value, scope), text);
+}
+
+/** Jinja joins a block's result to the output as it is. */
+function textOfBlock(value: Value): string {
+  return asText(value) ?? fail('type', `A block must give text, but this one gives ${aType(value)}.`);
+}
+
+function isKnown(name: string, scope: Scope): boolean {
+  return scope.snapshot()(name) !== undefined;
+}
