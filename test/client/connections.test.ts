@@ -54,7 +54,7 @@ describe('looking up a connection', () => {
     expect((await find({}, airflow)).connection).toMatchObject({ password: 'inline', source: 'AIRFLOW_CONN_DW' });
     await store.saveEntered(slot, entered);
     await store.savePassword(entered);
-    expect((await find({}, airflow)).connection).toMatchObject({ ...entered, source: 'entered in the editor' });
+    expect((await find({}, airflow)).connection).toMatchObject({ ...entered, source: 'Set Up Connection' });
     const { connection } = await find({ dw: declared }, airflow);
     expect(connection).toMatchObject({ host: 'declared', source: 'environment dev in sqldag.yml' });
   });

@@ -4,7 +4,7 @@ import { fromAirflowVariable, fromDeclared } from '../../../server/src/run/conne
 import type { Connection } from '../../../server/src/run/events';
 import type { ConnectionStore, Slot } from './store';
 
-export const ENTERED_SOURCE = 'entered in the editor';
+export const ENTERED_SOURCE = 'Set Up Connection';
 
 export type Origin = 'manifest' | 'entered' | 'airflow';
 

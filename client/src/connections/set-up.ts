@@ -49,7 +49,7 @@ export async function setUpConnection(
   const placeHolder =
     'error' in found
       ? found.error
-      : `${found.connection.user} on ${describeServer(found.connection)} (${found.connection.source})`;
+      : `${found.connection.user} on ${describeServer(found.connection)} (from ${found.connection.source})`;
   const choice = await vscode.window.showQuickPick(choices, { title: titleOf(slot), placeHolder });
   tell(await choice?.act());
 }

@@ -45,7 +45,7 @@ export async function enterConnection(
       );
       if ('error' in result) return { field: 'user', text: result.error };
       const failure = await tryConnection(services, result.connection, signal);
-      if (failure) return { field: fieldAtFault(failure), text: failure.text };
+      if (failure) return { field: fieldAtFault(failure), text: causeOf(failure) };
       await services.store.savePassword(result.connection);
       await services.store.saveEntered(slot, result.connection);
     },
@@ -63,7 +63,7 @@ export async function enterPassword(services: Services, slot: Slot, { connection
     busyPrompt: BUSY_PROMPT,
     async submit({ password }, signal) {
       const failure = await tryConnection(services, { ...connection, password }, signal);
-      if (failure) return { field: 'password', text: failure.text };
+      if (failure) return { field: 'password', text: causeOf(failure) };
       await services.store.savePassword({ ...connection, password });
       if (variable) await services.store.variableConsent(variable, connection).withdraw();
     },
@@ -100,7 +100,7 @@ export async function tryConnection(
     `Trust the certificate of ${addressOf(connection)}?`,
     {
       modal: true,
-      detail: `${failure.text}\n\nIf you trust it, traffic to this host and port stays encrypted, but the server's identity is no longer checked.`,
+      detail: `${causeOf(failure)}\n\nIf you trust it, traffic to this host and port stays encrypted, but the server's identity is no longer checked.`,
     },
     'Trust Certificate',
   );
@@ -141,6 +141,11 @@ const FIELDS: Field<FieldName>[] = [
 
 function required(what: string) {
   return (answer: string) => (answer ? undefined : `Enter the ${what}.`);
+}
+
+/** Without the advice that is meant for a run's log: here the user is looking at the connection. */
+function causeOf({ text }: ConnectionFailure): string {
+  return text.replace(/ (If you know this server|The connection is from )[\s\S]*/, '');
 }
 
 function fieldAtFault({ cause, text }: ConnectionFailure): FieldName {

@@ -19,7 +19,7 @@ export function createHeader(): Header {
   const elapsed = element('span', { class: 'elapsed' });
   const facts = {
     server: fact('database', 'Server'),
-    source: fact('plug', 'Connection from'),
+    source: fact('plug', 'Connection'),
     runId: fact('tag', 'Run id'),
   };
   const remedy = button({ class: 'action primary' }, ask('remedy'));
@@ -47,7 +47,9 @@ export function createHeader(): Header {
     mark.className = `codicon codicon-${look.icon} mark`;
     setText(task, run.task);
     setText(state, look.word);
-    for (const key of ['server', 'source', 'runId'] as const) setText(facts[key].value, run[key]);
+    setText(facts.server.value, run.server);
+    setText(facts.source.value, `from ${run.source}`);
+    setText(facts.runId.value, run.runId);
     setText(remedy, run.remedy ?? '');
     remedy.hidden = !run.remedy;
     cancel.hidden = !look.active;
