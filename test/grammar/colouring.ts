@@ -34,6 +34,8 @@ const PLAIN_SQL = [
   "SELECT FORMAT(a, '{#,##0}'), REPLACE(b, '{{', ''), '{{1,2},{3,4}}' AS [{{]",
   '-- {{ or {% if or {#\n/* {# */',
   '{#}',
+  '/* sqldag runs this nightly: at 6 */',
+  "PRINT '\n/* sqldag\na: 1\n*/'",
 ];
 
 const HALF_TYPED = [
@@ -101,6 +103,25 @@ export function testColouring(sqlGrammar: () => textmate.IRawGrammar) {
         ['x', 'string.quoted.single.sql'],
       ]),
     );
+  });
+
+  test.each([
+    ['/* sqldag', '*/'],
+    ['---', '---'],
+  ])('colours a header that opens with %s as YAML, with no Jinja in it', (opener, closer) => {
+    const yaml = "depends_on:\n- a # why\ncheck: { type: value, pass_value: 1 }\ndoc: it's {{ b }}";
+    const lines = tokenize(injected, [opener, yaml, closer, REST].join('\n'));
+    const scoped = (scope: string) =>
+      lines.flat().flatMap(({ text, scopes }) => (scopes.at(-1).startsWith(scope) ? text.trim() : []));
+    expect(scoped('entity.name.tag')).toEqual(['depends_on', 'check', 'type', 'pass_value', 'doc']);
+    expect(scoped('comment.line.number-sign')).toEqual(['# why']);
+    expect(scoped('meta.embedded.block')).toContain(": it's {{ b }}");
+    expect(lines.slice(-3)).toEqual(tokenize(plain, REST).slice(-3));
+  });
+
+  test('takes a first line of --- with no key below it for a comment', () => {
+    const text = `---\n  SELECT 1${REST}`;
+    expect(tokenize(injected, text).slice(1)).toEqual(tokenize(plain, text).slice(1));
   });
 
   test("leaves Better Jinja's files to it", async () => {
