@@ -10,6 +10,8 @@ export interface Template {
   body: Statement[];
   /** What stops Airflow from loading the file, in the order of the text. */
   problems: SyntaxProblem[];
+  /** The tags that don't parse. Each is in the tree as far as it makes sense. */
+  brokenTags: Span[];
   /** Each `<< a.b >>` that stands for `{{ a.b }}`. */
   aliases: Span[];
   nearMisses: NearMiss[];
@@ -51,10 +53,11 @@ export type Expression =
   /** `span` includes the quotes. `namesTask`: it is a task's name in a call of `xcom_pull`. */
   | Shape<'string', { value: string; namesTask?: boolean }>
   | Shape<'name', { name: string }>
+  /** In a half-typed tag, the name of an attribute, filter or test can be '', and a call `unclosed`. */
   | Shape<'attribute', { object: Expression; name: Identifier }>
   | Shape<'item', { object: Expression; key: Expression }>
   | Shape<'slice', { start?: Expression; stop?: Expression; step?: Expression }>
-  | Shape<'call', { callee: Expression; args: Argument[] }>
+  | Shape<'call', { callee: Expression; args: Argument[]; unclosed?: boolean }>
   | Shape<'filter', { input: Expression } & FilterCall>
   | Shape<'test', { input: Expression; negated: boolean } & FilterCall>
   | Shape<'list', { items: Expression[] }>
@@ -67,7 +70,7 @@ export type Expression =
   | Shape<'compare', { first: Expression; rest: { operator: CompareOperator; operand: Expression }[] }>
   | Shape<'concat', { items: Expression[] }>
   | Shape<'conditional', { test: Expression; ifTrue: Expression; ifFalse?: Expression }>
-  /** The condition of an `if` or `elif` that doesn't parse. */
+  /** An operand that is missing, or a condition that doesn't parse. */
   | Shape<'invalid'>;
 
 export type Argument =
@@ -117,7 +120,7 @@ export type Statement =
   | Shape<'include', { template: Expression; ignoreMissing: boolean; withContext: boolean }>
   | Shape<'import', { template: Expression; alias: Identifier; withContext: boolean }>
   | Shape<'from', { template: Expression; names: { name: Identifier; alias?: Identifier }[]; withContext: boolean }>
-  /** A tag that doesn't parse, the names that it may have meant to define, and the bodies of the block it opens. */
+  /** A tag of which no statement can be made, the names that it may have meant to define, and the bodies of the block it opens. */
   | Shape<'broken', { names: string[]; bodies: Body[]; endTag?: Span }>;
 
 type Block<Kind extends string, Fields> = Shape<Kind, { body: Body; endTag?: Span } & Fields>;

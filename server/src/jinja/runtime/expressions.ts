@@ -39,6 +39,7 @@ export function evaluate(node: Expression, scope: Scope): Value {
 export function evaluateCall(node: NodeOf<'call'>, scope: Scope, caller?: Value): Value {
   const callee = unwrap(evaluate(node.callee, scope));
   const args = evaluateArguments(node.args, scope);
+  if (node.unclosed) throw ALREADY_REPORTED;
   if (caller) addKeyword(args, 'caller', caller);
   if (callee instanceof PyObject && callee.call) {
     // Whether a macro's text counts as escaped depends on both where it is defined and where it is called.

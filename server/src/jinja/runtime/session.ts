@@ -1,5 +1,6 @@
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem';
+import { lastIndexAtOrBefore } from '../source-map';
 import type { Template } from '../tree';
 import type { Observer, Printed, RenderProblem, Span, TemplateContext, TemplateHost } from '../types';
 import { compileProblems } from './compile-checks';
@@ -38,7 +39,8 @@ export class Session {
 
   note(problem: Problem): void {
     const { kind, message, file = '', span = { start: 0, end: 0 }, candidates } = problem;
-    if (problem !== ALREADY_REPORTED) this.report({ kind, message, file, span, ...(candidates && { candidates }) });
+    if (problem === ALREADY_REPORTED || (kind !== 'limit' && this.isInBrokenTag(file, span))) return;
+    this.report({ kind, message, file, span, ...(candidates && { candidates }) });
   }
 
   call<T>(run: () => T): T {
@@ -49,6 +51,11 @@ export class Session {
     } finally {
       this.callDepth--;
     }
+  }
+
+  private isInBrokenTag(file: string, { start }: Span): boolean {
+    const tags = this.templates.get(file)?.brokenTags ?? [];
+    return start < (tags[lastIndexAtOrBefore(tags, start, (tag) => tag.start)]?.end ?? 0);
   }
 
   private report(problem: RenderProblem): void {

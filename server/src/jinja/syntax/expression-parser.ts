@@ -28,10 +28,13 @@ const UNARY = { Not: 'not', Neg: '-', Pos: '+' } as const;
  */
 export class ExpressionParser extends Parser<Token, Expression> {
   private depth = 0;
+  private isCut = false;
 
+  /** A `forgiving` parser takes the tag to end where something is missing, and keeps what it has read. */
   constructor(
     protected readonly lexer: TagLexer,
     protected readonly source: Source,
+    private readonly forgiving = false,
   ) {
     super(lexer);
   }
@@ -130,9 +133,9 @@ export class ExpressionParser extends Parser<Token, Expression> {
   /** Items up to `closer`, with an optional comma after the last. */
   protected parseList<T>(closer: string, parseItem: () => T): T[] {
     const items: T[] = [];
-    while (!this.skipOperator(closer)) {
+    while (!this.isCut && !this.skipOperator(closer)) {
       items.push(parseItem());
-      if (!this.at(closer) && !this.skipOperator(',')) this.expected(`',' or '${closer}'`);
+      if (!this.at(closer) && !this.skipOperator(',')) this.lacks(`',' or '${closer}'`);
     }
     return items;
   }
@@ -151,7 +154,16 @@ export class ExpressionParser extends Parser<Token, Expression> {
   }
 
   protected expectOperator(operator: string): void {
-    if (!this.skipOperator(operator)) this.expected(`'${operator}'`);
+    if (!this.skipOperator(operator)) this.lacks(`'${operator}'`);
+  }
+
+  /** Gives the empty span where it should stand. */
+  protected lacks(what: string): Span {
+    if (!this.forgiving) this.expected(what);
+    this.isCut = true;
+    this.peeked = this.lexer.cutBefore(this.peekToken());
+    const { end } = this.spanFrom(this.here());
+    return { start: end, end };
   }
 
   protected expected(what: string): never {
@@ -253,7 +265,7 @@ export class ExpressionParser extends Parser<Token, Expression> {
     if (this.skipOperator('{')) {
       return { kind: 'dict', entries: this.parseList('}', () => this.parseEntry()), span: this.spanFrom(start) };
     }
-    if (!this.skipOperator('(')) this.expected('an expression');
+    if (!this.skipOperator('(')) return { kind: 'invalid', span: this.lacks('an expression') };
     if (this.skipOperator(')')) return { kind: 'tuple', span: this.spanFrom(start), items: [] };
     const inner = this.parseTuple();
     this.expectOperator(')');
@@ -281,15 +293,15 @@ export class ExpressionParser extends Parser<Token, Expression> {
   private parseAttribute(object: Expression): Expression {
     if (this.peekToken().type === 'int')
       return { kind: 'item', object, key: this.parseNumber(), span: this.spanFrom(object) };
-    return { kind: 'attribute', object, name: this.parseName("a name after '.'"), span: this.spanFrom(object) };
+    return { kind: 'attribute', object, name: this.parseMemberName("a name after '.'"), span: this.spanFrom(object) };
   }
 
   private parseSubscript(object: Expression): Expression {
     const start = this.here();
     const items: Expression[] = [];
-    while (!this.at(']')) {
-      if (items.length > 0 && !this.skipOperator(',')) this.expected("']'");
-      items.push(this.parseIndex());
+    while (!this.isCut && !this.at(']')) {
+      if (items.length > 0 && !this.skipOperator(',')) this.lacks("']'");
+      else items.push(this.parseIndex());
     }
     this.nextToken();
     const key: Expression =
@@ -311,15 +323,16 @@ export class ExpressionParser extends Parser<Token, Expression> {
   private parseCallOf(callee: Expression): Expression {
     const args = this.parseArguments();
     if (callee.kind === 'attribute' && callee.name.name === 'xcom_pull') markTaskNames(args);
-    return { kind: 'call', span: this.spanFrom(callee), callee, args };
+    return { kind: 'call', span: this.spanFrom(callee), callee, args, ...(this.isCut && { unclosed: true }) };
   }
 
   private parseArguments(): Argument[] {
     this.nextToken();
     const seen = new Set<Argument['kind']>();
-    return this.parseList(')', () => {
+    const args = this.parseList(')', () => {
       const start = this.here();
       const argument = this.parseArgument();
+      if (argument.value.kind === 'invalid') return argument;
       const afterStar = seen.has('*') && argument.kind === '*';
       if (seen.has('**') || afterStar || (argument.kind === 'positional' && (seen.has('*') || seen.has('keyword')))) {
         throw new Problem('syntax', 'This argument is out of order: positional ones come first.', this.spanFrom(start));
@@ -327,6 +340,7 @@ export class ExpressionParser extends Parser<Token, Expression> {
       seen.add(argument.kind);
       return argument;
     });
+    return args.filter(({ kind, value }) => kind !== 'positional' || value.kind !== 'invalid');
   }
 
   private parseArgument(): Argument {
@@ -355,8 +369,12 @@ export class ExpressionParser extends Parser<Token, Expression> {
     return isOperand ? [{ kind: 'positional', value: this.parsePrimary() }] : [];
   }
 
+  private parseMemberName(what: string): Identifier {
+    return this.peekToken().type === 'symbol' ? this.parseName(what) : { name: '', span: this.lacks(what) };
+  }
+
   private parseDottedName(what: string): Identifier {
-    const first = this.parseName(what);
+    const first = this.parseMemberName(what);
     let { name } = first;
     while (this.skipOperator('.')) name += `.${this.parseName(what).name}`;
     return { name, span: this.spanFrom(first) };

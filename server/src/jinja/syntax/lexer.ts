@@ -50,6 +50,7 @@ export class TagLexer {
   /** The names read so far. */
   readonly names: string[] = [];
   private openBrackets = 0;
+  private cut?: Token;
 
   constructor(
     private readonly text: string,
@@ -57,7 +58,14 @@ export class TagLexer {
     readonly closer: keyof typeof CLOSERS,
   ) {}
 
+  /** Makes the tag end before a token that was read. */
+  cutBefore({ previousEnd }: Token): Token {
+    this.cut = { type: 'end', value: '', start: previousEnd, end: previousEnd, previousEnd, lineno: previousEnd };
+    return this.cut;
+  }
+
   nextToken(): Token {
+    if (this.cut) return this.cut;
     const start = skipSpace(this.text, this.offset);
     const [type, value, length = value.length] = this.read(start);
     const token = { type, value, start, end: start + length, previousEnd: this.offset, lineno: start };

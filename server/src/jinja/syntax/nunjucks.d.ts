@@ -7,6 +7,7 @@ declare module 'nunjucks/src/parser.js' {
   export type Tree<Operand> = Operand | Operation<Operand>;
 
   export class Parser<Token, Operand> {
+    protected peeked: Token | null;
     constructor(tokens: { nextToken(): Token });
     nextToken(): Token;
     peekToken(): Token;

@@ -28,6 +28,7 @@ export function parseTemplate(text: string, { headerEnd = 0, plain = false }: Pa
     plain,
     body: [],
     problems: [],
+    brokenTags: [],
     aliases: [],
     nearMisses: [],
     comments: [],
@@ -109,9 +110,22 @@ class TemplateReader {
       const end = this.endOfBrokenTag(inside, parser.peekToken().start);
       span.end = this.source.span(start, end).end;
       this.reportBroken(asProblem(thrown), span, lexer.closer);
+      this.template.brokenTags.push(span);
       const isAssignment = name === 'set' && this.text.slice(start, end).includes('=');
-      this.blocks.add(name, standIn(isAssignment ? '' : name, span, name ? lexer.names : []), span);
+      const salvaged = this.salvage(new TagLexer(this.text.slice(0, end), inside, lexer.closer), span);
+      const fits = salvaged && !(isAssignment && salvaged.role === 'open');
+      this.blocks.add(name, fits ? salvaged : standIn(isAssignment ? '' : name, span, name ? lexer.names : []), span);
       return end;
+    }
+  }
+
+  /** What a half-typed tag says so far. */
+  private salvage(lexer: TagLexer, span: Span): Tag | undefined {
+    try {
+      return new TagParser(lexer, this.source, true).parseTag(span);
+    } catch (thrown) {
+      asProblem(thrown);
+      return undefined;
     }
   }
 

@@ -40,7 +40,7 @@ export class TagParser extends ExpressionParser {
         ? { role: 'whole', statement: { kind: 'output', span, expression: this.parseTuple() } }
         : this.parseStatementTag(span);
     if (tag.role === 'open' || tag.role === 'more') this.skipOperator(':');
-    if (this.peekToken().type !== 'end') this.expected(`'${this.lexer.closer}'`);
+    if (this.peekToken().type !== 'end') this.lacks(`'${this.lexer.closer}'`);
     return tag;
   }
 

@@ -1,0 +1,66 @@
+// What an editor can ask about values. A problem in a template is never thrown from here.
+import { metered } from './budget';
+import { airflowLookup } from './context/lookup';
+import { FILTER_TABLE } from './library/filters';
+import { GLOBAL_FUNCTIONS } from './library/globals';
+import { TEST_TABLE } from './library/tests';
+import { asProblem } from './problem';
+import { evaluate } from './runtime/expressions';
+import { Scope, Shared } from './runtime/scope';
+import { Session } from './runtime/session';
+import type { Expression } from './tree';
+import type { MemberInfo, TemplateContext, TemplateHost } from './types';
+import { listMembers } from './values/lookup';
+import { Builtin } from './values/members';
+import { repr, str } from './values/protocols';
+import { typeName, Undefined, unwrap, type Value } from './values/value';
+
+export interface Description {
+  /** Python's name for the type. */
+  type: string;
+  /** Python's `repr`; absent, like `text`, where it can't be previewed. */
+  repr?: string;
+  /** What `{{ }}` prints. */
+  text?: string;
+  isUndefined: boolean;
+  /** Of a function or method. */
+  signature?: string;
+  doc?: string;
+}
+
+export const GLOBALS: readonly MemberInfo[] = GLOBAL_FUNCTIONS.list();
+export const FILTERS: readonly MemberInfo[] = FILTER_TABLE.list();
+/** Without those such as `==`, which only `select` can name. */
+export const TESTS: readonly MemberInfo[] = TEST_TABLE.list().filter(({ name }) => /^\w/.test(name));
+
+export function describe(wrapped: Value): Description {
+  const fetched = attempt(() => unwrap(wrapped));
+  const value = fetched === undefined ? wrapped : fetched;
+  const type = typeName(value);
+  if (value instanceof Undefined) return { type, isUndefined: true };
+  if (value instanceof Builtin)
+    return { type, isUndefined: false, signature: value.info.signature, doc: value.info.doc };
+  return { type, isUndefined: false, repr: attempt(() => repr(value)), text: attempt(() => str(value)) };
+}
+
+/** What can follow a dot: keys first, then attributes and methods. */
+export function membersOf(value: Value): MemberInfo[] {
+  return attempt(() => listMembers(unwrap(value))) ?? [];
+}
+
+/** What an expression gives with only the context's names in scope; undefined where it fails. */
+export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
+  return attempt(() => {
+    const shared = new Shared(airflowLookup(context), true);
+    return evaluate(expression, new Scope({ session: new Session(context, host), file: '', shared }, []));
+  });
+}
+
+function attempt<T>(run: () => T): T | undefined {
+  try {
+    return metered(run);
+  } catch (thrown) {
+    asProblem(thrown);
+    return undefined;
+  }
+}

@@ -1,0 +1,276 @@
+import {
+  type Body,
+  children,
+  type Identifier,
+  type Node,
+  type NodeOf,
+  type Statement,
+  type StatementOf,
+  type Template,
+  variablesIn,
+  walk,
+} from './tree';
+import type { Span } from './types';
+
+/** One place that defines a name. An `implicit` one, such as `loop` or `caller`, has the span of its tag. */
+export interface Binding extends Identifier {
+  kind: 'set' | 'for' | 'with' | 'macro' | 'parameter' | 'import' | 'from' | 'implicit';
+  statement: Statement;
+}
+
+export interface Use extends Reach {
+  node: NodeOf<'name'>;
+}
+
+export interface Scopes {
+  bindings: Binding[];
+  uses: Use[];
+  /** One binding for each name that can be read there, the innermost first. */
+  visibleAt(offset: number): Binding[];
+}
+
+interface Reach {
+  /** Those that can have given the name its value. */
+  bindings: Binding[];
+  /** On some path none has, and the name is looked up in the context. */
+  free: boolean;
+}
+
+/** The top level, or the body of any block but an `if`. */
+interface Frame {
+  span: Span;
+  parent?: Frame;
+  /** A macro or `block` runs later than where it stands, so it also sees what is assigned below it. */
+  runsLater: boolean;
+  /** By name, each with the offset from which it holds. */
+  defined: Map<string, { binding: Binding; from: number }[]>;
+}
+
+/** What is assigned so far in a frame, or in one branch of an `if`. */
+interface Flow {
+  frame: Frame;
+  parent?: Flow;
+  reaches: Map<string, Reach>;
+}
+
+/** Which definitions each name may stand for, by Jinja's scoping and over every branch. */
+export function analyzeScopes(template: Template): Scopes {
+  const analysis = new Analysis(template);
+  const { bindings, uses, frames } = analysis;
+  return {
+    bindings: bindings.sort((a, b) => a.span.start - b.span.start),
+    uses: uses.sort((a, b) => a.node.span.start - b.node.span.start),
+    visibleAt(offset) {
+      const visible = new Map<string, Binding>();
+      let isLater = false;
+      const innermost = frames.findLast(({ span }) => span.start <= offset && offset <= span.end);
+      for (let frame = innermost; frame; frame = frame.parent) {
+        for (const [name, all] of frame.defined) {
+          const found = all.findLast(({ from }) => from <= offset) ?? (isLater ? all[0] : undefined);
+          if (found && !visible.has(name)) visible.set(name, found.binding);
+        }
+        isLater ||= frame.runsLater;
+      }
+      return [...visible.values()];
+    },
+  };
+}
+
+class Analysis {
+  readonly bindings: Binding[] = [];
+  readonly uses: Use[] = [];
+  readonly frames: Frame[] = [];
+  private readonly late: { use: Use; frames: Frame[] }[] = [];
+
+  constructor({ text, body }: Template) {
+    const top = this.open({ start: 0, end: text.length });
+    let inheriting: Statement | undefined;
+    walk(body, (node) => {
+      if (node.kind === 'block' || node.kind === 'extends') inheriting ??= node;
+    });
+    if (inheriting) this.imply(top, ['self'], inheriting);
+    this.visitAll(body, top);
+    for (const { use, frames } of this.late) addLaterBindings(use, frames);
+  }
+
+  private visitAll(statements: Statement[], flow: Flow): void {
+    for (const statement of statements) this.visit(statement, flow);
+  }
+
+  private visit(statement: Statement, flow: Flow): void {
+    const defineAfter = (kind: Binding['kind'], names: Identifier[]) =>
+      this.define(flow, names, kind, statement, statement.span.end);
+    switch (statement.kind) {
+      case 'if':
+        this.visitIf(statement, flow);
+        break;
+      case 'for':
+        this.visitFor(statement, flow);
+        break;
+      case 'macro':
+        this.define(flow, [statement.name], 'macro', statement, statement.body.span.start);
+        this.visitCallable(statement, flow);
+        break;
+      case 'callBlock':
+        this.read([statement.call], flow);
+        this.visitCallable(statement, flow);
+        break;
+      case 'with': {
+        const inner = this.open(statement.body.span, flow);
+        for (const { target, value } of statement.bindings) {
+          this.read([value], flow);
+          this.define(inner, variablesIn(target), 'with', statement);
+        }
+        this.visitAll(statement.body.statements, inner);
+        break;
+      }
+      case 'block': {
+        const inner = this.open(statement.body.span, statement.scoped ? flow : topLevelOf(flow), true);
+        this.imply(inner, ['super'], statement);
+        this.visitAll(statement.body.statements, inner);
+        break;
+      }
+      case 'setBlock':
+      case 'filterBlock':
+      case 'autoescape':
+        this.read(children({ ...statement, body: { ...statement.body, statements: [] } }), flow);
+        this.visitBody(statement.body, flow);
+        break;
+      case 'broken':
+        this.visitBroken(statement, flow);
+        break;
+      default:
+        this.read(children(statement), flow);
+    }
+    if (statement.kind === 'set' || statement.kind === 'setBlock') defineAfter('set', variablesIn(statement.target));
+    if (statement.kind === 'import') defineAfter('import', [statement.alias]);
+    if (statement.kind === 'from') {
+      const names = statement.names.map(({ name, alias }) => alias ?? name);
+      defineAfter('from', names);
+    }
+  }
+
+  private visitBody(body: Body, flow: Flow): void {
+    this.visitAll(body.statements, this.open(body.span, flow));
+  }
+
+  private visitIf({ branches }: StatementOf<'if'>, flow: Flow): void {
+    const assigned = new Map<string, Reach[]>();
+    for (const { test, body } of branches) {
+      const branch: Flow = { frame: flow.frame, parent: flow, reaches: new Map() };
+      this.read(test ? [test] : [], flow);
+      this.visitAll(body.statements, branch);
+      for (const [name, reach] of branch.reaches) append(assigned, name, reach);
+    }
+    const pathCount = branches.length + (branches.at(-1)?.test ? 1 : 0);
+    for (const [name, reaches] of assigned) {
+      if (reaches.length < pathCount) reaches.unshift(reachOf(name, flow));
+      flow.reaches.set(name, merged(reaches));
+    }
+  }
+
+  private visitFor(loop: StatementOf<'for'>, flow: Flow): void {
+    const { target, iterable, test, body, otherwise } = loop;
+    this.read([iterable], flow);
+    const inner = this.open({ start: test?.span.start ?? body.span.start, end: body.span.end }, flow);
+    this.define(inner, variablesIn(target), 'for', loop);
+    this.read(test ? [test] : [], inner);
+    this.imply(inner, ['loop'], loop, body.span.start);
+    this.visitAll(body.statements, inner);
+    if (otherwise) this.visitBody(otherwise, flow);
+  }
+
+  private visitCallable(statement: StatementOf<'macro' | 'callBlock'>, flow: Flow): void {
+    const { parameters, body } = statement;
+    const inner = this.open(body.span, flow, statement.kind === 'macro');
+    this.imply(inner, ['varargs', 'kwargs', 'caller'], statement);
+    this.define(inner, parameters, 'parameter', statement);
+    for (const { default: value } of parameters) this.read(value ? [value] : [], inner);
+    this.visitAll(body.statements, inner);
+  }
+
+  /** Any new name in the tag may be one that it was to define, and a use of it is no second mistake. */
+  private visitBroken(statement: StatementOf<'broken'>, flow: Flow): void {
+    const [keyword = '', ...names] = statement.names;
+    const defines = /^(?:set|for|with|macro|call|import|from)$/.test(keyword);
+    for (const name of defines ? names : []) if (reachOf(name, flow).free) flow.reaches.set(name, merged([]));
+    for (const body of statement.bodies) {
+      const inner = this.open(body.span, flow);
+      this.imply(inner, keyword === 'for' ? ['loop'] : ['varargs', 'kwargs', 'caller'], statement);
+      this.visitAll(body.statements, inner);
+    }
+  }
+
+  private open(span: Span, parent?: Flow, runsLater = false): Flow {
+    const frame: Frame = { span, parent: parent?.frame, runsLater, defined: new Map() };
+    this.frames.push(frame);
+    return { frame, parent, reaches: new Map() };
+  }
+
+  private define(flow: Flow, names: Identifier[], kind: Binding['kind'], statement: Statement, from = 0): void {
+    for (const { name, span } of names) {
+      const binding = { name, span, kind, statement };
+      this.bindings.push(binding);
+      append(flow.frame.defined, name, { binding, from });
+      flow.reaches.set(name, { bindings: [binding], free: false });
+    }
+  }
+
+  private imply(flow: Flow, names: string[], statement: Statement, from = 0): void {
+    const span = 'body' in statement ? statement.body.tag : statement.span;
+    const identifiers = names.map((name) => ({ name, span }));
+    this.define(flow, identifiers, 'implicit', statement, from);
+  }
+
+  private read(nodes: Node[], flow: Flow): void {
+    walk(nodes, (node) => {
+      if (node.kind !== 'name') return;
+      const use = { node, ...reachOf(node.name, flow) };
+      this.uses.push(use);
+      const frames = framesSeenLater(node.name, flow);
+      if (frames.length > 0) this.late.push({ use, frames });
+    });
+  }
+}
+
+function reachOf(name: string, flow: Flow | undefined): Reach {
+  return flow ? (flow.reaches.get(name) ?? reachOf(name, flow.parent)) : { bindings: [], free: true };
+}
+
+/** The frames around a macro or block, out to the one that has assigned the name so far. */
+function framesSeenLater(name: string, start: Flow): Frame[] {
+  const frames = new Set<Frame>();
+  let isLater = false;
+  for (let flow: Flow | undefined = start; flow; flow = flow.parent) {
+    if (isLater) frames.add(flow.frame);
+    if (flow.reaches.get(name)?.free === false) break;
+    isLater ||= flow.frame.runsLater && flow.parent?.frame !== flow.frame;
+  }
+  return [...frames];
+}
+
+function addLaterBindings(use: Use, frames: Frame[]): void {
+  const { name, span } = use.node;
+  const later = frames.flatMap(({ defined }) => defined.get(name) ?? []).filter(({ from }) => from > span.start);
+  if (later.length === 0) return;
+  // A name that is only ever assigned below is the frame's own from its first line.
+  use.free &&= use.bindings.length > 0;
+  use.bindings = [...use.bindings, ...later.map(({ binding }) => binding)];
+}
+
+function topLevelOf(flow: Flow): Flow {
+  return flow.frame.parent && flow.parent ? topLevelOf(flow.parent) : flow;
+}
+
+function merged(reaches: Reach[]): Reach {
+  return {
+    bindings: [...new Set(reaches.flatMap(({ bindings }) => bindings))],
+    free: reaches.some(({ free }) => free),
+  };
+}
+
+function append<T>(lists: Map<string, T[]>, name: string, item: T): void {
+  const list = lists.get(name);
+  if (list) list.push(item);
+  else lists.set(name, [item]);
+}
