@@ -1,6 +1,13 @@
 export { quickFixes } from './actions';
+export { completions } from './completion';
+export type { Completion } from './completion-item';
 export { contextFields, editContext } from './context-form';
 export { hints } from './hints';
+export { hover } from './hover';
 export { inactiveSpans } from './inactive';
+export { type Move, moveEdits } from './moves';
+export { definition, references } from './navigation';
 export { preview } from './preview';
+export { prepareRename, rename } from './rename';
+export { signature } from './signature';
 export type { FileOffset, Snapshot } from './snapshot';

@@ -2,9 +2,8 @@
 import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
 import { MANIFEST, tasksOfFile } from '../pipeline';
-import { type Converter, converterFor, pathOf } from './convert';
-import type { Project } from './project';
 import type { TaskRef } from './protocol';
+import { inFile, type Target } from './target';
 import type { Workspace } from './workspace';
 
 export const CAPABILITIES: lsp.ServerCapabilities = {
@@ -13,29 +12,10 @@ export const CAPABILITIES: lsp.ServerCapabilities = {
   codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix] },
 };
 
-interface Target {
-  project: Project;
-  snapshot: ide.Snapshot;
-  file: string;
-  convert: Converter;
-}
-
 export function registerFeatures(connection: lsp.Connection, workspace: Workspace): void {
-  /** A document outside every pipeline gets no answer. */
-  function inFile<Params extends { textDocument: lsp.TextDocumentIdentifier }, Result>(
-    handler: (target: Target, params: Params) => Result,
-  ): (params: Params) => Result | null {
-    return (params) => {
-      const path = pathOf(params.textDocument.uri);
-      const found = path === undefined ? undefined : workspace.find(path);
-      if (!found) return null;
-      return handler({ ...found, snapshot: found.project.snapshot(), convert: converterFor(found.project) }, params);
-    };
-  }
-
-  connection.languages.inlayHint.on(inFile(inlayHints));
-  connection.onCodeLens(inFile(codeLenses));
-  connection.onCodeAction(inFile(codeActions));
+  connection.languages.inlayHint.on(inFile(workspace, inlayHints));
+  connection.onCodeLens(inFile(workspace, codeLenses));
+  connection.onCodeAction(inFile(workspace, codeActions));
 }
 
 function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {

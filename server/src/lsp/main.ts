@@ -3,6 +3,7 @@ import * as lsp from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { pathOf } from './convert';
 import { CAPABILITIES, registerFeatures } from './features';
+import { LANGUAGE_CAPABILITIES, registerLanguage } from './language';
 import { createPublisher } from './publisher';
 import { registerRequests } from './requests';
 import { createWorkspace } from './workspace';
@@ -28,8 +29,12 @@ connection.onInitialize(({ capabilities, workspaceFolders }) => {
     serverInfo: { name: 'sqldag' },
     capabilities: {
       ...CAPABILITIES,
+      ...LANGUAGE_CAPABILITIES,
       textDocumentSync: lsp.TextDocumentSyncKind.Incremental,
-      workspace: { ...CAPABILITIES.workspace, workspaceFolders: { supported: true, changeNotifications: true } },
+      workspace: {
+        ...LANGUAGE_CAPABILITIES.workspace,
+        workspaceFolders: { supported: true, changeNotifications: true },
+      },
     },
   };
 });
@@ -49,6 +54,7 @@ documents.onDidChangeContent(({ document }) => setText(document, document.getTex
 documents.onDidClose(({ document }) => setText(document, undefined));
 
 registerFeatures(connection, workspace);
+registerLanguage(connection, workspace);
 registerRequests(connection, workspace, publisher);
 documents.listen(connection);
 connection.listen();

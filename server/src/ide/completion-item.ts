@@ -1,0 +1,38 @@
+import type { Span } from '../jinja';
+import type { Pipeline } from '../pipeline';
+
+export interface Completion {
+  label: string;
+  kind: 'variable' | 'param' | 'property' | 'function' | 'method' | 'keyword' | 'task' | 'folder' | 'file' | 'value';
+  detail?: string;
+  /** Plain text. */
+  doc?: string;
+  /** What to write, if not the label. */
+  text?: string;
+  /** How many characters before the word it replaces too. */
+  reachBack?: number;
+}
+
+/** The best come first. `span` is the word that they replace. */
+export interface Completions {
+  span: Span;
+  items: Completion[];
+}
+
+/** Each task by the shortest name that means it. */
+export function taskCompletions(pipeline: Pipeline, exceptFile?: string): Completion[] {
+  return [...pipeline.tasks.values()]
+    .filter(({ file }) => file === undefined || file !== exceptFile)
+    .map(({ id, name, file, settings }) => {
+      const isUnique = pipeline.resolveTask(name) === id && !pipeline.groups.has(name);
+      return { label: isUnique ? name : id, kind: 'task', detail: file ?? id, doc: settings.doc };
+    });
+}
+
+/** The run of `characters` around an offset. */
+export function wordAround(text: string, offset: number, characters: RegExp): Span {
+  let [start, end] = [offset, offset];
+  while (start > 0 && characters.test(text[start - 1] ?? '')) start--;
+  while (end < text.length && characters.test(text[end] ?? '')) end++;
+  return { start, end };
+}

@@ -1,0 +1,191 @@
+import {
+  contextNames,
+  type Expression,
+  FILTERS,
+  GLOBALS,
+  type MemberInfo,
+  membersOf,
+  type Node,
+  type NodeOf,
+  TESTS,
+} from '../jinja';
+import { paramsOf } from '../pipeline';
+import { factsOf } from '../pipeline/facts';
+import { DICT_METHODS } from '../pipeline/lint/names';
+import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
+import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
+import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
+import { paramDefault, paramDescription, paramType } from './param-text';
+import { type FileOffset, type Snapshot, traceOf } from './snapshot';
+import { yamlCompletions } from './yaml';
+
+const WORD = /[\p{L}\p{N}_]/u;
+const STATEMENTS = 'if elif else for set do with macro call filter raw include import from extends block'.split(' ');
+const CLOSERS = 'if for set with macro call filter raw block'.split(' ').map((name) => `end${name}`);
+
+/** A template with the placeholder in it, and the innermost node that holds that. */
+interface Site extends FileOffset {
+  snapshot: Snapshot;
+  node: Node;
+  parent?: Node;
+}
+
+export function completions(snapshot: Snapshot, at: FileOffset): Completions | undefined {
+  const { pipeline } = snapshot;
+  const inside = inTemplate(pipeline, at);
+  if (!inside) return yamlCompletions(pipeline, at);
+  const text = pipeline.template(inside.file)?.text ?? '';
+  const site = siteOf(snapshot, inside, text);
+  if (!site) return undefined;
+  const { offset } = inside;
+  const isString = site.node.kind === 'string';
+  const word = isString
+    ? { start: site.node.span.start + 1, end: wordAround(text, offset, /[\p{L}\p{N}_./-]/u).end }
+    : wordAround(text, offset, WORD);
+  const opensStatement = /\{%[-+]?\s*$/.test(text.slice(Math.max(0, word.start - 40), word.start));
+  const items = opensStatement
+    ? [...STATEMENTS, ...CLOSERS].map((label): Completion => ({ label, kind: 'keyword' }))
+    : itemsAt(site);
+  const distinct = items.filter(
+    ({ label }, index) => !label.includes(PLACEHOLDER) && items.findIndex((other) => other.label === label) === index,
+  );
+  const shift = at.offset - offset;
+  return distinct.length ? { span: { start: word.start + shift, end: word.end + shift }, items: distinct } : undefined;
+}
+
+/** Tries the text as it is, and with a string closed that may still be open. */
+function siteOf(snapshot: Snapshot, { file, offset }: FileOffset, text: string): Site | undefined {
+  const [head, tail] = asTag(text.slice(0, offset), text.slice(offset));
+  const sites = ['', "'", '"'].map((closer) => (): Site | undefined => {
+    const patched = withText(snapshot, file, head + PLACEHOLDER + closer + tail);
+    const [node, parent] = nodesAt(patched.pipeline, { file, offset: offset + 1 });
+    return node && { snapshot: patched, file, offset: offset + 1, node, parent };
+  });
+  const asTyped = sites[0]?.();
+  if (!asTyped || asTyped.node.kind === 'text') return undefined;
+  const isWhole = (site?: Site): boolean => site?.node.kind === 'string' && !/[\r\n]|[%}]\}/.test(site.node.value);
+  const isInString = asTyped.node.kind === 'string' || /['"][^'"\s]*$/.test(head.slice(-200));
+  if (isWhole(asTyped) || !isInString || ['name', 'attribute', 'filter'].includes(asTyped.node.kind)) return asTyped;
+  return (
+    sites
+      .slice(1)
+      .map((site) => site())
+      .find(isWhole) ?? asTyped
+  );
+}
+
+/** A half-typed `<< name` is no alias yet, so it is read as the tag that it will stand for. */
+function asTag(head: string, tail: string): [string, string] {
+  const typed = /(?:^|[^<])<<([ \t]*[\w.]*)$/.exec(head.slice(-200))?.[1];
+  if (typed === undefined || /^[ \t]*\d/.test(typed)) return [head, tail];
+  return [`${head.slice(0, -typed.length - 2)}{{${typed}`, tail.replace(/^([\w.]*[ \t]*)(>>)?/, '$1}}')];
+}
+
+function itemsAt(site: Site): Completion[] {
+  const { node, snapshot, file, offset } = site;
+  const { pipeline } = snapshot;
+  if (node.kind === 'name') return [...keywordsOf(site), ...names(site)];
+  if (node.kind === 'string') return stringItems(site, node);
+  if (node.kind === 'attribute') return members(site, node.object).map(asAttribute);
+  if (node.kind === 'test') return touches(node.name.span, offset) ? TESTS.map(fromInfo) : [];
+  if (node.kind === 'from') {
+    const isImported = node.names.some(({ name }) => touches(name.span, offset));
+    return isImported
+      ? exported(pipeline, loadedPath(pipeline, file, node) ?? '').map((one) => defined(site, one))
+      : [];
+  }
+  const filters = node.kind === 'filter' ? [node] : 'filters' in node ? node.filters : [];
+  const ours = (info: MemberInfo): number => Number(info.name === 'sql' || info.name === 'ident');
+  return filters.some(({ name }) => touches(name.span, offset))
+    ? FILTERS.toSorted((a, b) => ours(b) - ours(a)).map(fromInfo)
+    : [];
+}
+
+function names(site: Site): Completion[] {
+  const { snapshot, file, offset } = site;
+  const { pipeline } = snapshot;
+  const template = pipeline.template(file);
+  const visible = (template ? factsOf(template).scopes.visibleAt(offset) : []).map((binding) => ({ file, binding }));
+  return [
+    ...[...visible, ...inheritedBy(pipeline, file)].map((definition) => defined(site, definition)),
+    ...params(site)
+      .map(asAttribute)
+      .map(({ label, text, ...item }) => ({ ...item, label: `params${text ?? `.${label}`}`, reachBack: 0 })),
+    ...[...contextNames(pipeline.settings.airflow), ...GLOBALS].map(fromInfo),
+  ];
+}
+
+/** The parameters of the macro whose call the cursor is in. */
+function keywordsOf({ snapshot: { pipeline }, file, node, parent }: Site): Completion[] {
+  if (parent?.kind !== 'call' || !parent.args.some(({ kind, value }) => kind === 'positional' && value === node))
+    return [];
+  const macro = macroOf(pipeline, definitionsOf(pipeline, file, parent.callee)[0]);
+  return (macro?.statement.parameters ?? []).map(({ name }) => ({
+    label: `${name}=`,
+    kind: 'property',
+    detail: macro?.signature,
+  }));
+}
+
+function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
+  const { snapshot, file, parent } = site;
+  const { pipeline } = snapshot;
+  if (node.namesTask) return taskCompletions(pipeline, file);
+  const template = pipeline.template(file);
+  const holder = parent?.kind === 'list' ? template && factsOf(template).parents.get(parent) : parent;
+  if (holder && 'template' in holder) {
+    // Including a task's file would take that task out of the graph, so those come last.
+    const isTask = (path: string): number => Number([...pipeline.tasks.values()].some((task) => task.file === path));
+    const files = pipeline.loadableFiles().filter((path) => path !== file);
+    return files.sort((a, b) => isTask(a) - isTask(b)).map((label) => ({ label, kind: 'file' }));
+  }
+  const isGet =
+    parent?.kind === 'call' &&
+    parent.callee.kind === 'attribute' &&
+    parent.callee.name.name === 'get' &&
+    parent.args[0]?.value === node;
+  const object =
+    parent?.kind === 'item' && parent.key === node
+      ? parent.object
+      : isGet && parent.callee.kind === 'attribute'
+        ? parent.callee.object
+        : undefined;
+  return object ? members(site, object).filter(({ kind }) => kind === 'param' || kind === 'property') : [];
+}
+
+function members(site: Site, object: Expression): Completion[] {
+  const { snapshot, file } = site;
+  const { pipeline } = snapshot;
+  const imported = importedBy(pipeline, file, object);
+  if (imported.length) return imported.flatMap((path) => exported(pipeline, path)).map((one) => defined(site, one));
+  const template = pipeline.template(file);
+  const isParams = template && factsOf(template).accesses.some(({ root }) => root === object && root.name === 'params');
+  const rank = ({ kind }: MemberInfo): number => Number(kind === 'method');
+  const infos = valuesOf(snapshot, file, object).flatMap(membersOf);
+  return [...(isParams ? params(site) : []), ...infos.sort((a, b) => rank(a) - rank(b)).map(fromInfo)];
+}
+
+function params({ snapshot, file }: Site): Completion[] {
+  return [...paramsOf(snapshot.pipeline, traceOf(snapshot, file).task).values()].map((param) => {
+    const value = paramDefault(param);
+    const detail = `${paramType(param)}${value === undefined ? '' : ` = ${value}`}`;
+    return { label: param.name, kind: 'param', detail, doc: paramDescription(param) };
+  });
+}
+
+/** A key that a dot can't reach is written in brackets. */
+function asAttribute(item: Completion): Completion {
+  const isHidden = item.kind === 'param' && DICT_METHODS.has(item.label);
+  if (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(item.label) && !isHidden) return item;
+  return { ...item, text: `['${item.label.replace(/['\\]/g, '\\$&')}']`, reachBack: 1 };
+}
+
+function defined({ snapshot }: Site, definition: Definition): Completion {
+  const label = definition.binding.name;
+  const macro = macroOf(snapshot.pipeline, definition);
+  return macro ? { label, kind: 'function', detail: macro.signature, doc: macro.doc } : { label, kind: 'variable' };
+}
+
+function fromInfo({ name, kind, signature, doc }: MemberInfo): Completion {
+  return { label: name, kind: kind === 'method' ? 'method' : 'property', detail: signature, doc };
+}

@@ -1,0 +1,78 @@
+// What stands at the cursor, in text that may be half typed.
+import { type Expression, type Node, parseTemplate, type Span, type Value, valueIn } from '../jinja';
+import { MANIFEST, type Pipeline, templateContext } from '../pipeline';
+import { factsOf } from '../pipeline/facts';
+import { type FileOffset, type Snapshot, traceOf } from './snapshot';
+
+/** Put at the cursor, it makes a name of nothing, and shows where the cursor went in the tree. */
+export const PLACEHOLDER = 'sqldagCursor';
+
+export function touches({ start, end }: Span, offset: number): boolean {
+  return start <= offset && offset <= end;
+}
+
+/** The same place in a template, even one that is written in the manifest. Undefined in YAML. */
+export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
+  if (file !== MANIFEST) {
+    const template =
+      /\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) || pipeline.templatePaths().includes(file)
+        ? pipeline.template(file)
+        : undefined;
+    return template && !template.plain && offset >= template.headerEnd ? { file, offset } : undefined;
+  }
+  for (const { file: own, templatePath } of pipeline.tasks.values()) {
+    const template = own ? undefined : pipeline.template(templatePath);
+    const located = (start: number, end = start): Span =>
+      pipeline.locate({ file: templatePath, span: { start, end } }).span;
+    if (!template || template.plain || !touches(located(0, template.text.length), offset)) continue;
+    let [low, high] = [0, template.text.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (located(middle).start < offset) low = middle + 1;
+      else high = middle;
+    }
+    return { file: templatePath, offset: low };
+  }
+  return undefined;
+}
+
+/** The nodes around an offset, the innermost first. */
+export function nodesAt(pipeline: Pipeline, { file, offset }: FileOffset): Node[] {
+  const template = pipeline.template(file);
+  return template
+    ? factsOf(template)
+        .nodes.filter(({ span }) => touches(span, offset))
+        .reverse()
+    : [];
+}
+
+/** The snapshot as it would be with other text in one template. */
+export function withText({ pipeline, context }: Snapshot, file: string, text: string): Snapshot {
+  const patched = parseTemplate(text, { headerEnd: pipeline.template(file)?.headerEnd });
+  return {
+    context,
+    pipeline: { ...pipeline, template: (path) => (path === file ? patched : pipeline.template(path)) },
+  };
+}
+
+/** What an expression gave in the render; in a branch not taken, what the context alone says of it. */
+export function valuesOf(snapshot: Snapshot, file: string, node: Expression): Value[] {
+  const { pipeline, context } = snapshot;
+  const { values, task } = traceOf(snapshot, file);
+  const template = pipeline.template(file);
+  if (values.has(node) || !template) return values.get(node) ?? [];
+  const { bindingsOf, scopes } = factsOf(template);
+  const [binding, ...others] = (node.kind === 'name' && bindingsOf.get(node)) || [];
+  const assignment = binding?.statement;
+  if (
+    assignment?.kind === 'set' &&
+    assignment.target.kind === 'variable' &&
+    !others.length &&
+    assignment.span.end <= node.span.start
+  ) {
+    return valuesOf(snapshot, file, assignment.value);
+  }
+  if (scopes.uses.some((use) => !use.free && touches(node.span, use.node.span.start))) return [];
+  const value = valueIn(node, templateContext(pipeline, task, context), pipeline);
+  return value === undefined ? [] : [value];
+}

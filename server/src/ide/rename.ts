@@ -1,0 +1,84 @@
+import { ALL_CONTEXT_NAMES, type FileSpan } from '../jinja';
+import type { Pipeline, TextEdit } from '../pipeline';
+import { factsOf } from '../pipeline/facts';
+import { DICT_METHODS } from '../pipeline/lint/names';
+import { insidePath, parentOf, safeId } from '../pipeline/names';
+import { type Move, moveEdits } from './moves';
+import type { FileOffset } from './snapshot';
+import { allOccurrences, type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
+
+export type Renamed = { edits: TextEdit[]; moves: Move[] } | { problem: string };
+
+const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+const JINJA_WORDS =
+  /^(and|or|not|in|is|if|else|true|false|none|True|False|None|loop|caller|self|super|varargs|kwargs)$/;
+
+/** What a rename would replace, and the name to offer. */
+export function prepareRename(pipeline: Pipeline, at: FileOffset): (FileSpan & { name: string }) | undefined {
+  const found = occurrenceAt(pipeline, at);
+  if (!found) return undefined;
+  const { kind, id, file, span } = found;
+  const written = pipeline.text(file)?.slice(span.start, span.end) ?? '';
+  const name = kind === 'task' ? pipeline.tasks.get(id)?.name : kind === 'variable' ? written : id;
+  return name === undefined ? undefined : { file, span, name };
+}
+
+export function rename(pipeline: Pipeline, at: FileOffset, name: string): Renamed {
+  const found = occurrenceAt(pipeline, at);
+  if (!found) return { problem: 'There is nothing to rename here.' };
+  if (name === prepareRename(pipeline, at)?.name) return { edits: [], moves: [] };
+  if (found.kind === 'task') return renameTask(pipeline, found.id, name);
+  if (found.kind === 'file' || found.kind === 'folder') return move(pipeline, found.id, name);
+  if (!IDENTIFIER.test(name)) return { problem: `'${name}' is not a name: use letters, digits and _.` };
+  const occurrences = occurrencesOf(pipeline, found);
+  const problem = found.kind === 'param' ? paramClash(pipeline, name) : variableClash(pipeline, occurrences, name);
+  return problem
+    ? { problem }
+    : { edits: occurrences.map(({ file, span }) => ({ file, span, text: name })), moves: [] };
+}
+
+function paramClash(pipeline: Pipeline, name: string): string | undefined {
+  if (DICT_METHODS.has(name)) return `params.${name} would be the method of a dict. Choose another name.`;
+  const isTaken = allOccurrences(pipeline).some(
+    ({ kind, id, declares }) => kind === 'param' && id === name && declares,
+  );
+  return isTaken ? `There is a param named '${name}' already.` : undefined;
+}
+
+function variableClash(pipeline: Pipeline, occurrences: Occurrence[], name: string): string | undefined {
+  if (JINJA_WORDS.test(name) || ALL_CONTEXT_NAMES.includes(name))
+    return `'${name}' has a meaning of its own in a template.`;
+  const clashing = occurrences.find(({ file, span }) => {
+    const template = pipeline.template(file);
+    const isQualified = template?.text[span.start - 1] === '.';
+    return template && !isQualified && factsOf(template).scopes.bindings.some((binding) => binding.name === name);
+  });
+  return clashing && `${clashing.file} defines '${name}' already.`;
+}
+
+function renameTask(pipeline: Pipeline, id: string, name: string): Renamed {
+  const task = pipeline.tasks.get(id);
+  if (!task || !name || safeId(name) !== name)
+    return { problem: `A task's name has only letters, digits, _, . and -.` };
+  const newId = task.group ? `${task.group}.${name}` : name;
+  if (pipeline.tasks.has(newId) || pipeline.groups.has(newId)) return { problem: `The id '${newId}' is taken.` };
+  if (task.file !== task.declaration.file) return { edits: moveEdits(pipeline, [], { id, name }), moves: [] };
+  if (/^[_.]/.test(name)) return { problem: `A file whose name starts with ${name[0]} is not a task.` };
+  return move(
+    pipeline,
+    task.file,
+    `${parentOf(task.file)}/${name}${/\.[^.]*$/.exec(task.file)?.[0]}`.replace(/^\//, ''),
+  );
+}
+
+function move(pipeline: Pipeline, from: string, typed: string): Renamed {
+  const to = insidePath(typed);
+  if (!to) return { problem: "A path starts at the pipeline's root, and stays inside it." };
+  const files = pipeline.loadableFiles();
+  const exists = (path: string): boolean =>
+    pipeline.text(path) !== undefined || files.some((file) => file.startsWith(`${path}/`));
+  if (!exists(from)) return { problem: `There is no file or folder '${from}'.` };
+  // Where letter case is ignored, a change of case alone finds the file itself.
+  if (exists(to) && to.toLowerCase() !== from.toLowerCase()) return { problem: `${to} exists already.` };
+  return { edits: moveEdits(pipeline, [{ from, to }]), moves: [{ from, to }] };
+}

@@ -1,0 +1,166 @@
+// Every place that names a param, task, folder, file, macro or variable.
+import { type Binding, type FileSpan, references, type Template } from '../jinja';
+import { MANIFEST, type Pipeline } from '../pipeline';
+import { factsOf, paramStep } from '../pipeline/facts';
+import { insidePath } from '../pipeline/names';
+import { unquoted } from '../pipeline/templates';
+import type { KeyPath, YamlText } from '../pipeline/yaml-text';
+import { type Definition, definitionsOf, exported, loadedPath, loadsOf, macroOf, original } from './bindings';
+import { touches } from './cursor';
+import type { FileOffset } from './snapshot';
+
+export interface Occurrence extends FileSpan {
+  kind: 'param' | 'task' | 'folder' | 'file' | 'variable';
+  /** The same for all occurrences of one thing: a param's name, a task's id, a path. */
+  id: string;
+  declares?: boolean;
+  /** It stands in YAML, not in a template. */
+  inYaml?: boolean;
+}
+
+export function occurrenceAt(pipeline: Pipeline, { file, offset }: FileOffset): Occurrence | undefined {
+  const inline = [...pipeline.tasks.values()].filter((task) => !task.file).map((task) => task.templatePath);
+  const files = file === MANIFEST ? [MANIFEST, ...inline] : [file];
+  return files.flatMap((each) => occurrencesIn(pipeline, each)).find(({ span }) => touches(span, offset));
+}
+
+/** Files that are no task count too, so that a rename leaves none behind. */
+export function allOccurrences(pipeline: Pipeline): Occurrence[] {
+  const files = new Set([MANIFEST, ...pipeline.templatePaths(), ...(pipeline.lone ? [] : pipeline.loadableFiles())]);
+  const all = [...files].flatMap((file) => occurrencesIn(pipeline, file));
+  return [...new Map(all.map((one) => [`${one.file}:${one.span.start}:${one.kind}`, one])).values()];
+}
+
+export function occurrencesOf(pipeline: Pipeline, { kind, id }: Occurrence): Occurrence[] {
+  return allOccurrences(pipeline).filter((other) => other.kind === kind && other.id === id);
+}
+
+function occurrencesIn(pipeline: Pipeline, file: string): Occurrence[] {
+  const yaml = pipeline.yaml(file);
+  const template = file === MANIFEST ? undefined : pipeline.template(file);
+  const inTemplate = template ? [...namedIn(pipeline, file, template), ...variablesIn(pipeline, file, template)] : [];
+  return [
+    ...(yaml ? yamlOccurrences(pipeline, yaml).map((one) => ({ ...one, inYaml: true })) : []),
+    ...inTemplate.map((one) => ({ ...one, ...pipeline.locate(one) })),
+  ].filter(({ span }) => span.start < span.end);
+}
+
+function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
+  const keysOf = (path: KeyPath): KeyPath[] => {
+    const mapping = yaml.dataAt(path);
+    return mapping instanceof Map ? [...mapping.keys()].map((key) => [...path, key]) : [];
+  };
+  const [folders, entries] = [keysOf(['folders']), keysOf(['tasks'])];
+  const params = [[], ['defaults'], ...folders, ...entries].flatMap((path) => keysOf([...path, 'params']));
+  const pathAt = (path: KeyPath): Occurrence[] => {
+    const written = yaml.dataAt(path);
+    const id = typeof written === 'string' ? insidePath(written) : undefined;
+    return id ? [{ kind: 'file', id, ...yaml.valueAt(path) }] : [];
+  };
+  return [
+    ...params.map(
+      (path): Occurrence => ({ kind: 'param', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) }),
+    ),
+    ...folders.map(
+      (path): Occurrence => ({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) }),
+    ),
+    ...entries.flatMap((path) => pathAt([...path, 'file'])),
+    ...(yaml.file === MANIFEST ? pathAt(['doc']) : []),
+    ...[...(yaml.file === MANIFEST ? pipeline.tasks.values() : [])]
+      .filter(({ declaration }) => declaration.file === MANIFEST)
+      .map(({ id, declaration }): Occurrence => ({ kind: 'task', id, declares: true, ...declaration })),
+    ...pipeline.mentions
+      .filter(({ file }) => file === yaml.file)
+      .map(
+        ({ task, folder = '', file, span }): Occurrence => ({
+          kind: task ? 'task' : 'folder',
+          id: task ?? folder,
+          file,
+          span,
+        }),
+      ),
+  ];
+}
+
+/** Params, tasks and files. */
+function namedIn(pipeline: Pipeline, file: string, template: Template): Occurrence[] {
+  const { accesses, parents } = factsOf(template);
+  const params = accesses.flatMap((access): Occurrence[] => {
+    const step = paramStep(access);
+    const parent = parents.get(step?.node ?? access.node);
+    const isMethod = step?.via === 'attribute' && parent?.kind === 'call' && parent.callee === step.node;
+    if (step) return isMethod ? [] : [{ kind: 'param', id: step.name, file, span: step.span }];
+    const key = /^(params|dag_run\.conf)$/.test(access.path) && parent?.kind === 'compare' ? parent.first : undefined;
+    return key?.kind === 'string' ? [{ kind: 'param', id: key.value, file, span: unquoted(key.span) }] : [];
+  });
+  const tasks = references(template).xcomTasks.flatMap(({ name, span }): Occurrence[] => {
+    const id = pipeline.resolveTask(name);
+    return id === undefined ? [] : [{ kind: 'task', id, file, span: unquoted(span) }];
+  });
+  return [
+    ...params,
+    ...tasks,
+    ...loadsOf(pipeline, file).map(({ path, span }): Occurrence => ({ kind: 'file', id: path, file, span })),
+  ];
+}
+
+/** Macros, their parameters, and what `set`, `for` and `import` define. */
+function variablesIn(pipeline: Pipeline, file: string, template: Template): Occurrence[] {
+  const { nodes, scopes } = factsOf(template);
+  const found: Occurrence[] = [];
+  const add = (definition: Definition | undefined, span: FileSpan['span'], declares = false): void => {
+    if (definition) found.push({ kind: 'variable', id: idOf(pipeline, definition), file, span, declares });
+  };
+  for (const binding of scopes.bindings) {
+    if (binding.kind !== 'implicit') add({ file, binding }, binding.span, !isPlainImport(binding));
+  }
+  for (const node of nodes) {
+    if (node.kind === 'name') add(definitionsOf(pipeline, file, node)[0], node.span);
+    if (node.kind === 'attribute') add(definitionsOf(pipeline, file, node)[0], node.name.span);
+    if (node.kind === 'from') {
+      const path = loadedPath(pipeline, file, node) ?? '';
+      for (const { name, alias } of node.names) if (alias) add(exported(pipeline, path, name.name)[0], name.span);
+    }
+    if (node.kind !== 'call') continue;
+    const macro = macroOf(pipeline, definitionsOf(pipeline, file, node.callee)[0]);
+    const home = macro && pipeline.template(macro.file);
+    for (const argument of node.args) {
+      if (!home || argument.kind !== 'keyword') continue;
+      const binding = factsOf(home).scopes.bindings.find(
+        ({ kind, name, statement }) =>
+          kind === 'parameter' && name === argument.name.name && statement === macro.statement,
+      );
+      add(binding && { file: macro.file, binding }, argument.name.span);
+    }
+  }
+  return found;
+}
+
+function idOf(pipeline: Pipeline, definition: Definition): string {
+  const { file, binding } = isPlainImport(definition.binding) ? original(pipeline, definition) : definition;
+  const template = pipeline.template(file);
+  return `${file}:${((template && firstBindings(template).get(binding)) ?? binding).span.start}`;
+}
+
+/** `from 'a' import b` brings the very name that the other file has. */
+function isPlainImport({ statement, span }: Binding): boolean {
+  return (
+    statement.kind === 'from' && statement.names.some(({ name, alias }) => !alias && name.span.start === span.start)
+  );
+}
+
+const firsts = new WeakMap<Template, Map<Binding, Binding>>();
+
+/** Assignments that can reach the same use are one variable, which goes by the first of them. */
+function firstBindings(template: Template): Map<Binding, Binding> {
+  const known = firsts.get(template);
+  if (known) return known;
+  const groups = new Map<Binding, Binding[]>();
+  for (const { bindings } of factsOf(template).scopes.uses) {
+    const merged = [...new Set(bindings.flatMap((binding) => groups.get(binding) ?? [binding]))];
+    for (const binding of merged.sort((a, b) => a.span.start - b.span.start)) groups.set(binding, merged);
+  }
+  const found = new Map([...groups].map(([binding, [first = binding]]) => [binding, first]));
+  firsts.set(template, found);
+  return found;
+}

@@ -1,0 +1,108 @@
+// Completion and hover in sqldag.yml and in headers.
+import type { Data, Span } from '../jinja';
+import { MANIFEST, type Pipeline } from '../pipeline';
+import { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from '../pipeline/json-schema';
+import { parentOf } from '../pipeline/names';
+import { type KeyPath, parseYaml, type YamlText } from '../pipeline/yaml-text';
+import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
+import { PLACEHOLDER, touches } from './cursor';
+import { codeBlock, paragraphs, plainText } from './markdown';
+import type { FileOffset } from './snapshot';
+
+const schemas = new Map<boolean, JsonSchema>();
+
+function schemaAt(file: string, path: KeyPath): JsonSchema | undefined {
+  const isManifest = file === MANIFEST;
+  if (!schemas.has(isManifest)) schemas.set(isManifest, jsonSchemaOf(isManifest ? 'manifest' : 'header'));
+  return jsonSchemaAt(schemas.get(isManifest), path);
+}
+
+export function keyHover(
+  pipeline: Pipeline,
+  { file, offset }: FileOffset,
+): { span: Span; markdown: string } | undefined {
+  const yaml = pipeline.yaml(file);
+  if (!yaml || !touches(yaml.span, offset)) return undefined;
+  const path = pathsIn(yaml.data).find(
+    (one) => typeof one.at(-1) === 'string' && touches(yaml.keyAt(one).span, offset),
+  );
+  const { description, enum: choices } = (path && schemaAt(file, path)) ?? {};
+  if (!path || !description) return undefined;
+  const markdown = paragraphs(
+    codeBlock(String(path.at(-1)), 'text'),
+    plainText(description),
+    choices && plainText(`One of ${choices.join(', ')}.`),
+  );
+  return { span: yaml.keyAt(path).span, markdown };
+}
+
+export function yamlCompletions(pipeline: Pipeline, { file, offset }: FileOffset): Completions | undefined {
+  const yaml = pipeline.yaml(file);
+  if (!yaml || !touches(yaml.span, offset)) return undefined;
+  const span = wordAround(yaml.text, offset, /[\p{L}\p{N}_./-]/u);
+  const hasColon = /^['"]?[ \t]*:/.test(yaml.text.slice(span.end));
+  const patched = withPlaceholder(yaml, span, hasColon);
+  const { data } = patched;
+  const holdsIt = (value: unknown): boolean => typeof value === 'string' && value.includes(PLACEHOLDER);
+  const keyPath = pathsIn(data).find((path) => holdsIt(path.at(-1)));
+  const valuePath = pathsIn(data).find((path) => holdsIt(patched.dataAt(path)));
+  let items = valuePath ? values(pipeline, file, valuePath) : [];
+  if (keyPath) {
+    const siblings = patched.dataAt(keyPath.slice(0, -1));
+    items = keys(pipeline, file, keyPath.slice(0, -1))
+      .filter(({ label }) => !(siblings instanceof Map && siblings.has(label)))
+      .map((item) => (hasColon ? item : { ...item, text: `${item.label}: ` }));
+  }
+  return items.length ? { span, items } : undefined;
+}
+
+/** A word alone on its line is a key that has no colon yet. */
+function withPlaceholder({ file, text, span: body }: YamlText, word: Span, hasColon: boolean): YamlText {
+  const before = text.slice(Math.max(body.start, text.lastIndexOf('\n', word.start - 1) + 1), word.start);
+  const inserted = PLACEHOLDER + (/^[ \t]*$/.test(before) && !hasColon ? ': ' : '');
+  return parseYaml(file, text.slice(body.start, word.start) + inserted + text.slice(word.end, body.end));
+}
+
+function keys(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
+  const place = file === MANIFEST ? path.join(' ') : '';
+  if (place === 'tasks') return taskCompletions(pipeline);
+  if (place === 'folders') return folderPaths(pipeline).map((label) => ({ label, kind: 'folder' }));
+  if (path[0] === 'environments' && path.length === 3 && path[2] === 'connections') return connections(pipeline);
+  const { properties = {} } = schemaAt(file, path) ?? {};
+  return Object.entries(properties).map(([label, { description }]) => ({ label, kind: 'property', doc: description }));
+}
+
+function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
+  const keyPath = typeof path.at(-1) === 'number' ? path.slice(0, -1) : path;
+  const schema = schemaAt(file, keyPath);
+  const key = schema?.description && keyPath.at(-1);
+  if (key === 'depends_on' || key === 'flow') {
+    const groups = [...pipeline.groups.values()].map(
+      ({ id, folder }): Completion => ({ label: id, kind: 'folder', detail: `${folder}/` }),
+    );
+    return [...taskCompletions(pipeline, file), ...groups];
+  }
+  if (key === 'conn_id') return connections(pipeline);
+  if (key === 'file') return pipeline.loadableFiles().map((label) => ({ label, kind: 'file' }));
+  const choices =
+    schema?.enum ?? schema?.items?.enum ?? schema?.examples ?? (schema?.type === 'boolean' ? [true, false] : []);
+  return choices.map((choice) => ({ label: String(choice), kind: 'value' }));
+}
+
+function connections({ environments, tasks }: Pipeline): Completion[] {
+  const declared = environments.flatMap((environment) => Object.keys(environment.connections));
+  const used = [...tasks.values()].map(({ settings }) => settings.connId);
+  return [...new Set([...declared, ...used])].map((label) => ({ label, kind: 'value' }));
+}
+
+function folderPaths({ tasks }: Pipeline): string[] {
+  const folders = new Set([...tasks.values()].map(({ file = '' }) => parentOf(file)));
+  for (const folder of folders) folders.add(parentOf(folder));
+  return [...folders].filter(Boolean).sort();
+}
+
+/** The path of every key and item. */
+function pathsIn(data: Data, path: KeyPath = []): KeyPath[] {
+  const entries: [PropertyKey, Data][] = data instanceof Map || Array.isArray(data) ? [...data.entries()] : [];
+  return entries.flatMap(([step, value]) => [[...path, step], ...pathsIn(value, [...path, step])]);
+}

@@ -1,0 +1,118 @@
+// The requests about the name at the cursor.
+import * as lsp from 'vscode-languageserver';
+import { pathFrom } from '../disk';
+import * as ide from '../ide';
+import { converterFor, pathOf } from './convert';
+import type { Project } from './project';
+import { inFile, type Target } from './target';
+import type { Workspace } from './workspace';
+
+export const LANGUAGE_CAPABILITIES: lsp.ServerCapabilities = {
+  completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/'] },
+  signatureHelpProvider: { triggerCharacters: ['(', ','] },
+  hoverProvider: true,
+  definitionProvider: true,
+  referencesProvider: true,
+  renameProvider: { prepareProvider: true },
+  workspace: { fileOperations: { willRename: { filters: [{ scheme: 'file', pattern: { glob: '**' } }] } } },
+};
+
+const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
+  variable: lsp.CompletionItemKind.Variable,
+  param: lsp.CompletionItemKind.Field,
+  property: lsp.CompletionItemKind.Property,
+  function: lsp.CompletionItemKind.Function,
+  method: lsp.CompletionItemKind.Method,
+  keyword: lsp.CompletionItemKind.Keyword,
+  task: lsp.CompletionItemKind.Event,
+  folder: lsp.CompletionItemKind.Folder,
+  file: lsp.CompletionItemKind.File,
+  value: lsp.CompletionItemKind.Value,
+};
+
+export function registerLanguage(connection: lsp.Connection, workspace: Workspace): void {
+  connection.onCompletion(inFile(workspace, completion));
+  connection.onSignatureHelp(inFile(workspace, signatureHelp));
+  connection.onHover(inFile(workspace, hover));
+  connection.onDefinition(inFile(workspace, definition));
+  connection.onReferences(inFile(workspace, references));
+  connection.onPrepareRename(inFile(workspace, prepareRename));
+  connection.onRenameRequest(inFile(workspace, rename));
+  connection.workspace.onWillRenameFiles((params) => willRenameFiles(workspace, params));
+}
+
+function completion({ snapshot, file, convert, at }: Target, { position }: lsp.CompletionParams): lsp.CompletionItem[] {
+  const found = ide.completions(snapshot, at(position));
+  if (!found) return [];
+  const { start, end } = found.span;
+  return found.items.map(({ label, kind, detail, doc, text = label, reachBack = 0 }, index) => ({
+    label,
+    kind: KINDS[kind],
+    labelDetails: detail === undefined ? undefined : { description: detail },
+    detail,
+    documentation: doc,
+    sortText: String(index).padStart(5, '0'),
+    filterText: reachBack ? `.${label}` : undefined,
+    textEdit: { range: convert.range({ file, span: { start: start - reachBack, end } }), newText: text },
+  }));
+}
+
+function signatureHelp({ snapshot, at }: Target, { position }: lsp.SignatureHelpParams): lsp.SignatureHelp | null {
+  const found = ide.signature(snapshot, at(position));
+  if (!found) return null;
+  const parameters = found.parameters.map(({ start, end }): lsp.ParameterInformation => ({ label: [start, end] }));
+  return {
+    signatures: [{ label: found.label, documentation: found.doc, parameters }],
+    activeSignature: 0,
+    activeParameter: found.active,
+  };
+}
+
+function hover({ snapshot, file, convert, at }: Target, { position }: lsp.HoverParams): lsp.Hover | null {
+  const found = ide.hover(snapshot, at(position));
+  return found
+    ? { contents: { kind: 'markdown', value: found.markdown }, range: convert.range({ file, span: found.span }) }
+    : null;
+}
+
+function definition({ snapshot, convert, at }: Target, { position }: lsp.DefinitionParams): lsp.LocationLink[] {
+  const found = ide.definition(snapshot.pipeline, at(position));
+  if (!found) return [];
+  return found.targets.map((target) =>
+    lsp.LocationLink.create(
+      convert.uri(target.file),
+      convert.range(target),
+      convert.range(target),
+      convert.range(found.origin),
+    ),
+  );
+}
+
+function references({ snapshot, convert, at }: Target, { position, context }: lsp.ReferenceParams): lsp.Location[] {
+  return ide.references(snapshot.pipeline, at(position), context.includeDeclaration).map(convert.location);
+}
+
+function prepareRename({ snapshot, convert, at }: Target, { position }: lsp.PrepareRenameParams) {
+  const found = ide.prepareRename(snapshot.pipeline, at(position));
+  return found ? { range: convert.range(found), placeholder: found.name } : null;
+}
+
+function rename({ snapshot, convert, at }: Target, { position, newName }: lsp.RenameParams) {
+  const renamed = ide.rename(snapshot.pipeline, at(position), newName);
+  if ('problem' in renamed) return new lsp.ResponseError<void>(lsp.LSPErrorCodes.RequestFailed, renamed.problem);
+  return convert.edit(renamed.edits, renamed.moves);
+}
+
+function willRenameFiles(workspace: Workspace, { files }: lsp.RenameFilesParams): lsp.WorkspaceEdit {
+  const moves = new Map<Project, ide.Move[]>();
+  for (const { oldUri, newUri } of files) {
+    const [source, destination] = [pathOf(oldUri), pathOf(newUri)];
+    const found = source === undefined ? undefined : workspace.find(source);
+    const to = found && destination && pathFrom(found.project.root, destination);
+    if (found?.file && to) moves.set(found.project, [...(moves.get(found.project) ?? []), { from: found.file, to }]);
+  }
+  const changes = [...moves].map(
+    ([project, own]) => converterFor(project).edit(ide.moveEdits(project.snapshot().pipeline, own)).changes,
+  );
+  return { changes: Object.assign({}, ...changes) };
+}

@@ -1,0 +1,50 @@
+// Declarations of params that do nothing, or not what they seem to.
+import type { Data } from '../../jinja';
+import { diagnostic } from '../diagnostic';
+import { type Access, factsOf, paramStep } from '../facts';
+import type { Diagnostic, Param, Pipeline } from '../model';
+
+export function lintParams(pipeline: Pipeline): Diagnostic[] {
+  const declared = [...new Set([pipeline, ...pipeline.tasks.values()].flatMap(({ params }) => [...params.values()]))];
+  if (!declared.length) return [];
+  const used = usedNames(pipeline);
+  return declared.flatMap((param) => [
+    ...(used && !used.has(param.name) ? [unused(param)] : []),
+    ...holdsTemplate(param),
+  ]);
+}
+
+/** Undefined when any param may be in use. */
+function usedNames(pipeline: Pipeline): Set<string> | undefined {
+  const used = new Set<string>();
+  for (const path of pipeline.templatePaths()) {
+    const template = pipeline.template(path);
+    // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
+    if (!template || template.problems.length) return undefined;
+    for (const access of factsOf(template).accesses) {
+      const step = paramStep(access);
+      if (step) used.add(step.name);
+      if (takesAllParams(access)) return undefined;
+    }
+  }
+  return used;
+}
+
+function takesAllParams(access: Access): boolean {
+  const step = paramStep(access);
+  if (!step) return /^(params|(dag|task)\.params)$/.test(access.path);
+  return step.via === 'attribute' && /^(items|keys|values|get)$/.test(step.name);
+}
+
+function unused({ name, declaration }: Param): Diagnostic {
+  return diagnostic('unused-param', declaration, `No template uses the param '${name}'.`);
+}
+
+function holdsTemplate({ name, declaration, default: value }: Param): Diagnostic[] {
+  const holds = (data: Data | undefined): boolean =>
+    typeof data === 'string'
+      ? /\{\{.+\}\}|\{%.+%\}/s.test(data)
+      : (data instanceof Map || Array.isArray(data)) && [...data.values()].some(holds);
+  const message = `A param's value is not rendered, so the tag in '${name}' reaches the SQL as it is. Move it to the template.`;
+  return holds(value) ? [diagnostic('template-in-param', declaration, message)] : [];
+}

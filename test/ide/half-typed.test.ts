@@ -1,0 +1,78 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import * as ide from '../../server/src/ide';
+import type { Span } from '../../server/src/jinja';
+import { checkPipeline } from '../../server/src/pipeline';
+import { fixture } from '../support/fixture';
+import { LIBRARY } from './library';
+
+const TEMPLATE = `/* sqldag
+depends_on: [orders]
+params: { n: 2 }
+*/
+{% import '_lib/etl.sql' as etl -%}
+{% from '_lib/etl.sql' import log as note %}
+{% set cols = {'a': [1, 2.5], "b": (ds, none)} %}
+{% macro m(x, y=1) %}{{ caller(x) }}{% endmacro %}
+{% call(v) m(params['days']) %}{{ v * 2 }}{% endcall %}
+{% for k, v in cols.items() if k is not none %}[{{ k | ident }}]{{ ',' if not loop.last }}{% else %}-{% endfor %}
+{% if params.region in ['EU'] and 1 < params.n <= 3 %}N'<< run_id >> 😀'{% elif false %}{# no #}{% endif %}
+{% with d = logical_date.in_timezone('UTC') %}{{ d.strftime('%Y')[:2] ~ var.value.limit }}{% endwith %}
+{% filter upper %}{% raw %}{{{% endraw %}{% endfilter %}{% set s | trim %} x {% endset %}
+{{ etl.log(s, rows=ti.xcom_pull(task_ids='orders')) }}{% include '_lib/etl.sql' %}`;
+
+const MANIFEST = `${LIBRARY['sqldag.yml']}tasks:
+  t: { sql: "PRINT '{{ params.days }}'", depends_on: orders }
+  u:
+    sql: |
+      {{ ds | sql }}
+flow:
+  - "[t, u] << extract"`;
+
+/** Asks every feature, and holds each span that comes back to its file. */
+function askEverything(file: string, text: string, offset: number) {
+  const { snapshot, pipeline } = fixture({ ...LIBRARY, [file]: text }, { xcoms: { orders: { return_value: '1' } } });
+  const at = { file, offset };
+  const found = checkPipeline(pipeline, snapshot.context);
+  const own = (span?: Span) => (span ? [{ file, span }] : []);
+  const renamed = ide.rename(pipeline, at, 'fresh');
+  const shown = ide.preview(snapshot, file === 'a.sql' ? 'a' : 't');
+  ide.signature(snapshot, at);
+  const spans = [
+    ...found,
+    ...ide.quickFixes(pipeline, found, file, { start: 0, end: text.length }).flatMap(({ fix }) => fix.edits),
+    ...own(ide.completions(snapshot, at)?.span),
+    ...own(ide.hover(snapshot, at)?.span),
+    ...ide.inactiveSpans(snapshot, file).flatMap(own),
+    ...ide.hints(snapshot, file).flatMap((hint) => own({ start: hint.offset, end: hint.offset })),
+    ...(ide.definition(pipeline, at)?.targets ?? []),
+    ...ide.references(pipeline, at, true),
+    ...('edits' in renamed ? renamed.edits : []),
+    ...('pieces' in shown ? shown.pieces : []),
+  ];
+  const outside = spans.filter(
+    ({ file: where, span }) =>
+      !(0 <= span.start && span.start <= span.end && span.end <= (pipeline.text(where)?.length ?? 0)),
+  );
+  expect(outside, JSON.stringify({ text, offset })).toEqual([]);
+  return shown;
+}
+
+test.each([
+  ['a.sql', TEMPLATE],
+  ['sqldag.yml', MANIFEST],
+])('no prefix of %s makes a feature throw or point outside its file', (file, text) => {
+  expect(askEverything(file, text, 0)).toHaveProperty('sql');
+  for (let end = 0; end <= text.length; end++) askEverything(file, text.slice(0, end), end);
+});
+
+test('nor does a gap anywhere, with the cursor anywhere', () => {
+  const offset = fc.nat(TEMPLATE.length);
+  fc.assert(
+    fc.property(offset, fc.nat(12), fc.option(offset), (start, length, cursor) => {
+      const text = TEMPLATE.slice(0, start) + TEMPLATE.slice(start + length);
+      askEverything('a.sql', text, Math.min(cursor ?? start, text.length));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
