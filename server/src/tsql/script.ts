@@ -1,0 +1,70 @@
+// What the scanner finds in a script. Spans are offsets into the text that it was given.
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Stands in a script for text that isn't known, such as a value of the run. It is scanned as a letter. */
+export const UNKNOWN = '\ufffc';
+
+export type ObjectKind =
+  | 'table'
+  | 'view'
+  | 'procedure'
+  | 'function'
+  | 'trigger'
+  | 'synonym'
+  | 'type'
+  | 'sequence'
+  | 'schema'
+  | 'database';
+
+/** `insert` and `into` only add rows. `into` is SELECT INTO, which comes with a `create`. */
+export type WriteVerb = 'insert' | 'into' | 'update' | 'delete' | 'merge' | 'truncate' | 'switch' | 'alter' | 'drop';
+
+interface Located {
+  span: Span;
+  /** The procedure, view, function, trigger or synonym whose definition holds it. It takes effect when that is used. */
+  body?: Creation;
+}
+
+interface Named extends Located {
+  /** As written, but unquoted: `[DW]..t` is `['DW', '', 't']`. A part may hold UNKNOWN. */
+  parts: string[];
+  /** The database of the last USE before it. */
+  database?: string;
+  /** It stands under an IF, ELSE, WHILE or CATCH, or has IF EXISTS. */
+  conditional: boolean;
+}
+
+export interface Creation extends Named {
+  kind: 'create';
+  object: ObjectKind;
+  /** ALTER VIEW and the like, which need the object to exist. Not CREATE OR ALTER. */
+  alters: boolean;
+  /** The whole statement. */
+  statement: Span;
+  /** The table of a trigger, or what a synonym stands for. */
+  target?: Effect;
+}
+
+/** One mention of an object that outlives the session. `span` is its name. */
+export type Effect =
+  | Creation
+  | (Named & { kind: 'read'; foreignKey: boolean })
+  | (Named & { kind: 'write'; verb: WriteVerb; object: ObjectKind })
+  | (Named & { kind: 'call' })
+  /** It only has to exist: a scalar function, a sequence, the table of an index, trigger or GRANT, the database of a USE. */
+  | (Named & { kind: 'need'; object?: ObjectKind });
+
+export interface Script {
+  /** In the order of the text. */
+  effects: Effect[];
+  /** EXEC of text or of a procedure's name that is made at run time. */
+  dynamic: Located[];
+  /** Each BEGIN CATCH that neither throws again nor raises an error of severity 11 or more. */
+  silentCatches: (Located & { calls: Effect[]; returnsCode: boolean })[];
+  /** Each THROW, and each RAISERROR whose severity is or may be 11 or more. */
+  raises: Located[];
+}
