@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
 import { fromAirflowVariable } from '../../server/src/run/connections';
 import { openSession } from '../../server/src/run/session';
 
@@ -14,10 +14,7 @@ export function scratchDatabase() {
   const name = `sqldag_test_${randomBytes(4).toString('hex')}`;
   beforeAll(() => query(URI, `CREATE DATABASE ${name}`), 120_000);
   // The server may take a moment to notice that the last session has gone.
-  afterAll(
-    () => expect.poll(() => query(URI, `DROP DATABASE ${name}`), { timeout: 60_000, interval: 500 }).toEqual([]),
-    120_000,
-  );
+  afterAll(() => vi.waitFor(() => query(URI, `DROP DATABASE ${name}`), { timeout: 60_000, interval: 500 }), 120_000);
   const uri = () => Object.assign(new URL(URI), { pathname: name }).href;
   return { name, uri, query: (sql: string) => query(uri(), sql) };
 }

@@ -46,7 +46,7 @@ describe.skipIf(NO_SERVER)('the example', () => {
     expect(stopped.errors).toMatchObject([
       { task: 'quality_gate', number: 50002, file: '07_quality/quality_gate.sql', line: 7 },
     ]);
-    await runGreen(['fail_run']);
+    for (const _ of ['closes the batch', 'finds it closed']) await runGreen(['fail_run']);
     expect(await query(REPORT)).toEqual(FIRST_QUARTER);
     expect((await query(WATERMARKS))[1]).toEqual(['Orders', '2025-03-27 10:25:00.000']);
 

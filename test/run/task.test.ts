@@ -89,7 +89,7 @@ test('an open transaction is rolled back, and fails the task', async () => {
 
 test.each(['first', '@@TRANCOUNT'])('a connection dropped at %s fails the task, with no second login', async (sql) => {
   const server = await scripted();
-  server.on(sql, numbers(2), 'drop');
+  server.on(sql, numbers(1), 'drop');
   const { state, errors } = await run(server, 'first\nGO\nsecond');
   expect(state).toBe('failed');
   expect(errors).toMatchObject([{ text: expect.stringContaining('The connection was lost') }]);
