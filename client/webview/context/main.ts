@@ -22,7 +22,7 @@ const title = element('h1');
 const newRun = button(
   { class: 'action large', title: 'A new run id and logical date, default params and no XComs' },
   () => post({ type: 'newRun' }),
-  icon('debug-restart'),
+  icon('add'),
   'New Run',
 );
 const lead = element('p', {}, 'Hints, previews and runs use these values. A change applies at once.');
