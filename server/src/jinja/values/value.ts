@@ -112,7 +112,12 @@ export class Undefined extends PyObject {
   }
 
   fail(): never {
-    const problem = new Problem(this.kind, this.message, this.place?.span, this.place && this.candidates?.());
+    return this.failAs(this.kind);
+  }
+
+  /** Where Python rejects the type before Jinja can complain, the error is of another kind but has the same cause. */
+  failAs(kind: ProblemKind): never {
+    const problem = new Problem(kind, this.message, this.place?.span, this.place && this.candidates?.());
     problem.file = this.place?.file;
     throw problem;
   }
