@@ -7,7 +7,7 @@ import { LIBRARY } from './library';
 
 function hoverText(marked: string, context: Partial<RunContext> = {}, file = 'a.sql') {
   const { snapshot, cursor } = fixture({ ...LIBRARY, [file]: marked }, context);
-  return hover(snapshot, cursor)?.markdown.replace(/```\w*\n?|\\(?=\W)/g, '');
+  return hover(snapshot, cursor)?.markdown.replace(/```\w*\n?|\\(?=[\W_])/g, '');
 }
 
 describe('hover', () => {

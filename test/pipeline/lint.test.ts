@@ -114,7 +114,7 @@ describe('values', () => {
     ['param-type', "{% if params.flag == [|'true'|] %}{% endif %}", '{% if params.flag == true %}{% endif %}'],
     ['param-type', "{% if params.region == '[|eu|]' %}{% endif %}", "{% if params.region == 'EU' %}{% endif %}"],
     ['render-error', '{{ [|1 / 0|] }}', undefined],
-    ['cannot-preview', '{{ [1, 2] | [|random|] }}', undefined],
+    ['cannot-preview', '{{ [|[1, 2] | random|] }}', undefined],
   ])('%s in %s', (code, marked, fixed) => check(code, marked, fixed));
 
   test("a run's value that would break out of its string", () => {

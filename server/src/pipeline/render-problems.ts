@@ -8,7 +8,13 @@ export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): D
   const { file, span, message, candidates } = problem;
   const text = pipeline.template(file)?.text ?? '';
   const code = codeOf(problem, text.slice(Math.max(0, span.start - 40), span.start));
-  if (code === 'cannot-preview') return diagnostic(code, problem, `Cannot be previewed faithfully. ${message}`);
+  if (code === 'cannot-preview') {
+    return diagnostic(
+      code,
+      problem,
+      /previewed faithfully/.test(message) ? message : `Cannot be previewed faithfully. ${message}`,
+    );
+  }
   if (code === 'missing-conf') {
     return diagnostic(code, problem, `${message} A run without that conf fails here. Use .get() or declare a param.`);
   }

@@ -6,6 +6,7 @@ import {
   type Expression,
   GLOBALS,
   membersOf,
+  type Node,
   references,
   VERSIONED_NAMES,
   valueIn,
@@ -30,12 +31,21 @@ export function lintNames(subject: Subject): Diagnostic[] {
   );
   const found = facts.accesses.flatMap((access): Diagnostic[] => {
     const { root, steps } = access;
+    if (isInBrokenTag(subject, root)) return [];
     if (inherited.has(root.name) || (!given.includes(root.name) && guarded.has(root.name))) return [];
     if (!given.includes(root.name)) return [unknownName(subject, access, given)];
     if (root.name === 'params') return steps[0]?.name ? lintParam(subject, steps[0], guarded) : [];
     return guarded.has(access.path) ? [] : unknownMember(subject, access);
   });
   return [...found, ...missingTemplates(subject), ...datesOfManualRun(subject, guarded)];
+}
+
+/** Such a tag has its error, and its words may not be meant as names. */
+function isInBrokenTag({ template, facts }: Subject, node: Node): boolean {
+  let tag = node;
+  for (let outer = facts.parents.get(tag); outer && tag.kind !== 'output'; outer = facts.parents.get(tag)) tag = outer;
+  const { start, end } = tag.span;
+  return tag.kind === 'output' && template.problems.some(({ span }) => start <= span.start && span.start < end);
 }
 
 /** The paths that a template tests for before it uses them. */

@@ -1,0 +1,140 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { folderWith, sqldag } from '../support/cli';
+
+const FILES = {
+  'sqldag.yml': `params: {days: 7, name: {default: x, pattern: "."}}
+tasks:
+  eu: {file: 2_load/region.sql, params: {code: 1}}
+  us: {file: 2_load/region.sql, params: {code: 2}, conn_id: far}
+environments:
+  dev: {variables: {v: one}}
+  prod: {variables: {v: two}}
+`,
+  '1_start.sql': 'SELECT {{ params.days + 1 }}, {{ params.name | sql }}, {{ var.value.v }}\r\n',
+  '2_load/region.sql': 'SELECT {{ params.code }}',
+};
+
+describe('check', () => {
+  test('is quiet and succeeds on a sound pipeline', async () => {
+    expect(await sqldag(['check'], { cwd: folderWith(FILES) })).toEqual({
+      status: 0,
+      stdout: 'demo: 3 tasks, no problems\n',
+      stderr: '',
+    });
+  });
+
+  test('gives JSON with lines from 1 and paths from the folder', async () => {
+    const { status, stdout } = await sqldag([
+      'check',
+      folderWith({ ...FILES, 'x/bad.sql': '\n {{ run_di }}' }),
+      '--json',
+    ]);
+    const message = "'run_di' is undefined. Did you mean 'run_id'?";
+    expect([status, JSON.parse(stdout)]).toEqual([
+      1,
+      { diagnostics: [{ file: 'x/bad.sql', line: 2, column: 5, severity: 'error', code: 'unknown-name', message }] },
+    ]);
+  });
+
+  test("keeps a name's escape sequences out of the terminal", async () => {
+    const { stdout } = await sqldag(['check'], { cwd: folderWith({ 'a.sql': '', 'sqldag.yml': '"\\e[2J": 1' }) });
+    expect(stdout).toMatch(/^sqldag\.yml:1:2: error: Unknown key '\\x1b\[2J'/);
+  });
+});
+
+describe('graph', () => {
+  test('gives JSON with tasks, edges and reasons', async () => {
+    const { stdout } = await sqldag(['graph', folderWith(FILES), '--json']);
+    const load = { file: '2_load/region.sql', trigger_rule: 'all_success', upstream: ['1_start'] };
+    expect(JSON.parse(stdout)).toMatchObject({
+      dag_id: 'demo',
+      tasks: [
+        { id: '1_start', file: '1_start.sql', conn_id: 'mssql_default', upstream: [] },
+        { id: 'load.eu', conn_id: 'mssql_default', ...load },
+        { id: 'load.us', conn_id: 'far', ...load },
+      ],
+      edges: ['load.eu', 'load.us'].map((to) => ({ from: '1_start', to, reasons: [{ kind: 'numbered' }] })),
+    });
+  });
+
+  test.each(['text', 'mermaid', 'dot'])('as %s', async (format) => {
+    expect((await sqldag(['graph', folderWith(FILES), '--format', format])).stdout).toMatchSnapshot();
+  });
+
+  test('with a cycle is still printed, and fails', async () => {
+    const { status, stdout, stderr } = await sqldag(['graph', '--json'], {
+      cwd: folderWith({ 'a.sql': '', 'b.sql': '', 'sqldag.yml': 'flow: [a >> b >> a]' }),
+    });
+    expect([status, JSON.parse(stdout).edges.length]).toEqual([1, 2]);
+    expect(stderr).toMatch(/^sqldag\.yml:1:\d+: error: These tasks wait for each other/);
+  });
+});
+
+describe('render', () => {
+  test.each([
+    [['1_start.sql'], "SELECT 8, N'x', one"],
+    [['1_start.sql', '--env', 'prod', '--param', 'days=1', '--param', "name=O'Neil=1"], "SELECT 2, N'O''Neil=1', two"],
+    [['2_load/region.sql', '--task', 'us'], 'SELECT 2'],
+    [['when.sql', '--run-id', 'mine', '--logical-date', '2025-02-03'], 'mine 2025-02-03'],
+  ])('%j prints exactly the SQL, whatever else is broken', async (args, stdout) => {
+    const cwd = folderWith({ ...FILES, 'when.sql': '<< run_id >> {{ ds }}', 'broken.sql': '{% if' });
+    expect(await sqldag(['render', ...args], { cwd })).toEqual({ status: 0, stdout, stderr: '' });
+  });
+
+  test.each([
+    ['\n{{ 1 / 0 }}', 1, /^a\.sql:2:4: error: .*zero/],
+    ['{{ [1, 2] | random }}', 3, /^a\.sql:1:4: error: .*random.*cannot be previewed faithfully/],
+  ])('%j ends with status %i and no SQL', async (sql, status, message) => {
+    const result = await sqldag(['render', 'a.sql'], { cwd: folderWith({ 'a.sql': sql }) });
+    expect(result).toEqual({ status, stdout: '', stderr: expect.stringMatching(message) });
+  });
+
+  test('reaches no file outside the pipeline, by a path or by a link', async () => {
+    const cwd = folderWith({
+      'sqldag.yml': '',
+      'a.sql': "{% include '../secret.sql' %}",
+      'b.sql': "{% include '_link.sql' %}",
+    });
+    fs.writeFileSync(path.join(cwd, '../secret.sql'), 'SECRET');
+    if (process.platform !== 'win32') fs.symlinkSync('../secret.sql', path.join(cwd, '_link.sql'));
+    for (const file of ['a.sql', 'b.sql'])
+      expect(await sqldag(['render', file], { cwd })).toMatchObject({ status: 1, stdout: '' });
+  });
+});
+
+test('init writes a manifest that checks clean, and never overwrites one', async () => {
+  const cwd = folderWith({ 'a.sql': 'SELECT 1' });
+  expect(await sqldag(['init'], { cwd })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('It has 1 task'),
+  });
+  expect((await sqldag(['check'], { cwd })).stdout).toContain('no problems');
+  fs.writeFileSync(path.join(cwd, 'sqldag.yml'), '# mine');
+  expect((await sqldag(['init'], { cwd })).status).toBe(2);
+  expect(fs.readFileSync(path.join(cwd, 'sqldag.yml'), 'utf8')).toBe('# mine');
+});
+
+test.each([
+  [['chek'], 'Did you mean check?'],
+  [['check', 'nowhere'], 'There is no file or folder nowhere'],
+  [['graph', '--format', 'png'], 'mermaid'],
+  [['render', '2_load/region.sql'], 'It has load.eu, load.us'],
+  [['render', '1_start.sql', '--param', 'dayz=1'], "Did you mean 'days'?"],
+  [['render', '1_start.sql', '--param', 'days=soon'], 'days'],
+  [['render', '1_start.sql', '--env', 'test'], 'has dev, prod'],
+  [['render', '1_start.sql', '--logical-date', '31/1/25'], 'such as 2025-01-31'],
+  [['render', '1_start.sql', '--context', '1_start.sql'], "Can't use 1_start.sql as the context"],
+])('%j is a wrong call, and says why', async (args, words) => {
+  const { status, stdout, stderr } = await sqldag(args, { cwd: folderWith(FILES) });
+  expect([status, stdout, stderr]).toEqual([2, '', expect.stringContaining(words)]);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test.each(['check', 'graph', 'render', 'run', 'generate', 'init'])('%s has --help', async (command) => {
+  expect(await sqldag([command, '--help'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`Usage: sqldag ${command}`),
+  });
+});
