@@ -63,7 +63,11 @@ export async function enterPassword(services: Services, slot: Slot, { connection
     busyPrompt: BUSY_PROMPT,
     async submit({ password }, signal) {
       const failure = await tryConnection(services, { ...connection, password }, signal);
-      if (failure) return { field: 'password', text: causeOf(failure) };
+      if (failure) {
+        // No password mends the rest, so the user needs to know where the server is named.
+        const isElsewhere = failure.cause === 'unreachable' || failure.cause === 'other';
+        return { field: 'password', text: isElsewhere ? failure.text : causeOf(failure) };
+      }
       await services.store.savePassword({ ...connection, password });
       if (variable) await services.store.variableConsent(variable, connection).withdraw();
     },

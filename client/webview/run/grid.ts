@@ -4,7 +4,7 @@ import { isNumeric, rowCount } from './format';
 
 /** Rows are drawn this many at a time, as scrolling nears them. */
 const ROWS_AT_ONCE = 40;
-const LONG_CELL = 48;
+const LONG_CELL = 80;
 
 export interface Grid {
   node: HTMLElement;

@@ -19,4 +19,6 @@ WHERE ModifiedAt > @Since
 {%- endif %};
 {{ etl.log_rows('stg.Orders') }}
 
-SELECT TOP (5) OrderId, CustomerId, OrderedAt, Quantity, UnitPrice, ModifiedAt FROM stg.Orders ORDER BY ModifiedAt DESC;
+SELECT TOP (5) OrderId, CustomerId, OrderedAt, Quantity, UnitPrice, ModifiedAt
+FROM stg.Orders
+ORDER BY ModifiedAt DESC;
