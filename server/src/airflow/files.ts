@@ -2,7 +2,7 @@ import { airflowSource } from '../jinja';
 import type { Pipeline } from '../pipeline';
 import { pulledTasks } from '../pipeline/pulled';
 import { dagSource, OPERATOR_MODULE } from './dag';
-import operators from './sqldag_airflow_v1.py?raw';
+import { runtimeSource } from './join-runtime';
 
 export const OPERATOR_FILE = `${OPERATOR_MODULE}.py`;
 
@@ -17,7 +17,7 @@ export function generateFiles(pipeline: Pipeline): Map<string, string> {
   const folder = templateFolderOf(pipeline.dagId);
   const files = new Map([
     [dagFileOf(pipeline.dagId), dagSource(pipeline, pulledTasks(pipeline))],
-    [OPERATOR_FILE, operators],
+    [OPERATOR_FILE, runtimeSource()],
     [`${folder}/.airflowignore`, IGNORE_EVERYTHING],
   ]);
   for (const path of pipeline.templatePaths().toSorted()) {

@@ -1,0 +1,45 @@
+// Joins the modules of runtime/ into one file, so that a DAG has a single import to find, wherever it is deployed.
+import batches from './runtime/batches.py?raw';
+import connection from './runtime/connection.py?raw';
+import filters from './runtime/filters.py?raw';
+import operators from './runtime/operators.py?raw';
+import results from './runtime/results.py?raw';
+import session from './runtime/session.py?raw';
+
+/** Each is a docstring, imports of one line each, and a body. The first one's docstring becomes the file's. */
+const MODULES = [operators, filters, batches, results, connection, session];
+const THIRD_PARTY = ['airflow', 'jinja2'];
+
+export function runtimeSource(): string {
+  const modules = MODULES.map((source) => {
+    const [, doc = '', imports = '', body = ''] =
+      /^"""(.*?)"""\n((?:(?:from|import) [^\n]+\n|\n)*)(.*)$/s.exec(source.replaceAll('\r\n', '\n')) ?? [];
+    return { doc, imports: imports.split('\n').filter(Boolean), body };
+  });
+  const imports = mergedImports(modules.flatMap((module) => module.imports));
+  const bodies = modules.map(({ doc, body }, index) => (index === 0 ? body : `# ${doc}\n\n\n${body}`));
+  return `"""${modules[0]?.doc}"""\n\n${imports}\n\n${bodies.join('\n\n')}`;
+}
+
+/** In isort's sections and order, without those of one module from another. */
+function mergedImports(lines: string[]): string {
+  const names = new Map<string, string[]>();
+  for (const line of lines.filter((it) => !it.startsWith('from .'))) {
+    const [head = '', imported] = line.split(' import ');
+    names.set(head, [...(names.get(head) ?? []), ...(imported?.split(', ') ?? [])]);
+  }
+  const merged = [...names].map(([head, all]) =>
+    all.length > 0 ? `${head} import ${[...new Set(all)].sort(constantsFirst).join(', ')}` : head,
+  );
+  const sectionOf = (line: string) =>
+    line.includes('__future__') ? 0 : THIRD_PARTY.includes(line.split(/[ .]/)[1] ?? '') ? 2 : 1;
+  const section = (number: number) =>
+    ['import ', 'from '].flatMap((kind) =>
+      merged.filter((line) => line.startsWith(kind) && sectionOf(line) === number).sort(),
+    );
+  return [0, 1, 2].map((number) => section(number).join('\n')).join('\n\n');
+}
+
+function constantsFirst(a: string, b: string): number {
+  return Number(/[a-z]/.test(a)) - Number(/[a-z]/.test(b)) || (a < b ? -1 : 1);
+}

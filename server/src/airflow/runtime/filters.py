@@ -1,0 +1,53 @@
+"""The template filters `sql` and `ident`, which write what the editor's do."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import date, datetime, time
+
+import jinja2
+
+
+def sql_literal(value: object) -> str:
+    """The value as a T-SQL literal; a list as literals between commas."""
+    # Not `is None`: Airflow wraps dates such as `prev_start_date_success` in a proxy.
+    if value.__class__ is type(None):
+        return "NULL"
+    if isinstance(value, bool):
+        return "1" if value else "0"
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"The filter 'sql' has no literal for {value}.")
+    if isinstance(value, (int, float)):
+        # After a minus, a bare negative number would start a comment.
+        return f"({value!r})" if repr(value).startswith("-") else repr(value)
+    if isinstance(value, str):
+        # Not `value.replace`: Markup's would escape the quotes as HTML.
+        text = str.replace(value, "'", "''")
+        # T-SQL drops a backslash with the line break after it: add a pair to drop.
+        return "N'" + re.sub(r"\\(\r?\n)", r"\\\\\1\1", text) + "'"
+    if isinstance(value, (datetime, time)):
+        # The type datetime takes three decimals, and no offset but Z.
+        text = value.isoformat().replace("+00:00", "Z")
+        return "'" + re.sub(r"(\.\d{3})000", r"\1", text) + "'"
+    if isinstance(value, date):
+        # With hyphens, the type datetime reads the day first in some languages.
+        return f"'{value.isoformat().replace('-', '')}'"
+    if isinstance(value, (list, tuple)):
+        return ", ".join(map(sql_literal, value)) or "NULL"
+    raise TypeError(f"The filter 'sql' has no literal for {type_name(value)}.")
+
+
+def identifier(value: object) -> str:
+    """The text as a name in brackets."""
+    if not isinstance(value, str):
+        raise TypeError(f"The filter 'ident' needs text, not {type_name(value)}.")
+    if not value:
+        raise ValueError("The filter 'ident' needs a name, not empty text.")
+    return "[" + str.replace(value, "]", "]]") + "]"
+
+
+def type_name(value: object) -> str:
+    if isinstance(value, jinja2.Undefined):
+        value._fail_with_undefined_error()
+    return f"a value of type {type(value).__name__}"
