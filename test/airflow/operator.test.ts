@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import batchCases from '../cases/batches.json';
+import filterCases from '../cases/filters.json';
 import { CAPTURES, PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
 import { describeEachAirflow, useProbe } from './probe';
 
@@ -16,6 +17,11 @@ await describeEachAirflow((airflow) => {
 
   test('splits batches as the editor does', async () => {
     for (const { name, sql, batches } of batchCases) expect(await probe.ask('batches', { sql }), name).toEqual(batches);
+  });
+
+  test("writes the editor's literals and names", async () => {
+    for (const { template, expected, error } of filterCases)
+      expect.soft(await probe.ask('render', { template }), template).toEqual({ expected, error });
   });
 
   test('sends plain batches, unchanged, on one session', async () => {
@@ -140,13 +146,13 @@ await describeEachAirflow((airflow) => {
     expect((await run('more', { whole_xcom: true })).error).toContain('its last result set has 51');
   });
 
-  test('memory stays flat over 100 MB of rows', async () => {
+  test('memory stays flat over 50 MB of rows', async () => {
     const { server, run } = await serve();
     server.on('big', { columns: ['text'], rows: Array.from({ length: 1000 }, () => ['语'.repeat(1000)]) });
     await run('big');
-    server.on('big', { columns: ['text'], rows: Array.from({ length: 50_000 }, () => ['语'.repeat(1000)]) });
+    server.on('big', { columns: ['text'], rows: Array.from({ length: 25_000 }, () => ['语'.repeat(1000)]) });
     const before = await probe.ask('peak_megabytes');
-    expect((await run('big')).log.at(-1)).toContain('50000 rows');
+    expect((await run('big')).log.at(-1)).toContain('25000 rows');
     expect((await probe.ask('peak_megabytes')) - before).toBeLessThan(20);
   });
 

@@ -7,9 +7,11 @@ import os
 import resource
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 
+import jinja2
 import pendulum
 
 sys.path.insert(0, sys.argv[1])
@@ -133,6 +135,27 @@ def peak_megabytes():
 
 def batches(sql):
     return [batch._asdict() for batch in operators.split_batches(sql)]
+
+
+def render(template):
+    """With the operator's filters, and nothing in the context but Airflow's macros."""
+    try:
+        from airflow.sdk.execution_time import macros
+    except ImportError:
+        from airflow import macros
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.mkdir(f"{folder}/d_sql")
+        with open(f"{folder}/d_sql/task.sql", "w", encoding="utf-8") as file:
+            file.write(template)
+        dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
+        dag.fileloc = f"{folder}/d.py"
+        task = operators.SqlOperator(task_id="task", file="task.sql", dag=dag)
+        try:
+            task.render_template_fields({"macros": macros})
+        except (TypeError, ValueError, NameError, jinja2.UndefinedError):
+            return {"error": True}
+    return {"expected": task.sql}
 
 
 replies = os.fdopen(3, "w")

@@ -6,11 +6,10 @@ import path from 'node:path';
 import readline from 'node:readline';
 import type { Readable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
+import { OPERATOR_FILE } from '../../server/src/airflow/files';
+import { runtimeSource } from '../../server/src/airflow/join-runtime';
 import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
 import { sqldag } from '../support/cli';
-import { ROOT } from '../support/prerequisites';
-
-export const OPERATORS = path.join(ROOT, 'server/src/airflow');
 
 export interface Airflow {
   version: AirflowRelease;
@@ -37,12 +36,13 @@ export async function generateInto(out: string, root: string) {
 }
 
 /** Keeps probe.py running for a suite, since importing Airflow takes seconds. */
-export function useProbe({ python, env }: Airflow) {
+export function useProbe({ python, home, env }: Airflow) {
   let child: ReturnType<typeof spawn>;
   let replies: AsyncIterator<string>;
   let stderr = '';
   beforeAll(() => {
-    child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), OPERATORS], {
+    fs.writeFileSync(path.join(home, OPERATOR_FILE), runtimeSource());
+    child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), home], {
       env: { ...process.env, ...env },
       stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
     });

@@ -33,6 +33,8 @@ export function airflowVariables(home: string): Record<string, string> {
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: `sqlite:///${path.join(home, 'airflow.db')}`,
     AIRFLOW__CORE__DAGS_FOLDER: path.join(home, 'dags'),
     AIRFLOW__CORE__LOAD_EXAMPLES: 'False',
+    // Where it is set, Airflow is compiled again at every start.
+    PYTHONDONTWRITEBYTECODE: '',
     PYTHONUTF8: '1',
     NO_COLOR: '1',
   };

@@ -1,0 +1,45 @@
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { OPERATOR_FILE } from '../../server/src/airflow/files';
+import { runtimeSource } from '../../server/src/airflow/join-runtime';
+import { NAMES, NESTED, SETTINGS } from '../generate/pipelines';
+import { airflowPython, execute, lintPython } from '../support/airflow';
+import { folderWith, WAREHOUSE } from '../support/cli';
+import { CACHE, ROOT } from '../support/prerequisites';
+import { generateInto } from './probe';
+
+const python = await lintPython();
+const newestAirflow = await airflowPython('3.3.2');
+
+async function expectClean(...args: string[]) {
+  const { status, stdout, stderr } = await execute(python ?? '', ['-m', ...args]);
+  expect(status, stdout + stderr).toBe(0);
+}
+
+/** Airflow 2.7 runs on Python 3.8. */
+const RUFF = ['--isolated', '--no-cache', '--target-version=py38'];
+
+/** The modules as they are written, and the file that they are joined into. */
+function operators() {
+  const joined = path.join(folderWith({ [OPERATOR_FILE]: runtimeSource() }), OPERATOR_FILE);
+  return [path.join(ROOT, 'server/src/airflow/runtime'), joined];
+}
+
+describe.skipIf(!python)('Python', () => {
+  test('the operator passes ruff', async () => {
+    await expectClean('ruff', 'check', ...RUFF, '--extend-select=E,W,B,UP,SIM,RUF,I', ...operators());
+    await expectClean('ruff', 'format', ...RUFF, '--diff', ...operators());
+  });
+
+  test.skipIf(!newestAirflow)('the operator passes mypy --strict', async () => {
+    const cache = `--cache-dir=${path.join(CACHE, 'mypy')}`;
+    await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, ...operators());
+  });
+
+  test('generated DAGs pass ruff, and its formatter leaves them alone', async () => {
+    const out = folderWith({});
+    for (const root of [WAREHOUSE, ...[NAMES, NESTED, SETTINGS].map(folderWith)]) await generateInto(out, root);
+    await expectClean('ruff', 'check', ...RUFF, out);
+    await expectClean('ruff', 'format', ...RUFF, '--diff', out);
+  });
+});

@@ -1,0 +1,189 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { folderWith, sqldag } from '../support/cli';
+
+const PIPELINE = { 'sqldag.yml': 'dag_id: dw', '1_a.sql': 'SELECT 1', 'load/b.sql': 'SELECT 2' };
+
+/** Every file below a folder, with its text. */
+function contents(folder: string): Record<string, string> {
+  const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
+  const files = names.filter((name) => fs.statSync(path.join(folder, name)).isFile());
+  return Object.fromEntries(
+    files.map((name) => [name.replaceAll('\\', '/'), fs.readFileSync(path.join(folder, name), 'utf8')]),
+  );
+}
+
+async function generated(files: Record<string, string | Uint8Array> = PIPELINE) {
+  const root = folderWith(files);
+  const generate = async (...args: string[]) => {
+    const { stdout, ...rest } = await sqldag(['generate', ...args], { cwd: root });
+    return { ...rest, stdout: stdout.replaceAll('\\', '/') };
+  };
+  const first = await generate();
+  expect(first).toMatchObject({ status: 0, stderr: '' });
+  const at = (name: string) => path.join(root, name);
+  const write = (name: string, text: string) => fs.writeFileSync(at(name), text);
+  return { root, first, generate, at, write, output: () => contents(at('dags')) };
+}
+
+test('writes the DAG, its templates and the operator, and lists them', async () => {
+  const { first, output, generate } = await generated();
+  const files = ['dw.py', 'sqldag_airflow_v1.py', 'dw_sql/.airflowignore', 'dw_sql/1_a.sql', 'dw_sql/load/b.sql'];
+  expect(first.stdout).toBe(files.map((file) => `Wrote dags/${file}\n`).join(''));
+  expect(Object.keys(output()).sort()).toEqual([...files, 'dw_sql/.sqldag-index.json'].sort());
+  expect(await generate()).toMatchObject({ status: 0, stdout: 'dags/dw.py is up to date.\n' });
+});
+
+test('gives the same bytes in any place and however the files were saved, with no path or secret', async () => {
+  const files = {
+    'sqldag.yml':
+      'environments:\n  dev:\n    variables: { token: s3cret }\n    connections: { a: { host: db.internal } }\n',
+    'README.md': '# One\ntwo\n',
+    'a.sql': "/* sqldag\ndoc: |\n  One\n  two\n*/\nSELECT N'ü'\nGO\n",
+  };
+  const savedAs = (encoding: BufferEncoding) =>
+    Object.fromEntries(
+      Object.entries(files).map(([name, text]) => [
+        name,
+        Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, encoding),
+      ]),
+    );
+  const clean = await generated(files);
+  expect((await generated(savedAs('utf8'))).output()).toEqual(clean.output());
+  expect((await generated(savedAs('utf16le'))).output()).toEqual(clean.output());
+  expect(JSON.stringify(clean.output())).not.toMatch(/s3cret|db\.internal/);
+  expect(Object.values(clean.output()).join()).not.toContain(path.basename(path.dirname(clean.root)));
+});
+
+test("--out is from the working directory, and the manifest's output from the pipeline", async () => {
+  const cwd = folderWith({ 'sql/sqldag.yml': 'output: ../airflow', 'sql/a.sql': '' });
+  await sqldag(['generate', 'sql'], { cwd });
+  await sqldag(['generate', 'sql', '--out', 'other'], { cwd });
+  expect(Object.keys(contents(cwd))).toEqual(expect.arrayContaining(['airflow/sql.py', 'other/sql.py']));
+});
+
+test.for(['.', 'build', 'load'])('output in the folder %s of the pipeline never becomes tasks', async (out) => {
+  const { generate } = await generated();
+  await generate('--out', out);
+  expect(await generate('--out', out, '--check')).toMatchObject({ status: 0 });
+});
+
+test('--check writes nothing, and fails while the output is stale', async () => {
+  const { generate, write, output, at } = await generated();
+  const before = output();
+  expect((await generate('--check')).status).toBe(0);
+  write('1_a.sql', 'SELECT 3');
+  fs.rmSync(at('load/b.sql'));
+  const { status, stdout } = await generate('--check');
+  expect(status).toBe(1);
+  expect(stdout).toContain('Stale: dags/dw.py\nStale: dags/dw_sql/1_a.sql\nObsolete: dags/dw_sql/load/b.sql\n');
+  expect(output()).toEqual(before);
+  expect((await generate('--check', '--out', 'absent')).status).toBe(1);
+  expect(fs.existsSync(at('absent'))).toBe(false);
+});
+
+test('removes what a deleted task left, and keeps the files of others', async () => {
+  const { generate, write, output, at } = await generated();
+  write('dags/dw_sql/notes.txt', 'mine');
+  fs.rmSync(at('load/b.sql'));
+  expect((await generate()).stdout).toBe('Wrote dags/dw.py\nRemoved dags/dw_sql/load/b.sql\n');
+  expect(fs.existsSync(at('dags/dw_sql/load'))).toBe(false);
+  expect(output()['dw_sql/notes.txt']).toBe('mine');
+});
+
+test.for([
+  ['dw.py', 'was edited after it was generated'],
+  ['sqldag_airflow_v1.py', 'was edited after it was generated'],
+  ['dw_sql/load/b.sql', 'was edited after it was generated'],
+  ['dw_sql/c.sql', 'was not written by SQL DAG'],
+])('needs --force to lose a change to %s', async ([file, why]) => {
+  const { generate, write, output, at } = await generated();
+  write(`dags/${file}`, 'mine');
+  write('c.sql', 'SELECT 3');
+  fs.rmSync(at('load/b.sql'));
+  const before = output();
+  const { status, stderr } = await generate();
+  expect(status).toBe(1);
+  expect(stderr).toContain(`${file} ${why}`);
+  expect(stderr).toContain('--force');
+  expect(output()).toEqual(before);
+  expect((await generate('--force')).status).toBe(0);
+  expect(Object.values(output())).not.toContain('mine');
+});
+
+test('CRLF from a checkout is no edit', async () => {
+  const { generate, write, output } = await generated();
+  for (const [file, text] of Object.entries(output())) write(`dags/${file}`, text.replaceAll('\n', '\r\n'));
+  expect((await generate('--check')).status).toBe(0);
+  write('c.sql', '');
+  expect((await generate()).status).toBe(0);
+});
+
+test('a damaged index vouches for nothing, and an edited one has no say outside its templates', async () => {
+  const { generate, write, output, at } = await generated();
+  const index = JSON.parse(output()['dw_sql/.sqldag-index.json']);
+  const sum = index.sha256['dw_sql/1_a.sql'];
+  write(
+    'dags/dw_sql/.sqldag-index.json',
+    JSON.stringify({ sha256: { '../1_a.sql': sum, 'dw_sql/../../1_a.sql': sum } }),
+  );
+  expect((await generate('--force')).status).toBe(0);
+  expect(fs.existsSync(at('1_a.sql'))).toBe(true);
+
+  write('dags/dw_sql/.sqldag-index.json', '<<<<<<< HEAD');
+  write('1_a.sql', 'SELECT 3');
+  expect((await generate()).stderr).toContain('dw_sql/1_a.sql was not written by SQL DAG');
+});
+
+test('pipelines share an output folder', async () => {
+  const { at, output, generate } = await generated();
+  const before = output();
+  const other = await sqldag(['generate', folderWith({ 'a.sql': '' }), '--out', at('dags')]);
+  expect(other.status).toBe(0);
+  expect(output()).toMatchObject({ ...before, 'demo_sql/a.sql': '' });
+  expect((await generate('--check')).status).toBe(0);
+});
+
+test.for([
+  ['1_a.sql', 'SELECT 1\nSELECT {{ params.absent }}', /1_a\.sql:2:\d+: .*absent/],
+  ['1_a.sql', 'SELECT {% if %}', /1_a\.sql:1:/],
+  ['sqldag.yml', 'dag_id: dw\nflow: [b >> 1_a >> b]', /sqldag\.yml:2:.*wait for each other/],
+  ['sqldag.yml', 'dag_id: dw\nexclude: ["**"]', /There is no task/],
+  ['sqldag.yml', 'dag_id: [', /sqldag\.yml:1:/],
+  ['sqldag.yml', 'dag_id: sqldag_airflow_v1', /Choose another dag_id/],
+] as const)('an error in %s leaves the old output whole: %s', async ([file, text, message]) => {
+  const { generate, write, output } = await generated();
+  const before = output();
+  write('load/b.sql', 'SELECT 3');
+  write(file, text);
+  expect(await generate('--force')).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
+  expect(output()).toEqual(before);
+});
+
+test('a path that is in the way leaves the old output whole', async () => {
+  const { generate, write, output, at } = await generated();
+  write('1_a.sql', 'SELECT 3');
+  write('z.sql', '');
+  fs.mkdirSync(at('dags/dw_sql/z.sql'));
+  const before = output();
+  expect((await generate('--force')).stderr).toContain('dw_sql/z.sql is a folder, where a file must go');
+  expect(output()).toEqual(before);
+  const { status, stderr } = await generate('--out', '1_a.sql');
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^Can't write to .*1_a\.sql:\n[^\n]+\n$/);
+});
+
+test('a template that cannot be previewed is still generated', async () => {
+  const { output } = await generated({ 'a.sql': "SELECT '{{ macros.uuid.uuid4() }}'" });
+  expect(output()['demo_sql/a.sql']).toBe("SELECT '{{ macros.uuid.uuid4() }}'");
+});
+
+test.for(['absent', 'a.sql'])('%s is no pipeline', async (target) => {
+  const cwd = folderWith({ 'a.sql': '' });
+  expect(await sqldag(['generate', target], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(target),
+  });
+  expect(Object.keys(contents(cwd))).toEqual(['a.sql']);
+});
