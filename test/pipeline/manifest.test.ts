@@ -149,6 +149,11 @@ describe('params', () => {
     ['{type: integer, default: 0, minimum: 1}', 'must be at least 1'],
     ['{enum: [EU, US], default: UK}', 'must be one of "EU", "US"'],
     ['{type: string, format: date, default: 2025-02-30}', 'must be a date'],
+    ['{format: time, default: "06:00:00Z"}', 'must be a time'],
+    ['{format: date-time, default: "2025-01-31T24:00:00Z"}', 'must be a date-time'],
+    ['{format: email, default: nobody}', 'must be an email address'],
+    ['{format: ipv4, default: 1.2.3}', 'must be an IPv4 address'],
+    ['{uniqueItems: true, default: [1, 1.0]}', 'must not repeat'],
     ['{type: array, items: {type: integer}, default: [1, x]}', 'has an item that must be of type integer'],
   ])('refuses the default of %s', (declaration, words) => {
     expect(pipelineOf(withManifest(`params: {p: ${declaration}}`)).diagnostics).toMatchObject([

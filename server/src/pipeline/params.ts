@@ -1,8 +1,8 @@
 // Declared params, and the part of JSON Schema that Airflow's Param checks values with.
-import { DateTime } from 'luxon';
 import { type Data, dataToJson, parseData } from '../jinja';
 import { diagnostic, misspelling, replacement } from './diagnostic';
 import type { Diagnostic, Param } from './model';
+import { isPattern, PARAM_FORMATS } from './param-formats';
 import type { KeyPath, YamlText } from './yaml-text';
 
 export const PARAM_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object', 'null'];
@@ -40,15 +40,6 @@ export const PARAM_KEYWORDS = new Map<string, [doc: string, takes: string, test:
   ['minItems', ['The fewest items.', 'a whole number', isCount]],
   ['maxItems', ['The most items.', 'a whole number', isCount]],
   ['uniqueItems', ['Whether items must all differ.', 'true or false', (value) => typeof value === 'boolean']],
-]);
-
-const FORMATS = new Map([
-  ['date', { shape: /^\d{4}-\d\d-\d\d$/, example: '2025-01-31' }],
-  [
-    'date-time',
-    { shape: /^\d{4}-\d\d-\d\dT[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)$/i, example: '2025-01-31T06:00:00+00:00' },
-  ],
-  ['time', { shape: /^\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?$/i, example: '06:00:00' }],
 ]);
 
 /** Reads the `params` mapping at `path`. */
@@ -196,14 +187,13 @@ function checkDefault(yaml: YamlText, path: KeyPath, param: Param): Diagnostic[]
 function whyMalformed(keywords: Map<string, Data>, value: string): string | undefined {
   const pattern = keywords.get('pattern');
   if (typeof pattern === 'string' && !new RegExp(pattern).test(value)) return `must match ${pattern}`;
-  const name = String(keywords.get('format'));
-  const format = FORMATS.get(name);
-  if (!format || (format.shape.test(value) && DateTime.fromISO(value).isValid)) return undefined;
-  return `must be a ${name} such as ${format.example}`;
+  const [wanted, fits] = PARAM_FORMATS.get(String(keywords.get('format'))) ?? [];
+  return !fits || fits(value) ? undefined : `must be ${wanted}`;
 }
 
 function whyInvalidItems(keywords: Map<string, Data>, items: Data[]): string | undefined {
-  if (keywords.get('uniqueItems') && new Set(items.map((item) => dataToJson(item))).size < items.length) {
+  const distinct = new Set(items.map((item) => dataToJson(Number.isInteger(item) ? BigInt(item as number) : item)));
+  if (keywords.get('uniqueItems') && distinct.size < items.length) {
     return 'must not repeat an item';
   }
   const itemKeywords = keywords.get('items');
@@ -231,12 +221,4 @@ function isJson(value: Data): boolean {
 function isTypeList(value: Data): boolean {
   const types = [value].flat();
   return types.length > 0 && types.every((type) => PARAM_TYPES.includes(String(type)));
-}
-
-function isPattern(value: Data): boolean {
-  try {
-    return typeof value === 'string' && Boolean(new RegExp(value));
-  } catch {
-    return false;
-  }
 }
