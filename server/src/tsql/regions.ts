@@ -30,7 +30,8 @@ export function codeOnly(sql: string): string {
   return result + sql.slice(result.length);
 }
 
-function regionAt(sql: string, start: number): Region {
+/** The region whose opening mark is at `start`. */
+export function regionAt(sql: string, start: number): Region {
   switch (sql[start]) {
     case "'":
       return delimited('string', "'", sql, start);

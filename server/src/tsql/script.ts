@@ -9,16 +9,7 @@ export interface Span {
 export const UNKNOWN = '\ufffc';
 
 export type ObjectKind =
-  | 'table'
-  | 'view'
-  | 'procedure'
-  | 'function'
-  | 'trigger'
-  | 'synonym'
-  | 'type'
-  | 'sequence'
-  | 'schema'
-  | 'database';
+  'table' | 'view' | 'procedure' | 'function' | 'trigger' | 'synonym' | 'type' | 'sequence' | 'schema' | 'database';
 
 /** `insert` and `into` only add rows. `into` is SELECT INTO, which comes with a `create`. */
 export type WriteVerb = 'insert' | 'into' | 'update' | 'delete' | 'merge' | 'truncate' | 'switch' | 'alter' | 'drop';

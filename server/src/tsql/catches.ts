@@ -1,0 +1,68 @@
+// Which errors a batch raises, and which it swallows.
+import { isGap } from './names';
+import type { Recorder } from './recorder';
+import { type Statement, startsLine } from './statements';
+import type { Tokens } from './tokens';
+
+interface OpenCatch {
+  statement: Statement;
+  /** How many effects the script had when it began. */
+  effectsBefore: number;
+  raises: boolean;
+  returnsCode: boolean;
+  /** The TRY blocks and the CATCH blocks that are open inside it. */
+  tries: number;
+  catches: number;
+}
+
+/** A CATCH inside another is part of how the outer one handles its error, so only the outer one is judged. */
+export class Catches {
+  private open: OpenCatch | undefined;
+
+  constructor(private readonly recorder: Recorder) {}
+
+  pass(statement: Statement): void {
+    const { recorder, open } = this;
+    const { tokens, script } = recorder;
+    const { verb, first, end } = statement;
+    if (verb === 'THROW' || (verb === 'RAISERROR' && maySignalError(tokens, statement))) {
+      script.raises.push(recorder.located(first, end));
+      this.noteRaise();
+    } else if (!open) {
+      if (verb !== 'BEGIN CATCH') return;
+      const effectsBefore = script.effects.length;
+      this.open = { statement, effectsBefore, raises: false, returnsCode: false, tries: 0, catches: 0 };
+    } else if (verb === 'BEGIN TRY') open.tries++;
+    else if (verb === 'END TRY') open.tries--;
+    else if (verb === 'BEGIN CATCH') open.catches++;
+    else if (verb === 'END CATCH' && open.catches-- === 0) this.close(open);
+    else if (verb === 'RETURN')
+      open.returnsCode ||= !/^[\s(0)]*$/.test(tokens.sql.slice(tokens.end(first), tokens.end(end - 1)));
+    else if (mayHideStatement(tokens, statement)) this.noteRaise();
+  }
+
+  noteRaise(): void {
+    if (this.open && this.open.tries <= 0) this.open.raises = true;
+  }
+
+  private close({ statement, effectsBefore, raises, returnsCode }: OpenCatch): void {
+    this.open = undefined;
+    if (raises) return;
+    const { script } = this.recorder;
+    const calls = script.effects.slice(effectsBefore).filter(({ kind }) => kind === 'call');
+    script.silentCatches.push({ ...this.recorder.located(statement.first, statement.end), calls, returnsCode });
+  }
+}
+
+/** A severity of 10 or less is only a message. */
+function maySignalError(tokens: Tokens, { first, end }: Statement): boolean {
+  if (tokens.key(first + 1) !== '(') return true;
+  let comma = first + 2;
+  while (comma < end && tokens.key(comma) !== ',') comma = tokens.after(comma);
+  return tokens.kind(comma + 1) !== 'number' || Number(tokens.text(comma + 1)) > 10;
+}
+
+/** Unknown text that starts a statement, or has the last line of one to itself, may be a THROW. */
+function mayHideStatement(tokens: Tokens, { first, end }: Statement): boolean {
+  return isGap(tokens, first) || (isGap(tokens, end - 1) && startsLine(tokens, end - 1));
+}

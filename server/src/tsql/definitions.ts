@@ -1,0 +1,141 @@
+// CREATE, ALTER, DROP and GRANT.
+import { type Name, nameAt } from './names';
+import { scanQuery } from './query';
+import type { Recorder } from './recorder';
+import type { ObjectKind } from './script';
+import { isExistenceClause, isRoutine, objectWordAt, type Statement } from './statements';
+import type { Tokens } from './tokens';
+import { wordSet } from './words';
+
+const KINDS = new Map<string, ObjectKind>([
+  ['TABLE', 'table'],
+  ['VIEW', 'view'],
+  ['PROC', 'procedure'],
+  ['PROCEDURE', 'procedure'],
+  ['FUNCTION', 'function'],
+  ['TRIGGER', 'trigger'],
+  ['SYNONYM', 'synonym'],
+  ['TYPE', 'type'],
+  ['SEQUENCE', 'sequence'],
+  ['SCHEMA', 'schema'],
+  ['DATABASE', 'database'],
+]);
+const SECURABLES = new Map<string, ObjectKind | undefined>([...KINDS, ['OBJECT', undefined]]);
+const INDEX_WORDS = wordSet(
+  'UNIQUE CLUSTERED NONCLUSTERED COLUMNSTORE PRIMARY SELECTIVE XML SPATIAL FULLTEXT VECTOR JSON',
+);
+/** `CREATE DATABASE SCOPED CREDENTIAL` and the like make no database. */
+const NOT_DATABASES = wordSet('SCOPED AUDIT ENCRYPTION');
+const AFTER_NOT_DATABASES = wordSet('CREDENTIAL CONFIGURATION SPECIFICATION KEY');
+
+/** What a CREATE, ALTER or DROP is of. `nameFrom` is where its name should be. */
+export interface Subject {
+  object: ObjectKind;
+  nameFrom: number;
+  name?: Name;
+  /** It has IF EXISTS. */
+  guarded: boolean;
+}
+
+export function subjectOf(tokens: Tokens, { verbAt }: Statement): Subject | undefined {
+  const wordAt = objectWordAt(tokens, verbAt);
+  const object = KINDS.get(tokens.key(wordAt));
+  if (!object) return undefined;
+  if (NOT_DATABASES.has(tokens.key(wordAt + 1)) && AFTER_NOT_DATABASES.has(tokens.key(wordAt + 2))) return undefined;
+  const guarded = isExistenceClause(tokens, wordAt + 1);
+  let nameFrom = wordAt + 1;
+  if (guarded) nameFrom += tokens.key(wordAt + 2) === 'NOT' ? 3 : 2;
+  // A schema with no name of its own is named after its owner.
+  if (tokens.key(nameFrom) === 'AUTHORIZATION') nameFrom++;
+  return { object, nameFrom, name: nameAt(tokens, nameFrom), guarded };
+}
+
+export function scanDefinition(recorder: Recorder, statement: Statement): void {
+  const subject = subjectOf(recorder.tokens, statement);
+  if (!subject) {
+    scanIndex(recorder, statement);
+    return;
+  }
+  recorder.setting.conditional ||= subject.guarded;
+  if (statement.verb === 'DROP') scanDrop(recorder, subject);
+  else if (isRoutine(recorder.tokens, statement)) scanRoutine(recorder, statement, subject);
+  else if (statement.verb === 'CREATE' || subject.object === 'view') scanCreate(recorder, statement, subject);
+  else scanAlter(recorder, statement, subject);
+}
+
+/** What follows ON in a GRANT, an index or ENABLE TRIGGER has to exist. */
+export function needSecurable(recorder: Recorder, statement: Statement, object?: ObjectKind): void {
+  const on = find(recorder.tokens, 'ON', statement.first, statement.end);
+  if (on !== undefined) needAt(recorder, on + 1, object);
+}
+
+function needAt(recorder: Recorder, at: number, object?: ObjectKind): void {
+  const { tokens } = recorder;
+  const key = tokens.key(at);
+  const name = nameAt(tokens, at);
+  if (tokens.key(at + 1) === '::') {
+    if (SECURABLES.has(key)) recorder.need(nameAt(tokens, at + 2), SECURABLES.get(key));
+    // A class of several words, such as SYMMETRIC KEY::k, is no name.
+  } else if (name && ![name.end + 1, name.end + 2].some((later) => tokens.key(later) === '::'))
+    recorder.need(name, object);
+}
+
+function scanIndex(recorder: Recorder, statement: Statement): void {
+  const { tokens } = recorder;
+  let at = statement.verbAt + 1;
+  while (INDEX_WORDS.has(tokens.key(at))) at++;
+  recorder.setting.conditional ||= isExistenceClause(tokens, at + 1);
+  if (/^(INDEX|STATISTICS|AUTHORIZATION)$/.test(tokens.key(at))) needSecurable(recorder, statement);
+}
+
+function scanDrop(recorder: Recorder, subject: Subject): void {
+  const { tokens } = recorder;
+  for (let { name } = subject; name; name = tokens.key(name.end) === ',' ? nameAt(tokens, name.end + 1) : undefined) {
+    recorder.write(name, 'drop', subject.object);
+  }
+}
+
+function scanRoutine(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
+  const { tokens, setting } = recorder;
+  const rest = name?.end ?? nameFrom;
+  setting.body = undefined;
+  const creation = recorder.create(name, object, { ...statement, end: tokens.length }, statement.verb === 'ALTER');
+  if (creation && object === 'trigger' && tokens.key(rest) === 'ON') {
+    creation.target = recorder.need(nameAt(tokens, rest + 1), 'table');
+  }
+  // The types of its parameters must exist when it is created.
+  scanQuery(recorder, statement, rest);
+  setting.body = creation;
+}
+
+function scanCreate(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
+  const { tokens, setting } = recorder;
+  const rest = name?.end ?? nameFrom;
+  const creation = recorder.create(name, object, statement, statement.verb === 'ALTER');
+  const { body } = setting;
+  if (object === 'view' || object === 'synonym') setting.body = creation ?? body;
+  if (object === 'synonym' && creation && tokens.key(rest) === 'FOR') {
+    creation.target = recorder.need(nameAt(tokens, rest + 1));
+  } else scanQuery(recorder, statement, rest, object === 'table' ? name : undefined);
+  if (object === 'table' && find(tokens, 'SELECT', rest, statement.end)) recorder.write(name, 'into');
+  setting.body = body;
+}
+
+function scanAlter(recorder: Recorder, statement: Statement, { object, name }: Subject): void {
+  const { tokens } = recorder;
+  if (!name) return;
+  if (object !== 'table') {
+    recorder.need(name, object);
+    if (tokens.key(name.end) === 'TRANSFER') needAt(recorder, name.end + 1);
+    return;
+  }
+  const to = tokens.key(name.end) === 'SWITCH' ? find(tokens, 'TO', name.end, statement.end) : undefined;
+  recorder.write(name, to ? 'switch' : 'alter');
+  if (to) recorder.write(nameAt(tokens, to + 1), 'switch');
+  else scanQuery(recorder, statement, name.end, name);
+}
+
+function find(tokens: Tokens, key: string, from: number, end: number): number | undefined {
+  for (let at = from; at < end; at = tokens.after(at)) if (tokens.key(at) === key) return at;
+  return undefined;
+}

@@ -1,0 +1,86 @@
+// EXEC: calls of procedures, and dynamic SQL.
+import { isGap, type Name, nameAt, partOf } from './names';
+import type { Recorder } from './recorder';
+import type { Span } from './script';
+import type { Statement } from './statements';
+import type { Tokens } from './tokens';
+import { wordSet } from './words';
+
+/** SQL that is written out in literals. */
+export interface Literal {
+  sql: string;
+  /** From offsets in `sql` to offsets in the text that holds the literals. */
+  place: (span: Span) => Span;
+  /** The database of `db.sys.sp_executesql`. */
+  database?: string;
+}
+
+const UNRESERVED_VERBS = wordSet('THROW GO ENABLE DISABLE COPY RECEIVE SEND GET MOVE RENAME');
+
+/** The index of the procedure's name in `EXEC [@status =] name`. */
+export function procedureAt(tokens: Tokens, execAt: number): number {
+  return tokens.kind(execAt + 1) === 'variable' && tokens.key(execAt + 2) === '=' ? execAt + 3 : execAt + 1;
+}
+
+/** Records the EXEC at `execAt`, or returns the SQL that it runs if that can be read. */
+export function scanExecute(recorder: Recorder, execAt: number, end: number): Literal | undefined {
+  const { tokens } = recorder;
+  const at = procedureAt(tokens, execAt);
+  if (tokens.key(at) !== '(' && tokens.kind(at) !== 'variable')
+    return scanCall(recorder, execAt, nameAt(tokens, at), end);
+  // What runs AT a linked server names that server's tables.
+  const isLocal = tokens.key(at) === '(' && tokens.key(tokens.after(at)) !== 'AT';
+  return (isLocal ? literalAt(tokens, at + 1) : undefined) ?? unreadable(recorder, execAt, end);
+}
+
+/** The first statement of a batch may be a procedure's name and its arguments, with no EXEC. */
+export function bareCallOf(tokens: Tokens, { first, end, verb }: Statement): Name | undefined {
+  const name = verb === ':' || UNRESERVED_VERBS.has(verb) || isGap(tokens, first) ? undefined : nameAt(tokens, first);
+  if (!name || name.end >= end) return name;
+  const isValue = ['variable', 'string', 'number'].includes(tokens.kind(name.end));
+  const isOneWord = name.end + 1 === end || tokens.key(name.end + 1) === ',';
+  return isValue || isOneWord || /^(-|WITH)$/.test(tokens.key(name.end)) ? name : undefined;
+}
+
+export function scanCall(recorder: Recorder, first: number, name: Name | undefined, end: number): Literal | undefined {
+  if (!name || partOf(name) !== 'sp_executesql') {
+    recorder.call(name);
+    return undefined;
+  }
+  const { tokens } = recorder;
+  const literal = name.parts.length < 4 ? literalAt(tokens, statementArgumentAt(tokens, name.end, end)) : undefined;
+  return literal ? { ...literal, database: name.parts.at(-3) || undefined } : unreadable(recorder, first, end);
+}
+
+function unreadable(recorder: Recorder, first: number, end: number): undefined {
+  recorder.script.dynamic.push(recorder.located(first, end));
+}
+
+function statementArgumentAt(tokens: Tokens, from: number, end: number): number {
+  if (tokens.key(from + 1) !== '=') return from;
+  for (let at = from; at < end; at++) {
+    if (tokens.key(at + 1) === '=' && /^@(stmt|statement)$/i.test(tokens.text(at))) return at + 2;
+  }
+  return from + 2;
+}
+
+/** One literal, or only literals joined by `+`. */
+function literalAt(tokens: Tokens, first: number): Literal | undefined {
+  let last = first;
+  while (tokens.kind(last) === 'string' && tokens.key(last + 1) === '+') last += 2;
+  if (tokens.kind(last) !== 'string') return undefined;
+  let sql = '';
+  const offsets: number[] = [];
+  for (let at = first; at <= last; at += 2) {
+    const start = tokens.sql.indexOf("'", tokens.start(at)) + 1;
+    const end = tokens.end(at) - 1;
+    sql += tokens.sql.slice(start, end).replaceAll("''", "'");
+    for (let offset = start; offset < end; offset += tokens.sql[offset] === "'" ? 2 : 1) offsets.push(offset);
+  }
+  const closingQuote = tokens.end(last) - 1;
+  const place = ({ start, end }: Span): Span => ({
+    start: offsets[start] ?? closingQuote,
+    end: (offsets[end - 1] ?? closingQuote) + (sql[end - 1] === "'" ? 2 : 1),
+  });
+  return { sql, place };
+}

@@ -1,0 +1,65 @@
+import { UNKNOWN } from './script';
+import type { Tokens } from './tokens';
+import { COMPATIBILITY_VIEWS } from './words';
+
+/** A name of one or more parts, from the token `first` up to the token `end`. A half-typed one ends in ''. */
+export interface Name {
+  parts: string[];
+  first: number;
+  end: number;
+}
+
+export function nameAt(tokens: Tokens, first: number): Name | undefined {
+  if (!tokens.isName(first)) return undefined;
+  const parts = [unquoted(tokens, first)];
+  let end = first + 1;
+  while (tokens.key(end) === '.') {
+    end++;
+    parts.push(tokens.isName(end) ? unquoted(tokens, end++) : '');
+  }
+  return { parts, first, end };
+}
+
+/** The name of what a statement reads or changes, which may be a table variable. */
+export function tableAt(tokens: Tokens, first: number): Name | undefined {
+  if (tokens.kind(first) === 'variable') return { parts: [tokens.text(first)], first, end: first + 1 };
+  return nameAt(tokens, first);
+}
+
+export function unquoted(tokens: Tokens, index: number): string {
+  const text = tokens.text(index);
+  if (tokens.kind(index) !== 'quoted') return text;
+  const closer = text.slice(-1);
+  return text.slice(1, -1).replaceAll(closer + closer, closer);
+}
+
+/** The part that is `fromEnd` before the last, in lower case: 0 is the object and 1 its schema. */
+export function partOf({ parts }: Name, fromEnd = 0): string {
+  return parts.at(-1 - fromEnd)?.toLowerCase() ?? '';
+}
+
+/** Whether two names agree in each part that both have. */
+export function mayBeSame(one: Name, other: Name): boolean {
+  return [0, 1, 2, 3].every((fromEnd) => {
+    const [a, b] = [partOf(one, fromEnd), partOf(other, fromEnd)];
+    return a === b || !a || !b;
+  });
+}
+
+/** Whether two names agree once a missing schema is taken for `dbo`. */
+export function isSame(one: Name, other: Name): boolean {
+  return mayBeSame(one, other) && (partOf(one, 1) || 'dbo') === (partOf(other, 1) || 'dbo');
+}
+
+export function isSystem(name: Name): boolean {
+  const schema = partOf(name, 1);
+  if (schema === 'sys' || schema === 'information_schema') return true;
+  return (schema === '' || schema === 'dbo') && COMPATIBILITY_VIEWS.has(partOf(name).toUpperCase());
+}
+
+/** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
+export function isGap(tokens: Tokens, index: number): boolean {
+  return tokens.kind(index) === 'word' && GAP.test(tokens.key(index));
+}
+
+const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);

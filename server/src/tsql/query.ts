@@ -1,0 +1,287 @@
+// The tables that one statement reads and changes, at any depth, in one pass over its tokens.
+import { isGap, isSame, type Name, nameAt, partOf, tableAt, unquoted } from './names';
+import type { Recorder } from './recorder';
+import type { WriteVerb } from './script';
+import { cteQueryAt, opensCtes, type Statement } from './statements';
+import { bindTarget, type Query, type Source, type Target, useCte } from './targets';
+import type { Tokens } from './tokens';
+import { BUILT_IN_ROWSETS, METHOD, wordSet } from './words';
+
+/** The statement, or what one pair of parentheses holds. */
+interface Frame {
+  verb?: WriteVerb | 'select';
+  /** `from` lasts through joins and their conditions; `source` is the place for a table in it. */
+  clause?: 'ctes' | 'from' | 'source';
+  query?: Query;
+}
+
+const AFTER_FROM = wordSet('WHERE GROUP HAVING ORDER UNION EXCEPT INTERSECT OPTION COMPUTE');
+const BEFORE_DML = wordSet('( )');
+const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
+
+/** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
+export function scanQuery(recorder: Recorder, statement: Statement, from = statement.first, defined?: Name): void {
+  new QueryScan(recorder, statement, defined).run(from);
+}
+
+/** The index of the table of an INSERT, UPDATE, DELETE or MERGE whose keyword is at `verbAt`. */
+export function targetAt(tokens: Tokens, verbAt: number): number {
+  let at = verbAt + 1;
+  if (tokens.key(at) === 'TOP') at = tokens.after(at + 1);
+  else if (isGap(tokens, at) && isClauseGap(tokens, verbAt)) at++;
+  if (tokens.key(at) === 'PERCENT') at++;
+  return tokens.key(at) === 'INTO' || tokens.key(at) === 'FROM' ? at + 1 : at;
+}
+
+/** Unknown text between a verb and its table stands for a TOP clause. */
+function isClauseGap(tokens: Tokens, verbAt: number): boolean {
+  const next = tokens.key(verbAt + 2);
+  if (tokens.key(verbAt) === 'UPDATE') return tokens.isName(verbAt + 2);
+  return next === 'INTO' || next === 'FROM';
+}
+
+class QueryScan {
+  private readonly tokens: Tokens;
+  private frame: Frame = {};
+  private readonly outer: Frame[] = [];
+  private readonly ctes = new Map<string, Query>();
+  private readonly sources: Source[] = [];
+  private readonly targets: Target[] = [];
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly statement: Statement,
+    private readonly defined: Name | undefined,
+  ) {
+    this.tokens = recorder.tokens;
+  }
+
+  run(from: number): void {
+    const { tokens, recorder } = this;
+    if (isGap(tokens, this.statement.first)) this.frame.verb = 'select';
+    for (let at = from; at < this.statement.end; )
+      at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
+    for (const target of this.targets) recorder.write(bindTarget(tokens, target, this.ctes), target.verb);
+    for (const { name, query, isTarget } of this.sources) if (!query && !isTarget) recorder.read(name);
+  }
+
+  /** Like every method here that takes an index, it returns the index to go on from. */
+  private step(at: number): number {
+    const kind = this.tokens.kind(at);
+    if (kind === 'mark') return this.mark(at);
+    if (kind === 'reserved') return this.keyword(at);
+    if (kind === 'word' || kind === 'quoted') return this.word(at);
+    return kind === 'variable' ? this.variable(at) : at + 1;
+  }
+
+  private mark(at: number): number {
+    const key = this.tokens.key(at);
+    if (key === '(') this.enter({});
+    else if (key === ')') this.frame = this.outer.pop() ?? this.frame;
+    else if (key === ',' && this.frame.clause === 'from') this.frame.clause = 'source';
+    // A method, as in `@x.value(...)` or `(...).query(...)`.
+    else if (key === '.' && this.tokens.isName(at + 1)) return at + 2;
+    return at + 1;
+  }
+
+  private enter(frame: Frame): void {
+    this.outer.push(this.frame);
+    this.frame = frame;
+  }
+
+  private keyword(at: number): number {
+    const { tokens, frame } = this;
+    const key = tokens.key(at);
+    switch (key) {
+      case 'SELECT':
+        frame.verb = 'select';
+        frame.clause = undefined;
+        if (frame.query) frame.query.selectAt ??= at;
+        break;
+      case 'INSERT':
+      case 'UPDATE':
+      case 'DELETE':
+      case 'MERGE':
+        return this.change(at);
+      case 'FROM':
+        if (frame.verb && !this.isOperatorFrom(at)) frame.clause = 'source';
+        break;
+      case 'JOIN':
+        if (frame.verb || frame.clause) frame.clause = 'source';
+        break;
+      case 'INTO':
+        return this.into(at);
+      case 'WITH':
+        if (opensCtes(tokens, at)) frame.clause = 'ctes';
+        break;
+      case 'SET':
+        this.noteColumn(at + 1);
+        break;
+      case 'FOR':
+        return this.afterFor(at);
+      case 'WHEN':
+        if (frame.verb === 'merge' && /^(NOT|MATCHED)$/.test(tokens.key(at + 1))) frame.clause = undefined;
+        break;
+      case 'REFERENCES':
+        return this.reference(at + 1);
+      case 'EXEC':
+      case 'EXECUTE':
+        return nameAt(tokens, at + 1)?.end ?? at + 1;
+      default:
+        if (AFTER_FROM.has(key)) frame.clause = undefined;
+    }
+    return at + 1;
+  }
+
+  private isOperatorFrom(at: number): boolean {
+    const previous = this.tokens.key(at - 1);
+    return previous === 'SYSTEM_TIME' || (previous === 'DISTINCT' && /^(IS|NOT)$/.test(this.tokens.key(at - 2)));
+  }
+
+  private afterFor(at: number): number {
+    const { tokens } = this;
+    if (tokens.key(at - 1) === 'VALUE' && tokens.key(at - 2) === 'NEXT') {
+      const sequence = nameAt(tokens, at + 1);
+      this.recorder.need(sequence, 'sequence');
+      return sequence?.end ?? at + 1;
+    }
+    if (tokens.key(at + 1) !== 'SYSTEM_TIME' && tokens.key(at + 1) !== 'PATH') this.frame.clause = undefined;
+    return at + 1;
+  }
+
+  private change(at: number): number {
+    const { tokens, frame } = this;
+    const isNested = BEFORE_DML.has(tokens.key(at - 1)) && frame.query && !frame.verb && frame.clause === 'from';
+    if (at !== this.statement.verbAt && !isNested) return at + 1;
+    const verb = tokens.key(at).toLowerCase() as WriteVerb;
+    frame.verb = verb;
+    frame.clause = undefined;
+    frame.query = newQuery();
+    const nameFrom = targetAt(tokens, at);
+    const name = tableAt(tokens, nameFrom);
+    if (name) this.targets.push({ verb, name, from: frame.query });
+    // TOP may hold a subquery.
+    if (tokens.key(at + 1) === 'TOP' && tokens.key(at + 3) === 'SELECT' && at === this.statement.verbAt) {
+      scanQuery(this.recorder, { ...this.statement, end: nameFrom - 1 }, at + 2);
+    }
+    return name?.end ?? nameFrom;
+  }
+
+  private noteColumn(at: number): void {
+    const target = this.targets.at(-1);
+    const column = nameAt(this.tokens, at);
+    if (target && column) target.column ??= partOf(column);
+  }
+
+  private into(at: number): number {
+    const { verb } = this.frame;
+    const name = tableAt(this.tokens, at + 1);
+    if (verb === 'select') this.recorder.create(name, 'table', this.statement);
+    if (verb) this.recorder.write(name, verb === 'select' ? 'into' : 'insert');
+    return name?.end ?? at + 1;
+  }
+
+  private reference(at: number): number {
+    const name = nameAt(this.tokens, at);
+    if (name && !(this.defined && isSame(name, this.defined))) this.recorder.read(name, true);
+    return name?.end ?? at;
+  }
+
+  private word(at: number): number {
+    const { tokens, frame } = this;
+    const key = tokens.key(at);
+    const queryAt = frame.clause === 'ctes' ? cteQueryAt(tokens, at) : undefined;
+    if (queryAt !== undefined) {
+      const query = newQuery();
+      this.ctes.set(unquoted(tokens, at).toLowerCase(), query);
+      this.enter({ query });
+      return queryAt + 1;
+    }
+    if (tokens.key(at + 1) === '.') return this.dotted(at);
+    if (key === 'APPLY' && /^(CROSS|OUTER)$/.test(tokens.key(at - 1))) frame.clause = 'source';
+    else if (key === 'USING' && frame.verb === 'merge' && !frame.query?.sources.length) frame.clause = 'source';
+    else if (key === 'WINDOW' && cteQueryAt(tokens, at + 1) !== undefined) frame.clause = undefined;
+    return at + 1;
+  }
+
+  /** Most dotted names are columns. One before `(` is a function, and one after a new column is its type. */
+  private dotted(at: number): number {
+    const { tokens } = this;
+    let end = at + 1;
+    while (tokens.key(end) === '.') end += tokens.isName(end + 1) ? 2 : 1;
+    if (tokens.key(end) === '(') {
+      if (!METHOD.test(tokens.text(end - 1))) this.recorder.need(nameAt(tokens, at), 'function');
+    } else if (this.defined && tokens.isName(at - 1) && /^(\(|,|ADD|COLUMN)$/.test(tokens.key(at - 2))) {
+      this.recorder.need(nameAt(tokens, at), 'type');
+    }
+    return end;
+  }
+
+  private variable(at: number): number {
+    const { tokens } = this;
+    if (this.frame.verb || !/^(DECLARE|CREATE|ALTER)$/.test(this.statement.verb)) return at + 1;
+    const type = nameAt(tokens, tokens.key(at + 1) === 'AS' ? at + 2 : at + 1);
+    if (!type || type.parts.length === 1) return at + 1;
+    this.recorder.need(type, 'type');
+    return type.end;
+  }
+
+  private source(at: number): number {
+    const { tokens, frame } = this;
+    const key = tokens.key(at);
+    // The ODBC escape `{oj a LEFT JOIN b ...}`.
+    if (key === '{') return at + 2;
+    frame.clause = 'from';
+    if (key === '(') return this.parenthesized(at);
+    if (SEARCHED_TABLES.has(key) && tokens.key(at + 1) === '(') {
+      this.recorder.need(nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2), 'table');
+      this.enter({});
+      return nameAt(tokens, at + 3)?.end ?? at + 2;
+    }
+    const name = tableAt(tokens, at);
+    if (!name) return key === '::' ? at + 2 : at;
+    const isCalled = tokens.key(name.end) === '(';
+    const alias = this.aliasAt(isCalled ? tokens.after(name.end) : name.end);
+    if (isCalled && this.isBuiltIn(name)) this.add({ alias });
+    else this.add({ name, alias, query: useCte(name, this.ctes) });
+    return name.end;
+  }
+
+  /** A derived table if an alias follows, else joins that belong to the query around them. */
+  private parenthesized(at: number): number {
+    const alias = this.aliasAt(this.tokens.after(at));
+    const query = alias === undefined ? this.query() : newQuery();
+    if (alias !== undefined) this.add({ alias, query });
+    this.enter({ query, clause: 'source' });
+    if (this.tokens.key(at + 1) !== 'VALUES') return at + 1;
+    this.frame.clause = undefined;
+    return at + 2;
+  }
+
+  private isBuiltIn(name: Name): boolean {
+    if (name.parts.length === 1) return BUILT_IN_ROWSETS.has(partOf(name).toUpperCase());
+    return partOf(name) === 'nodes' && this.tokens.kind(name.end + 1) === 'string';
+  }
+
+  private aliasAt(index: number): string | undefined {
+    const { tokens } = this;
+    const at = tokens.key(index) === 'AS' ? index + 1 : index;
+    return at < this.statement.end && tokens.isName(at) && !isGap(tokens, index)
+      ? unquoted(tokens, at).toLowerCase()
+      : undefined;
+  }
+
+  private add(source: Source): void {
+    this.query().sources.push(source);
+    this.sources.push(source);
+  }
+
+  private query(): Query {
+    this.frame.query ??= newQuery();
+    return this.frame.query;
+  }
+}
+
+function newQuery(): Query {
+  return { sources: [], uses: 0 };
+}

@@ -1,0 +1,104 @@
+import { splitBatches } from './batches';
+import { Catches } from './catches';
+import { needSecurable, scanDefinition } from './definitions';
+import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
+import { isGap, nameAt } from './names';
+import { Nesting } from './nesting';
+import { scanQuery } from './query';
+import { Recorder, type Setting } from './recorder';
+import type { Script, Span } from './script';
+import { type Statement, statementsOf } from './statements';
+import { Tokens } from './tokens';
+
+/** Finds what a script does to the objects of a database. It takes any text, and never throws. */
+export function scan(sql: string): Script {
+  const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
+  let database: string | undefined;
+  for (const { text, start } of splitBatches(sql)) {
+    const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
+    const setting: Setting = { database, body: undefined, conditional: false };
+    scanBatch(new Recorder(script, new Tokens(text), place, setting), false);
+    database = setting.database;
+  }
+  script.effects.sort((one, other) => one.span.start - other.span.start);
+  return script;
+}
+
+function scanBatch(recorder: Recorder, isDynamic: boolean): void {
+  const { tokens, setting, script } = recorder;
+  const statements = statementsOf(tokens);
+  const nesting = new Nesting();
+  const catches = new Catches(recorder);
+  const { conditional } = setting;
+  for (const [index, statement] of statements.entries()) {
+    setting.conditional = conditional || nesting.conditional;
+    if (isDynamic && isGap(tokens, statement.first))
+      script.dynamic.push(recorder.located(statement.first, statement.end));
+    const called = index === 0 ? bareCallOf(tokens, statement) : undefined;
+    const literal = called
+      ? scanCall(recorder, statement.first, called, statement.end)
+      : scanStatement(recorder, statement);
+    const raisesBefore = script.raises.length;
+    if (literal) scanLiteral(recorder, literal);
+    if (script.raises.length > raisesBefore) catches.noteRaise();
+    catches.pass(statement);
+    nesting.pass(statement, statements[index + 1]);
+  }
+}
+
+/** The recursion is shallow, because each level doubles the quotes. */
+function scanLiteral({ script, place, setting }: Recorder, literal: Literal): void {
+  const inner = { ...setting, database: literal.database ?? setting.database };
+  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), true);
+}
+
+/** Returns the dynamic SQL that the statement runs, if that can be read. */
+function scanStatement(recorder: Recorder, statement: Statement): Literal | undefined {
+  const { tokens } = recorder;
+  const { verb, verbAt, end } = statement;
+  const next = tokens.key(verbAt + 1);
+  switch (verb) {
+    case 'CREATE':
+    case 'ALTER':
+    case 'DROP':
+      scanDefinition(recorder, statement);
+      break;
+    case 'GRANT':
+    case 'DENY':
+    case 'REVOKE':
+    case 'ENABLE':
+    case 'DISABLE':
+      needSecurable(recorder, statement);
+      break;
+    case 'TRUNCATE':
+      if (next === 'TABLE') recorder.write(nameAt(tokens, verbAt + 2), 'truncate');
+      break;
+    case 'BULK':
+    case 'COPY':
+      recorder.write(nameAt(tokens, verbAt + 2), 'insert');
+      break;
+    case 'USE':
+      scanUse(recorder, verbAt + 1);
+      break;
+    case 'EXEC':
+    case 'EXECUTE':
+      return scanExecute(recorder, verbAt, end);
+    case 'INSERT':
+      scanQuery(recorder, statement);
+      for (let at = verbAt; at < end; at = tokens.after(at)) {
+        if (tokens.key(at) === 'EXEC' || tokens.key(at) === 'EXECUTE') return scanExecute(recorder, at, end);
+      }
+      break;
+    default:
+      if ((verb === 'UPDATE' && next === 'STATISTICS') || (verb === 'SET' && next === 'IDENTITY_INSERT')) {
+        recorder.need(nameAt(tokens, verbAt + 2), 'table');
+      } else scanQuery(recorder, statement);
+  }
+  return undefined;
+}
+
+function scanUse(recorder: Recorder, at: number): void {
+  const name = nameAt(recorder.tokens, at);
+  recorder.need(name, 'database');
+  if (name) recorder.setting.database = name.parts[0];
+}
