@@ -22,7 +22,6 @@ export const DATE_NAMES = [
   'data_interval_end',
   'prev_data_interval_start_success',
   'prev_data_interval_end_success',
-  'task_instance_key_str',
 ];
 
 const DOCS = {
@@ -48,7 +47,7 @@ const DOCS = {
   task: 'The task.',
   ti: 'This try of the task; ti.xcom_pull reads what another task returned.',
   task_instance: 'The same as ti.',
-  task_instance_key_str: 'The DAG id, the task id and the logical date, joined by two underscores.',
+  task_instance_key_str: 'The DAG id, the task id and the logical date or else the run id, joined by two underscores.',
   task_reschedule_count: 'How often this task was rescheduled.',
   inlets: 'The assets that the task reads.',
   outlets: 'The assets that the task writes.',
@@ -57,6 +56,9 @@ const DOCS = {
   triggering_asset_events: 'The asset events that started the run.',
   triggering_dataset_events: 'The dataset events that started the run.',
   map_index_template: 'The template that names a mapped task.',
+  partition_key: 'The partition that the run is for; None in a DAG with a cron schedule or none.',
+  partition_date: 'The date of that partition, or None.',
+  task_state_store: "What the task stored in earlier tries. It can't be previewed.",
   expanded_ti_count: 'The number of instances of a mapped task.',
   execution_date: 'The old name of logical_date.',
   next_execution_date: 'The logical date of the next scheduled run.',
@@ -102,10 +104,17 @@ export const VERSIONED_NAMES: ReadonlyMap<string, VersionedName> = new Map<strin
   ['outlet_events', since(2, 10)],
   ['triggering_asset_events', since(3, 0, 'triggering_dataset_events')],
   ['task_reschedule_count', since(3, 0)],
+  ['partition_key', since(3, 3)],
+  ['partition_date', since(3, 3)],
+  ['task_state_store', since(3, 3)],
 ]);
 
 /** The names of every supported version. */
 export const ALL_CONTEXT_NAMES: readonly string[] = Object.keys(DOCS);
+
+export function isContextName(name: string): name is ContextName {
+  return Object.hasOwn(DOCS, name);
+}
 
 /** The names that this version of Airflow gives a template. */
 export function contextNames(airflow: AirflowVersion): MemberInfo[] {

@@ -1,3 +1,4 @@
+import { DATE_FILTERS } from '../dates/filters';
 import { tryAttribute } from '../values/lookup';
 import { Members } from '../values/members';
 import { isTrue } from '../values/protocols';
@@ -10,6 +11,7 @@ import { WEB_FILTERS } from './web-filters';
 
 export const FILTER_TABLE = new Members<Value>({
   ...SQL_FILTERS,
+  ...DATE_FILTERS,
   "default(default_value='', boolean=False)": [
     'The default if the value is undefined; with true, also if it is false.',
     orDefault,

@@ -1,0 +1,53 @@
+import { Moment } from '../dates/moment';
+import { parseIso } from '../dates/parse';
+import { type Pendulum, utc } from '../dates/zones';
+import { fail, unfaithful } from '../problem';
+import type { TemplateContext } from '../types';
+import { Dict, fromData } from '../values/collections';
+import type { Value } from '../values/value';
+import { isAtLeast } from './names';
+
+/** What the objects of one render's context share. A template can change `params` and `conf`. */
+export class Run {
+  readonly isAirflow3: boolean;
+  readonly pendulum: Pendulum;
+  readonly conf: Dict;
+  readonly params: Dict;
+  private readonly made = new Map<string, Value>();
+
+  constructor(readonly context: TemplateContext & { timezone?: string; previousLogicalDate?: string }) {
+    this.isAirflow3 = context.airflow.major >= 3;
+    this.pendulum = isAtLeast(context.airflow, { major: 2, minor: 8 }) ? 3 : 2;
+    this.conf = fromData(context.conf, 'dag_run.conf') as Dict;
+    this.params = (fromData(context.params, 'params') as Dict).update(this.conf, new Dict());
+  }
+
+  get logicalDate(): Moment {
+    return this.date(this.context.logicalDate) ?? unfaithful('A run of Airflow 2 with no logical date');
+  }
+
+  /** The same object each time, as in Airflow. */
+  once(name: string, make: () => Value): Value {
+    if (!this.made.has(name)) this.made.set(name, make());
+    return this.made.get(name) ?? null;
+  }
+
+  /** As pendulum's DateTime, in UTC. */
+  date(iso: string | undefined): Moment | null {
+    if (iso === undefined) return null;
+    const { instant } = parseIso(iso) ?? fail('value', `The date '${iso}' of the context is not in ISO 8601.`);
+    return new Moment({ kind: 'datetime', wall: instant, zone: utc(this.pendulum), pendulum: this.pendulum });
+  }
+
+  /** As the records of a run and a try have it: Python's datetime, which lacks pendulum's methods. */
+  plainDate(iso: string | undefined): Moment | null {
+    return (
+      this.date(iso)?.with({ pendulum: undefined, zone: utc(this.isAirflow3 ? 'pydantic' : this.pendulum) }) ?? null
+    );
+  }
+
+  /** For what the context lacks: nothing if Airflow lacks it too. `subject` starts a sentence. */
+  requireComplete(subject: string, advice: string): void {
+    if (!this.context.complete) unfaithful(subject, advice);
+  }
+}

@@ -1,0 +1,67 @@
+// Where JavaScript's names of time zones differ from those of the IANA database, which Python uses.
+
+/** Zones that were added, or whose rules or history since 1970 changed, after the data of pendulum 2. */
+export const CHANGED_SINCE_2020 = /^$/;
+
+const OLD_NAME = /^(CET|EET|EST|GB|GMT|HST|MST|NZ|EST5EDT|CST6CDT|MST7MDT|PST8PDT|Etc\/(UTC|GMT)|Japan|Singapore)$/;
+const PLACE = /^(US|[A-Z][a-z]+)(\/[A-Z][a-z]+(_[A-Z][a-z]+)*)+$/;
+
+/** By the English name that JavaScript gives a zone: the standard offset in hours, and the two abbreviations. */
+const ABBREVIATIONS = new Map<string, [hours: number, standard: string, summer?: string]>([
+  ['Alaska', [-9, 'AKST', 'AKDT']],
+  ['Pacific', [-8, 'PST', 'PDT']],
+  ['Mountain', [-7, 'MST', 'MDT']],
+  ['Central', [-6, 'CST', 'CDT']],
+  ['Eastern', [-5, 'EST', 'EDT']],
+  ['Atlantic', [-4, 'AST', 'ADT']],
+  ['Coordinated Universal', [0, 'UTC']],
+  ['Central European', [1, 'CET', 'CEST']],
+  ['Eastern European', [2, 'EET', 'EEST']],
+  ['South Africa', [2, 'SAST']],
+  ['India', [5.5, 'IST']],
+  ['China', [8, 'CST']],
+  ['Japan', [9, 'JST']],
+  ['Korean', [9, 'KST']],
+  ['Australian Western', [8, 'AWST', 'AWDT']],
+  ['Australian Central', [9.5, 'ACST', 'ACDT']],
+  ['Australian Eastern', [10, 'AEST', 'AEDT']],
+  ['New Zealand', [12, 'NZST', 'NZDT']],
+]);
+const FIRST_CHECKED = Date.UTC(2012, 0, 1);
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** JavaScript ignores letter case and knows names such as PST; Python does neither. */
+export function spelling(name: string): 'right' | 'wrong' | 'doubtful' {
+  const canonical = formatIn(name)?.resolvedOptions().timeZone;
+  if (!canonical)
+    return /^[\w/+-]+$/.test(name) && !/^(Factory|posix|right|localtime)/.test(name) ? 'wrong' : 'doubtful';
+  if (!/^[A-Z]/.test(name)) return 'wrong';
+  if (OLD_NAME.test(name) || (canonical === name && name.includes('/'))) return 'right';
+  if (canonical.toLowerCase() === name.toLowerCase() || /^[CIP]ST$/.test(name)) return 'wrong';
+  return PLACE.test(name) ? 'right' : 'doubtful';
+}
+
+export function abbreviation(
+  zone: string,
+  milliseconds: number,
+  offsetHours: number,
+): { text: string; isSummer: boolean } | undefined {
+  if (milliseconds < FIRST_CHECKED) return undefined;
+  if (zone === 'Europe/London') return { text: offsetHours ? 'BST' : 'GMT', isSummer: offsetHours > 0 };
+  const english = formatIn(zone)?.formatToParts(milliseconds).at(-1)?.value ?? '';
+  const [, region = '', season] = /^(.*?)(?: Standard| (Daylight|Summer))? Time$/.exec(english) ?? [];
+  const [hours, standard, summer] = ABBREVIATIONS.get(region) ?? [];
+  const text = season ? summer : standard;
+  return text && hours === offsetHours - (season ? 1 : 0) ? { text, isSummer: !!season } : undefined;
+}
+
+function formatIn(timeZone: string): Intl.DateTimeFormat | undefined {
+  try {
+    const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'long' });
+    if (formats.size < 100) formats.set(timeZone, format);
+    return format;
+  } catch {
+    return undefined;
+  }
+}
