@@ -7,6 +7,7 @@ import { registerCheck } from './check';
 import { registerGenerate } from './generate';
 import { registerGraph } from './graph';
 import { registerInit } from './init';
+import { registerLineage } from './lineage';
 import { UsageError } from './options';
 import { printableLines } from './output';
 import { registerRender } from './render';
@@ -21,7 +22,15 @@ const program = new Command('sqldag')
   .version(version)
   .addHelpText('after', EXIT_STATUSES)
   .exitOverride();
-for (const register of [registerCheck, registerGraph, registerRender, registerRun, registerGenerate, registerInit]) {
+for (const register of [
+  registerCheck,
+  registerGraph,
+  registerLineage,
+  registerRender,
+  registerRun,
+  registerGenerate,
+  registerInit,
+]) {
   register(program);
 }
 

@@ -3,7 +3,7 @@ import { type Name, nameAt } from './names';
 import { scanQuery } from './query';
 import type { Recorder } from './recorder';
 import type { ObjectKind } from './script';
-import { isExistenceClause, isRoutine, objectWordAt, type Statement } from './statements';
+import { findKey, isExistenceClause, isRoutine, objectWordAt, type Statement } from './statements';
 import type { Tokens } from './tokens';
 import { wordSet } from './words';
 
@@ -65,7 +65,7 @@ export function scanDefinition(recorder: Recorder, statement: Statement): void {
 
 /** What follows ON in a GRANT, an index or ENABLE TRIGGER has to exist. */
 export function needSecurable(recorder: Recorder, statement: Statement, object?: ObjectKind): void {
-  const on = find(recorder.tokens, 'ON', statement.first, statement.end);
+  const on = findKey(recorder.tokens, 'ON', statement.first, statement.end);
   if (on !== undefined) needAt(recorder, on + 1, object);
 }
 
@@ -117,7 +117,7 @@ function scanCreate(recorder: Recorder, statement: Statement, { object, name, na
   if (object === 'synonym' && creation && tokens.key(rest) === 'FOR') {
     creation.target = recorder.need(nameAt(tokens, rest + 1));
   } else scanQuery(recorder, statement, rest, object === 'table' ? name : undefined);
-  if (object === 'table' && find(tokens, 'SELECT', rest, statement.end)) recorder.write(name, 'into');
+  if (object === 'table' && findKey(tokens, 'SELECT', rest, statement.end)) recorder.write(name, 'into');
   setting.body = body;
 }
 
@@ -129,13 +129,8 @@ function scanAlter(recorder: Recorder, statement: Statement, { object, name }: S
     if (tokens.key(name.end) === 'TRANSFER') needAt(recorder, name.end + 1);
     return;
   }
-  const to = tokens.key(name.end) === 'SWITCH' ? find(tokens, 'TO', name.end, statement.end) : undefined;
+  const to = tokens.key(name.end) === 'SWITCH' ? findKey(tokens, 'TO', name.end, statement.end) : undefined;
   recorder.write(name, to ? 'switch' : 'alter');
   if (to) recorder.write(nameAt(tokens, to + 1), 'switch');
   else scanQuery(recorder, statement, name.end, name);
-}
-
-function find(tokens: Tokens, key: string, from: number, end: number): number | undefined {
-  for (let at = from; at < end; at = tokens.after(at)) if (tokens.key(at) === key) return at;
-  return undefined;
 }

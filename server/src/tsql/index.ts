@@ -1,5 +1,9 @@
 // T-SQL as text: its batches, and what its statements do to the objects of a database.
 export { type Batch, splitBatches } from './batches';
 export { type Lineage, lineageOf } from './lineage';
+export { type NameSite, nameSiteAt } from './name-site';
+export { type OutlineBatch, type OutlineStatement, outline } from './outline';
 export { scan } from './scan';
 export * from './script';
+export { type SoleSelect, soleSelect } from './sole-select';
+export { onlyRunsOthers, type SqlcmdUse, sqlcmdUses } from './sqlcmd';

@@ -16,12 +16,28 @@ interface Frame {
 }
 
 const AFTER_FROM = wordSet('WHERE GROUP HAVING ORDER UNION EXCEPT INTERSECT OPTION COMPUTE');
-const BEFORE_DML = wordSet('( )');
 const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
 
+/** Who is told of each name. */
+type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need'>;
+
+const DEAF = { read() {}, write() {}, create: () => undefined, need: () => undefined };
+
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
-export function scanQuery(recorder: Recorder, statement: Statement, from = statement.first, defined?: Name): void {
+export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
   new QueryScan(recorder, statement, defined).run(from);
+}
+
+/** The tables that a statement reads, temporary ones included. */
+export function sourcesOf(tokens: Tokens, statement: Statement): Name[] {
+  const names: Name[] = [];
+  scanQuery({ ...DEAF, tokens, read: (name) => name && names.push(name) }, statement);
+  return names;
+}
+
+/** The table behind the target of an INSERT, UPDATE, DELETE or MERGE, which may be temporary. */
+export function changedTable(tokens: Tokens, statement: Statement): Name | undefined {
+  return new QueryScan({ ...DEAF, tokens }, statement, undefined).run(statement.first)[0];
 }
 
 /** The index of the table of an INSERT, UPDATE, DELETE or MERGE whose keyword is at `verbAt`. */
@@ -49,20 +65,26 @@ class QueryScan {
   private readonly targets: Target[] = [];
 
   constructor(
-    private readonly recorder: Recorder,
+    private readonly recorder: Listener,
     private readonly statement: Statement,
     private readonly defined: Name | undefined,
   ) {
     this.tokens = recorder.tokens;
   }
 
-  run(from: number): void {
+  /** Returns the table behind each target. */
+  run(from: number): (Name | undefined)[] {
     const { tokens, recorder } = this;
     if (isGap(tokens, this.statement.first)) this.frame.verb = 'select';
     for (let at = from; at < this.statement.end; )
       at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
-    for (const target of this.targets) recorder.write(bindTarget(tokens, target, this.ctes), target.verb);
+    const changed = this.targets.map((target) => {
+      const table = bindTarget(tokens, target, this.ctes);
+      recorder.write(table, target.verb);
+      return table;
+    });
     for (const { name, query, isTarget } of this.sources) if (!query && !isTarget) recorder.read(name);
+    return changed;
   }
 
   /** Like every method here that takes an index, it returns the index to go on from. */
@@ -151,7 +173,7 @@ class QueryScan {
 
   private change(at: number): number {
     const { tokens, frame } = this;
-    const isNested = BEFORE_DML.has(tokens.key(at - 1)) && frame.query && !frame.verb && frame.clause === 'from';
+    const isNested = tokens.key(at - 1) === '(' && frame.clause === 'from';
     if (at !== this.statement.verbAt && !isNested) return at + 1;
     const verb = tokens.key(at).toLowerCase() as WriteVerb;
     frame.verb = verb;

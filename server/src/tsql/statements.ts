@@ -42,6 +42,12 @@ export function statementsOf(tokens: Tokens): Statement[] {
   return statements;
 }
 
+/** The first token with this key, outside parentheses. */
+export function findKey(tokens: Tokens, key: string, from: number, end: number): number | undefined {
+  for (let at = from; at < end; at = tokens.after(at)) if (tokens.key(at) === key) return at;
+  return undefined;
+}
+
 /** The index of the word that says what a CREATE, ALTER or DROP is of. */
 export function objectWordAt(tokens: Tokens, verbAt: number): number {
   const at = tokens.key(verbAt + 1) === 'OR' ? verbAt + 3 : verbAt + 1;
@@ -117,7 +123,9 @@ function note(tokens: Tokens, progress: Progress, at: number): void {
   if (key === 'CASE') progress.openCases++;
   else if (key === 'END') progress.openCases--;
   else if (progress.awaits === 'verb' && MAIN_VERBS.has(key)) takeVerb(tokens, progress, at);
-  else if (progress.awaits && arrives(tokens, progress.awaits, at)) progress.awaits = undefined;
+  else if (progress.awaits === 'verb' && key === '(' && tokens.key(at - 1) === ')') {
+    Object.assign(progress, { verb: 'SELECT', verbAt: at, awaits: undefined });
+  } else if (progress.awaits && arrives(tokens, progress.awaits, at)) progress.awaits = undefined;
 }
 
 function arrives(tokens: Tokens, awaited: Progress['awaits'], at: number): boolean {

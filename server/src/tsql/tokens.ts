@@ -6,7 +6,7 @@ import { RESERVED } from './words';
 export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;
-const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
+export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
   /(?::?!!|:(?:r|setvar|connect|on[ \t]+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|help|xml)(?![\w,):]))[^\r\n]*/iy;
 

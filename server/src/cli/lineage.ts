@@ -1,0 +1,45 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import { isFolder, openPipeline, pathFrom } from '../disk';
+import { MANIFEST } from '../pipeline';
+import { type Lineage, lineageOf, scan } from '../tsql';
+import { UsageError } from './options';
+import { formatDiagnostic, printable, printLines, shownPath } from './output';
+
+export function registerLineage(program: Command): void {
+  program
+    .command('lineage')
+    .description('list what a file reads, writes, creates and calls')
+    .argument('<file>', 'a .sql file')
+    .option('--json', 'print {reads, writes, creates, calls}')
+    .action((target: string, options: { json?: boolean }) => {
+      if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
+      const { root, pipeline } = openPipeline(target);
+      const file = pathFrom(root, path.resolve(target));
+      const text = file === undefined ? undefined : pipeline.text(file);
+      if (file === undefined || text === undefined) throw new UsageError(`There is no file ${target} in ${root}.`);
+      if (!text && !pipeline.template(file)) {
+        const why = pipeline.diagnostics.find((found) => found.code === 'unreadable-file' && found.file === file);
+        const guess = `error: Can't read ${printable(target)}. Check its permissions, and 'encoding' in ${MANIFEST}.`;
+        printLines([why ? formatDiagnostic(pipeline, why, root) : guess], process.stderr);
+        process.exitCode = 1;
+        return;
+      }
+      const script = scan(text);
+      const lineage = lineageOf(script);
+      printLines(options.json ? [JSON.stringify(lineage, null, 2)] : listing(lineage));
+      const notes = script.dynamic.map(({ span }) => {
+        const { line, column } = pipeline.position(file, span.start);
+        const place = `${printable(shownPath(path.join(root, file)))}:${line}:${column}`;
+        return `${place}: note: What this dynamic SQL uses is unknown, and not listed.`;
+      });
+      printLines(notes, process.stderr);
+    });
+}
+
+function listing(lineage: Lineage): string[] {
+  const lines = Object.entries(lineage).flatMap(([heading, names]: [string, string[]]) =>
+    names.map((name, index) => `${(index ? '' : heading).padEnd(9)}${printable(name)}`),
+  );
+  return lines.length ? lines : ['It names no table, view, function or procedure.'];
+}

@@ -1,0 +1,131 @@
+import { splitBatches } from './batches';
+import { subjectOf } from './definitions';
+import { procedureAt } from './execute';
+import { type Name, nameAt, tableAt } from './names';
+import { Nesting } from './nesting';
+import { changedTable, targetAt } from './query';
+import type { ObjectKind, Span } from './script';
+import { findKey, isRoutine, type Statement, statementsOf } from './statements';
+import { Tokens } from './tokens';
+
+export interface OutlineBatch {
+  /** From its first token to its last. */
+  span: Span;
+  statements: OutlineStatement[];
+}
+
+export interface OutlineStatement {
+  /** One short line, such as `CREATE PROCEDURE load.orders` or `INSERT stg.Orders`. */
+  label: string;
+  /** What it creates or alters, or else what it does. A `block` is IF, WHILE, BEGIN or TRY with all that it governs. */
+  kind: ObjectKind | 'drop' | 'write' | 'select' | 'call' | 'block' | 'other';
+  span: Span;
+  /** The name in its label, or else its first word. It lies inside `span`. */
+  nameSpan: Span;
+  /** The statements of a block or routine, at any depth, that are neither `block` nor `other`. */
+  children: OutlineStatement[];
+}
+
+type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: Name };
+
+const LONGEST_LABEL = 60;
+
+/** The batches that hold a statement, each with its top-level statements. */
+export function outline(sql: string): OutlineBatch[] {
+  return splitBatches(sql).flatMap(({ text, start }) => {
+    const statements = topLevel(new Tokens(text), start);
+    const [first, last] = [statements[0], statements.at(-1)];
+    return first && last ? [{ span: { start: first.span.start, end: last.span.end }, statements }] : [];
+  });
+}
+
+function topLevel(tokens: Tokens, offset: number): OutlineStatement[] {
+  const found: OutlineStatement[] = [];
+  const statements = statementsOf(tokens);
+  const nesting = new Nesting();
+  let inRoutine = false;
+  for (const [index, statement] of statements.entries()) {
+    const entry = entryOf(tokens, statement, offset);
+    const opensRoutine = isRoutine(tokens, statement);
+    const isInside = inRoutine || nesting.depth > 0 || statement.verb === 'ELSE' || statement.verb === 'BEGIN CATCH';
+    const parent = isInside && !opensRoutine ? found.at(-1) : undefined;
+    if (parent) parent.span.end = entry.span.end;
+    if (!parent) found.push(entry);
+    else if (entry.kind !== 'block' && entry.kind !== 'other') parent.children.push(entry);
+    inRoutine ||= opensRoutine;
+    nesting.pass(statement, statements[index + 1]);
+  }
+  return found;
+}
+
+function entryOf(tokens: Tokens, statement: Statement, offset: number): OutlineStatement {
+  const { first, end } = statement;
+  const spanOf = (from: number, to: number) => ({
+    start: offset + tokens.start(from),
+    end: offset + tokens.end(to - 1),
+  });
+  const { kind, words, name: found } = headingOf(tokens, statement);
+  const name = found && found.end <= end ? found : undefined;
+  const label = name ? `${words ?? statement.verb} ${name.parts.join('.')}` : (words ?? opening(tokens, statement));
+  return {
+    label: shortened(label.replace(/\s+/g, ' '), name ? 4 * LONGEST_LABEL : LONGEST_LABEL),
+    kind,
+    span: spanOf(first, tokens.key(end) === ';' ? end + 1 : end),
+    nameSpan: name ? spanOf(name.first, name.end) : spanOf(first, first + 1),
+    children: [],
+  };
+}
+
+function headingOf(tokens: Tokens, statement: Statement): Heading {
+  const { verb, verbAt } = statement;
+  switch (verb) {
+    case 'CREATE':
+    case 'ALTER':
+    case 'DROP': {
+      const subject = subjectOf(tokens, statement);
+      if (!subject) return { kind: 'other' };
+      const words = `${verb} ${subject.object.toUpperCase()}`;
+      return { kind: verb === 'DROP' ? 'drop' : subject.object, words, name: subject.name };
+    }
+    case 'UPDATE':
+    case 'INSERT':
+    case 'DELETE':
+    case 'MERGE':
+      if (tokens.key(verbAt + 1) === 'STATISTICS') return { kind: 'other' };
+      return { kind: 'write', name: changedTable(tokens, statement) ?? tableAt(tokens, targetAt(tokens, verbAt)) };
+    case 'TRUNCATE':
+    case 'BULK':
+    case 'COPY':
+      return { kind: 'write', words: `${verb} ${tokens.key(verbAt + 1)}`.trim(), name: nameAt(tokens, verbAt + 2) };
+    case 'EXEC':
+    case 'EXECUTE':
+      if (tokens.key(verbAt + 1) === 'AS') return { kind: 'other' };
+      return { kind: 'call', name: nameAt(tokens, procedureAt(tokens, verbAt)) };
+    case 'SELECT':
+      return selectHeading(tokens, statement);
+    default:
+      return { kind: /^(IF|ELSE|WHILE|BEGIN|BEGIN TRY|BEGIN CATCH)$/.test(verb) ? 'block' : 'other' };
+  }
+}
+
+function selectHeading(tokens: Tokens, { verbAt, end }: Statement): Heading {
+  const into = findKey(tokens, 'INTO', verbAt, end);
+  if (into) return { kind: 'write', words: 'SELECT INTO', name: nameAt(tokens, into + 1) };
+  const from = findKey(tokens, 'FROM', verbAt, end);
+  const name = from ? tableAt(tokens, from + 1) : undefined;
+  return name ? { kind: 'select', words: 'SELECT FROM', name } : { kind: 'select' };
+}
+
+/** The statement's first tokens, without comments. */
+function opening(tokens: Tokens, { first, end }: Statement): string {
+  let text = '';
+  for (let at = first; at < end && text.length <= LONGEST_LABEL; at++) {
+    text +=
+      (at > first && tokens.start(at) > tokens.end(at - 1) ? ' ' : '') + tokens.text(at).slice(0, 4 * LONGEST_LABEL);
+  }
+  return text;
+}
+
+function shortened(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff ]$/, '')}…`;
+}

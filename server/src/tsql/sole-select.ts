@@ -1,0 +1,98 @@
+// A file that is stored as a table or a view has to be what a view can hold.
+import { splitBatches } from './batches';
+import { isGap, partOf } from './names';
+import { sourcesOf } from './query';
+import type { Span } from './script';
+import { type Statement, statementsOf } from './statements';
+import { Tokens } from './tokens';
+
+/** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
+export interface SoleSelect {
+  span: Span;
+  problem?: string;
+}
+
+interface Placed extends Statement {
+  tokens: Tokens;
+  offset: number;
+}
+
+interface Fault {
+  first: number;
+  end: number;
+  problem: string;
+}
+
+export function soleSelect(sql: string): SoleSelect {
+  const statements = splitBatches(sql).flatMap(({ text, start }) => {
+    const tokens = new Tokens(text);
+    return statementsOf(tokens).map((statement) => ({ ...statement, tokens, offset: start }));
+  });
+  // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
+  const [first, second] = statements;
+  const hasPrelude = first && isGap(first.tokens, first.first) && second?.tokens === first.tokens && isQuery(second);
+  if (hasPrelude) statements.splice(0, 2, { ...second, first: first.first });
+  const select = statements.find(isQuery) ?? statements.find(({ tokens, first }) => isGap(tokens, first));
+  const other = statements.find((statement) => statement !== select);
+  if (!select) {
+    const span = other ? spanIn(other, other.verbAt, other.verbAt + 1) : { start: 0, end: 0 };
+    return { span, problem: 'A materialized file must be one SELECT, and this one has none.' };
+  }
+  if (other) {
+    const problem = 'A materialized file must be one SELECT and nothing else. Move this statement to another task.';
+    return { span: spanIn(other, other.first, other.end), problem };
+  }
+  const fault = clauseFault(select) ?? temporaryTable(select);
+  if (fault) return { span: spanIn(select, fault.first, fault.end), problem: fault.problem };
+  return { span: spanIn(select, select.first, select.end) };
+}
+
+function spanIn({ tokens, offset }: Placed, first: number, end: number): Span {
+  return { start: offset + tokens.start(first), end: offset + tokens.end(end - 1) };
+}
+
+function isQuery({ tokens, verb, verbAt }: Placed): boolean {
+  let at = verbAt;
+  while (tokens.key(at) === '(') at++;
+  return verb === 'SELECT' || tokens.key(at) === 'SELECT';
+}
+
+function clauseFault({ tokens, first, end }: Placed): Fault | undefined {
+  // For each open parenthesis: whether its SELECT lacks TOP, and where its ORDER BY is until OFFSET or FOR excuses it.
+  const outer: (typeof level)[] = [];
+  let level: { lacksTop?: boolean; orderAt?: number } = {};
+  for (let at = first; at < end; at++) {
+    const key = tokens.key(at);
+    const fault = (problem: string) => ({ first: at, end: at + 1, problem });
+    if (key === 'INTO') return fault("A materialized SELECT is stored under its task's name. Remove INTO.");
+    if (key === 'OPTION')
+      return fault("A materialized SELECT is built through a view, which can't have OPTION. Remove it.");
+    if (tokens.kind(at) === 'variable' && !tokens.text(at).startsWith('@@')) {
+      return fault(`A materialized SELECT can't use the variable ${tokens.text(at)}. Use a param instead.`);
+    }
+    if (key === 'SELECT') level.lacksTop = !mayHaveTop(tokens, at);
+    else if (key === 'ORDER' && level.lacksTop) level.orderAt = at;
+    else if (key === 'FOR' || (key === 'OFFSET' && !/^(BY|,)$/.test(tokens.key(at - 1)))) level.orderAt = undefined;
+    else if (key === '(') {
+      outer.push(level);
+      level = {};
+    } else if (key === ')') {
+      if (level.orderAt !== undefined) break;
+      level = outer.pop() ?? level;
+    }
+  }
+  if (level.orderAt === undefined) return undefined;
+  const problem = 'A table or view keeps no order, so ORDER BY needs TOP or OFFSET here. Remove it.';
+  return { first: level.orderAt, end: Math.min(level.orderAt + 2, end), problem };
+}
+
+function mayHaveTop(tokens: Tokens, selectAt: number): boolean {
+  const at = /^(ALL|DISTINCT)$/.test(tokens.key(selectAt + 1)) ? selectAt + 2 : selectAt + 1;
+  return tokens.key(at) === 'TOP' || isGap(tokens, at);
+}
+
+function temporaryTable(select: Placed): Fault | undefined {
+  const name = sourcesOf(select.tokens, select).find((source) => partOf(source).startsWith('#'));
+  const problem = `A materialized SELECT can't read the temporary table ${name?.parts.at(-1)}. Use a CTE or another task.`;
+  return name && { first: name.first, end: name.end, problem };
+}
