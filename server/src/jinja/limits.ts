@@ -18,6 +18,8 @@ export const LIMITS = {
   integerDigits: 4300,
   /** Characters of rendered SQL. */
   outputLength: 32_000_000,
+  /** Renderings of one file that `renderBranches` makes. */
+  branchRenderings: 32,
   /** Problems that one render collects. */
   problems: 100,
 } as const;

@@ -1,19 +1,47 @@
 import { metered } from './budget';
 import { airflowLookup } from './context/lookup';
+import { ALL_CONTEXT_NAMES } from './context/names';
+import { LIMITS } from './limits';
 import { Problem } from './problem';
+import { Choices } from './runtime/choices';
 import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
-import { Shared } from './runtime/scope';
+import { FAILED, type Lookup, Shared } from './runtime/scope';
 import { placed, Session } from './runtime/session';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
 
+const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
+
 /** What Airflow renders for a file. Whatever is wrong with a template is in `problems`; nothing is thrown for it. */
 export function render(file: string, context: TemplateContext, host: TemplateHost, observer?: Observer): Rendering {
-  const session = new Session(context, host, observer);
+  return run(file, new Session(context, host, observer), airflowLookup(context, host));
+}
+
+/**
+ * Scripts that between them show every arm of each choice that depends on params or on the run. The first follows the
+ * params as they are. What only a run knows, or what fails, prints as U+FFFC.
+ */
+export function renderBranches(file: string, context: TemplateContext, host: TemplateHost): Rendering[] {
+  const choices = new Choices();
+  const renderings: Rendering[] = [];
+  const isCut = ({ problems }: Rendering) => problems.some(({ kind }) => kind === 'limit');
+  do {
+    const lookUp = airflowLookup(context, host);
+    const beforeARun: Lookup = (name) => {
+      if (name === 'params') choices.varyingReads++;
+      return KNOWN_BEFORE_A_RUN.includes(name) || !ALL_CONTEXT_NAMES.includes(name) ? lookUp(name) : FAILED;
+    };
+    renderings.push(run(file, new Session(context, host, undefined, choices), beforeARun));
+    // A forced condition can make a recursion endless, and each such render costs the whole budget.
+  } while (renderings.length < LIMITS.branchRenderings && renderings.filter(isCut).length < 2 && choices.planNext());
+  return renderings.filter((rendering, at) => at === 0 || !isCut(rendering));
+}
+
+function run(file: string, session: Session, lookUp: Lookup): Rendering {
   const output = new Output();
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
-    metered(() => renderFile(session, file, new Shared(airflowLookup(context), true), output));
+    metered(() => renderFile(session, file, new Shared(lookUp, true), output));
   } catch (thrown) {
     session.note(placed(thrown, file, { start: 0, end: 0 }));
   }

@@ -143,7 +143,7 @@ class Analysis {
         this.read(children(statement), flow);
     }
     if (statement.kind === 'set' || statement.kind === 'setBlock') defineAfter('set', variablesIn(statement.target));
-    if (statement.kind === 'import') defineAfter('import', [statement.alias]);
+    if (statement.kind === 'import' && statement.alias.name) defineAfter('import', [statement.alias]);
     if (statement.kind === 'from') {
       const names = statement.names.map(({ name, alias }) => alias ?? name);
       defineAfter('from', names);

@@ -32,6 +32,10 @@ export interface TemplateContext {
   tryNumber: number;
   /** Absent in an Airflow 3 run that has no logical date. */
   logicalDate?: string;
+  /** The scheduled run before this one, for Airflow 2's prev_ds. */
+  previousLogicalDate?: string;
+  /** The DAG's time zone. */
+  timezone?: string;
   dataIntervalStart?: string;
   dataIntervalEnd?: string;
   startDate?: string;

@@ -1,6 +1,7 @@
 import { fail, unfaithful } from '../problem';
+import { DICT_MEMBERS } from '../values/collection-methods';
 import { Dict, Range } from '../values/collections';
-import { Members } from '../values/members';
+import { Builtin, Members } from '../values/members';
 import { wrongType } from '../values/protocols';
 import { type Arguments, asInteger, PyObject, Tuple, type Value } from '../values/value';
 
@@ -28,7 +29,15 @@ export const GLOBAL_FUNCTIONS = new Members<null>({
 });
 
 export function lookUpGlobal(name: string): Value | undefined {
-  return GLOBAL_FUNCTIONS.find(name)?.read(null);
+  const found = GLOBAL_FUNCTIONS.find(name)?.read(null);
+  return name === 'dict' && found instanceof Builtin ? new DictClass(found.info, found.call) : found;
+}
+
+class DictClass extends Builtin {
+  override attribute(name: string): Value | undefined {
+    const method = DICT_MEMBERS.find(name);
+    return method && (name === 'fromkeys' ? method.read(new Dict()) : unfaithful(`dict.${name}`));
+  }
 }
 
 export class Namespace extends PyObject {

@@ -15,7 +15,10 @@ import { isTrue, toIndex } from '../values/protocols';
 import { asInteger, asNumber, asText, aType, defined, Undefined, unwrap, type Value } from '../values/value';
 
 export const NUMBER_FILTERS: Definitions<Value> = {
-  'abs()': ['The number without its sign.', (value) => signed('abs', value)],
+  'abs()': [
+    'The number without its sign.',
+    (value) => (value instanceof Undefined ? value.failAs('type') : signed('abs', value)),
+  ],
   'int(default=0, base=10)': ['The value as an int, or the default if it is no number.', toInt],
   'float(default=0.0)': [
     'The value as a float, or the default if it is no number.',

@@ -17,10 +17,12 @@ import {
   LenientUndefined,
   PyObject,
   Tuple,
+  typeName,
   Undefined,
   unwrap,
   type Value,
 } from '../values/value';
+import { Varying } from './choices';
 import type { Scope } from './scope';
 import { placed } from './session';
 
@@ -35,10 +37,26 @@ export function evaluate(node: Expression, scope: Scope): Value {
   }
 }
 
+/** Whether the condition of an `if` holds. */
+export function holds(condition: Expression, scope: Scope): boolean {
+  return scope.session.choices?.holds(condition, scope) ?? isTrue(evaluate(condition, scope));
+}
+
+/** Runs a choice together with the arm that it takes. */
+export function choosing<T>({ session: { choices } }: Scope, run: () => T): T {
+  return choices ? choices.within(run) : run();
+}
+
+/** A value that a variable is to hold. */
+export function evaluateToKeep(node: Expression, scope: Scope): Value {
+  const { choices } = scope.session;
+  return choices ? choices.traced(node, scope) : evaluate(node, scope);
+}
+
 /** `caller` is the body of a call block. */
 export function evaluateCall(node: NodeOf<'call'>, scope: Scope, caller?: Value): Value {
   const callee = unwrap(evaluate(node.callee, scope));
-  const args = evaluateArguments(node.args, scope);
+  const args = evaluateArguments(node.args, scope, typeName(callee) === 'Macro' ? evaluateToKeep : evaluate);
   if (node.unclosed) throw ALREADY_REPORTED;
   if (caller) addKeyword(args, 'caller', caller);
   if (callee instanceof PyObject && callee.call) {
@@ -71,7 +89,8 @@ function compute(node: Expression, scope: Scope): Value {
     case 'attribute': {
       const object = read(node.object);
       if (node.name.name === '') throw ALREADY_REPORTED;
-      return getAttribute(object, node.name.name);
+      const value = getAttribute(object, node.name.name);
+      return value instanceof Varying ? value.fetch() : value;
     }
     case 'item': {
       const { key } = node;
@@ -113,8 +132,10 @@ function compute(node: Expression, scope: Scope): Value {
     case 'concat':
       return concatenate(node.items.map(read), scope);
     case 'conditional':
-      if (isTrue(read(node.test))) return read(node.ifTrue);
-      return node.ifFalse ? read(node.ifFalse) : new LenientUndefined("This 'if' was false, and has no 'else'.");
+      return choosing(scope, () => {
+        if (holds(node.test, scope)) return read(node.ifTrue);
+        return node.ifFalse ? read(node.ifFalse) : new LenientUndefined("This 'if' was false, and has no 'else'.");
+      });
     case 'invalid':
       throw ALREADY_REPORTED;
   }
@@ -153,10 +174,10 @@ export function printable(expression: Expression, scope: Scope): string {
   }
 }
 
-function evaluateArguments(nodes: Argument[], scope: Scope): Arguments {
+function evaluateArguments(nodes: Argument[], scope: Scope, read = evaluate): Arguments {
   const args: Arguments = { positional: [], keywords: new Map() };
   for (const node of nodes) {
-    const value = evaluate(node.value, scope);
+    const value = (node.kind === '**' ? evaluate : read)(node.value, scope);
     if (node.kind === 'positional') args.positional.push(value);
     else if (node.kind === '*') args.positional = args.positional.concat(toList(value));
     else if (node.kind === 'keyword') addKeyword(args, node.name.name, value);

@@ -18,8 +18,13 @@ export function renderFile(session: Session, file: string, shared: Shared, outpu
 }
 
 export function include(statement: StatementOf<'include'>, scope: Scope, output: Output): void {
+  if (scope.isCaptured && !statement.withContext) {
+    unfaithful("An include 'without context' in a macro or a block of text", 'Jinja writes it out of place');
+  }
   const named = defined(evaluate(statement.template, scope));
-  const names = (asSequence(named) ?? [named]).filter((name) => !(name instanceof Undefined)).map(nameOfFile);
+  const names = (named === null ? [] : (asSequence(named) ?? [named]))
+    .filter((name) => !(name instanceof Undefined))
+    .map(nameOfFile);
   const file = find(names, scope.session);
   if (file !== undefined) renderFile(scope.session, file, sharedFor(statement, scope), output);
   else if (!statement.ignoreMissing) notFound(names, statement.template);

@@ -1,16 +1,43 @@
 import { allowSize } from '../budget';
 import { fail, unfaithful } from '../problem';
-import type { StatementOf } from '../tree';
+import { type StatementOf, variablesIn } from '../tree';
 import { Members } from '../values/members';
-import { equals, isTrue, iterate, toList, trySize } from '../values/protocols';
+import { equals, iterate, toList, trySize } from '../values/protocols';
 import { type Arguments, PyObject, Tuple, Undefined, type Value } from '../values/value';
-import { evaluate } from './expressions';
+import type { Choices } from './choices';
+import { evaluate, holds } from './expressions';
 import { captured, type Output } from './output';
-import type { Scope } from './scope';
+import { FAILED, type Scope } from './scope';
 import { assign, executeBody } from './statements';
 import { reads } from './symbols';
 
-export function runLoop(loop: StatementOf<'for'>, iterable: Value, outer: Scope, output: Output, depth = 0): void {
+export function startLoop(loop: StatementOf<'for'>, scope: Scope, output: Output): void {
+  const { choices } = scope.session;
+  const items = choices ? chosenItems(loop, scope, choices) : evaluate(loop.iterable, scope);
+  if (items === undefined) runUnknownRound(loop, scope, output);
+  else runLoop(loop, items, scope, output);
+}
+
+/** Undefined when there are to be items, but they aren't known. */
+function chosenItems({ iterable, otherwise }: StatementOf<'for'>, scope: Scope, choices: Choices): Value[] | undefined {
+  const { value: items, varies } = choices.observe(() => toList(evaluate(iterable, scope)));
+  const isEmpty = items?.length === 0;
+  if (!varies || !(isEmpty || otherwise)) return items;
+  if (!choices.choose(iterable, scope, !isEmpty)) return [];
+  return isEmpty ? undefined : items;
+}
+
+/** The body once, for items that aren't known. */
+function runUnknownRound({ target, body }: StatementOf<'for'>, outer: Scope, output: Output): void {
+  const scope = outer.inner(body.statements);
+  const state = new Loop([null], () => 1, 0);
+  state.advance();
+  scope.assign('loop', state);
+  for (const { name } of variablesIn(target)) scope.assign(name, FAILED);
+  executeBody(body, scope, output);
+}
+
+function runLoop(loop: StatementOf<'for'>, iterable: Value, outer: Scope, output: Output, depth = 0): void {
   const { target, body, otherwise } = loop;
   const recurse = (items: Value) =>
     outer.session.call(() => captured((inner) => runLoop(loop, items, outer, inner, depth + 1)));
@@ -23,6 +50,7 @@ export function runLoop(loop: StatementOf<'for'>, iterable: Value, outer: Scope,
   const hasLoopVariable = loop.recursive || reads(body.statements, 'loop');
   // One frame for all rounds, emptied after each, as a macro that outlives its round finds it.
   const scope = outer.inner(body.statements);
+  scope.isCaptured ||= loop.recursive;
   for (let item = state.advance(); item !== undefined; item = state.advance()) {
     if (hasLoopVariable) scope.assign('loop', state);
     assign(target, item, scope);
@@ -37,7 +65,7 @@ function* passing({ target, test }: StatementOf<'for'>, items: Iterable<Value>, 
   for (const item of items) {
     const unpacked = target.kind === 'unpack' ? new Tuple(toList(item)) : item;
     assign(target, unpacked, scope);
-    if (!test || isTrue(evaluate(test, scope))) yield unpacked;
+    if (!test || holds(test, scope)) yield unpacked;
   }
 }
 

@@ -56,6 +56,7 @@ export class Macro extends PyObject {
     const { body } = this.definition;
     const scope = this.closure.inner(body.statements);
     scope.printsToFile = false;
+    scope.isCaptured = true;
     return scope.session.call(() => {
       this.bind(args, scope);
       return captured((output) => executeBody(body, scope, output));

@@ -1,6 +1,7 @@
 import { ALREADY_REPORTED } from '../problem';
 import type { Statement, StatementOf } from '../tree';
 import type { Value } from '../values/value';
+import { Varying } from './choices';
 import type { Session } from './session';
 import { type Symbols, symbolsOf } from './symbols';
 
@@ -49,6 +50,8 @@ export class Scope {
   isTopLevel = false;
   /** False in a macro or a `set` block, whose text counts even after `extends`. */
   printsToFile: boolean;
+  /** In a macro, a recursive loop, or a `set` or `filter` block. */
+  isCaptured: boolean;
   autoescape: boolean;
   private readonly symbols: Symbols;
 
@@ -59,6 +62,7 @@ export class Scope {
   ) {
     this.symbols = symbolsOf(statements);
     this.printsToFile = parent?.printsToFile ?? true;
+    this.isCaptured = parent?.isCaptured ?? false;
     this.autoescape = parent?.autoescape ?? false;
   }
 
@@ -82,7 +86,7 @@ export class Scope {
   lookUp(name: string): Value | undefined {
     const slot = this.slot(name);
     if (slot === FAILED) throw ALREADY_REPORTED;
-    return slot;
+    return slot instanceof Varying ? slot.fetch() : slot;
   }
 
   assign(name: string, value: Slot, isExported = true): void {

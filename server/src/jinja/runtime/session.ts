@@ -3,6 +3,7 @@ import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem
 import { lastIndexAtOrBefore } from '../source-map';
 import type { Template } from '../tree';
 import type { Observer, Printed, RenderProblem, Span, TemplateContext, TemplateHost } from '../types';
+import type { Choices } from './choices';
 import { compileProblems } from './compile-checks';
 
 /** The state of one render. */
@@ -17,6 +18,7 @@ export class Session {
     readonly context: TemplateContext,
     readonly host: TemplateHost,
     readonly observer?: Observer,
+    readonly choices?: Choices,
   ) {}
 
   /** Airflow compiles a file when it first needs it, so that is when its syntax problems count. */

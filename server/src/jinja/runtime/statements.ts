@@ -4,9 +4,10 @@ import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
 import type { Body, FilterCall, Statement, StatementOf, Target } from '../tree';
 import { isTrue, toList } from '../values/protocols';
 import { asText, aType, type Value } from '../values/value';
-import { applyFilter, evaluate, evaluateCall, printable } from './expressions';
+import { UNKNOWN } from './choices';
+import { applyFilter, choosing, evaluate, evaluateCall, evaluateToKeep, holds, printable } from './expressions';
 import { extend, importModule, importNames, include, renderBlock } from './files';
-import { runLoop } from './loops';
+import { startLoop } from './loops';
 import { Macro } from './macros';
 import { captured, type Output } from './output';
 import { FAILED, type Scope } from './scope';
@@ -21,6 +22,7 @@ export function execute(statements: Statement[], scope: Scope, output: Output): 
     } catch (thrown) {
       scope.session.recover(thrown, scope.file, 'body' in statement ? statement.body.tag : statement.span);
       spend(50);
+      if (statement.kind === 'output' && scope.session.choices) output.write(UNKNOWN, scope.file, statement.span);
       for (const name of assignedBy(statement)) {
         if (statement.kind !== 'broken' || !isKnown(name, scope)) scope.assign(name, FAILED);
       }
@@ -65,16 +67,17 @@ function run(statement: Statement, scope: Scope, output: Output): void {
       session.printed.push({ file, span, text });
       break;
     }
-    case 'if': {
-      const taken = statement.branches.find(({ test }) => !test || isTrue(evaluate(test, scope)));
-      if (taken) executeBody(taken.body, scope, output);
+    case 'if':
+      choosing(scope, () => {
+        const taken = statement.branches.find(({ test }) => !test || holds(test, scope));
+        if (taken) executeBody(taken.body, scope, output);
+      });
       break;
-    }
     case 'for':
-      runLoop(statement, evaluate(statement.iterable, scope), scope, output);
+      choosing(scope, () => startLoop(statement, scope, output));
       break;
     case 'set':
-      assign(statement.target, evaluate(statement.value, scope), scope);
+      assign(statement.target, evaluateToKeep(statement.value, scope), scope);
       break;
     case 'setBlock':
       assign(statement.target, filtered(statement, scope, false), scope);
@@ -118,7 +121,7 @@ function run(statement: Statement, scope: Scope, output: Output): void {
 function scopeOfBlock(statement: StatementOf<'with' | 'autoescape'>, outer: Scope): Scope {
   const scope = outer.inner(statement.body.statements);
   if (statement.kind === 'autoescape') scope.autoescape = isTrue(evaluate(statement.enabled, outer));
-  else for (const { target, value } of statement.bindings) assign(target, evaluate(value, outer), scope);
+  else for (const { target, value } of statement.bindings) assign(target, evaluateToKeep(value, outer), scope);
   return scope;
 }
 
@@ -129,6 +132,7 @@ function filtered(
 ): Value {
   const scope = outer.inner(body.statements);
   scope.printsToFile = printsToFile;
+  scope.isCaptured = true;
   const text = captured((output) => executeBody(body, scope, output));
   return filters.reduce<Value>((value, filter) => applyFilter('filter', filter, value, scope), text);
 }

@@ -74,8 +74,8 @@ export class TagParser extends ExpressionParser {
       }
       case 'import': {
         const template = this.parseExpression();
-        this.expectSymbol('as');
-        return { kind: 'import', span, template, alias: this.parseVariable(), withContext: !!this.parseWithContext() };
+        const alias = this.skipSymbol('as') ? this.parseVariable() : { name: '', span: this.lacks("'as'") };
+        return { kind: 'import', span, template, alias, withContext: !!this.parseWithContext() };
       }
       case 'from':
         return this.parseImports(span);
@@ -140,8 +140,11 @@ export class TagParser extends ExpressionParser {
 
   private parseImports(span: Span): Statement {
     const template = this.parseExpression();
-    this.expectSymbol('import');
     const names: StatementOf<'from'>['names'] = [];
+    if (!this.skipSymbol('import')) {
+      this.lacks("'import'");
+      return { kind: 'from', span, template, names, withContext: false };
+    }
     let withContext = this.parseWithContext();
     while (withContext === null) {
       const name = this.parseVariable();
@@ -163,7 +166,9 @@ export class TagParser extends ExpressionParser {
   }
 
   private parseSingleTarget(allowsFields: boolean): Target {
+    const start = this.here();
     if (this.skipOperator('(')) {
+      if (this.skipOperator(')')) return { kind: 'unpack', span: this.spanFrom(start), items: [] };
       const target = this.nested(() => this.parseTarget(false));
       this.expectOperator(')');
       return target;

@@ -3,7 +3,7 @@ import { fail } from '../problem';
 import { Dict } from './collections';
 import { repr, sorted, toIndex } from './protocols';
 import { substitute } from './text';
-import { asSequence, asText, aType, type Value } from './value';
+import { asSequence, asText, aType, IntObject, type Value } from './value';
 
 /** Python's `json.dumps(value, sort_keys=True, indent=indent)`. */
 export function sortedJson(root: Value, indent: Value): string {
@@ -13,6 +13,7 @@ export function sortedJson(root: Value, indent: Value): string {
   function write(value: Value, margin: string): string {
     const text = asText(value);
     if (text !== undefined) return quoted(text);
+    if (value instanceof IntObject) return scalar(value.value);
     if (value === null || typeof value !== 'object') return scalar(value);
     if (open.has(value)) fail('value', "JSON can't hold a value that holds itself.");
     open.add(value);

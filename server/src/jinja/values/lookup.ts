@@ -43,6 +43,8 @@ export function getItem(wrapped: Value, key: Value): Value {
 /** Python's `getattr`, as Airflow's sandbox allows it. */
 export function tryAttribute(object: Value, name: string): Value | undefined {
   if (/^__\w+__$/.test(name)) {
+    if (object instanceof Dict && object.contains(name))
+      unfaithful(`The key '${name}' after a dot`, 'write it in brackets');
     return new Undefined(`Airflow's sandbox refuses the attribute '${name}'.`, undefined, 'security');
   }
   const own = object instanceof PyObject ? object.attribute?.(name) : undefined;
@@ -97,7 +99,8 @@ function markupAttribute({ text }: Markup, name: string): Value | undefined {
     const result = method.call(args);
     const given = [...args.positional, ...args.keywords.values()];
     if (typeof result !== 'object' && typeof result !== 'string') return result;
-    if (given.some((value) => typeof value === 'string' && /[&<>'"]/.test(value))) {
+    const isUntouched = name === 'replace' && result === text && !text.includes('&');
+    if (!isUntouched && given.some((value) => typeof value === 'string' && /[&<>'"]/.test(value))) {
       unfaithful(`Markup.${name} with & < > or a quote`, "it may escape them; add '| string' or use a filter");
     }
     if (result instanceof Tuple) return new Tuple(result.items.map(marked));

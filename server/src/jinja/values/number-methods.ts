@@ -9,9 +9,10 @@ export const INT_MEMBERS = new Members<bigint>(
     numerator: ['The number itself.', (self) => self],
     denominator: ['One.', () => 1n],
     'bit_length()': ['How many binary digits it has.', (self) => BigInt(bitLength(abs(self)))],
+    'bit_count()': ['How many of them are ones.', (self) => BigInt(abs(self).toString(2).replaceAll('0', '').length)],
     'as_integer_ratio()': ['The number and one.', (self) => new Tuple(ratio(self))],
   },
-  'bit_count conjugate from_bytes is_integer to_bytes',
+  'conjugate from_bytes is_integer to_bytes',
 );
 
 export const FLOAT_MEMBERS = new Members<number>(

@@ -66,8 +66,8 @@ export const STRING_MEMBERS = new Members<string>(
     'casefold()': [
       'In lower case, for comparing.',
       (self) =>
-        /(?![\0-\xb4\xb6-\xff])\p{Cased}/u.test(self)
-          ? unfaithful('str.casefold beyond Latin-1')
+        /(?![\0-\xb4\xb6-\u0148\u014a-\u017e\u0400-\u052f])\p{Cased}/u.test(self)
+          ? unfaithful('str.casefold of such letters')
           : self.toLowerCase().replaceAll('ß', 'ss'),
     ],
     'strip(chars: str = None, /)': ['Without whitespace, or those characters, at either end.', stripper('both')],
@@ -130,7 +130,10 @@ export const STRING_MEMBERS = new Members<string>(
     ],
     "center(width: int, fillchar: str = ' ', /)": ['Padded on both sides.', center],
     'expandtabs(tabsize: int = 8)': ['With spaces for tabs.', expandTabs],
-    "maketrans(x: str, y: str, z: str = '', /)": ['A table for translate: x to y, and z removed.', translationTable],
+    "maketrans(x, y: str = None, z: str = '', /)": [
+      'A table for translate: x to y and z removed, or from a dict.',
+      translationTable,
+    ],
     'translate(table, /)': ['With characters replaced as a table from maketrans says.', translate],
     ...SEARCHES,
     ...TESTS,
@@ -263,8 +266,17 @@ function expandTabs(text: string, size: number): string {
   });
 }
 
-function translationTable(_: string, from: string, to: string, removed: string): Dict {
+function translationTable(_: string, source: Value, to: string | null, removed: string): Dict {
   const codes = (text: string) => Array.from(codePoints(text), (character) => BigInt(character.codePointAt(0) ?? 0));
+  if (to === null) {
+    if (!(source instanceof Dict)) wrongType(source, 'the only argument of maketrans()', 'a dict');
+    const codeOf = (key: Value) => {
+      const [code, extra] = typeof key === 'bigint' ? [key] : codes(toText(key, 'a key of maketrans()'));
+      return code === undefined || extra !== undefined ? fail('value', 'A key of maketrans() is one character.') : code;
+    };
+    return new Dict(lazily(source.entries(), ([key, target]) => [codeOf(key), target]));
+  }
+  const from = toText(source, "'x' of maketrans()");
   const targets = codes(to);
   if (textLength(from) !== targets.length) fail('value', 'The first two strings of maketrans() must be equally long.');
   const table = new Dict(codes(from).map((code, at) => [code, targets[at] ?? null]));

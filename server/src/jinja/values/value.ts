@@ -68,6 +68,21 @@ export abstract class TextObject extends PyObject {
   }
 }
 
+/** A subclass of `int`. */
+export abstract class IntObject extends PyObject {
+  constructor(readonly value: bigint) {
+    super();
+  }
+
+  override str(): string {
+    return String(this.value);
+  }
+
+  override isTrue(): boolean {
+    return this.value !== 0n;
+  }
+}
+
 export class Tuple extends PyObject {
   readonly typeName: string = 'tuple';
 
@@ -192,6 +207,7 @@ export function asText(value: Value | undefined): string | undefined {
 /** An int or a float; a bool is an int. */
 export function asNumber(value: Value | undefined): bigint | number | undefined {
   if (typeof value === 'boolean') return BigInt(value);
+  if (value instanceof IntObject) return value.value;
   return typeof value === 'bigint' || typeof value === 'number' ? value : undefined;
 }
 

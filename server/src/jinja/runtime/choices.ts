@@ -1,0 +1,94 @@
+import { ALREADY_REPORTED, asProblem } from '../problem';
+import { type Expression, ungrouped } from '../tree';
+import { isTrue } from '../values/protocols';
+import { LazyProxy, type Value } from '../values/value';
+import { evaluate } from './expressions';
+import type { Scope } from './scope';
+
+/** The text of a condition, and whether it holds. Conditions that are written alike get one answer. */
+export type Answer = [question: string, holds: boolean];
+
+/** Printed for a value that isn't known. The T-SQL scanner reads it as part of a name. */
+export const UNKNOWN = '\ufffc';
+
+/** In a variable, a value that another run may not share. Without one, the value is unknown. */
+export class Varying extends LazyProxy {
+  constructor(choices: Choices, value: Value | undefined) {
+    super(() => {
+      choices.varyingReads++;
+      if (value === undefined) throw ALREADY_REPORTED;
+      return value;
+    });
+  }
+}
+
+/** Steers successive renders of one file, so that each condition that depends on the run is seen both ways. */
+export class Choices {
+  varyingReads = 0;
+  private forced = new Map<string, boolean>();
+  /** The answers that led to what is being rendered. */
+  private readonly path: Answer[] = [];
+  /** By condition: the answers that lead to the outcome it has not had, or nothing once it has had both. */
+  private readonly wanted = new Map<Expression, { first: boolean; path?: Answer[] }>();
+
+  /** Aims the next render at as many missing outcomes as go together. False when none is left. */
+  planNext(): boolean {
+    this.forced = new Map();
+    for (const want of this.wanted.values()) {
+      if (!want.path?.every(([question, holds]) => (this.forced.get(question) ?? holds) === holds)) continue;
+      for (const answer of want.path) this.forced.set(...answer);
+      want.path = undefined;
+    }
+    return this.forced.size > 0;
+  }
+
+  /** Runs a choice together with the arm that it takes. */
+  within<T>(run: () => T): T {
+    const { length } = this.path;
+    try {
+      return run();
+    } finally {
+      this.path.length = length;
+    }
+  }
+
+  /** Each part of `a and not b` is a choice of its own, so that one such as `loop.last` keeps its real value. */
+  holds(condition: Expression, scope: Scope): boolean {
+    const node = ungrouped(condition);
+    if (node.kind === 'unary' && node.operator === 'not') return !this.holds(node.operand, scope);
+    if (node.kind === 'logical') {
+      const left = this.holds(node.left, scope);
+      return left === (node.operator === 'or') ? left : this.holds(node.right, scope);
+    }
+    const { value, varies } = this.observe(() => isTrue(evaluate(node, scope)));
+    return varies ? this.choose(node, scope, value ?? true) : value === true;
+  }
+
+  /** The answer for a condition that could go either way; `real` unless this render is to show the other. */
+  choose(node: Expression, scope: Scope, real: boolean): boolean {
+    const question = scope.session.load(scope.file)?.text.slice(node.span.start, node.span.end) ?? '';
+    const holds = this.forced.get(question) ?? real;
+    const want = this.wanted.get(node);
+    if (!want) this.wanted.set(node, { first: holds, path: [...this.path, [question, !holds]] });
+    else if (want.first !== holds) want.path = undefined;
+    this.path.push([question, holds]);
+    return holds;
+  }
+
+  /** The value for a variable or a macro's argument, which remembers whether it depends on the run. */
+  traced(node: Expression, scope: Scope): Value {
+    const { value, varies } = this.observe(() => evaluate(node, scope));
+    return varies || value === undefined ? new Varying(this, value) : value;
+  }
+
+  /** What fails has no value, and counts as varying. */
+  observe<T>(run: () => T): { value?: T; varies: boolean } {
+    const before = this.varyingReads;
+    try {
+      return { value: run(), varies: this.varyingReads > before };
+    } catch (thrown) {
+      if (asProblem(thrown).kind === 'limit') throw thrown;
+      return { varies: true };
+    }
+  }
+}
