@@ -20,6 +20,8 @@ export function createLanguageServer(extension: vscode.ExtensionContext) {
       documentSelector: [
         ...SQL_LANGUAGES.map((language) => ({ scheme: 'file', language })),
         { scheme: 'file', pattern: `**/${MANIFEST}` },
+        // Macros and includes are often named so, and then have another language or none.
+        { scheme: 'file', pattern: '**/*.{j2,jinja,jinja2,tpl,inc}' },
       ],
       synchronize: { fileEvents },
     },

@@ -54,7 +54,8 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
     if (!pipeline) return;
     const open = panels.get(pipeline.path);
     if (open) return open.reveal();
-    const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const isOccupied = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
+    const column = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     adopt(pipeline.path, vscode.window.createWebviewPanel(VIEW_TYPE, titleOf(pipeline), column));
   }
 

@@ -13,11 +13,11 @@ export function registerLink(
   piecesOf: (preview: vscode.TextDocument) => readonly Piece[],
 ) {
   const highlight = vscode.window.createTextEditorDecorationType({
-    backgroundColor: new vscode.ThemeColor('editor.findMatchHighlightBackground'),
+    backgroundColor: new vscode.ThemeColor('editor.wordHighlightStrongBackground'),
     outline: '1px dotted transparent',
     outlineColor: new vscode.ThemeColor('contrastActiveBorder'),
     borderRadius: '2px',
-    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.findMatchForeground'),
+    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.wordHighlightStrongForeground'),
     overviewRulerLane: vscode.OverviewRulerLane.Center,
   });
 

@@ -75,6 +75,7 @@ export async function diagnostics(file: string) {
   const document = await documentOf(file);
   return vscode.languages.getDiagnostics(document.uri).map(({ range, message, severity, code }) => ({
     at: document.getText(range),
+    line: range.start.line + 1,
     message,
     severity: vscode.DiagnosticSeverity[severity],
     code: typeof code === 'object' ? code.value : code,

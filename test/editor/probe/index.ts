@@ -49,7 +49,10 @@ export async function startProbe() {
     const socket = await until('the helper extension', () => connection);
     const id = count++;
     socket.write(`${JSON.stringify({ id, name, args })}\n`);
-    return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+    return new Promise((resolve, reject) => {
+      waiting.set(id, { resolve, reject });
+      setTimeout(() => reject(new Error(`${name} did not return. Is a dialog open?`)), 60_000).unref();
+    });
   }
 
   function disconnect() {
