@@ -25,7 +25,8 @@ describe('in a template', () => {
     ['{{ params.$0\nFROM t', 'my key', "{{ params['my key']\nFROM t"],
     ["{{ params['$0'] }}", 'region', "{{ params['region'] }}"],
     ["{{ params.get('$0", 'region', "{{ params.get('region"],
-    ["'<< run$0'", 'run_id', "'<< run_id'"],
+    ["'<< run$0'", 'run_id', "'<< run_id >>'"],
+    ['<< $0', 'params', '<< params'],
     ['<< params.$0 >>', 'days', '<< params.days >>'],
     ['{% if params.$0', 'days', '{% if params.days'],
     ['{{ params.region.$0 }}', 'lower', '{{ params.region.lower }}'],
@@ -111,7 +112,7 @@ describe('signature help', () => {
     [`${macro}{{ etl.log($0) }}`, 'log([step], rows=0)'],
     [`${macro}{{ etl.log('a, b', $0`, 'log(step, [rows=0])'],
     [`${macro}{{ etl.log(rows=$01) }}`, 'log(step, [rows=0])'],
-    [`${macro}{{ etl.log(ds | replace('-', $0)) }}`, 'replace(old, [new], count=None)'],
+    [`${macro}{{ etl.log(ds | replace('-', $0)) }}`, 'replace(old, [new], count: int = None)'],
     ['{{ macros.ds_add(ds, $0) }}', 'ds_add(ds, [days])'],
     [`${macro}{{ etl.log(1)$0 }}`, undefined],
   ])('%j', (marked, expected) => {

@@ -88,6 +88,17 @@ test('answers about the name at the cursor', async () => {
   await expect(ask('textDocument/rename', { ...at, newName: 'a b' })).rejects.toThrow('is not a name');
 });
 
+test('a space asks for completion only after an opener', async () => {
+  const { type, ask } = await open();
+  const afterSpace = async (marked: string) =>
+    ask('textDocument/completion', {
+      ...(await type('b.sql', marked)),
+      context: { triggerKind: 2, triggerCharacter: ' ' },
+    });
+  expect(await afterSpace("N'<< $0'")).toContainEqual(expect.objectContaining({ label: 'run_id' }));
+  expect(await afterSpace('{{ ds $0 }}')).toEqual([]);
+});
+
 test("renaming a task's file edits what refers to it", async () => {
   const { ask, uri, edited } = await open();
   const { changes } = await ask('workspace/willRenameFiles', {

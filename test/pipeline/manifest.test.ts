@@ -236,6 +236,15 @@ describe('the data interval', () => {
     expect(rendered(files, context)).toBe('2025-03-29T05:00:00+00:00 2025-03-30T04:00:00+00:00');
   });
 
+  test('has a run before it, which Airflow 2 can name', () => {
+    const old = {
+      'sqldag.yml': `${files['sqldag.yml']}\nairflow: "2.7"`,
+      'a.sql': '{{ prev_ds }} {{ dag.timezone.name }}',
+    };
+    const scheduled = { ...RUN, runId: 'scheduled__1', logicalDate: '2025-02-10T05:00:00+00:00' };
+    expect(rendered(old, scheduled)).toBe('2025-02-09 Europe/Berlin');
+  });
+
   test('of a date off the schedule ends before it, as in a manual run', () => {
     expect(rendered(files, { ...RUN, logicalDate: '2025-02-10T09:00:00+00:00' })).toBe(
       '2025-02-09T05:00:00+00:00 2025-02-10T05:00:00+00:00',

@@ -50,7 +50,15 @@ export function completions(snapshot: Snapshot, at: FileOffset): Completions | u
     ({ label }, index) => !label.includes(PLACEHOLDER) && items.findIndex((other) => other.label === label) === index,
   );
   const shift = at.offset - offset;
-  return distinct.length ? { span: { start: word.start + shift, end: word.end + shift }, items: distinct } : undefined;
+  const isOpenAlias =
+    /(^|[^<])<<[ \t]*[\w.]*$/.test(text.slice(Math.max(0, offset - 200), offset)) &&
+    !/^[\w.]*[ \t]*>>/.test(text.slice(offset));
+  return distinct.length
+    ? {
+        span: { start: word.start + shift, end: word.end + shift },
+        items: isOpenAlias ? distinct.map(closingAlias) : distinct,
+      }
+    : undefined;
 }
 
 /** Tries the text as it is, and with a string closed that may still be open. */
@@ -178,6 +186,14 @@ function asAttribute(item: Completion): Completion {
   const isHidden = item.kind === 'param' && DICT_METHODS.has(item.label);
   if (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(item.label) && !isHidden) return item;
   return { ...item, text: `['${item.label.replace(/['\\]/g, '\\$&')}']`, reachBack: 1 };
+}
+
+/** The editor closes `{{` by itself, but not `<<`. A name with more to follow leaves it open. */
+function closingAlias(item: Completion): Completion {
+  const isLast =
+    item.kind !== 'method' &&
+    !/^(params|var|value|json|dag|task|ti|task_instance|dag_run|conf|macros|conn)$/.test(item.label);
+  return isLast && !item.text ? { ...item, text: `${item.label} >>` } : item;
 }
 
 function defined({ snapshot }: Site, definition: Definition): Completion {

@@ -44,7 +44,7 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
     const which = !isManifest && tasks.length > 1 ? ` (${name})` : '';
     const task = { path: project.path, task: id };
     return [
-      lens(range, `$(play) Run Task${which}`, 'runTask', task),
+      lens(range, `$(play)\u00a0Run Task${which}`, 'runTask', task),
       lens(range, `Show Rendered SQL${which}`, 'showRenderedSql', task),
     ];
   });

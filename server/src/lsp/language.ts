@@ -8,7 +8,7 @@ import { inFile, type Target } from './target';
 import type { Workspace } from './workspace';
 
 export const LANGUAGE_CAPABILITIES: lsp.ServerCapabilities = {
-  completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/'] },
+  completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' '] },
   signatureHelpProvider: { triggerCharacters: ['(', ','] },
   hoverProvider: true,
   definitionProvider: true,
@@ -41,7 +41,14 @@ export function registerLanguage(connection: lsp.Connection, workspace: Workspac
   connection.workspace.onWillRenameFiles((params) => willRenameFiles(workspace, params));
 }
 
-function completion({ snapshot, file, convert, at }: Target, { position }: lsp.CompletionParams): lsp.CompletionItem[] {
+function completion(
+  { snapshot, file, convert, at }: Target,
+  { position, context }: lsp.CompletionParams,
+): lsp.CompletionItem[] {
+  // An editor suggests nothing by itself inside a SQL string, so the space after an opener asks for it.
+  const { offset } = at(position);
+  const typed = snapshot.pipeline.text(file)?.slice(Math.max(0, offset - 4), offset) ?? '';
+  if (context?.triggerCharacter === ' ' && !/(<<|\{[{%]-?|\|) $/.test(typed)) return [];
   const found = ide.completions(snapshot, at(position));
   if (!found) return [];
   const { start, end } = found.span;

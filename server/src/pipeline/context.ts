@@ -1,7 +1,7 @@
 // From a run context to what Airflow would know when it renders one task.
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { ContextFile, Environment, Param, Pipeline, RunContext, Task } from './model';
-import { dataInterval, isoSeconds } from './schedule';
+import { dataInterval, isoSeconds, previousTick } from './schedule';
 
 /** The id is always a manual run's, so that it never meets the batch of a run that Airflow scheduled. */
 export function newRunContext({ settings }: Pipeline, now: Date): RunContext {
@@ -34,11 +34,15 @@ export function templateContext(pipeline: Pipeline, task: Task, context: RunCont
     airflow: pipeline.settings.airflow,
     dagId: pipeline.dagId,
     taskId: task.id,
+    timezone: pipeline.settings.timezone,
     owner: task.settings.owner ?? 'airflow',
     runType: /^(scheduled|backfill)__/.exec(context.runId)?.[1] ?? 'manual',
     ...given,
     tryNumber: context.tryNumber ?? given?.tryNumber ?? 1,
     ...datesOf(pipeline, context, given),
+    // Only Airflow 2 has names for it.
+    previousLogicalDate:
+      pipeline.settings.airflow.major < 3 ? previousTick(pipeline.settings, context.logicalDate) : undefined,
     runId: context.runId,
     params: new Map([...defaults, ...(given?.params ?? [])]),
     // An override reaches Airflow as the run's conf.

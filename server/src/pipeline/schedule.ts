@@ -55,6 +55,16 @@ export function isoSeconds(time: Date): string {
   return `${time.toISOString().slice(0, 19)}+00:00`;
 }
 
+/** The schedule's last time before a date. */
+export function previousTick({ schedule, timezone }: DagSettings, date: string | undefined): string | undefined {
+  if (!schedule || !date) return undefined;
+  return isoSeconds(
+    CronExpressionParser.parse(schedule, { currentDate: new Date(date), tz: timezone })
+      .prev()
+      .toDate(),
+  );
+}
+
 /**
  * A logical date on the schedule starts its interval, as in a scheduled run. Any other gets the last whole interval
  * before it, as in a manual run.
