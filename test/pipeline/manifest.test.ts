@@ -68,7 +68,7 @@ tasks:
     ['tasks: {b: {file: ../a.sql}}', 'invalid-value', '../a.sql', 'inside the pipeline'],
     ['folders: {nowhere: {group: false}}', 'invalid-value', 'nowhere', 'no task folder'],
     ['doc: NOTES.md', 'invalid-value', 'NOTES.md', 'no file'],
-    ['flow:\n  - [a, a] >> a', 'yaml-syntax', '>', 'Put quotes around'],
+    ['flow:\n  - [a, a] >> a', 'yaml-syntax', ']', 'Put quotes around'],
     ['tags: [a]\ntags: [b]', 'yaml-syntax', 't', 'unique'],
     ['- a', 'invalid-value', '- a', 'must be a mapping'],
     ['allow: [cycle]', 'invalid-value', 'cycle', 'not a choice'],
