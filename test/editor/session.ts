@@ -2,14 +2,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { expect } from 'vitest';
+import { expect, type TestContext } from 'vitest';
 import type { ServerOptions } from '../support/code-server';
 import { launchDesktop } from '../support/desktop';
 import { launchEditor } from '../support/editor';
 import { startProbe } from './probe';
 
 export type Session = Awaited<ReturnType<typeof startSession>>;
-export type ApiSession = Pick<Session, 'api' | 'workspace' | 'close'>;
+export type ApiSession = Pick<Session, 'api' | 'workspace' | 'tidy' | 'close'>;
 
 export const eventually = <T>(probe: () => T) => expect.poll(probe, { timeout: 30_000, interval: 100 });
 
@@ -39,6 +39,14 @@ export async function startSession(
     ...editor,
     api: probe.api,
     toast: (words: string) => editor.page.locator('.notification-toast', { hasText: words }).first(),
+    /** For `afterEach`. A failed test leaves a screenshot in test-results/. */
+    async tidy({ task }: Pick<TestContext, 'task'>) {
+      if (task.result?.state === 'fail') {
+        await editor.screenshot(`failed-${task.name.replace(/\W+/g, '-')}`);
+        await editor.page.keyboard.press('Escape');
+      }
+      await probe.api.reset();
+    },
     async reload() {
       probe.disconnect();
       // A reload by the browser doesn't wait for the workbench to store its state.
@@ -60,6 +68,7 @@ export async function startDesktopSession(files: Record<string, string>): Promis
   return {
     workspace,
     api: probe.api,
+    tidy: () => probe.api.reset(),
     async close() {
       probe.close();
       await exited;

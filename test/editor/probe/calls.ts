@@ -22,12 +22,6 @@ export async function replace(file: string, from: string, to: string) {
   await workspace.applyEdit(edit);
 }
 
-export async function moveFile(from: string, to: string) {
-  const edit = new vscode.WorkspaceEdit();
-  edit.renameFile(uriOf(from), uriOf(to));
-  await workspace.applyEdit(edit, { isRefactoring: true });
-}
-
 export const text = async (file: string) => (await documentOf(file)).getText();
 export const language = async (file: string) => (await documentOf(file)).languageId;
 export const isTrusted = () => workspace.isTrusted;
