@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Piece } from '../../../server/src/jinja/types';
-import type { TaskRef } from '../../../server/src/lsp/protocol';
 import { uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
 import { registerLink } from './link';
@@ -20,19 +19,14 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
   async function provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
     const task = previewedTask(uri);
     if (!task) return undefined;
-    const result = await render(task).catch((error: Error) => ({ problem: error.message }));
+    const result = await pipelines
+      .request('sqldag/preview', task)
+      .catch((error: Error) => ({ problem: error.message }));
     if ('problem' in result) return problemText(task.task, result.problem, rendered.get(uri.toString())?.sql);
     rendered.set(uri.toString(), result);
     // An edit can move the pieces and leave the SQL as it was.
     link.update();
     return result.sql;
-  }
-
-  async function render(task: TaskRef) {
-    await pipelines.ready();
-    // A tab outlasts the window, but the server's knowledge of a lone file doesn't.
-    if (!pipelines.get(task.path) && /\.sql$/i.test(task.path)) await pipelines.open(task.path);
-    return pipelines.request('sqldag/preview', task);
   }
 
   function refresh(path: string): void {

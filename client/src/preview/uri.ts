@@ -3,7 +3,7 @@ import type { TaskRef } from '../../../server/src/lsp/protocol';
 
 export const PREVIEW_SCHEME = 'sqldag-rendered';
 
-/** The address says what to render, so VS Code can restore the tab after a reload. */
+/** The address says what to render, and its last part is the tab's title. */
 export function previewUri({ path, task }: TaskRef): vscode.Uri {
   return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${task}.rendered.sql`, query: path });
 }
