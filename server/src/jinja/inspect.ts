@@ -51,7 +51,7 @@ export function membersOf(value: Value): MemberInfo[] {
 /** What an expression gives with only the context's names in scope; undefined where it fails. */
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
-    const shared = new Shared(airflowLookup(context, host), true);
+    const shared = new Shared(airflowLookup(context), true);
     return evaluate(expression, new Scope({ session: new Session(context, host), file: '', shared }, []));
   });
 }

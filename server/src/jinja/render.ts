@@ -14,7 +14,7 @@ const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
 
 /** What Airflow renders for a file. Whatever is wrong with a template is in `problems`; nothing is thrown for it. */
 export function render(file: string, context: TemplateContext, host: TemplateHost, observer?: Observer): Rendering {
-  return run(file, new Session(context, host, observer), airflowLookup(context, host));
+  return run(file, new Session(context, host, observer), airflowLookup(context));
 }
 
 /**
@@ -26,7 +26,7 @@ export function renderBranches(file: string, context: TemplateContext, host: Tem
   const renderings: Rendering[] = [];
   const isCut = ({ problems }: Rendering) => problems.some(({ kind }) => kind === 'limit');
   do {
-    const lookUp = airflowLookup(context, host);
+    const lookUp = airflowLookup(context);
     const beforeARun: Lookup = (name) => {
       if (name === 'params') choices.varyingReads++;
       return KNOWN_BEFORE_A_RUN.includes(name) || !ALL_CONTEXT_NAMES.includes(name) ? lookUp(name) : FAILED;

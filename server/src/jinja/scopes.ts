@@ -53,6 +53,9 @@ interface Flow {
   reaches: Map<string, Reach>;
 }
 
+/** For one use. More tell a reader nothing, and would make the work grow with the square of the file. */
+const MOST_BINDINGS = 100;
+
 /** Which definitions each name may stand for, by Jinja's scoping and over every branch. */
 export function analyzeScopes(template: Template): Scopes {
   const analysis = new Analysis(template);
@@ -251,7 +254,9 @@ function framesSeenLater(name: string, start: Flow): Frame[] {
 
 function addLaterBindings(use: Use, frames: Frame[]): void {
   const { name, span } = use.node;
-  const later = frames.flatMap(({ defined }) => defined.get(name) ?? []).filter(({ from }) => from > span.start);
+  const later = frames
+    .flatMap(({ defined }) => defined.get(name)?.slice(-MOST_BINDINGS) ?? [])
+    .filter(({ from }) => from > span.start);
   if (later.length === 0) return;
   // A name that is only ever assigned below is the frame's own from its first line.
   use.free &&= use.bindings.length > 0;
@@ -264,7 +269,7 @@ function topLevelOf(flow: Flow): Flow {
 
 function merged(reaches: Reach[]): Reach {
   return {
-    bindings: [...new Set(reaches.flatMap(({ bindings }) => bindings))],
+    bindings: [...new Set(reaches.flatMap(({ bindings }) => bindings))].slice(-MOST_BINDINGS),
     free: reaches.some(({ free }) => free),
   };
 }

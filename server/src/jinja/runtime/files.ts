@@ -92,9 +92,12 @@ function blocksOf(template: Template): StatementOf<'block'>[] {
   return blocks;
 }
 
-function sharedFor({ withContext }: { withContext: boolean }, scope: Scope): Shared {
+function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): Shared {
   return withContext
-    ? new Shared(scope.snapshot(), scope.activation.shared.hasContext)
+    ? new Shared(
+        kind === 'include' ? (name) => scope.visible(name) : scope.snapshot(),
+        scope.activation.shared.hasContext,
+      )
     : new Shared(lookUpGlobal, false);
 }
 

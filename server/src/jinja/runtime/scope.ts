@@ -1,3 +1,4 @@
+import { spend } from '../budget';
 import { ALREADY_REPORTED } from '../problem';
 import type { Statement, StatementOf } from '../tree';
 import type { Value } from '../values/value';
@@ -98,10 +99,17 @@ export class Scope {
     else exported.delete(name);
   }
 
-  /** What an included file sees: the variables as they are now, then the context. */
+  /** What an included file sees: the variables, then the context. */
+  visible(name: string): Slot | undefined {
+    if (this.variables.has(name)) return this.variables.get(name);
+    return this.parent ? this.parent.visible(name) : this.activation.shared.lookUp(name);
+  }
+
+  /** The same for an imported file, whose macros keep seeing the variables as they are now. */
   snapshot(): Lookup {
     const { shared } = this.activation;
     const variables = new Map([...shared.variables, ...this.locals()]);
+    spend(variables.size);
     return (name) => (variables.has(name) ? variables.get(name) : shared.lookUp(name));
   }
 

@@ -24,7 +24,7 @@ export function execute(statements: Statement[], scope: Scope, output: Output): 
       spend(50);
       if (statement.kind === 'output' && scope.session.choices) output.write(UNKNOWN, scope.file, statement.span);
       for (const name of assignedBy(statement)) {
-        if (statement.kind !== 'broken' || !isKnown(name, scope)) scope.assign(name, FAILED);
+        if (statement.kind !== 'broken' || scope.visible(name) === undefined) scope.assign(name, FAILED);
       }
     }
   }
@@ -140,8 +140,4 @@ function filtered(
 /** Jinja joins a block's result to the output as it is. */
 function textOfBlock(value: Value): string {
   return asText(value) ?? fail('type', `A block must give text, but this one gives ${aType(value)}.`);
-}
-
-function isKnown(name: string, scope: Scope): boolean {
-  return scope.snapshot()(name) !== undefined;
 }

@@ -5,8 +5,18 @@ import { repr, sorted, toIndex } from './protocols';
 import { substitute } from './text';
 import { asSequence, asText, aType, IntObject, type Value } from './value';
 
-/** Python's `json.dumps(value, sort_keys=True, indent=indent)`. */
-export function sortedJson(root: Value, indent: Value): string {
+export interface JsonOptions {
+  indent: Value;
+  sortKeys: boolean;
+  /** Between items, and after a key. */
+  separators?: [string, string];
+  ensureAscii: boolean;
+}
+
+/** Python's `json.dumps`. */
+export function jsonText(root: Value, { indent, sortKeys, separators, ensureAscii }: JsonOptions): string {
+  const [comma, colon] = separators ?? [indent === null ? ', ' : ',', ': '];
+  const quoted = ensureAscii ? quotedAscii : (text: string) => JSON.stringify(text);
   const step = indent === null ? undefined : (asText(indent) ?? repeatText(' ', toIndex(indent, 'the indent')));
   const open = new Set<Value>();
 
@@ -19,15 +29,15 @@ export function sortedJson(root: Value, indent: Value): string {
     open.add(value);
     const inner = margin + (step ?? '');
     const [opener, closer] = value instanceof Dict ? '{}' : '[]';
-    const items = deeper(() => joinTexts(itemsOf(value, inner), step === undefined ? ', ' : `,${inner}`));
+    const items = deeper(() => joinTexts(itemsOf(value, inner), step === undefined ? comma : comma + inner));
     open.delete(value);
     return step === undefined || items === '' ? opener + items + closer : opener + inner + items + margin + closer;
   }
 
   function itemsOf(value: Value, margin: string): Iterable<string> {
     if (value instanceof Dict) {
-      const keys = sorted([...value.iterate()], (key) => key, false);
-      return lazily(keys, (key) => `${quoted(keyText(key))}: ${write(value.get(key) ?? null, margin)}`);
+      const keys = sortKeys ? sorted([...value.iterate()], (key) => key, false) : value.iterate();
+      return lazily(keys, (key) => quoted(keyText(key)) + colon + write(value.get(key) ?? null, margin));
     }
     const items = asSequence(value) ?? fail('type', `Python can't write ${aType(value)} as JSON.`);
     return lazily(items, (item) => write(item, margin));
@@ -45,7 +55,7 @@ function scalar(value: null | boolean | bigint | number | string): string {
   return typeof value === 'number' && Number.isFinite(value) ? repr(value) : String(value);
 }
 
-function quoted(text: string): string {
+function quotedAscii(text: string): string {
   return `"${substitute(text, /[^ -~]|["\\]/g, (unit) => (unit < '\x7f' ? JSON.stringify(unit).slice(1, -1) : unicodeEscape(unit)))}"`;
 }
 

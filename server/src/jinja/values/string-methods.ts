@@ -5,7 +5,7 @@ import { Dict } from './collections';
 import { braceFormat } from './format-braces';
 import { type Definitions, Members } from './members';
 import { sliceBounds } from './operators';
-import { isTrue, iterate, toText, tryItem, wrongType } from './protocols';
+import { iterate, toText, tryItem, wrongType } from './protocols';
 import { characterOf, codePoints, sliceText, splitLines, substitute, textLength } from './text';
 import { asInteger, asText, Tuple, type Value } from './value';
 
@@ -90,7 +90,7 @@ export const STRING_MEMBERS = new Members<string>(
           .map(reverseText)
           .reverse(),
     ],
-    'splitlines(keepends=False)': ['The lines.', (self, keepEnds) => splitLines(self, isTrue(keepEnds))],
+    'splitlines(keepends: int = False)': ['The lines.', (self, keepEnds: number) => splitLines(self, keepEnds !== 0)],
     'partition(sep: str, /)': [
       'What is before the first separator, the separator, and the rest.',
       (self, separator: string) => partition(self, separator, self.indexOf(separator)) ?? new Tuple([self, '', '']),

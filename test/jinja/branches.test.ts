@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { LIMITS, renderBranches } from '../../server/src/jinja';
+import { UNKNOWN } from '../../server/src/tsql/script';
+import { CONTEXT, hostOf, MAIN } from './support';
+
+function scripts(text: string): string[] {
+  const host = hostOf({ [MAIN]: text, 'part.sql': '{% if flag %}y{% else %}n{% endif %}' });
+  return renderBranches(MAIN, CONTEXT, host).map(({ sql }) => sql.replaceAll(UNKNOWN, '?'));
+}
+
+test.each([
+  ['{{ params.table }}_{{ ds }} {{ var.value.dw_db }} {{ 1 / 0 }}', ['Orders_? ? ?']],
+  ['{% if params.full_load %}a{% elif params.zero %}b{% else %}c{% endif %}', ['c', 'a', 'b']],
+  ["{{ 'a' if ds > '2020' else 'b' }}", ['a', 'b']],
+  ['{% if params.audit %}({% endif %}x{% if not params.audit %}.{% else %}){% endif %}', ['(x)', 'x.']],
+  ['{% if params.zero %}{% if params.blank %}a{% else %}b{% endif %}{% endif %}', ['', 'b', 'a']],
+  ['{% for c in params.ids %}{{ c }}{% if not loop.last %},{% endif %}{% endfor %}', ['30,4,100']],
+  ["{% for c in 'ab' %}{{ c }}{{ ',' if params.zero and not loop.last }}{% endfor %}", ['ab', 'a,b']],
+  ['{% for c in params.ids %}x{% else %}none{% endfor %}', ['xxx', 'none']],
+  ['{% for c in params.no_ids %}t_{{ c }}{% endfor %}', ['', 't_?']],
+  ["{% for a, b in var.json.etl %}{{ a }}{{ ',' if not loop.last }}{% endfor %}", ['?']],
+  ['{% set day = ds %}{% set n = 1 %}t_{{ day }}{{ n if n else 0 }}', ['t_?1']],
+  ["{% set flag = params.audit %}{% include 'part.sql' %}", ['y', 'n']],
+  ["{% for flag in [1, 0] %}{% include 'part.sql' %}{% endfor %}", ['yn']],
+  ["{% macro m(t, d) %}{{ t }}_{{ d }}{{ '!' if t }}{% endmacro %}{{ m('a', ds) }}", ['a_?!']],
+  ["{% macro m(f) %}{{ 'y' if f else 'n' }}{% endmacro %}{{ m(params.audit) }}{{ m(0) }}", ['yn', 'nn']],
+  ['{% macro m(n) %}{{ m(n - 1) if n > 0 }}.{% endmacro %}{{ m(params.zero) }}', ['.']],
+])('%s', (text, expected) => {
+  expect(scripts(text)).toEqual(expected);
+});
+
+test('choices that are independent share renderings, and others stop at the cap', () => {
+  const numbers = Array.from({ length: 100 }, (_, at) => at + 1);
+  const independent = numbers.map((n) => `{% if params.zero == ${n} %}y{% else %}n{% endif %}`);
+  expect(scripts(independent.join(''))).toEqual(['n'.repeat(100), 'y'.repeat(100)]);
+  const chain = numbers.map((n) => `{% elif params.zero == ${n} %}${n}`);
+  expect(new Set(scripts(`{% if false %}${chain.join('')}{% endif %}`)).size).toBe(LIMITS.branchRenderings);
+});
