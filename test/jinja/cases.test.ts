@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderWith, sqldag } from '../support/cli';
-import { caseFile, MAIN, outcome } from './support';
+import { contextOf, outcomeIn } from './context-support';
+import { caseFile, MAIN } from './support';
 
 const FOLDER = path.resolve('test/cases/jinja');
 
@@ -16,7 +17,7 @@ function casesOf(name: string) {
 
 describe.each(fs.readdirSync(FOLDER).filter((name) => name.endsWith('.jsonl')))('%s', (name) => {
   test.each(casesOf(name))('$id', ({ template, files, expected, error }) => {
-    expect(outcome(template, files), template).toEqual(error ? { error } : { expected });
+    expect(outcomeIn(contextOf('3.1'), template, files), template).toMatchObject(error ? { error } : { expected });
   });
 });
 

@@ -15,7 +15,7 @@ export class Run {
   readonly params: Dict;
   private readonly made = new Map<string, Value>();
 
-  constructor(readonly context: TemplateContext & { timezone?: string; previousLogicalDate?: string }) {
+  constructor(readonly context: TemplateContext) {
     this.isAirflow3 = context.airflow.major >= 3;
     this.pendulum = isAtLeast(context.airflow, { major: 2, minor: 8 }) ? 3 : 2;
     this.conf = fromData(context.conf, 'dag_run.conf') as Dict;

@@ -1,7 +1,7 @@
 import { unfaithful } from '../problem';
 import { type Dict, fromData } from '../values/collections';
-import { isTrue, toList } from '../values/protocols';
-import { asText, type Value } from '../values/value';
+import { isTrue, repr, toList } from '../values/protocols';
+import { asInteger, asSequence, asText, PyObject, type Value } from '../values/value';
 import type { Run } from './state';
 
 /** The evaluator has already turned a task's literal name into its id, as the generated templates have it. */
@@ -18,7 +18,8 @@ export function xcomPull(
   if (isTrue(includesPrior) || (dagId !== null && dagId !== run.context.dagId)) {
     unfaithful('xcom_pull() from another run or DAG');
   }
-  if (taskIds === null) unfaithful('xcom_pull() with no task', "which task it reads depends on Airflow's version");
+  // Airflow 3 then reads the task's own XComs, which it clears before each try; Airflow 2 reads any task's.
+  if (taskIds === null) return run.isAirflow3 ? null : unfaithful('xcom_pull() with no task in Airflow 2');
   const name = asText(key) ?? unfaithful('xcom_pull() with a key that is not text');
   const id = asText(taskIds);
   if (id !== undefined) {
@@ -26,11 +27,44 @@ export function xcomPull(
     // Airflow 3 takes the default but, for a task that is not mapped, never uses it.
     return value === undefined ? (run.isAirflow3 ? null : fallback) : value;
   }
-  if (!run.isAirflow3)
-    unfaithful('xcom_pull() of several tasks in Airflow 2', 'it gives a lazy object; pull one at a time');
-  return toList(taskIds).map(
-    (item) => stored(run, asText(item) ?? unfaithful("A task's id that is not text"), name) ?? null,
-  );
+  const ids = toList(taskIds).map((item) => asText(item) ?? unfaithful("A task's id that is not text"));
+  if (run.isAirflow3) return ids.map((item) => stored(run, item, name) ?? null);
+  if (!asSequence(taskIds) || new Set(ids).size < ids.length) unfaithful('xcom_pull() of these tasks in Airflow 2');
+  return new LazyXComs(ids.map((item) => stored(run, item, name)).filter((value) => value !== undefined));
+}
+
+/** What Airflow 2 gives for several tasks. It leaves out those with no XCom, and does only part of what a list does. */
+class LazyXComs extends PyObject {
+  readonly typeName = 'LazyXComAccess';
+
+  constructor(private readonly values: Value[]) {
+    super();
+  }
+
+  override attribute(name: string): undefined {
+    if (/^(index|count|build_from_xcom_query)$/.test(name)) unfaithful(`${this.typeName}.${name}`);
+  }
+
+  override item(key: Value): Value | undefined {
+    const index = asInteger(key) ?? -1n;
+    return index < 0n ? unfaithful('This index into the XComs of several tasks') : this.values[Number(index)];
+  }
+
+  override iterate(): Iterable<Value> {
+    return this.values;
+  }
+
+  override size(): number {
+    return this.values.length;
+  }
+
+  override str(): string {
+    return repr(this.values);
+  }
+
+  override equals(): boolean {
+    return unfaithful('Comparing the XComs of several tasks', "add '| list'");
+  }
 }
 
 function stored(run: Run, taskId: string, key: string): Value | undefined {

@@ -114,12 +114,11 @@ export class Moment extends PyObject {
 
   override format(spec: string): string {
     if (!spec) return this.str();
-    // Python's own method comes first in the bases of pendulum's DateTime and Time, but not of its Date.
-    const takesTokens = this.pendulum && this.kind !== 'datetime' && !spec.includes('%');
-    return takesTokens ? formatTokens(this, spec) : strftime(this, spec);
+    return this.pendulum && !spec.includes('%') ? formatTokens(this, spec) : strftime(this, spec);
   }
 
   override equals(other: Value): boolean {
+    this.refuseDateAgainstDatetime(other);
     if (!(other instanceof Moment) || other.kind !== this.kind || !this.zone !== !other.zone) return false;
     // Python holds that a skipped or repeated time equals none in another zone.
     const isApart = this.zone && !this.zone.isSame(other.zone) && (this.isAtChange() || other.isAtChange());
@@ -127,6 +126,7 @@ export class Moment extends PyObject {
   }
 
   override compare(other: Value): number | undefined {
+    this.refuseDateAgainstDatetime(other);
     return other instanceof Moment && other.kind === this.kind ? Number(this.since(other)) : undefined;
   }
 
@@ -153,6 +153,12 @@ export class Moment extends PyObject {
   isAtChange(): boolean {
     const [before, after] = this.zone?.offsetsOn(this.wall) ?? [];
     return before !== after;
+  }
+
+  private refuseDateAgainstDatetime(other: Value): void {
+    if (this.typeName === 'Date' && other instanceof Moment && other.typeName === 'datetime') {
+      unfaithful('Comparing a Date with a datetime', 'it depends on the version of Python');
+    }
   }
 
   private minus(other: Moment): Value | undefined {

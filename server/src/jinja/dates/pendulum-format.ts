@@ -72,7 +72,7 @@ const OF_TIME: Tokens<Fields> = {
 const OF_ZONE: Tokens<Moment> = {
   X: (moment) => floorDivide(awareInstant(moment), SECOND),
   x: (moment) => floorDivide(awareInstant(moment), 1000n),
-  z: ({ zone }) => (zone?.isPendulum ? zone.name : ''),
+  z: ({ zone }) => zone?.name ?? '',
   zz: (moment) => moment.zone?.abbreviationAt(moment.instant) ?? '',
   Z: ({ offset }) => (offset === undefined ? '' : offsetText(offset).slice(0, 6)),
   ZZ: ({ offset }) => (offset === undefined ? '' : offsetText(offset, '').slice(0, 5)),
@@ -101,7 +101,7 @@ function expand(moment: Moment, token: string): string | number | bigint | undef
   const known =
     (OF_DATE[token] ?? OF_TIME[token])?.(fields) ?? (kind === 'datetime' ? OF_ZONE[token]?.(moment) : undefined);
   if (known !== undefined) return known;
-  if (token === 'a') return token;
+  if (/^(a|w|W|kk?)$/.test(token)) return pendulum === 2 && token !== 'a' ? '' : token;
   return unfaithful(`The token '${token}' of format()`, 'put plain text between [ and ]');
 }
 

@@ -21,11 +21,6 @@ const CLOCK_UNITS = ['day', 'hour', 'minute', 'second'];
 const DATE_UNITS = ['day', 'week', 'month', 'year', 'decade', 'century'];
 const SPANS = ['month', 'quarter', 'year'];
 
-/** pendulum's methods see only its own zones. */
-export function ownZone({ zone }: Moment): Zone | undefined {
-  return zone?.isPendulum ? zone : undefined;
-}
-
 /** What `in_timezone` takes: a name, hours or a tzinfo. */
 export function toPendulumZone(pendulum: Pendulum, value: Value, at?: Moment): Zone {
   if (value instanceof Zone) {
@@ -58,7 +53,7 @@ export function place(like: Moment, wall: bigint, zone: Zone | undefined, isLate
   return like.with({ wall, zone, fold: isLate && (zone?.fixed === undefined || zone.name === 'UTC') });
 }
 
-export function set(self: Moment, fields: Partial<Fields>, zone = ownZone(self)): Moment {
+export function set(self: Moment, fields: Partial<Fields>, zone = self.zone): Moment {
   if (self.kind === 'date') return self.withFields(fields);
   return place(self, toWall({ ...self.fields, ...fields }), zone, self.pendulum === 2 || self.fold);
 }
@@ -81,13 +76,11 @@ export function replace(
 
 export function inTimezone(self: Moment, value: Value): Moment {
   const zone = toPendulumZone(self.pendulum ?? 3, value);
-  if (self.zone && !ownZone(self)) unfaithful('in_timezone() after astimezone()');
   if (!self.zone || (self.pendulum === 2 && zone.isSame(self.zone))) return place(self, self.wall, zone, true);
   return self.inZone(zone);
 }
 
 export function add(self: Moment, { months, microseconds, followsClock }: Step): Moment {
-  if (self.zone && !ownZone(self)) unfaithful("pendulum's arithmetic after astimezone()", 'use in_timezone()');
   const wall = toWall(addMonths(self.fields, months));
   if (self.kind === 'date') return self.with({ wall: wall + floorDivide(microseconds, DAY) * DAY });
   if (followsClock || !self.zone) return place(self, wall + microseconds, self.zone, true);

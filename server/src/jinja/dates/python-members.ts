@@ -84,7 +84,7 @@ export const DATETIME: Definitions<Moment> = {
   'date()': ['The date alone.', (self) => dateOf(self)],
   'time()': ['The time alone, without its zone.', timeOf],
   'timestamp()': ['The seconds since 1970 began in UTC, as a float.', (self) => divide(self.instant, SECOND)],
-  'astimezone(tz=None)': ['The same instant in another zone, such as macros.dateutil.tz.gettz(name).', asTimezone],
+  'astimezone(tz=None)': ['The same instant in another zone, such as dag.timezone.', asTimezone],
 };
 
 export function toZone(value: Value): Zone | undefined {
@@ -105,8 +105,8 @@ export function dst(self: Moment): TimeDelta | null {
 
 export function asTimezone(self: Moment, value: Value): Moment {
   const zone = toZone(value) ?? unfaithful('astimezone() with no zone', "it takes the worker's own");
-  if (self.pendulum && !zone.isPendulum && (self.pendulum === 2 || zone.fixed !== undefined)) {
-    unfaithful("pendulum's astimezone() with this kind of zone", 'use in_timezone()');
+  if (self.pendulum && !zone.isPendulum) {
+    unfaithful("pendulum's astimezone() with another library's zone", 'some versions lose the zone; use in_timezone()');
   }
   const result = self.inZone(zone);
   return zone.maker === 2 && result.isAtChange() ? unfaithful('astimezone() to a time that the clocks repeat') : result;

@@ -1,7 +1,14 @@
 // Where JavaScript's names of time zones differ from those of the IANA database, which Python uses.
 
-/** Zones that were added, or whose rules or history since 1970 changed, after the data of pendulum 2. */
-export const CHANGED_SINCE_2020 = /^$/;
+/** Zones that pendulum 2 lacks, or where its data of 2020 give another offset for some time since 2009. */
+export const CHANGED_SINCE_2020 = new Set(
+  `Africa/Cairo Africa/Juba America/Asuncion America/Bahia_Banderas America/Chihuahua America/Ciudad_Juarez
+  America/Coyhaique America/Godthab America/Mazatlan America/Merida America/Mexico_City America/Monterrey
+  America/Nuuk America/Ojinaga America/Santiago America/Scoresbysund Antarctica/Casey Antarctica/Macquarie
+  Antarctica/Troll Antarctica/Vostok Asia/Almaty Asia/Amman Asia/Chita Asia/Damascus Asia/Gaza Asia/Hebron
+  Asia/Magadan Asia/Qostanay Asia/Tehran Chile/Continental Europe/Kyiv Europe/Volgograd Mexico/General
+  Pacific/Apia Pacific/Easter Pacific/Fiji Pacific/Kanton`.split(/\s+/),
+);
 
 const OLD_NAME = /^(CET|EET|EST|GB|GMT|HST|MST|NZ|EST5EDT|CST6CDT|MST7MDT|PST8PDT|Etc\/(UTC|GMT)|Japan|Singapore)$/;
 const PLACE = /^(US|[A-Z][a-z]+)(\/[A-Z][a-z]+(_[A-Z][a-z]+)*)+$/;
@@ -27,6 +34,8 @@ const ABBREVIATIONS = new Map<string, [hours: number, standard: string, summer?:
   ['Australian Eastern', [10, 'AEST', 'AEDT']],
   ['New Zealand', [12, 'NZST', 'NZDT']],
 ]);
+/** These have such a name, but another abbreviation or length of summer time. */
+const IRREGULAR = /GMT$|Colombo|Inuvik|Casey|Bahia_Banderas/;
 const FIRST_CHECKED = Date.UTC(2012, 0, 1);
 
 const formats = new Map<string, Intl.DateTimeFormat>();
@@ -37,7 +46,7 @@ export function spelling(name: string): 'right' | 'wrong' | 'doubtful' {
   if (!canonical)
     return /^[\w/+-]+$/.test(name) && !/^(Factory|posix|right|localtime)/.test(name) ? 'wrong' : 'doubtful';
   if (!/^[A-Z]/.test(name)) return 'wrong';
-  if (OLD_NAME.test(name) || (canonical === name && name.includes('/'))) return 'right';
+  if (name === 'UTC' || OLD_NAME.test(name) || (canonical === name && name.includes('/'))) return 'right';
   if (canonical.toLowerCase() === name.toLowerCase() || /^[CIP]ST$/.test(name)) return 'wrong';
   return PLACE.test(name) ? 'right' : 'doubtful';
 }
@@ -47,7 +56,7 @@ export function abbreviation(
   milliseconds: number,
   offsetHours: number,
 ): { text: string; isSummer: boolean } | undefined {
-  if (milliseconds < FIRST_CHECKED) return undefined;
+  if (milliseconds < FIRST_CHECKED || IRREGULAR.test(zone)) return undefined;
   if (zone === 'Europe/London') return { text: offsetHours ? 'BST' : 'GMT', isSummer: offsetHours > 0 };
   const english = formatIn(zone)?.formatToParts(milliseconds).at(-1)?.value ?? '';
   const [, region = '', season] = /^(.*?)(?: Standard| (Daylight|Summer))? Time$/.exec(english) ?? [];

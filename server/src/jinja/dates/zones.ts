@@ -13,8 +13,6 @@ export type Pendulum = 2 | 3;
 /** Whose class a zone is. They agree on offsets, and on little else. */
 export type ZoneMaker = Pendulum | 'datetime' | 'dateutil' | 'pydantic';
 
-/** Libraries disagree about the rules before 1970 and after 2037. */
-const LAST_INSTANT = BigInt(Date.UTC(2038, 0, 1)) * 1000n;
 const STEPS_PER_LOOKUP = 20;
 
 /** A `tzinfo`. Offsets are in microseconds. */
@@ -37,7 +35,10 @@ export class Zone extends PyObject {
 
   offsetAt(instant: bigint): bigint {
     if (this.fixed !== undefined) return this.fixed;
-    if (instant < 0n || instant >= LAST_INSTANT) unfaithful(`A time in ${this.name} before 1970 or after 2037`);
+    // Outside these years the libraries, and the editions of the database, disagree.
+    const first = this.maker === 2 ? 2009 : 1977;
+    const year = new Date(Number(instant / 1000n)).getUTCFullYear();
+    if (year < first || year > 2037) unfaithful(`A time in ${this.name} before ${first} or after 2037`);
     spend(STEPS_PER_LOOKUP);
     return BigInt(Math.round(IANAZone.create(this.name).offset(Number(instant / SECOND) * 1000) * 60)) * SECOND;
   }
@@ -119,7 +120,7 @@ export function fixedZone(pendulum: Pendulum, offset: bigint): Zone {
 export function pendulumZone(pendulum: Pendulum, name: string): Zone {
   if (name.toLowerCase() === 'utc') return utc(pendulum);
   if (name === 'local') unfaithful("The time zone 'local'", "it is the worker's own");
-  if (pendulum === 2 && CHANGED_SINCE_2020.test(name)) {
+  if (pendulum === 2 && CHANGED_SINCE_2020.has(name)) {
     unfaithful(`The time zone ${name}`, 'the pendulum 2 of this Airflow has its rules of 2020, which have changed');
   }
   const advice = "Use a name such as 'Europe/Berlin', in this letter case.";
