@@ -1,7 +1,7 @@
 import { joinTexts, lazily } from '../budget';
 import { fail, unfaithful } from '../problem';
 import { Dict } from '../values/collections';
-import { jsonText, unicodeEscape } from '../values/json';
+import { sortedJson, unicodeEscape } from '../values/json';
 import { escaped, Markup } from '../values/markup';
 import type { Definitions } from '../values/members';
 import { isTrue, iterate, str, toList, toText, tryIterate } from '../values/protocols';
@@ -15,8 +15,7 @@ const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"',
 export const WEB_FILTERS: Definitions<Value> = {
   'tojson(indent=None)': [
     "The value as JSON with its keys sorted, and < > & ' as \\u escapes.",
-    (value, indent) =>
-      new Markup(substitute(jsonText(value, { indent, sortKeys: true, ensureAscii: true }), /[<>&']/g, unicodeEscape)),
+    (value, indent) => new Markup(substitute(sortedJson(value, indent), /[<>&']/g, unicodeEscape)),
   ],
   'escape()': ['With & < > and quotes as HTML entities. For SQL, use the filter sql.', escaped],
   'e()': ['The same as escape.', escaped],
