@@ -23,6 +23,7 @@ test.each(JSON.parse(caseFile('filters.json')))('our filters: $template', ({ tem
 test.each([
   ['{{ params.ids | random }}', "'random'"],
   ['{{ lipsum() }}', 'lipsum'],
+  ["{{ {1: 'a'} | xmlattr }}", 'xmlattr'],
   ['{{ params.keys }}', "the function 'keys'"],
   ["{{ params.ids | map('string') }}", 'generator'],
   ['{{ [0.1, 0.2, 0.3] | sum }}', 'sum of floats'],

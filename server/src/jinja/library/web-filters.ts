@@ -4,7 +4,7 @@ import { Dict } from '../values/collections';
 import { sortedJson, unicodeEscape } from '../values/json';
 import { escaped, Markup } from '../values/markup';
 import type { Definitions } from '../values/members';
-import { isTrue, iterate, str, toList, toText, tryIterate } from '../values/protocols';
+import { isTrue, iterate, str, toList, tryIterate } from '../values/protocols';
 import { split } from '../values/string-methods';
 import { substitute } from '../values/text';
 import { asText, aType, defined, Undefined, type Value } from '../values/value';
@@ -75,7 +75,9 @@ function xmlAttributes(wrapped: Value, autospace: Value): string {
   if (!(value instanceof Dict)) fail('runtime', `The filter 'xmlattr' needs a dict, not ${aType(value)}.`);
   const present = [...value.entries()].filter(([, item]) => item !== null && !(item instanceof Undefined));
   const attributes = lazily(present, ([key, item]) => {
-    if (/[\t-\r />=]/.test(toText(key, "an attribute's name"))) fail('value', `'${str(key)}' can't name an attribute.`);
+    if (/[\t-\r />=]/.test(asText(key) ?? ' ')) {
+      unfaithful(`The key '${str(key)}' in 'xmlattr'`, "it depends on Jinja's version");
+    }
     return `${escaped(key).text}="${escaped(item).text}"`;
   });
   const text = joinTexts(attributes, ' ');
