@@ -1,0 +1,377 @@
+// The tests of a suite share one editor and build on each other, as a user's session would.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { editorUnavailable, until } from '../support/editor';
+import { PASSWORD, pause, startTdsServer, type TdsServer, USER } from '../support/tds-server';
+import { runControls, transcript } from './run-controls';
+import { eventually, type Session, startSession } from './session';
+
+const skip = editorUnavailable('Running a task in VS Code');
+const on = (connId: string, sql: string) => `/* sqldag\nconn_id: ${connId}\n*/\n${sql}\n`;
+
+const LATE_ERROR = `{% for table in ['a', 'b', 'c'] %}
+PRINT '{{ table }}';
+{% endfor %}
+GO
+{# The server counts lines from the start of the batch,
+   and never sees this comment. #}
+SELECT 1 AS before_error;
+THROW 50001, 'The gate is shut', 1;
+GO
+PRINT 'never sent';
+`;
+
+let editor: Session;
+const { run, panelShowing, input, asking, answer, dialog, choose, notified } = runControls(() => editor);
+
+describe.skipIf(skip)('running a task', () => {
+  const account = { password: PASSWORD, databases: ['DW'] };
+  let server: TdsServer;
+  let secure: TdsServer;
+  let doomed: TdsServer;
+
+  afterEach(
+    ({ task }) =>
+      task.result?.state === 'fail' &&
+      editor.page.screenshot({ path: `/tmp/runfail-${task.name.slice(0, 20).replace(/\W/g, '_')}.png` }),
+  beforeAll(async () => {
+    [server, secure, doomed] = await Promise.all([
+      startTdsServer(account),
+      startTdsServer({ tls: true }),
+      startTdsServer(),
+    ]);
+    const declared = (port, user, variable) =>
+      `{ host: 127.0.0.1, port: ${port}, database: DW, user: ${user}, password: "\${${variable}}" }`;
+    editor = await startSession(
+      {
+        'main/sqldag.yml': `environments:
+  dev:
+    connections:
+      unset: ${declared(server.port, 'reader', 'UNSET_PASSWORD')}
+      set: ${declared(server.port, 'robot', 'DW_PASSWORD')}
+      gone: ${declared(doomed.port, USER, 'UNSET_PASSWORD')}
+      secure: ${declared(secure.port, USER, 'UNSET_PASSWORD')}
+`,
+        'main/hello.sql': "PRINT 'hello << run_id >>';\n",
+        'main/live.sql': "EXEC live_output '<< run_id >>';\n",
+        'main/values.sql': 'EXEC odd_values;\n',
+        'main/late_error.sql': LATE_ERROR,
+        'main/slow.sql': 'EXEC slow;\n',
+        'main/huge.sql': 'EXEC huge;\n',
+        'main/batch.sql': 'SELECT 42 AS batch_id;\n',
+        'main/pull.sql': "EXEC use_batch {{ ti.xcom_pull(task_ids='batch')[0].batch_id }};\n",
+        'main/broken.sql': 'SELECT 1;\nSELECT {{ nonsense }};\n',
+        'main/quoted.sql': `/* sqldag\nparams: { who: "O'Neil" }\n*/\nPRINT '{{ params.who }}';\n`,
+        'main/unset.sql': on('unset', 'EXEC with_unset;'),
+        'main/set.sql': on('set', 'EXEC with_set;'),
+        'main/secure.sql': on('secure', 'EXEC with_tls;'),
+        'main/gone.sql': on('gone', 'EXEC nowhere;'),
+        'main/down.sql': on('down', 'EXEC nowhere;'),
+        'guarded/sqldag.yml': 'defaults: { conn_id: prod }\nenvironments:\n  prod: { protected: true }\n',
+        'guarded/publish.sql': 'EXEC publish;\n',
+      },
+      { env: { DW_PASSWORD: PASSWORD, AIRFLOW_CONN_DOWN: doomed.uri, AIRFLOW_CONN_PROD: server.uri } },
+    );
+    return () => Promise.all([editor.close(), server.close(), secure.close(), doomed.close()]);
+  });
+
+  const sent = (text: string) => server.batches.filter((sql) => sql.includes(text));
+
+  test('the empty panel says how to start', async () => {
+    await editor.command('SQL DAG: Focus on Run View');
+    const panel = await editor.webview('body[data-ready] .welcome');
+    expect(await panel.locator('body').innerText()).toContain('Run a task to see');
+    await editor.command('View: Toggle Panel Visibility');
+  });
+
+  test('the first run asks for a connection, and each mistake is corrected in place', async () => {
+    server.on("PRINT 'hello", { print: 'hello there' });
+    await run('main/hello.sql');
+    await answer('The SQL Server to run on', 'db:port');
+    await answer('Enter the server as', `127.0.0.1,${server.port}`);
+    await answer('The database', 'Typo');
+    await asking('The SQL login');
+    await editor.picker.getByRole('button', { name: /^Back/ }).click();
+    await asking('The database');
+    expect(await input().inputValue()).toBe('Typo');
+    await answer('The database');
+    await answer('The SQL login', USER);
+    await answer('The password', 'wrong');
+    await asking(`Login failed for user '${USER}'`);
+    expect(await input().getAttribute('type')).toBe('password');
+    await answer('Login failed', PASSWORD);
+    await answer("The database 'Typo' does not exist", 'DW');
+    await answer('The SQL login');
+    await answer('The password');
+
+    const panel = await panelShowing('hello', 'Succeeded');
+    expect(await transcript(panel)).toEqual(['hello there']);
+    expect(await panel.locator('.fact').allInnerTexts()).toEqual([
+      `127.0.0.1:${server.port}/DW`,
+      'from Set Up Connection',
+      /hello (.*)'/.exec(server.batches[0])[1],
+    ]);
+    expect(await editor.textEditor.getAttribute('class')).toContain('focused');
+  });
+
+  test('output arrives live and in order, under the same run id, and outlasts hiding the panel', async () => {
+    const { step, release } = pause();
+    const later = [{ print: 'second' }, { columns: ['b'], rows: [['x']] }];
+    server.on('live_output', { print: 'first' }, { columns: ['a'], rows: [[1], [2]] }, { count: 1200 }, step, ...later);
+    await editor.openFile('main/live.sql');
+    await editor.page.locator('.editor-actions').getByRole('button', { name: 'Run Task' }).click();
+    const early = ['first', [['1'], ['2']], '1,200 rows affected'];
+    const running = await panelShowing('live', 'Running');
+    await eventually(() => transcript(running)).toEqual(early);
+
+    await editor.command('View: Toggle Panel Visibility');
+    await until('the page to be destroyed', () => running.isDetached());
+    release();
+    await until('the task to end', () => server.sessions.at(-1).closed);
+    await editor.command('View: Toggle Panel Visibility');
+    const ended = await panelShowing('live', 'Succeeded');
+    await eventually(() => transcript(ended)).toEqual([...early, 'second', [['x']]]);
+    const runId = /hello (.*)'/.exec(server.batches[0])[1];
+    expect(sent('live_output')[0]).toContain(`'${runId}'`);
+  });
+
+  test('an earlier run is a click away', async () => {
+    const panel = await panelShowing('live', 'Succeeded');
+    await panel.getByRole('option', { name: /^hello/ }).click();
+    await eventually(() => transcript(panel)).toEqual(['hello there']);
+  });
+
+  test('a grid shows values as they are, and a long one opens whole', async () => {
+    const markup = '<img src=x><b>bold</b>';
+    const long = `${'long '.repeat(200)}\nthe very end`;
+    server.on(
+      'odd_values',
+      { print: markup },
+      {
+        columns: ['n', 'n', '', markup],
+        rows: [
+          [1, null, 'NULL', markup],
+          [20, 'x', '', long],
+        ],
+      },
+    );
+    await run('main/values.sql');
+    const panel = await panelShowing('values', 'Succeeded');
+    await eventually(() => panel.locator('thead .name').allInnerTexts()).toEqual([
+      'n',
+      'n',
+      '(no column name)',
+      markup,
+    ]);
+    const [message, [first]] = await transcript(panel);
+    expect([message, first]).toEqual([markup, ['1', 'NULL', 'NULL', markup]]);
+    expect(await panel.locator('img, b').count()).toBe(0);
+    const looks = await panel
+      .locator('tbody tr:first-child td')
+      .evaluateAll((cells) => cells.map((cell) => [getComputedStyle(cell).textAlign, !!cell.querySelector('.null')]));
+    expect(looks.slice(0, 3)).toEqual([
+      ['right', false],
+      ['left', true],
+      ['left', false],
+    ]);
+
+    await panel.getByRole('gridcell', { name: '20' }).click();
+    await editor.page.keyboard.press('End');
+    await editor.page.keyboard.press('Enter');
+    await eventually(editor.lines).toContain('the very end');
+  });
+
+  test('an error after a result set links to its line, through GO and Jinja', async () => {
+    const lines = Array.from({ length: 60 }, (_, index) => ({ print: `step ${index}` }));
+    server.on(
+      'THROW',
+      ...lines,
+      { columns: ['before_error'], rows: [[1]] },
+      { error: 'The gate is shut', number: 50001, line: 3 },
+      ...lines,
+    );
+    await run('main/late_error.sql');
+    const panel = await panelShowing('late_error', 'Failed');
+    expect(sent('THROW')[0].split('\n')[2]).toContain('THROW');
+    expect(sent('never sent')).toEqual([]);
+    await eventually(async () => (await transcript(panel)).slice(60, 62)).toEqual([
+      [['1']],
+      'The gate is shut | late_error.sql:8 | Error 50001',
+    ]);
+    const [error, output] = [await panel.getByRole('alert').boundingBox(), await panel.getByRole('log').boundingBox()];
+    expect(error.y).toBeGreaterThanOrEqual(output.y);
+    expect(error.y + error.height).toBeLessThanOrEqual(output.y + output.height);
+
+    await editor.openFile('main/hello.sql');
+    await panel.getByRole('button', { name: 'late_error.sql:8' }).click();
+    await editor.showing('main/late_error.sql').waitFor();
+    await eventually(() => editor.page.locator('[id="status.editor.selection"]').innerText()).toContain('Ln 8,');
+  });
+
+  test.each([
+    ['a template that Airflow would fail on', 'broken', /nonsense.*broken\.sql:2/],
+    ['a value that breaks out of its literal', 'quoted', /The param 'who' holds '.*with \| sql.*quoted\.sql:4/],
+  ])('%s is not sent', async (_, task, error) => {
+    const before = server.logins.length;
+    await run(`main/${task}.sql`);
+    const panel = await panelShowing(task, 'Failed');
+    await eventually(() => transcript(panel)).toEqual([expect.stringMatching(error)]);
+    expect(server.logins).toHaveLength(before);
+  });
+
+  test('a second run is refused while one runs, and Cancel stops the statement on the server', async () => {
+    server.on('EXEC slow', { print: 'working' }, 'hang');
+    await run('main/slow.sql');
+    const panel = await panelShowing('slow', 'Running');
+    await eventually(() => transcript(panel)).toEqual(['working']);
+    await editor.clickCodeLens('Run Task');
+    await notified('slow is still running');
+    await panel.getByRole('button', { name: 'Cancel' }).click();
+    await panelShowing('slow', 'Cancelled');
+    expect(sent('EXEC slow')).toHaveLength(1);
+    expect(server.sessions.at(-1).cancelled).toBe(true);
+  });
+
+  test('a huge result is capped, says so, and still shows the error behind it', async () => {
+    const rows = Array.from({ length: 30_000 }, (_, index) => [index]);
+    server.on('EXEC huge', { columns: ['n'], rows }, { error: 'after the rows', line: 1 });
+    await run('main/huge.sql');
+    const panel = await panelShowing('huge', 'Failed');
+    await panel.getByRole('alert').getByText('after the rows').waitFor();
+    expect(await panel.locator('.total').innerText()).toBe('30,000 rows, of which the panel keeps the first 1,000');
+    expect(await panel.locator('tbody tr').count()).toBeLessThan(100);
+    await eventually(async () => {
+      await panel.locator('.viewport').evaluate((viewport) => viewport.scrollTo(0, viewport.scrollHeight));
+      return panel.locator('tbody td').last().innerText();
+    }).toBe('999');
+  });
+
+  test("from the tree, a task's result becomes the XCom that the next one pulls", async () => {
+    server.on('AS batch_id', { columns: ['batch_id'], rows: [[42]] });
+    await editor.page.locator('.activitybar').getByRole('tab', { name: 'SQL DAG' }).click();
+    for (const task of ['batch', 'pull']) {
+      const row = editor.page.locator('.sidebar .monaco-list-row', {
+        has: editor.page.getByText(task, { exact: true }),
+      });
+      await row.hover();
+      await row.getByRole('button', { name: 'Run Task' }).click();
+      await panelShowing(task, 'Succeeded');
+    }
+    expect(sent('use_batch').map((sql) => sql.trim())).toEqual(['EXEC use_batch 42;']);
+  });
+
+  test('from the graph, what runs is the unsaved text', async () => {
+    await editor.openFile('main/hello.sql');
+    await editor.page.keyboard.press('Control+End');
+    await editor.page.keyboard.insertText('-- unsaved');
+    await editor.command('SQL DAG: Show Graph');
+    const graph = await editor.webview('body[data-ready] [data-id="hello"]');
+    const node = graph.locator('[data-id="hello"]');
+    await node.hover();
+    await node.getByRole('button', { name: /^Run/ }).click();
+    await panelShowing('hello', 'Succeeded');
+    expect(sent('-- unsaved')).toHaveLength(1);
+    await editor.command('View: Close Editor');
+  });
+
+  test('a declared connection whose variable is not set asks for just the password, once', async () => {
+    await run('main/unset.sql');
+    await answer(/UNSET_PASSWORD is not set.*reader on 127/, PASSWORD);
+    const panel = await panelShowing('unset', 'Succeeded');
+    expect(await panel.locator('.facts').innerText()).toContain('environment dev in sqldag.yml');
+    await panel.getByRole('button', { name: 'Run Again' }).click();
+    await eventually(() => sent('with_unset')).toHaveLength(2);
+    await panelShowing('unset', 'Succeeded');
+  });
+
+  test('a stored password that is refused later can be entered again', async () => {
+    account.password = 'rotated';
+    await run('main/unset.sql');
+    const panel = await panelShowing('unset', 'Failed');
+    await panel.getByRole('alert').getByText("Login failed for user 'reader'").waitFor();
+    await panel.getByRole('button', { name: 'Enter Password…' }).click();
+    await answer('Enter the password of reader', 'rotated');
+    await panelShowing('unset', 'Succeeded');
+    account.password = PASSWORD;
+  });
+
+  test('a variable is sent only after the user agrees, and they are asked once', async () => {
+    const logins = () => server.logins.filter(({ user }) => user === 'robot');
+    await run('main/set.sql');
+    expect(await dialog().innerText()).toContain(`DW_PASSWORD to 127.0.0.1:${server.port}?`);
+    await choose('Cancel');
+    await editor.clickCodeLens('Run Task');
+    await dialog().waitFor();
+    expect(logins()).toEqual([]);
+    await choose('Use DW_PASSWORD');
+    await (await panelShowing('set', 'Succeeded')).getByRole('button', { name: 'Run Again' }).click();
+    await eventually(() => sent('with_set')).toHaveLength(2);
+    await panelShowing('set', 'Succeeded');
+  });
+
+  test('a self-signed certificate is trusted with one click', async () => {
+    await run('main/secure.sql');
+    await answer('Enter the password', PASSWORD);
+    expect(await dialog().innerText()).toMatch(/self.signed certificate\.\s+If you trust it/);
+    expect(secure.logins).toEqual([]);
+    await choose('Trust Certificate');
+    await panelShowing('secure', 'Succeeded');
+    expect(secure.batches).toEqual([expect.stringContaining('with_tls')]);
+  });
+
+  test("Set Up Connection explains that the manifest's entry wins, and forgets a password", async () => {
+    await editor.command('SQL DAG: Set Up Connection');
+    const row = (text) => editor.picker.locator('.monaco-list-row', { hasText: text });
+    await row(/^secure$/).click();
+    expect(await row('Open sqldag.yml').innerText()).toContain('wins over a connection entered here');
+    await row('Forget').click();
+    await notified('Forgot');
+    await editor.clickCodeLens('Run Task');
+    await asking('Enter the password');
+    await input().press('Escape');
+  });
+
+  test('a protected environment asks before every run', async () => {
+    await run('guarded/publish.sql');
+    expect(await dialog().innerText()).toContain('Run publish in prod?');
+    await choose('Run');
+    const panel = await panelShowing('publish', 'Succeeded');
+    await panel.getByRole('button', { name: 'Run Again' }).click();
+    await choose('Cancel');
+    await run('main/batch.sql');
+    await panelShowing('batch', 'Succeeded');
+    expect(sent('EXEC publish')).toHaveLength(1);
+  });
+
+  test('a server that is down is named, with no stack trace', async () => {
+    await doomed.close();
+    await run('main/down.sql');
+    const panel = await panelShowing('down', 'Failed');
+    const text = await panel.getByRole('alert').innerText();
+    expect(text).toContain(`127.0.0.1:${doomed.port}`);
+    expect(text).not.toMatch(/^\s+at /m);
+    expect(await panel.locator('.facts').innerText()).toContain('AIRFLOW_CONN_DOWN');
+  });
+
+  test('when it is down at the password prompt, that says where the server is declared', async () => {
+    await run('main/gone.sql');
+    await answer('Enter the password', PASSWORD);
+    await asking(/Nothing is listening at 127.*environment dev in sqldag\.yml/);
+    await input().press('Escape');
+  });
+
+  test('no run sends a password to the page', async () => {
+    const panel = await panelShowing('down', 'Failed');
+    await panel.evaluate(() => {
+      window.received = [];
+      window.addEventListener('message', ({ data }) => window.received.push(data));
+    });
+    for (const option of await panel.getByRole('option').all()) {
+      await option.click();
+      await option.and(panel.locator('[aria-selected=true]')).waitFor();
+    }
+    await eventually(() => transcript(panel)).toEqual(['hello there']);
+    const everything = await panel.evaluate(() => JSON.stringify(window.received) + document.documentElement.outerHTML);
+    expect(everything).toContain('Login failed');
+    for (const secret of [PASSWORD, encodeURIComponent(PASSWORD), 'rotated']) expect(everything).not.toContain(secret);
+  });
+});
