@@ -1,9 +1,10 @@
 // CREATE, ALTER, DROP and GRANT.
-import { type Name, nameAt } from './names';
+import { isGap, type Name, nameAt } from './names';
+import { findKey, isExistenceClause, objectWordAt } from './phrases';
 import { scanQuery } from './query';
 import type { Recorder } from './recorder';
 import type { ObjectKind } from './script';
-import { findKey, isExistenceClause, isRoutine, objectWordAt, type Statement } from './statements';
+import { isRoutine, type Statement } from './statements';
 import type { Tokens } from './tokens';
 import { wordSet } from './words';
 
@@ -33,7 +34,7 @@ export interface Subject {
   object: ObjectKind;
   nameFrom: number;
   name?: Name;
-  /** It has IF EXISTS. */
+  /** It has IF EXISTS, or unknown text in that place. */
   guarded: boolean;
 }
 
@@ -42,9 +43,10 @@ export function subjectOf(tokens: Tokens, { verbAt }: Statement): Subject | unde
   const object = KINDS.get(tokens.key(wordAt));
   if (!object) return undefined;
   if (NOT_DATABASES.has(tokens.key(wordAt + 1)) && AFTER_NOT_DATABASES.has(tokens.key(wordAt + 2))) return undefined;
-  const guarded = isExistenceClause(tokens, wordAt + 1);
   let nameFrom = wordAt + 1;
-  if (guarded) nameFrom += tokens.key(wordAt + 2) === 'NOT' ? 3 : 2;
+  if (isExistenceClause(tokens, nameFrom)) nameFrom += tokens.key(nameFrom + 1) === 'NOT' ? 3 : 2;
+  else if (isGap(tokens, nameFrom) && tokens.key(nameFrom + 2) === '.' && !tokens.startsLine(nameFrom + 1)) nameFrom++;
+  const guarded = nameFrom > wordAt + 1;
   // A schema with no name of its own is named after its owner.
   if (tokens.key(nameFrom) === 'AUTHORIZATION') nameFrom++;
   return { object, nameFrom, name: nameAt(tokens, nameFrom), guarded };
@@ -83,7 +85,7 @@ function needAt(recorder: Recorder, at: number, object?: ObjectKind): void {
 function scanIndex(recorder: Recorder, statement: Statement): void {
   const { tokens } = recorder;
   let at = statement.verbAt + 1;
-  while (INDEX_WORDS.has(tokens.key(at))) at++;
+  while (INDEX_WORDS.has(tokens.key(at)) || isGap(tokens, at)) at++;
   recorder.setting.conditional ||= isExistenceClause(tokens, at + 1);
   if (/^(INDEX|STATISTICS|AUTHORIZATION)$/.test(tokens.key(at))) needSecurable(recorder, statement);
 }
@@ -98,14 +100,14 @@ function scanDrop(recorder: Recorder, subject: Subject): void {
 function scanRoutine(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
   const { tokens, setting } = recorder;
   const rest = name?.end ?? nameFrom;
-  setting.body = undefined;
+  setting.body = recorder.outerBody;
   const creation = recorder.create(name, object, { ...statement, end: tokens.length }, statement.verb === 'ALTER');
   if (creation && object === 'trigger' && tokens.key(rest) === 'ON') {
     creation.target = recorder.need(nameAt(tokens, rest + 1), 'table');
   }
   // The types of its parameters must exist when it is created.
   scanQuery(recorder, statement, rest);
-  setting.body = creation;
+  setting.body = creation ?? recorder.outerBody;
 }
 
 function scanCreate(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {

@@ -25,7 +25,7 @@ export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
   if (inRegion && region.kind !== 'bracket' && region.kind !== 'quoted') return undefined;
   const tokens = new Tokens(before);
   const first = firstOfName(tokens);
-  if (first === 0) return undefined;
+  if (first === 0 || tokens.text(first).startsWith('#')) return undefined;
   const start = tokens.start(first);
   const effect = scan(before.slice(0, start) + PLACEHOLDER).effects.at(-1);
   const kind = effect?.span.start === start + 1 ? kindOf(effect) : undefined;

@@ -10,9 +10,10 @@ export interface Name {
 }
 
 export function nameAt(tokens: Tokens, first: number): Name | undefined {
-  if (!tokens.isName(first)) return undefined;
-  const parts = [unquoted(tokens, first)];
-  let end = first + 1;
+  const isNamed = tokens.isName(first);
+  if (!isNamed && tokens.key(first) !== '.') return undefined;
+  const parts = [isNamed ? unquoted(tokens, first) : ''];
+  let end = isNamed ? first + 1 : first;
   while (tokens.key(end) === '.') {
     end++;
     parts.push(tokens.isName(end) ? unquoted(tokens, end++) : '');

@@ -3,9 +3,10 @@ import { subjectOf } from './definitions';
 import { procedureAt } from './execute';
 import { type Name, nameAt, tableAt } from './names';
 import { Nesting } from './nesting';
+import { findKey } from './phrases';
 import { changedTable, targetAt } from './query';
 import type { ObjectKind, Span } from './script';
-import { findKey, isRoutine, type Statement, statementsOf } from './statements';
+import { isRoutine, type Statement, statementsOf } from './statements';
 import { Tokens } from './tokens';
 
 export interface OutlineBatch {

@@ -1,8 +1,9 @@
 // The tables that one statement reads and changes, at any depth, in one pass over its tokens.
 import { isGap, isSame, type Name, nameAt, partOf, tableAt, unquoted } from './names';
+import { cteQueryAt, opensCtes } from './phrases';
 import type { Recorder } from './recorder';
-import type { WriteVerb } from './script';
-import { cteQueryAt, opensCtes, type Statement } from './statements';
+import { UNKNOWN, type WriteVerb } from './script';
+import type { Statement } from './statements';
 import { bindTarget, type Query, type Source, type Target, useCte } from './targets';
 import type { Tokens } from './tokens';
 import { BUILT_IN_ROWSETS, METHOD, wordSet } from './words';
@@ -42,7 +43,7 @@ export function changedTable(tokens: Tokens, statement: Statement): Name | undef
 
 /** The index of the table of an INSERT, UPDATE, DELETE or MERGE whose keyword is at `verbAt`. */
 export function targetAt(tokens: Tokens, verbAt: number): number {
-  let at = verbAt + 1;
+  let at = tokens.key(verbAt + 1) === 'BULK' ? verbAt + 2 : verbAt + 1;
   if (tokens.key(at) === 'TOP') at = tokens.after(at + 1);
   else if (isGap(tokens, at) && isClauseGap(tokens, verbAt)) at++;
   if (tokens.key(at) === 'PERCENT') at++;
@@ -75,7 +76,9 @@ class QueryScan {
   /** Returns the table behind each target. */
   run(from: number): (Name | undefined)[] {
     const { tokens, recorder } = this;
-    if (isGap(tokens, this.statement.first)) this.frame.verb = 'select';
+    const { first } = this.statement;
+    // Unknown text may be the start of a query.
+    if (isGap(tokens, first) || tokens.key(first).includes(UNKNOWN)) this.frame = { verb: 'select', clause: 'ctes' };
     for (let at = from; at < this.statement.end; )
       at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
     const changed = this.targets.map((target) => {
@@ -232,7 +235,7 @@ class QueryScan {
     let end = at + 1;
     while (tokens.key(end) === '.') end += tokens.isName(end + 1) ? 2 : 1;
     if (tokens.key(end) === '(') {
-      if (!METHOD.test(tokens.text(end - 1))) this.recorder.need(nameAt(tokens, at), 'function');
+      if (!METHOD.test(unquoted(tokens, end - 1))) this.recorder.need(nameAt(tokens, at), 'function');
     } else if (this.defined && tokens.isName(at - 1) && /^(\(|,|ADD|COLUMN)$/.test(tokens.key(at - 2))) {
       this.recorder.need(nameAt(tokens, at), 'type');
     }
@@ -255,16 +258,12 @@ class QueryScan {
     if (key === '{') return at + 2;
     frame.clause = 'from';
     if (key === '(') return this.parenthesized(at);
-    if (SEARCHED_TABLES.has(key) && tokens.key(at + 1) === '(') {
-      this.recorder.need(nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2), 'table');
-      this.enter({});
-      return nameAt(tokens, at + 3)?.end ?? at + 2;
-    }
+    if (tokens.key(at + 1) === '(' && BUILT_IN_ROWSETS.has(key)) return this.builtIn(at);
     const name = tableAt(tokens, at);
     if (!name) return key === '::' ? at + 2 : at;
     const isCalled = tokens.key(name.end) === '(';
     const alias = this.aliasAt(isCalled ? tokens.after(name.end) : name.end);
-    if (isCalled && this.isBuiltIn(name)) this.add({ alias });
+    if (isCalled && this.isXmlNodes(name)) this.add({ alias });
     else this.add({ name, alias, query: useCte(name, this.ctes) });
     return name.end;
   }
@@ -280,9 +279,18 @@ class QueryScan {
     return at + 2;
   }
 
-  private isBuiltIn(name: Name): boolean {
-    if (name.parts.length === 1) return BUILT_IN_ROWSETS.has(partOf(name).toUpperCase());
-    return partOf(name) === 'nodes' && this.tokens.kind(name.end + 1) === 'string';
+  private builtIn(at: number): number {
+    const { tokens } = this;
+    const key = tokens.key(at);
+    this.add({ alias: this.aliasAt(tokens.after(at + 1)) });
+    this.enter({});
+    const table = SEARCHED_TABLES.has(key) ? nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2) : undefined;
+    this.recorder.need(table, 'table');
+    return table?.end ?? at + 2;
+  }
+
+  private isXmlNodes(name: Name): boolean {
+    return name.parts.length > 1 && partOf(name) === 'nodes' && this.tokens.kind(name.end + 1) === 'string';
   }
 
   private aliasAt(index: number): string | undefined {

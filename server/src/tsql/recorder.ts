@@ -11,13 +11,18 @@ export interface Setting {
 
 /** Adds what is found in one batch, or in one piece of dynamic SQL, to the script. */
 export class Recorder {
+  /** The routine that runs this text, if it is dynamic SQL. */
+  readonly outerBody: Creation | undefined;
+
   constructor(
     readonly script: Script,
     readonly tokens: Tokens,
     /** From offsets in the tokens' text to offsets in the script. */
     readonly place: (span: Span) => Span,
     readonly setting: Setting,
-  ) {}
+  ) {
+    this.outerBody = setting.body;
+  }
 
   located(first: number, end: number): { span: Span; body?: Creation } {
     return { span: this.place(this.tokens.span(first, end)), body: this.setting.body };

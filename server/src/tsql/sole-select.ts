@@ -5,6 +5,7 @@ import { sourcesOf } from './query';
 import type { Span } from './script';
 import { type Statement, statementsOf } from './statements';
 import { Tokens } from './tokens';
+import { SET_OPERATORS } from './words';
 
 /** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
 export interface SoleSelect {
@@ -51,10 +52,8 @@ function spanIn({ tokens, offset }: Placed, first: number, end: number): Span {
   return { start: offset + tokens.start(first), end: offset + tokens.end(end - 1) };
 }
 
-function isQuery({ tokens, verb, verbAt }: Placed): boolean {
-  let at = verbAt;
-  while (tokens.key(at) === '(') at++;
-  return verb === 'SELECT' || tokens.key(at) === 'SELECT';
+function isQuery({ verb }: Placed): boolean {
+  return verb === 'SELECT';
 }
 
 function clauseFault({ tokens, first, end }: Placed): Fault | undefined {
@@ -71,6 +70,7 @@ function clauseFault({ tokens, first, end }: Placed): Fault | undefined {
       return fault(`A materialized SELECT can't use the variable ${tokens.text(at)}. Use a param instead.`);
     }
     if (key === 'SELECT') level.lacksTop = !mayHaveTop(tokens, at);
+    else if (SET_OPERATORS.has(key)) level.lacksTop = true;
     else if (key === 'ORDER' && level.lacksTop) level.orderAt = at;
     else if (key === 'FOR' || (key === 'OFFSET' && !/^(BY|,)$/.test(tokens.key(at - 1)))) level.orderAt = undefined;
     else if (key === '(') {

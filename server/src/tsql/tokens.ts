@@ -74,6 +74,10 @@ export class Tokens {
     return kind === 'word' || kind === 'quoted';
   }
 
+  startsLine(index: number): boolean {
+    return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
+  }
+
   private readCommand(start: number): number | undefined {
     const end = endOf(SQLCMD_COMMAND, this.sql, start);
     if (end) this.commands.push({ start, end });

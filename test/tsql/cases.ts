@@ -1,0 +1,16 @@
+import fs from 'node:fs';
+
+export const LINEAGE_CASES = fs
+  .readFileSync(new URL('../cases/lineage/cases.jsonl', import.meta.url), 'utf8')
+  .trim()
+  .split('\n')
+  .map((line) => {
+    const { id, sql, reads, writes, creates, calls } = JSON.parse(line);
+    return {
+      id,
+      sql,
+      lineage: { reads: reads.sort(), writes: writes.sort(), creates: creates.sort(), calls: calls.sort() },
+    };
+  });
+
+export const textAt = (sql: string, { start, end }: { start: number; end: number }) => sql.slice(start, end);
