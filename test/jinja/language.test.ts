@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { caseFile, outcome, rendered } from './support';
+import { render } from '../../server/src/jinja';
+import { CONTEXT, caseFile, hostOf, MAIN, outcome, rendered } from './support';
 
 const cases = caseFile('jinja/language.jsonl')
   .trim()
@@ -54,4 +55,10 @@ test.each([
 ])('%j has one problem, at %s', (template, place, message) => {
   const found = rendered(template).problems.map(({ span, message }) => [template.slice(span.start, span.end), message]);
   expect(found).toEqual([[place, message]]);
+});
+
+test("what Airflow 2's Jinja may refuse is not promised there", () => {
+  const host = hostOf({ [MAIN]: '{% set ns = namespace() %}{% set ns.a, ns.b = 1, 2 %}' });
+  const { problems } = render(MAIN, { ...CONTEXT, airflow: { major: 2, minor: 7 } }, host);
+  expect(problems).toMatchObject([{ kind: 'unfaithful' }]);
 });

@@ -9,7 +9,7 @@ import {
   type Template,
   variablesIn,
 } from '../tree';
-import type { Span } from '../types';
+import type { AirflowVersion, Span } from '../types';
 import { strip } from '../whitespace';
 import { reads } from './symbols';
 
@@ -23,10 +23,11 @@ interface Place {
 const cache = new WeakMap<Template, SyntaxProblem[]>();
 
 /** What parses, but stops Jinja from compiling the file, whichever branches a run would take. */
-export function compileProblems(template: Template): SyntaxProblem[] {
+export function compileProblems(template: Template, airflow: AirflowVersion): SyntaxProblem[] {
   const problems = cache.get(template) ?? check(template);
   cache.set(template, problems);
-  return problems;
+  // The doubtful ones are about versions of Jinja that only Airflow 2 came with.
+  return airflow.major < 3 ? problems : problems.filter(({ kind }) => kind !== 'unfaithful');
 }
 
 function check(template: Template): SyntaxProblem[] {
@@ -57,6 +58,11 @@ function check(template: Template): SyntaxProblem[] {
     if ('target' in node && (place.isInLoop || node.kind === 'for')) {
       const loop = variablesIn(node.target).find(({ name }) => name === 'loop');
       if (loop) refuse(loop.span, "'loop' can't be assigned to inside a loop.");
+    }
+    if ('target' in node && node.target.kind === 'unpack' && node.target.items.some(({ kind }) => kind === 'field')) {
+      const message =
+        "Setting a namespace's attribute among several names cannot be previewed faithfully: older Jinja refuses it.";
+      problems.push({ kind: 'unfaithful', span: node.target.span, message });
     }
     if ('parameters' in node) {
       refuseRepeats(node.parameters, 'parameter');

@@ -26,7 +26,7 @@ export class Session {
     if (this.templates.has(file)) return this.templates.get(file);
     const template = this.host.template(file);
     this.templates.set(file, template);
-    for (const problem of template ? [...template.problems, ...compileProblems(template)] : []) {
+    for (const problem of template ? [...template.problems, ...compileProblems(template, this.context.airflow)] : []) {
       this.report({ ...problem, file });
     }
     return template;
