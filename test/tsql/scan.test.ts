@@ -196,8 +196,35 @@ describe('CATCH', () => {
     const { silentCatches, raises } = scan(sql);
     expect(silentCatches).toMatchObject([{ body: { parts: ['p'] }, calls: [{ parts: ['b'] }] }]);
     expect([...silentCatches, ...raises].map(({ span }) => textAt(sql, span))).toEqual([
-      'BEGIN CATCH',
+      'BEGIN CATCH EXEC b END CATCH',
       "RAISERROR('x', 16, 1)",
     ]);
   });
+});
+
+test.each([
+  ['SET @failed = 1', true],
+  ['SELECT 1, @count += 1', true],
+  ['DECLARE @a int, @Text varchar(9) SELECT @text = ERROR_MESSAGE() PRINT @text', false],
+  ['SELECT @a FROM t WHERE @b = 1 EXEC p @c = 1', false],
+])('a CATCH with %s sets a variable: %s', (handler, expected) => {
+  expect(scan(`BEGIN TRY END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches[0].setsVariable).toBe(expected);
+});
+
+test('a raise knows whether it is conditional', () => {
+  const { raises } = scan(
+    "IF @a = 1 THROW 50000, 'x', 1; RAISERROR('x', 16, 1) BEGIN TRY END TRY BEGIN CATCH THROW END CATCH",
+  );
+  expect(raises.map(({ conditional }) => conditional)).toEqual([true, false, true]);
+});
+
+test.each([
+  ['VIEW v AS SELECT 1 a', false],
+  ['FUNCTION f () RETURNS TABLE AS RETURN SELECT 1 a', false],
+  ['FUNCTION f () RETURNS int WITH SCHEMABINDING AS BEGIN RETURN 1 END', false],
+  ['FUNCTION f () RETURNS @t TABLE (a int) AS BEGIN RETURN END', true],
+  ['PROCEDURE p AS SELECT 1', true],
+  ['SYNONYM s FOR a', true],
+])('the names in %s are deferred: %s', (definition, expected) => {
+  expect(scan(`CREATE ${definition}`).effects[0].deferred).toBe(expected);
 });

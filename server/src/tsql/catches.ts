@@ -10,6 +10,8 @@ interface OpenCatch {
   effectsBefore: number;
   raises: boolean;
   returnsCode: boolean;
+  /** In lower case. */
+  variables: { declared: Set<string>; set: Set<string> };
   /** The TRY blocks and the CATCH blocks that are open inside it. */
   tries: number;
   catches: number;
@@ -26,31 +28,44 @@ export class Catches {
     const { tokens, script } = recorder;
     const { verb, first, end } = statement;
     if (verb === 'THROW' || (verb === 'RAISERROR' && maySignalError(tokens, statement))) {
-      script.raises.push(recorder.located(first, end));
+      script.raises.push({ ...recorder.located(first, end), conditional: recorder.setting.conditional });
       this.noteRaise();
     } else if (!open) {
       if (verb !== 'BEGIN CATCH') return;
       const effectsBefore = script.effects.length;
-      this.open = { statement, effectsBefore, raises: false, returnsCode: false, tries: 0, catches: 0 };
+      const variables = { declared: new Set<string>(), set: new Set<string>() };
+      this.open = { statement, effectsBefore, raises: false, returnsCode: false, variables, tries: 0, catches: 0 };
     } else if (verb === 'BEGIN TRY') open.tries++;
     else if (verb === 'END TRY') open.tries--;
     else if (verb === 'BEGIN CATCH') open.catches++;
-    else if (verb === 'END CATCH' && open.catches-- === 0) this.close(open);
+    else if (verb === 'END CATCH' && open.catches-- === 0) this.close(open, end);
     else if (verb === 'RETURN')
       open.returnsCode ||= !/^[\s(0)]*$/.test(tokens.sql.slice(tokens.end(first), tokens.end(end - 1)));
     else if (mayHideStatement(tokens, statement)) this.noteRaise();
+    if (open) noteVariables(tokens, statement, open.variables);
   }
 
   noteRaise(): void {
     if (this.open && this.open.tries <= 0) this.open.raises = true;
   }
 
-  private close({ statement, effectsBefore, raises, returnsCode }: OpenCatch): void {
+  private close({ statement, effectsBefore, raises, returnsCode, variables }: OpenCatch, end: number): void {
     this.open = undefined;
     if (raises) return;
     const { script } = this.recorder;
     const calls = script.effects.slice(effectsBefore).filter(({ kind }) => kind === 'call');
-    script.silentCatches.push({ ...this.recorder.located(statement.first, statement.end), calls, returnsCode });
+    const setsVariable = [...variables.set].some((name) => !variables.declared.has(name));
+    script.silentCatches.push({ ...this.recorder.located(statement.first, end), calls, returnsCode, setsVariable });
+  }
+}
+
+function noteVariables(tokens: Tokens, { verb, verbAt, end }: Statement, variables: OpenCatch['variables']): void {
+  if (verb !== 'DECLARE' && verb !== 'SET' && verb !== 'SELECT') return;
+  for (let at = verbAt + 1; at < end; at = tokens.after(at)) {
+    if (tokens.kind(at) !== 'variable' || (at > verbAt + 1 && tokens.key(at - 1) !== ',')) continue;
+    const name = tokens.text(at).toLowerCase();
+    if (verb === 'DECLARE') variables.declared.add(name);
+    else if (/^[-+*/%&|^]?=/.test(tokens.key(at + 1) + tokens.key(at + 2))) variables.set.add(name);
   }
 }
 

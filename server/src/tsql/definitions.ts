@@ -105,9 +105,16 @@ function scanRoutine(recorder: Recorder, statement: Statement, { object, name, n
   if (creation && object === 'trigger' && tokens.key(rest) === 'ON') {
     creation.target = recorder.need(nameAt(tokens, rest + 1), 'table');
   }
+  if (creation) creation.deferred = !bindsAtOnce(tokens, rest, statement.end);
   // The types of its parameters must exist when it is created.
   scanQuery(recorder, statement, rest);
   setting.body = creation ?? recorder.outerBody;
+}
+
+function bindsAtOnce(tokens: Tokens, from: number, end: number): boolean {
+  const returns = findKey(tokens, 'RETURNS', from, end);
+  const isInline = returns !== undefined && tokens.key(returns + 1) === 'TABLE';
+  return isInline || findKey(tokens, 'SCHEMABINDING', from, end) !== undefined;
 }
 
 function scanCreate(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {

@@ -11,7 +11,7 @@ export interface Lineage {
 const WRITTEN: ObjectKind[] = ['table', 'view', 'procedure', 'function'];
 
 /** The union over the whole text: every branch, and the bodies of procedures, views, functions and triggers. */
-export function lineageOf({ effects }: Script): Lineage {
+export function lineageOf({ effects }: Pick<Script, 'effects'>): Lineage {
   const listed = effects.filter(isListed);
   const names = (kind: Effect['kind']) =>
     [...new Set(listed.filter((one) => one.kind === kind).map(({ parts }) => parts.join('.').toLowerCase()))].sort();

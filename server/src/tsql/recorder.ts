@@ -47,7 +47,14 @@ export class Recorder {
   create(name: Name | undefined, object: ObjectKind, whole: { first: number; end: number }, alters = false) {
     if (!this.lasts(name)) return undefined;
     const statement = this.located(whole.first, whole.end).span;
-    return this.add<Creation>({ kind: 'create', object, alters, statement, ...this.named(name) });
+    return this.add<Creation>({
+      kind: 'create',
+      object,
+      alters,
+      deferred: object !== 'view',
+      statement,
+      ...this.named(name),
+    });
   }
 
   private add<Found extends Effect>(effect: Found): Found {

@@ -34,6 +34,8 @@ export interface Creation extends Named {
   object: ObjectKind;
   /** ALTER VIEW and the like, which need the object to exist. Not CREATE OR ALTER. */
   alters: boolean;
+  /** What its body names may be missing when it is defined. Not so for a view, an inline function or SCHEMABINDING. */
+  deferred: boolean;
   /** The whole statement. */
   statement: Span;
   /** The table of a trigger, or what a synonym stands for. */
@@ -54,8 +56,11 @@ export interface Script {
   effects: Effect[];
   /** EXEC of text or of a procedure's name that is made at run time. */
   dynamic: Located[];
-  /** Each BEGIN CATCH that neither throws again nor raises an error of severity 11 or more. */
-  silentCatches: (Located & { calls: Effect[]; returnsCode: boolean })[];
+  /**
+   * Each outermost CATCH that neither throws again nor raises an error of severity 11 or more, from BEGIN to END CATCH.
+   * `setsVariable` is of a variable that it doesn't declare itself, by which later code may learn of the error.
+   */
+  silentCatches: (Located & { calls: Effect[]; returnsCode: boolean; setsVariable: boolean })[];
   /** Each THROW, and each RAISERROR whose severity is or may be 11 or more. */
-  raises: Located[];
+  raises: (Located & { conditional: boolean })[];
 }
