@@ -70,9 +70,12 @@ def airflow_3_context(spec, task):
 
     task_runner.SUPERVISOR_COMMS = Supervisor()
     run = {key: spec[key] for key in ("dag_id", "run_id", "run_type", "conf", *DATES)}
-    run = dict.fromkeys(
-        name for name, field in DagRun.model_fields.items() if field.is_required()
-    ) | run
+    run = (
+        dict.fromkeys(
+            name for name, field in DagRun.model_fields.items() if field.is_required()
+        )
+        | run
+    )
     manual = spec["run_id"].partition("manual__")[2]
     run.update(run_after=manual or spec["data_interval_end"] or spec["start_date"])
     run.update(state="running", consumed_asset_events=[])

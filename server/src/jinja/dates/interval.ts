@@ -19,6 +19,7 @@ interface Parts {
   time: bigint;
 }
 
+const STEPS_PER_DATE = 200;
 const STEPS: Partial<Record<string, [months: number, microseconds: bigint]>> = {
   years: [12, 0n],
   months: [1, 0n],
@@ -121,6 +122,10 @@ export class Interval extends Duration {
     const [first, last] = sign < 0 ? [this.end, this.start] : [this.start, this.end];
     const [from, to] = [first.fields, last.fields];
     if (first.offset && dayNumber(from) === dayNumber(to)) return { months: 0, days: 0, time: this.microseconds };
+    // pendulum loses the sign of a day that is shorter than 24 hours.
+    if (sign < 0 && -this.microseconds < DAY && last.wall - first.wall >= DAY) {
+      unfaithful('Counting back over a day that the clocks shorten', 'use total_seconds()');
+    }
     const time = (last.wall - first.wall) % DAY;
     const isShortOfDay = last.with({ wall: last.wall - time }).fields.day !== to.day;
     let months = (to.year - from.year) * 12 + to.month - from.month;
@@ -141,7 +146,7 @@ export class Interval extends Duration {
     if (this.start.kind === 'date' && length % DAY) fail('type', `A Date has no ${unit}.`);
     const sign = this.isInverted && !this.isAbsolute ? -1 : 1;
     for (let moment = this.start, step = sign * amount; sign * compare(moment, this.end) <= 0; step += sign * amount) {
-      spend(10);
+      spend(STEPS_PER_DATE);
       yield moment;
       moment = add(this.start, {
         months: months * step,
