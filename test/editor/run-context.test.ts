@@ -38,10 +38,6 @@ describe.skipIf(editorUnavailable('The run context in VS Code'))('the run contex
   let form: Frame;
   const { panelShowing, answer, notified } = runControls(() => editor);
 
-  afterEach(
-    ({ task }) =>
-      task.result?.state === 'fail' &&
-      editor.page.screenshot({ path: `/tmp/runfail-${task.name.slice(0, 20).replace(/\W/g, '_')}.png` }),
   beforeAll(async () => {
     server = await startTdsServer();
     const connection = `{ host: 127.0.0.1, port: ${server.port}, user: ${USER} }`;
@@ -153,7 +149,10 @@ describe.skipIf(editorUnavailable('The run context in VS Code'))('the run contex
       .first()
       .click();
     await editor.page.getByText(/You trust this/).waitFor();
-    await editor.page.locator('.monaco-modal-editor-block').getByRole('button', { name: /^Close/ }).click();
+    await editor.page
+      .locator('.monaco-modal-editor-block')
+      .getByRole('button', { name: /^Close/ })
+      .click();
     const first = await runLoad();
     await answer('Enter the password', PASSWORD);
     const expected = [

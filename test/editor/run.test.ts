@@ -29,10 +29,6 @@ describe.skipIf(skip)('running a task', () => {
   let secure: TdsServer;
   let doomed: TdsServer;
 
-  afterEach(
-    ({ task }) =>
-      task.result?.state === 'fail' &&
-      editor.page.screenshot({ path: `/tmp/runfail-${task.name.slice(0, 20).replace(/\W/g, '_')}.png` }),
   beforeAll(async () => {
     [server, secure, doomed] = await Promise.all([
       startTdsServer(account),
