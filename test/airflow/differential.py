@@ -95,16 +95,15 @@ def airflow_3_context(spec, task):
 
 def airflow_2_context(spec, task):
     from airflow import settings
-    from airflow.models import XCom, import_all_models
-    from airflow.models.base import Base
+    from airflow.models import XCom
     from airflow.models.dagrun import DagRun
     from airflow.models.taskinstance import TaskInstance
-    from airflow.utils.db import synchronize_log_template
+    from airflow.utils.db import initdb
+    from sqlalchemy import inspect
 
     settings.Session.remove()
-    import_all_models()
-    Base.metadata.create_all(settings.engine)
-    synchronize_log_template()
+    if not inspect(settings.engine).has_table(DagRun.__tablename__):
+        initdb(load_connections=False)
     session = settings.Session()
     for model in (XCom, TaskInstance, DagRun):
         session.query(model).delete()

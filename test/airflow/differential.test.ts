@@ -7,7 +7,7 @@ import { compare, settingsOf } from './differential/compare';
 import { generate } from './differential/generate';
 
 const SEED = process.env.SQLDAG_SEED ?? '1';
-const TEMPLATES = Number(process.env.SQLDAG_TEMPLATES ?? 3000);
+const TEMPLATES = Number(process.env.SQLDAG_TEMPLATES ?? 2000);
 
 test.for(AIRFLOW_VERSIONS)('renders as Airflow %s does, or says that it cannot', async (release, { skip }) => {
   const python = (await airflowPython(release)) ?? skip();

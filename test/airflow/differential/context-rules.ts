@@ -4,7 +4,7 @@ import type { Rules } from './generate';
 export const CONTEXT_RULES: Rules = {
   contextUse: {
     leaves: `$contextValue ¦ $contextValue ¦ $contextValue ¦ $contextValue or 'no' ¦ $contextValue is $test ¦ $contextValue | default('d')
-      $contextValue | $textFilter ¦ 'x' ~ $contextValue ¦ $contextValue == $contextValue ¦ $contextValue | sql ¦ [$contextValue]
+      $contextValue | $commonFilter ¦ 'x' ~ $contextValue ¦ $contextValue == $contextValue ¦ $contextValue | sql ¦ [$contextValue]
       $previous | $dateFilter ¦ $previous.$pendulumRead ¦ $previous - $delta ¦ logical_date - $previous ¦ $previous $order logical_date
       dag_run.run_type in ('manual', 'backfill') ¦ dag_run.run_type.$textMethod ¦ dag_run.run_type | $textFilter
       $contextValue | tojson ¦ '%s' % $contextValue ¦ macros.json.loads(var.value.$variable)`,
@@ -14,6 +14,9 @@ export const CONTEXT_RULES: Rules = {
       dag_run.$runAttribute ¦ dag_run.$runAttribute ¦ dag_run['$runAttribute'] ¦ var.value.$variable ¦ var.json.$variable
       var.value['$variable'] ¦ var.value.get('$variable') ¦ var.value.get('$variable', $any) ¦ var.json.get('$variable', default=none)
       ti.xcom_pull($pull) ¦ task_instance.xcom_pull($pull) ¦ ti.xcom_pull($pull) ¦ macros.nope`,
+  },
+  commonFilter: {
+    leaves: `string ¦ upper ¦ lower ¦ trim ¦ title ¦ replace('-', '') ¦ truncate(12) ¦ e ¦ int ¦ length`,
   },
   contextName: { leaves: ALL_CONTEXT_NAMES.join(' ¦ ') },
   previous: { leaves: 'prev_data_interval_start_success ¦ prev_data_interval_end_success ¦ prev_start_date_success' },
