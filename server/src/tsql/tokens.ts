@@ -10,14 +10,23 @@ export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
   /(?::?!!|:(?:r|setvar|connect|on[ \t]+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|help|xml)(?![\w,):]))[^\r\n]*/iy;
 
+interface Entry {
+  kind: TokenKind;
+  key: string;
+}
+
+const [ENTRY, START, END, CLOSER, ROW] = [0, 1, 2, 3, 4];
+const UNKEYED_KINDS = ['end', 'word', 'quoted', 'variable', 'string', 'number', 'unclosed'] as const;
+const UNKEYED: Entry[] = UNKEYED_KINDS.map((kind) => ({ kind, key: '' }));
+
 /** The tokens of one batch, by index. Comments and sqlcmd commands are left out. Past either end, the kind is `end`. */
 export class Tokens {
   readonly commands: Span[] = [];
-  private readonly kinds: TokenKind[] = [];
-  private readonly keys: string[] = [];
-  private readonly starts: number[] = [];
-  private readonly ends: number[] = [];
-  private readonly closers: number[] = [];
+  length = 0;
+  // A script can have millions of tokens, so each is a row of numbers, and equal words share one entry.
+  private rows = new Int32Array(ROW * 64);
+  private readonly entries: Entry[] = [...UNKEYED];
+  private readonly entryIds = new Map<string, number>();
   private readonly open: number[] = [];
 
   constructor(readonly sql: string) {
@@ -34,17 +43,13 @@ export class Tokens {
     }
   }
 
-  get length(): number {
-    return this.kinds.length;
-  }
-
   kind(index: number): TokenKind {
-    return (index >= 0 && this.kinds[index]) || 'end';
+    return this.entries[this.cell(index, ENTRY, 0)]?.kind ?? 'end';
   }
 
   /** A mark, or a word in upper case. It is '' for any other token, and for a part of a dotted name. */
   key(index: number): string {
-    return (index >= 0 && this.keys[index]) || '';
+    return this.entries[this.cell(index, ENTRY, 0)]?.key ?? '';
   }
 
   text(index: number): string {
@@ -52,11 +57,11 @@ export class Tokens {
   }
 
   start(index: number): number {
-    return this.starts[index] ?? this.sql.length;
+    return this.cell(index, START, this.sql.length);
   }
 
   end(index: number): number {
-    return this.ends[index] ?? this.sql.length;
+    return this.cell(index, END, this.sql.length);
   }
 
   /** From the token `first` up to the token `end`, which is left out. */
@@ -66,7 +71,7 @@ export class Tokens {
 
   /** The next token, or the one after the `)` that closes this one. */
   after(index: number): number {
-    return (this.closers[index] ?? index) + 1;
+    return this.cell(index, CLOSER, index) + 1;
   }
 
   isName(index: number): boolean {
@@ -76,6 +81,10 @@ export class Tokens {
 
   startsLine(index: number): boolean {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
+  }
+
+  private cell(index: number, column: number, outside: number): number {
+    return index >= 0 && index < this.length ? (this.rows[index * ROW + column] ?? outside) : outside;
   }
 
   private readCommand(start: number): number | undefined {
@@ -88,20 +97,20 @@ export class Tokens {
     const { sql } = this;
     const character = sql.charAt(start);
     const next = sql.charAt(start + 1);
-    if (code >= 48 && code <= 57) return this.add('number', '', start, endOf(NUMBER, sql, start) ?? start + 1);
+    if (isDigit(code)) return this.add('number', start, endOf(NUMBER, sql, start) ?? start + 1);
     if (next === "'" && (character === 'N' || character === 'n')) return this.readDelimited('string', start, start + 1);
     if (isLetter(code)) return this.readWord(start);
     if (character === "'") return this.readDelimited('string', start, start);
     if (character === '[' || character === '"') return this.readDelimited('quoted', start, start);
     if ((character === '-' && next === '-') || (character === '/' && next === '*')) return regionAt(sql, start).end;
-    if (character === ':' && next === ':') return this.add('mark', '::', start, start + 2);
+    if (character === ':' && next === ':') return this.addKeyed('::', start);
     this.pair(character);
-    return this.add('mark', character, start, start + 1);
+    return this.addKeyed(character, start);
   }
 
-  private readDelimited(kind: TokenKind, start: number, opener: number): number {
+  private readDelimited(kind: 'string' | 'quoted', start: number, opener: number): number {
     const { end, closed } = regionAt(this.sql, opener);
-    return this.add(closed ? kind : 'unclosed', '', start, end);
+    return this.add(closed ? kind : 'unclosed', start, end);
   }
 
   private readWord(start: number): number {
@@ -109,14 +118,13 @@ export class Tokens {
     let end = start;
     while (end < sql.length) {
       const code = sql.charCodeAt(end);
-      if (!isLetter(code) && (code < 48 || code > 57)) break;
+      if (!isLetter(code) && !isDigit(code)) break;
       end = (code === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
     }
-    if (sql[start] === '@') return this.add('variable', '', start, end);
+    if (sql[start] === '@') return this.add('variable', start, end);
     const followsDot = this.key(this.length - 1) === '.' && this.end(this.length - 1) === start;
-    if (followsDot || (sql[end] === '.' && !/\d/.test(sql.charAt(end + 1)))) return this.add('word', '', start, end);
-    const key = sql.slice(start, end).toUpperCase();
-    return this.add(RESERVED.has(key) ? 'reserved' : 'word', key, start, end);
+    if (followsDot || (sql[end] === '.' && !isDigit(sql.charCodeAt(end + 1)))) return this.add('word', start, end);
+    return this.addKeyed(sql.slice(start, end), start);
   }
 
   private pair(mark: string): void {
@@ -125,16 +133,36 @@ export class Tokens {
     else if (mark === ';') this.open.length = 0;
     else if (mark === ')') {
       const opener = this.open.pop();
-      if (opener !== undefined) this.closers[opener] = this.length;
+      if (opener !== undefined) this.rows[opener * ROW + CLOSER] = this.length;
     }
   }
 
-  private add(kind: TokenKind, key: string, start: number, end: number): number {
-    this.closers.push(this.length);
-    this.kinds.push(kind);
-    this.keys.push(key);
-    this.starts.push(start);
-    this.ends.push(end);
+  private add(kind: (typeof UNKEYED_KINDS)[number], start: number, end: number): number {
+    return this.addRow(UNKEYED_KINDS.indexOf(kind), start, end);
+  }
+
+  private addKeyed(text: string, start: number): number {
+    let id = this.entryIds.get(text);
+    if (id === undefined) {
+      const key = text.toUpperCase();
+      const kind = isLetter(text.charCodeAt(0)) ? 'word' : 'mark';
+      id = this.entries.push({ kind: RESERVED.has(key) ? 'reserved' : kind, key }) - 1;
+      this.entryIds.set(text, id);
+    }
+    return this.addRow(id, start, start + text.length);
+  }
+
+  private addRow(entryId: number, start: number, end: number): number {
+    const row = this.length * ROW;
+    if (row === this.rows.length) {
+      const rows = new Int32Array(row * 2);
+      rows.set(this.rows);
+      this.rows = rows;
+    }
+    this.rows[row + ENTRY] = entryId;
+    this.rows[row + START] = start;
+    this.rows[row + END] = end;
+    this.rows[row + CLOSER] = this.length++;
     return end;
   }
 }
@@ -142,6 +170,10 @@ export class Tokens {
 function endOf(sticky: RegExp, sql: string, start: number): number | undefined {
   sticky.lastIndex = start;
   return sticky.test(sql) ? sticky.lastIndex : undefined;
+}
+
+function isDigit(code: number): boolean {
+  return code >= 48 && code <= 57;
 }
 
 function isBlank(code: number): boolean {
