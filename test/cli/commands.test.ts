@@ -63,6 +63,33 @@ describe('graph', () => {
     expect((await sqldag(['graph', folderWith(FILES), '--format', format])).stdout).toMatchSnapshot();
   });
 
+  describe('--why', () => {
+    const files = {
+      'a.sql': 'INSERT t VALUES (1)',
+      'g/b.sql': '\nSELECT * FROM t',
+      'c.sql': '/* sqldag depends_on: b */',
+      'free.sql': '',
+    };
+    const chain = `a runs before c:
+  a → g.b
+    data: reads dbo.t, written by a (g/b.sql:2)
+  g.b → c
+    written: c depends_on b (c.sql:1)
+`;
+
+    test.each([
+      ['a', 'c', chain],
+      ['c', 'a', `It is the other way round. ${chain}`],
+      ['g', 'free', 'Nothing orders g and free, so they can run at the same time.\n'],
+    ])('%s %s', async (first, second, stdout) => {
+      expect(await sqldag(['graph', '--why', first, second, folderWith(files)])).toEqual({
+        status: 0,
+        stdout,
+        stderr: '',
+      });
+    });
+  });
+
   test('with a cycle is still printed, and fails', async () => {
     const { status, stdout, stderr } = await sqldag(['graph', '--json'], {
       cwd: folderWith({ 'a.sql': '', 'b.sql': '', 'sqldag.yml': 'flow: [a >> b >> a]' }),
@@ -116,7 +143,31 @@ test('init writes a manifest that checks clean, and never overwrites one', async
   expect(fs.readFileSync(path.join(cwd, 'sqldag.yml'), 'utf8')).toBe('# mine');
 });
 
+test('init makes tables the default in a folder for the Astro SQL CLI, and only there', async () => {
+  const astro = { 'orders.sql': 'SELECT 1 AS id', 'totals.sql': '---\nschema: mart\n---\nSELECT * FROM {{ orders }}' };
+  const cwd = folderWith(astro);
+  await sqldag(['init'], { cwd });
+  expect((await sqldag(['check'], { cwd })).stdout).toContain('2 tasks, no problems');
+  expect((await sqldag(['render', 'orders.sql'], { cwd })).stdout).toContain(
+    'SELECT * INTO [dbo].[orders__sqldag_new]',
+  );
+  for (const files of [{ ...astro, 'load.sql': 'DELETE t' }, { 'report.sql': 'SELECT 1' }]) {
+    const other = folderWith(files);
+    await sqldag(['init', other]);
+    expect(fs.readFileSync(path.join(other, 'sqldag.yml'), 'utf8')).not.toContain('materialize');
+  }
+});
+
+test('lineage follows every branch of a template, with the defaults of its params', async () => {
+  const sql = 'SELECT * FROM {% if run_id %}t_{{ params.days }}{% else %}u{% endif %} JOIN v_{{ ds }} ON 1 = 1';
+  const { stdout, stderr } = await sqldag(['lineage', 'a.sql', '--json'], {
+    cwd: folderWith({ ...FILES, 'a.sql': sql }),
+  });
+  expect([JSON.parse(stdout).reads, stderr]).toEqual([['t_7', 'u'], expect.stringContaining('unknown')]);
+});
+
 test.each([
+  [['graph', '--why', 'eu'], 'two tasks'],
   [['chek'], 'Did you mean check?'],
   [['check', 'nowhere'], 'There is no file or folder nowhere'],
   [['graph', '--format', 'png'], 'mermaid'],

@@ -18,9 +18,17 @@ test("the example's DAG", async () => {
 test('the pipeline whose settings are read back from Airflow has every key that concerns Airflow', () => {
   const missing = (schema: { shape: object }, keys: object) =>
     Object.keys(schema.shape).filter((key) => !(key in keys));
-  const local = ['airflow', 'output', 'encoding', 'exclude', 'environments', 'allow'];
+  const local = ['airflow', 'output', 'encoding', 'exclude', 'data_edges', 'environments', 'allow'];
   expect(missing(manifestSchema, SETTINGS_MANIFEST)).toEqual(local);
-  expect(missing(headerSchema, SETTINGS_MANIFEST.tasks.own)).toEqual(['enabled', 'jinja', 'allow']);
+  expect(missing(headerSchema, SETTINGS_MANIFEST.tasks.own)).toEqual([
+    'enabled',
+    'jinja',
+    'reads',
+    'writes',
+    'materialize',
+    'schema',
+    'allow',
+  ]);
 });
 
 test('only a task whose XCom another pulls has to keep all of its rows', () => {

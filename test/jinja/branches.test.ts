@@ -19,7 +19,7 @@ test.each([
   ['{% for c in params.ids %}x{% else %}none{% endfor %}', ['xxx', 'none']],
   ['{% for c in params.no_ids %}t_{{ c }}{% endfor %}', ['', 't_?']],
   ["{% for a, b in var.json.etl %}{{ a }}{{ ',' if not loop.last }}{% endfor %}", ['?']],
-  ['{% set day = ds %}{% set n = 1 %}t_{{ day }}{{ n if n else 0 }}', ['t_?1']],
+  ['{% set day = ds %}{% set n = 1 %}t_{{ day }}{{ n if n else 0 }}', ['t_?1', 't_?0']],
   ["{% set flag = params.audit %}{% include 'part.sql' %}", ['y', 'n']],
   ["{% for flag in [1, 0] %}{% include 'part.sql' %}{% endfor %}", ['yn']],
   ["{% macro m(t, d) %}{{ t }}_{{ d }}{{ '!' if t }}{% endmacro %}{{ m('a', ds) }}", ['a_?!']],
@@ -34,5 +34,5 @@ test('choices that are independent share renderings, and others stop at the cap'
   const independent = numbers.map((n) => `{% if params.zero == ${n} %}y{% else %}n{% endif %}`);
   expect(scripts(independent.join(''))).toEqual(['n'.repeat(100), 'y'.repeat(100)]);
   const chain = numbers.map((n) => `{% elif params.zero == ${n} %}${n}`);
-  expect(new Set(scripts(`{% if false %}${chain.join('')}{% endif %}`)).size).toBe(LIMITS.branchRenderings);
+  expect(new Set(scripts(`{% if params.zero %}0${chain.join('')}{% endif %}`)).size).toBe(LIMITS.branchRenderings);
 });

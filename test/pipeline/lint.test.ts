@@ -51,7 +51,6 @@ describe('names', () => {
       '{% if false %}{{ macros.[|ds_ad|](ds, 1) }}{% endif %}',
       '{% if false %}{{ macros.ds_add(ds, 1) }}{% endif %}',
     ],
-    ['unknown-name', '{{ [|up|] }}', undefined],
     ['unknown-param', '{{ params.[|dayz|] }}', '{{ params.days }}'],
     [
       'unknown-param',

@@ -6,6 +6,7 @@ import { onTestFinished } from 'vitest';
 import { ROOT } from './prerequisites';
 
 export const DIST = process.env.SQLDAG_DIST ?? path.join(ROOT, 'dist');
+export const MODELS = path.join(ROOT, 'examples/models');
 export const WAREHOUSE = path.join(ROOT, 'examples/warehouse');
 
 /** Runs the built command. */

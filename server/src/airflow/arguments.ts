@@ -27,7 +27,7 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
 export function taskArguments(pipeline: Pipeline, task: Task, pulled: boolean): Entries {
   return [
     ['task_id', string(task.name)],
-    ['file', string(task.templatePath)],
+    ['file', string(task.scriptPath)],
     ...differences(task.settings, pipeline.settings.defaults),
     ['params', paramsDict(task.params)],
     ['whole_xcom', pulled ? 'True' : undefined],

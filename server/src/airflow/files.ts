@@ -23,7 +23,11 @@ export function generateFiles(pipeline: Pipeline): Map<string, string> {
   for (const path of pipeline.templatePaths().toSorted()) {
     const template = pipeline.template(path);
     // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
-    if (template) files.set(`${folder}/${path}`, airflowSource(template, pipeline.resolveTask).replace(/\r\n?/g, '\n'));
+    if (template)
+      files.set(
+        `${folder}/${path}`,
+        airflowSource(template, pipeline.resolveTask, pipeline.taskReferences(path)).replace(/\r\n?/g, '\n'),
+      );
   }
   return files;
 }

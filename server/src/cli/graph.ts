@@ -2,7 +2,9 @@ import { type Command, Option } from 'commander';
 import { openPipeline } from '../disk';
 import { checkPipeline, isError } from '../pipeline';
 import { FORMATS } from './graph-formats';
+import { UsageError } from './options';
 import { formatDiagnostic, printLines } from './output';
+import { why } from './why';
 
 export function registerGraph(program: Command): void {
   program
@@ -11,9 +13,20 @@ export function registerGraph(program: Command): void {
     .argument('[dir]', "the pipeline's folder", '.')
     .addOption(new Option('--json', 'print JSON').conflicts('format'))
     .addOption(new Option('--format <format>', 'how to print it').choices(Object.keys(FORMATS)))
-    .action((dir: string, options: { json?: boolean; format?: keyof typeof FORMATS }) => {
+    .addOption(
+      new Option('--why <tasks...>', 'explain why the first of two tasks runs before the second').conflicts([
+        'json',
+        'format',
+      ]),
+    )
+    .action((given: string, options: { json?: boolean; format?: keyof typeof FORMATS; why?: string[] }) => {
+      // A folder that comes after the two names is taken for one more of them.
+      const [first, second, dir = given, ...rest] = options.why ?? [];
+      if (options.why && (second === undefined || rest.length))
+        throw new UsageError('--why takes two tasks or groups.');
       const { root, pipeline } = openPipeline(dir);
-      printLines(FORMATS[options.json ? 'json' : (options.format ?? 'text')](pipeline));
+      const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];
+      printLines(first && second ? why(pipeline, first, second) : format(pipeline));
       const errors = checkPipeline(pipeline).filter(isError);
       printLines(
         errors.map((error) => formatDiagnostic(pipeline, error, root)),

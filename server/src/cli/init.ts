@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { stringify } from 'yaml';
-import { openPipeline } from '../disk';
-import { MANIFEST, messageOf } from '../pipeline';
+import { diskFiles, isFolder, loadHome, openPipeline } from '../disk';
+import { MANIFEST, messageOf, type Pipeline } from '../pipeline';
+import { impliesTable } from '../pipeline/header';
 import { safeId } from '../pipeline/names';
 import { UsageError } from './options';
 import { counted, printable, printLines, shownPath } from './output';
@@ -17,9 +18,10 @@ export function registerInit(program: Command): void {
       const file = path.resolve(dir, MANIFEST);
       const shown = printable(shownPath(file));
       if (fs.existsSync(file)) throw new UsageError(`${shown} exists already. It was left as it is.`);
+      const hasModels = isFolder(dir) && isAstroFolder(loadHome({ root: dir }, diskFiles(path.resolve(dir))));
       try {
         fs.mkdirSync(dir, { recursive: true });
-        fs.writeFileSync(file, startingManifest(path.basename(path.dirname(file))), { flag: 'wx' });
+        fs.writeFileSync(file, startingManifest(path.basename(path.dirname(file)), hasModels), { flag: 'wx' });
       } catch (error) {
         throw new UsageError(`Can't write ${shown}: ${messageOf(error)}.`);
       }
@@ -31,7 +33,22 @@ export function registerInit(program: Command): void {
     });
 }
 
-function startingManifest(folderName: string): string {
+/** The Astro SQL CLI stored every file as a table. Its signs are its header, or `{{ orders }}` for another file. */
+function isAstroFolder(pipeline: Pipeline): boolean {
+  const paths = [...pipeline.tasks.values()].map(({ templatePath }) => templatePath);
+  const hasItsHeader = (file: string): boolean => {
+    const header = pipeline.yaml(file);
+    return header !== undefined && impliesTable(header);
+  };
+  const hasSign = paths.some((file) => hasItsHeader(file) || pipeline.taskReferences(file).length);
+  // A file that changes anything by itself is no model.
+  const changers = pipeline.lineage.objects.flatMap(({ mentions }) =>
+    mentions.filter(({ role }) => role !== 'read' && role !== 'need'),
+  );
+  return hasSign && changers.every(({ file }) => pipeline.yaml(file));
+}
+
+function startingManifest(folderName: string, hasModels: boolean): string {
   return `${stringify({
     dag_id: safeId(folderName)
       .replace(/^[.-]|^$/, '_')
@@ -47,8 +64,9 @@ airflow: "3.1" # the version that previews follow
 
 defaults:
   conn_id: mssql_default
+${hasModels ? '  materialize: table # each file is one SELECT, stored under its name\n' : ''}\
 
-# Numbered files and folders run in order. \`flow\` adds edges between tasks and groups.
+# Numbers in names, and the tables that the SQL uses, give the order. \`flow\` adds edges of your own.
 # flow:
 #   - extract >> [load_customers, load_orders]
 

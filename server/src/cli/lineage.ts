@@ -1,8 +1,10 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { isFolder, openPipeline, pathFrom } from '../disk';
-import { MANIFEST } from '../pipeline';
-import { type Lineage, lineageOf, scan } from '../tsql';
+import { MANIFEST, standInTask, tasksOfFile } from '../pipeline';
+import { isKnown, scanTask } from '../pipeline/data/scanned';
+import { declaredSites, modelSites } from '../pipeline/data/task-sites';
+import { type Lineage, lineageOf } from '../tsql';
 import { UsageError } from './options';
 import { formatDiagnostic, printable, printLines, shownPath } from './output';
 
@@ -25,12 +27,14 @@ export function registerLineage(program: Command): void {
         process.exitCode = 1;
         return;
       }
-      const script = scan(text);
-      const lineage = lineageOf(script);
+      const [task = standInTask(pipeline, file)] = tasksOfFile(pipeline, file);
+      const { sites, dynamic } = scanTask(pipeline, task);
+      const own = task.model ? modelSites(task, task.model, sites) : sites;
+      const lineage = lineageOf({ effects: [...own, ...declaredSites(task)].map(({ effect }) => effect) });
       printLines(options.json ? [JSON.stringify(lineage, null, 2)] : listing(lineage));
-      const notes = script.dynamic.map(({ span }) => {
-        const { line, column } = pipeline.position(file, span.start);
-        const place = `${printable(shownPath(path.join(root, file)))}:${line}:${column}`;
+      const notes = [...dynamic, ...sites.filter((site) => !isKnown(site))].map(({ file: at, span }) => {
+        const { file: shown, line, column } = pipeline.position(at, span.start);
+        const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;
         return `${place}: note: What this dynamic SQL uses is unknown, and not listed.`;
       });
       printLines(notes, process.stderr);

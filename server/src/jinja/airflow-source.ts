@@ -1,12 +1,16 @@
 import { references } from './references';
 import { LINE_BREAK } from './syntax/source';
-import type { Template } from './tree';
+import type { Expression, Template } from './tree';
 import type { Span } from './types';
 
 const OPEN_BRACE = "{{ '{' }}";
 
-/** The text for which Airflow, which knows no header, alias or short task name, renders what we do for `template`. */
-export function airflowSource(template: Template, resolveTask: (name: string) => string | undefined): string {
+/** The text for which Airflow, which knows no header, alias or name of a task, renders what we do for `template`. */
+export function airflowSource(
+  template: Template,
+  resolveTask: (name: string) => string | undefined,
+  objects: { node: Expression; object?: string }[] = [],
+): string {
   const { text, headerEnd } = template;
   let shipped = '\n'.repeat(text.slice(0, headerEnd).match(LINE_BREAK)?.length ?? 0);
   if (template.plain) return shipped + text.slice(headerEnd).replace(/\{(?=[{%#])/g, OPEN_BRACE);
@@ -16,6 +20,11 @@ export function airflowSource(template: Template, resolveTask: (name: string) =>
     const id = resolveTask(name) ?? name;
     // The same quote as before, so that the edit is as small as it can be. An id holds none.
     if (id !== name) edits.push({ span, text: `${text[span.start]}${id}${text[span.start]}` });
+  }
+  for (const { node, object } of objects) {
+    // An expression may span lines, and what follows must keep its line numbers.
+    const breaks = '\n'.repeat(text.slice(node.span.start, node.span.end).match(LINE_BREAK)?.length ?? 0);
+    if (object) edits.push({ span: node.span, text: JSON.stringify(object) + breaks });
   }
   let done = headerEnd;
   for (const edit of edits.sort((a, b) => a.span.start - b.span.start)) {

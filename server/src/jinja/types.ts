@@ -100,6 +100,8 @@ export interface TemplateHost {
   template(path: string): Template | undefined;
   /** The full id of the task that a name refers to. */
   resolveTask(name: string): string | undefined;
+  /** The table or view that a name such as `orders` or `staging.orders` stands for at this place. */
+  objectAt?(file: string, node: Expression): string | undefined;
 }
 
 /** Watches a render. A value can be mutated later, so `describe` it at once to know what it was. */

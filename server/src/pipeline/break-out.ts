@@ -17,7 +17,7 @@ export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateConte
   const risky: Risky[] = [];
   const harmless = harmlessContext(context, risky);
   if (!risky.length) return [];
-  const meant = render(task.templatePath, harmless, pipeline);
+  const meant = render(task.scriptPath, harmless, pipeline);
   const counterparts = new Map(keyed(meant.pieces));
   const [realRegions, meantRegions] = [regions(real.sql), regions(meant.sql)];
   for (const [key, piece] of keyed(real.pieces)) {
@@ -34,7 +34,7 @@ export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateConte
     if (!broken) continue;
     const subject = culprit?.source ?? (risky.length === 1 ? risky[0]?.source : undefined) ?? 'A value';
     const message =
-      `${subject} holds ${broken.closer}, which would end the ${broken.noun} that it is written into. ` +
+      `${subject} holds ${broken.closer === ']' ? 'a bracket' : 'a quote'} (${broken.closer}), which would end the ${broken.noun} that it is written into. ` +
       `Write it with | ${broken.filter}, which adds the delimiters and escapes what is inside.`;
     // What follows the first break is read the wrong way round.
     return [diagnostic('value-breaks-out', piece, message)];

@@ -3,8 +3,17 @@ import type { FileSpan } from '../jinja';
 import { CODES, type Code } from './codes';
 import type { Diagnostic, Fix, Pipeline } from './model';
 
-export function diagnostic(code: Code, { file, span }: FileSpan, message: string, fixes?: Fix[]): Diagnostic {
-  return { code, severity: CODES[code].severity, file, span, message, ...(fixes?.length ? { fixes } : {}) };
+export function diagnostic(code: Code, at: FileSpan & { task?: string }, message: string, fixes?: Fix[]): Diagnostic {
+  const { file, span, task } = at;
+  return {
+    code,
+    severity: CODES[code].severity,
+    file,
+    span,
+    message,
+    ...(task && { task }),
+    ...(fixes?.length ? { fixes } : {}),
+  };
 }
 
 /** A diagnostic on a name that doesn't exist, with the nearest one that does as its fix, or else `advice`. */

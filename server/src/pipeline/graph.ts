@@ -60,15 +60,23 @@ export function sortTasks(ids: string[], links: Link[]): { order: string[]; cycl
   return { order: [...sorted], cycles };
 }
 
-interface Step {
+/** One edge of a link. */
+export interface Hop {
   from: string;
   to: string;
   link: Link;
 }
 
+/** An indented line for each, to end a message with. */
+export function describeHops(hops: Hop[]): string {
+  return hops
+    .map(({ from, to, link }) => `\n  ${from} → ${to}: ${link.reasons.map(({ text }) => text).join('; ')}`)
+    .join('');
+}
+
 /** A task that can't be sorted waits for another such task, so walking upstream must come round. */
-function cycleBehind(start: string, incoming: Map<string, Link[]>, sorted: Set<string>): Step[] {
-  const walked = new Map<string, Step>();
+function cycleBehind(start: string, incoming: Map<string, Link[]>, sorted: Set<string>): Hop[] {
+  const walked = new Map<string, Hop>();
   let to = start;
   while (!walked.has(to)) {
     const link = incoming.get(to)?.find(({ from }) => from.tasks.some((id) => !sorted.has(id)));
@@ -80,14 +88,17 @@ function cycleBehind(start: string, incoming: Map<string, Link[]>, sorted: Set<s
   return [...walked.values()].slice([...walked.keys()].indexOf(to)).reverse();
 }
 
-function cycleError(cycle: Step[]): Diagnostic[] {
+function cycleError(cycle: Hop[]): Diagnostic[] {
   const reasons = cycle.flatMap(({ link }) => link.reasons);
   // Numbers alone make no cycle, so a written edge is the one to look at.
   const culprit = reasons.find(({ kind }) => kind === 'written') ?? reasons[0];
-  const lines = cycle.map(
-    ({ from, to, link }) => `\n  ${from} → ${to}: ${link.reasons.map(({ text }) => text).join('; ')}`,
-  );
   return culprit
-    ? [diagnostic('cycle', culprit, `These tasks wait for each other. Remove one edge:${lines.join('')}`)]
+    ? [
+        diagnostic(
+          'cycle',
+          culprit,
+          `These tasks wait for each other in a cycle. Remove one edge:${describeHops(cycle)}`,
+        ),
+      ]
     : [];
 }

@@ -1,10 +1,10 @@
 import type { Span } from '../jinja';
 import { regions } from '../tsql/regions';
 import { diagnostic } from './diagnostic';
-import type { Diagnostic } from './model';
+import { type Diagnostic, MANIFEST } from './model';
 import { headerSchema, type TaskKeys } from './schema';
 import { type Validated, validate } from './validate';
-import { parseYaml } from './yaml-text';
+import { parseYaml, type YamlText } from './yaml-text';
 
 export interface Header {
   /** Where the SQL starts: 0 in a file with no header. */
@@ -31,14 +31,14 @@ export function readHeader(file: string, text: string): Header {
   const settings = validate(parseYaml(file, text, found.body), headerSchema);
   diagnostics.push(...settings.problems.map((problem) => problem.diagnostic));
   if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
-  const { data } = settings.yaml;
-  if (text[start] === '-' && data instanceof Map && [...data.keys()].every((key) => ASTRO_KEYS.has(key))) {
-    const message =
-      "A --- header with only conn_id, database and schema implies 'materialize: table', which is not supported yet. " +
-      'To run the file as it is, put the keys in a /* sqldag */ header.';
-    diagnostics.push(diagnostic('unsupported-key', { file, span: { start, end: start + 3 } }, message));
-  }
+  if (impliesTable(settings.yaml)) settings.keys.materialize = 'table';
   return { end, settings, diagnostics };
+}
+
+/** Whether a header is one that the Astro SQL CLI would read. */
+export function impliesTable({ file, text, data }: YamlText): boolean {
+  const hasDashes = file !== MANIFEST && text.trimStart().startsWith('---');
+  return hasDashes && data instanceof Map && [...data.keys()].every((key) => ASTRO_KEYS.has(key));
 }
 
 /** The header that opens at `start`: its YAML, and where it ends. */

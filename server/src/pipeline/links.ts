@@ -11,7 +11,7 @@ interface ScopedLink extends Link {
 type Side = 'from' | 'to';
 
 export function linkTasks(tasks: Map<string, Task>, edges: Edge[], diagnostics: Diagnostic[]): Link[] {
-  const expanded = expand(edges);
+  const expanded = expandEdges(edges);
   const { order, cycles } = sortTasks([...tasks.keys()], expanded);
   diagnostics.push(...cycles);
   const links = cycles.length ? expanded : dropImplied(tasks, order, expanded);
@@ -30,7 +30,7 @@ export function linkTasks(tasks: Map<string, Task>, edges: Edge[], diagnostics: 
 }
 
 /** Innermost first, since a folder's leaves and roots depend on the edges inside it. */
-function expand(edges: Edge[]): ScopedLink[] {
+export function expandEdges(edges: Edge[]): ScopedLink[] {
   const boundary = boundaries();
   const links = new Map<string, ScopedLink>();
   const keyOf = (end: End): string => (Array.isArray(end) ? end.map(labelOf).join() : `${end.path}/`);
@@ -71,7 +71,7 @@ function boundaries(): { add(link: ScopedLink): void; of(end: End, side: Side): 
 }
 
 /**
- * Drops the numbered edges that a longer path of `all_success` tasks implies; under another rule, the direct edge
+ * Drops the numbered and data edges that a longer path of `all_success` tasks implies; under another rule, the direct edge
  * changes when a task runs. Sets of tasks are bit masks, so a link between two large groups costs one pass over each.
  */
 function dropImplied(tasks: Map<string, Task>, order: string[], links: ScopedLink[]): ScopedLink[] {

@@ -1,15 +1,20 @@
+import type { Template } from '../jinja';
+import { onlyRunsOthers } from '../tsql';
+import { lineageOf } from './data/lineage';
 import { diagnostic, startOf } from './diagnostic';
 import { type Listing, listTaskFiles, listTemplateFiles } from './discover';
+import type { Mention } from './flow';
 import { lineIndex } from './lines';
-import { linkTasks } from './links';
 import { dagSettings, environments, type Manifest, readManifest } from './manifest';
 import { type Diagnostic, MANIFEST, type Pipeline, type SourceFiles, type Task } from './model';
 import { safeId } from './names';
-import { numberedEdges, writtenEdges } from './order';
+import { writtenEdges } from './order';
+import { linksOf } from './ordering';
 import { checkIds, type Entry, entriesBelow, idIn, labelOf, type PlacedTask, place, resolver } from './outline';
 import { readParams } from './params';
 import { type Layer, mergedKeys } from './settings';
 import { type ReadSource, type Source, type SourceCache, sourceReader } from './sources';
+import { taskReferences } from './task-references';
 import { type Candidate, type Findings, findCandidates, headerLayer, toTask } from './tasks';
 import { type Templates, templatePathOf, templatesOf } from './templates';
 
@@ -61,13 +66,14 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     const path = templatePathOf(candidate);
     const own = 'file' in candidate.origin ? fileProblems(read(path)) : [];
     const task = toTask(candidate, path, [...doubts, ...own]);
+    if (task.model) templates.addScript(task);
     layers.set(task, candidate.layers);
     place(task, candidate.folder);
   }
   const entries = entriesBelow(root);
   const placed = entries.filter((entry) => 'task' in entry);
   const tasks = new Map(placed.map(({ task }) => [task.id, task]));
-  const loaded = templates.closure(placed.map(({ task }) => task.templatePath));
+  const loaded = templates.closure(placed.map(({ task }) => task.scriptPath));
   diagnostics.push(...checkIds(entries), ...[...loaded].flatMap((path) => fileProblems(read(path))));
   // A broken header may be all that keeps a file from being a task.
   diagnostics.push(...candidates.flatMap((candidate) => candidate.layers.flatMap((layer) => layer.diagnostics)));
@@ -75,22 +81,35 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     diagnostics.push(diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.'));
 
   const taskNames = resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing });
-  const written = writtenEdges(
-    placed,
-    {
-      manifest,
-      taskNames,
-      names: resolver(entries, namesOf, { noun: 'task or group', whyMissing }),
-      layersOf: ({ task }) => layers.get(task) ?? [],
-      pullsOf: ({ task }) => (onlyFile ? [] : [...templates.closure([task.templatePath])].flatMap(templates.pulledBy)),
-    },
-    findings,
+  const references = taskReferences(templates, loaded, (taskName) =>
+    onlyFile ? [] : taskNames.matches(taskName).map(({ task }) => task),
   );
-  const links = linkTasks(tasks, [...written, ...numberedEdges(root)], diagnostics);
+  const graph = once(() => {
+    const filesOf = ({ task }: PlacedTask): string[] => (onlyFile ? [] : [...templates.closure([task.templatePath])]);
+    const tablesIn = (file: string): Mention[] =>
+      references
+        .in(file)
+        .flatMap(({ name, node: { span }, object }) => (object ? [{ name, ...templates.locate({ file, span }) }] : []));
+    const written = writtenEdges(
+      placed,
+      {
+        manifest,
+        taskNames,
+        names: resolver(entries, namesOf, { noun: 'task or group', whyMissing }),
+        layersOf: ({ task }) => layers.get(task) ?? [],
+        pullsOf: (entry) => filesOf(entry).flatMap(templates.pulledBy),
+        referencesOf: (entry) => filesOf(entry).flatMap(tablesIn),
+      },
+      findings,
+    );
+    const links = linksOf(pipeline, root, written, diagnostics);
+    return { links, diagnostics: [...new Set(diagnostics)], mentions: findings.mentions };
+  });
+  const lineage = once(() => lineageOf(pipeline));
 
   const text = (file: string): string | undefined => (file === MANIFEST ? manifestSource : read(file))?.text;
   const lineIndexes = new Map<string, ReturnType<typeof lineIndex>>();
-  return {
+  const pipeline: Pipeline = {
     dagId: keys.dag_id ?? safeId(name),
     lone: onlyFile !== undefined,
     settings,
@@ -100,10 +119,19 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     groups: new Map(
       entries.flatMap((entry) => ('group' in entry && entry.group ? [[entry.group.id, entry.group]] : [])),
     ),
-    links,
-    diagnostics: [...new Set(diagnostics)],
+    get links() {
+      return graph().links;
+    },
+    get lineage() {
+      return lineage();
+    },
+    get diagnostics() {
+      return graph().diagnostics;
+    },
+    get mentions() {
+      return graph().mentions;
+    },
     allow: keys.allow ?? [],
-    mentions: findings.mentions,
     text,
     yaml: (file) => (file === MANIFEST ? manifestSource && yaml : read(file)?.header().settings?.yaml),
     template: templates.get,
@@ -118,6 +146,8 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
       const [match, ...others] = taskNames.matches(taskName);
       return others.length ? undefined : match?.task.id;
     },
+    taskReferences: references.in,
+    objectAt: references.objectAt,
     locate: templates.locate,
     position(path, offset) {
       const { file, span } = templates.locate({ file: path, span: { start: offset, end: offset } });
@@ -126,9 +156,15 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
       return { file, ...index(span.start) };
     },
   };
+  return pipeline;
 }
 
-/** Leaves out disabled tasks and included files, and can say so to whoever names one. */
+function once<Result>(compute: () => Result): () => Result {
+  let result: Result | undefined;
+  return () => (result ??= compute());
+}
+
+/** Leaves out disabled tasks, included files and sqlcmd's runner files, and can say so to whoever names one. */
 function chooseTasks(
   candidates: Candidate[],
   templates: Templates,
@@ -141,12 +177,22 @@ function chooseTasks(
   const chosen = candidates.filter((candidate) => {
     const { name, folder, layers, declaration } = candidate;
     const includer = declaration.file === MANIFEST ? undefined : includers.get(declaration.file);
-    const why = mergedKeys(layers).enabled === false ? "it has 'enabled: false'" : includer && `${includer} loads it`;
+    const { enabled } = mergedKeys(layers);
+    let why = enabled === false ? "it has 'enabled: false'" : includer && `${includer} loads it`;
+    if (!why && isRunner(templates.get(templatePathOf(candidate)))) why = 'it only runs other files with :r';
     if (why)
       for (const alias of [name, idIn(folder, name)]) reasons.set(alias, `'${alias}' is not a task, since ${why}.`);
     return !why;
   });
   return { chosen, whyMissing: (name) => reasons.get(name) };
+}
+
+function isRunner(template: Template | undefined): boolean {
+  return (
+    template !== undefined &&
+    /^[ \t]*:r\b/im.test(template.text) &&
+    onlyRunsOthers(template.text.slice(template.headerEnd))
+  );
 }
 
 function fileProblems(source: ReturnType<ReadSource>): Diagnostic[] {

@@ -38,6 +38,7 @@ export function dagSettings({ keys, yaml }: Manifest, read: ReadSource, diagnost
     tags: keys.tags ?? [],
     airflow: { major, minor },
     output: keys.output?.replaceAll('\\', '/') ?? 'dags',
+    dataEdges: keys.data_edges ?? true,
     defaults: taskSettings(keys.defaults ?? {}),
   };
 }

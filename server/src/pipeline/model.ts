@@ -1,5 +1,7 @@
-import type { AirflowVersion, Data, FileSpan, Span, Template, TemplateContext } from '../jinja';
+import type { AirflowVersion, Data, Expression, FileSpan, Span, Template, TemplateContext } from '../jinja';
 import type { Code } from './codes';
+import type { Lineage } from './data/model';
+import type { TaskKeys } from './schema';
 import type { YamlText } from './yaml-text';
 
 export const MANIFEST = 'sqldag.yml';
@@ -29,7 +31,7 @@ export interface SourceFiles {
   read(path: string): Uint8Array | string | undefined;
 }
 
-/** An immutable snapshot of one pipeline. */
+/** An immutable snapshot of one pipeline. What needs every task's SQL is worked out when it is first asked for. */
 export interface Pipeline {
   dagId: string;
   /** It is one file outside every pipeline, so nothing is known of the DAG that it may belong to. */
@@ -43,6 +45,7 @@ export interface Pipeline {
   /** By id, each before its subgroups. None is empty. */
   groups: Map<string, Group>;
   links: Link[];
+  lineage: Lineage;
   /** Problems of the manifest, headers and graph. `checkPipeline` adds those of the templates. */
   diagnostics: Diagnostic[];
   /** Diagnostic codes that the manifest silences everywhere. */
@@ -63,6 +66,10 @@ export interface Pipeline {
   loadableFiles(): string[];
   /** The id that a task's id or unique bare name stands for. */
   resolveTask(name: string): string | undefined;
+  /** The names in a template that stand for tasks. */
+  taskReferences(file: string): TaskReference[];
+  /** The `object` of the reference that this expression is, if it is one. */
+  objectAt(file: string, node: Expression): string | undefined;
   /** Where a user finds this span: a task written in the manifest maps to the manifest. */
   locate(at: FileSpan): FileSpan;
   /** The same for one offset, as a line and column. */
@@ -84,6 +91,7 @@ export interface DagSettings {
   airflow: AirflowVersion;
   /** Relative to the pipeline's root. */
   output: string;
+  dataEdges: boolean;
   /** The manifest's `defaults`. Every task's `settings` already include them. */
   defaults: TaskSettings;
 }
@@ -141,7 +149,14 @@ export interface Task {
   file?: string;
   /** What to pass to `Pipeline.template`: `file`, or a made-up path for a task written in the manifest. */
   templatePath: string;
+  /** The template that is rendered and sent: `templatePath`, or for a model a made-up one that includes it. */
+  scriptPath: string;
+  model?: Model;
   settings: TaskSettings;
+  /** Where the value of a key is written; if nowhere, the declaration. */
+  settingAt(key: keyof TaskKeys): FileSpan;
+  /** The items of `reads` and `writes`. Absent if it has neither key. */
+  declared?: (FileSpan & { role: 'read' | 'write'; name: string })[];
   /** Its own params, which win over the pipeline's. */
   params: Map<string, Param>;
   /** Diagnostic codes that are silenced for it. */
@@ -149,6 +164,23 @@ export interface Task {
   /** Errors that leave its settings in doubt, so that it must not run. */
   settingErrors: Diagnostic[];
   declaration: FileSpan;
+}
+
+/** What a materialized task stores its SELECT as. */
+export interface Model {
+  kind: 'table' | 'view';
+  schema: string;
+  name: string;
+}
+
+export interface TaskReference {
+  /** As written, such as `orders` or `staging.orders`. */
+  name: string;
+  node: Expression;
+  /** More than one if the name is ambiguous. */
+  tasks: Task[];
+  /** What it renders to. Absent unless it means one materialized task. */
+  object?: string;
 }
 
 export interface Group {
@@ -173,7 +205,7 @@ export interface LinkEnd {
 }
 
 export interface Reason extends FileSpan {
-  kind: 'written' | 'numbered';
+  kind: 'written' | 'numbered' | 'data';
   text: string;
 }
 
@@ -182,6 +214,8 @@ export interface Diagnostic extends FileSpan {
   severity: 'error' | 'warning' | 'info';
   message: string;
   fixes?: Fix[];
+  /** The task that it is about, where its place doesn't tell. That task's `allow` silences it. */
+  task?: string;
 }
 
 export interface Fix {

@@ -57,3 +57,9 @@ export function insidePath(path: string): string | undefined {
   const parts = path.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
   return parts.includes('..') || /^([\\/]|[A-Za-z]:)/.test(path) ? undefined : parts.join('/');
 }
+
+/** Such as `a, b and 3 more`, for a message. */
+export function listed(names: string[], conjunction = 'and'): string {
+  const shown = names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}` : shown.join('');
+}

@@ -24,6 +24,8 @@ export interface Written {
   layersOf(task: PlacedTask): Layer[];
   /** The tasks whose XComs a task's templates pull. */
   pullsOf(task: PlacedTask): Mention[];
+  /** The tasks whose tables they name. */
+  referencesOf(task: PlacedTask): Mention[];
   names: Resolver<Entry>;
   taskNames: Resolver<PlacedTask>;
 }
@@ -79,6 +81,10 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
     for (const mention of written.pullsOf(placed)) {
       const from = written.taskNames.resolve(mention, diagnostics);
       if (from && from !== placed) add(from, placed, mention, `${placed.task.name} pulls the XCom of ${mention.name}`);
+    }
+    for (const mention of written.referencesOf(placed)) {
+      const [from] = written.taskNames.matches(mention.name);
+      if (from && from !== placed) add(from, placed, mention, `${placed.task.name} uses {{ ${mention.name} }}`);
     }
   }
   return edges;
@@ -142,7 +148,7 @@ function endOf(entry: Entry): End {
 }
 
 /** Undefined if one is the other or holds it. */
-function commonFolder(a: Entry, b: Entry): Folder | undefined {
+export function commonFolder(a: Entry, b: Entry): Folder | undefined {
   const around = new Set<Entry>();
   for (let entry: Entry | undefined = a; entry; entry = entry.parent) around.add(entry);
   let common: Entry | undefined = b;

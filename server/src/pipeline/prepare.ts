@@ -1,7 +1,9 @@
 import type { Rendering } from '../jinja';
 import { breakOuts } from './break-out';
+import { isAllowed } from './check';
 import { paramsOf, templateContext } from './context';
 import { diagnostic, located } from './diagnostic';
+import { lintScript } from './lint/script';
 import type { Diagnostic, Pipeline, RunContext, Task } from './model';
 import { whyInvalid } from './params';
 import { renderTask } from './render';
@@ -12,7 +14,7 @@ export type Prepared = { rendering: Rendering } | { errors: Diagnostic[]; unfait
 
 /** The exact SQL of a task. Only its template's own problems stop it. */
 export function exactRendering(pipeline: Pipeline, task: Task, context: RunContext): Prepared {
-  const unreadable = pipeline.diagnostics.filter(({ code, file }) => code === 'unreadable-file' && file === task.file);
+  const unreadable = task.settingErrors.filter(({ code, file }) => code === 'unreadable-file' && file === task.file);
   if (unreadable.length) return refusal(pipeline, unreadable);
   const rendering = renderTask(pipeline, task, context);
   const [first] = rendering.problems;
@@ -32,7 +34,11 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   }
   if (errors.length) return refusal(pipeline, errors);
   const exact = exactRendering(pipeline, task, context);
-  const broken = 'rendering' in exact ? breakOuts(pipeline, task, values, exact.rendering) : [];
+  if ('errors' in exact) return exact;
+  const unfit = lintScript(pipeline, task, values, exact.rendering).filter(
+    (found) => !isAllowed(pipeline, task, found),
+  );
+  const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
   return broken.length ? refusal(pipeline, broken) : exact;
 }
 

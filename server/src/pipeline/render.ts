@@ -5,7 +5,7 @@ import type { Pipeline, RunContext, Task } from './model';
 import { taskNameOf } from './names';
 
 export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
-  const rendering = render(task.templatePath, templateContext(pipeline, task, context), pipeline, observer);
+  const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
   return { ...rendering, problems: rendering.problems.map((problem) => explained(pipeline, task, problem)) };
 }
 
@@ -17,8 +17,9 @@ export function tasksOfFile({ tasks }: Pipeline, file: string): Task[] {
 /** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
 export function standInTask({ settings }: Pipeline, file: string): Task {
   const name = taskNameOf(file);
-  const own = { params: new Map(), allow: [], settingErrors: [], declaration: startOf(file) };
-  return { id: name, name, file, templatePath: file, settings: settings.defaults, ...own };
+  const declaration = startOf(file);
+  const own = { params: new Map(), allow: [], settingErrors: [], declaration, settingAt: () => declaration };
+  return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
 }
 
 /** A declared param is undefined only while nobody has given it a value, which Airflow's form would insist on. */

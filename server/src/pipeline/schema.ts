@@ -1,23 +1,13 @@
 // The keys of sqldag.yml and of headers. The descriptions are what the editor shows.
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
+import { nameParts } from '../tsql/quoting';
 import { SILENCEABLE_CODES } from './codes';
 import { TRIGGER_RULES } from './model';
 import { isCron, isTimezone, localDateTime } from './schedule';
 
 /** Keys that are set aside for features that don't exist yet. They are refused, since ignoring one would mislead. */
-export const RESERVED_KEYS = new Set([
-  'args',
-  'branch',
-  'check',
-  'data_edges',
-  'failure_threshold',
-  'materialize',
-  'operator',
-  'reads',
-  'schema',
-  'writes',
-]);
+export const RESERVED_KEYS = new Set(['args', 'branch', 'check', 'failure_threshold', 'operator']);
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -30,6 +20,10 @@ export function durationSeconds(duration: string): number {
 
 const text = z.string().min(1, 'must not be empty');
 const texts = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
+const tables = z.preprocess(
+  (value) => (typeof value === 'string' ? [value] : value),
+  z.array(z.string().refine(nameParts, 'must be a name such as stg.Orders, or "[my schema].[my table]" in quotes')),
+);
 const duration = z.string().regex(/^(\d{1,7}[smhd] ?)+$/, 'must be a duration such as 90s, 15m or 2h');
 const params = z.record(z.string(), z.unknown());
 const allow = z
@@ -50,6 +44,15 @@ const taskKeys = {
   doc: z.string().describe("The task's description, in Markdown."),
   enabled: z.boolean().describe('false: the file is not a task.'),
   jinja: z.boolean().describe('false: the file is plain SQL, not a template.'),
+  reads: tables.describe("Tables that the task reads where the scanner can't see it, as in dynamic SQL."),
+  writes: tables.describe("Tables that the task writes where the scanner can't see it, as in dynamic SQL."),
+  materialize: z
+    .enum(['table', 'view', 'none'])
+    .describe("Store the file's one SELECT as a table or view that is named after the task. none undoes a default."),
+  schema: z
+    .string()
+    .regex(/^\P{Cc}{1,128}$/u, 'must be a name of up to 128 characters')
+    .describe('The schema of what is materialized. Default: dbo.'),
   allow,
   owner: text.describe('The owner that Airflow shows.'),
   email: texts.describe('Addresses that Airflow writes to.'),
@@ -142,6 +145,7 @@ export const manifestSchema = z
     folders: z.record(z.string(), folderSchema).describe('Settings by folder path, with task keys as defaults.'),
     tasks: z.record(z.string(), entrySchema).describe('Settings for a task by its name, or a task of its own.'),
     flow: texts.describe('Order in Airflow\'s notation, over tasks and groups: "a >> [b, c]".'),
+    data_edges: z.boolean().describe('false: tables give no edges, so only written and numbered ones count.'),
     environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
     allow,
   })

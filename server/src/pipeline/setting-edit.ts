@@ -1,35 +1,59 @@
-import { MANIFEST, type Pipeline, type TextEdit } from './model';
+import { impliesTable } from './header';
+import { type Fix, MANIFEST, type Pipeline, type TextEdit } from './model';
+import type { YamlText } from './yaml-text';
 
-/** Sets a top-level key of the manifest or of a file's header, which is made if need be. `value` is YAML on one line. */
-export function settingEdit(pipeline: Pipeline, file: string, key: string, value: string): TextEdit | undefined {
+/**
+ * Sets top-level keys of the manifest or of a file's header, which is made if need be. Each value is YAML on one line.
+ * There are no edits where the YAML is broken.
+ */
+export function settingEdits(pipeline: Pipeline, file: string, settings: Record<string, string>): TextEdit[] {
   const text = pipeline.text(file);
   const yaml = pipeline.yaml(file);
-  if (text === undefined || yaml?.syntaxErrors.length) return undefined;
+  if (text === undefined || yaml?.syntaxErrors.length || (yaml?.data != null && !(yaml.data instanceof Map))) return [];
+  // With one more key, such a header would stop meaning that.
+  const all = Object.entries(yaml && impliesTable(yaml) ? { materialize: 'table', ...settings } : settings);
+  const fresh = all.filter(([key]) => yaml?.dataAt([key]) === undefined).map((entry) => entry.join(': '));
   const newline = text.includes('\r\n') ? '\r\n' : '\n';
-  const entry = `${key}: ${value}`;
-  const edit = (start: number, end: number, inserted: string): TextEdit => ({
+  if (!yaml) return [{ file, span: { start: 0, end: 0 }, text: ['/* sqldag', ...fresh, '*/', ''].join(newline) }];
+  const changed = all.flatMap(([key, value]) => (yaml.dataAt([key]) === undefined ? [] : replaced(yaml, key, value)));
+  return fresh.length ? [...changed, added(yaml, fresh, newline)] : changed;
+}
+
+/** The same in the header of a task, as a quick fix if there can be one. */
+export function settingFix(pipeline: Pipeline, id: string, title: string, settings: Record<string, string>): Fix[] {
+  const file = pipeline.tasks.get(id)?.file;
+  const edits = file === undefined ? [] : settingEdits(pipeline, file, settings);
+  return edits.length ? [{ title, edits }] : [];
+}
+
+export function disabling(pipeline: Pipeline, id: string): Fix[] {
+  return settingFix(pipeline, id, "Take this file out of the pipeline, with 'enabled: false'", { enabled: 'false' });
+}
+
+function replaced({ file, text, keyAt, valueAt }: YamlText, key: string, value: string): TextEdit {
+  const { start } = keyAt([key]).span;
+  const end = start + text.slice(start, valueAt([key]).span.end).trimEnd().length;
+  // The spans of quoted text leave out the quotes.
+  const quoteAt = (offset: number): number => Number(/['"]/.test(text[offset] ?? ''));
+  return { file, span: { start: start - quoteAt(start - 1), end: end + quoteAt(end) }, text: `${key}: ${value}` };
+}
+
+function added(
+  { file, text, span: { start, end }, data, valueAt }: YamlText,
+  entries: string[],
+  newline: string,
+): TextEdit {
+  const insertion = (offset: number, inserted: string): TextEdit => ({
     file,
-    span: { start, end },
+    span: { start: offset, end: offset },
     text: inserted,
   });
-  if (!yaml) return edit(0, 0, ['/* sqldag', entry, '*/', ''].join(newline));
-
-  if (yaml.dataAt([key]) !== undefined) {
-    const { start } = yaml.keyAt([key]).span;
-    const written = text.slice(start, yaml.valueAt([key]).span.end).trimEnd();
-    // The spans of quoted text leave out the quotes.
-    const quote = /['"]/;
-    const end = start + written.length;
-    return edit(start - Number(quote.test(text[start - 1] ?? '')), end + Number(quote.test(text[end] ?? '')), entry);
-  }
-  const { start, end } = yaml.span;
-  if (!(yaml.data instanceof Map))
-    return yaml.data === null ? edit(end, end, `${newline}${entry}${newline}`) : undefined;
-  const first = yaml.valueAt([]).span.start;
-  if (text[first] === '{') return edit(first + 1, first + 1, ` ${entry},`);
+  if (data === null) return insertion(end, ['', ...entries, ''].join(newline));
+  const first = valueAt([]).span.start;
+  if (text[first] === '{') return insertion(first + 1, ` ${entries.join(', ')},`);
   // In `/* sqldag key: value */`, YAML counts columns from the end of the word.
   const indent = ' '.repeat(first - Math.max(start, text.lastIndexOf('\n', first) + 1));
   const last = start + text.slice(start, end).trimEnd().length;
   const closer = file !== MANIFEST && !text.slice(last, end).includes('\n') ? newline : '';
-  return edit(last, last, `${newline}${indent}${entry}${closer}`);
+  return insertion(last, entries.map((entry) => newline + indent + entry).join('') + closer);
 }

@@ -2,6 +2,7 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { parseTemplate, type Template } from '../jinja';
 import { diagnostic, messageOf, startOf } from './diagnostic';
 import { type Header, readHeader } from './header';
+import { withoutLeadingSemicolon } from './materialize';
 import { type Diagnostic, MANIFEST, type SourceFiles } from './model';
 
 /** One file's text and what is parsed from it. It depends on nothing else, so snapshots share it. */
@@ -10,7 +11,7 @@ export interface Source {
   text: string;
   unreadable?: Diagnostic;
   header(): Header;
-  template(plain: boolean): Template;
+  template(plain: boolean, isModel?: boolean): Template;
 }
 
 /** Keeps parses from one snapshot to the next, for as long as `SourceFiles.read` gives the same value. */
@@ -42,13 +43,16 @@ export function sourceReader(files: SourceFiles, encoding: string, cache: Source
 
 export function textSource(path: string, text: string): Source {
   let header: Header | undefined;
-  const templates = new Map<boolean, Template>();
+  const templates = new Map<string, Template>();
   const source: Source = {
     text,
     header: () => (header ??= readHeader(path, text)),
-    template(plain) {
-      const template = templates.get(plain) ?? parseTemplate(text, { headerEnd: source.header().end, plain });
-      templates.set(plain, template);
+    template(plain, isModel = false) {
+      const [key, headerEnd] = [`${plain} ${isModel}`, source.header().end];
+      const template =
+        templates.get(key) ??
+        parseTemplate(isModel ? withoutLeadingSemicolon(text, headerEnd) : text, { headerEnd, plain });
+      templates.set(key, template);
       return template;
     },
   };

@@ -6,6 +6,7 @@ import type { Manifest } from './manifest';
 import type { Diagnostic, Pipeline, Task } from './model';
 import { insidePath, parentOf, safeId, taskNameOf } from './names';
 import { type Folder, folderFinder, idIn, resolver } from './outline';
+import type { TaskKeys } from './schema';
 import { type Layer, layerAt, mergedKeys, taskSettings } from './settings';
 import type { ReadSource, Source } from './sources';
 
@@ -118,13 +119,27 @@ export function findCandidates(
 /** `doubts` are errors that leave every task's settings in doubt. */
 export function toTask(candidate: Candidate, templatePath: string, doubts: Diagnostic[]): Task {
   const { name, folder, origin, declaration, layers } = candidate;
+  const keys = mergedKeys(layers);
+  const id = idIn(folder, name);
+  const { materialize: kind = 'none', schema = 'dbo' } = keys;
+  const settingAt = (key: keyof TaskKeys, ...steps: number[]): FileSpan => {
+    const layer = layers.findLast((one) => one.keys[key] !== undefined);
+    return layer?.yaml.valueAt([...layer.path, key, ...steps]) ?? declaration;
+  };
+  const declared = (['read', 'write'] as const).flatMap((role) =>
+    (keys[`${role}s`] ?? []).map((table, index) => ({ role, name: table, ...settingAt(`${role}s`, index) })),
+  );
   return {
-    id: idIn(folder, name),
+    id,
     name,
     group: folder.owner?.id,
     file: 'file' in origin ? origin.file : undefined,
     templatePath,
-    settings: taskSettings(mergedKeys(layers)),
+    scriptPath: kind === 'none' ? templatePath : `_sqldag_models/${id}.sql`,
+    model: kind === 'none' ? undefined : { kind, schema, name },
+    settings: taskSettings(keys),
+    settingAt,
+    declared: keys.reads || keys.writes ? declared : undefined,
     params: new Map(layers.flatMap((layer) => [...layer.params])),
     allow: layers.flatMap((layer) => layer.keys.allow ?? []),
     settingErrors: [...new Set([...doubts, ...layers.flatMap((layer) => layer.diagnostics)])].filter(isError),

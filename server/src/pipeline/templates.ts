@@ -2,7 +2,8 @@
 import { type FileSpan, parseTemplate, references, type Span, type Template } from '../jinja';
 import { diagnostic } from './diagnostic';
 import type { Mention } from './flow';
-import type { Diagnostic } from './model';
+import { materializingTemplate, withoutLeadingSemicolon } from './materialize';
+import type { Diagnostic, Task } from './model';
 import { insidePath } from './names';
 import { idIn } from './outline';
 import { mergedKeys } from './settings';
@@ -18,6 +19,8 @@ export interface Templates {
   loadedBy(path: string): (string | undefined)[];
   pulledBy(path: string): Mention[];
   locate(at: FileSpan): FileSpan;
+  /** Adds the template that materializes a task. */
+  addScript(task: Task): void;
 }
 
 const referencesOf = new WeakMap<Template, ReturnType<typeof references>>();
@@ -34,12 +37,19 @@ export function templatesOf(
 ): Templates {
   const plainByPath = new Map<string, boolean>();
   const written = new Map<string, { template: Template; at: FileSpan }>();
+  const models = new Set<string>();
+  const scripts = new Map<string, { template?: Template; task: Task }>();
   for (const candidate of candidates) {
     const { origin, layers, declaration } = candidate;
-    const [path, plain] = [templatePathOf(candidate), mergedKeys(layers).jinja === false];
+    const { jinja, materialize = 'none' } = mergedKeys(layers);
+    const [path, plain] = [templatePathOf(candidate), jinja === false];
+    if (materialize !== 'none') models.add(path);
     if ('sql' in origin) {
       const at = manifest.valueAt(['tasks', origin.entry, 'sql']);
-      written.set(path, { template: parseTemplate(origin.sql, { plain }), at });
+      written.set(path, {
+        template: parseTemplate(models.has(path) ? withoutLeadingSemicolon(origin.sql, 0) : origin.sql, { plain }),
+        at,
+      });
     } else if (plainByPath.get(path) === !plain) {
       diagnostics.push(diagnostic('invalid-value', declaration, `The tasks that share ${path} must agree on 'jinja'.`));
     }
@@ -48,9 +58,14 @@ export function templatesOf(
 
   const get = (path: string): Template | undefined => {
     if (written.has(path)) return written.get(path)?.template;
+    const script = scripts.get(path);
+    if (script?.task.model) {
+      script.template ??= parseTemplate(materializingTemplate(script.task.model, script.task.templatePath));
+      return script.template;
+    }
     const source = insidePath(path) === path ? read(path) : undefined;
     if (!source || source.unreadable) return undefined;
-    return source.template(plainByPath.get(path) ?? headerLayer(source)?.keys.jinja === false);
+    return source.template(plainByPath.get(path) ?? headerLayer(source)?.keys.jinja === false, models.has(path));
   };
   const referencesIn = (path: string): ReturnType<typeof references> | undefined => {
     const template = get(path);
@@ -63,6 +78,7 @@ export function templatesOf(
   return {
     get,
     loadedBy,
+    addScript: (task) => void scripts.set(task.scriptPath, { task }),
     closure(paths) {
       const found = new Set(paths);
       for (const path of found) for (const loaded of loadedBy(path)) if (loaded) found.add(loaded);
@@ -72,7 +88,7 @@ export function templatesOf(
       referencesIn(file)?.xcomTasks.map(({ name, span }) => ({ name, file, span: unquoted(span) })) ?? [],
     locate({ file, span }) {
       const found = written.get(file);
-      if (!found) return { file, span };
+      if (!found) return scripts.get(file)?.task.declaration ?? { file, span };
       const offsets = alignment(found.template.text, manifest.text, found.at);
       const start = offsets[span.start] ?? found.at.span.end;
       const end = span.end > span.start ? (offsets[span.end - 1] ?? found.at.span.end - 1) + 1 : start;

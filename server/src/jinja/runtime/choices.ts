@@ -1,5 +1,5 @@
 import { ALREADY_REPORTED, asProblem } from '../problem';
-import { type Expression, ungrouped } from '../tree';
+import { type Expression, type Template, ungrouped, walk } from '../tree';
 import { isTrue } from '../values/protocols';
 import { LazyProxy, type Value } from '../values/value';
 import { evaluate } from './expressions';
@@ -61,7 +61,7 @@ export class Choices {
       return left === (node.operator === 'or') ? left : this.holds(node.right, scope);
     }
     const { value, varies } = this.observe(() => isTrue(evaluate(node, scope)));
-    return varies ? this.choose(node, scope, value ?? true) : value === true;
+    return varies || isAskedOnce(node, scope) ? this.choose(node, scope, value ?? true) : value === true;
   }
 
   /** The answer for a condition that could go either way; `real` unless this render is to show the other. */
@@ -91,4 +91,17 @@ export class Choices {
       return { varies: true };
     }
   }
+}
+
+const askedOnce = new WeakMap<Template, Set<object>>();
+
+/** Outside loops and macros even a fixed condition counts both ways, as with `{% set reload = false %}`. */
+function isAskedOnce(node: Expression, { session, file }: Scope): boolean {
+  const template = session.load(file);
+  if (!template) return false;
+  const nodes = askedOnce.get(template) ?? new Set();
+  if (!askedOnce.has(template))
+    walk(template.body, (one) => nodes.add(one) && one.kind !== 'for' && one.kind !== 'macro');
+  askedOnce.set(template, nodes);
+  return nodes.has(node);
 }

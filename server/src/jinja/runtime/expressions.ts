@@ -76,6 +76,9 @@ export function applyFilter(kind: Kind, { name, args }: FilterCall, input: Value
 
 function compute(node: Expression, scope: Scope): Value {
   const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
+  const table =
+    node.kind === 'name' || node.kind === 'attribute' ? scope.session.host.objectAt?.(scope.file, node) : undefined;
+  if (table) return table;
   switch (node.kind) {
     case 'constant':
       // Jinja writes it into Python code as `inf`, which is no name there.

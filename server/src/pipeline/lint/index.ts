@@ -6,6 +6,7 @@ import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
 import { renderTask } from '../render';
 import { problemDiagnostic } from '../render-problems';
 import { lintNames } from './names';
+import { lintScript } from './script';
 import type { Subject } from './subject';
 import { lintSyntax, withEscapes } from './syntax';
 import { lintTraps, swallowedSql } from './traps';
@@ -35,6 +36,7 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
   });
   const shared = {
     pipeline,
+    task,
     context,
     types,
     params: paramsOf(pipeline, task),
@@ -45,10 +47,11 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
   const linted = [...subjects.values()].flatMap((subject) =>
     [lintSyntax, lintNames, lintValues, lintTraps].flatMap((lint) => lint(subject)),
   );
+  const script = lintScript(pipeline, task, context, rendering);
   const rendered = rendering.problems.length
     ? []
     : [...swallowedSql(pipeline, rendering), ...breakOuts(pipeline, task, context, rendering)];
-  return [...linted, ...unexplained(pipeline, rendering, linted), ...rendered].map((found) => {
+  return [...linted, ...unexplained(pipeline, rendering, linted), ...script, ...rendered].map((found) => {
     const subject = subjects.get(found.file);
     return subject ? withEscapes(subject, found) : found;
   });

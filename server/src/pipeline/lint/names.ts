@@ -15,6 +15,7 @@ import { closestName, diagnostic, misspelling, replacement } from '../diagnostic
 import type { Access, Facts, Step } from '../facts';
 import { type Diagnostic, MANIFEST } from '../model';
 import { unquoted } from '../templates';
+import { lintReference } from './references';
 import { at, type Subject } from './subject';
 
 export const DICT_METHODS = new Set('clear copy get items keys pop popitem setdefault update values'.split(' '));
@@ -29,9 +30,13 @@ export function lintNames(subject: Subject): Diagnostic[] {
   const inherited = new Set(
     family.flatMap((other) => (other === facts ? [] : other.scopes.bindings.map(({ name }) => name))),
   );
+  const references = new Map(pipeline.taskReferences(subject.file).map((one) => [one.node.span.start, one]));
   const found = facts.accesses.flatMap((access): Diagnostic[] => {
     const { root, steps } = access;
     if (isInBrokenTag(subject, root)) return [];
+    const reference = references.get(root.span.start);
+    if (reference && (reference.object || !(guarded.has(root.name) || subject.params.has(root.name))))
+      return lintReference(subject, reference);
     if (inherited.has(root.name) || (!given.includes(root.name) && guarded.has(root.name))) return [];
     if (!given.includes(root.name)) return [unknownName(subject, access, given)];
     if (root.name === 'params') return steps[0]?.name ? lintParam(subject, steps[0], guarded) : [];
@@ -76,11 +81,9 @@ function unknownName(subject: Subject, { root }: Access, given: string[]): Diagn
     const fix = replacement(`Use 'params.${name}'`, place, `params.${name}`);
     return diagnostic('unknown-name', place, `'${name}' is undefined. Did you mean 'params.${name}'?`, [fix]);
   }
-  if (!pipeline.lone && pipeline.resolveTask(name)) {
-    return diagnostic('unknown-name', place, `The task '${name}' is not materialized, so it names no table.`);
-  }
+  const models = [...pipeline.tasks.values()].flatMap((task) => (task.model ? [task.name] : []));
   const visible = facts.scopes.visibleAt(span.start).map((binding) => binding.name);
-  return misspelling('unknown-name', { name, ...place }, [...visible, ...given], `'${name}' is undefined.`);
+  return misspelling('unknown-name', { name, ...place }, [...visible, ...given, ...models], `'${name}' is undefined.`);
 }
 
 function lintParam(subject: Subject, step: Step, guarded: Set<string>): Diagnostic[] {

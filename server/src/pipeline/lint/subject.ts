@@ -1,10 +1,11 @@
 import type { Expression, FileSpan, Span, Template, TemplateContext } from '../../jinja';
 import type { Facts } from '../facts';
-import type { Param, Pipeline } from '../model';
+import type { Param, Pipeline, Task } from '../model';
 
 /** One template, as one task uses it. */
 export interface Subject {
   pipeline: Pipeline;
+  task: Task;
   file: string;
   template: Template;
   facts: Facts;

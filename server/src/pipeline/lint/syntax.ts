@@ -5,7 +5,7 @@ import { diagnostic, replacement } from '../diagnostic';
 import { regionHolding } from '../facts';
 import type { Diagnostic, Fix } from '../model';
 import { problemDiagnostic } from '../render-problems';
-import { settingEdit } from '../setting-edit';
+import { settingEdits } from '../setting-edit';
 import { at, type Subject, textOf } from './subject';
 
 export function lintSyntax(subject: Subject): Diagnostic[] {
@@ -73,8 +73,8 @@ function escapes(subject: Subject, region: Region): Fix[] {
   const hasOtherTags = subject.facts.nodes.some(
     ({ kind, span }) => kind !== 'text' && kind !== 'broken' && !sqlRegionAt(subject, span.start),
   );
-  const edit = hasOtherTags ? undefined : settingEdit(subject.pipeline, subject.file, 'jinja', 'false');
-  return edit ? [raw, { title: "Treat the file as plain SQL, with 'jinja: false'", edits: [edit] }] : [raw];
+  const edits = hasOtherTags ? [] : settingEdits(subject.pipeline, subject.file, { jinja: 'false' });
+  return edits.length ? [raw, { title: "Treat the file as plain SQL, with 'jinja: false'", edits }] : [raw];
 }
 
 function nearMiss(subject: Subject, { span, name, suggestion, couldBeShift }: NearMiss): Diagnostic {

@@ -1,0 +1,2 @@
+SELECT CustomerId, RTRIM(FullName) AS CustomerName, COALESCE(UPPER(Country), '??') AS Country
+FROM shop.Customers

@@ -1,0 +1,32 @@
+import type { Pipeline } from '../pipeline';
+import { linksAt } from '../pipeline/graph';
+import { pathBetween } from '../pipeline/reach';
+import { findTask } from './options';
+import { printable } from './output';
+
+/** The shortest chain of edges between two tasks or groups, with the reasons for each edge. */
+export function why(pipeline: Pipeline, first: string, second: string): string[] {
+  const [a, b] = [endOf(pipeline, first), endOf(pipeline, second)];
+  const outgoing = linksAt(pipeline.links, 'from');
+  const forward = pathBetween(outgoing, a.tasks, b.tasks);
+  const path = forward ?? pathBetween(outgoing, b.tasks, a.tasks);
+  if (!path) return [`Nothing orders ${a.id} and ${b.id}, so they can run at the same time.`];
+  const verdict = `${path[0]?.from} runs before ${path.at(-1)?.to}:`;
+  const hops = path.flatMap(({ from, to, link }) => [
+    `  ${from} → ${to}`,
+    ...link.reasons.map(({ kind, text, file: at, span }) => {
+      const { file, line } = pipeline.position(at, span.start);
+      return printable(`    ${kind}: ${text} (${file}:${line})`);
+    }),
+  ]);
+  return [forward ? verdict : `It is the other way round. ${verdict}`, ...hops];
+}
+
+function endOf(pipeline: Pipeline, name: string): { id: string; tasks: string[] } {
+  const isInside = (group: string | undefined): boolean =>
+    group !== undefined && (group === name || isInside(pipeline.groups.get(group)?.parent));
+  const members = [...pipeline.tasks.values()].filter(({ group }) => isInside(group)).map(({ id }) => id);
+  if (members.length) return { id: name, tasks: members };
+  const { id } = findTask(pipeline, name);
+  return { id, tasks: [id] };
+}

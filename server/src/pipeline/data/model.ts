@@ -1,0 +1,61 @@
+// What the tasks do to the objects of their databases.
+import type { FileSpan } from '../../jinja';
+import type { ObjectKind, WriteVerb } from '../../tsql/script';
+
+export interface Lineage {
+  /** Every object that a task names, in the order of the tasks. */
+  objects: DataObject[];
+  /** SQL that a task runs and that can't be read, unless the task declares its tables. */
+  unknowns: Unknown[];
+  /** CATCH blocks after which a task ends as a success. */
+  silentCatches: (FileSpan & { task: string })[];
+  /** The tasks that raise an error whatever happens. */
+  alwaysFailing: Set<string>;
+}
+
+export interface DataObject {
+  /** Such as `stg.Orders`, spelt as where it is created, with its database if that is written there. */
+  label: string;
+  /** Its server, database, schema and name in that spelling, as far as it has them. */
+  parts: string[];
+  /** Known if the pipeline creates it. */
+  kind?: ObjectKind;
+  connId: string;
+  /** These three are in lower case. `database` is '' for the connection's own; a database has no schema or name. */
+  database: string;
+  schema: string;
+  name: string;
+  /** Each place that names it, in the bodies of procedures and views too. */
+  mentions: ObjectMention[];
+  /** What happens to it when each task runs. */
+  uses: Use[];
+}
+
+/** `need`: it only has to exist. */
+export type Role = 'create' | 'read' | 'write' | 'call' | 'need';
+
+export interface ObjectMention extends FileSpan {
+  /** The task whose SQL has it. */
+  task: string;
+  role: Role;
+  /** The procedure, view, function or trigger whose definition holds it. */
+  within?: DataObject;
+}
+
+/** Its place is in the task's own SQL: for a table that a procedure writes, the EXEC. */
+export interface Use extends FileSpan {
+  task: string;
+  role: Role;
+  verb?: WriteVerb;
+  /** Some runs of the task don't get to it. */
+  conditional: boolean;
+  /** What the task itself names, if not this object. */
+  through?: DataObject;
+}
+
+export interface Unknown extends FileSpan {
+  task: string;
+  /** `name`: a name holds a value of the run. */
+  cause: 'dynamic' | 'name';
+  through?: DataObject;
+}

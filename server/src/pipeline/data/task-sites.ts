@@ -1,0 +1,26 @@
+// What a task's settings add to its SQL: the object that it materializes, and its `reads` and `writes`.
+import { nameParts } from '../../tsql/quoting';
+import type { Effect } from '../../tsql/script';
+import type { Model, Task } from '../model';
+import type { Site } from './scanned';
+
+const NOWHERE = { start: 0, end: 0 };
+
+export function modelSites(task: Task, { kind, schema, name }: Model, sites: Site[]): Site[] {
+  const named = { parts: [schema, name], span: NOWHERE, conditional: false };
+  const site = (effect: Effect): Site => ({ ...task.declaration, conditional: false, effect });
+  const creation = site({ ...named, kind: 'create', object: kind, alters: false, deferred: false, statement: NOWHERE });
+  const replacement = site({ ...named, kind: 'write', verb: 'drop', object: kind });
+  return [creation, replacement, ...(kind === 'view' ? sites.map((own) => ({ ...own, body: creation })) : sites)];
+}
+
+export function declaredSites({ declared }: Task): Site[] {
+  return (declared ?? []).map(({ role, name, file, span }): Site => {
+    const named = { parts: nameParts(name) ?? [name], span, conditional: false };
+    const effect: Effect =
+      role === 'read'
+        ? { ...named, kind: role, foreignKey: false }
+        : { ...named, kind: role, verb: 'insert', object: 'table' };
+    return { file, span, conditional: false, effect };
+  });
+}

@@ -1,0 +1,23 @@
+import { RESERVED } from './words';
+
+const PART = /\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|[^.[\]"\s]*/y;
+
+/** The parts of a name as T-SQL writes it, such as `DW.[my schema].t`; undefined if it is none. */
+export function nameParts(name: string): string[] | undefined {
+  const parts: string[] = [];
+  for (let offset = 0; parts.length < 4; offset = PART.lastIndex + 1) {
+    PART.lastIndex = offset;
+    const [whole = '', bracketed, quoted] = PART.exec(name) ?? [];
+    parts.push(bracketed?.replaceAll(']]', ']') ?? quoted?.replaceAll('""', '"') ?? whole);
+    if (name[PART.lastIndex] !== '.') return whole && PART.lastIndex === name.length ? parts : undefined;
+  }
+  return undefined;
+}
+
+export function quotedAsNeeded(part: string): string {
+  return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(part) && !RESERVED.has(part.toUpperCase()) ? part : bracketed(part);
+}
+
+export function bracketed(...parts: string[]): string {
+  return parts.map((part) => `[${part.replaceAll(']', ']]')}]`).join('.');
+}

@@ -1,0 +1,161 @@
+import { describe, expect, test } from 'vitest';
+import { generateFiles } from '../../server/src/airflow/files';
+import { openPipeline } from '../../server/src/disk';
+import { completions, definition, preview, quickFixes, rename } from '../../server/src/ide';
+import { checkPipeline, prepareRun, upstreamIds } from '../../server/src/pipeline';
+import { splitBatches } from '../../server/src/tsql';
+import { MODELS as EXAMPLE } from '../support/cli';
+import { edited, type Files, fixture, pipelineOf, problems, RUN } from '../support/fixture';
+
+const MODELS = { 'sqldag.yml': 'defaults: {materialize: table}', 'orders.sql': 'SELECT 1 AS id' };
+const sqlOf = (files: Files, id: string): string => preview(fixture(files).snapshot, id).sql;
+
+test('the example has these edges, and no problem', () => {
+  const { pipeline } = openPipeline(EXAMPLE);
+  expect(checkPipeline(pipeline)).toEqual([]);
+  expect(Object.fromEntries(upstreamIds(pipeline))).toEqual({
+    seed_shop: [],
+    'staging.customers': ['seed_shop'],
+    'staging.paid_orders': ['seed_shop'],
+    'marts.customer_value': ['staging.customers', 'staging.paid_orders'],
+    'marts.country_sales': ['marts.customer_value'],
+    'checks.sales_add_up': ['marts.country_sales', 'staging.paid_orders'],
+  });
+});
+
+test.each(['table', 'view'])('the SQL that is sent for a %s', (kind) => {
+  const sql = `/* sqldag\nmaterialize: ${kind}\nschema: mart\n*/\n;WITH a AS (SELECT 1 AS id) SELECT * FROM a -- all\n`;
+  expect(sqlOf({ 'orders.sql': sql }, 'orders')).toMatchSnapshot();
+});
+
+test('any name stays text, in T-SQL and in Jinja', () => {
+  const sql = sqlOf(
+    { "it's.sql": `/* sqldag {materialize: view, schema: "a]'{{ 1 }}<< ds >>%"} */ SELECT 1 AS id` },
+    'it_s',
+  );
+  expect(sql).toContain("CREATE VIEW [a]]'{{ 1 }}<< ds >>%].[it_s] AS");
+  expect(sql).toContain("THROW 50000, N'[a]]''{{ 1 }}<< ds >>%%].[it_s] exists");
+  expect(splitBatches(sql)).toHaveLength(3);
+});
+
+describe('{{ other_task }}', () => {
+  test.each<[string, Files, string]>([
+    ['{{ orders }}', {}, '[dbo].[orders]'],
+    ['{{ orders }}', { 'orders.sql': '---\ndatabase: DW\nschema: mart\n---\nSELECT 1 AS id' }, '[DW].[mart].[orders]'],
+    ['{{ eu.orders }}', { 'eu/orders.sql': '/* sqldag schema: eu */ SELECT 1 AS id' }, '[eu].[orders]'],
+    [
+      "{% import '_m.sql' as m %}{{ m.source() }}",
+      { '_m.sql': '{% macro source() %}{{ orders }}{% endmacro %}' },
+      '[dbo].[orders]',
+    ],
+    ['{{ orders | upper }}', {}, '[DBO].[ORDERS]'],
+  ])('%s with %j is %s, and a written edge', (reference, more, object) => {
+    const files = { ...MODELS, ...more, 'a.sql': `SELECT * FROM ${reference}` };
+    expect([problems(files), sqlOf(files, 'a')]).toEqual([[], expect.stringContaining(`SELECT * FROM ${object}\n`)]);
+    expect(pipelineOf(files).links).toMatchObject([{ to: { tasks: ['a'] }, reasons: [{ kind: 'written' }] }]);
+  });
+
+  test.each<[Files, string]>([
+    [{ 'a.sql': "{% set orders = 'mine' %}SELECT * FROM {{ orders }}" }, 'mine'],
+    [{ 'a.sql': "{% set orders = 'mine' %}{% include '_p.sql' %}", '_p.sql': 'SELECT * FROM {{ orders }}' }, 'mine'],
+    [{ 'a.sql': 'SELECT * FROM {{ run_id }}', 'run_id.sql': 'SELECT 1 AS id' }, 'manual__test'],
+  ])('a variable or context name wins in %j', (more, text) => {
+    const files = { ...MODELS, ...more };
+    expect([sqlOf(files, 'a'), upstreamIds(pipelineOf(files)).get('a')]).toEqual([
+      expect.stringContaining(`FROM ${text}\n`),
+      [],
+    ]);
+  });
+
+  test.each<[Files, string]>([
+    [{ 'orders.sql': '/* sqldag materialize: none */' }, 'not-materialized: orders'],
+    [{ 'orders.sql': '/* sqldag conn_id: other */ SELECT 1 AS id' }, 'model-elsewhere: orders'],
+    [{ 'a.sql': '/* sqldag database: DW */ SELECT * FROM {{ orders }}' }, 'model-elsewhere: orders'],
+    [{ 'a.sql': 'SELECT * FROM {{ ordres }}' }, 'unknown-name: ordres'],
+    [
+      {
+        'a.sql': 'SELECT * FROM {{ x }}',
+        'g/x.sql': 'SELECT 1 AS id',
+        'h/x.sql': '/* sqldag schema: h */ SELECT 1 AS id',
+      },
+      'ambiguous-task: x',
+    ],
+  ])('%j', (more, problem) => {
+    expect(problems({ ...MODELS, 'a.sql': 'SELECT * FROM {{ orders }}', ...more })).toEqual([`a.sql: ${problem}`]);
+  });
+
+  test('is resolved in what is shipped to Airflow', () => {
+    const files = generateFiles(pipelineOf({ ...MODELS, 'a.sql': 'SELECT * FROM {{ orders }}' }));
+    expect(files.get('demo_sql/a.sql')).toBe('SELECT * FROM {{ "[dbo].[orders]" }}');
+    expect(files.get('demo_sql/_sqldag_models/a.sql')).toContain('{% include "a.sql" %}');
+    expect(files.get('demo.py')).toContain('file="_sqldag_models/a.sql"');
+  });
+
+  test('is completed, leads to its file, and follows a rename', () => {
+    const { snapshot, pipeline, cursor, files } = fixture({ ...MODELS, 'a.sql': 'SELECT * FROM {{ ord$0ers }}' });
+    expect(completions(snapshot, cursor)?.items).toContainEqual(
+      expect.objectContaining({ label: 'orders', detail: '[dbo].[orders]' }),
+    );
+    expect(definition(pipeline, cursor)?.targets).toMatchObject([{ file: 'orders.sql' }]);
+    const { edits, moves } = rename(pipeline, cursor, 'sales');
+    expect(edited(files, edits, moves)).toMatchObject({
+      'a.sql': 'SELECT * FROM {{ sales }}',
+      'sales.sql': MODELS['orders.sql'],
+    });
+  });
+});
+
+test('a model takes part in data edges: a table reads when it is built, a view when it is read', () => {
+  const files = {
+    'load.sql': 'INSERT src VALUES (1)',
+    'v.sql': '/* sqldag materialize: view */ SELECT * FROM src',
+    't.sql': '/* sqldag materialize: table */ SELECT * FROM {{ v }}',
+    'report.sql': 'SELECT * FROM dbo.t',
+  };
+  expect(Object.fromEntries(upstreamIds(pipelineOf(files)))).toEqual({
+    load: [],
+    v: [],
+    t: ['load', 'v'],
+    report: ['t'],
+  });
+});
+
+test('two models of one name conflict', () => {
+  expect(problems({ ...MODELS, 'eu/orders.sql': 'SELECT 2 AS id' })).toContain('orders.sql: table-conflict: ');
+});
+
+test.each([
+  ['SELECT 1 AS id; DROP TABLE t', 'DROP TABLE t'],
+  ['SELECT 1 AS id\nGO\nSELECT 2', 'SELECT 2'],
+  ['SELECT id FROM t ORDER BY id', 'ORDER BY'],
+  ['EXEC p', 'EXEC'],
+])('%j is no model, and does not run', (sql, underlined) => {
+  const files = { ...MODELS, 'orders.sql': sql };
+  expect(problems(files)).toEqual([`orders.sql: invalid-model: ${underlined}`]);
+  const pipeline = pipelineOf(files);
+  expect(prepareRun(pipeline, pipeline.tasks.get('orders'), RUN)).toMatchObject({
+    errors: [{ code: 'invalid-model' }],
+  });
+});
+
+describe('a --- header', () => {
+  const modelOf = (text: string) => pipelineOf({ 'a.sql': text }).tasks.get('a')?.model;
+
+  test('implies a table only with no other keys than conn_id, database and schema', () => {
+    expect(modelOf('---\nconn_id: dw\nschema: mart\n---\nSELECT 1')).toEqual({
+      kind: 'table',
+      schema: 'mart',
+      name: 'a',
+    });
+    expect(modelOf('---\nconn_id: dw\nretries: 1\n---\nSELECT 1')).toBeUndefined();
+    expect(modelOf('/* sqldag conn_id: dw */ SELECT 1')).toBeUndefined();
+  });
+
+  test('still does after a quick fix adds a key', () => {
+    const files = { 'a.sql': "---\nconn_id: dw\n---\nSELECT '{{ ds }}' AS d" };
+    const pipeline = pipelineOf(files);
+    const found = checkPipeline(pipeline);
+    const [{ fix }] = quickFixes(pipeline, found, 'a.sql', found[0].span);
+    expect(modelOf(edited(files, fix.edits)['a.sql'] as string)?.kind).toBe('table');
+  });
+});
