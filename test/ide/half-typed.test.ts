@@ -18,6 +18,7 @@ params: { n: 2 }
 {% for k, v in cols.items() if k is not none %}[{{ k | ident }}]{{ ',' if not loop.last }}{% else %}-{% endfor %}
 {% if params.region in ['EU'] and 1 < params.n <= 3 %}N'<< run_id >> 😀'{% elif false %}{# no #}{% endif %}
 {% with d = logical_date.in_timezone('UTC') %}{{ d.strftime('%Y')[:2] ~ var.value.limit }}{% endwith %}
+INSERT t_{{ params.n }} SELECT * FROM [a].b EXEC p
 {% filter upper %}{% raw %}{{{% endraw %}{% endfilter %}{% set s | trim %} x {% endset %}
 {{ etl.log(s, rows=ti.xcom_pull(task_ids='orders')) }}{% include '_lib/etl.sql' %}`;
 
@@ -43,6 +44,7 @@ function askEverything(file: string, text: string, offset: number) {
     ...ide.quickFixes(pipeline, found, file, { start: 0, end: text.length }).flatMap(({ fix }) => fix.edits),
     ...own(ide.completions(snapshot, at)?.span),
     ...own(ide.hover(snapshot, at)?.span),
+    ...ide.fileOutline(pipeline, file).flatMap(({ statements }) => statements.flatMap(({ span }) => own(span))),
     ...ide.inactiveSpans(snapshot, file).flatMap(own),
     ...ide.hints(snapshot, file).flatMap((hint) => own({ start: hint.offset, end: hint.offset })),
     ...(ide.definition(pipeline, at)?.targets ?? []),

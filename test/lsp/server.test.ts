@@ -88,6 +88,15 @@ test('answers about the name at the cursor', async () => {
   await expect(ask('textDocument/rename', { ...at, newName: 'a b' })).rejects.toThrow('is not a name');
 });
 
+test("outlines a file's batches", async () => {
+  const { type, ask } = await open();
+  const symbols = await ask('textDocument/documentSymbol', await type('b.sql', 'CREATE TABLE t (a int)\nGO\nEXEC p'));
+  expect(symbols).toMatchObject([
+    { name: 'Batch 1', children: [{ name: 'CREATE TABLE t' }] },
+    { name: 'Batch 2', children: [{ name: 'EXEC p', range: { start: { line: 2 } } }] },
+  ]);
+});
+
 test('a space asks for completion only after an opener', async () => {
   const { type, ask } = await open();
   const afterSpace = async (marked: string) =>

@@ -126,9 +126,9 @@ function reportMissing({ path }: PipelineView, environment: string): void {
 }
 
 async function confirmProtected(task: TaskView, environment: string, connection: Connection): Promise<boolean> {
-  // Not the connection's database: the task may have its own.
   const { host, port, user } = connection;
-  const detail = `${environment} is a protected environment. The task will run on ${describeServer({ host, port })} as ${user}.`;
+  const database = task.database ?? connection.database;
+  const detail = `${environment} is a protected environment. The task will run on ${describeServer({ host, port, database })} as ${user}.`;
   const question = `Run ${task.id} in ${environment}?`;
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Run')) !== undefined;
 }

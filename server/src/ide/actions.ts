@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { Span } from '../jinja';
 import { CODES, type Diagnostic, type Fix, MANIFEST, type Pipeline } from '../pipeline';
-import { settingEdit } from '../pipeline/setting-edit';
+import { settingEdits } from '../pipeline/setting-edit';
 
 /** The fixes of the diagnostics that touch a span, each followed by the way to silence it. */
 export function quickFixes(
@@ -23,9 +23,9 @@ function silencers(pipeline: Pipeline, { code, file }: Diagnostic): Fix[] {
   return [...new Set([file, MANIFEST])].flatMap((target) => {
     const allowed = [pipeline.yaml(target)?.dataAt(['allow']) ?? []].flat();
     const list = stringify([...allowed, code], { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 });
-    const edit = settingEdit(pipeline, target, 'allow', list.trim());
-    return edit
-      ? [{ title: `Allow ${code} in ${target === MANIFEST ? 'the whole pipeline' : 'this file'}`, edits: [edit] }]
+    const edits = settingEdits(pipeline, target, { allow: list.trim() });
+    return edits.length
+      ? [{ title: `Allow ${code} in ${target === MANIFEST ? 'the whole pipeline' : 'this file'}`, edits }]
       : [];
   });
 }

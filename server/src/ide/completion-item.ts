@@ -1,9 +1,21 @@
 import type { Span } from '../jinja';
 import type { Pipeline } from '../pipeline';
+import { objectName } from '../pipeline/task-references';
 
 export interface Completion {
   label: string;
-  kind: 'variable' | 'param' | 'property' | 'function' | 'method' | 'keyword' | 'task' | 'folder' | 'file' | 'value';
+  kind:
+    | 'variable'
+    | 'param'
+    | 'property'
+    | 'function'
+    | 'method'
+    | 'keyword'
+    | 'task'
+    | 'table'
+    | 'folder'
+    | 'file'
+    | 'value';
   detail?: string;
   /** Plain text. */
   doc?: string;
@@ -27,6 +39,15 @@ export function taskCompletions(pipeline: Pipeline, exceptFile?: string): Comple
       const isUnique = pipeline.resolveTask(name) === id && !pipeline.groups.has(name);
       return { label: isUnique ? name : id, kind: 'task', detail: file ?? id, doc: settings.doc };
     });
+}
+
+/** The materialized tasks whose names a template can write, each with what it renders to. */
+export function modelCompletions(pipeline: Pipeline, exceptFile: string): Completion[] {
+  return taskCompletions(pipeline, exceptFile).flatMap((item) => {
+    const task = pipeline.tasks.get(pipeline.resolveTask(item.label) ?? '');
+    const object = task && objectName(task);
+    return object && /^[\p{L}_][\p{L}\p{N}_.]*$/u.test(item.label) ? [{ ...item, detail: object }] : [];
+  });
 }
 
 /** The run of `characters` around an offset. */

@@ -13,10 +13,11 @@ import { paramsOf } from '../pipeline';
 import { factsOf } from '../pipeline/facts';
 import { DICT_METHODS } from '../pipeline/lint/names';
 import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
-import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
+import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
+import { objectCompletions } from './tables';
 import { yamlCompletions } from './yaml';
 
 const WORD = /[\p{L}\p{N}_]/u;
@@ -33,10 +34,10 @@ interface Site extends FileOffset {
 export function completions(snapshot: Snapshot, at: FileOffset): Completions | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
-  if (!inside) return yamlCompletions(pipeline, at);
+  if (!inside) return yamlCompletions(pipeline, at) ?? objectCompletions(pipeline, at);
   const text = pipeline.template(inside.file)?.text ?? '';
   const site = siteOf(snapshot, inside, text);
-  if (!site) return undefined;
+  if (!site) return objectCompletions(pipeline, at);
   const { offset } = inside;
   const isString = site.node.kind === 'string';
   const word = isString
@@ -120,6 +121,7 @@ function names(site: Site): Completion[] {
       .map(asAttribute)
       .map(({ label, text, ...item }) => ({ ...item, label: `params${text ?? `.${label}`}`, reachBack: 0 })),
     ...[...contextNames(pipeline.settings.airflow), ...GLOBALS].map(fromInfo),
+    ...modelCompletions(pipeline, file),
   ];
 }
 

@@ -7,6 +7,7 @@ import {
   GLOBALS,
   type MemberInfo,
   membersOf,
+  type Node,
   type Span,
   TESTS,
 } from '../jinja';
@@ -19,6 +20,7 @@ import { codeBlock, paragraphs, plainText } from './markdown';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { occurrenceAt } from './symbols';
+import { objectMarkdown, objectsAt } from './tables';
 import { keyHover } from './yaml';
 
 export interface Hover {
@@ -29,22 +31,26 @@ export interface Hover {
 export function hover(snapshot: Snapshot, at: FileOffset): Hover | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
-  const found = taskHover(pipeline, at) ?? (inside ? undefined : keyHover(pipeline, at));
-  if (found || !inside) return found;
+  const named = taskHover(pipeline, at) ?? (inside ? templateHover(snapshot, inside) : keyHover(pipeline, at));
+  const found = named ? undefined : objectsAt(pipeline, at);
+  return found ? { span: found.origin.span, markdown: found.objects.map(objectMarkdown).join('\n\n---\n\n') } : named;
+}
+
+function templateHover(snapshot: Snapshot, inside: FileOffset): Hover | undefined {
+  const { pipeline } = snapshot;
   for (const node of nodesAt(pipeline, inside)) {
-    const span =
-      node.kind === 'name'
-        ? node.span
-        : node.kind === 'item'
-          ? node.key.span
-          : node.kind === 'attribute' || node.kind === 'filter' || node.kind === 'test'
-            ? node.name.span
-            : undefined;
+    const span = nameSpanOf(node);
     if (!span || span.start === span.end || !touches(span, inside.offset)) continue;
     const markdown = expressionHover(snapshot, inside.file, node as Expression);
     return markdown ? { span: pipeline.locate({ file: inside.file, span }).span, markdown } : undefined;
   }
   return undefined;
+}
+
+function nameSpanOf(node: Node): Span | undefined {
+  if (node.kind === 'name') return node.span;
+  if (node.kind === 'item') return node.key.span;
+  return node.kind === 'attribute' || node.kind === 'filter' || node.kind === 'test' ? node.name.span : undefined;
 }
 
 function taskHover(pipeline: Pipeline, at: FileOffset): Hover | undefined {

@@ -11,3 +11,4 @@ export { preview } from './preview';
 export { prepareRename, rename } from './rename';
 export { signature } from './signature';
 export type { FileOffset, Snapshot } from './snapshot';
+export { fileOutline } from './sql-text';

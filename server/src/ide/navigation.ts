@@ -1,21 +1,33 @@
 import type { FileSpan } from '../jinja';
 import { type Pipeline, paramsOf, tasksOfFile } from '../pipeline';
+import type { DataObject, Role } from '../pipeline/data/model';
 import { startOf } from '../pipeline/diagnostic';
 import type { FileOffset } from './snapshot';
 import { type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
+import { objectsAt } from './tables';
 
 export function definition(pipeline: Pipeline, at: FileOffset): { origin: FileSpan; targets: FileSpan[] } | undefined {
   const origin = occurrenceAt(pipeline, at);
-  return origin && { origin, targets: declarationsOf(pipeline, origin) };
+  if (origin) return { origin, targets: declarationsOf(pipeline, origin) };
+  const found = objectsAt(pipeline, at);
+  return found && { origin: found.origin, targets: mentionsOf(found.objects, (role) => role === 'create') };
 }
 
 /** At the very start of a file, those of its task and of the file itself. */
 export function references(pipeline: Pipeline, at: FileOffset, withDeclarations: boolean): FileSpan[] {
   const named = occurrenceAt(pipeline, at);
+  const objects = named ? undefined : objectsAt(pipeline, at)?.objects;
+  if (objects) return mentionsOf(objects, (role) => withDeclarations || role !== 'create');
   const origins = named ? [named] : at.offset === 0 ? namesOfFile(pipeline, at.file) : [];
   return origins
     .flatMap((origin) => occurrencesOf(pipeline, origin))
     .filter(({ declares }) => withDeclarations || !declares);
+}
+
+/** A file that several tasks share is there once. */
+function mentionsOf(objects: DataObject[], counts: (role: Role) => boolean): FileSpan[] {
+  const mentions = objects.flatMap((object) => object.mentions).filter(({ role }) => counts(role));
+  return [...new Map(mentions.map(({ file, span }) => [`${file}:${span.start}`, { file, span }])).values()];
 }
 
 function namesOfFile(pipeline: Pipeline, file: string): Occurrence[] {

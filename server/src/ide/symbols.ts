@@ -97,9 +97,15 @@ function namedIn(pipeline: Pipeline, file: string, template: Template): Occurren
     const id = pipeline.resolveTask(name);
     return id === undefined ? [] : [{ kind: 'task', id, file, span: unquoted(span) }];
   });
+  const models = pipeline
+    .taskReferences(file)
+    .flatMap(({ tasks: [task], node, object }): Occurrence[] =>
+      task && object ? [{ kind: 'task', id: task.id, file, span: node.span }] : [],
+    );
   return [
     ...params,
     ...tasks,
+    ...models,
     ...loadsOf(pipeline, file).map(({ path, span }): Occurrence => ({ kind: 'file', id: path, file, span })),
   ];
 }

@@ -3,6 +3,7 @@ import * as lsp from 'vscode-languageserver';
 import { pathFrom } from '../disk';
 import * as ide from '../ide';
 import { converterFor, pathOf } from './convert';
+import { documentSymbols } from './outline';
 import type { Project } from './project';
 import { inFile, type Target } from './target';
 import type { Workspace } from './workspace';
@@ -11,6 +12,7 @@ export const LANGUAGE_CAPABILITIES: lsp.ServerCapabilities = {
   completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' '] },
   signatureHelpProvider: { triggerCharacters: ['(', ','] },
   hoverProvider: true,
+  documentSymbolProvider: { label: 'SQL DAG' },
   definitionProvider: true,
   referencesProvider: true,
   renameProvider: { prepareProvider: true },
@@ -24,6 +26,7 @@ const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
   function: lsp.CompletionItemKind.Function,
   method: lsp.CompletionItemKind.Method,
   keyword: lsp.CompletionItemKind.Keyword,
+  table: lsp.CompletionItemKind.Struct,
   task: lsp.CompletionItemKind.Event,
   folder: lsp.CompletionItemKind.Folder,
   file: lsp.CompletionItemKind.File,
@@ -34,6 +37,7 @@ export function registerLanguage(connection: lsp.Connection, workspace: Workspac
   connection.onCompletion(inFile(workspace, completion));
   connection.onSignatureHelp(inFile(workspace, signatureHelp));
   connection.onHover(inFile(workspace, hover));
+  connection.onDocumentSymbol(inFile(workspace, documentSymbols));
   connection.onDefinition(inFile(workspace, definition));
   connection.onReferences(inFile(workspace, references));
   connection.onPrepareRename(inFile(workspace, prepareRename));

@@ -24,6 +24,7 @@ export interface TaskView {
   /** Its file, or its entry in the manifest. */
   location: FilePosition;
   connId: string;
+  database?: string;
   triggerRule: TriggerRule;
   doc?: string;
   errors: number;

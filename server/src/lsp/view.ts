@@ -22,6 +22,7 @@ export function viewOf(project: Project): PipelineView {
         group,
         location: file ? { file, line: 1, column: 1 } : pipeline.position(declaration.file, declaration.span.start),
         connId: settings.connId,
+        database: settings.database,
         triggerRule: settings.triggerRule,
         doc: settings.doc,
         errors: own.filter(isError).length,
