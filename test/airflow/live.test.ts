@@ -1,7 +1,7 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { WAREHOUSE } from '../support/cli';
+import { MODELS, WAREHOUSE } from '../support/cli';
 import { useDagsTest } from './dags-test';
 import { type Airflow, describeEachAirflow, generateInto, useProbe } from './probe';
 
@@ -54,6 +54,19 @@ function liveSuite(airflow: Airflow, server: string) {
       { RunId: again.runId, Status: 'Succeeded', Note: 'Routine load' },
       { RunId: red.runId, Status: 'Failed', Note: 'Routine load' },
     ]);
+  });
+
+  test('the models are built, and built again', async () => {
+    await generateInto(path.join(airflow.home, 'dags'), MODELS);
+    const env = { AIRFLOW_CONN_WAREHOUSE: uri };
+    for (const [date, big_spender, n] of [
+      ['2025-04-01', 200, 1],
+      ['2025-04-02', 10, 2],
+    ]) {
+      const { state, log } = await dagsTest('shop_models', { date, conf: { big_spender }, env });
+      expect(state, log).toBe('success');
+      expect(await rows('SELECT COUNT(*) AS n FROM mart.customer_value WHERE IsBigSpender = 1')).toEqual([{ n }]);
+    }
   });
 
   test('batches share a session, and each statement commits', async () => {

@@ -1,7 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, vi } from 'vitest';
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { fromAirflowVariable } from '../../server/src/run/connections';
 import { openSession } from '../../server/src/run/session';
+import { jsonLines } from '../run/support';
+import { folderWith, sqldag } from '../support/cli';
 
 const URI = process.env.SQLDAG_TEST_CONN;
 
@@ -17,6 +21,28 @@ export function scratchDatabase() {
   afterAll(() => vi.waitFor(() => query(URI, `DROP DATABASE ${name}`), { timeout: 60_000, interval: 500 }), 120_000);
   const uri = () => Object.assign(new URL(URI), { pathname: name }).href;
   return { name, uri, query: (sql: string) => query(uri(), sql) };
+}
+
+/** A copy of an example without its environments, so that its connection is the test's. */
+export function exampleOn(example: string, uri: string) {
+  const folder = folderWith({});
+  fs.cpSync(example, folder, { recursive: true });
+  const manifest = path.join(folder, 'sqldag.yml');
+  fs.writeFileSync(manifest, fs.readFileSync(manifest, 'utf8').replace(/^environments:.*/ms, ''));
+  const env = { AIRFLOW_CONN_WAREHOUSE: uri, XDG_STATE_HOME: folderWith({}) };
+
+  async function run(ids: string[], ...options: string[]) {
+    const tasks = ids.flatMap((id) => ['--task', id]);
+    const { status, stdout, stderr } = await sqldag(['run', folder, '--json', ...tasks, ...options], { env });
+    return { status, stderr, errors: jsonLines(stdout).filter(({ event }) => event === 'error') };
+  }
+
+  async function runGreen(ids: string[], ...options: string[]) {
+    const { stderr, ...outcome } = await run(ids, ...options);
+    expect(outcome, stderr).toEqual({ status: 0, errors: [] });
+  }
+
+  return { folder, run, runGreen };
 }
 
 /** Every row that a batch returns. */

@@ -1,10 +1,7 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { UPSTREAM } from '../run/example';
-import { jsonLines } from '../run/support';
-import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
-import { NO_SERVER, scratchDatabase } from './support';
+import { WAREHOUSE } from '../support/cli';
+import { exampleOn, NO_SERVER, scratchDatabase } from './support';
 
 const LOAD = Object.keys(UPSTREAM).filter((id) => id !== 'fail_run');
 const REPORT = 'SELECT MonthStart, OrderCount, Amount, YearToDate FROM rpt.MonthlySales ORDER BY MonthStart';
@@ -20,7 +17,7 @@ describe.skipIf(NO_SERVER)('the example', () => {
   const { uri, query } = scratchDatabase();
 
   test('loads, loads again, follows changes, stops at bad data and reloads', { timeout: 600_000 }, async () => {
-    const { run, runGreen } = exampleOn(uri());
+    const { run, runGreen } = exampleOn(WAREHOUSE, uri());
     async function loadTaskByTask() {
       for (const [index, id] of LOAD.entries()) await runGreen([id], ...(index === 0 ? ['--new-run'] : []));
     }
@@ -75,25 +72,3 @@ describe.skipIf(NO_SERVER)('the example', () => {
     ]);
   });
 });
-
-/** A copy of the example without its environments, so that its connection is the test's. */
-function exampleOn(uri: string) {
-  const folder = folderWith({});
-  fs.cpSync(WAREHOUSE, folder, { recursive: true });
-  const manifest = path.join(folder, 'sqldag.yml');
-  fs.writeFileSync(manifest, fs.readFileSync(manifest, 'utf8').replace(/^environments:.*/ms, ''));
-  const env = { AIRFLOW_CONN_WAREHOUSE: uri, XDG_STATE_HOME: folderWith({}) };
-
-  async function run(ids: string[], ...options: string[]) {
-    const tasks = ids.flatMap((id) => ['--task', id]);
-    const { status, stdout, stderr } = await sqldag(['run', folder, '--json', ...tasks, ...options], { env });
-    return { status, stderr, errors: jsonLines(stdout).filter(({ event }) => event === 'error') };
-  }
-
-  async function runGreen(ids: string[], ...options: string[]) {
-    const { stderr, ...outcome } = await run(ids, ...options);
-    expect(outcome, stderr).toEqual({ status: 0, errors: [] });
-  }
-
-  return { run, runGreen };
-}
