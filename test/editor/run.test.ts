@@ -205,7 +205,7 @@ describe.skipIf(skip)('running a task', () => {
 
   test.each([
     ['a template that Airflow would fail on', 'broken', /nonsense.*broken\.sql:2/],
-    ['a value that breaks out of its literal', 'quoted', /The param 'who' holds '.*with \| sql.*quoted\.sql:4/],
+    ['a value that breaks out of its literal', 'quoted', /The param 'who' holds a quote.*with \| sql.*quoted\.sql:4/],
   ])('%s is not sent', async (_, task, error) => {
     const before = server.logins.length;
     await run(`main/${task}.sql`);
