@@ -119,7 +119,10 @@ describe('numbered edges', () => {
   });
 
   test('one that a path implies is dropped, unless a trigger rule gives it a meaning', () => {
-    const files = { ...sqlFiles('1_a.sql', '2_c.sql', 'b.sql'), 'sqldag.yml': 'flow: [1_a >> b >> 2_c]' };
+    const files = {
+      ...sqlFiles('1_a.sql', '2_c.sql', 'b.sql'),
+      'sqldag.yml': 'flow: [1_a >> b >> 2_c]\nallow: hidden-failure',
+    };
     checkEdges(files, ['1_a > b', 'b > 2_c']);
     for (const file of ['b.sql', '2_c.sql']) {
       checkEdges({ ...files, [file]: header('trigger_rule: all_done') }, ['1_a > b', 'b > 2_c', '1_a > 2_c']);

@@ -192,7 +192,7 @@ describe('headers', () => {
 
   test('one that is misplaced or broken is an error of that file alone', () => {
     const files = { 'a.sql': '-- Loads\n/* sqldag\nretries: 2\n*/', 'b.sql': '/* sqldag\nretries: [\n*/', 'c.sql': '' };
-    expect(problems(files)).toEqual(['a.sql: misplaced-header: /* sqldag', 'b.sql: yaml-syntax: ']);
+    expect(problems(files)).toEqual(['a.sql: misplaced-header: /* sqldag', 'b.sql: yaml-syntax: [']);
     expect([...pipelineOf(files).tasks.values()].map(({ settingErrors }) => settingErrors.length)).toEqual([1, 1, 0]);
   });
 

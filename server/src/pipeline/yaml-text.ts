@@ -40,9 +40,16 @@ export function parseYaml(file: string, text: string, span: Span = { start: 0, e
   };
   // The errors after the first mostly follow from it.
   const syntaxErrors = [...document.errors, ...document.warnings].slice(0, 1).map(({ pos, message }) => {
-    const line = text.slice(text.lastIndexOf('\n', span.start + pos[0]) + 1, span.start + pos[0]);
-    const advice = /^\s*-\s*\[.*\]\s*$/.test(line) ? ' Put quotes around a line that starts with [.' : '';
-    return diagnostic('yaml-syntax', place(...pos), `This is not valid YAML: ${message.replace(/\.$/, '')}.${advice}`);
+    // What is left open shows only at the end, past the last line that has anything.
+    const last = text.slice(span.start, span.end).trimEnd().length;
+    const [start, end] = pos[0] < last ? pos : [Math.max(0, last - 1), last];
+    const line = text.slice(text.lastIndexOf('\n', span.start + start) + 1).split('\n', 1)[0] ?? '';
+    const advice = /^\s*-\s*\[.*\]\s*(>>|<<)/.test(line) ? ' Put quotes around a line that starts with [.' : '';
+    return diagnostic(
+      'yaml-syntax',
+      place(start, end),
+      `This is not valid YAML: ${message.replace(/\.$/, '')}.${advice}`,
+    );
   });
   let data: Data = null;
   try {
