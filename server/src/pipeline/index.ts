@@ -4,6 +4,7 @@ export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf } 
 export { parseContextFile } from './context-file';
 export { closestName, isError, messageOf } from './diagnostic';
 export { sortTasks, upstreamIds, upstreamReasons } from './graph';
+export { kindOf, sendsSql, type TaskKind } from './kind';
 export { type LoadOptions, loadPipeline } from './load';
 export * from './model';
 export { parseParamValue } from './params';

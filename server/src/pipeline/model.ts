@@ -132,6 +132,8 @@ export interface TaskSettings {
   retries?: number;
   retryDelay?: number;
   executionTimeout?: number;
+  /** That many failures in a row become skips. */
+  failureThreshold?: number;
   owner?: string;
   email?: string[];
   emailOnFailure?: boolean;
@@ -149,9 +151,16 @@ export interface Task {
   file?: string;
   /** What to pass to `Pipeline.template`: `file`, or a made-up path for a task written in the manifest. */
   templatePath: string;
-  /** The template that is rendered and sent: `templatePath`, or for a model a made-up one that includes it. */
+  /** The template that is rendered and sent: `templatePath`, or a made-up one for a model or a check that adds SQL. */
   scriptPath: string;
+  /** A task has at most one of these four. */
   model?: Model;
+  check?: Check;
+  branch?: Branch;
+  /** The import path of another Airflow operator, which can't run locally. */
+  operator?: string;
+  /** More keyword arguments for Airflow, as written. A local run has no use for them. */
+  args?: Map<string, Data>;
   settings: TaskSettings;
   /** Where the value of a key is written; if nowhere, the declaration. */
   settingAt(key: keyof TaskKeys): FileSpan;
@@ -171,6 +180,33 @@ export interface Model {
   kind: 'table' | 'view';
   schema: string;
   name: string;
+}
+
+/**
+ * The names are Airflow's, and the Python gets the same object. Numbers are decimal text, so that none is rounded.
+ * A check judges the script's last result set. Where it compares with something that the server works out (a
+ * `column` operand, or the earlier day of `interval`), that is the one row of the script's first result set.
+ */
+export type Check =
+  | { type: 'truthy' | 'no_rows' }
+  | { type: 'value'; pass_value: Operand; tolerance?: string }
+  | { type: 'threshold'; min_threshold?: Operand; max_threshold?: Operand }
+  | {
+      type: 'interval';
+      /** A metric's SQL and its limit, for each column of both result sets. */
+      metrics_thresholds: [metric: string, threshold: string][];
+      ratio_formula: 'max_over_min' | 'relative_diff';
+      ignore_zero: boolean;
+    };
+
+/** The value itself, or its place in the first result set, from 0. */
+export type Operand = string | { column: number };
+
+export interface Branch {
+  /** The param that picks the case. Absent: the first cell of the last result set picks 'true' or 'false'. */
+  param?: string;
+  /** Task ids by case, where a group stands for all of its tasks. A param that is no string is matched as JSON text. */
+  cases: Map<string, string[]>;
 }
 
 export interface TaskReference {
