@@ -1,4 +1,5 @@
-import type { RunContext } from '../pipeline/model';
+import type { Span } from '../jinja';
+import type { RunContext, TriggerRule } from '../pipeline/model';
 
 /** Everything needed to log in. It holds a password, so it is never logged, stored or sent to a webview. */
 export interface Connection {
@@ -18,19 +19,94 @@ export interface Column {
   type: string;
 }
 
-export type TaskState = 'running' | 'up_for_retry' | 'success' | 'failed' | 'skipped' | 'upstream_failed';
+export type FinalState = 'success' | 'failed' | 'skipped' | 'upstream_failed';
+export type TaskState = 'running' | 'up_for_retry' | FinalState;
 
-/** The lines of `sqldag run --json`, in the order that things happened. */
+/** The lines of `sqldag run --json`, in the order that things happened. Those of parallel tasks interleave. */
 export type RunEvent =
-  /** `server` (host, port and database) and `source` come with `running`; `retry_in`, in seconds, with `up_for_retry`. */
-  | { event: 'task'; task: string; state: TaskState; server?: string; source?: string; retry_in?: number }
+  /**
+   * `server` (host, port and database) and `source` come with `running`, if the task connects; `retry_in`, in seconds,
+   * with `up_for_retry`; `reason`, in words, with `skipped` and `upstream_failed`.
+   */
+  | {
+      event: 'task';
+      task: string;
+      state: TaskState;
+      server?: string;
+      source?: string;
+      retry_in?: number;
+      reason?: string;
+    }
+  /** All that a try is about to send, secrets masked. A check may add its own queries. The command doesn't print it. */
+  | { event: 'sql'; task: string; text: string }
   | { event: 'message'; task: string; text: string }
   | { event: 'columns'; task: string; columns: Column[] }
   | { event: 'row'; task: string; values: (string | null)[] }
   | { event: 'count'; task: string; rows: number }
+  /** The task's last result set was cut off, by a lost connection, a cancel or a timeout. An error follows. */
+  | { event: 'incomplete'; task: string }
   /** `line` is in the template. Each of the last three is null when the error has none, as with a refused connection. */
   | { event: 'error'; task: string; text: string; number: number | null; file: string | null; line: number | null }
-  | { event: 'run'; run_id: string; state: 'success' | 'failed' };
+  /** `not_run`: the planned tasks that were held back or that a cancel got to first, if any. They fail the run. */
+  | { event: 'run'; run_id: string; state: 'success' | 'failed'; not_run?: string[] };
+
+export type Selection =
+  | { kind: 'all' }
+  | { kind: 'group'; group: string }
+  | { kind: 'tasks'; tasks: string[]; upstream?: boolean; downstream?: boolean }
+  /** What failed or never ran under the context's run id, and `tasks` too, with all that follows them. */
+  | { kind: 'resume'; tasks?: string[] }
+  /**
+   * A part of a template: one try, with no check, branch or XCom. `file` is from the pipeline's root, and `span` in
+   * offsets of its text. `task` picks among tasks that share the file.
+   */
+  | { kind: 'span'; file: string; span: Span; task?: string };
+
+export interface PlanRequest {
+  /** A pipeline's folder, or a file outside every pipeline. */
+  path: string;
+  /** Text by absolute path, for the files that are open in the editor. */
+  openFiles: Record<string, string>;
+  context: RunContext;
+  selection: Selection;
+  /** Go on as if each task for another operator had succeeded. */
+  passOver?: boolean;
+  /** Where the history of all pipelines is kept. Default: `stateFolder()`, which the command uses. */
+  stateFolder?: string;
+}
+
+export interface Plan {
+  /** Each after its upstream tasks. */
+  tasks: PlannedTask[];
+  /** What the tasks log in to. `databases` are those that tasks name instead of the connection's own. */
+  connections: { connId: string; databases: string[] }[];
+  /** For `resume`: the tasks that keep their earlier state. */
+  kept: Record<string, FinalState>;
+  /** If there is any, nothing runs. */
+  errors: PlanError[];
+}
+
+export interface PlannedTask {
+  id: string;
+  /** Absent if it needs no connection. */
+  connId?: string;
+  database?: string;
+  triggerRule: TriggerRule;
+  /** The import path of another operator, which can't run here. */
+  operator?: string;
+  /** `held`: it is for another operator, or waits for such a task, which `heldBy` names. */
+  action: 'run' | 'pass_over' | 'held';
+  heldBy?: string;
+}
+
+export interface PlanError {
+  text: string;
+  /** From the pipeline's root. */
+  file: string | null;
+  line: number | null;
+}
+
+export const DEFAULT_PARALLEL = 4;
 
 /** Why a login did not work. The editor offers a remedy for `login` and `certificate`. */
 export interface ConnectionFailure {
@@ -53,14 +129,32 @@ export type RunnerRequest =
       /** Rows of one result set past this many are counted, not sent. */
       maxRows: number;
     }
+  /** Answered by `plan`. It connects to nothing. */
+  | ({ type: 'plan' } & PlanRequest)
+  /** Plans again and runs that. Answered by `plan`, `started` unless the plan has errors, and last a `run` event. */
+  | ({
+      type: 'execute';
+      /** By conn_id. A task whose own is missing fails. */
+      connections: Record<string, Connection>;
+      /** The ids of the plan that the user agreed to. If the files now give others, the plan has an error. */
+      agreed?: string[];
+      /** How many tasks may run at once. */
+      parallel?: number;
+      /** Rows of one result set past this many are counted, not sent. */
+      maxRows: number;
+    } & PlanRequest)
   | { type: 'cancel' };
 
 /** From the runner process. */
 export type RunnerReply =
   | { type: 'tested'; failure?: ConnectionFailure }
-  | { type: 'events'; events: RunEvent[] }
-  /** Follows the rows of a result set that had more than `maxRows`. */
+  | { type: 'plan'; plan: Plan }
+  /** The runner keeps the run in the history, under this id. */
+  | { type: 'started'; record: string }
+  /** `at`: when they happened, in milliseconds since 1970. */
+  | { type: 'events'; events: RunEvent[]; at: number }
+  /** Follows the rows of a task's result set that had more than `maxRows`. */
   | { type: 'rowsOmitted'; task: string; rows: number }
-  | { type: 'connectionFailed'; failure: ConnectionFailure }
-  /** The task's XCom as JSON text, for the run context. */
-  | { type: 'xcom'; task: string; value: string };
+  | { type: 'connectionFailed'; task: string; connId: string; failure: ConnectionFailure }
+  /** For the run context, as each task ends: its XCom as JSON text, or none, which drops the earlier one. */
+  | { type: 'xcom'; task: string; value?: string };

@@ -14,7 +14,8 @@ const outbox = createOutbox((reply: RunnerReply, sent) => process.send?.(reply, 
 for (const name of ['disconnect', 'SIGINT', 'SIGTERM']) process.on(name, () => cancelled.abort());
 process.on('message', async (request: RunnerRequest) => {
   if (request.type === 'cancel') return cancelled.abort();
-  await (request.type === 'test' ? test(request) : run(request));
+  if (request.type === 'test') await test(request);
+  if (request.type === 'run') await run(request);
   await outbox.flush();
   process.exit();
 });
@@ -38,7 +39,8 @@ async function run(request: Extract<RunnerRequest, { type: 'run' }>): Promise<vo
   const { state, xcom, failure } = task
     ? await runTask({ pipeline, task, context, connection, signal }, sink)
     : missing();
-  if (failure) outbox.reply({ type: 'connectionFailed', failure });
+  if (failure)
+    outbox.reply({ type: 'connectionFailed', task: request.task, connId: task?.settings.connId ?? '', failure });
   if (xcom !== undefined) outbox.reply({ type: 'xcom', task: request.task, value: xcom });
   sink({ event: 'run', run_id: context.runId, state });
 }

@@ -21,7 +21,7 @@ export function createOutbox(send: (reply: RunnerReply, sent: () => void) => voi
   }
 
   function flush(): Promise<void> {
-    if (events.length > 0) post({ type: 'events', events });
+    if (events.length > 0) post({ type: 'events', events, at: Date.now() });
     events = [];
     return lastSent;
   }

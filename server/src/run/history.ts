@@ -1,0 +1,138 @@
+// Recent runs, one file each, outside the user's repository. The runner and the command write them; anyone may read.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { z } from 'zod';
+
+export const HISTORY_VERSION = 1;
+export const RUNS_KEPT = 30;
+
+const texts = z.record(z.string(), z.string());
+
+/** What a later `resume` needs to know of a task. */
+const standing = z.object({
+  /** Absent: it was planned, and never started. */
+  state: z.enum(['running', 'up_for_retry', 'success', 'failed', 'skipped', 'upstream_failed']).optional(),
+  /** The tasks that it skipped, as a branch. */
+  skips: z.array(z.string()).optional(),
+  /** It shows as skipped, and counts as a success. */
+  passedOver: z.boolean().optional(),
+});
+
+/** Times are in milliseconds since 1970. Rows are never kept. */
+const entry = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('message'), at: z.number(), text: z.string() }),
+  z.object({ kind: z.literal('count'), at: z.number(), rows: z.number() }),
+  z.object({
+    kind: z.literal('error'),
+    at: z.number(),
+    text: z.string(),
+    number: z.number().nullable(),
+    file: z.string().nullable(),
+    line: z.number().nullable(),
+  }),
+  z.object({ kind: z.literal('omitted'), entries: z.number() }),
+]);
+
+const taskRecord = standing.extend({
+  id: z.string(),
+  reason: z.string().optional(),
+  server: z.string().optional(),
+  source: z.string().optional(),
+  startedAt: z.number().optional(),
+  endedAt: z.number().optional(),
+  tries: z.number(),
+  entries: z.array(entry),
+});
+
+const runRecord = z.object({
+  version: z.literal(HISTORY_VERSION),
+  /** Ids sort by age. */
+  id: z.string(),
+  dagId: z.string(),
+  selection: z.enum(['all', 'group', 'tasks', 'resume', 'span']),
+  /** As the run left it, without the values that hold a secret. `environment` is set if the manifest has any. */
+  context: z.object({
+    environment: z.string().optional(),
+    runId: z.string(),
+    logicalDate: z.string(),
+    params: texts,
+    variables: texts,
+    xcoms: z.record(z.string(), texts),
+  }),
+  /** `running` in a run that is under way, or whose process was killed. */
+  state: z.enum(['running', 'success', 'failed']),
+  cancelled: z.boolean(),
+  startedAt: z.number(),
+  endedAt: z.number().optional(),
+  tasks: z.array(taskRecord),
+  /** How earlier records of the same run id left their tasks, since those records are dropped in time. */
+  earlier: z.array(standing.extend({ id: z.string() })),
+});
+
+export type Standing = z.infer<typeof standing>;
+export type HistoryEntry = z.infer<typeof entry>;
+export type TaskRecord = z.infer<typeof taskRecord>;
+export type RunRecord = z.infer<typeof runRecord>;
+
+export function stateFolder(): string {
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  const home = os.homedir();
+  if (XDG_STATE_HOME) return path.join(XDG_STATE_HOME, 'sqldag');
+  if (process.platform === 'win32') return path.join(LOCALAPPDATA ?? path.join(home, 'AppData', 'Local'), 'sqldag');
+  return path.join(home, process.platform === 'darwin' ? 'Library/Application Support' : '.local/state', 'sqldag');
+}
+
+/** Where the runs of a pipeline's folder, or of a lone file, are kept. */
+export function historyFolder(pipelinePath: string, state = stateFolder()): string {
+  // VS Code and a terminal spell a drive's letter differently.
+  const spelt = path.resolve(pipelinePath).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+  return path.join(state, 'history', createHash('sha256').update(spelt).digest('hex').slice(0, 16));
+}
+
+/** Newest first. A file that is damaged, or of another version, is passed by. */
+export function readRuns(folder: string): RunRecord[] {
+  return recordIds(folder).flatMap((id) => readRun(folder, id) ?? []);
+}
+
+export function readRun(folder: string, id: string): RunRecord | undefined {
+  return readJson(path.join(folder, `${id}.run.json`), runRecord);
+}
+
+/** Throws if the folder can't be written. */
+export function writeRun(folder: string, record: RunRecord): void {
+  writeJson(path.join(folder, `${record.id}.run.json`), record);
+  for (const id of recordIds(folder).slice(RUNS_KEPT)) fs.rmSync(path.join(folder, `${id}.run.json`), { force: true });
+}
+
+/** How each task that was ever planned under a run id stands now. `runs` are newest first. */
+export function standingsOf(runs: RunRecord[], runId: string, environment: string | undefined): Map<string, Standing> {
+  const own = runs.filter(({ context }) => context.runId === runId && context.environment === environment).reverse();
+  const tasks = [...(own[0]?.earlier ?? []), ...own.flatMap((run) => (run.selection === 'span' ? [] : run.tasks))];
+  return new Map(tasks.map(({ id, state, skips, passedOver }) => [id, { state, skips, passedOver }]));
+}
+
+export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(fs.readFileSync(file, 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A reader sees the old file or the new one, never a part. Only the user may read it. */
+export function writeJson(file: string, value: unknown): void {
+  const draft = `${file}.${process.pid}`;
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  fs.writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });
+  fs.renameSync(draft, file);
+}
+
+function recordIds(folder: string): string[] {
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  return names
+    .flatMap((name) => /^(.+)\.run\.json$/.exec(name)?.[1] ?? [])
+    .sort()
+    .reverse();
+}
