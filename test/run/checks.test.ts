@@ -1,0 +1,22 @@
+// The Airflow operators are held to the same cases.
+import { expect, test } from 'vitest';
+import { branchCase, judge } from '../../server/src/run/checks';
+import { collect, noResults } from '../../server/src/run/results';
+import cases from '../cases/checks.json';
+
+function resultsOf(sets) {
+  const results = noResults();
+  for (const { columns, rows } of sets) {
+    collect(results, { event: 'columns', columns });
+    for (const values of rows) collect(results, { event: 'row', values });
+  }
+  return results;
+}
+
+test.each(cases.checks)('$check.type: $name', ({ check, results, failure }) => {
+  expect(judge(check, resultsOf(results)) ?? null).toBe(failure);
+});
+
+test.each(cases.branches)('branch: $name', ({ results, case: picked, failure }) => {
+  expect(branchCase(resultsOf(results))).toEqual(failure ? { error: failure } : { case: picked });
+});
