@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { parseAddress } from '../../client/src/connections/address';
 import { lookUp } from '../../client/src/connections/lookup';
 import { createConnectionStore } from '../../client/src/connections/store';
 import { withoutLinks } from '../../client/src/connections/words';
+import { parseAddress } from '../../server/src/run/address';
 
 describe('a server as people type it', () => {
   test.each([
@@ -13,13 +13,18 @@ describe('a server as people type it', () => {
     ['[::1]:1500', { host: '::1', port: 1500 }],
     ['::1', { host: '::1' }],
     ['fe80::1,1500', { host: 'fe80::1', port: 1500 }],
+    ['db\\SQLEXPRESS', { host: 'db', instance: 'SQLEXPRESS' }],
+    ['.\\DW,1500', { host: 'localhost', instance: 'DW', port: 1500 }],
+    ['admin:1500', { host: 'admin', port: 1500 }],
     ['.', { host: 'localhost' }],
     ['(local),1500', { host: 'localhost', port: 1500 }],
   ])('%j', (text, address) => expect(parseAddress(text)).toEqual(address));
 
   test.each([
     ['', 'Enter a server'],
-    ['db\\SQLEXPRESS', 'Named instances'],
+    ['db\\', 'host\\instance'],
+    ['(localdb)\\MSSQLLocalDB', 'LocalDB'],
+    ['np:\\\\db\\pipe\\sql\\query', "'np:'"],
     ['db:0', '1 to 65535'],
     ['db,70000', '1 to 65535'],
     ['db:port', 'host:port'],

@@ -15,6 +15,18 @@ test.each([
   [`mssql://etl:pw@db?__extra__=${encodeURIComponent('{"encrypt": false}')}`, { encrypt: false }],
   ['{"host": "tcp:db,1500", "login": "etl", "password": "pw", "schema": "DW"}', { port: 1500, database: 'DW' }],
   ['{"host": "db", "login": "etl", "password": "pw", "extra": "{\\"encrypt\\": \\"0\\"}"}', { encrypt: false }],
+  ['mssql://CORP%5Cetl:pw@db', { authentication: 'ntlm', user: 'CORP\\etl' }],
+  ['mssql://etl:pw@db%5CDW', { instance: 'DW', port: undefined }],
+  ['mssql://etl:pw@db%5CDW:1500', { port: 1500 }],
+  [
+    String.raw`{"host": ".\\DW", "login": "CORP\\etl", "password": "pw"}`,
+    { host: 'localhost', instance: 'DW', port: undefined, authentication: 'ntlm', user: 'CORP\\etl' },
+  ],
+  ['mssql://db?authentication=entra-default', { authentication: 'entra-default', user: '', password: '' }],
+  [
+    '{"host": "db", "login": "app", "password": "pw", "extra": {"authentication": "entra-service-principal", "tenantId": "corp"}}',
+    { authentication: 'entra-service-principal', user: 'app', tenantId: 'corp' },
+  ],
 ])('reads %s', (text, fields) => {
   expect(fromVariable(text)).toEqual({
     connection: { ...defaults, password: 'pw', source: 'AIRFLOW_CONN_DW', ...fields },
@@ -30,12 +42,21 @@ test.each([
   [`postgres://etl:${SECRET}@db`, "is not of the type 'mssql'"],
   [`mssql://etl:${SECRET}@db?driver=odbc`, "the extra 'driver'"],
   [`mssql://etl:${SECRET}@db?encrypt=maybe`, "true or false for 'encrypt'"],
-  [`mssql://CORP%5Cetl:${SECRET}@db`, 'NTLM is not supported'],
+  [`mssql://CORP%5Cetl:${SECRET}@db?authentication=sql`, 'has a Windows user'],
+  [`mssql://etl:${SECRET}@db?authentication=ntlm`, 'DOMAIN\\user'],
+  [`mssql://CORP%5C:${SECRET}@db`, 'DOMAIN\\user'],
+  [`mssql://etl:${SECRET}@db?authentication=kerberos`, 'one of sql, ntlm, entra-default, entra-service-principal'],
+  [`mssql://app:${SECRET}@db?tenantId=corp`, 'has a tenantId, but its authentication is sql'],
+  [`mssql://app:${SECRET}@db?authentication=entra-service-principal`, 'has no tenantId'],
+  [`mssql://app:${SECRET}@db?authentication=entra-service-principal&tenantId=a/b`, 'a GUID or a domain name'],
+  ['mssql://app@db?authentication=entra-service-principal&tenantId=corp', 'has no client secret'],
+  [`mssql://app:${SECRET}@db?authentication=entra-default`, 'entra-default uses none'],
+  ['mssql://db?authentication=entra-default&encrypt=false', 'only ever sent encrypted'],
   ['mssql://etl@db', 'has no password'],
   ['mssql://db', 'has no user'],
   [`{"password": ${SECRET}}`, 'is not valid JSON'],
   [`{"host": "db", "user": "etl", "password": "${SECRET}"}`, "has the key 'user'"],
-  [`{"host": "db\\\\DW", "login": "etl", "password": "${SECRET}"}`, 'names an instance'],
+  [`{"host": "(localdb)\\\\DW", "login": "etl", "password": "${SECRET}"}`, 'LocalDB is not supported'],
   [`{"host": "db", "port": "many", "login": "etl", "password": "${SECRET}"}`, 'a port from 1 to 65535'],
   [`{"host": "db,1", "port": 2, "login": "etl", "password": "${SECRET}"}`, 'two different ports'],
 ])('refuses %s without repeating the password', (text, words) => {
@@ -65,4 +86,25 @@ test.each(['other', 'constructor'])('the missing connection %s names both places
 
 test('an IPv6 address is bracketed', () => {
   expect(describeServer({ host: '::1', port: 1433, database: 'DW' })).toBe('[::1]:1433/DW');
+});
+
+test('an instance is named in place of a port', () => {
+  expect(describeServer({ host: 'db', instance: 'PROD', database: 'DW' })).toBe('db\\PROD/DW');
+});
+
+test.each([
+  [{ host: 'dw.database.windows.net' }, undefined, true],
+  [{ host: 'dw.database.windows.net', trustServerCertificate: true }, undefined, false],
+  [{ host: 'dw.database.windows.net.example' }, undefined, false],
+  [{ host: 'db.example' }, 'other.example, my.db.example', false],
+  [{ host: 'db.example' }, 'other.example, DB.example', true],
+])("the command sends the user's own token to the manifest's %j, given the hosts %j: %j", (keys, hosts, isAllowed) => {
+  const found = findConnection('dw', environment({ ...keys, authentication: 'entra-default' }), {
+    SQLDAG_ENTRA_HOSTS: hosts,
+  });
+  expect(found).toEqual(
+    isAllowed
+      ? { connection: expect.objectContaining(keys) }
+      : { error: expect.stringContaining(`set SQLDAG_ENTRA_HOSTS=${keys.host}`) },
+  );
 });

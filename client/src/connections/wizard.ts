@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { parseAddress } from '../../../server/src/run/address';
 import { describeServer, fromDeclared } from '../../../server/src/run/connections';
 import type { Connection, ConnectionFailure } from '../../../server/src/run/events';
-import { parseAddress } from './address';
 import { type Field, fillIn } from './form';
 import { ENTERED_SOURCE, type Found, withCertificateConsent } from './lookup';
 import type { ConnectionStore, Slot } from './store';

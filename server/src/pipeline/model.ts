@@ -112,16 +112,24 @@ export interface Environment {
   variables: Record<string, string>;
 }
 
+export const AUTHENTICATIONS = ['sql', 'ntlm', 'entra-default', 'entra-service-principal'] as const;
+
 /** A connection as the manifest has it. */
 export interface DeclaredConnection {
   host: string;
   port?: number;
   database?: string;
+  authentication?: (typeof AUTHENTICATIONS)[number];
+  tenantId?: string;
   user?: string;
   /** The NAME of `password: "${NAME}"`. */
   passwordVariable?: string;
   encrypt?: boolean;
   trustServerCertificate?: boolean;
+  /** In seconds. */
+  connectTimeout?: number;
+  applicationName?: string;
+  readOnlyIntent?: boolean;
 }
 
 /** Durations are in seconds. An absent setting is left to Airflow's default. */

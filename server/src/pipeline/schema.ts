@@ -3,7 +3,7 @@ import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../tsql/quoting';
 import { SILENCEABLE_CODES } from './codes';
-import { TRIGGER_RULES } from './model';
+import { AUTHENTICATIONS, TRIGGER_RULES } from './model';
 import { isCron, isTimezone, localDateTime } from './schedule';
 
 /** Keys that are set aside for features that don't exist yet. They are refused, since ignoring one would mislead. */
@@ -82,16 +82,25 @@ const entrySchema = z
 
 const connectionSchema = z
   .strictObject({
-    host: text.describe("The server's name or address."),
+    host: text.describe("The server's name or address, or host\\instance."),
     port: z.int().min(1, 'must be from 1 to 65535').max(65_535, 'must be from 1 to 65535').describe('Default: 1433.'),
     database: text.describe("Default: the login's default database."),
-    user: text.describe('The SQL Server login.'),
+    authentication: z.enum(AUTHENTICATIONS).describe('How to sign in. Default: ntlm for a DOMAIN\\user, else sql.'),
+    tenantId: text.describe("The Microsoft Entra tenant's id or domain. A service principal needs it."),
+    user: text.describe("A SQL login, DOMAIN\\user, or a service principal's or managed identity's client id."),
     password: z
       .string()
       .regex(/^\$\{[A-Za-z_]\w*\}$/, 'must name an environment variable, as "${DW_PASSWORD}" does, never the password')
-      .describe('An environment variable, as "${DW_PASSWORD}". Without one, the editor asks and keeps the password.'),
+      .describe('The variable with the password or client secret, as "${DW_PASSWORD}". Without one, the editor asks.'),
     encrypt: z.boolean().describe('Whether the connection uses TLS. Default: true.'),
     trustServerCertificate: z.boolean().describe('Accept a self-signed certificate. Default: false.'),
+    connectTimeout: z
+      .int()
+      .min(1, 'must be from 1 to 3600')
+      .max(3600, 'must be from 1 to 3600')
+      .describe('Seconds that a login may take. Default: 15, or 60 with Microsoft Entra.'),
+    applicationName: text.describe("The session's APP_NAME(). Default: SQL DAG."),
+    readOnlyIntent: z.boolean().describe('Ask an availability group for a readable replica. Default: false.'),
   })
   .partial()
   .required({ host: true });

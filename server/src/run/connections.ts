@@ -1,19 +1,24 @@
 // Where a connection's details come from. Nothing here loads the driver, and no error repeats a password.
-import { type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
-import type { Connection } from './events';
+import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
+import { type Address, parseAddress } from './address';
+import { type Connection, secretName, usesEntra } from './connection';
 
 export type ConnectionResult = { connection: Connection } | { error: string };
 
 type Variables = Record<string, string | undefined>;
 
 const DEFAULT_PORT = 1433;
+/** Microsoft ends every connection to these, so whoever owns the server never sees a token. */
+const AZURE_SQL =
+  /\.(database\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)|sql\.azuresynapse\.net|(database|datawarehouse)\.fabric\.microsoft\.com)$/i;
 
 /** The command's connection for a `conn_id`: the environment's, else Airflow's variable. */
 export function findConnection(connId: string, environment: Environment | undefined, env: Variables): ConnectionResult {
   const declared = environment && Object.hasOwn(environment.connections, connId) && environment.connections[connId];
   if (declared) {
     const password = (declared.passwordVariable && env[declared.passwordVariable]) || undefined;
-    return fromDeclared(declared, password, `environment ${environment.name} in ${MANIFEST}`);
+    const result = fromDeclared(declared, password, `environment ${environment.name} in ${MANIFEST}`);
+    return 'error' in result ? result : guardDefaultCredential(result.connection, env);
   }
   const place = environment ? `the environment ${environment.name}` : 'an environment';
   const example = `${airflowVariableName(connId)}=mssql://user:password@host:1433/database`;
@@ -28,24 +33,30 @@ export function fromDeclared(
   source: string,
 ): ConnectionResult {
   const refuse = (why: string) => ({ error: `The connection from ${source} ${why}` });
-  const { database, user, passwordVariable, encrypt = true, trustServerCertificate = false } = declared;
-  // SQL Server's own tools write an address as tcp:host,port.
-  const [, host = '', portOfHost] = /^(?:tcp:)?(.*?)(?:,\s*(\d+))?$/is.exec(declared.host.trim()) ?? [];
-  const port = portOfHost === undefined ? (declared.port ?? DEFAULT_PORT) : Number(portOfHost);
-  if (!host) return refuse('has no host.');
-  if (host.includes('\\')) {
-    return refuse("names an instance, which is not supported yet. Give the host alone, and the instance's port.");
-  }
-  if (/^[^:]+:\d+$/.test(host)) return refuse('has a port in its host. Give the port by itself.');
-  if (!Number.isInteger(port) || port < 1 || port > 65535) return refuse('needs a port from 1 to 65535.');
-  if (declared.port !== undefined && declared.port !== port) return refuse('gives two different ports.');
-  if (!user) return refuse('has no user. It needs a SQL login: Windows single sign-on is not supported.');
-  if (user.includes('\\')) return refuse('has a Windows user. It needs a SQL login: NTLM is not supported yet.');
-  if (password === undefined) {
-    return refuse(passwordVariable ? `needs the environment variable ${passwordVariable}.` : 'has no password.');
+  const { host, port, database, authentication: named, user = '', passwordVariable, ...options } = declared;
+  const { encrypt = true, trustServerCertificate = false } = options;
+  const address = addressOf(host, port);
+  if (typeof address === 'string') return refuse(address);
+  const authentication = named ?? (user.includes('\\') ? 'ntlm' : 'sql');
+  const fault = signInFault({ ...declared, authentication }, Boolean(password || passwordVariable));
+  if (fault) return refuse(fault);
+  if (password === undefined && authentication !== 'entra-default') {
+    return refuse(
+      passwordVariable ? `needs the environment variable ${passwordVariable}.` : `has no ${secretName(declared)}.`,
+    );
   }
   return {
-    connection: { host, port, ...(database && { database }), user, password, encrypt, trustServerCertificate, source },
+    connection: {
+      ...options,
+      ...address,
+      ...(database && { database }),
+      ...(authentication !== 'sql' && { authentication }),
+      user,
+      password: password ?? '',
+      encrypt,
+      trustServerCertificate,
+      source,
+    },
   };
 }
 
@@ -67,9 +78,60 @@ export function fromAirflowVariable(connId: string, env: Variables): ConnectionR
   }
 }
 
-/** Host, port and database, as a run names them. */
-export function describeServer({ host, port, database }: Pick<Connection, 'host' | 'port' | 'database'>): string {
-  return `${host.includes(':') ? `[${host}]` : host}:${port}${database ? `/${database}` : ''}`;
+/** Host, port or instance, and database, as a run names them. */
+export function describeServer({ host, port, instance, database }: Address & { database?: string }): string {
+  const name = host.includes(':') ? `[${host}]` : host;
+  return `${name}${instance ? `\\${instance}` : `:${port}`}${database ? `/${database}` : ''}`;
+}
+
+/** Who signs in, to follow "as". */
+export function describeIdentity({ authentication, user }: Pick<Connection, 'authentication' | 'user'>): string {
+  if (authentication === 'entra-default') return 'your default Microsoft Entra credential';
+  return authentication === 'entra-service-principal' ? `the service principal ${user}` : user;
+}
+
+/** As in Microsoft's clients, a port beats an instance. Gives words when the address is unusable. */
+function addressOf(written: string, portKey: number | undefined): Address | string {
+  if (!written.trim()) return 'has no host.';
+  if (/^(tcp:)?[^:]+:\d+$/i.test(written.trim())) return 'has a port in its host. Give the port by itself.';
+  const address = parseAddress(written);
+  if ('error' in address) return `has a host that can't be used. ${address.error}`;
+  const { host, instance, port = portKey } = address;
+  if (port === undefined) return instance ? { host, instance } : { host, port: DEFAULT_PORT };
+  if (!Number.isInteger(port) || port < 1 || port > 65535) return 'needs a port from 1 to 65535.';
+  return portKey === undefined || portKey === port ? { host, port } : 'gives two different ports.';
+}
+
+function signInFault(declared: DeclaredConnection, hasSecret: boolean): string | undefined {
+  const { authentication, user = '', tenantId, encrypt } = declared;
+  if (usesEntra(declared)) {
+    if (encrypt === false) return 'has encrypt set to false. A Microsoft Entra token is only ever sent encrypted.';
+    if (tenantId && !/^[a-z\d.-]+$/i.test(tenantId)) return 'needs a GUID or a domain name for its tenantId.';
+    if (authentication === 'entra-default')
+      return hasSecret ? 'has a password, but entra-default uses none.' : undefined;
+    if (!user) return "has no user. Give the service principal's client id as the user.";
+    return tenantId ? undefined : 'has no tenantId, which a service principal needs.';
+  }
+  if (tenantId) return `has a tenantId, but its authentication is ${authentication}.`;
+  if (!user) return 'has no user. Windows single sign-on is not supported: give a SQL login or DOMAIN\\user.';
+  if (authentication === 'ntlm') return /^[^\\]+\\[^\\]+$/.test(user) ? undefined : 'needs its user as DOMAIN\\user.';
+  return user.includes('\\') ? 'has a Windows user, but its authentication is sql. Use ntlm.' : undefined;
+}
+
+/** The default credential needs no secret, so a changed manifest alone could send the user's token anywhere. */
+function guardDefaultCredential(connection: Connection, env: Variables): ConnectionResult {
+  const { authentication, host, trustServerCertificate, source } = connection;
+  if (authentication !== 'entra-default' || (AZURE_SQL.test(host) && !trustServerCertificate)) return { connection };
+  if (
+    env.SQLDAG_ENTRA_HOSTS?.toLowerCase()
+      .split(/[\s,]+/)
+      .includes(host.toLowerCase())
+  )
+    return { connection };
+  const doubt = AZURE_SQL.test(host) ? 'without checking its certificate' : 'which is not an Azure SQL address';
+  return {
+    error: `The connection from ${source} would send your Microsoft Entra token to ${host}, ${doubt}. To allow that, set SQLDAG_ENTRA_HOSTS=${host}`,
+  };
 }
 
 class Unusable extends Error {}
@@ -78,6 +140,7 @@ class Unusable extends Error {}
 type Fields = Record<string, unknown>;
 
 const JSON_KEYS = ['conn_type', 'description', 'host', 'port', 'schema', 'login', 'password', 'extra'];
+const EXTRAS = ['encrypt', 'trustServerCertificate', 'authentication', 'tenantId'] as const;
 
 function fieldsOfJson(text: string): Fields {
   const fields = mapping(text, 'is not valid JSON.');
@@ -125,12 +188,17 @@ function declaredBy(fields: Fields): DeclaredConnection {
     user: textField(fields, 'login'),
   };
   for (const [name, value] of Object.entries(mapping(fields.extra || {}, 'has an extra that is not a JSON object.'))) {
-    const key = (['encrypt', 'trustServerCertificate'] as const).find((it) => it.toLowerCase() === name.toLowerCase());
-    if (!key) {
-      throw new Unusable(`has the extra '${name}', which is not supported. Use encrypt and trustServerCertificate.`);
+    const key = EXTRAS.find((it) => it.toLowerCase() === name.toLowerCase());
+    if (!key) throw new Unusable(`has the extra '${name}', which is not supported. Use ${EXTRAS.join(', ')}.`);
+    if (key === 'tenantId') {
+      declared.tenantId = textField({ tenantId: value }, key);
+    } else if (key === 'authentication') {
+      declared.authentication = AUTHENTICATIONS.find((it) => it === String(value).toLowerCase());
+      if (!declared.authentication) throw new Unusable(`needs one of ${AUTHENTICATIONS.join(', ')} for '${name}'.`);
+    } else {
+      if (!/^(true|yes|1|false|no|0)$/i.test(String(value))) throw new Unusable(`needs true or false for '${name}'.`);
+      declared[key] = /^(true|yes|1)$/i.test(String(value));
     }
-    if (!/^(true|yes|1|false|no|0)$/i.test(String(value))) throw new Unusable(`needs true or false for '${name}'.`);
-    declared[key] = /^(true|yes|1)$/i.test(String(value));
   }
   return declared;
 }

@@ -1,18 +1,8 @@
 import type { Span } from '../jinja';
 import type { RunContext, TriggerRule } from '../pipeline/model';
+import type { Connection } from './connection';
 
-/** Everything needed to log in. It holds a password, so it is never logged, stored or sent to a webview. */
-export interface Connection {
-  host: string;
-  port: number;
-  database?: string;
-  user: string;
-  password: string;
-  encrypt: boolean;
-  trustServerCertificate: boolean;
-  /** Where it came from, in words, such as "environment dev in sqldag.yml". */
-  source: string;
-}
+export type { Connection };
 
 export interface Column {
   name: string;

@@ -1,0 +1,91 @@
+// Words for a login that did not work. What a server, the driver or Microsoft Entra said is masked first.
+import { type Connection, usesEntra } from '../connection';
+import { describeIdentity, describeServer } from '../connections';
+import type { ConnectionFailure } from '../events';
+import { loginMasker } from '../mask';
+import { loginSeconds } from './config';
+
+export interface Refusal {
+  number: number;
+  message: string;
+}
+
+export interface DriverError extends Error {
+  code?: string;
+  originalError?: Error;
+}
+
+/** SQL Server's number for a database that can't be opened, and Babelfish's. */
+const NO_DATABASE = [4060, 911];
+/** "Login failed", and "the login is from an untrusted domain", which is also the answer to a wrong Windows password. */
+const BAD_LOGIN = [18456, 18452];
+const NO_HOST = ['ENOTFOUND', 'EAI_AGAIN'];
+
+export function explainLogin(error: DriverError, refusals: Refusal[], connection: Connection): ConnectionFailure {
+  const { host, database, user } = connection;
+  const server = describeServer({ ...connection, database: undefined });
+  const { failure, quote } = wording(connection);
+  const who = usesEntra(connection) ? describeIdentity(connection) : `'${user}'`;
+  if (refusals.some(({ number }) => NO_DATABASE.includes(number))) {
+    return failure('other', `The database '${database}' does not exist on ${server}, or ${who} may not open it.`);
+  }
+  if (refusals[0]) {
+    const said = `${server} refused the login: ${quote(refusals[0].message)}`;
+    if (!BAD_LOGIN.includes(refusals[0].number)) return failure('other', said);
+    const advice = usesEntra(connection)
+      ? `Check that ${who} is a user of the database.`
+      : 'Check the user and password.';
+    return failure('login', `${said} ${advice}`);
+  }
+  if (error.code === 'EFEDAUTH') {
+    // The driver's own complaint comes first, and the credential's reason last.
+    const reason: Error = error.originalError instanceof AggregateError ? error.originalError.errors.at(-1) : error;
+    // Only a refusal is final; Entra may just have been out of reach.
+    const cause = /AADSTS\d/.test(reason.message) ? 'login' : 'other';
+    return failure(cause, `There is no token for ${who}: ${quote(reason.message)}`);
+  }
+  if (error.code === 'ETIMEOUT') {
+    const waited = `${server} did not answer in ${loginSeconds(connection)} seconds.`;
+    return failure('unreachable', `${waited} Check the host, port and firewall.`);
+  }
+  const { code = '', message } = rootCause(error.originalError ?? error);
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    const remedy = 'If you know this server, set trustServerCertificate to true.';
+    return failure('certificate', `The certificate of ${server} is not trusted: ${quote(message)} ${remedy}`);
+  }
+  if (code === 'ECONNREFUSED') {
+    return failure('unreachable', `Nothing is listening at ${server}. Check that the server is running, and its port.`);
+  }
+  if (NO_HOST.includes(code)) return failure('unreachable', `The host '${host}' was not found.`);
+  return failure(error.code === 'ESOCKET' ? 'unreachable' : 'other', `Can't connect to ${server}: ${quote(message)}`);
+}
+
+/** For an instance whose port could not be found. */
+export function explainLookup({ code = '', message }: DriverError, connection: Connection): ConnectionFailure {
+  const { host, instance } = connection;
+  const { failure } = wording(connection);
+  if (NO_HOST.includes(code)) return failure('unreachable', `The host '${host}' was not found.`);
+  const text = message.startsWith('Port for')
+    ? `${host} has no instance '${instance}' that listens on TCP. Check its name, and that TCP/IP is enabled for it.`
+    : `SQL Server Browser on ${host} (UDP 1434) did not say where '${instance}' is. Start that service, or give the instance's port.`;
+  return failure('unreachable', text);
+}
+
+function wording(connection: Connection) {
+  const mask = loginMasker(connection);
+  return {
+    quote: (text: string) => mask(text).replace(/\.?\s*$/, '.'),
+    failure: (cause: ConnectionFailure['cause'], text: string): ConnectionFailure => ({
+      cause,
+      text: `${text} The connection is from ${connection.source}.`,
+    }),
+  };
+}
+
+/** A host with several addresses fails with one error for each; the refusal of any says the most. */
+function rootCause(error: DriverError): DriverError {
+  if (error instanceof AggregateError && error.errors.length > 0) {
+    return rootCause(error.errors.find(({ code }) => code === 'ECONNREFUSED') ?? error.errors[0]);
+  }
+  return error.cause instanceof Error ? rootCause(error.cause) : error;
+}
