@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline, newRunContext, renderTask } from '../../server/src/pipeline';
 import { jsonSchemaOf } from '../../server/src/pipeline/json-schema';
-import { RESERVED_KEYS } from '../../server/src/pipeline/schema';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const withManifest = (manifest: string): Files => ({ 'sqldag.yml': manifest, 'a.sql': 'SELECT 1' });
@@ -80,10 +79,6 @@ tasks:
       expect.stringContaining(underlined),
     ]);
     expect(found.message).toContain(words);
-  });
-
-  test.each([...RESERVED_KEYS])('refuses %s rather than ignoring it', (key) => {
-    expect(problems({ 'a.sql': `/* sqldag\n${key}: x\n*/` })).toEqual([`a.sql: unsupported-key: ${key}`]);
   });
 
   test('an alias bomb is refused', () => {

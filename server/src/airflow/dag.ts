@@ -1,20 +1,9 @@
 // Writes `<dag_id>.py`.
 import type { LinkEnd, Pipeline, Task } from '../pipeline';
+import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
 import { dagArguments, taskArguments } from './arguments';
 import { type Block, type GroupBlock, needsLoop, outline } from './outline';
-import {
-  type Code,
-  call,
-  flat,
-  INDENT,
-  KEYWORDS,
-  LINE_WIDTH,
-  list,
-  longString,
-  prefixed,
-  print,
-  string,
-} from './python';
+import { type Code, call, flat, INDENT, LINE_WIDTH, list, longString, prefixed, print, string } from './python';
 
 export const OPERATOR_MODULE = 'sqldag_airflow_v1';
 
@@ -131,7 +120,7 @@ function variableNames(pipeline: Pipeline, top: Block): Map<string, string> {
   const uses = new Map<string, number>();
   for (const name of ids.map(shortName)) uses.set(name, (uses.get(name) ?? 0) + 1);
 
-  const taken = new Set([...KEYWORDS, ...RESERVED]);
+  const taken = new Set([...PYTHON_KEYWORDS, ...RESERVED]);
   const variables = new Map<string, string>();
   for (const id of ids) {
     const wanted = uses.get(shortName(id)) === 1 ? shortName(id) : identifier(id);

@@ -1,5 +1,6 @@
 // Python source text. Everything that a user wrote reaches the generated file through `string` or `longString`.
 import type { Data } from '../jinja';
+import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
 
 /** Finished text, or a bracketed list that goes on one line if it fits, and otherwise has a line for each item. */
 export type Code = string | { open: string; items: Code[]; close: string };
@@ -10,11 +11,6 @@ export type Entries = [name: string, value: Code | undefined][];
 export const INDENT = '    ';
 /** That of ruff and black, so that a formatter leaves the file alone. */
 export const LINE_WIDTH = 88;
-
-export const KEYWORDS = new Set(
-  `False None True and as assert async await break class continue def del elif else except finally for from global if
-   import in is lambda nonlocal not or pass raise return try while with yield __debug__`.split(/\s+/),
-);
 
 /** Controls, invisible and unassigned characters, and the halves of broken surrogate pairs. */
 const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
@@ -36,7 +32,7 @@ export function prefixed(prefix: string, code: Code): Code {
 }
 
 export function call(callee: string, positional: Code[], keywords: Entries = []): Code {
-  const isName = ([name]: Entries[number]) => /^[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
+  const isName = ([name]: Entries[number]) => /^[A-Za-z_]\w*$/.test(name) && !PYTHON_KEYWORDS.has(name);
   const named = keywords.filter(isName).flatMap(([name, value]) => (value ? [prefixed(`${name}=`, value)] : []));
   const others = optionalDict(keywords.filter((entry) => !isName(entry)));
   return {

@@ -1,4 +1,13 @@
-import { type Group, type LinkEnd, type Pipeline, sortTasks, type Task, upstreamReasons } from '../pipeline';
+import {
+  type Group,
+  kindOf,
+  type LinkEnd,
+  type Pipeline,
+  sendsSql,
+  sortTasks,
+  type Task,
+  upstreamReasons,
+} from '../pipeline';
 import { linksAt } from '../pipeline/graph';
 import { counted } from './output';
 
@@ -28,13 +37,14 @@ function text({ dagId, tasks, links }: Pipeline): string[] {
 function json(pipeline: Pipeline): string[] {
   const upstream = upstreamReasons(pipeline);
   const sourcesOf = (id: string): string[] => [...(upstream.get(id)?.keys() ?? [])].sort();
-  const tasks = [...pipeline.tasks.values()].map(({ id, file, group, settings }) => ({
-    id,
-    file: file ?? null,
-    group: group ?? null,
-    conn_id: settings.connId,
-    trigger_rule: settings.triggerRule,
-    upstream: sourcesOf(id),
+  const tasks = [...pipeline.tasks.values()].map((task) => ({
+    id: task.id,
+    kind: kindOf(task),
+    file: task.file ?? null,
+    group: task.group ?? null,
+    conn_id: sendsSql(task) ? task.settings.connId : null,
+    trigger_rule: task.settings.triggerRule,
+    upstream: sourcesOf(task.id),
   }));
   const edges = tasks.flatMap(({ id: to, upstream: sources }) =>
     sources.map((from) => {

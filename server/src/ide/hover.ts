@@ -11,7 +11,16 @@ import {
   type Span,
   TESTS,
 } from '../jinja';
-import { environmentOf, isSecretName, MASK, type Pipeline, paramsOf, secretMasker, variablesOf } from '../pipeline';
+import {
+  environmentOf,
+  isSecretName,
+  MASK,
+  type Pipeline,
+  paramsOf,
+  secretMasker,
+  sendsSql,
+  variablesOf,
+} from '../pipeline';
 import { type Access, factsOf, paramStep } from '../pipeline/facts';
 import { definitionsOf, macroOf } from './bindings';
 import { inTemplate, nodesAt, touches, valuesOf } from './cursor';
@@ -58,7 +67,8 @@ function taskHover(pipeline: Pipeline, at: FileOffset): Hover | undefined {
   const task = found?.kind === 'task' ? pipeline.tasks.get(found.id) : undefined;
   if (!found || !task) return undefined;
   const { connId, triggerRule, doc } = task.settings;
-  const facts = `${task.file ?? 'Written in the manifest'}, on ${connId}, ${triggerRule}`;
+  const work = sendsSql(task) ? `on ${connId}` : (task.operator ?? `a branch on ${task.branch?.param}`);
+  const facts = `${task.file ?? 'Written in the manifest'}, ${work}, ${triggerRule}`;
   return {
     span: found.span,
     markdown: paragraphs(codeBlock(task.id, 'text'), doc && plainText(doc), plainText(facts)),

@@ -1,6 +1,7 @@
 // Every place that names a param, task, folder, file, macro or variable.
 import { type Binding, type FileSpan, references, type Template } from '../jinja';
 import { MANIFEST, type Pipeline } from '../pipeline';
+import { startOf } from '../pipeline/diagnostic';
 import { factsOf, paramStep } from '../pipeline/facts';
 import { insidePath } from '../pipeline/names';
 import { unquoted } from '../pipeline/templates';
@@ -19,9 +20,10 @@ export interface Occurrence extends FileSpan {
 }
 
 export function occurrenceAt(pipeline: Pipeline, { file, offset }: FileOffset): Occurrence | undefined {
-  const inline = [...pipeline.tasks.values()].filter((task) => !task.file).map((task) => task.templatePath);
-  const files = file === MANIFEST ? [MANIFEST, ...inline] : [file];
-  return files.flatMap((each) => occurrencesIn(pipeline, each)).find(({ span }) => touches(span, offset));
+  const madeUp = [...pipeline.tasks.values()]
+    .flatMap((task) => [task.templatePath, ...(task.check ? pipeline.loadedWith(task.scriptPath) : [])])
+    .filter((path) => path !== file && pipeline.locate(startOf(path)).file === file);
+  return [file, ...madeUp].flatMap((each) => occurrencesIn(pipeline, each)).find(({ span }) => touches(span, offset));
 }
 
 /** Files that are no task count too, so that a rename leaves none behind. */
@@ -37,12 +39,20 @@ export function occurrencesOf(pipeline: Pipeline, { kind, id }: Occurrence): Occ
 
 function occurrencesIn(pipeline: Pipeline, file: string): Occurrence[] {
   const yaml = pipeline.yaml(file);
-  const template = file === MANIFEST ? undefined : pipeline.template(file);
+  // A script that is made up around a task has no text that the user could edit.
+  const template = file === MANIFEST || isScript(pipeline, file) ? undefined : pipeline.template(file);
   const inTemplate = template ? [...namedIn(pipeline, file, template), ...variablesIn(pipeline, file, template)] : [];
   return [
     ...(yaml ? yamlOccurrences(pipeline, yaml).map((one) => ({ ...one, inYaml: true })) : []),
     ...inTemplate.map((one) => ({ ...one, ...pipeline.locate(one) })),
   ].filter(({ span }) => span.start < span.end);
+}
+
+function isScript({ tasks, text }: Pipeline, path: string): boolean {
+  return (
+    text(path) === undefined &&
+    [...tasks.values()].some((task) => task.scriptPath === path && task.templatePath !== path)
+  );
 }
 
 function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
@@ -61,6 +71,10 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     ...params.map(
       (path): Occurrence => ({ kind: 'param', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) }),
     ),
+    ...[...pipeline.tasks.values()]
+      .flatMap((task) => task.paramMentions ?? [])
+      .filter(({ file }) => file === yaml.file)
+      .map(({ name, file, span }): Occurrence => ({ kind: 'param', id: name, file, span })),
     ...folders.map(
       (path): Occurrence => ({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) }),
     ),

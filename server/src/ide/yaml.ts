@@ -76,12 +76,14 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
   const keyPath = typeof path.at(-1) === 'number' ? path.slice(0, -1) : path;
   const schema = schemaAt(file, keyPath);
   const key = schema?.description && keyPath.at(-1);
-  if (key === 'depends_on' || key === 'flow') {
+  const isCase = schema?.description && keyPath.at(-2) === 'cases';
+  if (isCase || ['depends_on', 'flow', 'if_true', 'if_false'].includes(String(key))) {
     const groups = [...pipeline.groups.values()].map(
       ({ id, folder }): Completion => ({ label: id, kind: 'folder', detail: `${folder}/` }),
     );
     return [...taskCompletions(pipeline, file), ...groups];
   }
+  if (key === 'param') return [...pipeline.params.keys()].map((label) => ({ label, kind: 'value' }));
   if (key === 'conn_id') return connections(pipeline);
   if (key === 'file') return pipeline.loadableFiles().map((label) => ({ label, kind: 'file' }));
   const choices =

@@ -4,6 +4,7 @@ import { newRunContext } from './context';
 import { dataHazards } from './data/hazards';
 import { isError, located } from './diagnostic';
 import { lintParams, lintTask } from './lint';
+import { lintBranches } from './lint/branches';
 import type { Diagnostic, Pipeline, RunContext, Task } from './model';
 import { compareText } from './names';
 import { hiddenFailures } from './outcome';
@@ -22,6 +23,7 @@ export function checkPipeline(
     ...pipeline.diagnostics,
     ...checkAirflowLimits(pipeline),
     ...lintParams(pipeline),
+    ...lintBranches(pipeline),
     ...hiddenFailures(pipeline),
     ...dataHazards(pipeline),
   ];

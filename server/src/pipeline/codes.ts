@@ -5,7 +5,6 @@
 export const CODES = {
   'yaml-syntax': { severity: 'error', fixed: true },
   'unknown-key': { severity: 'error', fixed: true },
-  'unsupported-key': { severity: 'error', fixed: true },
   'invalid-value': { severity: 'error', fixed: true },
   'ambiguous-boolean': { severity: 'warning' },
   'misplaced-header': { severity: 'error' },
@@ -18,6 +17,8 @@ export const CODES = {
   cycle: { severity: 'error', fixed: true },
   'data-cycle': { severity: 'error' },
   'hidden-failure': { severity: 'error' },
+  'always-skipped': { severity: 'warning' },
+  'branch-case': { severity: 'warning' },
   'table-conflict': { severity: 'error' },
   'overlapping-writes': { severity: 'warning' },
   'used-before-created': { severity: 'warning' },

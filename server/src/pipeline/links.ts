@@ -71,14 +71,15 @@ function boundaries(): { add(link: ScopedLink): void; of(end: End, side: Side): 
 }
 
 /**
- * Drops the numbered and data edges that a longer path of `all_success` tasks implies; under another rule, the direct edge
- * changes when a task runs. Sets of tasks are bit masks, so a link between two large groups costs one pass over each.
+ * Drops the numbered and data edges that a longer path of `all_success` tasks implies; under another rule, or from a
+ * branch, the direct edge changes when a task runs. Sets of tasks are bit masks, so a link between two large groups costs one pass over each.
  */
 function dropImplied(tasks: Map<string, Task>, order: string[], links: ScopedLink[]): ScopedLink[] {
   const isDroppable = (link: Link): boolean => link.reasons.every((reason) => reason.kind !== 'written');
   if (!links.some(isDroppable)) return links;
   const position = new Map(order.map((id, index) => [id, BigInt(index)]));
   const bit = (id: string): bigint => 1n << (position.get(id) ?? 0n);
+  const branches = order.reduce((mask, id) => (tasks.get(id)?.branch ? mask | bit(id) : mask), 0n);
   const ancestors = new Map<string, bigint>();
   const masks = new Map<Link, { direct: bigint; indirect: bigint }>();
   const masksOf = (link: Link): { direct: bigint; indirect: bigint } => {
@@ -101,7 +102,7 @@ function dropImplied(tasks: Map<string, Task>, order: string[], links: ScopedLin
       into.reduce((mask, link) => mask | masksOf(link).direct, indirect),
     );
     for (const link of into.filter(isDroppable)) {
-      const sources = masksOf(link).direct & indirect;
+      const sources = masksOf(link).direct & indirect & ~branches;
       if (sources) implied.set(link, (implied.get(link) ?? new Map()).set(id, sources));
     }
   }

@@ -14,6 +14,7 @@ import { checkIds, type Entry, entriesBelow, idIn, labelOf, type PlacedTask, pla
 import { readParams } from './params';
 import { type Layer, mergedKeys } from './settings';
 import { type ReadSource, type Source, type SourceCache, sourceReader } from './sources';
+import { type Kind, readKind } from './task-kind';
 import { taskReferences } from './task-references';
 import { type Candidate, type Findings, findCandidates, headerLayer, toTask } from './tasks';
 import { type Templates, templatePathOf, templatesOf } from './templates';
@@ -62,18 +63,24 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
   const templates = templatesOf(candidates, yaml, read, diagnostics);
   const { chosen, whyMissing } = chooseTasks(candidates, templates);
   const layers = new Map<Task, Layer[]>();
+  const targets = new Map<Task, Kind['targets']>();
   for (const candidate of chosen) {
     const path = templatePathOf(candidate);
     const own = 'file' in candidate.origin ? fileProblems(read(path)) : [];
-    const task = toTask(candidate, path, [...doubts, ...own]);
-    if (task.model) templates.addScript(task);
+    const template = templates.get(path);
+    const sql = template?.text.slice(template.headerEnd) ?? '';
+    const kind = readKind(candidate.layers, idIn(candidate.folder, candidate.name), path, sql);
+    const task = toTask(candidate, path, kind, [...doubts, ...own, ...kind.errors]);
+    diagnostics.push(...kind.errors);
+    templates.addScript(task, kind.script);
+    if (task.branch) targets.set(task, kind.targets);
     layers.set(task, candidate.layers);
     place(task, candidate.folder);
   }
   const entries = entriesBelow(root);
   const placed = entries.filter((entry) => 'task' in entry);
   const tasks = new Map(placed.map(({ task }) => [task.id, task]));
-  const loaded = templates.closure(placed.map(({ task }) => task.scriptPath));
+  const loaded = templates.closure(placed.flatMap(({ task }) => [task.scriptPath, task.templatePath]));
   diagnostics.push(...checkIds(entries), ...[...loaded].flatMap((path) => fileProblems(read(path))));
   // A broken header may be all that keeps a file from being a task.
   diagnostics.push(...candidates.flatMap((candidate) => candidate.layers.flatMap((layer) => layer.diagnostics)));
@@ -81,11 +88,20 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     diagnostics.push(diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.'));
 
   const taskNames = resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing });
+  const names = resolver(entries, namesOf, { noun: 'task or group', whyMissing });
+  // A name that means nothing is reported with the edges.
+  const tasksNamed = (mention: Mention): string[] => {
+    const entry = names.resolve(mention, []);
+    return entry && 'task' in entry ? [entry.task.id] : (entry?.tasks ?? []);
+  };
+  for (const [{ branch }, cases] of targets) {
+    for (const [value, mentions] of cases) branch?.cases.set(value, [...new Set(mentions.flatMap(tasksNamed))]);
+  }
   const references = taskReferences(templates, loaded, (taskName) =>
     onlyFile ? [] : taskNames.matches(taskName).map(({ task }) => task),
   );
   const graph = once(() => {
-    const filesOf = ({ task }: PlacedTask): string[] => (onlyFile ? [] : [...templates.closure([task.templatePath])]);
+    const filesOf = ({ task }: PlacedTask): string[] => (onlyFile ? [] : [...templates.closure([task.scriptPath])]);
     const tablesIn = (file: string): Mention[] =>
       references
         .in(file)
@@ -95,7 +111,8 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
       {
         manifest,
         taskNames,
-        names: resolver(entries, namesOf, { noun: 'task or group', whyMissing }),
+        names,
+        targetsOf: ({ task }) => targets.get(task) ?? new Map(),
         layersOf: ({ task }) => layers.get(task) ?? [],
         pullsOf: (entry) => filesOf(entry).flatMap(templates.pulledBy),
         referencesOf: (entry) => filesOf(entry).flatMap(tablesIn),

@@ -169,6 +169,8 @@ export interface Task {
   operator?: string;
   /** More keyword arguments for Airflow, as written. A local run has no use for them. */
   args?: Map<string, Data>;
+  /** Where its settings name a param: that of its branch first, then those in `args`. */
+  paramMentions?: (FileSpan & { name: string })[];
   settings: TaskSettings;
   /** Where the value of a key is written; if nowhere, the declaration. */
   settingAt(key: keyof TaskKeys): FileSpan;

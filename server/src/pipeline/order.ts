@@ -1,11 +1,12 @@
 // The edges that users write or number, between tasks and folders as they named them.
+import type { Apart } from './branches';
 import { diagnostic, startOf } from './diagnostic';
 import { type Mention, readFlowLine } from './flow';
 import type { Manifest } from './manifest';
 import type { Reason } from './model';
 import { baseName, compareOrdinals, type Ordinal, ordinalOf } from './names';
 import { type Entry, entriesBelow, type Folder, labelOf, type PlacedTask, type Resolver } from './outline';
-import type { Layer } from './settings';
+import { isInherited, type Layer } from './settings';
 import type { Findings } from './tasks';
 
 /** One folder, or tasks that stand side by side in one. */
@@ -26,6 +27,8 @@ export interface Written {
   pullsOf(task: PlacedTask): Mention[];
   /** The tasks whose tables they name. */
   referencesOf(task: PlacedTask): Mention[];
+  /** What each case of its branch names. */
+  targetsOf(task: PlacedTask): Map<string, Mention[]>;
   names: Resolver<Entry>;
   taskNames: Resolver<PlacedTask>;
 }
@@ -69,15 +72,22 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
 
   for (const placed of tasks) {
     const layer = written.layersOf(placed).findLast(({ keys }) => keys.depends_on);
-    const isInherited = layer?.path[0] === 'defaults' || layer?.path[0] === 'folders';
     layer?.keys.depends_on?.forEach((name, index) => {
       const mention = { name, ...layer.yaml.valueAt([...layer.path, 'depends_on', index]) };
       const from = resolve(mention);
       // "Everything here depends on start" doesn't mean start itself.
-      if (from && !(isInherited && !commonFolder(from, placed))) {
+      if (from && !(isInherited(layer) && !commonFolder(from, placed))) {
         add(from, placed, mention, `${placed.task.name} depends_on ${name}`);
       }
     });
+    for (const [value, mentions] of written.targetsOf(placed)) {
+      const { name, branch } = placed.task;
+      for (const mention of mentions) {
+        const to = resolve(mention);
+        const text = `${name} branches to ${mention.name} if ${branch?.param ?? 'its result'} is ${value}`;
+        if (to) add(placed, to, mention, text);
+      }
+    }
     for (const mention of written.pullsOf(placed)) {
       const from = written.taskNames.resolve(mention, diagnostics);
       if (from && from !== placed) add(from, placed, mention, `${placed.task.name} pulls the XCom of ${mention.name}`);
@@ -90,19 +100,51 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
   return edges;
 }
 
-export function numberedEdges(root: Folder): Edge[] {
+export function numberedEdges(root: Folder, apart?: Apart): Edge[] {
   const folders = [root, ...entriesBelow(root)].filter((entry): entry is Folder => !('task' in entry));
   return folders.flatMap((scope) => {
     const steps = numberedSteps(scope);
-    return steps.slice(1).flatMap((later, index) =>
-      (steps[index] ?? []).flatMap((from) =>
-        later.map((to): Edge => {
-          const text = `${describe(from)} is numbered before ${describe(to)}`;
-          return { from, to, scope, reason: { kind: 'numbered', text, ...startOf(firstFileOf(to)) } };
-        }),
-      ),
-    );
+    const edge = (from: End, to: End): Edge => {
+      const text = `${describe(from)} is numbered before ${describe(to)}`;
+      return { from, to, scope, reason: { kind: 'numbered', text, ...startOf(firstFileOf(to)) } };
+    };
+    const ids = apart && steps.length > 1 ? steps.flat().flatMap(placedIn).map(labelOf) : [];
+    if (apart && ids.some((a) => ids.some((b) => apart(a, b)))) return aroundArms(steps, apart, edge);
+    return steps
+      .slice(1)
+      .flatMap((later, index) => (steps[index] ?? []).flatMap((from) => later.map((to) => edge(from, to))));
   });
+}
+
+/** No edge joins two arms, so each entry follows the nearest ones before it that are not in another arm. */
+function aroundArms(steps: End[][], apart: Apart, edge: (from: End, to: End) => Edge): Edge[] {
+  const edges: Edge[] = [];
+  const earlier: End[] = [];
+  const behind = new Map<End, Set<End>>();
+  for (const step of steps) {
+    const entries = step.flatMap((end): End[] => (Array.isArray(end) ? end.map((task) => [task]) : [end]));
+    for (const to of entries) {
+      const met = new Set<End>();
+      for (const from of earlier.toReversed()) {
+        if (met.has(from)) continue;
+        const pairs = placedIn(from).flatMap((a) => placedIn(to).map((b) => [a, b] as const));
+        const joinable = pairs.filter(([a, b]) => !apart(a.task.id, b.task.id));
+        if (joinable.length < pairs.length) {
+          for (const [a, b] of joinable) edges.push({ ...edge(from, to), from: [a], to: [b] });
+          continue;
+        }
+        edges.push(edge(from, to));
+        for (const end of [from, ...(behind.get(from) ?? [])]) met.add(end);
+      }
+      behind.set(to, met);
+    }
+    earlier.push(...entries);
+  }
+  return edges;
+}
+
+function placedIn(end: End): PlacedTask[] {
+  return Array.isArray(end) ? end : entriesBelow(end).filter((entry) => 'task' in entry);
 }
 
 /** A folder's numbered entries in order, those with equal numbers together. */

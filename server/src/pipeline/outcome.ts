@@ -1,17 +1,64 @@
 // Airflow judges a run by its last tasks alone, so a failure has to reach one of them.
+import { type Choice, choicesOf } from './branches';
 import { diagnostic } from './diagnostic';
 import { linksAt, sortTasks } from './graph';
 import type { Diagnostic, Link, Pipeline } from './model';
 import { listed } from './names';
+import { reachability } from './reach';
 import { failureHandlers, stopsAtFailure } from './rules';
 
-export function hiddenFailures({ tasks, links, lineage }: Pipeline): Diagnostic[] {
-  if ([...tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule))) return [];
+export function hiddenFailures(pipeline: Pipeline): Diagnostic[] {
+  const { tasks, links } = pipeline;
+  const choices = choicesOf(tasks, links).flat();
+  if (!choices.length && [...tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule))) return [];
+  const byRules = hiders(pipeline, () => false);
+  return [
+    ...[...byRules].flatMap(([id, hidden]) => byRule(pipeline, id, hidden)),
+    ...byChoices(pipeline, choices, byRules),
+  ];
+}
+
+function byRule({ tasks }: Pipeline, id: string, hidden: string[]): Diagnostic[] {
+  const task = tasks.get(id);
+  if (!task) return [];
+  const names = listed(hidden.toReversed(), 'or');
+  const message =
+    `If ${names} fails, the run can still end as a success: Airflow looks only at the last tasks, and ${id} is ` +
+    `${task.settings.triggerRule}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
+  return [diagnostic('hidden-failure', { ...task.settingAt('trigger_rule'), task: id }, message)];
+}
+
+/** A task that is skipped at once never learns that a task beside the branch has failed. */
+function byChoices(pipeline: Pipeline, choices: Choice[], byRules: Map<string, string[]>): Diagnostic[] {
+  if (!choices.length) return [];
+  const { tasks, links } = pipeline;
+  const ruleOf = (id: string) => tasks.get(id)?.settings.triggerRule;
+  const stops = reachability([...tasks.keys()], links, (id) => stopsAtFailure(ruleOf(id)));
+  const reported = new Set([...byRules.values()].flat());
+  return choices.flatMap(({ branch, value, refused, skipped }) => {
+    const isDeaf = (id: string): boolean => refused.has(id) || (skipped.has(id) && ruleOf(id) === 'all_success');
+    const counts = (id: string): boolean =>
+      id !== branch.id && !skipped.has(id) && !reported.has(id) && !stops(id, branch.id);
+    return [...hiders(pipeline, isDeaf)].flatMap(([hider, all]) => {
+      const hidden = all.filter(counts).toReversed();
+      if (!hidden.length) return [];
+      for (const id of hidden) reported.add(id);
+      const message =
+        `If ${listed(hidden, 'or')} fails, the run can still end as a success: Airflow looks only at the last tasks, ` +
+        `and ${hider} is skipped when ${branch.id} takes '${value}'. Make ${branch.id} depend on ${listed(hidden)}.`;
+      return [diagnostic('hidden-failure', { ...branch.settingAt('branch'), task: branch.id }, message)];
+    });
+  });
+}
+
+/** Each task at which a failure ends, with the tasks whose failure that is. `isDeaf` ones pass none on. */
+function hiders({ tasks, links, lineage }: Pipeline, isDeaf: (id: string) => boolean): Map<string, string[]> {
   const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
   const handlers = failureHandlers(tasks, links);
   const { order } = sortTasks([...tasks.keys()], links);
   /** Whether a task fails, or counts as failed, whenever one upstream task does. */
   const passesOn = (id: string): boolean => {
+    if (isDeaf(id)) return false;
     const rule = tasks.get(id)?.settings.triggerRule;
     const hasOneUpstream = new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
     if (stopsAtFailure(rule)) return true;
@@ -41,14 +88,5 @@ export function hiddenFailures({ tasks, links, lineage }: Pipeline): Diagnostic[
       : (next.find((other) => !passesOn(other)) ?? next[0]);
     if (hider && !hiddenBy.get(hider)?.push(id)) hiddenBy.set(hider, [id]);
   }
-
-  return [...hiddenBy].flatMap(([id, hidden]) => {
-    const task = tasks.get(id);
-    if (!task) return [];
-    const names = listed(hidden.toReversed(), 'or');
-    const message =
-      `If ${names} fails, the run can still end as a success: Airflow looks only at the last tasks, and ${id} is ` +
-      `${task.settings.triggerRule}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
-    return [diagnostic('hidden-failure', { ...task.settingAt('trigger_rule'), task: id }, message)];
-  });
+  return hiddenBy;
 }

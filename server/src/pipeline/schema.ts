@@ -3,11 +3,10 @@ import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../tsql/quoting';
 import { SILENCEABLE_CODES } from './codes';
+import { kindKeys } from './kind-schema';
 import { AUTHENTICATIONS, TRIGGER_RULES } from './model';
 import { isCron, isTimezone, localDateTime } from './schedule';
-
-/** Keys that are set aside for features that don't exist yet. They are refused, since ignoring one would mislead. */
-export const RESERVED_KEYS = new Set(['args', 'branch', 'check', 'failure_threshold', 'operator']);
+import { duration, text, texts } from './value-schema';
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -18,13 +17,10 @@ export function durationSeconds(duration: string): number {
   );
 }
 
-const text = z.string().min(1, 'must not be empty');
-const texts = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
 const tables = z.preprocess(
   (value) => (typeof value === 'string' ? [value] : value),
   z.array(z.string().refine(nameParts, 'must be a name such as stg.Orders, or "[my schema].[my table]" in quotes')),
 );
-const duration = z.string().regex(/^(\d{1,7}[smhd] ?)+$/, 'must be a duration such as 90s, 15m or 2h');
 const params = z.record(z.string(), z.unknown());
 const allow = z
   .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(SILENCEABLE_CODES)))
@@ -40,6 +36,10 @@ const taskKeys = {
   execution_timeout: duration
     .refine((value) => durationSeconds(value) > 0, 'must be longer than zero')
     .describe('How long one try may take, such as 90s, 15m or 2h.'),
+  failure_threshold: z
+    .int()
+    .min(0, 'must not be negative')
+    .describe('How many failures in a row become skips. A success resets the count.'),
   params: params.describe("Params of this task, which win over the pipeline's."),
   doc: z.string().describe("The task's description, in Markdown."),
   enabled: z.boolean().describe('false: the file is not a task.'),
@@ -53,6 +53,7 @@ const taskKeys = {
     .string()
     .regex(/^\P{Cc}{1,128}$/u, 'must be a name of up to 128 characters')
     .describe('The schema of what is materialized. Default: dbo.'),
+  ...kindKeys,
   allow,
   owner: text.describe('The owner that Airflow shows.'),
   email: texts.describe('Addresses that Airflow writes to.'),

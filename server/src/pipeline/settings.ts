@@ -21,9 +21,25 @@ export function layerAt({ yaml, problems }: Validated<unknown>, path: KeyPath, k
   return { keys, yaml, path, params: readParams(yaml, [...path, 'params'], diagnostics), diagnostics };
 }
 
+/** Each makes a task something more than plain SQL, and a task has only one. */
+export const KIND_KEYS = ['materialize', 'check', 'branch', 'operator'] as const;
+
+export function kindKeysOf(keys: TaskKeys): (typeof KIND_KEYS)[number][] {
+  return KIND_KEYS.filter((key) => keys[key] !== undefined && keys[key] !== 'none');
+}
+
+export function isInherited({ path }: Layer): boolean {
+  return path[0] === 'defaults' || path[0] === 'folders';
+}
+
 /** Layers go from the farthest to the nearest, which wins. */
 export function mergedKeys(layers: Layer[]): TaskKeys {
-  return Object.assign({}, ...layers.map((layer) => layer.keys));
+  const merged: TaskKeys = {};
+  for (const { keys } of layers) {
+    if (kindKeysOf(keys).length) for (const key of KIND_KEYS) delete merged[key];
+    Object.assign(merged, keys);
+  }
+  return merged;
 }
 
 export function taskSettings(keys: TaskKeys): TaskSettings {
@@ -35,6 +51,7 @@ export function taskSettings(keys: TaskKeys): TaskSettings {
     retries: keys.retries,
     retryDelay: seconds(keys.retry_delay),
     executionTimeout: seconds(keys.execution_timeout),
+    failureThreshold: keys.failure_threshold,
     owner: keys.owner,
     email: keys.email,
     emailOnFailure: keys.email_on_failure,

@@ -9,6 +9,7 @@ import { type Folder, folderFinder, idIn, resolver } from './outline';
 import type { TaskKeys } from './schema';
 import { type Layer, layerAt, mergedKeys, taskSettings } from './settings';
 import type { ReadSource, Source } from './sources';
+import { type Kind, whyNoSql } from './task-kind';
 
 /** Something that is a task unless it is disabled or another file includes it. */
 export interface Candidate {
@@ -76,13 +77,17 @@ export function findCandidates(
     const path = ['tasks', entry];
     return { entry, path, ...entryKeys, own: layer(path, entryKeys), declaration: yaml.keyAt(path) };
   });
-  for (const { entry, path, file, sql, own, declaration } of entries) {
+  const addFileless = ({ entry, sql = '', own, declaration }: (typeof entries)[number]): void => {
+    const [name, folder] = [safeId(entry), folderAt('')];
+    fileless.push({ name, folder, origin: { entry, sql }, declaration, layers: [...layersOf(folder), own] });
+  };
+  for (const written of entries) {
+    const { entry, path, file, sql, own, declaration } = written;
     const name = safeId(entry);
     if (file !== undefined && sql !== undefined) {
       diagnostics.push(diagnostic('invalid-value', declaration, "A task has a 'file' or 'sql', not both."));
     } else if (sql !== undefined) {
-      const folder = folderAt('');
-      fileless.push({ name, folder, origin: { entry, sql }, declaration, layers: [...layersOf(folder), own] });
+      addFileless(written);
     } else if (file !== undefined) {
       const inside = insidePath(file);
       if (inside && read(inside)) {
@@ -92,9 +97,9 @@ export function findCandidates(
           { ...base, name, declaration, layers: [...base.layers, own] },
         ]);
       } else {
-        const written = { name: file, ...yaml.valueAt([...path, 'file']) };
+        const mention = { name: file, ...yaml.valueAt([...path, 'file']) };
         const message = `There is no file '${file}' inside the pipeline.`;
-        diagnostics.push(misspelling('invalid-value', written, listing.sqlFiles, message));
+        diagnostics.push(misspelling('invalid-value', mention, listing.sqlFiles, message));
       }
     }
   }
@@ -105,8 +110,15 @@ export function findCandidates(
     ({ folder, name }) => [idIn(folder, name), name],
     { noun: 'task file' },
   );
-  for (const { entry, file, sql, own, declaration } of entries) {
+  for (const written of entries) {
+    const { entry, file, sql, own, declaration } = written;
     if (file !== undefined || sql !== undefined) continue;
+    // An import path that the schema has refused still shows what was meant.
+    const needsNoFile = whyNoSql(own.keys) || yaml.dataAt([...own.path, 'operator']);
+    if (needsNoFile && !ownTasks.matches(entry).length) {
+      addFileless(written);
+      continue;
+    }
     const mention = { name: entry, ...declaration };
     const target = ownTasks.resolve(mention, diagnostics);
     if (!target) continue;
@@ -117,7 +129,12 @@ export function findCandidates(
 }
 
 /** `doubts` are errors that leave every task's settings in doubt. */
-export function toTask(candidate: Candidate, templatePath: string, doubts: Diagnostic[]): Task {
+export function toTask(
+  candidate: Candidate,
+  templatePath: string,
+  { fields, script }: Kind,
+  doubts: Diagnostic[],
+): Task {
   const { name, folder, origin, declaration, layers } = candidate;
   const keys = mergedKeys(layers);
   const id = idIn(folder, name);
@@ -135,8 +152,9 @@ export function toTask(candidate: Candidate, templatePath: string, doubts: Diagn
     group: folder.owner?.id,
     file: 'file' in origin ? origin.file : undefined,
     templatePath,
-    scriptPath: kind === 'none' ? templatePath : `_sqldag_models/${id}.sql`,
+    scriptPath: kind === 'none' ? (script?.path ?? templatePath) : `_sqldag_models/${id}.sql`,
     model: kind === 'none' ? undefined : { kind, schema, name },
+    ...fields,
     settings: taskSettings(keys),
     settingAt,
     declared: keys.reads || keys.writes ? declared : undefined,

@@ -1,5 +1,6 @@
 // The templates of one snapshot: those in files and those written in the manifest.
 import { type FileSpan, parseTemplate, references, type Span, type Template } from '../jinja';
+import type { CheckScript } from './check-keys';
 import { diagnostic } from './diagnostic';
 import type { Mention } from './flow';
 import { materializingTemplate, withoutLeadingSemicolon } from './materialize';
@@ -19,8 +20,8 @@ export interface Templates {
   loadedBy(path: string): (string | undefined)[];
   pulledBy(path: string): Mention[];
   locate(at: FileSpan): FileSpan;
-  /** Adds the template that materializes a task. */
-  addScript(task: Task): void;
+  /** Adds the template that is sent for a task, where that isn't its own. */
+  addScript(task: Task, check?: CheckScript): void;
 }
 
 const referencesOf = new WeakMap<Template, ReturnType<typeof references>>();
@@ -36,9 +37,9 @@ export function templatesOf(
   diagnostics: Diagnostic[],
 ): Templates {
   const plainByPath = new Map<string, boolean>();
-  const written = new Map<string, { template: Template; at: FileSpan }>();
+  const written = new Map<string, { template: Template; at: FileSpan; yaml: YamlText }>();
   const models = new Set<string>();
-  const scripts = new Map<string, { template?: Template; task: Task }>();
+  const scripts = new Map<string, { template?: Template; text(): string; at: FileSpan }>();
   for (const candidate of candidates) {
     const { origin, layers, declaration } = candidate;
     const { jinja, materialize = 'none' } = mergedKeys(layers);
@@ -49,6 +50,7 @@ export function templatesOf(
       written.set(path, {
         template: parseTemplate(models.has(path) ? withoutLeadingSemicolon(origin.sql, 0) : origin.sql, { plain }),
         at,
+        yaml: manifest,
       });
     } else if (plainByPath.get(path) === !plain) {
       diagnostics.push(diagnostic('invalid-value', declaration, `The tasks that share ${path} must agree on 'jinja'.`));
@@ -59,8 +61,8 @@ export function templatesOf(
   const get = (path: string): Template | undefined => {
     if (written.has(path)) return written.get(path)?.template;
     const script = scripts.get(path);
-    if (script?.task.model) {
-      script.template ??= parseTemplate(materializingTemplate(script.task.model, script.task.templatePath));
+    if (script) {
+      script.template ??= parseTemplate(script.text());
       return script.template;
     }
     const source = insidePath(path) === path ? read(path) : undefined;
@@ -78,7 +80,13 @@ export function templatesOf(
   return {
     get,
     loadedBy,
-    addScript: (task) => void scripts.set(task.scriptPath, { task }),
+    addScript({ model, scriptPath, templatePath, declaration, settingAt }, check) {
+      if (model) scripts.set(scriptPath, { text: () => materializingTemplate(model, templatePath), at: declaration });
+      else if (check) scripts.set(scriptPath, { text: () => check.text, at: settingAt('check') });
+      for (const { path, text, ...place } of check?.parts ?? []) {
+        written.set(path, { template: parseTemplate(text), ...place });
+      }
+    },
     closure(paths) {
       const found = new Set(paths);
       for (const path of found) for (const loaded of loadedBy(path)) if (loaded) found.add(loaded);
@@ -88,11 +96,11 @@ export function templatesOf(
       referencesIn(file)?.xcomTasks.map(({ name, span }) => ({ name, file, span: unquoted(span) })) ?? [],
     locate({ file, span }) {
       const found = written.get(file);
-      if (!found) return scripts.get(file)?.task.declaration ?? { file, span };
-      const offsets = alignment(found.template.text, manifest.text, found.at);
+      if (!found) return scripts.get(file)?.at ?? { file, span };
+      const offsets = alignment(found.template.text, found.yaml.text, found.at);
       const start = offsets[span.start] ?? found.at.span.end;
       const end = span.end > span.start ? (offsets[span.end - 1] ?? found.at.span.end - 1) + 1 : start;
-      return { file: manifest.file, span: { start, end } };
+      return { file: found.yaml.file, span: { start, end } };
     },
   };
 }

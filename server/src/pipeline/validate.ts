@@ -2,7 +2,6 @@ import * as z from 'zod';
 import type { Data } from '../jinja';
 import { diagnostic, misspelling } from './diagnostic';
 import type { Diagnostic } from './model';
-import { RESERVED_KEYS } from './schema';
 import type { KeyPath, YamlText } from './yaml-text';
 
 export interface Validated<Keys> {
@@ -88,9 +87,6 @@ function keysAt(schema: z.ZodObject, path: KeyPath): string[] {
 function unknownKey(yaml: YamlText, path: KeyPath, known: string[]): Diagnostic {
   const name = String(path.at(-1));
   const at = yaml.keyAt(path);
-  if (RESERVED_KEYS.has(name) && path[0] !== 'environments') {
-    return diagnostic('unsupported-key', at, `'${name}' is not supported yet. Remove it.`);
-  }
   const advice = `The keys here are ${known.join(', ')}.`;
   return misspelling('unknown-key', { name, ...at }, known, `Unknown key '${name}'.`, advice);
 }

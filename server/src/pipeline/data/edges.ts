@@ -1,4 +1,5 @@
 // The edges that tables give between tasks that nothing else orders.
+import type { Apart } from '../branches';
 import { diagnostic } from '../diagnostic';
 import { describeHops, linksAt } from '../graph';
 import type { Diagnostic, Link, Pipeline, Reason } from '../model';
@@ -14,9 +15,14 @@ export interface DataEdge {
 }
 
 /** `given` are the written and numbered links. Edges that would close a cycle are all left out, and reported. */
-export function dataEdges(pipeline: Pipeline, given: Link[], diagnostics: Diagnostic[]): DataEdge[] {
+export function dataEdges(
+  pipeline: Pipeline,
+  given: Link[],
+  apart: Apart | undefined,
+  diagnostics: Diagnostic[],
+): DataEdge[] {
   const ids = [...pipeline.tasks.keys()];
-  const edges = candidates(pipeline, given);
+  const edges = candidates(pipeline, given).filter(({ from, to }) => !apart?.(from, to));
   if (!edges.length) return edges;
   const links = new Map(edges.map((edge) => [edge, linkOf(edge)]));
   const all = [...given, ...links.values()];

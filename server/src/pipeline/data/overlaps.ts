@@ -1,4 +1,5 @@
 // Tasks that can run at the same time and get in each other's way on one table.
+import { choicesOf } from '../branches';
 import { diagnostic } from '../diagnostic';
 import { linksAt } from '../graph';
 import type { Diagnostic, Pipeline } from '../model';
@@ -22,8 +23,11 @@ interface Overlap {
 /** One diagnostic for all the tables that a task shares with the same other tasks, since one edge mends them all. */
 export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
   const excludes = exclusion(pipeline);
+  const branches = choicesOf(pipeline.tasks, pipeline.links);
+  const areAlternatives = (a: string, b: string): boolean =>
+    branches.some((choices) => choices.every(({ skipped }) => skipped.has(a) || skipped.has(b)));
   const canOverlap = (a: string, b: string): boolean =>
-    a !== b && !precedes(a, b) && !precedes(b, a) && !excludes(a, b) && !excludes(b, a);
+    a !== b && !precedes(a, b) && !precedes(b, a) && !excludes(a, b) && !excludes(b, a) && !areAlternatives(a, b);
   const alike = new Map<string, [Overlap, ...Overlap[]]>();
   for (const found of pipeline.lineage.objects.flatMap((object) => overlapsOn(object, canOverlap))) {
     const key = [found.use.task, empties(found.use), found.doing, ...found.others].join();

@@ -46,7 +46,9 @@ const kept = new WeakMap<Template, Map<string, { values: string; asked: Question
 type Question = [ask: (host: Pipeline) => unknown, answer: unknown];
 
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
-  const template = pipeline.template(task.templatePath);
+  // What a check adds reads tables too. What a model adds is known without a scan.
+  const path = task.check ? task.scriptPath : task.templatePath;
+  const template = pipeline.template(path);
   if (!template) return { sites: [], dynamic: [], raises: [], silentCatches: [] };
   const context = templateContext(pipeline, task, NO_RUN);
   const values = dataToJson([context.params, context.dagId, context.owner, JSON.stringify(context.airflow)]);
@@ -69,13 +71,12 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
     objectAt: pipeline.objectAt,
   };
   const scanned = merged(
-    (isPlainByAccident(template)
-      ? [asWritten(task.templatePath, template)]
-      : renderBranches(task.templatePath, context, host)
-    ).map(({ sql, pieces }) => ({
-      script: scan(sql),
-      place: (span: Span): FileSpan => sourceSpanOf(pieces, span) ?? task.declaration,
-    })),
+    (isPlainByAccident(template) ? [asWritten(path, template)] : renderBranches(path, context, host)).map(
+      ({ sql, pieces }) => ({
+        script: scan(sql),
+        place: (span: Span): FileSpan => sourceSpanOf(pieces, span) ?? task.declaration,
+      }),
+    ),
   );
   byTask.set(task.id, { values, asked, scanned });
   return scanned;

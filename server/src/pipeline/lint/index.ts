@@ -18,7 +18,7 @@ export { lintParams } from './params';
 export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagnostic[] {
   if (!pipeline.template(task.templatePath)) return [];
   const types: Subject['types'] = new Map();
-  const files = new Set(pipeline.loadedWith(task.templatePath));
+  const files = new Set(pipeline.loadedWith(task.check ? task.scriptPath : task.templatePath));
   const observer: Observer = {
     value(file, node, value) {
       files.add(file);

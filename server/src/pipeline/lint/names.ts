@@ -130,7 +130,7 @@ function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnos
 function missingTemplates(subject: Subject): Diagnostic[] {
   const { pipeline, template } = subject;
   return references(template).templates.flatMap(({ path, span, optional }) => {
-    if (path === undefined || optional || pipeline.text(path) !== undefined) return [];
+    if (path === undefined || optional || (pipeline.text(path) ?? pipeline.template(path)) !== undefined) return [];
     const files = pipeline.loadableFiles();
     const place = at(subject, unquoted(span));
     const message = `There is no template '${path}'. A path starts at the pipeline's root, and stays inside it.`;

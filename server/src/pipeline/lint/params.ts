@@ -16,7 +16,9 @@ export function lintParams(pipeline: Pipeline): Diagnostic[] {
 
 /** Undefined when any param may be in use. */
 function usedNames(pipeline: Pipeline): Set<string> | undefined {
-  const used = new Set<string>();
+  const used = new Set(
+    [...pipeline.tasks.values()].flatMap((task) => task.paramMentions ?? []).map(({ name }) => name),
+  );
   for (const path of pipeline.templatePaths()) {
     const template = pipeline.template(path);
     // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
