@@ -1,10 +1,10 @@
-import { ALL_CONTEXT_NAMES } from '../../../server/src/jinja';
+import { ALL_CONTEXT_NAMES, FILTERS } from '../../../server/src/jinja';
 import type { Rules } from './generate';
 
 export const CONTEXT_RULES: Rules = {
   contextUse: {
     leaves: `$contextValue ¦ $contextValue ¦ $contextValue ¦ $contextValue or 'no' ¦ $contextValue is $test ¦ $contextValue | default('d')
-      $contextValue | $commonFilter ¦ 'x' ~ $contextValue ¦ $contextValue == $contextValue ¦ $contextValue | sql ¦ [$contextValue]
+      $contextValue | $textFilter ¦ $contextValue | $anyFilter ¦ $previous | $anyFilter ¦ 'x' ~ $contextValue ¦ $contextValue == $contextValue ¦ $contextValue | sql ¦ [$contextValue]
       $previous | $dateFilter ¦ $previous.$pendulumRead ¦ $previous - $delta ¦ logical_date - $previous ¦ $previous $order logical_date
       dag_run.run_type in ('manual', 'backfill') ¦ dag_run.run_type.$textMethod ¦ dag_run.run_type | $textFilter
       $contextValue | tojson ¦ '%s' % $contextValue ¦ macros.json.loads(var.value.$variable)`,
@@ -15,9 +15,7 @@ export const CONTEXT_RULES: Rules = {
       var.value['$variable'] ¦ var.value.get('$variable') ¦ var.value.get('$variable', $any) ¦ var.json.get('$variable', default=none)
       ti.xcom_pull($pull) ¦ task_instance.xcom_pull($pull) ¦ ti.xcom_pull($pull) ¦ macros.nope`,
   },
-  commonFilter: {
-    leaves: `string ¦ upper ¦ lower ¦ trim ¦ title ¦ replace('-', '') ¦ truncate(12) ¦ e ¦ int ¦ length`,
-  },
+  anyFilter: { leaves: FILTERS.map(({ name }) => name).join(' ¦ ') },
   contextName: { leaves: ALL_CONTEXT_NAMES.join(' ¦ ') },
   previous: { leaves: 'prev_data_interval_start_success ¦ prev_data_interval_end_success ¦ prev_start_date_success' },
   dagAttribute: { leaves: 'dag_id ¦ dag_id ¦ timezone ¦ timezone.name ¦ schedule_interval ¦ tags' },

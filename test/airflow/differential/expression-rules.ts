@@ -42,7 +42,7 @@ export const EXPRESSION_RULES: Rules = {
       $str[$small:$width:2] ¦ ($str | $textFilter) ¦ ($str | $textFilter) ¦ ($str | $textFilter) ¦ ($any | $textFilter)
       $str.$textMethod ¦ $str.$textMethod ¦ $str.$textMethod ¦ ($list | join($piece)) ¦ $piece.join($words)
       ($rows | join(', ', attribute='name')) ¦ ($any | string) ¦ ($any | tojson) ¦ ($any | tojson(indent=2)) ¦ ($any | pprint)
-      ($any | sql) ¦ ($str | ident) ¦ ($number | filesizeformat) ¦ ($dict | urlencode) ¦ (dict(a=$any, b=$str) | xmlattr)
+      ($any | sql) ¦ ($str | ident) ¦ ($number | filesizeformat) ¦ ($dict | urlencode) ¦ (dict(a=$any, b=$str) | xmlattr) ¦ ($dict | xmlattr)
       ('%s, %r' % ($any, $any)) ¦ ('$percent' % $number) ¦ ('$percent' | format($number)) ¦ ('%-8s|%.2s' % ($str, $str))
       ('%(a)s' % {'a': $any}) ¦ '{} {!r}'.format($any, $any) ¦ '{:$spec}'.format($number) ¦ '{0:>8}|{0:*^9.3}'.format($str)
       '{a}{{}}{b[0]}'.format(a=$any, b=$list) ¦ ($str if $bool else $str) ¦ macros.json.dumps($any$dumpOption)`,

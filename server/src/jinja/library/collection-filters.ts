@@ -19,7 +19,17 @@ import {
   tryIterate,
   wrongType,
 } from '../values/protocols';
-import { type Arguments, asText, aType, defined, positional, Tuple, Undefined, type Value } from '../values/value';
+import {
+  type Arguments,
+  asText,
+  aType,
+  defined,
+  PyObject,
+  positional,
+  Tuple,
+  Undefined,
+  type Value,
+} from '../values/value';
 import { applyLibrary, type Kind } from './apply';
 
 type Getter = (item: Value) => Value;
@@ -118,7 +128,8 @@ function reverse(value: Value): Value {
   if (asText(value) !== undefined) return slice(value, null, null, -1n);
   if (!tryIterate(value)) fail('runtime', `Python can't reverse ${aType(value)}.`);
   const items = toList(value).reverse();
-  return isReversible(value) || value instanceof Undefined ? new PyIterator(items, 'reversed') : items;
+  const isSequence = value instanceof PyObject && value.item !== undefined && value.size !== undefined;
+  return isReversible(value) || isSequence || value instanceof Undefined ? new PyIterator(items, 'reversed') : items;
 }
 
 function dictsort(value: Value, caseSensitive: Value, by: Value, reverse: Value): Value {

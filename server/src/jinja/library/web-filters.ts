@@ -7,7 +7,7 @@ import type { Definitions } from '../values/members';
 import { isTrue, iterate, str, toList, tryIterate } from '../values/protocols';
 import { split } from '../values/string-methods';
 import { substitute } from '../values/text';
-import { asText, aType, defined, Undefined, type Value } from '../values/value';
+import { asText, aType, defined, LazyProxy, Undefined, type Value } from '../values/value';
 
 const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\xa0' }));
 
@@ -55,6 +55,8 @@ function entity(whole: string, decimal?: string, hex?: string, name = '', semico
 }
 
 function urlEncode(value: Value): string {
+  // Python takes any proxy for an iterable, whatever it stands for.
+  if (value instanceof LazyProxy) unfaithful("The filter 'urlencode' on a proxy");
   if (asText(value) !== undefined || !tryIterate(value)) return quoted(value).replaceAll('%2F', '/');
   const pairs: Iterable<Value[]> = value instanceof Dict ? value.entries() : lazily(iterate(value), toList);
   const fields = lazily(pairs, (pair) =>
