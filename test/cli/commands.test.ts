@@ -60,7 +60,9 @@ describe('graph', () => {
   });
 
   test.each(['text', 'mermaid', 'dot'])('as %s', async (format) => {
-    expect((await sqldag(['graph', folderWith(FILES), '--format', format])).stdout).toMatchSnapshot();
+    await expect((await sqldag(['graph', folderWith(FILES), '--format', format])).stdout).toMatchFileSnapshot(
+      `graph.${format}.snap`,
+    );
   });
 
   describe('--why', () => {
@@ -118,6 +120,20 @@ describe('render', () => {
     expect(result).toEqual({ status, stdout: '', stderr: expect.stringMatching(message) });
   });
 
+  test('says so if a setting of the task was left out', async () => {
+    const cwd = folderWith({ 'sqldag.yml': 'tasks: {a: {parms: {n: 1}}}', 'a.sql': 'SELECT 1' });
+    expect(await sqldag(['render', 'a.sql'], { cwd })).toEqual({
+      status: 0,
+      stdout: 'SELECT 1',
+      stderr: expect.stringContaining('parms'),
+    });
+  });
+
+  test('finds the task that a file names, with no manifest', async () => {
+    const cwd = folderWith({ 'a.sql': 'SELECT * FROM {{ b }}', 'b.sql': '---\nschema: s\n---\nSELECT 1 AS n' });
+    expect((await sqldag(['render', 'a.sql'], { cwd })).stdout).toBe('SELECT * FROM [s].[b]');
+  });
+
   test('reaches no file outside the pipeline, by a path or by a link', async () => {
     const cwd = folderWith({
       'sqldag.yml': '',
@@ -144,7 +160,10 @@ test('init writes a manifest that checks clean, and never overwrites one', async
 });
 
 test('init makes tables the default in a folder for the Astro SQL CLI, and only there', async () => {
-  const astro = { 'orders.sql': 'SELECT 1 AS id', 'totals.sql': '---\nschema: mart\n---\nSELECT * FROM {{ orders }}' };
+  const astro = {
+    'orders.sql': 'SELECT dbo.f(1) AS id',
+    'totals.sql': '---\nschema: mart\n---\nSELECT * FROM {{ orders }}',
+  };
   const cwd = folderWith(astro);
   await sqldag(['init'], { cwd });
   expect((await sqldag(['check'], { cwd })).stdout).toContain('2 tasks, no problems');
@@ -168,6 +187,7 @@ test('lineage follows every branch of a template, with the defaults of its param
 
 test.each([
   [['graph', '--why', 'eu'], 'two tasks'],
+  [['graph', '--why', 'load', 'eu'], 'share no task'],
   [['chek'], 'Did you mean check?'],
   [['check', 'nowhere'], 'There is no file or folder nowhere'],
   [['graph', '--format', 'png'], 'mermaid'],

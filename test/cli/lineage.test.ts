@@ -30,7 +30,7 @@ test.each([
 test('says where dynamic SQL is left out', async () => {
   const { status, stdout, stderr } = await lineage({ 'a.sql': 'PRINT 1\n  EXEC (@sql)' }, 'a.sql');
   expect([status, stdout]).toEqual([0, 'It names no table, view, function or procedure.\n']);
-  expect(stderr).toMatch(/^a\.sql:2:3: note: .*dynamic SQL/);
+  expect(stderr).toMatch(/^a\.sql:2:3: note: .*unknown until it runs/);
 });
 
 test('shows the control characters of a name rather than sending them', async () => {

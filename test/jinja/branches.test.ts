@@ -30,9 +30,9 @@ test.each([
 });
 
 test('choices that are independent share renderings, and others stop at the cap', () => {
-  const numbers = Array.from({ length: 100 }, (_, at) => at + 1);
+  const numbers = Array.from({ length: 210 }, (_, at) => at + 1);
   const independent = numbers.map((n) => `{% if params.zero == ${n} %}y{% else %}n{% endif %}`);
-  expect(scripts(independent.join(''))).toEqual(['n'.repeat(100), 'y'.repeat(100)]);
+  expect(scripts(independent.join(''))).toEqual(['n'.repeat(210), 'y'.repeat(210)]);
   const chain = numbers.map((n) => `{% elif params.zero == ${n} %}${n}`);
   expect(new Set(scripts(`{% if params.zero %}0${chain.join('')}{% endif %}`)).size).toBe(LIMITS.branchRenderings);
 });

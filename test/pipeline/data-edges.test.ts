@@ -33,6 +33,25 @@ test.each<[string, Record<string, string>, string[]]>([
     ['1_r > 2_w'],
   ],
   ['dropping a table fills nothing', { d: 'DROP TABLE IF EXISTS t', r: 'SELECT * FROM t' }, []],
+  [
+    'nor does emptying it afterwards',
+    { 'g/1_w': 'INSERT t VALUES (1)', 'g/2_clean': 'TRUNCATE TABLE t', r: 'SELECT * FROM t' },
+    ['g.1_w > g.2_clean', 'g.1_w > r'],
+  ],
+  [
+    'CHANGETABLE reads its table',
+    { w: 'INSERT t VALUES (1)', r: 'SELECT * FROM CHANGETABLE(CHANGES t, 0) c' },
+    ['w > r'],
+  ],
+  [
+    'a trigger fires only on its own events',
+    {
+      g: 'CREATE TRIGGER g ON t AFTER DELETE AS INSERT audit VALUES (1)',
+      w: 'INSERT t VALUES (1)',
+      r: 'SELECT * FROM audit',
+    },
+    [],
+  ],
   ['temporary tables belong to their task', { a: 'SELECT 1 a INTO #t', b: 'SELECT * FROM #t' }, []],
   ['defining a procedure is not running it', { p: PROCEDURE, r: 'SELECT * FROM t', s: 'INSERT source VALUES (1)' }, []],
   [
@@ -163,6 +182,13 @@ describe('a CREATE that is guarded by IF', () => {
     check({ 'x/1_g': guarded, 'x/2_late': guarded, user }, ['x.1_g > x.2_late', 'x.1_g > user']);
   });
 
+  test('leaves its task a reader', () => {
+    const reader = "IF OBJECT_ID('t') IS NULL CREATE TABLE t (a int) SELECT * FROM t";
+    const tasks = { ddl: 'CREATE TABLE t (a int)', load: 'TRUNCATE TABLE t INSERT t VALUES (1)', reader };
+    check(tasks, ['ddl > load', 'load > reader']);
+    expect(problems(filesOf(tasks))).toEqual([]);
+  });
+
   test('comes after a plain one, which it would make fail', () => {
     check({ g: guarded, plain: 'CREATE SCHEMA s', user }, ['plain > g', 'plain > user']);
   });
@@ -181,6 +207,21 @@ describe('names', () => {
     ['/* sqldag conn_id: other */ INSERT t VALUES (1)', 'SELECT * FROM t', false],
     ['CREATE DATABASE DW\nGO\nUSE DW\nGO\nCREATE SCHEMA stg', 'CREATE TABLE stg.t (a int)', true],
   ])('%j before %j: %s', (w, r, isSame) => check({ w, r }, isSame ? ['w > r'] : []));
+
+  test("a database that the pipeline creates is not the connection's if a task names both", () => {
+    const load = 'INSERT dbo.t SELECT * FROM Staging.dbo.t';
+    check({ db: 'CREATE DATABASE Staging', stage: 'INSERT Staging.dbo.t VALUES (1)', load }, [
+      'db > stage',
+      'stage > load',
+    ]);
+  });
+
+  test.each([
+    ["DROP TABLE dw.t EXEC sp_rename 'dw.t_new', 't'", true],
+    ["EXEC sys.sp_rename @objname = N'[dw].[t_new]', @newname = N't', @objtype = 'OBJECT'", true],
+    ['ALTER SCHEMA dw TRANSFER OBJECT::stg.t', true],
+    ["EXEC sp_rename 'dw.a', 't', 'COLUMN'", false],
+  ])('%s swaps the table in: %s', (w, writes) => check({ w, r: 'SELECT * FROM dw.t' }, writes ? ['w > r'] : []));
 
   test('a procedure looks in its own schema first', () => {
     check(

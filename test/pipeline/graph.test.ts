@@ -86,6 +86,16 @@ describe('ids', () => {
     ]);
   });
 
+  test('files that include each other are still reported', () => {
+    expect(problems({ 'a.sql': "{% include 'b.sql' %}", 'b.sql': "{% include 'a.sql' %}" })).toContainEqual(
+      expect.stringContaining('render-error'),
+    );
+  });
+
+  test('a manifest under another spelling is an error', () => {
+    expect(problems({ 'a.sql': '', 'sqldag.yaml': 'dag_id: x' })).toEqual(['sqldag.yaml: invalid-value: ']);
+  });
+
   test('entries share a file, or have none', () => {
     const manifest = 'tasks:\n  eu: {file: load/x.sql}\n  us: {file: load/x.sql}\n  dates: {sql: EXEC dates}';
     expect(ids({ ...sqlFiles('load/x.sql'), 'sqldag.yml': manifest })).toEqual(['load.eu', 'load.us', 'dates']);
@@ -152,6 +162,31 @@ describe('written edges', () => {
     expect(upstreamReasons(pipelineOf(files)).get('b')?.get('g.a')).toEqual([
       { kind: 'written', text: 'b pulls the XCom of a', file: '_p.sql', span: { start: 26, end: 27 } },
     ]);
+  });
+
+  test('only the macros that a task calls give it edges', () => {
+    const library =
+      "{% macro id() %}{{ ti.xcom_pull('2_b') }}{% endmacro %}{% macro batch() %}{{ id() }}{% endmacro %}{% macro log() %}{% endmacro %}";
+    const files = {
+      '_lib.sql': library,
+      '1_a.sql': "{% import '_lib.sql' as lib %}{{ lib.log() }}",
+      '2_b.sql': '',
+      'c.sql': "{% from '_lib.sql' import batch %}{% if false %}{{ batch() }}{% endif %}",
+    };
+    checkEdges(files, ['1_a > 2_b', '2_b > c']);
+  });
+
+  test.each([
+    ['g.a', '', ['b.sql: computed-pull: t']],
+    ['a', 'depends_on: a', ['b.sql: computed-pull: t']],
+    ['g.a', 'depends_on: a', []],
+  ])('a pull of the computed name %s with %j', (name, keys, expected) => {
+    const sql = `/* sqldag\n${keys}\n*/{% set t = '${name}' %}{{ ti.xcom_pull(task_ids=t) }}`;
+    expect(
+      problems({ 'g/a.sql': '', 'b.sql': sql }, { xcoms: { a: { return_value: '1' } } }).filter((one) =>
+        one.includes('pull:'),
+      ),
+    ).toEqual(expected);
   });
 
   test('a cycle lists the reason for each edge, and the graph is still there', () => {

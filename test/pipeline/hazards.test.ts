@@ -32,8 +32,23 @@ describe('tasks that can overlap', () => {
       'b.sql': 'INSERT t SELECT 1 INSERT u SELECT 1',
     };
     expect(checkPipeline(pipelineOf(files))[0].message).toContain(
-      'a truncates dbo.t through dbo.p while b may write it, since nothing orders them. The same goes for dbo.u.',
+      'a truncates dbo.t through dbo.p while b may write it, since neither waits for the other. The same goes for dbo.u.',
     );
+  });
+
+  test.each([
+    ['always', 'a', ['z.sql: table-conflict: t']],
+    ['one_success', 'a, b', ['z.sql: table-conflict: t']],
+    ['one_success', 'b, c', []],
+  ])('%s after %s, where a runs before c', (name, after, expected) => {
+    const files = {
+      'a.sql': 'INSERT t VALUES (1)',
+      'b.sql': after === 'b, c' ? rule('all_success', 'a') : '',
+      'c.sql': rule('all_success', 'a'),
+    };
+    expect(
+      problems({ ...files, 'z.sql': rule(name, after, 'TRUNCATE TABLE t'), 'sqldag.yml': 'allow: hidden-failure' }),
+    ).toEqual(expected);
   });
 
   test("a handler doesn't overlap a task that the same failure stops, but does one that it may not", () => {
@@ -64,6 +79,7 @@ describe('a CATCH', () => {
 
   test.each([
     ['PRINT ERROR_MESSAGE();', 'PRINT ERROR_MESSAGE();\n    THROW;'],
+    ['SELECT ERROR_MESSAGE() THROW', 'SELECT ERROR_MESSAGE() THROW\n    ;THROW;'],
     ['ROLLBACK TRANSACTION', 'ROLLBACK TRANSACTION\n    ;THROW;'],
     ["RAISERROR ('failed', 10, 1) -- note;", "RAISERROR ('failed', 10, 1) -- note;\n    ;THROW;"],
   ])('with only %s swallows the error, until its fix throws it', (handler, mended) => {
@@ -73,10 +89,24 @@ describe('a CATCH', () => {
 
   test.each([
     attempt('THROW'),
+    `${attempt('GOTO failed')}\nRETURN\nfailed: RAISERROR ('failed', 16, 1)`,
     attempt("RAISERROR ('failed', 16, 1)"),
     `${attempt('SET @failed = 1')}\nIF @failed = 1 THROW 50000, 'failed', 1`,
     `CREATE PROC again AS THROW 50000, 'failed', 1\nGO\n${attempt('EXEC again')}`,
   ])('%j reports the error', (sql) => expect(problems({ 'a.sql': sql })).toEqual([]));
+
+  test('that returns a code counts only if every caller keeps it', () => {
+    const procedure = { 'p.sql': `CREATE PROC p AS ${attempt('RETURN -1')}` };
+    expect(problems({ ...procedure, 'a.sql': 'EXEC p' })).toEqual(['p.sql: swallowed-error: BEGIN CATCH']);
+    expect(problems({ ...procedure, 'a.sql': 'EXEC @code = p' })).toEqual([]);
+  });
+
+  test('is not excused by a logger that throws only at a wrong argument', () => {
+    const logger = "CREATE PROC note @m int AS IF @m IS NULL THROW 50000, 'no message', 1";
+    expect(problems({ 'p.sql': logger, 'a.sql': attempt('EXEC note 1') })).toEqual([
+      'a.sql: swallowed-error: BEGIN CATCH',
+    ]);
+  });
 
   test('in a procedure is reported where it is written', () => {
     expect(problems({ 'p.sql': `CREATE PROC p AS ${attempt('PRINT 1')}`, 'a.sql': 'EXEC p' })).toEqual([
@@ -95,6 +125,23 @@ describe('a failed run that can end as a success', () => {
     [{ 'z.sql': rule('all_done', 'b'), 'end.sql': rule('all_success', 'b, z') }, []],
     [{ 'z.sql': rule('none_failed_min_one_success', 'b') }, []],
     [{ 'z.sql': rule('one_success', 'b') }, []],
+    [
+      {
+        'fail.sql': rule('one_failed', 'b'),
+        'end.sql': rule('all_success', 'b'),
+        'z.sql': rule('all_success', 'end, fail'),
+      },
+      ['z.sql: hidden-failure: all_success'],
+    ],
+    [{ 'z.sql': rule('one_failed', 'b', 'EXEC p'), 'a.sql': "CREATE PROC p AS THROW 50000, 'Failed', 1" }, []],
+    [
+      { 'z.sql': rule('one_failed', 'b', "IF 1 = 2 RETURN; THROW 50000, 'Failed', 1") },
+      ['z.sql: hidden-failure: one_failed'],
+    ],
+    [
+      { 'z.sql': rule('one_failed', 'b', "BEGIN TRY THROW 50000, 'x', 1 END TRY BEGIN CATCH END CATCH") },
+      ['z.sql: hidden-failure: one_failed', 'z.sql: swallowed-error: BEGIN CATCH'],
+    ],
     [{ 'z.sql': rule('one_failed', 'b', "THROW 50000, 'The load failed', 1") }, []],
     [
       { 'z.sql': rule('one_failed', 'b', "IF 1 = 2 THROW 50000, 'The load failed', 1") },
@@ -115,6 +162,7 @@ test('a load procedure that nothing calls is reported, but not its helpers or on
 test('DROP DATABASE is an error, whose fix takes the script out of the pipeline', () => {
   const files = { 'reset.sql': "IF DB_ID('DW') IS NOT NULL DROP DATABASE DW", 'a.sql': '' };
   expect(problems(files)).toEqual(['reset.sql: drop-database: DW']);
+  expect(problems({ 'a.sql': 'DROP DATABASE DW_<< run_id >>' })).toEqual(['a.sql: drop-database: DW_<< run_id >>']);
   expect([...pipelineOf(fixed(files)).tasks.keys()]).toEqual(['a']);
 });
 
@@ -137,6 +185,13 @@ describe('sqlcmd', () => {
     expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).toMatchObject({
       errors: [{ code: 'sqlcmd-syntax' }, {}],
     });
+  });
+
+  test('a branch that is not taken counts, and a variable in a string alone is a warning', () => {
+    expect(problems({ 'a.sql': '{% if not run_id %}\n:setvar a b\n{% endif %}' })).toEqual([
+      'a.sql: sqlcmd-syntax: :setvar a b',
+    ]);
+    expect(problems({ 'a.sql': "BULK INSERT t FROM '$(Path)/x.csv'" })).toEqual(['a.sql: sqlcmd-in-string: $(Path)']);
   });
 
   test('text that only looks like it is left alone', () => {

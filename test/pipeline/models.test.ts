@@ -23,9 +23,9 @@ test('the example has these edges, and no problem', () => {
   });
 });
 
-test.each(['table', 'view'])('the SQL that is sent for a %s', (kind) => {
+test.each(['table', 'view'])('the SQL that is sent for a %s', async (kind) => {
   const sql = `/* sqldag\nmaterialize: ${kind}\nschema: mart\n*/\n;WITH a AS (SELECT 1 AS id) SELECT * FROM a -- all\n`;
-  expect(sqlOf({ 'orders.sql': sql }, 'orders')).toMatchSnapshot();
+  await expect(sqlOf({ 'orders.sql': sql }, 'orders')).toMatchFileSnapshot(`${kind}.sql.snap`);
 });
 
 test('any name stays text, in T-SQL and in Jinja', () => {
@@ -120,8 +120,34 @@ test('a model takes part in data edges: a table reads when it is built, a view w
   });
 });
 
-test('two models of one name conflict', () => {
-  expect(problems({ ...MODELS, 'eu/orders.sql': 'SELECT 2 AS id' })).toContain('orders.sql: table-conflict: ');
+test.each(['SELECT 2 AS id', 'SELECT * FROM {{ orders }}'])(
+  'two models of one name are an error, ordered or not',
+  (sql) => {
+    expect(problems({ ...MODELS, 'z/orders.sql': sql })).toEqual(['z/orders.sql: duplicate-model: ']);
+  },
+);
+
+test('a model can be written in the manifest', () => {
+  expect(problems({ 'sqldag.yml': 'tasks: {a: {sql: SELECT 1 AS n, materialize: table}}' })).toEqual([]);
+});
+
+test("a model is judged in every branch, and when it can't be previewed", () => {
+  expect(problems({ ...MODELS, 'a.sql': '{% if not run_id %}DELETE t;{% endif %} SELECT 1 AS n' })).toEqual([
+    'a.sql: invalid-model: DELETE t',
+  ]);
+  expect(problems({ ...MODELS, 'a.sql': 'DELETE t WHERE a = {{ var.value.x }}' })).toContain(
+    'a.sql: invalid-model: DELETE',
+  );
+});
+
+test('a model that names itself is a cycle', () => {
+  expect(problems({ ...MODELS, 'orders.sql': 'SELECT * FROM {{ orders }}' })).toEqual(['orders.sql: cycle: orders']);
+});
+
+test('every way of naming a column is taken', () => {
+  const sql =
+    "SELECT DISTINCT TOP (1) t.*, a, 1 b, c = 1 + 2, f(a) AS [d], 'x' 'e', CASE WHEN a IS DISTINCT FROM 1 THEN 1 END f FROM t";
+  expect(problems({ ...MODELS, 'orders.sql': sql })).toEqual([]);
 });
 
 test.each([
@@ -129,6 +155,10 @@ test.each([
   ['SELECT 1 AS id\nGO\nSELECT 2', 'SELECT 2'],
   ['SELECT id FROM t ORDER BY id', 'ORDER BY'],
   ['EXEC p', 'EXEC'],
+  ['WITH a AS (SELECT 1 n) SELECT n, COUNT(*) FROM a', 'COUNT(*)'],
+  ['SELECT a + b FROM t', 'a + b'],
+  ['SELECT 1 AS id\nGO 3', 'SELECT 1 AS id'],
+  ['SELECT 1 AS id /* old', '/* old'],
 ])('%j is no model, and does not run', (sql, underlined) => {
   const files = { ...MODELS, 'orders.sql': sql };
   expect(problems(files)).toEqual([`orders.sql: invalid-model: ${underlined}`]);
@@ -149,6 +179,13 @@ describe('a --- header', () => {
     });
     expect(modelOf('---\nconn_id: dw\nretries: 1\n---\nSELECT 1')).toBeUndefined();
     expect(modelOf('/* sqldag conn_id: dw */ SELECT 1')).toBeUndefined();
+  });
+
+  test('that has lost that meaning, or its closing line, is reported', () => {
+    expect(problems({ 'a.sql': '---\nschema: mart\nretries: 1\n---\nSELECT 1' })).toEqual([
+      'a.sql: ignored-setting: mart',
+    ]);
+    expect(problems({ 'a.sql': '---\nconn_id: dw\nSELECT 1' })).toEqual(['a.sql: yaml-syntax: ---']);
   });
 
   test('still does after a quick fix adds a key', () => {

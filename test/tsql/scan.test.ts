@@ -34,7 +34,7 @@ table('kinds', [
   ["CREATE DATABASE SCOPED CREDENTIAL c WITH IDENTITY = 'x' ALTER DATABASE SCOPED CONFIGURATION SET MAXDOP = 1", ''],
   ['ALTER DATABASE d SET RECOVERY SIMPLE ALTER DATABASE CURRENT SET RECOVERY FULL', 'need database d'],
   ['CREATE SCHEMA AUTHORIZATION bob DROP SCHEMA s', 'create schema bob; drop schema s'],
-  ['ALTER SCHEMA s TRANSFER OBJECT::dw.a', 'need schema s; need dw.a'],
+  ['ALTER SCHEMA s TRANSFER OBJECT::dw.a', 'need schema s; need dw.a; switch s.a'],
   ['CREATE TYPE t AS TABLE (x int) DECLARE @a AS dw.t, @b int', 'create type t; need type dw.t'],
   ['CREATE SEQUENCE s SELECT NEXT VALUE FOR dw.s', 'create sequence s; need sequence dw.s'],
   ["SELECT dw.f(a.x), a.doc.value('.', 'int'), [c].[query]('.'), g.STArea(), @h.GetLevel()", 'need function dw.f'],
@@ -47,7 +47,7 @@ table('kinds', [
     'GRANT SELECT ON a TO x DENY EXEC ON SCHEMA::s TO x GRANT CONTROL ON SYMMETRIC KEY::k TO x',
     'need a; need schema s',
   ],
-  ['SELECT * FROM CHANGETABLE(CHANGES dw.a, 1) c', 'need dw.a'],
+  ['SELECT * FROM CHANGETABLE(CHANGES dw.a, 1) c', 'read dw.a'],
   ['EXEC sp_load EXEC sys.sp_who', 'call sp_load'],
   ['SELECT * FROM [$(Db)].dbo.a_$(Year)', 'read $(Db).dbo.a_$(Year)'],
 ]);
@@ -208,7 +208,7 @@ test.each([
   ['DECLARE @a int, @Text varchar(9) SELECT @text = ERROR_MESSAGE() PRINT @text', false],
   ['SELECT @a FROM t WHERE @b = 1 EXEC p @c = 1', false],
 ])('a CATCH with %s sets a variable: %s', (handler, expected) => {
-  expect(scan(`BEGIN TRY END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches[0].setsVariable).toBe(expected);
+  expect(scan(`BEGIN TRY END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches[0].tellsLaterCode).toBe(expected);
 });
 
 test('a raise knows whether it is conditional', () => {

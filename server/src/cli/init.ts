@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { stringify } from 'yaml';
 import { diskFiles, isFolder, loadHome, openPipeline } from '../disk';
+import { fileOutline } from '../ide';
 import { MANIFEST, messageOf, type Pipeline } from '../pipeline';
 import { impliesTable } from '../pipeline/header';
 import { safeId } from '../pipeline/names';
@@ -41,11 +42,9 @@ function isAstroFolder(pipeline: Pipeline): boolean {
     return header !== undefined && impliesTable(header);
   };
   const hasSign = paths.some((file) => hasItsHeader(file) || pipeline.taskReferences(file).length);
-  // A file that changes anything by itself is no model.
-  const changers = pipeline.lineage.objects.flatMap(({ mentions }) =>
-    mentions.filter(({ role }) => role !== 'read' && role !== 'need'),
-  );
-  return hasSign && changers.every(({ file }) => pipeline.yaml(file));
+  const isSelect = (file: string): boolean =>
+    fileOutline(pipeline, file).every(({ statements }) => statements.every(({ kind }) => kind === 'select'));
+  return hasSign && paths.every((file) => pipeline.yaml(file) || isSelect(file));
 }
 
 function startingManifest(folderName: string, hasModels: boolean): string {

@@ -35,7 +35,7 @@ export function registerLineage(program: Command): void {
       const notes = [...dynamic, ...sites.filter((site) => !isKnown(site))].map(({ file: at, span }) => {
         const { file: shown, line, column } = pipeline.position(at, span.start);
         const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;
-        return `${place}: note: What this dynamic SQL uses is unknown, and not listed.`;
+        return `${place}: note: What this uses is unknown until it runs, and is not listed.`;
       });
       printLines(notes, process.stderr);
     });

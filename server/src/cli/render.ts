@@ -23,8 +23,14 @@ export function registerRender(program: Command): void {
     const file = pathFrom(root, path.resolve(target));
     if (file === undefined || pipeline.text(file) === undefined)
       throw new UsageError(`There is no file ${target} in ${root}.`);
-    const result = exactRendering(pipeline, taskOf(pipeline, file, options.task), resolveContext(pipeline, options));
+    const task = taskOf(pipeline, file, options.task);
+    const result = exactRendering(pipeline, task, resolveContext(pipeline, options));
     if ('rendering' in result) {
+      // They don't stop it, but a setting that was left out may change the SQL.
+      printLines(
+        task.settingErrors.map((error) => formatDiagnostic(pipeline, error, root)),
+        process.stderr,
+      );
       process.stdout.write(result.rendering.sql);
       return;
     }

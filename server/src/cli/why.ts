@@ -1,12 +1,14 @@
 import type { Pipeline } from '../pipeline';
 import { linksAt } from '../pipeline/graph';
 import { pathBetween } from '../pipeline/reach';
-import { findTask } from './options';
+import { findTask, UsageError } from './options';
 import { printable } from './output';
 
 /** The shortest chain of edges between two tasks or groups, with the reasons for each edge. */
 export function why(pipeline: Pipeline, first: string, second: string): string[] {
   const [a, b] = [endOf(pipeline, first), endOf(pipeline, second)];
+  if (a.tasks.some((id) => b.tasks.includes(id)))
+    throw new UsageError(`--why needs two tasks or groups that share no task, unlike ${a.id} and ${b.id}.`);
   const outgoing = linksAt(pipeline.links, 'from');
   const forward = pathBetween(outgoing, a.tasks, b.tasks);
   const path = forward ?? pathBetween(outgoing, b.tasks, a.tasks);

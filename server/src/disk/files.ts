@@ -20,11 +20,7 @@ export function diskFiles(root: string, openText: (file: string) => string | und
       const open = openText(absolute);
       if (open !== undefined) return inPlainWords(() => wellDecoded(open, absolute));
       return inPlainWords(() => {
-        const stats = statOf(absolute);
-        if (!stats && isFolder(path.dirname(absolute)) && fs.lstatSync(absolute, { throwIfNoEntry: false })) {
-          throw new Error('it is a symbolic link to nothing');
-        }
-        if (!stats?.isFile()) return undefined;
+        if (!statOf(absolute)?.isFile()) return undefined;
         // A cloned repository could otherwise show, and copy into a DAG, any file of the machine.
         if (pathFrom(fs.realpathSync(root), fs.realpathSync(absolute)) === undefined) {
           throw new Error('a symbolic link leads outside the pipeline');

@@ -1,7 +1,9 @@
 // Pipelines as they lie on disk.
 import fs from 'node:fs';
 import path from 'node:path';
+import { ALL_CONTEXT_NAMES } from '../jinja';
 import { loadPipeline, MANIFEST, type Pipeline, type SourceCache, type SourceFiles } from '../pipeline';
+import { factsOf } from '../pipeline/facts';
 import { diskFiles, isFolder, pathFrom } from './files';
 
 export { diskFiles, isFolder, pathFrom } from './files';
@@ -33,7 +35,17 @@ export function openPipeline(target: string, openFiles: Record<string, string> =
   });
   const around = isFolder(absolute) ? manifestFolderAround(absolute) : undefined;
   const enclosing = around === undefined ? undefined : open({ root: around });
-  return enclosing && holdsFolder(enclosing, absolute) ? enclosing : open(homeOf(absolute));
+  if (enclosing && holdsFolder(enclosing, absolute)) return enclosing;
+  const opened = open(homeOf(absolute));
+  return opened.pipeline.lone && namesNeighbour(opened.pipeline) ? open({ root: opened.root }) : opened;
+}
+
+/** A lone file with `{{ orders }}` in it and orders.sql beside it needs its folder. */
+function namesNeighbour(pipeline: Pipeline): boolean {
+  const [task] = pipeline.tasks.values();
+  const template = task && pipeline.template(task.templatePath);
+  const names = template ? factsOf(template).accesses.map(({ root }) => root.name) : [];
+  return names.some((name) => !ALL_CONTEXT_NAMES.includes(name) && pipeline.text(`${name}.sql`) !== undefined);
 }
 
 /** A folder of a pipeline's tasks stands for that pipeline, as a folder in a repository does for git. */

@@ -19,7 +19,7 @@ export const LIMITS = {
   /** Characters of rendered SQL. */
   outputLength: 32_000_000,
   /** Renderings of one file that `renderBranches` makes. */
-  branchRenderings: 32,
+  branchRenderings: 200,
   /** Problems that one render collects. */
   problems: 100,
 } as const;

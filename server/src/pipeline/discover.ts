@@ -49,6 +49,11 @@ function listFiles(
     }
     if (folder && entries.some(({ name }) => name === MANIFEST)) return;
     listing.folders.add(folder);
+    const misnamed = entries.find(({ name }) => name !== MANIFEST && /^sqldag\.ya?ml$/i.test(name));
+    if (misnamed) {
+      const at = startOf(folder ? `${folder}/${misnamed.name}` : misnamed.name);
+      listing.diagnostics.push(diagnostic('invalid-value', at, `This file is not read. Name it ${MANIFEST}.`));
+    }
     // Generated copies are not tasks, wherever --out put them.
     const holdsOutput = entries.some(({ name }) => /^sqldag_airflow_v\d+\.py$/.test(name));
     for (const { name, isFolder } of entries.toSorted((a, b) => compareNames(a.name, b.name))) {

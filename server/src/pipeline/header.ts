@@ -25,7 +25,13 @@ export function readHeader(file: string, text: string): Header {
   const found = headerAt(text, start);
   const end = found?.end ?? 0;
   const diagnostics = misplacedHeaders(file, text, end);
-  if (!found) return { end, diagnostics };
+  if (!found) {
+    const key = matchAt(DASHES_OPENER, text, start)?.[1];
+    const dashes = { file, span: { start, end: start + 3 } };
+    if (key && key in headerSchema.shape)
+      diagnostics.push(diagnostic('yaml-syntax', dashes, 'This header has no closing ---.'));
+    return { end, diagnostics };
+  }
 
   const opener = { file, span: { start, end: found.body.start } };
   const settings = validate(parseYaml(file, text, found.body), headerSchema);

@@ -1,5 +1,4 @@
-import type { Template } from '../jinja';
-import { onlyRunsOthers } from '../tsql';
+import { chooseTasks } from './choose';
 import { lineageOf } from './data/lineage';
 import { diagnostic, startOf } from './diagnostic';
 import { type Listing, listTaskFiles, listTemplateFiles } from './discover';
@@ -10,13 +9,14 @@ import { type Diagnostic, MANIFEST, type Pipeline, type SourceFiles, type Task }
 import { safeId } from './names';
 import { writtenEdges } from './order';
 import { linksOf } from './ordering';
-import { checkIds, type Entry, entriesBelow, idIn, labelOf, type PlacedTask, place, resolver } from './outline';
+import { checkIds, type Entry, entriesBelow, labelOf, type PlacedTask, place, resolver } from './outline';
 import { readParams } from './params';
-import { type Layer, mergedKeys } from './settings';
-import { type ReadSource, type Source, type SourceCache, sourceReader } from './sources';
+import type { Layer } from './settings';
+import { type ReadSource, type Source, type SourceCache, sourceReader, vanished } from './sources';
 import { taskReferences } from './task-references';
-import { type Candidate, type Findings, findCandidates, headerLayer, toTask } from './tasks';
-import { type Templates, templatePathOf, templatesOf } from './templates';
+import { type Findings, findCandidates, headerLayer, idleSchema, toTask } from './tasks';
+import { templatePathOf, templatesOf } from './templates';
+import { reachableIn } from './used-macros';
 
 export interface LoadOptions {
   /** The folder's name, which is the default `dag_id`. */
@@ -64,8 +64,10 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
   const layers = new Map<Task, Layer[]>();
   for (const candidate of chosen) {
     const path = templatePathOf(candidate);
-    const own = 'file' in candidate.origin ? fileProblems(read(path)) : [];
+    const own = 'file' in candidate.origin ? fileProblems(read(path) ?? vanished(path)) : [];
+    diagnostics.push(...own);
     const task = toTask(candidate, path, [...doubts, ...own]);
+    diagnostics.push(...idleSchema(task));
     if (task.model) templates.addScript(task);
     layers.set(task, candidate.layers);
     place(task, candidate.folder);
@@ -85,11 +87,15 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     onlyFile ? [] : taskNames.matches(taskName).map(({ task }) => task),
   );
   const graph = once(() => {
-    const filesOf = ({ task }: PlacedTask): string[] => (onlyFile ? [] : [...templates.closure([task.templatePath])]);
+    const mentionsOf = ({ task }: PlacedTask, mentionsIn: (file: string) => Mention[]): Mention[] => {
+      const files = onlyFile ? [] : [...templates.closure([task.templatePath])];
+      const mentions = files.flatMap(mentionsIn);
+      return mentions.length
+        ? mentions.filter(reachableIn(files, templates.get)).map((one) => ({ ...one, ...templates.locate(one) }))
+        : [];
+    };
     const tablesIn = (file: string): Mention[] =>
-      references
-        .in(file)
-        .flatMap(({ name, node: { span }, object }) => (object ? [{ name, ...templates.locate({ file, span }) }] : []));
+      references.in(file).flatMap(({ name, node: { span }, object }) => (object ? [{ name, file, span }] : []));
     const written = writtenEdges(
       placed,
       {
@@ -97,8 +103,8 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
         taskNames,
         names: resolver(entries, namesOf, { noun: 'task or group', whyMissing }),
         layersOf: ({ task }) => layers.get(task) ?? [],
-        pullsOf: (entry) => filesOf(entry).flatMap(templates.pulledBy),
-        referencesOf: (entry) => filesOf(entry).flatMap(tablesIn),
+        pullsOf: (entry) => mentionsOf(entry, templates.pulledBy),
+        referencesOf: (entry) => mentionsOf(entry, tablesIn),
       },
       findings,
     );
@@ -162,37 +168,6 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
 function once<Result>(compute: () => Result): () => Result {
   let result: Result | undefined;
   return () => (result ??= compute());
-}
-
-/** Leaves out disabled tasks, included files and sqlcmd's runner files, and can say so to whoever names one. */
-function chooseTasks(
-  candidates: Candidate[],
-  templates: Templates,
-): { chosen: Candidate[]; whyMissing: (name: string) => string | undefined } {
-  const includers = new Map<string | undefined, string>();
-  for (const path of templates.closure(candidates.map(templatePathOf))) {
-    for (const loaded of templates.loadedBy(path)) if (loaded !== path) includers.set(loaded, path);
-  }
-  const reasons = new Map<string, string>();
-  const chosen = candidates.filter((candidate) => {
-    const { name, folder, layers, declaration } = candidate;
-    const includer = declaration.file === MANIFEST ? undefined : includers.get(declaration.file);
-    const { enabled } = mergedKeys(layers);
-    let why = enabled === false ? "it has 'enabled: false'" : includer && `${includer} loads it`;
-    if (!why && isRunner(templates.get(templatePathOf(candidate)))) why = 'it only runs other files with :r';
-    if (why)
-      for (const alias of [name, idIn(folder, name)]) reasons.set(alias, `'${alias}' is not a task, since ${why}.`);
-    return !why;
-  });
-  return { chosen, whyMissing: (name) => reasons.get(name) };
-}
-
-function isRunner(template: Template | undefined): boolean {
-  return (
-    template !== undefined &&
-    /^[ \t]*:r\b/im.test(template.text) &&
-    onlyRunsOthers(template.text.slice(template.headerEnd))
-  );
 }
 
 function fileProblems(source: ReturnType<ReadSource>): Diagnostic[] {

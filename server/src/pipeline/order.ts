@@ -84,7 +84,7 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
     }
     for (const mention of written.referencesOf(placed)) {
       const [from] = written.taskNames.matches(mention.name);
-      if (from && from !== placed) add(from, placed, mention, `${placed.task.name} uses {{ ${mention.name} }}`);
+      if (from) add(from, placed, mention, `${placed.task.name} uses {{ ${mention.name} }}`);
     }
   }
   return edges;

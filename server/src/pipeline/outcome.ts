@@ -14,7 +14,8 @@ export function hiddenFailures({ tasks, links, lineage }: Pipeline): Diagnostic[
   const passesOn = (id: string): boolean => {
     const rule = tasks.get(id)?.settings.triggerRule;
     const hasOneUpstream = new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
-    if (stopsAtFailure(rule)) return true;
+    // After a handler that was skipped, a task is skipped at once, whatever its other upstream tasks do later.
+    if (stopsAtFailure(rule)) return !handlers.has(id) || hasOneUpstream;
     if (rule === 'one_success' || rule === 'all_done_min_one_success') return hasOneUpstream;
     return lineage.alwaysFailing.has(id) && (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream));
   };
@@ -48,7 +49,7 @@ export function hiddenFailures({ tasks, links, lineage }: Pipeline): Diagnostic[
     const names = listed(hidden.toReversed(), 'or');
     const message =
       `If ${names} fails, the run can still end as a success: Airflow looks only at the last tasks, and ${id} is ` +
-      `${task.settings.triggerRule}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
+      `${stopsAtFailure(task.settings.triggerRule) ? 'skipped with the failure handler before it' : task.settings.triggerRule}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
     return [diagnostic('hidden-failure', { ...task.settingAt('trigger_rule'), task: id }, message)];
   });
 }

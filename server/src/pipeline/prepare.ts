@@ -2,7 +2,7 @@ import type { Rendering } from '../jinja';
 import { breakOuts } from './break-out';
 import { isAllowed } from './check';
 import { paramsOf, templateContext } from './context';
-import { diagnostic, located } from './diagnostic';
+import { diagnostic, isError, located } from './diagnostic';
 import { lintScript } from './lint/script';
 import type { Diagnostic, Pipeline, RunContext, Task } from './model';
 import { whyInvalid } from './params';
@@ -35,8 +35,8 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   if (errors.length) return refusal(pipeline, errors);
   const exact = exactRendering(pipeline, task, context);
   if ('errors' in exact) return exact;
-  const unfit = lintScript(pipeline, task, values, exact.rendering).filter(
-    (found) => !isAllowed(pipeline, task, found),
+  const unfit = lintScript(pipeline, task, values).filter(
+    (found) => isError(found) && !isAllowed(pipeline, task, found),
   );
   const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
   return broken.length ? refusal(pipeline, broken) : exact;

@@ -77,6 +77,14 @@ function decodedSource(path: string, bytes: Uint8Array, encoding: string): Sourc
   return unreadableSource(path, `This file has NUL characters. Save it as UTF-8, or set 'encoding' in ${MANIFEST}.`);
 }
 
+/** For a file that its folder lists, but that can't be opened by that name. */
+export function vanished(path: string): Source {
+  return unreadableSource(
+    path,
+    "Can't open this file. It may be a symbolic link to nothing, or its name may not be valid UTF-8.",
+  );
+}
+
 function unreadableSource(path: string, message: string): Source {
   return { ...textSource(path, ''), unreadable: diagnostic('unreadable-file', startOf(path), message) };
 }

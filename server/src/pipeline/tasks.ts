@@ -147,6 +147,16 @@ export function toTask(candidate: Candidate, templatePath: string, doubts: Diagn
   };
 }
 
+/** A `schema` of the task's own does nothing unless it is materialized. */
+export function idleSchema({ model, settingAt, file, id }: Task): Diagnostic[] {
+  const at = settingAt('schema');
+  const message =
+    "'schema' does nothing without 'materialize'. A --- header implies a table only while it has no other keys than conn_id, database and schema.";
+  return !model && at.file === file && at.span.end > 0
+    ? [diagnostic('ignored-setting', { ...at, task: id }, message)]
+    : [];
+}
+
 /** The key of `folders` for each folder's path. */
 function resolveFolderKeys({ keys, yaml }: Manifest, listing: Listing, diagnostics: Diagnostic[]): Map<string, string> {
   const found = new Map<string, string>();

@@ -10,6 +10,7 @@ interface OpenCatch {
   effectsBefore: number;
   raises: boolean;
   returnsCode: boolean;
+  jumps: boolean;
   /** In lower case. */
   variables: { declared: Set<string>; set: Set<string> };
   /** The TRY blocks and the CATCH blocks that are open inside it. */
@@ -20,21 +21,43 @@ interface OpenCatch {
 /** A CATCH inside another is part of how the outer one handles its error, so only the outer one is judged. */
 export class Catches {
   private open: OpenCatch | undefined;
+  private lastVerb = '';
+  private tries = 0;
+  private mayHaveLeft = false;
 
   constructor(private readonly recorder: Recorder) {}
+
+  get mayHideErrors(): boolean {
+    return this.mayHaveLeft || this.tries > 0;
+  }
 
   pass(statement: Statement): void {
     const { recorder, open } = this;
     const { tokens, script } = recorder;
     const { verb, first, end } = statement;
-    if (verb === 'THROW' || (verb === 'RAISERROR' && maySignalError(tokens, statement))) {
-      script.raises.push({ ...recorder.located(first, end), conditional: recorder.setting.conditional });
+    this.tries += Number(verb === 'BEGIN TRY') - Number(verb === 'END TRY');
+    this.mayHaveLeft ||= verb === 'RETURN' || verb === 'GOTO';
+    // THROW is not reserved, so after `SELECT ERROR_MESSAGE()` with no semicolon it is the column's name.
+    const isAlias = this.lastVerb === 'SELECT' && tokens.key(first - 1) === ')' && end === first + 1;
+    this.lastVerb = verb;
+    if ((verb === 'THROW' && !isAlias) || (verb === 'RAISERROR' && maySignalError(tokens, statement))) {
+      const { conditional, avoidable } = recorder.setting;
+      script.raises.push({ ...recorder.located(first, end), conditional, avoidable });
       this.noteRaise();
     } else if (!open) {
       if (verb !== 'BEGIN CATCH') return;
       const effectsBefore = script.effects.length;
       const variables = { declared: new Set<string>(), set: new Set<string>() };
-      this.open = { statement, effectsBefore, raises: false, returnsCode: false, variables, tries: 0, catches: 0 };
+      this.open = {
+        statement,
+        effectsBefore,
+        raises: false,
+        returnsCode: false,
+        jumps: false,
+        variables,
+        tries: 0,
+        catches: 0,
+      };
     } else if (verb === 'BEGIN TRY') open.tries++;
     else if (verb === 'END TRY') open.tries--;
     else if (verb === 'BEGIN CATCH') open.catches++;
@@ -42,6 +65,7 @@ export class Catches {
     else if (verb === 'RETURN')
       open.returnsCode ||= !/^[\s(0)]*$/.test(tokens.sql.slice(tokens.end(first), tokens.end(end - 1)));
     else if (mayHideStatement(tokens, statement)) this.noteRaise();
+    if (open && verb === 'GOTO') open.jumps = true;
     if (open) noteVariables(tokens, statement, open.variables);
   }
 
@@ -49,13 +73,13 @@ export class Catches {
     if (this.open && this.open.tries <= 0) this.open.raises = true;
   }
 
-  private close({ statement, effectsBefore, raises, returnsCode, variables }: OpenCatch, end: number): void {
+  private close({ statement, effectsBefore, raises, returnsCode, jumps, variables }: OpenCatch, end: number): void {
     this.open = undefined;
     if (raises) return;
     const { script } = this.recorder;
     const calls = script.effects.slice(effectsBefore).filter(({ kind }) => kind === 'call');
-    const setsVariable = [...variables.set].some((name) => !variables.declared.has(name));
-    script.silentCatches.push({ ...this.recorder.located(statement.first, end), calls, returnsCode, setsVariable });
+    const tellsLaterCode = jumps || [...variables.set].some((name) => !variables.declared.has(name));
+    script.silentCatches.push({ ...this.recorder.located(statement.first, end), calls, returnsCode, tellsLaterCode });
   }
 }
 

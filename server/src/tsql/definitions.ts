@@ -97,6 +97,8 @@ function scanDrop(recorder: Recorder, subject: Subject): void {
   }
 }
 
+const TRIGGER_EVENTS = ['insert', 'update', 'delete'] as const;
+
 function scanRoutine(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
   const { tokens, setting } = recorder;
   const rest = name?.end ?? nameFrom;
@@ -104,6 +106,7 @@ function scanRoutine(recorder: Recorder, statement: Statement, { object, name, n
   const creation = recorder.create(name, object, { ...statement, end: tokens.length }, statement.verb === 'ALTER');
   if (creation && object === 'trigger' && tokens.key(rest) === 'ON') {
     creation.target = recorder.need(nameAt(tokens, rest + 1), 'table');
+    creation.events = TRIGGER_EVENTS.filter((verb) => findKey(tokens, verb.toUpperCase(), rest, statement.end));
   }
   if (creation) creation.deferred = !bindsAtOnce(tokens, rest, statement.end);
   // The types of its parameters must exist when it is created.
@@ -135,7 +138,12 @@ function scanAlter(recorder: Recorder, statement: Statement, { object, name }: S
   if (!name) return;
   if (object !== 'table') {
     recorder.need(name, object);
-    if (tokens.key(name.end) === 'TRANSFER') needAt(recorder, name.end + 1);
+    if (tokens.key(name.end) !== 'TRANSFER') return;
+    needAt(recorder, name.end + 1);
+    const hasClass = tokens.key(name.end + 2) === '::';
+    const moved =
+      hasClass && tokens.key(name.end + 1) !== 'OBJECT' ? undefined : nameAt(tokens, name.end + (hasClass ? 3 : 1));
+    recorder.rename(moved && { ...moved, parts: [...name.parts, ...moved.parts.slice(-1)] });
     return;
   }
   const to = tokens.key(name.end) === 'SWITCH' ? findKey(tokens, 'TO', name.end, statement.end) : undefined;

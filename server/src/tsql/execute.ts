@@ -1,5 +1,6 @@
 // EXEC: calls of procedures, and dynamic SQL.
 import { isGap, type Name, nameAt, partOf } from './names';
+import { nameParts } from './quoting';
 import type { Recorder } from './recorder';
 import type { Span } from './script';
 import type { Statement } from './statements';
@@ -44,12 +45,28 @@ export function bareCallOf(tokens: Tokens, { first, end, verb }: Statement): Nam
 
 export function scanCall(recorder: Recorder, first: number, name: Name | undefined, end: number): Literal | undefined {
   if (!name || partOf(name) !== 'sp_executesql') {
+    if (name && partOf(name) === 'sp_rename') scanRename(recorder, name.end, end);
     recorder.call(name);
     return undefined;
   }
   const { tokens } = recorder;
   const literal = name.parts.length < 4 ? literalAt(tokens, statementArgumentAt(tokens, name.end, end)) : undefined;
   return literal ? { ...literal, database: name.parts.at(-3) || undefined } : unreadable(recorder, first, end);
+}
+
+/** Only a table's or view's own name counts: a column's has three parts, or is said to be one. */
+function scanRename(recorder: Recorder, first: number, end: number): void {
+  const { tokens } = recorder;
+  const literals: { text: string; at: number }[] = [];
+  for (let at = first; at < end; at++) {
+    if (tokens.kind(at) === 'string') literals.push({ text: literalAt(tokens, at)?.sql ?? '', at });
+    else if (tokens.key(at) === '+' || (tokens.kind(at) === 'variable' && tokens.key(at + 1) !== '=')) return;
+  }
+  const [old, fresh, type] = literals;
+  const parts = old && nameParts(old.text);
+  if (!parts || !fresh || !(type ? /^object$/i.test(type.text) : parts.length < 3)) return;
+  recorder.need({ parts, first: old.at, end: old.at + 1 });
+  recorder.rename({ parts: [...parts.slice(0, -1), fresh.text], first: fresh.at, end: fresh.at + 1 });
 }
 
 function unreadable(recorder: Recorder, first: number, end: number): undefined {

@@ -19,7 +19,7 @@ export function lineageOf({ effects }: Pick<Script, 'effects'>): Lineage {
 }
 
 function isListed(effect: Effect): boolean {
-  if (effect.kind === 'need' || effect.parts.some((part) => part.includes(UNKNOWN))) return false;
+  if (effect.kind === 'need' || effect.implied || effect.parts.some((part) => part.includes(UNKNOWN))) return false;
   if (effect.kind === 'read') return true;
   const object = effect.kind === 'call' ? 'procedure' : effect.object;
   // With no schema, these are taken for the server's own.

@@ -20,9 +20,9 @@ const AFTER_FROM = wordSet('WHERE GROUP HAVING ORDER UNION EXCEPT INTERSECT OPTI
 const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
 
 /** Who is told of each name. */
-type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need'>;
+type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readIndirectly'>;
 
-const DEAF = { read() {}, write() {}, create: () => undefined, need: () => undefined };
+const DEAF = { read() {}, readIndirectly() {}, write() {}, create: () => undefined, need: () => undefined };
 
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
 export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
@@ -285,7 +285,7 @@ class QueryScan {
     this.add({ alias: this.aliasAt(tokens.after(at + 1)) });
     this.enter({});
     const table = SEARCHED_TABLES.has(key) ? nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2) : undefined;
-    this.recorder.need(table, 'table');
+    this.recorder.readIndirectly(table);
     return table?.end ?? at + 2;
   }
 

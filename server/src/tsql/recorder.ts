@@ -7,6 +7,7 @@ export interface Setting {
   database?: string;
   body?: Creation;
   conditional: boolean;
+  avoidable: boolean;
 }
 
 /** Adds what is found in one batch, or in one piece of dynamic SQL, to the script. */
@@ -36,8 +37,19 @@ export class Recorder {
     if (this.lasts(name)) this.add({ kind: 'write', verb, object, ...this.named(name) });
   }
 
+  readIndirectly(name: Name | undefined): void {
+    if (this.lasts(name)) this.add({ kind: 'read', foreignKey: false, implied: true, ...this.named(name) });
+  }
+
+  rename(name: Name | undefined): void {
+    if (this.lasts(name))
+      this.add({ kind: 'write', verb: 'switch', object: 'table', implied: true, ...this.named(name) });
+  }
+
   call(name: Name | undefined): void {
-    if (this.lasts(name)) this.add({ kind: 'call', ...this.named(name) });
+    if (!this.lasts(name)) return;
+    const keepsCode = this.tokens.key(name.first - 1) === '=';
+    this.add({ kind: 'call', keepsCode, avoidable: this.setting.avoidable, ...this.named(name) });
   }
 
   need(name: Name | undefined, object?: ObjectKind): Effect | undefined {

@@ -16,7 +16,7 @@ export function scan(sql: string): Script {
   let database: string | undefined;
   for (const { text, start } of splitBatches(sql)) {
     const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
-    const setting: Setting = { database, body: undefined, conditional: false };
+    const setting: Setting = { database, body: undefined, conditional: false, avoidable: false };
     scanBatch(new Recorder(script, new Tokens(text), place, setting), false);
     database = setting.database;
   }
@@ -29,9 +29,10 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
   const statements = statementsOf(tokens);
   const nesting = new Nesting();
   const catches = new Catches(recorder);
-  const { conditional } = setting;
+  const { conditional, avoidable } = setting;
   for (const [index, statement] of statements.entries()) {
     setting.conditional = conditional || nesting.conditional;
+    setting.avoidable = avoidable || catches.mayHideErrors;
     if (isDynamic && isGap(tokens, statement.first))
       script.dynamic.push(recorder.located(statement.first, statement.end));
     const called = index === 0 ? bareCallOf(tokens, statement) : undefined;

@@ -27,6 +27,13 @@ interface Named extends Located {
   database?: string;
   /** It stands under an IF, ELSE, WHILE or CATCH, or has IF EXISTS. */
   conditional: boolean;
+  /** It is no row source or target as such: the table of CHANGETABLE and its like, or a name that sp_rename or TRANSFER gives. */
+  implied?: true;
+}
+
+interface Avoidable {
+  /** A RETURN or GOTO comes before it, or it stands in a TRY, so an error there may not be raised or not be seen. */
+  avoidable: boolean;
 }
 
 export interface Creation extends Named {
@@ -38,6 +45,8 @@ export interface Creation extends Named {
   deferred: boolean;
   /** The whole statement. */
   statement: Span;
+  /** What a trigger fires on. */
+  events?: WriteVerb[];
   /** The table of a trigger, or what a synonym stands for. */
   target?: Effect;
 }
@@ -47,7 +56,8 @@ export type Effect =
   | Creation
   | (Named & { kind: 'read'; foreignKey: boolean })
   | (Named & { kind: 'write'; verb: WriteVerb; object: ObjectKind })
-  | (Named & { kind: 'call' })
+  /** `keepsCode`: it is written `EXEC @code = name`. */
+  | (Named & Avoidable & { kind: 'call'; keepsCode: boolean })
   /** It only has to exist: a scalar function, a sequence, the table of an index, trigger or GRANT, the database of a USE. */
   | (Named & { kind: 'need'; object?: ObjectKind });
 
@@ -58,9 +68,9 @@ export interface Script {
   dynamic: Located[];
   /**
    * Each outermost CATCH that neither throws again nor raises an error of severity 11 or more, from BEGIN to END CATCH.
-   * `setsVariable` is of a variable that it doesn't declare itself, by which later code may learn of the error.
+   * `tellsLaterCode`: it has a GOTO, or sets a variable that it doesn't declare itself.
    */
-  silentCatches: (Located & { calls: Effect[]; returnsCode: boolean; setsVariable: boolean })[];
+  silentCatches: (Located & { calls: Effect[]; returnsCode: boolean; tellsLaterCode: boolean })[];
   /** Each THROW, and each RAISERROR whose severity is or may be 11 or more. */
-  raises: (Located & { conditional: boolean })[];
+  raises: (Located & Avoidable & { conditional: boolean })[];
 }

@@ -43,7 +43,7 @@ export function soleSelect(sql: string): SoleSelect {
     const problem = 'A materialized file must be one SELECT and nothing else. Move this statement to another task.';
     return { span: spanIn(other, other.first, other.end), problem };
   }
-  const fault = clauseFault(select) ?? temporaryTable(select);
+  const fault = clauseFault(select) ?? temporaryTable(select) ?? unnamedColumn(select);
   if (fault) return { span: spanIn(select, fault.first, fault.end), problem: fault.problem };
   return { span: spanIn(select, select.first, select.end) };
 }
@@ -95,4 +95,26 @@ function temporaryTable(select: Placed): Fault | undefined {
   const name = sourcesOf(select.tokens, select).find((source) => partOf(source).startsWith('#'));
   const problem = `A materialized SELECT can't read the temporary table ${name?.parts.at(-1)}. Use a CTE or another task.`;
   return name && { first: name.first, end: name.end, problem };
+}
+
+const ENDS_COLUMNS = /^(,|FROM|WHERE|GROUP|HAVING|ORDER|UNION|EXCEPT|INTERSECT|FOR|;)$/;
+
+/** Only what is sure to have no name: a column that ends as no name or alias can. */
+function unnamedColumn({ tokens, verbAt, end }: Placed): Fault | undefined {
+  if (tokens.key(verbAt) !== 'SELECT') return undefined;
+  let first = /^(ALL|DISTINCT)$/.test(tokens.key(verbAt + 1)) ? verbAt + 2 : verbAt + 1;
+  if (tokens.key(first) === 'TOP') first = tokens.after(first + 1);
+  while (/^(PERCENT|WITH|TIES)$/.test(tokens.key(first))) first++;
+  for (let at = first; at <= end; at = tokens.after(at)) {
+    if (at < end && (!ENDS_COLUMNS.test(tokens.key(at)) || tokens.key(at - 1) === 'DISTINCT')) continue;
+    const isValue = /^(\)|END|NULL)$/.test(tokens.key(at - 1)) || tokens.kind(at - 1) === 'number';
+    const isOperand = at - first > 2 && /^[-+*/%]$/.test(tokens.key(at - 2));
+    const isLoneString = at - first === 1 && tokens.kind(first) === 'string';
+    if (at > first && (isValue || isOperand || isLoneString) && tokens.key(first + 1) !== '=') {
+      return { first, end: at, problem: 'Every column of a materialized SELECT needs a name. Add AS and a name.' };
+    }
+    if (at >= end || tokens.key(at) !== ',') break;
+    first = at + 1;
+  }
+  return undefined;
 }

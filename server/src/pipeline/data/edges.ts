@@ -5,7 +5,7 @@ import type { Diagnostic, Link, Pipeline, Reason } from '../model';
 import { pathBetween, reachability, strongComponents } from '../reach';
 import { failureHandlers } from '../rules';
 import type { DataObject, Use } from './model';
-import { inWords, partiesOf } from './parties';
+import { byTask, inWords, partiesOf } from './parties';
 
 export interface DataEdge {
   from: string;
@@ -47,7 +47,12 @@ function candidates({ tasks, settings, lineage }: Pipeline, given: Link[]): Data
   };
   for (const object of lineage.objects) {
     const { creators, guarded, writers, readers, dependants } = partiesOf(object);
-    for (const use of readers.values()) for (const from of writers.keys()) add(object, from, use, 'written');
+    const fillers = [...byTask(object.uses.filter(({ role, verb }) => role === 'write' && verb !== 'truncate')).keys()];
+    // A task that only empties the table once it has been filled is cleaning up.
+    const isCleanUp = (id: string): boolean =>
+      !fillers.includes(id) && fillers.length > 0 && fillers.every((one) => precedes(one, id));
+    const sources = readers.size ? [...writers.keys()].filter((id) => !isCleanUp(id)) : [];
+    for (const use of readers.values()) for (const from of sources) add(object, from, use, 'written');
     const all = [...creators.keys()];
     const certain = all.filter((id) => !guarded.has(id));
     const earliest = [...guarded].filter((id) => !all.some((other) => precedes(other, id)));

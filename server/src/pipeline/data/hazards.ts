@@ -4,6 +4,7 @@ import { diagnostic, replacement } from '../diagnostic';
 import type { Diagnostic, Pipeline } from '../model';
 import { listed } from '../names';
 import { type Precedes, reachability } from '../reach';
+import { awaitedLinks } from '../rules';
 import { disabling, settingFix } from '../setting-edit';
 import type { DataObject, Unknown } from './model';
 import { overlaps } from './overlaps';
@@ -11,9 +12,10 @@ import { inWords, partiesOf } from './parties';
 
 export function dataHazards(pipeline: Pipeline): Diagnostic[] {
   const { objects, unknowns, silentCatches } = pipeline.lineage;
-  const precedes = reachability([...pipeline.tasks.keys()], pipeline.links);
+  const precedes = reachability([...pipeline.tasks.keys()], awaitedLinks(pipeline));
   return [
     ...overlaps(pipeline, precedes),
+    ...objects.flatMap((object) => sharedModel(pipeline, object)),
     ...usedBeforeCreated(pipeline, precedes),
     ...objects.flatMap((object) => droppedDatabase(pipeline, object)),
     ...(pipeline.lone ? [] : [...uncalledProcedures(objects), ...unknowns.map((one) => unknownTables(pipeline, one))]),
@@ -40,6 +42,13 @@ function usedBeforeCreated({ lineage, diagnostics }: Pipeline, precedes: Precede
     }
   }
   return [...found.values()];
+}
+
+/** Ordering them is no cure: the later one would replace the other's table. */
+function sharedModel({ tasks }: Pipeline, { label, uses }: DataObject): Diagnostic[] {
+  const models = uses.filter(({ role, task }) => role === 'create' && tasks.get(task)?.model);
+  const message = `${listed(models.map(({ task }) => task))} would each be stored as ${label}. Rename one, or give it another 'schema'.`;
+  return models.slice(1).map((use) => diagnostic('duplicate-model', use, message));
 }
 
 function droppedDatabase(pipeline: Pipeline, object: DataObject): Diagnostic[] {

@@ -2,34 +2,13 @@
 import type { FileSpan } from '../../jinja';
 import type { WriteVerb } from '../../tsql/script';
 import type { Pipeline, Task } from '../model';
-import type { DataObject, Lineage, Role, Use } from './model';
-import { type Directory, directoryOf } from './names';
-import { isKnown, type Remark, type Scanned, type Site, scanTask } from './scanned';
+import { alwaysFails, silentCatches } from './failures';
+import type { DataObject, Lineage, Use } from './model';
+import { link, NOTHING, type Program, roleOf, type Step } from './program';
+import { type Scanned, scanTask } from './scanned';
 import { declaredSites, modelSites } from './task-sites';
 
-/** A site, with the object that it names and the task whose SQL has it. */
-interface Step {
-  site: Site;
-  object: DataObject;
-  author: Task;
-}
-
-/** What happens when a task's top level runs, or when a definition is used. */
-interface Body {
-  steps: Step[];
-  unknowns: (Remark & { cause: 'dynamic' | 'name' })[];
-  raises: boolean;
-}
-
-interface Program {
-  directory: Directory;
-  bodies: Map<Task | DataObject, Body>;
-  /** The triggers of each table. */
-  triggers: Map<DataObject, Step[]>;
-}
-
 const CHANGES_ROWS = new Set<WriteVerb | undefined>(['insert', 'update', 'delete', 'merge']);
-const NOTHING: Body = { steps: [], unknowns: [], raises: false };
 
 export function lineageOf(pipeline: Pipeline): Lineage {
   const scans = new Map(
@@ -44,7 +23,7 @@ export function lineageOf(pipeline: Pipeline): Lineage {
   };
   for (const task of scans.keys()) run(program, task, lineage, pipeline.locate);
   for (const [task, scanned] of scans) {
-    if (scanned.raises.some(({ body, conditional }) => !body && !conditional)) lineage.alwaysFailing.add(task.id);
+    if (alwaysFails(program, task)) lineage.alwaysFailing.add(task.id);
     lineage.silentCatches.push(
       ...silentCatches(program, task, scanned).map((at) => ({ ...pipeline.locate(at), task: task.id })),
     );
@@ -55,35 +34,6 @@ export function lineageOf(pipeline: Pipeline): Lineage {
 function withSettings(task: Task, scanned: Scanned): Scanned {
   const own = task.model ? modelSites(task, task.model, scanned.sites) : scanned.sites;
   return { ...scanned, sites: [...own, ...declaredSites(task)] };
-}
-
-function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Program {
-  const directory = directoryOf(new Map([...scans].map(([task, { sites }]) => [task, sites.filter(isKnown)])));
-  const program: Program = { directory, bodies: new Map(), triggers: new Map() };
-  for (const [task, { sites, dynamic, raises }] of scans) {
-    const ownerOf = ({ body }: Remark): DataObject | undefined => body && directory.objectAt(task, body);
-    const bodyOf = (remark: Remark): Body => {
-      const owner = ownerOf(remark) ?? task;
-      const body = program.bodies.get(owner) ?? { steps: [], unknowns: [], raises: false };
-      program.bodies.set(owner, body);
-      return body;
-    };
-    for (const site of sites) {
-      if (!isKnown(site)) {
-        bodyOf(site).unknowns.push({ ...site, cause: 'name' });
-        continue;
-      }
-      const object = directory.objectAt(task, site);
-      object.mentions.push({ ...locate(site), task: task.id, role: roleOf(site), within: ownerOf(site) });
-      bodyOf(site).steps.push({ site, object, author: task });
-      if (object.kind !== 'trigger' || !site.target || !isKnown(site.target)) continue;
-      const table = directory.objectAt(task, site.target);
-      program.triggers.set(table, [...(program.triggers.get(table) ?? []), { site, object, author: task }]);
-    }
-    for (const remark of dynamic) bodyOf(remark).unknowns.push({ ...remark, cause: 'dynamic' });
-    for (const remark of raises) bodyOf(remark).raises = true;
-  }
-  return program;
 }
 
 /** One thing that a running task does, and the place in its own SQL that led there. */
@@ -145,37 +95,18 @@ function consequences(
   if (object.kind === 'synonym') return body.map((act) => ({ ...act, role, verb }));
   if (role === 'need') return [];
   if (role !== 'write') return body;
-  const fired = (triggers.get(object) ?? []).map((trigger) => ({ ...actOf(trigger), role: 'call' as const }));
+  const fired = (triggers.get(object) ?? [])
+    .filter(
+      ({ site: { effect: trigger } }) =>
+        verb === 'merge' || (trigger.kind === 'create' && trigger.events?.some((event) => event === verb)),
+    )
+    .map((trigger) => ({ ...actOf(trigger), role: 'call' as const }));
   const tables = body.filter((act) => act.role === 'read');
   // Which table a write through a join reaches depends on its columns.
   return tables.length === 1 ? [...fired, ...tables.map((act) => ({ ...act, role, verb }))] : fired;
 }
 
-/** Those of a task's own SQL, and of the procedures that it defines if they load anything or are called. */
-function silentCatches({ directory, bodies }: Program, task: Task, scanned: Scanned): Remark[] {
-  const reached = (start: Site[]): Body[] => {
-    const procedures = new Set(start.filter(isKnown).map((site) => directory.objectAt(task, site)));
-    for (const procedure of procedures) {
-      for (const { site, object } of bodies.get(procedure)?.steps ?? [])
-        if (site.effect.kind === 'call') procedures.add(object);
-    }
-    return [...procedures].map((procedure) => bodies.get(procedure) ?? NOTHING);
-  };
-  const matters = (body: Site): boolean =>
-    directory.objectAt(task, body).uses.some(({ role }) => role === 'call') ||
-    reached([body]).some(({ steps }) => steps.some(({ site }) => site.effect.kind === 'write'));
-  return scanned.silentCatches.filter(
-    ({ reportsItself, calls, body }) =>
-      !reportsItself && !reached(calls).some(({ raises }) => raises) && (!body || matters(body)),
-  );
-}
-
 function actOf(step: Step): Omit<Act, 'origin'> {
   const { effect, conditional } = step.site;
   return { ...step, role: roleOf(step.site), verb: effect.kind === 'write' ? effect.verb : undefined, conditional };
-}
-
-function roleOf({ effect }: Site): Role {
-  if (effect.kind === 'need') return effect.object === 'function' ? 'call' : 'need';
-  return effect.kind === 'read' && effect.foreignKey ? 'need' : effect.kind;
 }

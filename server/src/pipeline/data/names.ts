@@ -1,5 +1,5 @@
 // Which object a name means: letter case, the default schema, USE, and the task's connection and database.
-import type { Effect } from '../../tsql/script';
+import { type Effect, UNKNOWN } from '../../tsql/script';
 import type { Task } from '../model';
 import type { DataObject } from './model';
 import type { Site } from './scanned';
@@ -28,6 +28,17 @@ export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
     const { connId } = task.settings;
     const name = folded(addressOf(task, site.effect).database);
     if (kind === 'database') createdDatabases.set(connId, (createdDatabases.get(connId) ?? new Set()).add(name));
+  }
+
+  // A task that reaches into it from the connection's database shows that the two differ.
+  for (const [task, sites] of sitesByTask) {
+    const created = createdDatabases.get(task.settings.connId);
+    const outside = created && !task.settings.database ? sites.filter(({ effect }) => !effect.database) : [];
+    const databases = new Set(
+      outside.map(({ effect }) => addressOf(task, effect)).flatMap((one) => (one.name ? folded(one.database) : [])),
+    );
+    if (databases.has('') && [...databases].some((name) => created?.has(name)))
+      createdDatabases.delete(task.settings.connId);
   }
 
   const objects = new Map<string, DataObject>();
@@ -91,7 +102,10 @@ function addressOf({ settings }: Task, effect: Effect): Address {
 }
 
 function labelOf({ server, database, schema, name }: Address, { parts }: Effect): string {
-  return [server, parts.length > 2 || !schema ? database : '', schema, name].filter(Boolean).join('.');
+  return [server, parts.length > 2 || !schema ? database : '', schema, name]
+    .filter(Boolean)
+    .join('.')
+    .replaceAll(UNKNOWN, '…');
 }
 
 /** As SQL Server's usual collations compare names. */

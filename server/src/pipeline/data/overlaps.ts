@@ -22,8 +22,9 @@ interface Overlap {
 /** One diagnostic for all the tables that a task shares with the same other tasks, since one edge mends them all. */
 export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
   const excludes = exclusion(pipeline);
+  const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
   const canOverlap = (a: string, b: string): boolean =>
-    a !== b && !precedes(a, b) && !precedes(b, a) && !excludes(a, b) && !excludes(b, a);
+    a !== b && !(isModel(a) && isModel(b)) && !precedes(a, b) && !precedes(b, a) && !excludes(a, b) && !excludes(b, a);
   const alike = new Map<string, [Overlap, ...Overlap[]]>();
   for (const found of pipeline.lineage.objects.flatMap((object) => overlapsOn(object, canOverlap))) {
     const key = [found.use.task, empties(found.use), found.doing, ...found.others].join();
@@ -32,7 +33,7 @@ export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
   return [...alike.values()].map(([{ object, use, others, doing }, ...more]) => {
     const also = more.length ? ` The same goes for ${listed(more.map((one) => one.object.label))}.` : '';
     const message =
-      `${use.task} ${inWords(object, use)} while ${listed(others)} may ${doing} it, since nothing orders them.${also} ` +
+      `${use.task} ${inWords(object, use)} while ${listed(others)} may ${doing} it, since neither waits for the other.${also} ` +
       "Say which runs first, with 'depends_on' or 'flow'.";
     return diagnostic(empties(use) && doing === 'write' ? 'table-conflict' : 'overlapping-writes', use, message);
   });
@@ -42,7 +43,8 @@ function overlapsOn(object: DataObject, canOverlap: (a: string, b: string) => bo
   const { name, uses } = object;
   // Dropping a database has an error of its own.
   if (!name || !uses.some(rewrites)) return [];
-  const writers = [...byTask(uses.filter(({ role }) => role === 'write' || role === 'create')).keys()];
+  const isDropped = uses.some(({ verb }) => verb === 'drop');
+  const writers = [...byTask(uses.filter(({ role }) => role === 'write' || (role === 'create' && isDropped))).keys()];
   const readers = [...byTask(uses.filter(({ role }) => role === 'read' || role === 'call')).keys()];
   const reported = new Set<string>();
   return [...byTask([...uses.filter(empties), ...uses.filter(rewrites)])].flatMap(([task, use]): Overlap[] => {

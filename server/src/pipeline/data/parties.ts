@@ -7,7 +7,7 @@ export interface Parties {
   guarded: Set<string>;
   /** Those that change its rows or columns. Dropping it is no such change. */
   writers: Map<string, Use>;
-  /** Those that read it, and neither write nor create it. */
+  /** Those that read it, and neither write it nor are needed to create it. */
   readers: Map<string, Use>;
   /** Those that don't create it and fail or do nothing without it. */
   dependants: Map<string, Use>;
@@ -15,16 +15,22 @@ export interface Parties {
 
 export function partiesOf({ uses }: DataObject): Parties {
   const creators = byTask(uses.filter(({ role }) => role === 'create'));
-  const others = uses.filter(({ task }) => !creators.has(task));
-  const changers = byTask(others.filter(({ role }) => role === 'write'));
-  const dependent = others.filter(({ verb, conditional }) => verb !== 'drop' || !conditional);
-  const droppers = byTask(uses.filter(({ verb }) => verb === 'drop'));
-  const certain = byTask(uses.filter(({ role, conditional }) => role === 'create' && !conditional));
+  const makers = byTask(
+    uses.filter(({ role, verb, conditional }) => (role === 'create' && !conditional) || verb === 'drop'),
+  );
+  const guarded = new Set([...creators.keys()].filter((task) => !makers.has(task)));
+  const changers = byTask(uses.filter(({ role }) => role === 'write'));
+  // The one task that creates a table and then looks at it is still its deploy script.
+  const isReader = (task: string): boolean =>
+    !changers.has(task) && (!creators.has(task) || (guarded.has(task) && creators.size > 1));
+  const dependent = uses.filter(
+    ({ task, verb, conditional }) => !creators.has(task) && (verb !== 'drop' || !conditional),
+  );
   return {
     creators,
-    guarded: new Set([...creators.keys()].filter((task) => !certain.has(task) && !droppers.has(task))),
+    guarded,
     writers: byTask(uses.filter(({ role, verb }) => role === 'write' && verb !== 'drop')),
-    readers: byTask(others.filter(({ task, role }) => role === 'read' && !changers.has(task))),
+    readers: byTask(uses.filter(({ task, role }) => role === 'read' && isReader(task))),
     dependants: byTask(dependent.toSorted((a, b) => Number(a.conditional) - Number(b.conditional))),
   };
 }

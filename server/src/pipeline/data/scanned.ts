@@ -28,8 +28,9 @@ export interface Site extends Remark {
 export interface Scanned {
   sites: Site[];
   dynamic: Remark[];
-  raises: Remark[];
-  silentCatches: (Remark & { calls: Site[]; reportsItself: boolean })[];
+  raises: (Remark & { avoidable: boolean })[];
+  /** `isLookedAtLater`: it sets a variable or jumps, and an error is raised after it. */
+  silentCatches: (Remark & { calls: Site[]; returnsCode: boolean; isLookedAtLater: boolean })[];
 }
 
 /** The graph depends on the files alone. */
@@ -83,6 +84,8 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
 
 /** False for a name that holds a value of the run. */
 export function isKnown({ effect }: Site): boolean {
+  // Whichever database is dropped, it is reported.
+  if (effect.kind === 'write' && effect.object === 'database') return true;
   return ![effect.database, ...effect.parts].some((part) => part?.includes(UNKNOWN));
 }
 
@@ -135,12 +138,13 @@ function merged(variants: { script: Script; place(span: Span): FileSpan }[]): Sc
     }
     for (const [effect, site] of sites) if (effect?.kind === 'create') site.target = sites.get(effect.target);
     for (const found of script.dynamic) add(scanned.dynamic, found, 'dynamic', {});
-    for (const found of script.raises) add(scanned.raises, found, 'raise', {});
+    for (const found of script.raises) add(scanned.raises, found, 'raise', { avoidable: found.avoidable });
     for (const found of script.silentCatches) {
       const raisesLater = script.raises.some(({ span, body }) => body === found.body && span.start > found.span.end);
       add(scanned.silentCatches, found, 'catch', {
         calls: found.calls.flatMap((call) => sites.get(call) ?? []),
-        reportsItself: found.returnsCode || (found.setsVariable && raisesLater),
+        returnsCode: found.returnsCode,
+        isLookedAtLater: found.tellsLaterCode && raisesLater,
       });
     }
   }

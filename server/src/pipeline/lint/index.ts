@@ -6,7 +6,8 @@ import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
 import { renderTask } from '../render';
 import { problemDiagnostic } from '../render-problems';
 import { lintNames } from './names';
-import { lintScript } from './script';
+import { computedPull } from './pulls';
+import { lintBranches } from './script';
 import type { Subject } from './subject';
 import { lintSyntax, withEscapes } from './syntax';
 import { lintTraps, swallowedSql } from './traps';
@@ -19,9 +20,11 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
   if (!pipeline.template(task.templatePath)) return [];
   const types: Subject['types'] = new Map();
   const files = new Set(pipeline.loadedWith(task.templatePath));
+  const pulls: Diagnostic[] = [];
   const observer: Observer = {
     value(file, node, value) {
-      files.add(file);
+      if (file !== task.scriptPath) files.add(file);
+      pulls.push(...computedPull(pipeline, task, file, node, value));
       const template = pipeline.template(file);
       const seen = types.get(node) ?? new Set();
       types.set(node, seen);
@@ -47,11 +50,11 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
   const linted = [...subjects.values()].flatMap((subject) =>
     [lintSyntax, lintNames, lintValues, lintTraps].flatMap((lint) => lint(subject)),
   );
-  const script = lintScript(pipeline, task, context, rendering);
+  const script = lintBranches(pipeline, task, context);
   const rendered = rendering.problems.length
     ? []
     : [...swallowedSql(pipeline, rendering), ...breakOuts(pipeline, task, context, rendering)];
-  return [...linted, ...unexplained(pipeline, rendering, linted), ...script, ...rendered].map((found) => {
+  return [...linted, ...unexplained(pipeline, rendering, linted), ...pulls, ...script, ...rendered].map((found) => {
     const subject = subjects.get(found.file);
     return subject ? withEscapes(subject, found) : found;
   });

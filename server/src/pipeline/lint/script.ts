@@ -1,39 +1,48 @@
 // Rendered SQL that the server can't run as its task means it to.
-import { type Rendering, render, sourceSpanOf, type TemplateContext } from '../../jinja';
-import { type Span, soleSelect, sqlcmdUses } from '../../tsql';
-import { codeOnly } from '../../tsql/regions';
+import { type Rendering, render, renderBranches, sourceSpanOf, type TemplateContext } from '../../jinja';
+import { type Span, soleSelect, splitBatches, sqlcmdUses } from '../../tsql';
+import { codeOnly, regions } from '../../tsql/regions';
 import { diagnostic } from '../diagnostic';
 import { LONGEST_NAME } from '../materialize';
 import { type Diagnostic, MANIFEST, type Pipeline, type Task } from '../model';
 import { disabling } from '../setting-edit';
 
-export function lintScript(
-  pipeline: Pipeline,
-  task: Task,
-  context: TemplateContext,
-  rendering: Rendering,
-): Diagnostic[] {
-  return [...sqlcmdSyntax(pipeline, task, rendering), ...(task.model ? modelProblems(pipeline, task, context) : [])];
+/** SQL Server Agent's job steps use the same notation. */
+const AGENT_TOKEN =
+  /^(A-\w+|DATE|TIME|INST|JOBID|JOBNAME|MACH|MSSA|OSCMD|SQLDIR|SQLLOGDIR|SRVR|STEP(CT|ID|NAME)|STRT(DT|TM))$/;
+
+/** Of the SQL that one run would send. */
+export function lintScript(pipeline: Pipeline, task: Task, context: TemplateContext): Diagnostic[] {
+  return problemsIn(pipeline, task, render(task.templatePath, context, pipeline));
+}
+
+/** Of every branch, whether it can be previewed or not. */
+export function lintBranches(pipeline: Pipeline, task: Task, context: TemplateContext): Diagnostic[] {
+  const templates = pipeline.loadedWith(task.templatePath).flatMap((file) => pipeline.template(file) ?? []);
+  const mayHaveAny = task.model || templates.some(({ text }) => /\$\(|^[ \t]*(:\w|!!)/m.test(text));
+  if (!mayHaveAny || templates.some(({ problems }) => problems.length)) return [];
+  return renderBranches(task.templatePath, context, pipeline).flatMap((rendering) =>
+    problemsIn(pipeline, task, rendering),
+  );
+}
+
+function problemsIn(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+  return [...sqlcmdSyntax(pipeline, task, rendering), ...(task.model ? modelProblems(task, rendering) : [])];
 }
 
 /** The first use of each command and of each variable. */
 function sqlcmdSyntax(pipeline: Pipeline, task: Task, { sql, pieces }: Rendering): Diagnostic[] {
-  const uses = sqlcmdUses(sql);
-  const isForSqlcmd = uses.some((use) => use.kind === 'command' || !use.inString);
+  const uses = sqlcmdUses(sql).filter(({ name }) => !AGENT_TOKEN.test(name));
+  // In a string alone it is valid T-SQL, and may be meant as it is.
+  const code = uses.some((use) => use.kind === 'command' || !use.inString) ? 'sqlcmd-syntax' : 'sqlcmd-in-string';
   const seen = new Set<string>();
-  return (isForSqlcmd ? uses : []).flatMap((use) => {
+  return uses.flatMap((use) => {
     if (seen.has(use.name)) return [];
     seen.add(use.name);
     const written = use.kind === 'variable' ? `$(${use.name})` : use.name;
     const message = `${written} is for the sqlcmd tool, and the server doesn't know it. ${sqlcmdAdvice(use)}`;
-    return [
-      diagnostic(
-        'sqlcmd-syntax',
-        sourceSpanOf(pieces, use.span) ?? task.declaration,
-        message,
-        use.name === ':r' ? disabling(pipeline, task.id) : [],
-      ),
-    ];
+    const fixes = use.name === ':r' ? disabling(pipeline, task.id) : [];
+    return [diagnostic(code, sourceSpanOf(pieces, use.span) ?? task.declaration, message, fixes)];
   });
 }
 
@@ -48,9 +57,7 @@ function sqlcmdAdvice(use: ReturnType<typeof sqlcmdUses>[number]): string {
   return use.name === ':on error' ? 'Remove it: a task always stops at an error.' : "Remove it; values go in 'params'.";
 }
 
-function modelProblems(pipeline: Pipeline, task: Task, context: TemplateContext): Diagnostic[] {
-  const { sql, pieces, problems } = render(task.templatePath, context, pipeline);
-  if (problems.length) return [];
+function modelProblems(task: Task, { sql, pieces }: Rendering): Diagnostic[] {
   const refuse = (span: Span, message: string): Diagnostic[] => [
     diagnostic('invalid-model', sourceSpanOf(pieces, span) ?? task.declaration, message),
   ];
@@ -58,6 +65,10 @@ function modelProblems(pipeline: Pipeline, task: Task, context: TemplateContext)
   if (problem) return refuse(span, `${problem} To run the file as it is, set 'materialize: none'.`);
   const start = codeOnly(sql.slice(0, span.start)).search(/\S/);
   if (start >= 0) return refuse({ start, end: span.start }, 'Only comments may come before a materialized SELECT.');
+  if (splitBatches(sql).some(({ repeat }) => repeat > 1))
+    return refuse(span, 'A materialized SELECT runs once. Remove the count after GO.');
+  const open = regions(sql).find(({ closed }) => !closed);
+  if (open) return refuse(open, 'This is never closed, so it would swallow the SQL that stores the SELECT.');
   const message = `A table's name has at most ${LONGEST_NAME} characters. Rename the task.`;
   return task.name.length > LONGEST_NAME ? [diagnostic('invalid-model', task.declaration, message)] : [];
 }
