@@ -6,6 +6,7 @@ import type { Pipelines } from './pipelines';
 import { registerForm } from './run-context/form';
 import { type Change, createKeeper } from './run-context/keeper';
 import { createContextStorage } from './run-context/storage';
+import { registerSwitchEnvironment } from './run-context/switch';
 import { registerStatusBar } from './status-bar';
 
 /** One run context for each pipeline, which outlasts the window. */
@@ -66,6 +67,7 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
     vscode.commands.registerCommand('sqldag.newRun', newRun),
   );
   registerForm(extension, pipelines, runContexts);
+  registerSwitchEnvironment(extension, pipelines, runContexts);
   registerStatusBar(extension, pipelines, runContexts);
   return runContexts;
 }

@@ -71,5 +71,9 @@ function describe(item: vscode.StatusBarItem, pipeline: PipelineView, context: R
   item.tooltip = lines.join('\n');
   item.accessibilityInformation = { label: lines.join('. ') };
   item.backgroundColor = caution ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
-  item.command = { command: 'sqldag.editRunContext', title: 'Edit Run Context', arguments: [{ path: pipeline.path }] };
+  const hasChoice = pipeline.environments.length > (missing ? 0 : 1);
+  const [command, title] = hasChoice
+    ? ['sqldag.switchEnvironment', 'Switch Environment']
+    : ['sqldag.editRunContext', 'Edit Run Context'];
+  item.command = { command, title, arguments: [{ path: pipeline.path }] };
 }

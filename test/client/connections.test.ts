@@ -80,18 +80,76 @@ describe('looking up a connection', () => {
     expect([...state.values()]).toEqual([{ host: 'entered', port: 1500, database: 'DW', user: 'me' }]);
   });
 
-  test.each([{ host: 'elsewhere' }, { port: 1434 }, { user: 'sa' }])(
-    'a stored password does not follow a manifest that changes to %j',
+  test.each([
+    { host: 'elsewhere' },
+    { host: 'declared\\OTHER' },
+    { port: 1434 },
+    { user: 'sa' },
+    { encrypt: false },
+    { trustServerCertificate: true },
+    { authentication: 'entra-service-principal', tenantId: 'corp' },
+  ])('a stored password does not follow a manifest that changes to %j', async (change) => {
+    const { store, find } = setUp();
+    await store.savePassword(login);
+    expect((await find({ dw: declared })).connection.password).toBe('stored');
+    expect(await find({ dw: { ...declared, ...change } })).toMatchObject({
+      needs: 'password',
+      connection: { password: '' },
+    });
+  });
+
+  test.each([{ authentication: 'sql', tenantId: undefined }, { tenantId: 'other' }, { user: 'other' }])(
+    'a client secret, stored or in a variable, does not follow a manifest that changes to %j',
     async (change) => {
       const { store, find } = setUp();
-      await store.savePassword(login);
-      expect((await find({ dw: declared })).connection.password).toBe('stored');
-      expect(await find({ dw: { ...declared, ...change } })).toMatchObject({
-        needs: 'password',
-        connection: { password: '' },
-      });
+      const identity = { authentication: 'entra-service-principal', tenantId: 'corp' };
+      const env = { DW_PASSWORD: 'from-env' };
+      const secrets = (dw) =>
+        Promise.all([{}, env].map(async (variables) => (await find({ dw }, variables)).connection.password));
+      await store.savePassword({ ...login, ...identity });
+      await store.variableConsent('DW_PASSWORD', { ...login, ...identity }).give();
+      expect(await secrets({ ...declared, ...identity })).toEqual(['stored', 'from-env']);
+      expect(await secrets({ ...declared, ...identity, ...change })).toEqual(['', '']);
     },
   );
+
+  test("the manifest's default credential is used only on the terms that the user allowed", async () => {
+    const { store, find } = setUp();
+    const dw = { host: 'declared', authentication: 'entra-default' };
+    const found = await find({ dw });
+    expect(found.needs).toBe('tokenConsent');
+    await store.tokenConsent(found.connection).give();
+    expect((await find({ dw })).needs).toBeUndefined();
+    for (const change of [
+      { host: 'elsewhere' },
+      { port: 1 },
+      { trustServerCertificate: true },
+      { tenantId: 'other' },
+    ]) {
+      expect((await find({ dw: { ...dw, ...change } })).needs).toBe('tokenConsent');
+    }
+  });
+
+  test('an entered connection comes back whole', async () => {
+    const { store, find } = setUp();
+    const connection = {
+      ...{ host: 'db', instance: 'DW', authentication: 'ntlm', user: 'CORP\\me', password: 'typed' },
+      ...{ encrypt: true, trustServerCertificate: true, connectTimeout: 30, source: 'Set Up Connection' },
+    };
+    await store.saveEntered(slot, connection);
+    await store.savePassword(connection);
+    expect(await find({})).toEqual({ origin: 'entered', connection });
+  });
+
+  test('a password outlasts trusting the certificate', async () => {
+    const { store, find } = setUp();
+    await store.savePassword(login);
+    await store.certificateConsent(login).give();
+    expect((await find({ dw: declared })).connection).toMatchObject({
+      password: 'stored',
+      trustServerCertificate: true,
+    });
+  });
 
   test('a variable is read only for the server that the user allowed it for', async () => {
     const { store, find } = setUp();

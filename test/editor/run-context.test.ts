@@ -73,6 +73,7 @@ describe.skipIf(editorUnavailable('The run context in VS Code'))('the run contex
   test('the status bar opens the form, whose text stays text', async () => {
     await eventually(() => status().innerText()).toMatch(/dev · manual__\d{4}/);
     await status().click();
+    await editor.picker.getByText('Edit Run Context').click();
     await findForm();
     expect(await form.locator('.name label').allInnerTexts()).toEqual([
       ...['Environment', 'Run id', 'Logical date'],

@@ -82,6 +82,7 @@ describe.skipIf(skip)('running a task', () => {
   test('the first run asks for a connection, and each mistake is corrected in place', async () => {
     server.on("PRINT 'hello", { print: 'hello there' });
     await run('main/hello.sql');
+    await editor.picker.getByText('SQL Login').click();
     await answer('The SQL Server to run on', 'db:port');
     await answer('Enter the server as', `127.0.0.1,${server.port}`);
     await answer('The database', 'Typo');

@@ -61,6 +61,16 @@ describe('the graph', () => {
     expect(problems(files)).toEqual(['after.sql: table-conflict: t']);
   });
 
+  test('a one_success join waits for the arm that runs, and passes its failure on', () => {
+    const join = header('depends_on: [a, b], trigger_rule: one_success', 'TRUNCATE TABLE t');
+    const files = { 'a.sql': 'INSERT t VALUES (1)', 'b.sql': '', 'join.sql': join };
+    expect(problems({ ...files, 'c.sql': choose('a', 'b') })).toEqual([]);
+    expect(problems({ ...files, 'c.sql': choose('a, b', 'b') })).toEqual([
+      'join.sql: hidden-failure: one_success',
+      'join.sql: table-conflict: t',
+    ]);
+  });
+
   test('an implied edge from a branch stays', () => {
     const files = { '1_c.sql': choose('a', ''), 'a.sql': '', '2_b.sql': header('depends_on: a') };
     expect(edges(files)).toEqual(['1_c > 2_b', '1_c > a', 'a > 2_b']);

@@ -1,6 +1,12 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import path from 'node:path';
 import { onTestFinished } from 'vitest';
+import { openPipeline } from '../../server/src/disk';
+import { newRunContext } from '../../server/src/pipeline';
+import { planRun } from '../../server/src/run/plan';
+import { createRecorder, standingsIn } from '../../server/src/run/recorder';
+import { runPlan } from '../../server/src/run/run';
 import { PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
 
 /** A scripted server that closes when the test ends, and a connection to it. */
@@ -13,6 +19,35 @@ export async function scripted(options: TdsServerOptions = {}) {
 export function connectionTo(port: number) {
   const login = { database: 'DW', user: USER, password: PASSWORD };
   return { host: '127.0.0.1', port, ...login, encrypt: false, trustServerCertificate: false, source: 'the test' };
+}
+
+/** Plans and runs in this process, with a history beside the pipeline's folder. */
+export async function runFolder(folder, connection, options = {}) {
+  const { selection = { kind: 'all' }, passOver, parallel, onEvent } = options;
+  const { pipeline } = openPipeline(folder);
+  const history = path.join(folder, '../history');
+  const context = { ...newRunContext(pipeline, new Date(0)), runId: 'r1', ...options.context };
+  const planned = planRun(pipeline, selection, { passOver, standings: standingsIn(history, pipeline, context) });
+  const seen = { plan: planned.plan, history, events: [], xcoms: {}, ends: {}, failure: undefined };
+  if (planned.plan.errors.length > 0) return seen;
+  const cancelled = new AbortController();
+  const job = {
+    pipeline,
+    planned,
+    context,
+    parallel,
+    recorder: createRecorder(history, { pipeline, planned, context }, (text) => seen.events.push({ trouble: text })),
+    signal: cancelled.signal,
+    connect: () => ({ connection }),
+    onXcom: (task, value) => Object.assign(seen.xcoms, { [task]: value }),
+    onConnectionFailure: (_, failure) => Object.assign(seen, { failure }),
+  };
+  const outcome = await runPlan(job, (event) => {
+    seen.events.push(event);
+    if (event.event === 'task') seen.ends[event.task] = event.state;
+    onEvent?.(event, () => cancelled.abort());
+  });
+  return { ...seen, ...outcome };
 }
 
 /** A server that treats each connection as told, and speaks no TDS. */

@@ -1,24 +1,17 @@
 import { describe, expect, test, vi } from 'vitest';
-import { openPipeline } from '../../server/src/disk';
-import { newRunContext } from '../../server/src/pipeline';
-import { runTask } from '../../server/src/run/task';
 import { folderWith } from '../support/cli';
 import { PASSWORD } from '../support/tds-server';
-import { connectionTo, numbers, PATIENTLY, scripted, stoppedPort } from './support';
+import { connectionTo, numbers, PATIENTLY, runFolder, scripted, stoppedPort } from './support';
 
 /** Runs the task `t`. */
-async function run({ connection }, files, onEvent = (_event, _cancel) => {}) {
-  const { pipeline } = openPipeline(folderWith(typeof files === 'string' ? { 't.sql': files } : files));
-  const context = { ...newRunContext(pipeline, new Date(0)), runId: 'r1' };
-  const cancelled = new AbortController();
-  const events = [];
-  const job = { pipeline, task: pipeline.tasks.get('t'), context, connection, signal: cancelled.signal };
-  const outcome = await runTask(job, ({ task, ...event }) => {
-    events.push(event);
-    onEvent(event, () => cancelled.abort());
-  });
+async function run({ connection }, files, onEvent = undefined) {
+  const folder = folderWith(typeof files === 'string' ? { 't.sql': files } : files);
+  const ran = await runFolder(folder, connection, { selection: { kind: 'tasks', tasks: ['t'] }, onEvent });
+  const events = ran.events
+    .filter(({ event }) => event !== 'sql' && event !== 'run')
+    .map(({ task, ...event }) => event);
   const of = (kind) => events.filter(({ event }) => event === kind);
-  return { ...outcome, events, errors: of('error'), states: of('task').map(({ state }) => state) };
+  return { ...ran, xcom: ran.xcoms.t, events, errors: of('error'), states: of('task').map(({ state }) => state) };
 }
 
 const header = (yaml, sql) => `/* sqldag\n${yaml}\n*/\n${sql}`;

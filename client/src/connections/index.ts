@@ -3,7 +3,15 @@ import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { ConnectionFailure } from '../../../server/src/run/events';
 import { type Found, lookUp } from './lookup';
 import type { Slot } from './store';
-import { allowVariable, enterConnection, enterPassword, type Services } from './wizard';
+import {
+  allowToken,
+  allowVariable,
+  completeDraft,
+  enterConnection,
+  enterPassword,
+  type Services,
+  secretLabel,
+} from './wizard';
 import { withoutLinks } from './words';
 
 export { setUpConnection } from './set-up';
@@ -28,8 +36,8 @@ export async function obtainConnection(
     return undefined;
   }
   if (found && !found.needs) return found;
-  const ask = found?.needs === 'consent' ? allowVariable : enterPassword;
-  const answered = await (found ? ask(services, slot, found) : enterConnection(services, slot));
+  const ask = { password: enterPassword, consent: allowVariable, tokenConsent: allowToken };
+  const answered = await (found?.needs ? ask[found.needs](services, slot, found) : enterConnection(services, slot));
   return answered ? obtainConnection(services, pipeline, slot) : undefined;
 }
 
@@ -45,15 +53,15 @@ export function remedyFor(
     const consent = services.store.certificateConsent(connection);
     return { label: 'Trust Certificate and Run', apply: async () => consent.give().then(() => true) };
   }
+  const isSecretRefused = failure.cause === 'login' && connection.authentication !== 'entra-default';
+  const label = `Enter ${secretLabel(connection)}…`;
   if (origin === 'manifest') {
-    if (failure.cause !== 'login') return undefined;
-    return { label: 'Enter Password…', apply: () => enterPassword(services, slot, found) };
+    return isSecretRefused ? { label, apply: () => enterPassword(services, slot, found) } : undefined;
   }
-  if (origin === 'entered' && failure.cause === 'login') {
-    const withoutPassword = { ...connection, password: '' };
-    return { label: 'Enter Password…', apply: () => enterConnection(services, slot, withoutPassword, 'password') };
+  const declared = services.store.entered(slot);
+  if (declared && isSecretRefused) {
+    return { label, apply: () => completeDraft(services, slot, { declared, password: '', refused: [] }, 'password') };
   }
-  if (origin === 'entered')
-    return { label: 'Edit Connection…', apply: () => enterConnection(services, slot, connection) };
+  if (declared) return { label: 'Edit Connection…', apply: () => enterConnection(services, slot, connection.password) };
   return { label: 'Enter a Connection…', apply: () => enterConnection(services, slot) };
 }

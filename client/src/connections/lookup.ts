@@ -14,7 +14,7 @@ export interface Found {
   connection: Connection;
   /** The NAME of the manifest's `password: "${NAME}"`. */
   variable?: string;
-  needs?: 'password' | 'consent';
+  needs?: 'password' | 'consent' | 'tokenConsent';
 }
 
 export type Lookup = Found | { origin: Origin; error: string } | undefined;
@@ -37,6 +37,10 @@ export async function lookUp(
 
   const connection = withCertificateConsent(result.connection, store);
   if (origin === 'airflow') return { origin, connection };
+  if (connection.authentication === 'entra-default') {
+    const isAllowed = origin === 'entered' || store.tokenConsent(connection).given();
+    return isAllowed ? { origin, connection } : { origin, connection, needs: 'tokenConsent' };
+  }
 
   const variable = inManifest?.passwordVariable;
   const value = variable && env[variable];

@@ -1,17 +1,20 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { MANIFEST } from '../../../server/src/pipeline/model';
-import { describeServer } from '../../../server/src/run/connections';
+import { secretName } from '../../../server/src/run/connection';
+import { describeIdentity, describeServer } from '../../../server/src/run/connections';
 import type { Connection } from '../../../server/src/run/events';
 import { reveal } from '../pipelines';
 import { type Found, lookUp } from './lookup';
 import type { Slot } from './store';
 import {
   addressOf,
+  allowToken,
   allowVariable,
   enterConnection,
   enterPassword,
   type Services,
+  secretLabel,
   titleOf,
   tryConnection,
 } from './wizard';
@@ -49,7 +52,7 @@ export async function setUpConnection(
   const placeHolder =
     'error' in found
       ? found.error
-      : `${found.connection.user} on ${describeServer(found.connection)} (from ${found.connection.source})`;
+      : `${describeIdentity(found.connection)} on ${describeServer(found.connection)} (from ${found.connection.source})`;
   const choice = await vscode.window.showQuickPick(choices, { title: titleOf(slot), placeHolder });
   tell(await choice?.act());
 }
@@ -70,28 +73,35 @@ function choicesFor(services: Services, slot: Slot, found: Found): Choice[] {
   async function forget(): Promise<string> {
     if (origin === 'entered') await store.forgetEntered(slot);
     if (variable) await store.variableConsent(variable, connection).withdraw();
+    await store.tokenConsent(connection).withdraw();
     await store.forgetPassword(connection);
+    // The others are filed by it, so it goes last.
     await store.certificateConsent(connection).withdraw();
-    return `Forgot what was saved for ${connection.user} on ${addressOf(connection)}.`;
+    return `Forgot what was saved for ${describeIdentity(connection)} on ${addressOf(connection)}.`;
   }
 
   const choices: (Choice | false)[] = [
     origin === 'entered' && {
       label: '$(edit) Edit Connection',
-      act: () => enterConnection(services, slot, connection).then(saved),
+      act: () => enterConnection(services, slot, connection.password).then(saved),
     },
-    origin === 'manifest' && {
-      label: '$(key) Enter Password',
-      act: () => enterPassword(services, slot, found).then(saved),
+    needs === 'tokenConsent' && {
+      label: '$(azure) Allow Microsoft Entra Sign-In',
+      act: () => allowToken(services, slot, found).then(() => undefined),
     },
+    origin === 'manifest' &&
+      connection.authentication !== 'entra-default' && {
+        label: `$(key) Enter ${secretLabel(connection)}`,
+        act: () => enterPassword(services, slot, found).then(saved),
+      },
     !!canUseVariable && {
-      label: `$(symbol-variable) Use ${variable} as the Password`,
+      label: `$(symbol-variable) Use ${variable} as the ${secretLabel(connection)}`,
       act: () => allowVariable(services, slot, found).then(() => undefined),
     },
     !needs && { label: '$(plug) Test Connection', act: () => test(services, connection) },
     {
       label: '$(trash) Forget',
-      description: `${origin === 'entered' ? 'this connection, its' : 'the saved'} password and any trust in the server`,
+      description: `${origin === 'entered' ? 'this connection, its' : 'the saved'} ${secretName(connection)} and any trust in the server`,
       act: forget,
     },
   ];
@@ -109,7 +119,7 @@ async function test(services: Services, connection: Connection): Promise<string 
     },
   );
   if (failure && !cancelled.signal.aborted) void vscode.window.showErrorMessage(withoutLinks(failure.text));
-  return !failure && `Connected to ${server} as ${connection.user}.`;
+  return !failure && `Connected to ${server} as ${describeIdentity(connection)}.`;
 }
 
 function savedWords(slot: Slot): string {

@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/pipeline/model';
-import type { Connection } from '../../../server/src/run/events';
+import type { Address } from '../../../server/src/run/address';
+import type { Connection } from '../../../server/src/run/connection';
 
 /** One conn_id of one pipeline in one environment. */
 export interface Slot {
@@ -11,12 +12,9 @@ export interface Slot {
 
 export type ConnectionStore = ReturnType<typeof createConnectionStore>;
 
-type Server = Pick<Connection, 'host' | 'port'>;
-type Login = Pick<Connection, 'host' | 'port' | 'user'>;
-
 /**
- * What the user told us about connections. A password or a consent is filed under the server it was given for, so a
- * manifest that comes to name another server finds nothing to send there.
+ * What the user told us about connections. A secret or a consent is filed under the server, identity and protection
+ * that it was given for, so a manifest that changes any of them finds nothing to send.
  */
 export function createConnectionStore({
   secrets,
@@ -24,26 +22,39 @@ export function createConnectionStore({
   globalState,
 }: Pick<vscode.ExtensionContext, 'secrets' | 'workspaceState' | 'globalState'>) {
   const slotKey = ({ path, environment, connId }: Slot) => JSON.stringify(['connection', path, environment, connId]);
-  const serverKey = (kind: string, { host, port }: Server, name = '') =>
-    JSON.stringify([kind, host.toLowerCase(), port, name]);
-  const passwordKey = (login: Login) => serverKey('password', login, login.user);
+  const serverKey = (kind: string, { host, port, instance }: Address, ...rest: string[]) =>
+    JSON.stringify([kind, host.toLowerCase(), port ?? instance?.toLowerCase(), ...rest]);
   const consent = (key: string) => ({
     given: () => globalState.get(key) === true,
     give: () => globalState.update(key, true),
     withdraw: () => globalState.update(key, undefined),
   });
+  const certificateConsent = (server: Address) => consent(serverKey('certificate', server, ''));
+
+  function loginKey(kind: string, login: Connection, ...rest: string[]): string {
+    const { user, authentication, tenantId, encrypt, trustServerCertificate } = login;
+    const terms = [
+      authentication,
+      tenantId && `tenant ${tenantId.toLowerCase()}`,
+      encrypt === false && 'unencrypted',
+      trustServerCertificate && !certificateConsent(login).given() && 'unverified',
+    ];
+    return serverKey(kind, login, user, ...rest, ...terms.filter((term) => typeof term === 'string'));
+  }
 
   return {
     entered: (slot: Slot) => workspaceState.get<DeclaredConnection>(slotKey(slot)),
-    saveEntered: (slot: Slot, { host, port, database, user }: Connection) =>
-      workspaceState.update(slotKey(slot), { host, port, database, user }),
+    saveEntered: (slot: Slot, { password: _, source: __, host, instance, ...rest }: Connection) =>
+      workspaceState.update(slotKey(slot), { host: instance ? `${host}\\${instance}` : host, ...rest }),
     forgetEntered: (slot: Slot) => workspaceState.update(slotKey(slot), undefined),
-    password: (login: Login) => secrets.get(passwordKey(login)),
-    savePassword: (connection: Connection) => secrets.store(passwordKey(connection), connection.password),
-    forgetPassword: (login: Login) => secrets.delete(passwordKey(login)),
+    password: (login: Connection) => secrets.get(loginKey('password', login)),
+    savePassword: (login: Connection) => secrets.store(loginKey('password', login), login.password),
+    forgetPassword: (login: Connection) => secrets.delete(loginKey('password', login)),
     /** To accept this server's certificate unverified. */
-    certificateConsent: (server: Server) => consent(serverKey('certificate', server)),
-    /** To send this environment variable to this server as a password. */
-    variableConsent: (variable: string, server: Server) => consent(serverKey('variable', server, variable)),
+    certificateConsent,
+    /** To use this environment variable as the login's secret. */
+    variableConsent: (variable: string, login: Connection) => consent(loginKey('variable', login, variable)),
+    /** To send this server a token of the default credential, which needs no secret from us. */
+    tokenConsent: (login: Connection) => consent(loginKey('token', login)),
   };
 }

@@ -1,9 +1,13 @@
 import * as vscode from 'vscode';
 import { parseAddress } from '../../../server/src/run/address';
-import { describeServer, fromDeclared } from '../../../server/src/run/connections';
-import type { Connection, ConnectionFailure } from '../../../server/src/run/events';
-import { type Field, fillIn } from './form';
+import { type Connection, secretName } from '../../../server/src/run/connection';
+import { describeIdentity, describeServer, fromDeclared } from '../../../server/src/run/connections';
+import type { ConnectionFailure } from '../../../server/src/run/events';
+import { FIELDS, type FieldName, KEPT_SECRET, required } from './fields';
+import { fillIn } from './form';
 import { ENTERED_SOURCE, type Found, withCertificateConsent } from './lookup';
+import type { Draft } from './options';
+import { chooseStart } from './start';
 import type { ConnectionStore, Slot } from './store';
 
 export interface Services {
@@ -12,41 +16,52 @@ export interface Services {
   test(connection: Connection, signal: AbortSignal): Promise<ConnectionFailure | undefined>;
 }
 
-type FieldName = 'server' | 'database' | 'user' | 'password';
-
 const BUSY_PROMPT = 'Testing the connection…';
-const KEPT_SECRET = "It is kept in VS Code's secret storage.";
 
-/** Asks for a whole connection, starting from `previous`, and keeps it once it works. */
-export async function enterConnection(
-  services: Services,
-  slot: Slot,
-  previous?: Connection,
-  startAt?: FieldName,
-): Promise<boolean> {
+/** Asks for a whole connection, starting from the one entered before, and keeps it once it works. */
+export async function enterConnection(services: Services, slot: Slot, password = ''): Promise<boolean> {
+  const declared = services.store.entered(slot);
+  const draft = await chooseStart(titleOf(slot), slot.path, declared && { declared, password, refused: [] });
+  return draft !== undefined && completeDraft(services, slot, draft);
+}
+
+/** Goes through a draft's fields, so that the user sees the server before anything is sent to it. */
+export function completeDraft(services: Services, slot: Slot, draft: Draft, startAt?: FieldName): Promise<boolean> {
+  const { host, port, authentication = 'sql', ...options } = draft.declared;
+  const fields = FIELDS[authentication];
+  const isAsked = (name: FieldName) => fields.some((field) => field.name === name);
+  const caution = cautionOf(options);
   return fillIn<FieldName>({
     title: titleOf(slot),
-    fields: FIELDS,
+    fields: fields.map((field) => (field.name === 'server' ? { ...field, prompt: field.prompt + caution } : field)),
     answers: {
-      server: previous ? addressOf(previous) : '',
-      database: previous?.database ?? '',
-      user: previous?.user ?? '',
-      password: previous?.password ?? '',
+      server: port === undefined ? host : describeServer({ host, port }),
+      database: options.database ?? '',
+      tenantId: isAsked('tenantId') ? (options.tenantId ?? '') : '',
+      user: options.user ?? '',
+      password: isAsked('password') ? draft.password : '',
     },
     startAt,
     busyPrompt: BUSY_PROMPT,
-    async submit({ server, database, user, password }, signal) {
+    async submit({ server, database, tenantId, user, password }, signal) {
       const address = parseAddress(server);
       if ('error' in address) return { field: 'server', text: address.error };
-      const result = fromDeclared(
-        { ...address, database: database.trim(), user: user.trim() },
-        password,
-        ENTERED_SOURCE,
-      );
-      if ('error' in result) return { field: 'user', text: result.error };
+      const declared = {
+        ...options,
+        host: address.instance ? `${address.host}\\${address.instance}` : address.host,
+        port: address.port,
+        database: database.trim(),
+        // DOMAIN\user can only be a Windows account, whichever method was chosen.
+        authentication: authentication === 'sql' ? undefined : authentication,
+        tenantId: tenantId.trim() || undefined,
+        user: user.trim(),
+      };
+      const result = fromDeclared(declared, password, ENTERED_SOURCE);
+      if ('error' in result)
+        return { field: result.error.includes('tenantId') ? 'tenantId' : 'user', text: result.error };
       const failure = await tryConnection(services, result.connection, signal);
-      if (failure) return { field: fieldAtFault(failure), text: causeOf(failure) };
-      await services.store.savePassword(result.connection);
+      if (failure) return { field: fieldAtFault(failure, isAsked('password')), text: causeOf(failure) };
+      if (password) await services.store.savePassword(result.connection);
       await services.store.saveEntered(slot, result.connection);
     },
   });
@@ -55,10 +70,12 @@ export async function enterConnection(
 /** Asks for just the password of a known connection, and keeps it once it works. */
 export async function enterPassword(services: Services, slot: Slot, { connection, variable }: Found): Promise<boolean> {
   const why = variable && !process.env[variable] ? `${variable} is not set. ` : '';
-  const prompt = `${why}Enter the password of ${connection.user} on ${describeServer(connection)}. ${KEPT_SECRET}`;
+  const secret = secretName(connection);
+  const login = `${describeIdentity(connection)} on ${describeServer(connection)}`;
+  const prompt = `${why}Enter the ${secret} of ${login}.${cautionOf(connection)} ${KEPT_SECRET}`;
   return fillIn({
     title: titleOf(slot),
-    fields: [{ name: 'password', label: 'Password', prompt, secret: true, check: required('password') }],
+    fields: [{ name: 'password', label: secretLabel(connection), prompt, secret: true, check: required(secret) }],
     answers: { password: '' },
     busyPrompt: BUSY_PROMPT,
     async submit({ password }, signal) {
@@ -77,12 +94,16 @@ export async function enterPassword(services: Services, slot: Slot, { connection
 /** A manifest may name any variable and any host, so the user sees each pairing before a value leaves the machine. */
 export async function allowVariable(services: Services, slot: Slot, found: Found): Promise<boolean> {
   const { connection, variable = '' } = found;
-  const [send, enter] = [`Use ${variable}`, 'Enter a Password'];
+  const [send, enter] = [`Use ${variable}`, `Enter a ${secretLabel(connection)}`];
+  // A client secret goes to Microsoft, and the server gets the token that it buys.
+  const verb = connection.tenantId
+    ? `Use the environment variable ${variable} for`
+    : `Send the environment variable ${variable} to`;
   const answer = await vscode.window.showWarningMessage(
-    `Send the environment variable ${variable} to ${addressOf(connection)}?`,
+    `${verb} ${addressOf(connection)}?`,
     {
       modal: true,
-      detail: `The connection ${slot.connId} of ${connection.source} uses it as the password of ${connection.user}. You are asked once for each variable and server.`,
+      detail: `The connection ${slot.connId} of ${connection.source} uses it as the ${secretName(connection)} of ${describeIdentity(connection)}.${cautionOf(connection)} You are asked once for each variable, server and user.`,
     },
     send,
     enter,
@@ -90,6 +111,20 @@ export async function allowVariable(services: Services, slot: Slot, found: Found
   if (answer === enter) return enterPassword(services, slot, found);
   if (answer === send) await services.store.variableConsent(variable, connection).give();
   return answer === send;
+}
+
+/** The default credential needs no secret, so without this a changed manifest could send the user's token anywhere. */
+export async function allowToken({ store }: Services, slot: Slot, { connection }: Found): Promise<boolean> {
+  const answer = await vscode.window.showWarningMessage(
+    `Sign in to ${addressOf(connection)} with your Microsoft Entra identity?`,
+    {
+      modal: true,
+      detail: `The connection ${slot.connId} of ${connection.source} asks for it. The server gets a token that opens every database that you can open.${cautionOf(connection)} You are asked once for each server.`,
+    },
+    'Sign In',
+  );
+  if (answer) await store.tokenConsent(connection).give();
+  return answer !== undefined;
 }
 
 /** Tests a connection, offering to trust a certificate that can't be verified. */
@@ -117,34 +152,17 @@ export function titleOf({ connId, environment }: Slot): string {
   return `Connection ${connId}${environment === undefined ? '' : ` in ${environment}`}`;
 }
 
-export function addressOf({ host, port }: Connection): string {
-  return describeServer({ host, port });
+export function addressOf(connection: Connection): string {
+  return describeServer({ ...connection, database: undefined });
 }
 
-const FIELDS: Field<FieldName>[] = [
-  {
-    name: 'server',
-    label: 'Server',
-    prompt: 'The SQL Server to run on, as host, host:port or host,port.',
-    placeholder: 'localhost,1433',
-    check(answer) {
-      const address = parseAddress(answer);
-      return 'error' in address ? address.error : undefined;
-    },
-  },
-  { name: 'database', label: 'Database', prompt: "The database. Leave it empty for the login's default." },
-  { name: 'user', label: 'User', prompt: 'The SQL login.', check: (answer) => required('login')(answer.trim()) },
-  {
-    name: 'password',
-    label: 'Password',
-    prompt: `The password. ${KEPT_SECRET}`,
-    secret: true,
-    check: required('password'),
-  },
-];
+export function secretLabel(connection: Connection): string {
+  return secretName(connection).replace(/\b\w/g, (initial) => initial.toUpperCase());
+}
 
-function required(what: string) {
-  return (answer: string) => (answer ? undefined : `Enter the ${what}.`);
+function cautionOf({ encrypt, trustServerCertificate }: Partial<Connection>): string {
+  if (encrypt === false) return ' The connection is not encrypted.';
+  return trustServerCertificate ? " The server's certificate is not checked." : '';
 }
 
 /** Without the advice that is meant for a run's log: here the user is looking at the connection. */
@@ -152,7 +170,8 @@ function causeOf({ text }: ConnectionFailure): string {
   return text.replace(/ (If you know this server|The connection is from )[\s\S]*/, '');
 }
 
-function fieldAtFault({ cause, text }: ConnectionFailure): FieldName {
+function fieldAtFault({ cause, text }: ConnectionFailure, hasPassword: boolean): FieldName {
   if (/\bdatabase ["']/i.test(text)) return 'database';
-  return cause === 'login' ? 'password' : 'server';
+  if (cause !== 'login') return 'server';
+  return hasPassword ? 'password' : 'user';
 }

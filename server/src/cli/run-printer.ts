@@ -1,7 +1,8 @@
 import path from 'node:path';
-import type { RunEvent } from '../run/events';
+import type { Plan, PlanError, RunEvent } from '../run/events';
 import type { Sink } from '../run/session';
 import { counted, printable, printableLines, shownPath } from './output';
+import { createProgress } from './run-progress';
 import { createTable, type Table } from './run-table';
 
 export interface Printer {
@@ -11,16 +12,21 @@ export interface Printer {
 }
 
 /** `onClosed` is called when nobody reads the output any more, as after `| head`. */
-export function createPrinter(root: string, json: boolean, onClosed: () => void): Printer {
+export function createPrinter(root: string, plan: Plan, json: boolean, onClosed: () => void): Printer {
   let isOver = false;
   const output = createOutput(() => {
     if (isOver) return;
     output.errorLine('The output is closed, so the run stops here.');
     onClosed();
   });
-  const text = textPrinter(root, output);
+  const text = textPrinter(
+    root,
+    plan.tasks.map(({ id }) => id),
+    output,
+  );
   return {
     event(event) {
+      if (event.event === 'sql') return undefined;
       isOver = event.event === 'run';
       if (json) output.line(jsonLine(event));
       else text.event(event);
@@ -36,53 +42,54 @@ function jsonLine(event: RunEvent): string {
   return JSON.stringify(event).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped);
 }
 
-function textPrinter(root: string, output: Output) {
-  let table: Table | undefined;
-  let startedAt = 0;
+function textPrinter(root: string, ids: string[], output: Output) {
+  const tables = new Map<string, Table>();
+  const progress = createProgress(ids);
+  let hasBegun = false;
   const lines = (text: string) => printableLines(text.replaceAll('\r\n', '\n'));
+  /** Parallel tasks share the output, so each line says whose it is. */
+  const labelled = (task: string, text: string): string =>
+    ids.length > 1 ? text.replace(/^/gm, () => `[${task}] `) : text;
 
   function note(text: string): void {
-    table?.flush();
+    for (const table of tables.values()) table.flush();
     output.errorLine(lines(text));
   }
 
   function event(event: RunEvent): void {
-    if (event.event === 'row') table?.row(event.values);
-    else if (event.event === 'message') message(event.text);
-    else afterTable(event);
+    if (event.event === 'row') tables.get(event.task)?.row(event.values);
+    else if (event.event === 'message') message(event.task, event.text);
+    else if (event.event !== 'run') afterTable(event);
+    else if (ids.length > 1 && (hasBegun || event.not_run))
+      for (const line of progress.summary(event)) output.line(printable(line));
   }
 
   /** It can arrive between the rows of a result set, so it doesn't end one. */
-  function message(text: string): void {
-    table?.flush();
-    output.line(lines(text));
+  function message(task: string, text: string): void {
+    tables.get(task)?.flush();
+    output.line(labelled(task, lines(text)));
   }
 
-  function afterTable(event: RunEvent): void {
-    const ended = table;
-    ended?.end();
-    table = event.event === 'columns' ? createTable(event.columns, output.line) : undefined;
-    if (event.event === 'error') note(errorLine(root, event));
-    if (event.event === 'task') output.line(printable(`${event.task}: ${stateInWords(event)}`));
+  function afterTable(event: Exclude<RunEvent, { event: 'run' }>): void {
+    const { task } = event;
+    const print = (text: string) => output.line(labelled(task, text));
+    const ended = tables.get(task);
+    hasBegun = true;
+    ended?.end(event.event === 'incomplete');
+    tables.delete(task);
+    if (event.event === 'columns') tables.set(task, createTable(event.columns, print));
+    if (event.event === 'task') output.line(printable(progress.change(event)));
     // A table has told its own count.
-    if (event.event === 'count' && !ended) output.line(`(${counted(event.rows, 'row')} affected)`);
-  }
-
-  function stateInWords({ state, server, source, retry_in }: Extract<RunEvent, { event: 'task' }>): string {
-    if (state === 'up_for_retry') return `up_for_retry, trying again in ${retry_in}s`;
-    if (state === 'running') {
-      startedAt = performance.now();
-      return `running on ${server} (${source})`;
-    }
-    const took = startedAt ? ` in ${((performance.now() - startedAt) / 1000).toFixed(1)}s` : '';
-    startedAt = 0;
-    return state + took;
+    if (event.event === 'count' && !ended) print(`(${counted(event.rows, 'row')} affected)`);
+    if (event.event !== 'error') return;
+    progress.error(task, event.text);
+    output.errorLine(labelled(task, lines(errorLine(root, event))));
   }
 
   return { event, note };
 }
 
-function errorLine(root: string, { file, line, number, text }: Extract<RunEvent, { event: 'error' }>): string {
+export function errorLine(root: string, { file, line, number, text }: PlanError & { number: number | null }): string {
   return `${file === null ? '' : `${shownPath(path.join(root, file))}:${line}: `}error${number ? ` ${number}` : ''}: ${text}`;
 }
 

@@ -1,18 +1,18 @@
 // The run that `sqldag run` is in the middle of, kept between calls since tasks find their batch by run_id.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
 import { environmentOf, type Pipeline, type RunContext } from '../pipeline';
+import { readRuns, stateFolder, writeJson } from '../run/history';
+import { withXcom } from '../run/xcom';
 import { resolveContext, UsageError } from './options';
 import type { RunOptions } from './run';
 
 export interface CurrentRun {
-  readonly context: RunContext;
+  context: RunContext;
   /** Saves the run, and describes it. */
   begin(): string;
-  /** As in Airflow, running a task drops its earlier XCom, whether or not it gives a new one. */
   keepXcom(task: string, value: string | undefined): void;
 }
 
@@ -26,19 +26,20 @@ const savedRun = z.object({
   xcoms: z.record(z.string(), z.record(z.string(), z.string())),
 });
 
-export function currentRun(root: string, pipeline: Pipeline, options: RunOptions): CurrentRun {
+export function currentRun(root: string, history: string, pipeline: Pipeline, options: RunOptions): CurrentRun {
   const fresh = resolveContext(pipeline, { env: options.env });
   const environment = environmentOf(pipeline, fresh)?.name;
   // A context file is complete, so it neither takes from the saved run nor changes it.
   const file = options.context === undefined ? stateFile(root, pipeline.dagId, environment) : undefined;
-  const saved = file && !options.newRun ? read(file) : undefined;
-  const continued = saved && (options.runId ?? saved.runId) === saved.runId ? { ...fresh, ...saved } : undefined;
-  let context = resolveContext(pipeline, options, continued);
+  const isWhole = !options.task && !options.resume;
+  const saved = file && !options.newRun && !isWhole ? read(file) : undefined;
+  const current = saved && (options.runId ?? saved.runId) === saved.runId ? saved : undefined;
+  const earlier = current ?? (file && options.resume ? fromHistory(history, environment, options) : undefined);
+  const continued = earlier && { ...fresh, ...earlier };
+  const context = resolveContext(pipeline, options, continued);
 
   return {
-    get context() {
-      return context;
-    },
+    context,
     begin() {
       const params = Object.keys(context.params);
       const facts = [
@@ -49,21 +50,23 @@ export function currentRun(root: string, pipeline: Pipeline, options: RunOptions
       ].join(', ');
       if (!file) return facts;
       write(file, context);
-      return `${facts}\nIt holds until --new-run, in ${file}`;
+      return `${facts}\nIt holds until --new-run or a run of the whole pipeline, in ${file}`;
     },
     keepXcom(task, value) {
-      context = withXcom(context, task, value);
       // Another terminal may have run a task of this run meanwhile, or started a new run.
       const latest = file && read(file);
       if (file && latest && latest.runId === context.runId)
-        write(file, withXcom({ ...context, ...latest }, task, value));
+        write(file, { ...context, ...latest, xcoms: withXcom(latest.xcoms, task, value) });
     },
   };
 }
 
-function withXcom(context: RunContext, task: string, value: string | undefined): RunContext {
-  const { [task]: _, ...others } = context.xcoms;
-  return { ...context, xcoms: value === undefined ? others : { ...others, [task]: { return_value: value } } };
+/** The context of a run that is no longer the saved one. The history keeps no param that holds a secret. */
+function fromHistory(folder: string, environment: string | undefined, { runId, param = [] }: RunOptions) {
+  const record = readRuns(folder).find(({ context }) => context.runId === runId && context.environment === environment);
+  const missing = record?.withheld?.find((name) => !param.some((one) => one.startsWith(`${name}=`)));
+  if (missing) throw new UsageError(`The history doesn't keep the param '${missing}'. Give it again with --param.`);
+  return record?.context;
 }
 
 function stateFile(root: string, dagId: string, environment: string | undefined): string {
@@ -71,14 +74,6 @@ function stateFile(root: string, dagId: string, environment: string | undefined)
     .update(JSON.stringify([root, environment]))
     .digest('hex');
   return path.join(stateFolder(), `${dagId}-${key.slice(0, 12)}.json`);
-}
-
-function stateFolder(): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  const home = os.homedir();
-  if (XDG_STATE_HOME) return path.join(XDG_STATE_HOME, 'sqldag');
-  if (process.platform === 'win32') return path.join(LOCALAPPDATA ?? path.join(home, 'AppData', 'Local'), 'sqldag');
-  return path.join(home, process.platform === 'darwin' ? 'Library/Application Support' : '.local/state', 'sqldag');
 }
 
 function read(file: string): Pick<RunContext, 'runId' | 'logicalDate' | 'params' | 'xcoms'> | undefined {
@@ -92,13 +87,8 @@ function read(file: string): Pick<RunContext, 'runId' | 'logicalDate' | 'params'
 }
 
 function write(file: string, { runId, logicalDate, params, xcoms }: RunContext): void {
-  const text = JSON.stringify({ version: VERSION, runId, logicalDate, params, xcoms }, null, 2);
-  const draft = `${file}.${process.pid}`;
   try {
-    // Params and XComs may hold secrets.
-    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    fs.writeFileSync(draft, text, { mode: 0o600 });
-    fs.renameSync(draft, file);
+    writeJson(file, { version: VERSION, runId, logicalDate, params, xcoms });
   } catch (error) {
     throw new UsageError(`The run can't be saved: ${(error as Error).message}. Set XDG_STATE_HOME to another folder.`);
   }

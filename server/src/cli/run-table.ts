@@ -6,7 +6,7 @@ export interface Table {
   row(values: (string | null)[]): void;
   /** Prints the rows that are held back for measuring. */
   flush(): void;
-  end(): void;
+  end(isCutOff: boolean): void;
 }
 
 /** Columns are as wide as the rows that come within these limits need. */
@@ -53,9 +53,9 @@ export function createTable(columns: Column[], print: (line: string) => void): T
       if (widths) printRow(cells);
       else if (held.push(cells) === MEASURED_ROWS) flush();
     },
-    end() {
+    end(isCutOff) {
       flush();
-      print(`(${counted(count, 'row')})\n`);
+      print(`(${counted(count, 'row')}${isCutOff ? ', incomplete' : ''})\n`);
     },
   };
 }

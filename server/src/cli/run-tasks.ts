@@ -1,73 +1,106 @@
+import path from 'node:path';
 import { openPipeline } from '../disk';
-import {
-  checkPipeline,
-  environmentOf,
-  isError,
-  type Pipeline,
-  type RunContext,
-  sortTasks,
-  type Task,
-} from '../pipeline';
-import { errorEvent } from '../run/attempt';
+import { environmentOf, type Pipeline } from '../pipeline';
 import { findConnection } from '../run/connections';
-import { runTask, type TaskOutcome } from '../run/task';
+import type { Plan, Selection } from '../run/events';
+import { historyFolder } from '../run/history';
+import { planRun, tasksInGroup } from '../run/plan';
+import { createRecorder, standingsIn } from '../run/recorder';
+import { type RunJob, runPlan } from '../run/run';
 import { findTask, UsageError } from './options';
-import { formatDiagnostic } from './output';
 import type { RunOptions } from './run';
-import { createPrinter, type Printer } from './run-printer';
+import { createPrinter, errorLine, type Printer } from './run-printer';
 import { currentRun } from './run-state';
 
 /** Does `sqldag run`, and gives its exit status. */
 export async function runTasks(dir: string, options: RunOptions): Promise<number> {
-  const unbuilt = (['upstream', 'downstream', 'resume'] as const).find((flag) => options[flag]);
-  if (unbuilt) throw new UsageError(`--${unbuilt} is not supported yet. Name each task with --task.`);
-  if (!options.task) {
+  const { root, pipeline } = openPipeline(dir);
+  const selection = selectionOf(pipeline, options);
+  if (selection.kind === 'all' && !pipeline.lone && path.resolve(dir) !== root) {
     throw new UsageError(
-      'Running a whole pipeline is not supported yet. Name each task with --task; `sqldag graph` lists them.',
+      `${dir} is only a part of the pipeline ${root}. Name that folder to run it all, or add --task.`,
     );
   }
-  const { root, pipeline } = openPipeline(dir);
-  const tasks = inGraphOrder(pipeline, options.task);
-  const run = currentRun(root, pipeline, options);
-  const environment = environmentOf(pipeline, run.context);
+  const folder = historyFolder(pipeline.lone ? dir : root);
+  const run = currentRun(root, folder, pipeline, options);
+  const { context } = run;
+  const environment = environmentOf(pipeline, context);
   if (environment?.protected && !options.yes) {
     throw new UsageError(`The environment ${environment.name} is protected. Add --yes to run there.`);
   }
-
-  const cancelled = new AbortController();
-  const printer = createPrinter(root, options.json ?? false, () => cancelled.abort());
-  const end = (status: number): number => {
-    printer.event({ event: 'run', run_id: run.context.runId, state: status === 0 ? 'success' : 'failed' });
-    return status;
-  };
-
-  const errors = tasks.length > 1 ? checkPipeline(pipeline).filter(isError) : [];
-  if (errors.length > 0) {
-    for (const error of errors) printer.note(formatDiagnostic(pipeline, error, root));
-    printer.note('Several tasks run only in a pipeline without errors. Mend them, or run one task at a time.');
-    return end(1);
+  const standings = options.resume ? standingsIn(folder, pipeline, context) : undefined;
+  if (standings?.size === 0) {
+    const which = options.runId === undefined ? 'run' : `run ${options.runId}`;
+    throw new UsageError(`There is no ${which} to resume${environment ? ` in ${environment.name}` : ''}.`);
   }
+
+  const planned = planRun(pipeline, selection, { passOver: options.passOver, standings });
+  const { plan } = planned;
+  const cancelled = new AbortController();
+  const printer = createPrinter(root, plan, options.json ?? false, () => cancelled.abort());
+  if (plan.errors.length > 0) return refuse(root, plan, context.runId, printer);
 
   printer.note(run.begin());
+  for (const line of planInWords(plan)) printer.note(line);
   cancelOnSignals(cancelled, printer);
-  for (const [index, task] of tasks.entries()) {
-    const outcome = await runWithConnection(
-      { pipeline, task, context: run.context, signal: cancelled.signal },
-      printer,
-    );
-    run.keepXcom(task.id, outcome.xcom);
-    if (outcome.state === 'success') continue;
-    const left = tasks.slice(index + 1).map(({ id }) => id);
-    if (left.length > 0) printer.note(`Not run: ${left.join(', ')}`);
-    return end(outcome.unfaithful ? 3 : 1);
-  }
-  return end(0);
+  const job: RunJob = {
+    pipeline,
+    planned,
+    context,
+    parallel: options.parallel,
+    recorder: createRecorder(folder, { pipeline, planned, context }, printer.note),
+    signal: cancelled.signal,
+    connect: (connId) => findConnection(connId, environment, process.env),
+    onXcom(task, value) {
+      try {
+        run.keepXcom(task, value);
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        printer.note(error.message);
+      }
+    },
+  };
+  const { state, failed } = await runPlan(job, printer.event);
+  if (failed.length > 0) return failed.every(({ unfaithful }) => unfaithful) ? 3 : 1;
+  return state === 'success' ? 0 : 1;
 }
 
-function inGraphOrder(pipeline: Pipeline, names: string[]): Task[] {
-  const { order } = sortTasks([...pipeline.tasks.keys()], pipeline.links);
-  const chosen = new Set(names.map((name) => findTask(pipeline, name)));
-  return [...chosen].sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id));
+function selectionOf(pipeline: Pipeline, { task, upstream, downstream, resume, newRun }: RunOptions): Selection {
+  const tasks = task?.flatMap((name) => tasksNamed(pipeline, name));
+  if (resume && (newRun || upstream))
+    throw new UsageError(`--resume can't go with ${newRun ? '--new-run' : '--upstream'}.`);
+  if (resume) return { kind: 'resume', tasks };
+  if (tasks) return { kind: 'tasks', tasks, upstream, downstream };
+  if (upstream || downstream) throw new UsageError(`--${upstream ? 'upstream' : 'downstream'} needs a --task.`);
+  return { kind: 'all' };
+}
+
+/** An exact id wins over a bare name, and a task over a group. */
+function tasksNamed(pipeline: Pipeline, name: string): string[] {
+  if (pipeline.groups.has(name)) return tasksInGroup(pipeline, name);
+  const [group, ...namesakes] = [...pipeline.groups.values()].filter((one) => one.name === name);
+  const isGroup = group && namesakes.length === 0 && ![...pipeline.tasks.values()].some((one) => one.name === name);
+  return isGroup ? tasksInGroup(pipeline, group.id) : [findTask(pipeline, name).id];
+}
+
+/** Resuming a run that has nothing left to do is no failure. */
+function refuse(root: string, { tasks, kept, errors }: Plan, runId: string, printer: Printer): number {
+  const isDone = tasks.length === 0 && Object.keys(kept).length > 0;
+  for (const error of errors) printer.note(isDone ? error.text : errorLine(root, { ...error, number: null }));
+  if (tasks.length > 1)
+    printer.note('Several tasks run only in a pipeline without errors. Mend them, or run one task at a time.');
+  printer.event({ event: 'run', run_id: runId, state: isDone ? 'success' : 'failed' });
+  return isDone ? 0 : 1;
+}
+
+function planInWords({ tasks }: Plan): string[] {
+  return tasks.flatMap(({ id, operator, action }) => {
+    if (operator === undefined) return [];
+    if (action === 'pass_over') return `${id} is for ${operator}, which can't run here.`;
+    const held = tasks.filter((other) => other.heldBy === id && other.id !== id).map((other) => other.id);
+    const effect = held.length > 0 ? `, so it holds back ${held.join(', ')}` : '';
+    return `${id} is for ${operator}, which can't run here${effect}. --pass-over counts it as a success.`;
+  });
 }
 
 function cancelOnSignals(cancelled: AbortController, printer: Printer): void {
@@ -78,16 +111,4 @@ function cancelOnSignals(cancelled: AbortController, printer: Printer): void {
     cancelled.abort();
   };
   process.on('SIGINT', cancel).on('SIGTERM', cancel);
-}
-
-async function runWithConnection(
-  job: { pipeline: Pipeline; task: Task; context: RunContext; signal: AbortSignal },
-  printer: Printer,
-): Promise<TaskOutcome> {
-  const { pipeline, task, context } = job;
-  const found = findConnection(task.settings.connId, environmentOf(pipeline, context), process.env);
-  if ('connection' in found) return runTask({ ...job, ...found }, printer.event);
-  printer.event(errorEvent(task, found.error));
-  printer.event({ event: 'task', task: task.id, state: 'failed' });
-  return { state: 'failed' };
 }

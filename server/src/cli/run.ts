@@ -1,49 +1,58 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_PARALLEL } from '../run/events';
 import { type ContextOptions, withContextOptions } from './options';
 
 export interface RunOptions extends ContextOptions {
   task?: string[];
-  newRun?: boolean;
-  yes?: boolean;
-  json?: boolean;
   upstream?: boolean;
   downstream?: boolean;
   resume?: boolean;
+  parallel: number;
+  passOver?: boolean;
+  newRun?: boolean;
+  yes?: boolean;
+  json?: boolean;
 }
 
 const HELP = `
-The run id, logical date, params and XComs hold from one call to the next, for
+With no --task and no --resume, the whole pipeline runs as a new run. Other
+calls continue the last run, with its id, logical date, params and XComs, for
 each pipeline and environment, until --new-run or another --run-id.
 
 A task's connection comes from the environment in sqldag.yml, else from
 AIRFLOW_CONN_<ID>, as in mssql://user:password@host:1433/database.
 
-Exit status: 0 success; 1 a task failed, or the pipeline has errors; 2 a wrong
-call; 3 a template cannot be previewed faithfully.
+Exit status: 0 success; 1 a task failed or did not run, or the pipeline has
+errors; 2 a wrong call; 3 a template cannot be previewed faithfully.
 
-Example:
-  sqldag run examples/warehouse --task start_run --param full_reload=true`;
+Examples:
+  sqldag run examples/warehouse --param full_reload=true
+  sqldag run examples/warehouse --task extract --downstream
+  sqldag run examples/warehouse --resume`;
 
 export function registerRun(program: Command): void {
   const command = program
     .command('run')
-    .description('run tasks on SQL Server')
+    .description('run a pipeline, or some of its tasks, on SQL Server')
     .argument('[dir]', "the pipeline's folder", '.')
-    .option('--task <id>', 'a task to run; several run one after another, in graph order', (id, ids: string[] = []) => [
-      ...ids,
-      id,
-    ]);
+    .option('--task <id>', 'a task or group to run; repeat it for more', (id, ids: string[] = []) => [...ids, id])
+    .option('--upstream', 'also run all that comes before each --task')
+    .option('--downstream', 'also run all that follows each --task')
+    .option('--resume', 'run what failed or never ran in this run, each --task, and all that follows them')
+    .option('--parallel <n>', 'how many tasks may run at once', wholeNumber, DEFAULT_PARALLEL)
+    .option('--pass-over', 'go on as if each task for another operator had succeeded');
   withContextOptions(command)
     .option('--new-run', "start a new run, forgetting the last one's id, date, params and XComs")
     .option('--yes', 'run even in a protected environment')
     .option('--json', 'print JSON Lines')
-    // Known, so that they are refused in words.
-    .addOption(new Option('--upstream').hideHelp())
-    .addOption(new Option('--downstream').hideHelp())
-    .addOption(new Option('--resume').hideHelp())
     .addHelpText('after', HELP)
     .action(async (dir: string, options: RunOptions) => {
       const { runTasks } = await import('./run-tasks');
       process.exitCode = await runTasks(dir, options);
     });
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1.');
 }

@@ -55,6 +55,18 @@ export function choicesOf(tasks: Map<string, Task>, links: Link[]): Choice[][] {
   return branches.map((task) => [...(task.branch?.cases ?? [])].map(([value, ids]) => choice(task, value, ids)));
 }
 
+/** The tasks of whose upstream tasks at most one runs, whatever some branch chooses. */
+export function joinsOfArms(tasks: Map<string, Task>, links: Link[]): Set<string> {
+  const branches = choicesOf(tasks, links);
+  const joins = [...linksAt(branches.length ? links : [], 'to')].filter(([, into]) => {
+    const upstream = [...new Set(into.flatMap(({ from }) => from.tasks))];
+    return branches.some((choices) =>
+      choices.every(({ skipped }) => upstream.filter((id) => !skipped.has(id)).length <= 1),
+    );
+  });
+  return new Set(joins.map(([id]) => id));
+}
+
 /** These tasks and all that comes after them. */
 function followed(outgoing: Map<string, Link[]>, targets: string[]): Set<string> {
   const [found, seen] = [new Set(targets), new Set<Link>()];

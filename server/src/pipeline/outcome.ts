@@ -1,5 +1,5 @@
 // Airflow judges a run by its last tasks alone, so a failure has to reach one of them.
-import { type Choice, choicesOf } from './branches';
+import { type Choice, choicesOf, joinsOfArms } from './branches';
 import { diagnostic } from './diagnostic';
 import { linksAt, sortTasks } from './graph';
 import type { Diagnostic, Link, Pipeline } from './model';
@@ -11,10 +11,11 @@ export function hiddenFailures(pipeline: Pipeline): Diagnostic[] {
   const { tasks, links } = pipeline;
   const choices = choicesOf(tasks, links).flat();
   if (!choices.length && [...tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule))) return [];
-  const byRules = hiders(pipeline, () => false);
+  const joins = joinsOfArms(tasks, links);
+  const byRules = hiders(pipeline, joins, () => false);
   return [
     ...[...byRules].flatMap(([id, hidden]) => byRule(pipeline, id, hidden)),
-    ...byChoices(pipeline, choices, byRules),
+    ...byChoices(pipeline, choices, joins, byRules),
   ];
 }
 
@@ -22,14 +23,21 @@ function byRule({ tasks }: Pipeline, id: string, hidden: string[]): Diagnostic[]
   const task = tasks.get(id);
   if (!task) return [];
   const names = listed(hidden.toReversed(), 'or');
+  const { triggerRule } = task.settings;
+  const why = stopsAtFailure(triggerRule) ? 'skipped with the failure handler before it' : triggerRule;
   const message =
     `If ${names} fails, the run can still end as a success: Airflow looks only at the last tasks, and ${id} is ` +
-    `${task.settings.triggerRule}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
+    `${why}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
   return [diagnostic('hidden-failure', { ...task.settingAt('trigger_rule'), task: id }, message)];
 }
 
 /** A task that is skipped at once never learns that a task beside the branch has failed. */
-function byChoices(pipeline: Pipeline, choices: Choice[], byRules: Map<string, string[]>): Diagnostic[] {
+function byChoices(
+  pipeline: Pipeline,
+  choices: Choice[],
+  joins: Set<string>,
+  byRules: Map<string, string[]>,
+): Diagnostic[] {
   if (!choices.length) return [];
   const { tasks, links } = pipeline;
   const ruleOf = (id: string) => tasks.get(id)?.settings.triggerRule;
@@ -39,7 +47,7 @@ function byChoices(pipeline: Pipeline, choices: Choice[], byRules: Map<string, s
     const isDeaf = (id: string): boolean => refused.has(id) || (skipped.has(id) && ruleOf(id) === 'all_success');
     const counts = (id: string): boolean =>
       id !== branch.id && !skipped.has(id) && !reported.has(id) && !stops(id, branch.id);
-    return [...hiders(pipeline, isDeaf)].flatMap(([hider, all]) => {
+    return [...hiders(pipeline, joins, isDeaf)].flatMap(([hider, all]) => {
       const hidden = all.filter(counts).toReversed();
       if (!hidden.length) return [];
       for (const id of hidden) reported.add(id);
@@ -52,7 +60,11 @@ function byChoices(pipeline: Pipeline, choices: Choice[], byRules: Map<string, s
 }
 
 /** Each task at which a failure ends, with the tasks whose failure that is. `isDeaf` ones pass none on. */
-function hiders({ tasks, links, lineage }: Pipeline, isDeaf: (id: string) => boolean): Map<string, string[]> {
+function hiders(
+  { tasks, links, lineage }: Pipeline,
+  joins: Set<string>,
+  isDeaf: (id: string) => boolean,
+): Map<string, string[]> {
   const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
   const handlers = failureHandlers(tasks, links);
   const { order } = sortTasks([...tasks.keys()], links);
@@ -61,7 +73,9 @@ function hiders({ tasks, links, lineage }: Pipeline, isDeaf: (id: string) => boo
     if (isDeaf(id)) return false;
     const rule = tasks.get(id)?.settings.triggerRule;
     const hasOneUpstream = new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
-    if (stopsAtFailure(rule)) return true;
+    // After a handler that was skipped, a task is skipped at once, whatever its other upstream tasks do later.
+    if (stopsAtFailure(rule)) return !handlers.has(id) || hasOneUpstream;
+    if (rule === 'one_success' && joins.has(id)) return true;
     if (rule === 'one_success' || rule === 'all_done_min_one_success') return hasOneUpstream;
     return lineage.alwaysFailing.has(id) && (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream));
   };

@@ -1,21 +1,21 @@
 import type { Rendering } from '../jinja';
 import type { Task } from '../pipeline';
-import { pulledTasks } from '../pipeline/pulled';
 import { splitBatches } from '../tsql/batches';
-import { placeError } from './error-place';
-import type { RunEvent } from './events';
+import { errorPlacer } from './error-place';
+import type { ConnectionFailure, RunEvent } from './events';
+import { collect, noResults, type Results } from './results';
 import { type BatchEnd, openSession, type Session, type Sink } from './session';
-import type { TaskJob, TaskOutcome } from './task';
-import { XCOM_ROWS, xcomCollector } from './xcom';
+import type { TaskJob } from './task';
 
-export type Attempt = Omit<TaskOutcome, 'unfaithful'>;
+/** Without `results` it failed, and its events have said why. */
+export type Attempt = { results: Results } | { failure?: ConnectionFailure };
 
 /** Node fires a longer timer at once. */
 export const MAX_TIMER = 2 ** 31 - 1;
 
-/** One try of a task: one login, its batches in order, and a check that it left no transaction open. */
+/** Sends a script: one login, its batches in order, and a check that it left no transaction open. */
 export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<RunEvent>): Promise<Attempt> {
-  const { pipeline, task, connection } = job;
+  const { task, connection } = job;
   const { executionTimeout } = task.settings;
   const timeout = new AbortController();
   const timer = executionTimeout && setTimeout(() => timeout.abort(), Math.min(executionTimeout * 1000, MAX_TIMER));
@@ -23,7 +23,7 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
 
   function fail(text: string): Attempt {
     emit(errorEvent(task, text));
-    return { state: 'failed' };
+    return {};
   }
 
   function interrupted(ending: BatchEnd): Attempt {
@@ -31,7 +31,7 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
       return fail(`The connection was lost (${ending.cause}). Results are incomplete; what was committed stays.`);
     }
     // The server's errors have said why.
-    if (ending.end !== 'cancelled') return { state: 'failed' };
+    if (ending.end !== 'cancelled') return {};
     const why = job.signal.aborted
       ? 'The task was cancelled.'
       : `The task was stopped at its execution_timeout of ${executionTimeout}s.`;
@@ -40,13 +40,13 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
   }
 
   async function runBatches(session: Session): Promise<Attempt> {
-    const xcom = xcomCollector();
+    const results = noResults();
+    const placeError = errorPlacer(job, rendering);
     for (const batch of splitBatches(rendering.sql)) {
       for (let sent = 0; sent < batch.repeat; sent++) {
         const ending = await session.execute(batch.text, (event) => {
-          xcom.see(event);
-          const { event: kind, ...fields } =
-            event.event === 'error' ? placeError(pipeline, rendering, batch, event) : event;
+          collect(results, event);
+          const { event: kind, ...fields } = event.event === 'error' ? placeError(batch, event) : event;
           return emit({ event: kind, task: task.id, ...fields } as RunEvent);
         });
         if (ending.end !== 'done') return interrupted(ending);
@@ -56,12 +56,7 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
     if (rollback.wasOpen) return fail('The task left a transaction open, so it was rolled back. Is a COMMIT missing?');
     if (rollback.end === 'failed') return fail('The server would not say whether the task left a transaction open.');
     if (rollback.end !== 'done') return interrupted(rollback);
-    if (xcom.rowCount() > XCOM_ROWS && pulledTasks(pipeline).has(task.id)) {
-      return fail(
-        `Another task pulls this task's XCom, which holds up to ${XCOM_ROWS} rows, but its last result set has ${xcom.rowCount()}.`,
-      );
-    }
-    return { state: 'success', xcom: xcom.json() };
+    return { results };
   }
 
   try {

@@ -1,22 +1,47 @@
 import { type Rendering, sourceOf } from '../jinja';
-import type { Pipeline } from '../pipeline';
+import type { FilePosition } from '../pipeline';
 import type { Batch } from '../tsql/batches';
 import { codeOnly } from '../tsql/regions';
+import { DEFINITION, type Definition, findDefinition, NAME, partsOf } from './definition';
 import type { RunEvent } from './events';
 import type { ServerError } from './session';
+import type { TaskJob } from './task';
 
 type PlacedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;
 
 /** Follows a server's error from its line in a batch back to the template, macro call or include that wrote it. */
-export function placeError(pipeline: Pipeline, rendering: Rendering, batch: Batch, error: ServerError): PlacedError {
-  const { offset, note } = placeInBatch(codeOnly(batch.text), error);
-  const source = sourceOf(rendering.pieces, batch.start + offset);
-  const at = source && pipeline.position(source.file, source.offset);
-  const text = note ? `${error.text} (${note})` : error.text;
-  return { event: 'error', text, number: error.number, file: at?.file ?? null, line: at?.line ?? null };
+export function errorPlacer(job: TaskJob, rendering: Rendering): (batch: Batch, error: ServerError) => PlacedError {
+  const { pipeline } = job;
+  const known = new Map<string, Definition | undefined>();
+  const definitionOf = (name: string): Definition | undefined => {
+    if (!known.has(name)) known.set(name, findDefinition(job, name));
+    return known.get(name);
+  };
+  const positionIn = ({ pieces }: Rendering, offset: number): FilePosition | undefined => {
+    const source = sourceOf(pieces, offset);
+    return source && pipeline.position(source.file, source.offset);
+  };
+
+  function placeInside({ line, procedure }: ServerError, callee: string | undefined): FilePosition | undefined {
+    const definition = definitionOf(procedure || callee || '');
+    // Where the server names no procedure, the line may be one of whatever the callee calls in turn.
+    if (!definition || (!procedure && definition.code.search(CALL) >= 0)) return undefined;
+    const offset = startOfLine(definition.code, line);
+    return offset === undefined ? undefined : positionIn(definition.rendering, definition.start + offset);
+  }
+
+  return (batch, error) => {
+    const { offset, note, callee } = placeInBatch(codeOnly(batch.text), error);
+    const here = positionIn(rendering, batch.start + offset);
+    const inside = note ? placeInside(error, callee) : undefined;
+    const from = here ? `, reached from ${here.file}:${here.line}` : '';
+    const words = inside ? `in ${error.procedure || callee}${from}` : note;
+    const at = inside ?? here;
+    const text = words ? `${error.text} (${words})` : error.text;
+    return { event: 'error', text, number: error.number, file: at?.file ?? null, line: at?.line ?? null };
+  };
 }
 
-const DEFINITION = /^\s*(?:create|alter|create\s+or\s+alter)\s+(?:proc|procedure|function|view|trigger)\b/i;
 const CALL = /(?<![\w@#$])exec(?:ute)?(?![\w@#$])(?!\s+as\b)/gi;
 /** No such procedure, or wrong arguments: the EXEC failed before anything inside it ran. */
 const BAD_CALL = [201, 2812, 8144, 8145];
@@ -24,7 +49,7 @@ const BAD_CALL = [201, 2812, 8144, 8145];
 function placeInBatch(
   code: string,
   { number, line, procedure, nested }: ServerError,
-): { offset: number; note?: string } {
+): { offset: number; note?: string; callee?: string } {
   const firstStatement = Math.max(code.search(/\S/), 0);
   const isInside = procedure !== '' || (nested && !BAD_CALL.includes(number));
   // An error in a definition names the procedure too, but its line is the batch's.
@@ -32,20 +57,19 @@ function placeInBatch(
 
   // The line is one of the code that was called. The server doesn't say from where, so look for the one call.
   const calls = [...code.matchAll(CALL)].map(({ index }) => index);
-  const name = procedure.slice(procedure.lastIndexOf('.') + 1).toLowerCase();
-  const naming = calls.filter((offset) => calleeAt(code, offset) === name);
+  const name = partsOf(procedure).at(-1);
+  const naming = calls.filter((offset) => name && partsOf(calleeAt(code, offset) ?? '').at(-1) === name);
   const [call, ...others] = naming.length > 0 ? naming : calls;
   const inside = `${line > 0 ? `line ${line} of` : 'in'} ${procedure || 'the code that was called'}`;
-  if (call !== undefined && others.length === 0) return { offset: call, note: inside };
+  if (call !== undefined && others.length === 0) return { offset: call, note: inside, callee: calleeAt(code, call) };
   return { offset: firstStatement, note: `${inside}, reached from the batch that starts here` };
 }
 
-/** The last part of the name in `EXEC @status = dbo.[name]`, in lower case. */
+/** The name in `EXEC @status = dbo.[name]`. */
 function calleeAt(code: string, offset: number): string | undefined {
-  const call = /\w+\s*(?:@\w+\s*=\s*)?(?:(?:\[[^\]]*\]|[\p{L}\d_#$]*)\.)*(?:\[([^\]]*)\]|([\p{L}\d_#$]+))/uy;
+  const call = new RegExp(String.raw`\w+\s*(?:@\w+\s*=\s*)?(${NAME})`, 'uy');
   call.lastIndex = offset;
-  const [, bracketed, bare] = call.exec(code) ?? [];
-  return (bracketed ?? bare)?.toLowerCase();
+  return call.exec(code)?.[1];
 }
 
 /** The first code on a line, since the blanks before it may come from another file than the statement does. */

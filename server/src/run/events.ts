@@ -27,7 +27,7 @@ export type RunEvent =
       retry_in?: number;
       reason?: string;
     }
-  /** All that a try is about to send, secrets masked. A check may add its own queries. The command doesn't print it. */
+  /** All that a try is about to send, secrets masked. The command doesn't print it. */
   | { event: 'sql'; task: string; text: string }
   | { event: 'message'; task: string; text: string }
   | { event: 'columns'; task: string; columns: Column[] }
@@ -141,6 +141,8 @@ export type RunnerReply =
   | { type: 'plan'; plan: Plan }
   /** The runner keeps the run in the history, under this id. */
   | { type: 'started'; record: string }
+  /** Trouble that doesn't stop the run, such as a history that can't be written. */
+  | { type: 'warning'; text: string }
   /** `at`: when they happened, in milliseconds since 1970. */
   | { type: 'events'; events: RunEvent[]; at: number }
   /** Follows the rows of a task's result set that had more than `maxRows`. */

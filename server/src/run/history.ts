@@ -61,6 +61,8 @@ const runRecord = z.object({
     variables: texts,
     xcoms: z.record(z.string(), texts),
   }),
+  /** The names of the params that `context` leaves out. */
+  withheld: z.array(z.string()).optional(),
   /** `running` in a run that is under way, or whose process was killed. */
   state: z.enum(['running', 'success', 'failed']),
   cancelled: z.boolean(),

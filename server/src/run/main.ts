@@ -1,10 +1,13 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
-import { openPipeline } from '../disk';
-import { errorEvent } from './attempt';
-import type { RunnerReply, RunnerRequest } from './events';
+import { MissingPathError, openPipeline } from '../disk';
+import type { Pipeline } from '../pipeline';
+import type { Plan, PlanRequest, RunnerReply, RunnerRequest } from './events';
+import { historyFolder } from './history';
 import { createOutbox, rowLimiter } from './outbox';
+import { type Planned, planError, planRun } from './plan';
+import { createRecorder, standingsIn } from './recorder';
+import { type RunJob, runPlan } from './run';
 import { openSession } from './session';
-import { runTask, type TaskOutcome } from './task';
 
 const cancelled = new AbortController();
 const { signal } = cancelled;
@@ -15,7 +18,14 @@ for (const name of ['disconnect', 'SIGINT', 'SIGTERM']) process.on(name, () => c
 process.on('message', async (request: RunnerRequest) => {
   if (request.type === 'cancel') return cancelled.abort();
   if (request.type === 'test') await test(request);
-  if (request.type === 'run') await run(request);
+  else if (request.type === 'plan') outbox.reply({ type: 'plan', plan: open(request).plan });
+  else if (request.type === 'execute') await execute(request);
+  else {
+    const { task, connection } = request;
+    const connId = open({ ...request, selection: { kind: 'tasks', tasks: [task] } }).plan.tasks[0]?.connId ?? '';
+    const connections = { [connId]: connection };
+    await execute({ ...request, type: 'execute', selection: { kind: 'tasks', tasks: [task] }, connections });
+  }
   await outbox.flush();
   process.exit();
 });
@@ -26,21 +36,50 @@ async function test({ connection }: Extract<RunnerRequest, { type: 'test' }>): P
   outbox.reply({ type: 'tested', ...('failure' in opened && { failure: opened.failure }) });
 }
 
-async function run(request: Extract<RunnerRequest, { type: 'run' }>): Promise<void> {
-  const { context, connection } = request;
-  const { pipeline } = openPipeline(request.path, request.openFiles);
-  const task = pipeline.tasks.get(request.task);
+function open(request: PlanRequest): { plan: Plan; ready?: { pipeline: Pipeline; planned: Planned; folder: string } } {
+  const { context, selection, passOver } = request;
+  try {
+    const { root, pipeline } = openPipeline(request.path, request.openFiles);
+    const folder = historyFolder(pipeline.lone ? request.path : root, request.stateFolder);
+    const standings = selection.kind === 'resume' ? standingsIn(folder, pipeline, context) : undefined;
+    const planned = planRun(pipeline, selection, { passOver, standings });
+    return { plan: planned.plan, ready: { pipeline, planned, folder } };
+  } catch (error) {
+    if (!(error instanceof MissingPathError)) throw error;
+    return { plan: { tasks: [], connections: [], kept: {}, errors: [planError(error.message)] } };
+  }
+}
+
+async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Promise<void> {
+  const { context, agreed, parallel } = request;
+  const { plan, ready } = open(request);
+  const ids = plan.tasks.map(({ id }) => id);
+  if (agreed && plan.errors.length === 0 && ids.toSorted().join() !== agreed.toSorted().join())
+    plan.errors.push(planError('The pipeline has changed since its plan was shown. Run it again.'));
+  outbox.reply({ type: 'plan', plan });
   const sink = rowLimiter(outbox, request.maxRows);
-  const missing = (): TaskOutcome => {
-    sink(errorEvent({ id: request.task }, `The pipeline no longer has the task '${request.task}'.`));
-    sink({ event: 'task', task: request.task, state: 'failed' });
-    return { state: 'failed' };
+  if (!ready || plan.errors.length > 0) return void sink({ event: 'run', run_id: context.runId, state: 'failed' });
+
+  const { pipeline, planned, folder } = ready;
+  const connections = new Map(Object.entries(request.connections));
+  const recorder = createRecorder(folder, { pipeline, planned, context }, (text) =>
+    outbox.reply({ type: 'warning', text }),
+  );
+  const job: RunJob = {
+    pipeline,
+    planned,
+    context,
+    parallel,
+    recorder,
+    signal,
+    connect(connId) {
+      const connection = connections.get(connId);
+      return connection ? { connection } : { error: `The connection '${connId}' is not set up.` };
+    },
+    onXcom: (task, value) => outbox.reply({ type: 'xcom', task, value }),
+    onConnectionFailure: ({ id, settings: { connId } }, failure) =>
+      outbox.reply({ type: 'connectionFailed', task: id, connId, failure }),
   };
-  const { state, xcom, failure } = task
-    ? await runTask({ pipeline, task, context, connection, signal }, sink)
-    : missing();
-  if (failure)
-    outbox.reply({ type: 'connectionFailed', task: request.task, connId: task?.settings.connId ?? '', failure });
-  if (xcom !== undefined) outbox.reply({ type: 'xcom', task: request.task, value: xcom });
-  sink({ event: 'run', run_id: context.runId, state });
+  outbox.reply({ type: 'started', record: recorder.id });
+  await runPlan(job, sink);
 }

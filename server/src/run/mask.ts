@@ -9,8 +9,11 @@ const SHORTEST_MASKED = 5;
 const TEXT_TYPE = /char|text|xml|sql_variant/;
 const ACCESS_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]*/g;
 
+type Login = Pick<Connection, 'password' | 'authentication'>;
+type Masking = Pick<TaskJob, 'pipeline' | 'context'> & { connection: Login };
+
 /** Hides secret variables in all text, and the login's password in what the server says. */
-export function maskedSink({ pipeline, context, connection }: TaskJob, sink: Sink<RunEvent>): Sink<RunEvent> {
+export function maskedSink({ pipeline, context, connection }: Masking, sink: Sink<RunEvent>): Sink<RunEvent> {
   const mask = secretMasker(pipeline, context);
   const maskLogin = loginMasker(connection);
   const maskWords = (text: string) => mask(maskLogin(text));
@@ -19,10 +22,14 @@ export function maskedSink({ pipeline, context, connection }: TaskJob, sink: Sin
 
   return (event) => {
     switch (event.event) {
+      case 'sql':
       case 'message':
         return sink({ ...event, text: maskWords(event.text) });
       case 'error':
-        return sink({ ...event, text: event.number === null ? mask(event.text) : maskWords(event.text) });
+        return sink({
+          ...event,
+          text: event.number === null && event.file === null ? mask(event.text) : maskWords(event.text),
+        });
       case 'columns':
         holdsText = event.columns.map(({ type }) => TEXT_TYPE.test(type));
         return sink({ ...event, columns: event.columns.map(({ name, type }) => ({ name: mask(name), type })) });
@@ -38,7 +45,7 @@ export function maskedSink({ pipeline, context, connection }: TaskJob, sink: Sin
 }
 
 /** Hides a connection's password, client secret or token in words that are not ours. */
-export function loginMasker(connection: Pick<Connection, 'password' | 'authentication'>): (text: string) => string {
+export function loginMasker(connection: Login): (text: string) => string {
   const { password } = connection;
   // As it is written in SQL, JSON and a URL, and as it is.
   const forms = [password.replaceAll("'", "''"), JSON.stringify(password).slice(1, -1), encodeURIComponent(password)];

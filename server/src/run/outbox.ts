@@ -41,17 +41,19 @@ export function createOutbox(send: (reply: RunnerReply, sent: () => void) => voi
 
 /** Passes on up to `maxRows` of each result set, and then says how many more there were. */
 export function rowLimiter(outbox: Outbox, maxRows: number): Sink<RunEvent> {
-  let seen = 0;
-  let omitted: Extract<RunnerReply, { type: 'rowsOmitted' }> | undefined;
+  const byTask = new Map<string, { seen: number; omitted: number }>();
   return (event) => {
-    if (event.event === 'row' && ++seen > maxRows) {
-      omitted ??= { type: 'rowsOmitted', task: event.task, rows: 0 };
-      omitted.rows++;
+    if (event.event === 'run') return outbox.event(event);
+    const { task } = event;
+    const rows = byTask.get(task) ?? { seen: 0, omitted: 0 };
+    byTask.set(task, rows);
+    if (event.event === 'row' && ++rows.seen > maxRows) {
+      rows.omitted++;
       return undefined;
     }
-    if (omitted) outbox.reply(omitted);
-    omitted = undefined;
-    if (event.event === 'columns') seen = 0;
+    if (rows.omitted > 0) outbox.reply({ type: 'rowsOmitted', task, rows: rows.omitted });
+    rows.omitted = 0;
+    if (event.event === 'columns') rows.seen = 0;
     return outbox.event(event);
   };
 }

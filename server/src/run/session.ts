@@ -17,6 +17,7 @@ export type SessionEvent =
   | { event: 'columns'; columns: Column[] }
   | { event: 'row'; values: (string | null)[] }
   | { event: 'count'; rows: number }
+  | { event: 'incomplete' }
   | ServerError;
 
 export interface ServerError {

@@ -1,71 +1,128 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Diagnostic, type Pipeline, prepareRun, type RunContext, type Task, templateContext } from '../pipeline';
-import { type Attempt, attempt, errorEvent, MAX_TIMER } from './attempt';
+import { dataToJson, type Span } from '../jinja';
+import {
+  type Diagnostic,
+  type Pipeline,
+  prepareRun,
+  type RunContext,
+  sendsSql,
+  type Task,
+  templateContext,
+} from '../pipeline';
+import { listed } from '../pipeline/names';
+import { pulledTasks } from '../pipeline/pulled';
+import { attempt, errorEvent } from './attempt';
+import { branchCase, judge } from './checks';
 import { describeServer } from './connections';
 import type { Connection, ConnectionFailure, RunEvent } from './events';
 import { maskedSink } from './mask';
+import { type Results, XCOM_ROWS } from './results';
+import { selectedPart } from './selected-part';
 import type { Sink } from './session';
+import { xcomJson } from './xcom';
 
 export interface TaskJob {
   pipeline: Pipeline;
   task: Task;
   context: RunContext;
   connection: Connection;
-  /** Stops the statement on the server, and any further try. */
+  /** Stops the statement on the server. */
   signal: AbortSignal;
 }
 
-export interface TaskOutcome {
-  state: 'success' | 'failed';
-  /** JSON text; absent when the task failed or had no result set. */
-  xcom?: string;
-  /** Set when the last try could not log in. */
-  failure?: ConnectionFailure;
-  /** It was not sent, because its template can't be previewed faithfully. */
-  unfaithful?: boolean;
+export interface TryJob extends Omit<TaskJob, 'connection'> {
+  connect(connId: string): { connection: Connection } | { error: string };
+  /** Send only what this part of the task's file renders to. */
+  span?: Span;
 }
 
-/** Airflow's default. */
-const RETRY_SECONDS = 300;
+export type TryOutcome =
+  /** `xcom` is JSON text. `chosen` are the tasks that a branch follows. */
+  | { state: 'success'; xcom?: string; chosen?: string[] }
+  | {
+      state: 'failed';
+      /** It never got as far as a login, so another try would end alike. */
+      unsent?: boolean;
+      /** Its template can't be previewed faithfully. */
+      unfaithful?: boolean;
+      /** It could not log in. */
+      failure?: ConnectionFailure;
+    };
 
-/** Runs one task, retries included. Its last event is its final state. */
-export async function runTask(job: TaskJob, sink: Sink<RunEvent>): Promise<TaskOutcome> {
-  const { pipeline, task, context, signal } = job;
-  const { database = job.connection.database, retries = 0, retryDelay = RETRY_SECONDS } = task.settings;
-  const connection = { ...job.connection, database };
-  const emit = maskedSink(job, sink);
-  const end = (outcome: TaskOutcome): TaskOutcome => {
-    emit({ event: 'task', task: task.id, state: outcome.state });
-    return outcome;
+/** One try of a task. It reports `running` and all that follows, but not how the task ends. */
+export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunEvent>): Promise<TryOutcome> {
+  const { pipeline, task, context } = job;
+  const found = sendsSql(task) ? connect(task.settings.connId) : undefined;
+  const login = found && 'connection' in found ? found.connection : undefined;
+  const emit = maskedSink({ pipeline, context, connection: login ?? { password: '' } }, sink);
+  const refuse = (text: string): TryOutcome => {
+    emit(errorEvent(task, text));
+    return { state: 'failed', unsent: true };
   };
+  if (found && 'error' in found) return refuse(found.error);
 
-  const firstTry = templateContext(pipeline, task, context).tryNumber;
-  for (let retry = 0; ; retry++) {
-    const prepared = prepareRun(pipeline, task, { ...context, tryNumber: firstTry + retry });
-    if ('errors' in prepared) {
-      for (const error of prepared.errors) emit(diagnosticEvent(pipeline, task, error));
-      return end({ state: 'failed', unfaithful: prepared.unfaithful });
-    }
-    const server = describeServer(connection);
-    emit({ event: 'task', task: task.id, state: 'running', server, source: connection.source });
-    const outcome = await attempt({ ...job, connection }, prepared.rendering, emit);
-    if (retry === retries || signal.aborted || !isWorthRetrying(outcome)) return end(outcome);
-
-    emit({ event: 'task', task: task.id, state: 'up_for_retry', retry_in: retryDelay });
-    const waited = await sleep(Math.min(retryDelay * 1000, MAX_TIMER), true, { signal }).catch(() => false);
-    if (!waited) {
-      emit(errorEvent(task, 'The task was cancelled.'));
-      return end({ state: 'failed' });
-    }
+  const prepared = prepareRun(pipeline, task, context);
+  if ('errors' in prepared) {
+    for (const error of prepared.errors) emit(diagnosticEvent(pipeline, task, error));
+    return { state: 'failed', unsent: true, unfaithful: prepared.unfaithful };
   }
+  if (!login) {
+    emit({ event: 'task', task: task.id, state: 'running' });
+    const picked = paramCase(job);
+    return 'error' in picked ? refuse(picked.error) : follow(task, picked.case, emit);
+  }
+  const part = span ? selectedPart(pipeline, task.scriptPath, prepared.rendering, span) : prepared;
+  if ('error' in part) return refuse(part.error);
+
+  const connection = { ...login, database: task.settings.database ?? login.database };
+  emit({ event: 'task', task: task.id, state: 'running', server: describeServer(connection), source: login.source });
+  emit({ event: 'sql', task: task.id, text: part.rendering.sql });
+  const sent = await attempt({ ...job, connection }, part.rendering, emit);
+  if (!('results' in sent)) return { state: 'failed', ...sent };
+  return span ? { state: 'success' } : conclude(job, sent.results, emit);
 }
 
-/** A refused password or certificate stays refused, and repeating a password can lock the login. */
-function isWorthRetrying({ state, failure }: Attempt): boolean {
-  return state === 'failed' && failure?.cause !== 'login' && failure?.cause !== 'certificate';
+function conclude({ pipeline, task }: Omit<TaskJob, 'connection'>, results: Results, emit: Sink<RunEvent>): TryOutcome {
+  const fail = (text: string, key?: 'check' | 'branch'): TryOutcome => {
+    emit(key ? diagnosticEvent(pipeline, task, { message: text, ...task.settingAt(key) }) : errorEvent(task, text));
+    return { state: 'failed' };
+  };
+  if (task.branch) {
+    const picked = branchCase(results);
+    return 'error' in picked ? fail(picked.error, 'branch') : follow(task, picked.case, emit);
+  }
+  const unmet = task.check && judge(task.check, results);
+  if (unmet) return fail(unmet, 'check');
+  const { last } = results;
+  if (last && last.count > XCOM_ROWS && pulledTasks(pipeline).has(task.id)) {
+    return fail(
+      `Another task pulls this task's XCom, which holds up to ${XCOM_ROWS} rows, but its last result set has ${last.count}.`,
+    );
+  }
+  return { state: 'success', xcom: last && xcomJson(last) };
 }
 
-function diagnosticEvent(pipeline: Pipeline, task: Task, { message, file, span }: Diagnostic): RunEvent {
+function paramCase({ pipeline, task, context }: Omit<TaskJob, 'connection'>): { case: string } | { error: string } {
+  const { param = '', cases = new Map() } = task.branch ?? {};
+  const { conf, params } = templateContext(pipeline, task, context);
+  const value = (conf.has(param) ? conf : params).get(param) ?? null;
+  const text = typeof value === 'string' ? value : dataToJson(value);
+  if (cases.has(text)) return { case: text };
+  const expected = [...cases.keys()].map((key) => `'${key}'`).join(' or ');
+  return { error: `The branch failed: expected the param '${param}' to be ${expected}, got '${text}'.` };
+}
+
+function follow(task: Task, picked: string, emit: Sink<RunEvent>): TryOutcome {
+  const chosen = task.branch?.cases.get(picked) ?? [];
+  const text = `The case '${picked}' leads to ${chosen.length > 0 ? listed(chosen, 'and') : 'no task'}.`;
+  emit({ event: 'message', task: task.id, text });
+  return { state: 'success', chosen };
+}
+
+function diagnosticEvent(
+  pipeline: Pipeline,
+  task: Task,
+  { message, file, span }: Pick<Diagnostic, 'message' | 'file' | 'span'>,
+): RunEvent {
   const at = pipeline.position(file, span.start);
   return { ...errorEvent(task, message), file: at.file, line: at.line };
 }

@@ -1,23 +1,15 @@
 import { type Data, dataToJson } from '../jinja';
+import type { RunContext } from '../pipeline';
 import type { Column } from './events';
-import type { SessionEvent } from './session';
+import { INTEGERS, type ResultSet, TIMES } from './results';
 
-export const XCOM_ROWS = 50;
-
-/** Keeps the start of the last result set that it sees. */
-export function xcomCollector() {
-  let last: { columns: Column[]; rows: (string | null)[][]; count: number } | undefined;
-  return {
-    see(event: SessionEvent): void {
-      if (event.event === 'columns') last = { columns: event.columns, rows: [], count: 0 };
-      else if (event.event === 'row' && last && ++last.count <= XCOM_ROWS) last.rows.push(event.values);
-    },
-    rowCount: (): number => last?.count ?? 0,
-    json: (): string | undefined => last && xcomJson(last.columns, last.rows),
-  };
+/** As in Airflow, running a task drops its earlier XCom, whether or not it gives a new one. */
+export function withXcom(xcoms: RunContext['xcoms'], task: string, value: string | undefined): RunContext['xcoms'] {
+  const { [task]: _, ...others } = xcoms;
+  return value === undefined ? others : { ...others, [task]: { return_value: value } };
 }
 
-function xcomJson(columns: Column[], rows: (string | null)[][]): string {
+export function xcomJson({ columns, rows }: ResultSet): string {
   const fields = withKeys(columns);
   return dataToJson(rows.map((row) => new Map(fields.map(({ key, type }, at) => [key, cell(row[at] ?? null, type)]))));
 }
@@ -33,9 +25,6 @@ function withKeys(columns: Column[]): { key: string; type: string }[] {
     return { key, type };
   });
 }
-
-const INTEGERS = new Set(['tinyint', 'smallint', 'int', 'bigint']);
-const TIMES = new Set(['time', 'smalldatetime', 'datetime', 'datetime2', 'datetimeoffset']);
 
 function cell(text: string | null, type: string): Data {
   if (text === null) return null;

@@ -26,8 +26,15 @@ export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
   const branches = choicesOf(pipeline.tasks, pipeline.links);
   const areAlternatives = (a: string, b: string): boolean =>
     branches.some((choices) => choices.every(({ skipped }) => skipped.has(a) || skipped.has(b)));
+  const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
   const canOverlap = (a: string, b: string): boolean =>
-    a !== b && !precedes(a, b) && !precedes(b, a) && !excludes(a, b) && !excludes(b, a) && !areAlternatives(a, b);
+    a !== b &&
+    !(isModel(a) && isModel(b)) &&
+    !precedes(a, b) &&
+    !precedes(b, a) &&
+    !excludes(a, b) &&
+    !excludes(b, a) &&
+    !areAlternatives(a, b);
   const alike = new Map<string, [Overlap, ...Overlap[]]>();
   for (const found of pipeline.lineage.objects.flatMap((object) => overlapsOn(object, canOverlap))) {
     const key = [found.use.task, empties(found.use), found.doing, ...found.others].join();
@@ -36,7 +43,7 @@ export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
   return [...alike.values()].map(([{ object, use, others, doing }, ...more]) => {
     const also = more.length ? ` The same goes for ${listed(more.map((one) => one.object.label))}.` : '';
     const message =
-      `${use.task} ${inWords(object, use)} while ${listed(others)} may ${doing} it, since nothing orders them.${also} ` +
+      `${use.task} ${inWords(object, use)} while ${listed(others)} may ${doing} it, since neither waits for the other.${also} ` +
       "Say which runs first, with 'depends_on' or 'flow'.";
     return diagnostic(empties(use) && doing === 'write' ? 'table-conflict' : 'overlapping-writes', use, message);
   });
@@ -46,7 +53,8 @@ function overlapsOn(object: DataObject, canOverlap: (a: string, b: string) => bo
   const { name, uses } = object;
   // Dropping a database has an error of its own.
   if (!name || !uses.some(rewrites)) return [];
-  const writers = [...byTask(uses.filter(({ role }) => role === 'write' || role === 'create')).keys()];
+  const isDropped = uses.some(({ verb }) => verb === 'drop');
+  const writers = [...byTask(uses.filter(({ role }) => role === 'write' || (role === 'create' && isDropped))).keys()];
   const readers = [...byTask(uses.filter(({ role }) => role === 'read' || role === 'call')).keys()];
   const reported = new Set<string>();
   return [...byTask([...uses.filter(empties), ...uses.filter(rewrites)])].flatMap(([task, use]): Overlap[] => {

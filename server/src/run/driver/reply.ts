@@ -62,7 +62,10 @@ export function replyReader(emit: (event: SessionEvent) => void): { read(token: 
       translate(token);
       previous = token;
     },
-    end: () => release(false),
+    end() {
+      release(false);
+      if (inResultSet) emit({ event: 'incomplete' });
+    },
   };
 }
 

@@ -1,0 +1,128 @@
+// The options of Microsoft's SqlClient, which connection strings and the mssql extension's profiles both hold.
+import type { DeclaredConnection } from '../../../server/src/pipeline/model';
+import { usesEntra } from '../../../server/src/run/connection';
+
+/** What the wizard starts from. Any part may be missing or wrong, since the user goes through it. */
+export interface Draft {
+  declared: DeclaredConnection;
+  password: string;
+  /** The options that we can't honour, by name. */
+  refused: { option: string; why: string }[];
+  /** The way to sign in is among `refused`, so the user must choose another. */
+  needsMethod?: boolean;
+}
+
+/** Takes options in the order written; as in SqlClient, the last of a name wins. */
+export function draftOf(options: [name: string, value: string][]): Draft {
+  const draft: Draft = { declared: { host: '' }, password: '', refused: [] };
+  for (const [option, value] of options) {
+    const read = READERS.get(normal(option)) ?? (() => 'is not an option that SQL DAG knows.');
+    const why = value === '' && isKnownOption(option) ? undefined : read(value, draft);
+    if (why) draft.refused.push({ option, why });
+  }
+  if (draft.declared.user?.includes('\\')) draft.declared.authentication ??= 'ntlm';
+  if (usesEntra(draft.declared) && draft.declared.encrypt === false) {
+    draft.refused.push({ option: 'Encrypt', why: 'is off, but a Microsoft Entra token is only ever sent encrypted.' });
+    draft.declared.encrypt = true;
+  }
+  return draft;
+}
+
+export function isKnownOption(name: string): boolean {
+  return READERS.has(normal(name));
+}
+
+/** Puts a value into the draft, or says why it can't be honoured. */
+type Reader = (value: string, draft: Draft) => string | undefined;
+
+const YES = /^(true|yes)$/i;
+const NO = /^(false|no)$/i;
+const SINGLE_SIGN_ON = 'asks for Windows single sign-on, which is not supported. NTLM works, with your password.';
+
+const METHODS = new Map<string, DeclaredConnection['authentication']>([
+  ['sqlpassword', 'sql'],
+  ['sqllogin', 'sql'],
+  ['activedirectorydefault', 'entra-default'],
+  ['activedirectoryserviceprincipal', 'entra-service-principal'],
+]);
+
+const normal = (name: string) => name.toLowerCase().replace(/\s/g, '');
+
+function set(draft: Draft, keys: Partial<DeclaredConnection>): undefined {
+  Object.assign(draft.declared, keys);
+}
+
+function refuseMethod(draft: Draft, why: string): string {
+  draft.needsMethod = true;
+  return why;
+}
+
+/** For an option of which one value is what we do anyway. */
+const only = (value: RegExp, why: string): Reader => {
+  return (given) => (value.test(given) ? undefined : why);
+};
+const unsupported: Reader = () => 'is not supported.';
+const NO_POOL = 'is for a pool of connections, and each task has a connection of its own.';
+const NO_RECONNECT = 'is for reconnecting, and a task never reconnects in the middle.';
+
+const OPTIONS: Record<string, Reader> = {
+  'server, data source, address, addr, network address': (host, draft) => set(draft, { host }),
+  'database, initial catalog': (database, draft) => set(draft, { database }),
+  'user id, uid, user': (user, draft) => set(draft, { user }),
+  'password, pwd': (password, draft) => void Object.assign(draft, { password }),
+  'application name, app': (applicationName, draft) => set(draft, { applicationName }),
+  'authentication, authentication type': (value, draft) => {
+    const authentication = METHODS.get(normal(value));
+    if (authentication) return set(draft, { authentication });
+    if (normal(value) === 'integrated') return refuseMethod(draft, SINGLE_SIGN_ON);
+    const named = /^(active ?directory[a-z ]*|azuremfa)$/i.test(value) ? value : 'a way to sign in';
+    return refuseMethod(
+      draft,
+      `asks for ${named}, which is not supported. After az login, the default credential works.`,
+    );
+  },
+  'integrated security, trusted_connection': (value, draft) =>
+    NO.test(value) ? undefined : refuseMethod(draft, SINGLE_SIGN_ON),
+  encrypt: (value, draft) => {
+    if (/^(true|yes|mandatory)$/i.test(value)) return set(draft, { encrypt: true });
+    if (/^(false|no|optional)$/i.test(value)) return set(draft, { encrypt: false });
+    if (!/^strict$/i.test(value)) return 'must be True, False, Mandatory or Optional.';
+    return 'is Strict (TDS 8.0), which is not supported. Without it, the connection is encrypted as for Mandatory.';
+  },
+  'trust server certificate': (value, draft) =>
+    YES.test(value) || NO.test(value)
+      ? set(draft, { trustServerCertificate: YES.test(value) })
+      : 'must be True or False.',
+  'connect timeout, connection timeout, timeout': (value, draft) => {
+    const seconds = /^\d+$/.test(value) ? Number(value) : 0;
+    return seconds >= 1 && seconds <= 3600
+      ? set(draft, { connectTimeout: seconds })
+      : 'must be from 1 to 3600 seconds.';
+  },
+  'application intent': (value, draft) =>
+    /^read(only|write)$/i.test(value)
+      ? set(draft, { readOnlyIntent: /only/i.test(value) })
+      : 'must be ReadOnly or ReadWrite.',
+  // It decides whether .NET code may read the password back from a connection.
+  'persist security info': () => undefined,
+  'command timeout': only(/^0$/, 'is not supported. A task runs until its execution_timeout, if it has one.'),
+  pooling: only(NO, NO_POOL),
+  'min pool size, max pool size, pool blocking period, load balance timeout, connection lifetime': () => NO_POOL,
+  'connect retry count': only(/^0$/, NO_RECONNECT),
+  'connect retry interval': () => NO_RECONNECT,
+  'multiple active result sets, multi subnet failover, replication, enlist, user instance, context connection': only(
+    NO,
+    'can only be False.',
+  ),
+  'column encryption setting': only(/^disabled$/i, 'asks for Always Encrypted, which is not supported.'),
+  'current language, language': only(/^(us_)?english$/i, 'can only be us_english.'),
+  'packet size': only(/^4096$/, 'can only be 4096.'),
+  'type system version': only(/^latest$/i, 'can only be Latest.'),
+  'failover partner, failover partner spn, server spn, host name in certificate, server certificate': unsupported,
+  'attachdbfilename, initial file name, extended properties, workstation id, wsid, network library, net': unsupported,
+  'attestation protocol, enclave attestation url, ip address preference, transaction binding': unsupported,
+};
+
+const READERS = new Map(
+  Object.entries(OPTIONS).flatMap(([names, read]) => names.split(',').map((name) => [normal(name), read] as const)),
+);

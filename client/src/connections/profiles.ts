@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { readConnectionString } from './connection-string';
+import { type Draft, draftOf } from './options';
+
+export interface Profile {
+  name: string;
+  draft: Draft | { error: string };
+}
+
+/** How the mssql extension files and signs in a profile. None of them is an option of the connection. */
+const BOOKKEEPING =
+  /^(id|groupId|order|profileName|profileSource|configSource|savePassword|emptyPasswordInput|containerName|version|email|accountId|azureAccountToken|azureAuthType|expiresOn)$/;
+
+/** The profiles in values of the `mssql.connections` setting, which anyone may have written. */
+export function readProfiles(settings: unknown[]): Profile[] {
+  return settings.flat().flatMap((entry) => {
+    const profile = z.record(z.string(), z.unknown()).safeParse(entry).data;
+    if (!profile) return [];
+    const draft = draftOfProfile(profile);
+    const host = 'error' in draft ? '' : draft.declared.host;
+    // The setting's default is a template, with {{put-server-name-here}}.
+    if (host.startsWith('{{') || !(host || 'error' in draft)) return [];
+    return [{ name: String(profile.profileName || host || 'A connection string'), draft }];
+  });
+}
+
+function draftOfProfile({ connectionString, port, tenantId, ...rest }: Record<string, unknown>): Profile['draft'] {
+  if (connectionString) return readConnectionString(String(connectionString));
+  const options = Object.entries(rest).filter(([key, value]) => !BOOKKEEPING.test(key) && (value ?? '') !== '');
+  const draft = draftOf(options.map(([key, value]) => [key, String(value)]));
+  const { declared } = draft;
+  // As in that extension, a port in the server's name wins.
+  if (port && declared.host && !declared.host.includes(',')) declared.host += `,${port}`;
+  if (tenantId) declared.tenantId = String(tenantId);
+  return draft;
+}

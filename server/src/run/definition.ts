@@ -1,0 +1,50 @@
+// Finds the batch of the pipeline that defines a procedure, function or trigger.
+import type { Rendering } from '../jinja';
+import { renderTask } from '../pipeline';
+import { splitBatches } from '../tsql/batches';
+import { codeOnly } from '../tsql/regions';
+import type { TaskJob } from './task';
+
+export interface Definition {
+  rendering: Rendering;
+  /** Where the batch starts in the rendering. A server counts the lines of a definition from there. */
+  start: number;
+  code: string;
+}
+
+export const DEFINITION = /^\s*(?:create|alter|create\s+or\s+alter)\s+(?:proc|procedure|function|view|trigger)\b/i;
+const PART = String.raw`\[[^\]]*\]|[\p{L}\d_#$]+`;
+export const NAME = String.raw`(?:(?:${PART})?\.)*(?:${PART})`;
+
+/** Undefined unless exactly one object on the task's connection has that name, and one file defines it. */
+export function findDefinition({ pipeline, task, context }: TaskJob, written: string): Definition | undefined {
+  const [name, schema] = partsOf(written).reverse();
+  if (!name) return undefined;
+  const [object, ...namesakes] = pipeline.lineage.objects.filter(
+    (one) =>
+      one.connId === task.settings.connId &&
+      one.name === name &&
+      (!schema || one.schema === schema) &&
+      one.mentions.some(({ role }) => role === 'create'),
+  );
+  const creations = object?.mentions.filter(({ role }) => role === 'create') ?? [];
+  const definer = pipeline.tasks.get(creations[0]?.task ?? '');
+  if (!definer || namesakes.length > 0 || new Set(creations.map(({ file }) => file)).size > 1) return undefined;
+  const rendering = renderTask(pipeline, definer, context);
+  if (rendering.problems.length > 0) return undefined;
+
+  const isIt = ({ code }: Definition): boolean => {
+    const head = DEFINITION.exec(code)?.[0];
+    const defined = head && new RegExp(String.raw`^\s*(${NAME})`, 'u').exec(code.slice(head.length))?.[1];
+    const [definedName, definedSchema = object?.schema] = partsOf(defined || '').reverse();
+    return definedName === name && definedSchema === object?.schema;
+  };
+  return splitBatches(rendering.sql)
+    .map(({ start, text }) => ({ rendering, start, code: codeOnly(text) }))
+    .findLast(isIt);
+}
+
+/** In lower case, without brackets. */
+export function partsOf(name: string): string[] {
+  return [...name.toLowerCase().matchAll(/\[([^\]]*)\]|[^.[]+/g)].map(([bare, bracketed]) => bracketed ?? bare);
+}

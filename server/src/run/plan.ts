@@ -1,0 +1,180 @@
+// From what the user chose to the tasks that will run.
+import {
+  checkPipeline,
+  isError,
+  type Pipeline,
+  sendsSql,
+  sortTasks,
+  standInTask,
+  type Task,
+  tasksOfFile,
+  upstreamIds,
+} from '../pipeline';
+import { downstreamOf, type Edges, reachedFrom } from './edges';
+import type { Plan, PlanError, PlannedTask, Selection } from './events';
+import type { Standing } from './history';
+import { createScheduler, type Node, type Step } from './scheduler';
+
+export interface Planned {
+  selection: Selection;
+  plan: Plan;
+  nodes: Node[];
+  /** Those of the plan, by id. */
+  tasks: Map<string, Task>;
+  /** The pipeline's own edges. */
+  downstream: Edges;
+}
+
+export interface PlanOptions {
+  passOver?: boolean;
+  /** How the tasks stand under the run's id. */
+  standings?: Map<string, Standing>;
+}
+
+export function planRun(pipeline: Pipeline, selection: Selection, options: PlanOptions = {}): Planned {
+  if (selection.kind === 'span') return planSpan(pipeline, selection);
+  const { passOver = false, standings = new Map<string, Standing>() } = options;
+  const upstream = upstreamIds(pipeline);
+  const downstream = downstreamOf(upstream);
+  const chosen = chosenIds(pipeline, selection, upstream, downstream, standings);
+  const kept = new Map(
+    [...(selection.kind === 'resume' ? standings : [])].flatMap(([id, { state, skips, passedOver }]) => {
+      const isKept = !chosen.has(id) && pipeline.tasks.has(id) && (state === 'success' || state === 'skipped');
+      return isKept ? [[id, { state: passedOver ? 'success' : state, skips }] as const] : [];
+    }),
+  );
+
+  const [after, before] = [reachedFrom(chosen, downstream), reachedFrom(chosen, upstream)];
+  const takesPart = (id: string): boolean => kept.has(id) || (after.has(id) && before.has(id));
+  const ordered = sortTasks([...pipeline.tasks.keys()], pipeline.links)
+    .order.filter(takesPart)
+    .flatMap((id) => pipeline.tasks.get(id) ?? []);
+  const actionOf = ({ id, operator }: Task): Node['action'] => {
+    if (!chosen.has(id)) return 'bridge';
+    if (operator === undefined) return 'run';
+    return passOver ? 'pass_over' : 'hold';
+  };
+  const nodes = ordered.map((task): Node => {
+    const { triggerRule: rule, retries, failureThreshold } = task.settings;
+    // A task in a cycle of its own still runs by name.
+    const above = upstream.get(task.id)?.filter((id) => id !== task.id && takesPart(id)) ?? [];
+    const action = actionOf(task);
+    return { id: task.id, upstream: above, rule, retries, failureThreshold, action, kept: kept.get(task.id) };
+  });
+
+  const tasks = ordered.filter(({ id }) => chosen.has(id));
+  const errors = selectionErrors(pipeline, selection, tasks, standings);
+  if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline));
+  const heldBy = holders(nodes);
+  const plan: Plan = {
+    tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id))),
+    connections: connectionsOf(tasks),
+    kept: Object.fromEntries([...kept].map(([id, { state }]) => [id, state])),
+    errors,
+  };
+  return { selection, plan, nodes, tasks: new Map(tasks.map((task) => [task.id, task])), downstream };
+}
+
+export function tasksInGroup({ tasks, groups }: Pipeline, id: string): string[] {
+  const isInside = (group?: string): boolean =>
+    group !== undefined && (group === id || isInside(groups.get(group)?.parent));
+  return [...tasks.values()].filter(({ group }) => isInside(group)).map((task) => task.id);
+}
+
+export function planError(text: string): PlanError {
+  return { text, file: null, line: null };
+}
+
+function chosenIds(
+  pipeline: Pipeline,
+  selection: Exclude<Selection, { kind: 'span' }>,
+  upstream: Edges,
+  downstream: Edges,
+  standings: Map<string, Standing>,
+): Set<string> {
+  if (selection.kind === 'all') return new Set(pipeline.tasks.keys());
+  if (selection.kind === 'group') return new Set(tasksInGroup(pipeline, selection.group));
+  const named = selection.tasks ?? [];
+  if (selection.kind === 'tasks') {
+    const above = selection.upstream ? reachedFrom(named, upstream) : [];
+    return new Set([...named, ...above, ...(selection.downstream ? reachedFrom(named, downstream) : [])]);
+  }
+  const unfinished = [...standings].filter(([, { state }]) => state !== 'success' && state !== 'skipped');
+  const cleared = reachedFrom([...named, ...unfinished.map(([id]) => id)], downstream);
+  // A resume never reaches past what was asked for under this run id.
+  return new Set([...cleared].filter((id) => standings.has(id) || named.includes(id)));
+}
+
+function planSpan(pipeline: Pipeline, selection: Extract<Selection, { kind: 'span' }>): Planned {
+  const { file } = selection;
+  const sharing = tasksOfFile(pipeline, file);
+  const owner = sharing.find(({ id }) => id === selection.task) ?? sharing[0] ?? standInTask(pipeline, file);
+  const plain = { model: undefined, check: undefined, branch: undefined, operator: undefined };
+  const task = { ...owner, ...plain, scriptPath: file };
+  const errors = pipeline.template(file) ? [] : [planError(`${file} is no template of this pipeline.`)];
+  return {
+    selection,
+    plan: { tasks: [plannedTask(task, undefined)], connections: connectionsOf([task]), kept: {}, errors },
+    nodes: [{ id: task.id, upstream: [], rule: 'always', action: 'run' }],
+    tasks: new Map([[task.id, task]]),
+    downstream: new Map(),
+  };
+}
+
+function selectionErrors(
+  pipeline: Pipeline,
+  selection: Exclude<Selection, { kind: 'span' }>,
+  tasks: Task[],
+  standings: Map<string, Standing>,
+): PlanError[] {
+  const gone = ('tasks' in selection ? (selection.tasks ?? []) : []).filter((id) => !pipeline.tasks.has(id));
+  if (gone.length > 0) return gone.map((id) => planError(`The pipeline no longer has the task '${id}'.`));
+  if (tasks.length > 0) return [];
+  if (selection.kind === 'group') return [planError(`The pipeline no longer has the group '${selection.group}'.`)];
+  if (selection.kind !== 'resume') return [planError('There is no task to run.')];
+  const why = standings.size > 0 ? 'no task of this run failed or was left out' : 'no task has run under this run id';
+  return [planError(`There is nothing to resume: ${why}.`)];
+}
+
+function pipelineErrors(pipeline: Pipeline): PlanError[] {
+  return checkPipeline(pipeline)
+    .filter(isError)
+    .map(({ file, span, message, code }) => {
+      const at = pipeline.position(file, span.start);
+      return { text: `${message} [${code}]`, file: at.file, line: at.line };
+    });
+}
+
+/** The tasks that stay unrun even if all others succeed, each with a task for another operator that causes it. */
+function holders(nodes: Node[]): Map<string, string> {
+  const heldBy = new Map<string, string>();
+  if (!nodes.some(({ action }) => action === 'hold')) return heldBy;
+  const succeeding = nodes.map((node): Node => (node.action === 'run' ? { ...node, action: 'pass_over' } : node));
+  const steps: Step[] = createScheduler(succeeding, { parallel: 1, whole: false }).begin();
+  const ended = new Set(steps.flatMap((step) => (step.step === 'end' ? step.task : [])));
+  for (const { id, upstream, action, kept } of nodes) {
+    const holder = action === 'hold' ? id : upstream.map((above) => heldBy.get(above)).find(Boolean);
+    if (holder && !kept && !ended.has(id)) heldBy.set(id, holder);
+  }
+  return heldBy;
+}
+
+function plannedTask(task: Task, heldBy: string | undefined): PlannedTask {
+  const { id, operator, settings } = task;
+  return {
+    id,
+    ...(sendsSql(task) && { connId: settings.connId, database: settings.database }),
+    triggerRule: settings.triggerRule,
+    operator,
+    action: heldBy ? 'held' : operator === undefined ? 'run' : 'pass_over',
+    heldBy,
+  };
+}
+
+function connectionsOf(tasks: Task[]): Plan['connections'] {
+  const settings = tasks.filter(sendsSql).map((task) => task.settings);
+  return [...new Set(settings.map(({ connId }) => connId))].map((connId) => ({
+    connId,
+    databases: [...new Set(settings.flatMap((one) => (one.connId === connId ? (one.database ?? []) : [])))],
+  }));
+}

@@ -1,0 +1,184 @@
+// Writes a run into the history as it goes.
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { z } from 'zod';
+import { environmentOf, isSecretName, messageOf, type Pipeline, type RunContext, secretMasker } from '../pipeline';
+import type { RunEvent } from './events';
+import {
+  HISTORY_VERSION,
+  type HistoryEntry,
+  type RunRecord,
+  readJson,
+  readRuns,
+  type Standing,
+  standingsOf,
+  type TaskRecord,
+  writeJson,
+  writeRun,
+} from './history';
+import type { Planned } from './plan';
+
+export interface Recorder {
+  /** The record's id. */
+  id: string;
+  /** Takes events whose secrets are already masked. */
+  event(event: RunEvent): void;
+  note(task: string, standing: Omit<Standing, 'state'>): void;
+  context(context: RunContext): void;
+  cancelled(): void;
+  /** Failures in a row by task, for `failure_threshold`. They outlast a run id, but not an environment. */
+  failures(): Map<string, number>;
+  countFailures(task: string, inARow: number): void;
+}
+
+export const ENTRIES_KEPT = { first: 200, last: 20, characters: 2000 };
+/** Past this many characters in a run, a task keeps only its last entries. */
+const RUN_CHARACTERS = 500_000;
+
+const failureCounts = z.object({
+  version: z.literal(HISTORY_VERSION),
+  counts: z.array(z.object({ environment: z.string().optional(), task: z.string(), inARow: z.number() })),
+});
+
+export function standingsIn(folder: string, pipeline: Pipeline, context: RunContext): Map<string, Standing> {
+  return standingsOf(readRuns(folder), context.runId, environmentOf(pipeline, context)?.name);
+}
+
+/** A history that can't be written doesn't stop the run: `onTrouble` hears of it once. */
+export function createRecorder(
+  folder: string,
+  { pipeline, planned, context }: { pipeline: Pipeline; planned: Planned; context: RunContext },
+  onTrouble: (text: string) => void,
+): Recorder {
+  const environment = environmentOf(pipeline, context)?.name;
+  const countsFile = path.join(folder, 'failures.json');
+  const counts = () => readJson(countsFile, failureCounts)?.counts ?? [];
+  const tasks = new Map(
+    [...planned.tasks.keys()].map((id): [string, TaskRecord] => [id, { id, tries: 0, entries: [] }]),
+  );
+  const startedAt = Date.now();
+  const record: RunRecord = {
+    version: HISTORY_VERSION,
+    id: `${new Date(startedAt).toISOString().replace(/\D/g, '')}-${randomBytes(3).toString('hex')}`,
+    dagId: pipeline.dagId,
+    selection: planned.selection.kind,
+    ...withoutSecrets(pipeline, context),
+    state: 'running',
+    cancelled: false,
+    startedAt,
+    tasks: [...tasks.values()],
+    earlier: [...standingsIn(folder, pipeline, context)].map(([id, standing]) => ({ id, ...standing })),
+  };
+  const gaps = new Map<TaskRecord, number>();
+  let latest = context;
+  let characters = 0;
+  let due: NodeJS.Immediate | undefined;
+  let hasComplained = false;
+
+  function write(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      if (!hasComplained) onTrouble(`This run can't be kept in the history, nor resumed: ${messageOf(error)}`);
+      hasComplained = true;
+    }
+  }
+
+  function save(): void {
+    clearImmediate(due);
+    due = undefined;
+    write(() => writeRun(folder, { ...record, ...withoutSecrets(pipeline, latest) }));
+  }
+
+  function add(task: TaskRecord, entry: HistoryEntry): void {
+    const { entries } = task;
+    if ('text' in entry && entry.text.length > ENTRIES_KEPT.characters)
+      entry.text = `${entry.text.slice(0, ENTRIES_KEPT.characters)}…`;
+    const isFull = entries.length >= ENTRIES_KEPT.first || characters > RUN_CHARACTERS;
+    if (isFull && !gaps.has(task)) gaps.set(task, entries.length);
+    entries.push(entry);
+    const gap = gaps.get(task);
+    if (gap === undefined) characters += JSON.stringify(entry).length;
+    else leaveOutOldest(entries, gap);
+  }
+
+  function change(task: TaskRecord, { state, server, source, reason }: Extract<RunEvent, { event: 'task' }>): void {
+    Object.assign(task, { state, reason }, server && { server, source });
+    if (state === 'running') {
+      task.tries++;
+      task.startedAt ??= Date.now();
+    } else if (state !== 'up_for_retry') task.endedAt = Date.now();
+    due ??= setImmediate(save);
+  }
+
+  save();
+  return {
+    id: record.id,
+    event(event) {
+      if (event.event === 'row') return;
+      if (event.event === 'run') {
+        Object.assign(record, { state: event.state, endedAt: Date.now() });
+        return save();
+      }
+      const task = tasks.get(event.task) as TaskRecord;
+      const at = Date.now();
+      if (event.event === 'task') change(task, event);
+      else if (event.event === 'message') add(task, { kind: 'message', at, text: event.text });
+      else if (event.event === 'count') add(task, { kind: 'count', at, rows: event.rows });
+      else if (event.event === 'error') {
+        const { text, number, file, line } = event;
+        add(task, { kind: 'error', at, text, number, file, line });
+      }
+    },
+    note: (task, standing) => void Object.assign(tasks.get(task) ?? {}, standing),
+    context(next) {
+      latest = next;
+    },
+    cancelled() {
+      record.cancelled = true;
+    },
+    failures: () =>
+      new Map(counts().flatMap((one) => (one.environment === environment ? [[one.task, one.inARow]] : []))),
+    countFailures(task, inARow) {
+      const others = counts().filter((one) => one.environment !== environment || one.task !== task);
+      const own = inARow > 0 ? [{ environment, task, inARow }] : [];
+      write(() => writeJson(countsFile, { version: HISTORY_VERSION, counts: [...others, ...own] }));
+    },
+  };
+}
+
+/** Keeps the last entries after `gap`, where it counts the others. An error is the last to go. */
+function leaveOutOldest(entries: HistoryEntry[], gap: number): void {
+  const marker = entries[gap]?.kind === 'omitted' ? entries[gap] : undefined;
+  const from = marker ? gap + 1 : gap;
+  if (entries.length - from <= ENTRIES_KEPT.last) return;
+  const plain = entries.slice(from).findIndex(({ kind }) => kind !== 'error');
+  entries.splice(from + Math.max(plain, 0), 1);
+  if (marker) marker.entries++;
+  else entries.splice(gap, 0, { kind: 'omitted', entries: 1 });
+}
+
+function withoutSecrets(pipeline: Pipeline, context: RunContext): Pick<RunRecord, 'context' | 'withheld'> {
+  const mask = secretMasker(pipeline, context);
+  const open = (values: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(values).filter(([name, value]) => !isSecretName(name) && isOpen(value)));
+  // The values are JSON, in which a secret's quotes and backslashes are escaped.
+  const isOpen = (value: string): boolean =>
+    [value, ...(value.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map(unquoted)].every((text) => mask(text) === text);
+  const { runId, logicalDate } = context;
+  const params = open(context.params);
+  const xcoms = Object.fromEntries(Object.entries(context.xcoms).map(([id, values]) => [id, open(values)]));
+  const environment = environmentOf(pipeline, context)?.name;
+  return {
+    context: { environment, runId, logicalDate, params, variables: open(context.variables), xcoms },
+    withheld: Object.keys(context.params).filter((name) => !Object.hasOwn(params, name)),
+  };
+}
+
+function unquoted(text: string): string {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

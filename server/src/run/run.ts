@@ -1,0 +1,131 @@
+// Carries out what the scheduler decides.
+import { messageOf, type Pipeline, type RunContext, type Task, templateContext } from '../pipeline';
+import { errorEvent, MAX_TIMER } from './attempt';
+import { skippedByBranch } from './edges';
+import { type ConnectionFailure, DEFAULT_PARALLEL, type RunEvent } from './events';
+import type { Planned } from './plan';
+import type { Recorder } from './recorder';
+import { createScheduler, type Step, type TryEnd } from './scheduler';
+import type { Sink } from './session';
+import { type TryJob, type TryOutcome, tryTask } from './task';
+import { withXcom } from './xcom';
+
+export interface RunJob extends Pick<TryJob, 'connect' | 'signal'> {
+  pipeline: Pipeline;
+  /** It must have no errors. */
+  planned: Planned;
+  context: RunContext;
+  parallel?: number;
+  recorder: Recorder;
+  /** As each task ends. With no value, its earlier XCom is gone. */
+  onXcom?(task: string, value: string | undefined): void;
+  /** When a task has failed for want of a login. */
+  onConnectionFailure?(task: Task, failure: ConnectionFailure): void;
+}
+
+export interface RunOutcome {
+  state: 'success' | 'failed';
+  /** The tasks that failed. */
+  failed: { task: string; unfaithful: boolean }[];
+}
+
+/** Airflow's default. */
+const RETRY_SECONDS = 300;
+
+/** Its last event is `run`. */
+export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> {
+  const { pipeline, planned, recorder, connect, signal, parallel = DEFAULT_PARALLEL } = job;
+  const { selection, nodes, tasks, downstream } = planned;
+  const span = selection.kind === 'span' ? selection.span : undefined;
+  const whole = nodes.filter(({ action, kept }) => kept || action !== 'bridge').length === pipeline.tasks.size;
+  const scheduler = createScheduler(nodes, { parallel, whole, failures: recorder.failures() });
+  const lastTry = new Map<string, TryOutcome>();
+  const sleeping = new Map<string, NodeJS.Timeout>();
+  const failed: RunOutcome['failed'] = [];
+  let { context } = job;
+
+  const emit: Sink<RunEvent> = (event) => {
+    recorder.event(event);
+    return sink(event);
+  };
+
+  async function start(task: Task, retry: number): Promise<TryEnd> {
+    sleeping.delete(task.id);
+    if (!span) context = { ...context, xcoms: withXcom(context.xcoms, task.id, undefined) };
+    const tryNumber = templateContext(pipeline, task, context).tryNumber + retry;
+    const tried = tryTask({ pipeline, task, context: { ...context, tryNumber }, connect, signal, span }, emit);
+    // A fault of ours in one task must not leave the others unwatched.
+    const outcome = await tried.catch((error): TryOutcome => {
+      emit(errorEvent(task, `The task could not be run: ${messageOf(error)}`));
+      return { state: 'failed', unsent: true };
+    });
+    lastTry.set(task.id, outcome);
+    if (outcome.state === 'success')
+      return { state: 'success', skips: outcome.chosen && skippedByBranch(task.id, outcome.chosen, downstream) };
+    // A refused password or certificate stays refused, and repeating a password can lock the login.
+    const isRefused = outcome.failure?.cause === 'login' || outcome.failure?.cause === 'certificate';
+    return { state: 'failed', retry: !outcome.unsent && !isRefused, counts: !outcome.unsent };
+  }
+
+  function end(task: Task, { state, reason, skips, passedOver }: Extract<Step, { step: 'end' }>): void {
+    const outcome = lastTry.get(task.id);
+    if (sleeping.has(task.id)) emit(errorEvent(task, 'The task was cancelled.'));
+    clearTimeout(sleeping.get(task.id));
+    recorder.note(task.id, { skips, passedOver });
+    emit({ event: 'task', task: task.id, state, ...(reason && { reason }) });
+    if (outcome?.state === 'failed' && state === 'failed') {
+      failed.push({ task: task.id, unfaithful: outcome.unfaithful ?? false });
+      if (outcome.failure) job.onConnectionFailure?.(task, outcome.failure);
+    }
+    if (span) return;
+    const xcom = outcome?.state === 'success' ? outcome.xcom : undefined;
+    context = { ...context, xcoms: withXcom(context.xcoms, task.id, xcom) };
+    recorder.context(context);
+    job.onXcom?.(task.id, xcom);
+  }
+
+  return new Promise((resolve, reject) => {
+    function take(step: Step): void {
+      if (step.step === 'over') {
+        const { state, notRun } = step;
+        signal.removeEventListener('abort', cancel);
+        emit({ event: 'run', run_id: context.runId, state, ...(notRun.length > 0 && { not_run: notRun }) });
+        resolve({ state, failed });
+        return;
+      }
+      const task = tasks.get(step.task) as Task;
+      if (step.step === 'end') end(task, step);
+      else if (step.step === 'failures') recorder.countFailures(task.id, step.inARow);
+      else if (step.step === 'sleep') sleep(task);
+      else
+        start(task, step.retry)
+          .then((tryEnd) => proceed(() => scheduler.tried(task.id, tryEnd)))
+          .catch(reject);
+    }
+
+    function sleep({ id, settings: { retryDelay = RETRY_SECONDS } }: Task): void {
+      const wake = () => proceed(() => scheduler.wake(id));
+      sleeping.set(id, setTimeout(wake, Math.min(retryDelay * 1000, MAX_TIMER)));
+      emit({ event: 'task', task: id, state: 'up_for_retry', retry_in: retryDelay });
+    }
+
+    // A listener may cancel in the middle of a step, so the steps that it causes wait their turn.
+    const queue: Step[] = [];
+    function proceed(next: () => Step[]): void {
+      const isIdle = queue.length === 0;
+      queue.push(...next());
+      if (!isIdle) return;
+      for (const step of queue) take(step);
+      queue.length = 0;
+    }
+
+    function cancel(): void {
+      recorder.cancelled();
+      proceed(scheduler.cancel);
+    }
+
+    signal.addEventListener('abort', cancel);
+    if (signal.aborted) cancel();
+    else proceed(scheduler.begin);
+  });
+}

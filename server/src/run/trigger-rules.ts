@@ -1,0 +1,43 @@
+import type { TriggerRule } from '../pipeline';
+import type { FinalState } from './events';
+
+/** How many direct upstream tasks there are, and how many have ended in each state. */
+export type Tally = Record<FinalState | 'all', number>;
+
+export type Verdict = 'run' | 'wait' | 'skipped' | 'upstream_failed';
+
+/** What Airflow makes of a task, as soon as it can tell. */
+export function verdictOf(rule: TriggerRule, { all, success, skipped, failed, upstream_failed }: Tally): Verdict {
+  if (all === 0) return 'run';
+  const failures = failed + upstream_failed;
+  const whenDone = (verdict: Verdict): Verdict => (success + skipped + failures === all ? verdict : 'wait');
+  switch (rule) {
+    case 'always':
+      return 'run';
+    case 'all_success':
+      if (failures > 0) return 'upstream_failed';
+      return skipped > 0 ? 'skipped' : whenDone('run');
+    case 'all_failed':
+      return success + skipped > 0 ? 'skipped' : whenDone('run');
+    // A pipeline has no setup tasks.
+    case 'all_done_setup_success':
+    case 'all_done':
+      return whenDone('run');
+    case 'all_done_min_one_success':
+      return skipped > 0 ? 'skipped' : whenDone(success > 0 ? 'run' : 'upstream_failed');
+    case 'all_skipped':
+      return success + failures > 0 ? 'skipped' : whenDone('run');
+    case 'one_success':
+      return success > 0 ? 'run' : whenDone(skipped === all ? 'skipped' : 'upstream_failed');
+    case 'one_failed':
+      return failures > 0 ? 'run' : whenDone('skipped');
+    case 'one_done':
+      return success + failed > 0 ? 'run' : whenDone('skipped');
+    case 'none_failed':
+      return failures > 0 ? 'upstream_failed' : whenDone('run');
+    case 'none_failed_min_one_success':
+      return failures > 0 ? 'upstream_failed' : whenDone(success > 0 ? 'run' : 'skipped');
+    case 'none_skipped':
+      return skipped > 0 ? 'skipped' : whenDone('run');
+  }
+}
