@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { recentRuns } from '../../client/src/run/history';
 import { PageMessage } from '../../client/src/run/messages';
-import { cellAt, createTranscript, LIMITS, pageOf } from '../../client/src/run/transcript';
+import { createTranscript, LIMITS, limitsFor, pageOf } from '../../client/src/run/transcript';
 import { withXcom } from '../../client/src/run/xcom';
 
 const message = (text) => ({ kind: 'message', text });
@@ -16,12 +16,17 @@ function kept(entries, limits = {}) {
   const transcript = createTranscript({ ...LIMITS, ...limits });
   for (const entry of entries) transcript.add(entry);
   transcript.end();
-  return transcript.entries;
+  return transcript.entries.flatMap(({ at: _, ...entry }) => {
+    if (entry.kind !== 'result') return entry;
+    const result = transcript.results[entry.result];
+    const rows = result.rows.map((values) => row(...values));
+    return [{ kind: 'columns', columns: entry.columns }, ...rows, ...(result.omitted ? [omitted(result.omitted)] : [])];
+  });
 }
 
 describe('a transcript', () => {
   test('keeps everything in arrival order', () => {
-    const entries = [message('a'), count(2), columns('x'), row('1'), message('b'), row(null), error('late')];
+    const entries = [message('a'), count(2), columns('x'), row('1'), row(null), message('b'), error('late')];
     expect(kept(entries)).toEqual(entries);
   });
 
@@ -34,10 +39,26 @@ describe('a transcript', () => {
     expect(kept(entries)).toEqual(entries);
   });
 
-  test('says how many rows the runner left out, as soon as it knows', () => {
-    const transcript = createTranscript();
-    for (const entry of [columns('x'), row('1'), omitted(9), count(10)]) transcript.add(entry);
-    expect(transcript.entries).toEqual([columns('x'), row('1'), omitted(9)]);
+  test('says how many rows the runner left out', () => {
+    expect(kept([columns('x'), row('1'), omitted(9), count(10)])).toEqual([columns('x'), row('1'), omitted(9)]);
+  });
+
+  test('gives a message that was held back its own time', () => {
+    const transcript = createTranscript({ ...LIMITS, firstMessages: 1, lastMessages: 1 });
+    for (const at of [1, 2, 3, 4]) transcript.add(message('a'), at);
+    transcript.add(error('late'), 9);
+    expect(transcript.entries.map(({ kind, at }) => `${kind} ${at}`).join()).toBe(
+      'message 1,notice 2,notice 2,message 4,error 9',
+    );
+  });
+
+  test('shares its size with the other tasks of a run', () => {
+    const transcript = createTranscript(limitsFor(200));
+    transcript.add(columns('x'));
+    for (let index = 0; index < 2000; index++) transcript.add(row('x'.repeat(1000)));
+    for (let index = 0; index < 2000; index++) transcript.add(message('x'.repeat(1000)));
+    expect(transcript.size()).toBeGreaterThan(160_000);
+    expect(transcript.size()).toBeLessThan(200_000);
   });
 
   test('keeps the first messages, and the last before an error and before the end', () => {
@@ -70,8 +91,8 @@ describe('a transcript', () => {
     expect(kept([columns('x'), big, big, big, omitted(4), columns('y'), row('1')], { rowSize: 150 })).toEqual([
       columns('x'),
       big,
-      notice('only counted'),
       omitted(6),
+      notice('only counted'),
       columns('y'),
       omitted(1),
     ]);
@@ -84,18 +105,6 @@ describe('a transcript', () => {
 });
 
 describe('what the page is sent', () => {
-  test('has long cells cut between characters, while the whole text stays here', () => {
-    const text = `x${'😀'.repeat(500)}`;
-    const entries = [columns('a', 'b'), row(null, text)];
-    expect(pageOf(entries, 1)).toEqual([row(null, `x${'😀'.repeat(149)}…`)]);
-    expect(cellAt(entries, 1, 1)).toEqual({ name: 'b', text });
-    expect([cellAt(entries, 1, 0), cellAt(entries, 0, 0), cellAt(entries, 9, 0)]).toEqual([
-      undefined,
-      undefined,
-      undefined,
-    ]);
-  });
-
   test('comes in pages that add up to the whole', () => {
     const entries = Array.from({ length: 100 }, (_, index) => message(`${index}`.repeat(4000)));
     const pages = [];
@@ -105,15 +114,15 @@ describe('what the page is sent', () => {
   });
 });
 
-test.each([null, 'ready', { type: 'other' }, { type: 'select' }, { type: 'openError', run: 1, entry: 'length' }])(
+test.each([null, 'ready', { type: 'other' }, { type: 'selectRun' }, { type: 'openError', task: 1, entry: 'length' }])(
   'the page may not say %j',
   (data) => expect(PageMessage.safeParse(data).success).toBe(false),
 );
 
 test('earlier runs are bounded by number and by size, but the newest always stays', () => {
-  const runs = (...sizes) => sizes.map((size, id) => ({ id, transcript: { size: () => size } }));
+  const runs = (...sizes) => sizes.map((size, id) => ({ id, tasks: [{ transcript: { size: () => size } }] }));
   expect(recentRuns(runs(...Array(40).fill(1)))).toHaveLength(30);
-  expect(recentRuns(runs(0, 30e6, 30e6, 1)).map((run) => run.id)).toEqual([0, 1]);
+  expect(recentRuns(runs(0, 30e6, 30e6, 1)).map((run) => run.id)).toEqual([0, 1, 3]);
   expect(recentRuns(runs(99e6, 1)).map((run) => run.id)).toEqual([0]);
 });
 

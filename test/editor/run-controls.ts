@@ -3,7 +3,7 @@ import type { Session } from './session';
 
 /** One line for each block of the transcript; a grid is its rows. */
 export const transcript = (panel) =>
-  panel.locator('.output > *').evaluateAll((blocks) =>
+  panel.locator('.entry > :last-child').evaluateAll((blocks) =>
     blocks.map((block) => {
       const partsOfError = [...block.querySelectorAll('div.text, .details > *')].map((part) => part.textContent);
       if (!block.matches('.result')) return partsOfError.join(' | ') || block.textContent;

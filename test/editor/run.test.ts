@@ -1,4 +1,6 @@
 // The tests of a suite share one editor and build on each other, as a user's session would.
+import fs from 'node:fs';
+import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { editorUnavailable, until } from '../support/editor';
 import { PASSWORD, pause, startTdsServer, type TdsServer, USER } from '../support/tds-server';
@@ -63,6 +65,14 @@ describe.skipIf(skip)('running a task', () => {
         'main/gone.sql': on('gone', 'EXEC nowhere;'),
         'main/down.sql': on('down', 'EXEC nowhere;'),
         'guarded/sqldag.yml': 'defaults: { conn_id: prod }\nenvironments:\n  prod: { protected: true }\n',
+        'whole/sqldag.yml': `defaults: { conn_id: prod }
+tasks:
+  mail: { operator: airflow.operators.empty.EmptyOperator, depends_on: [2_gate] }
+  last: { sql: EXEC last_step, depends_on: [mail] }
+`,
+        'whole/1_load/orders.sql': "EXEC load_orders '<< run_id >>';\n",
+        'whole/2_gate.sql': "EXEC gate '<< run_id >>';\n",
+        'main/part.sql': '{% set n = 6 %}EXEC not_selected;\nEXEC selected {{ n * 7 }};',
         'guarded/publish.sql': 'EXEC publish;\n',
       },
       { env: { DW_PASSWORD: PASSWORD, AIRFLOW_CONN_DOWN: doomed.uri, AIRFLOW_CONN_PROD: server.uri } },
@@ -159,22 +169,28 @@ describe.skipIf(skip)('running a task', () => {
       '(no column name)',
       markup,
     ]);
+    await panel.getByRole('gridcell', { name: '20' }).waitFor();
     const [message, [first]] = await transcript(panel);
     expect([message, first]).toEqual([markup, ['1', 'NULL', 'NULL', markup]]);
     expect(await panel.locator('img, b').count()).toBe(0);
-    const looks = await panel
-      .locator('tbody tr:first-child td')
-      .evaluateAll((cells) => cells.map((cell) => [getComputedStyle(cell).textAlign, !!cell.querySelector('.null')]));
-    expect(looks.slice(0, 3)).toEqual([
-      ['right', false],
-      ['left', true],
-      ['left', false],
-    ]);
 
     await panel.getByRole('gridcell', { name: '20' }).click();
     await editor.page.keyboard.press('End');
     await editor.page.keyboard.press('Enter');
     await eventually(editor.lines).toContain('the very end');
+  });
+
+  test('a result is saved as CSV in its sorted order, and the SQL that ran opens', async () => {
+    const panel = await panelShowing('values', 'Succeeded');
+    for (const _ of ['up', 'down']) await panel.locator('thead .name').first().click();
+    await panel.getByRole('button', { name: 'Export to CSV' }).click();
+    await eventually(() => input().inputValue()).toMatch(/main\/values\.csv$/);
+    await input().press('Enter');
+    await notified('Saved values.csv');
+    const csv = fs.readFileSync(path.join(editor.workspace, 'main/values.csv'), 'utf8');
+    expect(csv).toMatch(/\r\n20,"x","","long .*the very end"\r\n1,,"NULL",/s);
+    await panel.getByRole('button', { name: 'SQL', exact: true }).click();
+    await eventually(editor.lines).toContain('EXEC odd_values;');
   });
 
   test('an error after a result set links to its line, through GO and Jinja', async () => {
@@ -234,12 +250,7 @@ describe.skipIf(skip)('running a task', () => {
     await run('main/huge.sql');
     const panel = await panelShowing('huge', 'Failed');
     await panel.getByRole('alert').getByText('after the rows').waitFor();
-    expect(await panel.locator('.total').innerText()).toBe('30,000 rows, of which the panel keeps the first 1,000');
-    expect(await panel.locator('tbody tr').count()).toBeLessThan(100);
-    await eventually(async () => {
-      await panel.locator('.viewport').evaluate((viewport) => viewport.scrollTo(0, viewport.scrollHeight));
-      return panel.locator('tbody td').last().innerText();
-    }).toBe('999');
+    expect(await panel.locator('.total').innerText()).toBe('30,000 rows, of which the panel keeps the first 10,000');
   });
 
   test("from the tree, a task's result becomes the XCom that the next one pulls", async () => {
@@ -370,5 +381,35 @@ describe.skipIf(skip)('running a task', () => {
     const everything = await panel.evaluate(() => JSON.stringify(window.received) + document.documentElement.outerHTML);
     expect(everything).toContain('Login failed');
     for (const secret of [PASSWORD, encodeURIComponent(PASSWORD), 'rotated']) expect(everything).not.toContain(secret);
+  });
+
+  test('a selection runs alone, with the values that its file gives it', async () => {
+    await editor.openFile('main/part.sql');
+    await editor.page.keyboard.press('Control+End');
+    await editor.page.keyboard.press('Shift+Home');
+    await editor.command('SQL DAG: Run Selection');
+    await panelShowing('Selection in part.sql', 'Succeeded');
+    expect(sent('selected').map((sql) => sql.trim())).toEqual(['EXEC selected 42;']);
+  });
+
+  test('a pipeline shows its plan first, and after a restart resumes under the same run id', async () => {
+    server.once('EXEC gate', { error: 'Not today' });
+    await editor.openFile('whole/sqldag.yml');
+    await editor.clickCodeLens('Run Pipeline');
+    expect(await dialog().innerText()).toMatch(/Run 2 tasks of whole.*127\.0\.0\.1:\d+\/DW.*holds back last/s);
+    expect(sent('load_orders')).toEqual([]);
+    await choose('Run');
+    await (await panelShowing('2_gate', 'Failed')).getByRole('button', { name: 'Resume' }).waitFor();
+
+    await editor.reload();
+    const panel = await panelShowing('2_gate', 'Failed');
+    await panel.getByRole('alert').getByText('Not today').waitFor();
+    await panel.getByRole('button', { name: 'Resume' }).click();
+    await choose('Pass Over…');
+    await dialog().getByText('Passed over').waitFor();
+    await choose('Run');
+    await panelShowing('last', 'Succeeded');
+    const runId = /'.*'/.exec(sent('load_orders')[0])[0];
+    expect([...sent('load_orders'), ...sent('EXEC gate')]).toEqual(Array(3).fill(expect.stringContaining(runId)));
   });
 });

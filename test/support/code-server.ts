@@ -74,6 +74,7 @@ export async function startCodeServer({ folder, settings, env, untrusted, extens
     VSCODE_IPC_HOOK_CLI: undefined,
     XDG_DATA_HOME: home,
     XDG_CONFIG_HOME: home,
+    XDG_STATE_HOME: home,
     EXTENSIONS_GALLERY: '{}',
     ...env,
   };

@@ -1,74 +1,94 @@
-import type { ConnectionFailure, RunEvent, RunnerRequest, TaskState } from '../../../server/src/run/events';
-import type { TaskRun } from './history';
-import type { Entry } from './messages';
+import type { RunEvent, RunnerReply, RunnerRequest } from '../../../server/src/run/events';
+import type { Run, TaskRun } from './history';
 import { type Job, startJob } from './runner';
-import { LIMITS } from './transcript';
+import { duration, type RunState, STATES } from './states';
+import { LIMITS, type Output } from './transcript';
 
-export interface Outcome {
-  state: TaskState | 'cancelled';
-  /** JSON text. */
-  xcom?: string;
-  failure?: ConnectionFailure;
+export interface Execution extends Pick<Job, 'cancel'> {
+  /** Settles once every task has its last state, with the run's. */
+  outcome: Promise<RunState>;
 }
 
-export interface Execution extends Pick<Job, 'cancel' | 'kill'> {
-  outcome: Promise<Outcome>;
-}
+export type ExecuteRequest = Omit<Extract<RunnerRequest, { type: 'execute' }>, 'type' | 'maxRows'>;
 
-/** Runs one task in the runner process and writes what comes back into `run`. */
+/** Runs a plan in the runner process and writes what comes back into `run`. `onReply` hears each reply after that. */
 export function execute(
   script: string,
-  request: Omit<Extract<RunnerRequest, { type: 'run' }>, 'type' | 'maxRows'>,
-  run: TaskRun,
-  onChange: () => void,
+  request: ExecuteRequest,
+  run: Run,
+  onReply: (reply: RunnerReply) => void,
 ): Execution {
-  const outcome: Outcome = { state: 'running' };
+  const tasks = new Map(run.tasks.map((task) => [task.task, task]));
+  let verdict: 'success' | 'failed' | undefined;
   let cancelled = false;
 
-  function record(event: RunEvent): void {
+  function record(event: RunEvent, at: number): void {
     if (event.event === 'run') {
-      if (!isFinal(outcome.state)) outcome.state = event.state;
-    } else if (event.event === 'task') {
-      outcome.state = event.state;
-      run.server = event.server ?? run.server;
-      if (!cancelled && !isFinal(event.state)) run.state = event.state;
-    } else {
+      verdict = event.state;
+      return;
+    }
+    const task = tasks.get(event.task);
+    if (!task) return;
+    if (event.event === 'task') changeState(task, event, at);
+    else if (event.event === 'sql') task.sql = event.text;
+    else {
       const { event: kind, task: _, ...fields } = event;
-      run.transcript.add({ kind, ...fields } as Entry);
+      task.transcript.add({ kind, ...fields } as Output, at);
     }
   }
 
-  const job = startJob(script, { type: 'run', maxRows: LIMITS.rowsPerResult, ...request }, (reply) => {
-    if (reply.type === 'events') reply.events.forEach(record);
-    else if (reply.type === 'rowsOmitted') run.transcript.add({ kind: 'rowsOmitted', rows: reply.rows });
-    else if (reply.type === 'connectionFailed') outcome.failure = reply.failure;
-    else if (reply.type === 'xcom') outcome.xcom = reply.value;
-    onChange();
+  function changeState(task: TaskRun, event: RunEvent & { event: 'task' }, at: number): void {
+    const say = (text: string) => task.transcript.add({ kind: 'notice', text }, at);
+    task.server = event.server ?? task.server;
+    task.source = event.source ?? task.source;
+    if (event.reason) say(event.reason);
+    if (event.retry_in !== undefined) say(`It will try again in ${duration(event.retry_in * 1000)}.`);
+    if (event.state === 'running') task.startedAt ??= at;
+    if (STATES[event.state].active) task.state = cancelled ? 'cancelling' : event.state;
+    // A task that finished before the cancel reached it did succeed.
+    else end(task, event.state, at);
+  }
+
+  function end(task: TaskRun, state: RunState, at: number): void {
+    task.state = cancelled && state === 'failed' ? 'cancelled' : state;
+    task.endedAt = at;
+    task.transcript.end();
+  }
+
+  function fail(task: TaskRun, error: { text: string; file: string | null; line: number | null }): void {
+    task.transcript.add({ kind: 'error', number: null, ...error });
+    end(task, 'failed', Date.now());
+  }
+
+  const job = startJob(script, { type: 'execute', maxRows: LIMITS.rowsPerResult, ...request }, (reply) => {
+    if (reply.type === 'events') for (const event of reply.events) record(event, reply.at);
+    else if (reply.type === 'rowsOmitted')
+      tasks.get(reply.task)?.transcript.add({ kind: 'rowsOmitted', rows: reply.rows });
+    else if (reply.type === 'plan' && reply.plan.errors.length && run.tasks[0]) {
+      for (const error of reply.plan.errors) fail(run.tasks[0], error);
+      verdict = 'failed';
+    }
+    onReply(reply);
   });
 
-  function conclude(ending: string): Outcome {
-    if (!isFinal(outcome.state)) {
-      const text = cancelled ? 'The cancel got no answer, so the connection was closed.' : ending;
-      run.transcript.add({ kind: 'error', text, number: null, file: null, line: null });
-      outcome.state = 'failed';
-    }
-    run.transcript.end();
-    // A task that finished before the cancel reached it did succeed.
-    return cancelled && outcome.state === 'failed' ? { state: 'cancelled' } : outcome;
+  function conclude(ending: string): RunState {
+    const text = cancelled ? 'The cancel got no answer, so the connection was closed.' : ending;
+    const active = run.tasks.filter(({ state }) => STATES[state].active);
+    const next = run.tasks.find(({ state }) => state === 'waiting');
+    for (const task of active) task.transcript.cutOff();
+    for (const task of active.length || verdict || !next ? active : [next])
+      fail(task, { text, file: null, line: null });
+    for (const task of run.tasks) if (task.state === 'waiting') task.state = 'not_run';
+    if (verdict === 'success') return verdict;
+    return cancelled ? 'cancelled' : 'failed';
   }
 
   return {
     outcome: job.ended.then(conclude),
-    kill: job.kill,
     cancel() {
       cancelled = true;
-      run.state = 'cancelling';
+      for (const each of [run, ...run.tasks]) if (STATES[each.state].active) each.state = 'cancelling';
       job.cancel();
-      onChange();
     },
   };
-}
-
-function isFinal(state: Outcome['state']): boolean {
-  return state !== 'running' && state !== 'up_for_retry';
 }

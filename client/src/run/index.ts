@@ -1,89 +1,119 @@
 import * as vscode from 'vscode';
-import type { PipelineView, TaskView } from '../../../server/src/lsp/protocol';
-import { MANIFEST, type RunContext } from '../../../server/src/pipeline/model';
-import { describeServer } from '../../../server/src/run/connections';
-import type { Connection } from '../../../server/src/run/events';
-import { createConnectionStore, obtainConnection, remedyFor, type Services, setUpConnection } from '../connections';
+import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunnerReply } from '../../../server/src/run/events';
+import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { withoutLinks } from '../connections/words';
 import type { Pipelines } from '../pipelines';
 import { selectedEnvironment } from '../run-context/environment';
 import { isInside } from '../run-context/paths';
 import type { RunContexts } from '../run-contexts';
 import { type Execution, execute } from './execute';
-import type { TaskRun } from './history';
+import { nextId, type Run, titleOf, waitingTasks } from './history';
 import { registerPanel } from './panel';
+import { type Prepared, prepare, reportMissing } from './prepare';
 import { testConnection } from './runner';
-import { createTranscript } from './transcript';
+import { TARGETS, type Target } from './targets';
+import { createTaskStates, type TaskStates } from './task-states';
 import { withXcom } from './xcom';
 
-/** Registers Run Task, Cancel Run, Set Up Connection and the run panel. */
-export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts): void {
+/** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
+export function registerRun(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  runContexts: RunContexts,
+): TaskStates {
   const script = extension.asAbsolutePath('dist/runner.js');
-  const panel = registerPanel(extension, pipelines);
+  const states = createTaskStates();
+  const panel = registerPanel(extension, pipelines, states, (target) => start(async () => target));
   const services: Services = {
     store: createConnectionStore(extension),
     test: (connection, signal) => testConnection(script, connection, signal),
   };
-  let active: { run: TaskRun; execution: Execution } | undefined;
-  let runCount = 0;
+  const restored = new Set<string>();
+  let active: { run: Run; execution: Execution } | undefined;
 
   function setActive(next: typeof active): void {
     active = next;
     void vscode.commands.executeCommand('setContext', 'sqldag.running', next !== undefined);
   }
 
+  function show(run: Run): void {
+    states.note(run);
+    panel.refresh();
+  }
+
+  function cancel(): void {
+    active?.execution.cancel();
+    if (active) show(active.run);
+  }
+
   function isIdle(): boolean {
     if (!active) return true;
-    const { run, execution } = active;
+    const { run } = active;
     void vscode.window
-      .showWarningMessage(`${run.task} is still running. Wait for it to end, or cancel it.`, 'Cancel Run')
-      .then((cancel) => cancel && active?.run === run && execution.cancel());
+      .showWarningMessage(
+        withoutLinks(`${run.title} is still running. Wait for it to end, or cancel it.`),
+        'Cancel Run',
+      )
+      .then((choice) => choice && active?.run === run && cancel());
     return false;
   }
 
-  async function runTask(argument: unknown): Promise<void> {
-    if (!isTrusted() || !isIdle()) return;
-    const picked = await pipelines.pickTask(argument);
-    if (!picked) return;
-    const { pipeline, task } = picked;
-    const context = await runContexts.get(pipeline);
-    const { environment, missing } = selectedEnvironment(pipeline, context);
-    if (missing) return reportMissing(pipeline, missing);
-    const slot = { path: pipeline.path, environment: environment?.name, connId: task.connId };
-    const found = await obtainConnection(services, pipeline, slot);
-    if (!found) return;
-    const { connection } = found;
-    if (environment?.protected && !(await confirmProtected(task, environment.name, connection))) return;
-    // Another run may have started while the user was answering.
-    if (!isIdle()) return;
-
-    const run: TaskRun = {
-      id: ++runCount,
+  async function start(pick: () => Promise<Target | undefined>): Promise<void> {
+    const target = isTrusted() && isIdle() && (await pick());
+    if (!target) return;
+    const { pipeline, selection } = target;
+    const files = openFiles(pipeline);
+    const current = await runContexts.get(pipeline);
+    const isUsed = states.of(pipeline.path).size > 0;
+    const context = selection.kind === 'all' && isUsed ? await nextRun(pipeline, current) : current;
+    const prepared = await prepare(script, services, pipeline, {
       path: pipeline.path,
-      dagId: pipeline.dagId,
-      task: task.id,
-      name: task.name,
-      runId: context.runId,
-      state: 'running',
-      startedAt: Date.now(),
-      server: describeServer(connection),
-      source: connection.source,
-      transcript: createTranscript(),
-    };
-    const request = { path: pipeline.path, openFiles: openFiles(pipeline), task: task.id, context, connection };
-    const execution = execute(script, request, run, panel.refresh);
+      openFiles: files,
+      context,
+      selection,
+    });
+    // Another run may have started while the user was answering.
+    if (prepared && isIdle()) await carryOut(pipeline, prepared, context !== current);
+  }
+
+  /** Tasks find their batch by its run id, so a whole run doesn't reuse one. A date that the user chose stays. */
+  async function nextRun({ path }: PipelineView, current: RunContext): Promise<RunContext> {
+    const fresh = await pipelines.request('sqldag/newRunContext', { path });
+    const at = Date.parse(current.runId.replace(/^manual__/, ''));
+    const untouched = at ? await pipelines.request('sqldag/newRunContext', { path, at }) : undefined;
+    const { logicalDate } = untouched?.logicalDate === current.logicalDate ? fresh : current;
+    return { ...current, runId: fresh.runId, logicalDate, xcoms: {} };
+  }
+
+  async function carryOut(pipeline: PipelineView, prepared: Prepared, isNew: boolean): Promise<void> {
+    const { context } = prepared.request;
+    const run = runOf(pipeline, prepared);
+    const saving: Promise<unknown>[] = isNew ? [runContexts.update(pipeline, () => context)] : [];
+
+    function onReply(reply: RunnerReply): void {
+      if (reply.type === 'xcom') saving.push(keepXcom(pipeline, context, reply.task, reply.value));
+      if (reply.type === 'warning') void vscode.window.showWarningMessage(withoutLinks(reply.text));
+      if (reply.type === 'connectionFailed') {
+        const [task, login] = [run.tasks.find(({ task }) => task === reply.task), prepared.logins.get(reply.connId)];
+        if (task && login) task.remedy = remedyFor(services, login.slot, login.found, reply.failure);
+      }
+      show(run);
+    }
+
+    const execution = execute(script, prepared.request, run, onReply);
     setActive({ run, execution });
     panel.add(run);
-
-    const { state, xcom, failure } = await execution.outcome;
+    show(run);
+    const state = await execution.outcome;
     run.endedAt = Date.now();
     try {
-      await keepXcom(pipeline, context, task.id, xcom);
+      await Promise.all(saving);
     } finally {
       run.state = state;
-      run.remedy = failure && remedyFor(services, slot, found, failure);
       setActive(undefined);
-      panel.refresh();
+      show(run);
     }
   }
 
@@ -91,8 +121,24 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     return runContexts.update(pipeline, (context) => {
       // The user may have moved on to another run meanwhile.
       const isSameRun = context.runId === ranWith.runId && context.environment === ranWith.environment;
-      return isSameRun ? { ...context, xcoms: withXcom(context.xcoms, task, value) } : undefined;
+      if (!isSameRun || (value === undefined && !Object.hasOwn(context.xcoms, task))) return undefined;
+      return { ...context, xcoms: withXcom(context.xcoms, task, value) };
     });
+  }
+
+  async function follow(path: string): Promise<void> {
+    const pipeline = pipelines.get(path);
+    // It fails only when the server has stopped, and then the pipeline goes too.
+    const context = pipeline && (await runContexts.get(pipeline).catch(() => undefined));
+    if (!pipeline || !context) return;
+    const { environment, missing } = selectedEnvironment(pipeline, context);
+    states.setCurrent({ path, runId: context.runId, environment: missing ?? environment?.name });
+    if (restored.has(path)) return;
+    restored.add(path);
+    // Loaded late, to keep activation cheap where there is no pipeline.
+    const runs = (await import('./restore')).storedRuns(path);
+    for (const run of runs) states.note(run);
+    panel.restore(runs);
   }
 
   async function setUp(argument: unknown): Promise<void> {
@@ -104,11 +150,40 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
   }
 
   extension.subscriptions.push(
-    vscode.commands.registerCommand('sqldag.runTask', runTask),
-    vscode.commands.registerCommand('sqldag.cancelRun', () => active?.execution.cancel()),
+    ...Object.entries(TARGETS).map(([command, pick]) =>
+      vscode.commands.registerCommand(`sqldag.${command}`, (argument) => start(() => pick(pipelines, argument))),
+    ),
+    vscode.commands.registerCommand('sqldag.cancelRun', cancel),
     vscode.commands.registerCommand('sqldag.setUpConnection', setUp),
+    pipelines.onDidChange(follow),
+    runContexts.onDidChange(follow),
     { dispose: () => active?.execution.cancel() },
   );
+  return states;
+}
+
+function runOf({ path, dagId }: PipelineView, { request, plan, environment }: Prepared): Run {
+  const { selection, context } = request;
+  const tasks = waitingTasks(plan.tasks.map(({ id }) => id));
+  for (const [index, { action, operator, heldBy }] of plan.tasks.entries()) {
+    const task = tasks[index];
+    if (!task || action !== 'held') continue;
+    task.state = 'held';
+    const text = operator ? `${operator} runs only in Airflow.` : `It waits for ${heldBy}, which runs only in Airflow.`;
+    task.transcript.add({ kind: 'notice', text });
+  }
+  return {
+    id: nextId(),
+    path,
+    dagId,
+    title: titleOf(selection, dagId),
+    runId: context.runId,
+    environment,
+    selection: selection.kind === 'span' ? undefined : selection,
+    state: 'running',
+    startedAt: Date.now(),
+    tasks,
+  };
 }
 
 function isTrusted(): boolean {
@@ -117,20 +192,6 @@ function isTrusted(): boolean {
     .showWarningMessage('SQL DAG connects to servers and runs tasks only in a trusted workspace.', 'Manage Trust')
     .then((manage) => manage && vscode.commands.executeCommand('workbench.trust.manage'));
   return false;
-}
-
-function reportMissing({ path }: PipelineView, environment: string): void {
-  void vscode.window
-    .showErrorMessage(withoutLinks(`${MANIFEST} no longer has the environment '${environment}'.`), 'Choose Another')
-    .then((choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }));
-}
-
-async function confirmProtected(task: TaskView, environment: string, connection: Connection): Promise<boolean> {
-  const { host, port, user } = connection;
-  const database = task.database ?? connection.database;
-  const detail = `${environment} is a protected environment. The task will run on ${describeServer({ host, port, database })} as ${user}.`;
-  const question = `Run ${task.id} in ${environment}?`;
-  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Run')) !== undefined;
 }
 
 function openFiles({ root }: PipelineView): Record<string, string> {

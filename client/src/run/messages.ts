@@ -1,52 +1,93 @@
 // What the run panel and the extension say to each other. The page imports only the types.
 import * as z from 'zod/mini';
-import type { Column, TaskState } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/run/events';
+import type { RunState } from './states';
 
-export type RunState = TaskState | 'cancelling' | 'cancelled';
-
-/** The head of one task run's transcript. */
-export interface RunSummary {
+/** A run, or a task of one. */
+export interface Progress {
   id: number;
-  dagId: string;
-  task: string;
-  /** The task's id without its groups. */
-  name: string;
-  runId: string;
   state: RunState;
+  /** Milliseconds so far. The page may be on another machine, so it can't work this out from its own clock. */
+  elapsed?: number;
+}
+
+export interface RunSummary extends Progress {
+  dagId: string;
+  title: string;
+  runId: string;
   /** Milliseconds since 1970. */
   startedAt: number;
-  /** Milliseconds so far. The page may be on another machine, so it can't work this out from its own clock. */
-  elapsed: number;
-  server: string;
-  source: string;
+}
+
+/** The head of one task's transcript. */
+export interface TaskSummary extends Progress {
+  task: string;
+  server?: string;
+  source?: string;
+  hasSql: boolean;
   /** The label of a button that mends the connection. */
   remedy?: string;
 }
 
-/** A transcript only grows. A `row` and `rowsOmitted` belong to the last `columns`. */
-export type Entry =
+export interface Selected {
+  run: number;
+  tasks: TaskSummary[];
+  task: number;
+  results: ResultSummary[];
+  isSelection: boolean;
+  canResume: boolean;
+}
+
+export type Line =
   | { kind: 'message'; text: string }
   | { kind: 'count'; rows: number }
-  | { kind: 'columns'; columns: Column[] }
-  | { kind: 'row'; values: (string | null)[] }
-  | { kind: 'rowsOmitted'; rows: number }
   | { kind: 'error'; text: string; number: number | null; file: string | null; line: number | null }
   /** Our own words, not the server's. */
   | { kind: 'notice'; text: string };
 
+/** A transcript only grows. `at` is in milliseconds since 1970. */
+export type Entry = (Line | { kind: 'result'; result: number; columns: Column[] }) & { at: number };
+
+export type Row = (string | null)[];
+
+export interface Sort {
+  column: number;
+  descending: boolean;
+}
+
+/** What can change about a result set. The page asks for the rows that it has in view. */
+export interface ResultSummary {
+  kept: number;
+  omitted: number;
+  incomplete: boolean;
+  /** The length of each column's longest value. */
+  widths: number[];
+  sort?: Sort;
+}
+
 export type HostMessage =
   /** Newest first. */
-  | { type: 'runs'; runs: RunSummary[]; selected?: number }
+  | { type: 'runs'; runs: RunSummary[]; selected?: Selected }
   /** `from` is the index of the first entry; 0 starts the transcript afresh. */
-  | { type: 'entries'; run: number; from: number; entries: Entry[] };
+  | { type: 'entries'; task: number; from: number; entries: Entry[] }
+  | { type: 'rows'; task: number; result: number; from: number; rows: Row[] };
 
 const index = z.int().check(z.nonnegative());
+const inResult = { task: index, result: index };
+/** Rows count in the order on screen. Both ends are included. */
+const Block = z.object({ top: index, bottom: index, left: index, right: index });
+export type Block = z.infer<typeof Block>;
 
 /** The page names things by number, so it can't make the editor open a path or show a text of its choosing. */
 export const PageMessage = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['ready', 'pickTask', 'cancel']) }),
-  z.object({ type: z.enum(['select', 'openTask', 'runAgain', 'remedy']), run: index }),
-  z.object({ type: z.literal('openError'), run: index, entry: index }),
-  z.object({ type: z.literal('openCell'), run: index, entry: index, column: index }),
+  z.object({ type: z.enum(['ready', 'pickTask', 'pickPipeline', 'cancel']) }),
+  z.object({ type: z.enum(['selectRun', 'runAgain', 'resume']), run: index }),
+  z.object({ type: z.enum(['selectTask', 'openTask', 'openSql', 'runTask', 'remedy']), task: index }),
+  z.object({ type: z.literal('openError'), task: index, entry: index }),
+  z.object({ type: z.literal('rows'), ...inResult, from: index, to: index }),
+  z.object({ type: z.literal('sort'), ...inResult, column: index }),
+  z.object({ type: z.literal('openCell'), ...inResult, row: index, column: index }),
+  z.object({ type: z.literal('copy'), ...inResult, block: Block, headers: z.boolean() }),
+  z.object({ type: z.literal('export'), ...inResult, format: z.enum(['csv', 'json']) }),
 ]);
 export type PageMessage = z.infer<typeof PageMessage>;

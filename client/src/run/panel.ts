@@ -1,103 +1,94 @@
 import * as vscode from 'vscode';
+import type { Selection } from '../../../server/src/run/events';
+import { withoutLinks } from '../connections/words';
 import { type Pipelines, reveal } from '../pipelines';
 import { setUpWebview } from '../webview';
-import { recentRuns, summaryOf, type TaskRun } from './history';
-import { type HostMessage, PageMessage } from './messages';
-import { cellAt, pageOf } from './transcript';
+import { createFeed, type Feed } from './feed';
+import type { Run, TaskRun } from './history';
+import { PageMessage } from './messages';
+import { cellOf, copyCells, exportResult, registerTextViewer } from './result-actions';
+import { STATES } from './states';
+import type { Target } from './targets';
+import type { TaskStateStore } from './task-states';
 
 const VIEW = 'sqldag.run';
-const CELL_SCHEME = 'sqldag-cell';
-const UPDATE_INTERVAL = 40;
+const COMMANDS = { cancel: 'sqldag.cancelRun', pickTask: 'sqldag.runTask', pickPipeline: 'sqldag.runPipeline' };
 
-export interface RunPanel {
-  /** Shows a new run, leaving the focus where it is. */
-  add(run: TaskRun): void;
-  /** Call after any change to a run. */
-  refresh(): void;
-}
+/** `add` shows a new run, leaving the focus where it is. Call `refresh` after any change to a run. */
+export type RunPanel = Pick<Feed, 'add' | 'restore' | 'refresh'>;
 
-/** The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks. */
-export function registerPanel(extension: vscode.ExtensionContext, pipelines: Pipelines): RunPanel {
-  let runs: TaskRun[] = [];
-  let selected: TaskRun | undefined;
+export function registerPanel(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  states: TaskStateStore,
+  start: (target: Target) => Promise<void>,
+): RunPanel {
   let page: vscode.Webview | undefined;
-  let sent = 0;
-  let timer: NodeJS.Timeout | undefined;
+  const feed = createFeed((message) => void page?.postMessage(message), canResume);
+  const openText = registerTextViewer(extension);
 
-  const runWithId = (id: number | undefined) => runs.find((run) => run.id === id);
-  const post = (message: HostMessage) => void page?.postMessage(message);
-
-  function refresh(): void {
-    timer ??= setTimeout(update, UPDATE_INTERVAL);
+  function canResume(run: Run): boolean {
+    if (run.tasks.length === 1 || run.state === 'success' || STATES[run.state].active) return false;
+    const standing = states.isCurrent(run) ? [...states.of(run.path).values()] : [];
+    return standing.some(({ state }) => state !== 'success' && state !== 'skipped');
   }
 
-  function update(): void {
-    timer = undefined;
-    if (!page) return;
-    post({ type: 'runs', runs: runs.map((run) => summaryOf(run, Date.now())), selected: selected?.id });
-    if (!selected || sent === selected.transcript.entries.length) return;
-    const entries = pageOf(selected.transcript.entries, sent);
-    post({ type: 'entries', run: selected.id, from: sent, entries });
-    sent += entries.length;
-    if (sent < selected.transcript.entries.length) refresh();
+  async function runOn({ path }: Run, selection: Selection | undefined): Promise<void> {
+    const pipeline = await pipelines.pickPipeline({ path });
+    if (pipeline && selection) await start({ pipeline, selection });
   }
 
-  function select(run: TaskRun | undefined): void {
-    selected = run;
-    sent = 0;
-    refresh();
-  }
-
-  async function receive(message: PageMessage, webview: vscode.Webview): Promise<void> {
-    if (message.type === 'ready') {
-      page = webview;
-      return select(selected);
+  async function receive(message: PageMessage): Promise<void> {
+    feed.receive(message);
+    if (message.type === 'cancel' || message.type === 'pickTask' || message.type === 'pickPipeline') {
+      return vscode.commands.executeCommand(COMMANDS[message.type]);
     }
-    if (message.type === 'cancel') return vscode.commands.executeCommand('sqldag.cancelRun');
-    if (message.type === 'pickTask') return vscode.commands.executeCommand('sqldag.runTask');
-    const run = 'run' in message ? runWithId(message.run) : undefined;
-    if (!run) return;
+    const run = 'run' in message && feed.runWithId(message.run);
+    if (run && message.type === 'runAgain') return runOn(run, run.selection);
+    if (run && message.type === 'resume') return runOn(run, { kind: 'resume' });
+    const found = 'task' in message && feed.taskWithId(message.task);
+    if (found) return actOnTask(message, found.run, found.task);
+  }
+
+  async function actOnTask(message: PageMessage, run: Run, task: TaskRun): Promise<void> {
+    const result = 'result' in message ? task.transcript.results[message.result] : undefined;
     switch (message.type) {
-      case 'select':
-        return select(run);
-      case 'openTask':
-        return openTask(run);
-      case 'openError':
-        return openError(run, message.entry);
-      case 'openCell':
-        return openCell(run, message.entry, message.column);
-      case 'runAgain':
-        return runAgain(run);
+      case 'openTask': {
+        const picked = await pipelines.pickTask({ path: run.path, task: task.task });
+        return picked && reveal(picked.pipeline, picked.task.location);
+      }
+      case 'openError': {
+        const [error, pipeline] = [task.transcript.entries[message.entry], pipelines.get(run.path)];
+        if (error?.kind !== 'error' || error.file === null || !pipeline) return;
+        return reveal(pipeline, { file: error.file, line: error.line ?? 1, column: 1 });
+      }
+      case 'openSql':
+        return openText(`${task.task}.ran.sql`, task.sql ?? '', 'sql');
+      case 'runTask':
+        return runOn(run, { kind: 'tasks', tasks: [task.task] });
       case 'remedy':
-        if (!(await run.remedy?.apply())) return;
-        run.remedy = undefined;
-        refresh();
-        return runAgain(run);
+        if (!(await task.remedy?.apply())) return;
+        for (const each of run.tasks) if (each.server === task.server) each.remedy = undefined;
+        feed.refresh();
+        return runOn(run, canResume(run) ? { kind: 'resume' } : run.selection);
+      case 'openCell': {
+        const cell = result && cellOf(result, message.row, message.column);
+        return cell && openText(cell.name, cell.text, cell.language);
+      }
+      case 'copy':
+        return result && copyCells(result, message.block, message.headers);
+      case 'export':
+        return result && exportResult(result, message.format, pipelines.get(run.path)?.root ?? run.path, task.task);
     }
-  }
-
-  async function openTask(run: TaskRun): Promise<void> {
-    const picked = await pipelines.pickTask({ path: run.path, task: run.task });
-    if (picked) await reveal(picked.pipeline, picked.task.location);
-  }
-
-  async function openError(run: TaskRun, index: number): Promise<void> {
-    const error = run.transcript.entries[index];
-    const pipeline = pipelines.get(run.path);
-    if (error?.kind !== 'error' || error.file === null || !pipeline) return;
-    await reveal(pipeline, { file: error.file, line: error.line ?? 1, column: 1 });
-  }
-
-  function cellText(uri: vscode.Uri): string | undefined {
-    const [id, entry = 0, column = 0] = uri.query.split(',').map(Number);
-    return cellAt(runWithId(id)?.transcript.entries ?? [], entry, column)?.text;
   }
 
   function resolveWebviewView(view: vscode.WebviewView): void {
     const { webview } = view;
-    const listener = webview.onDidReceiveMessage(async (data: unknown) => {
-      const message = PageMessage.safeParse(data);
-      if (message.success) await receive(message.data, webview);
+    const listener = webview.onDidReceiveMessage((data: unknown) => {
+      const message = PageMessage.safeParse(data).data;
+      if (message?.type === 'ready') page = webview;
+      if (message)
+        receive(message).catch((error: Error) => vscode.window.showErrorMessage(withoutLinks(error.message)));
     });
     view.onDidDispose(() => {
       listener.dispose();
@@ -108,28 +99,15 @@ export function registerPanel(extension: vscode.ExtensionContext, pipelines: Pip
 
   extension.subscriptions.push(
     vscode.window.registerWebviewViewProvider(VIEW, { resolveWebviewView }),
-    vscode.workspace.registerTextDocumentContentProvider(CELL_SCHEME, { provideTextDocumentContent: cellText }),
-    { dispose: () => clearTimeout(timer) },
+    states.onDidChange(feed.refresh),
+    feed,
   );
 
   return {
-    refresh,
+    ...feed,
     add(run) {
-      runs = recentRuns([run, ...runs]);
-      select(run);
+      feed.add(run);
       void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
     },
   };
-}
-
-async function runAgain({ path, task }: TaskRun): Promise<void> {
-  await vscode.commands.executeCommand('sqldag.runTask', { path, task });
-}
-
-async function openCell(run: TaskRun, entry: number, column: number): Promise<void> {
-  const cell = cellAt(run.transcript.entries, entry, column);
-  if (!cell) return;
-  const name = cell.name.replace(/[^\p{L}\p{N} _-]/gu, '_') || `Column ${column + 1}`;
-  const uri = vscode.Uri.from({ scheme: CELL_SCHEME, path: `/${name}`, query: [run.id, entry, column].join() });
-  await vscode.window.showTextDocument(uri, { preview: true });
 }

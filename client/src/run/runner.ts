@@ -1,5 +1,12 @@
 import { fork } from 'node:child_process';
-import type { Connection, ConnectionFailure, RunnerReply, RunnerRequest } from '../../../server/src/run/events';
+import type {
+  Connection,
+  ConnectionFailure,
+  Plan,
+  PlanRequest,
+  RunnerReply,
+  RunnerRequest,
+} from '../../../server/src/run/events';
 
 /** Longer than the driver waits for a server to acknowledge a cancel. */
 const CANCEL_GRACE = 10_000;
@@ -36,10 +43,8 @@ export function startJob(
     child.on('error', (error) => resolve(`The runner process could not start: ${error.message}`));
     child.on('close', (status, signal) => {
       clearTimeout(deadline);
-      const { password } = request.connection;
-      const cause = /^(?:\w*Error|FATAL ERROR)\b.*/m.exec(password ? stderr.replaceAll(password, '***') : stderr);
       const how = signal ? `signal ${signal}` : `exit status ${status}`;
-      resolve(`The runner process stopped unexpectedly (${how}).${cause ? ` ${cause[0]}` : ''}`);
+      resolve(causeIn(stderr, request).then((cause) => `The runner process stopped unexpectedly (${how}).${cause}`));
     });
   });
 
@@ -57,6 +62,15 @@ export function startJob(
   };
 }
 
+/** What a run would do. It connects to nothing. */
+export async function requestPlan(script: string, request: PlanRequest): Promise<Plan> {
+  let plan: Plan | undefined;
+  const text = await startJob(script, { type: 'plan', ...request }, (reply) => {
+    if (reply.type === 'plan') plan = reply.plan;
+  }).ended;
+  return plan ?? { tasks: [], connections: [], kept: {}, errors: [{ text, file: null, line: null }] };
+}
+
 /** Logs in and out again. Gives nothing if that worked. */
 export async function testConnection(
   script: string,
@@ -71,4 +85,17 @@ export async function testConnection(
   const ending = await job.ended;
   signal.removeEventListener('abort', job.kill);
   return answer ? answer.failure : { cause: 'other', text: ending };
+}
+
+async function causeIn(stderr: string, request: RunnerRequest): Promise<string> {
+  const [line] = /^(?:\w*Error|FATAL ERROR)\b.*/m.exec(stderr) ?? [];
+  if (!line) return '';
+  // Loaded late, as it brings the template engine with it.
+  const { loginMasker } = await import('../../../server/src/run/mask');
+  return connectionsOf(request).reduce((text, connection) => loginMasker(connection)(text), ` ${line}`);
+}
+
+function connectionsOf(request: RunnerRequest): Connection[] {
+  if (request.type === 'test') return [request.connection];
+  return request.type === 'execute' ? Object.values(request.connections) : [];
 }

@@ -1,94 +1,120 @@
-import type { Entry } from './messages';
+import type { Column } from '../../../server/src/run/events';
+import type { Entry, Line, Row } from './messages';
+import type { Result } from './result';
 
-/** What one task run may keep. The task itself always runs to its end, so a late error is seen. */
+/** What one task may keep. The task itself always runs to its end, so a late error is seen. */
 export const LIMITS = {
-  rowsPerResult: 1000,
+  rowsPerResult: 10_000,
   results: 100,
-  /** Of all rows together, as `sizeOf` counts. */
+  /** Of all rows together, as `sizeOfRow` counts. */
   rowSize: 16_000_000,
   firstMessages: 2000,
+  /** Of the first messages together. */
+  messageSize: 2_000_000,
   lastMessages: 20,
   errors: 100,
 };
 
 const PAGE_SIZE = 200_000;
-const CELL_PREVIEW = 300;
-const CELL_OVERHEAD = 16;
+const OVERHEAD = 24;
+
+/** A `row`, `rowsOmitted` and `incomplete` belong to the last `columns`. */
+export type Output =
+  | Line
+  | { kind: 'columns'; columns: Column[] }
+  | { kind: 'row'; values: Row }
+  | { kind: 'rowsOmitted'; rows: number }
+  | { kind: 'incomplete' };
 
 export interface Transcript {
   readonly entries: readonly Entry[];
+  readonly results: readonly Result[];
   /** Roughly the characters that it holds. */
   size(): number;
-  add(entry: Entry): void;
+  add(output: Output, at?: number): void;
+  /** Marks the result set whose rows were arriving, if one was. */
+  cutOff(): void;
   /** Writes out what was held back. */
   end(): void;
+}
+
+/** The tasks of a run share what two single tasks may keep. */
+export function limitsFor(tasks: number): typeof LIMITS {
+  const share = (size: number) => Math.floor(size * Math.min(1, 2 / tasks));
+  return { ...LIMITS, rowSize: share(LIMITS.rowSize), messageSize: share(LIMITS.messageSize) };
 }
 
 /** Keeps a task's output in arrival order within `limits`, and says so wherever something is left out. */
 export function createTranscript(limits = LIMITS): Transcript {
   const entries: Entry[] = [];
+  const results: Result[] = [];
   const seen = { messages: 0, results: 0, errors: 0 };
-  const held = { latest: [] as Entry[], dropped: 0 };
-  let result: { rows: number; omitted: number } | undefined;
+  const held = { latest: [] as Entry[], dropped: 0, since: 0, always: false };
+  let result: Result | undefined;
   let afterRows = false;
   let rowSize = 0;
-  let size = 0;
+  let textSize = 0;
+  let now = 0;
 
   function keep(entry: Entry): void {
     entries.push(entry);
-    size += sizeOf(entry);
+    textSize += sizeOf(entry);
   }
+
+  const notice = (text: string, at = now) => keep({ kind: 'notice', text, at });
 
   /** Whether the `count`th of its kind fits. The first that doesn't is replaced by the explanation. */
   function fits(count: number, limit: number, explanation: string): boolean {
-    if (count === limit + 1) keep({ kind: 'notice', text: explanation });
+    if (count === limit + 1) notice(explanation);
     return count <= limit;
   }
 
-  function reportOmittedRows(): void {
-    if (result?.omitted && seen.results <= limits.results) keep({ kind: 'rowsOmitted', rows: result.omitted });
-    if (result) result.omitted = 0;
-  }
-
   function release(): void {
-    reportOmittedRows();
-    if (held.dropped) keep({ kind: 'notice', text: `Messages left out here: ${grouped(held.dropped)}.` });
+    if (held.dropped) notice(`Messages left out here: ${grouped(held.dropped)}.`, held.since);
     for (const entry of held.latest.splice(0)) keep(entry);
     held.dropped = 0;
   }
 
-  const tooManyMessages = `The panel keeps the first ${grouped(limits.firstMessages)} messages, then the last ${limits.lastMessages} before each result, error and the end.`;
-
   function addMessage(entry: Entry): void {
-    if (fits(++seen.messages, limits.firstMessages, tooManyMessages)) {
-      keep(entry);
+    if (!held.always && (seen.messages === limits.firstMessages || textSize > limits.messageSize)) {
+      held.always = true;
+      notice(
+        `The panel keeps the first ${grouped(seen.messages)} messages, then the last ${limits.lastMessages} before each result, error and the end.`,
+      );
+    }
+    seen.messages++;
+    if (!held.always) keep(entry);
+    else if (held.latest.push(entry) > limits.lastMessages) {
+      const dropped = held.latest.shift();
+      if (held.dropped++ === 0) held.since = dropped?.at ?? now;
+    }
+  }
+
+  function addResult(columns: Column[]): void {
+    if (seen.results <= limits.results) release();
+    result = { columns, rows: [], omitted: 0, incomplete: false, widths: columns.map(() => 0) };
+    const explanation = `The panel keeps the first ${limits.results} result sets of a task. Later ones are left out.`;
+    if (!fits(++seen.results, limits.results, explanation)) return;
+    keep({ kind: 'result', result: results.push(result) - 1, columns, at: now });
+  }
+
+  function hasRoomFor(values: Row): boolean {
+    if (seen.results > limits.results || rowSize > limits.rowSize) return false;
+    rowSize += sizeOfRow(values);
+    if (rowSize <= limits.rowSize) return true;
+    notice(
+      `The panel keeps about ${grouped(limits.rowSize)} characters of this task's rows. Later rows are only counted.`,
+    );
+    return false;
+  }
+
+  function addRow(into: Result, values: Row): void {
+    if (into.rows.length >= limits.rowsPerResult || !hasRoomFor(values)) {
+      into.omitted++;
       return;
     }
-    held.latest.push(entry);
-    if (held.latest.length <= limits.lastMessages) return;
-    held.latest.shift();
-    held.dropped++;
-  }
-
-  function addResult(entry: Entry): void {
-    if (seen.results <= limits.results) release();
-    result = { rows: 0, omitted: 0 };
-    const explanation = `The panel keeps the first ${limits.results} result sets of a task. Later ones are left out.`;
-    if (fits(++seen.results, limits.results, explanation)) keep(entry);
-  }
-
-  function addRow(entry: Entry): void {
-    if (!result) return;
-    result.rows++;
-    if (seen.results > limits.results) return;
-    if (rowSize <= limits.rowSize) {
-      rowSize += sizeOf(entry);
-      const millions = limits.rowSize / 1e6;
-      const text = `The panel keeps about ${millions} million characters of a task's rows. Later rows are only counted.`;
-      if (rowSize > limits.rowSize) keep({ kind: 'notice', text });
-    }
-    if (rowSize <= limits.rowSize) keep(entry);
-    else result.omitted++;
+    into.rows.push(values);
+    into.widths = into.widths.map((width, at) => Math.max(width, (values[at] ?? ' NULL').length));
   }
 
   function addError(entry: Entry): void {
@@ -97,34 +123,37 @@ export function createTranscript(limits = LIMITS): Transcript {
     keep(entry);
   }
 
-  function omitRows(rows: number): void {
-    if (!result) return;
-    result.rows += rows;
-    result.omitted += rows;
-    reportOmittedRows();
-  }
-
-  function add(entry: Entry): void {
+  function add(output: Output, at = Date.now()): void {
+    now = at;
     // The count that closes a result set repeats what its grid says.
-    const repeatsResult = afterRows && entry.kind === 'count' && entry.rows === result?.rows;
-    afterRows = entry.kind === 'columns' || entry.kind === 'row' || entry.kind === 'rowsOmitted';
-    if (entry.kind === 'row') addRow(entry);
-    else if (entry.kind === 'rowsOmitted') omitRows(entry.rows);
-    else if (entry.kind === 'columns') addResult(entry);
-    else if (entry.kind === 'error') addError(entry);
-    else if (repeatsResult) reportOmittedRows();
-    else addMessage(entry);
+    const closes =
+      afterRows && output.kind === 'count' && result && output.rows === result.rows.length + result.omitted;
+    afterRows = output.kind === 'columns' || output.kind === 'row' || output.kind === 'rowsOmitted';
+    if (output.kind === 'columns') addResult(output.columns);
+    else if (output.kind === 'row') result && addRow(result, output.values);
+    else if (output.kind === 'rowsOmitted') {
+      if (result) result.omitted += output.rows;
+    } else if (output.kind === 'incomplete') {
+      if (result) result.incomplete = true;
+    } else if (output.kind === 'error') addError({ ...output, at });
+    else if (!closes) addMessage({ ...output, at });
   }
 
-  return { entries, size: () => size, add, end: release };
+  return {
+    entries,
+    results,
+    add,
+    end: release,
+    size: () => textSize + Math.min(rowSize, limits.rowSize),
+    cutOff: () => void (afterRows && add({ kind: 'incomplete' })),
+  };
 }
 
-/** As many entries from `from` on as one message should carry, with long cells cut short. */
+/** As many entries from `from` on as one message should carry. */
 export function pageOf(entries: readonly Entry[], from: number): Entry[] {
   const page: Entry[] = [];
   let size = 0;
-  for (const whole of entries.slice(from)) {
-    const entry = whole.kind === 'row' ? { ...whole, values: whole.values.map(preview) } : whole;
+  for (const entry of entries.slice(from)) {
     page.push(entry);
     size += sizeOf(entry);
     if (size >= PAGE_SIZE) break;
@@ -132,23 +161,12 @@ export function pageOf(entries: readonly Entry[], from: number): Entry[] {
   return page;
 }
 
-/** The whole text of a cell, with the name of its column. */
-export function cellAt(entries: readonly Entry[], index: number, column: number) {
-  const row = entries[index];
-  const text = row?.kind === 'row' ? row.values[column] : undefined;
-  if (typeof text !== 'string') return undefined;
-  const head = entries.slice(0, index).findLast((entry) => entry.kind === 'columns');
-  return { text, name: head?.columns[column]?.name ?? '' };
-}
-
-function preview(value: string | null): string | null {
-  if (value === null || value.length <= CELL_PREVIEW) return value;
-  return `${value.slice(0, CELL_PREVIEW).replace(/[\uD800-\uDBFF]$/, '')}…`;
+function sizeOfRow(values: Row): number {
+  return values.reduce((sum, value) => sum + OVERHEAD + (value?.length ?? 0), OVERHEAD);
 }
 
 function sizeOf(entry: Entry): number {
-  if (entry.kind === 'row') return entry.values.reduce((sum, value) => sum + CELL_OVERHEAD + (value?.length ?? 0), 0);
-  return CELL_OVERHEAD + ('text' in entry ? entry.text.length : 0);
+  return OVERHEAD + ('text' in entry ? entry.text.length : 0);
 }
 
 function grouped(count: number): string {

@@ -1,28 +1,39 @@
-import type { RunState } from '../../src/run/messages';
-
-export const STATES: Record<RunState, { word: string; icon: string; active?: true }> = {
-  running: { word: 'Running', icon: 'loading codicon-modifier-spin', active: true },
-  up_for_retry: { word: 'Waiting to retry', icon: 'history', active: true },
-  cancelling: { word: 'Cancelling', icon: 'loading codicon-modifier-spin', active: true },
-  success: { word: 'Succeeded', icon: 'pass' },
-  failed: { word: 'Failed', icon: 'error' },
-  cancelled: { word: 'Cancelled', icon: 'circle-slash' },
-  skipped: { word: 'Skipped', icon: 'debug-step-over' },
-  upstream_failed: { word: 'Upstream failed', icon: 'warning' },
-};
-
-export function duration(milliseconds: number): string {
-  const seconds = Math.floor(milliseconds / 1000);
-  if (seconds < 60) return `${(Math.floor(milliseconds / 100) / 10).toFixed(1)} s`;
-  const minutes = Math.floor(seconds / 60);
-  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-}
+import type { Progress } from '../../src/run/messages';
+import { duration, type RunState, STATES } from '../../src/run/states';
+import { element, setText } from '../dom';
 
 export function rowCount(rows: number): string {
   return `${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'}`;
 }
 
-export function isNumeric(type: string): boolean {
-  return /^((tiny|small|big)?int|bit|decimal|numeric|(small)?money|float|real)\b/i.test(type);
+export function markOf(state: RunState): string {
+  const { icon } = STATES[state];
+  return `codicon codicon-${icon} mark${icon === 'loading' ? ' codicon-modifier-spin' : ''}`;
+}
+
+const TIME = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
+export const timeOfDay = new Intl.DateTimeFormat(undefined, TIME).format;
+export const exactTime = new Intl.DateTimeFormat(undefined, { ...TIME, fractionalSecondDigits: 3 }).format;
+export const day = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' }).format;
+
+/** When each running clock read zero. */
+const running = new Map<HTMLElement, number>();
+setInterval(() => {
+  for (const [node, zero] of running) {
+    if (node.isConnected) setText(node, duration(performance.now() - zero));
+    else running.delete(node);
+  }
+}, 100);
+
+/** A duration that counts on between updates. */
+export function createClock() {
+  const node = element('span', { class: 'elapsed' });
+  return {
+    node,
+    show({ state, elapsed }: Progress): void {
+      setText(node, elapsed === undefined ? '' : duration(elapsed));
+      if (elapsed !== undefined && STATES[state].active) running.set(node, performance.now() - elapsed);
+      else running.delete(node);
+    },
+  };
 }

@@ -1,129 +1,205 @@
+// A result set. The extension holds its rows; the page has only those in and near the view.
 import type { Column } from '../../../server/src/run/events';
-import { element, icon } from '../dom';
-import { isNumeric, rowCount } from './format';
+import type { ResultSummary, Row } from '../../src/run/messages';
+import { element } from '../dom';
+import { createCaption } from './caption';
+import { cell, heading, WIDEST } from './cells';
+import { type Place, post, remember } from './post';
+import { blockOf, CORNER, moved, type Position, type Selection } from './selection';
 
-/** Rows are drawn this many at a time, as scrolling nears them. */
-const ROWS_AT_ONCE = 40;
-const LONG_CELL = 80;
+/** As in grid.css. */
+const ROW_HEIGHT = 22;
+/** Rows are fetched from one step above the view to one below it. */
+const STEP = 20;
+const EVERYTHING: Selection = { anchor: CORNER, cursor: CORNER };
 
 export interface Grid {
   node: HTMLElement;
-  /** `entry` is the row's index in the transcript. */
-  addRow(entry: number, values: (string | null)[]): void;
-  omit(rows: number): void;
+  show(summary: ResultSummary): void;
+  showRows(from: number, rows: Row[]): void;
 }
 
-export function createGrid(title: string, columns: Column[], openCell: (entry: number, column: number) => void): Grid {
-  const rows: { entry: number; values: (string | null)[] }[] = [];
-  const alignments = columns.map((column) => (isNumeric(column.type) ? 'number' : 'text'));
-  let wanted = ROWS_AT_ONCE;
-  let drawn = 0;
-  let omitted = 0;
+export function createGrid(place: Place, result: number, columns: Column[]): Grid {
+  const address = { task: place.task, result };
+  const title = `Result ${result + 1}`;
+  const size = { rows: 0, columns: columns.length };
+  let saved = place.grids[result];
+  let selection = saved?.selection;
+  let order = '';
+  let asked = '';
+  let first = 0;
+  let dragging = false;
 
-  const corner = element('th', { class: 'ordinal', scope: 'col', 'aria-label': 'Row', tabindex: '0' });
-  const head = element('tr', {}, corner, ...columns.map((column, index) => heading(column, alignments[index])));
+  const headings = columns.map(heading);
+  const corner = element('th', { class: 'ordinal', scope: 'col', 'aria-label': 'Row', title: 'Select all' });
+  const head = element('tr', { 'aria-rowindex': '1' }, corner, ...headings);
   const body = element('tbody');
-  const table = element('table', { role: 'grid', 'aria-label': title, 'aria-readonly': 'true' });
-  table.append(element('thead', {}, head), body);
+  const table = element(
+    'table',
+    { role: 'grid', tabindex: '0', 'aria-label': title },
+    element('thead', {}, head),
+    body,
+  );
+  table.ariaReadOnly = 'true';
+  table.ariaMultiSelectable = 'true';
+  // VS Code's own Copy would find no selected text here.
+  table.dataset.vscodeContext = JSON.stringify({ preventDefaultContextMenuItems: true });
   const viewport = element('div', { class: 'viewport', tabindex: '-1' }, table);
-  const total = element('span', { class: 'total' });
-  const caption = element('div', { class: 'caption' }, icon('table'), element('span', {}, title), total);
-  let tabStop: HTMLElement = corner;
+  const caption = createCaption(title, {
+    copy: () => copy(selection && selection.anchor !== selection.cursor ? selection : EVERYTHING, true),
+    save: (format) => post({ type: 'export', ...address, format }),
+  });
 
-  function draw(): void {
-    for (const { values } of rows.slice(drawn, wanted)) {
-      const ordinal = element('th', { class: 'ordinal', scope: 'row', tabindex: '-1' }, String(++drawn));
-      body.append(element('tr', {}, ordinal, ...values.map((value, index) => cell(value, alignments[index]))));
-    }
-    const all = rowCount(rows.length + omitted);
-    total.textContent = omitted
-      ? `${all}, of which the panel keeps the first ${rows.length.toLocaleString('en-US')}`
-      : all;
-    table.ariaRowCount = String(rows.length + 1);
+  function copy(chosen: Selection, headers: boolean): void {
+    post({ type: 'copy', ...address, block: blockOf(chosen, size), headers });
   }
 
-  function drawUpTo(count: number): void {
-    wanted = Math.max(wanted, count);
-    draw();
+  function padRows(): void {
+    body.style.setProperty('--above', `${first * ROW_HEIGHT}px`);
+    body.style.setProperty('--below', `${(size.rows - first - body.rows.length) * ROW_HEIGHT}px`);
   }
 
-  function positionOf(event: Event) {
+  function fetchRows(): void {
+    const top = Math.floor(viewport.scrollTop / ROW_HEIGHT / STEP) * STEP;
+    const from = Math.max(0, top - STEP);
+    const to = Math.min(size.rows, top + 2 * STEP + Math.ceil(viewport.clientHeight / ROW_HEIGHT));
+    // A new row can sort anywhere.
+    const wanted = `${from} ${to} ${order && order + size.rows}`;
+    if (wanted !== asked) post({ type: 'rows', ...address, from, to });
+    asked = wanted;
+  }
+
+  function cellAt({ row, column }: Position): HTMLElement | undefined {
+    return (row < 0 ? head : body.rows[row - first])?.cells[column + 1];
+  }
+
+  function positionOf(event: Event): Position | undefined {
     const target = (event.target as Element).closest<HTMLTableCellElement>('td, th');
-    return target && { target, row: (target.parentElement as HTMLTableRowElement).rowIndex, column: target.cellIndex };
+    const line = target?.parentElement;
+    return target && line ? { row: Number(line.ariaRowIndex) - 2, column: target.cellIndex - 1 } : undefined;
   }
 
-  function open({ row, column }: { row: number; column: number }): void {
-    const entry = rows[row - 1]?.entry;
-    if (entry !== undefined && column > 0) openCell(entry, column - 1);
+  function paintSelection(): void {
+    if (!selection) return;
+    const { top, bottom, left, right } = blockOf(selection, size);
+    for (const [index, line] of [...body.rows].entries()) {
+      const isIn = top <= first + index && first + index <= bottom;
+      for (const [at, node] of [...line.cells].slice(1).entries()) {
+        node.ariaSelected = String(isIn && left <= at && at <= right);
+      }
+    }
+    viewport.querySelector('.cursor')?.classList.remove('cursor');
+    const cursor = cellAt(selection.cursor);
+    if (!cursor) return;
+    cursor.classList.add('cursor');
+    cursor.id = `cell_${result}_${selection.cursor.row}_${selection.cursor.column}`;
+    table.setAttribute('aria-activedescendant', cursor.id);
+  }
+
+  function keepPlace(): void {
+    place.grids[result] = { top: viewport.scrollTop, left: viewport.scrollLeft, selection };
+    remember(place);
+  }
+
+  function select(next: Selection): void {
+    selection = next;
+    paintSelection();
+    keepPlace();
+  }
+
+  function moveTo(cursor: Position, extend: boolean): void {
+    select({ anchor: (extend && selection?.anchor) || cursor, cursor });
+  }
+
+  function scrollTo({ row, column }: Position): void {
+    const top = Math.max(0, row) * ROW_HEIGHT;
+    viewport.scrollTop = Math.min(top, Math.max(viewport.scrollTop, top + 2 * ROW_HEIGHT - viewport.clientHeight));
+    const { offsetLeft = 0, offsetWidth = 0 } = headings[column] ?? {};
+    const leftmost = Math.max(viewport.scrollLeft, offsetLeft + offsetWidth - viewport.clientWidth);
+    viewport.scrollLeft = Math.min(offsetLeft - corner.offsetWidth, leftmost);
+  }
+
+  function activate({ row, column }: Position): void {
+    if (column < 0) return;
+    post(row < 0 ? { type: 'sort', ...address, column } : { type: 'openCell', ...address, row, column });
   }
 
   viewport.addEventListener('scroll', () => {
-    const below = viewport.scrollHeight - viewport.scrollTop - viewport.clientHeight;
-    if (below < viewport.clientHeight) drawUpTo(drawn + ROWS_AT_ONCE);
+    fetchRows();
+    keepPlace();
   });
-  table.addEventListener('click', (event) => {
+  new ResizeObserver(fetchRows).observe(viewport);
+  viewport.addEventListener('mousedown', (event) => {
     const position = positionOf(event);
-    if (position?.target.classList.contains('long')) open(position);
+    // A plain click on a heading sorts.
+    const sorts = position && position.row < 0 && position.column >= 0 && !hasModifier(event);
+    if (!position || sorts || event.button !== 0) return;
+    moveTo(position, event.shiftKey);
+    dragging = true;
+    window.addEventListener(
+      'mouseup',
+      () => {
+        dragging = false;
+      },
+      { once: true },
+    );
   });
-  table.addEventListener('focusin', (event) => {
-    tabStop.tabIndex = -1;
-    tabStop = event.target as HTMLElement;
-    tabStop.tabIndex = 0;
-  });
-  table.addEventListener('keydown', (event) => {
+  viewport.addEventListener('mouseover', (event) => {
     const position = positionOf(event);
-    if (!position) return;
-    if (event.key === 'Enter') open(position);
-    const move = MOVES[event.key];
-    if (!move) return;
+    if (dragging && event.buttons === 1 && position && position.row >= 0 && position.column >= 0)
+      moveTo(position, true);
+  });
+  head.addEventListener('click', (event) => hasModifier(event) || activate(positionOf(event) ?? CORNER));
+  body.addEventListener('dblclick', (event) => activate(positionOf(event) ?? CORNER));
+  viewport.addEventListener('keydown', (event) => {
+    const from = selection?.cursor ?? { row: -1, column: 0 };
+    const to = moved(from, event, size, Math.max(2, Math.floor(viewport.clientHeight / ROW_HEIGHT) - 1));
+    const shortcut = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : '';
+    if (to) {
+      moveTo(to, event.shiftKey);
+      scrollTo(to);
+    } else if (event.key === 'Enter') activate(from);
+    else if (shortcut === 'a') select({ anchor: CORNER, cursor: from });
+    else if (shortcut === 'c') copy(selection ?? EVERYTHING, event.shiftKey);
+    else return;
+    // VS Code would act on the key as well.
     event.preventDefault();
-    const row = clamp(position.row + move.rows, rows.length);
-    drawUpTo(row + 1);
-    table.rows[row]?.cells[clamp(position.column + move.columns, columns.length)]?.focus();
+    event.stopPropagation();
   });
 
-  draw();
-  return {
-    node: element('section', { class: 'result' }, caption, viewport),
-    addRow(entry, values) {
-      rows.push({ entry, values });
-      draw();
-    },
-    omit(count) {
-      omitted += count;
-      draw();
-    },
-  };
-}
-
-const MOVES: Record<string, { rows: number; columns: number }> = {
-  ArrowUp: { rows: -1, columns: 0 },
-  ArrowDown: { rows: 1, columns: 0 },
-  ArrowLeft: { rows: 0, columns: -1 },
-  ArrowRight: { rows: 0, columns: 1 },
-  PageUp: { rows: -10, columns: 0 },
-  PageDown: { rows: 10, columns: 0 },
-  Home: { rows: 0, columns: -Infinity },
-  End: { rows: 0, columns: Infinity },
-};
-
-function clamp(value: number, last: number): number {
-  return Math.max(0, Math.min(value, last));
-}
-
-function heading({ name, type }: Column, alignment = ''): HTMLElement {
-  const label = element('span', { class: name ? 'name' : 'name unnamed' }, name || '(no column name)');
-  const kind = element('span', { class: 'type' }, type);
-  return element('th', { class: alignment, scope: 'col', tabindex: '-1' }, label, ' ', kind);
-}
-
-function cell(value: string | null, alignment = ''): HTMLElement {
-  if (value === null) {
-    const mark = element('span', { class: 'null' }, 'NULL');
-    return element('td', { class: alignment, tabindex: '-1', 'aria-label': 'NULL, no value' }, mark);
+  function show(summary: ResultSummary): void {
+    const { kept, widths, sort } = summary;
+    caption.show(summary);
+    size.rows = kept;
+    order = JSON.stringify(sort) ?? '';
+    padRows();
+    table.ariaRowCount = String(kept + 1);
+    corner.style.setProperty('--characters', String(String(kept).length));
+    for (const [column, node] of headings.entries()) {
+      node.style.setProperty('--characters', String(Math.min(widths[column] ?? 0, WIDEST)));
+      node.ariaSort = sort?.column !== column ? null : sort.descending ? 'descending' : 'ascending';
+    }
+    if (saved) viewport.scrollTo(saved.left, saved.top);
+    saved = undefined;
+    fetchRows();
   }
-  const oneLine = value.replace(/\r\n?|\n/g, '↵');
-  if (oneLine === value && value.length <= LONG_CELL) return element('td', { class: alignment, tabindex: '-1' }, value);
-  const title = `${value}\n\nClick or press Enter to open the whole text.`;
-  return element('td', { class: `${alignment} long`, tabindex: '-1', title }, element('span', {}, oneLine));
+
+  function showRows(from: number, rows: Row[]): void {
+    first = from;
+    body.replaceChildren(
+      ...rows.map((values, index) => {
+        const ordinal = element('th', { class: 'ordinal', scope: 'row' }, String(from + index + 1));
+        const cells = values.map((value, at) => cell(value, columns[at]?.type ?? ''));
+        return element('tr', { 'aria-rowindex': String(from + index + 2) }, ordinal, ...cells);
+      }),
+    );
+    padRows();
+    paintSelection();
+  }
+
+  return { node: element('section', { class: 'result' }, caption.node, viewport), show, showRows };
+}
+
+function hasModifier({ ctrlKey, metaKey, shiftKey }: MouseEvent): boolean {
+  return ctrlKey || metaKey || shiftKey;
 }

@@ -1,67 +1,117 @@
-import type { RunSummary } from '../../src/run/messages';
+// These nodes are made once and updated, so that a click or the focus survives the stream of updates.
+import type { RunSummary, Selected, TaskSummary } from '../../src/run/messages';
+import { STATES, tally } from '../../src/run/states';
 import { button, element, icon, setText } from '../dom';
-import { duration, STATES } from './format';
+import { createClock, markOf } from './format';
 import { post } from './post';
 
-export interface Header {
-  node: HTMLElement;
-  show(run: RunSummary): void;
-}
-
-/** Its nodes are made once and updated, so that a click or the focus survives the stream of updates. */
-export function createHeader(): Header {
-  let shown: { run: RunSummary; at: number } | undefined;
-  const ask = (type: 'openTask' | 'runAgain' | 'remedy') => () => shown && post({ type, run: shown.run.id });
-
-  const mark = icon('blank');
-  const task = button({ class: 'task', title: "Open the task's file" }, ask('openTask'));
-  const state = element('span', { class: 'state', role: 'status' });
-  const elapsed = element('span', { class: 'elapsed' });
+/** The head of a task's transcript. For a run of one task it also has the run's buttons. */
+export function createHeader() {
+  let id = 0;
+  const ask = (type: 'openTask' | 'openSql' | 'runTask' | 'remedy') => () => post({ type, task: id });
+  const name = button({ class: 'task', title: "Open the task's file" }, ask('openTask'));
+  const status = createStatus(element('h1', {}, name));
   const facts = {
     server: fact('database', 'Server'),
     source: fact('plug', 'Connection'),
     runId: fact('tag', 'Run id'),
   };
   const remedy = button({ class: 'action primary' }, ask('remedy'));
-  const cancel = button({ class: 'action' }, () => post({ type: 'cancel' }), icon('debug-stop'), 'Cancel');
-  const again = button({ class: 'action' }, ask('runAgain'), icon('play'), 'Run Again');
+  const sql = button({ class: 'action', title: 'Open the SQL that ran' }, ask('openSql'), icon('file-code'), 'SQL');
+  const alone = button({ class: 'action', title: 'Run only this task' }, ask('runTask'), icon('play'), 'Run Task');
+  const buttons = createRunButtons();
   const node = element(
     'header',
     {},
-    element('div', { class: 'title' }, mark, element('h1', {}, task), state, elapsed),
-    element('div', { class: 'actions' }, remedy, cancel, again),
+    status.node,
+    element('div', { class: 'actions' }, remedy, sql, alone, buttons.node),
     element('div', { class: 'facts' }, ...Object.values(facts).map((each) => each.node)),
   );
 
-  function tick(): void {
-    if (!shown) return;
-    const since = STATES[shown.run.state].active ? performance.now() - shown.at : 0;
-    setText(elapsed, duration(shown.run.elapsed + since));
-  }
-  setInterval(tick, 100);
-
-  function show(run: RunSummary): void {
-    shown = { run, at: performance.now() };
-    const look = STATES[run.state];
-    node.dataset.state = run.state;
-    mark.className = `codicon codicon-${look.icon} mark`;
-    setText(task, run.task);
-    setText(state, look.word);
-    setText(facts.server.value, run.server);
-    setText(facts.source.value, `from ${run.source}`);
-    setText(facts.runId.value, run.runId);
-    setText(remedy, run.remedy ?? '');
-    remedy.hidden = !run.remedy;
-    cancel.hidden = !look.active;
-    cancel.disabled = run.state === 'cancelling';
-    again.hidden = look.active ?? false;
-    tick();
+  function show(run: RunSummary, selected: Selected, task: TaskSummary): void {
+    const isOnly = selected.tasks.length === 1;
+    id = task.id;
+    status.show(task);
+    buttons.show(run, selected);
+    setText(name, selected.isSelection ? run.title : task.task);
+    facts.server.show(task.server);
+    facts.source.show(task.source && `from ${task.source}`);
+    facts.runId.show(run.runId);
+    setText(remedy, task.remedy ?? '');
+    remedy.hidden = !task.remedy;
+    sql.hidden = !task.hasSql;
+    alone.hidden = isOnly || Boolean(STATES[run.state].active);
+    buttons.node.hidden = !isOnly;
   }
 
   return { node, show };
 }
 
+/** The line above the header, for a run of several tasks. */
+export function createRunBar() {
+  const title = element('strong');
+  const status = createStatus(title);
+  const counts = element('span', { class: 'tally' });
+  const buttons = createRunButtons();
+  status.node.append(counts);
+  const node = element('section', { class: 'run-bar', 'aria-label': 'Run' }, status.node, buttons.node);
+  return {
+    node,
+    show(run: RunSummary, selected: Selected): void {
+      node.hidden = selected.tasks.length === 1;
+      status.show(run);
+      buttons.show(run, selected);
+      setText(title, run.title);
+      setText(counts, tally(selected.tasks));
+    },
+  };
+}
+
+function createStatus(name: HTMLElement) {
+  const mark = icon('blank');
+  const word = element('span', { class: 'state', role: 'status' });
+  const clock = createClock();
+  const node = element('div', { class: 'title' }, mark, name, word, clock.node);
+  return {
+    node,
+    show(progress: RunSummary | TaskSummary): void {
+      node.dataset.state = progress.state;
+      mark.className = markOf(progress.state);
+      setText(word, STATES[progress.state].word);
+      clock.show(progress);
+    },
+  };
+}
+
+function createRunButtons() {
+  let run = 0;
+  const hint = 'Run what has not succeeded, under the same run id';
+  const resume = button({ class: 'action primary', title: hint }, () => post({ type: 'resume', run }));
+  resume.append(icon('debug-continue'), 'Resume');
+  const cancel = button({ class: 'action' }, () => post({ type: 'cancel' }), icon('debug-stop'), 'Cancel');
+  const again = button({ class: 'action' }, () => post({ type: 'runAgain', run }), icon('debug-rerun'), 'Run Again');
+  return {
+    node: element('div', { class: 'actions' }, resume, cancel, again),
+    show({ id, state }: RunSummary, { canResume, isSelection }: Selected): void {
+      const isActive = Boolean(STATES[state].active);
+      run = id;
+      resume.hidden = !canResume;
+      cancel.hidden = !isActive;
+      cancel.disabled = state === 'cancelling';
+      // The selected text may have changed since.
+      again.hidden = isActive || isSelection;
+    },
+  };
+}
+
 function fact(iconName: string, label: string) {
   const value = element('span');
-  return { value, node: element('span', { class: 'fact', role: 'group', title: label }, icon(iconName), value) };
+  const node = element('span', { class: 'fact', role: 'group', title: label }, icon(iconName), value);
+  return {
+    node,
+    show(text: string | undefined): void {
+      node.hidden = !text;
+      setText(value, text ?? '');
+    },
+  };
 }

@@ -1,52 +1,64 @@
 import '@vscode/codicons/dist/codicon.css';
 import '../base.css';
 import './run.css';
-import type { HostMessage, RunSummary } from '../../src/run/messages';
+import './grid.css';
+import type { HostMessage, RunSummary, Selected } from '../../src/run/messages';
+import type { RunState } from '../../src/run/states';
 import { button, element } from '../dom';
-import { STATES } from './format';
-import { createHeader } from './header';
+import { createHeader, createRunBar } from './header';
 import { createOutput } from './output';
 import { post } from './post';
 import { createRunList } from './run-list';
 
+const NO_OUTPUT: Partial<Record<RunState, string>> = {
+  waiting: 'It has not started yet.',
+  running: 'No output yet.',
+  skipped: 'It did not run: a branch or its trigger rule skipped it.',
+  upstream_failed: 'It did not run, because a task before it failed.',
+  held: 'It did not run, because it is, or follows, a task for another operator.',
+  not_run: 'The run ended before it started.',
+};
+
+const runBar = createRunBar();
 const header = createHeader();
 const runList = createRunList();
 let output = createOutput(-1);
-const transcript = element('main', { hidden: '' }, header.node, output.node);
+const transcript = element('main', { hidden: '' }, runBar.node, header.node, output.node);
 const welcome = element(
   'div',
   { class: 'welcome', hidden: '' },
   element('p', {}, 'Run a task to see its messages, row counts and result sets here.'),
   button({ class: 'action primary large' }, () => post({ type: 'pickTask' }), 'Run Task'),
+  ' ',
+  button({ class: 'action large' }, () => post({ type: 'pickPipeline' }), 'Run Pipeline'),
   element('p', { class: 'hint' }, 'You can also run one from the top of its file, the Pipelines view or the graph.'),
 );
 runList.node.hidden = true;
 document.body.append(welcome, transcript, runList.node);
 
 window.addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
-  if (message.type === 'runs') {
-    showRuns(message.runs, message.selected);
-  } else if (message.type === 'entries' && message.run === output.run) {
-    if (message.from === 0) restart(message.run);
-    if (message.from === output.length()) output.append(message.entries);
-  }
+  if (message.type === 'runs') return showRuns(message.runs, message.selected);
+  if (message.task !== output.task) return;
+  if (message.type === 'rows') output.showRows(message.result, message.from, message.rows);
+  else if (message.from === output.length()) output.append(message.entries);
 });
 post({ type: 'ready' });
 
-function showRuns(runs: RunSummary[], selected: number | undefined): void {
-  const run = runs.find(({ id }) => id === selected);
-  welcome.hidden = run !== undefined;
-  transcript.hidden = run === undefined;
+function showRuns(runs: RunSummary[], selected: Selected | undefined): void {
+  const run = runs.find(({ id }) => id === selected?.run);
+  const task = selected?.tasks.find(({ id }) => id === selected.task);
+  welcome.hidden = task !== undefined;
+  transcript.hidden = task === undefined;
   document.body.dataset.ready = '';
-  if (!run) return;
-  if (run.id !== output.run) restart(run.id);
-  output.node.dataset.placeholder = STATES[run.state].active ? 'No output yet.' : 'No messages or result sets.';
-  header.show(run);
-  runList.show(runs, run.id);
-}
-
-function restart(run: number): void {
-  const next = createOutput(run);
-  output.node.replaceWith(next.node);
-  output = next;
+  if (!run || !selected || !task) return;
+  if (task.id !== output.task) {
+    const next = createOutput(task.id);
+    output.node.replaceWith(next.node);
+    output = next;
+  }
+  output.node.dataset.placeholder = NO_OUTPUT[task.state] ?? 'No messages or result sets.';
+  runBar.show(run, selected);
+  header.show(run, selected, task);
+  runList.show(runs, selected);
+  output.showResults(selected.results);
 }

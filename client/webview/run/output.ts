@@ -1,58 +1,78 @@
-import type { Entry } from '../../src/run/messages';
+import type { Entry, ResultSummary, Row } from '../../src/run/messages';
 import { button, element, icon } from '../dom';
-import { rowCount } from './format';
+import { exactTime, rowCount } from './format';
 import { createGrid, type Grid } from './grid';
-import { post } from './post';
+import { placeIn, post, remember } from './post';
 
-/** The transcript of one run. */
+/** The transcript of one task. */
 export interface Output {
-  run: number;
+  task: number;
   node: HTMLElement;
   /** How many entries it has had. */
   length(): number;
   append(entries: Entry[]): void;
+  showResults(results: ResultSummary[]): void;
+  showRows(result: number, from: number, rows: Row[]): void;
 }
 
-export function createOutput(run: number): Output {
-  const node = element('div', {
-    class: 'output',
-    role: 'log',
-    'aria-label': 'Output',
-    'aria-live': 'off',
-    tabindex: '0',
-  });
-  let length = 0;
-  let results = 0;
-  let grid: Grid | undefined;
+export function createOutput(task: number): Output {
+  const node = element('div', { class: 'output', role: 'log', 'aria-label': 'Output', 'aria-live': 'off' });
+  node.tabIndex = 0;
+  const place = placeIn(task);
+  const grids: Grid[] = [];
+  let summaries: ResultSummary[] = [];
+  let firstError: HTMLElement | undefined;
+  let scrolledTo = 0;
 
-  function add(entry: Entry, index: number): void {
-    if (entry.kind === 'row') grid?.addRow(index, entry.values);
-    else if (entry.kind === 'rowsOmitted') grid?.omit(entry.rows);
-    else if (entry.kind === 'message') node.append(element('div', { class: 'message' }, entry.text));
-    else if (entry.kind === 'count')
-      node.append(element('div', { class: 'count' }, `${rowCount(entry.rows)} affected`));
-    else if (entry.kind === 'notice') node.append(element('div', { class: 'notice' }, icon('info'), entry.text));
-    else if (entry.kind === 'error')
-      node.append(errorBlock(entry, () => post({ type: 'openError', run, entry: index })));
-    else {
-      const openCell = (row: number, column: number) => post({ type: 'openCell', run, entry: row, column });
-      grid = createGrid(`Result ${++results}`, entry.columns, openCell);
-      node.append(grid.node);
-    }
+  function contentOf(entry: Entry, index: number): HTMLElement {
+    if (entry.kind === 'message') return element('div', { class: 'message' }, entry.text);
+    if (entry.kind === 'count') return element('div', { class: 'count' }, `${rowCount(entry.rows)} affected`);
+    if (entry.kind === 'notice') return element('div', { class: 'notice' }, icon('info'), entry.text);
+    if (entry.kind === 'error') return errorBlock(entry, () => post({ type: 'openError', task, entry: index }));
+    const grid = createGrid(place, entry.result, entry.columns);
+    grids.push(grid);
+    return grid.node;
+  }
+
+  /** The first error is the cause of the rest, so later output doesn't push it out of view. */
+  function settle(): void {
+    const atError = firstError && firstError.offsetTop - Math.max(0, node.clientHeight - firstError.offsetHeight) / 2;
+    node.scrollTop = place.top ?? atError ?? node.scrollHeight;
+    scrolledTo = node.scrollTop;
+  }
+
+  function showResults(results: ResultSummary[]): void {
+    summaries = results;
+    for (const [index, summary] of results.entries()) grids[index]?.show(summary);
+    if (node.scrollTop === scrolledTo) settle();
   }
 
   function append(entries: Entry[]): void {
-    const wasAtEnd = node.scrollHeight - node.scrollTop - node.clientHeight < 8;
-    const hadError = node.querySelector('.error') !== null;
-    for (const entry of entries) add(entry, length++);
-    // The first error is the cause of the rest, so later output doesn't push it out of view.
-    if (hadError) return;
-    const error = node.querySelector<HTMLElement>('.error');
-    if (error) node.scrollTop = error.offsetTop - Math.max(0, node.clientHeight - error.offsetHeight) / 2;
-    else if (wasAtEnd) node.scrollTop = node.scrollHeight;
+    for (const entry of entries) {
+      const time = element('time', {}, exactTime(entry.at));
+      const line = element('div', { class: 'entry' }, time, contentOf(entry, node.childElementCount));
+      node.append(line);
+      if (entry.kind === 'error') firstError ??= line;
+    }
+    showResults(summaries);
   }
 
-  return { run, node, length: () => length, append };
+  node.addEventListener('scroll', () => {
+    if (node.scrollTop === scrolledTo) return;
+    scrolledTo = node.scrollTop;
+    const isAtEnd = node.scrollHeight - node.scrollTop - node.clientHeight < 8;
+    place.top = isAtEnd && !firstError ? undefined : node.scrollTop;
+    remember(place);
+  });
+
+  return {
+    task,
+    node,
+    length: () => node.childElementCount,
+    append,
+    showResults,
+    showRows: (result, from, rows) => grids[result]?.showRows(from, rows),
+  };
 }
 
 function errorBlock({ text, number, file, line }: Entry & { kind: 'error' }, open: () => void): HTMLElement {

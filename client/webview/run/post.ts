@@ -1,7 +1,25 @@
 import type { PageMessage } from '../../src/run/messages';
+import type { Selection } from './selection';
 
-const editor = acquireVsCodeApi();
+/** Where the user was in the transcript on show. It outlasts the page, which hiding the panel destroys. */
+export interface Place {
+  task: number;
+  /** Absent while the transcript follows its end. */
+  top?: number;
+  grids: Record<number, { top: number; left: number; selection?: Selection }>;
+}
+
+const editor = acquireVsCodeApi<Place>();
 
 export function post(message: PageMessage): void {
   editor.postMessage(message);
+}
+
+export function placeIn(task: number): Place {
+  const saved = editor.getState();
+  return saved?.task === task ? saved : { task, grids: {} };
+}
+
+export function remember(place: Place): void {
+  editor.setState(place);
 }

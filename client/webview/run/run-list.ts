@@ -1,61 +1,89 @@
-import type { RunSummary } from '../../src/run/messages';
+import type { Progress, RunSummary, Selected } from '../../src/run/messages';
+import { STATES } from '../../src/run/states';
 import { element, icon } from '../dom';
-import { STATES } from './format';
+import { createClock, day, markOf, timeOfDay } from './format';
 import { post } from './post';
 
-export interface RunList {
-  node: HTMLElement;
-  show(runs: RunSummary[], selected: number): void;
-}
+type Option = ReturnType<typeof createOption>;
 
-export function createRunList(): RunList {
-  const node = element('ul', { class: 'runs', role: 'listbox', 'aria-label': 'Runs in this window', tabindex: '0' });
-  let drawn = '';
+/** The recent runs, with the tasks of the selected one under it. */
+export function createRunList() {
+  const node = element('ul', { class: 'runs', role: 'listbox', 'aria-label': 'Recent runs', tabindex: '0' });
+  let options = new Map<number, Option>();
+  let current: HTMLElement | undefined;
 
   node.addEventListener('keydown', (event) => {
-    const current = node.querySelector('[aria-selected="true"]');
-    const next = {
-      ArrowUp: current?.previousElementSibling,
-      ArrowDown: current?.nextElementSibling,
-      Home: node.firstElementChild,
-      End: node.lastElementChild,
-    }[event.key];
-    if (!(next instanceof HTMLElement)) return;
+    const choices = [...node.querySelectorAll<HTMLElement>('li:not(.open)')];
+    const at = current ? choices.indexOf(current) : 0;
+    const index = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: choices.length - 1 }[event.key];
+    if (index === undefined) return;
     event.preventDefault();
-    next.click();
+    choices[index]?.click();
   });
 
-  function show(runs: RunSummary[], selected: number): void {
-    const wanted = JSON.stringify([selected, runs.map((run) => [run.id, run.state])]);
-    if (wanted === drawn) return;
-    drawn = wanted;
-    node.hidden = runs.length < 2;
-    node.replaceChildren(...runs.map((run) => option(run, run.id === selected)));
-    node.setAttribute('aria-activedescendant', `run-${selected}`);
-    node.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: 'nearest' });
+  function show(runs: RunSummary[], selected: Selected): void {
+    const tasks = selected.tasks.length > 1 ? selected.tasks : [];
+    const next = new Map<number, Option>();
+    function place(progress: Progress, create: () => Option): Option {
+      const option = options.get(progress.id) ?? create();
+      next.set(progress.id, option);
+      option.show(progress, progress.id === (tasks.length ? selected.task : selected.run));
+      return option;
+    }
+    for (const run of runs) {
+      const isOpen = run.id === selected.run && tasks.length > 0;
+      place(run, () => runOption(run)).node.classList.toggle('open', isOpen);
+      if (isOpen) for (const task of tasks) place(task, () => taskOption(task.id, task.task));
+    }
+    if ([...next.keys()].join() !== [...options.keys()].join()) {
+      node.replaceChildren(...[...next.values()].map((option) => option.node));
+    }
+    options = next;
+    node.hidden = next.size < 2;
+    const chosen = next.get(tasks.length ? selected.task : selected.run)?.node;
+    if (chosen !== current) chosen?.scrollIntoView({ block: 'nearest' });
+    current = chosen;
+    node.setAttribute('aria-activedescendant', chosen?.id ?? '');
   }
 
   return { node, show };
 }
 
-function option(run: RunSummary, selected: boolean): HTMLElement {
-  const look = STATES[run.state];
-  const time = new Date(run.startedAt).toLocaleTimeString(undefined, { hourCycle: 'h23' });
-  const label = `${run.task} of ${run.dagId}: ${look.word}, started at ${time}`;
-  const node = element(
-    'li',
-    {
-      id: `run-${run.id}`,
-      role: 'option',
-      title: label,
-      'aria-label': label,
-      'aria-selected': String(selected),
-      'data-state': run.state,
+function runOption({ id, title, dagId, startedAt }: RunSummary): Option {
+  const when = day(startedAt) === day(Date.now()) ? timeOfDay(startedAt) : day(startedAt);
+  const option = createOption(id, title, `${title} in ${dagId}, started ${day(startedAt)} at ${timeOfDay(startedAt)}`);
+  option.node.append(element('span', { class: 'time' }, when));
+  option.node.addEventListener('click', () => post({ type: 'selectRun', run: id }));
+  return option;
+}
+
+function taskOption(id: number, task: string): Option {
+  const option = createOption(id, task.slice(task.lastIndexOf('.') + 1), task);
+  const clock = createClock();
+  option.node.classList.add('nested');
+  option.node.append(clock.node);
+  option.node.addEventListener('click', () => post({ type: 'selectTask', task: id }));
+  return {
+    node: option.node,
+    show(progress, isSelected) {
+      option.show(progress, isSelected);
+      clock.show(progress);
     },
-    icon(`${look.icon} mark`),
-    element('span', { class: 'name' }, run.name),
-    element('span', { class: 'time' }, time),
-  );
-  node.addEventListener('click', () => post({ type: 'select', run: run.id }));
-  return node;
+  };
+}
+
+function createOption(id: number, name: string, description: string) {
+  const mark = icon('blank');
+  const node = element('li', { id: `option-${id}`, role: 'option' }, mark, element('span', { class: 'name' }, name));
+  return {
+    node,
+    show({ state }: Progress, isSelected: boolean): void {
+      node.ariaSelected = String(isSelected);
+      if (node.dataset.state === state) return;
+      node.dataset.state = state;
+      mark.className = markOf(state);
+      node.title = `${description}: ${STATES[state].word}`;
+      node.ariaLabel = node.title;
+    },
+  };
 }

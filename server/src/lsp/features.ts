@@ -49,7 +49,13 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
     ];
   });
   const hasGraph = isManifest || (tasks.length > 0 && !pipeline.lone);
-  return hasGraph ? [...lenses, lens(top, 'Show Graph', 'showGraph', { path: project.path })] : lenses;
+  const whole = (title: string, command: string) => lens(top, title, command, { path: project.path });
+  return [
+    ...(isManifest ? [whole('$(run-all)\u00a0Run Pipeline', 'runPipeline'), whole('Resume', 'resumeRun')] : []),
+    ...(isManifest && pipeline.groups.size > 0 ? [whole('Run Group…', 'runGroup')] : []),
+    ...lenses,
+    ...(hasGraph ? [whole('Show Graph', 'showGraph')] : []),
+  ];
 }
 
 function codeActions({ project, snapshot, file, convert }: Target, { range }: lsp.CodeActionParams): lsp.CodeAction[] {

@@ -46,8 +46,8 @@ export interface Requests {
     params: { path: string; force: boolean };
     result: { dagFile: string; written: number } | { refusal: string; forceable: boolean };
   };
-  /** What `newRunContext` gives for this moment. */
-  'sqldag/newRunContext': { params: { path: string }; result: RunContext };
+  /** What `newRunContext` gives for this moment, or for `at`, in milliseconds since 1970. */
+  'sqldag/newRunContext': { params: { path: string; at?: number }; result: RunContext };
   'sqldag/contextFields': { params: { path: string; context: RunContext }; result: ContextField[] };
   /** Gives the changed context, and leaves it to the editor to keep and send. */
   'sqldag/editContext': {

@@ -40,7 +40,8 @@ export function registerRequests(
       const outcome = generate(project.root, project.snapshot().pipeline, { force });
       return 'refusal' in outcome ? outcome : { dagFile: outcome.dagFile, written: outcome.written.length };
     },
-    'sqldag/newRunContext': ({ path }) => newRunContext(projectAt(path).snapshot().pipeline, new Date()),
+    'sqldag/newRunContext': ({ path, at = Date.now() }) =>
+      newRunContext(projectAt(path).snapshot().pipeline, new Date(at)),
     'sqldag/contextFields': ({ path, context }) => contextFields(projectAt(path).snapshot().pipeline, context),
     'sqldag/editContext': ({ path, context, edit }) => editContext(projectAt(path).snapshot().pipeline, context, edit),
   };

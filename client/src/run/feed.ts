@@ -1,0 +1,102 @@
+// The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
+import { type Run, recentRuns, summaryOfRun, summaryOfTask, type TaskRun } from './history';
+import type { HostMessage, PageMessage, Selected } from './messages';
+import { summaryOfResult, toggleSort, windowOf } from './result';
+import { STATES } from './states';
+import { pageOf } from './transcript';
+
+const UPDATE_INTERVAL = 50;
+
+export type Feed = ReturnType<typeof createFeed>;
+
+export function createFeed(post: (message: HostMessage) => void, canResume: (run: Run) => boolean) {
+  let runs: Run[] = [];
+  /** Until the user picks a task, the panel follows the run. */
+  let selected: { run: Run; task?: TaskRun; isPicked?: true } | undefined;
+  let sent: { task?: TaskRun; entries: number } = { entries: 0 };
+  let timer: NodeJS.Timeout | undefined;
+
+  function refresh(): void {
+    timer ??= setTimeout(update, UPDATE_INTERVAL);
+  }
+
+  function update(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    const now = Date.now();
+    if (selected && !selected.isPicked) selected.task = taskToWatch(selected.run, selected.task);
+    const task = selected?.task;
+    const summaries = runs.map((run) => summaryOfRun(run, now));
+    post({ type: 'runs', runs: summaries, selected: selected && task && describe(selected.run, task, now) });
+    if (sent.task !== task) sent = { task, entries: 0 };
+    if (!task || sent.entries === task.transcript.entries.length) return;
+    const entries = pageOf(task.transcript.entries, sent.entries);
+    post({ type: 'entries', task: task.id, from: sent.entries, entries });
+    sent.entries += entries.length;
+    if (sent.entries < task.transcript.entries.length) refresh();
+  }
+
+  function describe(run: Run, task: TaskRun, now: number): Selected {
+    return {
+      run: run.id,
+      tasks: run.tasks.map((each) => summaryOfTask(each, now)),
+      task: task.id,
+      results: task.transcript.results.map(summaryOfResult),
+      isSelection: !run.selection,
+      canResume: canResume(run),
+    };
+  }
+
+  const runWithId = (id: number) => runs.find((run) => run.id === id);
+
+  function taskWithId(id: number): { run: Run; task: TaskRun } | undefined {
+    return runs.flatMap((run) => run.tasks.filter((task) => task.id === id).map((task) => ({ run, task })))[0];
+  }
+
+  function receive(message: PageMessage): void {
+    const found = 'task' in message ? taskWithId(message.task) : undefined;
+    const result = 'result' in message ? found?.task.transcript.results[message.result] : undefined;
+    const run = message.type === 'selectRun' && runWithId(message.run);
+    if (message.type === 'rows' && result) {
+      const { task, from, to } = message;
+      post({ type: 'rows', task, result: message.result, from, rows: windowOf(result, from, to) });
+      return;
+    }
+    if (message.type === 'ready') sent = { entries: 0 };
+    else if (message.type === 'sort' && result) toggleSort(result, message.column);
+    else if (message.type === 'selectTask' && found) selected = { ...found, isPicked: true };
+    else if (run) selected = { run };
+    else return;
+    update();
+  }
+
+  return {
+    refresh,
+    runWithId,
+    taskWithId,
+    /** Answers the messages that only change or fill the page. */
+    receive,
+    add(run: Run): void {
+      runs = recentRuns([run, ...runs]);
+      selected = { run };
+      refresh();
+    },
+    restore(earlier: Run[]): void {
+      runs = recentRuns([...runs, ...earlier].sort((a, b) => b.startedAt - a.startedAt));
+      if (runs[0] && !(selected && runs.includes(selected.run))) selected = { run: runs[0] };
+      refresh();
+    },
+    dispose: () => clearTimeout(timer),
+  };
+}
+
+/** The first failure, else a task at work, else the last that ran. */
+function taskToWatch({ tasks }: Run, shown: TaskRun | undefined): TaskRun | undefined {
+  const byEnd = tasks.filter(({ endedAt }) => endedAt).sort((a, b) => Number(a.endedAt) - Number(b.endedAt));
+  return (
+    byEnd.find(({ state }) => state === 'failed') ??
+    [shown, ...tasks].find((task) => task && STATES[task.state].active) ??
+    byEnd.findLast(({ startedAt }) => startedAt) ??
+    tasks[0]
+  );
+}

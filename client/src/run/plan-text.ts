@@ -1,0 +1,84 @@
+// What the user reads before agreeing to a run.
+import type { RunContext } from '../../../server/src/pipeline/model';
+import { describeIdentity, describeServer } from '../../../server/src/run/connections';
+import type { Connection, Plan, PlannedTask } from '../../../server/src/run/events';
+
+const MOST_LINES = 12;
+const MOST_NAMES = 8;
+
+export interface Proposal {
+  plan: Plan;
+  dagId: string;
+  /** What a plan of one task is called. */
+  title: string;
+  environment?: { name: string; protected?: boolean };
+  context: RunContext;
+  connections: Record<string, Connection>;
+  parallel: number;
+}
+
+export function describePlan({ plan, dagId, title, environment, context, connections, parallel }: Proposal) {
+  const withAction = (action: PlannedTask['action']) => plan.tasks.filter((task) => task.action === action);
+  const [toRun, held, passed] = [withAction('run'), withAction('held'), withAction('pass_over')];
+  const isOne = plan.tasks.length === 1;
+  const servers = toRun.flatMap(({ connId, database }) => {
+    const connection = connId === undefined ? undefined : connections[connId];
+    if (!connection) return [];
+    const server = describeServer({ ...connection, database: database ?? connection.database });
+    return `On ${server} as ${describeIdentity(connection)}`;
+  });
+  const kept = Object.keys(plan.kept).length;
+  const overridden = Object.keys(context.params);
+  const paragraphs = [
+    [environment?.protected && `${environment.name} is a protected environment.`, ...new Set(servers)],
+    [
+      `Run id: ${context.runId}`,
+      `Logical date: ${context.logicalDate}`,
+      overridden.length > 0 && `Overridden: ${listed(overridden)}`,
+    ],
+    isOne || !toRun.length ? [] : [`In this order, up to ${parallel} at once:`, ...byGroup(toRun)],
+    [
+      kept > 0 && `Left as they ended: ${tasksText(kept)}.`,
+      ...held.filter((task) => task.operator).map((task) => heldText(task, held)),
+      passed.length > 0 && `Passed over, as if they had succeeded: ${listed(passed.map(({ id }) => id))}.`,
+    ],
+  ];
+  return {
+    question: `Run ${isOne ? title : `${tasksText(toRun.length)} of ${dagId}`}${environment ? ` in ${environment.name}` : ''}?`,
+    detail: paragraphs
+      .map((lines) => lines.filter(Boolean).join('\n'))
+      .filter(Boolean)
+      .join('\n\n'),
+    canRun: toRun.length + passed.length > 0,
+    canPassOver: held.length > 0,
+  };
+}
+
+function heldText({ id, operator = '' }: PlannedTask, held: PlannedTask[]): string {
+  const waiting = held.filter((task) => task.heldBy === id && task.id !== id).map((task) => task.id);
+  const holds = waiting.length ? ` It holds back ${listed(waiting)}.` : '';
+  return `${id} is for ${operator.split('.').at(-1)}, which runs only in Airflow.${holds}`;
+}
+
+/** A line for each stretch of tasks in one group. */
+function byGroup(tasks: PlannedTask[]): string[] {
+  const stretches: { group: string; names: string[] }[] = [];
+  for (const { id } of tasks) {
+    const dot = id.lastIndexOf('.');
+    const [group, name] = [id.slice(0, Math.max(0, dot)), id.slice(dot + 1)];
+    if (stretches.at(-1)?.group === group) stretches.at(-1)?.names.push(name);
+    else stretches.push({ group, names: [name] });
+  }
+  const lines = stretches.slice(0, MOST_LINES).map(({ group, names }) => `• ${group && `${group}: `}${listed(names)}`);
+  const rest = stretches.slice(MOST_LINES).flatMap(({ names }) => names).length;
+  return rest ? [...lines, `• and ${rest} more`] : lines;
+}
+
+function listed(names: string[]): string {
+  const rest = names.length - MOST_NAMES;
+  return rest > 1 ? `${names.slice(0, MOST_NAMES).join(', ')} and ${rest} more` : names.join(', ');
+}
+
+function tasksText(count: number): string {
+  return `${count} ${count === 1 ? 'task' : 'tasks'}`;
+}

@@ -1,0 +1,89 @@
+// From what the user asked for to a plan that they agreed to, with its connections. Nothing has run yet.
+import * as vscode from 'vscode';
+import type { PipelineView } from '../../../server/src/lsp/protocol';
+import { MANIFEST } from '../../../server/src/pipeline/model';
+import { DEFAULT_PARALLEL, type Plan, type PlanError, type PlanRequest } from '../../../server/src/run/events';
+import { obtainConnection, type Services } from '../connections';
+import type { Found } from '../connections/lookup';
+import type { Slot } from '../connections/store';
+import { withoutLinks } from '../connections/words';
+import { reveal } from '../pipelines';
+import { selectedEnvironment } from '../run-context/environment';
+import type { ExecuteRequest } from './execute';
+import { describePlan } from './plan-text';
+import { requestPlan } from './runner';
+
+const RUN = 'Run';
+const PASS_OVER = 'Pass Over…';
+
+export interface Prepared {
+  request: ExecuteRequest;
+  plan: Plan;
+  environment?: string;
+  /** By conn_id. */
+  logins: Map<string, { slot: Slot; found: Found }>;
+}
+
+/** Nothing if the plan can't run or the user leaves. They have been told why. */
+export async function prepare(
+  script: string,
+  services: Services,
+  pipeline: PipelineView,
+  request: PlanRequest,
+): Promise<Prepared | undefined> {
+  const { context, selection } = request;
+  const { environment, missing } = selectedEnvironment(pipeline, context);
+  if (missing) return reportMissing(pipeline, missing);
+  const progress = { location: vscode.ProgressLocation.Window, title: 'Planning the run' };
+  const plan = await vscode.window.withProgress(progress, () => requestPlan(script, request));
+  if (plan.errors[0]) return reportErrors(pipeline, plan.errors[0], plan.errors.length - 1);
+  if (!plan.tasks.length) {
+    const nothing =
+      selection.kind === 'resume' ? `Nothing is left to resume in ${context.runId}.` : 'There is no task to run.';
+    void vscode.window.showInformationMessage(withoutLinks(nothing));
+    return undefined;
+  }
+
+  const logins: Prepared['logins'] = new Map();
+  for (const { connId } of plan.connections) {
+    const slot = { path: pipeline.path, environment: environment?.name, connId };
+    const found = await obtainConnection(services, pipeline, slot);
+    if (!found) return undefined;
+    logins.set(connId, { slot, found });
+  }
+  const connections = Object.fromEntries([...logins].map(([connId, { found }]) => [connId, found.connection]));
+  const parallel = parallelLimit(pipeline);
+
+  if (plan.tasks.length > 1 || environment?.protected) {
+    const { dagId } = pipeline;
+    const title = selection.kind === 'span' ? 'the selection' : `${plan.tasks[0]?.id}`;
+    const words = describePlan({ plan, dagId, title, environment, context, connections, parallel });
+    const choices = [...(words.canRun ? [RUN] : []), ...(words.canPassOver ? [PASS_OVER] : [])];
+    const ask = environment?.protected ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    const choice = await ask(words.question, { modal: true, detail: words.detail }, ...choices);
+    if (choice === PASS_OVER) return prepare(script, services, pipeline, { ...request, passOver: true });
+    if (!choice) return undefined;
+  }
+  const agreed = plan.tasks.map(({ id }) => id);
+  return { request: { ...request, connections, parallel, agreed }, plan, environment: environment?.name, logins };
+}
+
+export function reportMissing({ path }: PipelineView, environment: string): undefined {
+  void vscode.window
+    .showErrorMessage(withoutLinks(`${MANIFEST} no longer has the environment '${environment}'.`), 'Choose Another')
+    .then((choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }));
+  return undefined;
+}
+
+function reportErrors(pipeline: PipelineView, { text, file, line }: PlanError, more: number): undefined {
+  const others = more ? ` Other errors: ${more}.` : '';
+  void vscode.window
+    .showErrorMessage(withoutLinks(`Nothing was run. ${text}${others}`), ...(file ? [`Open ${file}`] : []))
+    .then((open) => (open && file ? reveal(pipeline, { file, line: line ?? 1, column: 1 }) : undefined));
+  return undefined;
+}
+
+function parallelLimit({ root }: PipelineView): number {
+  const limit = vscode.workspace.getConfiguration('sqldag', vscode.Uri.file(root)).get<number>('parallelTasks');
+  return Number.isInteger(limit) ? Math.max(1, Number(limit)) : DEFAULT_PARALLEL;
+}

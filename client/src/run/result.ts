@@ -1,0 +1,54 @@
+import type { Column } from '../../../server/src/run/events';
+import type { Block, ResultSummary, Row, Sort } from './messages';
+import { sortRows } from './sort';
+
+const CELL_PREVIEW = 300;
+const MOST_ROWS_SENT = 500;
+
+export interface Table {
+  columns: Column[];
+  rows: Row[];
+}
+
+/** A result set as the panel keeps it. `rows` are in the server's order. */
+export interface Result extends Table, Omit<ResultSummary, 'kept'> {
+  sorted?: Row[];
+}
+
+export function summaryOfResult({ rows, omitted, incomplete, widths, sort }: Result): ResultSummary {
+  return { kept: rows.length, omitted, incomplete, widths, sort };
+}
+
+/** Goes from ascending to descending to the server's order. */
+export function toggleSort(result: Result, column: number): void {
+  const next: Sort = { column, descending: result.sort?.column === column };
+  result.sort = next.descending && result.sort?.descending ? undefined : next;
+  result.sorted = undefined;
+}
+
+/** The result in the order on screen. */
+export function shownTable(result: Result): Table {
+  const { columns, rows, sort } = result;
+  if (!sort) return { columns, rows };
+  if (result.sorted?.length !== rows.length) result.sorted = sortRows(rows, columns[sort.column]?.type ?? '', sort);
+  return { columns, rows: result.sorted };
+}
+
+/** Rows for the page, with long cells cut short. */
+export function windowOf(result: Result, from: number, to: number): Row[] {
+  const rows = shownTable(result).rows.slice(from, Math.min(to, from + MOST_ROWS_SENT));
+  return rows.map((row) => row.map(preview));
+}
+
+export function blockOf(result: Result, { top, bottom, left, right }: Block): Table {
+  const { columns, rows } = shownTable(result);
+  return {
+    columns: columns.slice(left, right + 1),
+    rows: rows.slice(top, bottom + 1).map((row) => row.slice(left, right + 1)),
+  };
+}
+
+function preview(value: string | null): string | null {
+  if (value === null || value.length <= CELL_PREVIEW) return value;
+  return `${value.slice(0, CELL_PREVIEW).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}

@@ -1,0 +1,37 @@
+// How a state and a duration read, alike in the panel, the tree and the graph.
+import type { TaskState } from '../../../server/src/run/events';
+
+export type RunState = TaskState | 'waiting' | 'held' | 'not_run' | 'unfinished' | 'cancelling' | 'cancelled';
+
+/** `icon` is a codicon. An `active` state has a clock running. */
+export const STATES: Record<RunState, { word: string; icon: string; active?: true }> = {
+  waiting: { word: 'Waiting', icon: 'circle-large-outline' },
+  running: { word: 'Running', icon: 'loading', active: true },
+  up_for_retry: { word: 'Waiting to retry', icon: 'history', active: true },
+  cancelling: { word: 'Cancelling', icon: 'loading', active: true },
+  success: { word: 'Succeeded', icon: 'pass' },
+  failed: { word: 'Failed', icon: 'error' },
+  cancelled: { word: 'Cancelled', icon: 'circle-slash' },
+  skipped: { word: 'Skipped', icon: 'debug-step-over' },
+  upstream_failed: { word: 'Upstream failed', icon: 'warning' },
+  held: { word: 'Held back', icon: 'debug-pause' },
+  not_run: { word: 'Not run', icon: 'circle-large-outline' },
+  unfinished: { word: 'Unfinished', icon: 'question' },
+};
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.floor(milliseconds / 1000);
+  if (seconds < 60) return `${(Math.floor(milliseconds / 100) / 10).toFixed(1)} s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Such as "3 succeeded, 1 failed". */
+export function tally(tasks: { state: RunState }[]): string {
+  return Object.entries(STATES)
+    .map(([state, { word }]) => ({ word, count: tasks.filter((task) => task.state === state).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ word, count }) => `${count} ${word.toLowerCase()}`)
+    .join(', ');
+}

@@ -1,0 +1,51 @@
+// A result set as text for a file or the clipboard.
+import { type Options, stringify } from 'csv-stringify/sync';
+import { isNumeric } from './column-types';
+import type { Table } from './result';
+
+/** The mark tells Excel that the file is UTF-8. Quoting all text keeps it whole where the list separator is `;`. */
+export function toCsv(table: Table): string {
+  return delimited(table, true, { bom: true, record_delimiter: 'windows', quoted_string: true });
+}
+
+/** One cell is copied as it is; more are separated by tabs, for a spreadsheet. */
+export function toClipboard(table: Table, headers: boolean): string {
+  const [first, ...more] = table.rows;
+  if (!headers && first?.length === 1 && !more.length) return first[0] ?? '';
+  return delimited(table, headers, { delimiter: '\t', eof: false, quoted_match: /^$/ });
+}
+
+/** An object for each row. An empty or repeated name becomes `column_N`, as in an XCom. */
+export function toJson({ columns, rows }: Table): string {
+  const names = columns.map(({ name }) => name);
+  const fields = columns.map(({ name, type }, at) => {
+    if (name && names.indexOf(name) === at) return { key: name, type };
+    let key = `column_${at + 1}`;
+    while (names.includes(key)) key += '_';
+    return { key, type };
+  });
+  // An object would move keys such as "2024" to the front.
+  const lines = rows.map((row) => {
+    const members = fields.map(({ key, type }, at) => `${JSON.stringify(key)}: ${jsonValue(row[at] ?? null, type)}`);
+    return `\n  {${members.join(', ')}}`;
+  });
+  return `[${lines.join(',')}\n]\n`;
+}
+
+/** NULL is an empty field, and an empty string is `""`. Text that a spreadsheet would run as a formula gets a `'`. */
+function delimited({ columns, rows }: Table, headers: boolean, options: Options): string {
+  const numeric = columns.map(({ type }) => isNumeric(type));
+  const records = rows.map((row) => row.map((value, at) => (value !== null && numeric[at] ? { value } : value)));
+  return stringify(headers ? [columns.map(({ name }) => name), ...records] : records, {
+    ...options,
+    escape_formulas: true,
+    cast: { object: ({ value }) => ({ value: `${value}`, escape_formulas: false }) },
+  });
+}
+
+/** Most readers of JSON would round a bigint, a decimal or money, so those stay text. */
+function jsonValue(value: string | null, type: string): string {
+  if (value === null) return 'null';
+  if (type === 'bit') return String(value === '1');
+  return JSON.stringify(/^((tiny|small)?int|float|real)$/.test(type) ? Number(value) : value);
+}

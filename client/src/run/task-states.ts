@@ -1,0 +1,63 @@
+import { elapsedOf, type Run, type Timed } from './history';
+import type { RunState } from './states';
+
+export interface TaskProgress {
+  state: RunState;
+  /** Milliseconds so far. Absent if it never started. */
+  elapsed?: number;
+}
+
+/** How each task stands under its pipeline's current run id. The tree and the graph show it. */
+export interface TaskStates {
+  /** By task id. A task that was never planned under that id is absent. */
+  of(path: string): Map<string, TaskProgress>;
+  /** Gives the `path` of a pipeline in which a state changed. */
+  onDidChange(listener: (path: string) => void): { dispose(): void };
+}
+
+type RunKey = Pick<Run, 'path' | 'runId' | 'environment'>;
+
+export type TaskStateStore = ReturnType<typeof createTaskStates>;
+
+export function createTaskStates() {
+  const byRun = new Map<string, Map<string, Timed & { since: number }>>();
+  const current = new Map<string, string>();
+  const listeners = new Set<(path: string) => void>();
+  const keyOf = ({ path, runId, environment }: RunKey) => JSON.stringify([path, runId, environment]);
+  const isCurrent = (run: RunKey) => current.get(run.path) === keyOf(run);
+
+  function fire(path: string): void {
+    for (const listener of listeners) listener(path);
+  }
+
+  return {
+    isCurrent,
+    of(path: string): Map<string, TaskProgress> {
+      const tasks = [...(byRun.get(current.get(path) ?? '') ?? [])];
+      return new Map(tasks.map(([id, task]) => [id, { state: task.state, elapsed: elapsedOf(task, Date.now()) }]));
+    },
+    onDidChange(listener: (path: string) => void) {
+      listeners.add(listener);
+      return { dispose: () => void listeners.delete(listener) };
+    },
+    setCurrent(run: RunKey): void {
+      if (isCurrent(run)) return;
+      current.set(run.path, keyOf(run));
+      fire(run.path);
+    },
+    /** Takes the states from a run, unless a later one has the same task. A part of a file says nothing of its task. */
+    note(run: Run): void {
+      if (!run.selection) return;
+      const tasks = byRun.get(keyOf(run)) ?? new Map();
+      byRun.set(keyOf(run), tasks);
+      const changed = run.tasks.filter(({ task, state }) => {
+        const known = tasks.get(task);
+        return !known || known.since < run.startedAt || (known.since === run.startedAt && known.state !== state);
+      });
+      for (const { task, state, startedAt, endedAt } of changed) {
+        tasks.set(task, { state, startedAt, endedAt, since: run.startedAt });
+      }
+      if (changed.length && isCurrent(run)) fire(run.path);
+    },
+  };
+}

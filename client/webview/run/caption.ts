@@ -1,0 +1,32 @@
+import type { ResultSummary } from '../../src/run/messages';
+import { button, element, icon, setText } from '../dom';
+import { rowCount } from './format';
+
+interface Actions {
+  copy(): void;
+  save(format: 'csv' | 'json'): void;
+}
+
+/** The line above a grid: how many rows there are, whether that is all, and what can be done with them. */
+export function createCaption(title: string, { copy, save }: Actions) {
+  const total = element('span', { class: 'total' });
+  const incomplete = element('span', { class: 'incomplete' }, icon('warning'), 'Incomplete: it was cut off');
+  const tool = (name: string, label: string, hint: string, act: () => void) =>
+    button({ class: 'tool', title: hint, 'aria-label': hint }, act, icon(name), label);
+  const tools = element(
+    'span',
+    { class: 'tools' },
+    tool('copy', 'Copy', 'Copy the selected cells, or all, with headers', copy),
+    tool('save', 'CSV', 'Export to CSV', () => save('csv')),
+    tool('json', 'JSON', 'Export to JSON', () => save('json')),
+  );
+  incomplete.hidden = true;
+  return {
+    node: element('div', { class: 'caption' }, icon('table'), element('span', {}, title), total, incomplete, tools),
+    show({ kept, omitted, ...result }: ResultSummary): void {
+      const all = rowCount(kept + omitted);
+      setText(total, omitted ? `${all}, of which the panel keeps the first ${kept.toLocaleString('en-US')}` : all);
+      incomplete.hidden = !result.incomplete;
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import { describe, expect, test } from 'vitest';
+import { waitingTasks } from '../../client/src/run/history';
+import { describePlan } from '../../client/src/run/plan-text';
+import { storedRuns } from '../../client/src/run/restore';
+import { createTaskStates } from '../../client/src/run/task-states';
+import { HISTORY_VERSION, historyFolder, writeRun } from '../../server/src/run/history';
+import { folderWith } from '../support/cli';
+
+const context = { runId: 'r1', logicalDate: '2025-01-01T00:00:00+00:00', params: {}, variables: {}, xcoms: {} };
+
+describe("the tasks' states", () => {
+  const run = (startedAt, states, more = {}) => ({
+    path: '/p',
+    runId: 'r1',
+    selection: { kind: 'all' },
+    startedAt,
+    tasks: waitingTasks(Object.keys(states)).map((task) => ({
+      ...task,
+      state: states[task.task],
+      startedAt,
+      endedAt: 50,
+    })),
+    ...more,
+  });
+
+  test('are those of the latest run of each, under the current run id and environment', () => {
+    const states = createTaskStates();
+    states.setCurrent({ path: '/p', runId: 'r1' });
+    states.note(run(20, { b: 'success' }));
+    states.note(run(10, { a: 'success', b: 'failed' }));
+    for (const other of [{ runId: 'r2' }, { environment: 'prod' }, { path: '/q' }, { selection: undefined }]) {
+      states.note(run(30, { a: 'failed' }, other));
+    }
+    expect(Object.fromEntries(states.of('/p'))).toEqual({
+      a: { state: 'success', elapsed: 40 },
+      b: { state: 'success', elapsed: 30 },
+    });
+    states.setCurrent({ path: '/p', runId: 'r3' });
+    expect(states.of('/p').size).toBe(0);
+  });
+
+  test('are announced only when one changes', () => {
+    const states = createTaskStates();
+    const heard = [];
+    states.onDidChange((path) => heard.push(states.of(path).get('a')?.state));
+    for (const _ of [1, 2]) states.setCurrent({ path: '/p', runId: 'r1' });
+    for (const a of ['running', 'running', 'failed']) states.note(run(10, { a }));
+    expect(heard).toEqual([undefined, 'running', 'failed']);
+  });
+});
+
+test('a run whose process was killed comes back with its messages, and nothing in it still runs', () => {
+  const folder = folderWith({});
+  const entries = [
+    { kind: 'message', at: 120, text: 'hello' },
+    { kind: 'omitted', entries: 5000 },
+  ];
+  writeRun(historyFolder('/p', folder), {
+    version: HISTORY_VERSION,
+    id: '1',
+    dagId: 'demo',
+    selection: 'group',
+    context,
+    state: 'running',
+    cancelled: false,
+    startedAt: 100,
+    tasks: [
+      { id: 'a', state: 'running', startedAt: 110, tries: 1, entries },
+      { id: 'b', tries: 0, entries: [] },
+    ],
+    earlier: [],
+  });
+  const [run] = storedRuns('/p', folder);
+  expect(run).toMatchObject({
+    title: '2 tasks',
+    state: 'unfinished',
+    selection: { kind: 'tasks', tasks: ['a', 'b'] },
+    tasks: [{ state: 'unfinished', endedAt: 120 }, { state: 'not_run' }],
+  });
+  expect(run.tasks[0].transcript.entries.map(({ text }) => text)).toEqual([
+    'hello',
+    'Messages left out here: 5,000.',
+    expect.stringContaining('no end'),
+  ]);
+});
+
+describe('the plan', () => {
+  const connections = { dw: { host: 'db', port: 1433, database: 'DW', user: 'etl', password: 'hunter2' } };
+  const task = (id, more = {}) => ({ id, connId: 'dw', action: 'run', ...more });
+  const describeTasks = (tasks, environment) =>
+    describePlan({ plan: { tasks, kept: {} }, dagId: 'demo', environment, context, connections, parallel: 3 });
+
+  test('names each server and database, the order, and what another operator holds back', () => {
+    const tasks = [
+      task('start'),
+      task('load.a'),
+      task('load.b', { database: 'Audit' }),
+      task('mail', { action: 'held', heldBy: 'mail', operator: 'airflow.x.EmailOperator', connId: undefined }),
+      task('end', { action: 'held', heldBy: 'mail' }),
+    ];
+    expect(describeTasks(tasks, { name: 'prod', protected: true })).toEqual({
+      question: 'Run 3 tasks of demo in prod?',
+      detail: `prod is a protected environment.
+On db:1433/DW as etl
+On db:1433/Audit as etl
+
+Run id: r1
+Logical date: 2025-01-01T00:00:00+00:00
+
+In this order, up to 3 at once:
+• start
+• load: a, b
+
+mail is for EmailOperator, which runs only in Airflow. It holds back end.`,
+      canRun: true,
+      canPassOver: true,
+    });
+  });
+
+  test('fits a dialog however many tasks there are', () => {
+    const { detail } = describeTasks(Array.from({ length: 1000 }, (_, n) => task(`g${Math.floor(n / 20)}.t${n}`)));
+    expect(detail.split('\n').length).toBeLessThan(20);
+    expect(detail).toMatch(/t7 and 12 more\n.*• and 760 more$/s);
+  });
+});

@@ -1,0 +1,183 @@
+// The built run panel in plain Chromium, fed by the extension's own code.
+import path from 'node:path';
+import type { Browser } from 'playwright-core';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { createFeed } from '../../client/src/run/feed';
+import { nextId, waitingTasks } from '../../client/src/run/history';
+import { PageMessage } from '../../client/src/run/messages';
+import { browserUnavailable, launchBrowser } from '../support/browser';
+import { DIST } from '../support/cli';
+import { transcript } from './run-controls';
+import { eventually } from './session';
+
+const columns = (...types) => ({ kind: 'columns', columns: types.map((type, at) => ({ name: `c${at}`, type })) });
+const row = (...values) => ({ kind: 'row', values });
+const message = (text) => ({ kind: 'message', text });
+const numbers = (count) => Array.from({ length: count }, (_, n) => row(`${n}`, `text ${n}`));
+
+describe.skipIf(browserUnavailable("The run panel's webview"))("the run panel's webview", () => {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+    return () => browser.close();
+  });
+
+  async function open(outputs, ids = ['load']) {
+    const run = {
+      id: nextId(),
+      title: 'demo',
+      selection: {},
+      state: 'running',
+      startedAt: 0,
+      tasks: waitingTasks(ids),
+    };
+    for (const output of outputs) run.tasks[0].transcript.add(output, Date.UTC(2025, 0, 1, 9, 30, 5, 42));
+    const page = await browser.newPage({ viewport: { width: 900, height: 400 }, timezoneId: 'UTC', locale: 'en-US' });
+    // As in VS Code, what is sent to a page that has gone is lost.
+    const send = (data) => void page.evaluate((data) => postMessage(data, '*'), data).catch(() => {});
+    const feed = createFeed(send, ({ state }) => state === 'failed');
+    onTestFinished(() => page.close());
+    const sent = [];
+    await page.exposeFunction('toHost', (data) => {
+      sent.push(data);
+      feed.receive(PageMessage.parse(data));
+    });
+    feed.add(run);
+
+    /** As hiding the panel and showing it again does. */
+    async function load() {
+      const saved = await page.evaluate(() => window.state);
+      await page.goto('about:blank');
+      await page.setContent(
+        '<!doctype html><body style="--vscode-editor-font-family: monospace; --vscode-panel-border: gray">',
+      );
+      await page.evaluate((state) => {
+        const setState = (state) => Object.assign(window, { state });
+        setState(state);
+        window.acquireVsCodeApi = () => ({ getState: () => window.state, setState, postMessage: window.toHost });
+      }, saved);
+      await page.addStyleTag({ path: path.join(DIST, 'webview/run.css') });
+      await page.addScriptTag({ path: path.join(DIST, 'webview/run.js') });
+      await page.locator('[data-ready]').waitFor();
+    }
+    await load();
+    const cell = (name) => page.getByRole('gridcell', { name, exact: true });
+    /** The value at the top of the grid's view. */
+    const topValue = () =>
+      page.locator('.viewport').evaluate((viewport) => {
+        const { x, y } = viewport.getBoundingClientRect();
+        return document.elementFromPoint(x + 5, y + 34).nextElementSibling?.textContent;
+      });
+    return { page, run, feed, load, cell, topValue, last: (type) => sent.findLast((each) => each.type === type) };
+  }
+
+  test('messages have times, text stays text, NULL stands apart, and a cut-off result is marked', async () => {
+    const markup = '<img src=x><b>bold</b>';
+    const { page } = await open([
+      message(markup),
+      columns('int'),
+      columns('int', 'nvarchar', 'nvarchar', 'nvarchar'),
+      row('1', null, 'NULL', markup),
+      { kind: 'incomplete' },
+    ]);
+    await eventually(() => transcript(page)).toEqual([markup, [], [['1', 'NULL', 'NULL', markup]]]);
+    expect(await page.locator('time').first().innerText()).toBe('09:30:05.042');
+    expect(await page.locator('img, b').count()).toBe(0);
+    expect(await page.locator('td').evaluateAll((cells) => cells.map((cell) => !!cell.querySelector('.null')))).toEqual(
+      [false, true, false, false],
+    );
+    expect(await page.locator('.caption').allInnerTexts()).toEqual([
+      expect.not.stringContaining('Incomplete'),
+      expect.stringContaining('Incomplete'),
+    ]);
+  });
+
+  test('a grid draws only what is near the view, sorts all its rows, and is as it was after hiding', async () => {
+    const { page, cell, load, topValue } = await open([columns('int', 'varchar'), ...numbers(10_500)]);
+    await cell('0').click();
+    expect(await page.locator('.total').innerText()).toBe('10,500 rows, of which the panel keeps the first 10,000');
+    const width = async () => (await page.locator('thead').boundingBox()).width;
+    const atTop = await width();
+    await page.keyboard.press('Control+End');
+    await eventually(() => page.locator('.cursor').allInnerTexts()).toEqual(['text 9999']);
+    expect(await page.locator('tbody tr').count()).toBeLessThan(100);
+    expect(await width()).toBe(atTop);
+
+    await page.locator('.viewport').evaluate((viewport) => viewport.scrollTo(0, 22 * 5000));
+    await eventually(topValue).toBe('5000');
+    for (const _ of ['up', 'down']) await page.getByText('c0').click();
+    await eventually(topValue).toBe('4999');
+    await cell('4998').click();
+    await load();
+    await eventually(topValue).toBe('4999');
+    expect(await page.locator('td[aria-selected=true]').allInnerTexts()).toEqual(['4998']);
+    expect(await page.locator('[aria-sort=descending] .name').innerText()).toBe('c0');
+  });
+
+  test('cells are selected by mouse and by key, and copied or opened', async () => {
+    const { page, cell, last } = await open([columns('int', 'varchar'), ...numbers(5)]);
+    async function copied(key) {
+      const before = last('copy');
+      await page.keyboard.press(key);
+      await eventually(() => last('copy')).not.toBe(before);
+      return [...Object.values(last('copy').block), last('copy').headers];
+    }
+    await cell('text 1').hover();
+    await page.mouse.down();
+    await cell('2').hover();
+    await page.mouse.up();
+    await page.keyboard.press('Shift+ArrowDown');
+    expect(await page.locator('td[aria-selected=true]').count()).toBe(6);
+    expect(await copied('Control+c')).toEqual([1, 3, 0, 1, false]);
+    await page.getByRole('rowheader', { name: '5' }).click();
+    expect(await copied('Control+Shift+C')).toEqual([4, 4, 0, 1, true]);
+    await page.getByText('c1').click({ modifiers: ['ControlOrMeta'] });
+    expect(await copied('Control+c')).toEqual([0, 4, 1, 1, false]);
+    await page.keyboard.press('Control+a');
+    expect(await copied('Control+c')).toEqual([0, 4, 0, 1, false]);
+    await cell('text 3').dblclick();
+    await eventually(() => last('openCell')).toMatchObject({ result: 0, row: 3, column: 1 });
+    expect(last('sort')).toBeUndefined();
+  });
+
+  test('after a flood of messages the first error is in view, until the user scrolls away', async () => {
+    const flood = Array.from({ length: 100_000 }, (_, n) => message(`line ${n}`));
+    const error = { kind: 'error', text: 'late', number: 1, file: null, line: null };
+    const { page, run, feed, load } = await open([...flood, error, columns('int', 'varchar'), ...numbers(50)]);
+    await page.getByText('text 0').waitFor({ state: 'attached' });
+    const { y } = await page.getByRole('alert').boundingBox();
+    expect([y > 50, y < 350]).toEqual([true, true]);
+    expect(await page.locator('.entry').count()).toBeLessThan(2100);
+
+    await page.getByRole('log').evaluate((log) => log.scrollTo(0, 500));
+    await eventually(() => page.evaluate(() => window.state?.top)).toBe(500);
+    run.tasks[0].transcript.add(error);
+    feed.refresh();
+    await load();
+    await page.getByRole('alert').nth(1).waitFor();
+    expect(await page.getByRole('log').evaluate((log) => log.scrollTop)).toBe(500);
+  });
+
+  test('the panel follows a run to its first failure, unless the user picks a task', async () => {
+    const { page, run, feed, last } = await open([message('from a')], ['g.a', 'b', 'c']);
+    const [a, b, c] = run.tasks;
+    async function shownAfter(task, change) {
+      Object.assign(task, change);
+      feed.refresh();
+      await page.locator(`#option-${task.id}[data-state=${change.state}]`).waitFor();
+      return page.locator('.task').innerText();
+    }
+    expect(await shownAfter(b, { state: 'running', startedAt: 1000 })).toBe('b');
+    expect(await shownAfter(a, { state: 'running', startedAt: 1000 })).toBe('b');
+    expect(await shownAfter(a, { state: 'failed', endedAt: 3500 })).toBe('g.a');
+    await eventually(() => transcript(page)).toEqual(['from a']);
+    expect(await page.locator(`#option-${a.id} .elapsed`).innerText()).toBe('2.5 s');
+    await page.getByRole('listbox').press('End');
+    await eventually(() => page.locator('.task').innerText()).toBe('c');
+    run.state = 'failed';
+    expect(await shownAfter(b, { state: 'success', endedAt: 4000 })).toBe(c.task);
+    expect(await page.locator('.tally').innerText()).toBe('1 waiting, 1 succeeded, 1 failed');
+    await page.getByRole('button', { name: 'Resume' }).click();
+    await eventually(() => last('resume')).toEqual({ type: 'resume', run: run.id });
+  });
+});
