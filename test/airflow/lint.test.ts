@@ -2,7 +2,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { OPERATOR_FILE } from '../../server/src/airflow/files';
 import { runtimeSource } from '../../server/src/airflow/join-runtime';
-import { NAMES, NESTED, SETTINGS } from '../generate/pipelines';
+import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
 import { airflowPython, execute, lintPython } from '../support/airflow';
 import { folderWith, WAREHOUSE } from '../support/cli';
 import { CACHE, ROOT } from '../support/prerequisites';
@@ -38,7 +38,8 @@ describe.skipIf(!python)('Python', () => {
 
   test('generated DAGs pass ruff, and its formatter leaves them alone', async () => {
     const out = folderWith({});
-    for (const root of [WAREHOUSE, ...[NAMES, NESTED, SETTINGS].map(folderWith)]) await generateInto(out, root);
+    for (const root of [WAREHOUSE, ...[NAMES, NESTED, SETTINGS, kinds('3')].map(folderWith)])
+      await generateInto(out, root);
     await expectClean('ruff', 'check', ...RUFF, out);
     await expectClean('ruff', 'format', ...RUFF, '--diff', out);
   });

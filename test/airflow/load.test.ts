@@ -4,7 +4,7 @@ import { generate } from '../../server/src/airflow';
 import { openPipeline } from '../../server/src/disk';
 import { upstreamIds } from '../../server/src/pipeline';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
-import { NAMES, NESTED, randomPipelines, SETTINGS, SETTINGS_DOC, TRICKY } from '../generate/pipelines';
+import { kinds, NAMES, NESTED, randomPipelines, SETTINGS, SETTINGS_DOC, TRICKY } from '../generate/pipelines';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { describeEachAirflow, generateInto, useProbe } from './probe';
 
@@ -40,6 +40,14 @@ await describeEachAirflow((airflow) => {
     expect(dag.tasks.fail_run.trigger_rule).toBe('one_failed');
     expect(dag.params.full_reload).toMatchObject({ repr: 'False', type: 'boolean' });
     expect(dag.params.max_order_amount).toMatchObject({ repr: '10000', type: 'integer', minimum: 1 });
+  });
+
+  test('loads checks, branches and other operators', async () => {
+    const { tasks } = await load(folderWith(kinds(airflow.version)));
+    expect(tasks.extended).toMatchObject({ pool: 'etl', conn_id: null });
+    // So that a skipped task is skipped again when it is cleared.
+    if (airflow.version !== '2.7.3') expect([tasks.pick.can_skip, tasks.ask.can_skip]).toEqual([true, true]);
+    await load(path.join(WAREHOUSE, '../source_changes'));
   });
 
   test('loads names that Python or the DAG file has other uses for', async () => {

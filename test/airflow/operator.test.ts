@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import batchCases from '../cases/batches.json';
+import checkCases from '../cases/checks.json';
 import filterCases from '../cases/filters.json';
 import { CAPTURES, PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
 import { describeEachAirflow, useProbe } from './probe';
@@ -22,6 +23,29 @@ await describeEachAirflow((airflow) => {
   test("writes the editor's literals and names", async () => {
     for (const { template, expected, error } of filterCases)
       expect.soft(await probe.ask('render', { template }), template).toEqual({ expected, error });
+  });
+
+  test('judges checks and branches as the editor does', async () => {
+    for (const { name, check, results, failure } of checkCases.checks)
+      expect.soft(await probe.ask('judge', { check, results }), name).toBe(failure);
+    for (const { name, results, ...expected } of checkCases.branches)
+      expect.soft(await probe.ask('branch', { results }), name).toEqual({ case: null, failure: null, ...expected });
+  });
+
+  test('failure_threshold counts failures and timeouts in a row, and nothing else', async () => {
+    const steps = [
+      ['error', ['AirflowSkipException', 1]],
+      ['skip', ['AirflowSkipException', 1]],
+      ['reschedule', ['AirflowRescheduleException', 1]],
+      ['kill', ['OSError', 1, 'killed']],
+      ['timeout', ['AirflowSkipException', 2, 'killed']],
+      ['error', ['OSError', 3]],
+      ['timeout', ['AirflowTaskTimeout', 4]],
+      ['success', [null, 0]],
+      ['error', ['AirflowSkipException', 1]],
+    ];
+    const outcomes = await probe.ask('tolerate', { threshold: 2, ends: steps.map(([end]) => end) });
+    expect(outcomes).toEqual(steps.map(([, outcome]) => outcome));
   });
 
   test('sends plain batches, unchanged, on one session', async () => {
@@ -218,6 +242,11 @@ await describeEachAirflow((airflow) => {
     expect({ error, xcom }).toEqual({ xcom: [{ n: 0 }] });
   });
 
+  test('refuses a connection with no login', async () => {
+    const { server, run } = await serve();
+    expect((await run('x', { uri: `mssql://127.0.0.1:${server.port}` })).error).toContain('has no login');
+  });
+
   test('names a server that is down', async () => {
     const { server, run } = await serve();
     await server.close();
@@ -237,6 +266,8 @@ await describeEachAirflow((airflow) => {
     { tls: true, extras: '?TrustServerCertificate=yes' },
     { tls: false, extras: '?trustServerCertificate=true', error: /encrypt=false/ },
     { tls: false, extras: '?encrypt=maybe', error: /encrypt must be true or false/ },
+    { tls: false, extras: '?encrypt=false&authentication=entra-service-principal', error: /only sql and ntlm/ },
+    { tls: false, extras: '?encrypt=false&ApplicationIntent=ReadOnly', error: /the extra ApplicationIntent/ },
   ])('with TLS $tls and the extras $extras', async ({ tls, extras, error }) => {
     const { server, run } = await serve({ tls });
     const outcome = await run('PRINT 1', { uri: server.uri + extras });

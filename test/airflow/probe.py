@@ -1,5 +1,7 @@
 """Answers the tests from inside real Airflow: a JSON line in on stdin, one out on descriptor 3."""
 
+import datetime
+import decimal
 import importlib
 import json
 import logging
@@ -10,6 +12,7 @@ import sys
 import tempfile
 import traceback
 import warnings
+from unittest import mock
 
 import jinja2
 import pendulum
@@ -76,8 +79,10 @@ def describe(dag, stored):
                 "group": task.task_group.group_id,
                 "upstream": sorted(stored.get_task(task.task_id).upstream_task_ids),
                 "trigger_rule": task.trigger_rule,
-                "conn_id": task.conn_id,
-                "database": task.database,
+                "conn_id": getattr(task, "conn_id", None),
+                "database": getattr(task, "database", None),
+                "pool": task.pool,
+                "can_skip": getattr(stored.get_task(task.task_id), "inherits_from_skipmixin", None),
                 "owner": task.owner,
                 "retries": task.retries,
                 "retry_delay": seconds(task.retry_delay),
@@ -127,6 +132,75 @@ def execute(sql, uri, **arguments):
     except operators.SqlError as error:
         outcome = {"error": str(error)}
     return {**outcome, "log": task.log.lines}
+
+
+def results_of(sets):
+    """Result sets in the text of test/cases, with the values that pymssql would give."""
+    parsers = {
+        "bit": lambda text: text == "1",
+        "int": int,
+        "bigint": int,
+        "decimal": decimal.Decimal,
+        "float": float,
+        "nvarchar": str,
+        "varbinary": lambda text: bytes.fromhex(text[2:]),
+        "date": datetime.date.fromisoformat,
+        "datetime2": lambda text: datetime.datetime.fromisoformat(text[:26]),
+    }
+    results = operators.Results()
+    for it in sets:
+        pairs = zip(it["columns"], it["rows"][0] if it["rows"] else [])
+        head = [None if text is None else parsers[column["type"]](text) for column, text in pairs]
+        results = results.adding(operators.ResultSet([c["name"] for c in it["columns"]], [], len(it["rows"]), head))
+    return results
+
+
+def judge(check, results):
+    return operators.judge(check, results_of(results))
+
+
+def branch(results):
+    task = operators.SqlBranchOperator(task_id="task", file="task.sql", if_true=["true"], if_false=["false"])
+    chosen = []
+    task.skip_all_except = lambda _, ids: chosen.extend(ids)
+    try:
+        task.conclude(results_of(results), {"ti": None})
+    except operators.SqlError as error:
+        return {"case": None, "failure": str(error)}
+    return {"case": chosen[0], "failure": None}
+
+
+def tolerate(threshold, ends):
+    """Runs another operator once for each of `ends`, and gives what it raised and the count after it."""
+    from airflow import exceptions
+
+    class Other(operators.BaseOperator):
+        def execute(self, context):
+            if context["end"] == "kill":
+                self.on_kill()
+            if context["end"] != "success":
+                raise errors[context["end"]]
+
+        def on_kill(self):
+            kills.append(self)
+
+    errors = {
+        "error": OSError(),
+        "kill": OSError(),
+        "skip": operators.AirflowSkipException(),
+        "timeout": exceptions.AirflowTaskTimeout(),
+        "reschedule": exceptions.AirflowRescheduleException(None),
+    }
+    stored, outcomes = {}, []
+    with mock.patch.multiple(operators.Variable, get=stored.get, set=stored.__setitem__):
+        for end in ends:
+            kills, raised = [], None
+            try:
+                operators.extended(Other)(task_id="task", failure_threshold=threshold).execute({"end": end})
+            except BaseException as error:  # noqa: BLE001
+                raised = type(error).__name__
+            outcomes.append([raised, *map(int, stored.values()), *(["killed"] if kills else [])])
+    return outcomes
 
 
 def peak_megabytes():

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { splitBatches } from '../../server/src/tsql/batches';
+import { KIND_TASKS, otherOperator } from '../generate/pipelines';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { PASSWORD, startTdsServer } from '../support/tds-server';
 import { useDagsTest } from './dags-test';
@@ -25,6 +26,9 @@ tasks:
       GO 2
   north: { file: shared.sql, params: { region: N } }
   south: { file: shared.sql, params: { region: S } }
+${Object.entries({ ...KIND_TASKS, other: otherOperator(version) })
+  .map(([name, keys]) => `  ${name}: ${JSON.stringify(keys)}`)
+  .join('\n')}
 `;
 
 const FILES = {
@@ -57,12 +61,12 @@ GO
   'failing/handler.sql': '/* sqldag\ndepends_on: 1_gate\ntrigger_rule: one_failed\n*/\nEXEC handler',
 };
 
-/** The batches of each task but one, by `sqldag render`. */
-async function previews(root: string, context: object, neverRun: string) {
+/** The batches of each task that ran SQL, by `sqldag render`. */
+async function previews(root: string, context: object, neverRun: string[]) {
   const contextFile = path.join(folderWith({ 'context.json': JSON.stringify(context) }), 'context.json');
   const previewed: Record<string, string[]> = {};
-  for (const { id, file } of JSON.parse((await sqldag(['graph', root, '--json'])).stdout).tasks) {
-    if (id === neverRun) continue;
+  for (const { id, file, conn_id } of JSON.parse((await sqldag(['graph', root, '--json'])).stdout).tasks) {
+    if (neverRun.includes(id) || conn_id === null) continue;
     const target = path.join(root, file ?? 'sqldag.yml');
     const { status, stdout, stderr } = await sqldag(['render', target, '--task', id, '--context', contextFile]);
     expect(status, stderr).toBe(0);
@@ -83,6 +87,12 @@ await describeEachAirflow((airflow) => {
     onTestFinished(server.close);
     server.on('FROM people', { columns: ['id', 'name'], rows: [[1, 'Zoë']] });
     server.on('EXEC gate', { print: 'Checking rows' }, { columns: ['bad'], rows: [[3]] }, { error: 'Too many' });
+    const counted = { columns: ['n'], rows: [[3]] };
+    server.on('FROM counted', counted);
+    server.on('AS date)', counted, { columns: ['n'], rows: [[4]] });
+    server.on('FROM limits', { columns: ['n'], rows: [[2]] });
+    server.on('AS pass_value', { columns: ['n'], rows: [['two']] });
+    server.on('EXEC flaky', { error: 'Not today' });
     const root = folderWith({ ...FILES, 'sqldag.yml': manifest(airflow.version) });
     await generateInto(path.join(airflow.home, 'dags'), root);
 
@@ -93,14 +103,21 @@ await describeEachAirflow((airflow) => {
     expect(Object.fromEntries(unsuccessful), log).toEqual({
       'failing.1_gate': 'failed',
       'failing.2_never': 'upstream_failed',
+      unequal: 'failed',
+      not_picked: 'skipped',
+      not_asked: 'skipped',
+      joined: 'skipped',
     });
     expect(state).toBe('failed');
     expect(log).toMatch(/EXEC gate.*Checking rows.*Result set \(1 row\).*Too many/s);
+    expect(log).toContain("The value check failed: expected 'two', got 3 in n.");
+    expect(log).toContain('Failure 1 of the 1 that failure_threshold allows');
+    expect(log).toContain("given two 0:01:30 [{'days': '90'}] namespace(days='90') .");
     expect(log).not.toContain(PASSWORD);
 
     const xcoms = { 'xcom.source': { return_value: [{ id: 1, name: 'Zoë' }] } };
     const context = { run_id: runId, logical_date: DATE, conf, variables: { days: '90' }, xcoms };
-    const previewed = await previews(root, context, 'failing.2_never');
+    const previewed = await previews(root, context, ['failing.2_never', 'not_picked', 'not_asked']);
     expect(sentTo(server)).toEqual(Object.values(previewed).toSorted());
 
     const saved = ["\n\n\nSELECT N'größe € 2025-03-01'\n-- a lone CR\nPRINT 1"];
@@ -125,7 +142,7 @@ await describeEachAirflow((airflow) => {
     const env = { AIRFLOW_CONN_WAREHOUSE: `${server.uri}?encrypt=false` };
     const { runId, state, log } = await dagsTest('sales_dw', { date: DATE, conf, env });
     expect(state, log).toBe('success');
-    const previewed = await previews(WAREHOUSE, { run_id: runId, logical_date: DATE, conf }, 'fail_run');
+    const previewed = await previews(WAREHOUSE, { run_id: runId, logical_date: DATE, conf }, ['fail_run']);
     expect(sentTo(server)).toEqual(Object.values(previewed).toSorted());
   });
 });

@@ -94,6 +94,52 @@ export const SETTINGS = {
   ...sql('plain', 'group/inner'),
 };
 
+const counting = (check: object) => ({ sql: 'SELECT COUNT(*) FROM counted', check });
+
+/** A task of each kind. The server must answer `counted` with 3 and `limits` with 2, and fail `EXEC flaky`. */
+export const KIND_TASKS = {
+  within: counting({ type: 'threshold', min_threshold: 'SELECT n FROM limits', max_threshold: 3 }),
+  unequal: counting({ type: 'value', pass_value: '{{ params.part }}' }),
+  steady: { check: { type: 'interval', table: 'counted', metrics_thresholds: { 'COUNT(*)': 1.5 } } },
+  pick: { branch: { param: 'part', cases: { one: ['not_picked'], two: ['ask'], [TRICKY]: [] } } },
+  ask: { sql: 'SELECT 1 FROM counted', branch: { if_true: 'joined', if_false: 'not_asked' }, failure_threshold: 1 },
+  not_picked: { sql: 'EXEC not_picked', trigger_rule: 'all_done' },
+  not_asked: { sql: 'EXEC not_asked' },
+  joined: {
+    sql: 'EXEC flaky',
+    depends_on: ['not_picked', 'not_asked'],
+    trigger_rule: 'none_failed_min_one_success',
+    failure_threshold: 1,
+    args: { priority_weight: 5, max_retry_delay: { $duration: '5m' } },
+  },
+};
+
+/** Prints its arguments. The classes that it names are Python's own, and one has a name that the DAG file uses. */
+export const otherOperator = (version: string) => ({
+  operator: `airflow.${version.startsWith('2') ? '' : 'providers.standard.'}operators.python.PythonOperator`,
+  failure_threshold: 1,
+  args: {
+    python_callable: { $import: 'builtins.print' },
+    op_args: [
+      'given',
+      '{{ params.part }}',
+      { $duration: '90s' },
+      [{ days: { $variable: 'days' } }],
+      { $object: 'types.SimpleNamespace', days: { $variable: 'days' } },
+      { $object: 'pathlib.Path' },
+    ],
+  },
+});
+
+export const kinds = (version: string) => ({
+  'sqldag.yml': stringify({
+    dag_id: 'kinds',
+    params: { part: 'one' },
+    defaults: { conn_id: 'warehouse', database: 'DW', args: { pool: 'etl' } },
+    tasks: { ...KIND_TASKS, extended: { ...otherOperator(version), depends_on: 'within' } },
+  }),
+});
+
 /** Nested, numbered and flattened folders, with edges between any of them. Some have a cycle. */
 export function randomPipelines(count: number): Record<string, string>[] {
   const folders = ['1_a', '2_b', 'c', '1_a/1_d', '1_a/2_e', '1_a/1_d/f', 'c/g', 'c/h'];

@@ -82,8 +82,10 @@ describe('diagnostics', () => {
 
   test('a join with the default rule never runs, and the fix mends it', () => {
     const files = { ...arms, 'join.sql': header('depends_on: [a, b]'), 'last.sql': header('depends_on: join') };
-    expect(problems(files)).toEqual(['join.sql: always-skipped: ']);
-    expect(problems(edited(files, checkPipeline(pipelineOf(files))[0].fixes[0].edits))).toEqual([]);
+    const found = checkPipeline(pipelineOf(files));
+    expect(found.map(({ code }) => code)).toEqual(['hidden-failure', 'hidden-failure', 'always-skipped']);
+    for (const { message } of found) expect(message).toContain(JOIN);
+    expect(problems(edited(files, found[2].fixes[0].edits))).toEqual([]);
   });
 
   test('so does a task after the branch that no case names', () => {

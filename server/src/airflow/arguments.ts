@@ -1,5 +1,8 @@
 // The manifest's settings as arguments of DAG and of its operators.
-import type { Param, Pipeline, Task, TaskSettings } from '../pipeline';
+import type { Data } from '../jinja';
+import { type Check, type Param, type Pipeline, sendsSql, type Task, type TaskSettings } from '../pipeline';
+import { durationSeconds } from '../pipeline/schema';
+import type { Imports } from './imports';
 import { type Code, call, type Entries, flat, list, literal, optionalDict, string } from './python';
 
 /** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
@@ -23,15 +26,67 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
   ];
 }
 
-/** `pulled`: another task pulls this one's XCom. */
-export function taskArguments(pipeline: Pipeline, task: Task, pulled: boolean): Entries {
+/** The call that makes a task. `pulled`: another task pulls this one's XCom. */
+export function taskCall(pipeline: Pipeline, task: Task, pulled: boolean, imports: Imports): Code {
+  const [operator, own] = operatorOf(task, imports);
+  const { failureThreshold } = task.settings;
+  const isForSql = ([name]: Entries[number]): boolean => name === 'conn_id' || name === 'database';
+  return call(
+    operator,
+    [],
+    [
+      ['task_id', string(task.name)],
+      ['file', sendsSql(task) ? string(task.scriptPath) : undefined],
+      ...own,
+      ...differences(task.settings, pipeline.settings.defaults).filter((entry) => sendsSql(task) || !isForSql(entry)),
+      ['failure_threshold', failureThreshold ? String(failureThreshold) : undefined],
+      ['params', paramsDict(task.params)],
+      ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
+      ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, argument(value, imports)]),
+    ],
+  );
+}
+
+function operatorOf({ operator, check, branch, args, settings }: Task, imports: Imports): [string, Entries] {
+  if (operator) {
+    const isExtended = settings.failureThreshold || (args && hasVariable(args));
+    return [isExtended ? `extended(${imports.nameOf(operator)})` : imports.nameOf(operator), []];
+  }
+  if (check) return ['SqlCheckOperator', [['check', checkDict(check)]]];
+  if (!branch) return ['SqlOperator', []];
+  const { param, cases } = branch;
+  if (param === undefined)
+    return ['SqlBranchOperator', [...cases].map(([value, ids]) => [`if_${value}`, literal(ids)])];
   return [
-    ['task_id', string(task.name)],
-    ['file', string(task.scriptPath)],
-    ...differences(task.settings, pipeline.settings.defaults),
-    ['params', paramsDict(task.params)],
-    ['whole_xcom', pulled ? 'True' : undefined],
+    'ParamBranchOperator',
+    [
+      ['param', string(param)],
+      ['cases', literal(cases)],
+    ],
   ];
+}
+
+function checkDict(check: Check): Code | undefined {
+  const write = (value: Data | { column: number }): Code =>
+    typeof value === 'object' && value && 'column' in value ? `{"column": ${value.column}}` : literal(value);
+  return optionalDict(Object.entries(check).map(([key, value]) => [key, optional(value, write)]));
+}
+
+function argument(value: Data, imports: Imports): Code {
+  if (Array.isArray(value)) return list(value.map((item) => argument(item, imports)));
+  if (!(value instanceof Map)) return literal(value);
+  const form = [...value.keys()].find((key) => key.startsWith('$'));
+  const text = String(value.get(form ?? ''));
+  if (form === '$duration') return timedelta(durationSeconds(text));
+  if (form === '$variable') return call('variable', [string(text)]);
+  if (form === '$import') return imports.nameOf(text);
+  const entries: Entries = [...value].flatMap(([key, item]) => (key === form ? [] : [[key, argument(item, imports)]]));
+  return form ? call(imports.nameOf(text), [], entries) : (optionalDict(entries) ?? '{}');
+}
+
+function hasVariable(value: Data): boolean {
+  if (value instanceof Map) return value.has('$variable') || [...value.values()].some(hasVariable);
+  return Array.isArray(value) && value.some(hasVariable);
 }
 
 function differences(settings: TaskSettings, inherited: Partial<TaskSettings>): Entries {

@@ -1,5 +1,5 @@
 import { airflowSource } from '../jinja';
-import type { Pipeline } from '../pipeline';
+import { type Pipeline, sendsSql, type Task } from '../pipeline';
 import { pulledTasks } from '../pipeline/pulled';
 import { dagSource, OPERATOR_MODULE } from './dag';
 import { runtimeSource } from './join-runtime';
@@ -20,7 +20,9 @@ export function generateFiles(pipeline: Pipeline): Map<string, string> {
     [OPERATOR_FILE, runtimeSource()],
     [`${folder}/.airflowignore`, IGNORE_EVERYTHING],
   ]);
-  for (const path of pipeline.templatePaths().toSorted()) {
+  const isIdle = (task: Task): boolean => !sendsSql(task) || task.check?.type === 'interval';
+  const empty = new Set([...pipeline.tasks.values()].filter(isIdle).map((task) => task.templatePath));
+  for (const path of pipeline.templatePaths().filter((it) => !empty.has(it))) {
     const template = pipeline.template(path);
     // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
     if (template)

@@ -1,13 +1,17 @@
 // Joins the modules of runtime/ into one file, so that a DAG has a single import to find, wherever it is deployed.
 import batches from './runtime/batches.py?raw';
+import checks from './runtime/checks.py?raw';
 import connection from './runtime/connection.py?raw';
+import extension from './runtime/extension.py?raw';
+import failures from './runtime/failures.py?raw';
 import filters from './runtime/filters.py?raw';
+import names from './runtime/names.py?raw';
 import operators from './runtime/operators.py?raw';
 import results from './runtime/results.py?raw';
 import session from './runtime/session.py?raw';
 
 /** Each is a docstring, imports of one line each, and a body. The first one's docstring becomes the file's. */
-const MODULES = [operators, filters, batches, results, connection, session];
+const MODULES = [names, failures, operators, extension, filters, batches, results, checks, connection, session];
 const THIRD_PARTY = ['airflow', 'jinja2'];
 
 export function runtimeSource(): string {
@@ -23,12 +27,12 @@ export function runtimeSource(): string {
 
 /** In isort's sections and order, without those of one module from another. */
 function mergedImports(lines: string[]): string {
-  const names = new Map<string, string[]>();
+  const byModule = new Map<string, string[]>();
   for (const line of lines.filter((it) => !it.startsWith('from .'))) {
     const [head = '', imported] = line.split(' import ');
-    names.set(head, [...(names.get(head) ?? []), ...(imported?.split(', ') ?? [])]);
+    byModule.set(head, [...(byModule.get(head) ?? []), ...(imported?.split(', ') ?? [])]);
   }
-  const merged = [...names].map(([head, all]) =>
+  const merged = [...byModule].map(([head, all]) =>
     all.length > 0 ? `${head} import ${[...new Set(all)].sort(constantsFirst).join(', ')}` : head,
   );
   const sectionOf = (line: string) =>

@@ -32,6 +32,11 @@ const KEYS: Record<Check['type'], Key[]> = {
 const TAG = /\{[{%]|<<\s*[\w.]+\s*>>/;
 const QUERY = /\bselect\b/i;
 
+/** Such a template's text is quoted as a whole, so nothing in it can break the SQL. */
+export function isQuotedPart(path: string): boolean {
+  return path.startsWith('_sqldag_checks/pass_value/');
+}
+
 export function readCheck(layer: Layer, id: string, templatePath: string, errors: Diagnostic[]): ReadCheck {
   const {
     yaml,

@@ -51,9 +51,12 @@ function byChoices(
       const hidden = all.filter(counts).toReversed();
       if (!hidden.length) return [];
       for (const id of hidden) reported.add(id);
+      const advice = hidden.some((id) => stops(branch.id, id))
+        ? `Give ${hider} 'trigger_rule: none_failed_min_one_success'`
+        : `Make ${branch.id} depend on ${listed(hidden)}`;
       const message =
         `If ${listed(hidden, 'or')} fails, the run can still end as a success: Airflow looks only at the last tasks, ` +
-        `and ${hider} is skipped when ${branch.id} takes '${value}'. Make ${branch.id} depend on ${listed(hidden)}.`;
+        `and ${hider} is skipped when ${branch.id} takes '${value}'. ${advice}.`;
       return [diagnostic('hidden-failure', { ...branch.settingAt('branch'), task: branch.id }, message)];
     });
   });

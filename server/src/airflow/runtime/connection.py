@@ -33,6 +33,7 @@ def connect(conn_id: str, database: str | None, log: Logger) -> MSSQLConnection:
 
     conn = get_connection(conn_id)
     extras = {key.lower(): value for key, value in conn.extra_dejson.items()}
+    refuse_unsupported(conn, extras)
     encrypt = flag(extras, "encrypt", default=True)
     verify = encrypt and not flag(extras, "trustServerCertificate", default=False)
     host, instance, port = address(conn)
@@ -59,6 +60,22 @@ def connect(conn_id: str, database: str | None, log: Logger) -> MSSQLConnection:
                 "trustServerCertificate=true; if it has no TLS, encrypt=false."
             )
         raise SqlError(f"Can't connect to {server}: {cause}") from None
+
+
+def refuse_unsupported(conn: Connection, extras: Mapping[str, object]) -> None:
+    """Ignoring these would send a client secret as a password, or try Kerberos."""
+    name = f"The connection {conn.conn_id}"
+    method = str(extras.get("authentication", "sql"))
+    if method.lower() not in ("sql", "ntlm"):
+        raise SqlError(f"{name} signs in with {method}; pymssql has only sql and ntlm.")
+    known = ("authentication", "encrypt", "trustservercertificate")
+    if unknown := [key for key in conn.extra_dejson if key.lower() not in known]:
+        raise SqlError(
+            f"{name} has the extra {', '.join(unknown)}, which SQL DAG can't honour. "
+            "It takes encrypt, trustServerCertificate and authentication."
+        )
+    if not conn.login:
+        raise SqlError(f"{name} has no login.")
 
 
 def address(conn: Connection) -> tuple[str, str, str]:

@@ -1,45 +1,28 @@
-"""The operator of the DAGs that `sqldag generate` writes, for Airflow 2.7 through 3.x.
-
-It needs pymssql. Airflow's own SQL operator doesn't know GO, logs no PRINT, and can
-lose an error that follows a result set.
-"""
+"""Tasks that run SQL, check it, or branch."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import airflow
 import jinja2
 
 from .batches import split_batches
+from .checks import UnmetError, is_true, judge
 from .connection import connect
+from .failures import TolerantOperator
 from .filters import identifier, sql_literal
-from .results import BROKEN_TEXT, MAX_ROWS, Cell, xcom_keys
+from .names import SkipMixin
+from .results import BROKEN_TEXT, MAX_ROWS, Cell, Results, xcom_keys
 from .session import Session, SqlError
-
-if TYPE_CHECKING or not airflow.__version__.startswith("2."):
-    from airflow.sdk import DAG, BaseOperator, Param, TaskGroup
-else:
-    from airflow import DAG
-    from airflow.models.baseoperator import BaseOperator
-    from airflow.models.param import Param
-    from airflow.utils.task_group import TaskGroup
-
-if TYPE_CHECKING or hasattr(getattr(airflow, "sdk", None), "CronDataIntervalTimetable"):
-    from airflow.sdk import CronDataIntervalTimetable
-else:
-    from airflow.timetables.interval import CronDataIntervalTimetable
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
 
-# A DAG imports Airflow's names from here, since their place depends on its version.
-__all__ = ["DAG", "CronDataIntervalTimetable", "Param", "SqlOperator", "TaskGroup"]
 
-
-class SqlOperator(BaseOperator):
+class SqlOperator(TolerantOperator):
     """Renders `file` from the folder `<dag_id>_sql` and runs it on SQL Server.
 
     Its XCom is the first 50 rows of the last result set. With `whole_xcom` it fails if
@@ -79,10 +62,17 @@ class SqlOperator(BaseOperator):
         self.sql = self.render_template(source, context, env)
 
     def execute(self, context: Context) -> list[dict[str, Cell]] | None:
-        self.log.info("SQL of %s:\n%s", self.file, self.sql)
-        connection = connect(self.conn_id, self.database, self.log)
-        self._session = Session(connection, self.log)
-        result = self._session.run(split_batches(self.sql))
+        with self.counting_failures():
+            self.log.info("SQL of %s:\n%s", self.file, self.sql)
+            connection = connect(self.conn_id, self.database, self.log)
+            self._session = Session(connection, self.log)
+            return self.conclude(self._session.run(split_batches(self.sql)), context)
+
+    def conclude(
+        self, results: Results, context: Context
+    ) -> list[dict[str, Cell]] | None:
+        """Acts on the results, and returns the XCom."""
+        result = results.last
         if result is None:
             return None
         if self.whole_xcom and result.total > MAX_ROWS:
@@ -96,5 +86,71 @@ class SqlOperator(BaseOperator):
         return [dict(zip(keys, row)) for row in result.rows]
 
     def on_kill(self) -> None:
+        super().on_kill()
         if self._session:
             self._session.cancel()
+
+
+class SqlCheckOperator(SqlOperator):
+    """Fails unless the results pass `check`, whose numbers are exact decimal text."""
+
+    ui_color = "#fff7e6"
+
+    def __init__(self, *, check: Mapping[str, Any], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.check = check
+
+    def conclude(
+        self, results: Results, context: Context
+    ) -> list[dict[str, Cell]] | None:
+        if failure := judge(self.check, results):
+            raise SqlError(failure)
+        return super().conclude(results, context)
+
+
+class SqlBranchOperator(SqlOperator, SkipMixin):
+    """Follows `if_true` or `if_false`, by the first cell of the last result set."""
+
+    ui_color = "#a8d8b9"
+    inherits_from_skipmixin = True
+
+    def __init__(
+        self, *, if_true: list[str], if_false: list[str], **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.if_true = if_true
+        self.if_false = if_false
+
+    def conclude(self, results: Results, context: Context) -> None:
+        try:
+            chosen = self.if_true if is_true(results) else self.if_false
+        except UnmetError as error:
+            raise SqlError(f"The branch failed: {error}") from None
+        self.skip_all_except(context["ti"], chosen)
+
+
+class ParamBranchOperator(TolerantOperator, SkipMixin):
+    """Follows the case that is a param's text; for any other value, its JSON."""
+
+    ui_color = "#a8d8b9"
+    inherits_from_skipmixin = True
+
+    def __init__(
+        self, *, param: str, cases: Mapping[str, list[str]], **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.param = param
+        self.cases = cases
+
+    def execute(self, context: Context) -> None:
+        value = context["params"].get(self.param)
+        text = (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        )
+        if text not in self.cases:
+            known = " or ".join(f"'{case}'" for case in self.cases)
+            raise ValueError(
+                f"The branch failed: expected the param '{self.param}' to be {known}, "
+                f"got '{text}'."
+            )
+        self.skip_all_except(context["ti"], self.cases[text])

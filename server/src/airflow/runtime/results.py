@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, time
 from decimal import Decimal
 from typing import NamedTuple, Union
@@ -17,6 +18,20 @@ class ResultSet(NamedTuple):
     columns: list[str]
     rows: list[list[Cell]]  # The first MAX_ROWS.
     total: int
+    head: Sequence[object]  # The first row as the driver gives it, if there is one.
+
+
+class Results(NamedTuple):
+    """As much of a script's results as its XCom, check or branch can need."""
+
+    first: ResultSet | None = None
+    last: ResultSet | None = None
+    sets: int = 0
+    rows: int = 0
+
+    def adding(self, result: ResultSet) -> Results:
+        rows = self.rows + result.total
+        return Results(self.first or result, result, self.sets + 1, rows)
 
 
 def cell(value: object) -> Cell:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from .batches import Batch
-from .results import MAX_ROWS, Cell, ResultSet, cell, rows_in_words, table
+from .results import MAX_ROWS, Cell, Results, ResultSet, cell, rows_in_words, table
 
 if TYPE_CHECKING:
     from airflow.sdk.types import Logger
@@ -47,13 +47,14 @@ class Session:
     def __init__(self, connection: MSSQLConnection, log: Logger) -> None:
         self._connection = connection
         self._log = log
-        self._outcome: Future[ResultSet | None] = Future()
+        self._outcome: Future[Results] = Future()
         self._closing = threading.RLock()
         self._cancelled = False
         self._errors: list[str] = []
         self._batch: Batch | None = None
+        self._results = Results()
 
-    def run(self, batches: list[Batch]) -> ResultSet | None:
+    def run(self, batches: list[Batch]) -> Results:
         # Airflow times out and kills by signal, which Python doesn't see while its main
         # thread waits inside the driver.
         threading.Thread(target=self._work, args=(batches,), daemon=True).start()
@@ -81,23 +82,22 @@ class Session:
         before, _mssql.min_error_severity = _mssql.min_error_severity, ERROR_SEVERITY
         try:
             try:
-                result = self._run_script(batches)
+                self._run_script(batches)
             finally:
                 _mssql.min_error_severity = before
                 with self._closing:
                     self._connection.close()
-            self._outcome.set_result(result)
+            self._outcome.set_result(self._results)
         except BaseException as error:  # noqa: BLE001
             self._outcome.set_exception(error)
 
-    def _run_script(self, batches: list[Batch]) -> ResultSet | None:
+    def _run_script(self, batches: list[Batch]) -> None:
         self._connection.set_msghandler(self._on_message)
         self._send(SESSION_OPTIONS)
-        result = None
         try:
             for self._batch in batches:
                 for _ in range(self._batch.repeat):
-                    result = self._send(self._batch.text) or result
+                    self._send(self._batch.text)
         finally:
             self._batch = None
         # Closing the connection, as after an error, would roll it back as well.
@@ -105,7 +105,6 @@ class Session:
         if transactions and transactions.rows[0][0]:
             self._send("ROLLBACK TRANSACTION")
             raise SqlError("The task left a transaction open, so it was rolled back.")
-        return result
 
     def _send(self, sql: str) -> ResultSet | None:
         """Reads every result of one batch, and returns the last."""
@@ -133,6 +132,7 @@ class Session:
         from pymssql import _mssql
 
         rows: list[list[Cell]] = []
+        head: Sequence[object] = ()
         total = 0
         try:
             for row in readable(self._connection.get_iterator(_mssql.ROW_FORMAT_TUPLE)):
@@ -140,9 +140,11 @@ class Session:
                 total += 1
                 if row is not None and total <= MAX_ROWS:
                     rows.append([cell(value) for value in row])
+                    head = row if total == 1 else head
         finally:
-            result = ResultSet(columns, rows, total)
+            result = ResultSet(columns, rows, total, head)
             if self._batch:
+                self._results = self._results.adding(result)
                 self._log.info("%s", table(result))
         return result
 

@@ -1,5 +1,6 @@
 import { describe, type Observer, type Rendering } from '../../jinja';
 import { breakOuts } from '../break-out';
+import { isQuotedPart } from '../check-keys';
 import { paramsOf, templateContext } from '../context';
 import { factsOf } from '../facts';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
@@ -48,7 +49,9 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
   const subjects = new Map(loaded.map((one): [string, Subject] => [one.file, { ...shared, ...one }]));
 
   const linted = [...subjects.values()].flatMap((subject) =>
-    [lintSyntax, lintNames, lintValues, lintTraps].flatMap((lint) => lint(subject)),
+    [lintSyntax, lintNames, ...(isQuotedPart(subject.file) ? [] : [lintValues]), lintTraps].flatMap((lint) =>
+      lint(subject),
+    ),
   );
   const script = lintBranches(pipeline, task, context);
   const rendered = rendering.problems.length
