@@ -34,12 +34,15 @@ export function exampleOn(example: string, uri: string) {
   async function run(ids: string[], ...options: string[]) {
     const tasks = ids.flatMap((id) => ['--task', id]);
     const { status, stdout, stderr } = await sqldag(['run', folder, '--json', ...tasks, ...options], { env });
-    return { status, stderr, errors: jsonLines(stdout).filter(({ event }) => event === 'error') };
+    const of = (kind) => jsonLines(stdout).filter(({ event }) => event === kind);
+    const states = Object.fromEntries(of('task').map(({ task, state }) => [task, state]));
+    return { status, stderr, states, errors: of('error') };
   }
 
   async function runGreen(ids: string[], ...options: string[]) {
-    const { stderr, ...outcome } = await run(ids, ...options);
+    const { stderr, states, ...outcome } = await run(ids, ...options);
     expect(outcome, stderr).toEqual({ status: 0, errors: [] });
+    return states;
   }
 
   return { folder, run, runGreen };

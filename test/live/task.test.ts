@@ -54,9 +54,10 @@ describe.skipIf(NO_SERVER)('a task on a live server', () => {
     expect(await database.query("SELECT OBJECT_ID('dbo.Never')")).toEqual([[null]]);
   });
 
-  test('points at the call of a procedure that fails', async () => {
-    const sql = "CREATE PROCEDURE dbo.Fails AS\nRAISERROR('inside', 16, 1)\nGO\nPRINT 'a'\n\n\nEXEC dbo.Fails";
-    expect((await run(sql)).errors).toMatchObject([{ text: expect.stringContaining('inside (line 2 of'), line: 7 }]);
+  test('points into a procedure that fails', async () => {
+    const sql =
+      "\n-- note\n\nCREATE PROCEDURE dbo.Fails AS\nRAISERROR('inside', 16, 1)\nGO\nPRINT 'a'\n\n\nEXEC dbo.Fails";
+    expect((await run(sql)).errors).toMatchObject([{ text: 'inside (in dbo.Fails, reached from t.sql:10)', line: 5 }]);
   });
 
   test('points at the call that lacks an argument, among several', async () => {

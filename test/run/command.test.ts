@@ -18,7 +18,12 @@ async function setUp(files, options = {}) {
     server,
     folder,
     env,
-    savedFile: () => path.join(state, 'sqldag', fs.readdirSync(path.join(state, 'sqldag'))[0]),
+    savedFile: () =>
+      path.join(
+        state,
+        'sqldag',
+        fs.readdirSync(path.join(state, 'sqldag')).find((name) => name.endsWith('.json')),
+      ),
     run: (line, more = {}) => sqldag(words(line), { env: { ...env, ...more } }),
     start(line) {
       const child = spawn(process.execPath, [path.join(DIST, 'cli.js'), ...words(line)], {
@@ -146,10 +151,10 @@ for (const signal of process.platform === 'win32' ? [] : ['SIGINT', 'SIGTERM']) 
 
 describe('calls', () => {
   test.each([
-    ['', 'whole pipeline is not supported yet'],
-    ['--task load --upstream', '--upstream is not supported yet'],
-    ['--task load --downstream', '--downstream is not supported yet'],
-    ['--task load --resume', '--resume is not supported yet'],
+    ['--upstream', '--upstream needs a --task'],
+    ['--resume', 'There is no run to resume in dev'],
+    ['--resume --new-run', "can't go with --new-run"],
+    ['--parallel 0', 'a whole number from 1'],
     ['--task lod', "'load'"],
     ['--task load --env nowhere', 'nowhere'],
     ['--task load --param nothing=1', 'nothing'],
@@ -166,7 +171,9 @@ describe('calls', () => {
 
   test('--help names every option', async () => {
     const { stdout } = await sqldag(['run', '--help']);
-    for (const option of 'task env param run-id logical-date context new-run yes json'.split(' ')) {
+    for (const option of 'task upstream downstream resume parallel pass-over env param run-id logical-date context new-run yes json'.split(
+      ' ',
+    )) {
       expect(stdout).toContain(`--${option}`);
     }
   });
@@ -214,14 +221,68 @@ describe('several tasks', () => {
     expect(server.batches).toEqual(['C', 'A']);
   });
 
-  test('stop after a failure', async () => {
+  test('say whose each line is, end with a summary, and resume under the same run id', async () => {
     const { server, run } = await setUp(files);
-    server.on(/^B$/, { error: 'no' });
-    expect(await run('--task a --task b --task c')).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining('Not run: a'),
+    server.on(/^C$/, { print: 'one\ntwo' }, numbers(1));
+    server.once(/^B$/, { error: 'no' });
+    const { status, stdout, stderr } = await run('--run-id r1');
+    expect(status).toBe(1);
+    expect(
+      untimed(stdout)
+        .replace(/ +\d+\.\ds/g, ' TIME')
+        .split('\n'),
+    ).toEqual([
+      'c: running on SERVER/DW (AIRFLOW_CONN_MSSQL_DEFAULT)',
+      ...['one', 'two', '', 'n', '-', '0', '(1 row)', ''].map((line) => `[c] ${line}`),
+      'c: success [1/3]',
+      'b: running on SERVER/DW (AIRFLOW_CONN_MSSQL_DEFAULT)',
+      'b: failed [2/3]',
+      'a: upstream_failed (b failed) [3/3]',
+      '',
+      'success TIME  c',
+      'failed TIME  b: no',
+      'upstream_failed           a: b failed',
+      '',
+      'Run r1: failed. 3 tasks: 1 success, 1 failed, 1 upstream_failed.',
+      '',
+    ]);
+    expect(stderr).toMatch(/^\[b\] .*b\.sql:1: error 50000: no$/m);
+    expect(await run('--resume')).toMatchObject({ status: 0, stdout: expect.stringContaining('Run r1: success') });
+    expect(await run('--resume')).toMatchObject({ status: 0, stderr: expect.stringContaining('nothing to resume') });
+    expect(server.batches).toEqual(['C', 'B', 'B', 'A']);
+  });
+
+  test('are a new run when they are the whole pipeline, and an earlier run still resumes', async () => {
+    const { server, run } = await setUp({
+      'sqldag.yml': 'params: { p: 1, pwd: x }',
+      't.sql': '{{ run_id }} {{ params.p }}',
     });
-    expect(server.batches).toEqual(['C', 'B']);
+    server.once('r1', { error: 'no' });
+    await run('--run-id r1 --param p=2 --param pwd=y');
+    await run('');
+    expect(await run('--resume --run-id r1')).toMatchObject({ status: 2, stderr: expect.stringContaining("'pwd'") });
+    await run('--resume --run-id r1 --param pwd=y');
+    expect(server.batches).toEqual(['r1 2', expect.stringMatching(/^manual__\S+ 1$/), 'r1 2']);
+  });
+
+  test("are named by their group, not by the group's folder", async () => {
+    const { server, run, folder, env } = await setUp({ 'sqldag.yml': 'flow: [a >> g]', 'a.sql': 'A', 'g/b.sql': 'B' });
+    expect(await sqldag(['run', path.join(folder, 'g')], { env })).toMatchObject({ status: 2 });
+    await run('--task g --upstream');
+    expect(server.batches).toEqual(['A', 'B']);
+  });
+
+  test('are held back by another operator, which is no success, unless it is passed over', async () => {
+    const { server, run } = await setUp({
+      'sqldag.yml': 'tasks: { o: { operator: my.Op } }\nflow: [o >> a]',
+      'a.sql': 'A',
+    });
+    expect(await run('')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('so it holds back a. --pass-over'),
+    });
+    expect((await run('--pass-over')).status).toBe(0);
+    expect(server.batches).toEqual(['A']);
   });
 
   test("are blocked by another file's error, which one task is not", async () => {
@@ -248,7 +309,7 @@ describe('the saved run', () => {
     const first = await run('--task show --param region=US --logical-date 2020-02-03');
     const [runId] = server.batches[0].split(' ');
     expect(first.stderr).toContain(`Starting run ${runId}`);
-    expect(first.stderr).toContain(`It holds until --new-run, in ${savedFile()}`);
+    expect(first.stderr).toContain(`It holds until --new-run or a run of the whole pipeline, in ${savedFile()}`);
     expect((await run('--task show --param size=2')).stderr).toContain(`Continuing run ${runId}`);
     await run('--task show --new-run');
     await run('--task show');

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { startJob, testConnection } from '../../client/src/run/runner';
+import { historyFolder, readRuns } from '../../server/src/run/history';
 import { DIST, folderWith } from '../support/cli';
 import { numbers, PATIENTLY, scripted } from './support';
 
@@ -12,7 +13,16 @@ const context = { runId: 'r1', logicalDate: '2025-01-01T00:00:00+00:00', params:
 
 function requestFor({ connection }, fields = {}) {
   const folder = folderWith({ 't.sql': 'saved' });
-  return { type: 'run', path: folder, openFiles: {}, task: 't', context, connection, maxRows: 10_000, ...fields };
+  const plan = { path: folder, openFiles: {}, context, selection: { kind: 'tasks', tasks: ['t'] } };
+  const stateFolder = path.join(folder, '../state');
+  return {
+    type: 'execute',
+    ...plan,
+    stateFolder,
+    connections: { mssql_default: connection },
+    maxRows: 10_000,
+    ...fields,
+  };
 }
 
 function start(request) {
@@ -44,7 +54,10 @@ test('runs the unsaved text, and hands back the XCom', async () => {
   expect(
     await finish({ ...request, openFiles: { [path.join(request.path, 't.sql')]: 'unsaved {{ run_id }}' } }),
   ).toEqual([
+    { type: 'plan', plan: expect.objectContaining({ errors: [] }) },
+    { type: 'started', record: readRuns(historyFolder(request.path, request.stateFolder))[0].id },
     { event: 'task', task: 't', state: 'running', server: `127.0.0.1:${server.port}/DW`, source: 'the test' },
+    { event: 'sql', task: 't', text: 'unsaved r1' },
     { event: 'columns', task: 't', columns: [{ name: 'n', type: 'int' }] },
     { event: 'row', task: 't', values: ['0'] },
     { event: 'count', task: 't', rows: 1 },
@@ -67,7 +80,7 @@ test('sends the first rows of each result set in order, and counts the rest', as
   const received = await finish(requestFor(server, { maxRows: 3000 }));
   const rows = received.filter(({ event }) => event === 'row');
   expect(rows.map(({ values }) => Number(values[0]))).toEqual([...Array(3000).keys(), 0, 1]);
-  expect(received.slice(3002, 3004)).toMatchObject([
+  expect(received.slice(3005, 3007)).toMatchObject([
     { type: 'rowsOmitted', rows: 2000 },
     { event: 'count', rows: 5000 },
   ]);
@@ -75,18 +88,30 @@ test('sends the first rows of each result set in order, and counts the rest', as
 
 test('says why a login failed', async () => {
   const received = await finish(requestFor(await scripted({ password: 'another' })));
-  expect(received.slice(1)).toMatchObject([
+  expect(received.slice(4)).toMatchObject([
     { event: 'error', file: null, line: null, number: null },
     { event: 'task', state: 'failed' },
-    { type: 'connectionFailed', failure: { cause: 'login' } },
+    { type: 'connectionFailed', task: 't', connId: 'mssql_default', failure: { cause: 'login' } },
+    { type: 'xcom' },
     { event: 'run', state: 'failed' },
   ]);
 });
 
-test('fails a task that is gone', async () => {
-  expect(await finish(requestFor(await scripted(), { task: 'gone' }))).toMatchObject([
-    { event: 'error', text: "The pipeline no longer has the task 'gone'." },
-    { event: 'task', state: 'failed' },
+test('plans without connecting', async () => {
+  const server = await scripted();
+  expect(await finish(requestFor(server, { type: 'plan' }))).toMatchObject([
+    { plan: { tasks: [{ id: 't', action: 'run' }], connections: [{ connId: 'mssql_default' }], errors: [] } },
+  ]);
+  expect(server.logins).toEqual([]);
+});
+
+test.each([
+  [{ selection: { kind: 'tasks', tasks: ['gone'] } }, "no longer has the task 'gone'"],
+  [{ agreed: ['t', 'u'] }, 'has changed since its plan was shown'],
+  [{ path: path.join(DIST, 'gone') }, 'There is no file or folder'],
+])('refuses %j', async (fields, words) => {
+  expect(await finish(requestFor(await scripted(), fields))).toMatchObject([
+    { plan: { errors: [{ text: expect.stringContaining(words) }] } },
     { event: 'run', state: 'failed' },
   ]);
 });
@@ -98,7 +123,12 @@ test('streams a message, and then cancels the statement', async () => {
   await vi.waitFor(() => expect(received.at(-1)).toMatchObject({ text: 'working' }), PATIENTLY);
   cancel();
   await ended;
-  expect(received.slice(2)).toMatchObject([{ text: 'The task was cancelled.' }, { state: 'failed' }, { event: 'run' }]);
+  expect(received.slice(5)).toMatchObject([
+    { text: 'The task was cancelled.' },
+    { state: 'failed' },
+    { type: 'xcom' },
+    { event: 'run' },
+  ]);
   expect(server.sessions[0].cancelled).toBe(true);
 });
 

@@ -146,6 +146,42 @@ describe("an error's place", () => {
   });
 });
 
+describe('an error inside a procedure that the pipeline defines', () => {
+  const defining = (body) =>
+    `{# two\nlines #}DROP PROC IF EXISTS load_step\nGO\n-- note\nCREATE PROC [dbo].[Load_Step] AS\n${body}\nGO\nCREATE PROC x.load_step AS RETURN`;
+  const named = { capture: 'synthetic_nowait_and_proc_name' };
+  const unnamed = { capture: 'error_in_procedure' };
+  const BODY = 'PRINT 3\nPRINT 4\nPRINT 5';
+
+  test.each([
+    ['by its name', 'EXEC wrapper', named, { 'p.sql': defining(BODY) }, 'p.sql:8'],
+    [
+      'in an include',
+      'EXEC wrapper',
+      named,
+      { 'p.sql': '{% include "_p.sql" %}', '_p.sql': defining(BODY) },
+      '_p.sql:8',
+    ],
+    ['by its only call', 'EXEC dbo.load_step', unnamed, { 'p.sql': defining(BODY) }, 'p.sql:7'],
+    ['unless that calls on', 'EXEC dbo.load_step', unnamed, { 'p.sql': defining(`${BODY}\nEXEC q`) }, 't.sql:2'],
+    ['unless the file is shorter', 'EXEC wrapper', named, { 'p.sql': defining('RETURN') }, 't.sql:2'],
+    ['unless two files do', 'EXEC wrapper', named, { 'p.sql': defining(BODY), 'q.sql': defining(BODY) }, 't.sql:2'],
+    [
+      'unless on another connection',
+      'EXEC wrapper',
+      named,
+      { 'p.sql': header('conn_id: other', defining(BODY)) },
+      't.sql:2',
+    ],
+  ])('points there %s', async (_, call, step, files, place) => {
+    const server = await scripted();
+    server.on(call, step);
+    const [{ file, line, text }] = (await run(server, { ...files, 't.sql': `\n${call}` })).errors;
+    expect(`${file}:${line}`).toBe(place);
+    expect(text).toMatch(file === 't.sql' ? '(line ' : 'failed inside (in dbo.load_step, reached from t.sql:2)');
+  });
+});
+
 describe('stopping', () => {
   test('a cancel stops the statement, later batches and retries', async () => {
     const server = await scripted();

@@ -21,7 +21,8 @@ export const PASSWORD = 'p@ss:w/rd-7Qx';
 
 export type Step =
   | { print: string; number?: number }
-  | { columns: string[]; rows: wire.Cell[][] }
+  /** `unfinished` leaves out the token that ends a result set. */
+  | { columns: string[]; rows: wire.Cell[][]; unfinished?: boolean }
   /** Rows that an INSERT affected. */
   | { count: number }
   | { error: string; number?: number; severity?: number; line?: number; procedure?: string }
@@ -217,7 +218,7 @@ function tokensOf(step: Exclude<Step, string | { until: unknown }>, more: number
     return wire.join(error, wire.doneToken(more | DONE.error));
   }
   const done = wire.doneToken(more | DONE.count, COMMAND.select, step.rows.length);
-  return wire.join(wire.resultTokens(step.columns, step.rows), done);
+  return wire.join(wire.resultTokens(step.columns, step.rows), step.unfinished ? [] : done);
 }
 
 function payloadOf(hex: string): Buffer {

@@ -107,18 +107,6 @@ export interface ConnectionFailure {
 /** To the runner process, which does one job and exits. */
 export type RunnerRequest =
   | { type: 'test'; connection: Connection }
-  | {
-      type: 'run';
-      /** A pipeline's folder, or a file outside every pipeline. */
-      path: string;
-      /** Text by absolute path, for the files that are open in the editor. */
-      openFiles: Record<string, string>;
-      task: string;
-      context: RunContext;
-      connection: Connection;
-      /** Rows of one result set past this many are counted, not sent. */
-      maxRows: number;
-    }
   /** Answered by `plan`. It connects to nothing. */
   | ({ type: 'plan' } & PlanRequest)
   /** Plans again and runs that. Answered by `plan`, `started` unless the plan has errors, and last a `run` event. */

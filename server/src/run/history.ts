@@ -132,9 +132,11 @@ export function writeJson(file: string, value: unknown): void {
 }
 
 function recordIds(folder: string): string[] {
-  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-  return names
-    .flatMap((name) => /^(.+)\.run\.json$/.exec(name)?.[1] ?? [])
-    .sort()
-    .reverse();
+  try {
+    const ids = fs.readdirSync(folder).flatMap((name) => /^(.+)\.run\.json$/.exec(name)?.[1] ?? []);
+    return ids.sort().reverse();
+  } catch {
+    // Whoever writes there next reports why.
+    return [];
+  }
 }

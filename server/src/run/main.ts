@@ -19,13 +19,7 @@ process.on('message', async (request: RunnerRequest) => {
   if (request.type === 'cancel') return cancelled.abort();
   if (request.type === 'test') await test(request);
   else if (request.type === 'plan') outbox.reply({ type: 'plan', plan: open(request).plan });
-  else if (request.type === 'execute') await execute(request);
-  else {
-    const { task, connection } = request;
-    const connId = open({ ...request, selection: { kind: 'tasks', tasks: [task] } }).plan.tasks[0]?.connId ?? '';
-    const connections = { [connId]: connection };
-    await execute({ ...request, type: 'execute', selection: { kind: 'tasks', tasks: [task] }, connections });
-  }
+  else await execute(request);
   await outbox.flush();
   process.exit();
 });

@@ -1,15 +1,13 @@
-import { MASK, secretMasker } from '../pipeline/secrets';
-import { type Connection, usesEntra } from './connection';
+import { secretMasker } from '../pipeline/secrets';
 import type { RunEvent } from './events';
+import { type Login, loginMasker } from './login-mask';
 import type { Sink } from './session';
 import type { TaskJob } from './task';
 
-/** As in Airflow: masking anything shorter would spoil ordinary words. */
-const SHORTEST_MASKED = 5;
+/** A password that is just a word or a number may well be somebody's data too, and results must stay exact. */
+const UNLIKE_DATA = /^(?=.*\p{L})(?=.*\P{L}).{8}/u;
 const TEXT_TYPE = /char|text|xml|sql_variant/;
-const ACCESS_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]*/g;
 
-type Login = Pick<Connection, 'password' | 'authentication'>;
 type Masking = Pick<TaskJob, 'pipeline' | 'context'> & { connection: Login };
 
 /** Hides secret variables in all text, and the login's password in what the server says. */
@@ -17,6 +15,7 @@ export function maskedSink({ pipeline, context, connection }: Masking, sink: Sin
   const mask = secretMasker(pipeline, context);
   const maskLogin = loginMasker(connection);
   const maskWords = (text: string) => mask(maskLogin(text));
+  const maskData = UNLIKE_DATA.test(connection.password) ? maskWords : mask;
   // A number or date that happens to hold a secret's digits is left exact.
   let holdsText: boolean[] = [];
 
@@ -32,26 +31,14 @@ export function maskedSink({ pipeline, context, connection }: Masking, sink: Sin
         });
       case 'columns':
         holdsText = event.columns.map(({ type }) => TEXT_TYPE.test(type));
-        return sink({ ...event, columns: event.columns.map(({ name, type }) => ({ name: mask(name), type })) });
+        return sink({ ...event, columns: event.columns.map(({ name, type }) => ({ name: maskData(name), type })) });
       case 'row':
         return sink({
           ...event,
-          values: event.values.map((value, at) => (value && holdsText[at] ? mask(value) : value)),
+          values: event.values.map((value, at) => (value && holdsText[at] ? maskData(value) : value)),
         });
       default:
         return sink(event);
     }
-  };
-}
-
-/** Hides a connection's password, client secret or token in words that are not ours. */
-export function loginMasker(connection: Login): (text: string) => string {
-  const { password } = connection;
-  // As it is written in SQL, JSON and a URL, and as it is.
-  const forms = [password.replaceAll("'", "''"), JSON.stringify(password).slice(1, -1), encodeURIComponent(password)];
-  const secrets = password.length < SHORTEST_MASKED ? [] : [...new Set([...forms, password])];
-  return (text) => {
-    const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-    return usesEntra(connection) ? masked.replace(ACCESS_TOKEN, MASK) : masked;
   };
 }
