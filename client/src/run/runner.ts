@@ -91,7 +91,7 @@ async function causeIn(stderr: string, request: RunnerRequest): Promise<string> 
   const [line] = /^(?:\w*Error|FATAL ERROR)\b.*/m.exec(stderr) ?? [];
   if (!line) return '';
   // Loaded late, as it brings the template engine with it.
-  const { loginMasker } = await import('../../../server/src/run/mask');
+  const { loginMasker } = await import('../../../server/src/run/login-mask');
   return connectionsOf(request).reduce((text, connection) => loginMasker(connection)(text), ` ${line}`);
 }
 

@@ -2,7 +2,7 @@
 import { type Connection, usesEntra } from '../connection';
 import { describeIdentity, describeServer } from '../connections';
 import type { ConnectionFailure } from '../events';
-import { loginMasker } from '../mask';
+import { loginMasker } from '../login-mask';
 import { loginSeconds } from './config';
 
 export interface Refusal {

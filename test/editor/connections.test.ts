@@ -1,0 +1,114 @@
+// No test here may finish a Microsoft Entra sign-in: its credentials call hosts outside this machine.
+import { afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { editorUnavailable } from '../support/editor';
+import { NTLM_PASSWORD, startNtlmServer, startSqlBrowser } from '../support/sign-in-servers';
+import { PASSWORD, startTdsServer } from '../support/tds-server';
+import { runControls } from './run-controls';
+import { eventually, type Session, startSession } from './session';
+
+describe.skipIf(editorUnavailable('Connections in VS Code'))('setting up a connection', () => {
+  let editor: Session;
+  let secure: Awaited<ReturnType<typeof startTdsServer>>;
+  let windows: Awaited<ReturnType<typeof startNtlmServer>>;
+  const { input, asking, answer, dialog, choose, notified } = runControls(() => editor);
+  const pick = (text: string) => editor.picker.locator('.monaco-list-row', { hasText: text }).click();
+  const setUp = () => editor.command('SQL DAG: Set Up Connection');
+
+  beforeAll(async () => {
+    [secure, windows] = await Promise.all([startTdsServer({ tls: true }), startNtlmServer()]);
+    const browser = await startSqlBrowser({ DW: windows.port });
+    const profile = {
+      profileName: 'Office',
+      server: '127.0.0.1\\DW',
+      database: 'DW',
+      authenticationType: 'Integrated',
+    };
+    const cloud = `  cloud:
+    connections:
+      mssql_default: { host: 127.0.0.1, port: ${secure.port}, authentication: entra-default }
+`;
+    editor = await startSession(
+      { 'sqldag.yml': `environments:\n  dev: {}\n  prod: { protected: true }\n${cloud}`, 'load.sql': 'EXEC load;\n' },
+      { settings: { 'mssql.connections': [profile] } },
+    );
+    await editor.openFile('load.sql');
+    return () => Promise.all([editor.close(), secure.close(), windows.close(), browser.close()]);
+  });
+  afterEach((context) => editor.tidy(context));
+
+  test('a pasted string stays hidden, and what it asks in vain is refused by name', async () => {
+    await setUp();
+    await editor.picker.getByText('Office').waitFor();
+    await pick('Paste a Connection String');
+    await answer('Paste an ADO.NET', 'Server=db;Password=a;b');
+    await asking('put it in double quotes');
+    expect(await input().getAttribute('type')).toBe('password');
+    await answer(
+      'key=value',
+      `Server=tcp:127.0.0.1,${secure.port};Database=DW;UID=etl;PWD=${PASSWORD};Command Timeout=30`,
+    );
+    expect(await dialog().innerText()).toContain("can't honour Command Timeout");
+    await choose('Continue Without It');
+    for (const question of ['The SQL Server to run on', 'The database', 'The SQL login', 'The password']) {
+      await answer(question);
+    }
+    await choose('Trust Certificate');
+    await notified('works, and is saved');
+    expect(secure.logins).toEqual([{ user: 'etl', database: 'DW', accepted: true }]);
+  });
+
+  test('a service principal is asked for its tenant, client id and secret, and inherits no password', async () => {
+    await setUp();
+    await pick('Edit Connection');
+    await pick('Service Principal');
+    await answer('The SQL Server to run on');
+    await answer('The database');
+    await answer("The tenant's id", 'corp');
+    await answer("The application's client id", 'app');
+    await asking('The client secret');
+    expect([await input().getAttribute('type'), await input().inputValue()]).toEqual(['password', '']);
+    await input().press('Escape');
+  });
+
+  test('the status bar switches to a protected environment, which is coloured', async () => {
+    const status = editor.page.locator('.statusbar-item[id$="runContext"]');
+    expect(await status.getAttribute('class')).not.toContain('warning-kind');
+    await status.click();
+    await editor.picker.getByText('Edit Run Context').waitFor();
+    await pick('prod');
+    await eventually(() => status.innerText()).toContain('prod · ');
+    expect(await status.getAttribute('class')).toContain('warning-kind');
+  });
+
+  test("a profile's single sign-on is refused, and NTLM reaches its named instance", async () => {
+    await setUp();
+    await pick('Office');
+    expect(await dialog().innerText()).toContain('authenticationType asks for Windows single sign-on');
+    await choose('Sign In Another Way');
+    await pick('Windows Account');
+    await answer('The SQL Server to run on');
+    await answer('The database');
+    await answer('The Windows account', 'etl');
+    await answer('Enter the account as', 'CORP\\etl');
+    await answer('The password', NTLM_PASSWORD);
+    await notified('in prod works, and is saved');
+    await setUp();
+    await pick('Test Connection');
+    await notified('Connected to 127.0.0.1\\DW/DW as CORP\\etl');
+    expect(windows.accounts.map(({ accepted }) => accepted)).toEqual([true, true]);
+  });
+
+  test("the manifest's default credential can't be tested until the user allows it for that server", async () => {
+    await editor.command('SQL DAG: Switch Environment');
+    await pick('cloud');
+    await eventually(() => editor.page.locator('.statusbar').innerText()).toContain('cloud · ');
+    await setUp();
+    await editor.picker.getByText('Allow Microsoft Entra Sign-In').waitFor();
+    expect(await editor.picker.innerText()).not.toMatch(/Test Connection|Enter Password/);
+    await pick('Allow Microsoft Entra Sign-In');
+    expect(await dialog().innerText()).toContain(
+      `Sign in to 127.0.0.1:${secure.port} with your Microsoft Entra identity?`,
+    );
+    await choose('Cancel');
+  });
+});
