@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { count, describeProblems, type Entry, outline, unusualRule } from './graph/outline';
+import { count, describeProblems, type Entry, kindOf, outline, unusualRule } from './graph/outline';
 import { isLoneFile, locate } from './locate';
 import type { Pipelines } from './pipelines';
 
@@ -54,8 +54,8 @@ function entryRow(pipeline: PipelineView, entry: Entry): Row {
   const problems = describeProblems(entry);
   const severity = entry.errors ? 'error' : 'warning';
   const colour = problems ? problemColour(severity) : undefined;
-  const item = { id: JSON.stringify([path, entry.kind, entry.id]), label: entry.name, contextValue: entry.kind };
-  if (entry.kind === 'group') {
+  const item = { id: JSON.stringify([path, entry.type, entry.id]), label: entry.name, contextValue: entry.type };
+  if (entry.type === 'group') {
     return {
       path,
       children: entry.children.map((child) => entryRow(pipeline, child)),
@@ -75,9 +75,9 @@ function entryRow(pipeline: PipelineView, entry: Entry): Row {
     children: [],
     item: {
       ...item,
-      description: listed(unusualRule(entry), problems),
+      description: listed(unusualRule(entry), problems, entry.hasUnknownTables ? 'unknown tables' : ''),
       tooltip: [entry.id, entry.doc, listed(entry.location.file, entry.connId)].filter(Boolean).join('\n'),
-      iconPath: new vscode.ThemeIcon(problems ? severity : 'database', colour),
+      iconPath: new vscode.ThemeIcon(problems ? severity : (kindOf(entry)?.icon ?? 'database'), colour),
       command: { title: 'Open', command: 'vscode.open', arguments: [uri, { selection }] },
     },
   };

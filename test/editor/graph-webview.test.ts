@@ -3,9 +3,13 @@ import path from 'node:path';
 import type { Browser } from 'playwright-core';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Graph } from '../../client/src/graph/messages';
-import { graphOf, LONG_CHAIN } from '../graph-view/graphs';
+import { graphOf, graphOfFiles, LONG_CHAIN } from '../graph-view/graphs';
 import { browserUnavailable, launchBrowser } from '../support/browser';
 import { DIST } from '../support/cli';
+import { eventually } from './session';
+
+const THEME =
+  '--vscode-font-family: sans-serif; --vscode-editor-background: #111; --vscode-editor-foreground: #eee; --vscode-focusBorder: #07d';
 
 describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview", () => {
   let browser: Browser;
@@ -14,10 +18,10 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     return () => browser.close();
   });
 
-  async function open(graph: Graph | undefined, state?: unknown) {
+  async function open(graph: Graph | undefined, state?: unknown, current: string[] = []) {
     const page = await browser.newPage({ viewport: { width: 700, height: 900 } });
     onTestFinished(() => page.close());
-    await page.setContent('<!doctype html><body style="--vscode-font-family: sans-serif">');
+    await page.setContent(`<!doctype html><body class="vscode-dark" style="${THEME}">`);
     await page.evaluate((saved) => {
       const host = { state: saved, sent: [], layouts: 0 };
       const { postMessage } = Worker.prototype;
@@ -36,11 +40,16 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     await page.addScriptTag({ path: path.join(DIST, 'webview/graph.js') });
     const show = (graph?: Graph) =>
       page.evaluate((graph) => postMessage({ type: 'show', path: '/demo', graph }), graph);
+    const edit = (tasks: string[]) => page.evaluate((tasks) => postMessage({ type: 'current', tasks }), tasks);
+    await edit(current);
     await show(graph);
     await page.locator('[data-ready]').waitFor();
     return {
       page,
       show,
+      edit,
+      ids: (selector: string) => page.locator(selector).evaluateAll((all) => all.map(({ dataset }) => dataset.id)),
+      focused: () => page.evaluate(() => document.activeElement.getAttribute('aria-label')),
       host: () => page.evaluate(() => window.host),
       task: (id: string) => page.locator(`.task[data-id="${id}"]`),
       transform: () => page.locator('.canvas').getAttribute('transform'),
@@ -67,7 +76,11 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     await page.locator('.edge').hover();
     expect(await page.getByRole('tooltip').innerText()).toMatch(/a → b\s+flow has a >> b\s+sqldag.yml:1/);
     await page.locator('.edge').click();
-    expect((await host()).sent.at(-1)).toEqual({ type: 'openEdge', from: 'a', to: 'b' });
+    expect((await host()).sent.at(-1)).toEqual({
+      type: 'openPlace',
+      title: 'a → b',
+      places: [{ text: 'flow has a >> b', file: 'sqldag.yml', line: 1, column: 1 }],
+    });
   });
 
   test('shows problems and unusual trigger rules, and lays out again only for a new shape', async () => {
@@ -120,12 +133,80 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     ]);
   });
 
+  test('the arrows follow edges, Space selects, and E lists the reasons', async () => {
+    const { page, task, host, ids, focused } = await open(graphOf(['a', 'g.b', 'g.c', 'z'], ['a >> g', 'g.b >> z']));
+    await task('z').locator('.card').focus();
+    await page.keyboard.press('ArrowLeft');
+    expect(await focused()).toBe('g.b');
+    for (const key of ['Space', 'e', 'ArrowLeft']) await page.keyboard.press(key);
+    expect([await focused(), await ids('.selected'), await ids('.node.dim')]).toEqual(['a', ['g.b'], ['g.c']]);
+    expect(await page.locator('.status').textContent()).toBe('1 upstream, 1 downstream');
+    expect((await host()).sent.slice(1)).toMatchObject([{ type: 'openPlace', places: [{ line: 1 }, { line: 2 }] }]);
+    await page.keyboard.press('Escape');
+    expect(await ids('.selected, .dim, .lit')).toEqual([]);
+  });
+
+  test('a group folds, stays folded after being hidden, and unfolds for the file that is edited', async () => {
+    const graph = graphOf(['g.a', 'g.b', 'c'], ['g.a >> c', 'g.b >> c']);
+    const first = await open(graph, undefined, ['g.a']);
+    await first.page.getByRole('button', { name: 'g, group of 2 tasks', expanded: true }).press('Enter');
+    await eventually(() => first.ids('.task')).toEqual(['c']);
+    expect([await first.page.locator('.edge').count(), await first.focused()]).toEqual([1, 'g, group of 2 tasks']);
+
+    const { ids, edit } = await open(graph, (await first.host()).state, ['g.a']);
+    expect(await ids('.folded.selected')).toEqual(['g']);
+    await edit(['g.b']);
+    await eventually(() => ids('.task.selected')).toEqual(['g.b']);
+  });
+
+  test('a large pipeline opens folded, or focused on the file that is edited, and search reaches any task', async () => {
+    const names = Array.from({ length: 2000 }, (_, index) => `g${index % 10}.t${index}`);
+    const graph = graphOf(names, ['g0.t0 >> g1.t1 >> g2.t2']);
+    const { page, ids, task, focused } = await open(graph);
+    expect((await ids('.node')).length).toBe(10);
+    await page.keyboard.press('/');
+    await page.keyboard.type('t1234');
+    expect(await ids('.match')).toEqual(['g4']);
+    await page.keyboard.press('Enter');
+    await eventually(() => ids('.task.selected')).toEqual(['g4.t1234']);
+    const { y, height } = await task('g4.t1234').boundingBox();
+    expect([y > 0, y < 900, height > 14]).toEqual([true, true, true]);
+    await page.keyboard.press('Escape');
+    expect(await focused()).toBe('g4.t1234');
+
+    const beside = await open(graph, undefined, ['g1.t1']);
+    expect(await beside.ids('.task')).toEqual(['g0.t0', 'g1.t1', 'g2.t2']);
+    await beside.page.keyboard.press('f');
+    await eventually(async () => (await beside.ids('.folded')).length).toBeGreaterThan(9);
+  });
+
+  test('the SVG is dark on white, needs nothing else, and keeps names as text', async () => {
+    const name = '<script>&"\u0001';
+    const graph = graphOfFiles({ 'a.sql': `INSERT [${name}] SELECT 1`, '1_b.sql': '', '2_c.sql': '' });
+    const { page, host } = await open(graph, { showTables: true }, ['1_b']);
+    await page.getByRole('button', { name: 'Export' }).click();
+    await page.getByRole('button', { name: 'Save as SVG…' }).click();
+    const { text } = (await host()).sent.at(-1);
+    expect(text).not.toMatch(/var\(|url\(|color\(|href|class=|style|opacity|<script/);
+    const found = await page.evaluate((text) => {
+      const svg = new DOMParser().parseFromString(text, 'image/svg+xml');
+      const paint = (selector) => svg.querySelector(selector).closest('[fill]').getAttribute('fill');
+      const words = [...svg.querySelectorAll('text')].map(({ textContent }) => textContent);
+      return { words: words.sort(), ground: paint('rect'), ink: paint('text') };
+    }, text);
+    expect(found).toEqual({
+      words: ['1_b', '2_c', 'a', 'dbo.<script>&"\uFFFD', 'demo', 'numbered', 'writes or reads'],
+      ground: 'rgb(255, 255, 255)',
+      ink: 'rgb(31, 35, 40)',
+    });
+  });
+
   test('wrapping can be turned off', async () => {
     const { page, task } = await open(LONG_CHAIN);
     const drop = async () => (await task('quality_gate').boundingBox()).y - (await task('start_run').boundingBox()).y;
     expect(await drop()).toBeGreaterThan(100);
     await page.getByRole('button', { name: 'Wrap into Rows', pressed: true }).click();
-    expect(Math.abs(await drop())).toBeLessThan(10);
+    await eventually(async () => Math.abs(await drop())).toBeLessThan(10);
   });
 
   test('draws a cycle, and a task and a group with one id', async () => {

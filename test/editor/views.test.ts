@@ -29,7 +29,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     const frame = await graph();
     await eventually(() => frame.locator('.task').count()).toBe(18);
     const task = await (await node('extract.extract_orders')).boundingBox();
-    const group = await frame.locator('.group[data-id="extract"]').boundingBox();
+    const group = await frame.locator('.frame[data-id="extract"]').boundingBox();
     expect(task.x).toBeGreaterThan(group.x);
     expect(task.y + task.height).toBeLessThan(group.y + group.height);
 
@@ -55,10 +55,41 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await frame.locator('.task[data-id="audit"]').waitFor({ state: 'detached' });
   });
 
+  test('a fold outlives a hidden panel, until a file in the group is opened', async () => {
+    await editor.api.command('sqldag.showGraph');
+    await (await graph()).getByRole('button', { name: 'facts, group of 1 task' }).click();
+    const hidden = await editor.webview('.folded[data-id="facts"]');
+    await editor.api.open('sqldag.yml');
+    await eventually(() => hidden.isDetached()).toBe(true);
+    await editor.api.command('sqldag.showGraph');
+    await editor.webview('.folded[data-id="facts"]');
+    await editor.api.command('workbench.action.moveEditorToRightGroup');
+    await editor.api.open('05_facts/load_fact_sales.sql');
+    const frame = await editor.webview('.task.selected[data-id="facts.load_fact_sales"]');
+
+    await frame.locator('.task.selected .card').press('e');
+    await editor.picker.getByText('05_facts/ is numbered before 06_post_load/').click();
+    await eventually(activeFile).toMatch(/^06_post_load/);
+  });
+
+  test('the graph is saved as SVG and copied as Mermaid', async () => {
+    await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await editor.api.command('sqldag.showGraph');
+    const frame = await graph();
+    await frame.locator('.graph').press('m');
+    await frame.getByText('Copied', { exact: true }).waitFor();
+    expect(await editor.page.evaluate(() => navigator.clipboard.readText())).toMatch(/^```mermaid\nflowchart LR/);
+    await frame.locator('.graph').press('s');
+    await editor.picker.getByRole('button', { name: 'OK' }).click();
+    await frame.getByText('Saved', { exact: true }).waitFor();
+    expect(fs.readFileSync(path.join(editor.workspace, 'sales_dw.svg'), 'utf8')).toContain('>extract_orders</text>');
+  });
+
   test('Copy as Image puts a picture of the whole graph on the clipboard', async () => {
     await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
     await editor.api.command('sqldag.showGraph');
     const frame = await graph();
+    await frame.getByRole('button', { name: 'Export' }).click();
     await frame.getByRole('button', { name: 'Copy as Image' }).click();
     await frame.getByText('Copied', { exact: true }).waitFor();
     const { width, colours } = await editor.page.evaluate(async () => {

@@ -1,7 +1,26 @@
 import type { Graph } from '../../client/src/graph/messages';
+import type { SceneNode } from '../../client/webview/graph/scene';
+import { type Choices, viewOf } from '../../client/webview/graph/view';
 import type { TaskView } from '../../server/src/lsp/protocol';
+import { viewOf as pipelineView } from '../../server/src/lsp/view';
+import { type Files, fixture } from '../support/fixture';
 
-/** A graph from task ids, whose dots make groups, and chains such as `a >> g >> g.b`. */
+/** What the language server sends for these files. */
+export function graphOfFiles(files: Files): Graph {
+  const { snapshot } = fixture(files);
+  return pipelineView({ path: '/demo', root: '/demo', snapshot: () => snapshot, diagnostics: () => [] });
+}
+
+export function sceneFor(graph: Graph, choices: Partial<Choices> = {}) {
+  return viewOf(graph, { folds: {}, showTables: false, ...choices }).scene;
+}
+
+/** A task or an open group by its name, and `[folded]`, `(table)` and `*` for a junction. */
+export function nameOf({ type, name }: SceneNode): string {
+  return { folded: `[${name}]`, table: `(${name})`, junction: '*' }[type] ?? name;
+}
+
+/** A graph from task ids, whose dots make groups, and chains such as `a >> g >> g.b,c`. */
 export function graphOf(ids: string[], chains: string[] = [], changes: Record<string, Partial<TaskView>> = {}): Graph {
   const split = (id: string) => {
     const parts = id.split('.');
@@ -17,6 +36,8 @@ export function graphOf(ids: string[], chains: string[] = [], changes: Record<st
       name: split(id).name,
       group: split(id).parent,
       location: { file: `${id.replaceAll('.', '/')}.sql`, line: 1, column: 1 },
+      kind: 'script',
+      hasUnknownTables: false,
       connId: 'warehouse',
       triggerRule: 'all_success',
       errors: 0,
@@ -24,6 +45,10 @@ export function graphOf(ids: string[], chains: string[] = [], changes: Record<st
       ...changes[id],
     }),
   );
+  const endOf = (end: string) =>
+    end.split(',').every((id) => ids.includes(id))
+      ? { tasks: end.split(',') }
+      : { tasks: ids.filter((id) => id.startsWith(`${end}.`)), group: end };
   const edges = chains.flatMap((chain, index) => {
     const ends = chain.split(' >> ');
     const reason = {
@@ -33,13 +58,17 @@ export function graphOf(ids: string[], chains: string[] = [], changes: Record<st
       line: index + 1,
       column: 1,
     };
-    return ends.slice(1).map((to, at) => ({ from: ends[at], to, reasons: [reason] }));
+    return ends.slice(1).map((to, at) => {
+      const [from, into] = [endOf(ends[at]), endOf(to)];
+      return { from: from.tasks, fromGroup: from.group, to: into.tasks, toGroup: into.group, reasons: [reason] };
+    });
   });
   return {
     dagId: 'demo',
     tasks,
     groups: [...new Set(ids.flatMap(groupsOf))].map((id) => ({ id, ...split(id) })),
     edges,
+    tables: [],
     errors: tasks.reduce((sum, task) => sum + task.errors, 0),
   };
 }

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
 import type { FilePosition } from '../../../server/src/pipeline/model';
-import { reveal } from '../locate';
+import { reveal, uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
 import { setUpWebview } from '../webview';
-import { FromGraph, PanelState, type Show, type ToGraph } from './messages';
+import { FromGraph, PanelState, type Place, type Show, type ToGraph } from './messages';
 
 const VIEW_TYPE = 'sqldag.graph';
 
@@ -33,17 +33,20 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
     const message: Show = { type: 'show', path };
     const pipeline = pipelines.get(path);
     if (pipeline) {
-      const { dagId, tasks, groups, edges, errors } = pipeline;
-      message.graph = { dagId, tasks, groups, edges, errors };
+      const { dagId, tasks, groups, edges, tables, errors } = pipeline;
+      message.graph = { dagId, tasks, groups, edges, tables, errors };
       panel.title = titleOf(pipeline);
     }
-    void panel.webview.postMessage(message);
+    // First, so that the graph is laid out once, around that task.
     markCurrent();
+    void panel.webview.postMessage(message);
   }
 
   function markCurrent() {
     const current = currentFile ? pipelines.tasksIn(currentFile) : [];
     for (const [path, panel] of panels) {
+      // While the server starts, nothing is known. The view keeps its selection until then.
+      if (!pipelines.get(path)) continue;
       const tasks = current.filter(({ pipeline }) => pipeline.path === path).map(({ task }) => task.id);
       void panel.webview.postMessage({ type: 'current', tasks } satisfies ToGraph);
     }
@@ -92,11 +95,49 @@ async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.Web
       } satisfies TaskRef);
     case 'openTask':
       return openBeside(panel, pipeline, pipeline.tasks.find(({ id }) => id === message.task)?.location);
-    case 'openEdge': {
-      const edge = pipeline.edges.find(({ from, to }) => from === message.from && to === message.to);
-      return openBeside(panel, pipeline, edge?.reasons[0]);
-    }
+    case 'openPlace':
+      return openBeside(panel, pipeline, await pickPlace(pipeline, message.title, message.places));
+    case 'copyMermaid':
+      await vscode.env.clipboard.writeText(message.text);
+      return say(panel, 'Copied');
+    case 'saveSvg':
+      return saveSvg(panel, pipeline, message.text);
   }
+}
+
+/** Asks only if the places are on several lines. One in a file that the pipeline's graph doesn't name is left out. */
+async function pickPlace({ edges, tables }: PipelineView, title: string, places: Place[]): Promise<Place | undefined> {
+  const known = [
+    ...edges.flatMap(({ reasons }) => reasons),
+    ...tables.flatMap(({ writers, readers, others }) => [...writers, ...readers, ...others]),
+  ];
+  const files = new Set(known.map(({ file }) => file));
+  const items = places
+    .filter(({ file }) => files.has(file))
+    // A label would show `$(name)`, which sqlcmd scripts are full of, as an icon.
+    .map((place) => ({
+      label: place.text.replaceAll('$(', '\\$('),
+      description: `${place.file}:${place.line}`,
+      place,
+    }));
+  if (new Set(items.map(({ description }) => description)).size < 2) return items[0]?.place;
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Go to', matchOnDescription: true }))?.place;
+}
+
+async function saveSvg(panel: vscode.WebviewPanel, pipeline: PipelineView, svg: string) {
+  const defaultUri = uriOf(pipeline, `${pipeline.dagId}.svg`);
+  const target = await vscode.window.showSaveDialog({ defaultUri, filters: { 'SVG image': ['svg'] } });
+  if (!target) return;
+  try {
+    await vscode.workspace.fs.writeFile(target, Buffer.from(svg));
+  } catch (error) {
+    return vscode.window.showErrorMessage(`The graph was not saved: ${(error as Error).message}`);
+  }
+  return say(panel, 'Saved');
+}
+
+function say(panel: vscode.WebviewPanel, text: string) {
+  return panel.webview.postMessage({ type: 'say', text } satisfies ToGraph);
 }
 
 async function openBeside(panel: vscode.WebviewPanel, pipeline: PipelineView, position: FilePosition | undefined) {

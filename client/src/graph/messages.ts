@@ -2,18 +2,23 @@
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 
-export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'errors'>;
+export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'tables' | 'errors'>;
 
 /** No `graph`: the pipeline at `path` is gone, or not read yet. */
 export type Show = { type: 'show'; path: string; graph?: Graph };
 
-/** `current` names the tasks of the file that was last edited. */
-export type ToGraph = Show | { type: 'current'; tasks: string[] };
+/** `current` names the tasks of the file that was last edited. `say` tells how an export ended. */
+export type ToGraph = Show | { type: 'current'; tasks: string[] } | { type: 'say'; text: string };
+
+const Place = z.object({ text: z.string(), file: z.string(), line: z.number(), column: z.number() });
+/** A reason for an edge, and where it is written. */
+export type Place = z.infer<typeof Place>;
 
 export const FromGraph = z.discriminatedUnion('type', [
   z.object({ type: z.literal(['ready', 'showProblems']) }),
   z.object({ type: z.literal(['openTask', 'runTask']), task: z.string() }),
-  z.object({ type: z.literal('openEdge'), from: z.string(), to: z.string() }),
+  z.object({ type: z.literal('openPlace'), title: z.string(), places: z.array(Place) }),
+  z.object({ type: z.literal(['copyMermaid', 'saveSvg']), text: z.string() }),
 ]);
 export type FromGraph = z.infer<typeof FromGraph>;
 

@@ -1,52 +1,61 @@
 import type { Selection } from 'd3-selection';
-import type { FromGraph, Graph } from '../../src/graph/messages';
-import {
-  describeProblems,
-  type Entry,
-  type GroupEntry,
-  outline,
-  type TaskEntry,
-  unusualRule,
-} from '../../src/graph/outline';
+import type { Entry, TaskEntry } from '../../src/graph/outline';
 import { type Box, type Layout, type Point, pathThrough } from './geometry';
-import { icon } from './icons';
-import { GROUP, keyOf, labelOf, type Measure, TASK } from './shape';
-import { edgeTip, type Tooltip, taskTip } from './tooltip';
+import { type IconName, icon } from './icons';
+import {
+  type EdgeKind,
+  leadsToFailureHandler,
+  type OpenGroup,
+  type Scene,
+  type SceneEdge,
+  type SceneNode,
+} from './scene';
+import { CARD, GROUP, iconOf, labelOf, type Measure, nameStyleOf, noteOf, noteStyleOf } from './shape';
+import { edgeTip, edgeTitle, nodeTip, spokenLabel } from './tips';
+import type { Tooltip } from './tooltip';
 
 export type Layer = Selection<SVGGElement, undefined, null, undefined>;
 
-const TINTS = 4;
+/** The element of each node and edge. A mark that changes no size is a class on it, and needs no new drawing. */
+export type Drawing = Map<SceneNode | SceneEdge, Layer>;
 
-interface Scene {
-  graph: Graph;
+export interface Stage {
+  scene: Scene;
   layout: Layout;
   tooltip: Tooltip;
-  send(message: FromGraph): void;
+  /** A click, or Enter. */
+  press(target: SceneNode | SceneEdge): void;
+  run(task: TaskEntry): void;
 }
 
-/** Replaces what `canvas` holds. Tasks are added in run order, which is then the order of the Tab key. */
-export function draw(canvas: Layer, scene: Scene): void {
+const TINTS = 4;
+
+/** Replaces what `canvas` holds. Nodes are added in run order, which is then the order of the Tab key. */
+export function draw(canvas: Layer, stage: Stage): Drawing {
   const focused = document.activeElement?.getAttribute('data-control');
   canvas.selectChildren().remove();
-  const [groups, edges, tasks] = [canvas.append('g'), canvas.append('g'), canvas.append('g')];
+  const [frames, edges, nodes] = [canvas.append('g'), canvas.append('g'), canvas.append('g')];
+  const drawing: Drawing = new Map();
 
-  function add(entry: Entry, tint: number) {
-    const box = scene.layout.boxes.get(keyOf(entry));
-    if (!box) return;
-    if (entry.kind === 'task') return drawTask(placed(tasks, box), entry, box, scene);
-    drawGroup(placed(groups, box).attr('data-tint', tint % TINTS), entry, box, scene);
-    for (const child of entry.children) add(child, tint);
+  const tints = new Map<SceneNode | undefined, number>();
+  let nextTint = 0;
+  for (const node of stage.scene.byKey.values()) {
+    const box = stage.layout.boxes.get(node.key) as Box;
+    const element = placed(nodes, box).attr('class', `node ${node.type}`);
+    element.attr('data-id', 'entry' in node ? node.entry.id : node.name);
+    drawing.set(node, element);
+    if (node.type === 'group' || node.type === 'folded') {
+      const wanted = nextTint++ % TINTS;
+      tints.set(node, wanted === tints.get(node.parent) ? nextTint++ % TINTS : wanted);
+      element.attr('data-tint', tints.get(node) ?? 0);
+    }
+    if (node.type === 'group')
+      drawGroup(element, frames.append('g').attr('data-tint', tints.get(node) ?? 0), node, stage);
+    else if (node.type === 'junction') rectangle(element, box, box.width / 2);
+    else drawCard(element, node, box, stage);
   }
-  let tint = 0;
-  for (const entry of outline(scene.graph)) add(entry, entry.kind === 'group' ? tint++ : tint);
-  const handlers = new Set(scene.graph.tasks.filter(handlesFailure).map(({ id }) => id));
-  scene.graph.edges.forEach((edge, index) => {
-    drawEdge(
-      edges.append('g').classed('on-failure', handlers.has(edge.to)),
-      edge,
-      scene.layout.routes[index] ?? [],
-      scene,
-    );
+  stage.scene.edges.forEach((edge, index) => {
+    drawing.set(edge, drawEdge(edges.append('g'), edge, stage.layout.routes[index] ?? [], stage));
   });
 
   if (focused)
@@ -54,96 +63,133 @@ export function draw(canvas: Layer, scene: Scene): void {
       .select<SVGElement>(`[data-control="${CSS.escape(focused)}"]`)
       .node()
       ?.focus();
+  return drawing;
 }
 
 /** Measures with the fonts that the theme gives to what is drawn in `canvas`. */
 export function measureIn(canvas: Layer): Measure {
   const context = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
   const fonts = new Map<string, string>();
-  return (text, style) => {
+  return (content, style) => {
     if (!fonts.has(style)) {
       const probe = canvas.append('text').attr('class', style);
       fonts.set(style, ['font-weight', 'font-size', 'font-family'].map((name) => probe.style(name)).join(' '));
       probe.remove();
     }
     context.font = fonts.get(style) ?? '';
-    return Math.ceil(context.measureText(text).width);
+    return Math.ceil(context.measureText(content).width);
   };
 }
 
-function handlesFailure({ triggerRule }: Graph['tasks'][number]): boolean {
-  return triggerRule === 'one_failed' || triggerRule === 'all_failed';
+export function drawWire(element: Layer, route: Point[], kind: EdgeKind, end: 'arrow' | 'failure' | 'plain') {
+  const [before, last] = route.slice(-2);
+  if (!before || !last) return;
+  element.classed(`wire ${kind}-wire`, true).append('path').attr('class', 'line').attr('d', pathThrough(route));
+  if (end === 'plain') return;
+  const angle = Math.round((Math.atan2(last.y - before.y, last.x - before.x) * 180) / Math.PI);
+  const head = element.append('path').attr('transform', `translate(${last.x} ${last.y}) rotate(${angle})`);
+  if (end === 'arrow') head.attr('class', 'arrow').attr('d', 'M0 0L-7 -3.5V3.5Z');
+  else head.attr('class', 'arrow on-failure').attr('d', 'M-1 0L-6 -4.5L-11 0L-6 4.5Z');
 }
 
-function drawGroup(node: Layer, group: GroupEntry, { width, height }: Box, { tooltip }: Scene) {
-  node.attr('class', 'group').attr('data-id', group.id);
-  node.append('rect').attr('width', width).attr('height', height).attr('rx', 9);
-  const label = node.append('g');
-  text(label, 'group-name', labelOf(group), { x: GROUP.padding, y: GROUP.header / 2 + 1 });
-  label.call(tooltip.attach, () => ({ title: group.id, lines: [{ text: group.tooltip }] }));
+export function drawIcon(parent: Layer, name: IconName, at: Point, size: number): Layer {
+  const holder = placed(parent, at).attr('class', `icon ${name}-icon`);
+  holder.append(() => icon(name, size));
+  return holder;
 }
 
-function drawTask(node: Layer, task: TaskEntry, { width, height }: Box, { graph, tooltip, send }: Scene) {
-  const rule = unusualRule(task);
-  const problems = describeProblems(task);
-  const severity = task.errors ? 'error' : 'warning';
-  node.attr('class', problems ? `task ${severity}` : 'task').attr('data-id', task.id);
-
-  const label = [task.id, rule && `trigger rule ${rule}`, problems].filter(Boolean).join(', ');
-  const card = button(node, 'open', task, label, () => send({ type: 'openTask', task: task.id }));
-  card.call(tooltip.attach, () => taskTip(task, graph));
-  card.append('rect').attr('width', width).attr('height', height).attr('rx', 6);
-  text(card, 'name', labelOf(task), { x: TASK.padding, y: TASK.height / 2 });
-  if (rule) text(card, 'rule', rule, { x: TASK.padding, y: TASK.height / 2 + TASK.ruleHeight + 1 });
-  if (problems) {
-    const badge = placed(card, { x: width - 11, y: -9 }).attr('class', 'badge');
-    badge.append('circle').attr('cx', 8).attr('cy', 8).attr('r', 9);
-    badge.append(() => icon(severity));
-  }
-
-  const run = button(node, 'run', task, `Run ${task.id}`, () => send({ type: 'runTask', task: task.id }));
-  run.attr('transform', `translate(${width - TASK.runWidth + 2} ${height / 2 - 10})`);
-  run.call(tooltip.attach, () => ({ title: `Run ${task.name}`, lines: [] }));
-  run.append('rect').attr('width', 20).attr('height', 20).attr('rx', 4);
-  run
-    .append('g')
-    .attr('transform', 'translate(4 4) scale(0.75)')
-    .append(() => icon('play'));
-}
-
-function drawEdge(node: Layer, edge: Graph['edges'][number], route: Point[], { tooltip, send }: Scene) {
-  const { from, to } = edge;
-  const [before, end] = route.slice(-2);
-  if (!before || !end) return;
-  node.classed('edge', true).attr('data-from', from).attr('data-to', to);
-  node.attr('role', 'img').attr('aria-label', `${from} runs before ${to}`);
-  node.call(tooltip.attach, () => edgeTip(edge)).on('click', () => send({ type: 'openEdge', from, to }));
-  const path = pathThrough(route);
-  node.append('path').attr('class', 'reach').attr('d', path);
-  node.append('path').attr('class', 'line').attr('d', path);
-  const angle = (Math.atan2(end.y - before.y, end.x - before.x) * 180) / Math.PI;
-  const arrow = node.append('path').attr('class', 'arrow').attr('d', 'M0 0L-7 -3.5V3.5Z');
-  arrow.attr('transform', `translate(${end.x} ${end.y}) rotate(${angle})`);
-}
-
-function placed(parent: Layer, { x, y }: Point): Layer {
+export function placed(parent: Layer, { x, y }: Point): Layer {
   return parent.append('g').attr('transform', `translate(${x} ${y})`);
 }
 
-function text(parent: Layer, style: Parameters<Measure>[1], content: string, { x, y }: Point) {
-  parent.append('text').attr('class', style).attr('x', x).attr('y', y).text(content);
+/** `y` is its middle. */
+export function text(parent: Layer, style: string, content: string, { x, y }: Point) {
+  return parent.append('text').attr('class', style).attr('x', x).attr('y', y).attr('dy', '0.35em').text(content);
 }
 
-function button(parent: Layer, kind: string, task: TaskEntry, label: string, press: () => void): Layer {
-  return parent
-    .append('g')
-    .attr('class', kind)
-    .attr('data-control', `${kind} ${task.id}`)
+function drawGroup(element: Layer, frames: Layer, node: OpenGroup, stage: Stage) {
+  const box = stage.layout.boxes.get(node.key) as Box;
+  const middle = GROUP.header / 2 + 1;
+  frames.attr('class', 'frame').attr('data-id', node.entry.id);
+  rectangle(placed(frames, box), box, 9);
+  for (const sequel of stage.layout.sequels.get(node.key) ?? []) {
+    const piece = placed(frames, sequel);
+    rectangle(piece, sequel, 9);
+    text(piece, 'group-name', `… ${labelOf(node)}`, { x: GROUP.padding, y: middle });
+  }
+  const header = control(element, node, stage).attr('class', 'header');
+  const reach = header.append('rect').attr('x', 3).attr('y', 4).attr('rx', 5);
+  drawIcon(header, 'open', { x: GROUP.padding - 2, y: middle - 7 }, 14);
+  const name = text(header, 'group-name', labelOf(node), { x: GROUP.padding + GROUP.chevronWidth - 1, y: middle });
+  const width = GROUP.padding + GROUP.chevronWidth + (name.node()?.getComputedTextLength() ?? 0) + 2;
+  reach.attr('width', width).attr('height', GROUP.header - 7);
+}
+
+function drawCard(element: Layer, node: Exclude<SceneNode, { type: 'group' | 'junction' }>, box: Box, stage: Stage) {
+  const [symbol, note] = [iconOf(node), noteOf(node)];
+  // A second sheet behind it says that there is more.
+  if (node.type === 'folded') rectangle(placed(element, { x: 3, y: 3 }), box, 8).attr('class', 'sheet');
+  const card = control(element, node, stage).attr('class', 'card');
+  rectangle(card, box, { task: 6, folded: 8, table: box.height / 2 }[node.type]);
+  const x = CARD.padding + (symbol ? CARD.iconWidth : 0);
+  const y = Math.min(CARD.height, box.height) / 2;
+  if (symbol) drawIcon(card, symbol, { x: CARD.padding, y: y - 7 }, 14);
+  text(card, nameStyleOf(node), labelOf(node), { x, y });
+  if (note) text(card, noteStyleOf(node), note, { x, y: y + CARD.noteHeight + 1 });
+  if (node.type === 'table') return;
+
+  badgesOf(node.entry).forEach((name, index) => {
+    element.classed(name, true);
+    const badge = placed(card, { x: box.width - 3 - 19 * index, y: -1 }).attr('class', 'badge');
+    badge.append('circle').attr('r', 9);
+    drawIcon(badge, name, { x: -8, y: -8 }, 16);
+  });
+  if (node.type === 'folded') return;
+
+  const { entry } = node;
+  const run = placed(element, { x: box.width - CARD.runWidth + 2, y: box.height / 2 - 10 }).attr('class', 'run');
+  button(run, `run ${node.key}`, `Run ${entry.id}`, () => stage.run(entry));
+  run.call(stage.tooltip.attach, () => ({ title: `Run ${entry.name}`, lines: [] }));
+  rectangle(run, { width: 20, height: 20 }, 4);
+  drawIcon(run, 'play', { x: 4, y: 4 }, 12);
+}
+
+/** From the card's corner inwards. */
+export function badgesOf({ errors, warnings, hasUnknownTables }: Entry): ('error' | 'warning' | 'unknown')[] {
+  const severity = errors ? 'error' : 'warning';
+  return [...(errors || warnings ? ([severity] as const) : []), ...(hasUnknownTables ? (['unknown'] as const) : [])];
+}
+
+function drawEdge(element: Layer, edge: SceneEdge, route: Point[], { tooltip, press }: Stage): Layer {
+  const idOf = (node: SceneNode) => ('entry' in node ? node.entry.id : node.name);
+  element.attr('class', 'edge').attr('data-from', idOf(edge.from)).attr('data-to', idOf(edge.to));
+  element.attr('role', 'img').attr('aria-label', `${edgeTitle(edge)}, ${edge.kind} edge`);
+  element.call(tooltip.attach, () => edgeTip(edge)).on('click', () => press(edge));
+  element.append('path').attr('class', 'reach').attr('d', pathThrough(route));
+  const end = leadsToFailureHandler(edge) ? 'failure' : 'arrow';
+  drawWire(element, route, edge.kind, edge.to.type === 'junction' ? 'plain' : end);
+  return element;
+}
+
+function rectangle(parent: Layer, { width, height }: Pick<Box, 'width' | 'height'>, radius: number) {
+  return parent.append('rect').attr('width', width).attr('height', height).attr('rx', radius);
+}
+
+function control(parent: Layer, node: SceneNode, { scene, tooltip, press }: Stage): Layer {
+  const element = button(parent.append('g'), node.key, spokenLabel(node), () => press(node));
+  if (node.type === 'group' || node.type === 'folded') element.attr('aria-expanded', node.type === 'group');
+  return element.call(tooltip.attach, () => nodeTip(node, scene));
+}
+
+function button(element: Layer, id: string, label: string, press: () => void): Layer {
+  return element
+    .attr('data-control', id)
     .attr('role', 'button')
     .attr('tabindex', 0)
     .attr('aria-label', label)
     .on('click', press)
     .on('keydown', (event: KeyboardEvent) => {
-      if (event.key === 'Enter' || event.key === ' ') press();
+      // On a task, Space only selects.
+      if (event.key === 'Enter' || (event.key === ' ' && !id.startsWith('task:'))) press();
     });
 }

@@ -14,9 +14,11 @@ export interface Size {
 export interface Box extends Point, Size {}
 
 export interface Layout {
-  /** By the key of a task or group. */
+  /** By the key of a node. */
   boxes: Map<string, Box>;
-  /** In the order of the graph's edges. Each runs from source to target in level and upright steps. */
+  /** The further pieces of each group that goes on in later rows. */
+  sequels: Map<string, Box[]>;
+  /** In the order of the scene's edges. Each runs from source to target in level and upright steps. */
   routes: Point[][];
 }
 
@@ -27,16 +29,25 @@ export function layoutFrom(root: ElkNode): Layout {
   const routes = (root.edges ?? []).map(({ sections = [] }) =>
     sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint]),
   );
-  return { boxes: new Map(boxesIn(root, routes.flat())), routes };
+  return { boxes: new Map(boxesIn(root, routes.flat())), sequels: new Map(), routes };
 }
 
-export function boundsOf({ boxes, routes }: Layout): Box {
-  const corners = [...boxes.values()].flatMap((box) => [box, { x: box.x + box.width, y: box.y + box.height }]);
+export function boundsOf({ boxes, sequels, routes }: Layout): Box {
+  return boxAround([...boxes.values(), ...[...sequels.values()].flat()], routes.flat());
+}
+
+export function boxAround(boxes: Box[], points: Point[] = []): Box {
+  const corners = boxes.flatMap((box) => [box, { x: box.x + box.width, y: box.y + box.height }]);
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (const { x, y } of [...corners, ...routes.flat()]) {
+  for (const { x, y } of [...corners, ...points]) {
     [left, top, right, bottom] = [Math.min(left, x), Math.min(top, y), Math.max(right, x), Math.max(bottom, y)];
   }
   return { x: left, y: top, width: right - left, height: bottom - top };
+}
+
+/** Borders count, give or take rounding. */
+export function holds({ x, y, width, height }: Box, at: Point): boolean {
+  return at.x > x - 1 && at.x < x + width + 1 && at.y > y - 1 && at.y < y + height + 1;
 }
 
 /** The zoom at which all of `content` fits in `room`. It never enlarges. */

@@ -1,20 +1,49 @@
 // Codicons as SVG rather than as a font, so that they can be part of the drawing.
-import copy from '@vscode/codicons/src/icons/copy.svg?raw';
+import open from '@vscode/codicons/src/icons/chevron-down.svg?raw';
+import folded from '@vscode/codicons/src/icons/chevron-right.svg?raw';
+import foldAll from '@vscode/codicons/src/icons/collapse-all.svg?raw';
 import error from '@vscode/codicons/src/icons/error.svg?raw';
+import unfoldAll from '@vscode/codicons/src/icons/expand-all.svg?raw';
+import eye from '@vscode/codicons/src/icons/eye.svg?raw';
 import play from '@vscode/codicons/src/icons/play.svg?raw';
+import unknown from '@vscode/codicons/src/icons/question.svg?raw';
 import fit from '@vscode/codicons/src/icons/screen-full.svg?raw';
+import share from '@vscode/codicons/src/icons/share.svg?raw';
+import table from '@vscode/codicons/src/icons/table.svg?raw';
+import focus from '@vscode/codicons/src/icons/target.svg?raw';
 import warning from '@vscode/codicons/src/icons/warning.svg?raw';
 import wrap from '@vscode/codicons/src/icons/word-wrap.svg?raw';
 import zoomIn from '@vscode/codicons/src/icons/zoom-in.svg?raw';
 import zoomOut from '@vscode/codicons/src/icons/zoom-out.svg?raw';
 
-const ICONS = { copy, error, fit, play, warning, wrap, zoomIn, zoomOut };
+const ICONS = {
+  error,
+  eye,
+  fit,
+  focus,
+  foldAll,
+  folded,
+  open,
+  play,
+  share,
+  table,
+  unfoldAll,
+  unknown,
+  warning,
+  wrap,
+  zoomIn,
+  zoomOut,
+};
 
 export type IconName = keyof typeof ICONS;
 
-/** An icon of 16 by 16. */
-export function icon(name: IconName): Element {
-  const element = new DOMParser().parseFromString(ICONS[name], 'image/svg+xml').documentElement;
+const parsed = new Map<IconName, Element>();
+
+export function icon(name: IconName, size = 16): Element {
+  const original = parsed.get(name) ?? new DOMParser().parseFromString(ICONS[name], 'image/svg+xml').documentElement;
+  parsed.set(name, original);
+  const element = original.cloneNode(true) as Element;
+  for (const side of ['width', 'height']) element.setAttribute(side, `${size}`);
   element.setAttribute('aria-hidden', 'true');
   return element;
 }

@@ -1,18 +1,31 @@
 import './graph.css';
 import { select } from 'd3-selection';
-import type { FromGraph, Graph, Show, ToGraph } from '../../src/graph/messages';
-import { draw, measureIn } from './draw';
-import { type Box, boundsOf, type Layout } from './geometry';
-import { createHeader, type Tool } from './header';
+import type { FromGraph, Graph, Place, Show, ToGraph } from '../../src/graph/messages';
+import { keyOf } from '../../src/graph/outline';
+import { createBars, type Tool } from './bars';
+import { type Drawing, draw, measureIn } from './draw';
+import { allFolded, allUnfolded, type Folds, isLarge, treeOf, withRevealed } from './folds';
+import { boundsOf, type Layout } from './geometry';
 import { layOut } from './layout';
-import { pictureOf } from './picture';
+import { legendOf } from './legend';
+import { mermaidOf } from './mermaid';
+import { type Direction, neighbourOf } from './neighbour';
+import { pngOf, type Subject, svgOf } from './picture';
+import { litIn } from './relatives';
+import { type SceneEdge, type SceneNode, tasksOf } from './scene';
+import { search } from './search';
 import { shapeOf } from './shape';
+import { edgeTitle, placesOf, reasonsOf, titleOf } from './tips';
 import { createTooltip } from './tooltip';
+import { type Choices, relativesIn, statusOf, type View, viewOf } from './view';
 import { createViewport, type Transform } from './viewport';
 import { bestRowWidth, wrap } from './wrap';
 
-interface State {
+interface State extends Choices {
   path?: string;
+  /** The tasks of the file that was last edited. */
+  current: string[];
+  query: string;
   isWrapping: boolean;
   /** Absent: a single row. */
   rowWidth?: number;
@@ -21,16 +34,30 @@ interface State {
 }
 
 const ZOOM_STEP = 1.25;
+/** Below this zoom, a task that is revealed is zoomed in on. */
+const LEGIBLE = 0.45;
 const PAN_STEP = 60;
-const PAN_KEYS: Record<string, [number, number]> = {
-  ArrowLeft: [PAN_STEP, 0],
-  ArrowRight: [-PAN_STEP, 0],
-  ArrowUp: [0, PAN_STEP],
-  ArrowDown: [0, -PAN_STEP],
+const ARROWS: Record<string, [Direction, number, number]> = {
+  ArrowLeft: ['left', PAN_STEP, 0],
+  ArrowRight: ['right', -PAN_STEP, 0],
+  ArrowUp: ['up', 0, PAN_STEP],
+  ArrowDown: ['down', 0, -PAN_STEP],
 };
-const TOOLS: Tool[] = [
-  { icon: 'copy', label: 'Copy as Image', keys: ['C', 'c'], use: copyPicture },
-  { icon: 'wrap', label: 'Wrap into Rows', keys: ['W', 'w'], use: toggleWrapping },
+const ABOVE: Tool[] = [
+  { icon: 'table', label: 'Show Tables', keys: ['T'], use: () => toggle('showTables'), isOn: () => state.showTables },
+  { icon: 'focus', label: 'Focus on the Selected Task', keys: ['F'], use: toggleFocus, isOn: () => !!state.isFocused },
+  { icon: 'foldAll', label: 'Fold All', keys: ['['], use: () => setFolds(allFolded) },
+  { icon: 'unfoldAll', label: 'Unfold All', keys: [']'], use: () => setFolds(allUnfolded) },
+  { label: 'Copy as Image', keys: ['C'], use: copyPicture },
+  {
+    label: 'Copy as Mermaid',
+    keys: ['M'],
+    use: () => shown && send({ type: 'copyMermaid', text: mermaidOf(shown.scene) }),
+  },
+  { label: 'Save as SVG…', keys: ['S'], use: () => shown && send({ type: 'saveSvg', text: svgOf(subjectOf(shown)) }) },
+];
+const BELOW: Tool[] = [
+  { icon: 'wrap', label: 'Wrap into Rows', keys: ['W'], use: () => toggle('isWrapping'), isOn: () => state.isWrapping },
   { icon: 'zoomOut', label: 'Zoom Out', keys: ['-'], use: () => viewport.zoomBy(1 / ZOOM_STEP) },
   { icon: 'zoomIn', label: 'Zoom In', keys: ['+', '='], use: () => viewport.zoomBy(ZOOM_STEP) },
   { icon: 'fit', label: 'Fit', keys: ['0'], use: fit },
@@ -38,17 +65,29 @@ const TOOLS: Tool[] = [
 
 const vscode = acquireVsCodeApi<State>();
 const send = (message: FromGraph) => vscode.postMessage(message);
-let state = vscode.getState() ?? { isWrapping: true };
+let state: State = { folds: {}, showTables: false, current: [], query: '', isWrapping: true, ...vscode.getState() };
 let latest: Show | undefined;
-let currentTasks: string[] = [];
-let lastLayout: { shape: string; layout: Promise<Layout> } | undefined;
-let shown: { graph: Graph; layout: Layout; bounds?: Box } | undefined;
+/** Counts the refreshes, so that one which was overtaken draws nothing. */
+let refreshes = 0;
+/** What to keep in sight once the next drawing is there. */
+let pending: { reveal: string } | { hold: string } | undefined;
+let shown: (View & { graph: Graph; unwrapped: Layout; layout: Layout; drawing: Drawing }) | undefined;
 
 const body = select<HTMLElement, undefined>(document.body);
-const header = createHeader(TOOLS, () => send({ type: 'showProblems' }));
 const svg = body.append('svg').attr('class', 'graph').attr('role', 'application').attr('tabindex', 0);
-svg.attr('aria-label', 'Pipeline graph. Tab goes through the tasks in run order, and the arrow keys pan.');
+svg.attr('aria-label', 'Pipeline graph. Tab goes through the tasks in run order, and the arrow keys follow edges.');
 const canvas = svg.append('g').attr('class', 'canvas');
+const bars = createBars({
+  above: ABOVE,
+  below: BELOW,
+  showProblems: () => send({ type: 'showProblems' }),
+  find: (query) => mark({ query }),
+  step: goToMatch,
+  leaveSearch() {
+    mark({ query: '' });
+    (controlOf(keyOf({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
+  },
+});
 const notice = body.append('p').attr('class', 'notice').attr('role', 'status');
 const tooltip = createTooltip();
 const viewport = createViewport(svg, canvas, (transform) => {
@@ -56,105 +95,246 @@ const viewport = createViewport(svg, canvas, (transform) => {
   save({ transform });
 });
 
-header.showWrapping(state.isWrapping);
+bars.showSwitches();
 if (state.transform) viewport.restore(state.transform);
 addEventListener('message', ({ data }: MessageEvent<ToGraph>) => {
-  if (data.type === 'show') void show(data);
-  if (data.type === 'current') markCurrent(data.tasks);
+  if (data.type === 'show') show(data);
+  if (data.type === 'current') follow(data.tasks);
+  if (data.type === 'say') bars.say(data.text);
 });
 addEventListener('resize', () => {
-  if (!state.transform) redraw();
+  if (!state.transform) fit();
 });
 addEventListener('keydown', onKey);
 // On the way down, so that the tooltip is placed after the move.
 addEventListener('focus', onFocus, { capture: true });
+svg.on('click', ({ target }: MouseEvent) => {
+  if (!(target as Element).closest('.node, .edge')) mark({ selected: undefined });
+});
 send({ type: 'ready' });
 
-async function show(message: Show) {
+function show(message: Show) {
   if (JSON.stringify(message) === JSON.stringify(latest)) return;
   latest = message;
   const { path, graph } = message;
-  save({ path });
-  header.show(graph);
-  if (!graph) return showNotice(`No pipeline is open at ${path}.`);
-  if (!graph.tasks.length) return showNotice('This pipeline has no tasks yet. Add a .sql file to its folder.');
-  try {
-    const layout = await layoutOf(graph);
-    if (message !== latest) return;
-    shown = { graph, layout };
-    notice.text('');
-    redraw();
-    body.attr('data-ready', '');
-  } catch (error) {
-    if (message === latest) showNotice(`The graph could not be laid out: ${(error as Error).message}`);
-  }
+  save({ path, isFocused: state.isFocused ?? (graph && isLarge(graph) && state.revealed !== undefined) });
+  bars.showGraph(graph);
+  void refresh();
 }
 
-function layoutOf(graph: Graph): Promise<Layout> {
-  const input = shapeOf(graph, measureIn(canvas));
-  const shape = JSON.stringify(input);
-  if (lastLayout?.shape !== shape) lastLayout = { shape, layout: layOut(input) };
-  return lastLayout.layout;
+/** The host repeats itself, as when the panel is shown again. That must not undo what the user chose since. */
+function follow(current: string[]) {
+  if (current.join() === state.current.join()) return;
+  const [first] = current;
+  if (first === undefined) return mark({ current, selected: undefined });
+  if (current.includes(state.selected ?? '')) return mark({ current });
+  save({ current });
+  reveal(first);
+}
+
+function reveal(task: string) {
+  const graph = latest?.graph;
+  const folds = graph ? withRevealed(treeOf(graph), state.folds, task) : state.folds;
+  save({ selected: task, revealed: task, folds, ...(state.isFocused && { transform: undefined }) });
+  pending = { reveal: task };
+  if (latest) void refresh();
+}
+
+async function refresh() {
+  const turn = ++refreshes;
+  const graph = latest?.graph;
+  bars.showSwitches();
+  if (!graph) return showNotice(`No pipeline is open at ${state.path}.`);
+  if (!graph.tasks.length) return showNotice('This pipeline has no tasks yet. Add a .sql file to its folder.');
+  body.attr('aria-busy', true);
+  try {
+    const view = viewOf(graph, state);
+    const unwrapped = await layOut(shapeOf(view.scene, measureIn(canvas)));
+    if (turn !== refreshes) return;
+    notice.text('');
+    bars.showLegend(legendOf(view.scene));
+    redraw({ ...view, graph, unwrapped });
+    body.attr('data-ready', '').attr('aria-busy', null);
+  } catch (error) {
+    if (turn === refreshes) showNotice(`The graph could not be laid out: ${(error as Error).message}`);
+  }
 }
 
 function showNotice(text: string) {
   shown = undefined;
   tooltip.hide();
   canvas.selectChildren().remove();
+  bars.showLegend([]);
+  bars.showStatus('');
   notice.text(text);
-  body.attr('data-ready', '');
+  body.attr('data-ready', '').attr('aria-busy', null);
 }
 
-function redraw() {
-  if (!shown) return;
-  if (!state.transform) save({ rowWidth: state.isWrapping ? bestRowWidth(shown.layout, viewport.room()) : undefined });
-  const layout = state.rowWidth ? wrap(shown.layout, state.rowWidth) : shown.layout;
-  shown.bounds = boundsOf(layout);
-  if (!state.transform) viewport.fit(shown.bounds);
+function redraw(view: View & { graph: Graph; unwrapped: Layout }) {
+  const { scene, unwrapped } = view;
+  if (!state.transform) save({ rowWidth: state.isWrapping ? bestRowWidth(unwrapped, viewport.room()) : undefined });
+  const layout = state.rowWidth ? wrap(unwrapped, state.rowWidth) : unwrapped;
+  if (!state.transform) viewport.fit(boundsOf(layout));
   tooltip.hide();
-  draw(canvas, { graph: shown.graph, layout, tooltip, send });
-  markCurrent(currentTasks);
+  const before = shown?.layout;
+  const run = ({ id }: { id: string }) => send({ type: 'runTask', task: id });
+  shown = { ...view, layout, drawing: draw(canvas, { scene, layout, tooltip, press, run }) };
+  mark({});
+  keepInSight(layout, before);
 }
 
-function markCurrent(tasks: string[]) {
-  currentTasks = tasks;
-  canvas.selectAll<SVGGElement, undefined>('.task').classed('current', function () {
-    return tasks.includes(this.dataset.id ?? '');
+function keepInSight(layout: Layout, before: Layout | undefined) {
+  if (!pending) return;
+  const key = 'hold' in pending ? pending.hold : keyOf({ type: 'task', id: pending.reveal });
+  const [box, earlier, control, k] = [layout.boxes.get(key), before?.boxes.get(key), controlOf(key), viewport.scale()];
+  if ('hold' in pending) {
+    if (state.transform && box && earlier) viewport.panBy((earlier.x - box.x) * k, (earlier.y - box.y) * k);
+  } else if (box && k < LEGIBLE) viewport.centreOn(box, 1);
+  else if (control) viewport.bringIntoView(control);
+  pending = undefined;
+}
+
+/** For a change that moves nothing. */
+function mark(change: Partial<State>) {
+  save(change);
+  if (!shown) return;
+  const { graph, scene, drawing } = shown;
+  const relatives = relativesIn(graph, state.selected);
+  const lit = relatives && litIn(scene, relatives);
+  const matches = search(graph, state.query);
+  const matching = new Set(matches);
+  for (const [target, element] of drawing) {
+    const isGroup = 'type' in target && target.type === 'group';
+    const tasks = 'type' in target && !isGroup ? tasksOf(target) : [];
+    const isMatch = tasks.some((id) => matching.has(id));
+    element.classed('lit', !!lit?.has(target)).classed('dim', !!lit && !lit.has(target) && !isGroup && !isMatch);
+    element.classed('selected', tasks.includes(state.selected ?? '')).classed('match', isMatch);
+    element.classed(
+      'current',
+      tasks.some((id) => state.current.includes(id)),
+    );
+    element.select('.card').attr('aria-current', element.classed('selected') || null);
+  }
+  const at = matches.indexOf(state.selected ?? '') + 1;
+  const outcome = at ? `${at} of ${matches.length}` : `${matches.length || 'None'} found`;
+  bars.showSearch(state.query, state.query.trim() && outcome);
+  bars.showStatus(statusOf(graph, shown, relatives));
+}
+
+function press(target: SceneNode | SceneEdge) {
+  if (!('type' in target)) return openPlace(edgeTitle(target), reasonsOf(target));
+  if (target.type === 'table' || target.type === 'junction') return explain(target);
+  if (target.type === 'task') {
+    choose(target.entry.id);
+    return send({ type: 'openTask', task: target.entry.id });
+  }
+  save({ folds: { ...state.folds, [target.entry.id]: target.type === 'group' } });
+  pending = { hold: target.key };
+  void refresh();
+}
+
+/** Selects a task that is in sight. Only a focused view moves on to it. */
+function choose(task: string) {
+  if (state.isFocused) reveal(task);
+  else mark({ selected: task, revealed: holdsRevealed(task) ? task : state.revealed });
+}
+
+/** Whether the groups that were opened to reveal a task would stay open for this one. */
+function holdsRevealed(task: string): boolean {
+  const parentOf = (id = '') => shown?.scene.byKey.get(keyOf({ type: 'task', id }))?.parent;
+  return !shown || !isLarge(shown.graph) || parentOf(task) === parentOf(state.revealed);
+}
+
+function explain(node: SceneNode) {
+  if (shown) openPlace(titleOf(node), placesOf(node, shown.scene));
+}
+
+function openPlace(title: string, reasons: Place[]) {
+  if (!reasons.length) return bars.say(`${title} has no edges`);
+  send({
+    type: 'openPlace',
+    title,
+    places: reasons.map(({ text, file, line, column }) => ({ text, file, line, column })),
   });
 }
 
+function goToMatch(by: 1 | -1) {
+  const matches = shown ? search(shown.graph, state.query) : [];
+  const at = matches.indexOf(state.selected ?? '');
+  const next = matches.at(at < 0 ? Math.min(0, by) : (at + by) % matches.length);
+  if (next !== undefined) reveal(next);
+}
+
+function subjectOf({ graph, scene, layout }: NonNullable<typeof shown>): Subject {
+  return { canvas, bounds: boundsOf(layout), title: graph.dagId, legend: legendOf(scene) };
+}
+
 async function copyPicture() {
-  if (!shown?.bounds) return;
+  if (!shown) return;
   try {
-    const picture = pictureOf(canvas.node() as SVGGElement, shown.bounds, shown.graph.dagId);
-    await navigator.clipboard.write([new ClipboardItem({ 'image/png': picture })]);
-    header.say('Copied');
+    await navigator.clipboard.write([new ClipboardItem({ 'image/png': pngOf(subjectOf(shown)) })]);
+    bars.say('Copied');
   } catch (error) {
-    header.say(`Not copied: ${(error as Error).message}`);
+    bars.say(`Not copied: ${(error as Error).message}`);
   }
 }
 
 function fit() {
   save({ transform: undefined });
-  redraw();
+  if (shown) redraw(shown);
 }
 
-function toggleWrapping() {
-  save({ isWrapping: !state.isWrapping });
-  header.showWrapping(state.isWrapping);
-  fit();
+function refit(change: Partial<State>) {
+  save({ ...change, transform: undefined });
+  void refresh();
+}
+
+function toggle(name: 'showTables' | 'isWrapping') {
+  refit({ [name]: !state[name] });
+}
+
+function toggleFocus() {
+  if (state.isFocused) refit({ isFocused: false, revealed: state.selected });
+  else if (state.selected) refit({ isFocused: true, revealed: state.selected });
+  else bars.say('Select a task to focus on');
+}
+
+function setFolds(foldsOf: (tree: View['tree']) => Folds) {
+  if (shown) refit({ folds: foldsOf(shown.tree) });
 }
 
 function save(change: Partial<State>) {
   state = vscode.setState({ ...state, ...change });
 }
 
+function controlOf(key: string): SVGElement | null {
+  return canvas.select<SVGElement>(`[data-control="${CSS.escape(key)}"]`).node();
+}
+
 function onKey(event: KeyboardEvent) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === 'Escape') tooltip.hide();
-  const step = PAN_KEYS[event.key];
-  if (step) viewport.panBy(...step);
-  TOOLS.find(({ keys }) => keys.includes(event.key))?.use();
+  const { key, target, shiftKey } = event;
+  const isChord = event.ctrlKey || event.metaKey;
+  if (target instanceof HTMLInputElement && !isChord) return;
+  if (isChord ? key === 'f' && !shiftKey && !event.altKey : key === '/') {
+    event.preventDefault();
+    return bars.startSearch();
+  }
+  // AltGr, which some keyboards need for [ and ], comes as Ctrl and Alt, and a Mac's Option as Alt.
+  if ((isChord || event.altKey) && !(event.altKey && '[]'.includes(key))) return;
+
+  const control = (target as Element).getAttribute?.('data-control');
+  const node = shown?.scene.byKey.get(control?.replace(/^run /, '') ?? '');
+  const arrow = ARROWS[key];
+  if (arrow && node && shown && !shiftKey)
+    controlOf(neighbourOf(node, arrow[0], shown.scene, shown.layout)?.key ?? '')?.focus();
+  else if (arrow) viewport.panBy(arrow[1], arrow[2]);
+  if (key === ' ' && node?.type === 'task' && control === node.key) choose(node.entry.id);
+  if (key.toUpperCase() === 'E' && node) explain(node);
+  if (key === 'Escape') {
+    tooltip.hide();
+    mark({ selected: undefined });
+  }
+  [...ABOVE, ...BELOW].find(({ keys }) => keys.includes(key.toUpperCase()))?.use();
 }
 
 function onFocus({ target }: FocusEvent) {

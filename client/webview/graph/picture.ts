@@ -1,65 +1,109 @@
-// The graph as a PNG, to paste into a pull request or a chat.
+// The graph as an SVG file or a PNG, to put in a pull request or a chat.
+import { type Layer, placed, text } from './draw';
 import type { Box } from './geometry';
-import { TASK } from './shape';
+import { drawLegendItem, LEGEND_HEIGHT, type LegendItem } from './legend';
+import { CARD } from './shape';
+
+export interface Subject {
+  canvas: Layer;
+  bounds: Box;
+  title: string;
+  legend: LegendItem[];
+}
 
 const MARGIN = 24;
-const HEADING = 30;
+const HEADING = 34;
+const LEGEND_GAP = 18;
 /** A browser refuses a canvas much larger than this. */
 const LONGEST_SIDE = 8000;
 
-/** An image can't see the page's style sheet, so these are written on each element. */
+/** An image can't see the page's style sheet, so these are written on the elements. */
 const PAINT = [
-  'color',
   'fill',
   'stroke',
   'stroke-width',
   'stroke-dasharray',
+  'stroke-linecap',
   'font-family',
   'font-size',
   'font-weight',
-  'dominant-baseline',
-  'text-rendering',
 ];
+const GEOMETRY = new Set(['x', 'y', 'dy', 'width', 'height', 'rx', 'r', 'd', 'transform', 'viewBox', 'fill-rule']);
 
-/** All of `drawing`, whatever the zoom, in the theme's colours and without its buttons. */
-export async function pictureOf(drawing: SVGGElement, bounds: Box, title: string): Promise<Blob> {
-  const [width, height] = [bounds.width + 2 * MARGIN, bounds.height + 2 * MARGIN + HEADING];
+/** Dark on white whatever the theme, and with nothing to load. */
+export function svgOf(subject: Subject): string {
+  return render(subject, 'still paper').markup;
+}
+
+/** In the theme's colours. */
+export async function pngOf(subject: Subject): Promise<Blob> {
+  const { markup, width, height } = render(subject, 'still');
   const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height));
   const canvas = new OffscreenCanvas(Math.ceil(width * scale), Math.ceil(height * scale));
-
-  const svg = document.createElementNS('http://www.w3.org/2000/svg', 'svg');
-  svg.setAttribute('viewBox', [bounds.x - MARGIN, bounds.y - MARGIN - HEADING, width, height].join(' '));
-  svg.setAttribute('width', `${canvas.width}`);
-  svg.setAttribute('height', `${canvas.height}`);
-  svg.append(...paintedCopy(drawing).children);
   const image = new Image();
-  image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;
+  image.src = `data:image/svg+xml,${encodeURIComponent(markup)}`;
   await image.decode();
-
-  const page = getComputedStyle(document.body);
-  const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
-  context.fillStyle = page.backgroundColor;
-  context.fillRect(0, 0, canvas.width, canvas.height);
-  context.drawImage(image, 0, 0);
-  context.scale(scale, scale);
-  context.fillStyle = page.color;
-  context.font = `600 15px ${page.fontFamily}`;
-  context.fillText(title, MARGIN, MARGIN + 10, bounds.width);
+  canvas.getContext('2d')?.drawImage(image, 0, 0, canvas.width, canvas.height);
   return canvas.convertToBlob();
 }
 
-function paintedCopy(drawing: SVGGElement): Element {
-  const copy = drawing.cloneNode(true) as Element;
-  const copies = copy.querySelectorAll('*');
-  drawing.classList.add('still');
-  drawing.querySelectorAll('*').forEach((element, index) => {
-    const style = getComputedStyle(element);
-    for (const name of PAINT) copies[index]?.setAttribute(name, style.getPropertyValue(name));
-  });
-  drawing.classList.remove('still');
-  for (const button of copy.querySelectorAll('.run')) button.remove();
-  for (const label of copy.querySelectorAll('.task text')) {
-    label.setAttribute('dx', `${(TASK.runWidth - TASK.padding) / 2}`);
-  }
+/** All of the drawing, whatever the zoom, without its buttons and selection. It is styled in the page for a moment. */
+function render({ canvas, bounds, title, legend }: Subject, classes: string) {
+  const parts = canvas.selectChildren<Element, undefined>().nodes();
+  const sheet = canvas.append('g').attr('class', classes);
+  const ground = sheet.append('rect').attr('class', 'ground');
+  const heading =
+    text(sheet, 'heading', title, { x: MARGIN, y: MARGIN + 6 })
+      .node()
+      ?.getComputedTextLength() ?? 0;
+  const drawing = placed(sheet, { x: MARGIN - bounds.x, y: MARGIN + HEADING - bounds.y });
+  drawing.node()?.append(...parts.map((part) => part.cloneNode(true)));
+  drawing.selectAll('.run, .reach, .header > rect').remove();
+  drawing.selectAll('*').classed('lit dim selected current match', false);
+  // With no button beside it, a name goes in the middle.
+  drawing
+    .selectAll('.task:not(:has(.card > .icon)) text')
+    .attr('transform', `translate(${(CARD.runWidth - CARD.padding) / 2} 0)`);
+
+  const y = MARGIN + HEADING + bounds.height + LEGEND_GAP;
+  let x = MARGIN;
+  for (const item of legend) x += drawLegendItem(placed(sheet, { x, y }), item) + LEGEND_GAP;
+  const width = Math.ceil(Math.max(bounds.width, heading, x - LEGEND_GAP - MARGIN) + 2 * MARGIN);
+  const height = Math.ceil(legend.length ? y + LEGEND_HEIGHT + LEGEND_GAP : y - LEGEND_GAP + MARGIN);
+  ground.attr('width', width).attr('height', height);
+
+  const svg = create('svg');
+  const size = { width, height, viewBox: `0 0 ${width} ${height}`, role: 'img' };
+  for (const [name, value] of Object.entries(size)) svg.setAttribute(name, `${value}`);
+  svg.appendChild(create('title')).textContent = title;
+  svg.append(paintedCopy(sheet.node() as Element, new Map()));
+  sheet.remove();
+  // XML can't hold control characters, not even escaped.
+  const markup = new XMLSerializer().serializeToString(svg).replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, '\uFFFD');
+  return { markup: `${markup}\n`, width, height };
+}
+
+function paintedCopy(element: Element, inherited: Map<string, string>): Element {
+  const copy = create(element.tagName);
+  for (const { name, value } of element.attributes) if (GEOMETRY.has(name)) copy.setAttribute(name, value);
+  const style = getComputedStyle(element);
+  const paint = new Map(PAINT.map((name) => [name, portable(style.getPropertyValue(name), style.color)]));
+  for (const [name, value] of paint) if (value !== inherited.get(name)) copy.setAttribute(name, value);
+  if (element.tagName === 'text') copy.textContent = element.textContent;
+  else copy.append(...[...element.children].map((child) => paintedCopy(child, paint)));
   return copy;
+}
+
+/** A mixed colour comes as `color(srgb …)`, which only browsers read. */
+function portable(value: string, currentColour: string): string {
+  return value
+    .replace(/currentcolor/i, currentColour)
+    .replace(/color\(srgb (\S+) (\S+) ([^\s)]+)(?: \/ (\S+))?\)/, (_, r, g, b, alpha) => {
+      const channels = [r, g, b].map((share) => Math.round(share * 255)).join(', ');
+      return alpha ? `rgba(${channels}, ${alpha})` : `rgb(${channels})`;
+    });
+}
+
+function create(name: string): Element {
+  return document.createElementNS('http://www.w3.org/2000/svg', name);
 }

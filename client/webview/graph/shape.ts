@@ -1,11 +1,14 @@
 // All that a layout depends on, as ELK's input. An edit that leaves this the same needs no new layout.
 import type { ElkNode } from 'elkjs/lib/elk-api';
-import type { Graph } from '../../src/graph/messages';
-import { type Entry, type GroupEntry, outline, unusualRule } from '../../src/graph/outline';
+import { count, kindOf, unusualRule } from '../../src/graph/outline';
+import type { IconName } from './icons';
+import type { OpenGroup, Scene, SceneNode } from './scene';
 
-export const TASK = { height: 32, ruleHeight: 14, padding: 10, runWidth: 26 };
-export const GROUP = { header: 28, padding: 10 };
+export const CARD = { height: 32, noteHeight: 14, padding: 10, iconWidth: 20, runWidth: 26 };
+export const GROUP = { header: 28, padding: 10, chevronWidth: 16 };
 
+const TABLE_HEIGHT = 24;
+const JUNCTION_SIZE = 8;
 const LONGEST_LABEL = 40;
 
 const SPACING = {
@@ -18,16 +21,20 @@ const SPACING = {
   'elk.layered.nodePlacement.bk.fixedAlignment': 'BALANCED',
 };
 
-/** The width of a text as drawn with a class of graph.css. */
-export type Measure = (text: string, style: 'name' | 'rule' | 'group-name') => number;
+const ALIGNED = { 'elk.alignment': 'LEFT' };
 
-export function shapeOf(graph: Graph, measure: Measure): ElkNode {
-  const taskIds = new Set(graph.tasks.map(({ id }) => id));
-  const end = (id: string) => keyOf({ kind: taskIds.has(id) ? 'task' : 'group', id });
+/** The width of a text as drawn with a class of graph.css. */
+export type Measure = (text: string, style: 'name' | 'note' | 'rule' | 'group-name' | 'table-name') => number;
+
+export function shapeOf({ nodes, edges }: Scene, measure: Measure): ElkNode {
   return {
     id: 'root',
-    children: nodesOf(outline(graph), measure),
-    edges: graph.edges.map(({ from, to }, index) => ({ id: `${index}`, sources: [end(from)], targets: [end(to)] })),
+    children: nodesOf(nodes, measure),
+    edges: edges.map(({ from, to }, index) => ({
+      id: `${index}`,
+      sources: [endOf(from, 'out')],
+      targets: [endOf(to, 'in')],
+    })),
     layoutOptions: {
       ...SPACING,
       'elk.algorithm': 'layered',
@@ -40,45 +47,77 @@ export function shapeOf(graph: Graph, measure: Measure): ElkNode {
   };
 }
 
-/** A task and a group with one id are an error, but both are still drawn. */
-export function keyOf({ kind, id }: Pick<Entry, 'kind' | 'id'>): string {
-  return `${kind}:${id}`;
-}
-
 /** A long name loses its middle, since names often differ only at their ends. */
-export function labelOf({ name }: Entry): string {
-  const half = LONGEST_LABEL / 2;
-  return name.length > LONGEST_LABEL ? `${name.slice(0, half)}…${name.slice(1 - half)}` : name;
+export function labelOf({ name }: SceneNode): string {
+  const [letters, half] = [[...name], LONGEST_LABEL / 2];
+  return letters.length > LONGEST_LABEL ? [...letters.slice(0, half), '…', ...letters.slice(1 - half)].join('') : name;
 }
 
-/** Tasks that run side by side are stacked, so they get one width. */
-function nodesOf(siblings: Entry[], measure: Measure): ElkNode[] {
+/** A card's second line; empty if it has none. */
+export function noteOf(node: SceneNode): string {
+  if (node.type === 'folded') return count(node.entry.tasks.length, 'task');
+  return (node.type === 'task' && unusualRule(node.entry)) || '';
+}
+
+export function iconOf(node: SceneNode): IconName | undefined {
+  if (node.type === 'folded') return 'folded';
+  if (node.type === 'table') return node.table.kind === 'view' ? 'eye' : 'table';
+  return node.type === 'task' ? kindOf(node.entry)?.icon : undefined;
+}
+
+export function nameStyleOf({ type }: SceneNode): Parameters<Measure>[1] {
+  if (type === 'task') return 'name';
+  return type === 'table' ? 'table-name' : 'group-name';
+}
+
+export function noteStyleOf({ type }: SceneNode): Parameters<Measure>[1] {
+  return type === 'task' ? 'rule' : 'note';
+}
+
+/** The edges of a table or a junction share one point on each side, and so run as one line for as long as they can. */
+function endOf({ type, key }: SceneNode, side: 'in' | 'out'): string {
+  return type === 'table' || type === 'junction' ? `${key}:${side}` : key;
+}
+
+/** Cards that run side by side are stacked, so they get one width. */
+function nodesOf(siblings: SceneNode[], measure: Measure): ElkNode[] {
+  const widthOf = (node: SceneNode) =>
+    CARD.padding +
+    (iconOf(node) ? CARD.iconWidth : 0) +
+    Math.max(measure(labelOf(node), nameStyleOf(node)), measure(noteOf(node), noteStyleOf(node))) +
+    (node.type === 'task' ? CARD.runWidth : CARD.padding + 2);
   const widest = new Map<number, number>();
-  for (const task of siblings.filter((entry) => entry.kind === 'task')) {
-    const widths = [measure(labelOf(task), 'name'), measure(unusualRule(task) ?? '', 'rule')];
-    widest.set(task.step, Math.max(widest.get(task.step) ?? 0, ...widths));
+  for (const card of siblings.filter((node) => node.type === 'task' || node.type === 'folded')) {
+    widest.set(card.entry.step, Math.max(widest.get(card.entry.step) ?? 0, widthOf(card)));
   }
-  return siblings.map((entry) => {
-    if (entry.kind === 'group') return groupNode(entry, measure);
+  return siblings.map((node) => {
+    const id = node.key;
+    const ports = [{ id: endOf(node, 'in') }, { id: endOf(node, 'out') }];
+    const layoutOptions = ALIGNED;
+    if (node.type === 'group') return groupNode(node, measure);
+    if (node.type === 'junction') return { id, ports, width: JUNCTION_SIZE, height: JUNCTION_SIZE };
+    if (node.type === 'table') return { id, ports, layoutOptions, width: widthOf(node), height: TABLE_HEIGHT };
     return {
-      id: keyOf(entry),
-      width: TASK.padding + (widest.get(entry.step) ?? 0) + TASK.runWidth,
-      height: TASK.height + (unusualRule(entry) ? TASK.ruleHeight : 0),
+      id,
+      layoutOptions,
+      width: widest.get(node.entry.step),
+      height: CARD.height + (noteOf(node) ? CARD.noteHeight : 0),
     };
   });
 }
 
-function groupNode(entry: GroupEntry, measure: Measure): ElkNode {
-  const { header, padding } = GROUP;
+function groupNode(node: OpenGroup, measure: Measure): ElkNode {
+  const { header, padding, chevronWidth } = GROUP;
   return {
-    id: keyOf(entry),
-    children: nodesOf(entry.children, measure),
+    id: node.key,
+    children: nodesOf(node.children, measure),
     layoutOptions: {
       ...SPACING,
+      ...ALIGNED,
       // As much below as above, so that the tasks line up with the edges of the group. `layoutFrom` trims it.
       'elk.padding': `[top=${header},left=${padding},bottom=${header},right=${padding}]`,
       'elk.nodeSize.constraints': 'MINIMUM_SIZE',
-      'elk.nodeSize.minimum': `(${measure(labelOf(entry), 'group-name') + 2 * padding},0)`,
+      'elk.nodeSize.minimum': `(${chevronWidth + measure(labelOf(node), 'group-name') + 2 * padding},0)`,
     },
   };
 }

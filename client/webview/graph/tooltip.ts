@@ -1,9 +1,7 @@
 import { select } from 'd3-selection';
-import type { Graph } from '../../src/graph/messages';
-import { describeProblems, type TaskEntry } from '../../src/graph/outline';
 import type { Layer } from './draw';
 
-interface Tip {
+export interface Tip {
   title: string;
   /** A line with no text is left out. */
   lines: { text?: string; source?: string }[];
@@ -12,7 +10,7 @@ interface Tip {
 export type Tooltip = ReturnType<typeof createTooltip>;
 
 const MARGIN = 8;
-const MOST_LINES = 12;
+const MOST_LINES = 8;
 
 export function createTooltip() {
   const box = select(document.body).append('div').attr('id', 'tooltip').attr('role', 'tooltip');
@@ -22,7 +20,7 @@ export function createTooltip() {
   function show({ title, lines }: Tip, anchor: DOMRect) {
     box.property('hidden', false).text('').append('strong').text(title);
     const shown = lines.filter(({ text }) => text);
-    if (shown.length > MOST_LINES)
+    if (shown.length > MOST_LINES + 1)
       shown.splice(MOST_LINES, Infinity, { text: `and ${shown.length - MOST_LINES} more` });
     for (const { text, source } of shown) {
       const line = box.append('p').text(text ?? null);
@@ -49,28 +47,4 @@ export function createTooltip() {
   }
 
   return { attach, hide };
-}
-
-export function edgeTip({ from, to, reasons }: Graph['edges'][number]): Tip {
-  return {
-    title: `${from} → ${to}`,
-    lines: reasons.map(({ text, file, line }) => ({ text, source: `${file}:${line}` })),
-  };
-}
-
-/** It has the reasons of the edges that lead to the task or its groups, since the keyboard can't hover on those. */
-export function taskTip(task: TaskEntry, { edges }: Graph): Tip {
-  const incoming = edges.filter(({ to }) => to === task.id || task.id.startsWith(`${to}.`));
-  return {
-    title: task.id,
-    lines: [
-      { text: task.doc },
-      { text: describeProblems(task) },
-      { text: `Runs on ${task.connId}`, source: task.location.file },
-      ...incoming.map(({ from, reasons }) => ({
-        text: `After ${from}`,
-        source: reasons.map(({ text }) => text).join('\n'),
-      })),
-    ],
-  };
 }

@@ -56,6 +56,11 @@ export function createViewport(
       const y = MARGIN + (height - bounds.height * k) / 2 - bounds.y * k;
       restore({ x, y, k });
     },
+    scale: () => zoomTransform(element).k,
+    centreOn({ x, y, width, height }: Box, k: number) {
+      behaviour.scaleTo(svg, k);
+      behaviour.translateTo(svg, x + width / 2, y + height / 2);
+    },
     bringIntoView(target: Element) {
       const [inner, outer] = [target.getBoundingClientRect(), element.getBoundingClientRect()];
       const overshoot = (before: number, after: number) => {

@@ -1,11 +1,15 @@
 // A pipeline is mostly a long chain, and an editor column is narrow. So a layout is broken into rows, like text.
 // This only moves what ELK laid out, which makes it quick enough to redo while the window is resized.
-import { type Box, boundsOf, type Layout, type Point, type Size, scaleToFit } from './geometry';
+import { type Box, boundsOf, boxAround, holds, type Layout, type Point, type Size, scaleToFit } from './geometry';
+import { GROUP } from './shape';
 
-/** A row starts this far before its first box, which leaves room for an arrowhead. */
-const LEAD_IN = 16;
+/** A row starts this far before its first box, which leaves room for an arrowhead but not for a bend. */
+const LEAD_IN = 15;
 const LANE_GAP = 7;
 const ROW_GAP = 18;
+const TURN_COST = 0.04;
+/** At this zoom the text is still easy to read, which is no cause to cut a group. */
+const READABLE = 0.7;
 
 /** The part of the unwrapped layout between two cuts. */
 interface Row {
@@ -21,21 +25,29 @@ interface Row {
 /** The row width at which the layout reads best in `room`; undefined if that is a single row. */
 export function bestRowWidth(layout: Layout, room: Size): number | undefined {
   const whole = boundsOf(layout);
-  let best: { rowWidth?: number; scale: number } = { scale: scaleToFit(whole, room) };
+  let best: { rowWidth?: number; score: number } = { score: scaleToFit(whole, room) };
   for (let rowWidth = whole.width * 0.95; rowWidth > room.width / 2; rowWidth *= 0.95) {
-    const wrapped = boundsOf(wrap(layout, rowWidth));
+    const rows = wrap(layout, rowWidth);
+    if (rows.sequels.size && best.score >= READABLE) break;
+    const wrapped = boundsOf(rows);
     const scale = scaleToFit(wrapped, room);
-    // More rows are harder to follow, so they must gain something.
-    if (scale > best.scale * 1.06) best = { rowWidth, scale };
+    // Each edge that turns into the next row is harder to follow, so it must gain something.
+    const turns = (rows.routes.flat().length - layout.routes.flat().length) / 4;
+    const score = scale / (1 + TURN_COST * (1 + turns));
+    if (score > best.score * 1.02) best = { rowWidth, score };
     // From here on the height is the limit, and it only grows.
     if (room.height / wrapped.height <= scale) break;
   }
   return best.rowWidth;
 }
 
-/** No task or group is cut, so a row may be wider than `rowWidth`. */
+/** Only a group that is wider than `rowWidth` is cut. No task is, so a row may still be wider. */
 export function wrap(layout: Layout, rowWidth: number): Layout {
-  const rows = rowsOf([...layout.boxes.values()], rowWidth);
+  const all = [...layout.boxes.values()];
+  const inside = (outer: Box) => all.filter((box) => box.width < outer.width && holds(outer, box));
+  const wide = all.filter((box) => box.width > rowWidth && inside(box).length).sort((a, b) => a.width - b.width);
+  const whole = all.filter((box) => !wide.includes(box));
+  const rows = rowsOf([...whole, ...wide.flatMap((group) => sidesOf(group, boxAround(inside(group))))], rowWidth);
   const rowAt = (x: number) => rows.findLast((row) => row.left <= x) ?? (rows[0] as Row);
   const include = (row: Row, y: number) => {
     row.top = Math.min(row.top, y);
@@ -47,10 +59,8 @@ export function wrap(layout: Layout, rowWidth: number): Layout {
     return rows.slice(first, last).map((row, index) => [row, rows[first + index + 1] as Row] as const);
   };
 
-  for (const box of layout.boxes.values()) {
-    include(rowAt(box.x), box.y);
-    include(rowAt(box.x), box.y + box.height);
-  }
+  /** The edges' corners, and where they enter and leave rows. */
+  const marks = layout.routes.flat();
   for (const route of layout.routes) {
     route.forEach((point, index) => {
       include(rowAt(point.x), point.y);
@@ -58,8 +68,25 @@ export function wrap(layout: Layout, rowWidth: number): Layout {
         above.lanes.push(point.y);
         include(above, point.y);
         include(below, point.y);
+        marks.push({ x: below.left - 1, y: point.y }, { x: below.left, y: point.y });
       }
     });
+  }
+
+  // Inner groups come first, so that the outer ones are drawn around their pieces.
+  const pieces = new Map(whole.map((box) => [box, [box]]));
+  for (const group of wide) {
+    const contents = inside(group).flatMap((box) => pieces.get(box) ?? []);
+    const own = marks.filter((mark) => holds(group, mark));
+    const inRow = <P extends Point>(row: Row, points: P[]) => points.filter(({ x }) => rowAt(x) === row);
+    pieces.set(
+      group,
+      rows.flatMap((row) => pieceOf(group, row, inRow(row, contents), inRow(row, own))),
+    );
+  }
+  for (const box of [...pieces.values()].flat()) {
+    include(rowAt(box.x), box.y);
+    include(rowAt(box.x), box.y + box.height);
   }
 
   let top = 0;
@@ -73,8 +100,10 @@ export function wrap(layout: Layout, rowWidth: number): Layout {
     const { shift } = rowAt(point.x);
     return { ...point, x: point.x + shift.x, y: point.y + shift.y };
   };
+  const placed = [...layout.boxes].map(([key, box]) => [key, (pieces.get(box) ?? []).map(moved)] as const);
   return {
-    boxes: new Map([...layout.boxes].map(([key, box]) => [key, moved(box)])),
+    boxes: new Map(placed.map(([key, [first]]) => [key, first as Box])),
+    sequels: new Map(placed.filter(([, { length }]) => length > 1).map(([key, boxes]) => [key, boxes.slice(1)])),
     routes: layout.routes.map((route) =>
       route.flatMap((point, index) => {
         const previous = route[index - 1] ?? point;
@@ -83,6 +112,25 @@ export function wrap(layout: Layout, rowWidth: number): Layout {
       }),
     ),
   };
+}
+
+/** A group's side stays in one row with the nearest thing in it. */
+function sidesOf(group: Box, contents: Box): Box[] {
+  const right = contents.x + contents.width;
+  return [
+    { ...group, width: contents.x - group.x },
+    { ...group, x: right, width: group.x + group.width - right },
+  ];
+}
+
+/** The part of a group that is in a row, no taller than what it holds there. */
+function pieceOf(group: Box, row: Row, contents: Box[], marks: Point[]): Box[] {
+  if (!contents.length) return [];
+  const held = boxAround(contents, marks);
+  const [x, y] = [Math.max(group.x, row.left), Math.max(group.y, held.y - GROUP.header)];
+  const right = Math.min(group.x + group.width, row.right);
+  const bottom = Math.min(group.y + group.height, held.y + held.height + GROUP.padding);
+  return [{ x, y, width: right - x, height: bottom - y }];
 }
 
 function rowsOf(boxes: Box[], rowWidth: number): Row[] {

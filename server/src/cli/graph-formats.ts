@@ -1,5 +1,6 @@
 import { type Group, type LinkEnd, type Pipeline, sortTasks, type Task, upstreamReasons } from '../pipeline';
 import { linksAt } from '../pipeline/graph';
+import { type ChartEdge, flowchart } from '../pipeline/mermaid';
 import { counted } from './output';
 
 /** Each gives the lines to print. Ids hold only letters, digits, `_`, `.` and `-`, so quotes are all they need. */
@@ -51,25 +52,22 @@ function json(pipeline: Pipeline): string[] {
 }
 
 function mermaid(pipeline: Pipeline): string[] {
-  // Mermaid reads words such as `end` as its own, so nodes go by number.
-  const numbers = new Map([...pipeline.tasks.keys(), ...pipeline.groups.keys()].map((id, index) => [id, `n${index}`]));
-  const nodes = nested(pipeline, {
-    task: (task) => `${numbers.get(task.id)}["${labelOf(task, '<br>')}"]`,
-    group: (group) => [`subgraph ${numbers.get(group.id)} ["${group.name}"]`, 'end'],
-  });
-  return [
-    'flowchart LR',
-    ...nodes,
-    ...pairs(pipeline).map(([from, to]) => `  ${numbers.get(from)} --> ${numbers.get(to)}`),
-  ];
+  const [tasks, groups] = [[...pipeline.tasks.values()], [...pipeline.groups.values()]];
+  return flowchart(
+    [
+      ...tasks.map((task) => ({ id: task.id, parent: task.group, label: labelOf(task) })),
+      ...groups.map(({ id, parent, name }) => ({ id, parent, label: [name], shape: 'group' as const })),
+    ],
+    pairs(pipeline),
+  );
 }
 
 function dot(pipeline: Pipeline): string[] {
   const nodes = nested(pipeline, {
-    task: (task) => `"${task.id}" [label="${labelOf(task, '\\n')}"];`,
+    task: (task) => `"${task.id}" [label="${labelOf(task).join('\\n')}"];`,
     group: (group) => [`subgraph "cluster_${group.id}" { label="${group.name}";`, '}'],
   });
-  const edges = pairs(pipeline).map(([from, to]) => `  "${from}" -> "${to}";`);
+  const edges = pairs(pipeline).map(({ from, to }) => `  "${from}" -> "${to}";`);
   return [
     `digraph "${pipeline.dagId}" {`,
     '  rankdir=LR;',
@@ -80,13 +78,13 @@ function dot(pipeline: Pipeline): string[] {
   ];
 }
 
-function labelOf({ name, settings: { triggerRule } }: Task, lineBreak: string): string {
-  return triggerRule === 'all_success' ? name : `${name}${lineBreak}${triggerRule}`;
+function labelOf({ name, settings: { triggerRule } }: Task): string[] {
+  return triggerRule === 'all_success' ? [name] : [name, triggerRule];
 }
 
-function pairs(pipeline: Pipeline): [from: string, to: string][] {
+function pairs(pipeline: Pipeline): ChartEdge[] {
   return [...upstreamReasons(pipeline)].flatMap(([to, sources]) =>
-    [...sources.keys()].map((from): [string, string] => [from, to]),
+    [...sources].map(([from, reasons]) => ({ from, to, isData: reasons.every(({ kind }) => kind === 'data') })),
   );
 }
 

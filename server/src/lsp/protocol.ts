@@ -11,8 +11,8 @@ export interface PipelineView {
   dagId: string;
   tasks: TaskView[];
   groups: { id: string; name: string; parent?: string; tooltip?: string }[];
-  /** Each end is the id of a task or of a group. */
-  edges: { from: string; to: string; reasons: (FilePosition & Pick<Reason, 'kind' | 'text'>)[] }[];
+  edges: EdgeView[];
+  tables: TableView[];
   environments: Pick<Environment, 'name' | 'protected' | 'connections'>[];
   errors: number;
 }
@@ -23,12 +23,46 @@ export interface TaskView {
   group?: string;
   /** Its file, or its entry in the manifest. */
   location: FilePosition;
+  /** `table` and `view` are models. */
+  kind: 'script' | 'table' | 'view';
+  /** What a model is stored as, such as `mart.sales`. */
+  object?: string;
+  /** It runs SQL that can't be read, so it may lack edges. */
+  hasUnknownTables: boolean;
   connId: string;
   database?: string;
   triggerRule: TriggerRule;
   doc?: string;
   errors: number;
   warnings: number;
+}
+
+/** Every task of `from` runs before every task of `to`, so two stages of a thousand tasks are one edge. */
+export interface EdgeView {
+  from: string[];
+  to: string[];
+  /** The group whose last tasks `from` is. */
+  fromGroup?: string;
+  /** The group whose first tasks `to` is. */
+  toGroup?: string;
+  reasons: (FilePosition & Pick<Reason, 'kind' | 'text'>)[];
+}
+
+/** A table or view that carries rows into, through or out of the pipeline. */
+export interface TableView {
+  label: string;
+  kind: 'table' | 'view';
+  /** The tasks that fill it for `readers`; if there is none, those that create it. */
+  writers: TableUse[];
+  readers: TableUse[];
+  /** The uses that go against the run order, as when a watermark is written for the next run. */
+  others: TableUse[];
+}
+
+export interface TableUse extends FilePosition {
+  task: string;
+  /** Such as `reads stg.Orders through load.orders`. */
+  text: string;
 }
 
 export interface TaskRef {

@@ -1,0 +1,55 @@
+// What the lines and signs of a scene mean. The footer and the exported picture both have it.
+import { kindOf } from '../../src/graph/outline';
+import { badgesOf, drawIcon, drawWire, type Layer, placed, text } from './draw';
+import type { IconName } from './icons';
+import { EDGE_KINDS, type EdgeKind, leadsToFailureHandler, type Scene } from './scene';
+
+export type LegendItem = { words: string; hint?: string } & (
+  | { wire: EdgeKind; end: 'arrow' | 'failure' }
+  | { icon: IconName }
+);
+
+export const LEGEND_HEIGHT = 18;
+
+const WIRE_LENGTH = 28;
+const WIRES: Record<EdgeKind, { words: string; hint: string }> = {
+  written: { words: 'written', hint: "From 'flow', 'depends_on' or a task's name in a template" },
+  numbered: { words: 'numbered', hint: 'From the numbers that files and folders start with' },
+  data: { words: 'data', hint: 'From the tables that one task creates or writes and another uses' },
+  table: { words: 'writes or reads', hint: 'From a task to a table that it fills, and on to those that read it' },
+};
+
+/** Only what the scene has. */
+export function legendOf({ byKey, edges }: Scene): LegendItem[] {
+  const items: LegendItem[] = EDGE_KINDS.filter((kind) => edges.some((edge) => edge.kind === kind)).map((wire) => ({
+    ...WIRES[wire],
+    wire,
+    end: 'arrow',
+  }));
+  if (edges.some(leadsToFailureHandler)) items.push({ words: 'on failure', wire: 'written', end: 'failure' });
+  const cards = [...byKey.values()].filter((node) => node.type === 'task' || node.type === 'folded');
+  items.push(...new Set(cards.flatMap((card) => (card.type === 'task' && kindOf(card.entry)) || [])));
+  if (cards.some(({ entry }) => badgesOf(entry).includes('unknown'))) {
+    items.push({
+      words: 'unknown tables',
+      icon: 'unknown',
+      hint: "It runs SQL that can't be read, so edges may be missing",
+    });
+  }
+  return items;
+}
+
+/** Gives its width. `parent` must be in the document. */
+export function drawLegendItem(parent: Layer, item: LegendItem): number {
+  const y = LEGEND_HEIGHT / 2;
+  const x = 'wire' in item ? WIRE_LENGTH + 6 : 19;
+  if ('wire' in item)
+    drawWire(
+      placed(parent, { x: 0, y }),
+      [0, WIRE_LENGTH].map((at) => ({ x: at, y: 0 })),
+      item.wire,
+      item.end,
+    );
+  else drawIcon(parent, item.icon, { x: 0, y: y - 7 }, 14);
+  return Math.ceil(x + (text(parent, 'caption', item.words, { x, y }).node()?.getComputedTextLength() ?? 0));
+}

@@ -1,0 +1,17 @@
+import { flowchart } from '../../../server/src/pipeline/mermaid';
+import type { Scene } from './scene';
+import { noteOf } from './shape';
+
+/** What is on screen, folds and tables too, as a block for Markdown. */
+export function mermaidOf({ byKey, edges }: Scene): string {
+  const lines = flowchart(
+    [...byKey.values()].map((node) => ({
+      id: node.key,
+      parent: node.parent?.key,
+      label: [node.name, noteOf(node)].filter(Boolean),
+      shape: node.type,
+    })),
+    edges.map(({ from, to, kind }) => ({ from: from.key, to: to.key, isData: kind === 'data' || kind === 'table' })),
+  );
+  return ['```mermaid', ...lines, '```', ''].join('\n');
+}

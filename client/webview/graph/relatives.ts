@@ -1,0 +1,77 @@
+// A task's upstream and downstream: to light them, or to show nothing else.
+import type { EdgeView, TableUse } from '../../../server/src/lsp/protocol';
+import type { Graph } from '../../src/graph/messages';
+import { isLarge } from './folds';
+import { type Flow, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
+
+export interface Relatives {
+  task: string;
+  /** Each with how many edges away it is. */
+  upstream: Map<string, number>;
+  downstream: Map<string, number>;
+}
+
+/** How many tasks a focused view of a large pipeline shows. */
+const NEAREST = 30;
+
+export function relativesOf({ edges }: Graph, task: string): Relatives {
+  return { task, upstream: walk(edges, task, 'to', 'from'), downstream: walk(edges, task, 'from', 'to') };
+}
+
+/** The nodes and edges on a way to or from the task. */
+export function litIn(scene: Scene, { task, upstream, downstream }: Relatives): Set<SceneNode | SceneEdge> {
+  const any = (ids: string[], among: Map<string, number>) => ids.some((id) => among.has(id));
+  const isLit = ({ from, to }: Flow) =>
+    from.includes(task) ||
+    to.includes(task) ||
+    (any(from, upstream) && any(to, upstream)) ||
+    (any(from, downstream) && any(to, downstream));
+  const lit = new Set<SceneNode | SceneEdge>();
+  for (const node of scene.byKey.values()) {
+    if (tasksOf(node).some((id) => id === task || upstream.has(id) || downstream.has(id))) lit.add(node);
+  }
+  const fits = (end: SceneNode) => lit.has(end) || !tasksOf(end).length;
+  const edges = scene.edges.filter(({ from, to, flows }) => fits(from) && fits(to) && flows.some(isLit));
+  for (const edge of edges) lit.add(edge).add(edge.from).add(edge.to);
+  return lit;
+}
+
+/** The graph of the task and its relatives alone. */
+export function focusOn(graph: Graph, { task, upstream, downstream }: Relatives): Graph {
+  const byDistance = [...upstream, ...downstream].sort(([, a], [, b]) => a - b).map(([id]) => id);
+  const kept = new Set([task, ...byDistance].slice(0, isLarge(graph) ? NEAREST : undefined));
+  const tasks = graph.tasks.filter(({ id }) => kept.has(id));
+  const groups = new Set(tasks.map(({ group }) => group));
+  for (const { id, parent } of graph.groups.toReversed()) if (groups.has(id)) groups.add(parent);
+  const keptIds = (ids: string[]) => ids.filter((id) => kept.has(id));
+  const keptUses = (uses: TableUse[]) => uses.filter((use) => kept.has(use.task));
+  return {
+    ...graph,
+    tasks,
+    groups: graph.groups.filter(({ id }) => groups.has(id)),
+    edges: graph.edges
+      .map((edge) => ({ ...edge, from: keptIds(edge.from), to: keptIds(edge.to) }))
+      .filter(({ from, to }) => from.length && to.length),
+    tables: graph.tables.map((table) => ({
+      ...table,
+      writers: keptUses(table.writers),
+      readers: keptUses(table.readers),
+    })),
+  };
+}
+
+function walk(edges: EdgeView[], start: string, near: 'from' | 'to', far: 'from' | 'to'): Map<string, number> {
+  const touching = new Map<string, EdgeView[]>();
+  for (const edge of edges) for (const id of edge[near]) if (!touching.get(id)?.push(edge)) touching.set(id, [edge]);
+  const distances = new Map([[start, 0]]);
+  const followed = new Set<EdgeView>();
+  for (const [id, distance] of distances) {
+    for (const edge of touching.get(id) ?? []) {
+      if (followed.has(edge)) continue;
+      followed.add(edge);
+      for (const other of edge[far]) if (!distances.has(other)) distances.set(other, distance + 1);
+    }
+  }
+  distances.delete(start);
+  return distances;
+}

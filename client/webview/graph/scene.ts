@@ -1,0 +1,176 @@
+// What is drawn: the graph with its folded groups as single nodes, and their edges merged.
+import type { EdgeView, TableUse, TableView } from '../../../server/src/lsp/protocol';
+import type { Graph, Place } from '../../src/graph/messages';
+import { type Entry, type GroupEntry, groupBy, keyOf, type TaskEntry } from '../../src/graph/outline';
+
+export interface Scene {
+  nodes: SceneNode[];
+  /** Every node by its key, each group before what is in it. */
+  byKey: Map<string, SceneNode>;
+  edges: SceneEdge[];
+  /** The names of the tables that most tasks use, and of those that there was no room for. */
+  tablesLeftOut: string[];
+}
+
+export type SceneNode = { key: string; name: string; parent?: OpenGroup } & (
+  | { type: 'task'; entry: TaskEntry }
+  | { type: 'folded'; entry: GroupEntry }
+  | { type: 'group'; entry: GroupEntry; children: SceneNode[] }
+  | { type: 'table'; table: TableView }
+  // Stands between many tasks and the many that wait for them all.
+  | { type: 'junction' }
+);
+
+export type OpenGroup = SceneNode & { type: 'group' };
+
+/** The first that an edge has gives its style. `table` leads to or from a table's node. */
+export const EDGE_KINDS = ['written', 'numbered', 'data', 'table'] as const;
+export type EdgeKind = (typeof EDGE_KINDS)[number];
+
+export interface SceneEdge {
+  from: SceneNode;
+  to: SceneNode;
+  kind: EdgeKind;
+  /** All that it stands for. */
+  flows: Flow[];
+}
+
+/** Tasks that come before other tasks, and why. */
+export interface Flow {
+  from: string[];
+  to: string[];
+  reasons: (Place & { kind: EdgeKind })[];
+}
+
+const MOST_TABLES = 150;
+/** With no more users than this, a table is never too common to draw. */
+const COMMON_FROM = 5;
+/** From this many edges between two sets of nodes, a junction reads better. */
+const JUNCTION_FROM = 6;
+
+/** `open` has the ids of the open groups. */
+export function sceneOf(graph: Graph, tree: Entry[], open: Set<string>, showTables: boolean): Scene {
+  /** By an entry's key: its node, or that of the folded group which hides it. */
+  const shownAs = new Map<string, SceneNode>();
+  const nodes = tree.map((entry) => nodeOf(entry, undefined, open, shownAs));
+  const nodeOfTask = (id: string) => shownAs.get(keyOf({ type: 'task', id })) as SceneNode;
+  const edges = new Map<string, SceneEdge>();
+
+  function connect(from: SceneNode, to: SceneNode, flow: Flow) {
+    if (from === to && from.type === 'folded') return;
+    const key = `${from.key} ${to.key}`;
+    const edge = edges.get(key) ?? { from, to, kind: 'table', flows: [] };
+    edge.flows.push(flow);
+    edge.kind = EDGE_KINDS.find((kind) => kind === edge.kind || flow.reasons.some((it) => it.kind === kind)) ?? 'table';
+    edges.set(key, edge);
+  }
+
+  function place<Node extends SceneNode>(node: Node, near: SceneNode[]): Node {
+    node.parent = commonGroup(near);
+    (node.parent?.children ?? nodes).push(node);
+    return node;
+  }
+
+  /** A table lies with the tasks that fill it, so it folds away with them. */
+  const hostsOf = ({ writers, readers }: TableView) => [
+    ...new Set((writers.length ? writers : readers).map(({ task }) => nodeOfTask(task))),
+  ];
+  const tables = (showTables ? graph.tables : []).filter((table) => {
+    const [host, second] = hostsOf(table);
+    // A model's node is its table already.
+    return second || (host?.type === 'task' && host.entry.object !== table.label);
+  });
+  // The lines of a batch table or a log would cover all the others.
+  const isCommon = ({ writers, readers }: TableView) =>
+    writers.length + readers.length > COMMON_FROM &&
+    (writers.length > graph.tasks.length / 3 || readers.length > graph.tasks.length / 2);
+  const [common, drawable] = [tables.filter(isCommon), tables.filter((table) => !isCommon(table))];
+  const drawnTables = drawable.slice(0, MOST_TABLES);
+  const keys = uniqueKeys();
+  for (const table of drawnTables) {
+    const node = place({ type: 'table', key: keys(`table:${table.label}`), name: table.label, table }, hostsOf(table));
+    const [from, to] = [table.writers.map(({ task }) => task), table.readers.map(({ task }) => task)];
+    for (const use of table.writers) connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: told(use) });
+    for (const use of table.readers) connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: told(use) });
+  }
+
+  const ends = (tasks: string[], group: string | undefined): [SceneNode, string[]][] => {
+    const whole = group && shownAs.get(keyOf({ type: 'group', id: group }));
+    return whole ? [[whole, tasks]] : [...groupBy(tasks, nodeOfTask)];
+  };
+  const isDrawnByTable = carriedBy(drawnTables);
+  for (const edge of graph.edges.filter((each) => !isDrawnByTable(each))) {
+    const [sources, targets] = [ends(edge.from, edge.fromGroup), ends(edge.to, edge.toGroup)];
+    const all = [...sources, ...targets].map(([node]) => node);
+    if (sources.length > 1 && targets.length > 1 && sources.length * targets.length >= JUNCTION_FROM) {
+      const junction = place({ type: 'junction', key: keys('junction'), name: '' }, all);
+      for (const [node, from] of sources) connect(node, junction, { ...edge, from });
+      for (const [node, to] of targets) connect(junction, node, { ...edge, to });
+      continue;
+    }
+    for (const [source, from] of sources)
+      for (const [target, to] of targets) connect(source, target, { ...edge, from, to });
+  }
+  return {
+    nodes,
+    byKey: new Map(flatten(nodes).map((node) => [node.key, node])),
+    edges: [...edges.values()],
+    tablesLeftOut: [...common, ...drawable.slice(MOST_TABLES)].map(({ label }) => label),
+  };
+}
+
+/** The tasks that a node stands for. */
+export function tasksOf(node: SceneNode): string[] {
+  if (node.type === 'task') return [node.entry.id];
+  return node.type === 'folded' || node.type === 'group' ? node.entry.tasks : [];
+}
+
+export function leadsToFailureHandler({ to, kind }: SceneEdge): boolean {
+  return kind !== 'table' && to.type === 'task' && ['one_failed', 'all_failed'].includes(to.entry.triggerRule);
+}
+
+/** The use as a reason, which names its task. */
+export function told({ task, text, ...position }: TableUse): Flow['reasons'] {
+  return [{ ...position, kind: 'table', text: `${task} ${text}` }];
+}
+
+function nodeOf(entry: Entry, parent: OpenGroup | undefined, open: Set<string>, shownAs: Map<string, SceneNode>) {
+  const common = { key: keyOf(entry), name: entry.name, parent };
+  const stand = (node: SceneNode, hidden: Entry[]): SceneNode => {
+    for (const each of hidden) {
+      shownAs.set(keyOf(each), node);
+      if (each.type === 'group' && node.type === 'folded') stand(node, each.children);
+    }
+    return node;
+  };
+  if (entry.type === 'task') return stand({ ...common, type: 'task', entry }, [entry]);
+  if (!open.has(entry.id)) return stand({ ...common, type: 'folded', entry }, [entry]);
+  const group: OpenGroup = { ...common, type: 'group', entry, children: [] };
+  group.children = entry.children.map((child): SceneNode => nodeOf(child, group, open, shownAs));
+  return stand(group, [entry]);
+}
+
+function flatten(nodes: SceneNode[]): SceneNode[] {
+  return nodes.flatMap((node) => (node.type === 'group' ? [node, ...flatten(node.children)] : node));
+}
+
+function commonGroup(nodes: SceneNode[]): OpenGroup | undefined {
+  const around = ({ parent }: SceneNode): OpenGroup[] => (parent ? [parent, ...around(parent)] : []);
+  const chains = nodes.map(around);
+  return chains[0]?.find((group) => chains.every((chain) => chain.includes(group)));
+}
+
+/** Tables of two connections can share a name. */
+function uniqueKeys(): (wanted: string) => string {
+  const uses = new Map<string, number>();
+  return (wanted) => `${wanted}:${uses.set(wanted, (uses.get(wanted) ?? 0) + 1).get(wanted)}`;
+}
+
+/** Whether a data edge says no more than the way through one of these tables does. */
+function carriedBy(tables: TableView[]): (edge: EdgeView) => boolean {
+  const has = (uses: TableUse[], id: string) => uses.some(({ task }) => task === id);
+  const joins = (from: string, to: string) =>
+    tables.some(({ writers, readers }) => has(writers, from) && has(readers, to));
+  return ({ from, to, reasons }) =>
+    reasons.every(({ kind }) => kind === 'data') && from.every((source) => to.every((target) => joins(source, target)));
+}

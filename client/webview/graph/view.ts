@@ -1,0 +1,50 @@
+// From the graph and the user's choices to a scene, with no drawing.
+import type { Graph } from '../../src/graph/messages';
+import { count, type Entry, outline } from '../../src/graph/outline';
+import { type Folds, openGroups, treeOf } from './folds';
+import { focusOn, type Relatives, relativesOf } from './relatives';
+import { type Scene, sceneOf } from './scene';
+
+export interface Choices {
+  folds: Folds;
+  showTables: boolean;
+  /** Show only the upstream and downstream of `revealed`. */
+  isFocused?: boolean;
+  /** The task whose upstream and downstream are lit. */
+  selected?: string;
+  /** The task that was last selected. It stays in view when the selection is cleared. */
+  revealed?: string;
+}
+
+export interface View {
+  tree: Entry[];
+  scene: Scene;
+  /** How many tasks a focused view has. */
+  focusedTasks?: number;
+}
+
+export function viewOf(graph: Graph, { folds, showTables, isFocused, revealed }: Choices): View {
+  const centre = isFocused ? relativesIn(graph, revealed) : undefined;
+  const part = centre ? focusOn(graph, centre) : graph;
+  const tree = centre ? outline(part) : treeOf(graph);
+  const scene = sceneOf(part, tree, openGroups(tree, folds, revealed), showTables);
+  return { tree, scene, focusedTasks: centre && part.tasks.length };
+}
+
+/** None if the task is gone. */
+export function relativesIn(graph: Graph, task: string | undefined): Relatives | undefined {
+  return task !== undefined && graph.tasks.some(({ id }) => id === task) ? relativesOf(graph, task) : undefined;
+}
+
+/** What is selected, and what is left out. */
+export function statusOf(graph: Graph, { scene, focusedTasks }: View, relatives: Relatives | undefined): string {
+  const left = scene.tablesLeftOut;
+  const amount = (value: number) => value.toLocaleString('en-US');
+  return [
+    focusedTasks && `Focused on ${amount(focusedTasks)} of ${count(graph.tasks.length, 'task')}`,
+    left.length && `Not drawn: ${left.length > 3 ? count(left.length, 'table') : left.join(', ')}`,
+    relatives && `${amount(relatives.upstream.size)} upstream, ${amount(relatives.downstream.size)} downstream`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
