@@ -1,6 +1,6 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { MODELS, WAREHOUSE } from '../support/cli';
 import { useDagsTest } from './dags-test';
 import { type Airflow, describeEachAirflow, generateInto, useProbe } from './probe';
@@ -8,7 +8,7 @@ import { type Airflow, describeEachAirflow, generateInto, useProbe } from './pro
 const SERVER = process.env.SQLDAG_TEST_CONN;
 
 if (SERVER) await describeEachAirflow((airflow) => liveSuite(airflow, SERVER));
-else describe.skip('Airflow on a live server (set SQLDAG_TEST_CONN)', () => test('the example runs'));
+else test.skip('Airflow on a live server needs SQLDAG_TEST_CONN', () => expect(SERVER).toBeDefined());
 
 function liveSuite(airflow: Airflow, server: string) {
   const probe = useProbe(airflow);

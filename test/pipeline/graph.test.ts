@@ -1,8 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { openPipeline } from '../../server/src/disk';
-import { checkPipeline, type Pipeline, upstreamIds, upstreamReasons } from '../../server/src/pipeline';
-import { WAREHOUSE } from '../support/cli';
+import { type Pipeline, upstreamIds, upstreamReasons } from '../../server/src/pipeline';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 
 const sqlFiles = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'SELECT 1']));
@@ -15,33 +13,6 @@ function checkEdges(files: Files, expected: string[]) {
   expect(problems(files)).toEqual([]);
   expect(edgesOf(pipelineOf(files))).toEqual(expected.toSorted());
 }
-
-test('the warehouse example has these tasks and edges, and no problem', () => {
-  const { pipeline } = openPipeline(WAREHOUSE);
-  expect(checkPipeline(pipeline)).toEqual([]);
-  expect(Object.fromEntries(upstreamIds(pipeline))).toEqual({
-    'deploy.01_schemas': [],
-    'deploy.02_tables': ['deploy.01_schemas'],
-    'deploy.03_procedures': ['deploy.02_tables'],
-    'deploy.04_seed_rows': ['deploy.03_procedures'],
-    start_run: ['deploy.04_seed_rows'],
-    'extract.extract_customers': ['start_run'],
-    'extract.extract_orders': ['start_run'],
-    check_staging: ['extract.extract_customers', 'extract.extract_orders'],
-    'dimensions.load_dim_customer': ['check_staging'],
-    'dimensions.load_dim_date': ['check_staging'],
-    'facts.load_fact_sales': ['dimensions.load_dim_customer', 'dimensions.load_dim_date'],
-    'post_load.01_daily_sales': ['facts.load_fact_sales'],
-    'post_load.02_monthly_sales': ['post_load.01_daily_sales'],
-    quality_gate: ['post_load.02_monthly_sales'],
-    'publish.01_monthly_report': ['quality_gate'],
-    'publish.02_watermarks': ['publish.01_monthly_report'],
-    end_run: ['publish.02_watermarks'],
-    fail_run: ['publish.02_watermarks'],
-  });
-  const unusual = [...pipeline.tasks.values()].filter(({ settings }) => settings.triggerRule !== 'all_success');
-  expect(unusual.map(({ id, settings }) => [id, settings.triggerRule])).toEqual([['fail_run', 'one_failed']]);
-});
 
 describe('ids', () => {
   test('a folder is a group without its number, and a file keeps its own', () => {

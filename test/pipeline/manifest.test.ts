@@ -70,6 +70,7 @@ tasks:
     ['doc: NOTES.md', 'invalid-value', 'NOTES.md', 'no file'],
     ['flow:\n  - [a, a] >> a', 'yaml-syntax', ']', 'Put quotes around'],
     ['tags: [a]\ntags: [b]', 'yaml-syntax', 't', 'unique'],
+    ['tags:\u00a0[a]', 'invalid-value', 'tags', 'no-break space'],
     ['- a', 'invalid-value', '- a', 'must be a mapping'],
     ['allow: [cycle]', 'invalid-value', 'cycle', 'not a choice'],
   ])('refuses %j', (manifest, code, underlined, words) => {
@@ -208,6 +209,7 @@ describe('files as they are saved', () => {
     'UTF-8 with a mark': Buffer.from(`\ufeff${sql}`),
     'UTF-16 LE': Buffer.from(`\ufeff${sql}`, 'utf16le'),
     'UTF-16 BE': Buffer.from(`\ufeff${sql}`, 'utf16le').swap16(),
+    CR: Buffer.from(sql.replaceAll('\n', '\r')),
     CRLF: Buffer.from(sql.replaceAll('\n', '\r\n')),
   };
 

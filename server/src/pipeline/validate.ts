@@ -27,9 +27,9 @@ export function validate<Schema extends z.ZodObject>(yaml: YamlText, schema: Sch
   const problems: Validated<unknown>['problems'] = [];
   const report = (path: KeyPath, found: Diagnostic): void => {
     // What is left of broken YAML would only give noise.
-    if (!yaml.syntaxErrors.length) problems.push({ path, diagnostic: found });
+    if (!yaml.syntaxErrors.length) problems.push({ path, diagnostic: withHiddenCause(yaml, found) });
   };
-  problems.push(...yaml.syntaxErrors.map((found) => ({ path: [], diagnostic: found })));
+  problems.push(...yaml.syntaxErrors.map((found) => ({ path: [], diagnostic: withHiddenCause(yaml, found) })));
   const holder = { root: plain(yaml.data) ?? {} };
   const replace = (path: KeyPath, value?: unknown): void => setAt(holder, ['root', ...path], value);
   const dropped: KeyPath[] = [];
@@ -78,6 +78,13 @@ export function schemaAt(schema: z.core.$ZodType, path: KeyPath): z.core.$ZodTyp
   if (schema instanceof z.ZodArray) return schemaAt(schema.element, rest);
   if (!(schema instanceof z.ZodObject) || !Object.hasOwn(schema.shape, step)) return undefined;
   return schemaAt(schema.shape[String(step)], rest);
+}
+
+/** Text that is pasted from a web page or a chat often has these, and they look like spaces. */
+function withHiddenCause({ text }: YamlText, found: Diagnostic): Diagnostic {
+  const line = text.slice(text.lastIndexOf('\n', found.span.start) + 1).split('\n', 1)[0];
+  const cause = ' This line has a no-break space, which YAML takes for a letter. Type a plain space there.';
+  return line?.includes('\u00a0') ? { ...found, message: found.message + cause } : found;
 }
 
 function keysAt(schema: z.ZodObject, path: KeyPath): string[] {

@@ -22,7 +22,7 @@ export interface YamlText {
 }
 
 export function parseYaml(file: string, text: string, span: Span = { start: 0, end: text.length }): YamlText {
-  const document = parseDocument(text.slice(span.start, span.end), {
+  const document = parseDocument(text.slice(span.start, span.end).replace(/\r(?!\n)/g, '\n'), {
     intAsBigInt: true,
     stringKeys: true,
     merge: true,
