@@ -153,7 +153,9 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     await eventually(() => first.ids('.task')).toEqual(['c']);
     expect([await first.page.locator('.edge').count(), await first.focused()]).toEqual([1, 'g, group of 2 tasks']);
 
-    const { ids, edit } = await open(graph, (await first.host()).state, ['g.a']);
+    const { state } = await first.host();
+    expect(await (await open(graph, state, ['g.b'])).ids('.task.selected')).toEqual(['g.b']);
+    const { ids, edit } = await open(graph, state, ['g.a']);
     expect(await ids('.folded.selected')).toEqual(['g']);
     await edit(['g.b']);
     await eventually(() => ids('.task.selected')).toEqual(['g.b']);

@@ -133,9 +133,7 @@ function follow(current: string[]) {
 }
 
 function reveal(task: string) {
-  const graph = latest?.graph;
-  const folds = graph ? withRevealed(treeOf(graph), state.folds, task) : state.folds;
-  save({ selected: task, revealed: task, folds, ...(state.isFocused && { transform: undefined }) });
+  save({ selected: task, revealed: task, ...(state.isFocused && { transform: undefined }) });
   pending = { reveal: task };
   if (latest) void refresh();
 }
@@ -146,6 +144,7 @@ async function refresh() {
   bars.showSwitches();
   if (!graph) return showNotice(`No pipeline is open at ${state.path}.`);
   if (!graph.tasks.length) return showNotice('This pipeline has no tasks yet. Add a .sql file to its folder.');
+  if (pending && 'reveal' in pending) save({ folds: withRevealed(treeOf(graph), state.folds, pending.reveal) });
   body.attr('aria-busy', true);
   try {
     const view = viewOf(graph, state);
