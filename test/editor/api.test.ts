@@ -139,7 +139,7 @@ describe.skipIf(skip)(SUITE, () => {
     await api.open(ORDERS);
     await eventually(() => api.completions(ORDERS, 'params.$0batch_size')).toContain('full_reload');
     expect(await api.completions(ORDERS, '{{ $0top(')).toEqual(expect.arrayContaining(['top', 'run_id']));
-    expect(await api.completions(ORDERS, 'FROM $0src')).toEqual([]);
+    expect(await api.completions(ORDERS, 'WHERE $0Region')).toEqual([]);
     expect(await api.completions('report.sql', '[$0orders]')).toContain('archive');
     expect(await api.completions('sqldag.yml', '$0flow:')).toContain('schedule');
   });
@@ -166,6 +166,18 @@ describe.skipIf(skip)(SUITE, () => {
     expect(await api.definitions('report.sql', 'ord$0ers')).toEqual([expect.stringContaining(ORDERS)]);
     const uses = await api.references('sqldag.yml', 'batch_$0size');
     expect(uses.map((use) => use.split(':')[0]).sort()).toEqual([ORDERS, 'report.sql', 'sqldag.yml']);
+  });
+
+  test('a table has a hover, a definition, uses and completion, and a file has an outline', async () => {
+    await api.replace('archive.sql', 'SELECT 1;', 'CREATE TABLE src.Orders (Id int)\nGO');
+    await eventually(() => api.hover(ORDERS, 'src.Or$0ders')).toMatch(/Created by.*archive.*Read by.*orders/s);
+    expect(await api.definitions(ORDERS, 'src.Or$0ders')).toEqual(['archive.sql: CREATE TABLE src.Orders (Id int)']);
+    expect(await api.references('archive.sql', 'src.Or$0ders')).toHaveLength(2);
+    expect(await api.completions(ORDERS, 'FROM $0src')).toEqual(['src.Orders']);
+    expect(await api.outline('archive.sql')).toEqual([
+      ['Batch 1', 'CREATE TABLE src.Orders'],
+      ['Batch 2', 'SELECT {{ 1 + 1 }}'],
+    ]);
   });
 
   test('renaming a param changes the manifest and every template', async () => {

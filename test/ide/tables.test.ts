@@ -81,10 +81,11 @@ describe('completion', () => {
 
 test('the outline has each batch and statement, in every branch, with tags as they are written', () => {
   const sql =
-    '/* sqldag retries: 1 */\n{% if false %}TRUNCATE TABLE t_{{ params.x }}{% endif %}\nEXEC p\nGO\nCREATE VIEW v AS SELECT 1 a';
+    '/* sqldag retries: 1 */\n{% if false %}TRUNCATE TABLE t_{{ params.x }}{% endif %}\nEXEC p\nGO\nCREATE VIEW v AS SELECT 1 a\nGO\nSELECT {{ 1 }}, {{ 2 }}';
   const batches = fileOutline(fixture({ 'a.sql': sql }).pipeline, 'a.sql');
   expect(batches.map(({ statements }) => statements.map(({ label }) => label))).toEqual([
     ['TRUNCATE TABLE t_{{ params.x }}', 'EXEC p'],
     ['CREATE VIEW v'],
+    ['SELECT {{ 1 }}, {{ 2 }}'],
   ]);
 });

@@ -1,6 +1,6 @@
 import { walk } from '../jinja';
 import { MANIFEST, type Pipeline } from '../pipeline';
-import { type OutlineBatch, outline, UNKNOWN } from '../tsql';
+import { type OutlineBatch, type OutlineStatement, outline, UNKNOWN } from '../tsql';
 
 /** A file's SQL at its own offsets, with every branch kept: blanks for its header and tags, UNKNOWN for what they print. */
 export function sqlOf(pipeline: Pipeline, file: string): string | undefined {
@@ -20,17 +20,14 @@ export function sqlOf(pipeline: Pipeline, file: string): string | undefined {
 
 /** The batches and statements of a file, with its tags as they are written in their labels. */
 export function fileOutline(pipeline: Pipeline, file: string): OutlineBatch[] {
-  const text = pipeline.text(file) ?? '';
-  const relabelled = (statement: OutlineBatch['statements'][number]): typeof statement => {
-    const { label, nameSpan, children } = statement;
-    const name = text.slice(nameSpan.start, nameSpan.end).replace(/\s+/g, ' ');
-    return {
-      ...statement,
-      label: label.replace(new RegExp(`\\S*${UNKNOWN}.*`), () => name),
-      children: children.map(relabelled),
-    };
+  const [text, sql] = [pipeline.text(file) ?? '', sqlOf(pipeline, file) ?? ''];
+  const relabelled = (statement: OutlineStatement): OutlineStatement => {
+    const tags = new RegExp(`${UNKNOWN}+`, 'g');
+    tags.lastIndex = statement.nameSpan.start;
+    const label = statement.label.replace(new RegExp(tags), () => text.slice(tags.exec(sql)?.index, tags.lastIndex));
+    return { ...statement, label, children: statement.children.map(relabelled) };
   };
-  return outline(sqlOf(pipeline, file) ?? '').map(({ span, statements }) => ({
+  return outline(sql).map(({ span, statements }) => ({
     span,
     statements: statements.map(relabelled),
   }));

@@ -136,6 +136,12 @@ export async function references(file: string, place: string) {
   return linesAt(await ask('executeReferenceProvider', ...(await locate(file, place))));
 }
 
+/** Each top-level symbol's name, and then its children's. */
+export async function outline(file: string) {
+  const symbols = await ask<vscode.DocumentSymbol[]>('executeDocumentSymbolProvider', (await documentOf(file)).uri);
+  return symbols.map(({ name, children }) => [name, ...children.map((child) => child.name)]);
+}
+
 export async function rename(file: string, place: string, name: string) {
   await workspace.applyEdit(await ask('executeDocumentRenameProvider', ...(await locate(file, place)), name));
 }
