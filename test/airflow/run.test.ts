@@ -112,7 +112,7 @@ await describeEachAirflow((airflow) => {
     expect(log).toMatch(/EXEC gate.*Checking rows.*Result set \(1 row\).*Too many/s);
     expect(log).toContain("The value check failed: expected 'two', got 3 in n.");
     expect(log).toContain('Failure 1 of the 1 that failure_threshold allows');
-    expect(log).toContain("given two 0:01:30 [{'days': '90'}] namespace(days='90') .");
+    expect(log).toContain("given two 0:01:30 [{'days': '90'}] namespace(days='90') ");
     expect(log).not.toContain(PASSWORD);
 
     const xcoms = { 'xcom.source': { return_value: [{ id: 1, name: 'Zoë' }] } };

@@ -5,7 +5,7 @@ import { generate, generateFiles } from '../../server/src/airflow';
 import { openPipeline } from '../../server/src/disk';
 import { headerSchema, manifestSchema } from '../../server/src/pipeline/schema';
 import { folderWith, WAREHOUSE } from '../support/cli';
-import { SETTINGS_MANIFEST } from './pipelines';
+import { KIND_TASKS, otherOperator, SETTINGS_MANIFEST } from './pipelines';
 
 const filesOf = (root: string) => generateFiles(openPipeline(root).pipeline);
 
@@ -20,7 +20,8 @@ test('the pipeline whose settings are read back from Airflow has every key that 
     Object.keys(schema.shape).filter((key) => !(key in keys));
   const local = ['airflow', 'output', 'encoding', 'exclude', 'data_edges', 'environments', 'allow'];
   expect(missing(manifestSchema, SETTINGS_MANIFEST)).toEqual(local);
-  expect(missing(headerSchema, SETTINGS_MANIFEST.tasks.own)).toEqual([
+  const taskKeys = Object.assign({}, SETTINGS_MANIFEST.tasks.own, otherOperator('3'), ...Object.values(KIND_TASKS));
+  expect(missing(headerSchema, taskKeys)).toEqual([
     'enabled',
     'jinja',
     'reads',

@@ -1,4 +1,6 @@
+import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { openPipeline } from '../../server/src/disk';
 import { completions, definition, rename } from '../../server/src/ide';
 import { checkPipeline, upstreamIds } from '../../server/src/pipeline';
 import { edited, type Files, fixture, pipelineOf, problems } from '../support/fixture';
@@ -74,6 +76,19 @@ describe('the graph', () => {
   test('an implied edge from a branch stays', () => {
     const files = { '1_c.sql': choose('a', ''), 'a.sql': '', '2_b.sql': header('depends_on: a') };
     expect(edges(files)).toEqual(['1_c > 2_b', '1_c > a', 'a > 2_b']);
+  });
+});
+
+test('the example has three arms that write one table, and no problem', () => {
+  const { pipeline } = openPipeline(path.join(import.meta.dirname, '../../examples/source_changes'));
+  expect(checkPipeline(pipeline)).toEqual([]);
+  expect(Object.fromEntries(upstreamIds(pipeline))).toEqual({
+    count_before: [],
+    choose: ['count_before'],
+    add_orders: ['choose'],
+    add_bad_order: ['choose'],
+    mend_bad_order: ['choose'],
+    count_after: ['add_bad_order', 'add_orders', 'mend_bad_order'],
   });
 });
 

@@ -18,7 +18,7 @@ const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': 
 
 export function print(code: Code, indent: string, after = ''): string[] {
   const line = indent + flat(code) + after;
-  if (typeof code === 'string' || line.length <= LINE_WIDTH) return [line];
+  if (typeof code === 'string' || !code.items.length || line.length <= LINE_WIDTH) return [line];
   const items = code.items.flatMap((item) => print(item, indent + INDENT, ','));
   return [indent + code.open, ...items, indent + code.close + after];
 }
