@@ -209,8 +209,9 @@ describe('a resume', () => {
 describe('the history', () => {
   test('has the context, states and messages, and no row or secret', async () => {
     const manifest = "params: { p: 1, api_token: x }\nenvironments: { dev: { variables: { api_key: 'k\"77' } } }";
-    const { server, run } = await setUp(manifest, 'a b', { 'b.sql': "PRINT '{{ var.value.api_key }} B'" });
+    const { server, run } = await setUp(manifest, 'a b c', { 'b.sql': "PRINT '{{ var.value.api_key }} B'" });
     server.on("'A'", { columns: ['c'], rows: [['a row']] }, { columns: ['c'], rows: [['k"77']] });
+    server.on("'C'", { columns: ['c'], rows: [[PASSWORD]] });
     server.on(" B'", { print: `k"77 ${PASSWORD}` }, FAILS);
     const context = { params: { p: '2', api_token: '"t-88"' }, variables: { db_password: 'v-99' } };
     const { history, events } = await run(undefined, { context });
@@ -223,6 +224,7 @@ describe('the history', () => {
       tasks: [
         { id: 'a', state: 'success', tries: 1, endedAt: expect.any(Number), entries: [{ rows: 1 }, { rows: 1 }] },
         { id: 'b', state: 'failed', entries: [{ text: '*** ***' }, { kind: 'error', file: 'b.sql', line: 1 }] },
+        { id: 'c', state: 'success' },
       ],
     });
     const saved = fs.readFileSync(path.join(history, `${record.id}.run.json`), 'utf8');

@@ -31,14 +31,17 @@ export async function runFolder(folder, connection, options = {}) {
   const seen = { plan: planned.plan, history, events: [], xcoms: {}, ends: {}, failure: undefined };
   if (planned.plan.errors.length > 0) return seen;
   const cancelled = new AbortController();
+  const connect = () => ({ connection });
   const job = {
     pipeline,
     planned,
     context,
     parallel,
-    recorder: createRecorder(history, { pipeline, planned, context }, (text) => seen.events.push({ trouble: text })),
+    recorder: createRecorder(history, { pipeline, planned, context, connect }, (text) =>
+      seen.events.push({ trouble: text }),
+    ),
     signal: cancelled.signal,
-    connect: () => ({ connection }),
+    connect,
     onXcom: (task, value) => Object.assign(seen.xcoms, { [task]: value }),
     onConnectionFailure: (_, failure) => Object.assign(seen, { failure }),
   };

@@ -43,14 +43,15 @@ export async function runTasks(dir: string, options: RunOptions): Promise<number
   printer.note(run.begin());
   for (const line of planInWords(plan)) printer.note(line);
   cancelOnSignals(cancelled, printer);
+  const connect = (connId: string) => findConnection(connId, environment, process.env);
   const job: RunJob = {
     pipeline,
     planned,
     context,
     parallel: options.parallel,
-    recorder: createRecorder(folder, { pipeline, planned, context }, printer.note),
+    recorder: createRecorder(folder, { pipeline, planned, context, connect }, printer.note),
     signal: cancelled.signal,
-    connect: (connId) => findConnection(connId, environment, process.env),
+    connect,
     onXcom(task, value) {
       try {
         run.keepXcom(task, value);

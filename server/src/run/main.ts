@@ -56,7 +56,11 @@ async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Pr
 
   const { pipeline, planned, folder } = ready;
   const connections = new Map(Object.entries(request.connections));
-  const recorder = createRecorder(folder, { pipeline, planned, context }, (text) =>
+  const connect: RunJob['connect'] = (connId) => {
+    const connection = connections.get(connId);
+    return connection ? { connection } : { error: `The connection '${connId}' is not set up.` };
+  };
+  const recorder = createRecorder(folder, { pipeline, planned, context, connect }, (text) =>
     outbox.reply({ type: 'warning', text }),
   );
   const job: RunJob = {
@@ -66,10 +70,7 @@ async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Pr
     parallel,
     recorder,
     signal,
-    connect(connId) {
-      const connection = connections.get(connId);
-      return connection ? { connection } : { error: `The connection '${connId}' is not set up.` };
-    },
+    connect,
     onXcom: (task, value) => outbox.reply({ type: 'xcom', task, value }),
     onConnectionFailure: ({ id, settings: { connId } }, failure) =>
       outbox.reply({ type: 'connectionFailed', task: id, connId, failure }),

@@ -16,7 +16,9 @@ import {
   writeJson,
   writeRun,
 } from './history';
+import { loginMasker } from './login-mask';
 import type { Planned } from './plan';
+import type { TryJob } from './task';
 
 export interface Recorder {
   /** The record's id. */
@@ -47,10 +49,13 @@ export function standingsIn(folder: string, pipeline: Pipeline, context: RunCont
 /** A history that can't be written doesn't stop the run: `onTrouble` hears of it once. */
 export function createRecorder(
   folder: string,
-  { pipeline, planned, context }: { pipeline: Pipeline; planned: Planned; context: RunContext },
+  { pipeline, planned, context, connect }: Pick<TryJob, 'pipeline' | 'context' | 'connect'> & { planned: Planned },
   onTrouble: (text: string) => void,
 ): Recorder {
   const environment = environmentOf(pipeline, context)?.name;
+  const logins = planned.plan.connections.map(({ connId }) => connect(connId)).filter((found) => 'connection' in found);
+  const masks = [secretMasker(pipeline, context), ...logins.map(({ connection }) => loginMasker(connection))];
+  const holdsSecret = (text: string): boolean => masks.some((mask) => mask(text) !== text);
   const countsFile = path.join(folder, 'failures.json');
   const counts = () => readJson(countsFile, failureCounts)?.counts ?? [];
   const tasks = new Map(
@@ -62,7 +67,7 @@ export function createRecorder(
     id: `${new Date(startedAt).toISOString().replace(/\D/g, '')}-${randomBytes(3).toString('hex')}`,
     dagId: pipeline.dagId,
     selection: planned.selection.kind,
-    ...withoutSecrets(pipeline, context),
+    ...withoutSecrets(context, environment, holdsSecret),
     state: 'running',
     cancelled: false,
     startedAt,
@@ -87,7 +92,7 @@ export function createRecorder(
   function save(): void {
     clearImmediate(due);
     due = undefined;
-    write(() => writeRun(folder, { ...record, ...withoutSecrets(pipeline, latest) }));
+    write(() => writeRun(folder, { ...record, ...withoutSecrets(latest, environment, holdsSecret) }));
   }
 
   function add(task: TaskRecord, entry: HistoryEntry): void {
@@ -158,17 +163,19 @@ function leaveOutOldest(entries: HistoryEntry[], gap: number): void {
   else entries.splice(gap, 0, { kind: 'omitted', entries: 1 });
 }
 
-function withoutSecrets(pipeline: Pipeline, context: RunContext): Pick<RunRecord, 'context' | 'withheld'> {
-  const mask = secretMasker(pipeline, context);
+function withoutSecrets(
+  context: RunContext,
+  environment: string | undefined,
+  holdsSecret: (text: string) => boolean,
+): Pick<RunRecord, 'context' | 'withheld'> {
   const open = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).filter(([name, value]) => !isSecretName(name) && isOpen(value)));
   // The values are JSON, in which a secret's quotes and backslashes are escaped.
   const isOpen = (value: string): boolean =>
-    [value, ...(value.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map(unquoted)].every((text) => mask(text) === text);
+    ![value, ...(value.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map(unquoted)].some(holdsSecret);
   const { runId, logicalDate } = context;
   const params = open(context.params);
   const xcoms = Object.fromEntries(Object.entries(context.xcoms).map(([id, values]) => [id, open(values)]));
-  const environment = environmentOf(pipeline, context)?.name;
   return {
     context: { environment, runId, logicalDate, params, variables: open(context.variables), xcoms },
     withheld: Object.keys(context.params).filter((name) => !Object.hasOwn(params, name)),
