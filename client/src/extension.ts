@@ -18,14 +18,14 @@ let server: LanguageServer | undefined;
 export function activate(extension: vscode.ExtensionContext) {
   server = createLanguageServer(extension);
   const pipelines = registerPipelines(extension, server);
-  registerTree(extension, pipelines);
-  registerGraph(extension, pipelines);
+  const states = registerRun(extension, pipelines, registerRunContexts(extension, pipelines));
+  registerTree(extension, pipelines, states);
+  registerGraph(extension, pipelines, states);
   registerPreview(extension, pipelines);
   registerInactive(extension, pipelines);
   registerGenerate(extension, pipelines);
   registerOpenAsPipeline(extension, pipelines);
   registerErrorCheckingOffer(extension, pipelines);
-  registerRun(extension, pipelines, registerRunContexts(extension, pipelines));
   return { uriOwnershipApi: createUriOwnershipApi(extension, pipelines) };
 }
 

@@ -3,16 +3,30 @@ import type { PipelineView } from '../../server/src/lsp/protocol';
 import { count, describeProblems, type Entry, kindOf, outline, unusualRule } from './graph/outline';
 import { isLoneFile, locate } from './locate';
 import type { Pipelines } from './pipelines';
+import { duration, type RunState, STATES, tally } from './run/states';
+import type { TaskProgress, TaskStates } from './run/task-states';
 
-/** Commands get the row that was clicked, and read its `path` and `task`. */
+const STATE_COLOURS: Partial<Record<RunState, string>> = {
+  success: 'charts.green',
+  failed: 'testing.iconFailed',
+  upstream_failed: 'list.warningForeground',
+  up_for_retry: 'list.warningForeground',
+  held: 'list.warningForeground',
+};
+
+type Progress = Map<string, TaskProgress>;
+
+/** Commands get the row that was clicked, and read its `path`, `task` and `group`. */
 interface Row {
   path: string;
   task?: string;
+  group?: string;
   item: vscode.TreeItem;
   children: Row[];
 }
 
-export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates): void {
+  let clock: NodeJS.Timeout | undefined;
   const changed = new vscode.EventEmitter<void>();
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changed.event,
@@ -23,24 +37,39 @@ export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipe
         .all()
         .filter((pipeline) => !isLoneFile(pipeline))
         .toSorted((a, b) => a.dagId.localeCompare(b.dagId))
-        .map((pipeline) => pipelineRow(pipeline, pipelines.isRemembered(pipeline.path))),
+        .map((pipeline) => pipelineRow(pipeline, pipelines.isRemembered(pipeline.path), states.of(pipeline.path))),
   };
+
+  /** Again each second while a task is at work, so that its duration counts on. */
+  function showStates(): void {
+    changed.fire();
+    clearTimeout(clock);
+    const tasks = pipelines.all().flatMap(({ path }) => [...states.of(path).values()]);
+    if (tasks.some(({ state }) => STATES[state].active)) clock = setTimeout(showStates, 1000);
+  }
+
   extension.subscriptions.push(
     changed,
     pipelines.onDidChange(() => changed.fire()),
+    states.onDidChange(showStates),
+    { dispose: () => clearTimeout(clock) },
     vscode.window.createTreeView('sqldag.pipelines', { treeDataProvider, showCollapseAll: true }),
   );
 }
 
-function pipelineRow(pipeline: PipelineView, canClose: boolean): Row {
+function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progress): Row {
   const { path, dagId, tasks, errors } = pipeline;
   return {
     path,
-    children: outline(pipeline).map((entry) => entryRow(pipeline, entry)),
+    children: outline(pipeline).map((entry) => entryRow(pipeline, entry, progress)),
     item: {
       id: JSON.stringify([path]),
       label: dagId,
-      description: listed(count(tasks.length, 'task'), describeProblems({ errors, warnings: 0 })),
+      description: listed(
+        count(tasks.length, 'task'),
+        describeProblems({ errors, warnings: 0 }),
+        tally(tasks.flatMap(({ id }) => progress.get(id) ?? [])),
+      ),
       tooltip: path,
       iconPath: new vscode.ThemeIcon('type-hierarchy-sub', errors ? problemColour('error') : undefined),
       contextValue: canClose ? 'pipelineFolder' : 'pipeline',
@@ -49,25 +78,28 @@ function pipelineRow(pipeline: PipelineView, canClose: boolean): Row {
   };
 }
 
-function entryRow(pipeline: PipelineView, entry: Entry): Row {
+function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row {
   const { path } = pipeline;
   const problems = describeProblems(entry);
   const severity = entry.errors ? 'error' : 'warning';
   const colour = problems ? problemColour(severity) : undefined;
   const item = { id: JSON.stringify([path, entry.type, entry.id]), label: entry.name, contextValue: entry.type };
   if (entry.type === 'group') {
+    const tasks = entry.tasks.flatMap((id) => progress.get(id) ?? []);
     return {
       path,
-      children: entry.children.map((child) => entryRow(pipeline, child)),
+      group: entry.id,
+      children: entry.children.map((child) => entryRow(pipeline, child, progress)),
       item: {
         ...item,
-        description: problems,
+        description: listed(tally(tasks), problems),
         tooltip: entry.tooltip ?? entry.id,
         iconPath: new vscode.ThemeIcon('layers', colour),
         collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       },
     };
   }
+  const own = progress.get(entry.id);
   const { uri, selection } = locate(pipeline, entry.location);
   return {
     path,
@@ -75,12 +107,37 @@ function entryRow(pipeline: PipelineView, entry: Entry): Row {
     children: [],
     item: {
       ...item,
-      description: listed(unusualRule(entry), problems, entry.hasUnknownTables ? 'unknown tables' : ''),
-      tooltip: [entry.id, entry.doc, listed(entry.location.file, entry.connId)].filter(Boolean).join('\n'),
-      iconPath: new vscode.ThemeIcon(problems ? severity : (kindOf(entry)?.icon ?? 'database'), colour),
+      description: listed(
+        own && describeProgress(own),
+        unusualRule(entry),
+        problems,
+        entry.hasUnknownTables ? 'unknown tables' : '',
+      ),
+      tooltip: [
+        entry.id,
+        entry.doc,
+        listed(entry.location.file, kindOf(entry)?.words, entry.sendsSql ? entry.connId : ''),
+      ]
+        .filter(Boolean)
+        .join('\n'),
+      iconPath: own
+        ? stateIcon(own.state)
+        : new vscode.ThemeIcon(problems ? severity : (kindOf(entry)?.icon ?? 'database'), colour),
       command: { title: 'Open', command: 'vscode.open', arguments: [uri, { selection }] },
     },
   };
+}
+
+function describeProgress({ state, elapsed }: TaskProgress): string {
+  return listed(STATES[state].word.toLowerCase(), elapsed === undefined ? '' : duration(elapsed));
+}
+
+function stateIcon(state: RunState): vscode.ThemeIcon {
+  const [{ icon }, colour] = [STATES[state], STATE_COLOURS[state]];
+  return new vscode.ThemeIcon(
+    icon === 'loading' ? 'loading~spin' : icon,
+    colour ? new vscode.ThemeColor(colour) : undefined,
+  );
 }
 
 function problemColour(severity: 'error' | 'warning'): vscode.ThemeColor {

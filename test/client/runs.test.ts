@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { waitingTasks } from '../../client/src/run/history';
 import { describePlan } from '../../client/src/run/plan-text';
 import { storedRuns } from '../../client/src/run/restore';
@@ -40,12 +40,17 @@ describe("the tasks' states", () => {
   });
 
   test('are announced only when one changes', () => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
     const states = createTaskStates();
     const heard = [];
     states.onDidChange((path) => heard.push(states.of(path).get('a')?.state));
-    for (const _ of [1, 2]) states.setCurrent({ path: '/p', runId: 'r1' });
-    for (const a of ['running', 'running', 'failed']) states.note(run(10, { a }));
-    expect(heard).toEqual([undefined, 'running', 'failed']);
+    states.setCurrent({ path: '/p', runId: 'r1' });
+    for (const a of ['running', 'running', 'failed']) {
+      states.note(run(10, { a }));
+      vi.runAllTimers();
+    }
+    expect(heard).toEqual(['running', 'failed']);
   });
 });
 

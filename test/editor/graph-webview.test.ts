@@ -71,6 +71,19 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     ]);
   });
 
+  test("a run's states are marked in words, on a folded group too, and nothing is laid out again", async () => {
+    const { page, task, host } = await open(graphOf(['g.a', 'g.b', 'c', 'd'], ['g >> c']), { folds: { g: true } });
+    const before = [(await host()).layouts, await task('c').getAttribute('transform')];
+    const tell = (states) => page.evaluate((tasks) => postMessage({ type: 'states', tasks }), Object.entries(states));
+    const marks = () => page.locator('.standing').allTextContents();
+    await tell({ 'g.a': { state: 'success' }, 'g.b': { state: 'running' }, c: { state: 'failed', elapsed: 2500 } });
+    await eventually(marks).toEqual(['1 of 2', 'failed · 2.5 s']);
+    expect(await page.locator('.folded .card').getAttribute('aria-label')).toContain('1 running, 1 succeeded');
+    expect([(await host()).layouts, await task('c').getAttribute('transform')]).toEqual(before);
+    await tell({});
+    await eventually(marks).toEqual([]);
+  });
+
   test('an edge gives its reasons, and leads to them', async () => {
     const { page, host } = await open(graphOf(['a', 'b'], ['a >> b']));
     await page.locator('.edge').hover();

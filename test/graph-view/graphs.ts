@@ -37,6 +37,7 @@ export function graphOf(ids: string[], chains: string[] = [], changes: Record<st
       group: split(id).parent,
       location: { file: `${id.replaceAll('.', '/')}.sql`, line: 1, column: 1 },
       kind: 'script',
+      sendsSql: true,
       hasUnknownTables: false,
       connId: 'warehouse',
       triggerRule: 'all_success',

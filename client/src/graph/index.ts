@@ -3,12 +3,13 @@ import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
 import type { FilePosition } from '../../../server/src/pipeline/model';
 import { reveal, uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
+import type { TaskStates } from '../run/task-states';
 import { setUpWebview } from '../webview';
 import { FromGraph, PanelState, type Place, type Show, type ToGraph } from './messages';
 
 const VIEW_TYPE = 'sqldag.graph';
 
-export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates): void {
   const panels = new Map<string, vscode.WebviewPanel>();
   let currentFile = vscode.window.activeTextEditor?.document.uri;
 
@@ -40,6 +41,11 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
     // First, so that the graph is laid out once, around that task.
     markCurrent();
     void panel.webview.postMessage(message);
+    markStates(path);
+  }
+
+  function markStates(path: string) {
+    void panels.get(path)?.webview.postMessage({ type: 'states', tasks: [...states.of(path)] } satisfies ToGraph);
   }
 
   function markCurrent() {
@@ -64,6 +70,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
 
   extension.subscriptions.push(
     pipelines.onDidChange(update),
+    states.onDidChange(markStates),
     vscode.window.onDidChangeActiveTextEditor((editor) => {
       // The mark stays while the graph itself, or a preview, has the focus.
       if (editor?.document.uri.scheme === 'file') currentFile = editor.document.uri;

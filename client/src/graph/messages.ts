@@ -1,6 +1,7 @@
 // What the extension and the graph's webview say to each other.
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { TaskProgress } from '../run/task-states';
 
 export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'tables' | 'errors'>;
 
@@ -8,7 +9,11 @@ export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 
 export type Show = { type: 'show'; path: string; graph?: Graph };
 
 /** `current` names the tasks of the file that was last edited. `say` tells how an export ended. */
-export type ToGraph = Show | { type: 'current'; tasks: string[] } | { type: 'say'; text: string };
+export type ToGraph =
+  | Show
+  | { type: 'states'; tasks: [string, TaskProgress][] }
+  | { type: 'current'; tasks: string[] }
+  | { type: 'say'; text: string };
 
 const Place = z.object({ text: z.string(), file: z.string(), line: z.number(), column: z.number() });
 /** A reason for an edge, and where it is written. */

@@ -86,6 +86,9 @@ export function unusualRule({ triggerRule }: TaskView): string | undefined {
 export const KINDS = {
   table: { icon: 'table', words: 'table model' },
   view: { icon: 'eye', words: 'view model' },
+  check: { icon: 'checklist', words: 'check' },
+  branch: { icon: 'git-branch', words: 'branch' },
+  operator: { icon: 'extensions', words: 'other operator' },
 } as const satisfies Record<Exclude<TaskView['kind'], 'script'>, unknown>;
 
 export function kindOf({ kind }: TaskView) {

@@ -7,6 +7,7 @@ import type {
   RunnerReply,
   RunnerRequest,
 } from '../../../server/src/run/events';
+import { loginMasker } from '../../../server/src/run/login-mask';
 
 /** Longer than the driver waits for a server to acknowledge a cancel. */
 const CANCEL_GRACE = 10_000;
@@ -44,7 +45,7 @@ export function startJob(
     child.on('close', (status, signal) => {
       clearTimeout(deadline);
       const how = signal ? `signal ${signal}` : `exit status ${status}`;
-      resolve(causeIn(stderr, request).then((cause) => `The runner process stopped unexpectedly (${how}).${cause}`));
+      resolve(`The runner process stopped unexpectedly (${how}).${causeIn(stderr, request)}`);
     });
   });
 
@@ -87,11 +88,9 @@ export async function testConnection(
   return answer ? answer.failure : { cause: 'other', text: ending };
 }
 
-async function causeIn(stderr: string, request: RunnerRequest): Promise<string> {
+function causeIn(stderr: string, request: RunnerRequest): string {
   const [line] = /^(?:\w*Error|FATAL ERROR)\b.*/m.exec(stderr) ?? [];
   if (!line) return '';
-  // Loaded late, as it brings the template engine with it.
-  const { loginMasker } = await import('../../../server/src/run/login-mask');
   return connectionsOf(request).reduce((text, connection) => loginMasker(connection)(text), ` ${line}`);
 }
 

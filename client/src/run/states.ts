@@ -3,9 +3,22 @@ import type { TaskState } from '../../../server/src/run/events';
 
 export type RunState = TaskState | 'waiting' | 'held' | 'not_run' | 'unfinished' | 'cancelling' | 'cancelled';
 
-/** `icon` is a codicon. An `active` state has a clock running. */
-export const STATES: Record<RunState, { word: string; icon: string; active?: true }> = {
-  waiting: { word: 'Waiting', icon: 'circle-large-outline' },
+/** A codicon. Each outcome has its own shape, so that colour is never the only sign. */
+export type StateIcon =
+  | 'circle-large'
+  | 'loading'
+  | 'history'
+  | 'pass'
+  | 'error'
+  | 'circle-slash'
+  | 'debug-step-over'
+  | 'warning'
+  | 'debug-pause'
+  | 'question';
+
+/** An `active` state has a clock running. */
+export const STATES: Record<RunState, { word: string; icon: StateIcon; active?: true }> = {
+  waiting: { word: 'Waiting', icon: 'circle-large' },
   running: { word: 'Running', icon: 'loading', active: true },
   up_for_retry: { word: 'Waiting to retry', icon: 'history', active: true },
   cancelling: { word: 'Cancelling', icon: 'loading', active: true },
@@ -15,9 +28,24 @@ export const STATES: Record<RunState, { word: string; icon: string; active?: tru
   skipped: { word: 'Skipped', icon: 'debug-step-over' },
   upstream_failed: { word: 'Upstream failed', icon: 'warning' },
   held: { word: 'Held back', icon: 'debug-pause' },
-  not_run: { word: 'Not run', icon: 'circle-large-outline' },
+  not_run: { word: 'Not run', icon: 'circle-large' },
   unfinished: { word: 'Unfinished', icon: 'question' },
 };
+
+const BY_URGENCY: RunState[] = [
+  'cancelling',
+  'running',
+  'up_for_retry',
+  'failed',
+  'cancelled',
+  'unfinished',
+  'upstream_failed',
+  'waiting',
+  'held',
+  'not_run',
+  'success',
+  'skipped',
+];
 
 export function duration(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
@@ -34,4 +62,9 @@ export function tally(tasks: { state: RunState }[]): string {
     .filter(({ count }) => count > 0)
     .map(({ word, count }) => `${count} ${word.toLowerCase()}`)
     .join(', ');
+}
+
+/** The state that speaks for several tasks: work under way, else the worst outcome. */
+export function summaryState(tasks: { state: RunState }[]): RunState | undefined {
+  return BY_URGENCY.find((state) => tasks.some((task) => task.state === state));
 }

@@ -1,6 +1,8 @@
 import { elapsedOf, type Run, type Timed } from './history';
 import type { RunState } from './states';
 
+const GATHERING = 100;
+
 export interface TaskProgress {
   state: RunState;
   /** Milliseconds so far. Absent if it never started. */
@@ -22,12 +24,19 @@ export type TaskStateStore = ReturnType<typeof createTaskStates>;
 export function createTaskStates() {
   const byRun = new Map<string, Map<string, Timed & { since: number }>>();
   const current = new Map<string, string>();
+  const due = new Set<string>();
   const listeners = new Set<(path: string) => void>();
   const keyOf = ({ path, runId, environment }: RunKey) => JSON.stringify([path, runId, environment]);
   const isCurrent = (run: RunKey) => current.get(run.path) === keyOf(run);
 
+  /** Changes that come close together are told once, since each redraws the tree. */
   function fire(path: string): void {
-    for (const listener of listeners) listener(path);
+    if (due.has(path)) return;
+    due.add(path);
+    setTimeout(() => {
+      due.delete(path);
+      for (const listener of listeners) listener(path);
+    }, GATHERING);
   }
 
   return {

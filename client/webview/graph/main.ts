@@ -12,6 +12,7 @@ import { mermaidOf } from './mermaid';
 import { type Direction, neighbourOf } from './neighbour';
 import { pngOf, type Subject, svgOf } from './picture';
 import { litIn } from './relatives';
+import { createRunMarks } from './run-marks';
 import { type SceneEdge, type SceneNode, tasksOf } from './scene';
 import { search } from './search';
 import { shapeOf } from './shape';
@@ -90,6 +91,7 @@ const bars = createBars({
 });
 const notice = body.append('p').attr('class', 'notice').attr('role', 'status');
 const tooltip = createTooltip();
+const runMarks = createRunMarks();
 const viewport = createViewport(svg, canvas, (transform) => {
   tooltip.hide();
   save({ transform });
@@ -101,6 +103,10 @@ addEventListener('message', ({ data }: MessageEvent<ToGraph>) => {
   if (data.type === 'show') show(data);
   if (data.type === 'current') follow(data.tasks);
   if (data.type === 'say') bars.say(data.text);
+  if (data.type === 'states') {
+    runMarks.set(data.tasks);
+    if (shown) runMarks.paint(shown);
+  }
 });
 addEventListener('resize', () => {
   if (!state.transform) fit();
@@ -178,6 +184,7 @@ function redraw(view: View & { graph: Graph; unwrapped: Layout }) {
   const before = shown?.layout;
   const run = ({ id }: { id: string }) => send({ type: 'runTask', task: id });
   shown = { ...view, layout, drawing: draw(canvas, { scene, layout, tooltip, press, run }) };
+  runMarks.paint(shown);
   mark({});
   keepInSight(layout, before);
 }

@@ -47,7 +47,7 @@ export async function pngOf(subject: Subject): Promise<Blob> {
   return canvas.convertToBlob();
 }
 
-/** All of the drawing, whatever the zoom, without its buttons and selection. It is styled in the page for a moment. */
+/** All of the drawing, whatever the zoom, without buttons, states or selection. It is styled in the page for a moment. */
 function render({ canvas, bounds, title, legend }: Subject, classes: string) {
   const parts = canvas.selectChildren<Element, undefined>().nodes();
   const sheet = canvas.append('g').attr('class', classes);
@@ -58,7 +58,8 @@ function render({ canvas, bounds, title, legend }: Subject, classes: string) {
       ?.getComputedTextLength() ?? 0;
   const drawing = placed(sheet, { x: MARGIN - bounds.x, y: MARGIN + HEADING - bounds.y });
   drawing.node()?.append(...parts.map((part) => part.cloneNode(true)));
-  drawing.selectAll('.run, .reach, .header > rect').remove();
+  drawing.selectAll('.run, .reach, .header > rect, .standing').remove();
+  drawing.selectAll('[data-state]').attr('data-state', null);
   drawing.selectAll('*').classed('lit dim selected current match', false);
   // With no button beside it, a name goes in the middle.
   drawing

@@ -86,7 +86,7 @@ function factsOf(entry: Entry): Tip['lines'] {
     { text: entry.object && `Stored as the ${entry.kind} ${entry.object}` },
     problems,
     { text: entry.hasUnknownTables ? unknown : '' },
-    { text: `Runs on ${entry.connId}`, source: entry.location.file },
+    { text: entry.sendsSql ? `Runs on ${entry.connId}` : 'Sends no SQL', source: entry.location.file },
   ];
 }
 

@@ -24,7 +24,9 @@ export interface TaskView {
   /** Its file, or its entry in the manifest. */
   location: FilePosition;
   /** `table` and `view` are models. */
-  kind: 'script' | 'table' | 'view';
+  kind: 'script' | 'table' | 'view' | 'check' | 'branch' | 'operator';
+  /** False for another operator and a branch on a param, whose `connId` means nothing. */
+  sendsSql: boolean;
   /** What a model is stored as, such as `mart.sales`. */
   object?: string;
   /** It runs SQL that can't be read, so it may lack edges. */

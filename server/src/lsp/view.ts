@@ -1,4 +1,4 @@
-import { type Diagnostic, isError, type Pipeline } from '../pipeline';
+import { type Diagnostic, isError, kindOf, type Pipeline, sendsSql } from '../pipeline';
 import type { DataObject, Use } from '../pipeline/data/model';
 import { byTask, inWords, type Parties, partiesOf } from '../pipeline/data/parties';
 import { type Precedes, reachability } from '../pipeline/reach';
@@ -11,32 +11,33 @@ export function viewOf(project: Pick<Project, 'path' | 'root' | 'snapshot' | 'di
   const byFile = new Map<string, Diagnostic[]>();
   for (const found of diagnostics) if (!byFile.get(found.file)?.push(found)) byFile.set(found.file, [found]);
   const unreadable = new Set(pipeline.lineage.unknowns.map(({ task }) => task));
-  const tasks = [...pipeline.tasks.values()].map(
-    ({ id, name, group, file, templatePath, declaration, settings, model }): TaskView => {
-      const whole = pipeline.locate({
-        file: templatePath,
-        span: { start: 0, end: pipeline.template(templatePath)?.text.length ?? 0 },
-      });
-      const own = (byFile.get(whole.file) ?? []).filter(
-        ({ span }) => whole.span.start <= span.start && span.start <= whole.span.end,
-      );
-      return {
-        id,
-        name,
-        group,
-        location: file ? { file, line: 1, column: 1 } : pipeline.position(declaration.file, declaration.span.start),
-        kind: model?.kind ?? 'script',
-        object: model && `${model.schema}.${model.name}`,
-        hasUnknownTables: unreadable.has(id),
-        connId: settings.connId,
-        database: settings.database,
-        triggerRule: settings.triggerRule,
-        doc: settings.doc,
-        errors: own.filter(isError).length,
-        warnings: own.filter(({ severity }) => severity === 'warning').length,
-      };
-    },
-  );
+  const tasks = [...pipeline.tasks.values()].map((task): TaskView => {
+    const { id, name, group, file, templatePath, declaration, settings, model } = task;
+    const kind = kindOf(task);
+    const whole = pipeline.locate({
+      file: templatePath,
+      span: { start: 0, end: pipeline.template(templatePath)?.text.length ?? 0 },
+    });
+    const own = (byFile.get(whole.file) ?? []).filter(
+      ({ span }) => whole.span.start <= span.start && span.start <= whole.span.end,
+    );
+    return {
+      id,
+      name,
+      group,
+      location: file ? { file, line: 1, column: 1 } : pipeline.position(declaration.file, declaration.span.start),
+      kind: kind === 'sql' || kind === 'model' ? (model?.kind ?? 'script') : kind,
+      sendsSql: sendsSql(task),
+      object: model && `${model.schema}.${model.name}`,
+      hasUnknownTables: unreadable.has(id),
+      connId: settings.connId,
+      database: settings.database,
+      triggerRule: settings.triggerRule,
+      doc: settings.doc,
+      errors: own.filter(isError).length,
+      warnings: own.filter(({ severity }) => severity === 'warning').length,
+    };
+  });
   return {
     path: project.path,
     root: project.root,

@@ -1,0 +1,79 @@
+// How each task stands in the current run, as a tag on its card's lower edge. It takes no room, so nothing moves.
+import { duration, STATES, summaryState, tally } from '../../src/run/states';
+import type { TaskProgress } from '../../src/run/task-states';
+import { type Drawing, drawIcon, type Layer, placed, text } from './draw';
+import type { Layout } from './geometry';
+import { tasksOf } from './scene';
+import { spokenLabel } from './tips';
+
+const HEIGHT = 15;
+
+export function createRunMarks() {
+  let progress = new Map<string, TaskProgress>();
+  let receivedAt = 0;
+  let clocks: (() => void)[] = [];
+  setInterval(() => {
+    for (const tick of clocks) tick();
+  }, 250);
+
+  function paint({ drawing, layout }: { drawing: Drawing; layout: Layout }): void {
+    clocks = [];
+    const fitters: (() => () => void)[] = [];
+    for (const [node, element] of drawing) {
+      if (!('type' in node) || (node.type !== 'task' && node.type !== 'folded')) continue;
+      const tasks = tasksOf(node).flatMap((id) => progress.get(id) ?? []);
+      const [state, own] = [summaryState(tasks), node.type === 'task' ? tasks[0] : undefined];
+      const card = element.attr('data-state', state ?? null).select<SVGGElement>('.card') as Layer;
+      const spoken = own ? STATES[own.state].word : tally(tasks);
+      card
+        .attr('aria-label', [spokenLabel(node), spoken].filter(Boolean).join(', '))
+        .select('.standing')
+        .remove();
+      if (!state) continue;
+
+      const y = (layout.boxes.get(node.key)?.height ?? 0) - HEIGHT / 2 + 1;
+      const tag = placed(card, { x: 6, y }).attr('class', 'standing');
+      const ground = tag
+        .append('rect')
+        .attr('height', HEIGHT)
+        .attr('rx', HEIGHT / 2);
+      drawIcon(tag, STATES[state].icon, { x: 1.5, y: 1.5 }, 12);
+      const words = () => (own ? wordsOf(own, performance.now() - receivedAt) : share(tasks, tasksOf(node).length));
+      const label = text(tag, 'standing-text', words(), { x: 16, y: HEIGHT / 2 });
+      const measure = () => {
+        const width = 21 + (label.node()?.getComputedTextLength() ?? 0);
+        return () => void ground.attr('width', width);
+      };
+      fitters.push(measure);
+      if (own && STATES[state].active) {
+        clocks.push(() => {
+          label.text(words());
+          measure()();
+        });
+      }
+    }
+    // All are measured before any is sized, since each turn from writing to reading lays the page out.
+    for (const fit of fitters.map((measure) => measure())) fit();
+  }
+
+  return {
+    paint,
+    set(tasks: [string, TaskProgress][]): void {
+      progress = new Map(tasks);
+      receivedAt = performance.now();
+    },
+  };
+}
+
+function wordsOf({ state, elapsed }: TaskProgress, since: number): string {
+  const { word, active } = STATES[state];
+  if (elapsed === undefined) return word.toLowerCase();
+  const time = duration(elapsed + (active ? since : 0));
+  return state === 'success' || state === 'running' ? time : `${word.toLowerCase()} · ${time}`;
+}
+
+/** Of a folded group: how many of its tasks are in the state that its icon shows. */
+function share(tasks: TaskProgress[], all: number): string {
+  const state = summaryState(tasks);
+  return `${tasks.filter((task) => task.state === state).length} of ${all}`;
+}
