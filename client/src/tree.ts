@@ -9,9 +9,9 @@ import type { TaskProgress, TaskStates } from './run/task-states';
 const STATE_COLOURS: Partial<Record<RunState, string>> = {
   success: 'charts.green',
   failed: 'testing.iconFailed',
-  upstream_failed: 'list.warningForeground',
-  up_for_retry: 'list.warningForeground',
-  held: 'list.warningForeground',
+  upstream_failed: 'editorWarning.foreground',
+  up_for_retry: 'editorWarning.foreground',
+  held: 'editorWarning.foreground',
 };
 
 type Progress = Map<string, TaskProgress>;
@@ -66,9 +66,8 @@ function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progre
       id: JSON.stringify([path]),
       label: dagId,
       description: listed(
-        count(tasks.length, 'task'),
+        tally(tasks.flatMap(({ id }) => progress.get(id) ?? [])) || count(tasks.length, 'task'),
         describeProblems({ errors, warnings: 0 }),
-        tally(tasks.flatMap(({ id }) => progress.get(id) ?? [])),
       ),
       tooltip: path,
       iconPath: new vscode.ThemeIcon('type-hierarchy-sub', errors ? problemColour('error') : undefined),
@@ -129,7 +128,7 @@ function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row
 }
 
 function describeProgress({ state, elapsed }: TaskProgress): string {
-  return listed(STATES[state].word.toLowerCase(), elapsed === undefined ? '' : duration(elapsed));
+  return listed(elapsed === undefined ? '' : duration(elapsed), STATES[state].word.toLowerCase());
 }
 
 function stateIcon(state: RunState): vscode.ThemeIcon {

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createFeed } from '../../client/src/run/feed';
 import { waitingTasks } from '../../client/src/run/history';
 import { describePlan } from '../../client/src/run/plan-text';
 import { storedRuns } from '../../client/src/run/restore';
@@ -87,6 +88,22 @@ test('a run whose process was killed comes back with its messages, and nothing i
     'Messages left out here: 5,000.',
     expect.stringContaining('no end'),
   ]);
+});
+
+test('after a restart the panel opens on the newest run of any pipeline, until the user picks one', () => {
+  const posted = [];
+  const feed = createFeed(
+    (message) => posted.push(message),
+    () => false,
+  );
+  const shownAfterRestoring = (id) => {
+    feed.restore([{ id, state: 'success', startedAt: id, tasks: waitingTasks(['a']) }]);
+    feed.receive({ type: 'ready' });
+    return posted.at(-1).selected.run;
+  };
+  expect([2, 3, 1].map(shownAfterRestoring)).toEqual([2, 3, 3]);
+  feed.receive({ type: 'selectRun', run: 1 });
+  expect(shownAfterRestoring(4)).toBe(1);
 });
 
 describe('the plan', () => {

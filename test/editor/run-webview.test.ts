@@ -176,7 +176,7 @@ describe.skipIf(browserUnavailable("The run panel's webview"))("the run panel's 
     await eventually(() => page.locator('.task').innerText()).toBe('c');
     run.state = 'failed';
     expect(await shownAfter(b, { state: 'success', endedAt: 4000 })).toBe(c.task);
-    expect(await page.locator('.tally').innerText()).toBe('1 waiting, 1 succeeded, 1 failed');
+    expect(await page.locator('.tally').innerText()).toBe('1 failed, 1 waiting, 1 succeeded');
     await page.getByRole('button', { name: 'Resume' }).click();
     await eventually(() => last('resume')).toEqual({ type: 'resume', run: run.id });
   });

@@ -263,6 +263,7 @@ tasks:
       await row.hover();
       await row.getByRole('button', { name: 'Run Task' }).click();
       await panelShowing(task, 'Succeeded');
+      await row.getByText(/s · succeeded/).waitFor();
     }
     expect(sent('use_batch').map((sql) => sql.trim())).toEqual(['EXEC use_batch 42;']);
   });
@@ -278,6 +279,7 @@ tasks:
     await node.getByRole('button', { name: /^Run/ }).click();
     await panelShowing('hello', 'Succeeded');
     expect(sent('-- unsaved')).toHaveLength(1);
+    await graph.locator('[data-id="late_error"][data-state="failed"]').waitFor();
     await editor.command('View: Close Editor');
   });
 

@@ -12,7 +12,7 @@ export type Feed = ReturnType<typeof createFeed>;
 export function createFeed(post: (message: HostMessage) => void, canResume: (run: Run) => boolean) {
   let runs: Run[] = [];
   /** Until the user picks a task, the panel follows the run. */
-  let selected: { run: Run; task?: TaskRun; isPicked?: true } | undefined;
+  let selected: { run: Run; task?: TaskRun; isPicked?: true; isDefault?: true } | undefined;
   let sent: { task?: TaskRun; entries: number } = { entries: 0 };
   let timer: NodeJS.Timeout | undefined;
 
@@ -83,7 +83,9 @@ export function createFeed(post: (message: HostMessage) => void, canResume: (run
     },
     restore(earlier: Run[]): void {
       runs = recentRuns([...runs, ...earlier].sort((a, b) => b.startedAt - a.startedAt));
-      if (runs[0] && !(selected && runs.includes(selected.run))) selected = { run: runs[0] };
+      // Pipelines arrive one by one, and a later one may have the newest run.
+      const stays = selected && !selected.isDefault && runs.includes(selected.run);
+      if (runs[0] && !stays) selected = { run: runs[0], isDefault: true };
       refresh();
     },
     dispose: () => clearTimeout(timer),

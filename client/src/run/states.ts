@@ -55,10 +55,12 @@ export function duration(milliseconds: number): string {
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** Such as "3 succeeded, 1 failed". */
+/** Such as "1 failed, 3 succeeded": what matters most comes first. */
 export function tally(tasks: { state: RunState }[]): string {
-  return Object.entries(STATES)
-    .map(([state, { word }]) => ({ word, count: tasks.filter((task) => task.state === state).length }))
+  return BY_URGENCY.map((state) => ({
+    word: STATES[state].word,
+    count: tasks.filter((task) => task.state === state).length,
+  }))
     .filter(({ count }) => count > 0)
     .map(({ word, count }) => `${count} ${word.toLowerCase()}`)
     .join(', ');

@@ -106,11 +106,12 @@ function createRunButtons() {
 
 function fact(iconName: string, label: string) {
   const value = element('span');
-  const node = element('span', { class: 'fact', role: 'group', title: label }, icon(iconName), value);
+  const node = element('span', { class: 'fact', role: 'group' }, icon(iconName), value);
   return {
     node,
     show(text: string | undefined): void {
       node.hidden = !text;
+      node.title = `${label}: ${text}`;
       setText(value, text ?? '');
     },
   };
