@@ -60,6 +60,16 @@ describe.skipIf(NO_SERVER)('a task on a live server', () => {
     expect((await run(sql)).errors).toMatchObject([{ text: 'inside (in dbo.Fails, reached from t.sql:10)', line: 5 }]);
   });
 
+  test('points into a procedure that another task has defined', async () => {
+    const definition =
+      '-- note\nCREATE PROCEDURE dbo.Far\n@a AS int = 1,\n@b int = 2\nAS\nBEGIN\nPRINT 1;\nSELECT 1 / 0;\nEND';
+    const env = { AIRFLOW_CONN_MSSQL_DEFAULT: database.uri(), XDG_STATE_HOME: folderWith({}) };
+    const { stdout } = await sqldag(['run', folderWith({ 'p.sql': definition, 't.sql': 'EXEC dbo.Far' }), '--json'], {
+      env,
+    });
+    expect(jsonLines(stdout).filter(({ event }) => event === 'error')).toMatchObject([{ file: 'p.sql', line: 8 }]);
+  });
+
   test('points at the call that lacks an argument, among several', async () => {
     const sql = "CREATE PROCEDURE dbo.Needs @n int AS PRINT @n\nGO\nEXEC (N'PRINT 1')\nEXEC dbo.Needs";
     expect((await run(sql)).errors).toMatchObject([{ number: 201, line: 4 }]);

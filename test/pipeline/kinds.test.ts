@@ -25,7 +25,7 @@ describe('checks', () => {
     const keys = `check:
   type: threshold
   min_threshold: SELECT MIN(n) FROM limits -- the floor
-  max_threshold: SELECT MAX(id) FROM {{ top }};`;
+  max_threshold: SELECT MAX(id) FROM {{ top }}; -- the roof`;
     const { check, sql, upstream } = task({
       't.sql': header(keys),
       'fill.sql': 'INSERT limits VALUES (1)',

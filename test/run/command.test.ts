@@ -265,6 +265,14 @@ describe('several tasks', () => {
     expect(server.batches).toEqual(['r1 2', expect.stringMatching(/^manual__\S+ 1$/), 'r1 2']);
   });
 
+  test('go back to the date and params of the run whose id they are given', async () => {
+    const { server, run } = await setUp({ 'sqldag.yml': 'params: { p: 1 }', 't.sql': '{{ ds }} {{ params.p }}' });
+    await run('--run-id old --logical-date 2025-01-01 --param p=2');
+    await run('--run-id other');
+    await run('--task t --run-id old');
+    expect(server.batches.at(-1)).toBe('2025-01-01 2');
+  });
+
   test("are named by their group, not by the group's folder", async () => {
     const { server, run, folder, env } = await setUp({ 'sqldag.yml': 'flow: [a >> g]', 'a.sql': 'A', 'g/b.sql': 'B' });
     expect(await sqldag(['run', path.join(folder, 'g')], { env })).toMatchObject({ status: 2 });

@@ -160,6 +160,14 @@ test('failure_threshold counts from run to run, in each environment, and a timeo
   expect([await next(numbers(1)), await next(FAILS)]).toEqual(['success', 'skipped']);
 });
 
+test('failure_threshold holds for a branch on a param too', async () => {
+  const { run } = await setUp(
+    'params: {p: z}\ntasks: {q: {failure_threshold: 1, branch: {param: p, cases: {z2: [a]}}}}',
+    'a',
+  );
+  expect([(await run(tasks('q'))).ends.q, (await run(tasks('q'))).ends.q]).toEqual(['skipped', 'failed']);
+});
+
 describe('a resume', () => {
   const setUpAudited = () =>
     setUp('tasks: { h: { trigger_rule: one_failed } }\nflow: ["a >> b >> [c, h]"]', 'a b c h x');
@@ -187,6 +195,22 @@ describe('a resume', () => {
     await run(tasks('b'));
     expect((await run(RESUME)).sent).toBe('C');
     expect((await run({ ...RESUME, tasks: ['a'] })).sent).toBe('A B C');
+  });
+
+  test('never passes a failed task that has been renamed', async () => {
+    for (const [selection, outcome] of [
+      [{ kind: 'all' }, { sent: '2_B 3_C' }],
+      [
+        tasks('1_a 2_b 3_c'),
+        { sent: '', plan: { errors: [{ text: expect.stringContaining("'2_b' didn't succeed") }] } },
+      ],
+    ]) {
+      const { server, folder, run } = await setUp('', '1_a 2_b 3_c');
+      server.once("'2_B'", FAILS);
+      await run(selection);
+      fs.renameSync(path.join(folder, '2_b.sql'), path.join(folder, '2_gate.sql'));
+      expect(await run(RESUME)).toMatchObject(outcome);
+    }
   });
 
   test('stays within what was asked for', async () => {
@@ -251,7 +275,7 @@ describe('the history', () => {
     fs.writeFileSync(path.join(history, '8.run.json'), '{"version": 1, "id');
     fs.writeFileSync(path.join(history, '9.run.json'), JSON.stringify({ ...last, version: 2 }));
     expect(readRuns(history).map(({ selection }) => selection)).toEqual(Array(RUNS_KEPT).fill('tasks'));
-    expect(standingsOf(readRuns(history), 'r1', undefined).get('a').state).toBe('failed');
+    expect(standingsOf(readRuns(history), 'r1', undefined, ['a']).get('a').state).toBe('failed');
   });
 
   test("that can't be written is reported once, and stops nothing", async () => {

@@ -162,7 +162,7 @@ describe('an error inside a procedure that the pipeline defines', () => {
       { 'p.sql': '{% include "_p.sql" %}', '_p.sql': defining(BODY) },
       '_p.sql:8',
     ],
-    ['by its only call', 'EXEC dbo.load_step', unnamed, { 'p.sql': defining(BODY) }, 'p.sql:7'],
+    ['by its only call', 'EXEC dbo.load_step', unnamed, { 'p.sql': defining(BODY) }, 'p.sql:9'],
     ['unless that calls on', 'EXEC dbo.load_step', unnamed, { 'p.sql': defining(`${BODY}\nEXEC q`) }, 't.sql:2'],
     ['unless the file is shorter', 'EXEC wrapper', named, { 'p.sql': defining('RETURN') }, 't.sql:2'],
     ['unless two files do', 'EXEC wrapper', named, { 'p.sql': defining(BODY), 'q.sql': defining(BODY) }, 't.sql:2'],

@@ -34,7 +34,8 @@ export function currentRun(root: string, history: string, pipeline: Pipeline, op
   const isWhole = !options.task && !options.resume;
   const saved = file && !options.newRun && !isWhole ? read(file) : undefined;
   const current = saved && (options.runId ?? saved.runId) === saved.runId ? saved : undefined;
-  const earlier = current ?? (file && options.resume ? fromHistory(history, environment, options) : undefined);
+  const goesBack = !options.newRun && !isWhole && options.runId !== undefined;
+  const earlier = current ?? (file && goesBack ? fromHistory(history, environment, options) : undefined);
   const continued = earlier && { ...fresh, ...earlier };
   const context = resolveContext(pipeline, options, continued);
 

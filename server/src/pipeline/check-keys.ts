@@ -1,6 +1,7 @@
 // From the `check` key to what a run judges, and to the SQL that the check adds to its task.
 import type { FileSpan } from '../jinja';
 import { bracketed } from '../tsql/quoting';
+import { codeOnly } from '../tsql/regions';
 import { diagnostic } from './diagnostic';
 import { type CheckKeys, DECIMAL } from './kind-schema';
 import type { Check, Diagnostic, Operand } from './model';
@@ -56,7 +57,7 @@ export function readCheck(layer: Layer, id: string, templatePath: string, errors
   const columns: string[] = [];
   const computed = (key: Key, sql: string): Operand => ({ column: columns.push(`${sql} AS ${key}`) - 1 });
   const bound = (key: 'min_threshold' | 'max_threshold'): Operand | undefined => {
-    const written = keys[key]?.trim().replace(/\s*;$/, '');
+    const written = keys[key] === undefined ? undefined : withoutFinalSemicolon(keys[key]);
     if (written === undefined || DECIMAL.test(written)) return written;
     // The line break ends a comment.
     return computed(key, `(${included(key, written)}${written.includes('--') ? '\n' : ''})`);
@@ -88,6 +89,11 @@ export function readCheck(layer: Layer, id: string, templatePath: string, errors
   ];
   const lines = [...measure(-Math.abs(keys.days_back ?? 7)), '', ...measure(0)];
   return withScript({ type, metrics_thresholds: metrics, ratio_formula, ignore_zero }, lines);
+}
+
+function withoutFinalSemicolon(query: string): string {
+  const code = codeOnly(query).trimEnd();
+  return (code.endsWith(';') ? query.slice(0, code.length - 1) : query).trim();
 }
 
 /** A key whose value the schema has refused counts as there, so that it gets one error. */

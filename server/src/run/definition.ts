@@ -10,6 +10,8 @@ export interface Definition {
   /** Where the batch starts in the rendering. A server counts the lines of a definition from there. */
   start: number;
   code: string;
+  /** The running task itself defines it. */
+  isOwn: boolean;
 }
 
 export const DEFINITION = /^\s*(?:create|alter|create\s+or\s+alter)\s+(?:proc|procedure|function|view|trigger)\b/i;
@@ -40,7 +42,7 @@ export function findDefinition({ pipeline, task, context }: TaskJob, written: st
     return definedName === name && definedSchema === object?.schema;
   };
   return splitBatches(rendering.sql)
-    .map(({ start, text }) => ({ rendering, start, code: codeOnly(text) }))
+    .map(({ start, text }) => ({ rendering, start, code: codeOnly(text), isOwn: definer.id === task.id }))
     .findLast(isIt);
 }
 

@@ -26,8 +26,11 @@ export function errorPlacer(job: TaskJob, rendering: Rendering): (batch: Batch, 
     const definition = definitionOf(procedure || callee || '');
     // Where the server names no procedure, the line may be one of whatever the callee calls in turn.
     if (!definition || (!procedure && definition.code.search(CALL) >= 0)) return undefined;
-    const offset = startOfLine(definition.code, line);
-    return offset === undefined ? undefined : positionIn(definition.rendering, definition.start + offset);
+    // Babelfish, which names no procedure, counts from the body unless this session has defined it.
+    const head = procedure || definition.isOwn ? undefined : HEAD.exec(definition.code);
+    const from = head ? head.index + head[0].length : 0;
+    const offset = startOfLine(definition.code.slice(from), line);
+    return offset === undefined ? undefined : positionIn(definition.rendering, definition.start + from + offset);
   }
 
   return (batch, error) => {
@@ -42,6 +45,8 @@ export function errorPlacer(job: TaskJob, rendering: Rendering): (batch: Batch, 
   };
 }
 
+/** The AS that ends a procedure's head, not that of a parameter or of EXECUTE AS. */
+const HEAD = /(?<![\w@#$]|@\w+\s+|\bexec(?:ute)?\s+)as\s+/i;
 const CALL = /(?<![\w@#$])exec(?:ute)?(?![\w@#$])(?!\s+as\b)/gi;
 /** No such procedure, or wrong arguments: the EXEC failed before anything inside it ran. */
 const BAD_CALL = [201, 2812, 8144, 8145];

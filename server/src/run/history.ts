@@ -108,11 +108,18 @@ export function writeRun(folder: string, record: RunRecord): void {
   for (const id of recordIds(folder).slice(RUNS_KEPT)) fs.rmSync(path.join(folder, `${id}.run.json`), { force: true });
 }
 
-/** How each task that was ever planned under a run id stands now. `runs` are newest first. */
-export function standingsOf(runs: RunRecord[], runId: string, environment: string | undefined): Map<string, Standing> {
+/** How each task that was ever planned under a run id stands now. `runs` are newest first; `ids` are today's tasks. */
+export function standingsOf(
+  runs: RunRecord[],
+  runId: string,
+  environment: string | undefined,
+  ids: string[],
+): Map<string, Standing> {
   const own = runs.filter(({ context }) => context.runId === runId && context.environment === environment).reverse();
   const tasks = [...(own[0]?.earlier ?? []), ...own.flatMap((run) => (run.selection === 'span' ? [] : run.tasks))];
-  return new Map(tasks.map(({ id, state, skips, passedOver }) => [id, { state, skips, passedOver }]));
+  const known = new Map(tasks.map(({ id, state, skips, passedOver }) => [id, { state, skips, passedOver }]));
+  // A run of the whole pipeline also owes the tasks that were added or renamed since.
+  return own.some(({ selection }) => selection === 'all') ? new Map(ids.map((id) => [id, known.get(id) ?? {}])) : known;
 }
 
 export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {

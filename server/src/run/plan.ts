@@ -129,6 +129,16 @@ function selectionErrors(
 ): PlanError[] {
   const gone = ('tasks' in selection ? (selection.tasks ?? []) : []).filter((id) => !pipeline.tasks.has(id));
   if (gone.length > 0) return gone.map((id) => planError(`The pipeline no longer has the task '${id}'.`));
+  const isLost = ([id, { state }]: [string, Standing]): boolean =>
+    !pipeline.tasks.has(id) && state !== 'success' && state !== 'skipped';
+  const [lost] = selection.kind === 'resume' && !selection.tasks?.length ? [...standings].filter(isLost) : [];
+  if (lost) {
+    return [
+      planError(
+        `'${lost[0]}' didn't succeed in this run, and the pipeline no longer has it. Resume from the task that took its place, or start a new run.`,
+      ),
+    ];
+  }
   if (tasks.length > 0) return [];
   if (selection.kind === 'group') return [planError(`The pipeline no longer has the group '${selection.group}'.`)];
   if (selection.kind !== 'resume') return [planError('There is no task to run.')];

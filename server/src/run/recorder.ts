@@ -43,7 +43,9 @@ const failureCounts = z.object({
 });
 
 export function standingsIn(folder: string, pipeline: Pipeline, context: RunContext): Map<string, Standing> {
-  return standingsOf(readRuns(folder), context.runId, environmentOf(pipeline, context)?.name);
+  return standingsOf(readRuns(folder), context.runId, environmentOf(pipeline, context)?.name, [
+    ...pipeline.tasks.keys(),
+  ]);
 }
 
 /** A history that can't be written doesn't stop the run: `onTrouble` hears of it once. */

@@ -54,7 +54,7 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
   const found = sendsSql(task) ? connect(task.settings.connId) : undefined;
   const login = found && 'connection' in found ? found.connection : undefined;
   const emit = maskedSink({ pipeline, context, connection: login ?? { password: '' } }, sink);
-  const refuse = (text: string): TryOutcome => {
+  const refuse = (text: string): Extract<TryOutcome, { state: 'failed' }> => {
     emit(errorEvent(task, text));
     return { state: 'failed', unsent: true };
   };
@@ -68,7 +68,8 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
   if (!login) {
     emit({ event: 'task', task: task.id, state: 'running' });
     const picked = paramCase(job);
-    return 'error' in picked ? refuse(picked.error) : follow(task, picked.case, emit);
+    if (!('error' in picked)) return follow(task, picked.case, emit);
+    return { ...refuse(picked.error), unsent: false };
   }
   const part = span ? selectedPart(pipeline, task.scriptPath, prepared.rendering, span) : prepared;
   if ('error' in part) return refuse(part.error);

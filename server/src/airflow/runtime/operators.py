@@ -147,10 +147,11 @@ class ParamBranchOperator(TolerantOperator, SkipMixin):
         text = (
             value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         )
-        if text not in self.cases:
-            known = " or ".join(f"'{case}'" for case in self.cases)
-            raise ValueError(
-                f"The branch failed: expected the param '{self.param}' to be {known}, "
-                f"got '{text}'."
-            )
+        with self.counting_failures():
+            if text not in self.cases:
+                known = " or ".join(f"'{case}'" for case in self.cases)
+                raise ValueError(
+                    f"The branch failed: expected the param '{self.param}' "
+                    f"to be {known}, got '{text}'."
+                )
         self.skip_all_except(context["ti"], self.cases[text])
