@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { completions, signature } from '../../server/src/ide';
 import { edited, fixture } from '../support/fixture';
-import { LIBRARY } from './library';
+import { SURROUNDINGS } from './surroundings';
 
 function complete(marked: string, file = 'a.sql') {
-  const { snapshot, cursor, files } = fixture({ ...LIBRARY, [file]: marked });
+  const { snapshot, cursor, files } = fixture({ ...SURROUNDINGS, [file]: marked });
   const { span, items = [] } = completions(snapshot, cursor) ?? {};
   const accept = (label: string) => {
     const item = items.find((one) => one.label === label);
@@ -116,7 +116,7 @@ describe('signature help', () => {
     ['{{ macros.ds_add(ds, $0) }}', 'ds_add(ds, [days])'],
     [`${macro}{{ etl.log(1)$0 }}`, undefined],
   ])('%j', (marked, expected) => {
-    const { snapshot, cursor } = fixture({ ...LIBRARY, 'a.sql': marked });
+    const { snapshot, cursor } = fixture({ ...SURROUNDINGS, 'a.sql': marked });
     const found = signature(snapshot, cursor);
     const { start, end } = found?.parameters[found.active] ?? {};
     expect(found && `${found.label.slice(0, start)}[${found.label.slice(start, end)}]${found.label.slice(end)}`).toBe(

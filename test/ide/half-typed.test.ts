@@ -4,7 +4,7 @@ import * as ide from '../../server/src/ide';
 import type { Span } from '../../server/src/jinja';
 import { checkPipeline } from '../../server/src/pipeline';
 import { fixture } from '../support/fixture';
-import { LIBRARY } from './library';
+import { SURROUNDINGS } from './surroundings';
 
 const TEMPLATE = `/* sqldag
 depends_on: [orders]
@@ -22,7 +22,7 @@ INSERT t_{{ params.n }} SELECT * FROM [a].b EXEC p
 {% filter upper %}{% raw %}{{{% endraw %}{% endfilter %}{% set s | trim %} x {% endset %}
 {{ etl.log(s, rows=ti.xcom_pull(task_ids='orders')) }}{% include '_lib/etl.sql' %}`;
 
-const MANIFEST = `${LIBRARY['sqldag.yml']}tasks:
+const MANIFEST = `${SURROUNDINGS['sqldag.yml']}tasks:
   t: { sql: "PRINT '{{ params.days }}'", depends_on: orders }
   u:
     sql: |
@@ -32,7 +32,10 @@ flow:
 
 /** Asks every feature, and holds each span that comes back to its file. */
 function askEverything(file: string, text: string, offset: number) {
-  const { snapshot, pipeline } = fixture({ ...LIBRARY, [file]: text }, { xcoms: { orders: { return_value: '1' } } });
+  const { snapshot, pipeline } = fixture(
+    { ...SURROUNDINGS, [file]: text },
+    { xcoms: { orders: { return_value: '1' } } },
+  );
   const at = { file, offset };
   const found = checkPipeline(pipeline, snapshot.context);
   const own = (span?: Span) => (span ? [{ file, span }] : []);

@@ -3,10 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { hints, hover, inactiveSpans, preview } from '../../server/src/ide';
 import type { RunContext } from '../../server/src/pipeline';
 import { fixture, places } from '../support/fixture';
-import { LIBRARY } from './library';
+import { SURROUNDINGS } from './surroundings';
 
 function hoverText(marked: string, context: Partial<RunContext> = {}, file = 'a.sql') {
-  const { snapshot, cursor } = fixture({ ...LIBRARY, [file]: marked }, context);
+  const { snapshot, cursor } = fixture({ ...SURROUNDINGS, [file]: marked }, context);
   return hover(snapshot, cursor)?.markdown.replace(/```\w*\n?|\\(?=[\W_])/g, '');
 }
 
@@ -60,7 +60,7 @@ describe('hover', () => {
 
 describe('hints', () => {
   function hinted(sql: string, file = 'a.sql') {
-    const { snapshot, pipeline } = fixture({ ...LIBRARY, 'a.sql': sql });
+    const { snapshot, pipeline } = fixture({ ...SURROUNDINGS, 'a.sql': sql });
     return hints(snapshot, file).reduceRight(
       (text, { offset, label }) => `${text.slice(0, offset)}‹${label}›${text.slice(offset)}`,
       pipeline.text(file) ?? '',
@@ -88,14 +88,14 @@ test.each([
   '{% for n in [1, 2] %}{% if n == 1 %}a{% else %}b{% endif %}{% endfor %}',
   '{% if var.value.unset %}a{% else %}b{% endif %}',
 ])('dims the marked branches of %s', (marked) => {
-  const { snapshot, spans } = fixture({ ...LIBRARY, 'a.sql': marked });
+  const { snapshot, spans } = fixture({ ...SURROUNDINGS, 'a.sql': marked });
   expect(places(inactiveSpans(snapshot, 'a.sql').map((span) => ({ file: 'a.sql', span })))).toEqual(places(spans));
 });
 
 describe('the preview', () => {
   test('masks secrets, and maps each piece to its file', () => {
     const { snapshot, pipeline } = fixture({
-      ...LIBRARY,
+      ...SURROUNDINGS,
       'a.sql': "A {{ var.value.api_token }} {% include '_b.sql' %}",
       '_b.sql': 'B',
     });

@@ -238,7 +238,8 @@ describe('the history', () => {
     server.on("'C'", { columns: ['c'], rows: [[PASSWORD]] });
     server.on(" B'", { print: `k"77 ${PASSWORD}` }, FAILS);
     const context = { params: { p: '2', api_token: '"t-88"' }, variables: { db_password: 'v-99' } };
-    const { history, events } = await run(undefined, { context });
+    const { history, events, xcoms } = await run(undefined, { context });
+    expect(xcoms).toEqual({ a: expect.any(String), c: undefined });
     expect(events).toContainEqual({ event: 'sql', task: 'b', text: "PRINT '*** B'" });
     const [record] = readRuns(history);
     expect(record).toMatchObject({

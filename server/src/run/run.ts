@@ -3,6 +3,7 @@ import { messageOf, type Pipeline, type RunContext, type Task, templateContext }
 import { errorEvent, MAX_TIMER } from './attempt';
 import { skippedByBranch } from './edges';
 import { type ConnectionFailure, DEFAULT_PARALLEL, type RunEvent } from './events';
+import { loginMasker } from './login-mask';
 import type { Planned } from './plan';
 import type { Recorder } from './recorder';
 import { createScheduler, type Step, type TryEnd } from './scheduler';
@@ -81,7 +82,13 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     const xcom = outcome?.state === 'success' ? outcome.xcom : undefined;
     context = { ...context, xcoms: withXcom(context.xcoms, task.id, xcom) };
     recorder.context(context);
-    job.onXcom?.(task.id, xcom);
+    job.onXcom?.(task.id, xcom !== undefined && holdsPassword(task, xcom) ? undefined : xcom);
+  }
+
+  /** Whoever is told of an XCom stores it. */
+  function holdsPassword({ settings }: Task, xcom: string): boolean {
+    const found = connect(settings.connId);
+    return 'connection' in found && loginMasker(found.connection)(xcom) !== xcom;
   }
 
   return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 import type { Files } from '../support/fixture';
 
 /** A small pipeline for one more file to refer to. */
-export const LIBRARY: Files = {
+export const SURROUNDINGS: Files = {
   'sqldag.yml': `params:
   days: { type: integer, default: 7, description: How far back }
   region: { enum: [EU, US], default: EU }
