@@ -4,7 +4,7 @@
 
 A line with `context` holds the text of a context file, and the `schedule` and `timezone`
 of the DAG, for the lines after it. Any other has a `template`, and may have `files`
-beside it; its result has `expected` or `error`.
+beside it; its result has `expected` or `error`. The operators' module lies beside CASES.
 
 The context is Airflow's own. On 3.x only the supervisor is a stand-in; on 2.x the run is
 in a SQLite database inside AIRFLOW_HOME.
@@ -147,7 +147,7 @@ def prepare(setting):
     """The task, and the context that Airflow gives it."""
     import airflow
     import pendulum
-    from runtime import operators as ours
+    import sqldag_airflow_v1 as ours
 
     spec = json.loads(setting["context"])
     for name in [name for name in os.environ if name.startswith("AIRFLOW_VAR_")]:
@@ -197,7 +197,7 @@ def give_up(*_):
 
 def main():
     results, sys.stdout = sys.stdout, sys.stderr
-    sys.path.insert(0, str(Path(__file__).parents[2] / "server/src/airflow"))
+    sys.path.insert(0, str(Path(sys.argv[1]).parent))
     sys.dont_write_bytecode = True
     import airflow  # noqa: F401
 
