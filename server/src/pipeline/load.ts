@@ -28,7 +28,9 @@ export interface LoadOptions {
 }
 
 /** An error in one of these top-level keys says nothing about how a single task runs, or is kept with that task. */
-const HARMLESS_KEYS = new Set<unknown>(['description', 'doc', 'tags', 'output', 'flow', 'allow', 'folders', 'tasks']);
+const HARMLESS_KEYS = new Set<unknown>(
+  'description doc tags output inline templates flow allow folders tasks'.split(' '),
+);
 
 const manifests = new WeakMap<Source, Manifest>();
 

@@ -38,6 +38,8 @@ export function dagSettings({ keys, yaml }: Manifest, read: ReadSource, diagnost
     tags: keys.tags ?? [],
     airflow: { major, minor },
     output: keys.output?.replaceAll('\\', '/') ?? 'dags',
+    inline: keys.inline ?? false,
+    templates: keys.templates?.replaceAll('\\', '/'),
     dataEdges: keys.data_edges ?? true,
     defaults: taskSettings(keys.defaults ?? {}),
   };

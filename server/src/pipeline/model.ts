@@ -91,6 +91,10 @@ export interface DagSettings {
   airflow: AirflowVersion;
   /** Relative to the pipeline's root. */
   output: string;
+  /** Whether the generated DAG holds the SQL. */
+  inline: boolean;
+  /** The folder of templates that replace the generator's own, relative to the pipeline's root. */
+  templates?: string;
   dataEdges: boolean;
   /** The manifest's `defaults`. Every task's `settings` already include them. */
   defaults: TaskSettings;

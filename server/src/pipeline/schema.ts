@@ -142,6 +142,8 @@ export const manifestSchema = z
       .regex(/^(2\.([7-9]|1[01])|3\.\d+)(\.\d+)?$/, 'must be an Airflow version from "2.7" on, such as "3.1"')
       .describe('The Airflow version whose template context the preview follows. Default: "3.1".'),
     output: text.describe('The folder that the DAG is generated into. Default: dags.'),
+    inline: z.boolean().describe('true: the generated DAG holds the SQL, rather than referring to files.'),
+    templates: text.describe("A folder with dag.py.j2 or task.py.j2, which replace the generator's own."),
     encoding: z
       .string()
       .refine(
