@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { CACHE, unavailable } from './prerequisites';
 
-export const AIRFLOW_VERSIONS = ['2.7.3', '3.1.8', '3.3.2'] as const;
+export const AIRFLOW_VERSIONS = ['2.7.3', '2.11.2', '3.1.8', '3.3.2'] as const;
 export type AirflowRelease = (typeof AIRFLOW_VERSIONS)[number];
 
 const UV = '0.13.15';
