@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class SqlOperator(TolerantOperator):
-    """Renders `file` from the folder `<dag_id>_sql` and runs it on SQL Server.
+    """Renders a template and runs it on SQL Server.
+
+    The template is `file`, which is in the folder `<dag_id>_sql` with all that it
+    loads, or the text `sql`, which loads only from `includes`.
 
     Its XCom is the first 50 rows of the last result set. With `whole_xcom` it fails if
     there are more, so that a task which pulls them never works on a part.
@@ -36,34 +39,47 @@ class SqlOperator(TolerantOperator):
     def __init__(
         self,
         *,
-        file: str,
+        file: str | None = None,
+        sql: str | None = None,
+        includes: Mapping[str, str] | None = None,
         conn_id: str = "mssql_default",
         database: str | None = None,
         whole_xcom: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if (file is None) == (sql is None):
+            raise ValueError(f"The task {self.task_id} needs either file or sql.")
         self.file = file
+        self.includes = includes or {}
         self.conn_id = conn_id
         self.database = database
         self.whole_xcom = whole_xcom
-        self.sql = file
+        # Rendering replaces `sql`, and Airflow can render a task more than once.
+        self._inline = sql
+        self.sql = file or sql or ""
         self._session: Session | None = None
 
     def render_template_fields(
         self, context: Context, jinja_env: jinja2.Environment | None = None
     ) -> None:
-        folder = Path(self.dag.fileloc).parent / f"{self.dag_id}_sql"
-        loader = jinja2.FileSystemLoader(folder)
+        loader: jinja2.BaseLoader = jinja2.FunctionLoader(self._included)
+        if self.file is not None:
+            folder = Path(self.dag.fileloc).parent / f"{self.dag_id}_sql"
+            loader = jinja2.FileSystemLoader(folder)
         env = (jinja_env or self.get_template_env()).overlay(loader=loader)
         env.filters = {**env.filters, "sql": sql_literal, "ident": identifier}
+        source = loader.get_source(env, self.file)[0] if self.file else self._inline
         # With no `template_ext`, Airflow never takes this text for a path.
-        source, _, _ = loader.get_source(env, self.file)
         self.sql = self.render_template(source, context, env)
+
+    def _included(self, path: str) -> str | None:
+        """As in a folder, `./a.sql` and `/a.sql` are `a.sql`."""
+        return self.includes.get("/".join(jinja2.loaders.split_template_path(path)))
 
     def execute(self, context: Context) -> list[dict[str, Cell]] | None:
         with self.counting_failures():
-            self.log.info("SQL of %s:\n%s", self.file, self.sql)
+            self.log.info("SQL of %s:\n%s", self.file or self.task_id, self.sql)
             connection = connect(self.conn_id, self.database, self.log)
             self._session = Session(connection, self.log)
             return self.conclude(self._session.run(split_batches(self.sql)), context)
