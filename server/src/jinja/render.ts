@@ -1,6 +1,7 @@
 import { metered } from './budget';
 import { airflowLookup } from './context/lookup';
 import { ALL_CONTEXT_NAMES } from './context/names';
+import { lookUpGlobal } from './library/globals';
 import { LIMITS } from './limits';
 import { Problem } from './problem';
 import { Choices } from './runtime/choices';
@@ -9,6 +10,7 @@ import { Output } from './runtime/output';
 import { FAILED, type Lookup, Shared } from './runtime/scope';
 import { placed, Session } from './runtime/session';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
+import type { Value } from './values/value';
 
 const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
 
@@ -35,6 +37,12 @@ export function renderBranches(file: string, context: TemplateContext, host: Tem
     // A forced condition can make a recursion endless, and each such render costs the whole budget.
   } while (renderings.length < LIMITS.branchRenderings && renderings.filter(isCut).length < 2 && choices.planNext());
   return renderings.filter((rendering, at) => at === 0 || !isCut(rendering));
+}
+
+/** Renders a template that is no task's: it has these names in place of Airflow's. */
+export function renderWith(file: string, names: Map<string, Value>, template: TemplateHost['template']): Rendering {
+  const session = new Session({ airflow: { major: 3, minor: 1 } }, { template, resolveTask: () => undefined });
+  return run(file, session, (name) => names.get(name) ?? lookUpGlobal(name));
 }
 
 function run(file: string, session: Session, lookUp: Lookup): Rendering {

@@ -15,7 +15,7 @@ export class Session {
   private callDepth = 0;
 
   constructor(
-    readonly context: TemplateContext,
+    readonly context: Pick<TemplateContext, 'airflow'>,
     readonly host: TemplateHost,
     readonly observer?: Observer,
     readonly choices?: Choices,
