@@ -124,7 +124,10 @@ export function contextNames(airflow: AirflowVersion): MemberInfo[] {
 }
 
 /** For a name that only other versions or other runs have: why this one doesn't. */
-export function whyMissing(name: string, { airflow, logicalDate }: TemplateContext): string | undefined {
+export function whyMissing(
+  name: string,
+  { airflow, logicalDate }: Pick<TemplateContext, 'airflow' | 'logicalDate'>,
+): string | undefined {
   if (!isInVersion(name, airflow)) {
     const replacement = VERSIONED_NAMES.get(name)?.replacement;
     return `Airflow ${airflow.major}.${airflow.minor} has no '${name}'.${replacement ? ` Use '${replacement}'.` : ''}`;

@@ -15,7 +15,7 @@ export class Session {
   private callDepth = 0;
 
   constructor(
-    readonly context: Pick<TemplateContext, 'airflow'>,
+    readonly context: Pick<TemplateContext, 'airflow' | 'logicalDate'>,
     readonly host: TemplateHost,
     readonly observer?: Observer,
     readonly choices?: Choices,
