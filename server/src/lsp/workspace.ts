@@ -11,6 +11,8 @@ export interface Workspace {
   find(absolute: string): { project: Project; file: string } | undefined;
   /** The same, but a file or folder outside every pipeline becomes one. */
   open(absolute: string): Project;
+  /** Undoes `open`. A pipeline with a manifest stays. */
+  close(path: string): void;
   /** Takes up the pipeline around a file, if there is one, even outside the workspace's folders. */
   notice(absolute: string): void;
   setFolders(folders: string[]): void;
@@ -73,6 +75,10 @@ export function createWorkspace(openText: (absolute: string) => string | undefin
       const project = add(homeOf(absolute));
       pinned.add(project);
       return project;
+    },
+    close(at) {
+      const project = projects.get(at);
+      if (project && pinned.delete(project) && !fs.existsSync(path.join(project.path, MANIFEST))) remove(project);
     },
     setFolders(next) {
       const watched = [...projects.values()].filter(({ root }) => isWatched(root));

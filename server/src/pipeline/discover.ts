@@ -8,6 +8,8 @@ export interface Listing {
   sqlFiles: string[];
   /** The folders that were searched for them. */
   folders: Set<string>;
+  /** The folders that were not, because they have a manifest of their own. */
+  nested: string[];
   diagnostics: Diagnostic[];
 }
 
@@ -16,6 +18,8 @@ export interface Exclusions {
   exclude: string[];
 }
 
+/** The generator keeps it in each folder of copies. */
+const OUTPUT_INDEX = '.sqldag-index.json';
 const BUILD_FOLDERS = new Set(['bin', 'obj', 'node_modules']);
 
 export function listTaskFiles(files: SourceFiles, exclusions: Exclusions): Listing {
@@ -33,7 +37,7 @@ function listFiles(
   { output, exclude }: Exclusions,
   { skips, takes }: { skips: (name: string) => boolean; takes: RegExp },
 ): Listing {
-  const listing: Listing = { sqlFiles: [], folders: new Set(), diagnostics: [] };
+  const listing: Listing = { sqlFiles: [], folders: new Set(), nested: [], diagnostics: [] };
   const patterns = exclude.flatMap((pattern) => insidePath(pattern) || []);
   const isExcluded = patterns.length ? picomatch(patterns, { dot: true }) : () => false;
   const outputPath = insidePath(output);
@@ -47,7 +51,8 @@ function listFiles(
       listing.diagnostics.push(diagnostic('unreadable-folder', startOf(MANIFEST), message));
       return;
     }
-    if (folder && entries.some(({ name }) => name === MANIFEST)) return;
+    if (folder && entries.some(({ name }) => name === MANIFEST)) return void listing.nested.push(folder);
+    if (folder && entries.some(({ name }) => name === OUTPUT_INDEX)) return;
     listing.folders.add(folder);
     const misnamed = entries.find(({ name }) => name !== MANIFEST && /^sqldag\.ya?ml$/i.test(name));
     if (misnamed) {

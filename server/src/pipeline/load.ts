@@ -52,7 +52,7 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
   const { diagnostics } = findings;
   const settings = dagSettings(manifest, onlyFile ? () => undefined : read, diagnostics);
   const listing: Listing = onlyFile
-    ? { sqlFiles: [onlyFile], folders: new Set(), diagnostics: [] }
+    ? { sqlFiles: [onlyFile], folders: new Set(), nested: [], diagnostics: [] }
     : listTaskFiles(files, { output: settings.output, exclude: keys.exclude ?? [] });
   diagnostics.push(...listing.diagnostics);
   for (const param of settings.schedule ? params.values() : []) {
@@ -138,6 +138,7 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     settings,
     params,
     environments: environments(manifest),
+    nested: listing.nested,
     tasks,
     groups: new Map(
       entries.flatMap((entry) => ('group' in entry && entry.group ? [[entry.group.id, entry.group]] : [])),
@@ -158,6 +159,7 @@ export function loadPipeline(files: SourceFiles, { name, onlyFile, cache = new M
     text,
     yaml: (file) => (file === MANIFEST ? manifestSource && yaml : read(file)?.header().settings?.yaml),
     template: templates.get,
+    loadedBy: templates.loadedBy,
     loadedWith: (path) => [...templates.closure([path])],
     loadableFiles: () => listTemplateFiles(files, settings.output),
     templatePaths() {

@@ -40,6 +40,8 @@ export interface Pipeline {
   params: Map<string, Param>;
   /** The first is the default. */
   environments: Environment[];
+  /** The subfolders with a manifest of their own, which are other pipelines. */
+  nested: string[];
   /** By id, in the order of their paths. */
   tasks: Map<string, Task>;
   /** By id, each before its subgroups. None is empty. */
@@ -60,6 +62,8 @@ export interface Pipeline {
   template(path: string): Template | undefined;
   /** Every template that a task may load, the tasks' own included. */
   templatePaths(): string[];
+  /** The paths that a template itself loads; undefined stands for one that is computed. */
+  loadedBy(path: string): (string | undefined)[];
   /** A template's path, and those of all that it loads by a literal path, at any depth. */
   loadedWith(path: string): string[];
   /** Every file of the pipeline that could be loaded as a template. */
