@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { generate, generateFiles } from '../../server/src/airflow';
+import { generate, generateFiles, outputState } from '../../server/src/airflow';
 import { openPipeline } from '../../server/src/disk';
 import { headerSchema, manifestSchema } from '../../server/src/pipeline/schema';
 import { folderWith, WAREHOUSE } from '../support/cli';
@@ -18,7 +18,7 @@ test("the example's DAG", async () => {
 test('the pipeline whose settings are read back from Airflow has every key that concerns Airflow', () => {
   const missing = (schema: { shape: object }, keys: object) =>
     Object.keys(schema.shape).filter((key) => !(key in keys));
-  const local = ['airflow', 'output', 'encoding', 'exclude', 'data_edges', 'environments', 'allow'];
+  const local = 'airflow output inline templates encoding exclude data_edges environments allow'.split(' ');
   expect(missing(manifestSchema, SETTINGS_MANIFEST)).toEqual(local);
   const taskKeys = Object.assign({}, SETTINGS_MANIFEST.tasks.own, otherOperator('3'), ...Object.values(KIND_TASKS));
   expect(missing(headerSchema, taskKeys)).toEqual([
@@ -77,4 +77,100 @@ test('a disk that fills up leaves the old output whole, and no draft', () => {
   expect(outcome).toEqual({ refusal: expect.stringContaining('no space left'), forceable: false });
   expect(fs.readdirSync(root, { recursive: true })).toEqual(before);
   expect(fs.readFileSync(path.join(root, 'dags/demo_sql/a.sql'), 'utf8')).toBe('old');
+});
+
+test('inline, each task has its own text unindented, and one that loads others has those too', () => {
+  const root = folderWith({
+    'g/a.sql': "/* sqldag\nretries: 1\n*/\n{% include './_part.sql' %}\n\tWHERE '<< ds >>' LIKE '\\%' \n",
+    'g/b.sql': 'SELECT 1\nGO',
+    '_part.sql': 'SELECT """\n',
+  });
+  const dag = generateFiles(openPipeline(root).pipeline, true).get('demo.py') ?? '';
+  expect(dag).toContain('INCLUDES = {\n    "_part.sql": """\\\nSELECT \\"""\n""",\n}\n');
+  expect(dag.slice(dag.indexOf('    with TaskGroup'))).toBe(`    with TaskGroup("g"):
+        SqlOperator(
+            task_id="a",
+            retries=1,
+            includes=INCLUDES,
+            sql="""\\
+
+
+
+{% include './_part.sql' %}
+\tWHERE '{{ ds }}' LIKE '\\\\%'\\x20
+""",
+        )
+        SqlOperator(
+            task_id="b",
+            sql="""\\
+SELECT 1
+GO""",
+        )
+`);
+});
+
+const docOf = (files: Record<string, string>) =>
+  filesOf(folderWith(files))
+    .get('demo.py')
+    ?.match(/dag\.doc_md = """\\\n(.*)"""\n$/s)?.[1];
+
+test('the doc lists the tables that the tasks write, through procedures too', () => {
+  expect(
+    docOf({
+      'README.md': '# Sales\n',
+      '1_deploy.sql': `CREATE TABLE dw.Sales (id int); CREATE TABLE dw.Unused (id int); DROP TABLE dw.Old;
+GO
+CREATE PROCEDURE dw.Load AS INSERT dw.sales SELECT id FROM src.Orders
+GO
+CREATE PROCEDURE dw.Idle AS DELETE dw.Unused`,
+      '2_load.sql': 'SELECT 1 AS id INTO #scratch; EXEC dw.Load; UPDATE [a`*b*] SET x = 1',
+      '3_model.sql': '/* sqldag\nmaterialize: table\n*/ SELECT 1 AS id',
+      '4_view.sql': '/* sqldag\nmaterialize: view\n*/ SELECT 1 AS id',
+      '5_dynamic.sql': 'EXEC (@sql)',
+    }),
+  ).toBe(`# Sales
+
+## Tables written
+
+- \`dbo.3_model\`, by \`3_model\`
+- \`\` dbo.a\`*b* \`\`, by \`2_load\`
+- \`dw.Sales\`, by \`2_load\`
+
+Not listed: tables whose names are built at run time, in \`5_dynamic\`.
+`);
+});
+
+test('the doc names connections where there are several, and no more than three writers', () => {
+  const writers = Object.fromEntries([...'abcde'].map((name) => [`${name}.sql`, 'INSERT log.Runs VALUES (1)']));
+  expect(docOf({ ...writers, 'z.sql': '/* sqldag\nconn_id: source\n*/ DELETE log.Runs' })).toBe(`## Tables written
+
+- \`log.Runs\` on \`mssql_default\`, by \`a\`, \`b\`, \`c\` and 2 more
+- \`log.Runs\` on \`source\`, by \`z\`
+`);
+  expect(docOf({ 'a.sql': 'SELECT 1' })).toBeUndefined();
+});
+
+test('the output is absent, then current, and stale after an edit to either side or to a template', () => {
+  const root = folderWith({ 'a.sql': 'SELECT 1' });
+  const state = () => outputState(root, openPipeline(root).pipeline);
+  expect(state().state).toBe('absent');
+  generate(root, openPipeline(root).pipeline);
+  expect(state()).toEqual({ state: 'current', dagFile: path.join(root, 'dags/demo.py'), files: [] });
+  fs.writeFileSync(path.join(root, 'a.sql'), 'SELECT 2');
+  fs.rmSync(path.join(root, 'dags/demo.py'));
+  expect(state()).toMatchObject({ state: 'stale', files: ['demo.py', 'demo_sql/a.sql'] });
+  fs.writeFileSync(path.join(root, 'sqldag.yml'), 'templates: absent');
+  expect(state()).toMatchObject({ state: 'stale', files: [] });
+});
+
+test('the DAG of two large stages grows with the tasks, not with the pairs', () => {
+  const sizeWith = (width: number) => {
+    const names = ['1_a', '2_b'].flatMap((stage) => Array.from({ length: width }, (_, at) => `${stage}/表${at}.sql`));
+    const files = {
+      'sqldag.yml': 'folders: { 1_a: { group: false } }',
+      ...Object.fromEntries(names.map((name) => [name, ''])),
+    };
+    return filesOf(folderWith(files)).get('demo.py')?.length ?? Number.NaN;
+  };
+  expect(sizeWith(400) / sizeWith(100)).toBeLessThan(4.5);
 });

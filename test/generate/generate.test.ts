@@ -2,30 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, sqldag } from '../support/cli';
-
-const PIPELINE = { 'sqldag.yml': 'dag_id: dw', '1_a.sql': 'SELECT 1', 'load/b.sql': 'SELECT 2' };
-
-/** Every file below a folder, with its text. */
-function contents(folder: string): Record<string, string> {
-  const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
-  const files = names.filter((name) => fs.statSync(path.join(folder, name)).isFile());
-  return Object.fromEntries(
-    files.map((name) => [name.replaceAll('\\', '/'), fs.readFileSync(path.join(folder, name), 'utf8')]),
-  );
-}
-
-async function generated(files: Record<string, string | Uint8Array> = PIPELINE) {
-  const root = folderWith(files);
-  const generate = async (...args: string[]) => {
-    const { stdout, ...rest } = await sqldag(['generate', ...args], { cwd: root });
-    return { ...rest, stdout: stdout.replaceAll('\\', '/') };
-  };
-  const first = await generate();
-  expect(first).toMatchObject({ status: 0, stderr: '' });
-  const at = (name: string) => path.join(root, name);
-  const write = (name: string, text: string) => fs.writeFileSync(at(name), text);
-  return { root, first, generate, at, write, output: () => contents(at('dags')) };
-}
+import { contents, generated } from './output';
 
 test('writes the DAG, its templates and the operator, and lists them', async () => {
   const { first, output, generate } = await generated();
@@ -186,4 +163,23 @@ test.for(['absent', 'a.sql'])('%s is no pipeline', async (target) => {
     stderr: expect.stringContaining(target),
   });
   expect(Object.keys(contents(cwd))).toEqual(['a.sql']);
+});
+
+test('--inline makes the DAG the only file to review, and removes the copies', async () => {
+  const { generate, output, write } = await generated();
+  expect((await generate('--inline')).stdout).toContain('Removed dags/dw_sql/load/b.sql\n');
+  const inline = output();
+  expect(Object.keys(inline)).toEqual(['dw.py', 'dw_sql/.sqldag-index.json', 'sqldag_airflow_v1.py']);
+  expect(inline['dw.py']).toContain('SqlOperator(task_id="b", sql="SELECT 2")');
+  expect((await generate('--check')).status).toBe(1);
+  write('sqldag.yml', 'dag_id: dw\ninline: true');
+  expect((await generate('--check')).status).toBe(0);
+});
+
+test("without --inline, the DAG doesn't grow with the SQL", async () => {
+  const { generate, output, write } = await generated();
+  const before = output()['dw.py'];
+  write('1_a.sql', 'SELECT 1;\n'.repeat(1000));
+  expect((await generate()).stdout).toBe('Wrote dags/dw_sql/1_a.sql\n');
+  expect(output()['dw.py']).toBe(before);
 });

@@ -3,7 +3,8 @@ import type { Data } from '../jinja';
 import { type Check, type Param, type Pipeline, sendsSql, type Task, type TaskSettings } from '../pipeline';
 import { durationSeconds } from '../pipeline/schema';
 import type { Imports } from './imports';
-import { type Code, call, type Entries, flat, list, literal, optionalDict, string } from './python';
+import { type Code, call, type Entries, flat, list, literal, longString, optionalDict, string } from './python';
+import type { Scripts } from './scripts';
 
 /** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
 const NO_START_DATE = '1970-01-01T00:00:00';
@@ -26,25 +27,45 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
   ];
 }
 
-/** The call that makes a task. `pulled`: another task pulls this one's XCom. */
-export function taskCall(pipeline: Pipeline, task: Task, pulled: boolean, imports: Imports): Code {
+export interface TaskCall {
+  operator: string;
+  keywords: Entries;
+}
+
+/** `pulled`: another task pulls this one's XCom. */
+export function taskCall(
+  pipeline: Pipeline,
+  task: Task,
+  scripts: Scripts,
+  pulled: boolean,
+  imports: Imports,
+): TaskCall {
   const [operator, own] = operatorOf(task, imports);
   const { failureThreshold } = task.settings;
   const isForSql = ([name]: Entries[number]): boolean => name === 'conn_id' || name === 'database';
-  return call(
-    operator,
-    [],
-    [
-      ['task_id', string(task.name)],
-      ['file', sendsSql(task) ? string(task.scriptPath) : undefined],
-      ...own,
-      ...differences(task.settings, pipeline.settings.defaults).filter((entry) => sendsSql(task) || !isForSql(entry)),
-      ['failure_threshold', failureThreshold ? String(failureThreshold) : undefined],
-      ['params', paramsDict(task.params)],
-      ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
-      ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, argument(value, imports)]),
-    ],
-  );
+  const script = sendsSql(task) ? scriptArguments(task, scripts) : [];
+  const keywords: Entries = [
+    ['task_id', string(task.name)],
+    ...(scripts.inline ? [] : script),
+    ...own,
+    ...differences(task.settings, pipeline.settings.defaults).filter((entry) => sendsSql(task) || !isForSql(entry)),
+    ['failure_threshold', failureThreshold ? String(failureThreshold) : undefined],
+    ['params', paramsDict(task.params)],
+    ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
+    ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, argument(value, imports)]),
+    // After the SQL, a setting would be overlooked.
+    ...(scripts.inline ? script : []),
+  ];
+  return { operator, keywords };
+}
+
+function scriptArguments(task: Task, { inline, texts, includes, loadsOthers }: Scripts): Entries {
+  if (!inline) return [['file', string(task.scriptPath)]];
+  const text = texts.get(task.scriptPath) ?? '';
+  return [
+    ['includes', includes.size > 0 && loadsOthers(task) ? 'INCLUDES' : undefined],
+    ['sql', text.includes('\n') ? longString(text) : string(text)],
+  ];
 }
 
 function operatorOf({ operator, check, branch, args, settings }: Task, imports: Imports): [string, Entries] {

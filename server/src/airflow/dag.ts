@@ -1,10 +1,19 @@
-// Writes `<dag_id>.py`.
-import type { LinkEnd, Pipeline, Task } from '../pipeline';
+// Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
+import type { Data, Value } from '../jinja';
+import { Dict, fromData } from '../jinja/values/collections';
+import { kindOf, type Pipeline, sendsSql, type Task, upstreamIds } from '../pipeline';
 import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
-import { dagArguments, taskCall } from './arguments';
-import { freeName, importLines, importsFor } from './imports';
-import { type Block, type GroupBlock, needsLoop, outline } from './outline';
-import { type Code, call, flat, INDENT, LINE_WIDTH, list, longString, prefixed, print, string } from './python';
+import { pulledTasks } from '../pipeline/pulled';
+import { dagArguments, type TaskCall, taskCall } from './arguments';
+import { dagDoc, writtenTables } from './doc';
+import { freeNames, importStatement, importsFor } from './imports';
+import { type Fields, objectOf } from './lazy-object';
+import { type Block, type GroupBlock, outline } from './outline';
+import { CodeValue, codeDict, PY } from './py';
+import { type Code, call, finished, longString, string } from './python';
+import type { Scripts } from './scripts';
+import type { Style } from './style';
+import { edgeStatement, variableNames } from './variables';
 
 export const OPERATOR_MODULE = 'sqldag_airflow_v1';
 
@@ -12,50 +21,107 @@ export const OPERATOR_MODULE = 'sqldag_airflow_v1';
 const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
   TaskGroup extended variable`.split(/\s+/);
 /** What else the file uses, and the letters that linters take for digits. */
-const RESERVED = 'Path dag float pendulum str sys timedelta upstream I O l'.split(' ');
+const RESERVED = 'INCLUDES Path dag float pendulum str sys timedelta upstream I O l'.split(' ');
 
-/** `pulled`: the tasks whose XCom another pulls. */
-export function dagSource(pipeline: Pipeline, pulled: Set<string>): string {
-  const top = outline(pipeline);
-  const taken = new Set([...PYTHON_KEYWORDS, ...OURS, ...RESERVED]);
-  const variables = variableNames(pipeline, top, taken);
-  const imports = importsFor(taken);
-  const callees = new Set<string>();
-  const statement = (code: Code, indent: string, after?: string) => {
-    collectCallees(code, callees);
-    return print(code, indent, after);
+export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): string {
+  const { dagId, settings } = pipeline;
+  const { top, order } = outline(pipeline);
+  const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedWords]);
+  const variables = variableNames(pipeline, top, freeName);
+  const imports = importsFor(freeName);
+  const pulled = pulledTasks(pipeline);
+  const calls = new Map(
+    order.map((task) => [task, taskCall(pipeline, task, scripts, pulled.has(task.id), imports)] as const),
+  );
+  const ownArguments = dagArguments(pipeline);
+  const callees = calleesOf([{ operator: 'DAG', keywords: ownArguments }, ...calls.values()]);
+  if (pipeline.groups.size > 0) callees.add('TaskGroup');
+  const tables = writtenTables(pipeline);
+  const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : 1);
+  // Between two large groups this is large too, so only a template that asks pays for it.
+  let upstream: Map<string, string[]> | undefined;
+  const upstreamOf = (id: string): string[] => {
+    upstream ??= upstreamIds(pipeline);
+    return upstream.get(id) ?? [];
   };
 
-  const taskLines = (task: Task, indent: string) => {
-    const operator = taskCall(pipeline, task, pulled.has(task.id), imports);
-    return statement(prefixed(variables.has(task.id) ? `${variables.get(task.id)} = ` : '', operator), indent);
-  };
-  const groupLines = (block: GroupBlock, indent: string) => {
-    const { id, name, tooltip } = block.group;
-    const head = prefixed('with ', call('TaskGroup', [string(name)], [['tooltip', tooltip && string(tooltip)]]));
-    const binding = variables.has(id) ? ` as ${variables.get(id)}:` : ':';
-    return [...statement(head, indent, binding), ...blockLines(block, indent + INDENT)];
-  };
-  const blockLines = ({ members, chains }: Block, indent: string): string[] => [
-    ...members.flatMap((member, index) => {
-      const previous = members[index - 1];
-      const gap = previous && ('members' in member || 'members' in previous) ? [''] : [];
-      return [...gap, ...('members' in member ? groupLines(member, indent) : taskLines(member, indent))];
-    }),
-    ...(chains.length > 0 ? [''] : []),
-    ...chains.flatMap((chain) => chainLines(chain, variables, indent)),
-  ];
+  const contents = <Self>(blockOf: (self: Self) => Block, depth: (self: Self) => number): Fields<Self> => ({
+    members: (self) => blockOf(self).members.map((member) => ('members' in member ? group(member) : task(member))),
+    edges: (self) => blockOf(self).chains.map((chain) => edgeStatement(chain, variables, depth(self))),
+  });
+  const task: (self: Task) => Value = objectOf<Task>('task', {
+    is_group: () => false,
+    id: ({ id }) => id,
+    name: ({ name }) => name,
+    group: (self) => self.group,
+    variable: ({ id }) => variables.get(id),
+    depth: (self) => BigInt(depthOf(self.group)),
+    kind: kindOf,
+    operator: (self) => calls.get(self)?.operator,
+    arguments: (self) => codeDict(calls.get(self)?.keywords ?? []),
+    code: (self) => style.render('task', names(['task', task(self)])),
+    file: (self) => (sendsSql(self) ? scripts.fileOf(self) : undefined),
+    sql: (self) => (sendsSql(self) ? scripts.texts.get(self.scriptPath) : undefined),
+    upstream: ({ id }) => upstreamOf(id),
+    conn_id: (self) => self.settings.connId,
+    database: (self) => self.settings.database,
+    trigger_rule: (self) => self.settings.triggerRule,
+    retries: (self) => integer(self.settings.retries),
+    retry_delay: (self) => integer(self.settings.retryDelay),
+    execution_timeout: (self) => integer(self.settings.executionTimeout),
+    owner: (self) => self.settings.owner,
+    doc: (self) => self.settings.doc,
+  });
+  const group: (self: GroupBlock) => Value = objectOf<GroupBlock>('group', {
+    is_group: () => true,
+    id: (self) => self.group.id,
+    name: (self) => self.group.name,
+    variable: (self) => variables.get(self.group.id),
+    depth: (self) => BigInt(depthOf(self.group.parent)),
+    arguments: ({ group: { tooltip } }) => codeDict([['tooltip', tooltip ? string(tooltip) : undefined]]),
+    ...contents<GroupBlock>(
+      (self) => self,
+      (self) => depthOf(self.group.id),
+    ),
+  });
+  const dag = objectOf<null>('dag', {
+    id: () => dagId,
+    description: () => settings.description,
+    doc: () => dagDoc(pipeline, tables),
+    schedule: () => settings.schedule,
+    timezone: () => settings.timezone,
+    start_date: () => settings.startDate,
+    catchup: () => settings.catchup,
+    max_active_runs: () => integer(settings.maxActiveRuns),
+    tags: () => [...settings.tags],
+    params: () => new Dict([...pipeline.params].map(([name, param]) => [name, fromData(param.default ?? null)])),
+    tables: () => tables.map(({ name, connId, tasks }) => dictOf({ name, conn_id: connId, tasks })),
+    tasks: () => order.map(task),
+    arguments: () => codeDict(ownArguments),
+    includes: () => new Dict([...scripts.includes].map(([path, text]) => [path, new CodeValue(longString(text))])),
+    callees: () => [...callees].sort(),
+    operators_import: () =>
+      importStatement(
+        OPERATOR_MODULE,
+        OURS.filter((name) => callees.has(name)),
+      ),
+    other_imports: imports.statements,
+    has_lone_group: () => hasLoneGroup(top),
+    ...contents(
+      () => top,
+      () => 1,
+    ),
+  })(null);
+  const names = (...more: [string, Value][]) => new Map([['dag', dag], ['py', PY], ...more]);
+  return finished(style.render('dag', names()));
+}
 
-  const body = [
-    ...statement(prefixed('with ', call('DAG', [], dagArguments(pipeline))), '', ' as dag:'),
-    ...blockLines(top, INDENT),
-  ];
-  return [
-    ...preamble(callees, imports.lines(), hasLoneGroup(top)),
-    ...body,
-    ...docLines(pipeline.settings.doc),
-    '',
-  ].join('\n');
+function dictOf(fields: Record<string, Data>): Value {
+  return fromData(new Map(Object.entries(fields)));
+}
+
+function integer(value: number | undefined): bigint | undefined {
+  return value === undefined ? undefined : BigInt(value);
 }
 
 /** Ruff would have its `with` joined to the one around it. */
@@ -63,85 +129,14 @@ function hasLoneGroup({ members }: Block): boolean {
   return members.some((member) => 'members' in member && (members.length === 1 || hasLoneGroup(member)));
 }
 
-function preamble(callees: Set<string>, imports: string[], loneGroup: boolean): string[] {
-  const ours = OURS.filter((name) => callees.has(name));
-  return [
-    '"""Generated by `sqldag generate`. Change the pipeline, not this file."""',
-    '',
-    ...(loneGroup ? ['# ruff: noqa: SIM117', ''] : []),
-    'import sys',
-    ...(callees.has('timedelta') ? ['from datetime import timedelta'] : []),
-    'from pathlib import Path',
-    '',
-    'import pendulum',
-    '',
-    '# Airflow imports only from the top of its DAG folder; this file may be further down.',
-    'sys.path.append(str(Path(__file__).parent))',
-    '',
-    ...importLines(OPERATOR_MODULE, ours),
-    '',
-    ...(imports.length ? ['# isort: off', ...imports, ''] : []),
-  ];
-}
-
-function collectCallees(code: Code, callees: Set<string>): void {
-  if (typeof code === 'string') return;
-  const callee = /(\w+)\((?:\w+\)\()?$/.exec(code.open)?.[1];
-  if (callee) callees.add(callee);
-  for (const item of code.items) collectCallees(item, callees);
-}
-
-function chainLines(chain: LinkEnd[], variables: Map<string, string>, indent: string): string[] {
-  const ends = chain.map((end): Code => {
-    const names = idsIn(end).map((id) => variables.get(id) as string);
-    return names.length === 1 ? (names[0] as string) : list(names);
-  });
-  const [first = '', ...rest] = ends;
-  if (needsLoop(chain)) {
-    const targets = rest.flatMap((end) => print(prefixed('upstream >> ', end), indent + INDENT));
-    return [...print(prefixed('for upstream in ', first), indent, ':'), ...targets];
-  }
-  const line = indent + ends.map(flat).join(' >> ');
-  if (line.length <= LINE_WIDTH) return [line];
-  const steps = [first, ...rest.map((end) => prefixed('>> ', end))];
-  return [`${indent}(`, ...steps.flatMap((step) => print(step, indent + INDENT)), `${indent})`];
-}
-
-function docLines(doc: string | undefined): string[] {
-  if (!doc) return [];
-  // Airflow takes a text that ends in `.md` for the path of a file.
-  return ['', `dag.doc_md = ${longString(doc.endsWith('.md') ? `${doc}\n` : doc)}`];
-}
-
-/** For each task or group that an edge names: its name without a leading number, or its full id if that is shared. */
-function variableNames(pipeline: Pipeline, top: Block, taken: Set<string>): Map<string, string> {
-  const named = (block: Block): string[] => [
-    ...block.members.flatMap((member) => ('members' in member ? named(member) : [])),
-    ...block.chains.flat().flatMap(idsIn),
-  ];
-  const ids = [...new Set(named(top))];
-  const shortName = (id: string) => {
-    const name = (pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id;
-    return identifier(name.replace(/^\d[\d.]*[a-z]?[_-]+(?=[A-Za-z])/, ''));
+function calleesOf(calls: TaskCall[]): Set<string> {
+  const callees = new Set<string>();
+  const collect = (code: Code): void => {
+    if (typeof code === 'string') return;
+    const callee = /(\w+)\((?:\w+\)\()?$/.exec(code.open)?.[1];
+    if (callee) callees.add(callee);
+    code.items.forEach(collect);
   };
-  const uses = new Map<string, number>();
-  for (const name of ids.map(shortName)) uses.set(name, (uses.get(name) ?? 0) + 1);
-
-  return new Map(
-    ids.map((id) => [id, freeName(uses.get(shortName(id)) === 1 ? shortName(id) : identifier(id), taken)]),
-  );
-}
-
-function idsIn(end: LinkEnd): string[] {
-  return end.group === undefined ? end.tasks : [end.group];
-}
-
-/** ASCII only: Python treats some other letters as one and the same. */
-function identifier(name: string): string {
-  const words =
-    name
-      .normalize('NFKD')
-      .replace(/\p{M}/gu, '')
-      .match(/[A-Za-z\d]+/g) ?? [];
-  return (/^[A-Za-z]/.test(words[0] ?? '') ? words : ['task', ...words]).join('_');
+  for (const { operator, keywords } of calls) collect(call(operator, [], keywords));
+  return callees;
 }

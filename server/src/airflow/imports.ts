@@ -1,42 +1,46 @@
 // The names that a DAG file imports for `operator`, `$object` and `$import`.
-import { INDENT, LINE_WIDTH } from './python';
+import { fits, INDENT } from './python';
 
 export interface Imports {
   /** What the file calls the thing at this import path. */
   nameOf(path: string): string;
-  lines(): string[];
+  statements(): string[];
 }
 
-/** `taken` are the names that the file already has a use for; it gains those of the imports. */
-export function importsFor(taken: Set<string>): Imports {
+/** Takes the name, or else the first free one that has a number after it. */
+export type FreeName = (wanted: string) => string;
+
+export function importsFor(freeName: FreeName): Imports {
   const names = new Map<string, string>();
   return {
     nameOf(path) {
-      const name = names.get(path) ?? freeName(split(path).name, taken);
+      const name = names.get(path) ?? freeName(split(path).name);
       names.set(path, name);
       return name;
     },
-    lines: () =>
-      [...names.keys()].sort().flatMap((path) => {
+    statements: () =>
+      [...names.keys()].sort().map((path) => {
         const { module, name } = split(path);
-        const imported = names.get(path) === name ? name : `${name} as ${names.get(path)}`;
-        return importLines(module, [imported]);
+        return importStatement(module, [names.get(path) === name ? name : `${name} as ${names.get(path)}`]);
       }),
   };
 }
 
-export function importLines(module: string, names: string[]): string[] {
+export function importStatement(module: string, names: string[]): string {
   const oneLine = `from ${module} import ${names.join(', ')}`;
-  if (oneLine.length <= LINE_WIDTH) return [oneLine];
-  return [`from ${module} import (`, ...names.map((name) => `${INDENT}${name},`), ')'];
+  if (fits(oneLine, 0)) return oneLine;
+  return [`from ${module} import (`, ...names.map((name) => `${INDENT}${name},`), ')'].join('\n');
 }
 
-/** Takes the name, or else the first free one that has a number after it. */
-export function freeName(wanted: string, taken: Set<string>): string {
-  let name = wanted;
-  for (let count = 2; taken.has(name); count++) name = `${wanted}_${count}`;
-  taken.add(name);
-  return name;
+export function freeNames(reserved: string[]): FreeName {
+  // With each name, the last number that was tried after it.
+  const taken = new Map(reserved.map((name) => [name, 1]));
+  return (wanted) => {
+    let [name, count] = [wanted, taken.get(wanted) ?? 1];
+    while (taken.has(name)) name = `${wanted}_${++count}`;
+    taken.set(name, 1).set(wanted, count);
+    return name;
+  };
 }
 
 function split(path: string): { module: string; name: string } {

@@ -1,14 +1,21 @@
+import fs from 'node:fs';
 import path from 'node:path';
-import { checkPipeline, type Pipeline } from '../pipeline';
+import type { Opened } from '../disk';
+import { checkPipeline, isError, MANIFEST, type Pipeline } from '../pipeline';
 import { dagFileOf, generateFiles, OPERATOR_FILE } from './files';
-import { type Changes, type Refusal, refusal, updateOutput } from './output';
+import { applyPlans, type Changes, indexFileOf, type Plan, planOutput } from './output';
+import { type Refusal, Refused, unlessRefused } from './refusal';
+import { loadStyle } from './style';
 
 export { generateFiles } from './files';
-export type { Refusal } from './output';
+export type { Refusal } from './refusal';
+export { BUILT_IN_TEMPLATES } from './style';
 
+/** Paths are from the working directory. The first three win over the manifest. */
 export interface GenerateOptions {
-  /** From the working directory. Default: the manifest's `output`. */
   out?: string;
+  inline?: boolean;
+  templates?: string;
   /** Overwrite and remove files even if they were edited, or are not ours. */
   force?: boolean;
   /** Only say what would change. */
@@ -21,27 +28,80 @@ export interface Generated extends Changes {
   dagFile: string;
 }
 
+export interface OutputState {
+  /** `absent`: the pipeline was never generated into its output folder. */
+  state: 'absent' | 'current' | 'stale';
+  dagFile: string;
+  /** What `generate` would write or remove, from the output folder. None is known while it would refuse. */
+  files: string[];
+}
+
 export function generate(root: string, pipeline: Pipeline, options: GenerateOptions = {}): Generated | Refusal {
-  const errors = checkPipeline(pipeline).filter(({ severity }) => severity === 'error');
-  if (errors.length > 0) {
-    const causes = errors.map(({ file, span, message }) => {
-      const position = pipeline.position(file, span.start);
-      return `${position.file}:${position.line}:${position.column}: ${message}`;
-    });
-    const count = errors.length === 1 ? 'an error' : `${errors.length} errors`;
-    return refusal(`Nothing was generated, because the pipeline has ${count}:`, causes, false);
-  }
-  if (pipeline.tasks.size === 0) return { refusal: `There is no task in ${root}. Add a .sql file.`, forceable: false };
-  const dagFile = dagFileOf(pipeline.dagId);
+  const outcome = generateAll([{ root, pipeline }], options);
+  return Array.isArray(outcome) ? (outcome[0] as Generated) : outcome;
+}
+
+/** All or none: what stops one pipeline leaves the output of every other as it was. */
+export function generateAll(all: Opened[], options: GenerateOptions): Generated[] | Refusal {
+  return unlessRefused(() => {
+    refuseDuplicates(all);
+    refuseErrors(all);
+    const plans = all.map((opened) => plan(opened, options));
+    if (!options.check) applyPlans(plans, options.force ?? false);
+    return plans.map(({ folder, dagFile, changes }) => ({ folder, dagFile: path.join(folder, dagFile), ...changes }));
+  });
+}
+
+/** Looks for no errors, which takes longer than the comparison. */
+export function outputState(root: string, pipeline: Pipeline): OutputState {
+  const folder = path.resolve(root, pipeline.settings.output);
+  const unknown = { dagFile: path.join(folder, `${pipeline.dagId}.py`), files: [] };
+  if (!fs.existsSync(path.join(folder, indexFileOf(pipeline.dagId)))) return { state: 'absent', ...unknown };
+  const outcome = unlessRefused(() => plan({ root, pipeline }, {}));
+  if ('refusal' in outcome) return { state: 'stale', ...unknown };
+  const files = [...outcome.changes.written, ...outcome.changes.removed];
+  return { state: files.length > 0 ? 'stale' : 'current', dagFile: path.join(folder, outcome.dagFile), files };
+}
+
+function plan({ root, pipeline }: Opened, options: GenerateOptions): Plan {
+  const { dagId, settings, tasks } = pipeline;
+  const chosen = (flag: string | undefined, setting: string): string =>
+    flag === undefined ? path.resolve(root, setting) : path.resolve(flag);
+  if (tasks.size === 0) throw new Refused(`There is no task in ${root}. Add a .sql file.`);
+  const hasStyle = (options.templates ?? settings.templates) !== undefined;
+  const style = loadStyle(hasStyle ? chosen(options.templates, settings.templates ?? '') : undefined);
+  const dagFile = dagFileOf(pipeline, style);
   if (dagFile.toLowerCase() === OPERATOR_FILE) {
-    return { refusal: `${OPERATOR_FILE} holds the operators. Choose another dag_id.`, forceable: false };
+    throw new Refused(`${OPERATOR_FILE} holds the operators. Choose another dag_id.`);
   }
-  const folder = options.out === undefined ? path.resolve(root, pipeline.settings.output) : path.resolve(options.out);
-  try {
-    const outcome = updateOutput(folder, pipeline.dagId, generateFiles(pipeline), options);
-    return 'refusal' in outcome ? outcome : { folder, dagFile: path.join(folder, dagFile), ...outcome };
-  } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
-    return refusal(`Can't write to ${folder}:`, [error.message], false);
-  }
+  const files = generateFiles(pipeline, options.inline ?? settings.inline, style);
+  return planOutput(chosen(options.out, settings.output), dagId, dagFile, files);
+}
+
+/** Ids that differ only in case would share their files on Windows and macOS. */
+function refuseDuplicates(all: Opened[]): void {
+  const first = new Map<string, Opened>();
+  const clashes = all.flatMap((opened) => {
+    const { dagId } = opened.pipeline;
+    const other = first.get(dagId.toLowerCase());
+    first.set(dagId.toLowerCase(), other ?? opened);
+    return other ? [`${other.pipeline.dagId} in ${other.root}, and ${dagId} in ${opened.root}`] : [];
+  });
+  if (clashes.length === 0) return;
+  throw new Refused(`Nothing was generated, because of a duplicate dag_id. Set another in ${MANIFEST}:`, clashes);
+}
+
+function refuseErrors(all: Opened[]): void {
+  const causes = all.flatMap(({ root, pipeline }) =>
+    checkPipeline(pipeline)
+      .filter(isError)
+      .map(({ file, span, message }) => {
+        const at = pipeline.position(file, span.start);
+        return `${all.length > 1 ? path.join(root, at.file) : at.file}:${at.line}:${at.column}: ${message}`;
+      }),
+  );
+  if (causes.length === 0) return;
+  const count = causes.length === 1 ? 'an error' : `${causes.length} errors`;
+  const subject = all.length > 1 ? 'the pipelines have' : 'the pipeline has';
+  throw new Refused(`Nothing was generated, because ${subject} ${count}:`, causes);
 }

@@ -15,7 +15,8 @@ export interface GroupBlock extends Block {
 /** Python's compiler recurses once for each `>>`. */
 const LONGEST_CHAIN = 20;
 
-export function outline(pipeline: Pipeline): Block {
+/** `order` has each task after its upstream tasks. */
+export function outline(pipeline: Pipeline): { top: Block; order: Task[] } {
   const top: Block = { members: [], chains: [] };
   const blocks = new Map<string, GroupBlock>();
   const blockOf = (id: string | undefined): Block => {
@@ -26,8 +27,10 @@ export function outline(pipeline: Pipeline): Block {
     blocks.set(group.id, block);
     return block;
   };
-  const { order } = sortTasks([...pipeline.tasks.keys()], pipeline.links);
-  for (const task of order.flatMap((id) => pipeline.tasks.get(id) ?? [])) blockOf(task.group).members.push(task);
+  const order = sortTasks([...pipeline.tasks.keys()], pipeline.links).order.flatMap(
+    (id) => pipeline.tasks.get(id) ?? [],
+  );
+  for (const task of order) blockOf(task.group).members.push(task);
 
   const graph = growingGraph(pipeline);
   const links = groupedBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
@@ -37,7 +40,7 @@ export function outline(pipeline: Pipeline): Block {
     block.chains = chained(inReadingOrder(fanned).map(graph.add));
   };
   addChains(top);
-  return top;
+  return { top, order };
 }
 
 /** Airflow expands a group to the roots or leaves that it has when `>>` runs, so this follows the edges as they come. */

@@ -10,17 +10,28 @@ export type Entries = [name: string, value: Code | undefined][];
 
 export const INDENT = '    ';
 /** That of ruff and black, so that a formatter leaves the file alone. */
-export const LINE_WIDTH = 88;
+const LINE_WIDTH = 88;
+/** Stands for a line break inside a string until the file is `finished`, so that indenting can't change the string. */
+const BREAK_IN_STRING = '\ufdd0';
 
 /** Controls, invisible and unassigned characters, and the halves of broken surrogate pairs. */
 const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
-export function print(code: Code, indent: string, after = ''): string[] {
+/** On as many lines as it needs once it is indented `depth` times, which is left to the caller. */
+export function statement(code: Code, depth: number, after = '', indent = ''): string {
   const line = indent + flat(code) + after;
-  if (typeof code === 'string' || !code.items.length || line.length <= LINE_WIDTH) return [line];
-  const items = code.items.flatMap((item) => print(item, indent + INDENT, ','));
-  return [indent + code.open, ...items, indent + code.close + after];
+  if (typeof code === 'string' || !code.items.length || fits(line, depth)) return line;
+  const items = code.items.map((item) => statement(item, depth, ',', indent + INDENT));
+  return [indent + code.open, ...items, indent + code.close + after].join('\n');
+}
+
+export function fits(line: string, depth: number): boolean {
+  return depth * INDENT.length + line.length <= LINE_WIDTH && !line.includes(BREAK_IN_STRING);
+}
+
+export function finished(source: string): string {
+  return `${source.replaceAll(BREAK_IN_STRING, '\n').trimEnd()}\n`;
 }
 
 export function flat(code: Code): string {
@@ -67,10 +78,16 @@ export function string(text: string): string {
   return quote + escaped(text).replaceAll(quote, `\\${quote}`) + quote;
 }
 
-/** A string in triple quotes that keeps its line breaks. */
+/** A string in triple quotes that keeps its line breaks and tabs, but for a blank at a line's end, which tools trim. */
 export function longString(text: string): string {
-  const lines = text.split('\n').map((line) => escaped(line).replace(/ $/, '\\x20'));
-  return `"""\\\n${lines.join('\n').replace(/"(?=""|"?$)/g, '\\"')}"""`;
+  const lines = text.split('\n').map((line) =>
+    line
+      .split('\t')
+      .map(escaped)
+      .join('\t')
+      .replace(/[ \t]$/, (blank) => SHORT_ESCAPES[blank] ?? '\\x20'),
+  );
+  return `"""\\${['', ...lines].join(BREAK_IN_STRING).replace(/"(?=""|"?$)/g, '\\"')}"""`;
 }
 
 function escaped(text: string): string {

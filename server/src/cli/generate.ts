@@ -1,32 +1,57 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { type Generated, type GenerateOptions, generate } from '../airflow';
-import { isFolder, openPipeline } from '../disk';
+import { type Generated, type GenerateOptions, generateAll } from '../airflow';
+import { isFolder, type Opened, openPipeline } from '../disk';
+import { MANIFEST } from '../pipeline';
 import { UsageError } from './options';
-import { printable, printableLines, printLines, shownPath } from './output';
+import { counted, printable, printableLines, printLines, shownPath } from './output';
 
 export function registerGenerate(program: Command): void {
   program
     .command('generate')
-    .description('write the Airflow DAG, its templates and its operator')
-    .argument('[dir]', "the pipeline's folder", '.')
+    .description('write the Airflow DAG of each pipeline in a folder')
+    .argument('[dir]', "a pipeline's folder, or one with pipelines below it", '.')
     .option('--out <dir>', "where to write (default: the manifest's output, or dags/ in the pipeline)")
+    .option('--inline', 'put the SQL in the DAG file')
+    .option('--templates <dir>', 'a folder with your own dag.py.j2 or task.py.j2')
     .option('--check', 'write nothing, and fail if the output is stale')
     .option('--force', 'overwrite and remove files even if they were edited, or not written by SQL DAG')
     .action((dir: string, options: GenerateOptions) => {
-      const { root, pipeline } = openPipeline(dir);
+      const opened = openPipeline(dir);
       if (!isFolder(dir)) throw new UsageError(`${dir} is a file. Name the pipeline's folder.`);
-      if (options.out === '') throw new UsageError('--out must not be empty.');
-      const outcome = generate(root, pipeline, options);
+      for (const flag of ['out', 'templates'] as const) {
+        if (options[flag] === '') throw new UsageError(`--${flag} must not be empty.`);
+      }
+      const outcome = generateAll(pipelinesUnder(path.resolve(dir), opened), options);
       if ('refusal' in outcome) {
         const advice = outcome.forceable ? ['Move what you want to keep, then pass --force.'] : [];
         printLines([printableLines(outcome.refusal), ...advice], process.stderr);
         process.exitCode = 1;
         return;
       }
-      printLines(report(outcome, options).map(printable));
-      if (options.check && isChanged(outcome)) process.exitCode = 1;
+      const isStale = options.check && outcome.some(isChanged);
+      // The DAGs of one folder share the operators' file.
+      const lines = new Set(outcome.flatMap((generated) => report(generated, options)));
+      printLines([...lines, ...(isStale ? ['Run again without --check to update them.'] : [])].map(printable));
+      if (isStale) process.exitCode = 1;
     });
+}
+
+/** `opened` is what `folder` opens as: itself, or the pipeline that has tasks in it. */
+function pipelinesUnder(folder: string, opened: Opened): Opened[] {
+  const { root, pipeline } = opened;
+  const below = pipeline.nested
+    .map((nested) => path.join(root, nested))
+    .filter((nested) => nested.startsWith(path.join(folder, path.sep)))
+    .flatMap((nested) => pipelinesUnder(nested, openPipeline(nested)));
+  if (below.length === 0) return [opened];
+  // Above the pipelines of a repository, a stray script makes no DAG.
+  if (pipeline.text(MANIFEST) !== undefined) return [opened, ...below];
+  if (pipeline.tasks.size > 0) {
+    const note = `Left out ${counted(pipeline.tasks.size, 'SQL file')} that no folder with a ${MANIFEST} holds.`;
+    printLines([note], process.stderr);
+  }
+  return below;
 }
 
 function report(outcome: Generated, { check }: GenerateOptions): string[] {
@@ -34,8 +59,7 @@ function report(outcome: Generated, { check }: GenerateOptions): string[] {
   if (!isChanged(outcome)) return [`${shownPath(dagFile)} is up to date.`];
   const listed = (word: string, files: string[]) =>
     files.map((file) => `${word} ${shownPath(path.join(folder, file))}`);
-  if (!check) return [...listed('Wrote', written), ...listed('Removed', removed)];
-  return [...listed('Stale:', written), ...listed('Obsolete:', removed), 'Run again without --check to update them.'];
+  return [...listed(check ? 'Stale:' : 'Wrote', written), ...listed(check ? 'Obsolete:' : 'Removed', removed)];
 }
 
 function isChanged({ written, removed }: Generated): boolean {

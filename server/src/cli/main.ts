@@ -3,15 +3,19 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { MissingPathError } from '../disk';
 import { messageOf } from '../pipeline';
-import { registerCheck } from './check';
-import { registerGenerate } from './generate';
-import { registerGraph } from './graph';
-import { registerInit } from './init';
-import { registerLineage } from './lineage';
 import { UsageError } from './options';
 import { printableLines } from './output';
-import { registerRender } from './render';
-import { registerRun } from './run';
+
+const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
+  ['check', async () => (await import('./check')).registerCheck],
+  ['graph', async () => (await import('./graph')).registerGraph],
+  ['lineage', async () => (await import('./lineage')).registerLineage],
+  ['render', async () => (await import('./render')).registerRender],
+  ['run', async () => (await import('./run')).registerRun],
+  ['generate', async () => (await import('./generate')).registerGenerate],
+  ['templates', async () => (await import('./templates')).registerTemplates],
+  ['init', async () => (await import('./init')).registerInit],
+]);
 
 const EXIT_STATUSES = `
 Exit status: 0 success; 1 errors in the pipeline, a failed task or stale output;
@@ -22,24 +26,20 @@ const program = new Command('sqldag')
   .version(version)
   .addHelpText('after', EXIT_STATUSES)
   .exitOverride();
-for (const register of [
-  registerCheck,
-  registerGraph,
-  registerLineage,
-  registerRender,
-  registerRun,
-  registerGenerate,
-  registerInit,
-]) {
-  register(program);
-}
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // Whoever reads the output may stop early, as `head` does.
   if (error.code !== 'EPIPE') fail(`The output can't be written: ${error.message}`, 1);
 });
 
-program.parseAsync().catch((error: unknown) => {
+async function main(): Promise<void> {
+  // Loading the other commands would take longer than most calls.
+  const called = COMMANDS.get(process.argv[2] ?? '');
+  for (const load of called ? [called] : COMMANDS.values()) (await load())(program);
+  await program.parseAsync();
+}
+
+main().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else if (error instanceof UsageError || error instanceof MissingPathError) fail(error.message, 2);
   else fail(`An internal error stopped the command: ${messageOf(error)}`, 1);

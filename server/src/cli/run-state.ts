@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { environmentOf, type Pipeline, type RunContext } from '../pipeline';
 import { readRuns, stateFolder, writeJson } from '../run/history';
 import { withXcom } from '../run/xcom';

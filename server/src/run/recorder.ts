@@ -1,7 +1,7 @@
 // Writes a run into the history as it goes.
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { environmentOf, isSecretName, messageOf, type Pipeline, type RunContext, secretMasker } from '../pipeline';
 import type { RunEvent } from './events';
 import {

@@ -1,0 +1,71 @@
+// `py`, with which the generator's templates write Python. Whatever isn't marked as code becomes a literal.
+import { deeper } from '../jinja/budget';
+import { fail } from '../jinja/problem';
+import { Dict } from '../jinja/values/collections';
+import { Facade, Members } from '../jinja/values/members';
+import { asSequence, asText, aType, defined, PyObject, type Value } from '../jinja/values/value';
+import {
+  type Code,
+  call,
+  type Entries,
+  flat,
+  list,
+  literal,
+  longString,
+  optionalDict,
+  prefixed,
+  statement,
+} from './python';
+
+export class CodeValue extends PyObject {
+  readonly typeName = 'code';
+
+  constructor(readonly code: Code) {
+    super();
+  }
+
+  override repr(): string {
+    return flat(this.code);
+  }
+}
+
+const FUNCTIONS = new Members<null>({
+  'value(value)': ['The value as a Python literal.', (_, value) => new CodeValue(codeOf(value))],
+  'text(text: str)': ['A string that keeps its line breaks.', (_, text: string) => new CodeValue(longString(text))],
+  'code(source: str)': ['Python source, which is written as it is.', (_, source: string) => new CodeValue(source)],
+  'call(callee: str, /, *args, **kwargs)': [
+    'A call with these arguments.',
+    (_, callee: string, args: Value[], kwargs: Dict) =>
+      new CodeValue(call(callee, args.map(codeOf), entriesOf(kwargs))),
+  ],
+  "statement(value, before: str = '', after: str = '', depth: int = 0)": [
+    'The value on as many lines as it needs when it is indented that many times.',
+    (_, value, before: string, after: string, depth: number) =>
+      statement(prefixed(before, codeOf(value)), depth, after),
+  ],
+});
+
+export const PY = new Facade('py', FUNCTIONS, null);
+
+export function codeDict(entries: Entries): Dict {
+  return new Dict(
+    entries.flatMap(([name, code]) => (code === undefined ? [] : [[name, new CodeValue(code)] as const])),
+  );
+}
+
+function codeOf(given: Value): Code {
+  const value = defined(given);
+  if (value instanceof CodeValue) return value.code;
+  if (value instanceof Dict) return deeper(() => optionalDict(entriesOf(value)) ?? '{}');
+  if (value === null || typeof value !== 'object') return literal(value);
+  const items = asSequence(value);
+  if (items) return deeper(() => list(items.map(codeOf)));
+  return literal(asText(value) ?? fail('type', `Python has no literal for ${aType(value)}.`));
+}
+
+function entriesOf(dict: Dict): Entries {
+  return [...dict.entries()].map(([key, value]) => [
+    asText(key) ?? fail('type', `A key must be text, not ${aType(key)}.`),
+    codeOf(value),
+  ]);
+}

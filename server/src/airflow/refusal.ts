@@ -1,0 +1,25 @@
+export interface Refusal {
+  refusal: string;
+  /** Whether `force` would get past it. */
+  forceable: boolean;
+}
+
+/** Ends a generation. It leaves this folder as a `Refusal`. */
+export class Refused extends Error {
+  constructor(
+    heading: string,
+    causes: string[] = [],
+    readonly forceable = false,
+  ) {
+    super([heading, ...causes.map((cause) => `  ${cause}`)].join('\n'));
+  }
+}
+
+export function unlessRefused<Result>(action: () => Result): Result | Refusal {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof Refused) return { refusal: error.message, forceable: error.forceable };
+    throw error;
+  }
+}

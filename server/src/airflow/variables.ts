@@ -1,0 +1,51 @@
+// The Python variables of tasks and groups, and the statements that join them.
+import type { LinkEnd, Pipeline } from '../pipeline';
+import type { FreeName } from './imports';
+import { type Block, needsLoop } from './outline';
+import { type Code, fits, flat, INDENT, list, prefixed, statement } from './python';
+
+/** For each task or group that an edge names: its name without a leading number, or its full id if that is shared. */
+export function variableNames(pipeline: Pipeline, top: Block, freeName: FreeName): Map<string, string> {
+  const named = (block: Block): string[] => [
+    ...block.members.flatMap((member) => ('members' in member ? named(member) : [])),
+    ...block.chains.flat().flatMap(idsIn),
+  ];
+  const shortNames = [...new Set(named(top))].map((id) => {
+    const name = (pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id;
+    return [id, identifier(name.replace(/^\d[\d.]*[a-z]?[_-]+(?=[A-Za-z])/, ''))] as const;
+  });
+  const uses = new Map<string, number>();
+  for (const [, name] of shortNames) uses.set(name, (uses.get(name) ?? 0) + 1);
+  return new Map(shortNames.map(([id, name]) => [id, freeName(uses.get(name) === 1 ? name : identifier(id))]));
+}
+
+/** `a >> b >> c`, to be indented `depth` times. */
+export function edgeStatement(chain: LinkEnd[], variables: Map<string, string>, depth: number): string {
+  const ends = chain.map((end): Code => {
+    const names = idsIn(end).map((id) => variables.get(id) as string);
+    return names.length === 1 ? (names[0] as string) : list(names);
+  });
+  const [first = '', ...rest] = ends;
+  const inner = (code: Code) => statement(code, depth + 1).replace(/^/gm, INDENT);
+  if (needsLoop(chain)) {
+    const targets = rest.map((end) => inner(prefixed('upstream >> ', end)));
+    return [statement(prefixed('for upstream in ', first), depth, ':'), ...targets].join('\n');
+  }
+  const line = ends.map(flat).join(' >> ');
+  if (fits(line, depth)) return line;
+  return ['(', ...[first, ...rest.map((end) => prefixed('>> ', end))].map(inner), ')'].join('\n');
+}
+
+function idsIn(end: LinkEnd): string[] {
+  return end.group === undefined ? end.tasks : [end.group];
+}
+
+/** ASCII only: Python treats some other letters as one and the same. */
+function identifier(name: string): string {
+  const words =
+    name
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .match(/[A-Za-z\d]+/g) ?? [];
+  return (/^[A-Za-z]/.test(words[0] ?? '') ? words : ['task', ...words]).join('_');
+}

@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { contents, workspace } from './output';
+
+const REPOSITORY = {
+  'teams/sales/sqldag.yml': 'output: ../../dags',
+  'teams/sales/a.sql': 'SELECT 1',
+  'teams/sales/mart/sqldag.yml': 'output: ../../../dags',
+  'teams/sales/mart/b.sql': 'SELECT 2',
+  'stock/sqldag.yml': 'output: ../dags',
+  'stock/c.sql': 'SELECT 3',
+  'node_modules/other/sqldag.yml': '',
+  'node_modules/other/d.sql': '',
+};
+
+const dagsIn = (files: object) => Object.keys(files).filter((file) => /^\w+\.py$/.test(file));
+
+test('one call generates every pipeline under a folder', async () => {
+  const { generate, output, write } = workspace(REPOSITORY);
+  const { status, stdout, stderr } = await generate();
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  expect(dagsIn(output())).toEqual(['mart.py', 'sales.py', 'sqldag_airflow_v1.py', 'stock.py']);
+  expect(stdout.match(/sqldag_airflow_v1/g)).toHaveLength(1);
+  expect((await generate('--check')).status).toBe(0);
+
+  write('stock/c.sql', 'SELECT 4');
+  expect(await generate('--check')).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^Stale: dags\/stock_sql\/c\.sql\ndags\/sales\.py is up to date\.\n/),
+  });
+});
+
+test("a pipeline's folder stands for those inside it too, and for no other", async () => {
+  const { generate, at } = workspace(REPOSITORY);
+  await generate('teams/sales', '--out', 'out');
+  expect(dagsIn(contents(at('out')))).toEqual(['mart.py', 'sales.py', 'sqldag_airflow_v1.py']);
+});
+
+test('a stray script above the pipelines makes no DAG, and is mentioned', async () => {
+  const { generate, output } = workspace({ ...REPOSITORY, 'scratch/try.sql': 'SELECT {{' });
+  expect(await generate()).toMatchObject({ status: 0, stderr: expect.stringContaining('Left out 1 SQL file') });
+  expect(dagsIn(output())).not.toContain('demo.py');
+});
+
+test.for(['sales', 'SALES'])('refuses the dag_id %s beside sales, and names both folders', async (id) => {
+  const { generate, at } = workspace({ ...REPOSITORY, 'stock/sqldag.yml': `dag_id: ${id}\noutput: ../dags` });
+  const { status, stderr } = await generate('--force');
+  expect(status).toBe(1);
+  expect(stderr).toContain('duplicate dag_id');
+  expect(stderr).toContain(`${id} in ${at('stock')}, and sales in ${at('teams/sales')}`);
+  expect(fs.existsSync(at('dags'))).toBe(false);
+});
+
+test.for([
+  ['teams/sales/mart/b.sql', '{{ absent }}', /mart.b\.sql:1:4: /],
+  ['dags/mart.py', 'mine', /mart\.py was edited/],
+] as const)('what stops one pipeline leaves the output of all as it was: %s', async ([file, text, message]) => {
+  const { generate, output, write } = workspace(REPOSITORY);
+  await generate();
+  write('stock/c.sql', 'SELECT 4');
+  write(file, text);
+  const before = output();
+  expect(await generate()).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
+  expect(output()).toEqual(before);
+});
