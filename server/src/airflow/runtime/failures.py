@@ -21,8 +21,16 @@ NOT_FAILURES = {
 class TolerantOperator(BaseOperator):
     """Counts failures in the variable `sqldag_failures:<dag_id>:<task_id>`."""
 
-    def __init__(self, *, failure_threshold: int = 0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(
+        self,
+        *,
+        failure_threshold: int = 0,
+        email: str | list[str] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        # Airflow 3 still sends to `email`, but warns at each parse if it is passed.
+        super().__init__(email=None, **kwargs)
+        self.email = email
         self.failure_threshold = failure_threshold
         self._was_killed = False
 
