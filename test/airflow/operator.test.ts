@@ -25,6 +25,17 @@ await describeEachAirflow((airflow) => {
       expect.soft(await probe.ask('render', { template }), template).toEqual({ expected, error });
   });
 
+  test.for([
+    ['', ['', '']],
+    ['{{ ds }}\r\n-- see a.sql', ['{{ first }}.sql\n-- see a.sql', 'second\n-- see a.sql']],
+    ["{% include './parts//a.sql' %}{% include '/empty.sql' %}\n\n", ["N'{{ first }}.sql'\n", "N'second'\n"]],
+    ["{% include 'beside.sql' %}", Array(2).fill('not found: beside.sql')],
+    ["{% include '../beside.sql' %}", Array(2).fill('not found: ../beside.sql')],
+  ])('renders %j inline as it does from a file, and again for a retry', async ([template, expected]) => {
+    const includes = { 'parts/a.sql': '{{ ds | sql }}\r\n', 'empty.sql': '' };
+    expect(await probe.ask('render_both_ways', { template, includes })).toEqual({ file: expected, inline: expected });
+  });
+
   test('judges checks and branches as the editor does', async () => {
     for (const { name, check, results, failure } of checkCases.checks)
       expect.soft(await probe.ask('judge', { check, results }), name).toBe(failure);

@@ -19,8 +19,11 @@ export interface Airflow {
 }
 
 /** Declares the suite once for each version of Airflow, with a home of its own. */
-export async function describeEachAirflow(suite: (airflow: Airflow) => void) {
-  for (const version of AIRFLOW_VERSIONS) {
+export async function describeEachAirflow(
+  suite: (airflow: Airflow) => void,
+  versions: readonly AirflowRelease[] = AIRFLOW_VERSIONS,
+) {
+  for (const version of versions) {
     const python = await airflowPython(version);
     describe.skipIf(!python)(`Airflow ${version}`, () => {
       const home = path.join(fs.realpathSync(os.tmpdir()), `sqldag-airflow-${crypto.randomUUID()}`);

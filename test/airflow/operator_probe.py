@@ -1,0 +1,175 @@
+"""What probe.py can be asked about the operators."""
+
+import datetime
+import decimal
+import logging
+import os
+import pathlib
+import resource
+import signal
+import sys
+import tempfile
+from unittest import mock
+
+import jinja2
+import pendulum
+import sqldag_airflow_v1 as operators
+
+
+class Log(logging.Logger):
+    def __init__(self):
+        super().__init__("task")
+        self.lines = []
+
+    def handle(self, record):
+        self.lines.append(record.getMessage())
+
+
+def execute(sql, uri, **arguments):
+    """Runs rendered SQL with the operator. As in Airflow 3, SIGTERM calls `on_kill` and raises nothing.
+
+    SIGALRM stands for the end of `execution_timeout`.
+    """
+    try:
+        from airflow.sdk.execution_time.timeout import timeout
+    except ImportError:
+        from airflow.utils.timeout import timeout
+    from airflow.exceptions import AirflowTaskTimeout
+
+    os.environ["AIRFLOW_CONN_MSSQL_DEFAULT"] = uri
+    operator_class = type("Logged", (operators.SqlOperator,), {"log": Log()})
+    task = operator_class(task_id="task", file="task.sql", **arguments)
+    task.sql = sql
+    signal.signal(signal.SIGTERM, lambda *_: task.on_kill())
+    try:
+        with timeout(3600):
+            outcome = {"xcom": task.execute({})}
+    except AirflowTaskTimeout:
+        outcome = {"timeout": True}
+    except operators.SqlError as error:
+        outcome = {"error": str(error)}
+    return {**outcome, "log": task.log.lines}
+
+
+def results_of(sets):
+    """Result sets in the text of test/cases, with the values that pymssql would give."""
+    parsers = {
+        "bit": lambda text: text == "1",
+        "int": int,
+        "bigint": int,
+        "decimal": decimal.Decimal,
+        "float": float,
+        "nvarchar": str,
+        "varbinary": lambda text: bytes.fromhex(text[2:]),
+        "date": datetime.date.fromisoformat,
+        "datetime2": lambda text: datetime.datetime.fromisoformat(text[:26]),
+    }
+    results = operators.Results()
+    for it in sets:
+        pairs = zip(it["columns"], it["rows"][0] if it["rows"] else [])
+        head = [None if text is None else parsers[column["type"]](text) for column, text in pairs]
+        results = results.adding(operators.ResultSet([c["name"] for c in it["columns"]], [], len(it["rows"]), head))
+    return results
+
+
+def judge(check, results):
+    return operators.judge(check, results_of(results))
+
+
+def branch(results):
+    task = operators.SqlBranchOperator(task_id="task", file="task.sql", if_true=["true"], if_false=["false"])
+    chosen = []
+    task.skip_all_except = lambda _, ids: chosen.extend(ids)
+    try:
+        task.conclude(results_of(results), {"ti": None})
+    except operators.SqlError as error:
+        return {"case": None, "failure": str(error)}
+    return {"case": chosen[0], "failure": None}
+
+
+def tolerate(threshold, ends):
+    """Runs another operator once for each of `ends`, and gives what it raised and the count after it."""
+    from airflow import exceptions
+
+    class Other(operators.BaseOperator):
+        def execute(self, context):
+            if context["end"] == "kill":
+                self.on_kill()
+            if context["end"] != "success":
+                raise errors[context["end"]]
+
+        def on_kill(self):
+            kills.append(self)
+
+    errors = {
+        "error": OSError(),
+        "kill": OSError(),
+        "skip": operators.AirflowSkipException(),
+        "timeout": exceptions.AirflowTaskTimeout(),
+        "reschedule": exceptions.AirflowRescheduleException(None),
+    }
+    stored, outcomes = {}, []
+    with mock.patch.multiple(operators.Variable, get=stored.get, set=stored.__setitem__):
+        for end in ends:
+            kills, raised = [], None
+            try:
+                operators.extended(Other)(task_id="task", failure_threshold=threshold).execute({"end": end})
+            except BaseException as error:  # noqa: BLE001
+                raised = type(error).__name__
+            outcomes.append([raised, *map(int, stored.values()), *(["killed"] if kills else [])])
+    return outcomes
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def batches(sql):
+    return [batch._asdict() for batch in operators.split_batches(sql)]
+
+
+def render(template):
+    """With the operator's filters, and nothing in the context but Airflow's macros."""
+    try:
+        from airflow.sdk.execution_time import macros
+    except ImportError:
+        from airflow import macros
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.mkdir(f"{folder}/d_sql")
+        with open(f"{folder}/d_sql/task.sql", "w", encoding="utf-8") as file:
+            file.write(template)
+        dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
+        dag.fileloc = f"{folder}/d.py"
+        task = operators.SqlOperator(task_id="task", file="task.sql", dag=dag)
+        try:
+            task.render_template_fields({"macros": macros})
+        except (TypeError, ValueError, NameError, jinja2.UndefinedError):
+            return {"error": True}
+    return {"expected": task.sql}
+
+
+def render_both_ways(template, includes):
+    """The SQL of a task that is inline and of one that has files, each rendered twice."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in {**includes, "task.sql": template}.items():
+            file = pathlib.Path(folder, "d_sql", name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+        # Airflow's own loader would find this one.
+        pathlib.Path(folder, "beside.sql").write_text("beside")
+        dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
+        dag.fileloc = f"{folder}/d.py"
+
+        def outcomes(task):
+            for day in ("{{ first }}.sql", "second"):
+                try:
+                    task.render_template_fields({"ds": day})
+                    yield task.sql
+                except jinja2.TemplateNotFound as error:
+                    yield f"not found: {error.name}"
+
+        return {
+            "file": list(outcomes(operators.SqlOperator(task_id="a", file="task.sql", dag=dag))),
+            "inline": list(outcomes(operators.SqlOperator(task_id="b", sql=template, includes=includes, dag=dag))),
+        }
