@@ -1,5 +1,4 @@
 // Whether a word begins a new statement, or goes on with the one in progress.
-import { isGap } from './names';
 import { isExistenceClause, opensCtes } from './phrases';
 import type { Tokens } from './tokens';
 import { SET_OPERATORS, STARTERS, wordSet } from './words';
@@ -38,7 +37,7 @@ function unreservedBegins(tokens: Tokens, at: number): boolean {
   switch (tokens.key(at)) {
     case 'THROW':
       if (BEFORE_NAME.has(tokens.key(at - 1))) return false;
-      if (next === ';' || STARTERS.has(next) || isGap(tokens, at + 1)) return true;
+      if (next === ';' || STARTERS.has(next) || tokens.isGap(at + 1)) return true;
       return ['number', 'variable', 'end'].includes(tokens.kind(at + 1));
     case 'ENABLE':
     case 'DISABLE':

@@ -1,5 +1,4 @@
 // Which errors a batch raises, and which it swallows.
-import { isGap } from './names';
 import type { Recorder } from './recorder';
 import type { Statement } from './statements';
 import type { Tokens } from './tokens';
@@ -103,5 +102,5 @@ function maySignalError(tokens: Tokens, { first, end }: Statement): boolean {
 
 /** Unknown text that starts a statement, or has the last line of one to itself, may be a THROW. */
 function mayHideStatement(tokens: Tokens, { first, end }: Statement): boolean {
-  return isGap(tokens, first) || (isGap(tokens, end - 1) && tokens.startsLine(end - 1));
+  return tokens.isGap(first) || (tokens.isGap(end - 1) && tokens.startsLine(end - 1));
 }

@@ -1,5 +1,5 @@
 // CREATE, ALTER, DROP and GRANT.
-import { isGap, type Name, nameAt } from './names';
+import { type Name, nameAt } from './names';
 import { findKey, isExistenceClause, objectWordAt } from './phrases';
 import { scanQuery } from './query';
 import type { Recorder } from './recorder';
@@ -45,7 +45,7 @@ export function subjectOf(tokens: Tokens, { verbAt }: Statement): Subject | unde
   if (NOT_DATABASES.has(tokens.key(wordAt + 1)) && AFTER_NOT_DATABASES.has(tokens.key(wordAt + 2))) return undefined;
   let nameFrom = wordAt + 1;
   if (isExistenceClause(tokens, nameFrom)) nameFrom += tokens.key(nameFrom + 1) === 'NOT' ? 3 : 2;
-  else if (isGap(tokens, nameFrom) && tokens.key(nameFrom + 2) === '.' && !tokens.startsLine(nameFrom + 1)) nameFrom++;
+  else if (tokens.isGap(nameFrom) && tokens.key(nameFrom + 2) === '.' && !tokens.startsLine(nameFrom + 1)) nameFrom++;
   const guarded = nameFrom > wordAt + 1;
   // A schema with no name of its own is named after its owner.
   if (tokens.key(nameFrom) === 'AUTHORIZATION') nameFrom++;
@@ -85,7 +85,7 @@ function needAt(recorder: Recorder, at: number, object?: ObjectKind): void {
 function scanIndex(recorder: Recorder, statement: Statement): void {
   const { tokens } = recorder;
   let at = statement.verbAt + 1;
-  while (INDEX_WORDS.has(tokens.key(at)) || isGap(tokens, at)) at++;
+  while (INDEX_WORDS.has(tokens.key(at)) || tokens.isGap(at)) at++;
   recorder.setting.conditional ||= isExistenceClause(tokens, at + 1);
   if (/^(INDEX|STATISTICS|AUTHORIZATION)$/.test(tokens.key(at))) needSecurable(recorder, statement);
 }

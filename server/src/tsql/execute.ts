@@ -1,5 +1,5 @@
 // EXEC: calls of procedures, and dynamic SQL.
-import { isGap, type Name, nameAt, partOf } from './names';
+import { type Name, nameAt, partOf } from './names';
 import { nameParts } from './quoting';
 import type { Recorder } from './recorder';
 import type { Span } from './script';
@@ -36,7 +36,7 @@ export function scanExecute(recorder: Recorder, execAt: number, end: number): Li
 
 /** The first statement of a batch may be a procedure's name and its arguments, with no EXEC. */
 export function bareCallOf(tokens: Tokens, { first, end, verb }: Statement): Name | undefined {
-  const name = verb === ':' || UNRESERVED_VERBS.has(verb) || isGap(tokens, first) ? undefined : nameAt(tokens, first);
+  const name = verb === ':' || UNRESERVED_VERBS.has(verb) || tokens.isGap(first) ? undefined : nameAt(tokens, first);
   if (!name || name.end >= end) return name;
   const isValue = ['variable', 'string', 'number'].includes(tokens.kind(name.end));
   const isOneWord = name.end + 1 === end || tokens.key(name.end + 1) === ',';

@@ -1,4 +1,3 @@
-import { UNKNOWN } from './script';
 import type { Tokens } from './tokens';
 import { COMPATIBILITY_VIEWS } from './words';
 
@@ -57,10 +56,3 @@ export function isSystem(name: Name): boolean {
   if (schema === 'sys' || schema === 'information_schema') return true;
   return (schema === '' || schema === 'dbo') && COMPATIBILITY_VIEWS.has(partOf(name).toUpperCase());
 }
-
-/** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
-export function isGap(tokens: Tokens, index: number): boolean {
-  return tokens.kind(index) === 'word' && GAP.test(tokens.key(index));
-}
-
-const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);

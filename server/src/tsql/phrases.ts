@@ -1,5 +1,4 @@
 // Short runs of tokens that several parts of the scanner look for.
-import { isGap } from './names';
 import type { Tokens } from './tokens';
 
 /** The first token with this key, outside parentheses. */
@@ -11,7 +10,7 @@ export function findKey(tokens: Tokens, key: string, from: number, end: number):
 /** The index of the word that says what a CREATE, ALTER or DROP is of. */
 export function objectWordAt(tokens: Tokens, verbAt: number): number {
   const at = tokens.key(verbAt + 1) === 'OR' ? verbAt + 3 : verbAt + 1;
-  return tokens.key(at) === 'EXTERNAL' || tokens.key(at) === 'MATERIALIZED' || isGap(tokens, at) ? at + 1 : at;
+  return tokens.key(at) === 'EXTERNAL' || tokens.key(at) === 'MATERIALIZED' || tokens.isGap(at) ? at + 1 : at;
 }
 
 /** The `(` of the query, if `name [(columns)] AS (` starts here. */
@@ -30,7 +29,7 @@ export function opensCtes(tokens: Tokens, at: number): boolean {
 
 /** Unknown text that stands for the CTEs before this one. */
 export function isGapBeforeCte(tokens: Tokens, at: number): boolean {
-  return isGap(tokens, at) && cteQueryAt(tokens, tokens.key(at + 1) === ',' ? at + 2 : at + 1) !== undefined;
+  return tokens.isGap(at) && cteQueryAt(tokens, tokens.key(at + 1) === ',' ? at + 2 : at + 1) !== undefined;
 }
 
 /** `IF [NOT] EXISTS name`, as opposed to the statement `IF EXISTS (query)`. */

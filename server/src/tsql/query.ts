@@ -1,5 +1,5 @@
 // The tables that one statement reads and changes, at any depth, in one pass over its tokens.
-import { isGap, isSame, type Name, nameAt, partOf, tableAt, unquoted } from './names';
+import { isSame, type Name, nameAt, partOf, tableAt, unquoted } from './names';
 import { cteQueryAt, opensCtes } from './phrases';
 import type { Recorder } from './recorder';
 import { UNKNOWN, type WriteVerb } from './script';
@@ -45,7 +45,7 @@ export function changedTable(tokens: Tokens, statement: Statement): Name | undef
 export function targetAt(tokens: Tokens, verbAt: number): number {
   let at = tokens.key(verbAt + 1) === 'BULK' ? verbAt + 2 : verbAt + 1;
   if (tokens.key(at) === 'TOP') at = tokens.after(at + 1);
-  else if (isGap(tokens, at) && isClauseGap(tokens, verbAt)) at++;
+  else if (tokens.isGap(at) && isClauseGap(tokens, verbAt)) at++;
   if (tokens.key(at) === 'PERCENT') at++;
   return tokens.key(at) === 'INTO' || tokens.key(at) === 'FROM' ? at + 1 : at;
 }
@@ -78,7 +78,7 @@ class QueryScan {
     const { tokens, recorder } = this;
     const { first } = this.statement;
     // Unknown text may be the start of a query.
-    if (isGap(tokens, first) || tokens.key(first).includes(UNKNOWN)) this.frame = { verb: 'select', clause: 'ctes' };
+    if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN)) this.frame = { verb: 'select', clause: 'ctes' };
     for (let at = from; at < this.statement.end; )
       at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
     const changed = this.targets.map((target) => {
@@ -296,7 +296,7 @@ class QueryScan {
   private aliasAt(index: number): string | undefined {
     const { tokens } = this;
     const at = tokens.key(index) === 'AS' ? index + 1 : index;
-    return at < this.statement.end && tokens.isName(at) && !isGap(tokens, index)
+    return at < this.statement.end && tokens.isName(at) && !tokens.isGap(index)
       ? unquoted(tokens, at).toLowerCase()
       : undefined;
   }

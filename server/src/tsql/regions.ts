@@ -7,27 +7,37 @@ export interface Region {
   closed: boolean;
 }
 
+const OPENER = /['"[]|--|\/\*/g;
+const LINE_BREAK = /[\r\n]/g;
+const COMMENT_MARK = /\/\*|\*\//g;
+
 /** The strings, delimited names and comments of `sql`, in order. */
 export function regions(sql: string): Region[] {
   const found: Region[] = [];
-  const opener = /['"[]|--|\/\*/g;
-  for (let match = opener.exec(sql); match; match = opener.exec(sql)) {
-    const region = regionAt(sql, match.index);
-    found.push(region);
-    opener.lastIndex = region.end;
-  }
+  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) found.push(region);
   return found;
+}
+
+/** The first region from `offset` on, which must stand in none. */
+export function nextRegion(sql: string, offset: number): Region | undefined {
+  OPENER.lastIndex = offset;
+  if (!OPENER.test(sql)) return undefined;
+  const last = OPENER.lastIndex - 1;
+  return regionAt(sql, sql[last] === '-' || sql[last] === '*' ? last - 1 : last);
 }
 
 /** The same lines at the same offsets, with blanks for comments and for what strings hold. */
 export function codeOnly(sql: string): string {
-  let result = '';
-  for (const { kind, start, end } of regions(sql)) {
+  const parts: string[] = [];
+  let done = 0;
+  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) {
+    const { kind, start, end } = region;
     if (kind === 'bracket' || kind === 'quoted') continue;
     const kept = kind === 'string' ? start + 1 : start;
-    result += sql.slice(result.length, kept) + sql.slice(kept, end).replace(/[^\n]/g, ' ');
+    parts.push(sql.slice(done, kept), blanked(sql.slice(kept, end)));
+    done = end;
   }
-  return result + sql.slice(result.length);
+  return parts.join('') + sql.slice(done);
 }
 
 /** The region whose opening mark is at `start`. */
@@ -54,18 +64,26 @@ function delimited(kind: Region['kind'], closer: string, sql: string, start: num
 }
 
 function lineComment(sql: string, start: number): Region {
-  const lineBreak = /[\r\n]/g;
-  lineBreak.lastIndex = start;
-  return { kind: 'lineComment', start, end: lineBreak.exec(sql)?.index ?? sql.length, closed: true };
+  LINE_BREAK.lastIndex = start;
+  return {
+    kind: 'lineComment',
+    start,
+    end: LINE_BREAK.test(sql) ? LINE_BREAK.lastIndex - 1 : sql.length,
+    closed: true,
+  };
 }
 
 function blockComment(sql: string, start: number): Region {
-  const mark = /\/\*|\*\//g;
-  mark.lastIndex = start;
+  COMMENT_MARK.lastIndex = start;
   let depth = 0;
-  for (let match = mark.exec(sql); match; match = mark.exec(sql)) {
-    depth += match[0] === '/*' ? 1 : -1;
-    if (depth === 0) return { kind: 'blockComment', start, end: mark.lastIndex, closed: true };
+  while (COMMENT_MARK.test(sql)) {
+    const end = COMMENT_MARK.lastIndex;
+    depth += sql[end - 1] === '*' ? 1 : -1;
+    if (depth === 0) return { kind: 'blockComment', start, end, closed: true };
   }
   return { kind: 'blockComment', start, end: sql.length, closed: false };
+}
+
+function blanked(text: string): string {
+  return text.includes('\n') ? text.replace(/[^\n]+/g, (line) => ' '.repeat(line.length)) : ' '.repeat(text.length);
 }

@@ -2,7 +2,7 @@ import { splitBatches } from './batches';
 import { Catches } from './catches';
 import { needSecurable, scanDefinition } from './definitions';
 import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
-import { isGap, nameAt } from './names';
+import { nameAt } from './names';
 import { Nesting } from './nesting';
 import { scanQuery } from './query';
 import { Recorder, type Setting } from './recorder';
@@ -33,7 +33,7 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
   for (const [index, statement] of statements.entries()) {
     setting.conditional = conditional || nesting.conditional;
     setting.avoidable = avoidable || catches.mayHideErrors;
-    if (isDynamic && isGap(tokens, statement.first))
+    if (isDynamic && tokens.isGap(statement.first))
       script.dynamic.push(recorder.located(statement.first, statement.end));
     const called = index === 0 ? bareCallOf(tokens, statement) : undefined;
     const literal = called

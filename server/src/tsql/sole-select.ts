@@ -1,6 +1,6 @@
 // A file that is stored as a table or a view has to be what a view can hold.
 import { splitBatches } from './batches';
-import { isGap, partOf } from './names';
+import { partOf } from './names';
 import { sourcesOf } from './query';
 import type { Span } from './script';
 import { type Statement, statementsOf } from './statements';
@@ -31,9 +31,9 @@ export function soleSelect(sql: string): SoleSelect {
   });
   // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
   const [first, second] = statements;
-  const hasPrelude = first && isGap(first.tokens, first.first) && second?.tokens === first.tokens && isQuery(second);
+  const hasPrelude = first?.tokens.isGap(first.first) && second?.tokens === first.tokens && isQuery(second);
   if (hasPrelude) statements.splice(0, 2, { ...second, first: first.first });
-  const select = statements.find(isQuery) ?? statements.find(({ tokens, first }) => isGap(tokens, first));
+  const select = statements.find(isQuery) ?? statements.find(({ tokens, first }) => tokens.isGap(first));
   const other = statements.find((statement) => statement !== select);
   if (!select) {
     const span = other ? spanIn(other, other.verbAt, other.verbAt + 1) : { start: 0, end: 0 };
@@ -88,7 +88,7 @@ function clauseFault({ tokens, first, end }: Placed): Fault | undefined {
 
 function mayHaveTop(tokens: Tokens, selectAt: number): boolean {
   const at = /^(ALL|DISTINCT)$/.test(tokens.key(selectAt + 1)) ? selectAt + 2 : selectAt + 1;
-  return tokens.key(at) === 'TOP' || isGap(tokens, at);
+  return tokens.key(at) === 'TOP' || tokens.isGap(at);
 }
 
 function temporaryTable(select: Placed): Fault | undefined {

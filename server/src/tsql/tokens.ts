@@ -1,35 +1,39 @@
 import { regionAt } from './regions';
 import type { Span } from './script';
-import { RESERVED } from './words';
-
-/** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
-export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';
+import { hashWith, type Term, type TokenKind, termOf, wordAt } from './vocabulary';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;
 export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
   /(?::?!!|:(?:r|setvar|connect|on[ \t]+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|help|xml)(?![\w,):]))[^\r\n]*/iy;
 
-interface Entry {
-  kind: TokenKind;
-  key: string;
-}
+const END_OF_TEXT = termOf('end');
+const NAME_PART = termOf('word');
+const QUOTED = termOf('quoted');
+const VARIABLE = termOf('variable');
+const STRING = termOf('string');
+const NUMERAL = termOf('number');
+const UNCLOSED = termOf('unclosed');
+const SCOPE_MARK = termOf('mark', '::');
+/** By character code. */
+const MARKS = Array.from({ length: 128 }, (_, code) => termOf('mark', String.fromCharCode(code)));
 
-const [ENTRY, START, END, CLOSER, ROW] = [0, 1, 2, 3, 4];
-const UNKEYED_KINDS = ['end', 'word', 'quoted', 'variable', 'string', 'number', 'unclosed'] as const;
-const UNKEYED: Entry[] = UNKEYED_KINDS.map((kind) => ({ kind, key: '' }));
+// A script can have millions of tokens, so the place of each is a row of numbers.
+const START = 0;
+const END = 1;
+const CLOSER = 2;
+const ROW = 3;
 
 /** The tokens of one batch, by index. Comments and sqlcmd commands are left out. Past either end, the kind is `end`. */
 export class Tokens {
   readonly commands: Span[] = [];
   length = 0;
-  // A script can have millions of tokens, so each is a row of numbers, and equal words share one entry.
-  private rows = new Int32Array(ROW * 64);
-  private readonly entries: Entry[] = [...UNKEYED];
-  private readonly entryIds = new Map<string, number>();
+  private readonly terms: Term[] = [];
+  private rows: Int32Array;
   private readonly open: number[] = [];
 
   constructor(readonly sql: string) {
+    this.rows = new Int32Array(ROW * (4 + (sql.length >> 2)));
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
       const code = sql.charCodeAt(at);
@@ -38,18 +42,18 @@ export class Tokens {
         at++;
         continue;
       }
-      at = (startsLine && (code === 58 || code === 33) && this.readCommand(at)) || this.read(at, code);
+      at = isLetter(code) ? this.readWord(at) : this.readOther(at, startsLine);
       startsLine = false;
     }
   }
 
   kind(index: number): TokenKind {
-    return this.entries[this.cell(index, ENTRY, 0)]?.kind ?? 'end';
+    return this.term(index).kind;
   }
 
   /** A mark, or a word in upper case. It is '' for any other token, and for a part of a dotted name. */
   key(index: number): string {
-    return this.entries[this.cell(index, ENTRY, 0)]?.key ?? '';
+    return this.term(index).key;
   }
 
   text(index: number): string {
@@ -79,12 +83,77 @@ export class Tokens {
     return kind === 'word' || kind === 'quoted';
   }
 
+  /** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
+  isGap(index: number): boolean {
+    return this.term(index).isGap;
+  }
+
   startsLine(index: number): boolean {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
   }
 
+  private term(index: number): Term {
+    return index >= 0 && index < this.length ? (this.terms[index] as Term) : END_OF_TEXT;
+  }
+
   private cell(index: number, column: number, outside: number): number {
-    return index >= 0 && index < this.length ? (this.rows[index * ROW + column] ?? outside) : outside;
+    return index >= 0 && index < this.length ? (this.rows[index * ROW + column] as number) : outside;
+  }
+
+  /** Like each `read` method, it returns where the next token may start. */
+  private readWord(start: number): number {
+    const { sql } = this;
+    let end = start;
+    let hash = 0;
+    let code = sql.charCodeAt(start);
+    do {
+      hash = hashWith(hash, code);
+      end = (code === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
+      code = codeAt(sql, end);
+    } while (isLetter(code) || isDigit(code));
+    const first = sql.charCodeAt(start);
+    // N'text'
+    if (code === 39 && end === start + 1 && (first === 78 || first === 110))
+      return this.readDelimited(STRING, start, end);
+    if (first === 64) return this.add(VARIABLE, start, end);
+    const followsDot = codeAt(sql, start - 1) === 46 && this.key(this.length - 1) === '.';
+    const isPart = followsDot || (code === 46 && !isDigit(codeAt(sql, end + 1)));
+    return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
+  }
+
+  private readOther(start: number, startsLine: boolean): number {
+    const { sql } = this;
+    const code = sql.charCodeAt(start);
+    if (isDigit(code)) return this.add(NUMERAL, start, endOf(NUMBER, sql, start) ?? start + 1);
+    const mark = MARKS[code] as Term;
+    switch (mark.key) {
+      case '(':
+        this.open.push(this.length);
+        break;
+      case ')':
+        if (this.open.length > 0) this.rows[(this.open.pop() as number) * ROW + CLOSER] = this.length;
+        break;
+      case ';':
+        // No parentheses hold a semicolon, so one that was left open doesn't swallow later statements.
+        if (this.open.length > 0) this.open.length = 0;
+        break;
+      case "'":
+        return this.readDelimited(STRING, start, start);
+      case '[':
+      case '"':
+        return this.readDelimited(QUOTED, start, start);
+      case '-':
+      case '/':
+        if (sql.startsWith('--', start) || sql.startsWith('/*', start)) return regionAt(sql, start).end;
+        break;
+      case ':':
+      case '!': {
+        const end = startsLine && this.readCommand(start);
+        if (end) return end;
+        if (sql.startsWith('::', start)) return this.add(SCOPE_MARK, start, start + 2);
+      }
+    }
+    return this.add(mark, start, start + 1);
   }
 
   private readCommand(start: number): number | undefined {
@@ -93,83 +162,36 @@ export class Tokens {
     return end;
   }
 
-  private read(start: number, code: number): number {
-    const { sql } = this;
-    const character = sql.charAt(start);
-    const next = sql.charAt(start + 1);
-    if (isDigit(code)) return this.add('number', start, endOf(NUMBER, sql, start) ?? start + 1);
-    if (next === "'" && (character === 'N' || character === 'n')) return this.readDelimited('string', start, start + 1);
-    if (isLetter(code)) return this.readWord(start);
-    if (character === "'") return this.readDelimited('string', start, start);
-    if (character === '[' || character === '"') return this.readDelimited('quoted', start, start);
-    if ((character === '-' && next === '-') || (character === '/' && next === '*')) return regionAt(sql, start).end;
-    if (character === ':' && next === ':') return this.addKeyed('::', start);
-    this.pair(character);
-    return this.addKeyed(character, start);
-  }
-
-  private readDelimited(kind: 'string' | 'quoted', start: number, opener: number): number {
+  private readDelimited(term: Term, start: number, opener: number): number {
     const { end, closed } = regionAt(this.sql, opener);
-    return this.add(closed ? kind : 'unclosed', start, end);
+    return this.add(closed ? term : UNCLOSED, start, end);
   }
 
-  private readWord(start: number): number {
-    const { sql } = this;
-    let end = start;
-    while (end < sql.length) {
-      const code = sql.charCodeAt(end);
-      if (!isLetter(code) && !isDigit(code)) break;
-      end = (code === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
-    }
-    if (sql[start] === '@') return this.add('variable', start, end);
-    const followsDot = this.key(this.length - 1) === '.' && this.end(this.length - 1) === start;
-    if (followsDot || (sql[end] === '.' && !isDigit(sql.charCodeAt(end + 1)))) return this.add('word', start, end);
-    return this.addKeyed(sql.slice(start, end), start);
-  }
-
-  private pair(mark: string): void {
-    if (mark === '(') this.open.push(this.length);
-    // No parentheses hold a semicolon, so one that was left open doesn't swallow later statements.
-    else if (mark === ';') this.open.length = 0;
-    else if (mark === ')') {
-      const opener = this.open.pop();
-      if (opener !== undefined) this.rows[opener * ROW + CLOSER] = this.length;
-    }
-  }
-
-  private add(kind: (typeof UNKEYED_KINDS)[number], start: number, end: number): number {
-    return this.addRow(UNKEYED_KINDS.indexOf(kind), start, end);
-  }
-
-  private addKeyed(text: string, start: number): number {
-    let id = this.entryIds.get(text);
-    if (id === undefined) {
-      const key = text.toUpperCase();
-      const kind = isLetter(text.charCodeAt(0)) ? 'word' : 'mark';
-      id = this.entries.push({ kind: RESERVED.has(key) ? 'reserved' : kind, key }) - 1;
-      this.entryIds.set(text, id);
-    }
-    return this.addRow(id, start, start + text.length);
-  }
-
-  private addRow(entryId: number, start: number, end: number): number {
+  private add(term: Term, start: number, end: number): number {
     const row = this.length * ROW;
-    if (row === this.rows.length) {
-      const rows = new Int32Array(row * 2);
-      rows.set(this.rows);
-      this.rows = rows;
-    }
-    this.rows[row + ENTRY] = entryId;
+    if (row === this.rows.length) this.grow();
+    this.terms.push(term);
     this.rows[row + START] = start;
     this.rows[row + END] = end;
     this.rows[row + CLOSER] = this.length++;
     return end;
+  }
+
+  private grow(): void {
+    const rows = new Int32Array(this.rows.length * 2);
+    rows.set(this.rows);
+    this.rows = rows;
   }
 }
 
 function endOf(sticky: RegExp, sql: string, start: number): number | undefined {
   sticky.lastIndex = start;
   return sticky.test(sql) ? sticky.lastIndex : undefined;
+}
+
+/** Outside the text it is 0, where `charCodeAt` gives a NaN that slows all that handles it. */
+function codeAt(sql: string, offset: number): number {
+  return offset >= 0 && offset < sql.length ? sql.charCodeAt(offset) : 0;
 }
 
 function isDigit(code: number): boolean {

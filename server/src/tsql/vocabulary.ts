@@ -1,0 +1,56 @@
+// What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
+import { UNKNOWN } from './script';
+import { RESERVED } from './words';
+
+/** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
+export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';
+
+/** What equal tokens share. */
+export interface Term {
+  kind: TokenKind;
+  key: string;
+  /** It is nothing but text that isn't known. */
+  isGap: boolean;
+}
+
+const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
+/** The longest name that SQL Server takes. */
+const LONGEST_REMEMBERED = 128;
+const SLOTS = 4096;
+/** By the hash of a word, the last one that had it. */
+const recent = new Array<Term | undefined>(SLOTS).fill(undefined);
+
+export function termOf(kind: TokenKind, key = ''): Term {
+  return { kind, key: interned(key), isGap: kind === 'word' && GAP.test(key) };
+}
+
+/** The hash of a word with one more character. It ignores the case of ASCII letters. */
+export function hashWith(hash: number, code: number): number {
+  return (hash * 31 + (code & ~32)) & (SLOTS - 1);
+}
+
+/** The word that stands from `start` to `end`, and has this hash. */
+export function wordAt(sql: string, start: number, end: number, hash: number): Term {
+  const known = recent[hash];
+  if (known && spells(known.key, sql, start, end)) return known;
+  const key = sql.slice(start, end).toUpperCase();
+  const term = termOf(RESERVED.has(key) ? 'reserved' : 'word', key);
+  if (key.length <= LONGEST_REMEMBERED) recent[hash] = term;
+  return term;
+}
+
+function spells(key: string, sql: string, start: number, end: number): boolean {
+  if (key.length !== end - start) return false;
+  for (let at = start; at < end; at++) {
+    const code = sql.charCodeAt(at);
+    if (key.charCodeAt(at - start) !== (code >= 97 && code <= 122 ? code - 32 : code)) return false;
+  }
+  return true;
+}
+
+/** V8 keeps one copy of each property name. It compares by address, and unlike a slice it holds on to no script. */
+function interned(text: string): string {
+  const holder = Object.create(null);
+  holder[text] = true;
+  return Object.keys(holder)[0] ?? text;
+}
