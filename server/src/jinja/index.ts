@@ -1,12 +1,12 @@
 export { airflowSource } from './airflow-source';
 export { ALL_CONTEXT_NAMES, contextNames, DATE_NAMES, VERSIONED_NAMES, type VersionedName } from './context/names';
 export { dataToJson, parseData } from './data';
-export { type Description, describe, FILTERS, GLOBALS, membersOf, TESTS, valueIn } from './inspect';
+export { type Description, describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
 export { LIMITS } from './limits';
 export { type References, references, type TemplateReference } from './references';
 export { render, renderBranches, renderWith } from './render';
 export { analyzeScopes, type Binding, type Scopes, type Use } from './scopes';
-export { sourceOf, sourceSpanOf } from './source-map';
+export { lastIndexAtOrBefore, sourceOf, sourceSpanOf } from './source-map';
 export { type ParseOptions, parseTemplate } from './syntax/parse';
 export * from './tree';
 export type * from './types';

@@ -13,7 +13,7 @@ import type { MemberInfo, TemplateContext, TemplateHost } from './types';
 import { listMembers } from './values/lookup';
 import { Builtin } from './values/members';
 import { repr, str } from './values/protocols';
-import { typeName, Undefined, unwrap, type Value } from './values/value';
+import { LazyProxy, typeName, Undefined, unwrap, type Value } from './values/value';
 
 export interface Description {
   /** Python's name for the type. */
@@ -33,9 +33,13 @@ export const FILTERS: readonly MemberInfo[] = FILTER_TABLE.list();
 /** Without those such as `==`, which only `select` can name. */
 export const TESTS: readonly MemberInfo[] = TEST_TABLE.list().filter(({ name }) => /^\w/.test(name));
 
+/** Python's name for the type. */
+export function typeOf(value: Value): string {
+  return typeName(fetched(value));
+}
+
 export function describe(wrapped: Value): Description {
-  const fetched = attempt(() => unwrap(wrapped));
-  const value = fetched === undefined ? wrapped : fetched;
+  const value = fetched(wrapped);
   const type = typeName(value);
   if (value instanceof Undefined) return { type, isUndefined: true };
   if (value instanceof Builtin)
@@ -54,6 +58,11 @@ export function valueIn(expression: Expression, context: TemplateContext, host: 
     const shared = new Shared(airflowLookup(context), true);
     return evaluate(expression, new Scope({ session: new Session(context, host), file: '', shared }, []));
   });
+}
+
+function fetched(wrapped: Value): Value {
+  const value = wrapped instanceof LazyProxy ? attempt(wrapped.fetch) : wrapped;
+  return value === undefined ? wrapped : value;
 }
 
 function attempt<T>(run: () => T): T | undefined {

@@ -46,6 +46,8 @@ export interface TemplateContext {
   variables: Map<string, string>;
   /** By task id, then by key. */
   xcoms: Map<string, Map<string, Data>>;
+  /** Tasks that the run under way runs: an XCom of theirs that is not in `xcoms` is missing in Airflow too. */
+  tasksOfRun?: ReadonlySet<string>;
   /** True: what this context lacks is missing in Airflow too. False: it is unknown, so a use of it can't be previewed. */
   complete: boolean;
 }

@@ -31,7 +31,7 @@ export function soleSelect(sql: string): SoleSelect {
   });
   // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
   const [first, second] = statements;
-  const hasPrelude = first?.tokens.isGap(first.first) && second?.tokens === first.tokens && isQuery(second);
+  const hasPrelude = first && second?.tokens === first.tokens && first.tokens.isGap(first.first) && isQuery(second);
   if (hasPrelude) statements.splice(0, 2, { ...second, first: first.first });
   const select = statements.find(isQuery) ?? statements.find(({ tokens, first }) => tokens.isGap(first));
   const other = statements.find((statement) => statement !== select);

@@ -71,6 +71,7 @@ function stored(run: Run, taskId: string, key: string): Value | undefined {
   const data = run.context.xcoms.get(taskId)?.get(key);
   if (data !== undefined) return fromData(data);
   const subject = key === 'return_value' ? `The XCom of '${taskId}'` : `The XCom '${key}' of '${taskId}'`;
-  run.requireComplete(subject, 'run that task first, or give it a value in the run context');
+  if (!run.context.tasksOfRun?.has(taskId))
+    run.requireComplete(subject, 'run that task first, or give it a value in the run context');
   return undefined;
 }
