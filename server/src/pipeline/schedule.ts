@@ -1,6 +1,7 @@
 import { CronExpressionParser } from 'cron-parser';
 import { DateTime, IANAZone } from 'luxon';
 import type { DagSettings } from './model';
+import { timetable } from './timetable';
 
 const PRESETS = new Map([
   ['@hourly', '0 * * * *'],
@@ -16,15 +17,31 @@ export function cronFields(schedule: string): string {
 }
 
 export function isCron(schedule: string): boolean {
-  const fields = cronFields(schedule);
-  // cron-parser reads H as a random value and ? as *; Airflow takes neither.
-  if (fields.split(' ').length !== 5 || /\bH\b|\?/.test(fields)) return false;
+  const text = cronFields(schedule);
+  const fields = text.split(' ');
+  const [, , day, , weekday = ''] = fields;
+  // cron-parser reads H as a random value, ? as * and 5L as the last Friday; Airflow takes none of them.
+  if (fields.length !== 5 || /\bH\b|\?/.test(text) || /L/i.test(weekday)) return false;
+  if (weekday.includes('#') && day !== '*') return false;
   try {
-    CronExpressionParser.parse(fields).next();
+    // Airflow looks for the day of the month by itself, and fails on February 30 even if a weekday is given.
+    for (const each of [fields, fields.with(4, '*')]) CronExpressionParser.parse(each.join(' ')).next();
     return true;
   } catch {
     return false;
   }
+}
+
+/** What to write otherwise, if Airflow 2.7 to 3.3 don't all run this schedule at the same times. */
+export function disputeOver(schedule: string): string | undefined {
+  const [, , day = '', , weekday = ''] = schedule.split(' ');
+  const { dayOfMonth, dayOfWeek } = CronExpressionParser.parse(schedule).fields;
+  const weekdays = new Set(dayOfWeek.values.map((it) => Number(it) % 7));
+  if (day !== '*' && weekday !== '*' && (dayOfMonth.values.length >= 31 || weekdays.size === 7))
+    return 'Write * for a field that means every day.';
+  const single = /\b(\w+)-\1\b/.exec(schedule);
+  if (single) return `Write ${single[1]} for ${single[0]}.`;
+  return /(^|,)[1-6a-z]+\//i.test(weekday) ? 'List the weekdays, or give their range an end.' : undefined;
 }
 
 /** Python's zoneinfo is strict about letter case, where Intl is not. */
@@ -58,11 +75,7 @@ export function isoSeconds(time: Date): string {
 /** The schedule's last time before a date. */
 export function previousTick({ schedule, timezone }: DagSettings, date: string | undefined): string | undefined {
   if (!schedule || !date) return undefined;
-  return isoSeconds(
-    CronExpressionParser.parse(schedule, { currentDate: new Date(date), tz: timezone })
-      .prev()
-      .toDate(),
-  );
+  return isoSeconds(new Date(timetable(schedule, timezone).previous(Date.parse(date))));
 }
 
 /**
@@ -71,11 +84,9 @@ export function previousTick({ schedule, timezone }: DagSettings, date: string |
  */
 export function dataInterval({ schedule, timezone }: DagSettings, logicalDate: string): [string, string] {
   if (!schedule) return [logicalDate, logicalDate];
-  const time = new Date(logicalDate);
-  const ticks = (from: Date) => CronExpressionParser.parse(schedule, { currentDate: from, tz: timezone });
-  const latest = ticks(new Date(Math.floor(time.getTime() / 1000) * 1000 + 1000))
-    .prev()
-    .toDate();
-  if (latest.getTime() === time.getTime()) return [isoSeconds(latest), isoSeconds(ticks(latest).next().toDate())];
-  return [isoSeconds(ticks(latest).prev().toDate()), isoSeconds(latest)];
+  const { next, previous, atOrBefore } = timetable(schedule, timezone);
+  const time = Date.parse(logicalDate);
+  const latest = atOrBefore(time);
+  const [start, end] = latest === time ? [time, next(time)] : [previous(latest), latest];
+  return [isoSeconds(new Date(start)), isoSeconds(new Date(end))];
 }
