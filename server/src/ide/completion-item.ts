@@ -15,11 +15,12 @@ export interface Completion {
     | 'table'
     | 'folder'
     | 'file'
-    | 'value';
+    | 'value'
+    | 'snippet';
   detail?: string;
   /** Plain text. */
   doc?: string;
-  /** What to write, if not the label. */
+  /** What to write, if not the label. A snippet's has tab stops. */
   text?: string;
   /** How many characters before the word it replaces too. */
   reachBack?: number;

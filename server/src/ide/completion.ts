@@ -17,6 +17,7 @@ import { type Completion, type Completions, modelCompletions, taskCompletions, w
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
+import { headerSnippets } from './snippets';
 import { objectCompletions } from './tables';
 import { yamlCompletions } from './yaml';
 
@@ -37,7 +38,7 @@ export function completions(snapshot: Snapshot, at: FileOffset): Completions | u
   if (!inside) return yamlCompletions(pipeline, at) ?? objectCompletions(pipeline, at);
   const text = pipeline.template(inside.file)?.text ?? '';
   const site = siteOf(snapshot, inside, text);
-  if (!site) return objectCompletions(pipeline, at);
+  if (!site) return headerSnippets(pipeline, at) ?? objectCompletions(pipeline, at);
   const { offset } = inside;
   const isString = site.node.kind === 'string';
   const word = isString

@@ -8,6 +8,7 @@ import { type Completion, type Completions, taskCompletions, wordAround } from '
 import { PLACEHOLDER, touches } from './cursor';
 import { codeBlock, paragraphs, plainText } from './markdown';
 import type { FileOffset } from './snapshot';
+import { checkSnippets } from './snippets';
 
 const schemas = new Map<boolean, JsonSchema>();
 
@@ -52,6 +53,7 @@ export function yamlCompletions(pipeline: Pipeline, { file, offset }: FileOffset
     items = keys(pipeline, file, keyPath.slice(0, -1))
       .filter(({ label }) => !(siblings instanceof Map && siblings.has(label)))
       .map((item) => (hasColon ? item : { ...item, text: `${item.label}: ` }));
+    if (!hasColon && items.some(({ label }) => label === 'check')) items.push(...checkSnippets());
   }
   return items.length ? { span, items } : undefined;
 }

@@ -2,6 +2,7 @@
 import * as lsp from 'vscode-languageserver';
 import { pathFrom } from '../disk';
 import * as ide from '../ide';
+import { scheduleHover } from '../ide/schedule';
 import { converterFor, pathOf } from './convert';
 import { documentSymbols } from './outline';
 import type { Project } from './project';
@@ -31,6 +32,7 @@ const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
   folder: lsp.CompletionItemKind.Folder,
   file: lsp.CompletionItemKind.File,
   value: lsp.CompletionItemKind.Value,
+  snippet: lsp.CompletionItemKind.Snippet,
 };
 
 export function registerLanguage(connection: lsp.Connection, workspace: Workspace): void {
@@ -63,6 +65,7 @@ function completion(
     detail,
     documentation: doc,
     sortText: String(index).padStart(5, '0'),
+    insertTextFormat: kind === 'snippet' ? lsp.InsertTextFormat.Snippet : undefined,
     filterText: reachBack ? `.${label}` : undefined,
     textEdit: { range: convert.range({ file, span: { start: start - reachBack, end } }), newText: text },
   }));
@@ -80,7 +83,7 @@ function signatureHelp({ snapshot, at }: Target, { position }: lsp.SignatureHelp
 }
 
 function hover({ snapshot, file, convert, at }: Target, { position }: lsp.HoverParams): lsp.Hover | null {
-  const found = ide.hover(snapshot, at(position));
+  const found = scheduleHover(snapshot.pipeline, at(position), Date.now()) ?? ide.hover(snapshot, at(position));
   return found
     ? { contents: { kind: 'markdown', value: found.markdown }, range: convert.range({ file, span: found.span }) }
     : null;
