@@ -26,14 +26,32 @@ export function spendOnText(text: string): void {
   spend(text.length >> 4);
 }
 
-export function deeper<T>(run: () => T): T {
+export function stepsSpent(): number {
+  return steps;
+}
+
+export function currentDepth(): number {
+  return depth;
+}
+
+/** One step, and one level deeper. Returns the level to go back to. */
+export function descend(): number {
   spend();
   if (depth >= LIMITS.depth) overLimit('The nesting here', LIMITS.depth, 'levels');
-  depth++;
+  return depth++;
+}
+
+/** Also for whoever catches a problem, since what it cut short never came back up. */
+export function ascendTo(level: number): void {
+  depth = level;
+}
+
+export function deeper<T>(run: () => T): T {
+  const level = descend();
   try {
     return run();
   } finally {
-    depth--;
+    ascendTo(level);
   }
 }
 

@@ -1,5 +1,7 @@
 /** Where a render stops with a `limit` problem. Each is far above what a real script needs. */
 export const LIMITS = {
+  /** Stretches of text, lines that end in CR, and tokens inside tags, in one file. */
+  templateParts: 3_000_000,
   /** Levels of operators and brackets in one expression. */
   expressionDepth: 150,
   /** Blocks inside one another in one file. Python refuses more than 20 loops. */

@@ -28,7 +28,11 @@ export function unfaithful(construct: string, reason?: string): never {
 }
 
 export function overLimit(what: string, limit: number, unit: string): never {
-  fail('limit', `${what} is over the limit of ${limit.toLocaleString('en-US')} ${unit}.`);
+  fail('limit', overLimitMessage(what, limit, unit));
+}
+
+export function overLimitMessage(what: string, limit: number, unit: string): string {
+  return `${what} is over the limit of ${String(limit).replace(/\B(?=(\d{3})+$)/g, ',')} ${unit}.`;
 }
 
 /** Rethrows whatever is a fault of ours and not of the template. */

@@ -19,15 +19,17 @@ export interface References {
 /** What a template names outside itself, in every branch. */
 export function references(template: Template): References {
   const found: References = { templates: [], xcomTasks: [] };
-  walk(template.body, (node) => {
-    if (node.kind === 'string' && node.namesTask) found.xcomTasks.push({ name: node.value, span: node.span });
-    if (!('template' in node)) return;
-    const choices = alternatives(node.template);
-    const optional = choices.length > 1 || (node.kind === 'include' && node.ignoreMissing);
+  for (const load of template.loads) {
+    const choices = alternatives(load.template);
+    const optional = choices.length > 1 || (load.kind === 'include' && load.ignoreMissing);
     for (const choice of choices) {
       const path = choice.kind === 'string' ? templatePath(choice.value) : undefined;
       found.templates.push({ path, span: choice.span, optional });
     }
+  }
+  if (!template.text.includes('xcom_pull')) return found;
+  walk(template.body, (node) => {
+    if (node.kind === 'string' && node.namesTask) found.xcomTasks.push({ name: node.value, span: node.span });
   });
   return found;
 }

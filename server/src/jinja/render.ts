@@ -1,6 +1,6 @@
-import { metered } from './budget';
+import { metered, stepsSpent } from './budget';
 import { airflowLookup } from './context/lookup';
-import { ALL_CONTEXT_NAMES } from './context/names';
+import { isContextName } from './context/names';
 import { lookUpGlobal } from './library/globals';
 import { LIMITS } from './limits';
 import { Problem } from './problem';
@@ -8,7 +8,7 @@ import { Choices } from './runtime/choices';
 import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
 import { FAILED, type Lookup, Shared } from './runtime/scope';
-import { placed, Session } from './runtime/session';
+import { Session } from './runtime/session';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
 import type { Value } from './values/value';
 
@@ -26,17 +26,31 @@ export function render(file: string, context: TemplateContext, host: TemplateHos
 export function renderBranches(file: string, context: TemplateContext, host: TemplateHost): Rendering[] {
   const choices = new Choices();
   const renderings: Rendering[] = [];
-  const isCut = ({ problems }: Rendering) => problems.some(({ kind }) => kind === 'limit');
+  const left = {
+    renderings: LIMITS.branchRenderings as number,
+    cuts: 2,
+    steps: LIMITS.steps as number,
+    characters: LIMITS.outputLength as number,
+  };
   do {
     const lookUp = airflowLookup(context);
     const beforeARun: Lookup = (name) => {
       if (name === 'params') choices.varyingReads++;
-      return KNOWN_BEFORE_A_RUN.includes(name) || !ALL_CONTEXT_NAMES.includes(name) ? lookUp(name) : FAILED;
+      return KNOWN_BEFORE_A_RUN.includes(name) || !isContextName(name) ? lookUp(name) : FAILED;
     };
-    renderings.push(run(file, new Session(context, host, undefined, choices), beforeARun));
+    const session = new Session(context, host, undefined, choices);
+    const rendering = run(file, session, beforeARun);
     // A forced condition can make a recursion endless, and each such render costs the whole budget.
-  } while (renderings.length < LIMITS.branchRenderings && renderings.filter(isCut).length < 2 && choices.planNext());
-  return renderings.filter((rendering, at) => at === 0 || !isCut(rendering));
+    const isCut = rendering.problems.some(({ kind }) => kind === 'limit');
+    if (!isCut || renderings.length === 0) renderings.push(rendering);
+    left.renderings--;
+    if (isCut) left.cuts--;
+    else {
+      left.steps -= session.steps;
+      left.characters -= rendering.sql.length;
+    }
+  } while (left.renderings > 0 && left.cuts > 0 && left.steps > 0 && left.characters > 0 && choices.planNext());
+  return renderings;
 }
 
 /** Renders a template that is no task's: it has these names in place of Airflow's. */
@@ -47,11 +61,15 @@ export function renderWith(file: string, names: Map<string, Value>, template: Te
 
 function run(file: string, session: Session, lookUp: Lookup): Rendering {
   const output = new Output();
+  session.file = file;
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
-    metered(() => renderFile(session, file, new Shared(lookUp, true), output));
+    metered(() => {
+      renderFile(session, file, new Shared(lookUp, true), output);
+      session.steps = stepsSpent();
+    });
   } catch (thrown) {
-    session.note(placed(thrown, file, { start: 0, end: 0 }));
+    session.note(session.placed(thrown));
   }
   return { sql: output.text, pieces: output.pieces, printed: session.printed, problems: session.problems };
 }

@@ -1,6 +1,7 @@
 import {
   type Body,
   children,
+  forEachChild,
   type Identifier,
   type Node,
   type NodeOf,
@@ -8,7 +9,6 @@ import {
   type StatementOf,
   type Template,
   variablesIn,
-  walk,
 } from './tree';
 import type { Span } from './types';
 
@@ -42,6 +42,8 @@ interface Frame {
   parent?: Frame;
   /** A macro or `block` runs later than where it stands, so it also sees what is assigned below it. */
   runsLater: boolean;
+  /** It runs later, or stands in a frame that does. */
+  isDeferred: boolean;
   /** By name, each with the offset from which it holds. */
   defined: Map<string, { binding: Binding; from: number }[]>;
 }
@@ -56,10 +58,11 @@ interface Flow {
 /** For one use. More tell a reader nothing, and would make the work grow with the square of the file. */
 const MOST_BINDINGS = 100;
 
+const UNASSIGNED: Reach = { bindings: [], free: true };
+
 /** Which definitions each name may stand for, by Jinja's scoping and over every branch. */
 export function analyzeScopes(template: Template): Scopes {
-  const analysis = new Analysis(template);
-  const { bindings, uses, frames } = analysis;
+  const { bindings, uses, frames } = new Analysis(template);
   return {
     bindings: bindings.sort((a, b) => a.span.start - b.span.start),
     uses: uses.sort((a, b) => a.node.span.start - b.node.span.start),
@@ -85,12 +88,10 @@ class Analysis {
   readonly frames: Frame[] = [];
   private readonly late: { use: Use; frames: Frame[] }[] = [];
 
-  constructor({ text, body }: Template) {
+  constructor({ text, body, blocks, loads }: Template) {
     const top = this.open({ start: 0, end: text.length });
-    let inheriting: Statement | undefined;
-    walk(body, (node) => {
-      if (node.kind === 'block' || node.kind === 'extends') inheriting ??= node;
-    });
+    const [block, base] = [blocks[0], loads.find(({ kind }) => kind === 'extends')];
+    const inheriting = block && base && base.span.start < block.span.start ? base : (block ?? base);
     if (inheriting) this.imply(top, ['self'], inheriting);
     this.visitAll(body, top);
     for (const { use, frames } of this.late) addLaterBindings(use, frames);
@@ -101,9 +102,12 @@ class Analysis {
   }
 
   private visit(statement: Statement, flow: Flow): void {
-    const defineAfter = (kind: Binding['kind'], names: Identifier[]) =>
-      this.define(flow, names, kind, statement, statement.span.end);
     switch (statement.kind) {
+      case 'text':
+        break;
+      case 'output':
+        this.read(statement.expression, flow);
+        break;
       case 'if':
         this.visitIf(statement, flow);
         break;
@@ -115,13 +119,13 @@ class Analysis {
         this.visitCallable(statement, flow);
         break;
       case 'callBlock':
-        this.read([statement.call], flow);
+        this.read(statement.call, flow);
         this.visitCallable(statement, flow);
         break;
       case 'with': {
         const inner = this.open(statement.body.span, flow);
         for (const { target, value } of statement.bindings) {
-          this.read([value], flow);
+          this.read(value, flow);
           this.define(inner, variablesIn(target), 'with', statement);
         }
         this.visitAll(statement.body.statements, inner);
@@ -136,20 +140,28 @@ class Analysis {
       case 'setBlock':
       case 'filterBlock':
       case 'autoescape':
-        this.read(children({ ...statement, body: { ...statement.body, statements: [] } }), flow);
+        for (const node of children({ ...statement, body: { ...statement.body, statements: [] } }))
+          this.read(node, flow);
         this.visitBody(statement.body, flow);
+        this.defineAssigned(statement, flow);
         break;
       case 'broken':
         this.visitBroken(statement, flow);
         break;
       default:
-        this.read(children(statement), flow);
+        this.read(statement, flow);
+        this.defineAssigned(statement, flow);
     }
-    if (statement.kind === 'set' || statement.kind === 'setBlock') defineAfter('set', variablesIn(statement.target));
-    if (statement.kind === 'import' && statement.alias.name) defineAfter('import', [statement.alias]);
+  }
+
+  private defineAssigned(statement: Statement, flow: Flow): void {
+    const define = (kind: Binding['kind'], names: Identifier[]) =>
+      this.define(flow, names, kind, statement, statement.span.end);
+    if (statement.kind === 'set' || statement.kind === 'setBlock') define('set', variablesIn(statement.target));
+    if (statement.kind === 'import' && statement.alias.name) define('import', [statement.alias]);
     if (statement.kind === 'from') {
       const names = statement.names.map(({ name, alias }) => alias ?? name);
-      defineAfter('from', names);
+      define('from', names);
     }
   }
 
@@ -161,7 +173,7 @@ class Analysis {
     const assigned = new Map<string, Reach[]>();
     for (const { test, body } of branches) {
       const branch: Flow = { frame: flow.frame, parent: flow, reaches: new Map() };
-      this.read(test ? [test] : [], flow);
+      if (test) this.read(test, flow);
       this.visitAll(body.statements, branch);
       for (const [name, reach] of branch.reaches) append(assigned, name, reach);
     }
@@ -174,10 +186,10 @@ class Analysis {
 
   private visitFor(loop: StatementOf<'for'>, flow: Flow): void {
     const { target, iterable, test, body, otherwise } = loop;
-    this.read([iterable], flow);
+    this.read(iterable, flow);
     const inner = this.open({ start: test?.span.start ?? body.span.start, end: body.span.end }, flow);
     this.define(inner, variablesIn(target), 'for', loop);
-    this.read(test ? [test] : [], inner);
+    if (test) this.read(test, inner);
     this.imply(inner, ['loop'], loop, body.span.start);
     this.visitAll(body.statements, inner);
     if (otherwise) this.visitBody(otherwise, flow);
@@ -188,7 +200,7 @@ class Analysis {
     const inner = this.open(body.span, flow, statement.kind === 'macro');
     this.imply(inner, ['varargs', 'kwargs', 'caller'], statement);
     this.define(inner, parameters, 'parameter', statement);
-    for (const { default: value } of parameters) this.read(value ? [value] : [], inner);
+    for (const { default: value } of parameters) if (value) this.read(value, inner);
     this.visitAll(body.statements, inner);
   }
 
@@ -205,7 +217,8 @@ class Analysis {
   }
 
   private open(span: Span, parent?: Flow, runsLater = false): Flow {
-    const frame: Frame = { span, parent: parent?.frame, runsLater, defined: new Map() };
+    const isDeferred = runsLater || (parent?.frame.isDeferred ?? false);
+    const frame: Frame = { span, parent: parent?.frame, runsLater, isDeferred, defined: new Map() };
     this.frames.push(frame);
     return { frame, parent, reaches: new Map() };
   }
@@ -225,19 +238,25 @@ class Analysis {
     this.define(flow, identifiers, 'implicit', statement, from);
   }
 
-  private read(nodes: Node[], flow: Flow): void {
-    walk(nodes, (node) => {
-      if (node.kind !== 'name') return;
-      const use = { node, ...reachOf(node.name, flow) };
-      this.uses.push(use);
-      const frames = framesSeenLater(node.name, flow);
-      if (frames.length > 0) this.late.push({ use, frames });
-    });
+  private read(root: Node, flow: Flow): void {
+    const visit = (node: Node) => {
+      if (node.kind === 'name') this.use(node, flow);
+      else forEachChild(node, visit);
+    };
+    visit(root);
+  }
+
+  private use(node: NodeOf<'name'>, flow: Flow): void {
+    const { bindings, free } = reachOf(node.name, flow);
+    const use = { node, bindings, free };
+    this.uses.push(use);
+    const frames = flow.frame.isDeferred ? framesSeenLater(node.name, flow) : undefined;
+    if (frames?.length) this.late.push({ use, frames });
   }
 }
 
 function reachOf(name: string, flow: Flow | undefined): Reach {
-  return flow ? (flow.reaches.get(name) ?? reachOf(name, flow.parent)) : { bindings: [], free: true };
+  return flow ? (flow.reaches.get(name) ?? reachOf(name, flow.parent)) : UNASSIGNED;
 }
 
 /** The frames around a macro or block, out to the one that has assigned the name so far. */

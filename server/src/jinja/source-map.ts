@@ -18,6 +18,12 @@ export function sourceSpanOf(pieces: readonly Piece[], { start, end }: Span): Fi
   return { file: first.file, span: { start: from, end: last.file === first.file && to >= from ? to : first.span.end } };
 }
 
+/** Whether one of the spans, which are in order and apart, holds the offset. */
+export function isInAny(spans: readonly Span[], offset: number): boolean {
+  const index = lastIndexAtOrBefore(spans, offset, ({ start }) => start);
+  return index >= 0 && offset < (spans[index] as Span).end;
+}
+
 /** Binary search in items sorted by `startOf`; -1 when all start later. */
 export function lastIndexAtOrBefore<T>(items: readonly T[], offset: number, startOf: (item: T) => number): number {
   let low = 0;

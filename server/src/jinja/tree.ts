@@ -8,6 +8,11 @@ export interface Template {
   /** The whole text is data. */
   plain: boolean;
   body: Statement[];
+  /** Every `block` at any depth, and every tag that loads another file, in the order of the text. */
+  blocks: StatementOf<'block'>[];
+  loads: StatementOf<'include' | 'import' | 'from' | 'extends'>[];
+  /** The loops and macros that stand in no other. */
+  repeated: Span[];
   /** What stops Airflow from loading the file, in the order of the text. */
   problems: SyntaxProblem[];
   /** The tags that don't parse. Each is in the tree as far as it makes sense. */
@@ -57,7 +62,7 @@ export type Expression =
   | Shape<'attribute', { object: Expression; name: Identifier }>
   | Shape<'item', { object: Expression; key: Expression }>
   | Shape<'slice', { start?: Expression; stop?: Expression; step?: Expression }>
-  | Shape<'call', { callee: Expression; args: Argument[]; unclosed?: boolean }>
+  | Shape<'call', { callee: Expression; args: Argument[]; unclosed: boolean }>
   | Shape<'filter', { input: Expression } & FilterCall>
   | Shape<'test', { input: Expression; negated: boolean } & FilterCall>
   | Shape<'list', { items: Expression[] }>
@@ -130,32 +135,89 @@ export type NodeOf<Kind extends Expression['kind']> = Extract<Expression, { kind
 export type StatementOf<Kind extends Statement['kind']> = Extract<Statement, { kind: Kind }>;
 
 /** Visits each node before its children, in the order of the text. Returning `false` skips a node's children. */
-export function walk(nodes: readonly Node[], visit: (node: Node, parent?: Node) => unknown, parent?: Node): void {
-  for (const node of nodes) {
-    if (visit(node, parent) !== false) walk(children(node), visit, node);
-  }
+export function walk(nodes: readonly Node[], visit: (node: Node, parent?: Node) => unknown): void {
+  const step = (node: Node, parent?: Node) => {
+    if (visit(node, parent) !== false) forEachChild(node, step);
+  };
+  for (const node of nodes) step(node);
 }
 
 /** A node's direct expressions and statements, in the order of the text. */
 export function children(node: Node): Node[] {
+  const found: Node[] = [];
+  forEachChild(node, (child) => found.push(child));
+  return found;
+}
+
+type Visit = (child: Node, parent: Node) => void;
+
+/** The same with no list made. The kinds that most nodes have come first. */
+export function forEachChild(node: Node, visit: Visit): void {
   switch (node.kind) {
     case 'text':
-    case 'constant':
-    case 'string':
     case 'name':
+    case 'string':
+    case 'constant':
     case 'invalid':
-      return [];
+      break;
+    case 'output':
+    case 'do':
+      visit(node.expression, node);
+      break;
     case 'attribute':
-      return [node.object];
+      visit(node.object, node);
+      break;
+    case 'call':
+      visit(node.callee, node);
+      for (const { value } of node.args) visit(value, node);
+      break;
+    case 'filter':
+    case 'test':
+      visit(node.input, node);
+      for (const { value } of node.args) visit(value, node);
+      break;
+    case 'if':
+      for (const { test, body } of node.branches) {
+        if (test) visit(test, node);
+        visitEach(body.statements, node, visit);
+      }
+      break;
+    case 'for':
+      visit(node.iterable, node);
+      if (node.test) visit(node.test, node);
+      visitEach(node.body.statements, node, visit);
+      if (node.otherwise) visitEach(node.otherwise.statements, node, visit);
+      break;
+    default:
+      visitEach(otherChildren(node), node, visit);
+  }
+}
+
+function visitEach(nodes: Node[], parent: Node, visit: Visit): void {
+  for (const node of nodes) visit(node, parent);
+}
+
+type CommonKind =
+  | 'text'
+  | 'name'
+  | 'string'
+  | 'constant'
+  | 'invalid'
+  | 'output'
+  | 'do'
+  | 'attribute'
+  | 'call'
+  | 'filter'
+  | 'test'
+  | 'if'
+  | 'for';
+
+function otherChildren(node: Exclude<Node, { kind: CommonKind }>): Node[] {
+  switch (node.kind) {
     case 'item':
       return [node.object, node.key];
     case 'slice':
       return present(node.start, node.stop, node.step);
-    case 'call':
-      return [node.callee, ...argumentValues(node)];
-    case 'filter':
-    case 'test':
-      return [node.input, ...argumentValues(node)];
     case 'list':
     case 'tuple':
     case 'concat':
@@ -173,13 +235,6 @@ export function children(node: Node): Node[] {
       return [node.first, ...node.rest.map(({ operand }) => operand)];
     case 'conditional':
       return present(node.ifTrue, node.test, node.ifFalse);
-    case 'output':
-    case 'do':
-      return [node.expression];
-    case 'if':
-      return node.branches.flatMap(({ test, body }) => [...present(test), ...body.statements]);
-    case 'for':
-      return [...present(node.iterable, node.test), ...node.body.statements, ...(node.otherwise?.statements ?? [])];
     case 'set':
       return [...namespacesIn(node.target), node.value];
     case 'setBlock':

@@ -10,18 +10,23 @@ export function isSpace(character: string): boolean {
 /** The first offset from `offset` on that holds no whitespace. */
 export function skipSpace(text: string, offset: number): number {
   let at = offset;
-  while (isSpace(text.charAt(at))) at++;
+  while (at < text.length && isSpaceAt(text, at)) at++;
   return at;
 }
 
 /** Where the text between `start` and `end` ends once its trailing whitespace is gone. */
 export function skipSpaceBack(text: string, start: number, end: number): number {
   let at = end;
-  while (at > start && isSpace(text.charAt(at - 1))) at--;
+  while (at > start && isSpaceAt(text, at - 1)) at--;
   return at;
 }
 
 export function strip(text: string): string {
   const start = skipSpace(text, 0);
   return text.slice(start, skipSpaceBack(text, start, text.length));
+}
+
+function isSpaceAt(text: string, offset: number): boolean {
+  const code = text.charCodeAt(offset);
+  return code >= 32 && code < 127 ? code === 32 : isSpace(text.charAt(offset));
 }

@@ -1,25 +1,35 @@
 import { Moment } from '../dates/moment';
 import { parseIso } from '../dates/parse';
 import { type Pendulum, utc } from '../dates/zones';
+import { remembering } from '../lazy';
 import { fail, unfaithful } from '../problem';
 import type { TemplateContext } from '../types';
 import { Dict, fromData } from '../values/collections';
 import type { Value } from '../values/value';
 import { isAtLeast } from './names';
 
+const instantOf = remembering(
+  (iso) => (parseIso(iso) ?? fail('value', `The date '${iso}' of the context is not in ISO 8601.`)).instant,
+);
+
 /** What the objects of one render's context share. A template can change `params` and `conf`. */
 export class Run {
   readonly isAirflow3: boolean;
   readonly pendulum: Pendulum;
-  readonly conf: Dict;
-  readonly params: Dict;
+  private copies: { conf: Dict; params: Dict } | undefined = undefined;
   private readonly made = new Map<string, Value>();
 
   constructor(readonly context: TemplateContext) {
     this.isAirflow3 = context.airflow.major >= 3;
     this.pendulum = isAtLeast(context.airflow, { major: 2, minor: 8 }) ? 3 : 2;
-    this.conf = fromData(context.conf, 'dag_run.conf') as Dict;
-    this.params = (fromData(context.params, 'params') as Dict).update(this.conf, new Dict());
+  }
+
+  get conf(): Dict {
+    return this.copied().conf;
+  }
+
+  get params(): Dict {
+    return this.copied().params;
   }
 
   get logicalDate(): Moment {
@@ -28,15 +38,18 @@ export class Run {
 
   /** The same object each time, as in Airflow. */
   once(name: string, make: () => Value): Value {
-    if (!this.made.has(name)) this.made.set(name, make());
-    return this.made.get(name) ?? null;
+    let value = this.made.get(name);
+    if (value === undefined) {
+      value = make();
+      this.made.set(name, value);
+    }
+    return value;
   }
 
   /** As pendulum's DateTime, in UTC. */
   date(iso: string | undefined): Moment | null {
     if (iso === undefined) return null;
-    const { instant } = parseIso(iso) ?? fail('value', `The date '${iso}' of the context is not in ISO 8601.`);
-    return new Moment({ kind: 'datetime', wall: instant, zone: utc(this.pendulum), pendulum: this.pendulum });
+    return new Moment({ kind: 'datetime', wall: instantOf(iso), zone: utc(this.pendulum), pendulum: this.pendulum });
   }
 
   /** As the records of a run and a try have it: Python's datetime, which lacks pendulum's methods. */
@@ -49,5 +62,15 @@ export class Run {
   /** For what the context lacks: nothing if Airflow lacks it too. `subject` starts a sentence. */
   requireComplete(subject: string, advice: string): void {
     if (!this.context.complete) unfaithful(subject, advice);
+  }
+
+  /** Both at once, since `params` takes the values that `conf` starts with. */
+  private copied(): { conf: Dict; params: Dict } {
+    if (this.copies) return this.copies;
+    const conf = fromData(this.context.conf, 'dag_run.conf') as Dict;
+    const params = fromData(this.context.params, 'params') as Dict;
+    if (conf.size() > 0) params.update(conf, new Dict());
+    this.copies = { conf, params };
+    return this.copies;
   }
 }

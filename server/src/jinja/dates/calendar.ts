@@ -25,25 +25,31 @@ export const MONTHS = 'January February March April May June July August Septemb
 );
 export const WEEKDAYS = 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'.split(' ');
 
-const LARGEST = { year: 9999, month: 12, hour: 23, minute: 59, second: 59, microsecond: 999_999 };
+const LAST_YEAR = 9999;
 
 /** Fails as Python does for a date that doesn't exist. */
 export function toWall(fields: Fields): bigint {
-  for (const name of FIELD_NAMES) {
-    const smallest = name in MIDNIGHT ? 0 : 1;
-    const largest = name === 'day' ? daysInMonth(fields) : LARGEST[name];
-    if (fields[name] < smallest || fields[name] > largest) {
-      fail('value', `The ${name} must be from ${smallest} to ${largest} here, but is ${fields[name]}.`);
-    }
-  }
-  const { hour, minute, second, microsecond } = fields;
+  const { year, month, day, hour, minute, second, microsecond } = fields;
+  requireWithin('year', year, 1, LAST_YEAR);
+  requireWithin('month', month, 1, 12);
+  requireWithin('day', day, 1, daysInMonth(fields));
+  requireWithin('hour', hour, 0, 23);
+  requireWithin('minute', minute, 0, 59);
+  requireWithin('second', second, 0, 59);
+  requireWithin('microsecond', microsecond, 0, 999_999);
   return BigInt(dayNumber(fields)) * DAY + BigInt(((hour * 60 + minute) * 60 + second) * 1e6 + microsecond);
+}
+
+function requireWithin(name: keyof Fields, value: number, smallest: number, largest: number): void {
+  if (value < smallest || value > largest) {
+    fail('value', `The ${name} must be from ${smallest} to ${largest} here, but is ${value}.`);
+  }
 }
 
 export function toFields(wall: bigint): Fields {
   const date = new Date(Number(floorDivide(wall, 1000n)));
   const year = date.getUTCFullYear();
-  if (!(year >= 1 && year <= LARGEST.year)) fail('runtime', 'This date is outside the years 1 to 9999.');
+  if (!(year >= 1 && year <= LAST_YEAR)) fail('runtime', 'This date is outside the years 1 to 9999.');
   return {
     year,
     month: date.getUTCMonth() + 1,
@@ -64,7 +70,9 @@ type Day = Pick<Fields, 'year' | 'month' | 'day'>;
 
 /** Days since 1970-01-01. */
 export function dayNumber({ year, month, day }: Day): number {
-  return new Date(0).setUTCFullYear(year, month - 1, day) / 86_400_000;
+  // Date.UTC takes a year below 100 for one of the 1900s, and the calendar repeats every 400 years.
+  const cycles = year >= 0 && year < 100 ? 1 : 0;
+  return Date.UTC(year + 400 * cycles, month - 1, day) / 86_400_000 - 146_097 * cycles;
 }
 
 export function daysInMonth({ year, month }: Pick<Fields, 'year' | 'month'>): number {

@@ -59,7 +59,8 @@ export class Moment extends PyObject {
   }
 
   with(parts: Partial<MomentParts>): Moment {
-    return new Moment({ ...this, ...parts });
+    const { kind, wall, zone, fold, pendulum } = this;
+    return new Moment({ kind, wall, zone, fold, pendulum, ...parts });
   }
 
   /** Python's `replace`, which knows nothing of changes of the clocks. */

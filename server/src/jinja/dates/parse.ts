@@ -1,4 +1,5 @@
 import { spend } from '../budget';
+import { remembering } from '../lazy';
 import { fail, unfaithful } from '../problem';
 import { textRepr } from '../values/text';
 import { DAY, type Fields, MINUTE, MONTHS, toWall, WEEKDAYS } from './calendar';
@@ -35,6 +36,8 @@ export function strptime(text: string, format: string): Moment {
   if (/[^\t\n\r -~]/.test(text + format)) {
     unfaithful('Reading a date from text that is not ASCII');
   }
+  if (format.length > 1000) unfaithful('A date format of over 1,000 characters');
+  spend(format.length);
   const match = patternOf(format).exec(text);
   if (match?.[0].length !== text.length) {
     if (format.includes('%z') && /[+-]\d\d:?\d\d:?\d/.test(text)) unfaithful('An offset with seconds');
@@ -73,10 +76,8 @@ function parseOffset(text: string): bigint {
   return BigInt(Number(digits.slice(0, 2)) * 60 + Number(digits.slice(2))) * (text[0] === '-' ? -MINUTE : MINUTE);
 }
 
-function patternOf(format: string): RegExp {
+const patternOf = remembering((format): RegExp => {
   let used = '';
-  if (format.length > 1000) unfaithful('A date format of over 1,000 characters');
-  spend(format.length);
   const source = format.replace(/%(.?)|(\s+)|[\\^$.*+?()[\]{}|]/gs, (whole, code?: string, blank?: string) => {
     if (code === undefined) return blank ? '\\s+' : `\\${whole}`;
     if (code === '%') return code;
@@ -87,4 +88,4 @@ function patternOf(format: string): RegExp {
   });
   if (SAME_FIELD.some((codes) => codes.test(used))) unfaithful('A date format that reads one field twice');
   return new RegExp(`^${source}`, 'i');
-}
+});

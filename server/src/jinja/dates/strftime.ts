@@ -1,7 +1,7 @@
 // Python's strftime on Linux, in the C locale.
-import { spend } from '../budget';
+import { joinTexts, spend } from '../budget';
+import { remembering } from '../lazy';
 import { unfaithful } from '../problem';
-import { substitute } from '../values/text';
 import { dayOfYear, type Fields, isoWeek, MONTHS, offsetText, pad, WEEKDAYS, weekday } from './calendar';
 import type { Moment } from './moment';
 
@@ -52,19 +52,34 @@ const SHORTHANDS: Lookup<string> = {
   t: '\t',
 };
 
+const CODE = /(%[-_0^]?.?)/su;
+/** With the `u` flag, only half a pair is a character of this range. */
+const UNWRITABLE = /[\0\ud800-\udfff]/u;
+
+/** Text and codes by turns. */
+const partsOf = remembering((format) => {
+  if (UNWRITABLE.test(format)) unfaithful('A date format with a NUL or half a character');
+  return format.split(CODE);
+});
+
 export function strftime(moment: Moment, format: string): string {
-  if (/\0|\p{Surrogate}/u.test(format)) unfaithful('A date format with a NUL or half a character');
-  return substitute(format, /%[-_0^]?.?/gsu, (code) => {
-    spend();
-    const reason = code === '%s' ? "it takes the time for one in the worker's zone; use timestamp()" : undefined;
-    return expand(moment, code.slice(1, -1), code.slice(1).slice(-1)) ?? unfaithful(`The date code '${code}'`, reason);
-  });
+  spend(format.length);
+  return joinTexts(partsOf(format).map((part, at) => (at % 2 === 0 ? part : textOfCode(moment, part))));
+}
+
+function textOfCode(moment: Moment, code: string): string {
+  spend();
+  const reason = code === '%s' ? "it takes the time for one in the worker's zone; use timestamp()" : undefined;
+  return expand(moment, code.slice(1, -1), code.slice(1).slice(-1)) ?? unfaithful(`The date code '${code}'`, reason);
 }
 
 function expand(moment: Moment, flag: string, letter: string): string | undefined {
   const { fields, zone } = moment;
-  const [read, width = 0, filler = '0'] = NUMBERS[letter] ?? [];
-  if (read) return String(read(fields)).padStart(flag === '-' ? 0 : width, { _: ' ', 0: '0' }[flag] ?? filler);
+  const number = NUMBERS[letter];
+  if (number) {
+    const [read, width, filler = '0'] = number;
+    return String(read(fields)).padStart(flag === '-' ? 0 : width, flag === '_' ? ' ' : flag === '0' ? flag : filler);
+  }
   const name = NAMES[letter]?.(fields);
   if (name) return flag === '^' ? name.toUpperCase() : name;
   if (flag) return undefined;

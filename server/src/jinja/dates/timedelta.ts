@@ -130,14 +130,16 @@ const UNITS = {
   days: DAY,
   weeks: WEEK,
 };
+const UNIT_NAMES = Object.keys(UNITS) as (keyof typeof UNITS)[];
 
 /** Python keeps the fractions of a microsecond in a float, and rounds their sum once, to an even total. */
 export function totalMicroseconds(amounts: Partial<Record<keyof typeof UNITS, Value>>): bigint {
   let total = 0n;
   let leftover = 0;
-  for (const [name, unit] of Object.entries(UNITS)) {
-    const value = amounts[name as keyof typeof UNITS];
+  for (const name of UNIT_NAMES) {
+    const value = amounts[name];
     if (value === undefined) continue;
+    const unit = UNITS[name];
     const amount = asNumber(value) ?? wrongType(value, `the number of ${name}`, 'a number');
     if (typeof amount === 'bigint') {
       total += amount * unit;
@@ -148,6 +150,7 @@ export function totalMicroseconds(amounts: Partial<Record<keyof typeof UNITS, Va
     total += BigInt(Math.trunc(amount)) * unit + BigInt(Math.trunc(fraction));
     leftover += fraction % 1;
   }
+  if (leftover === 0) return total;
   const [numerator, denominator] = ratio(leftover);
   return roundDivide(total * denominator + numerator, denominator);
 }

@@ -1,4 +1,5 @@
 // Where JavaScript's names of time zones differ from those of the IANA database, which Python uses.
+import { remembering } from '../lazy';
 
 /** Zones that pendulum 2 lacks, or where its data of 2020 give another offset for some time since 2009. */
 export const CHANGED_SINCE_2020 = new Set(
@@ -38,7 +39,8 @@ const ABBREVIATIONS = new Map<string, [hours: number, standard: string, summer?:
 const IRREGULAR = /GMT$|Colombo|Inuvik|Casey|Bahia_Banderas/;
 const FIRST_CHECKED = Date.UTC(2012, 0, 1);
 
-const formats = new Map<string, Intl.DateTimeFormat>();
+const formatIn = formats('long');
+const offsetFormatIn = formats('longOffset');
 
 /** JavaScript ignores letter case and knows names such as PST; Python does neither. */
 export function spelling(name: string): 'right' | 'wrong' | 'doubtful' {
@@ -65,12 +67,20 @@ export function abbreviation(
   return text && hours === offsetHours - (season ? 1 : 0) ? { text, isSummer: !!season } : undefined;
 }
 
-function formatIn(timeZone: string): Intl.DateTimeFormat | undefined {
-  try {
-    const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'long' });
-    if (formats.size < 100) formats.set(timeZone, format);
-    return format;
-  } catch {
-    return undefined;
-  }
+/** How far a zone's clocks are ahead of UTC at a time. */
+export function offsetSeconds(zone: string, milliseconds: number): number {
+  const written = offsetFormatIn(zone)?.format(milliseconds) ?? '';
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT(\D)(\d+):(\d+)(?::(\d+))?/.exec(written) ?? [];
+  return (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * (sign === '+' ? 1 : -1);
+}
+
+/** By zone, a format that names it in this way; null for a zone that JavaScript doesn't know. */
+function formats(timeZoneName: 'long' | 'longOffset'): (zone: string) => Intl.DateTimeFormat | null {
+  return remembering((timeZone) => {
+    try {
+      return new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName });
+    } catch {
+      return null;
+    }
+  });
 }

@@ -1,11 +1,10 @@
-import { IANAZone } from 'luxon';
 import { spend } from '../budget';
 import { fail, unfaithful } from '../problem';
 import { Members } from '../values/members';
 import { textRepr } from '../values/text';
 import { PyObject, type Value } from '../values/value';
 import { DAY, HOUR, offsetText, SECOND } from './calendar';
-import { abbreviation, CHANGED_SINCE_2020, spelling } from './zone-names';
+import { abbreviation, CHANGED_SINCE_2020, offsetSeconds, spelling } from './zone-names';
 
 /** The major version of pendulum. */
 export type Pendulum = 2 | 3;
@@ -40,7 +39,7 @@ export class Zone extends PyObject {
     const year = new Date(Number(instant / 1000n)).getUTCFullYear();
     if (year < first || year > 2037) unfaithful(`A time in ${this.name} before ${first} or after 2037`);
     spend(STEPS_PER_LOOKUP);
-    return BigInt(Math.round(IANAZone.create(this.name).offset(Number(instant / SECOND) * 1000) * 60)) * SECOND;
+    return BigInt(offsetSeconds(this.name, Number(instant / SECOND) * 1000)) * SECOND;
   }
 
   /** The offsets before and after a change of the clocks that skips or repeats this time; else the same one twice. */

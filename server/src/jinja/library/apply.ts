@@ -20,8 +20,5 @@ export function applyLibrary(kind: Kind, name: string, input: Value, args: Argum
 }
 
 export function unknownName(kind: Kind, name: string): { message: string; candidates: string[] } {
-  const candidates = libraryOf(kind)
-    .list()
-    .map((it) => it.name);
-  return { message: `Airflow has no ${kind} named '${name}'.`, candidates };
+  return { message: `Airflow has no ${kind} named '${name}'.`, candidates: libraryOf(kind).names() };
 }

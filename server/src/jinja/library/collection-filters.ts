@@ -19,17 +19,7 @@ import {
   tryIterate,
   wrongType,
 } from '../values/protocols';
-import {
-  type Arguments,
-  asText,
-  aType,
-  defined,
-  PyObject,
-  positional,
-  Tuple,
-  Undefined,
-  type Value,
-} from '../values/value';
+import { type Arguments, asText, aType, defined, PyObject, Tuple, Undefined, type Value } from '../values/value';
 import { applyLibrary, type Kind } from './apply';
 
 type Getter = (item: Value) => Value;
@@ -248,7 +238,7 @@ function selector(wanted: boolean, byAttribute: boolean) {
 
 /** The filter or test that the first argument names, with the other arguments. */
 function named(kind: Kind, [name = null, ...rest]: Value[], kwargs: Dict): Getter {
-  const args: Arguments = positional(...rest);
+  const args: Arguments = { positional: rest, keywords: new Map() };
   for (const [key, value] of kwargs.entries()) args.keywords.set(str(key), value);
   return (item) => applyLibrary(kind, str(name), item, args);
 }

@@ -6,7 +6,7 @@ import type { Definitions } from '../values/members';
 import { repr, str } from '../values/protocols';
 import { replace } from '../values/string-methods';
 import { substitute } from '../values/text';
-import { asSequence, asText, aType, defined, PyObject, positional, typeName, type Value } from '../values/value';
+import { asSequence, asText, aType, defined, PyObject, typeName, type Value } from '../values/value';
 
 export const SQL_FILTERS: Definitions<Value> = {
   'sql()': ['The value as a T-SQL literal; a list as literals between commas.', sqlLiteral],
@@ -35,7 +35,7 @@ function stringLiteral(text: string): string {
 /** Forms that no language setting reads differently. DATETIME takes three decimals, and no offset but Z. */
 function dateLiteral(value: Value): string {
   const method = tryAttribute(value, 'isoformat');
-  const iso = str((method instanceof PyObject && method.call?.(positional())) || '');
+  const iso = str((method instanceof PyObject && method.call?.({ positional: [], keywords: new Map() })) || '');
   if (!iso.includes(':')) return `'${iso.replaceAll('-', '')}'`;
   return `'${iso.replace(/(\.\d{3})000/, '$1').replace(/\+00:00$/, 'Z')}'`;
 }

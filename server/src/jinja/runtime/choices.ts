@@ -1,5 +1,8 @@
+import { ascendTo, currentDepth } from '../budget';
+import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem } from '../problem';
-import { type Expression, type Template, ungrouped, walk } from '../tree';
+import { isInAny } from '../source-map';
+import { type Expression, ungrouped } from '../tree';
 import { isTrue } from '../values/protocols';
 import { LazyProxy, type Value } from '../values/value';
 import { evaluate } from './expressions';
@@ -10,6 +13,9 @@ export type Answer = [question: string, holds: boolean];
 
 /** Printed for a value that isn't known. The T-SQL scanner reads it as part of a name. */
 export const UNKNOWN = '\ufffc';
+
+/** An arm behind more answers than this is in a chain of `elif` that has more arms than there are renderings. */
+const LONGEST_PATH = LIMITS.branchRenderings;
 
 /** In a variable, a value that another run may not share. Without one, the value is unknown. */
 export class Varying extends LazyProxy {
@@ -60,7 +66,7 @@ export class Choices {
       const left = this.holds(node.left, scope);
       return left === (node.operator === 'or') ? left : this.holds(node.right, scope);
     }
-    const { value, varies } = this.observe(() => isTrue(evaluate(node, scope)));
+    const { value, varies } = this.observe(scope, () => isTrue(evaluate(node, scope)));
     return varies || isAskedOnce(node, scope) ? this.choose(node, scope, value ?? true) : value === true;
   }
 
@@ -69,39 +75,39 @@ export class Choices {
     const question = scope.session.load(scope.file)?.text.slice(node.span.start, node.span.end) ?? '';
     const holds = this.forced.get(question) ?? real;
     const want = this.wanted.get(node);
-    if (!want) this.wanted.set(node, { first: holds, path: [...this.path, [question, !holds]] });
-    else if (want.first !== holds) want.path = undefined;
+    if (want && want.first !== holds) want.path = undefined;
+    else if (!want && this.path.length < LONGEST_PATH) {
+      this.wanted.set(node, { first: holds, path: [...this.path, [question, !holds]] });
+    }
     this.path.push([question, holds]);
     return holds;
   }
 
   /** The value for a variable or a macro's argument, which remembers whether it depends on the run. */
   traced(node: Expression, scope: Scope): Value {
-    const { value, varies } = this.observe(() => evaluate(node, scope));
+    const { value, varies } = this.observe(scope, () => evaluate(node, scope));
     return varies || value === undefined ? new Varying(this, value) : value;
   }
 
   /** What fails has no value, and counts as varying. */
-  observe<T>(run: () => T): { value?: T; varies: boolean } {
+  observe<T>({ session }: Scope, run: () => T): { value: T | undefined; varies: boolean } {
     const before = this.varyingReads;
+    const { node, file } = session;
+    const level = currentDepth();
     try {
       return { value: run(), varies: this.varyingReads > before };
     } catch (thrown) {
       if (asProblem(thrown).kind === 'limit') throw thrown;
-      return { varies: true };
+      session.node = node;
+      session.file = file;
+      ascendTo(level);
+      return { value: undefined, varies: true };
     }
   }
 }
 
-const askedOnce = new WeakMap<Template, Set<object>>();
-
 /** Outside loops and macros even a fixed condition counts both ways, as with `{% set reload = false %}`. */
-function isAskedOnce(node: Expression, { session, file }: Scope): boolean {
+function isAskedOnce({ span }: Expression, { session, file }: Scope): boolean {
   const template = session.load(file);
-  if (!template) return false;
-  const nodes = askedOnce.get(template) ?? new Set();
-  if (!askedOnce.has(template))
-    walk(template.body, (one) => nodes.add(one) && one.kind !== 'for' && one.kind !== 'macro');
-  askedOnce.set(template, nodes);
-  return nodes.has(node);
+  return template !== undefined && !isInAny(template.repeated, span.start);
 }

@@ -1,11 +1,13 @@
 import { type Kind, libraryOf, unknownName } from '../library/apply';
 import {
   type Argument,
-  children,
   type FilterCall,
+  forEachChild,
   type Identifier,
   type Node,
+  type StatementOf,
   type SyntaxProblem,
+  type Target,
   type Template,
   variablesIn,
 } from '../tree';
@@ -24,81 +26,119 @@ const cache = new WeakMap<Template, SyntaxProblem[]>();
 
 /** What parses, but stops Jinja from compiling the file, whichever branches a run would take. */
 export function compileProblems(template: Template, airflow: AirflowVersion): SyntaxProblem[] {
-  const problems = cache.get(template) ?? check(template);
-  cache.set(template, problems);
+  let problems = cache.get(template);
+  if (!problems) {
+    problems = new Check(template).problems;
+    cache.set(template, problems);
+  }
   // The doubtful ones are about versions of Jinja that only Airflow 2 came with.
-  return airflow.major < 3 ? problems : problems.filter(({ kind }) => kind !== 'unfaithful');
+  return airflow.major < 3 || problems.length === 0 ? problems : problems.filter(({ kind }) => kind !== 'unfaithful');
 }
 
-function check(template: Template): SyntaxProblem[] {
-  const problems: SyntaxProblem[] = [];
-  const blocks: Identifier[] = [];
-  const refuse = (span: Span, message: string) => problems.push({ kind: 'syntax', span, message });
+class Check {
+  readonly problems: SyntaxProblem[] = [];
+  private place: Place = { isConditional: false, isTopLevel: true, isInLoop: false };
 
-  function refuseRepeats(names: Identifier[], what: string): void {
+  constructor({ body, blocks }: Template) {
+    for (const statement of body) this.visit(statement);
+    this.refuseRepeats(
+      blocks.map(({ name }) => name),
+      'block',
+    );
+  }
+
+  private readonly visit = (node: Node, parent?: Node): void => {
+    const { kind } = node;
+    if (kind === 'text' || kind === 'name') return;
+    const outer = this.place;
+    if (parent) this.place = placeOf(node, parent, outer);
+    this.check(node);
+    forEachChild(node, this.visit);
+    this.place = outer;
+  };
+
+  private check(node: Node): void {
+    const { isConditional, isTopLevel, isInLoop } = this.place;
+    switch (node.kind) {
+      case 'filter':
+      case 'test':
+        this.checkCall(node.kind, node, isConditional);
+        break;
+      case 'call':
+        this.checkKeywords(node.args);
+        break;
+      case 'for':
+      case 'set':
+        this.checkTarget(node.target, isInLoop || node.kind === 'for');
+        break;
+      case 'setBlock':
+      case 'filterBlock':
+        for (const filter of node.filters) this.checkCall('filter', filter, false);
+        if (node.kind === 'setBlock') this.checkTarget(node.target, isInLoop);
+        break;
+      case 'macro':
+      case 'callBlock':
+        this.checkParameters(node);
+        break;
+      case 'extends':
+        if (!isTopLevel) this.refuse(node.span, "'extends' can't stand inside a block.");
+        break;
+      case 'block':
+        if (node.required && !node.body.statements.every((it) => it.kind === 'text' && strip(it.text) === '')) {
+          this.refuse(node.body.tag, 'A required block can hold only comments and whitespace.');
+        }
+    }
+  }
+
+  private checkCall(kind: Kind, { name, args }: FilterCall, isConditional: boolean): void {
+    this.checkKeywords(args);
+    if (isConditional || !name.name || libraryOf(kind).find(name.name)) return;
+    const { message, candidates } = unknownName(kind, name.name);
+    this.problems.push({ kind: 'syntax', span: name.span, message, candidates });
+  }
+
+  private checkKeywords(args: Argument[]): void {
+    const names = args.filter((argument) => argument.kind === 'keyword').map(({ name }) => name);
+    this.refuseRepeats(names, 'argument');
+  }
+
+  private checkTarget(target: Target, isInLoop: boolean): void {
+    const loop = isInLoop && variablesIn(target).find(({ name }) => name === 'loop');
+    if (loop) this.refuse(loop.span, "'loop' can't be assigned to inside a loop.");
+    if (target.kind === 'unpack' && target.items.some(({ kind }) => kind === 'field')) {
+      const message =
+        "Setting a namespace's attribute among several names cannot be previewed faithfully: older Jinja refuses it.";
+      this.problems.push({ kind: 'unfaithful', span: target.span, message });
+    }
+  }
+
+  private checkParameters({ parameters, body }: StatementOf<'macro' | 'callBlock'>): void {
+    this.refuseRepeats(parameters, 'parameter');
+    const caller = parameters.find(({ name, default: fallback }) => name === 'caller' && !fallback);
+    if (caller && reads(body.statements, 'caller')) this.refuse(caller.span, "The parameter 'caller' needs a default.");
+  }
+
+  private refuseRepeats(names: Identifier[], what: string): void {
+    if (names.length < 2) return;
     const seen = new Set<string>();
     for (const { name, span } of names) {
-      if (name && seen.has(name)) refuse(span, `The ${what} '${name}' stands here twice.`);
+      if (name && seen.has(name)) this.refuse(span, `The ${what} '${name}' stands here twice.`);
       seen.add(name);
     }
   }
 
-  function checkCall(kind: Kind, { name, args }: FilterCall, isConditional: boolean): void {
-    refuseRepeats(keywords(args), 'argument');
-    if (isConditional || !name.name || libraryOf(kind).find(name.name)) return;
-    const { message, candidates } = unknownName(kind, name.name);
-    problems.push({ kind: 'syntax', span: name.span, message, candidates });
+  private refuse(span: Span, message: string): void {
+    this.problems.push({ kind: 'syntax', span, message });
   }
-
-  function checkNode(node: Node, place: Place): void {
-    if (node.kind === 'filter' || node.kind === 'test') checkCall(node.kind, node, place.isConditional);
-    if (node.kind === 'call') refuseRepeats(keywords(node.args), 'argument');
-    if ('filters' in node) for (const filter of node.filters) checkCall('filter', filter, false);
-    if (node.kind === 'extends' && !place.isTopLevel) refuse(node.span, "'extends' can't stand inside a block.");
-    if ('target' in node && (place.isInLoop || node.kind === 'for')) {
-      const loop = variablesIn(node.target).find(({ name }) => name === 'loop');
-      if (loop) refuse(loop.span, "'loop' can't be assigned to inside a loop.");
-    }
-    if ('target' in node && node.target.kind === 'unpack' && node.target.items.some(({ kind }) => kind === 'field')) {
-      const message =
-        "Setting a namespace's attribute among several names cannot be previewed faithfully: older Jinja refuses it.";
-      problems.push({ kind: 'unfaithful', span: node.target.span, message });
-    }
-    if ('parameters' in node) {
-      refuseRepeats(node.parameters, 'parameter');
-      const caller = node.parameters.find(({ name, default: fallback }) => name === 'caller' && !fallback);
-      if (caller && reads(node.body.statements, 'caller'))
-        refuse(caller.span, "The parameter 'caller' needs a default.");
-    }
-    if (node.kind === 'block') {
-      blocks.push(node.name);
-      const isBlank = node.body.statements.every((it) => it.kind === 'text' && strip(it.text) === '');
-      if (node.required && !isBlank) refuse(node.body.tag, 'A required block can hold only comments and whitespace.');
-    }
-  }
-
-  function visit(node: Node, place: Place): void {
-    checkNode(node, place);
-    for (const child of children(node)) visit(child, placeOf(child, node, place));
-  }
-
-  for (const statement of template.body) visit(statement, { isConditional: false, isTopLevel: true, isInLoop: false });
-  refuseRepeats(blocks, 'block');
-  return problems;
 }
 
 function placeOf(child: Node, parent: Node, place: Place): Place {
-  if (parent.kind === 'if' || parent.kind === 'conditional') return { ...place, isConditional: true };
+  const { isTopLevel, isInLoop } = place;
+  if (parent.kind === 'if' || parent.kind === 'conditional') return { isConditional: true, isTopLevel, isInLoop };
   const isOutside =
     !('body' in parent) ||
     (parent.kind === 'for' && child === parent.iterable) ||
     (parent.kind === 'callBlock' && child === parent.call) ||
-    (parent.kind === 'with' && parent.bindings.some(({ value }) => value === child));
-  return isOutside
-    ? place
-    : { isConditional: false, isTopLevel: false, isInLoop: place.isInLoop || parent.kind === 'for' };
-}
-
-function keywords(args: Argument[]): Identifier[] {
-  return args.flatMap((argument) => (argument.kind === 'keyword' ? argument.name : []));
+    (parent.kind === 'with' && child.span.start < parent.body.span.start);
+  return isOutside ? place : { isConditional: false, isTopLevel: false, isInLoop: isInLoop || parent.kind === 'for' };
 }

@@ -1,4 +1,4 @@
-import { allowLength, deeper } from '../budget';
+import { allowLength, ascendTo, descend } from '../budget';
 import { contextNames, whyMissing } from '../context/names';
 import { applyLibrary, type Kind } from '../library/apply';
 import { GLOBAL_FUNCTIONS } from '../library/globals';
@@ -24,17 +24,20 @@ import {
 } from '../values/value';
 import { Varying } from './choices';
 import type { Scope } from './scope';
-import { placed } from './session';
 
 export function evaluate(node: Expression, scope: Scope): Value {
-  try {
-    const value = deeper(() => compute(node, scope));
-    if (value instanceof Undefined) value.place ??= { file: scope.file, span: nameSpan(node) };
-    scope.session.observer?.value?.(scope.file, node, value);
-    return value;
-  } catch (thrown) {
-    throw placed(thrown, scope.file, node.span);
-  }
+  const { session, file } = scope;
+  const { node: outer, file: outerFile } = session;
+  session.node = node;
+  session.file = file;
+  const level = descend();
+  const value = compute(node, scope);
+  ascendTo(level);
+  if (value instanceof Undefined) value.place ??= { file, span: nameSpan(node) };
+  session.observer?.value?.(file, node, value);
+  session.node = outer;
+  session.file = outerFile;
+  return value;
 }
 
 /** Whether the condition of an `if` holds. */
@@ -74,27 +77,42 @@ export function applyFilter(kind: Kind, { name, args }: FilterCall, input: Value
   return applyLibrary(kind, name.name, input, evaluateArguments(args, scope), name.span);
 }
 
+/** Most expressions are of these kinds. */
 function compute(node: Expression, scope: Scope): Value {
-  const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
-  const table =
-    node.kind === 'name' || node.kind === 'attribute' ? scope.session.host.objectAt?.(scope.file, node) : undefined;
-  if (table) return table;
+  const { host } = scope.session;
   switch (node.kind) {
+    case 'name': {
+      const value = host.objectAt?.(scope.file, node) || scope.lookUp(node.name);
+      return value === undefined ? undefinedName(node.name, scope) : value;
+    }
+    case 'attribute':
+      return host.objectAt?.(scope.file, node) || attributeOf(evaluate(node.object, scope), node.name.name);
+    case 'string':
+      return node.namesTask ? (host.resolveTask(node.value) ?? node.value) : node.value;
     case 'constant':
       // Jinja writes it into Python code as `inf`, which is no name there.
       return node.value === Infinity ? unfaithful('A number this large') : node.value;
-    case 'string':
-      return node.namesTask ? (scope.session.host.resolveTask(node.value) ?? node.value) : node.value;
-    case 'name': {
-      const value = scope.lookUp(node.name);
-      return value === undefined ? undefinedName(node.name, scope) : value;
-    }
-    case 'attribute': {
-      const object = read(node.object);
-      if (node.name.name === '') throw ALREADY_REPORTED;
-      const value = getAttribute(object, node.name.name);
-      return value instanceof Varying ? value.fetch() : value;
-    }
+    case 'call':
+      return evaluateCall(node, scope);
+    case 'filter':
+      return applyFilter('filter', node, evaluate(node.input, scope), scope);
+    default:
+      return computeOther(node, scope);
+  }
+}
+
+function attributeOf(object: Value, name: string): Value {
+  if (name === '') throw ALREADY_REPORTED;
+  const value = getAttribute(object, name);
+  return value instanceof Varying ? value.fetch() : value;
+}
+
+function computeOther(
+  node: Exclude<Expression, NodeOf<'name' | 'attribute' | 'string' | 'constant' | 'call' | 'filter'>>,
+  scope: Scope,
+): Value {
+  const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
+  switch (node.kind) {
     case 'item': {
       const { key } = node;
       if (key.kind !== 'slice') return getItem(read(node.object), read(key));
@@ -102,10 +120,6 @@ function compute(node: Expression, scope: Scope): Value {
     }
     case 'slice':
       return fail('syntax', "A slice can't be one of several indexes.");
-    case 'call':
-      return evaluateCall(node, scope);
-    case 'filter':
-      return applyFilter('filter', node, read(node.input), scope);
     case 'test':
       return isTrue(applyFilter('test', node, read(node.input), scope)) !== node.negated;
     case 'list':
@@ -170,11 +184,13 @@ function concatenate(values: Value[], scope: Scope): Value {
 /** The text of a `{{ }}`. */
 export function printable(expression: Expression, scope: Scope): string {
   const value = evaluate(expression, scope);
-  try {
-    return scope.autoescape ? escaped(value).text : str(value);
-  } catch (thrown) {
-    throw placed(thrown, scope.file, expression.span);
-  }
+  // What can't be printed is a fault of the expression, not of its tag.
+  const { session } = scope;
+  const tag = session.node;
+  session.node = expression;
+  const text = scope.autoescape ? escaped(value).text : str(value);
+  session.node = tag;
+  return text;
 }
 
 function evaluateArguments(nodes: Argument[], scope: Scope, read = evaluate): Arguments {

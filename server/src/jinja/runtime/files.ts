@@ -1,15 +1,14 @@
+import { spend } from '../budget';
 import { lookUpGlobal } from '../library/globals';
 import { ALREADY_REPORTED, fail, Problem, unfaithful } from '../problem';
 import { templatePath } from '../references';
-import { type Expression, type StatementOf, type Template, walk } from '../tree';
+import type { Expression, StatementOf } from '../tree';
 import { type Arguments, asSequence, asText, aType, defined, PyObject, Undefined, type Value } from '../values/value';
 import { evaluate } from './expressions';
 import { captured, Output } from './output';
 import { type Activation, type BlockSource, FAILED, Scope, Shared } from './scope';
 import type { Session } from './session';
 import { execute, executeBody } from './statements';
-
-const blocksCache = new WeakMap<Template, StatementOf<'block'>[]>();
 
 /** Renders a file that is known to exist, and then the one that it extends. */
 export function renderFile(session: Session, file: string, shared: Shared, output: Output): void {
@@ -75,21 +74,10 @@ function runFile(activation: Activation, output: Output): void {
 }
 
 function registerBlocks(session: Session, file: string, { blocks }: Shared): void {
-  const template = session.load(file);
-  for (const block of template ? blocksOf(template) : []) {
+  for (const block of session.load(file)?.blocks ?? []) {
+    spend();
     blocks.set(block.name.name, [...(blocks.get(block.name.name) ?? []), { file, block }]);
   }
-}
-
-function blocksOf(template: Template): StatementOf<'block'>[] {
-  const cached = blocksCache.get(template);
-  if (cached) return cached;
-  const blocks: StatementOf<'block'>[] = [];
-  walk(template.body, (node) => {
-    if (node.kind === 'block') blocks.push(node);
-  });
-  blocksCache.set(template, blocks);
-  return blocks;
 }
 
 function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): Shared {

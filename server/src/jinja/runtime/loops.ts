@@ -20,7 +20,7 @@ export function startLoop(loop: StatementOf<'for'>, scope: Scope, output: Output
 
 /** Undefined when there are to be items, but they aren't known. */
 function chosenItems({ iterable, otherwise }: StatementOf<'for'>, scope: Scope, choices: Choices): Value[] | undefined {
-  const { value: items, varies } = choices.observe(() => toList(evaluate(iterable, scope)));
+  const { value: items, varies } = choices.observe(scope, () => toList(evaluate(iterable, scope)));
   const isEmpty = items?.length === 0;
   if (!varies || !(isEmpty || otherwise)) return items;
   if (!choices.choose(iterable, scope, !isEmpty)) return [];

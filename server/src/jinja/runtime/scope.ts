@@ -4,7 +4,7 @@ import type { Statement, StatementOf } from '../tree';
 import type { Value } from '../values/value';
 import { Varying } from './choices';
 import type { Session } from './session';
-import { type Symbols, symbolsOf } from './symbols';
+import { assignedFirstIn, symbolsOf } from './symbols';
 
 /** Stands for the value of an assignment that failed, so that its uses add no problems of their own. */
 export const FAILED = Symbol('failed');
@@ -32,7 +32,8 @@ export class Shared {
   ) {}
 
   lookUp(name: string): Slot | undefined {
-    return this.variables.has(name) ? this.variables.get(name) : this.inherited(name);
+    const own = this.variables.get(name);
+    return own === undefined ? this.inherited(name) : own;
   }
 }
 
@@ -54,25 +55,20 @@ export class Scope {
   /** In a macro, a recursive loop, or a `set` or `filter` block. */
   isCaptured: boolean;
   autoescape: boolean;
-  private readonly symbols: Symbols;
+  readonly session: Session;
+  readonly file: string;
+  private assignedFirst: ReadonlySet<string> | undefined = undefined;
 
   constructor(
     readonly activation: Activation,
-    statements: Statement[],
+    private readonly statements: Statement[],
     private readonly parent?: Scope,
   ) {
-    this.symbols = symbolsOf(statements);
+    this.session = activation.session;
+    this.file = activation.file;
     this.printsToFile = parent?.printsToFile ?? true;
     this.isCaptured = parent?.isCaptured ?? false;
     this.autoescape = parent?.autoescape ?? false;
-  }
-
-  get session(): Session {
-    return this.activation.session;
-  }
-
-  get file(): string {
-    return this.activation.file;
   }
 
   /** After `extends`, only the base prints. */
@@ -118,12 +114,14 @@ export class Scope {
   }
 
   private slot(name: string): Slot | undefined {
-    if (this.variables.has(name)) return this.variables.get(name);
-    if (this.symbols.assignedFirst.has(name) && !this.parent?.mentions(name)) return undefined;
+    const own = this.variables.get(name);
+    if (own !== undefined) return own;
+    this.assignedFirst ??= assignedFirstIn(this.statements);
+    if (this.assignedFirst.has(name) && !this.parent?.mentions(name)) return undefined;
     return this.parent ? this.parent.slot(name) : this.activation.shared.lookUp(name);
   }
 
   private mentions(name: string): boolean {
-    return this.variables.has(name) || this.symbols.mentioned.has(name) || !!this.parent?.mentions(name);
+    return this.variables.has(name) || symbolsOf(this.statements).mentioned.has(name) || !!this.parent?.mentions(name);
   }
 }

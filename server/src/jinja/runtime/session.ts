@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem';
-import { lastIndexAtOrBefore } from '../source-map';
-import type { Template } from '../tree';
+import { isInAny } from '../source-map';
+import type { Node, Template } from '../tree';
 import type { Observer, Printed, RenderProblem, Span, TemplateContext, TemplateHost } from '../types';
 import type { Choices } from './choices';
 import { compileProblems } from './compile-checks';
@@ -10,8 +10,16 @@ import { compileProblems } from './compile-checks';
 export class Session {
   readonly problems: RenderProblem[] = [];
   readonly printed: Printed[] = [];
+  /**
+   * The innermost statement or expression under way, and its file. Whoever catches a problem finds its place here:
+   * to catch and throw it again at each level would cost more than the rest of a render.
+   */
+  node: Node | undefined = undefined;
+  file = '';
+  /** What the render took, once it has come to its end. */
+  steps = 0;
   private readonly templates = new Map<string, Template | undefined>();
-  private readonly reported = new Set<string>();
+  private reported: Set<string> | undefined = undefined;
   private callDepth = 0;
 
   constructor(
@@ -23,25 +31,37 @@ export class Session {
 
   /** Airflow compiles a file when it first needs it, so that is when its syntax problems count. */
   load(file: string): Template | undefined {
-    if (this.templates.has(file)) return this.templates.get(file);
+    const known = this.templates.get(file);
+    if (known || this.templates.has(file)) return known;
     const template = this.host.template(file);
     this.templates.set(file, template);
-    for (const problem of template ? [...template.problems, ...compileProblems(template, this.context.airflow)] : []) {
-      this.report({ ...problem, file });
-    }
+    if (!template) return undefined;
+    for (const problem of template.problems) this.report({ ...problem, file });
+    for (const problem of compileProblems(template, this.context.airflow)) this.report({ ...problem, file });
     return template;
   }
 
+  /** Gives a problem the place of what was under way when it was thrown, unless it has a narrower one. */
+  placed(thrown: unknown): Problem {
+    const problem = asProblem(thrown);
+    if (problem === ALREADY_REPORTED) return problem;
+    const { node } = this;
+    problem.span ??= node && 'body' in node ? node.body.tag : node?.span;
+    problem.file ??= this.file;
+    return problem;
+  }
+
   /** Notes what made a tag fail, so that the render can go on. A cap ends the whole render. */
-  recover(thrown: unknown, file: string, span: Span): void {
-    const problem = placed(thrown, file, span);
+  recover(thrown: unknown): void {
+    const problem = this.placed(thrown);
     if (problem.kind === 'limit') throw problem;
     this.note(problem);
   }
 
   note(problem: Problem): void {
+    if (problem === ALREADY_REPORTED) return;
     const { kind, message, file = '', span = { start: 0, end: 0 }, candidates } = problem;
-    if (problem === ALREADY_REPORTED || (kind !== 'limit' && this.isInBrokenTag(file, span))) return;
+    if (kind !== 'limit' && this.isInBrokenTag(file, span)) return;
     this.report({ kind, message, file, span, ...(candidates && { candidates }) });
   }
 
@@ -56,23 +76,15 @@ export class Session {
   }
 
   private isInBrokenTag(file: string, { start }: Span): boolean {
-    const tags = this.templates.get(file)?.brokenTags ?? [];
-    return start < (tags[lastIndexAtOrBefore(tags, start, (tag) => tag.start)]?.end ?? 0);
+    return isInAny(this.templates.get(file)?.brokenTags ?? [], start);
   }
 
   private report(problem: RenderProblem): void {
+    if (problem.kind !== 'limit' && this.problems.length >= LIMITS.problems) return;
     const place = `${problem.span.start} ${problem.span.end} ${problem.file}`;
-    if (problem.kind !== 'limit' && (this.reported.has(place) || this.problems.length >= LIMITS.problems)) return;
+    this.reported ??= new Set();
+    if (problem.kind !== 'limit' && this.reported.has(place)) return;
     this.reported.add(place);
     this.problems.push(problem);
   }
-}
-
-/** Gives a problem this place, unless it has a narrower one. */
-export function placed(thrown: unknown, file: string, span: Span): Problem {
-  const problem = asProblem(thrown);
-  if (problem === ALREADY_REPORTED) return problem;
-  problem.span ??= span;
-  problem.file ??= file;
-  return problem;
 }

@@ -1,4 +1,4 @@
-import { deeper, spend } from '../budget';
+import { ascendTo, currentDepth, descend, spend } from '../budget';
 import { Namespace } from '../library/globals';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
 import type { Body, FilterCall, Statement, StatementOf, Target } from '../tree';
@@ -15,24 +15,33 @@ import { assignedBy } from './symbols';
 
 /** A statement that fails is reported and left out. */
 export function execute(statements: Statement[], scope: Scope, output: Output): void {
+  const { session, file } = scope;
+  const { node: outer, file: outerFile } = session;
+  const level = currentDepth();
   for (const statement of statements) {
+    session.node = statement;
+    session.file = file;
     try {
       spend();
-      run(statement, scope, output);
+      if (statement.kind !== 'text') run(statement, scope, output);
+      else if (!scope.isMuted) output.write(statement.text, file, statement.span, statement.verbatim);
     } catch (thrown) {
-      scope.session.recover(thrown, scope.file, 'body' in statement ? statement.body.tag : statement.span);
-      spend(50);
-      if (statement.kind === 'output' && scope.session.choices) output.write(UNKNOWN, scope.file, statement.span);
-      for (const name of assignedBy(statement)) {
-        if (statement.kind !== 'broken' || scope.visible(name) === undefined) scope.assign(name, FAILED);
-      }
+      session.recover(thrown);
+      ascendTo(level);
+      session.node = statement;
+      session.file = file;
+      leaveOut(statement, scope, output);
     }
   }
+  session.node = outer;
+  session.file = outerFile;
 }
 
 export function executeBody(body: Body, scope: Scope, output: Output): void {
   scope.session.observer?.body?.(scope.file, body);
-  deeper(() => execute(body.statements, scope, output));
+  const level = descend();
+  execute(body.statements, scope, output);
+  ascendTo(level);
 }
 
 export function assign(target: Target, value: Value, scope: Scope): void {
@@ -50,16 +59,22 @@ export function assign(target: Target, value: Value, scope: Scope): void {
   }
 }
 
-function run(statement: Statement, scope: Scope, output: Output): void {
+function leaveOut(statement: Statement, scope: Scope, output: Output): void {
+  spend(50);
+  if (statement.kind === 'output' && scope.session.choices) output.write(UNKNOWN, scope.file, statement.span);
+  for (const name of assignedBy(statement)) {
+    spend();
+    if (statement.kind !== 'broken' || scope.visible(name) === undefined) scope.assign(name, FAILED);
+  }
+}
+
+function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, output: Output): void {
   const { file, session } = scope;
   const { kind, span } = statement;
   if (scope.autoescape && /^(?:setBlock|macro|callBlock|filterBlock|block)$/.test(kind)) {
     unfaithful('A macro or a block of text under autoescape');
   }
   switch (kind) {
-    case 'text':
-      if (!scope.isMuted) output.write(statement.text, file, span, statement.verbatim);
-      break;
     case 'output': {
       if (scope.isMuted) break;
       const text = printable(statement.expression, scope);

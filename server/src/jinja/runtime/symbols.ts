@@ -1,16 +1,29 @@
+import { spend } from '../budget';
 import { argumentValues, children, type Node, type Statement, variablesIn, walk } from '../tree';
 
 /**
  * Jinja decides where a name lives when it compiles. One that a frame assigns before it reads it, outside any `if`,
  * is that frame's from its first line: a loop or macro above the assignment finds it undefined, not in the context.
  */
-export interface Symbols {
+interface Symbols {
   mentioned: Set<string>;
   assignedFirst: Set<string>;
 }
 
 const symbolsCache = new WeakMap<Statement[], Symbols>();
-const readsCache = new WeakMap<Statement[], Set<string>>();
+const readsCache = new WeakMap<Statement[], Supplied[]>();
+const NO_NAMES: ReadonlySet<string> = new Set();
+const SUPPLIED = ['loop', 'caller', 'varargs', 'kwargs'] as const;
+
+type Supplied = (typeof SUPPLIED)[number];
+
+/** Most frames assign nothing, and need no closer look. */
+export function assignedFirstIn(statements: Statement[]): ReadonlySet<string> {
+  const mayAssign = statements.some(
+    ({ kind }) => kind !== 'text' && kind !== 'output' && kind !== 'if' && kind !== 'for',
+  );
+  return mayAssign ? symbolsOf(statements).assignedFirst : NO_NAMES;
+}
 
 export function symbolsOf(statements: Statement[]): Symbols {
   let symbols = symbolsCache.get(statements);
@@ -23,20 +36,38 @@ export function symbolsOf(statements: Statement[]): Symbols {
 }
 
 /** Whether a body reads a name before it assigns it. `loop`, `caller`, `varargs` and `kwargs` exist only then. */
-export function reads(statements: Statement[], name: string): boolean {
-  const cached = readsCache.get(statements);
-  if (cached) return cached.has(name);
+export function reads(statements: Statement[], name: Supplied): boolean {
+  let names = readsCache.get(statements);
+  if (!names) {
+    names = suppliedTo(statements);
+    readsCache.set(statements, names);
+  }
+  return names.includes(name);
+}
+
+function suppliedTo(statements: Statement[]): Supplied[] {
   const read = new Set<string>();
   const assigned = new Set<string>();
   walk(statements, (node) => {
-    if (node.kind === 'name' && !assigned.has(node.name)) read.add(node.name);
-    if ('target' in node) for (const variable of variablesIn(node.target)) assigned.add(variable.name);
-    if ('parameters' in node) for (const parameter of node.parameters) assigned.add(parameter.name);
-    if (node.kind === 'block' && node.scoped) read.add('loop');
+    switch (node.kind) {
+      case 'name':
+        if (!assigned.has(node.name)) read.add(node.name);
+        break;
+      case 'for':
+      case 'set':
+      case 'setBlock':
+        for (const { name } of variablesIn(node.target)) assigned.add(name);
+        break;
+      case 'macro':
+      case 'callBlock':
+        for (const { name } of node.parameters) assigned.add(name);
+        break;
+      case 'block':
+        if (node.scoped) read.add('loop');
+    }
     return node.kind !== 'block';
   });
-  readsCache.set(statements, read);
-  return read.has(name);
+  return SUPPLIED.filter((name) => read.has(name));
 }
 
 /** The names that a statement defines in the frame that it stands in. */
@@ -52,7 +83,10 @@ export function assignedBy(statement: Statement): string[] {
     case 'from':
       return statement.names.map(({ name, alias }) => (alias ?? name).name);
     case 'if':
-      return statement.branches.flatMap(({ body }) => body.statements.flatMap(assignedBy));
+      return statement.branches.flatMap(({ body }) => {
+        spend(body.statements.length);
+        return body.statements.flatMap(assignedBy);
+      });
     case 'broken':
       return statement.names;
     default:

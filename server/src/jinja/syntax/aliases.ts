@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { ALL_CONTEXT_NAMES } from '../context/names';
+import { ALL_CONTEXT_NAMES, isContextName } from '../context/names';
 import type { Expression, NearMiss, Statement, Template } from '../tree';
 import type { Source } from './source';
 
@@ -21,6 +21,8 @@ const KEYWORDS = new Set(
 export class AliasReader {
   /** The last SQL string, comment or bracketed name that was looked at. */
   private sqlText = { start: 0, end: 0 };
+  /** The first `<<` after the text that was added so far. */
+  private nextBrackets = -1;
 
   constructor(
     private readonly source: Source,
@@ -29,16 +31,28 @@ export class AliasReader {
 
   /** Adds the text from `start` to `end` to a body, with an output statement for each alias. */
   addText(statements: Statement[], start: number, end: number): void {
+    if (this.nextBrackets < start) {
+      const found = this.source.text.indexOf('<<', start);
+      this.nextBrackets = found < 0 ? this.source.text.length : found;
+    }
+    const done = this.nextBrackets < end ? this.addAliases(statements, start, end) : start;
+    this.source.addText(statements, done, end);
+  }
+
+  /** Each with the text before it. Returns where the last one ends. */
+  private addAliases(statements: Statement[], start: number, end: number): number {
     const text = this.source.text.slice(start, end);
     let done = start;
-    for (const match of text.includes('<<') ? text.matchAll(BRACKETED) : []) {
+    BRACKETED.lastIndex = 0;
+    for (let match = BRACKETED.exec(text); match; match = BRACKETED.exec(text)) {
       const [whole, padding = '', root = '', rest = ''] = match;
       const from = start + match.index;
       const to = from + whole.length;
       const span = this.source.span(from, to);
       const tail = rest.trimEnd();
+      this.source.allowance.take(3);
       const couldBeShift = this.readsAsShift(from, to);
-      if (!ALL_CONTEXT_NAMES.includes(root) || !ATTRIBUTES.test(tail)) {
+      if (!isContextName(root) || !ATTRIBUTES.test(tail)) {
         const miss = couldBeShift ? undefined : nearMiss(root, tail);
         if (miss) this.found.nearMisses.push({ ...miss, span, couldBeShift });
         continue;
@@ -49,13 +63,14 @@ export class AliasReader {
       statements.push({ kind: 'output', span, expression: this.dottedName(root + tail, from + 2 + padding.length) });
       done = to;
     }
-    this.source.addText(statements, done, end);
+    return done;
   }
 
   private dottedName(dotted: string, start: number): Expression {
     const [root = '', ...attributes] = dotted.split('.');
     let end = start + root.length;
     let node: Expression = { kind: 'name', span: this.source.span(start, end), name: root };
+    this.source.allowance.take(2 * attributes.length);
     for (const name of attributes) {
       const span = this.source.span(end + 1, end + 1 + name.length);
       end += 1 + name.length;
@@ -66,8 +81,8 @@ export class AliasReader {
 
   private readsAsShift(start: number, end: number): boolean {
     const { text } = this.source;
-    const before = LEFT_OPERAND.exec(text.slice(Math.max(0, start - 40), start));
     const after = RIGHT_OPERAND.exec(text.slice(end, end + 40));
+    const before = after && LEFT_OPERAND.exec(text.slice(Math.max(0, start - 40), start));
     if (!before?.[1] || !after?.[1]) return false;
     if (KEYWORDS.has(before[1].toLowerCase()) || KEYWORDS.has(after[1].toLowerCase())) return false;
     // `stg_<< ds_nodash >>_old` and `stg_<< ds_nodash >> (Id)` build a name.
@@ -88,10 +103,23 @@ export class AliasReader {
 /** A banner such as `<< DONE >>` is no near miss; a misspelt name, a name in code's style or an expression is one. */
 function nearMiss(root: string, tail: string): Pick<NearMiss, 'name' | 'suggestion'> | undefined {
   const name = root + tail;
-  if (!ATTRIBUTES.test(tail))
-    return ALL_CONTEXT_NAMES.includes(root) && /^(?:[.[(]| *\|)/.test(tail) ? { name } : undefined;
-  const away = (candidate: string) => distance(root.toLowerCase(), candidate);
-  const nearest = ALL_CONTEXT_NAMES.reduce((best, candidate) => (away(candidate) < away(best) ? candidate : best));
-  if (away(nearest) <= Math.min(2, Math.floor(root.length / 4))) return { name, suggestion: nearest + tail };
+  if (!ATTRIBUTES.test(tail)) return isContextName(root) && /^(?:[.[(]| *\|)/.test(tail) ? { name } : undefined;
+  const nearest = misspeltName(root);
+  if (nearest) return { name, suggestion: nearest + tail };
   return /^[a-z]\w*[._]/.test(name) ? { name } : undefined;
+}
+
+/** The name of the context that is nearest to `written`, if it is near enough. */
+function misspeltName(written: string): string | undefined {
+  const lower = written.toLowerCase();
+  let allowed = Math.min(2, Math.floor(written.length / 4));
+  let nearest: string | undefined;
+  for (const candidate of ALL_CONTEXT_NAMES) {
+    if (Math.abs(candidate.length - lower.length) > allowed) continue;
+    const away = distance(lower, candidate);
+    if (away > allowed) continue;
+    nearest = candidate;
+    allowed = away - 1;
+  }
+  return nearest;
 }

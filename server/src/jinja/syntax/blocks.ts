@@ -1,5 +1,6 @@
 import { LIMITS } from '../limits';
-import type { Body, Statement, SyntaxProblem } from '../tree';
+import { overLimitMessage } from '../problem';
+import type { Body, Statement, Template } from '../tree';
 import type { Span } from '../types';
 import { bodyAfter, type Tag } from './tag-parser';
 
@@ -13,20 +14,19 @@ interface OpenBlock {
 
 /** Nests tags into blocks. A tag that fits nowhere is reported and left out; an unclosed block keeps its body. */
 export class BlockBuilder {
-  readonly root: Statement[] = [];
   private readonly open: OpenBlock[] = [];
   /** How many of the open blocks are past the limit, and so not in the tree. */
   private tooDeep = 0;
 
-  constructor(private readonly problems: SyntaxProblem[]) {}
+  constructor(private readonly template: Template) {}
 
   /** Where the next statement goes. */
   get statements(): Statement[] {
-    return this.open.at(-1)?.body.statements ?? this.root;
+    return this.open.at(-1)?.body.statements ?? this.template.body;
   }
 
   add(name: string, tag: Tag, span: Span): void {
-    if (tag.role === 'whole') this.statements.push(tag.statement);
+    if (tag.role === 'whole') this.place(tag.statement);
     else if (tag.role === 'open') this.begin(name, tag, span);
     else if (this.tooDeep > 0) this.tooDeep -= tag.role === 'close' ? 1 : 0;
     else if (tag.role === 'more') this.branch(name, tag, span);
@@ -35,20 +35,33 @@ export class BlockBuilder {
 
   /** Closes what is still open above `depth`, at `offset`. */
   abandon(depth: number, offset: number): void {
+    if (depth === this.open.length) return;
     for (const { name, statement, opening, body } of this.open.splice(depth)) {
       body.span.end = statement.span.end = Math.max(offset, body.span.start);
       if (statement.kind !== 'broken') this.report(opening, `This '${name}' is never closed with {% end${name} %}.`);
     }
   }
 
+  private place(statement: Statement): void {
+    this.statements.push(statement);
+    const { kind } = statement;
+    if (kind === 'block') this.template.blocks.push(statement);
+    else if (kind === 'include' || kind === 'import' || kind === 'from' || kind === 'extends') {
+      this.template.loads.push(statement);
+    } else if (repeats(statement) && !this.open.some((block) => repeats(block.statement))) {
+      this.template.repeated.push(statement.span);
+    }
+  }
+
   private begin(name: string, { statement, body }: Tag & { role: 'open' }, span: Span): void {
     if (this.open.length === LIMITS.blockDepth) {
-      const message = `The nesting of blocks is over the limit of ${LIMITS.blockDepth} levels.`;
-      if (this.tooDeep++ === 0) this.problems.push({ kind: 'limit', span, message });
+      if (this.tooDeep++ > 0) return;
+      const message = overLimitMessage('The nesting of blocks', LIMITS.blockDepth, 'levels');
+      this.template.problems.push({ kind: 'limit', span, message });
       return;
     }
     body.span = { start: span.end, end: span.end };
-    this.statements.push(statement);
+    this.place(statement);
     this.open.push({ name, statement, opening: span, body, hasElse: false });
   }
 
@@ -79,13 +92,17 @@ export class BlockBuilder {
     const { statement, body } = block;
     body.span.end = span.start;
     statement.span.end = span.end;
-    Object.assign(statement, { endTag: span });
+    (statement as { endTag?: Span }).endTag = span;
     if (blockName && statement.kind === 'block' && statement.name.name !== blockName) {
       this.report(span, `This closes the block '${statement.name.name}', not '${blockName}'.`);
     }
   }
 
   private report(span: Span, message: string): void {
-    this.problems.push({ kind: 'syntax', span, message });
+    this.template.problems.push({ kind: 'syntax', span, message });
   }
+}
+
+function repeats({ kind }: Statement): boolean {
+  return kind === 'for' || kind === 'macro';
 }

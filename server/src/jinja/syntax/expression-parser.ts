@@ -19,7 +19,9 @@ import type { Source } from './source';
 const CONSTANTS = new Map(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
 );
-const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='] as const;
+const COMPARISONS = new Set<CompareOperator>(['==', '!=', '<', '<=', '>', '>=']);
+const SUMS = new Set<BinaryOperator>(['+', '-']);
+const PRODUCTS = new Set<BinaryOperator>(['*', '/', '//', '%']);
 const UNARY = { Not: 'not', Neg: '-', Pos: '+' } as const;
 
 /**
@@ -39,25 +41,45 @@ export class ExpressionParser extends Parser<Token, Expression> {
     super(lexer);
   }
 
-  /** Expressions separated by commas: a tuple, unless there is one with no comma. */
-  protected parseTuple(parseItem = () => this.parseExpression()): Expression {
-    const first = parseItem();
+  override peekToken(): Token {
+    this.peeked ??= this.lexer.nextToken();
+    return this.peeked;
+  }
+
+  override nextToken(): Token {
+    const token = this.peekToken();
+    this.peeked = null;
+    return token;
+  }
+
+  /** nunjucks' own takes the token and puts it back, which is most of its time. */
+  override skipValue(type: string, value: string): boolean {
+    const token = this.peekToken();
+    if (token.type !== type || token.value !== value) return false;
+    this.peeked = null;
+    return true;
+  }
+
+  /** Expressions separated by commas: a tuple, unless there is one with no comma. `isBare`: with no inline `if`. */
+  protected parseTuple(isBare = false): Expression {
+    const first = isBare ? this.parseCondition() : this.parseExpression();
     if (!this.at(',')) return first;
     const items = [first];
-    while (this.skipOperator(',') && !this.atTupleEnd()) items.push(parseItem());
+    while (this.skipOperator(',') && !this.atTupleEnd()) {
+      items.push(isBare ? this.parseCondition() : this.parseExpression());
+    }
     return { kind: 'tuple', span: this.spanFrom(first), items };
   }
 
   protected parseExpression(): Expression {
-    return this.nested(() => {
-      let node = this.parseCondition();
-      while (this.skipSymbol('if')) {
-        const test = this.parseCondition();
-        const ifFalse = this.skipSymbol('else') ? this.parseExpression() : undefined;
-        node = { kind: 'conditional', span: this.spanFrom(node), test, ifTrue: node, ifFalse };
-      }
-      return this.shallow(node);
-    });
+    this.descend();
+    let node = this.parseCondition();
+    while (this.skipSymbol('if')) {
+      const test = this.parseCondition();
+      const ifFalse = this.skipSymbol('else') ? this.parseExpression() : undefined;
+      node = { kind: 'conditional', span: this.spanFrom(node), test, ifTrue: node, ifFalse };
+    }
+    return this.ascend(this.shallow(node));
   }
 
   /** An expression with no inline `if`. */
@@ -66,26 +88,28 @@ export class ExpressionParser extends Parser<Token, Expression> {
   }
 
   override parseNot(): Tree<Expression> {
-    return this.nested(() => super.parseNot());
+    this.descend();
+    return this.ascend(super.parseNot());
   }
 
   /** Jinja2 chains `in` with the other comparisons, and binds `is` as tightly as a filter. */
   override parseIn(): Expression {
-    const first = this.parseSum();
+    const first = this.parseChain(SUMS);
     const rest: { operator: CompareOperator; operand: Expression }[] = [];
     for (let operator = this.skipComparison(); operator; operator = this.skipComparison()) {
-      rest.push({ operator, operand: this.parseSum() });
+      rest.push({ operator, operand: this.parseChain(SUMS) });
     }
     return rest.length ? { kind: 'compare', span: this.spanFrom(first), first, rest } : first;
   }
 
   /** The operand of `~`, which in Jinja2 is a product, its four operators on one level. */
   override parseAdd(): Expression {
-    return this.parseChain(['*', '/', '//', '%'], () => this.lower(this.parsePow()));
+    return this.parseChain(PRODUCTS);
   }
 
   override parseUnary(noFilters?: boolean): Tree<Expression> {
-    return this.nested(() => super.parseUnary(noFilters));
+    this.descend();
+    return this.ascend(super.parseUnary(noFilters));
   }
 
   override parsePrimary(): Expression {
@@ -101,9 +125,10 @@ export class ExpressionParser extends Parser<Token, Expression> {
   override parseFilter(operand: Tree<Expression>): Expression {
     let input = this.lower(operand);
     for (;;) {
-      if (this.skipOperator('|'))
-        input = { kind: 'filter', input, ...this.parseFilterCall(), span: this.spanFrom(input) };
-      else if (this.skipSymbol('is')) input = this.parseTest(input);
+      if (this.skipOperator('|')) {
+        const { name, args } = this.parseFilterCall();
+        input = { kind: 'filter', span: this.spanFrom(input), input, name, args };
+      } else if (this.skipSymbol('is')) input = this.parseTest(input);
       else if (this.at('(')) input = this.parseCallOf(input);
       else return input;
     }
@@ -175,8 +200,7 @@ export class ExpressionParser extends Parser<Token, Expression> {
 
   /** From the start of `first` to the end of the last token taken. */
   protected spanFrom(first: { span: Span }): Span {
-    const { previousEnd } = this.peekToken();
-    return { start: first.span.start, end: this.source.span(previousEnd - 1, previousEnd).end };
+    return { start: first.span.start, end: this.source.endOf(this.peekToken().previousEnd) };
   }
 
   /** The place of the next token, for `spanFrom`. */
@@ -185,11 +209,13 @@ export class ExpressionParser extends Parser<Token, Expression> {
     return { span: this.source.span(start, end) };
   }
 
-  protected nested<T>(parse: () => T): T {
+  protected descend(): void {
     if (++this.depth > LIMITS.expressionDepth) tooDeep();
-    const result = parse();
+  }
+
+  protected ascend<T>(parsed: T): T {
     this.depth--;
-    return result;
+    return parsed;
   }
 
   /** Chains such as `a + b + c` are read in a loop, but whatever walks the tree recurses. */
@@ -228,20 +254,27 @@ export class ExpressionParser extends Parser<Token, Expression> {
   private skipComparison(): CompareOperator | undefined {
     if (this.skipSymbol('in')) return 'in';
     if (this.skipSymbol('not')) return this.skipSymbol('in') ? 'not in' : this.expected("'in'");
-    return COMPARISONS.find((operator) => this.skipOperator(operator));
+    return this.skipOneOf(COMPARISONS);
   }
 
-  private parseSum(): Expression {
-    return this.parseChain(['+', '-'], () => this.lower(this.parseConcat()));
+  private skipOneOf<Operator extends string>(operators: Set<Operator>): Operator | undefined {
+    const { type, value } = this.peekToken();
+    if (type !== 'operator' || !operators.has(value as Operator)) return undefined;
+    this.nextToken();
+    return value as Operator;
   }
 
-  private parseChain(operators: BinaryOperator[], parseOperand: () => Expression): Expression {
-    let left = parseOperand();
-    for (;;) {
-      const operator = operators.find((candidate) => this.skipOperator(candidate));
-      if (!operator) return left;
-      left = { kind: 'binary', operator, left, right: parseOperand(), span: this.spanFrom(left) };
+  private parseChain(operators: typeof SUMS | typeof PRODUCTS): Expression {
+    let left = this.parseOperandOf(operators);
+    for (let operator = this.skipOneOf(operators); operator; operator = this.skipOneOf(operators)) {
+      const right = this.parseOperandOf(operators);
+      left = { kind: 'binary', span: this.spanFrom(left), operator, left, right };
     }
+    return left;
+  }
+
+  private parseOperandOf(operators: typeof SUMS | typeof PRODUCTS): Expression {
+    return this.lower(operators === SUMS ? this.parseConcat() : this.parsePow());
   }
 
   private parseAtom(): Expression {
@@ -293,7 +326,8 @@ export class ExpressionParser extends Parser<Token, Expression> {
   private parseAttribute(object: Expression): Expression {
     if (this.peekToken().type === 'int')
       return { kind: 'item', object, key: this.parseNumber(), span: this.spanFrom(object) };
-    return { kind: 'attribute', object, name: this.parseMemberName("a name after '.'"), span: this.spanFrom(object) };
+    const name = this.parseMemberName("a name after '.'");
+    return { kind: 'attribute', span: this.spanFrom(object), object, name };
   }
 
   private parseSubscript(object: Expression): Expression {
@@ -323,24 +357,24 @@ export class ExpressionParser extends Parser<Token, Expression> {
   private parseCallOf(callee: Expression): Expression {
     const args = this.parseArguments();
     if (callee.kind === 'attribute' && callee.name.name === 'xcom_pull') markTaskNames(args);
-    return { kind: 'call', span: this.spanFrom(callee), callee, args, ...(this.isCut && { unclosed: true }) };
+    return { kind: 'call', span: this.spanFrom(callee), callee, args, unclosed: this.isCut };
   }
 
   private parseArguments(): Argument[] {
     this.nextToken();
-    const seen = new Set<Argument['kind']>();
+    const seen = { positional: false, keyword: false, '*': false, '**': false };
     const args = this.parseList(')', () => {
       const start = this.here();
       const argument = this.parseArgument();
-      if (argument.value.kind === 'invalid') return argument;
-      const afterStar = seen.has('*') && argument.kind === '*';
-      if (seen.has('**') || afterStar || (argument.kind === 'positional' && (seen.has('*') || seen.has('keyword')))) {
+      const { kind, value } = argument;
+      if (value.kind === 'invalid') return argument;
+      if (seen['**'] || (seen['*'] && kind === '*') || (kind === 'positional' && (seen['*'] || seen.keyword))) {
         throw new Problem('syntax', 'This argument is out of order: positional ones come first.', this.spanFrom(start));
       }
-      seen.add(argument.kind);
+      seen[kind] = true;
       return argument;
     });
-    return args.filter(({ kind, value }) => kind !== 'positional' || value.kind !== 'invalid');
+    return this.isCut ? args.filter(({ kind, value }) => kind !== 'positional' || value.kind !== 'invalid') : args;
   }
 
   private parseArgument(): Argument {

@@ -1,5 +1,7 @@
+import { lazyPattern } from '../lazy';
 import { fail, unfaithful } from '../problem';
 import { skipSpace } from '../whitespace';
+import type { Allowance } from './allowance';
 
 /** The names are those that nunjucks' Parser tests for. */
 export type TokenType = 'symbol' | 'string' | 'int' | 'float' | 'operator' | 'tilde' | 'end' | 'error';
@@ -16,19 +18,13 @@ export interface Token {
   lineno: number;
 }
 
-const NAME = /[\p{XID_Start}_]\p{XID_Continue}*/uy;
+const NAME = lazyPattern(String.raw`[\p{XID_Start}_]\p{XID_Continue}*`, 'uy');
 const FLOAT = /(?<!\.)\d+(?:_\d+)*(?:(?:\.\d+(?:_\d+)*)?e[+-]?\d+(?:_\d+)*|\.\d+(?:_\d+)*)/iy;
 const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9]\d*(?:_\d+)*|0+(?:_0+)*/iy;
-const OPERATOR = /\/\/|\*\*|[=!<>]=|[-+/*%[\](){}<>=.:|,;]/y;
-const PATTERNS = [
-  ['symbol', NAME],
-  ['operator', OPERATOR],
-  ['float', FLOAT],
-  ['int', INTEGER],
-] as const;
-const CLOSERS = { '}}': /-?\}\}/y, '%}': /[-+]?%\}/y };
+const OPERATORS = '-+/*%[](){}<>=.:|,;';
+const LONG_OPERATORS = new Map(['//', '**', '==', '!=', '<=', '>='].map((operator) => [operator[0], operator]));
 
-const ESCAPE = /\\(?:([0-7]{1,3})|x(\p{AHex}{2})|u(\p{AHex}{4})|U(\p{AHex}{8})|(.))/gsu;
+const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))/gsu;
 const ESCAPED = new Map(
   Object.entries({
     '\n': '',
@@ -50,12 +46,13 @@ export class TagLexer {
   /** The names read so far. */
   readonly names: string[] = [];
   private openBrackets = 0;
-  private cut?: Token;
+  private cut: Token | undefined = undefined;
 
   constructor(
     private readonly text: string,
     private offset: number,
-    readonly closer: keyof typeof CLOSERS,
+    readonly closer: '}}' | '%}',
+    private readonly allowance: Allowance,
   ) {}
 
   /** Makes the tag end before a token that was read. */
@@ -66,61 +63,109 @@ export class TagLexer {
 
   nextToken(): Token {
     if (this.cut) return this.cut;
-    const start = skipSpace(this.text, this.offset);
-    const [type, value, length = value.length] = this.read(start);
-    const token = { type, value, start, end: start + length, previousEnd: this.offset, lineno: start };
+    const token = this.read(skipSpace(this.text, this.offset));
+    // What follows a broken tag is read again, so length counts too.
+    this.allowance.take(1 + ((token.end - this.offset) >> 6));
     this.offset = token.end;
-    if (type === 'symbol') this.names.push(value);
-    else if (type === 'operator' && '([{'.includes(value)) this.openBrackets++;
-    else if (type === 'operator' && ')]}'.includes(value)) this.openBrackets--;
     return token;
   }
 
-  private read(start: number): [type: TokenType, value: string, length?: number] {
-    const character = this.text[start];
-    if (character === undefined) return ['error', `This tag is never closed with '${this.closer}'.`, 0];
-    // Inside brackets `}}` closes two dicts.
-    const closer = this.openBrackets <= 0 && this.match(CLOSERS[this.closer], start);
-    if (closer) return ['end', closer];
-    if (character === '~') return ['tilde', character];
+  private read(start: number): Token {
+    const { text, closer } = this;
+    if (start >= text.length) return this.token('error', `This tag is never closed with '${closer}'.`, start, start);
+    const code = text.charCodeAt(start);
+    if (isDigit(code)) return this.readNumber(start);
+    if (isAsciiLetter(code) || code > 127) return this.readName(start);
+    const character = text.charAt(start);
     if (character === "'" || character === '"') return this.readString(start, character);
-    for (const [type, pattern] of PATTERNS) {
-      const value = this.match(pattern, start);
-      if (value) return [type, value];
+    if (character === '~') return this.token('tilde', character, start);
+    // Inside brackets `}}` closes two dicts.
+    if (this.openBrackets <= 0) {
+      if (text.startsWith(closer, start)) return this.token('end', closer, start);
+      const isSign = character === '-' || (character === '+' && closer === '%}');
+      if (isSign && text.startsWith(closer, start + 1)) return this.token('end', character + closer, start);
     }
+    return this.readOperator(start, character);
+  }
+
+  private readName(start: number): Token {
+    const { text } = this;
+    let end = start;
+    let code = text.charCodeAt(end);
+    while (isAsciiLetter(code) || isDigit(code)) code = ++end < text.length ? text.charCodeAt(end) : 0;
+    const name = code > 127 ? this.match(NAME(), start) : text.slice(start, end);
+    if (!name) return this.meaningless(start);
+    this.names.push(name);
+    return this.token('symbol', name, start);
+  }
+
+  private readNumber(start: number): Token {
+    const float = this.match(FLOAT, start);
+    return float ? this.token('float', float, start) : this.token('int', this.match(INTEGER, start), start);
+  }
+
+  private readString(start: number, quote: string): Token {
+    const { text } = this;
+    for (let at = start + 1; at < text.length; at++) {
+      if (text[at] === quote) return this.token('string', text.slice(start, at + 1), start);
+      if (text[at] === '\\') at++;
+    }
+    return this.token('error', 'This string is never closed.', start, start + 1);
+  }
+
+  private readOperator(start: number, character: string): Token {
+    const long = LONG_OPERATORS.get(character);
+    if (long && this.text.startsWith(long, start)) return this.token('operator', long, start);
+    if (!OPERATORS.includes(character)) return this.meaningless(start);
+    if (character === '(' || character === '[' || character === '{') this.openBrackets++;
+    else if (character === ')' || character === ']' || character === '}') this.openBrackets--;
+    return this.token('operator', character, start);
+  }
+
+  private meaningless(start: number): Token {
     const whole = String.fromCodePoint(this.text.codePointAt(start) ?? 0);
-    return ['error', `The character '${whole}' has no meaning inside a Jinja tag.`, whole.length];
+    return this.token(
+      'error',
+      `The character '${whole}' has no meaning inside a Jinja tag.`,
+      start,
+      start + whole.length,
+    );
   }
 
-  private readString(start: number, quote: string): [TokenType, string, number?] {
-    for (let at = start + 1; at < this.text.length; at++) {
-      if (this.text[at] === quote) return ['string', this.text.slice(start, at + 1)];
-      if (this.text[at] === '\\') at++;
-    }
-    return ['error', 'This string is never closed.', 1];
+  private token(type: TokenType, value: string, start: number, end = start + value.length): Token {
+    return { type, value, start, end, previousEnd: this.offset, lineno: start };
   }
 
-  private match(pattern: RegExp, start: number): string | undefined {
+  private match(pattern: RegExp, start: number): string {
     pattern.lastIndex = start;
-    return pattern.test(this.text) ? this.text.slice(start, pattern.lastIndex) : undefined;
+    return pattern.test(this.text) ? this.text.slice(start, pattern.lastIndex) : '';
   }
+}
+
+function isDigit(code: number): boolean {
+  return code >= 48 && code <= 57;
+}
+
+/** Or `_`. */
+function isAsciiLetter(code: number): boolean {
+  return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || code === 95;
 }
 
 /** The value of a quoted string. As in Python, a backslash that starts no escape stays. */
 export function stringValue(quoted: string): string {
-  return quoted
-    .slice(1, -1)
-    .replace(ESCAPE, (whole, octal?: string, x?: string, u?: string, wide?: string, other = '') => {
-      if (other === 'N') unfaithful('The escape \\N{…}');
-      const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(x ?? u ?? wide ?? '', 16);
-      if (/[xuU]/.test(other) || code > 0x10ffff) {
-        fail('syntax', `The escape '${whole}' in this string is incomplete. Write '\\\\' for a backslash.`);
-      }
-      if (code >= 0xd800 && code <= 0xdfff) unfaithful(`The surrogate escape '${whole}'`);
-      if (!other) return String.fromCodePoint(code);
-      // Jinja escapes the text as ASCII first, so the backslash pairs up with that of the escape.
-      return other > '\x7f' ? hexEscape(other) : (ESCAPED.get(other) ?? whole);
-    });
+  const inside = quoted.slice(1, -1);
+  if (!inside.includes('\\')) return inside;
+  return inside.replace(ESCAPE, (whole, octal?: string, x?: string, u?: string, wide?: string, other = '') => {
+    if (other === 'N') unfaithful('The escape \\N{…}');
+    const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(x ?? u ?? wide ?? '', 16);
+    if (/[xuU]/.test(other) || code > 0x10ffff) {
+      fail('syntax', `The escape '${whole}' in this string is incomplete. Write '\\\\' for a backslash.`);
+    }
+    if (code >= 0xd800 && code <= 0xdfff) unfaithful(`The surrogate escape '${whole}'`);
+    if (!other) return String.fromCodePoint(code);
+    // Jinja escapes the text as ASCII first, so the backslash pairs up with that of the escape.
+    return other > '\x7f' ? hexEscape(other) : (ESCAPED.get(other) ?? whole);
+  });
 }
 
 /** A character as Python's `\xe9`, `\u20ac` or `\U0001f600`. */

@@ -1,8 +1,10 @@
-import { asProblem, type Problem } from '../problem';
+import { LIMITS } from '../limits';
+import { asProblem, overLimitMessage, type Problem } from '../problem';
 import type { Template } from '../tree';
 import type { Span } from '../types';
 import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
 import { AliasReader } from './aliases';
+import { TOO_MANY_PARTS } from './allowance';
 import { BlockBuilder } from './blocks';
 import { TagLexer } from './lexer';
 import { Source } from './source';
@@ -15,29 +17,51 @@ export interface ParseOptions {
   plain?: boolean;
 }
 
-const OPENER = /\{[{%#][-+]?/g;
 const DELIMITER = /\{[{%]|[}%]\}/g;
 const RAW = new RegExp(`[${SPACE}]*raw[${SPACE}]*-?%\\}`, 'y');
 const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g');
 
+/** A broken tag is read twice and leaves a problem behind. */
+const PARTS_OF_A_BROKEN_TAG = 50;
+
 /** Never throws: what is wrong is in `problems`, and the rest of the tree is kept. */
 export function parseTemplate(text: string, { headerEnd = 0, plain = false }: ParseOptions = {}): Template {
-  const template: Template = {
+  const template = emptyTemplate(text, headerEnd, plain);
+  try {
+    const source = new Source(text, headerEnd);
+    if (plain) source.addText(template.body, 0, source.text.length);
+    else new TemplateReader(source, template).read();
+  } catch (thrown) {
+    if (thrown !== TOO_MANY_PARTS) throw thrown;
+    const message = overLimitMessage(
+      'This template',
+      LIMITS.templateParts,
+      'parts (stretches of text, and words and signs in tags)',
+    );
+    return {
+      ...emptyTemplate(text, headerEnd, plain),
+      problems: [{ kind: 'limit', span: { start: 0, end: 0 }, message }],
+    };
+  }
+  if (template.problems.length > 1) template.problems.sort((a, b) => a.span.start - b.span.start);
+  return template;
+}
+
+function emptyTemplate(text: string, headerEnd: number, plain: boolean): Template {
+  return {
     text,
     headerEnd,
     plain,
     body: [],
+    blocks: [],
+    loads: [],
+    repeated: [],
     problems: [],
     brokenTags: [],
     aliases: [],
     nearMisses: [],
     comments: [],
   };
-  const source = new Source(text, headerEnd);
-  if (plain) source.addText(template.body, 0, source.text.length);
-  else new TemplateReader(source, template).read();
-  template.problems.sort((a, b) => a.span.start - b.span.start);
-  return template;
 }
 
 /** Splits a file into text, comments, raw blocks and tags. Each `read` method returns where to go on. */
@@ -51,25 +75,28 @@ class TemplateReader {
     private readonly template: Template,
   ) {
     this.text = source.text;
-    this.blocks = new BlockBuilder(template.problems);
+    this.blocks = new BlockBuilder(template);
     this.aliases = new AliasReader(source, template);
   }
 
   read(): void {
     const { text, blocks } = this;
-    const lastCommentEnd = text.lastIndexOf('#}');
+    let lastCommentEnd: number | undefined;
     let offset = 0;
-    for (let opener = this.find(OPENER, 0); opener; opener = this.find(OPENER, offset)) {
-      const { start, end } = opener;
+    for (let start = nextOpener(text, 0); start >= 0; start = nextOpener(text, offset)) {
+      const inside = start + (text[start + 2] === '-' || text[start + 2] === '+' ? 3 : 2);
       this.aliases.addText(blocks.statements, offset, this.endOfTextBefore(offset, start));
-      const raw = text[start + 1] === '%' && this.find(RAW, end);
+      const raw = text[start + 1] === '%' && this.find(RAW, inside);
       if (raw) offset = this.readRaw(start, raw.end);
-      else if (text[start + 1] !== '#') offset = this.readTag(start, end);
-      else offset = lastCommentEnd >= end ? this.readComment(start, end) : this.readUnclosedComment(start, end);
+      else if (text[start + 1] !== '#') offset = this.readTag(start, inside);
+      else {
+        this.source.allowance.take(1);
+        lastCommentEnd ??= text.lastIndexOf('#}');
+        offset = lastCommentEnd >= inside ? this.readComment(start, inside) : this.readUnclosedComment(start, inside);
+      }
     }
     this.aliases.addText(blocks.statements, offset, text.length);
     blocks.abandon(0, this.template.text.length);
-    this.template.body = blocks.root;
   }
 
   private readComment(start: number, inside: number): number {
@@ -94,8 +121,9 @@ class TemplateReader {
   }
 
   private readTag(start: number, inside: number): number {
+    const { allowance } = this.source;
     const isOutput = this.text[start + 1] === '{';
-    const lexer = new TagLexer(this.text, inside, isOutput ? '}}' : '%}');
+    const lexer = new TagLexer(this.text, inside, isOutput ? '}}' : '%}', allowance);
     const parser = new TagParser(lexer, this.source);
     const first = parser.peekToken();
     const name = isOutput || first.type !== 'symbol' ? '' : first.value;
@@ -103,16 +131,18 @@ class TemplateReader {
     try {
       const tag = parser.parseTag(span);
       const { end } = parser.peekToken();
-      span.end = this.source.span(start, end).end;
+      span.end = this.source.endOf(end);
       this.blocks.add(name, tag, span);
       return this.startOfTextAfter(end);
     } catch (thrown) {
+      const problem = asProblem(thrown);
+      allowance.take(PARTS_OF_A_BROKEN_TAG);
       const end = this.endOfBrokenTag(inside, parser.peekToken().start);
-      span.end = this.source.span(start, end).end;
-      this.reportBroken(asProblem(thrown), span, lexer.closer);
+      span.end = this.source.endOf(end);
+      this.reportBroken(problem, span, lexer.closer);
       this.template.brokenTags.push(span);
       const isAssignment = name === 'set' && this.text.slice(start, end).includes('=');
-      const salvaged = this.salvage(new TagLexer(this.text.slice(0, end), inside, lexer.closer), span);
+      const salvaged = this.salvage(new TagLexer(this.text.slice(0, end), inside, lexer.closer, allowance), span);
       const fits = salvaged && !(isAssignment && salvaged.role === 'open');
       this.blocks.add(name, fits ? salvaged : standIn(isAssignment ? '' : name, span, name ? lexer.names : []), span);
       return end;
@@ -147,6 +177,7 @@ class TemplateReader {
 
   /** Jinja lets an opener pass that is the very end of the file. */
   private reportUnclosed(start: number, end: number, message: string): void {
+    this.source.allowance.take(PARTS_OF_A_BROKEN_TAG);
     if (end < this.text.length)
       this.template.problems.push({ kind: 'syntax', span: this.source.span(start, end), message });
   }
@@ -164,6 +195,15 @@ class TemplateReader {
     const match = pattern.exec(this.text);
     return match ? { start: match.index, end: pattern.lastIndex } : undefined;
   }
+}
+
+/** The offset of the next `{{`, `{%` or `{#`, or -1. */
+function nextOpener(text: string, from: number): number {
+  for (let at = text.indexOf('{', from); at >= 0; at = text.indexOf('{', at + 1)) {
+    const next = text.charAt(at + 1);
+    if (next === '{' || next === '%' || next === '#') return at;
+  }
+  return -1;
 }
 
 /** A broken tag still opens, continues or closes its block, so that the tags around it stay right. */

@@ -1,29 +1,37 @@
 import { lastIndexAtOrBefore } from '../source-map';
 import type { Statement } from '../tree';
 import type { Span } from '../types';
+import { Allowance } from './allowance';
 
 export const LINE_BREAK = /\r\n?|\n/g;
 
-/** A stretch of the original text that survives; `at` is its offset in what Jinja reads. */
+/** A stretch of the original text that survives. It stands from `at` to `until` in what Jinja reads. */
 interface Run {
   at: number;
-  span: Span;
+  until: number;
+  /** From there to the original. */
+  shift: number;
   verbatim: boolean;
 }
 
 /** A file as Jinja reads it (no header, LF for every line break, one final break dropped) and the way back. */
 export class Source {
   readonly text: string;
+  readonly allowance = new Allowance();
   private readonly runs: Run[] = [];
+  /** The run that was asked for last. The parser moves forward, so it is most often the next one too. */
+  private current: Run;
 
   constructor(original: string, headerEnd: number) {
     let text = '';
     const keep = (start: number, end: number, verbatim = true) => {
       if (start === end) return;
-      this.runs.push({ at: text.length, span: { start, end }, verbatim });
+      this.allowance.take(1);
+      const at = text.length;
+      this.runs.push({ at, until: at + end - start, shift: start - at, verbatim });
       text += verbatim ? original.slice(start, end) : '\n';
     };
-    for (const { 0: lineBreak, index } of original.slice(0, headerEnd).matchAll(LINE_BREAK)) {
+    for (const { 0: lineBreak, index } of headerEnd > 0 ? original.slice(0, headerEnd).matchAll(LINE_BREAK) : []) {
       keep(index + lineBreak.length - 1, index + lineBreak.length, lineBreak !== '\r');
     }
     let start = headerEnd;
@@ -34,30 +42,40 @@ export class Source {
     }
     keep(start, original.length);
     this.text = text.endsWith('\n') ? text.slice(0, -1) : text;
+    this.current = this.runs[0] ?? { at: 0, until: 0, shift: 0, verbatim: true };
   }
 
   /** The span in the original of a range of `text`. */
   span(start: number, end: number): Span {
-    const first = this.original(start);
-    return { start: first, end: end > start ? this.original(end - 1) + 1 : first };
+    const first = start + this.runAt(start).shift;
+    return { start: first, end: end > start ? this.endOf(end) : first };
+  }
+
+  /** Where a range of `text` that isn't empty ends in the original. */
+  endOf(end: number): number {
+    return end + this.runAt(end - 1).shift;
   }
 
   /** Adds a range of `text` to a body, as one statement for each stretch of the original. */
   addText(statements: Statement[], start: number, end: number): void {
-    for (let index = this.runAt(start), at = start; at < end; index++) {
-      const stop = Math.min(end, this.runs[index + 1]?.at ?? end);
-      const verbatim = this.runs[index]?.verbatim ?? true;
-      statements.push({ kind: 'text', span: this.span(at, stop), text: this.text.slice(at, stop), verbatim });
+    if (start < end) this.allowance.take(1);
+    for (let at = start; at < end; ) {
+      const { until, shift, verbatim } = this.runAt(at);
+      const stop = Math.min(end, until);
+      const span = { start: at + shift, end: stop + shift };
+      statements.push({ kind: 'text', span, text: this.text.slice(at, stop), verbatim });
       at = stop;
     }
   }
 
-  private original(offset: number): number {
-    const run = this.runs[this.runAt(offset)];
-    return run ? run.span.start + offset - run.at : offset;
+  private runAt(offset: number): Run {
+    const { current, runs } = this;
+    if (offset >= current.at && offset < current.until) return current;
+    this.current = runs[lastIndexAtOrBefore(runs, offset, startOfRun)] ?? current;
+    return this.current;
   }
+}
 
-  private runAt(offset: number): number {
-    return lastIndexAtOrBefore(this.runs, offset, (run) => run.at);
-  }
+function startOfRun({ at }: Run): number {
+  return at;
 }

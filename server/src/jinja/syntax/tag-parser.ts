@@ -54,7 +54,8 @@ export class TagParser extends ExpressionParser {
       return { role: 'close', blockName: isNamed ? this.nextToken().value : undefined };
     }
     const body = bodyAfter(span);
-    const statement = this.parseSimple(name, span) ?? this.parseOpening(name, { span: { ...span }, body });
+    const statement =
+      this.parseSimple(name, span) ?? this.parseOpening(name, { start: span.start, end: span.end }, body);
     if (statement) return statement.span === span ? { role: 'whole', statement } : { role: 'open', statement, body };
     throw new Problem('syntax', `Airflow's Jinja has no tag named '${name}' here.`, keyword.span, TAG_NAMES);
   }
@@ -84,40 +85,41 @@ export class TagParser extends ExpressionParser {
     }
   }
 
-  private parseOpening(name: string, block: { span: Span; body: Body }): Statement | undefined {
+  private parseOpening(name: string, span: Span, body: Body): Statement | undefined {
     switch (name) {
       case 'if':
-        return { kind: 'if', span: block.span, branches: [{ test: this.parseBareTuple(), body: block.body }] };
+        return { kind: 'if', span, branches: [{ test: this.parseBareTuple(), body }] };
       case 'for': {
         const target = this.parseTarget(false);
         this.expectSymbol('in');
         const iterable = this.parseBareTuple();
         const test = this.skipSymbol('if') ? this.parseExpression() : undefined;
-        return { kind: 'for', ...block, target, iterable, test, recursive: this.skipSymbol('recursive') };
+        return { kind: 'for', span, body, target, iterable, test, recursive: this.skipSymbol('recursive') };
       }
       case 'set': {
         const target = this.parseTarget(true);
-        if (this.skipOperator('=')) return { kind: 'set', span: block.body.tag, target, value: this.parseTuple() };
-        return { kind: 'setBlock', ...block, target, filters: this.skipOperator('|') ? this.parseFilters() : [] };
+        if (this.skipOperator('=')) return { kind: 'set', span: body.tag, target, value: this.parseTuple() };
+        return { kind: 'setBlock', span, body, target, filters: this.skipOperator('|') ? this.parseFilters() : [] };
       }
       case 'with':
-        return { kind: 'with', ...block, bindings: this.parseUntilEnd(() => this.parseBinding()) };
+        return { kind: 'with', span, body, bindings: this.parseUntilEnd(() => this.parseBinding()) };
       case 'macro':
-        return { kind: 'macro', ...block, name: this.parseVariable(), parameters: this.parseParameters() };
+        return { kind: 'macro', span, body, name: this.parseVariable(), parameters: this.parseParameters() };
       case 'call': {
         const parameters = this.at('(') ? this.parseParameters() : [];
         const call = ungrouped(this.parseExpression());
         if (call.kind !== 'call') throw new Problem('syntax', 'A call block needs a call, such as name().', call.span);
-        return { kind: 'callBlock', ...block, parameters, call };
+        return { kind: 'callBlock', span, body, parameters, call };
       }
       case 'filter':
-        return { kind: 'filterBlock', ...block, filters: this.parseFilters() };
+        return { kind: 'filterBlock', span, body, filters: this.parseFilters() };
       case 'autoescape':
-        return { kind: 'autoescape', ...block, enabled: this.parseExpression() };
+        return { kind: 'autoescape', span, body, enabled: this.parseExpression() };
       case 'block':
         return {
           kind: 'block',
-          ...block,
+          span,
+          body,
           name: this.parseName('the name of the block'),
           scoped: this.skipSymbol('scoped'),
           required: this.skipSymbol('required'),
@@ -129,7 +131,7 @@ export class TagParser extends ExpressionParser {
 
   /** In `if` and `for`, an `if` can't start an inline condition. */
   private parseBareTuple(): Expression {
-    return this.parseTuple(() => this.parseCondition());
+    return this.parseTuple(true);
   }
 
   private parsePrinted(): Expression {
@@ -169,14 +171,20 @@ export class TagParser extends ExpressionParser {
     const start = this.here();
     if (this.skipOperator('(')) {
       if (this.skipOperator(')')) return { kind: 'unpack', span: this.spanFrom(start), items: [] };
-      const target = this.nested(() => this.parseTarget(false));
+      this.descend();
+      const target = this.ascend(this.parseTarget(false));
       this.expectOperator(')');
       return target;
     }
     const variable = this.parseVariable();
-    if (!allowsFields || !this.skipOperator('.')) return { kind: 'variable', ...variable };
+    if (!allowsFields || !this.skipOperator('.')) return { kind: 'variable', span: variable.span, name: variable.name };
     const name = this.parseName("a name after '.'");
-    return { kind: 'field', span: this.spanFrom(variable), object: { kind: 'name', ...variable }, name };
+    return {
+      kind: 'field',
+      span: this.spanFrom(variable),
+      object: { kind: 'name', span: variable.span, name: variable.name },
+      name,
+    };
   }
 
   private parseBinding(): { target: Target; value: Expression } {

@@ -236,10 +236,10 @@ export class PyIterator extends PyObject {
 export function fromData(data: Data, label?: string): Value {
   if (Array.isArray(data)) return data.map((item) => fromData(item));
   if (!(data instanceof Map)) return data;
-  return new Dict(
-    lazily(data, ([key, value]) => [key, fromData(value, label && `${label}.${key}`)]),
-    label,
-  );
+  const dict = new Dict(undefined, label);
+  for (const [key, value] of data)
+    dict.set(key, fromData(value, label && value instanceof Map ? `${label}.${key}` : undefined));
+  return dict;
 }
 
 /** Whether Python's `reversed` takes it. */

@@ -42,7 +42,7 @@ export function getItem(wrapped: Value, key: Value): Value {
 
 /** Python's `getattr`, as Airflow's sandbox allows it. */
 export function tryAttribute(object: Value, name: string): Value | undefined {
-  if (/^__\w+__$/.test(name)) {
+  if (name.startsWith('__') && /^__\w+__$/.test(name)) {
     if (object instanceof Dict && object.contains(name))
       unfaithful(`The key '${name}' after a dot`, 'write it in brackets');
     return new Undefined(`Airflow's sandbox refuses the attribute '${name}'.`, undefined, 'security');

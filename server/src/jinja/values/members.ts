@@ -27,31 +27,43 @@ const WORDS = new Map(Object.entries({ None: null, True: true, False: false }));
 
 /** The attributes and methods of one type. A template reaches nothing that is not in such a table. */
 export class Members<Self> {
-  private readonly byName = new Map<string, Member<Self>>();
-  private readonly unsupported: Set<string>;
+  // Each is made at its first use: most tables are never looked at.
+  private members?: Map<string, Member<Self>>;
+  private memberNames?: string[];
+  private unsupportedNames?: Set<string>;
 
   /** `unsupported` names, between spaces, what else Python has there. */
-  constructor(definitions: Definitions<Self>, unsupported = '') {
-    for (const [signature, [doc, run]] of Object.entries(definitions)) {
-      const member = new Member(signature, doc, run);
-      this.byName.set(member.info.name, member);
-    }
-    this.unsupported = new Set(unsupported.split(/\s+/));
-  }
+  constructor(
+    private readonly definitions: Definitions<Self>,
+    private readonly unsupported = '',
+  ) {}
 
   find(name: string): Member<Self> | undefined {
-    return this.byName.get(name);
+    return this.byName().get(name);
   }
 
   /** `owner` is what a message calls `self`. */
   read(self: Self, name: string, owner: string): Value | undefined {
-    const member = this.byName.get(name);
+    const member = this.find(name);
     if (member) return member.read(self);
-    return name && this.unsupported.has(name) ? unfaithful(`${owner}.${name}`) : undefined;
+    this.unsupportedNames ??= new Set(this.unsupported.split(/\s+/));
+    return name && this.unsupportedNames.has(name) ? unfaithful(`${owner}.${name}`) : undefined;
   }
 
   list(): MemberInfo[] {
-    return [...this.byName.values()].map(({ info }) => info);
+    return [...this.byName().values()].map(({ info }) => info);
+  }
+
+  names(): string[] {
+    this.memberNames ??= [...this.byName().keys()];
+    return this.memberNames;
+  }
+
+  private byName(): Map<string, Member<Self>> {
+    if (this.members) return this.members;
+    const members = Object.entries(this.definitions).map(([signature, [doc, run]]) => new Member(signature, doc, run));
+    this.members = new Map(members.map((member) => [member.info.name, member]));
+    return this.members;
   }
 }
 

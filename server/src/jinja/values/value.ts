@@ -1,3 +1,4 @@
+import { spend } from '../budget';
 import { Problem, unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
 import type { FileSpan, ProblemKind } from '../types';
@@ -16,7 +17,7 @@ let objectCount = 0;
 /** Every other Python type. An optional method is a protocol that the type may lack; `undefined` means "not for that". */
 export abstract class PyObject {
   abstract readonly typeName: string;
-  private identity?: number;
+  declare private identity?: number;
 
   members?(): Members<never>;
   /** An attribute that is not in `members`. */
@@ -132,7 +133,9 @@ export class Undefined extends PyObject {
 
   /** Where Python rejects the type before Jinja can complain, the error is of another kind but has the same cause. */
   failAs(kind: ProblemKind): never {
-    const problem = new Problem(kind, this.message, this.place?.span, this.place && this.candidates?.());
+    const candidates = this.place && this.candidates?.();
+    spend(candidates?.length ?? 0);
+    const problem = new Problem(kind, this.message, this.place?.span, candidates);
     problem.file = this.place?.file;
     throw problem;
   }
@@ -235,8 +238,4 @@ export function typeName(value: Value): string {
 export function aType(value: Value): string {
   const name = typeName(value);
   return value === null ? 'None' : `${/^[aeio]/i.test(name) ? 'an' : 'a'} ${name}`;
-}
-
-export function positional(...values: Value[]): Arguments {
-  return { positional: values, keywords: new Map() };
 }
