@@ -70,7 +70,8 @@ function scriptArguments(task: Task, { inline, texts, includes, loadsOthers }: S
 
 function operatorOf({ operator, check, branch, args, settings }: Task, imports: Imports): [string, Entries] {
   if (operator) {
-    const isExtended = settings.failureThreshold || (args && hasVariable(args));
+    // Airflow 3 warns when an operator is made with `email`, so ours set it afterwards.
+    const isExtended = settings.failureThreshold || settings.email || (args && hasVariable(args));
     return [isExtended ? `extended(${imports.nameOf(operator)})` : imports.nameOf(operator), []];
   }
   if (check) return ['SqlCheckOperator', [['check', checkDict(check)]]];
