@@ -22,7 +22,8 @@ export function createProgress(ids: string[]): Progress {
   const lines = new Map(ids.map((id): [string, Line] => [id, {}]));
   const startedAt = performance.now();
   const since = (time: number): string => `${((performance.now() - time) / 1000).toFixed(1)}s`;
-  let ended = 0;
+  // A branch can skip a task that has ended as upstream_failed.
+  const ended = new Set<Line>();
 
   function inWords(line: Line, { state, server, source, retry_in, reason }: Change): string {
     line.state = state;
@@ -34,7 +35,7 @@ export function createProgress(ids: string[]): Progress {
     }
     line.took = line.startedAt === undefined ? undefined : since(line.startedAt);
     line.why = reason ?? line.why;
-    const count = ids.length > 1 ? ` [${++ended}/${ids.length}]` : '';
+    const count = ids.length > 1 ? ` [${ended.add(line).size}/${ids.length}]` : '';
     return `${state}${line.took ? ` in ${line.took}` : ''}${reason ? ` (${reason})` : ''}${count}`;
   }
 
