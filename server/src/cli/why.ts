@@ -1,6 +1,7 @@
 import type { Pipeline } from '../pipeline';
 import { linksAt } from '../pipeline/graph';
 import { pathBetween } from '../pipeline/reach';
+import { tasksInGroup } from '../run/plan';
 import { findTask, UsageError } from './options';
 import { printable } from './output';
 
@@ -25,10 +26,7 @@ export function why(pipeline: Pipeline, first: string, second: string): string[]
 }
 
 function endOf(pipeline: Pipeline, name: string): { id: string; tasks: string[] } {
-  const isInside = (group: string | undefined): boolean =>
-    group !== undefined && (group === name || isInside(pipeline.groups.get(group)?.parent));
-  const members = [...pipeline.tasks.values()].filter(({ group }) => isInside(group)).map(({ id }) => id);
-  if (members.length) return { id: name, tasks: members };
+  if (pipeline.groups.has(name)) return { id: name, tasks: tasksInGroup(pipeline, name) };
   const { id } = findTask(pipeline, name);
   return { id, tasks: [id] };
 }
