@@ -124,6 +124,17 @@ test('a cancel ends a batch whose sink never catches up', async () => {
   expect(server.sessions[0].cancelled).toBe(true);
 });
 
+test('a connection lost while the sink is behind on a whole reply is no crash', async () => {
+  const server = await scripted();
+  server.on('A', numbers(5));
+  const { session } = await open(server.connection);
+  const ending = session.execute('A', () => {
+    void server.close();
+    return new Promise(ignore);
+  });
+  expect(await ending).toEqual({ end: 'lost', cause: 'the server closed it' });
+});
+
 test('a connection lost between batches is not made again', async () => {
   const server = await scripted();
   const { session } = await open(server.connection);

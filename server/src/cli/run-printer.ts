@@ -12,7 +12,7 @@ export interface Printer {
 }
 
 /** `onClosed` is called when nobody reads the output any more, as after `| head`. */
-export function createPrinter(root: string, plan: Plan, json: boolean, onClosed: () => void): Printer {
+export function createPrinter(root: string, plan: Plan, asJson: boolean, onClosed: () => void): Printer {
   let isOver = false;
   const output = createOutput(() => {
     if (isOver) return;
@@ -28,7 +28,7 @@ export function createPrinter(root: string, plan: Plan, json: boolean, onClosed:
     event(event) {
       if (event.event === 'sql') return undefined;
       isOver = event.event === 'run';
-      if (json) output.line(jsonLine(event));
+      if (asJson) output.line(jsonLine(event));
       else text.event(event);
       return output.drained();
     },
@@ -38,8 +38,24 @@ export function createPrinter(root: string, plan: Plan, json: boolean, onClosed:
 
 /** JSON leaves some controls as they are, which a terminal would obey or a reader take for a line's end. */
 function jsonLine(event: RunEvent): string {
+  return event.event === 'row' ? rowLine(event) : json(event);
+}
+
+function json(value: unknown): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(event).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped);
+  return JSON.stringify(value).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped);
+}
+
+const NOT_PLAIN = /[^ !#-[\]-~]/;
+
+/** The same as `json` gives, only sooner. A task's id needs no escape. */
+function rowLine({ task, values }: Extract<RunEvent, { event: 'row' }>): string {
+  let cells = '';
+  for (const value of values) {
+    if (cells) cells += ',';
+    cells += value === null || NOT_PLAIN.test(value) ? json(value) : `"${value}"`;
+  }
+  return `{"event":"row","task":"${task}","values":[${cells}]}`;
 }
 
 function textPrinter(root: string, ids: string[], output: Output) {

@@ -46,6 +46,8 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
       for (let sent = 0; sent < batch.repeat; sent++) {
         const ending = await session.execute(batch.text, (event) => {
           collect(results, event);
+          // Spreading would cost more than all else that is done for a row.
+          if (event.event === 'row') return emit({ event: 'row', task: task.id, values: event.values });
           const { event: kind, ...fields } = event.event === 'error' ? placeError(batch, event) : event;
           return emit({ event: kind, task: task.id, ...fields } as RunEvent);
         });

@@ -14,7 +14,8 @@ export function loginMasker(connection: Login): (text: string) => string {
   const forms = [password.replaceAll("'", "''"), JSON.stringify(password).slice(1, -1), encodeURIComponent(password)];
   const secrets = password.length < SHORTEST_MASKED ? [] : [...new Set([...forms, password])];
   return (text) => {
-    const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+    let masked = text;
+    for (const secret of secrets) if (masked.includes(secret)) masked = masked.replaceAll(secret, MASK);
     return usesEntra(connection) ? masked.replace(ACCESS_TOKEN, MASK) : masked;
   };
 }

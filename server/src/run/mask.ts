@@ -18,6 +18,8 @@ export function maskedSink({ pipeline, context, connection }: Masking, sink: Sin
   const maskData = UNLIKE_DATA.test(connection.password) ? maskWords : mask;
   // A number or date that happens to hold a secret's digits is left exact.
   let holdsText: boolean[] = [];
+  const maskCell = (value: string | null, at: number) => (value && holdsText[at] ? maskData(value) : value);
+  const isChanged = (value: string | null, at: number) => maskCell(value, at) !== value;
 
   return (event) => {
     switch (event.event) {
@@ -33,10 +35,8 @@ export function maskedSink({ pipeline, context, connection }: Masking, sink: Sin
         holdsText = event.columns.map(({ type }) => TEXT_TYPE.test(type));
         return sink({ ...event, columns: event.columns.map(({ name, type }) => ({ name: maskData(name), type })) });
       case 'row':
-        return sink({
-          ...event,
-          values: event.values.map((value, at) => (value && holdsText[at] ? maskData(value) : value)),
-        });
+        if (!event.values.some(isChanged)) return sink(event);
+        return sink({ ...event, values: event.values.map(maskCell) });
       default:
         return sink(event);
     }

@@ -32,18 +32,24 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
     if (signal.aborted) return Promise.resolve({ end: 'cancelled', confirmed: true });
     return new Promise((resolve) => {
       let failed = false;
-      const reader = replyReader((event) => {
+      const emit = (event: SessionEvent) => {
         failed ||= event.event === 'error';
         const drained = sink(event);
         if (!drained || request.paused || request.canceled || wire.closed) return;
         request.pause();
         void drained.then(() => request.resume());
+      };
+      const reader = replyReader(emit, {
+        isPaused: () => request.paused && !wire.closed,
+        putBack: (token) => reply?.parser.unshift(token),
       });
       const cancel = () => {
         onToken = undefined;
         request.cancel();
       };
       const request = new Request(sql, async (error) => {
+        // It would end the request again at the reply's end, and throw for want of one.
+        if (wire.closed) reply?.removeAllListeners('end');
         // The driver gives up ahead of what it has received, and a fatal error is the last thing that a server sends.
         if (wire.closed && !request.canceled) await nextTurn(reply?.resume());
         onToken = undefined;

@@ -1,12 +1,23 @@
-import type { ColMetadataToken, DoneToken, ErrorMessageToken, RowToken, Token } from 'tedious/lib/token/token.js';
+import type { ColMetadataToken, DoneToken, ErrorMessageToken, Token } from 'tedious/lib/token/token.js';
 import type { ServerError, SessionEvent } from '../session';
-import { cellText, typeName } from './values';
+import { RowsToken, rowsOf } from './rows';
+import { typeName } from './values';
 
 const SELECT_COMMAND = 193;
 const CHANGED_DATABASE = 5701;
 
+/** The stream that the tokens come from. */
+export interface Flow {
+  isPaused(): boolean;
+  /** Makes this the next token. */
+  putBack(token: Token): void;
+}
+
 /** Turns the tokens of one reply into events, in order. Call `end` however the reply ends. */
-export function replyReader(emit: (event: SessionEvent) => void): { read(token: Token): void; end(): void } {
+export function replyReader(
+  emit: (event: SessionEvent) => void,
+  flow: Flow,
+): { read(token: Token): void; end(): void } {
   let inResultSet = false;
   let previous: Token | undefined;
   // Only the token that ends a statement tells whether it ran inside an EXEC, so an error waits for that.
@@ -30,6 +41,13 @@ export function replyReader(emit: (event: SessionEvent) => void): { read(token: 
     inResultSet = false;
   }
 
+  function addRows(rows: RowsToken['rows']) {
+    for (const [at, values] of rows.entries()) {
+      if (at > 0 && flow.isPaused()) return flow.putBack(new RowsToken(rows.slice(at)));
+      add({ event: 'row', values });
+    }
+  }
+
   function translate(token: Token) {
     switch (token.name) {
       case 'COLMETADATA': {
@@ -38,10 +56,8 @@ export function replyReader(emit: (event: SessionEvent) => void): { read(token: 
         return add({ event: 'columns', columns });
       }
       case 'ROW':
-      case 'NBCROW': {
-        const cells: { value: unknown }[] = (token as RowToken).columns;
-        return add({ event: 'row', values: cells.map(({ value }) => cellText(value)) });
-      }
+      case 'NBCROW':
+        return addRows(rowsOf(token));
       case 'INFO': {
         const { number, message } = token as ErrorMessageToken;
         // Babelfish gives this notice no number.
