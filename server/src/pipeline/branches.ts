@@ -1,13 +1,19 @@
 // What the branches of a pipeline say about which tasks take part in one run.
-import { linksAt, sortTasks } from './graph';
-import type { Link, Task, TriggerRule } from './model';
+import { groupBy, memoized } from './collections';
+import { type Graph, graphOf } from './graph';
+import type { Link, Pipeline, Task, TriggerRule } from './model';
 
-/** Whether two tasks belong to different choices of some branch. */
-export type Apart = (a: string, b: string) => boolean;
+export interface Arms {
+  /** Whether two tasks belong to different choices of some branch. */
+  apart(a: string, b: string): boolean;
+  /** The same for tasks that the same cases lead to, so that one can answer `apart` for them all. */
+  placeOf(id: string): string;
+}
 
 /** One case of one branch, and the tasks that are skipped when it is taken and nothing fails. */
 export interface Choice {
-  branch: Task;
+  /** The branch's id. */
+  branch: string;
   value: string;
   /** The branch's direct downstream tasks that it skips itself, whatever their rules. */
   refused: Set<string>;
@@ -18,53 +24,88 @@ const SKIPPED_BY_ONE = new Set<TriggerRule | undefined>(['all_success', 'none_sk
 const SKIPPED_BY_ALL = new Set<TriggerRule | undefined>(['none_failed_min_one_success', 'one_success', 'one_done']);
 
 /** By the written links alone: no case that leads to one of the two leads to the other. Undefined with no branch. */
-export function armsOf(tasks: Map<string, Task>, written: () => Link[]): Apart | undefined {
-  const branches = [...tasks.values()].flatMap(({ branch }) => branch ?? []);
+export function armsOf(tasks: Map<string, Task>, written: () => Graph): Arms | undefined {
+  const branches = [...tasks.values()].filter(({ branch }) => branch);
   if (!branches.length) return undefined;
-  const outgoing = linksAt(written(), 'from');
-  const reached = branches.map(({ cases }) => [...cases.values()].map((targets) => followed(outgoing, targets)));
-  return (a, b) =>
-    reached.some(
-      (arms) =>
-        arms.some((arm) => arm.has(a)) &&
-        arms.some((arm) => arm.has(b)) &&
-        !arms.some((arm) => arm.has(a) && arm.has(b)),
-    );
+  const outgoing = written().outgoing();
+  // For each task and each branch before it, a bit for every case that leads to it.
+  const casesTo = new Map<string, Map<number, bigint>>();
+  branches.forEach(({ branch }, index) => {
+    [...(branch?.cases.values() ?? [])].forEach((targets, bit) => {
+      for (const id of followed(outgoing, targets)) {
+        const cases = casesTo.get(id) ?? new Map<number, bigint>();
+        casesTo.set(id, cases.set(index, (cases.get(index) ?? 0n) | (1n << BigInt(bit))));
+      }
+    });
+  });
+  return {
+    apart(a, b) {
+      const others = casesTo.get(b);
+      for (const [branch, cases] of casesTo.get(a) ?? []) if (!(cases & (others?.get(branch) ?? cases))) return true;
+      return false;
+    },
+    placeOf: memoized((id) => [...(casesTo.get(id) ?? [])].join(' ')),
+  };
 }
+
+/** The tasks that are apart from the same others, together. */
+export function byArm<Item>(arms: Arms, items: Iterable<Item>, idOf: (item: Item) => string): [Item, ...Item[]][] {
+  return [...groupBy(items, (item) => arms.placeOf(idOf(item))).values()];
+}
+
+const known = new WeakMap<Link[], Choice[][]>();
 
 /** For each branch, its choices. */
-export function choicesOf(tasks: Map<string, Task>, links: Link[]): Choice[][] {
-  const branches = [...tasks.values()].filter(({ branch }) => branch?.cases.size);
-  if (!branches.length) return [];
-  const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
-  const { order } = sortTasks([...tasks.keys()], links);
-  const ruleOf = (id: string): TriggerRule | undefined => tasks.get(id)?.settings.triggerRule;
-  const choice = (branch: Task, value: string, targets: string[]): Choice => {
-    const kept = followed(outgoing, targets);
-    const children = outgoing.get(branch.id)?.flatMap(({ to }) => to.tasks) ?? [];
-    const refused = new Set(children.filter((id) => !kept.has(id) && ruleOf(id) !== 'always'));
-    const skipped = new Set(refused);
-    const isSkipped = (id: string): boolean => skipped.has(id);
-    for (const id of order) {
-      const into = incoming.get(id);
-      if (SKIPPED_BY_ONE.has(ruleOf(id)) && into?.some(({ from }) => from.tasks.some(isSkipped))) skipped.add(id);
-      if (SKIPPED_BY_ALL.has(ruleOf(id)) && into?.every(({ from }) => from.tasks.every(isSkipped))) skipped.add(id);
-    }
-    return { branch, value, refused, skipped };
-  };
-  return branches.map((task) => [...(task.branch?.cases ?? [])].map(([value, ids]) => choice(task, value, ids)));
+export function choicesOf({ tasks, links }: Pipeline): Choice[][] {
+  const found =
+    known.get(links) ??
+    [...tasks.values()]
+      .filter(({ branch }) => branch?.cases.size)
+      .map((task) =>
+        [...(task.branch?.cases ?? [])].map(([value, targets]) => ({
+          branch: task.id,
+          value,
+          ...skippedBy(graphOf({ tasks, links }), tasks, task, targets),
+        })),
+      );
+  known.set(links, found);
+  return found;
 }
 
-/** The tasks of whose upstream tasks at most one runs, whatever some branch chooses. */
-export function joinsOfArms(tasks: Map<string, Task>, links: Link[]): Set<string> {
-  const branches = choicesOf(tasks, links);
-  const joins = [...linksAt(branches.length ? links : [], 'to')].filter(([, into]) => {
-    const upstream = [...new Set(into.flatMap(({ from }) => from.tasks))];
-    return branches.some((choices) =>
-      choices.every(({ skipped }) => upstream.filter((id) => !skipped.has(id)).length <= 1),
-    );
+function skippedBy(graph: Graph, tasks: Map<string, Task>, branch: Task, targets: string[]) {
+  const [incoming, outgoing] = [graph.incoming(), graph.outgoing()];
+  const ruleOf = (id: string): TriggerRule | undefined => tasks.get(id)?.settings.triggerRule;
+  const kept = followed(outgoing, targets);
+  const children = outgoing.get(branch.id)?.flatMap(({ to }) => to.tasks) ?? [];
+  const refused = new Set(children.filter((id) => !kept.has(id) && ruleOf(id) !== 'always'));
+  const skipped = new Set<string>();
+  const skippedSources = new Map<Link, number>();
+  const skip = (id: string): void => {
+    skipped.add(id);
+    for (const link of outgoing.get(id) ?? []) skippedSources.set(link, (skippedSources.get(link) ?? 0) + 1);
+  };
+  refused.forEach(skip);
+  const hasAny = (link: Link): boolean => skippedSources.has(link);
+  const hasAll = (link: Link): boolean => skippedSources.get(link) === link.from.tasks.length;
+  for (const id of graph.sorted().order) {
+    const into = incoming.get(id);
+    if (!into?.some(hasAny) || skipped.has(id)) continue;
+    if (SKIPPED_BY_ONE.has(ruleOf(id)) || (SKIPPED_BY_ALL.has(ruleOf(id)) && into.every(hasAll))) skip(id);
+  }
+  return { refused, skipped };
+}
+
+/** Whether at most one of a task's upstream tasks runs, whatever some branch chooses. */
+export function joinsArms(pipeline: Pipeline): (id: string) => boolean {
+  const branches = choicesOf(pipeline);
+  const twoThatRun = memoized(({ skipped }: Choice) =>
+    memoized(({ from }: Link) => from.tasks.filter((id) => !skipped.has(id)).slice(0, 2)),
+  );
+  return memoized((id) => {
+    const into = graphOf(pipeline).incoming().get(id);
+    const runsOneAtMost = (choice: Choice): boolean => new Set(into?.flatMap(twoThatRun(choice))).size <= 1;
+    return into !== undefined && branches.some((choices) => choices.every(runsOneAtMost));
   });
-  return new Set(joins.map(([id]) => id));
 }
 
 /** These tasks and all that comes after them. */

@@ -34,6 +34,7 @@ export const CODES = {
   'not-materialized': { severity: 'error' },
   'model-elsewhere': { severity: 'warning' },
   'no-tasks': { severity: 'warning' },
+  'too-many-tasks': { severity: 'error', fixed: true },
   'invalid-param': { severity: 'error', fixed: true },
   'template-syntax': { severity: 'error' },
   'unknown-name': { severity: 'error' },

@@ -1,6 +1,7 @@
 // From a run context to what Airflow would know when it renders one task.
 import { type Data, parseData, type TemplateContext } from '../jinja';
-import type { ContextFile, Environment, Param, Pipeline, RunContext, Task } from './model';
+import { memoized, weaklyMemoized } from './collections';
+import type { ContextFile, DagSettings, Environment, Param, Pipeline, RunContext, Task } from './model';
 import { dataInterval, isoSeconds, previousTick } from './schedule';
 
 /** The id is always a manual run's, so that it never meets the batch of a run that Airflow scheduled. */
@@ -14,56 +15,113 @@ export function environmentOf({ environments }: Pipeline, context: RunContext): 
   return environments.find(({ name }) => name === context.environment) ?? environments[0];
 }
 
+/** Tasks share the map, as they do those of `templateContext`, so nobody may change it. */
 export function paramsOf(pipeline: Pipeline, task: Task): Map<string, Param> {
-  return new Map([...pipeline.params, ...task.params]);
+  return task.params.size ? withOwn(pipeline.params)(task.params) : pipeline.params;
 }
 
 export function variablesOf(pipeline: Pipeline, context: RunContext | ContextFile): Map<string, string> {
-  const given = 'given' in context ? (context.given.variables ?? []) : undefined;
-  const declared = given ?? Object.entries(environmentOf(pipeline, context)?.variables ?? {});
-  return new Map([...declared, ...Object.entries(context.variables)]);
+  const declared =
+    'given' in context
+      ? (context.given.variables ?? NONE)
+      : asMap(environmentOf(pipeline, context)?.variables ?? UNSET);
+  return overridden(declared, Object.entries(context.variables));
 }
 
 export function templateContext(pipeline: Pipeline, task: Task, context: RunContext | ContextFile): TemplateContext {
-  const given = 'given' in context ? context.given : undefined;
-  const defaults = [...paramsOf(pipeline, task).values()].flatMap(({ name, default: value }) =>
-    value === undefined ? [] : [[name, value] as const],
-  );
-  const xcoms = Object.entries(context.xcoms).map(([id, values]) => [id, parsed(values)] as const);
-  return {
-    airflow: pipeline.settings.airflow,
+  const { settings } = pipeline;
+  const { runId, logicalDate } = context;
+  const dates = datesAround(settings, logicalDate);
+  const values: TemplateContext = {
+    airflow: settings.airflow,
     dagId: pipeline.dagId,
     taskId: task.id,
-    timezone: pipeline.settings.timezone,
+    timezone: settings.timezone,
     owner: task.settings.owner ?? 'airflow',
-    runType: /^(scheduled|backfill)__/.exec(context.runId)?.[1] ?? 'manual',
-    ...given,
-    tryNumber: context.tryNumber ?? given?.tryNumber ?? 1,
-    ...datesOf(pipeline, context, given),
-    // Only Airflow 2 has names for it.
-    previousLogicalDate:
-      pipeline.settings.airflow.major < 3 ? previousTick(pipeline.settings, context.logicalDate) : undefined,
-    runId: context.runId,
-    params: new Map([...defaults, ...(given?.params ?? [])]),
+    runType: /^(scheduled|backfill)__/.exec(runId)?.[1] ?? 'manual',
+    tryNumber: context.tryNumber ?? 1,
+    logicalDate,
+    dataIntervalStart: dates.start,
+    dataIntervalEnd: dates.end,
+    previousLogicalDate: dates.previous,
+    runId,
+    params: defaultsOf(paramsOf(pipeline, task)),
     // An override reaches Airflow as the run's conf.
-    conf: new Map([...(given?.conf ?? []), ...parsed(context.params)]),
+    conf: parsed(context.params),
     variables: variablesOf(pipeline, context),
-    xcoms: new Map([...(given?.xcoms ?? []), ...xcoms].map(([id, values]) => [pipeline.resolveTask(id) ?? id, values])),
-    complete: given !== undefined,
+    xcoms: byTaskId(
+      pipeline,
+      Object.entries(context.xcoms).map(([id, texts]) => [id, parsed(texts)]),
+    ),
+    complete: false,
+  };
+  return 'given' in context ? withFile(pipeline, values, context) : values;
+}
+
+/** A context file wins over the manifest, and the caller's overrides over the file. */
+function withFile(pipeline: Pipeline, values: TemplateContext, { given, tryNumber }: ContextFile): TemplateContext {
+  const { logicalDate, runId, previousLogicalDate, variables } = values;
+  // The file's dates hold, even absent ones, unless the caller chose another logical date.
+  const holds = logicalDate === (given.logicalDate ?? '') && (given.dataIntervalStart || !logicalDate);
+  const dates = holds ? given : values;
+  return {
+    ...values,
+    ...given,
+    tryNumber: tryNumber ?? given.tryNumber ?? 1,
+    logicalDate: dates.logicalDate,
+    dataIntervalStart: dates.dataIntervalStart,
+    dataIntervalEnd: dates.dataIntervalEnd,
+    previousLogicalDate,
+    runId,
+    params: new Map([...values.params, ...(given.params ?? [])]),
+    conf: new Map([...(given.conf ?? []), ...values.conf]),
+    variables,
+    xcoms: byTaskId(pipeline, [...(given.xcoms ?? []), ...values.xcoms]),
+    complete: true,
   };
 }
 
-/** A context file's dates hold, even absent ones, unless the caller chose another logical date. */
-function datesOf(
-  { settings }: Pipeline,
-  { logicalDate }: RunContext,
-  given: Partial<TemplateContext> | undefined,
-): Partial<TemplateContext> {
-  if (given && logicalDate === (given.logicalDate ?? '') && (given.dataIntervalStart || !logicalDate)) return {};
-  const [dataIntervalStart, dataIntervalEnd] = dataInterval(settings, logicalDate);
-  return { logicalDate, dataIntervalStart, dataIntervalEnd };
+const NONE = new Map<never, never>();
+const UNSET = {};
+
+const withOwn = weaklyMemoized((shared: Pipeline['params']) =>
+  weaklyMemoized((own: Task['params']) => new Map([...shared, ...own])),
+);
+const asMap = weaklyMemoized((variables: Environment['variables']) => new Map(Object.entries(variables)));
+
+const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {
+  const defaults = new Map<string, Data>();
+  for (const param of params.values()) if (param.default !== undefined) defaults.set(param.name, param.default);
+  return defaults;
+});
+
+/** A search through a cron schedule takes longer than a render. */
+const datesBySchedule = weaklyMemoized((settings: DagSettings) =>
+  memoized((logicalDate: string) => {
+    const [start, end] = dataInterval(settings, logicalDate);
+    // Only Airflow 2 has names for it.
+    return { start, end, previous: settings.airflow.major < 3 ? previousTick(settings, logicalDate) : undefined };
+  }),
+);
+
+function datesAround(settings: DagSettings, logicalDate: string): { start: string; end: string; previous?: string } {
+  return logicalDate ? datesBySchedule(settings)(logicalDate) : { start: '', end: '' };
+}
+
+function overridden<Value>(values: Map<string, Value>, overrides: [string, Value][]): Map<string, Value> {
+  return overrides.length ? new Map([...values, ...overrides]) : values;
+}
+
+function byTaskId<Value>(pipeline: Pipeline, byName: [string, Value][]): Map<string, Value> {
+  return overridden(
+    NONE,
+    byName.map(([name, value]) => [pipeline.resolveTask(name) ?? name, value]),
+  );
 }
 
 function parsed(texts: Record<string, string>): Map<string, Data> {
-  return new Map(Object.entries(texts).map(([name, json]) => [name, parseData(json)]));
+  return overridden(
+    NONE,
+    Object.entries(texts).map(([name, json]) => [name, parseData(json)]),
+  );
 }

@@ -1,19 +1,16 @@
-import { distance } from 'fastest-levenshtein';
 import type { FileSpan } from '../jinja';
 import { CODES, type Code } from './codes';
 import type { Diagnostic, Fix, Pipeline } from './model';
+import { closestName } from './spelling';
+
+export { closestName };
 
 export function diagnostic(code: Code, at: FileSpan & { task?: string }, message: string, fixes?: Fix[]): Diagnostic {
   const { file, span, task } = at;
-  return {
-    code,
-    severity: CODES[code].severity,
-    file,
-    span,
-    message,
-    ...(task && { task }),
-    ...(fixes?.length ? { fixes } : {}),
-  };
+  const found: Diagnostic = { code, severity: CODES[code].severity, file, span, message };
+  if (task) found.task = task;
+  if (fixes?.length) found.fixes = fixes;
+  return found;
 }
 
 /** A diagnostic on a name that doesn't exist, with the nearest one that does as its fix, or else `advice`. */
@@ -33,18 +30,6 @@ export function replacement(title: string, { file, span }: FileSpan, text: strin
   return { title, edits: [{ file, span, text }] };
 }
 
-export function closestName(name: string, candidates: Iterable<string>): string | undefined {
-  let nearest: string | undefined;
-  // Two swapped letters are two edits.
-  let fewestEdits = (name.length < 3 ? 1 : Math.max(2, Math.floor(name.length / 3))) + 1;
-  for (const candidate of candidates) {
-    if (candidate === name || Math.abs(candidate.length - name.length) >= fewestEdits) continue;
-    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
-    if (edits < fewestEdits) [nearest, fewestEdits] = [candidate, edits];
-  }
-  return nearest;
-}
-
 export function startOf(file: string): FileSpan {
   return { file, span: { start: 0, end: 0 } };
 }
@@ -59,6 +44,8 @@ export function messageOf(error: unknown): string {
 
 /** Moves a diagnostic on a task that is written in the manifest to where the user finds it. */
 export function located({ locate }: Pipeline, found: Diagnostic): Diagnostic {
+  const stays = (at: FileSpan): boolean => locate(at).file === at.file;
+  if (stays(found) && (found.fixes ?? []).every(({ edits }) => edits.every(stays))) return found;
   const fixes = found.fixes?.map(({ title, edits }) => ({
     title,
     edits: edits.map((edit) => ({ ...edit, ...locate(edit) })),

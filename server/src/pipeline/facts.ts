@@ -6,11 +6,14 @@ import {
   type Identifier,
   type Node,
   type NodeOf,
+  references,
   type StatementOf,
   type Template,
   walk,
 } from '../jinja';
+import { lastIndexAtOrBefore } from '../jinja/source-map';
 import { type Region, regions } from '../tsql/regions';
+import { weaklyMemoized } from './collections';
 import { unquoted } from './templates';
 
 /** A context name and the names that follow it, be they written `a.b`, `a['b']` or `a.get('b')`. */
@@ -33,6 +36,7 @@ export interface Facts {
   nodes: Node[];
   parents: Map<Node, Node>;
   scopes: ReturnType<typeof analyzeScopes>;
+  /** For the names that the template itself may have defined. */
   bindingsOf: Map<NodeOf<'name'>, Binding[]>;
   accesses: Access[];
   outputs: StatementOf<'output'>[];
@@ -40,38 +44,42 @@ export interface Facts {
   regionAround(offset: number): Region | undefined;
 }
 
-const known = new WeakMap<Template, Facts>();
+export const factsOf = weaklyMemoized(gather);
 
-export function factsOf(template: Template): Facts {
-  const facts = known.get(template) ?? gather(template);
-  known.set(template, facts);
-  return facts;
-}
+/** Apart from the other facts, since loading a pipeline needs only these. */
+export const referencesOf = weaklyMemoized(references);
 
 /** The step that names a param, or a key of the run's conf, which is how a param's override arrives. */
 export function paramStep({ root, steps }: Access): Step | undefined {
   if (root.name === 'params') return steps[0];
-  return ['dag.params', 'task.params', 'dag_run.conf'].includes(`${root.name}.${steps[0]?.name}`)
-    ? steps[1]
-    : undefined;
+  const holder = root.name === 'dag_run' ? 'conf' : root.name === 'dag' || root.name === 'task' ? 'params' : undefined;
+  return holder && steps[0]?.name === holder ? steps[1] : undefined;
 }
 
 function gather(template: Template): Facts {
   const nodes: Node[] = [];
+  const outputs: Facts['outputs'] = [];
   const parents = new Map<Node, Node>();
   walk(template.body, (node, parent) => {
     nodes.push(node);
+    if (node.kind === 'output') outputs.push(node);
     if (parent) parents.set(node, parent);
   });
   const scopes = analyzeScopes(template);
+  const bindingsOf: Facts['bindingsOf'] = new Map();
+  const accesses: Access[] = [];
+  for (const { node, bindings, free } of scopes.uses) {
+    if (bindings.length) bindingsOf.set(node, bindings);
+    if (free) accesses.push(accessFrom(node, parents));
+  }
   let sqlRegions: Region[] | undefined;
   return {
     nodes,
     parents,
     scopes,
-    bindingsOf: new Map(scopes.uses.map(({ node, bindings }) => [node, bindings])),
-    accesses: scopes.uses.filter(({ free }) => free).map(({ node }) => accessFrom(node, parents)),
-    outputs: nodes.filter((node) => node.kind === 'output'),
+    bindingsOf,
+    accesses,
+    outputs,
     regionAround(offset) {
       sqlRegions ??= regions(withoutTags(template.text, nodes));
       return regionHolding(sqlRegions, offset);
@@ -81,20 +89,18 @@ function gather(template: Template): Facts {
 
 /** The region that has text on both sides of `offset`. */
 export function regionHolding(sorted: Region[], offset: number): Region | undefined {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle]?.start ?? 0) < offset) low = middle + 1;
-    else high = middle;
-  }
-  const region = sorted[low - 1];
+  const region = sorted[lastIndexAtOrBefore(sorted, offset - 1, ({ start }) => start)];
   return region && offset < region.end ? region : undefined;
 }
 
 function accessFrom(root: NodeOf<'name'>, parents: Map<Node, Node>): Access {
-  const steps: Step[] = [];
-  for (let step = stepAfter(root, parents); step; step = stepAfter(step.node, parents)) steps.push(step);
-  return { root, steps, node: steps.at(-1)?.node ?? root, path: [root, ...steps].map(({ name }) => name).join('.') };
+  const access: Access = { root, steps: [], node: root, path: root.name };
+  for (let step = stepAfter(root, parents); step; step = stepAfter(step.node, parents)) {
+    access.steps.push(step);
+    access.node = step.node;
+    access.path += `.${step.name}`;
+  }
+  return access;
 }
 
 function stepAfter(object: Expression, parents: Map<Node, Node>): Step | undefined {
@@ -109,18 +115,18 @@ function stepAfter(object: Expression, parents: Map<Node, Node>): Step | undefin
   if (call?.kind === 'call' && key?.kind === 'string') {
     return { name: key.value, span: unquoted(key.span), via: 'get', node: call };
   }
-  return { ...node.name, via: 'attribute', node };
+  return { name: node.name.name, span: node.name.span, via: 'attribute', node };
 }
 
 /** The same length and lines, with a letter for each character that isn't SQL. */
 function withoutTags(text: string, nodes: Node[]): string {
-  let done = 0;
-  const parts = nodes
-    .filter(({ kind }) => kind === 'text')
-    .map(({ span }) => {
-      const blanked = text.slice(done, span.start).replace(/[^\r\n]/g, 'x');
-      done = span.end;
-      return blanked + text.slice(span.start, span.end);
-    });
-  return parts.join('') + text.slice(done).replace(/[^\r\n]/g, 'x');
+  let result = '';
+  for (const { kind, span } of nodes) {
+    if (kind === 'text') result += blanked(text.slice(result.length, span.start)) + text.slice(span.start, span.end);
+  }
+  return result + blanked(text.slice(result.length));
+}
+
+function blanked(tags: string): string {
+  return /[\r\n]/.test(tags) ? tags.replace(/[^\r\n]/g, 'x') : 'x'.repeat(tags.length);
 }

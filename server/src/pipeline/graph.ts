@@ -1,13 +1,74 @@
 // Questions about the links between tasks.
+import { append, groupBy, memoized, once } from './collections';
 import { diagnostic } from './diagnostic';
 import type { Diagnostic, Link, Pipeline, Reason } from './model';
+import { listed } from './names';
+import { TaskSet } from './task-set';
+
+/** Links, and the indexes that passes over them share. Each is made when it is first asked for. */
+export class Graph {
+  readonly incoming = once(() => linksAt(this.links, 'to'));
+  readonly outgoing = once(() => linksAt(this.links, 'from'));
+  readonly sorted = once(() => sort(this));
+
+  constructor(
+    readonly ids: string[],
+    readonly links: Link[],
+    private readonly indexes = once(() => new Map(ids.map((id, index) => [id, index]))),
+  ) {}
+
+  /** The same tasks with other links. Its sets can be mixed with those of this graph. */
+  with(links: Link[]): Graph {
+    return new Graph(this.ids, links, this.indexes);
+  }
+
+  indexOf(id: string): number {
+    return this.indexes().get(id) ?? 0;
+  }
+
+  setOf(ids: Iterable<string>, others?: TaskSet[]): TaskSet {
+    const indexes: number[] = [];
+    for (const id of ids) indexes.push(this.indexOf(id));
+    return TaskSet.of(indexes, others);
+  }
+
+  /** In the order of `ids`. */
+  idsIn(set: TaskSet, most?: number): string[] {
+    return set.indexes(most).map((index) => this.ids[index] ?? '');
+  }
+
+  /** Gives the tasks that one is related to, where `areRelated` is the same for all the tasks of one kind. */
+  relatedByKind(
+    kindOf: (id: string) => string,
+    areRelated: (a: string, b: string) => boolean,
+  ): (id: string) => TaskSet {
+    const kinds = once(() => groupBy(this.ids, kindOf));
+    const setOfKind = memoized((ids: string[]) => this.setOf(ids));
+    const relatedTo = memoized((kind: string) => {
+      const [one = ''] = kinds().get(kind) ?? [];
+      return TaskSet.of([], [...kinds().values()].filter(([other]) => areRelated(one, other)).map(setOfKind));
+    });
+    return (id) => relatedTo(kindOf(id));
+  }
+
+  /** For a message. */
+  listed(set: TaskSet): string {
+    return listed(this.idsIn(set, 4), 'and', set.size);
+  }
+}
+
+const graphs = new WeakMap<Link[], Graph>();
+
+export function graphOf({ tasks, links }: Pick<Pipeline, 'tasks' | 'links'>): Graph {
+  const graph = graphs.get(links) ?? new Graph([...tasks.keys()], links);
+  graphs.set(links, graph);
+  return graph;
+}
 
 /** For each task, the links that leave it (`from`) or reach it (`to`). */
 export function linksAt<L extends Link>(links: L[], side: 'from' | 'to'): Map<string, L[]> {
   const found = new Map<string, L[]>();
-  for (const link of links) {
-    for (const id of link[side].tasks) if (!found.get(id)?.push(link)) found.set(id, [link]);
-  }
+  for (const link of links) for (const id of link[side].tasks) append(found, id, link);
   return found;
 }
 
@@ -31,33 +92,46 @@ export function upstreamIds(pipeline: Pipeline): Map<string, string[]> {
 
 /** Every task, each after its upstream tasks as far as cycles allow, and an error for each cycle. */
 export function sortTasks(ids: string[], links: Link[]): { order: string[]; cycles: Diagnostic[] } {
-  const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
-  const unmetLinks = new Map(ids.map((id) => [id, incoming.get(id)?.length ?? 0]));
-  const unmetSources = new Map(links.map((link) => [link, link.from.tasks.length]));
-  const countDown = <Key>(counts: Map<Key, number>, key: Key): boolean =>
-    counts.set(key, (counts.get(key) ?? 0) - 1).get(key) === 0;
+  return sort(new Graph(ids, links));
+}
+
+function sort(graph: Graph): { order: string[]; cycles: Diagnostic[] } {
+  const { ids } = graph;
+  const [incoming, outgoing] = [graph.incoming(), graph.outgoing()];
+  const isLastLink = countdown<string>((id) => incoming.get(id)?.length ?? 0);
+  const isLastSource = countdown<Link>((link) => link.from.tasks.length);
   const sorted = new Set<string>();
   const release = (ready: string[]): void => {
     for (const id of ready) {
       if (sorted.has(id)) continue;
       sorted.add(id);
       for (const link of outgoing.get(id) ?? []) {
-        if (!countDown(unmetSources, link)) continue;
-        for (const target of link.to.tasks) if (countDown(unmetLinks, target)) ready.push(target);
+        if (!isLastSource(link)) continue;
+        for (const target of link.to.tasks) if (isLastLink(target)) ready.push(target);
       }
     }
   };
-  release(ids.filter((id) => !unmetLinks.get(id)));
+  release(ids.filter((id) => !incoming.has(id)));
 
   const cycles: Diagnostic[] = [];
-  for (const id of ids) {
+  for (const id of sorted.size < ids.length ? ids : []) {
     while (!sorted.has(id)) {
       const cycle = cycleBehind(id, incoming, sorted);
       cycles.push(...cycleError(cycle));
-      release([...cycle.map((step) => step.to), ...(cycle.length ? [] : [id])]);
+      release(cycle.length ? cycle.map((step) => step.to) : [id]);
     }
   }
   return { order: [...sorted], cycles };
+}
+
+/** True when a key has come as many times as it was expected. */
+function countdown<Key>(expected: (key: Key) => number): (key: Key) => boolean {
+  const left = new Map<Key, number>();
+  return (key) => {
+    const count = left.get(key) ?? expected(key);
+    if (count > 1) left.set(key, count - 1);
+    return count === 1;
+  };
 }
 
 /** One edge of a link. */

@@ -1,8 +1,11 @@
 // Turns edges between folders and tasks into links between tasks, as Airflow expands them.
-import { linksAt, sortTasks } from './graph';
+import { groupBy, memoized } from './collections';
+import type { Graph } from './graph';
 import type { Diagnostic, Link, LinkEnd, Task } from './model';
 import type { Edge, End } from './order';
-import { type Folder, labelOf } from './outline';
+import { type Entry, type Folder, foldersSharedWith, labelOf } from './outline';
+import { Reach } from './reach';
+import { TaskSet } from './task-set';
 
 interface ScopedLink extends Link {
   edge: Edge;
@@ -10,17 +13,20 @@ interface ScopedLink extends Link {
 
 type Side = 'from' | 'to';
 
-export function linkTasks(tasks: Map<string, Task>, edges: Edge[], diagnostics: Diagnostic[]): Link[] {
+/** `unlinked` is the graph of the same tasks. */
+export function linkTasks(tasks: Map<string, Task>, unlinked: Graph, edges: Edge[], diagnostics: Diagnostic[]): Link[] {
   const expanded = expandEdges(edges);
-  const { order, cycles } = sortTasks([...tasks.keys()], expanded);
-  diagnostics.push(...cycles);
-  const links = cycles.length ? expanded : dropImplied(tasks, order, expanded);
+  const graph = unlinked.with(expanded);
+  const { cycles } = graph.sorted();
+  for (const cycle of cycles) diagnostics.push(cycle);
+  const links = cycles.length ? expanded : dropImplied(tasks, graph, expanded);
 
   // Dropping an edge inside a group can change its leaves and roots, so they are worked out again.
   const boundary = boundaries();
   for (const link of links) boundary.add(link);
-  const named = ({ edge, ...link }: ScopedLink, side: Side): LinkEnd => {
-    const [end, { tasks }] = [edge[side], link[side]];
+  const named = (link: ScopedLink, side: Side): LinkEnd => {
+    const end = link.edge[side];
+    const { tasks } = link[side];
     if (Array.isArray(end) || !end.group) return { tasks };
     const whole = boundary.of(end, side);
     const isWhole = whole.length === tasks.length && whole.every((id, index) => id === tasks[index]);
@@ -33,7 +39,6 @@ export function linkTasks(tasks: Map<string, Task>, edges: Edge[], diagnostics: 
 export function expandEdges(edges: Edge[]): ScopedLink[] {
   const boundary = boundaries();
   const links = new Map<string, ScopedLink>();
-  const keyOf = (end: End): string => (Array.isArray(end) ? end.map(labelOf).join() : `${end.path}/`);
   for (const edge of edges.toSorted((a, b) => b.scope.depth - a.scope.depth)) {
     const key = `${keyOf(edge.from)}>${keyOf(edge.to)}`;
     const known = links.get(key);
@@ -41,7 +46,8 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
       known.reasons.push(edge.reason);
       continue;
     }
-    const [from, to] = [{ tasks: boundary.of(edge.from, 'from') }, { tasks: boundary.of(edge.to, 'to') }];
+    const from = { tasks: boundary.of(edge.from, 'from') };
+    const to = { tasks: boundary.of(edge.to, 'to') };
     const link = { from, to, reasons: [edge.reason], edge };
     links.set(key, link);
     boundary.add(link);
@@ -49,79 +55,95 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
   return [...links.values()];
 }
 
+function keyOf(end: End | Entry): string {
+  if (Array.isArray(end)) return end.map(keyOf).join();
+  return 'task' in end ? end.task.id : `${end.path}/`;
+}
+
 /** Tracks each folder's leaves (`from`) and roots (`to`). Ask for a folder's only once the links inside it are added. */
 function boundaries(): { add(link: ScopedLink): void; of(end: End, side: Side): string[] } {
   const deepestScope = { from: new Map<string, number>(), to: new Map<string, number>() };
   const known = { from: new Map<Folder, string[]>(), to: new Map<Folder, string[]>() };
+  const unseen: ScopedLink[] = [];
+  const see = (link: ScopedLink, side: Side): void => {
+    const depths = deepestScope[side];
+    const scopes = link.edge.scattered && scopeDepths(link, side);
+    for (const id of link[side].tasks)
+      depths.set(id, Math.max(depths.get(id) ?? -1, scopes?.get(id) ?? link.edge.scope.depth));
+  };
+  const ofFolder = (folder: Folder, side: Side): string[] => {
+    for (const link of unseen.splice(0)) {
+      see(link, 'from');
+      see(link, 'to');
+    }
+    const found =
+      known[side].get(folder) ?? folder.tasks.filter((id) => (deepestScope[side].get(id) ?? -1) < folder.depth);
+    known[side].set(folder, found);
+    // A folder that is all one cycle has no boundary, but its edges should still be drawn.
+    return found.length ? found : folder.tasks;
+  };
   return {
-    add(link) {
-      for (const side of ['from', 'to'] as const) {
-        const depths = deepestScope[side];
-        for (const id of link[side].tasks) depths.set(id, Math.max(depths.get(id) ?? -1, link.edge.scope.depth));
-      }
-    },
+    add: (link) => unseen.push(link),
     of(end, side) {
-      if (Array.isArray(end)) return end.map(labelOf);
-      const found = known[side].get(end) ?? end.tasks.filter((id) => (deepestScope[side].get(id) ?? -1) < end.depth);
-      known[side].set(end, found);
-      // A folder that is all one cycle has no boundary, but its edges should still be drawn.
-      return found.length ? found : end.tasks;
+      if (!Array.isArray(end)) return ofFolder(end, side);
+      const ids: string[] = [];
+      for (const entry of end) {
+        if ('task' in entry) ids.push(entry.task.id);
+        else for (const id of ofFolder(entry, side)) ids.push(id);
+      }
+      return ids;
     },
   };
 }
 
+/** For each task at one end of a scattered link, the depth of the innermost folder that it shares with the other end. */
+function scopeDepths(link: ScopedLink, side: Side): Map<string, number> {
+  const entriesAt = (at: Side): Entry[] => {
+    const ids = new Set(link[at].tasks);
+    return [link.edge[at]].flat().filter((entry) => ids.has(labelOf(entry)));
+  };
+  const folderOf = foldersSharedWith(entriesAt(side === 'from' ? 'to' : 'from'));
+  return new Map(entriesAt(side).map((entry) => [labelOf(entry), folderOf(entry)?.depth ?? 0]));
+}
+
 /**
  * Drops the numbered and data edges that a longer path of `all_success` tasks implies; under another rule, or from a
- * branch, the direct edge changes when a task runs. Sets of tasks are bit masks, so a link between two large groups costs one pass over each.
+ * branch, the direct edge changes when a task runs.
  */
-function dropImplied(tasks: Map<string, Task>, order: string[], links: ScopedLink[]): ScopedLink[] {
-  const isDroppable = (link: Link): boolean => link.reasons.every((reason) => reason.kind !== 'written');
-  if (!links.some(isDroppable)) return links;
-  const position = new Map(order.map((id, index) => [id, BigInt(index)]));
-  const bit = (id: string): bigint => 1n << (position.get(id) ?? 0n);
-  const branches = order.reduce((mask, id) => (tasks.get(id)?.branch ? mask | bit(id) : mask), 0n);
-  const ancestors = new Map<string, bigint>();
-  const masks = new Map<Link, { direct: bigint; indirect: bigint }>();
-  const masksOf = (link: Link): { direct: bigint; indirect: bigint } => {
-    const found = masks.get(link) ?? {
-      direct: link.from.tasks.reduce((mask, id) => mask | bit(id), 0n),
-      indirect: link.from.tasks.reduce((mask, id) => mask | (ancestors.get(id) ?? 0n), 0n),
-    };
-    masks.set(link, found);
-    return found;
-  };
-
-  const incoming = linksAt(links, 'to');
-  const implied = new Map<Link, Map<string, bigint>>();
-  for (const id of order) {
-    if (tasks.get(id)?.settings.triggerRule !== 'all_success') continue;
-    const into = incoming.get(id) ?? [];
-    const indirect = into.reduce((mask, link) => mask | masksOf(link).indirect, 0n);
-    ancestors.set(
-      id,
-      into.reduce((mask, link) => mask | masksOf(link).direct, indirect),
-    );
-    for (const link of into.filter(isDroppable)) {
-      const sources = masksOf(link).direct & indirect & ~branches;
-      if (sources) implied.set(link, (implied.get(link) ?? new Map()).set(id, sources));
+function dropImplied(tasks: Map<string, Task>, graph: Graph, links: ScopedLink[]): ScopedLink[] {
+  const isPlain = (id: string): boolean => tasks.get(id)?.settings.triggerRule === 'all_success';
+  const reach = new Reach(graph, isPlain);
+  const incoming = graph.incoming();
+  const behind = memoized(({ from }: Link) =>
+    TaskSet.of(
+      [],
+      from.tasks.map((id) => reach.before(id)),
+    ),
+  );
+  const implied = new Map<Link, Map<string, TaskSet>>();
+  const droppable = memoized(({ from, reasons }: Link) =>
+    graph.setOf(
+      reasons.some(({ kind }) => kind === 'written') ? [] : from.tasks.filter((id) => !tasks.get(id)?.branch),
+    ),
+  );
+  const interned = TaskSet.interner();
+  for (const [id, into] of incoming) {
+    if (!isPlain(id) || (into.length === 1 && into[0]?.from.tasks.length === 1)) continue;
+    const indirect = TaskSet.of([], into.map(behind));
+    for (const link of indirect.isEmpty ? [] : into) {
+      const sources = droppable(link).within(indirect);
+      if (!sources.isEmpty) implied.set(link, (implied.get(link) ?? new Map()).set(id, interned(sources)));
     }
   }
-
+  if (!implied.size) return links;
   return links.flatMap((link) => {
     const dropped = implied.get(link);
     if (!dropped) return [link];
-    // Keyed by text: V8 hashes only the low bits of a bigint.
-    const targets = new Map<string, { sources: bigint; ids: string[] }>();
-    for (const id of link.to.tasks) {
-      const sources = dropped.get(id) ?? 0n;
-      const key = sources.toString(32);
-      if (!targets.get(key)?.ids.push(id)) targets.set(key, { sources, ids: [id] });
-    }
-    return [...targets.values()]
-      .map(({ sources, ids }) => ({
+    return [...groupBy(link.to.tasks, (id) => dropped.get(id))]
+      .map(([sources, targets]) => ({
         ...link,
-        from: { tasks: link.from.tasks.filter((id) => !(sources & bit(id))) },
-        to: { tasks: ids },
+        from: { tasks: link.from.tasks.filter((id) => !sources?.has(graph.indexOf(id))) },
+        to: { tasks: targets },
       }))
       .filter(({ from }) => from.tasks.length);
   });

@@ -1,6 +1,7 @@
 // How file and folder names become ids and places in a sequence.
 
 const LEADING_NUMBER = /^(\d+(?:\.\d+)*)([a-z]?)[_\-. ]+/;
+const UNTIDY_PATH = /[\\:]|(?:^|\/)\.{0,2}(?:\/|$)/;
 
 export interface Ordinal {
   numbers: bigint[];
@@ -8,8 +9,8 @@ export interface Ordinal {
 }
 
 export function ordinalOf(name: string): Ordinal | undefined {
-  const [, numbers, letter = ''] = LEADING_NUMBER.exec(name) ?? [];
-  return numbers === undefined ? undefined : { numbers: numbers.split('.').map(BigInt), letter };
+  const match = LEADING_NUMBER.exec(name);
+  return match ? { numbers: (match[1] ?? '').split('.').map(BigInt), letter: match[2] ?? '' } : undefined;
 }
 
 export function compareOrdinals(a: Ordinal, b: Ordinal): number {
@@ -22,7 +23,8 @@ export function compareOrdinals(a: Ordinal, b: Ordinal): number {
 
 /** Numbered names in their order, then the rest; the same on every machine, whatever its locale. */
 export function compareNames(a: string, b: string): number {
-  const [first, second] = [ordinalOf(a), ordinalOf(b)];
+  const first = ordinalOf(a);
+  const second = ordinalOf(b);
   return (first && second ? compareOrdinals(first, second) : Number(!first) - Number(!second)) || compareText(a, b);
 }
 
@@ -32,7 +34,7 @@ export function compareText(a: string, b: string): number {
 
 /** macOS stores accents as separate marks, which Airflow refuses, so they are composed first. */
 export function safeId(name: string): string {
-  return name.normalize('NFC').replace(/[^\p{L}\p{N}_.-]/gu, '_');
+  return /^[\w.-]*$/.test(name) ? name : name.normalize('NFC').replace(/[^\p{L}\p{N}_.-]/gu, '_');
 }
 
 export function taskNameOf(path: string): string {
@@ -54,12 +56,13 @@ export function parentOf(path: string): string {
 
 /** A path as typed in the manifest, as a path from the root; undefined if it leads outside. */
 export function insidePath(path: string): string | undefined {
+  if (!UNTIDY_PATH.test(path)) return path;
   const parts = path.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
   return parts.includes('..') || /^([\\/]|[A-Za-z]:)/.test(path) ? undefined : parts.join('/');
 }
 
-/** Such as `a, b and 3 more`, for a message. */
-export function listed(names: string[], conjunction = 'and'): string {
-  const shown = names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names;
+/** Such as `a, b and 3 more`, for a message. Given their `count`, the first four names are enough. */
+export function listed(names: string[], conjunction = 'and', count = names.length): string {
+  const shown = count > 4 ? [...names.slice(0, 3), `${count - 3} more`] : names;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}` : shown.join('');
 }

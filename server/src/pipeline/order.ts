@@ -1,22 +1,24 @@
-// The edges that users write or number, between tasks and folders as they named them.
-import type { Apart } from './branches';
-import { diagnostic, startOf } from './diagnostic';
-import { type Mention, readFlowLine } from './flow';
+// The edges that users write, between tasks and folders as they named them.
+import { isCrowd, scatteredEdge } from './crowds';
+import { diagnostic } from './diagnostic';
+import { type FlowStep, type Mention, readFlowLine } from './flow';
 import type { Manifest } from './manifest';
 import type { Reason } from './model';
-import { baseName, compareOrdinals, type Ordinal, ordinalOf } from './names';
-import { type Entry, entriesBelow, type Folder, labelOf, type PlacedTask, type Resolver } from './outline';
+import { listed } from './names';
+import { commonFolder, type Entry, type Folder, labelOf, type PlacedTask, type Resolver } from './outline';
 import { isInherited, type Layer } from './settings';
 import type { Findings } from './tasks';
 
-/** One folder, or tasks that stand side by side in one. */
-export type End = Folder | PlacedTask[];
+/** One folder, or entries that stand side by side. */
+export type End = Folder | Entry[];
 
 export interface Edge {
   from: End;
   to: End;
   /** The innermost folder that holds both ends. */
   scope: Folder;
+  /** Its ends are tasks in several folders, and `scope` is the innermost that holds one of each. */
+  scattered?: true;
   reason: Reason;
 }
 
@@ -32,6 +34,14 @@ export interface Written {
   names: Resolver<Entry>;
   taskNames: Resolver<PlacedTask>;
 }
+
+interface Named {
+  mention: Mention;
+  entry: Entry;
+}
+
+/** Of one step of `flow`, besides those that `crowdOf` makes one. */
+const MOST_PAIRS = 100_000;
 
 export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Findings): Edge[] {
   const { keys, yaml } = written.manifest;
@@ -59,15 +69,31 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
     diagnostics.push(diagnostic('cycle', { file, span }, `'${labelOf(from)}' can't run before ${overlap}.`));
   };
 
+  const addStep = (step: FlowStep): void => {
+    const [before, after] = [step.before, step.after].map((mentions) =>
+      mentions.flatMap((mention): Named | [] => {
+        const entry = resolve(mention);
+        return entry ? { mention, entry } : [];
+      }),
+    ) as [Named[], Named[]];
+    const crowd = crowdOf(before, after);
+    const outsiders = after.filter(({ entry }) => !crowd?.members.has(entry));
+    const pairs = before.reduce((sum, { entry }) => sum + (crowd?.members.has(entry) ? outsiders : after).length, 0);
+    if (pairs > MOST_PAIRS) {
+      const message = `These two lists make ${pairs} edges to or from groups; the most is ${MOST_PAIRS}. Put the groups in two folders, and name those.`;
+      diagnostics.push(diagnostic('invalid-value', (after[0] as Named).mention, message));
+      return;
+    }
+    if (crowd) edges.push(crowd.edge);
+    for (const first of before) {
+      for (const { mention, entry } of crowd?.members.has(first.entry) ? outsiders : after)
+        add(first.entry, entry, mention, `flow has ${first.mention.name} >> ${mention.name}`);
+    }
+  };
   keys.flow?.forEach((line, index) => {
     const steps = readFlowLine(line, yaml, ['flow', index]);
-    if (!Array.isArray(steps)) diagnostics.push(steps);
-    for (const { before, after } of Array.isArray(steps) ? steps : []) {
-      for (const [first, second] of before.flatMap((first) => after.map((second) => [first, second] as const))) {
-        const [from, to] = [resolve(first), resolve(second)];
-        if (from && to) add(from, to, second, `flow has ${first.name} >> ${second.name}`);
-      }
-    }
+    if (Array.isArray(steps)) steps.forEach(addStep);
+    else diagnostics.push(steps);
   });
 
   for (const placed of tasks) {
@@ -100,100 +126,22 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
   return edges;
 }
 
-export function numberedEdges(root: Folder, apart?: Apart): Edge[] {
-  const folders = [root, ...entriesBelow(root)].filter((entry): entry is Folder => !('task' in entry));
-  return folders.flatMap((scope) => {
-    const steps = numberedSteps(scope);
-    const edge = (from: End, to: End): Edge => {
-      const text = `${describe(from)} is numbered before ${describe(to)}`;
-      return { from, to, scope, reason: { kind: 'numbered', text, ...startOf(firstFileOf(to)) } };
-    };
-    const ids = apart && steps.length > 1 ? steps.flat().flatMap(placedIn).map(labelOf) : [];
-    if (apart && ids.some((a) => ids.some((b) => apart(a, b)))) return aroundArms(steps, apart, edge);
-    return steps
-      .slice(1)
-      .flatMap((later, index) => (steps[index] ?? []).flatMap((from) => later.map((to) => edge(from, to))));
-  });
-}
-
-/** No edge joins two arms, so each entry follows the nearest ones before it that are not in another arm. */
-function aroundArms(steps: End[][], apart: Apart, edge: (from: End, to: End) => Edge): Edge[] {
-  const edges: Edge[] = [];
-  const earlier: End[] = [];
-  const behind = new Map<End, Set<End>>();
-  for (const step of steps) {
-    const entries = step.flatMap((end): End[] => (Array.isArray(end) ? end.map((task) => [task]) : [end]));
-    for (const to of entries) {
-      const met = new Set<End>();
-      for (const from of earlier.toReversed()) {
-        if (met.has(from)) continue;
-        const pairs = placedIn(from).flatMap((a) => placedIn(to).map((b) => [a, b] as const));
-        const joinable = pairs.filter(([a, b]) => !apart(a.task.id, b.task.id));
-        if (joinable.length < pairs.length) {
-          for (const [a, b] of joinable) edges.push({ ...edge(from, to), from: [a], to: [b] });
-          continue;
-        }
-        edges.push(edge(from, to));
-        for (const end of [from, ...(behind.get(from) ?? [])]) met.add(end);
-      }
-      behind.set(to, met);
-    }
-    earlier.push(...entries);
-  }
-  return edges;
-}
-
-function placedIn(end: End): PlacedTask[] {
-  return Array.isArray(end) ? end : entriesBelow(end).filter((entry) => 'task' in entry);
-}
-
-/** A folder's numbered entries in order, those with equal numbers together. */
-function numberedSteps(folder: Folder): End[][] {
-  const numbered = folder.entries.flatMap((entry) => {
-    const ordinal = ordinalOf(numberedName(entry));
-    return ordinal ? [{ entry, ordinal }] : [];
-  });
-  const steps: { ordinal: Ordinal; tasks: PlacedTask[]; folders: Folder[] }[] = [];
-  for (const { entry, ordinal } of numbered.sort((a, b) => compareOrdinals(a.ordinal, b.ordinal))) {
-    let step = steps.at(-1);
-    if (!step || compareOrdinals(step.ordinal, ordinal)) {
-      step = { ordinal, tasks: [], folders: [] };
-      steps.push(step);
-    }
-    if ('task' in entry) step.tasks.push(entry);
-    else step.folders.push(entry);
-  }
-  return steps.map(({ tasks, folders }) => (tasks.length ? [...folders, tasks] : folders));
-}
-
-/** The name that gives an entry its place in its folder; '' if it has none there. */
-function numberedName(entry: Entry): string {
-  if (!('task' in entry)) return entry.ordered ? baseName(entry.path) : '';
-  const { file = '' } = entry.task;
-  const name = file.slice(entry.parent.path ? entry.parent.path.length + 1 : 0);
-  return name.includes('/') ? '' : name;
-}
-
-function describe(end: End): string {
-  if (!Array.isArray(end)) return `${baseName(end.path)}/`;
-  const name = baseName(firstFileOf(end));
-  return end.length === 1 ? name : `each file with the number of ${name}`;
-}
-
-function firstFileOf(end: End): string {
-  const first = Array.isArray(end) ? end[0] : end.entries[0];
-  return (first && ('task' in first ? (first.task.file ?? '') : firstFileOf(first))) || '';
+/** One edge for the tasks of two long lists. A group, or a task that is in both, keeps its own edges. */
+function crowdOf(before: Named[], after: Named[]): { edge: Edge; members: Set<Entry> } | undefined {
+  const tasksOnlyIn = (list: Named[], other: Named[]): PlacedTask[] => {
+    const others = new Set(other.map(({ entry }) => entry));
+    return [...new Set(list.map(({ entry }) => entry))].filter(
+      (entry): entry is PlacedTask => 'task' in entry && !others.has(entry),
+    );
+  };
+  const [from, to] = [tasksOnlyIn(before, after), tasksOnlyIn(after, before)];
+  if (!isCrowd(from.length, to.length)) return undefined;
+  const { file, span } = (after[0] as Named).mention;
+  const names = (tasks: PlacedTask[]): string => listed(tasks.map(({ task }) => task.name));
+  const text = `flow has [${names(from)}] >> [${names(to)}]`;
+  return { edge: scatteredEdge(from, to, { kind: 'written', text, file, span }), members: new Set([...from, ...to]) };
 }
 
 function endOf(entry: Entry): End {
   return 'task' in entry ? [entry] : entry;
-}
-
-/** Undefined if one is the other or holds it. */
-export function commonFolder(a: Entry, b: Entry): Folder | undefined {
-  const around = new Set<Entry>();
-  for (let entry: Entry | undefined = a; entry; entry = entry.parent) around.add(entry);
-  let common: Entry | undefined = b;
-  while (common && !around.has(common)) common = common.parent;
-  return !common || common === a || common === b || 'task' in common ? undefined : common;
 }

@@ -1,21 +1,33 @@
 // The graph, from its three sources in the order in which they count.
 import { armsOf } from './branches';
-import { dataEdges } from './data/edges';
+import { bundled, scatteredEdge } from './crowds';
+import { type DataLink, dataEdges } from './data/edges';
+import { Graph } from './graph';
 import { expandEdges, linkTasks } from './links';
 import type { Diagnostic, Link, Pipeline } from './model';
-import { commonFolder, type Edge, numberedEdges } from './order';
-import { entriesBelow, type Folder } from './outline';
+import { numberedEdges } from './numbered';
+import type { Edge } from './order';
+import { commonFolder, entriesBelow, type Folder, type PlacedTask } from './outline';
 
 export function linksOf(pipeline: Pipeline, root: Folder, written: Edge[], diagnostics: Diagnostic[]): Link[] {
-  const apart = armsOf(pipeline.tasks, () => expandEdges(written));
-  const given = [...written, ...numberedEdges(root, apart)];
-  const placed = new Map(entriesBelow(root).flatMap((entry) => ('task' in entry ? [[entry.task.id, entry]] : [])));
-  const data = pipeline.settings.dataEdges ? dataEdges(pipeline, expandEdges(given), apart, diagnostics) : [];
+  const { tasks, settings } = pipeline;
+  const unlinked = new Graph([...tasks.keys()], []);
+  const stated = bundled(written);
+  const arms = armsOf(tasks, () => unlinked.with(expandEdges(stated)));
+  const given = [...stated, ...numberedEdges(root, arms)];
+  const data = settings.dataEdges ? dataEdges(pipeline, unlinked.with(expandEdges(given)), arms, diagnostics) : [];
   // They join the others before groups are expanded, since an edge inside a group changes its leaves and roots.
-  const scoped = data.flatMap((edge): Edge[] => {
-    const [from, to] = [placed.get(edge.from), placed.get(edge.to)];
-    const scope = from && to && commonFolder(from, to);
-    return scope ? [{ from: [from], to: [to], scope, reason: edge.reason }] : [];
+  return linkTasks(tasks, unlinked, [...given, ...asEdges(data, root)], diagnostics);
+}
+
+function asEdges(links: DataLink[], root: Folder): Edge[] {
+  const placed = new Map<string, PlacedTask>();
+  for (const entry of links.length ? entriesBelow(root) : []) if ('task' in entry) placed.set(entry.task.id, entry);
+  const placedOf = (id: string) => placed.get(id) as PlacedTask;
+  return links.map((link) => {
+    const from = link.from.tasks.map(placedOf);
+    const to = link.to.tasks.map(placedOf);
+    const scope = from.length + to.length === 2 && commonFolder(from[0] as PlacedTask, to[0] as PlacedTask);
+    return scope ? { from, to, scope, reason: link.reasons[0] } : scatteredEdge(from, to, link.reasons[0]);
   });
-  return linkTasks(pipeline.tasks, [...given, ...scoped], diagnostics);
 }

@@ -1,21 +1,24 @@
 // Airflow judges a run by its last tasks alone, so a failure has to reach one of them.
-import { type Choice, choicesOf, joinsOfArms } from './branches';
+import { type Choice, choicesOf, joinsArms } from './branches';
+import { append, memoized } from './collections';
 import { diagnostic } from './diagnostic';
-import { linksAt, sortTasks } from './graph';
+import { graphOf } from './graph';
 import type { Diagnostic, Link, Pipeline } from './model';
 import { listed } from './names';
-import { reachability } from './reach';
-import { failureHandlers, stopsAtFailure } from './rules';
+import { failureHandlers, failurePaths, stopsAtFailure } from './rules';
+
+/** Each task at which a failure ends, with the tasks whose failure that is. `isDeaf` ones pass none on. */
+type Hiders = (isDeaf: (id: string) => boolean) => Map<string, string[]>;
 
 export function hiddenFailures(pipeline: Pipeline): Diagnostic[] {
-  const { tasks, links } = pipeline;
-  const choices = choicesOf(tasks, links).flat();
-  if (!choices.length && [...tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule))) return [];
-  const joins = joinsOfArms(tasks, links);
-  const byRules = hiders(pipeline, joins, () => false);
+  const choices = choicesOf(pipeline).flat();
+  const stopsAlways = [...pipeline.tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule));
+  if (!choices.length && stopsAlways) return [];
+  const hiders = hidersIn(pipeline);
+  const byRules = hiders(() => false);
   return [
     ...[...byRules].flatMap(([id, hidden]) => byRule(pipeline, id, hidden)),
-    ...byChoices(pipeline, choices, joins, byRules),
+    ...byChoices(pipeline, choices, hiders, byRules),
   ];
 }
 
@@ -35,19 +38,20 @@ function byRule({ tasks }: Pipeline, id: string, hidden: string[]): Diagnostic[]
 function byChoices(
   pipeline: Pipeline,
   choices: Choice[],
-  joins: Set<string>,
+  hiders: Hiders,
   byRules: Map<string, string[]>,
 ): Diagnostic[] {
-  if (!choices.length) return [];
-  const { tasks, links } = pipeline;
+  const { tasks } = pipeline;
   const ruleOf = (id: string) => tasks.get(id)?.settings.triggerRule;
-  const stops = reachability([...tasks.keys()], links, (id) => stopsAtFailure(ruleOf(id)));
+  const stops = failurePaths(pipeline).precedes;
   const reported = new Set([...byRules.values()].flat());
-  return choices.flatMap(({ branch, value, refused, skipped }) => {
+  return choices.flatMap(({ branch: branchId, value, refused, skipped }) => {
+    const branch = tasks.get(branchId);
+    if (!branch) return [];
     const isDeaf = (id: string): boolean => refused.has(id) || (skipped.has(id) && ruleOf(id) === 'all_success');
     const counts = (id: string): boolean =>
       id !== branch.id && !skipped.has(id) && !reported.has(id) && !stops(id, branch.id);
-    return [...hiders(pipeline, joins, isDeaf)].flatMap(([hider, all]) => {
+    return [...hiders(isDeaf)].flatMap(([hider, all]) => {
       const hidden = all.filter(counts).toReversed();
       if (!hidden.length) return [];
       for (const id of hidden) reported.add(id);
@@ -62,48 +66,44 @@ function byChoices(
   });
 }
 
-/** Each task at which a failure ends, with the tasks whose failure that is. `isDeaf` ones pass none on. */
-function hiders(
-  { tasks, links, lineage }: Pipeline,
-  joins: Set<string>,
-  isDeaf: (id: string) => boolean,
-): Map<string, string[]> {
-  const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
-  const handlers = failureHandlers(tasks, links);
-  const { order } = sortTasks([...tasks.keys()], links);
-  /** Whether a task fails, or counts as failed, whenever one upstream task does. */
-  const passesOn = (id: string): boolean => {
-    if (isDeaf(id)) return false;
-    const rule = tasks.get(id)?.settings.triggerRule;
-    const hasOneUpstream = new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
-    // After a handler that was skipped, a task is skipped at once, whatever its other upstream tasks do later.
-    if (stopsAtFailure(rule)) return !handlers.has(id) || hasOneUpstream;
-    if (rule === 'one_success' && joins.has(id)) return true;
-    if (rule === 'one_success' || rule === 'all_done_min_one_success') return hasOneUpstream;
-    return lineage.alwaysFailing.has(id) && (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream));
+function hidersIn(pipeline: Pipeline): Hiders {
+  const graph = graphOf(pipeline);
+  const outgoing = graph.outgoing();
+  const handlers = failureHandlers(pipeline.tasks, graph);
+  const failsWithUpstream = memoized(failsWithUpstreamIn(pipeline, handlers));
+  const backwards = graph.sorted().order.toReversed();
+  return (isDeaf) => {
+    const passesOn = (id: string): boolean => !isDeaf(id) && failsWithUpstream(id);
+    const failsRun = new Set<string>();
+    const carriesFailure = memoized(({ to }: Link) => to.tasks.some((id) => failsRun.has(id) && passesOn(id)));
+    const goesOn = memoized(({ to }: Link) => to.tasks.some((id) => passesOn(id) && !handlers.has(id)));
+    const firstToStop = memoized(({ to }: Link) => to.tasks.find((id) => !passesOn(id)));
+    const hiddenBy = new Map<string, string[]>();
+    for (const id of backwards) {
+      const onward = outgoing.get(id);
+      if (!onward || onward.some(carriesFailure)) failsRun.add(id);
+      // Where the failure goes on to a task that is in the same plight, that task's report covers it.
+      else if (!handlers.has(id) && !onward.some(goesOn))
+        append(hiddenBy, onward.map(firstToStop).find(Boolean) ?? onward[0]?.to.tasks[0], id);
+    }
+    return hiddenBy;
   };
+}
 
-  const failsRun = new Set<string>();
-  const carries = new Map<Link, boolean>();
-  const carriesFailure = (link: Link): boolean => {
-    if (!carries.has(link))
-      carries.set(
-        link,
-        link.to.tasks.some((id) => failsRun.has(id) && passesOn(id)),
-      );
-    return carries.get(link) ?? false;
+/** Whether a task fails, or counts as failed, whenever one upstream task does. */
+function failsWithUpstreamIn(pipeline: Pipeline, handlers: Map<string, string>): (id: string) => boolean {
+  const incoming = graphOf(pipeline).incoming();
+  const isJoin = joinsArms(pipeline);
+  const hasOneUpstream = (id: string): boolean =>
+    new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
+  return (id) => {
+    const rule = pipeline.tasks.get(id)?.settings.triggerRule;
+    // After a handler that was skipped, a task is skipped at once, whatever its other upstream tasks do later.
+    if (stopsAtFailure(rule)) return !handlers.has(id) || hasOneUpstream(id);
+    if (rule === 'one_success' && isJoin(id)) return true;
+    if (rule === 'one_success' || rule === 'all_done_min_one_success') return hasOneUpstream(id);
+    return (
+      pipeline.lineage.alwaysFailing.has(id) && (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream(id)))
+    );
   };
-  const hiddenBy = new Map<string, string[]>();
-  for (const id of order.toReversed()) {
-    const onward = outgoing.get(id);
-    if (!onward || onward.some(carriesFailure)) failsRun.add(id);
-    if (failsRun.has(id) || handlers.has(id)) continue;
-    // Where the failure goes on to a task that is in the same plight, that task's report covers it.
-    const next = onward?.flatMap(({ to }) => to.tasks) ?? [];
-    const hider = next.some((other) => passesOn(other) && !handlers.has(other))
-      ? undefined
-      : (next.find((other) => !passesOn(other)) ?? next[0]);
-    if (hider && !hiddenBy.get(hider)?.push(id)) hiddenBy.set(hider, [id]);
-  }
-  return hiddenBy;
 }

@@ -1,4 +1,5 @@
 // The tasks in their folders: where ids come from, and what a written name stands for.
+import { append, memoized, once } from './collections';
 import { diagnostic, misspelling } from './diagnostic';
 import type { Mention } from './flow';
 import type { Manifest } from './manifest';
@@ -65,8 +66,35 @@ export function place(task: Task, parent: Folder): void {
 }
 
 /** Every entry below a folder, each folder before what it holds. */
-export function entriesBelow(folder: Folder): Entry[] {
-  return folder.entries.flatMap((entry) => ('task' in entry ? [entry] : [entry, ...entriesBelow(entry)]));
+export function entriesBelow(folder: Folder, found: Entry[] = []): Entry[] {
+  for (const entry of folder.entries) {
+    found.push(entry);
+    if (!('task' in entry)) entriesBelow(entry, found);
+  }
+  return found;
+}
+
+/** Undefined if one is the other or holds it. */
+export function commonFolder(a: Entry, b: Entry): Folder | undefined {
+  let first: Folder | undefined = 'task' in a ? a.parent : a;
+  let second: Folder | undefined = 'task' in b ? b.parent : b;
+  while (first && second && first !== second) {
+    if (first.depth > second.depth) first = first.parent;
+    else second = second.parent;
+  }
+  return a === b || first === a || first === b ? undefined : first;
+}
+
+/** Gives the innermost folder that holds both an entry and any of these. */
+export function foldersSharedWith(entries: Entry[]): (entry: Entry) => Folder | undefined {
+  const around = new Set<Folder>();
+  for (const entry of entries)
+    for (let folder = entry.parent; folder && !around.has(folder); folder = folder.parent) around.add(folder);
+  return (entry) => {
+    let folder = entry.parent;
+    while (folder && !around.has(folder)) folder = folder.parent;
+    return folder;
+  };
 }
 
 /** Its id; for a folder that is no group, its path. */
@@ -89,16 +117,25 @@ export function resolver<Item>(
   namesOf: (item: Item) => (string | undefined)[],
   { noun, whyMissing }: { noun: string; whyMissing?: (name: string) => string | undefined },
 ): Resolver<Item> {
-  const ranks: Map<string, Item[]>[] = [];
-  for (const item of items) {
-    namesOf(item).forEach((name, rank) => {
-      ranks[rank] ??= new Map();
-      if (name !== undefined && !ranks[rank].get(name)?.push(item)) ranks[rank].set(name, [item]);
-    });
-  }
+  const ranked = once(() => {
+    const ranks: Map<string, Item[]>[] = [];
+    for (const item of items) {
+      namesOf(item).forEach((name, rank) => {
+        ranks[rank] ??= new Map();
+        if (name !== undefined) append(ranks[rank], name, item);
+      });
+    }
+    return ranks;
+  });
+  const allNames = once(() => ranked().flatMap((rank) => [...rank.keys()]));
+  const idsOf = memoized((found: Item[]) => [...new Set(found.map((item) => namesOf(item).find(Boolean)))]);
   const matches = (name: string): Item[] => {
     const composed = name.normalize('NFC');
-    return ranks.find((rank) => rank.has(composed))?.get(composed) ?? [];
+    return (
+      ranked()
+        .find((rank) => rank.has(composed))
+        ?.get(composed) ?? []
+    );
   };
   return {
     matches,
@@ -106,7 +143,7 @@ export function resolver<Item>(
       const found = matches(mention.name);
       if (found.length === 1) return found[0];
       if (found.length) {
-        const ids = [...new Set(found.map((item) => namesOf(item).find(Boolean)))];
+        const ids = idsOf(found);
         // Items that share their strongest name are reported as a clash of ids.
         if (ids.length === 1) return found[0];
         const shown = `${ids.slice(0, 5).join(', ')}${ids.length > 5 ? ` and ${ids.length - 5} more` : ''}`;
@@ -115,11 +152,10 @@ export function resolver<Item>(
         return undefined;
       }
       const why = whyMissing?.(mention.name);
-      const names = ranks.flatMap((rank) => [...rank.keys()]);
       diagnostics.push(
         why
           ? diagnostic('unknown-task', mention, why)
-          : misspelling('unknown-task', mention, names, `No ${noun} is named '${mention.name}'.`),
+          : misspelling('unknown-task', mention, allNames(), `No ${noun} is named '${mention.name}'.`),
       );
       return undefined;
     },
@@ -129,28 +165,30 @@ export function resolver<Item>(
 /** Ids of tasks and groups that Airflow would refuse. */
 export function checkIds(entries: Entry[]): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
-  const owners = new Map<string, string>();
+  const owners = new Map<string, Entry>();
   const firstTaskIn = (entry: Entry | undefined): Task | undefined =>
     entry && ('task' in entry ? entry.task : firstTaskIn(entry.entries[0]));
   for (const entry of entries) {
     const at = firstTaskIn(entry)?.declaration;
     if (!at || !('task' in entry || entry.group)) continue;
     const id = labelOf(entry);
-    const owner = 'task' in entry ? describeTask(entry.task) : `the folder ${entry.path}`;
     const other = owners.get(id);
-    if (other)
-      diagnostics.push(diagnostic('duplicate-id', at, `Both ${other} and ${owner} have the id '${id}'. Rename one.`));
-    else owners.set(id, owner);
-    const [length, limit] = 'task' in entry ? [[...id].length, 250] : [[...entry.name].length, 200];
-    if (length > limit) {
-      diagnostics.push(
-        diagnostic('id-too-long', at, `The id of ${owner} has ${length} characters; Airflow allows ${limit}.`),
-      );
+    if (other) {
+      const message = `Both ${describe(other)} and ${describe(entry)} have the id '${id}'. Rename one.`;
+      diagnostics.push(diagnostic('duplicate-id', at, message));
+    } else owners.set(id, entry);
+    const name = 'task' in entry ? id : entry.name;
+    const limit = 'task' in entry ? 250 : 200;
+    if (name.length > limit && [...name].length > limit) {
+      const message = `The id of ${describe(entry)} has ${[...name].length} characters; Airflow allows ${limit}.`;
+      diagnostics.push(diagnostic('id-too-long', at, message));
     }
   }
   return diagnostics;
 }
 
-function describeTask(task: Task): string {
-  return task.declaration.file === MANIFEST ? `the task '${task.name}' of ${MANIFEST}` : `the file ${task.file}`;
+function describe(entry: Entry): string {
+  if (!('task' in entry)) return `the folder ${entry.path}`;
+  const { declaration, name, file } = entry.task;
+  return declaration.file === MANIFEST ? `the task '${name}' of ${MANIFEST}` : `the file ${file}`;
 }

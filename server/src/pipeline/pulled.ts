@@ -1,4 +1,4 @@
-import { references } from '../jinja';
+import { referencesOf } from './facts';
 import type { Pipeline } from './model';
 
 /** The ids of the tasks whose XCom another template pulls. */
@@ -6,7 +6,7 @@ export function pulledTasks(pipeline: Pipeline): Set<string> {
   const pulled = new Set<string>();
   for (const path of pipeline.templatePaths()) {
     const template = pipeline.template(path);
-    for (const { name } of template ? references(template).xcomTasks : []) {
+    for (const { name } of template ? referencesOf(template).xcomTasks : []) {
       const task = pipeline.tasks.get(pipeline.resolveTask(name) ?? '');
       if (task && task.templatePath !== path) pulled.add(task.id);
     }

@@ -1,40 +1,89 @@
 // Which tasks lead to which.
-import { type Hop, linksAt, sortTasks } from './graph';
+import { once, weaklyMemoized } from './collections';
+import { Graph, type Hop } from './graph';
 import type { Link } from './model';
+import { TaskSet } from './task-set';
 
 export type Precedes = (earlier: string, later: string) => boolean;
 
-/** Whether a path leads from one task to another, counting only the links into tasks that `passes` accepts. */
-export function reachability(ids: string[], links: Link[], passes: (id: string) => boolean = () => true): Precedes {
-  const position = new Map(ids.map((id, index) => [id, index]));
-  const incoming = linksAt(links, 'to');
-  // A bit for each task. The tasks behind one link share its set, so two large groups cost one pass over each.
-  const ancestors = new Map<string, Uint32Array>();
-  const behindGroups = new Map<Link, Uint32Array>();
-  const gather = (into: Uint32Array, sources: string[]): Uint32Array => {
-    for (const source of sources) {
-      const index = position.get(source) ?? 0;
-      into[index >>> 5] = (into[index >>> 5] ?? 0) | (1 << index);
-      unite(into, ancestors.get(source));
-    }
-    return into;
-  };
-  const empty = (): Uint32Array => new Uint32Array((ids.length + 31) >>> 5);
-  for (const id of sortTasks(ids, links).order) {
-    const own = passes(id) ? incoming.get(id) : undefined;
-    if (!own) continue;
-    const bits = empty();
-    for (const link of own) {
-      if (link.to.tasks.length > 1 && !behindGroups.has(link)) behindGroups.set(link, gather(empty(), link.from.tasks));
-      if (behindGroups.has(link)) unite(bits, behindGroups.get(link));
-      else gather(bits, link.from.tasks);
-    }
-    ancestors.set(id, bits);
+/** Of this many tasks it is cheaper to ask one by one than to work out what follows every task. */
+const HANDFUL = 32;
+
+/** The paths of a graph, counting only the links into tasks that `passes` accepts. */
+export class Reach {
+  private readonly ancestors = once(() => this.gather('from'));
+  private readonly descendants = once(() => this.gather('to'));
+
+  constructor(
+    readonly graph: Graph,
+    private readonly passes: (id: string) => boolean = () => true,
+  ) {}
+
+  readonly precedes: Precedes = (earlier, later) => this.before(later).has(this.graph.indexOf(earlier));
+
+  before(id: string): TaskSet {
+    return this.ancestors().get(id) ?? TaskSet.EMPTY;
   }
-  return (earlier, later) => {
-    const index = position.get(earlier) ?? 0;
-    return ((ancestors.get(later)?.[index >>> 5] ?? 0) & (1 << index)) !== 0;
-  };
+
+  /** Those of `among` that a path leads to from this task. */
+  after(id: string, among: TaskSet): TaskSet {
+    if (among.isEmpty || !this.graph.outgoing().has(id)) return TaskSet.EMPTY;
+    const few = this.graph.idsIn(among, HANDFUL);
+    if (few.length === HANDFUL) return among.within(this.descendants().get(id) ?? TaskSet.EMPTY);
+    return this.graph.setOf(few.filter((other) => this.precedes(id, other)));
+  }
+
+  /** Those of `among` that come neither before this task nor after it. */
+  beside(id: string, among: TaskSet): TaskSet {
+    const notBefore = among.isEmpty ? among : among.without(this.before(id));
+    return notBefore.without(this.after(id, notBefore));
+  }
+
+  /** For each task, all that lies on one side of it. The tasks of one link share a set, so two large groups cost one pass over each. */
+  private gather(far: 'from' | 'to'): Map<string, TaskSet> {
+    const { graph, passes } = this;
+    const found = new Map<string, TaskSet>();
+    if (!graph.links.length) return found;
+    const isUpstream = far === 'from';
+    const linksOf = isUpstream ? graph.incoming() : graph.outgoing();
+    const shared = new Map<Link, TaskSet>();
+    const add = (link: Link, indexes: number[], sets: TaskSet[]): void => {
+      for (const id of link[far].tasks) {
+        if (!isUpstream && !passes(id)) continue;
+        indexes.push(graph.indexOf(id));
+        const further = found.get(id);
+        if (further) sets.push(further);
+      }
+    };
+    const sharedBy = (link: Link): TaskSet => {
+      if (!shared.has(link)) {
+        const indexes: number[] = [];
+        const sets: TaskSet[] = [];
+        add(link, indexes, sets);
+        shared.set(link, TaskSet.of(indexes, sets));
+      }
+      return shared.get(link) ?? TaskSet.EMPTY;
+    };
+    const { order } = graph.sorted();
+    for (const id of isUpstream ? order : order.toReversed()) {
+      const links = isUpstream && !passes(id) ? undefined : linksOf.get(id);
+      if (!links) continue;
+      const indexes: number[] = [];
+      const sets: TaskSet[] = [];
+      for (const link of links) {
+        if ((isUpstream ? link.to : link.from).tasks.length > 1) sets.push(sharedBy(link));
+        else add(link, indexes, sets);
+      }
+      found.set(id, TaskSet.of(indexes, sets));
+    }
+    return found;
+  }
+}
+
+export const reachOf = weaklyMemoized((graph: Graph) => new Reach(graph));
+
+export function reachability(ids: string[], links: Link[]): Precedes {
+  return new Reach(new Graph(ids, links)).precedes;
 }
 
 /** A shortest path from any of `sources` to any of `targets`. */
@@ -58,15 +107,15 @@ export function pathBetween(outgoing: Map<string, Link[]>, sources: string[], ta
 }
 
 /** Gives the same value for tasks that can each reach the other. */
-export function strongComponents(ids: string[], links: Link[]): (id: string) => unknown {
+export function strongComponents(graph: Graph): (id: string) => unknown {
   type Node = string | Link;
-  const [incoming, outgoing] = [linksAt(links, 'to'), linksAt(links, 'from')];
+  const [incoming, outgoing] = [graph.incoming(), graph.outgoing()];
   const after = (node: Node): Node[] => (typeof node === 'string' ? (outgoing.get(node) ?? []) : node.to.tasks);
   const before = (node: Node): Node[] => (typeof node === 'string' ? (incoming.get(node) ?? []) : node.from.tasks);
 
   const finished: Node[] = [];
   const seen = new Set<Node>();
-  const stack: [Node | undefined, Iterator<Node>][] = [[undefined, ids.values()]];
+  const stack: [Node | undefined, Iterator<Node>][] = [[undefined, graph.ids.values()]];
   for (let top = stack.at(-1); top; top = stack.at(-1)) {
     const next = top[1].next();
     if (next.done) {
@@ -88,8 +137,4 @@ export function strongComponents(ids: string[], links: Link[]): (id: string) => 
     }
   }
   return (id) => components.get(id);
-}
-
-function unite(into: Uint32Array, other: Uint32Array | undefined): void {
-  for (let word = 0; other && word < into.length; word++) into[word] = (into[word] ?? 0) | (other[word] ?? 0);
 }

@@ -1,90 +1,156 @@
 // The edges that tables give between tasks that nothing else orders.
-import type { Apart } from '../branches';
+import type { Arms } from '../branches';
+import { groupBy, once } from '../collections';
+import { isCrowd } from '../crowds';
 import { diagnostic } from '../diagnostic';
-import { describeHops, linksAt } from '../graph';
-import type { Diagnostic, Link, Pipeline, Reason } from '../model';
-import { pathBetween, reachability, strongComponents } from '../reach';
+import { describeHops, type Graph } from '../graph';
+import type { Diagnostic, Link, LinkEnd, Pipeline, Reason } from '../model';
+import { listed } from '../names';
+import { pathBetween, Reach, strongComponents } from '../reach';
 import { failureHandlers } from '../rules';
+import { TaskSet } from '../task-set';
 import type { DataObject, Use } from './model';
-import { byTask, inWords, partiesOf } from './parties';
+import { byTask, inWords, type Parties, partiesOf } from './parties';
 
-export interface DataEdge {
-  from: string;
-  to: string;
-  reason: Reason;
+/** It joins two tasks, unless very many write one table and very many read it. */
+export interface DataLink extends Link {
+  reasons: [Reason];
 }
 
-/** `given` are the written and numbered links. Edges that would close a cycle are all left out, and reported. */
+/** The tasks that a use has to wait for. */
+interface Need {
+  use: Use;
+  sources: TaskSet;
+}
+
+/** `given` has the written and numbered links. Edges that would close a cycle are all left out, and reported. */
 export function dataEdges(
   pipeline: Pipeline,
-  given: Link[],
-  apart: Apart | undefined,
+  given: Graph,
+  arms: Arms | undefined,
   diagnostics: Diagnostic[],
-): DataEdge[] {
-  const ids = [...pipeline.tasks.keys()];
-  const edges = candidates(pipeline, given).filter(({ from, to }) => !apart?.(from, to));
-  if (!edges.length) return edges;
-  const links = new Map(edges.map((edge) => [edge, linkOf(edge)]));
-  const all = [...given, ...links.values()];
-  const componentOf = strongComponents(ids, all);
-  const cyclic = new Map<unknown, DataEdge[]>();
-  for (const edge of edges) {
-    const component = componentOf(edge.from);
-    if (component === componentOf(edge.to) && !cyclic.get(component)?.push(edge)) cyclic.set(component, [edge]);
-  }
-  const outgoing = linksAt(cyclic.size ? all : [], 'from');
-  for (const left of cyclic.values()) diagnostics.push(cycleError(left, outgoing));
-  return edges.filter(({ from, to }) => componentOf(from) !== componentOf(to));
+): DataLink[] {
+  const links = candidates(pipeline, given, arms);
+  if (!links.length) return links;
+  const graph = given.with([...given.links, ...links]);
+  if (!graph.sorted().cycles.length) return links;
+  const componentOf = strongComponents(graph);
+  const parts = links.map((link) => splitAtCycle(link, componentOf));
+  const cyclic = parts.flatMap(({ inside }) => inside ?? []);
+  for (const left of groupBy(cyclic, ({ to }) => componentOf(to.tasks[0] ?? '')).values())
+    diagnostics.push(cycleError(left, graph));
+  return parts.flatMap(({ outside }) => outside);
 }
 
-function candidates({ tasks, settings, lineage }: Pipeline, given: Link[]): DataEdge[] {
-  const precedes = reachability([...tasks.keys()], given);
+function candidates({ tasks, settings, lineage }: Pipeline, given: Graph, arms: Arms | undefined): DataLink[] {
+  const reach = new Reach(given);
   const handlers = failureHandlers(tasks, given);
-  // Another upstream task would change what the task's own rule means.
-  const takesEdges = (id: string): boolean =>
-    !handlers.has(id) &&
-    [settings.defaults.triggerRule, 'all_success'].includes(tasks.get(id)?.settings.triggerRule ?? '');
-  const edges: DataEdge[] = [];
-  const add = (object: DataObject, from: string, use: Use, done: string): void => {
-    const { task: to, file, span } = use;
-    if (handlers.has(from) || !takesEdges(to) || precedes(from, to) || precedes(to, from)) return;
-    const text = `${inWords(object, use)}, ${done} by ${tasks.get(from)?.name}`;
-    edges.push({ from, to, reason: { kind: 'data', text, file, span } });
+  const handlerSet = given.setOf(handlers.keys());
+  const takesEdges = ({ use: { task } }: Need): boolean => {
+    const rule = tasks.get(task)?.settings.triggerRule;
+    // Another upstream task would change what the task's own rule means.
+    return !handlers.has(task) && (rule === 'all_success' || rule === settings.defaults.triggerRule);
   };
-  for (const object of lineage.objects) {
-    const { creators, guarded, writers, readers, dependants } = partiesOf(object);
-    const fillers = [...byTask(object.uses.filter(({ role, verb }) => role === 'write' && verb !== 'truncate')).keys()];
-    // A task that only empties the table once it has been filled is cleaning up.
-    const isCleanUp = (id: string): boolean =>
-      !fillers.includes(id) && fillers.length > 0 && fillers.every((one) => precedes(one, id));
-    const sources = readers.size ? [...writers.keys()].filter((id) => !isCleanUp(id)) : [];
-    for (const use of readers.values()) for (const from of sources) add(object, from, use, 'written');
-    const all = [...creators.keys()];
-    const certain = all.filter((id) => !guarded.has(id));
-    const earliest = [...guarded].filter((id) => !all.some((other) => precedes(other, id)));
-    for (const use of dependants.values()) {
-      const isMet = certain.length > 0 || all.some((id) => precedes(id, use.task));
-      for (const from of isMet ? certain : earliest) {
-        if (!readers.has(use.task) || !writers.has(from)) add(object, from, use, 'created');
+  const inOtherArms = arms ? given.relatedByKind(arms.placeOf, arms.apart) : () => TaskSet.EMPTY;
+  const nameOf = (id: string): string => tasks.get(id)?.name ?? id;
+  const links: DataLink[] = [];
+  const link = (from: string[], to: string[], { file, span }: Use, text: string): void => {
+    links.push({ from: { tasks: from }, to: { tasks: to }, reasons: [{ kind: 'data', text, file, span }] });
+  };
+  const add = (object: DataObject, needs: Need[], done: string): void => {
+    const open = needs.filter(takesEdges).map(({ use, sources }) => ({
+      use,
+      sources: reach.beside(use.task, sources.without(handlerSet)).without(inOtherArms(use.task)),
+    }));
+    const crowds = crowdsIn(open);
+    for (const need of open) {
+      const { use, sources } = need;
+      const crowd = crowds?.get(need);
+      if (!crowd) {
+        for (const from of given.idsIn(sources))
+          link([from], [use.task], use, `${inWords(object, use)}, ${done} by ${nameOf(from)}`);
+      } else if (crowd[0] === need) {
+        const [from, to] = [given.idsIn(sources), crowd.map((one) => one.use.task)];
+        link(from, to, use, `each of ${to.length} tasks uses ${object.label}, ${done} by ${listed(from.map(nameOf))}`);
       }
     }
-    // A plain CREATE fails if a guarded one got there first.
-    for (const [id, use] of creators)
-      for (const from of guarded.has(id) ? certain : []) add(object, from, { ...use, role: 'need' }, 'created');
+  };
+  for (const object of lineage.objects) {
+    const [first] = object.uses;
+    if (object.uses.every(({ task }) => task === first?.task)) continue;
+    const parties = partiesOf(object);
+    if (parties.readers.size && parties.writers.size) add(object, needsOfRows(object, parties, reach), 'written');
+    if (parties.creators.size) add(object, needsOfCreation(parties, reach), 'created');
   }
-  return edges;
+  return links;
 }
 
-function linkOf({ from, to, reason }: DataEdge): Link {
-  return { from: { tasks: [from] }, to: { tasks: [to] }, reasons: [reason] };
+function needsOfRows({ uses }: DataObject, { writers, readers }: Parties, reach: Reach): Need[] {
+  const fillers = byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'truncate');
+  const filled = once(() => reach.graph.setOf(fillers.keys()));
+  // A task that only empties the table once it has been filled is cleaning up.
+  const isCleanUp = (id: string): boolean =>
+    !fillers.has(id) && fillers.size > 0 && filled().without(reach.before(id)).isEmpty;
+  const sources = reach.graph.setOf([...writers.keys()].filter((id) => !isCleanUp(id)));
+  return [...readers.values()].map((use) => ({ use, sources }));
 }
 
-function cycleError(left: DataEdge[], outgoing: Map<string, Link[]>): Diagnostic {
-  const [first] = left as [DataEdge];
-  const hops = [{ ...first, link: linkOf(first) }, ...(pathBetween(outgoing, [first.to], [first.from]) ?? [])];
-  const pairs = new Set(left.map(({ from, to }) => `${from} ${to}`)).size;
+function needsOfCreation({ creators, guarded, writers, readers, dependants }: Parties, reach: Reach): Need[] {
+  const { graph } = reach;
+  const all = graph.setOf(creators.keys());
+  const followsOne = (id: string): boolean => !all.within(reach.before(id)).isEmpty;
+  const certain = all.without(graph.setOf(guarded));
+  const earliest = graph.setOf(certain.isEmpty ? [...guarded].filter((id) => !followsOne(id)) : []);
+  const written = graph.setOf(writers.keys());
+  const needs = [...dependants.values()].map((use) => {
+    const sources = !certain.isEmpty || followsOne(use.task) ? certain : earliest;
+    return { use, sources: readers.has(use.task) ? sources.without(written) : sources };
+  });
+  // A plain CREATE fails if a guarded one got there first.
+  for (const [id, use] of creators)
+    if (guarded.has(id)) needs.push({ use: { ...use, role: 'need' }, sources: certain });
+  return needs;
+}
+
+/** For each need that very many others share with it, all of those. */
+function crowdsIn(needs: Need[]): Map<Need, Need[]> | undefined {
+  if (!isCrowd(Number.MAX_SAFE_INTEGER, needs.length)) return undefined;
+  const interned = TaskSet.interner();
+  const crowds = new Map<Need, Need[]>();
+  for (const [sources, alike] of groupBy(needs, (need) => interned(need.sources)))
+    for (const need of isCrowd(sources.size, alike.length) ? alike : []) crowds.set(need, alike);
+  return crowds;
+}
+
+/** The link's edges that lie in a cycle, and the others. Those that do all lie in the same component. */
+function splitAtCycle(
+  link: DataLink,
+  componentOf: (id: string) => unknown,
+): { inside?: DataLink; outside: DataLink[] } {
+  const ofSources = new Set(link.from.tasks.map(componentOf));
+  const component = link.to.tasks.map(componentOf).find((one) => ofSources.has(one));
+  if (component === undefined) return { outside: [link] };
+  const part = ({ tasks }: LinkEnd, isInside: boolean): LinkEnd => ({
+    tasks: tasks.filter((id) => (componentOf(id) === component) === isInside),
+  });
+  const outside = [
+    { ...link, to: part(link.to, false) },
+    { ...link, from: part(link.from, false), to: part(link.to, true) },
+  ];
+  return {
+    inside: { ...link, from: part(link.from, true), to: part(link.to, true) },
+    outside: outside.filter(({ from, to }) => from.tasks.length && to.tasks.length),
+  };
+}
+
+function cycleError(left: [DataLink, ...DataLink[]], graph: Graph): Diagnostic {
+  const [link] = left;
+  const [from = '', to = ''] = [link.from.tasks[0], link.to.tasks[0]];
+  const hops = [{ from, to, link }, ...(pathBetween(graph.outgoing(), [to], [from]) ?? [])];
+  const distinct = new Map(left.map((one) => [`${one.from.tasks} ${one.to.tasks}`, one]));
+  const pairs = [...distinct.values()].reduce((sum, one) => sum + one.from.tasks.length * one.to.tasks.length, 0);
   const message =
     `The tables of these tasks make a cycle, so ${pairs === 1 ? 'one data edge is' : `${pairs} data edges are`} left out. ` +
     `Say which task runs first, with 'depends_on' or 'flow':${describeHops(hops)}`;
-  return diagnostic('data-cycle', { ...first.reason, task: first.to }, message);
+  return diagnostic('data-cycle', { ...link.reasons[0], task: to }, message);
 }

@@ -1,4 +1,5 @@
 // Where an error is sure to be raised, and where one is lost.
+import { weaklyMemoized } from '../collections';
 import type { Task } from '../model';
 import type { DataObject } from './model';
 import { type Body, NOTHING, type Program, type Step } from './program';
@@ -23,15 +24,17 @@ export function silentCatches(program: Program, task: Task, scanned: Scanned): R
     reached(program, calls.filter(isKnown).map(objectAt)).some(({ raises }) => raises.some((one) => !one.conditional));
   return scanned.silentCatches.filter(({ isLookedAtLater, returnsCode, calls, body }) => {
     if (isLookedAtLater || rethrows(calls)) return false;
-    return !body || (matters(objectAt(body)) && !(returnsCode && isCodeKept(program, objectAt(body))));
+    return !body || (matters(objectAt(body)) && (!returnsCode || codeIgnored(program).has(objectAt(body))));
   });
 }
 
-function isCodeKept({ bodies }: Program, procedure: DataObject): boolean {
-  return [...bodies.values()].every(({ steps }) =>
-    steps.every(({ object, site: { effect } }) => object !== procedure || effect.kind !== 'call' || effect.keepsCode),
+/** The procedures whose return code some caller ignores. */
+const codeIgnored = weaklyMemoized(({ bodies }: Program) => {
+  const steps = [...bodies.values()].flatMap((body) => body.steps);
+  return new Set(
+    steps.filter(({ site: { effect } }) => effect.kind === 'call' && !effect.keepsCode).map(({ object }) => object),
   );
-}
+});
 
 /** These bodies, and those of all that they call. */
 function reached(

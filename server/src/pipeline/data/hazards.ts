@@ -1,47 +1,53 @@
 // What the SQL of a pipeline shows will go wrong in a run, or can't be told.
 import { codeOnly } from '../../tsql/regions';
+import { memoized } from '../collections';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Diagnostic, Pipeline } from '../model';
 import { listed } from '../names';
-import { type Precedes, reachability } from '../reach';
-import { awaitedLinks } from '../rules';
+import type { Reach } from '../reach';
+import { awaitedPaths } from '../rules';
 import { disabling, settingFix } from '../setting-edit';
+import { TaskSet } from '../task-set';
 import type { DataObject, Unknown } from './model';
 import { overlaps } from './overlaps';
 import { inWords, partiesOf } from './parties';
 
 export function dataHazards(pipeline: Pipeline): Diagnostic[] {
   const { objects, unknowns, silentCatches } = pipeline.lineage;
-  const precedes = reachability([...pipeline.tasks.keys()], awaitedLinks(pipeline));
+  const awaited = awaitedPaths(pipeline);
   return [
-    ...overlaps(pipeline, precedes),
-    ...objects.flatMap((object) => sharedModel(pipeline, object)),
-    ...usedBeforeCreated(pipeline, precedes),
-    ...objects.flatMap((object) => droppedDatabase(pipeline, object)),
+    ...overlaps(pipeline, awaited),
+    ...objects.filter(({ kind }) => kind).flatMap((object) => sharedModel(pipeline, object)),
+    ...usedBeforeCreated(pipeline, awaited),
+    ...objects.filter(({ schema }) => !schema && !pipeline.lone).flatMap((object) => droppedDatabase(pipeline, object)),
     ...(pipeline.lone ? [] : [...uncalledProcedures(objects), ...unknowns.map((one) => unknownTables(pipeline, one))]),
     ...silentCatches.map((at) => swallowedError(pipeline, at)),
   ];
 }
 
 /** Once for each task and creator, since one edge mends them all. */
-function usedBeforeCreated({ lineage, diagnostics }: Pipeline, precedes: Precedes): Diagnostic[] {
+function usedBeforeCreated({ lineage, diagnostics }: Pipeline, awaited: Reach): Diagnostic[] {
+  const { graph } = awaited;
   // The edges that a cycle leaves out would each come back here.
   const hasCycle = diagnostics.some(({ code }) => code === 'data-cycle' || code === 'cycle');
-  const found = new Map<string, Diagnostic>();
+  const interned = TaskSet.interner();
+  const toldAbout = memoized((_: TaskSet) => new Set<string>());
+  const found: Diagnostic[] = [];
   for (const object of lineage.objects) {
     if (!object.kind) continue;
     const { creators, dependants } = partiesOf(object);
-    const ids = [...creators.keys()];
-    for (const [task, use] of ids.length ? dependants : []) {
-      if (use.conditional || ids.some((creator) => precedes(creator, task)) || found.has(`${task} ${ids}`)) continue;
-      const isLater = ids.every((creator) => precedes(task, creator));
+    const makers = interned(graph.setOf(creators.keys()));
+    for (const [task, use] of dependants) {
+      if (use.conditional || !makers.within(awaited.before(task)).isEmpty || toldAbout(makers).has(task)) continue;
+      const isLater = awaited.after(task, makers).equals(makers);
       if (!isLater && hasCycle) continue;
       const order = isLater ? 'runs later' : "isn't ordered before it";
-      const message = `${task} ${inWords(object, use)}, but ${listed(ids)}, which creates it, ${order}. A first run fails here.`;
-      found.set(`${task} ${ids}`, diagnostic('used-before-created', use, message));
+      const message = `${task} ${inWords(object, use)}, but ${graph.listed(makers)}, which creates it, ${order}. A first run fails here.`;
+      found.push(diagnostic('used-before-created', use, message));
+      toldAbout(makers).add(task);
     }
   }
-  return [...found.values()];
+  return found;
 }
 
 /** Ordering them is no cure: the later one would replace the other's table. */
@@ -52,7 +58,7 @@ function sharedModel({ tasks }: Pipeline, { label, uses }: DataObject): Diagnost
 }
 
 function droppedDatabase(pipeline: Pipeline, object: DataObject): Diagnostic[] {
-  return (object.schema || pipeline.lone ? [] : object.uses)
+  return object.uses
     .filter(({ verb }) => verb === 'drop')
     .map((use) => {
       const message = `Every run would drop the database ${object.label}. Keep this script out of the pipeline, with 'enabled: false'.`;

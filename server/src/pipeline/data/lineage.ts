@@ -1,19 +1,20 @@
 // Follows each task's SQL through the procedures, views, synonyms and triggers of the whole pipeline.
 import type { FileSpan } from '../../jinja';
 import type { WriteVerb } from '../../tsql/script';
+import { append } from '../collections';
 import type { Pipeline, Task } from '../model';
 import { alwaysFails, silentCatches } from './failures';
-import type { DataObject, Lineage, Use } from './model';
+import type { DataObject, Lineage, Unknown, Use } from './model';
 import { link, NOTHING, type Program, roleOf, type Step } from './program';
 import { type Scanned, scanTask } from './scanned';
 import { declaredSites, modelSites } from './task-sites';
 
 const CHANGES_ROWS = new Set<WriteVerb | undefined>(['insert', 'update', 'delete', 'merge']);
+const NEED = { role: 'need' } as const;
 
-export function lineageOf(pipeline: Pipeline): Lineage {
-  const scans = new Map(
-    [...pipeline.tasks.values()].map((task) => [task, withSettings(task, scanTask(pipeline, task))]),
-  );
+export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => scanTask(pipeline, task)): Lineage {
+  const scans = new Map<Task, Scanned>();
+  for (const task of pipeline.tasks.values()) scans.set(task, withSettings(task, scanOf(task)));
   const program = link(scans, pipeline.locate);
   const lineage: Lineage = {
     objects: [...program.directory.objects.values()],
@@ -24,23 +25,23 @@ export function lineageOf(pipeline: Pipeline): Lineage {
   for (const task of scans.keys()) run(program, task, lineage, pipeline.locate);
   for (const [task, scanned] of scans) {
     if (alwaysFails(program, task)) lineage.alwaysFailing.add(task.id);
-    lineage.silentCatches.push(
-      ...silentCatches(program, task, scanned).map((at) => ({ ...pipeline.locate(at), task: task.id })),
-    );
+    for (const at of silentCatches(program, task, scanned))
+      lineage.silentCatches.push({ ...pipeline.locate(at), task: task.id });
   }
   return lineage;
 }
 
 function withSettings(task: Task, scanned: Scanned): Scanned {
+  if (!task.model && !task.declared) return scanned;
   const own = task.model ? modelSites(task, task.model, scanned.sites) : scanned.sites;
   return { ...scanned, sites: [...own, ...declaredSites(task)] };
 }
 
-/** One thing that a running task does, and the place in its own SQL that led there. */
-interface Act extends Step, Pick<Use, 'role' | 'verb' | 'conditional' | 'through'> {
-  origin: FileSpan;
+/** One thing that a running task does. */
+interface Act extends Pick<Use, 'role' | 'verb'> {
+  step: Step;
   /** It is only named by a view that is being defined, so nothing follows from it. */
-  dormant?: boolean;
+  dormant: boolean;
 }
 
 /** Adds the task's uses to their objects: the first of each sort, a certain one before a conditional one. */
@@ -48,51 +49,61 @@ function run(program: Program, task: Task, { unknowns }: Lineage, locate: Pipeli
   const { directory, bodies } = program;
   const done = new Map<DataObject, Use[]>();
   const record = (object: DataObject, use: Use): boolean => {
-    const earlier = done.get(object) ?? [];
-    const isLike = (other: Use): boolean => other.role === use.role && other.verb === use.verb;
-    if (earlier.some((other) => isLike(other) && (use.conditional || !other.conditional))) return false;
-    done.set(object, [...earlier, use]);
+    const covers = (other: Use): boolean =>
+      other.role === use.role && other.verb === use.verb && (use.conditional || !other.conditional);
+    if (done.get(object)?.some(covers)) return false;
+    append(done, object, use);
     object.uses.push(use);
     return true;
   };
-  const need = { task: task.id, role: 'need', conditional: false } as const;
-  for (const database of directory.containersOf(task)) record(database, { ...need, ...task.settingAt('database') });
+  const useAt = (
+    { file, span }: FileSpan,
+    { role, verb }: Pick<Use, 'role' | 'verb'>,
+    conditional: boolean,
+    through?: DataObject,
+  ): Use => ({ file, span, task: task.id, role, verb, conditional, through });
+  for (const database of directory.containersOf(task)) record(database, useAt(task.settingAt('database'), NEED, false));
 
   const top = bodies.get(task) ?? NOTHING;
-  const found: Lineage['unknowns'] = top.unknowns.map((one) => ({ ...locate(one), task: task.id, cause: one.cause }));
-  const acts = top.steps.map((step): Act => ({ ...actOf(step), origin: locate(step.site) }));
-  for (const act of acts) {
-    const { object, origin, role, verb, conditional, through, author, site } = act;
-    if (!record(object, { ...origin, task: task.id, role, verb, conditional, through })) continue;
+  const noteUnknown = ({ file, span }: FileSpan, cause: Unknown['cause'], through?: DataObject): void => {
+    if (!task.declared) unknowns.push({ file, span, task: task.id, cause, through });
+  };
+  for (const unknown of top.unknowns) noteUnknown(locate(unknown), unknown.cause);
+  const waiting = top.steps.map(actOf).map((act) => ({
+    act,
+    use: useAt(locate(act.step.site), act, act.step.site.conditional),
+  }));
+  for (const { act, use } of waiting) {
+    const { object, author, site } = act.step;
+    const { conditional, through } = use;
+    if (!record(object, use)) continue;
     for (const container of directory.containersOf(author, site))
-      record(container, { ...need, ...origin, conditional, through });
+      record(container, useAt(use, NEED, conditional, through));
     const outer = through ?? object;
     for (const next of consequences(program, act)) {
-      const isOwnSql = next.dormant && !through && next.author === task;
-      const source = isOwnSql ? { origin: locate(next.site) } : { origin, through: outer };
-      acts.push({ ...next, ...source, conditional: conditional || next.conditional });
+      const isOwnSql = next.dormant && !through && next.step.author === task;
+      const origin = isOwnSql ? locate(next.step.site) : use;
+      const isConditional = conditional || next.step.site.conditional;
+      waiting.push({ act: next, use: useAt(origin, next, isConditional, isOwnSql ? undefined : outer) });
     }
-    const [unknown] = role === 'call' || role === 'read' ? (bodies.get(object) ?? NOTHING).unknowns : [];
-    if (unknown) found.push({ ...origin, task: task.id, cause: unknown.cause, through: outer });
+    const unknown = act.role === 'call' || act.role === 'read' ? bodies.get(object)?.unknowns[0] : undefined;
+    if (unknown) noteUnknown(use, unknown.cause, outer);
   }
-  for (const unknown of task.declared ? [] : found) unknowns.push(unknown);
 }
 
 /** Defining a procedure or view is not running it: its body belongs to whoever calls or reads it. */
-function consequences(
-  { bodies, triggers }: Program,
-  { object, site, role, verb, dormant }: Act,
-): Omit<Act, 'origin'>[] {
-  if (dormant) return [];
+function consequences({ bodies, triggers }: Program, { step: { object, site }, role, verb, dormant }: Act): Act[] {
+  if (dormant || !(bodies.has(object) || triggers.has(object))) return [];
   const { effect } = site;
   const body = (bodies.get(object) ?? NOTHING).steps.map(actOf);
+  const alike = ({ step }: Act): Act => ({ step, role, verb, dormant });
   if (role === 'create') {
     return effect.kind === 'create' && !effect.deferred && object.kind !== 'synonym'
-      ? body.map((act) => ({ ...act, role: 'need', verb: undefined, dormant: true }))
+      ? body.map(({ step }) => ({ step, role: 'need', verb: undefined, dormant: true }))
       : [];
   }
   if (role === 'write' && !CHANGES_ROWS.has(verb)) return [];
-  if (object.kind === 'synonym') return body.map((act) => ({ ...act, role, verb }));
+  if (object.kind === 'synonym') return body.map(alike);
   if (role === 'need') return [];
   if (role !== 'write') return body;
   const fired = (triggers.get(object) ?? [])
@@ -100,13 +111,13 @@ function consequences(
       ({ site: { effect: trigger } }) =>
         verb === 'merge' || (trigger.kind === 'create' && trigger.events?.some((event) => event === verb)),
     )
-    .map((trigger) => ({ ...actOf(trigger), role: 'call' as const }));
+    .map((step): Act => ({ step, role: 'call', verb: undefined, dormant }));
   const tables = body.filter((act) => act.role === 'read');
   // Which table a write through a join reaches depends on its columns.
-  return tables.length === 1 ? [...fired, ...tables.map((act) => ({ ...act, role, verb }))] : fired;
+  return tables.length === 1 ? [...fired, ...tables.map(alike)] : fired;
 }
 
-function actOf(step: Step): Omit<Act, 'origin'> {
-  const { effect, conditional } = step.site;
-  return { ...step, role: roleOf(step.site), verb: effect.kind === 'write' ? effect.verb : undefined, conditional };
+function actOf(step: Step): Act {
+  const { effect } = step.site;
+  return { step, role: roleOf(step.site), verb: effect.kind === 'write' ? effect.verb : undefined, dormant: false };
 }

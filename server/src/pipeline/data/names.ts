@@ -1,5 +1,6 @@
 // Which object a name means: letter case, the default schema, USE, and the task's connection and database.
 import { type Effect, UNKNOWN } from '../../tsql/script';
+import { groupBy, memoized } from '../collections';
 import type { Task } from '../model';
 import type { DataObject } from './model';
 import type { Site } from './scanned';
@@ -19,58 +20,50 @@ interface Address {
   name: string;
 }
 
-export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
-  const creations = [...sitesByTask].flatMap(([task, sites]) =>
-    sites.flatMap((site) => (site.effect.kind === 'create' ? [{ task, site, kind: site.effect.object }] : [])),
-  );
-  const createdDatabases = new Map<string, Set<string>>();
-  for (const { task, site, kind } of creations) {
-    const { connId } = task.settings;
-    const name = folded(addressOf(task, site.effect).database);
-    if (kind === 'database') createdDatabases.set(connId, (createdDatabases.get(connId) ?? new Set()).add(name));
-  }
+interface Creation {
+  task: Task;
+  effect: Extract<Effect, { kind: 'create' }>;
+}
 
-  // A task that reaches into it from the connection's database shows that the two differ.
-  for (const [task, sites] of sitesByTask) {
-    const created = createdDatabases.get(task.settings.connId);
-    const outside = created && !task.settings.database ? sites.filter(({ effect }) => !effect.database) : [];
-    const databases = new Set(
-      outside.map(({ effect }) => addressOf(task, effect)).flatMap((one) => (one.name ? folded(one.database) : [])),
-    );
-    if (databases.has('') && [...databases].some((name) => created?.has(name)))
-      createdDatabases.delete(task.settings.connId);
-  }
+export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
+  const creations: Creation[] = [];
+  sitesByTask.forEach((sites, task) => {
+    for (const { effect } of sites) if (effect.kind === 'create') creations.push({ task, effect });
+  });
+  const ownDatabases = ownDatabasesOf(sitesByTask, creations);
+  const fold = memoized(folded);
+  const databaseOf = (connId: string, { server, database, schema }: Address): string => {
+    const name = fold(server === undefined ? database : `${server}.${database}`);
+    return name === ownDatabases.get(connId) && fold(schema) ? '' : name;
+  };
+  const keyOf = ({ settings: { connId } }: Task, address: Address): string =>
+    `${connId}\0${databaseOf(connId, address)}\0${fold(address.schema)}\0${fold(address.name)}`;
 
   const objects = new Map<string, DataObject>();
-  const identify = ({ settings: { connId } }: Task, address: Address) => {
-    const [database, schema, name] = [
-      folded([address.server ?? [], address.database].flat().join('.')),
-      folded(address.schema),
-      folded(address.name),
-    ];
-    // A pipeline that creates one database works in it, whether a file says USE or not.
-    const created = createdDatabases.get(connId);
-    const isOwn = schema && created?.size === 1 && created.has(database);
-    const identity = { connId, database: isOwn ? '' : database, schema, name };
-    return { identity, key: Object.values(identity).join('\0') };
-  };
   const objectOf = (task: Task, address: Address, effect: Effect): DataObject => {
-    const { identity, key } = identify(task, address);
-    const object = objects.get(key) ?? {
-      ...identity,
+    const key = keyOf(task, address);
+    const known = objects.get(key);
+    if (known) return known;
+    const { connId } = task.settings;
+    const object: DataObject = {
+      connId,
+      database: databaseOf(connId, address),
+      schema: fold(address.schema),
+      name: fold(address.name),
       label: labelOf(address, effect),
-      parts: Object.values(address).filter(Boolean),
+      parts: [address.server ?? '', address.database, address.schema, address.name].filter(Boolean),
       mentions: [],
       uses: [],
     };
     objects.set(key, object);
     return object;
   };
-  for (const { task, site, kind } of creations) objectOf(task, addressOf(task, site.effect), site.effect).kind ??= kind;
+  for (const { task, effect } of creations) objectOf(task, addressOf(task, effect), effect).kind ??= effect.object;
   const created = (task: Task, address: Address): DataObject | undefined => {
-    const object = objects.get(identify(task, address).key);
+    const object = objects.get(keyOf(task, address));
     return object?.kind && object;
   };
+  const hasContainers = creations.some(({ effect }) => effect.object === 'database' || effect.object === 'schema');
 
   return {
     objects,
@@ -81,24 +74,45 @@ export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
       return (ownSchema && created(task, { ...address, schema: ownSchema })) || objectOf(task, address, effect);
     },
     containersOf(task, site) {
+      if (!hasContainers) return [];
       const { server, database, schema, name }: Address = site
         ? addressOf(task, site.effect)
         : { database: task.settings.database ?? '', schema: '', name: '' };
       if (server) return [];
       const outer = (schema || !site) && database && created(task, { database, schema: '', name: '' });
       const inner = name && created(task, { database, schema, name: '' });
-      return [outer || [], inner || []].flat();
+      return [outer, inner].filter((container) => typeof container === 'object');
     },
   };
 }
 
+/** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */
+function ownDatabasesOf(sitesByTask: Map<Task, Site[]>, creations: Creation[]): Map<string, string> {
+  const databases = creations.filter(({ effect }) => effect.object === 'database');
+  const own = new Map<string, string>();
+  for (const [connId, made] of groupBy(databases, ({ task }) => task.settings.connId)) {
+    const [name, other] = new Set(made.map(({ task, effect }) => folded(addressOf(task, effect).database)));
+    if (name !== undefined && other === undefined) own.set(connId, name);
+  }
+  // A task that reaches into it from the connection's database shows that the two differ.
+  for (const [task, sites] of own.size ? sitesByTask : []) {
+    const name = own.get(task.settings.connId);
+    if (name === undefined || task.settings.database) continue;
+    const addresses = sites.filter(({ effect }) => !effect.database).map(({ effect }) => addressOf(task, effect));
+    const named = new Set(addresses.filter((one) => one.name).map((one) => folded(one.database)));
+    if (named.has('') && named.has(name)) own.delete(task.settings.connId);
+  }
+  return own;
+}
+
 function addressOf({ settings }: Task, effect: Effect): Address {
-  const [last = '', schema, named, server] = effect.parts.toReversed();
+  const { parts } = effect;
+  const last = parts.at(-1) ?? '';
   const kind = 'object' in effect ? effect.object : undefined;
   const current = effect.database ?? settings.database ?? '';
   if (kind === 'database') return { database: last, schema: '', name: '' };
   if (kind === 'schema') return { database: current, schema: last, name: '' };
-  return { server, database: named || current, schema: schema || 'dbo', name: last };
+  return { server: parts.at(-4), database: parts.at(-3) || current, schema: parts.at(-2) || 'dbo', name: last };
 }
 
 function labelOf({ server, database, schema, name }: Address, { parts }: Effect): string {

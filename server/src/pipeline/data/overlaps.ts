@@ -1,11 +1,13 @@
 // Tasks that can run at the same time and get in each other's way on one table.
 import { choicesOf } from '../branches';
+import { groupBy, once } from '../collections';
 import { diagnostic } from '../diagnostic';
-import { linksAt } from '../graph';
+import { type Graph, graphOf } from '../graph';
 import type { Diagnostic, Pipeline } from '../model';
 import { listed } from '../names';
-import { type Precedes, reachability } from '../reach';
-import { failureHandlers, stopsAtFailure } from '../rules';
+import type { Reach } from '../reach';
+import { failureHandlers, failurePaths } from '../rules';
+import { TaskSet } from '../task-set';
 import type { DataObject, Use } from './model';
 import { byTask, inWords } from './parties';
 
@@ -15,68 +17,102 @@ const rewrites = ({ role, verb }: Use): boolean => role === 'write' && verb !== 
 interface Overlap {
   object: DataObject;
   use: Use;
-  others: string[];
+  others: TaskSet;
   /** What the others may be doing to it. */
   doing: 'write' | 'use';
 }
 
+/** Those of `among` that can be running while a task is. */
+type Concurrent = (id: string, among: TaskSet) => TaskSet;
+
 /** One diagnostic for all the tables that a task shares with the same other tasks, since one edge mends them all. */
-export function overlaps(pipeline: Pipeline, precedes: Precedes): Diagnostic[] {
-  const excludes = exclusion(pipeline);
-  const branches = choicesOf(pipeline.tasks, pipeline.links);
-  const areAlternatives = (a: string, b: string): boolean =>
-    branches.some((choices) => choices.every(({ skipped }) => skipped.has(a) || skipped.has(b)));
-  const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
-  const canOverlap = (a: string, b: string): boolean =>
-    a !== b &&
-    !(isModel(a) && isModel(b)) &&
-    !precedes(a, b) &&
-    !precedes(b, a) &&
-    !excludes(a, b) &&
-    !excludes(b, a) &&
-    !areAlternatives(a, b);
-  const alike = new Map<string, [Overlap, ...Overlap[]]>();
-  for (const found of pipeline.lineage.objects.flatMap((object) => overlapsOn(object, canOverlap))) {
-    const key = [found.use.task, empties(found.use), found.doing, ...found.others].join();
-    if (!alike.get(key)?.push(found)) alike.set(key, [found]);
-  }
-  return [...alike.values()].map(([{ object, use, others, doing }, ...more]) => {
+export function overlaps(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
+  const { graph } = awaited;
+  const concurrent = concurrency(pipeline, awaited);
+  const interned = TaskSet.interner();
+  const numbers = new Map<TaskSet, number>();
+  const keyOf = ({ use, doing, others }: Overlap): string => {
+    const set = interned(others);
+    if (!numbers.has(set)) numbers.set(set, numbers.size);
+    return `${use.task} ${empties(use)} ${doing} ${numbers.get(set)}`;
+  };
+  const found: Overlap[] = [];
+  for (const object of pipeline.lineage.objects)
+    for (const one of overlapsOn(object, graph, concurrent)) found.push(one);
+  return [...groupBy(found, keyOf).values()].map(([{ object, use, others, doing }, ...more]) => {
     const also = more.length ? ` The same goes for ${listed(more.map((one) => one.object.label))}.` : '';
     const message =
-      `${use.task} ${inWords(object, use)} while ${listed(others)} may ${doing} it, since neither waits for the other.${also} ` +
+      `${use.task} ${inWords(object, use)} while ${graph.listed(others)} may ${doing} it, since neither waits for the other.${also} ` +
       "Say which runs first, with 'depends_on' or 'flow'.";
     return diagnostic(empties(use) && doing === 'write' ? 'table-conflict' : 'overlapping-writes', use, message);
   });
 }
 
-function overlapsOn(object: DataObject, canOverlap: (a: string, b: string) => boolean): Overlap[] {
+function overlapsOn(object: DataObject, graph: Graph, concurrent: Concurrent): Overlap[] {
   const { name, uses } = object;
   // Dropping a database has an error of its own.
   if (!name || !uses.some(rewrites)) return [];
   const isDropped = uses.some(({ verb }) => verb === 'drop');
-  const writers = [...byTask(uses.filter(({ role }) => role === 'write' || (role === 'create' && isDropped))).keys()];
-  const readers = [...byTask(uses.filter(({ role }) => role === 'read' || role === 'call')).keys()];
-  const reported = new Set<string>();
-  return [...byTask([...uses.filter(empties), ...uses.filter(rewrites)])].flatMap(([task, use]): Overlap[] => {
+  const tasksThat = (counts: (use: Use) => boolean): TaskSet =>
+    graph.setOf(uses.filter(counts).map(({ task }) => task));
+  const writers = tasksThat(({ role }) => role === 'write' || (role === 'create' && isDropped));
+  const readers = once(() => tasksThat(({ role }) => role === 'read' || role === 'call'));
+  const found: Overlap[] = [];
+  let unreported = writers;
+  for (const use of byTask([...uses.filter(empties), ...uses.filter(rewrites)]).values()) {
+    const own = graph.setOf([use.task]);
+    unreported = unreported.without(own);
     // A pair is reported once, but each task that empties the table is an error.
-    const rivals = writers.filter((other) => (empties(use) || !reported.has(other)) && canOverlap(task, other));
-    reported.add(task);
-    if (rivals.length) return [{ object, use, others: rivals, doing: 'write' }];
-    const victims = empties(use) ? readers.filter((other) => canOverlap(task, other)) : [];
-    return victims.length ? [{ object, use, others: victims, doing: 'use' }] : [];
-  });
+    const rivals = concurrent(use.task, empties(use) ? writers.without(own) : unreported);
+    const others = rivals.isEmpty && empties(use) ? concurrent(use.task, readers().without(own)) : rivals;
+    if (!others.isEmpty) found.push({ object, use, others, doing: rivals.isEmpty ? 'use' : 'write' });
+  }
+  return found;
 }
 
-/** Whether `handler` runs only after a failure that keeps `other` from running. */
-function exclusion({ tasks, links }: Pipeline): (handler: string, other: string) => boolean {
-  const handlers = failureHandlers(tasks, links);
-  if (!handlers.size) return () => false;
-  const incoming = linksAt(links, 'to');
-  const stops = reachability([...tasks.keys()], links, (id) => stopsAtFailure(tasks.get(id)?.settings.triggerRule));
-  return (handler, other) => {
-    const waiting = handlers.get(handler) ?? '';
-    const causes = incoming.get(waiting)?.flatMap(({ from }) => from.tasks) ?? [];
-    const needsAll = tasks.get(waiting)?.settings.triggerRule === 'all_failed';
-    return causes.length > 0 && causes[needsAll ? 'some' : 'every']((cause) => stops(cause, other));
+function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
+  const { graph } = awaited;
+  const branches = choicesOf(pipeline);
+  const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
+  const choices = branches.flat();
+  // Two models of one name have an error of their own.
+  const alternativesTo = graph.relatedByKind(
+    (id) => [isModel(id), ...choices.map(({ skipped }) => skipped.has(id))].join(),
+    (a, b) =>
+      (isModel(a) && isModel(b)) ||
+      branches.some((cases) => cases.every(({ skipped }) => skipped.has(a) || skipped.has(b))),
+  );
+  const excludedBy = once(() => exclusions(pipeline));
+  return (id, among) => {
+    const unordered = awaited.beside(id, among);
+    return unordered.isEmpty ? unordered : unordered.without(alternativesTo(id)).without(excludedBy()(id));
+  };
+}
+
+/** Gives the tasks that never run with this one, since one of the two runs only after a failure that stops the other. */
+function exclusions(pipeline: Pipeline): (id: string) => TaskSet {
+  const graph = graphOf(pipeline);
+  const stops = failurePaths(pipeline);
+  const all = graph.setOf(graph.ids);
+  const handlers = failureHandlers(pipeline.tasks, graph);
+  const stoppedWith = (waiting: string): TaskSet => {
+    const causes =
+      graph
+        .incoming()
+        .get(waiting)
+        ?.flatMap(({ from }) => from.tasks) ?? [];
+    const stopped = causes.map((cause) => stops.after(cause, all));
+    const needsAll = pipeline.tasks.get(waiting)?.settings.triggerRule === 'all_failed';
+    return needsAll ? TaskSet.of([], stopped) : TaskSet.sharedBy(stopped);
+  };
+  const teams = [...groupBy(handlers.keys(), (id) => handlers.get(id) ?? '')].map(([waiting, ids]) => ({
+    members: graph.setOf(ids),
+    stopped: stoppedWith(waiting),
+  }));
+  return (id) => {
+    const index = graph.indexOf(id);
+    const own = teams.filter(({ members }) => members.has(index)).map(({ stopped }) => stopped);
+    const others = teams.filter(({ stopped }) => stopped.has(index)).map(({ members }) => members);
+    return TaskSet.of([], [...own, ...others]);
   };
 }

@@ -9,35 +9,35 @@ export interface Parties {
   writers: Map<string, Use>;
   /** Those that read it, and neither write it nor are needed to create it. */
   readers: Map<string, Use>;
-  /** Those that don't create it and fail or do nothing without it. */
+  /** Where some task creates it: the others, if they fail or do nothing without it. */
   dependants: Map<string, Use>;
 }
 
 export function partiesOf({ uses }: DataObject): Parties {
-  const creators = byTask(uses.filter(({ role }) => role === 'create'));
-  const makers = byTask(
-    uses.filter(({ role, verb, conditional }) => (role === 'create' && !conditional) || verb === 'drop'),
-  );
-  const guarded = new Set([...creators.keys()].filter((task) => !makers.has(task)));
-  const changers = byTask(uses.filter(({ role }) => role === 'write'));
+  const creators = byTask(uses, ({ role }) => role === 'create');
+  const guarded = new Set(creators.keys());
+  for (const { task, role, verb, conditional } of creators.size ? uses : [])
+    if ((role === 'create' && !conditional) || verb === 'drop') guarded.delete(task);
+  const changers = byTask(uses, ({ role }) => role === 'write');
   // The one task that creates a table and then looks at it is still its deploy script.
   const isReader = (task: string): boolean =>
     !changers.has(task) && (!creators.has(task) || (guarded.has(task) && creators.size > 1));
-  const dependent = uses.filter(
-    ({ task, verb, conditional }) => !creators.has(task) && (verb !== 'drop' || !conditional),
-  );
+  const dependent = creators.size
+    ? uses.filter(({ task, verb, conditional }) => !creators.has(task) && (verb !== 'drop' || !conditional))
+    : [];
   return {
     creators,
     guarded,
-    writers: byTask(uses.filter(({ role, verb }) => role === 'write' && verb !== 'drop')),
-    readers: byTask(uses.filter(({ task, role }) => role === 'read' && isReader(task))),
-    dependants: byTask(dependent.toSorted((a, b) => Number(a.conditional) - Number(b.conditional))),
+    writers: byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'drop'),
+    readers: byTask(uses, ({ task, role }) => role === 'read' && isReader(task)),
+    dependants: byTask(dependent.sort((a, b) => Number(a.conditional) - Number(b.conditional))),
   };
 }
 
-export function byTask(uses: Use[]): Map<string, Use> {
+/** Each task's first use, of those that count. */
+export function byTask(uses: Use[], counts: (use: Use) => boolean = () => true): Map<string, Use> {
   const found = new Map<string, Use>();
-  for (const use of uses) if (!found.has(use.task)) found.set(use.task, use);
+  for (const use of uses) if (counts(use) && !found.has(use.task)) found.set(use.task, use);
   return found;
 }
 

@@ -1,4 +1,5 @@
 // The tasks' SQL as one program: what each task's top level and each definition does, to which object.
+import { append } from '../collections';
 import type { Pipeline, Task } from '../model';
 import type { DataObject, Role } from './model';
 import { type Directory, directoryOf } from './names';
@@ -28,32 +29,36 @@ export interface Program {
 export const NOTHING: Body = { steps: [], unknowns: [], raises: [] };
 
 export function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Program {
-  const directory = directoryOf(new Map([...scans].map(([task, { sites }]) => [task, sites.filter(isKnown)])));
-  const program: Program = { directory, bodies: new Map(), triggers: new Map() };
-  for (const [task, { sites, dynamic, raises }] of scans) {
-    const ownerOf = ({ body }: Remark): DataObject | undefined => body && directory.objectAt(task, body);
-    const bodyOf = (remark: Remark): Body => {
-      const owner = ownerOf(remark) ?? task;
-      const body = program.bodies.get(owner) ?? { steps: [], unknowns: [], raises: [] };
-      program.bodies.set(owner, body);
-      return body;
-    };
-    for (const site of sites) {
-      if (!isKnown(site)) {
-        bodyOf(site).unknowns.push({ ...site, cause: 'name' });
-        continue;
-      }
-      const object = directory.objectAt(task, site);
-      object.mentions.push({ ...locate(site), task: task.id, role: roleOf(site), within: ownerOf(site) });
-      bodyOf(site).steps.push({ site, object, author: task });
-      if (object.kind !== 'trigger' || !site.target || !isKnown(site.target)) continue;
-      const table = directory.objectAt(task, site.target);
-      program.triggers.set(table, [...(program.triggers.get(table) ?? []), { site, object, author: task }]);
-    }
-    for (const remark of dynamic) bodyOf(remark).unknowns.push({ ...remark, cause: 'dynamic' });
-    for (const remark of raises) bodyOf(remark).raises.push(remark);
-  }
+  const known = new Map<Task, Site[]>();
+  for (const [task, { sites }] of scans) known.set(task, sites.filter(isKnown));
+  const program: Program = { directory: directoryOf(known), bodies: new Map(), triggers: new Map() };
+  for (const [task, scanned] of scans) addTask(program, task, scanned, locate);
   return program;
+}
+
+function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scanned, locate: Pipeline['locate']): void {
+  const { directory, bodies, triggers } = program;
+  const ownerOf = ({ body }: Remark): DataObject | undefined => body && directory.objectAt(task, body);
+  const bodyOf = (owner: Task | DataObject = task): Body => {
+    const body = bodies.get(owner) ?? { steps: [], unknowns: [], raises: [] };
+    bodies.set(owner, body);
+    return body;
+  };
+  for (const site of sites) {
+    if (!isKnown(site)) {
+      bodyOf(ownerOf(site)).unknowns.push({ ...site, cause: 'name' });
+      continue;
+    }
+    const step = { site, object: directory.objectAt(task, site), author: task };
+    const { file, span } = locate(site);
+    const within = ownerOf(site);
+    step.object.mentions.push({ file, span, task: task.id, role: roleOf(site), within });
+    bodyOf(within).steps.push(step);
+    if (step.object.kind === 'trigger' && site.target && isKnown(site.target))
+      append(triggers, directory.objectAt(task, site.target), step);
+  }
+  for (const remark of dynamic) bodyOf(ownerOf(remark)).unknowns.push({ ...remark, cause: 'dynamic' });
+  for (const remark of raises) bodyOf(ownerOf(remark)).raises.push(remark);
 }
 
 export function roleOf({ effect }: Site): Role {

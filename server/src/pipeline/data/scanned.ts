@@ -1,15 +1,7 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
-import {
-  dataToJson,
-  type FileSpan,
-  type Rendering,
-  renderBranches,
-  sourceSpanOf,
-  type Template,
-  type TemplateHost,
-} from '../../jinja';
+import { type FileSpan, type Rendering, renderBranches, sourceSpanOf, type Template } from '../../jinja';
 import { scan } from '../../tsql';
-import { type Effect, type Script, type Span, UNKNOWN } from '../../tsql/script';
+import { type Effect, type Span, UNKNOWN } from '../../tsql/script';
 import { templateContext } from '../context';
 import type { Pipeline, RunContext, Task } from '../model';
 
@@ -42,61 +34,26 @@ const NO_RUN: RunContext = {
   xcoms: {},
 };
 
-/** By the task's own template, with every answer that the pipeline gave while it was rendered. */
-const kept = new WeakMap<Template, Map<string, { values: string; asked: Question[]; scanned: Scanned }>>();
-type Question = [ask: (host: Pipeline) => unknown, answer: unknown];
+type Variant = Pick<Rendering, 'sql' | 'pieces'>;
 
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   // What a check adds reads tables too. What a model adds is known without a scan.
   const path = task.check ? task.scriptPath : task.templatePath;
   const template = pipeline.template(path);
-  if (!template) return { sites: [], dynamic: [], raises: [], silentCatches: [] };
-  const context = templateContext(pipeline, task, NO_RUN);
-  const values = dataToJson([context.params, context.dagId, context.owner, JSON.stringify(context.airflow)]);
-  const byTask = kept.get(template) ?? new Map();
-  const known = kept.set(template, byTask).get(template)?.get(task.id);
-  if (known?.values === values && known.asked.every(([ask, answer]) => ask(pipeline) === answer)) return known.scanned;
-
-  const asked: Question[] = [];
-  const noted = <Answer>(ask: (host: Pipeline) => Answer): Answer => {
-    const answer = ask(pipeline);
-    asked.push([ask, answer]);
-    return answer;
-  };
-  const host: TemplateHost = {
-    template(path) {
-      noted(referencesQuestion(path));
-      return noted(templateQuestion(path));
-    },
-    resolveTask: pipeline.resolveTask,
-    objectAt: pipeline.objectAt,
-  };
-  const scanned = merged(
-    (isPlainByAccident(template) ? [asWritten(path, template)] : renderBranches(path, context, host)).map(
-      ({ sql, pieces }) => ({
-        script: scan(sql),
-        place: (span: Span): FileSpan => sourceSpanOf(pieces, span) ?? task.declaration,
-      }),
-    ),
-  );
-  byTask.set(task.id, { values, asked, scanned });
-  return scanned;
+  if (!template) return merged([], task);
+  if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
+  return merged(renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline), task);
 }
 
 /** False for a name that holds a value of the run. */
 export function isKnown({ effect }: Site): boolean {
   // Whichever database is dropped, it is reported.
   if (effect.kind === 'write' && effect.object === 'database') return true;
-  return ![effect.database, ...effect.parts].some((part) => part?.includes(UNKNOWN));
+  return !effect.database?.includes(UNKNOWN) && !effect.parts.some(holdsUnknown);
 }
 
-// These two stand apart so that what is kept holds on to no earlier snapshot.
-function templateQuestion(path: string): (host: Pipeline) => Template | undefined {
-  return (host) => host.template(path);
-}
-
-function referencesQuestion(path: string): (host: Pipeline) => string {
-  return (host) => JSON.stringify(host.taskReferences(path).map(({ object }) => object));
+function holdsUnknown(part: string): boolean {
+  return part.includes(UNKNOWN);
 }
 
 /** As with `LIKE '{%'`. Its error is reported elsewhere, and its tables should still count. */
@@ -104,7 +61,7 @@ function isPlainByAccident({ problems, text }: Template): boolean {
   return problems.length > 0 && !/[%}]\}/.test(text);
 }
 
-function asWritten(file: string, { text, headerEnd }: Template): Pick<Rendering, 'sql' | 'pieces'> {
+function asWritten(file: string, { text, headerEnd }: Template): Variant {
   const [span, output] = [
     { start: headerEnd, end: text.length },
     { start: 0, end: text.length - headerEnd },
@@ -113,42 +70,71 @@ function asWritten(file: string, { text, headerEnd }: Template): Pick<Rendering,
 }
 
 /** What only some branches have is conditional. */
-function merged(variants: { script: Script; place(span: Span): FileSpan }[]): Scanned {
-  const scanned: Scanned = { sites: [], dynamic: [], raises: [], silentCatches: [] };
-  const known = new Map<string, { remark: Remark; variants: Set<Script> }>();
-  for (const { script, place } of variants) {
-    const sites = new Map<Effect | undefined, Site>();
-    const add = <Extra>(
-      list: (Remark & Extra)[],
-      found: { span: Span; body?: Effect; conditional?: boolean },
-      identity: string,
-      extra: Extra,
-    ): Remark & Extra => {
-      const [at, body] = [place(found.span), sites.get(found.body)];
-      const key = [identity, at.span.start, at.file, body?.effect.parts].join('\n');
-      const fresh = { ...at, body, conditional: found.conditional ?? false, ...extra };
-      const entry = known.get(key) ?? { remark: fresh, variants: new Set<Script>() };
-      if (!known.has(key)) list.push(fresh);
-      known.set(key, entry);
-      entry.variants.add(script);
-      return entry.remark as Remark & Extra;
+function merged(variants: Variant[], task: Task): Scanned {
+  const sites = new Union<Site>();
+  const dynamic = new Union<Remark>();
+  const raises = new Union<Scanned['raises'][number]>();
+  const silentCatches = new Union<Scanned['silentCatches'][number]>();
+  for (const variant of variants) {
+    const script = scan(variant.sql);
+    const siteOf = new Map<Effect | undefined, Site>();
+    const remarkOn = (found: { span: Span; body?: Effect; conditional?: boolean }): Remark => {
+      const { file, span } = sourceSpanOf(variant.pieces, found.span) ?? task.declaration;
+      return { file, span, body: siteOf.get(found.body), conditional: found.conditional ?? false };
     };
     for (const effect of script.effects) {
-      const identity = [effect.kind, 'verb' in effect && effect.verb, effect.database, ...effect.parts].join();
-      sites.set(effect, add(scanned.sites, effect, identity, { effect }));
+      const { file, span, body, conditional } = remarkOn(effect);
+      siteOf.set(effect, sites.add({ file, span, body, conditional, effect }, variant, identityOf(effect)));
     }
-    for (const [effect, site] of sites) if (effect?.kind === 'create') site.target = sites.get(effect.target);
-    for (const found of script.dynamic) add(scanned.dynamic, found, 'dynamic', {});
-    for (const found of script.raises) add(scanned.raises, found, 'raise', { avoidable: found.avoidable });
+    siteOf.forEach((site, effect) => {
+      if (effect?.kind === 'create') site.target = siteOf.get(effect.target);
+    });
+    for (const found of script.dynamic) dynamic.add(remarkOn(found), variant);
+    const lastRaises = new Map<Effect | undefined, number>();
+    for (const found of script.raises) {
+      raises.add({ ...remarkOn(found), avoidable: found.avoidable }, variant);
+      lastRaises.set(found.body, Math.max(found.span.start, lastRaises.get(found.body) ?? 0));
+    }
     for (const found of script.silentCatches) {
-      const raisesLater = script.raises.some(({ span, body }) => body === found.body && span.start > found.span.end);
-      add(scanned.silentCatches, found, 'catch', {
-        calls: found.calls.flatMap((call) => sites.get(call) ?? []),
-        returnsCode: found.returnsCode,
-        isLookedAtLater: found.tellsLaterCode && raisesLater,
-      });
+      const calls = found.calls.flatMap((call) => siteOf.get(call) ?? []);
+      const isLookedAtLater = found.tellsLaterCode && (lastRaises.get(found.body) ?? 0) > found.span.end;
+      silentCatches.add({ ...remarkOn(found), calls, returnsCode: found.returnsCode, isLookedAtLater }, variant);
     }
   }
-  for (const { remark, variants: seenIn } of known.values()) remark.conditional ||= seenIn.size < variants.length;
-  return scanned;
+  return {
+    sites: sites.over(variants),
+    dynamic: dynamic.over(variants),
+    raises: raises.over(variants),
+    silentCatches: silentCatches.over(variants),
+  };
+}
+
+function identityOf(effect: Effect): string {
+  return `${effect.kind === 'write' ? effect.verb : effect.kind},${effect.database ?? ''},${effect.parts.join()}`;
+}
+
+/** The remarks of several variants, where those that say the same of the same place are one. */
+class Union<Item extends Remark> {
+  private readonly entries = new Map<string, { item: Item; lastSeenIn: Variant; variantCount: number }>();
+
+  add(item: Item, variant: Variant, identity = ''): Item {
+    const key = `${identity}\n${item.span.start}\n${item.file}\n${item.body?.effect.parts.join() ?? ''}`;
+    const known = this.entries.get(key);
+    if (!known) {
+      this.entries.set(key, { item, lastSeenIn: variant, variantCount: 1 });
+      return item;
+    }
+    if (known.lastSeenIn !== variant) known.variantCount++;
+    known.lastSeenIn = variant;
+    return known.item;
+  }
+
+  over(variants: Variant[]): Item[] {
+    const items: Item[] = [];
+    for (const { item, variantCount } of this.entries.values()) {
+      item.conditional ||= variantCount < variants.length;
+      items.push(item);
+    }
+    return items;
+  }
 }

@@ -1,10 +1,11 @@
 // Branches whose cases don't fit their param, and tasks that no choice lets run.
 import { type Data, dataToJson } from '../../jinja';
 import { type Choice, choicesOf } from '../branches';
+import { memoized } from '../collections';
 import { paramsOf } from '../context';
 import { diagnostic, misspelling } from '../diagnostic';
-import { linksAt } from '../graph';
-import type { Diagnostic, Pipeline, Task } from '../model';
+import { graphOf } from '../graph';
+import type { Diagnostic, Link, Pipeline, Task } from '../model';
 import { listed } from '../names';
 import { settingFix } from '../setting-edit';
 
@@ -12,8 +13,8 @@ const JOIN_RULE = 'none_failed_min_one_success';
 
 export function lintBranches(pipeline: Pipeline): Diagnostic[] {
   return [
-    ...[...pipeline.tasks.values()].flatMap((task) => caseProblems(pipeline, task)),
-    ...choicesOf(pipeline.tasks, pipeline.links).flatMap((choices) => alwaysSkipped(pipeline, choices)),
+    ...[...pipeline.tasks.values()].filter(({ branch }) => branch).flatMap((task) => caseProblems(pipeline, task)),
+    ...choicesOf(pipeline).flatMap((choices) => alwaysSkipped(pipeline, choices)),
   ];
 }
 
@@ -54,19 +55,20 @@ function caseOf(value: Data): string {
 function alwaysSkipped(pipeline: Pipeline, choices: Choice[]): Diagnostic[] {
   const [{ branch, skipped }] = choices as [Choice];
   const never = new Set([...skipped].filter((id) => choices.every((choice) => choice.skipped.has(id))));
-  const incoming = linksAt(never.size ? pipeline.links : [], 'to');
+  const incoming = graphOf(pipeline).incoming();
+  const followsNever = memoized(({ from }: Link) => from.tasks.some((other) => never.has(other)));
   return [...never].flatMap((id) => {
     const task = pipeline.tasks.get(id);
-    if (!task || incoming.get(id)?.some(({ from }) => from.tasks.some((other) => never.has(other)))) return [];
+    if (!task || incoming.get(id)?.some(followsNever)) return [];
     if (choices.every(({ refused }) => refused.has(id))) {
-      const [reason] = incoming.get(id)?.find(({ from }) => from.tasks.includes(branch.id))?.reasons ?? [];
+      const [reason] = incoming.get(id)?.find(({ from }) => from.tasks.includes(branch))?.reasons ?? [];
       const message =
-        `${id} never runs: it comes straight after the branch ${branch.id} (${reason?.text}), ` +
+        `${id} never runs: it comes straight after the branch ${branch} (${reason?.text}), ` +
         'which skips whatever its choice does not lead to. Name it in each case that should run it.';
       return [diagnostic('always-skipped', { ...task.declaration, task: id }, message)];
     }
     const message =
-      `${id} never runs: whatever ${branch.id} chooses, a task before it is skipped, and it is ` +
+      `${id} never runs: whatever ${branch} chooses, a task before it is skipped, and it is ` +
       `${task.settings.triggerRule}. Give it 'trigger_rule: ${JOIN_RULE}'.`;
     const fixes = settingFix(pipeline, id, `Use ${JOIN_RULE}`, { trigger_rule: JOIN_RULE });
     return [diagnostic('always-skipped', { ...task.settingAt('trigger_rule'), task: id }, message, fixes)];

@@ -1,33 +1,42 @@
 // Declarations of params that do nothing, or not what they seem to.
-import type { Data } from '../../jinja';
+import type { Data, Template } from '../../jinja';
 import { diagnostic } from '../diagnostic';
 import { type Access, factsOf, paramStep } from '../facts';
 import type { Diagnostic, Param, Pipeline } from '../model';
 
 export function lintParams(pipeline: Pipeline): Diagnostic[] {
-  const declared = [...new Set([pipeline, ...pipeline.tasks.values()].flatMap(({ params }) => [...params.values()]))];
-  if (!declared.length) return [];
+  const declared = new Set(pipeline.params.values());
+  for (const { params } of pipeline.tasks.values()) for (const param of params.values()) declared.add(param);
+  if (!declared.size) return [];
   const used = usedNames(pipeline);
-  return declared.flatMap((param) => [
+  return [...declared].flatMap((param) => [
     ...(used && !used.has(param.name) ? [unused(param)] : []),
     ...holdsTemplate(param),
   ]);
 }
 
+/** Undefined when it may use any. */
+export function paramsUsedIn(template: Template): string[] | undefined {
+  // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
+  if (template.problems.length) return undefined;
+  const used: string[] = [];
+  for (const access of factsOf(template).accesses) {
+    if (takesAllParams(access)) return undefined;
+    const step = paramStep(access);
+    if (step) used.push(step.name);
+  }
+  return used;
+}
+
 /** Undefined when any param may be in use. */
 function usedNames(pipeline: Pipeline): Set<string> | undefined {
-  const used = new Set(
-    [...pipeline.tasks.values()].flatMap((task) => task.paramMentions ?? []).map(({ name }) => name),
-  );
+  const used = new Set<string>();
+  for (const task of pipeline.tasks.values()) for (const { name } of task.paramMentions ?? []) used.add(name);
   for (const path of pipeline.templatePaths()) {
     const template = pipeline.template(path);
-    // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
-    if (!template || template.problems.length) return undefined;
-    for (const access of factsOf(template).accesses) {
-      const step = paramStep(access);
-      if (step) used.add(step.name);
-      if (takesAllParams(access)) return undefined;
-    }
+    const names = template && paramsUsedIn(template);
+    if (!names) return undefined;
+    for (const name of names) used.add(name);
   }
   return used;
 }

@@ -2,10 +2,9 @@
 import { describe, type Expression, type Value } from '../../jinja';
 import { diagnostic } from '../diagnostic';
 import { factsOf } from '../facts';
+import { graphOf } from '../graph';
 import type { Diagnostic, Pipeline, Task } from '../model';
-import { type Precedes, reachability } from '../reach';
-
-const orders = new WeakMap<Pipeline, Precedes>();
+import { reachOf } from '../reach';
 
 /** Judges one value that a render gave an expression. */
 export function computedPull(
@@ -23,8 +22,7 @@ export function computedPull(
     one.kind === 'keyword' ? one.name.name === 'task_ids' : index === 0,
   );
   if (argument?.value !== node || pipeline.lone) return [];
-  const precedes = orders.get(pipeline) ?? reachability([...pipeline.tasks.keys()], pipeline.links);
-  orders.set(pipeline, precedes);
+  const { precedes } = reachOf(graphOf(pipeline));
   return [value].flat().flatMap((item) => {
     const name = describe(item).text ?? '';
     const id = pipeline.resolveTask(name);

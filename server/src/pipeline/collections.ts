@@ -1,0 +1,42 @@
+// Maps of lists, and results that are worked out once.
+
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/** Keys come in the order of their first items. */
+export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
+  for (const item of items) append(groups, keyOf(item), item);
+  return groups;
+}
+
+export function once<Result>(compute: () => Result): () => Result {
+  let result: Result | undefined;
+  return () => (result ??= compute());
+}
+
+/** Computes once for each key. */
+export function memoized<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  return remembering(new Map(), compute);
+}
+
+/** The same for as long as the key lives, so that it can stand at the top of a module. Keys must never change. */
+export function weaklyMemoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  return remembering(new WeakMap(), compute);
+}
+
+function remembering<Key, Result>(
+  known: { get(key: Key): Result | undefined; has(key: Key): boolean; set(key: Key, result: Result): unknown },
+  compute: (key: Key) => Result,
+): (key: Key) => Result {
+  return (key) => {
+    const found = known.get(key);
+    if (found !== undefined || known.has(key)) return found as Result;
+    const result = compute(key);
+    known.set(key, result);
+    return result;
+  };
+}
