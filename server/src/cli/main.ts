@@ -15,6 +15,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['generate', async () => (await import('./generate')).registerGenerate],
   ['templates', async () => (await import('./templates')).registerTemplates],
   ['init', async () => (await import('./init')).registerInit],
+  ['import', async () => (await import('./import')).registerImport],
 ]);
 
 const EXIT_STATUSES = `

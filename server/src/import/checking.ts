@@ -1,0 +1,25 @@
+// Asks the product's own loader about files that are not written yet, so that none of its rules is repeated here.
+import { stringify } from 'yaml';
+import { checkPipeline, loadPipeline, MANIFEST, type Pipeline } from '../pipeline';
+
+/** The texts of a folder's files, by name. */
+export type Files = Map<string, string>;
+
+const REFUSALS = new Set(['invalid-value', 'unknown-key']);
+/** Tasks that share a template ask the same questions. */
+const refusals = new Map<string, string | undefined>();
+
+export function pipelineIn(files: Files): Pipeline {
+  const list = () => [...files.keys()].map((name) => ({ name, isFolder: false }));
+  return loadPipeline({ list, read: (path) => files.get(path) }, { name: 'imported' });
+}
+
+/** Why a manifest can't have these keys, if it can't. */
+export function refusalOf(keys: object): string | undefined {
+  const text = stringify(keys);
+  if (!refusals.has(text)) {
+    const found = checkPipeline(pipelineIn(new Map([[MANIFEST, text]])));
+    refusals.set(text, found.find(({ code }) => REFUSALS.has(code))?.message);
+  }
+  return refusals.get(text);
+}

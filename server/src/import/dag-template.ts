@@ -1,0 +1,58 @@
+// The manifest keys that a DAG's template sets.
+import { refusalOf } from './checking';
+import type { Module } from './python';
+import type { Tell } from './rows';
+import { type Keys, notCarried, taskKeysOf } from './task-keys';
+import { asText, construction, dataOf, textOf } from './template';
+
+export interface DagSettings {
+  /** The template's own, which may add to the row's. */
+  dagId: string;
+  keys: Keys;
+  defaults: Keys;
+  /** The DAG's template imports the operators that the tasks' templates use. */
+  imports: Module['imports'];
+}
+
+const SAME_NAME = new Set(['description', 'tags', 'catchup', 'max_active_runs']);
+/** Given in place of the rows' values, to see whether the template passes them on as they are. */
+const START_DATE = '(1, 1, 1)';
+const SCHEDULE = '1 1 1 1 1';
+
+export function readDagTemplate(template: string | undefined, dagId: string, tell: Tell): DagSettings {
+  const settings: DagSettings = { dagId, keys: {}, defaults: {}, imports: new Map() };
+  if (template === undefined) return settings;
+  const values = {
+    dag_id: asText(dagId),
+    start_date: START_DATE,
+    schedule_interval: SCHEDULE,
+    tasks: [],
+    dependencies: [],
+  };
+  const dag = construction(template, values, 'DAG', tell);
+  if ('problem' in dag) {
+    tell(`Nothing of it is carried over: it ${dag.problem}.`);
+    return settings;
+  }
+
+  const defaults = dag.keywords.get('default_args');
+  const defaultArgs = new Map(defaults?.kind === 'dict' ? defaults.entries : []);
+  const isFromRows = (name: string, source = ''): boolean =>
+    name === 'start_date'
+      ? source.replace(/^[\w.]*datetime\s*/, '') === START_DATE
+      : /^schedule(_interval)?$/.test(name) && source.slice(1, -1) === SCHEDULE;
+  if (isFromRows('start_date', defaultArgs.get('start_date')?.source)) defaultArgs.delete('start_date');
+  for (const [name, expression] of dag.keywords) {
+    const value = dataOf(expression);
+    if (name === 'default_args' && expression.kind === 'dict') continue;
+    if (isFromRows(name, expression.source)) continue;
+    if (name === 'dag_id' && textOf(expression)) settings.dagId = value as string;
+    else if (SAME_NAME.has(name) && value !== undefined && !refusalOf({ [name]: value })) settings.keys[name] = value;
+    else if (/^(start_date|schedule|timetable)/.test(name)) tell(`Its own ${name} is not carried over: the rows' is.`);
+    else tell(notCarried(name, expression));
+  }
+  if (!dag.keywords.has('catchup')) {
+    tell("It doesn't set catchup, which Airflow 2 takes as true. Here it is false unless the manifest sets it.");
+  }
+  return { ...settings, defaults: taskKeysOf(defaultArgs, undefined, tell), imports: dag.imports };
+}

@@ -1,0 +1,34 @@
+// An operator's keyword arguments, or a DAG's `default_args`, as task keys.
+import { refusalOf } from './checking';
+import type { Expression } from './python';
+import type { Tell } from './rows';
+import { dataOf, durationOf, sourceOf } from './template';
+
+export type Keys = Record<string, unknown>;
+
+const DURATIONS = new Set(['retry_delay', 'execution_timeout']);
+const SAME_NAME = new Set(
+  'retries trigger_rule owner email email_on_failure email_on_retry depends_on_past'.split(' '),
+);
+
+/** What has no task key goes in `args`, as far as the task takes it. `operator` is a task's own, if it isn't ours. */
+export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: string | undefined, tell: Tell): Keys {
+  const keys: Keys = operator ? { operator } : {};
+  for (const [name, expression] of keywords) {
+    const key = name === 'doc_md' ? 'doc' : name;
+    const isTaskKey = SAME_NAME.has(key) || DURATIONS.has(key) || key === 'doc' || (key === 'database' && !operator);
+    const rule = /^(?:\w+\.)*TriggerRule\.(\w+)$/.exec(expression.source)?.[1]?.toLowerCase();
+    const value = DURATIONS.has(key) ? durationOf(expression) : (rule ?? dataOf(expression));
+    if (isTaskKey && expression.source === 'None') continue;
+    const added = isTaskKey ? { [key]: value } : { args: { [key]: value } };
+    const task = operator ? { operator, ...added } : { sql: 'SELECT 1', ...added };
+    if (value === undefined || refusalOf({ tasks: { task } })) tell(notCarried(name, expression));
+    else if (isTaskKey) keys[key] = value;
+    else keys.args = { ...(keys.args as Keys), [key]: value };
+  }
+  return keys;
+}
+
+export function notCarried(name: string, expression: Expression): string {
+  return `${name}=${sourceOf(expression).replace(/\s+/g, ' ')} is not carried over.`;
+}
