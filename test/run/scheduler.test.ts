@@ -142,6 +142,24 @@ test.each([
     'a success, b skipped, d skipped, c success, run success',
   ],
   [
+    'a branch also skips a child that a failure has reached, and what still waits sees the skip',
+    {
+      a: ['', fails()],
+      b: ['a', { rule: 'all_done', ...skips('c') }],
+      c: ['a b'],
+      d: ['c', { rule: 'one_failed' }],
+      e: ['c d', { rule: 'none_skipped' }],
+    },
+    {},
+    'a failed, c upstream_failed, b success, c skipped, e skipped, d success, run success',
+  ],
+  [
+    'of a skip and a failure with one cause, the nearer arrives first',
+    { a: ['', fails()], b: ['a'], c: ['b'], near: ['a', { rule: 'all_skipped' }], z: ['c near'] },
+    {},
+    'a failed, b upstream_failed, near skipped, c upstream_failed, z skipped, run success',
+  ],
+  [
     'a task for another operator holds back what waits for it',
     { a: ['', { action: 'hold' }], b: ['a', { rule: 'all_done' }], c: [], d: ['a c', { rule: 'one_success' }] },
     {},
@@ -192,6 +210,19 @@ describe('step by step', () => {
       { task: 'c', state: 'upstream_failed', reason: 'a failed' },
       { step: 'start', task: 'd' },
     ]);
+  });
+
+  test('a branch lets a child that has started end its try, but not try again', () => {
+    const eager = ['a', { rule: 'always', retries: 1 }];
+    const scheduler = schedulerOf({ a: [], b: eager, c: eager, d: eager });
+    scheduler.begin();
+    scheduler.tried('b', FAILED);
+    expect(scheduler.tried('a', { state: 'success', skips: ['b', 'c', 'd'] }).map(said)).toEqual([
+      'a success',
+      'b skipped',
+    ]);
+    expect(scheduler.tried('c', FAILED).map(said)).toEqual(['c skipped']);
+    expect(scheduler.tried('d', SUCCESS).map(said)).toEqual(['d success', 'run success']);
   });
 
   test('a cancel starts nothing, counts no failure and waits for what runs', () => {

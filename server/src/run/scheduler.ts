@@ -29,6 +29,7 @@ export type Step =
   /** Call `wake` after the retry delay. */
   | { step: 'sleep'; task: string }
   | { step: 'failures'; task: string; inARow: number }
+  /** A task that is `upstream_failed` ends again if a branch then skips it. */
   | { step: 'end'; task: string; state: FinalState; reason?: string; skips?: string[]; passedOver?: boolean }
   /** The last step of all. */
   | { step: 'over'; state: 'success' | 'failed'; notRun: string[] };
@@ -51,7 +52,8 @@ export interface Rules {
 }
 
 interface Slot extends Node {
-  state: 'waiting' | 'running' | 'sleeping' | 'woken' | FinalState;
+  /** `queued` and `woken`: for its first try or a later one, it lacks only a place. */
+  state: 'waiting' | 'queued' | 'running' | 'sleeping' | 'woken' | FinalState;
   tally: Tally;
   downstream: Slot[];
   tries: number;
@@ -62,49 +64,72 @@ interface Slot extends Node {
   skippedBy?: string;
 }
 
+/** A branch leaves alone a task that is running or has run. */
+const SKIPPABLE = new Set<Slot['state']>(['waiting', 'queued', 'sleeping', 'woken', 'upstream_failed']);
+
 /** Each of `nodes` comes after its upstream nodes. */
 export function createScheduler(nodes: Node[], { parallel, whole, failures }: Rules): Scheduler {
   const slots = new Map(nodes.map((node) => [node.id, slotOf(node, failures?.get(node.id) ?? 0)]));
   const all = [...slots.values()];
   for (const slot of all) for (const id of slot.upstream) slots.get(id)?.downstream.push(slot);
+  /** Those whose upstream tasks have changed since they were last judged. */
+  const stale = new Set(all);
   let steps: Step[] = [];
   let running = 0;
   let cancelled = false;
   let isOver = false;
 
-  function settle(slot: Slot, state: FinalState, skips: string[] = []): void {
+  function settle(slot: Slot, state: FinalState): void {
+    const isOverruled = slot.state === 'upstream_failed';
     slot.state = state;
     for (const next of slot.downstream) {
+      if (isOverruled) next.tally.upstream_failed--;
       next.tally[state]++;
       if (state === 'failed') next.failedBefore ??= slot.id;
       if (state === 'upstream_failed') next.failedBefore ??= slot.failedBefore;
       if (state === 'skipped') next.skippedBefore ??= slot.id;
-      if (skips.includes(next.id)) next.skippedBy = slot.id;
+      stale.add(next);
     }
   }
 
   function end(slot: Slot, state: FinalState, details: { reason?: string; skips?: string[] } = {}): void {
-    settle(slot, state, details.skips);
+    settle(slot, state);
     if (slot.action !== 'bridge') steps.push({ step: 'end', task: slot.id, state, ...details });
   }
 
+  function endUnrun(slot: Slot, state: 'skipped' | 'upstream_failed'): void {
+    end(slot, state, { reason: reasonFor(slot, state) });
+  }
+
+  function skipAfter(branch: Slot, skips: string[] = []): void {
+    for (const slot of skips.flatMap((id) => slots.get(id) ?? [])) {
+      slot.skippedBy ??= branch.id;
+      if (!cancelled && SKIPPABLE.has(slot.state)) endUnrun(slot, 'skipped');
+    }
+  }
+
   function start(slot: Slot): void {
-    if (running >= parallel) return;
     running++;
     slot.state = 'running';
     steps.push({ step: 'start', task: slot.id, retry: slot.tries++ });
   }
 
-  function consider(slot: Slot): void {
-    const { id, rule, action, skippedBy } = slot;
-    const verdict = skippedBy ? 'skipped' : verdictOf(rule, slot.tally);
-    if (verdict === 'skipped' || verdict === 'upstream_failed')
-      end(slot, verdict, { reason: reasonFor(slot, verdict) });
-    if (verdict !== 'run' || action === 'hold') return;
-    if (action === 'run') start(slot);
-    else settle(slot, 'success');
-    if (action === 'pass_over')
-      steps.push({ step: 'end', task: id, state: 'skipped', reason: 'passed over', passedOver: true });
+  /** As in Airflow, a pass judges by how things stood when it began, so an end spreads one edge at a time. */
+  function pass(): void {
+    const waiting = [...stale].filter(({ state }) => state === 'waiting');
+    stale.clear();
+    const verdicts = waiting.map((slot) => [slot, verdictOf(slot.rule, slot.tally)] as const);
+    for (const [slot, verdict] of verdicts) {
+      if (verdict === 'run') admit(slot);
+      else if (verdict !== 'wait') endUnrun(slot, verdict);
+    }
+  }
+
+  function admit(slot: Slot): void {
+    if (slot.action === 'run') slot.state = 'queued';
+    else if (slot.action !== 'hold') settle(slot, 'success');
+    if (slot.action === 'pass_over')
+      steps.push({ step: 'end', task: slot.id, state: 'skipped', reason: 'passed over', passedOver: true });
   }
 
   function fail(slot: Slot, { retry, counts }: Extract<TryEnd, { state: 'failed' }>): void {
@@ -115,17 +140,19 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
       end(slot, 'skipped', {
         reason: `failure ${slot.inARow} of the ${failureThreshold} that failure_threshold allows`,
       });
-    } else if (retry && !cancelled && slot.tries <= retries) {
+    } else if (!retry || cancelled || slot.tries > retries) end(slot, 'failed');
+    else if (slot.skippedBy) endUnrun(slot, 'skipped');
+    else {
       slot.state = 'sleeping';
       steps.push({ step: 'sleep', task: id });
-    } else end(slot, 'failed');
+    }
   }
 
-  /** One pass is enough, since a task's end only bears on later ones. */
   function advance(): Step[] {
+    while (!cancelled && stale.size > 0) pass();
     for (const slot of cancelled ? [] : all) {
-      if (slot.state === 'waiting') consider(slot);
-      else if (slot.state === 'woken') start(slot);
+      if (running === parallel) break;
+      if (slot.state === 'queued' || slot.state === 'woken') start(slot);
     }
     if (!isOver && running === 0 && !all.some(({ state }) => state === 'sleeping')) {
       isOver = true;
@@ -138,7 +165,8 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
 
   return {
     begin() {
-      for (const slot of all) if (slot.kept) settle(slot, slot.kept.state, slot.kept.skips);
+      for (const slot of all) if (slot.kept) settle(slot, slot.kept.state);
+      for (const slot of all) skipAfter(slot, slot.kept?.skips);
       return advance();
     },
     tried(task, tryEnd) {
@@ -149,6 +177,7 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
       else {
         if (slot.inARow > 0) steps.push({ step: 'failures', task, inARow: 0 });
         end(slot, 'success', tryEnd.skips && { skips: tryEnd.skips });
+        skipAfter(slot, tryEnd.skips);
       }
       return advance();
     },
@@ -177,7 +206,9 @@ function reasonFor({ rule, failedBefore, skippedBefore, skippedBy }: Slot, verdi
 }
 
 function lastStep(slots: Slot[], byLeaves: boolean): Step {
-  const notRun = slots.filter(({ state, action }) => state === 'waiting' && action !== 'bridge').map(({ id }) => id);
+  const notRun = slots
+    .filter(({ state, action }) => (state === 'waiting' || state === 'queued') && action !== 'bridge')
+    .map(({ id }) => id);
   const deciding = slots.filter(({ downstream }) => !byLeaves || downstream.length === 0);
   const failed = notRun.length > 0 || deciding.some(({ state }) => state === 'failed' || state === 'upstream_failed');
   return { step: 'over', state: failed ? 'failed' : 'success', notRun };
