@@ -305,6 +305,8 @@ export interface RunContext {
   xcoms: Record<string, Record<string, string>>;
   /** Set during a retry. */
   tryNumber?: number;
+  /** Set during a run, and never stored: the tasks whose XComs it knows, absent ones too. */
+  tasksOfRun?: ReadonlySet<string>;
 }
 
 /** A run context read from a file, as `--context` gives. What it lacks is missing in Airflow too. */

@@ -6,7 +6,7 @@ import { type ConnectionFailure, DEFAULT_PARALLEL, type RunEvent } from './event
 import { loginMasker } from './login-mask';
 import type { Planned } from './plan';
 import type { Recorder } from './recorder';
-import { createScheduler, type Step, type TryEnd } from './scheduler';
+import { createScheduler, type Node, type Step, type TryEnd } from './scheduler';
 import type { Sink } from './session';
 import { type TryJob, type TryOutcome, tryTask } from './task';
 import { withXcom } from './xcom';
@@ -43,6 +43,9 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   const lastTry = new Map<string, TryOutcome>();
   const sleeping = new Map<string, NodeJS.Timeout>();
   const failed: RunOutcome['failed'] = [];
+  // Another operator may leave an XCom, and a selection leaves those of its own task as they are.
+  const isKnown = ({ action, kept }: Node): boolean => (kept ? kept.state === 'skipped' : action === 'run' && !span);
+  const tasksOfRun = new Set(nodes.filter(isKnown).map(({ id }) => id));
   let { context } = job;
 
   const emit: Sink<RunEvent> = (event) => {
@@ -54,7 +57,10 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     sleeping.delete(task.id);
     if (!span) context = { ...context, xcoms: withXcom(context.xcoms, task.id, undefined) };
     const tryNumber = templateContext(pipeline, task, context).tryNumber + retry;
-    const tried = tryTask({ pipeline, task, context: { ...context, tryNumber }, connect, signal, span }, emit);
+    const tried = tryTask(
+      { pipeline, task, context: { ...context, tryNumber, tasksOfRun }, connect, signal, span },
+      emit,
+    );
     // A fault of ours in one task must not leave the others unwatched.
     const outcome = await tried.catch((error): TryOutcome => {
       emit(errorEvent(task, `The task could not be run: ${messageOf(error)}`));
@@ -70,7 +76,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
 
   function end(task: Task, { state, reason, skips, passedOver }: Extract<Step, { step: 'end' }>): void {
     const outcome = lastTry.get(task.id);
-    if (sleeping.has(task.id)) emit(errorEvent(task, 'The task was cancelled.'));
+    if (sleeping.has(task.id) && state === 'failed') emit(errorEvent(task, 'The task was cancelled.'));
     clearTimeout(sleeping.get(task.id));
     recorder.note(task.id, { skips, passedOver });
     emit({ event: 'task', task: task.id, state, ...(reason && { reason }) });
