@@ -2,10 +2,12 @@
 import { type Data, dataToJson, type Piece, parseData, type Rendering, render, type TemplateContext } from '../jinja';
 import { type Region, regions } from '../tsql/regions';
 import { diagnostic } from './diagnostic';
+import { regionHolding } from './facts';
 import type { Diagnostic, Pipeline, Task } from './model';
 
 /** Private-use characters stand in for the two closers, so that a second render shows what the author meant. */
 const HARMLESS = { "'": '\ue027', ']': '\ue05d' };
+const CLOSER = /['\]]/;
 const DELIMITED = {
   string: { closer: "'", noun: 'string literal', filter: 'sql' },
   bracket: { closer: ']', noun: 'bracketed name', filter: 'ident' },
@@ -14,6 +16,9 @@ const DELIMITED = {
 type Delimited = (typeof DELIMITED)[keyof typeof DELIMITED];
 
 export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateContext, real: Rendering): Diagnostic[] {
+  const holdsCloser = ({ verbatim, output }: Piece): boolean =>
+    !verbatim && CLOSER.test(real.sql.slice(output.start, output.end));
+  if (!real.pieces.some(holdsCloser)) return [];
   const risky: Risky[] = [];
   const harmless = harmlessContext(context, risky);
   if (!risky.length) return [];
@@ -49,7 +54,7 @@ interface Risky {
 
 function harmlessContext(context: TemplateContext, risky: Risky[]): TemplateContext {
   const harmlessText = (value: string, source: string): string => {
-    if (/['\]]/.test(value)) risky.push({ source, value });
+    if (CLOSER.test(value)) risky.push({ source, value });
     return neutral(value);
   };
   const harmless = (value: Data, source: string): Data => {
@@ -97,7 +102,7 @@ function keyed(pieces: Piece[]): [string, Piece][] {
 
 /** What is open where a piece starts, as text that opens the same. */
 function openerAt(all: Region[], { output }: Piece): string {
-  const kind = all.find(({ start, end }) => start < output.start && output.start < end)?.kind;
+  const kind = regionHolding(all, output.start)?.kind;
   return kind ? { string: "'", bracket: '[', quoted: '"', lineComment: '--', blockComment: '/*' }[kind] : '';
 }
 

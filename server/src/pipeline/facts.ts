@@ -4,6 +4,7 @@ import {
   type Binding,
   type Expression,
   type Identifier,
+  lastIndexAtOrBefore,
   type Node,
   type NodeOf,
   references,
@@ -11,7 +12,6 @@ import {
   type Template,
   walk,
 } from '../jinja';
-import { lastIndexAtOrBefore } from '../jinja/source-map';
 import { type Region, regions } from '../tsql/regions';
 import { weaklyMemoized } from './collections';
 import { unquoted } from './templates';

@@ -1,4 +1,4 @@
-import { lastIndexAtOrBefore } from '../jinja/source-map';
+import { lastIndexAtOrBefore } from '../jinja';
 
 /** Line and column, from 1, of offsets into one text. */
 export function lineIndex(text: string): (offset: number) => { line: number; column: number } {

@@ -1,4 +1,4 @@
-import type { Rendering } from '../jinja';
+import { type Rendering, render } from '../jinja';
 import { breakOuts } from './break-out';
 import { isAllowed } from './check';
 import { paramsOf, templateContext } from './context';
@@ -35,9 +35,8 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   if (errors.length) return refusal(pipeline, errors);
   const exact = exactRendering(pipeline, task, context);
   if ('errors' in exact) return exact;
-  const unfit = lintScript(pipeline, task, values).filter(
-    (found) => isError(found) && !isAllowed(pipeline, task, found),
-  );
+  const own = task.model ? render(task.templatePath, values, pipeline) : exact.rendering;
+  const unfit = lintScript(pipeline, task, own).filter((found) => isError(found) && !isAllowed(pipeline, task, found));
   const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
   return broken.length ? refusal(pipeline, broken) : exact;
 }

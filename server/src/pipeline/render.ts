@@ -6,6 +6,7 @@ import { taskNameOf } from './names';
 
 export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
   const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
+  if (!rendering.problems.length) return rendering;
   return { ...rendering, problems: rendering.problems.map((problem) => explained(pipeline, task, problem)) };
 }
 

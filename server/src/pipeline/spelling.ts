@@ -1,6 +1,6 @@
 // The name that a misspelt one most likely means.
 import { distance } from 'fastest-levenshtein';
-import { lastIndexAtOrBefore } from '../jinja/source-map';
+import { lastIndexAtOrBefore } from '../jinja';
 import { weaklyMemoized } from './collections';
 import { compareText } from './names';
 

@@ -1,28 +1,60 @@
 // Importing a library of macros is not calling all of them.
-import type { FileSpan, Node, Template } from '../jinja';
-import { factsOf } from './facts';
+import { children, type FileSpan, lastIndexAtOrBefore, type Node, type Span, type Template, walk } from '../jinja';
+import { append, weaklyMemoized } from './collections';
+
+/** A template's top level, or a macro in it, without the macros inside. */
+interface Part {
+  name: string;
+  span: Span;
+  inner: Part[];
+  names: Set<string>;
+}
 
 /** For the templates of one task: whether a place lies outside every macro that none of them names. */
 export function reachableIn(
   files: string[],
   templateAt: (file: string) => Template | undefined,
 ): (at: FileSpan) => boolean {
-  const nodes = files.flatMap((file) => {
+  const tops = new Map<string, Part>();
+  for (const file of files) {
     const template = templateAt(file);
-    return template ? factsOf(template).nodes.map((node) => ({ file, node })) : [];
-  });
-  const unused = new Set(nodes.filter(({ node }) => node.kind === 'macro'));
-  const isReached = (file: string, offset: number): boolean =>
-    ![...unused].some((macro) => macro.file === file && macro.node.span.start < offset && offset < macro.node.span.end);
-  for (let count = Infinity; unused.size < count; ) {
-    count = unused.size;
-    const named = new Set(
-      nodes.filter(({ file, node }) => isReached(file, node.span.start)).flatMap(({ node }) => namesIn(node)),
-    );
-    for (const macro of unused)
-      if (macro.node.kind === 'macro' && named.has(macro.node.name.name)) unused.delete(macro);
+    if (template) tops.set(file, outlineOf(template));
   }
-  return ({ file, span }) => isReached(file, span.start);
+  const reached = new Set(tops.values());
+  const named = new Set<string>();
+  const unnamed = new Map<string, Part[]>();
+  for (const { names, inner } of reached) {
+    for (const name of names) {
+      if (named.has(name)) continue;
+      named.add(name);
+      for (const part of unnamed.get(name) ?? []) reached.add(part);
+    }
+    for (const part of inner) {
+      if (named.has(part.name)) reached.add(part);
+      else append(unnamed, part.name, part);
+    }
+  }
+  return ({ file, span }) => {
+    const top = tops.get(file);
+    return !top || reached.has(partAt(top, span.start));
+  };
+}
+
+const outlineOf = weaklyMemoized((template: Template) => partOf('', { start: 0, end: Infinity }, template.body));
+
+function partOf(name: string, span: Span, nodes: Node[]): Part {
+  const part: Part = { name, span, inner: [], names: new Set() };
+  walk(nodes, (node) => {
+    if (node.kind === 'macro') part.inner.push(partOf(node.name.name, node.span, children(node)));
+    for (const used of namesIn(node)) part.names.add(used);
+    return node.kind !== 'macro';
+  });
+  return part;
+}
+
+function partAt(part: Part, offset: number): Part {
+  const inner = part.inner[lastIndexAtOrBefore(part.inner, offset - 1, ({ span }) => span.start)];
+  return inner && offset < inner.span.end ? partAt(inner, offset) : part;
 }
 
 function namesIn(node: Node): string[] {

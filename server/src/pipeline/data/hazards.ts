@@ -13,7 +13,7 @@ import { overlaps } from './overlaps';
 import { inWords, partiesOf } from './parties';
 
 export function dataHazards(pipeline: Pipeline): Diagnostic[] {
-  const { objects, unknowns, silentCatches } = pipeline.lineage;
+  const { objects, unknowns, silentCatches, unfit } = pipeline.lineage;
   const awaited = awaitedPaths(pipeline);
   return [
     ...overlaps(pipeline, awaited),
@@ -22,6 +22,7 @@ export function dataHazards(pipeline: Pipeline): Diagnostic[] {
     ...objects.filter(({ schema }) => !schema && !pipeline.lone).flatMap((object) => droppedDatabase(pipeline, object)),
     ...(pipeline.lone ? [] : [...uncalledProcedures(objects), ...unknowns.map((one) => unknownTables(pipeline, one))]),
     ...silentCatches.map((at) => swallowedError(pipeline, at)),
+    ...unfit,
   ];
 }
 

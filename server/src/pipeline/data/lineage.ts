@@ -21,10 +21,12 @@ export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => 
     unknowns: [],
     silentCatches: [],
     alwaysFailing: new Set(),
+    unfit: [],
   };
   for (const task of scans.keys()) run(program, task, lineage, pipeline.locate);
   for (const [task, scanned] of scans) {
     if (alwaysFails(program, task)) lineage.alwaysFailing.add(task.id);
+    for (const found of scanned.unfit ?? []) lineage.unfit.push({ ...found, task: task.id });
     for (const at of silentCatches(program, task, scanned))
       lineage.silentCatches.push({ ...pipeline.locate(at), task: task.id });
   }

@@ -1,6 +1,7 @@
 // What the tasks do to the objects of their databases.
 import type { FileSpan } from '../../jinja';
 import type { ObjectKind, WriteVerb } from '../../tsql/script';
+import type { Diagnostic } from '../model';
 
 export interface Lineage {
   /** Every object that a task names, in the order of the tasks. */
@@ -11,6 +12,8 @@ export interface Lineage {
   silentCatches: (FileSpan & { task: string })[];
   /** The tasks that raise an error whatever happens. */
   alwaysFailing: Set<string>;
+  /** SQL that the server can't run as its task means it to. */
+  unfit: Diagnostic[];
 }
 
 export interface DataObject {

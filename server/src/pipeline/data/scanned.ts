@@ -3,7 +3,8 @@ import { type FileSpan, type Rendering, renderBranches, sourceSpanOf, type Templ
 import { scan } from '../../tsql';
 import { type Effect, type Span, UNKNOWN } from '../../tsql/script';
 import { templateContext } from '../context';
-import type { Pipeline, RunContext, Task } from '../model';
+import { lintScript, mayBeUnfit } from '../lint/script';
+import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
 
 export interface Remark extends FileSpan {
   /** The definition that holds it. */
@@ -23,6 +24,8 @@ export interface Scanned {
   raises: (Remark & { avoidable: boolean })[];
   /** `isLookedAtLater`: it sets a variable or jumps, and an error is raised after it. */
   silentCatches: (Remark & { calls: Site[]; returnsCode: boolean; isLookedAtLater: boolean })[];
+  /** What the server can't run, in any branch. It is found here so that the branches are rendered only once. */
+  unfit?: Diagnostic[];
 }
 
 /** The graph depends on the files alone. */
@@ -42,7 +45,11 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   const template = pipeline.template(path);
   if (!template) return merged([], task);
   if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
-  return merged(renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline), task);
+  const renderings = renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline);
+  const scanned = merged(renderings, task);
+  if (mayBeUnfit(pipeline, task, path))
+    scanned.unfit = renderings.flatMap((rendering) => lintScript(pipeline, task, rendering));
+  return scanned;
 }
 
 /** False for a name that holds a value of the run. */

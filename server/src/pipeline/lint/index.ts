@@ -1,14 +1,13 @@
-import { describe, type Observer, type Rendering } from '../../jinja';
+import { type Observer, type Rendering, typeOf } from '../../jinja';
 import { breakOuts } from '../break-out';
 import { isQuotedPart } from '../check-keys';
 import { paramsOf, templateContext } from '../context';
-import { factsOf } from '../facts';
+import { type Facts, factsOf } from '../facts';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
 import { renderTask } from '../render';
 import { problemDiagnostic } from '../render-problems';
 import { lintNames } from './names';
-import { computedPull } from './pulls';
-import { lintBranches } from './script';
+import { computedPull, isComputedPull } from './pulls';
 import type { Subject } from './subject';
 import { lintSyntax, withEscapes } from './syntax';
 import { lintTraps, swallowedSql } from './traps';
@@ -16,51 +15,61 @@ import { lintValues } from './values';
 
 export { lintParams } from './params';
 
+const NOT_PRINTED: string[] = [];
+
 /** The problems of a task's template and of all that it loads. */
 export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagnostic[] {
   if (!pipeline.template(task.templatePath)) return [];
-  const types: Subject['types'] = new Map();
+  const { rendering, types, files, pulls } = watchedRender(pipeline, task, run);
+  const context = templateContext(pipeline, task, run);
+  const params = paramsOf(pipeline, task);
+  const family: Facts[] = [];
+  const subjects = new Map<string, Subject>();
+  for (const file of files) {
+    const template = pipeline.template(file);
+    if (!template) continue;
+    const facts = factsOf(template);
+    family.push(facts);
+    subjects.set(file, { pipeline, task, file, template, facts, params, context, family, types });
+  }
+  let found: Diagnostic[] = [];
+  for (const subject of subjects.values()) {
+    const values = isQuotedPart(subject.file) ? [] : lintValues(subject);
+    found = found.concat(lintSyntax(subject), lintNames(subject), values, lintTraps(subject));
+  }
+  found = rendering.problems.length
+    ? found.concat(unexplained(pipeline, rendering, found), pulls)
+    : found.concat(pulls, swallowedSql(pipeline, rendering), breakOuts(pipeline, task, context, rendering));
+  return found.map((one) => {
+    const subject = subjects.get(one.file);
+    return subject ? withEscapes(subject, one) : one;
+  });
+}
+
+/** The task's render, and what it showed of the templates that it went through. */
+function watchedRender(pipeline: Pipeline, task: Task, run: RunContext) {
   const files = new Set(pipeline.loadedWith(task.check ? task.scriptPath : task.templatePath));
+  const types: Subject['types'] = new Map();
   const pulls: Diagnostic[] = [];
+  let current: { file: string; facts?: Facts } | undefined;
   const observer: Observer = {
     value(file, node, value) {
-      if (file !== task.scriptPath) files.add(file);
-      pulls.push(...computedPull(pipeline, task, file, node, value));
-      const template = pipeline.template(file);
-      const seen = types.get(node) ?? new Set();
-      types.set(node, seen);
-      if (template && factsOf(template).parents.get(node)?.kind === 'output') seen.add(describe(value).type);
+      if (file !== current?.file) {
+        const template = pipeline.template(file);
+        current = { file, facts: template && factsOf(template) };
+        if (file !== task.scriptPath) files.add(file);
+      }
+      const parent = current.facts?.parents.get(node);
+      if (parent?.kind === 'output') {
+        const type = typeOf(value);
+        const seen = types.get(node) ?? NOT_PRINTED;
+        if (!seen.includes(type)) types.set(node, [...seen, type]);
+      } else if (node.kind === 'name') types.set(node, NOT_PRINTED);
+      if (parent?.kind === 'call' && isComputedPull(parent, node))
+        for (const found of computedPull(pipeline, task, { file, span: node.span }, value)) pulls.push(found);
     },
   };
-  const rendering = renderTask(pipeline, task, run, observer);
-  const context = templateContext(pipeline, task, run);
-  const loaded = [...files].flatMap((file) => {
-    const template = pipeline.template(file);
-    return template ? [{ file, template, facts: factsOf(template) }] : [];
-  });
-  const shared = {
-    pipeline,
-    task,
-    context,
-    types,
-    params: paramsOf(pipeline, task),
-    family: loaded.map(({ facts }) => facts),
-  };
-  const subjects = new Map(loaded.map((one): [string, Subject] => [one.file, { ...shared, ...one }]));
-
-  const linted = [...subjects.values()].flatMap((subject) =>
-    [lintSyntax, lintNames, ...(isQuotedPart(subject.file) ? [] : [lintValues]), lintTraps].flatMap((lint) =>
-      lint(subject),
-    ),
-  );
-  const script = lintBranches(pipeline, task, context);
-  const rendered = rendering.problems.length
-    ? []
-    : [...swallowedSql(pipeline, rendering), ...breakOuts(pipeline, task, context, rendering)];
-  return [...linted, ...unexplained(pipeline, rendering, linted), ...pulls, ...script, ...rendered].map((found) => {
-    const subject = subjects.get(found.file);
-    return subject ? withEscapes(subject, found) : found;
-  });
+  return { rendering: renderTask(pipeline, task, run, observer), types, files, pulls };
 }
 
 /** The render's problems, but for those that a lint has already put better. */

@@ -1,5 +1,6 @@
 // Names that don't exist, in every branch.
 import {
+  type AirflowVersion,
   contextNames,
   DATE_NAMES,
   describe,
@@ -7,64 +8,91 @@ import {
   GLOBALS,
   membersOf,
   type Node,
-  references,
   VERSIONED_NAMES,
   valueIn,
 } from '../../jinja';
+import { groupBy, once, weaklyMemoized } from '../collections';
 import { closestName, diagnostic, misspelling, replacement } from '../diagnostic';
-import type { Access, Facts, Step } from '../facts';
-import { type Diagnostic, MANIFEST } from '../model';
+import { type Access, type Facts, referencesOf, type Step } from '../facts';
+import { type Diagnostic, MANIFEST, type Pipeline, type TaskReference } from '../model';
+import { baseName } from '../names';
 import { unquoted } from '../templates';
 import { lintReference } from './references';
-import { at, type Subject } from './subject';
+import { at, hasProblemIn, type Subject } from './subject';
 
 export const DICT_METHODS = new Set('clear copy get items keys pop popitem setdefault update values'.split(' '));
 /** What follows these depends on the run, so only a render can judge it. */
 const RUN_DATA = /^(params|conn|var\.(value|json)|dag_run\.conf|(dag|task)\.params)\b/;
+const MOST_FIXES = 10;
+
+const givenIn = weaklyMemoized(
+  (airflow: AirflowVersion) => new Set([...contextNames(airflow), ...GLOBALS].map(({ name }) => name)),
+);
+const definedIn = weaklyMemoized(({ scopes }: Facts) => new Set(scopes.bindings.map(({ name }) => name)));
+const guardedIn = weaklyMemoized(guardedPaths);
+const modelNames = weaklyMemoized((tasks: Pipeline['tasks']) =>
+  [...tasks.values()].filter(({ model }) => model).map(({ name }) => name),
+);
+const byBaseName = weaklyMemoized((files: string[]) => groupBy(files, baseName));
 
 export function lintNames(subject: Subject): Diagnostic[] {
-  const { pipeline, facts, family } = subject;
-  const given = [...contextNames(pipeline.settings.airflow), ...GLOBALS].map(({ name }) => name);
-  const guarded = new Set(family.flatMap(guardedPaths));
-  // An included file sees the variables of whatever includes it, and a parent those of its child.
-  const inherited = new Set(
-    family.flatMap((other) => (other === facts ? [] : other.scopes.bindings.map(({ name }) => name))),
+  const { pipeline, facts } = subject;
+  const given = givenIn(pipeline.settings.airflow);
+  const references = once(
+    () => new Map(pipeline.taskReferences(subject.file).map((one) => [one.node.span.start, one])),
   );
-  const references = new Map(pipeline.taskReferences(subject.file).map((one) => [one.node.span.start, one]));
-  const found = facts.accesses.flatMap((access): Diagnostic[] => {
+  const found: Diagnostic[] = [];
+  for (const access of facts.accesses) {
     const { root, steps } = access;
-    if (isInBrokenTag(subject, root)) return [];
-    const reference = references.get(root.span.start);
-    if (reference && (reference.object || !(guarded.has(root.name) || subject.params.has(root.name))))
-      return lintReference(subject, reference);
-    if (inherited.has(root.name) || (!given.includes(root.name) && guarded.has(root.name))) return [];
-    if (!given.includes(root.name)) return [unknownName(subject, access, given)];
-    if (root.name === 'params') return steps[0]?.name ? lintParam(subject, steps[0], guarded) : [];
-    return guarded.has(access.path) ? [] : unknownMember(subject, access);
-  });
-  return [...found, ...missingTemplates(subject), ...datesOfManualRun(subject, guarded)];
+    if (isInBrokenTag(subject, root)) continue;
+    if (!given.has(root.name)) found.push(...lintOtherName(subject, access, references().get(root.span.start)));
+    else if (isInherited(subject, root.name)) continue;
+    else if (root.name !== 'params') found.push(...unknownMember(subject, access));
+    else if (steps[0]?.name) found.push(...lintParam(subject, steps[0]));
+  }
+  return found.concat(missingTemplates(subject), datesOfManualRun(subject));
+}
+
+/** A name that Airflow doesn't give. */
+function lintOtherName(subject: Subject, access: Access, reference: TaskReference | undefined): Diagnostic[] {
+  const { name } = access.root;
+  if (reference && (reference.object || !(isGuarded(subject, name) || subject.params.has(name))))
+    return lintReference(subject, reference);
+  return isInherited(subject, name) || isGuarded(subject, name) ? [] : [unknownName(subject, access)];
+}
+
+/** An included file sees the variables of whatever includes it, and a parent those of its child. */
+function isInherited({ facts, family }: Subject, name: string): boolean {
+  return family.some((other) => other !== facts && definedIn(other).has(name));
+}
+
+function isGuarded({ family }: Subject, path: string): boolean {
+  return family.some((facts) => guardedIn(facts).has(path));
 }
 
 /** Such a tag has its error, and its words may not be meant as names. */
 function isInBrokenTag({ template, facts }: Subject, node: Node): boolean {
+  if (!template.problems.length) return false;
   let tag = node;
   for (let outer = facts.parents.get(tag); outer && tag.kind !== 'output'; outer = facts.parents.get(tag)) tag = outer;
   const { start, end } = tag.span;
-  return tag.kind === 'output' && template.problems.some(({ span }) => start <= span.start && span.start < end);
+  return tag.kind === 'output' && hasProblemIn(template, start, end - 1);
 }
 
 /** The paths that a template tests for before it uses them. */
-function guardedPaths({ accesses, parents }: Facts): string[] {
-  return accesses.flatMap(({ node, path, steps }) => {
+function guardedPaths({ accesses, parents }: Facts): Set<string> {
+  const paths = new Set<string>();
+  for (const { node, path, steps } of accesses) {
     const parent = parents.get(node);
     const isTested = parent?.kind === 'test' && /^(un)?defined$/.test(parent.name.name);
     const hasDefault = parent?.kind === 'filter' && /^d(efault)?$/.test(parent.name.name);
-    if (((isTested || hasDefault) && parent.input === node) || steps.at(-1)?.via === 'get') return [path];
-    return parent?.kind === 'compare' && parent.first.kind === 'string' ? [`${path}.${parent.first.value}`] : [];
-  });
+    if (((isTested || hasDefault) && parent.input === node) || steps.at(-1)?.via === 'get') paths.add(path);
+    else if (parent?.kind === 'compare' && parent.first.kind === 'string') paths.add(`${path}.${parent.first.value}`);
+  }
+  return paths;
 }
 
-function unknownName(subject: Subject, { root }: Access, given: string[]): Diagnostic {
+function unknownName(subject: Subject, { root }: Access): Diagnostic {
   const { pipeline, facts, params } = subject;
   const { name, span } = root;
   const place = at(subject, span);
@@ -81,12 +109,13 @@ function unknownName(subject: Subject, { root }: Access, given: string[]): Diagn
     const fix = replacement(`Use 'params.${name}'`, place, `params.${name}`);
     return diagnostic('unknown-name', place, `'${name}' is undefined. Did you mean 'params.${name}'?`, [fix]);
   }
-  const models = [...pipeline.tasks.values()].flatMap((task) => (task.model ? [task.name] : []));
+  const model = closestName(name, modelNames(pipeline.tasks));
   const visible = facts.scopes.visibleAt(span.start).map((binding) => binding.name);
-  return misspelling('unknown-name', { name, ...place }, [...visible, ...given, ...models], `'${name}' is undefined.`);
+  const candidates = [...visible, ...givenIn(pipeline.settings.airflow), ...(model ? [model] : [])];
+  return misspelling('unknown-name', { name, ...place }, candidates, `'${name}' is undefined.`);
 }
 
-function lintParam(subject: Subject, step: Step, guarded: Set<string>): Diagnostic[] {
+function lintParam(subject: Subject, step: Step): Diagnostic[] {
   const { params, facts } = subject;
   const { name, span, via, node } = step;
   const place = at(subject, span);
@@ -99,7 +128,7 @@ function lintParam(subject: Subject, step: Step, guarded: Set<string>): Diagnost
   }
   if (params.has(name)) return [];
   const message = `No param is named '${name}'.`;
-  if (!guarded.has(`params.${name}`)) {
+  if (!isGuarded(subject, `params.${name}`)) {
     const advice = `Declare it under 'params' in ${subject.pipeline.lone ? 'a header' : MANIFEST}.`;
     return [misspelling('unknown-param', { name, ...place }, params.keys(), message, advice)];
   }
@@ -111,7 +140,7 @@ function lintParam(subject: Subject, step: Step, guarded: Set<string>): Diagnost
 
 function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnostic[] {
   const { pipeline, context, types } = subject;
-  if (types.has(root) || RUN_DATA.test(path)) return [];
+  if (types.has(root) || RUN_DATA.test(path) || isGuarded(subject, path)) return [];
   let object: Expression = root;
   for (const { name, span, node, via } of steps) {
     const value = via === 'get' || !name ? undefined : valueIn(node, context, pipeline);
@@ -129,12 +158,14 @@ function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnos
 
 function missingTemplates(subject: Subject): Diagnostic[] {
   const { pipeline, template } = subject;
-  return references(template).templates.flatMap(({ path, span, optional }) => {
+  return referencesOf(template).templates.flatMap(({ path, span, optional }) => {
     if (path === undefined || optional || (pipeline.text(path) ?? pipeline.template(path)) !== undefined) return [];
     const files = pipeline.loadableFiles();
     const place = at(subject, unquoted(span));
     const message = `There is no template '${path}'. A path starts at the pipeline's root, and stays inside it.`;
-    const namesakes = files.filter((file) => `/${file}`.endsWith(`/${path.replace(/^(\.\.\/)+/, '')}`));
+    const namesakes = (byBaseName(files).get(baseName(path)) ?? [])
+      .filter((file) => `/${file}`.endsWith(`/${path.replace(/^(\.\.\/)+/, '')}`))
+      .slice(0, MOST_FIXES);
     if (!namesakes.length) return [misspelling('missing-template', { name: path, ...place }, files, message)];
     return [
       diagnostic(
@@ -147,13 +178,17 @@ function missingTemplates(subject: Subject): Diagnostic[] {
   });
 }
 
+function guardsDate(facts: Facts): boolean {
+  const paths = guardedPaths(facts);
+  return DATE_NAMES.some((name) => paths.has(name));
+}
+
 /** Once for a file, since the remedy is in the manifest. */
-function datesOfManualRun(subject: Subject, guarded: Set<string>): Diagnostic[] {
+function datesOfManualRun(subject: Subject): Diagnostic[] {
   const { settings, lone } = subject.pipeline;
-  if (lone || settings.schedule || settings.airflow.major < 3 || DATE_NAMES.some((name) => guarded.has(name)))
-    return [];
+  if (lone || settings.schedule || settings.airflow.major < 3) return [];
   const first = subject.facts.accesses.find(({ root }) => DATE_NAMES.includes(root.name))?.root;
-  if (!first) return [];
+  if (!first || subject.family.some(guardsDate)) return [];
   const message =
     `This DAG has no schedule, and on Airflow 3 a manual run may have no logical date, which leaves '${first.name}' undefined. ` +
     `Add a 'schedule' to ${MANIFEST}, or use dag_run.run_after.`;

@@ -1,5 +1,5 @@
 // Rendered SQL that the server can't run as its task means it to.
-import { type Rendering, render, renderBranches, sourceSpanOf, type TemplateContext } from '../../jinja';
+import { type Rendering, sourceSpanOf } from '../../jinja';
 import { type Span, soleSelect, splitBatches, sqlcmdUses } from '../../tsql';
 import { codeOnly, regions } from '../../tsql/regions';
 import { diagnostic } from '../diagnostic';
@@ -11,22 +11,15 @@ import { disabling } from '../setting-edit';
 const AGENT_TOKEN =
   /^(A-\w+|DATE|TIME|INST|JOBID|JOBNAME|MACH|MSSA|OSCMD|SQLDIR|SQLLOGDIR|SRVR|STEP(CT|ID|NAME)|STRT(DT|TM))$/;
 
-/** Of the SQL that one run would send. */
-export function lintScript(pipeline: Pipeline, task: Task, context: TemplateContext): Diagnostic[] {
-  return problemsIn(pipeline, task, render(task.templatePath, context, pipeline));
+/** Whether any rendering of a task's template can have such a problem that isn't in a value. */
+export function mayBeUnfit(pipeline: Pipeline, task: Task, path: string): boolean {
+  const templates = pipeline.loadedWith(path).map(pipeline.template);
+  const hasCause = task.model || templates.some((template) => /\$\(|^[ \t]*(:\w|!!)/m.test(template?.text ?? ''));
+  return Boolean(hasCause) && !templates.some((template) => template?.problems.length);
 }
 
-/** Of every branch, whether it can be previewed or not. */
-export function lintBranches(pipeline: Pipeline, task: Task, context: TemplateContext): Diagnostic[] {
-  const templates = pipeline.loadedWith(task.templatePath).flatMap((file) => pipeline.template(file) ?? []);
-  const mayHaveAny = task.model || templates.some(({ text }) => /\$\(|^[ \t]*(:\w|!!)/m.test(text));
-  if (!mayHaveAny || templates.some(({ problems }) => problems.length)) return [];
-  return renderBranches(task.templatePath, context, pipeline).flatMap((rendering) =>
-    problemsIn(pipeline, task, rendering),
-  );
-}
-
-function problemsIn(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+/** For a model, the rendering is that of its own template, without what stores it. */
+export function lintScript(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
   return [...sqlcmdSyntax(pipeline, task, rendering), ...(task.model ? modelProblems(task, rendering) : [])];
 }
 

@@ -1,4 +1,11 @@
-import type { Expression, FileSpan, Span, Template, TemplateContext } from '../../jinja';
+import {
+  type Expression,
+  type FileSpan,
+  lastIndexAtOrBefore,
+  type Span,
+  type Template,
+  type TemplateContext,
+} from '../../jinja';
 import type { Facts } from '../facts';
 import type { Param, Pipeline, Task } from '../model';
 
@@ -13,12 +20,17 @@ export interface Subject {
   context: TemplateContext;
   /** The task's own template and all that it loads. */
   family: Facts[];
-  /** The Python types that each expression had in the task's render. One in a branch not taken has no entry. */
-  types: Map<Expression, Set<string>>;
+  /** Each name and printed expression that the task's render got to, with the Python types that it printed. */
+  types: Map<Expression, string[]>;
 }
 
 export function at({ file }: Subject, span: Span): FileSpan {
   return { file, span };
+}
+
+/** Whether a syntax problem starts from `first` to `last`. */
+export function hasProblemIn({ problems }: Template, first: number, last: number): boolean {
+  return (problems[lastIndexAtOrBefore(problems, last, ({ span }) => span.start)]?.span.start ?? -1) >= first;
 }
 
 export function textOf({ template }: Subject, { start, end }: Span): string {

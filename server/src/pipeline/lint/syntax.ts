@@ -1,33 +1,36 @@
 // Text that Jinja takes for a tag, or doesn't, against its author's wish.
-import type { NearMiss, Span } from '../../jinja';
+import { lastIndexAtOrBefore, type NearMiss, type Node, type Template } from '../../jinja';
 import { type Region, regions } from '../../tsql/regions';
+import { weaklyMemoized } from '../collections';
 import { diagnostic, replacement } from '../diagnostic';
-import { regionHolding } from '../facts';
+import { factsOf, regionHolding } from '../facts';
 import type { Diagnostic, Fix } from '../model';
 import { problemDiagnostic } from '../render-problems';
 import { settingEdits } from '../setting-edit';
-import { at, type Subject, textOf } from './subject';
+import { at, hasProblemIn, type Subject, textOf } from './subject';
 
 export function lintSyntax(subject: Subject): Diagnostic[] {
   const { pipeline, template, file } = subject;
-  return [
-    ...template.problems.map((problem) => problemDiagnostic(pipeline, { ...problem, file })),
-    ...template.nearMisses.map((miss) => nearMiss(subject, miss)),
-    ...runawayComments(subject),
-  ];
+  return template.problems
+    .map((problem) => problemDiagnostic(pipeline, { ...problem, file }))
+    .concat(
+      template.nearMisses.map((miss) => nearMiss(subject, miss)),
+      runawayComments(subject),
+    );
 }
 
 /** Where the cause may be plain SQL that holds `{{`, `{%` or `{#`, says so and adds the ways out. */
 export function withEscapes(subject: Subject, found: Diagnostic): Diagnostic {
   if (found.fixes?.length || (found.code !== 'template-syntax' && found.code !== 'unknown-name')) return found;
-  const tag = subject.facts.nodes.findLast(
-    ({ kind, span }) => /output|broken/.test(kind) && span.start <= found.span.start && found.span.start <= span.end,
-  );
-  const region = sqlRegionAt(subject, (tag ?? found).span.start);
+  const { tags, usesJinja } = plainViewOf(subject.template);
+  const { start } = found.span;
+  const tag = tags[lastIndexAtOrBefore(tags, start, ({ span }) => span.start)];
+  const holder = tag && holderOf(subject, tag, start);
+  const region = sqlRegionAt(subject, holder?.span.start ?? start);
   if (!region) return found;
   const fixes = escapes(subject, region);
   const message = `${found.message} Jinja runs inside SQL ${region.kind.endsWith('Comment') ? 'comments' : 'strings'} too.`;
-  const isAccident = found.code === 'template-syntax' && !usesJinja(subject);
+  const isAccident = found.code === 'template-syntax' && !usesJinja;
   return diagnostic(
     isAccident ? 'accidental-jinja' : found.code,
     found,
@@ -46,22 +49,32 @@ function runawayComments(subject: Subject): Diagnostic[] {
   });
 }
 
-const plainRegions = new WeakMap<object, Region[]>();
-
 /** As SQL Server would read the file if it were no template. */
-function sqlRegionAt({ template }: Subject, offset: number): Region | undefined {
-  const all =
-    plainRegions.get(template) ?? regions(' '.repeat(template.headerEnd) + template.text.slice(template.headerEnd));
-  plainRegions.set(template, all);
-  return regionHolding(all, offset);
+const plainViewOf = weaklyMemoized((template: Template) => {
+  const { nodes, parents } = factsOf(template);
+  const sqlRegions = regions(' '.repeat(template.headerEnd) + template.text.slice(template.headerEnd));
+  const parsed = nodes.filter(({ kind }) => kind !== 'text' && kind !== 'broken');
+  return {
+    sqlRegions,
+    tags: nodes.filter(isTag),
+    usesJinja: parsed.some((node) => !parents.has(node) && !hasProblemIn(template, node.span.start, node.span.end)),
+    hasTagsInCode: parsed.some(({ span }) => !regionHolding(sqlRegions, span.start)),
+  };
+});
+
+function isTag({ kind }: Node): boolean {
+  return kind === 'output' || kind === 'broken';
 }
 
-function usesJinja({ facts, template }: Subject): boolean {
-  const isSound = ({ start, end }: Span): boolean =>
-    !template.problems.some(({ span }) => start <= span.start && span.start <= end);
-  return facts.nodes.some(
-    (node) => !facts.parents.has(node) && node.kind !== 'text' && node.kind !== 'broken' && isSound(node.span),
-  );
+/** Of a tag that starts before `offset` and those around it, the innermost that goes on that far. */
+function holderOf({ facts }: Subject, tag: Node, offset: number): Node | undefined {
+  let node: Node | undefined = tag;
+  while (node && !(isTag(node) && offset <= node.span.end)) node = facts.parents.get(node);
+  return node;
+}
+
+function sqlRegionAt({ template }: Subject, offset: number): Region | undefined {
+  return regionHolding(plainViewOf(template).sqlRegions, offset);
 }
 
 function escapes(subject: Subject, region: Region): Fix[] {
@@ -70,10 +83,8 @@ function escapes(subject: Subject, region: Region): Fix[] {
     at(subject, { start: region.start, end: region.end }),
     `{% raw %}${textOf(subject, region)}{% endraw %}`,
   );
-  const hasOtherTags = subject.facts.nodes.some(
-    ({ kind, span }) => kind !== 'text' && kind !== 'broken' && !sqlRegionAt(subject, span.start),
-  );
-  const edits = hasOtherTags ? [] : settingEdits(subject.pipeline, subject.file, { jinja: 'false' });
+  const { hasTagsInCode } = plainViewOf(subject.template);
+  const edits = hasTagsInCode ? [] : settingEdits(subject.pipeline, subject.file, { jinja: 'false' });
   return edits.length ? [raw, { title: "Treat the file as plain SQL, with 'jinja: false'", edits }] : [raw];
 }
 

@@ -1,17 +1,23 @@
 // Templates that render without an error, but not as they read.
-import { type Expression, type Node, type Piece, type Rendering, sourceOf } from '../../jinja';
+import { type Expression, lastIndexAtOrBefore, type Node, type Piece, type Rendering, sourceOf } from '../../jinja';
 import { regions } from '../../tsql/regions';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Access } from '../facts';
 import type { Diagnostic, Pipeline } from '../model';
 import { at, type Subject, textOf } from './subject';
 
+const TRAPS = [variableAsText, variableWithoutDefault, neverNone, runTypeAsEnum, ignoredDefault];
+
 export function lintTraps(subject: Subject): Diagnostic[] {
-  const traps = [variableAsText, variableWithoutDefault, neverNone, runTypeAsEnum, ignoredDefault];
-  return subject.facts.accesses.flatMap((access) => {
+  const found: Diagnostic[] = [];
+  for (const access of subject.facts.accesses) {
     const parent = subject.facts.parents.get(access.node);
-    return traps.flatMap((trap) => trap(subject, access, parent) ?? []);
-  });
+    for (const trap of TRAPS) {
+      const sprung = trap(subject, access, parent);
+      if (sprung) found.push(sprung);
+    }
+  }
+  return found;
 }
 
 function variableAsText(subject: Subject, { path, steps, node }: Access, parent?: Node): Diagnostic | undefined {
@@ -108,7 +114,7 @@ function isAirflow3({ pipeline }: Subject): boolean {
 
 /** SQL that lands in a `--` comment of another line, because Jinja dropped the line break between them. */
 export function swallowedSql(pipeline: Pipeline, { sql, pieces }: Rendering): Diagnostic[] {
-  if (pieces.length < 2 || !sql.includes('--')) return [];
+  if (!hasSeamAfterDashes(sql, pieces)) return [];
   let next = 0;
   return regions(sql).flatMap(({ kind, start, end }) => {
     while ((pieces[next]?.output.start ?? Infinity) <= start) next++;
@@ -135,6 +141,16 @@ export function swallowedSql(pipeline: Pipeline, { sql, pieces }: Rendering): Di
     }
     return [];
   });
+}
+
+/** Whether a piece starts on a line that has had a `--`. */
+function hasSeamAfterDashes(sql: string, pieces: Piece[]): boolean {
+  const comment = /--[^\r\n]*/g;
+  for (let match = comment.exec(sql); match; match = comment.exec(sql)) {
+    const last = pieces[lastIndexAtOrBefore(pieces, comment.lastIndex - 1, ({ output }) => output.start)];
+    if (last && last.output.start > match.index) return true;
+  }
+  return false;
 }
 
 function isOnAnotherLine(pipeline: Pipeline, comment: { file: string; offset: number }, piece: Piece): boolean {

@@ -1,5 +1,6 @@
 // Values that arrive in the SQL as something other than what was meant.
 import { type Data, dataToJson, type Expression, type StatementOf, ungrouped } from '../../jinja';
+import { weaklyMemoized } from '../collections';
 import { diagnostic, misspelling, replacement } from '../diagnostic';
 import { paramStep } from '../facts';
 import type { Diagnostic, Fix, Param } from '../model';
@@ -11,7 +12,6 @@ type Output = StatementOf<'output'>;
 
 const PYTHON_TYPES = new Map([
   ['boolean', 'bool'],
-  ['null', 'NoneType'],
   ['array', 'list'],
   ['object', 'dict'],
 ]);
@@ -26,15 +26,23 @@ const KEEPS_TEXT = new Set(
   'upper lower title capitalize trim strip lstrip rstrip string default d join first last'.split(' '),
 );
 
+// A param that may be null is often printed only under a test of that, so a null counts only once it is printed.
+const pythonTypesOf = weaklyMemoized((param: Param) =>
+  expectedTypes(param).flatMap((type) => PYTHON_TYPES.get(type) ?? []),
+);
+const takesFreeText = weaklyMemoized((param: Param) => isFreeText(param.keywords, param.default));
+
 export function lintValues(subject: Subject): Diagnostic[] {
   const uses = paramUses(subject);
-  return [
-    ...subject.facts.outputs.flatMap((output) => {
-      if (subject.facts.regionAround(output.span.start)?.kind.endsWith('Comment')) return [];
-      return pythonLiteral(subject, output, uses) ?? unescaped(subject, output, uses) ?? [];
-    }),
-    ...[...uses].flatMap(([node, { param }]) => (param ? impossibleComparison(subject, node, param) : [])),
-  ];
+  const found: Diagnostic[] = [];
+  for (const output of subject.facts.outputs) {
+    const mistake = pythonLiteral(subject, output, uses) ?? unescaped(subject, output, uses);
+    if (mistake && !subject.facts.regionAround(output.span.start)?.kind.endsWith('Comment')) found.push(mistake);
+  }
+  uses.forEach(({ param }, node) => {
+    if (param) found.push(...impossibleComparison(subject, node, param));
+  });
+  return found;
 }
 
 /** Expressions that are one param, or an undeclared key of the run's conf. */
@@ -53,14 +61,11 @@ function paramUses({ facts, params }: Subject): ParamUses {
 function pythonLiteral(subject: Subject, output: Output, uses: ParamUses): Diagnostic | undefined {
   const { expression } = output;
   const param = uses.get(ungrouped(expression))?.param;
-  // A param that may be null is often printed only under a test of that, so a null counts only once it is printed.
-  const declared = (param ? expectedTypes(param) : [])
-    .filter((type) => type !== 'null')
-    .map((type) => PYTHON_TYPES.get(type));
-  const isQuoted = subject.facts.regionAround(output.span.start) !== undefined;
-  const type = [...(subject.types.get(expression) ?? []), ...declared].find(
+  const seen = subject.types.get(expression) ?? [];
+  const type = (param ? seen.concat(pythonTypesOf(param)) : seen).find(
     // In a string, 'True' converts to a bit, and a list of numbers is JSON.
-    (candidate) => candidate && PRINTED_AS.has(candidate) && (candidate === 'NoneType' || !isQuoted),
+    (candidate) =>
+      PRINTED_AS.has(candidate) && (candidate === 'NoneType' || !subject.facts.regionAround(output.span.start)),
   );
   if (!type) return undefined;
   const place = at(subject, expression.span);
@@ -76,7 +81,7 @@ function pythonLiteral(subject: Subject, output: Output, uses: ParamUses): Diagn
 }
 
 function unescaped(subject: Subject, output: Output, uses: ParamUses): Diagnostic | undefined {
-  const name = freeTextIn(subject, output.expression, uses, new Set());
+  const name = uses.size ? freeTextIn(subject, output.expression, uses) : undefined;
   if (name === undefined) return undefined;
   const message =
     `'${name}' is free text, so a quote or bracket in it would change this SQL. ` +
@@ -85,14 +90,15 @@ function unescaped(subject: Subject, output: Output, uses: ParamUses): Diagnosti
 }
 
 /** The name of a param whose text reaches the result with its quotes as they were. */
-function freeTextIn(subject: Subject, node: Expression, uses: ParamUses, seen: Set<Expression>): string | undefined {
-  const use = uses.get(node);
-  if (use) return !use.param || isFreeText(use.param.keywords, use.param.default) ? use.name : undefined;
-  if (seen.has(node)) return undefined;
-  seen.add(node);
-  for (const source of textSources(subject, node)) {
-    const name = freeTextIn(subject, source, uses, seen);
-    if (name !== undefined) return name;
+function freeTextIn(subject: Subject, printed: Expression, uses: ParamUses): string | undefined {
+  const seen = new Set<Expression>();
+  const waiting = [printed];
+  for (let node = waiting.pop(); node; node = waiting.pop()) {
+    const use = uses.get(node);
+    if (use && (!use.param || takesFreeText(use.param))) return use.name;
+    if (use || seen.has(node)) continue;
+    seen.add(node);
+    for (const source of textSources(subject, node).toReversed()) waiting.push(source);
   }
   return undefined;
 }
@@ -160,8 +166,9 @@ function filterFixes(subject: Subject, { expression, span }: Output): Fix[] {
 /** `params.flag == 'true'` is never so. */
 function impossibleComparison(subject: Subject, node: Expression, param: Param): Diagnostic[] {
   const parent = subject.facts.parents.get(node);
-  const [comparison, ...more] = parent?.kind === 'compare' ? parent.rest : [];
-  if (parent?.kind !== 'compare' || !comparison || more.length || comparison.operator.endsWith('in')) return [];
+  if (parent?.kind !== 'compare') return [];
+  const [comparison, ...more] = parent.rest;
+  if (!comparison || more.length || comparison.operator.endsWith('in')) return [];
   const other = parent.first === node ? comparison.operand : parent.first;
   if ((other.kind !== 'string' && other.kind !== 'constant') || other.value === null) return [];
   const types = expectedTypes(param);
