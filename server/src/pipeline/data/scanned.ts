@@ -41,7 +41,7 @@ type Variant = Pick<Rendering, 'sql' | 'pieces'>;
 
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   // What a check adds reads tables too. What a model adds is known without a scan.
-  const path = task.check ? task.scriptPath : task.templatePath;
+  const path = task.check && !task.model ? task.scriptPath : task.templatePath;
   const template = pipeline.template(path);
   if (!template) return merged([], task);
   if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
