@@ -35,16 +35,17 @@ export function fixture(marked: Files, context: Partial<RunContext> = {}) {
 }
 
 export function pipelineOf(files: Files) {
+  return loadPipeline(filesIn(files), { name: 'demo' });
+}
+
+export function filesIn(files: Files) {
   const list = (folder: string) => {
     const prefix = folder && `${folder}/`;
     const below = Object.keys(files).filter((path) => path.startsWith(prefix));
     const entries = below.map((path) => path.slice(prefix.length).split('/'));
     return [...new Map(entries.map(([name, ...rest]) => [name, { name, isFolder: rest.length > 0 }])).values()];
   };
-  return loadPipeline(
-    { list, read: (path) => (Object.hasOwn(files, path) ? files[path] : undefined) },
-    { name: 'demo' },
-  );
+  return { list, read: (path: string) => (Object.hasOwn(files, path) ? files[path] : undefined) };
 }
 
 /** Each diagnostic as `file: code: underlined text`. */

@@ -2,33 +2,74 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { MANIFEST, messageOf, type SourceFiles } from '../pipeline';
 
+const LARGEST_FILE = 32_000_000;
+/** Most scripts fit. */
+const scratch = Buffer.allocUnsafeSlow(1 << 16);
+
 /** The files under `root`. `openText` gives an editor's text for an absolute path, which wins over the saved one. */
-export function diskFiles(root: string, openText: (file: string) => string | undefined = () => undefined): SourceFiles {
+export function diskFiles(root: string, openText?: (file: string) => string | undefined): SourceFiles {
+  /** Listed as ordinary files inside the root, and not read since. That saves most of the system calls of a read. */
+  const ordinary = new Set<string>();
+  const prefix = path.join(root, path.sep);
   return {
     list(folder) {
       const absolute = path.join(root, folder);
       return inPlainWords(() => {
         if (leadsBack(root, folder)) throw new Error('it is a symbolic link to a folder that holds it');
-        return fs.readdirSync(absolute, { withFileTypes: true }).map((entry) => ({
-          name: entry.name,
-          isFolder: entry.isSymbolicLink() ? isFolder(path.join(absolute, entry.name)) : entry.isDirectory(),
-        }));
+        const entries = fs.readdirSync(absolute, { withFileTypes: true });
+        const isInside = liesInside(root, absolute);
+        return entries.map((entry) => {
+          const { name } = entry;
+          if (isInside && entry.isFile()) ordinary.add(folder ? `${folder}/${name}` : name);
+          return { name, isFolder: entry.isSymbolicLink() ? isFolder(path.join(absolute, name)) : entry.isDirectory() };
+        });
       });
     },
     read(file) {
+      const isOrdinary = ordinary.delete(file);
+      const open = openText?.(path.join(root, file));
+      const small = isOrdinary && open === undefined ? smallFile(prefix + file) : undefined;
+      if (small) return small;
       const absolute = path.join(root, file);
-      const open = openText(absolute);
-      if (open !== undefined) return inPlainWords(() => wellDecoded(open, absolute));
-      return inPlainWords(() => {
-        if (!statOf(absolute)?.isFile()) return undefined;
-        // A cloned repository could otherwise show, and copy into a DAG, any file of the machine.
-        if (pathFrom(fs.realpathSync(root), fs.realpathSync(absolute)) === undefined) {
-          throw new Error('a symbolic link leads outside the pipeline');
-        }
-        return fs.readFileSync(absolute);
-      });
+      return inPlainWords(() => (open === undefined ? anyFile(root, absolute) : wellDecoded(open, absolute)));
     },
   };
+}
+
+/** Undefined if it is large, or is no longer what its folder listed. */
+function smallFile(absolute: string): Uint8Array | undefined {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(absolute, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    for (let size = 0; size < scratch.length; ) {
+      const count = fs.readSync(descriptor, scratch, size, scratch.length - size, null);
+      if (!count) return Buffer.from(scratch.subarray(0, size));
+      size += count;
+    }
+  } catch {
+    // `anyFile` tells why.
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+  return undefined;
+}
+
+function anyFile(root: string, absolute: string): Uint8Array | undefined {
+  const stats = statOf(absolute);
+  if (!stats?.isFile()) return undefined;
+  // A cloned repository could otherwise show, and copy into a DAG, any file of the machine.
+  if (!liesInside(root, absolute)) throw new Error('a symbolic link leads outside the pipeline');
+  refuseIfHuge(stats.size);
+  return fs.readFileSync(absolute);
+}
+
+function refuseIfHuge(size: number): void {
+  if (size > LARGEST_FILE)
+    throw new Error(`it is over ${LARGEST_FILE / 1e6} MB. Split it, or leave it out with 'exclude' in ${MANIFEST}`);
+}
+
+function liesInside(root: string, absolute: string): boolean {
+  return pathFrom(fs.realpathSync(root), fs.realpathSync(absolute)) !== undefined;
 }
 
 /** `file` as a path from `root` with forward slashes; undefined if it lies outside. */
@@ -48,6 +89,7 @@ export function isFolder(absolute: string): boolean {
 
 /** An editor shows bytes that don't fit its encoding as U+FFFD, and a run would send that to the server. */
 function wellDecoded(text: string, absolute: string): string {
+  refuseIfHuge(text.length);
   if (!text.includes('\ufffd') || !statOf(absolute)) return text;
   const saved = fs.readFileSync(absolute);
   if (saved.includes('\ufffd') || saved.includes('\ufffd', 0, 'utf16le')) return text;

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { loadPipeline, MANIFEST, type Pipeline, type SourceCache, type SourceFiles } from '../pipeline';
+import { type LoadOptions, loadPipeline, MANIFEST, type Pipeline, type SourceFiles } from '../pipeline';
 import { factsOf } from '../pipeline/facts';
 import { diskFiles, isFolder, pathFrom } from './files';
 
@@ -22,16 +22,13 @@ export interface Opened {
 export class MissingPathError extends Error {}
 
 /** Opens a folder as a pipeline, or the pipeline of a file. `openFiles` is unsaved text by absolute path. */
-export function openPipeline(target: string, openFiles: Record<string, string> = {}): Opened {
+export function openPipeline(target: string, openFiles?: Record<string, string>): Opened {
   const absolute = path.resolve(target);
-  if (!fs.existsSync(absolute) && !(absolute in openFiles))
+  if (!fs.existsSync(absolute) && openFiles?.[absolute] === undefined)
     throw new MissingPathError(`There is no file or folder ${target}.`);
   const open = (home: Home): Opened => ({
     root: home.root,
-    pipeline: loadHome(
-      home,
-      diskFiles(home.root, (file) => openFiles[file]),
-    ),
+    pipeline: loadHome(home, diskFiles(home.root, openFiles && ((file) => openFiles[file]))),
   });
   const around = isFolder(absolute) ? manifestFolderAround(absolute) : undefined;
   const enclosing = around === undefined ? undefined : open({ root: around });
@@ -54,8 +51,12 @@ export function holdsFolder({ root, pipeline }: Opened, folder: string): boolean
   return inside === '' || [...pipeline.tasks.values()].some(({ file }) => file?.startsWith(`${inside}/`));
 }
 
-export function loadHome({ root, onlyFile }: Home, files: SourceFiles, cache?: SourceCache): Pipeline {
-  return loadPipeline(files, { name: path.basename(root), onlyFile, cache });
+export function loadHome(home: Home, files: SourceFiles): Pipeline {
+  return loadPipeline(files, loadOptions(home));
+}
+
+export function loadOptions({ root, onlyFile }: Home): LoadOptions {
+  return { name: path.basename(root), onlyFile };
 }
 
 export function homeOf(absolute: string): Home {

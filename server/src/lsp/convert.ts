@@ -3,8 +3,10 @@ import path from 'node:path';
 import * as lsp from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
+import type { Snapshot } from '../ide';
 import type { FileSpan } from '../jinja';
 import { type Diagnostic, secretMasker, type TextEdit } from '../pipeline';
+import { groupBy, memoized } from '../pipeline/collections';
 import type { Project } from './project';
 
 const SEVERITIES = {
@@ -15,17 +17,13 @@ const SEVERITIES = {
 
 export type Converter = ReturnType<typeof converterFor>;
 
-/** Good for the project's present snapshot only. */
-export function converterFor(project: Project) {
-  const { pipeline, context } = project.snapshot();
+/** Good for that snapshot only. */
+export function converterFor(project: Project, { pipeline, context }: Snapshot = project.snapshot()) {
   const mask = secretMasker(pipeline, context);
-  const documents = new Map<string, TextDocument>();
-  const uri = (file: string): string => URI.file(path.join(project.root, file)).toString();
-  const documentOf = (file: string): TextDocument => {
-    const document = documents.get(file) ?? TextDocument.create(file, 'sql', 0, pipeline.text(file) ?? '');
-    documents.set(file, document);
-    return document;
-  };
+  const { textDocument, workspace } = project.editor.capabilities();
+  const fades = textDocument?.publishDiagnostics?.tagSupport?.valueSet.includes(lsp.DiagnosticTag.Unnecessary);
+  const uri = (file: string): string => project.editor.uriOf(path.join(project.root, file));
+  const documentOf = memoized((file: string) => TextDocument.create(file, 'sql', 0, pipeline.text(file) ?? ''));
   const position = (file: string, offset: number): lsp.Position => documentOf(file).positionAt(offset);
   const range = ({ file, span }: FileSpan): lsp.Range => ({
     start: position(file, span.start),
@@ -43,13 +41,18 @@ export function converterFor(project: Project) {
       code: found.code,
       source: 'sqldag',
       message: mask(found.message),
-      ...(found.code === 'unused-param' && { tags: [lsp.DiagnosticTag.Unnecessary] }),
+      ...(found.code === 'unused-param' && fades && { tags: [lsp.DiagnosticTag.Unnecessary] }),
     }),
     edit(edits: TextEdit[], moves: { from: string; to: string }[] = []): lsp.WorkspaceEdit {
       const changes: Record<string, lsp.TextEdit[]> = {};
-      for (const edit of edits)
-        changes[uri(edit.file)] = [...(changes[uri(edit.file)] ?? []), { range: range(edit), newText: edit.text }];
+      for (const [file, own] of groupBy(edits, (edit) => edit.file))
+        changes[uri(file)] = own.map((edit) => ({ range: range(edit), newText: edit.text }));
       if (!moves.length) return { changes };
+      if (!workspace?.workspaceEdit?.resourceOperations?.includes('rename'))
+        throw new lsp.ResponseError(
+          lsp.LSPErrorCodes.RequestFailed,
+          "This would rename a file, which the editor can't do.",
+        );
       const documentChanges = [
         ...Object.entries(changes).map(([at, list]) => lsp.TextDocumentEdit.create({ uri: at, version: null }, list)),
         ...moves.map(({ from, to }) => lsp.RenameFile.create(uri(from), uri(to))),

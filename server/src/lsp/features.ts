@@ -3,7 +3,7 @@ import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
 import { MANIFEST, tasksOfFile } from '../pipeline';
 import type { TaskRef } from './protocol';
-import { inFile, type Target } from './target';
+import { type CheckedTarget, inCheckedFile, inFile, type Target } from './target';
 import type { Workspace } from './workspace';
 
 export const CAPABILITIES: lsp.ServerCapabilities = {
@@ -15,7 +15,7 @@ export const CAPABILITIES: lsp.ServerCapabilities = {
 export function registerFeatures(connection: lsp.Connection, workspace: Workspace): void {
   connection.languages.inlayHint.on(inFile(workspace, inlayHints));
   connection.onCodeLens(inFile(workspace, codeLenses));
-  connection.onCodeAction(inFile(workspace, codeActions));
+  connection.onCodeAction(inCheckedFile(workspace, codeActions));
 }
 
 function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {
@@ -58,9 +58,12 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
   ];
 }
 
-function codeActions({ project, snapshot, file, convert }: Target, { range }: lsp.CodeActionParams): lsp.CodeAction[] {
+function codeActions(
+  { diagnostics, snapshot, file, convert }: CheckedTarget,
+  { range }: lsp.CodeActionParams,
+): lsp.CodeAction[] {
   const span = { start: convert.offset(file, range.start), end: convert.offset(file, range.end) };
-  return ide.quickFixes(snapshot.pipeline, project.diagnostics(), file, span).map(({ diagnostic, fix, preferred }) => ({
+  return ide.quickFixes(snapshot.pipeline, diagnostics, file, span).map(({ diagnostic, fix, preferred }) => ({
     title: fix.title,
     kind: lsp.CodeActionKind.QuickFix,
     diagnostics: [convert.diagnostic(diagnostic)],

@@ -6,7 +6,7 @@ import { scheduleHover } from '../ide/schedule';
 import { converterFor, pathOf } from './convert';
 import { documentSymbols } from './outline';
 import type { Project } from './project';
-import { inFile, type Target } from './target';
+import { inCheckedFile, inFile, type Target } from './target';
 import type { Workspace } from './workspace';
 
 export const LANGUAGE_CAPABILITIES: lsp.ServerCapabilities = {
@@ -40,10 +40,10 @@ export function registerLanguage(connection: lsp.Connection, workspace: Workspac
   connection.onSignatureHelp(inFile(workspace, signatureHelp));
   connection.onHover(inFile(workspace, hover));
   connection.onDocumentSymbol(inFile(workspace, documentSymbols));
-  connection.onDefinition(inFile(workspace, definition));
-  connection.onReferences(inFile(workspace, references));
-  connection.onPrepareRename(inFile(workspace, prepareRename));
-  connection.onRenameRequest(inFile(workspace, rename));
+  connection.onDefinition(inCheckedFile(workspace, definition));
+  connection.onReferences(inCheckedFile(workspace, references));
+  connection.onPrepareRename(inCheckedFile(workspace, prepareRename));
+  connection.onRenameRequest(inCheckedFile(workspace, rename));
   connection.workspace.onWillRenameFiles((params) => willRenameFiles(workspace, params));
 }
 

@@ -1,81 +1,80 @@
 // One pipeline that the server keeps up to date.
 import path from 'node:path';
-import { diskFiles, type Home, loadHome, pathFrom } from '../disk';
+import { diskFiles, type Home, loadOptions, pathFrom } from '../disk';
 import type { Snapshot } from '../ide';
 import {
-  checkPipeline,
+  createAnalysis,
   type Diagnostic,
   newRunContext,
+  type Pipeline,
+  type Progress,
+  type Report,
   type RunContext,
-  type SourceCache,
-  type SourceFiles,
 } from '../pipeline';
+import type { Editor } from './editor';
 
 export interface Project extends Home {
   /** Its folder, or its lone file. */
   path: string;
+  editor: Editor;
   snapshot(): Snapshot;
-  diagnostics(): Diagnostic[];
+  /** Enough to answer about one file, even while a large pipeline is still being read. */
+  snapshotAround(file: string): Snapshot;
+  check(): Generator<Progress, Report>;
+  /** A file's problems as far as they can be told before a long check ends. */
+  foretell(file: string): Diagnostic[] | undefined;
   setContext(context: RunContext): void;
-  /** Drops what was read of a file or folder, given by its absolute path. False if it lies outside. */
+  /** The editor has other text for a file, given by its absolute path. False if it lies outside. */
+  edited(absolute: string): boolean;
+  /** Drops what was read of a file or folder, given likewise. False if it lies outside. */
   forget(absolute: string): boolean;
 }
 
-export interface Surroundings {
-  openText(absolute: string): string | undefined;
-  /** Whether the editor tells us of changes there. */
-  isWatched(absolute: string): boolean;
-}
-
-export function createProject(home: Home, { openText, isWatched }: Surroundings): Project {
-  const disk = diskFiles(home.root, openText);
-  const contents = new Map<string, ReturnType<SourceFiles['read']>>();
-  const listings = new Map<string, ReturnType<SourceFiles['list']>>();
-  const files: SourceFiles = {
-    read: (file) => remembered(contents, file, disk.read),
-    list: (folder) => remembered(listings, folder, disk.list),
-  };
-  const parses: SourceCache = new Map();
+export function createProject(home: Home, editor: Editor): Project {
+  const openDisk = () => diskFiles(home.root, (absolute) => editor.document(absolute)?.getText());
+  let disk = openDisk();
+  const analysis = createAnalysis(
+    { list: (folder) => disk.list(folder), read: (file) => disk.read(file) },
+    loadOptions(home),
+  );
   let context: RunContext | undefined;
-  let current: Snapshot | undefined;
-  let diagnostics: Diagnostic[] | undefined;
+  let last: Snapshot | undefined;
 
-  function snapshot(): Snapshot {
-    if (current) return current;
-    const pipeline = loadHome(home, isWatched(home.root) ? files : disk, parses);
+  /** Editor features cache by the snapshot's identity. */
+  function snapshotOf(pipeline: Pipeline): Snapshot {
     context ??= newRunContext(pipeline, new Date());
-    current = { pipeline, context };
-    return current;
+    if (last?.pipeline !== pipeline || last.context !== context) last = { pipeline, context };
+    return last;
   }
+  const contextNow = (): RunContext => context ?? snapshotOf(analysis.around('')).context;
 
   return {
     ...home,
-    path: path.join(home.root, home.onlyFile ?? ''),
-    snapshot,
-    diagnostics: () => (diagnostics ??= checkPipeline(snapshot().pipeline, snapshot().context)),
+    path: projectPath(home),
+    editor,
+    snapshot: () => snapshotOf(analysis.pipeline()),
+    snapshotAround: (file) => snapshotOf(analysis.around(file)),
+    check: () => analysis.check(contextNow()),
+    foretell: (file) => analysis.foretell(file, contextNow()),
     setContext(next) {
       context = next;
-      current &&= { pipeline: current.pipeline, context };
-      diagnostics = undefined;
+    },
+    edited(absolute) {
+      const file = pathFrom(home.root, absolute);
+      if (file !== undefined) analysis.edited(file);
+      return file !== undefined;
     },
     forget(absolute) {
-      const changed = pathFrom(absolute, home.root) === undefined ? pathFrom(home.root, absolute) : '';
+      const changed = pathFrom(home.root, absolute) ?? (pathFrom(absolute, home.root) === undefined ? undefined : '');
       if (changed === undefined) return false;
-      const prefix = changed && `${changed}/`;
-      for (const known of [contents, listings, parses]) {
-        for (const key of known.keys()) {
-          const holdsIt = known === listings && (key === '' || changed.startsWith(`${key}/`));
-          if (key === changed || key.startsWith(prefix) || holdsIt) known.delete(key);
-        }
-      }
-      current = undefined;
-      diagnostics = undefined;
+      analysis.changed(changed);
+      // What it has noted of the folders may no longer hold.
+      disk = openDisk();
       return true;
     },
   };
 }
 
-function remembered<T>(known: Map<string, T>, key: string, load: (key: string) => T): T {
-  if (!known.has(key)) known.set(key, load(key));
-  return known.get(key) as T;
+export function projectPath({ root, onlyFile }: Home): string {
+  return path.join(root, onlyFile ?? '');
 }

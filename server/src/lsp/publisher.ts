@@ -1,83 +1,197 @@
-// Tells the editor what changed, once typing pauses.
-import type { Connection, Diagnostic } from 'vscode-languageserver';
-import { messageOf } from '../pipeline';
-import { converterFor } from './convert';
+// Checks each pipeline once typing pauses, in slices between which requests are answered, and tells the editor.
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CodeLensRefreshRequest, type Connection } from 'vscode-languageserver';
+import { pathFrom } from '../disk';
+import { FEW_TASKS, messageOf, type Report } from '../pipeline';
+import type { OpenEditor } from './editor';
+import { createProblems } from './problems';
+import { type ShownProgress, showProgress } from './progress';
 import type { Project } from './project';
 import type { ServerNotifications } from './protocol';
-import { viewOf } from './view';
+import { type ViewKeeper, viewKeeper } from './view';
 import type { Listener } from './workspace';
 
+/** These are in milliseconds. */
 const PAUSE = 120;
+const SLICE = 12;
+/** Before work that can't be sliced, so that the requests which follow a keystroke come first. */
+const REST = 50;
+const PATIENCE = 500;
 
 export interface Publisher extends Listener {
-  /** Sends now what is waiting. */
-  flush(): void;
+  /** Doesn't wait for a pause, and settles once the editor has the pipeline's diagnostics and view. */
+  flush(project: Project): Promise<void>;
+  setPause(milliseconds: number): void;
+  stop(): void;
 }
 
-/** `refresh` asks the editor for new hints and lenses. */
-export function createPublisher(connection: Connection, refresh: () => void): Publisher {
-  const waiting = new Set<Project>();
-  /** What the editor has, as JSON: the view, and each file's diagnostics by URI. */
-  const sent = new Map<Project, { view: string; files: Map<string, string> }>();
-  let timer: NodeJS.Timeout | undefined;
+interface Job {
+  project: Project;
+  view: ViewKeeper;
+  /** Counts the changes. A run ends as soon as there is another. */
+  turn: number;
+  timer?: NodeJS.Timeout;
+  progress?: ShownProgress;
+  hasEverEnded: boolean;
+  /** Set while it holds for the pipeline as it is. */
+  checked?: { report?: Report; isPublished: boolean };
+  onChecked: ((report?: Report) => void)[];
+  onPublished: (() => void)[];
+}
 
-  function notify<Method extends keyof ServerNotifications>(method: Method, params: ServerNotifications[Method]): void {
-    void connection.sendNotification(method, params);
+export function createPublisher(connection: Connection, editor: OpenEditor): Publisher {
+  const jobs = new Map<Project, Job>();
+  const problems = createProblems(editor, (params) => quietly(() => connection.sendDiagnostics(params)));
+  let pause = PAUSE;
+  let isStopped = false;
+
+  /** An editor that is closing refuses anything. */
+  async function quietly(send: () => Promise<unknown>): Promise<void> {
+    try {
+      if (!isStopped) await send();
+    } catch {}
   }
 
-  function sendDiagnostics(project: Project, byUri: Map<string, Diagnostic[]>): Map<string, string> {
-    const before = sent.get(project)?.files ?? new Map<string, string>();
-    const files = new Map([...byUri].map(([uri, list]) => [uri, JSON.stringify(list)]));
-    for (const uri of new Set([...before.keys(), ...files.keys()])) {
-      if (before.get(uri) !== files.get(uri))
-        void connection.sendDiagnostics({ uri, diagnostics: byUri.get(uri) ?? [] });
-    }
-    return files;
+  function notify<Method extends keyof ServerNotifications>(method: Method, params: ServerNotifications[Method]) {
+    return quietly(() => connection.sendNotification(method, params));
   }
 
-  function publish(project: Project): void {
-    const convert = converterFor(project);
-    const byUri = new Map<string, Diagnostic[]>();
-    for (const found of project.diagnostics()) {
-      const [uri, converted] = [convert.uri(found.file), convert.diagnostic(found)];
-      if (!byUri.get(uri)?.push(converted)) byUri.set(uri, [converted]);
-    }
-    const files = sendDiagnostics(project, byUri);
-    const view = viewOf(project);
-    const json = JSON.stringify(view);
-    if (json !== sent.get(project)?.view) notify('sqldag/pipelineChanged', view);
-    sent.set(project, { view: json, files });
-    notify('sqldag/rendersChanged', { path: project.path });
+  /** Asks the editor for new hints and lenses. */
+  function refresh(): void {
+    const { inlayHint, codeLens } = editor.capabilities().workspace ?? {};
+    if (inlayHint?.refreshSupport) void quietly(() => connection.languages.inlayHint.refresh());
+    if (codeLens?.refreshSupport) void quietly(() => connection.sendRequest(CodeLensRefreshRequest.type));
   }
 
-  function flush(): void {
-    clearTimeout(timer);
-    if (!waiting.size) return;
-    for (const project of waiting) {
-      waiting.delete(project);
-      try {
-        publish(project);
-      } catch (error) {
-        // One pipeline must not take the others down.
-        connection.console.error(`Can't check ${project.path}: ${messageOf(error)}`);
-      }
-    }
+  function rendersChanged({ path }: Project): void {
+    void notify('sqldag/rendersChanged', { path });
     refresh();
   }
 
+  /** Gives how long to wait at each step: nothing, where it may go on while its slice lasts. */
+  function* steps(job: Job): Generator<number | Promise<void> | undefined> {
+    const { project, view, hasEverEnded } = job;
+    const started = performance.now();
+    if (hasEverEnded) rendersChanged(project);
+    const check = project.check();
+    let step = check.next();
+    for (; !step.done; step = check.next()) {
+      if (hasEverEnded ? performance.now() - started > PATIENCE : step.value === 'long')
+        job.progress ??= showProgress(connection, `Reading ${path.basename(project.path)}`);
+      if (step.value === 'long') foretell(project);
+      else job.progress?.report(step.value);
+      yield step.value === 'long' ? REST : undefined;
+    }
+
+    const report = step.value;
+    view.follow(report);
+    settle(job, { report, isPublished: false });
+    const send = problems.sender(project);
+    const open = new Set(openFiles(project));
+    const outdated = problems.outdated(project, report);
+    for (const file of outdated) if (open.has(file)) void send(file, report.diagnostics.get(file));
+    for (const file of outdated) if (!open.has(file)) yield send(file, report.diagnostics.get(file));
+    if (view.isStale() && report.pipeline.tasks.size > FEW_TASKS) yield REST;
+    const changed = view.take();
+    if (changed) void notify('sqldag/pipelineChanged', changed);
+    if (!hasEverEnded) rendersChanged(project);
+  }
+
+  function openFiles({ root }: Project): string[] {
+    return editor.openPaths().flatMap((absolute) => pathFrom(root, absolute) ?? []);
+  }
+
+  function foretell(project: Project): void {
+    const send = problems.sender(project);
+    for (const file of openFiles(project)) {
+      const found = project.foretell(file);
+      if (found) void send(file, found);
+    }
+  }
+
+  async function run(job: Job): Promise<void> {
+    clearTimeout(job.timer);
+    job.timer = undefined;
+    const { turn } = job;
+    try {
+      let sliceEnd = performance.now() + SLICE;
+      for (const wait of steps(job)) {
+        // Waiting for each message to be written keeps answers from queueing behind thousands.
+        if (wait instanceof Promise) await wait;
+        if (typeof wait === 'number' || performance.now() > sliceEnd) {
+          await sleep(typeof wait === 'number' && !job.onPublished.length ? wait : 0);
+          sliceEnd = performance.now() + SLICE;
+        }
+        if (job.turn !== turn) return;
+      }
+      job.hasEverEnded = true;
+    } catch (error) {
+      // One pipeline must not take the others down.
+      connection.console.error(`Can't check ${job.project.path}: ${messageOf(error)}`);
+    }
+    settle(job, { report: job.checked?.report, isPublished: true });
+  }
+
+  function settle(job: Job, checked: NonNullable<Job['checked']>): void {
+    job.checked = checked;
+    for (const resolve of job.onChecked.splice(0)) resolve(checked.report);
+    if (!checked.isPublished) return;
+    job.progress?.done();
+    job.progress = undefined;
+    for (const resolve of job.onPublished.splice(0)) resolve();
+  }
+
+  function interrupt(job: Job): void {
+    job.turn++;
+    job.checked = undefined;
+    clearTimeout(job.timer);
+  }
+
+  function end(job: Job): void {
+    interrupt(job);
+    settle(job, { isPublished: true });
+    jobs.delete(job.project);
+  }
+
   return {
-    flush,
-    changed(project) {
-      waiting.add(project);
-      clearTimeout(timer);
-      timer = setTimeout(flush, PAUSE);
+    changed(project, editedFile) {
+      if (isStopped) return;
+      const job = jobs.get(project) ?? newJob(project);
+      jobs.set(project, job);
+      if (editedFile !== undefined && editor.document(path.join(project.root, editedFile)))
+        problems.edited(project, editedFile);
+      interrupt(job);
+      job.timer = setTimeout(run, pause, job);
     },
     removed(project) {
-      waiting.delete(project);
-      sendDiagnostics(project, new Map());
-      sent.delete(project);
-      notify('sqldag/pipelineRemoved', { path: project.path });
+      const job = jobs.get(project);
+      if (job) end(job);
+      problems.clear(project);
+      void notify('sqldag/pipelineRemoved', { path: project.path });
       refresh();
     },
+    async checked(project) {
+      const job = jobs.get(project);
+      return !job || job.checked ? job?.checked?.report : new Promise((resolve) => job.onChecked.push(resolve));
+    },
+    async flush(project) {
+      const job = jobs.get(project);
+      if (!job || job.checked?.isPublished) return;
+      const published = new Promise<void>((resolve) => job.onPublished.push(resolve));
+      if (job.timer) void run(job);
+      await published;
+    },
+    setPause(milliseconds) {
+      pause = milliseconds;
+    },
+    stop() {
+      for (const job of jobs.values()) end(job);
+      isStopped = true;
+    },
   };
+}
+
+function newJob(project: Project): Job {
+  return { project, view: viewKeeper(project), turn: 0, hasEverEnded: false, onChecked: [], onPublished: [] };
 }

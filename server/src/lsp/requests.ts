@@ -6,15 +6,16 @@ import { messageOf, newRunContext } from '../pipeline';
 import { pathOf } from './convert';
 import type { Project } from './project';
 import type { ClientNotifications, Requests } from './protocol';
+import type { Publisher } from './publisher';
 import type { Workspace } from './workspace';
 
-type Handlers = { [Method in keyof Requests]: (params: Requests[Method]['params']) => Requests[Method]['result'] };
+type Handlers = {
+  [Method in keyof Requests]: (
+    params: Requests[Method]['params'],
+  ) => Requests[Method]['result'] | Promise<Requests[Method]['result']>;
+};
 
-export function registerRequests(
-  connection: Connection,
-  workspace: Workspace,
-  publisher: { changed(project: Project): void; flush(): void },
-): void {
+export function registerRequests(connection: Connection, workspace: Workspace, publisher: Publisher): void {
   function projectAt(path: string): Project {
     const project = workspace.get(path);
     if (!project) throw new Error(`No pipeline is open at ${path}.`);
@@ -22,16 +23,16 @@ export function registerRequests(
   }
 
   const handlers: Handlers = {
-    'sqldag/open'({ path }) {
+    async 'sqldag/open'({ path }) {
       const project = workspace.open(path);
-      publisher.flush();
+      await publisher.flush(project);
       return project.path;
     },
     'sqldag/preview': ({ path, task }) => preview(projectAt(path).snapshot(), task),
     'sqldag/inactive'({ uri }) {
       const path = pathOf(uri);
       const found = path === undefined ? undefined : workspace.find(path);
-      return found ? inactiveSpans(found.project.snapshot(), found.file) : [];
+      return found ? inactiveSpans(found.project.snapshotAround(found.file), found.file) : [];
     },
     'sqldag/generate'({ path, force }) {
       const project = projectAt(path);
@@ -46,11 +47,13 @@ export function registerRequests(
     'sqldag/editContext': ({ path, context, edit }) => editContext(projectAt(path).snapshot().pipeline, context, edit),
   };
   for (const [method, handler] of Object.entries(handlers)) {
-    connection.onRequest(method, (params: never): unknown => {
+    connection.onRequest(method, async (params: never): Promise<unknown> => {
       try {
-        return handler(params);
+        return await handler(params);
       } catch (error) {
-        return new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+        return error instanceof ResponseError
+          ? error
+          : new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
       }
     });
   }

@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Home, holdsFolder, homeOf, isFolder, manifestFolderAround, pathFrom } from '../disk';
-import { MANIFEST } from '../pipeline';
-import { createProject, type Project } from './project';
+import { MANIFEST, type Report } from '../pipeline';
+import { type Editor, keyOf, tidyPath } from './editor';
+import { createProject, type Project, projectPath } from './project';
 
 export interface Workspace {
   get(path: string): Project | undefined;
@@ -16,27 +17,34 @@ export interface Workspace {
   /** Takes up the pipeline around a file, if there is one, even outside the workspace's folders. */
   notice(absolute: string): void;
   setFolders(folders: string[]): void;
-  /** A file or folder was edited, made or deleted. */
-  changed(absolute: string): void;
+  /** The editor has other text for a file, or has closed it. */
+  edited(absolute: string): void;
+  /** These files and folders were written, made or deleted. */
+  changed(absolutes: string[]): void;
+  checked: Listener['checked'];
 }
 
 export interface Listener {
-  changed(project: Project): void;
+  changed(project: Project, editedFile?: string): void;
   removed(project: Project): void;
+  /** Settles once the pipeline as it then is has been checked; with nothing if it can't be, or is gone. */
+  checked(project: Project): Promise<Report | undefined>;
 }
 
-export function createWorkspace(openText: (absolute: string) => string | undefined, listener: Listener): Workspace {
+export function createWorkspace(editor: Editor, listener: Listener): Workspace {
   const projects = new Map<string, Project>();
   /** Pipelines that have no manifest, because the user asked for them. */
   const pinned = new Set<Project>();
   let folders: string[] = [];
-  const isWatched = (absolute: string): boolean => folders.some((folder) => pathFrom(folder, absolute) !== undefined);
+  const get = (at: string): Project | undefined => projects.get(keyOf(tidyPath(at)));
+  /** Whether the editor tells us of changes there. */
+  const isWatched = ({ root }: Project): boolean => folders.some((folder) => pathFrom(folder, root) !== undefined);
 
   function add(home: Home): Project {
-    const made = createProject(home, { openText, isWatched });
-    const known = projects.get(made.path);
+    const known = get(projectPath(home));
     if (known) return known;
-    projects.set(made.path, made);
+    const made = createProject(home, editor);
+    projects.set(keyOf(made.path), made);
     for (const other of home.onlyFile ? [] : projects.values()) {
       if (other.onlyFile && pathFrom(home.root, other.path) !== undefined) remove(other);
     }
@@ -45,60 +53,76 @@ export function createWorkspace(openText: (absolute: string) => string | undefin
   }
 
   function remove(project: Project): void {
-    projects.delete(project.path);
+    projects.delete(keyOf(project.path));
     pinned.delete(project);
     listener.removed(project);
   }
 
+  function keepOrRemove(project: Project, editedFile?: string): void {
+    const proof = pinned.has(project) ? project.path : path.join(project.root, MANIFEST);
+    if (fs.existsSync(proof)) listener.changed(project, editedFile);
+    else remove(project);
+  }
+
   function find(absolute: string): ReturnType<Workspace['find']> {
     for (let at = absolute; ; at = path.dirname(at)) {
-      const project = projects.get(at);
+      const project = get(at);
       if (project) return { project, file: pathFrom(project.root, absolute) ?? '' };
       if (path.dirname(at) === at) return undefined;
     }
   }
 
   function notice(absolute: string): void {
-    const root = manifestFolderAround(absolute);
+    const root = manifestFolderAround(tidyPath(absolute));
     if (root !== undefined) add({ root });
   }
 
   return {
-    get: (at) => projects.get(at),
+    get,
     find,
     notice,
+    checked: listener.checked,
     open(absolute) {
       notice(absolute);
-      const around = find(absolute)?.project;
-      if (around && (!isFolder(absolute) || holdsFolder({ ...around, ...around.snapshot() }, absolute))) return around;
+      const found = find(absolute);
+      const holds = ({ project, file }: NonNullable<typeof found>): boolean =>
+        !file || !isFolder(absolute) || holdsFolder({ ...project, ...project.snapshot() }, absolute);
+      if (found && holds(found)) return found.project;
       if (!fs.existsSync(absolute)) throw new Error(`There is no file or folder ${absolute}.`);
-      const project = add(homeOf(absolute));
+      const project = add(homeOf(tidyPath(absolute)));
       pinned.add(project);
       return project;
     },
     close(at) {
-      const project = projects.get(at);
+      const project = get(at);
       if (project && pinned.delete(project) && !fs.existsSync(path.join(project.path, MANIFEST))) remove(project);
     },
     setFolders(next) {
-      const watched = [...projects.values()].filter(({ root }) => isWatched(root));
+      const watched = new Set([...projects.values()].filter(isWatched));
       folders = next;
-      for (const project of watched) if (!isWatched(project.root) && !pinned.has(project)) remove(project);
-      for (const root of folders.flatMap(manifestFoldersIn)) add({ root });
-    },
-    changed(absolute) {
-      if (absolute.split(path.sep).includes('.git')) return;
       for (const project of projects.values()) {
-        if (!project.forget(absolute)) continue;
-        const proof = pinned.has(project) ? project.path : path.join(project.root, MANIFEST);
-        if (fs.existsSync(proof)) listener.changed(project);
-        else remove(project);
+        if (watched.has(project) && !isWatched(project) && !pinned.has(project)) remove(project);
+        // Nobody has told us what happened there so far.
+        if (!watched.has(project) && isWatched(project) && project.forget(project.root)) keepOrRemove(project);
       }
-      // A folder that was moved here comes as one event.
-      const searched = path.basename(absolute) === MANIFEST ? path.dirname(absolute) : absolute;
-      if (searched.split(path.sep).includes('node_modules') || !isFolder(searched)) return;
-      if (searched === absolute || !projects.has(searched))
-        for (const root of manifestFoldersIn(searched)) add({ root });
+      for (const root of folders.map(tidyPath).flatMap(manifestFoldersIn)) add({ root });
+    },
+    edited(absolute) {
+      for (const project of projects.values()) {
+        if (!project.edited(absolute)) continue;
+        if (!isWatched(project)) project.forget(project.root);
+        keepOrRemove(project, pathFrom(project.root, absolute));
+      }
+    },
+    changed(absolutes) {
+      const paths = [...new Set(absolutes)].filter((absolute) => !absolute.split(path.sep).includes('.git'));
+      for (const project of projects.values()) if (paths.filter(project.forget).length) keepOrRemove(project);
+      for (const absolute of paths) {
+        if (absolute.split(path.sep).includes('node_modules')) continue;
+        if (path.basename(absolute) === MANIFEST && fs.existsSync(absolute)) add({ root: path.dirname(absolute) });
+        // A folder that was moved here comes as one event.
+        else for (const root of isFolder(absolute) ? manifestFoldersIn(tidyPath(absolute)) : []) add({ root });
+      }
     },
   };
 }
@@ -111,9 +135,9 @@ function manifestFoldersIn(folder: string): string[] {
     // A pipeline reports its own unreadable folders; others are not our concern.
     return [];
   }
-  return entries.flatMap((entry) => {
-    if (entry.name === MANIFEST) return [folder];
-    const isSearched = entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules';
-    return isSearched ? manifestFoldersIn(path.join(folder, entry.name)) : [];
-  });
+  const subfolders = entries.filter(
+    (entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules',
+  );
+  const below = subfolders.flatMap(({ name }) => manifestFoldersIn(path.join(folder, name)));
+  return entries.some(({ name }) => name === MANIFEST) ? [folder, ...below] : below;
 }

@@ -1,5 +1,6 @@
 import { checkAirflowLimits } from './airflow-limits';
 import { CODES } from './codes';
+import { append, groupBy } from './collections';
 import { newRunContext } from './context';
 import { dataHazards } from './data/hazards';
 import { isError, located } from './diagnostic';
@@ -17,35 +18,69 @@ export function checkPipeline(
   pipeline: Pipeline,
   context: RunContext = newRunContext(pipeline, ANY_DAY),
 ): Diagnostic[] {
-  const tasks = [...pipeline.tasks.values()];
-  const owners = new Map(tasks.map((task) => [task.templatePath, task]));
-  const general = [
+  const ofTasks = [...pipeline.tasks.values()].map((task) => taskProblems(pipeline, task, context));
+  const byFile = groupedByFile([graphProblems(pipeline), paramProblems(pipeline), ...ofTasks]);
+  return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));
+}
+
+/** They follow from the plan and the tasks' footprints. */
+export function graphProblems(pipeline: Pipeline): Diagnostic[] {
+  return shown(pipeline, [
     ...pipeline.diagnostics,
     ...checkAirflowLimits(pipeline),
-    ...lintParams(pipeline),
     ...lintBranches(pipeline),
     ...hiddenFailures(pipeline),
     ...dataHazards(pipeline),
-  ];
-  const found = [
-    ...general.filter((one) => !isAllowed(pipeline, pipeline.tasks.get(one.task ?? '') ?? owners.get(one.file), one)),
-    ...tasks.flatMap((task) => lintTask(pipeline, task, context).filter((one) => !isAllowed(pipeline, task, one))),
-  ];
-  // A tag that fails names no table either, which is no news.
-  const errors = found.filter(isError);
-  const isEcho = ({ code, file, span }: Diagnostic): boolean =>
-    code === 'unknown-tables' &&
-    errors.some((error) => error.file === file && span.start <= error.span.start && error.span.start < span.end);
-  const distinct = new Map(
-    found.filter((one) => !isEcho(one)).map((one) => [`${one.file}:${one.span.start}:${one.code}:${one.message}`, one]),
-  );
-  return [...distinct.values()]
-    .map((one) => located(pipeline, one))
-    .sort((a, b) => compareText(a.file, b.file) || a.span.start - b.span.start);
+  ]);
+}
+
+/** They follow from the plan and the params that each template uses. */
+export function paramProblems(pipeline: Pipeline): Diagnostic[] {
+  return shown(pipeline, lintParams(pipeline));
+}
+
+export function taskProblems(pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] {
+  return lintTask(pipeline, task, context)
+    .filter((one) => !isAllowed(pipeline, task, one))
+    .map((one) => located(pipeline, one));
+}
+
+/** Leaves out what is silenced, and moves the rest to where the user finds it. */
+export function shown(pipeline: Pipeline, found: Diagnostic[]): Diagnostic[] {
+  if (!found.length) return found;
+  const owners = new Map<string, Task>();
+  for (const task of pipeline.tasks.values()) owners.set(task.templatePath, task);
+  return found
+    .filter((one) => !isAllowed(pipeline, pipeline.tasks.get(one.task ?? '') ?? owners.get(one.file), one))
+    .map((one) => located(pipeline, one));
 }
 
 /** The header of a file that is no task, such as one of macros, speaks for that file. */
 export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, file }: Diagnostic): boolean {
   if ('fixed' in CODES[code]) return false;
-  return [pipeline.allow, task?.allow, pipeline.yaml(file)?.dataAt(['allow'])].flat().includes(code);
+  if (pipeline.allow.includes(code) || task?.allow.includes(code)) return true;
+  const own = pipeline.yaml(file)?.dataAt(['allow']);
+  return Array.isArray(own) ? own.includes(code) : own === code;
+}
+
+export function groupedByFile(lists: Iterable<Diagnostic[]>): Map<string, Diagnostic[]> {
+  const byFile = new Map<string, Diagnostic[]>();
+  for (const list of lists) for (const found of list) append(byFile, found.file, found);
+  return byFile;
+}
+
+/** One file's problems in order, each once. */
+export function tidied(found: Diagnostic[]): Diagnostic[] {
+  const distinct = groupBy(found, ({ span, code, message }) => `${span.start}:${code}:${message}`);
+  const sorted = Array.from(distinct.values(), (alike) => alike.at(-1) ?? alike[0]).sort(
+    (a, b) => a.span.start - b.span.start,
+  );
+  // A tag that fails names no table either, which is no news.
+  const errors = sorted.filter(isError);
+  let next = 0;
+  return sorted.filter(({ code, span }) => {
+    if (code !== 'unknown-tables') return true;
+    while ((errors[next]?.span.start ?? Infinity) < span.start) next++;
+    return (errors[next]?.span.start ?? Infinity) >= span.end;
+  });
 }

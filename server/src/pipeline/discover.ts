@@ -1,7 +1,8 @@
 import picomatch from 'picomatch/posix.js';
+import { groupBy } from './collections';
 import { diagnostic, messageOf, startOf } from './diagnostic';
 import { type Diagnostic, MANIFEST, type SourceFiles } from './model';
-import { compareNames, insidePath } from './names';
+import { compareNames, compareText, insidePath, ordinalOf } from './names';
 
 export interface Listing {
   /** The files that may be tasks, in order. */
@@ -20,10 +21,14 @@ export interface Exclusions {
 
 /** The generator keeps it in each folder of copies. */
 const OUTPUT_INDEX = '.sqldag-index.json';
+const MOST_FILES = 50_000;
 const BUILD_FOLDERS = new Set(['bin', 'obj', 'node_modules']);
 
 export function listTaskFiles(files: SourceFiles, exclusions: Exclusions): Listing {
-  return listFiles(files, exclusions, { skips: (name) => name.startsWith('_'), takes: /\.sql$/i });
+  const listing = listFiles(files, exclusions, { skips: (name) => name.startsWith('_'), takes: /\.sql$/i });
+  if (listing.sqlFiles.length <= MOST_FILES) return listing;
+  const message = `This pipeline has more than ${MOST_FILES.toLocaleString('en')} .sql files, so none is read. Split it, or leave folders out with 'exclude'.`;
+  return { ...listing, sqlFiles: [], diagnostics: [diagnostic('too-many-tasks', startOf(MANIFEST), message)] };
 }
 
 /** Every file that an include with a computed path could mean. */
@@ -43,6 +48,7 @@ function listFiles(
   const outputPath = insidePath(output);
 
   const visit = (folder: string): void => {
+    if (listing.sqlFiles.length > MOST_FILES) return;
     let entries: ReturnType<SourceFiles['list']>;
     try {
       entries = files.list(folder);
@@ -61,7 +67,7 @@ function listFiles(
     }
     // Generated copies are not tasks, wherever --out put them.
     const holdsOutput = entries.some(({ name }) => /^sqldag_airflow_v\d+\.py$/.test(name));
-    for (const { name, isFolder } of entries.toSorted((a, b) => compareNames(a.name, b.name))) {
+    for (const { name, isFolder } of inOrder(entries)) {
       const path = folder ? `${folder}/${name}` : name;
       if (name.startsWith('.') || skips(name) || isExcluded(path)) continue;
       if (!isFolder) {
@@ -73,4 +79,11 @@ function listFiles(
   };
   visit('');
   return listing;
+}
+
+/** Most names have no number, and plain text sorts much faster. */
+function inOrder<Entry extends { name: string }>(entries: Entry[]): Entry[] {
+  const byNumber = groupBy(entries, ({ name }) => ordinalOf(name) !== undefined);
+  const numbered = byNumber.get(true)?.sort((a, b) => compareNames(a.name, b.name)) ?? [];
+  return [...numbered, ...(byNumber.get(false)?.sort((a, b) => compareText(a.name, b.name)) ?? [])];
 }

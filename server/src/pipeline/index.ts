@@ -4,12 +4,15 @@ export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf } 
 export { parseContextFile } from './context-file';
 export { closestName, isError, messageOf } from './diagnostic';
 export { sortTasks, upstreamIds, upstreamReasons } from './graph';
+export { type Analysis, createAnalysis, type Progress, type Report } from './incremental/analysis';
+export { FEW_TASKS } from './incremental/checker';
 export { kindOf, sendsSql, type TaskKind } from './kind';
-export { type LoadOptions, loadPipeline } from './load';
+export { loadPipeline } from './load';
 export * from './model';
 export { parseParamValue } from './params';
+export type { LoadOptions } from './plan';
 export { exactRendering, type Prepared, prepareRun } from './prepare';
 export { renderTask, standInTask, tasksOfFile } from './render';
 export { parseLogicalDate } from './schedule';
 export { isSecretName, MASK, secretMasker } from './secrets';
-export { decode, type SourceCache } from './sources';
+export { decode } from './sources';

@@ -1,3 +1,4 @@
+import { groupBy, weaklyMemoized } from './collections';
 import type { Diagnostic, Param, TaskSettings } from './model';
 import { readParams } from './params';
 import { durationSeconds, type TaskKeys } from './schema';
@@ -14,8 +15,17 @@ export interface Layer {
   diagnostics: Diagnostic[];
 }
 
+/** By the first two steps of their paths, as those of an entry of `tasks` are. */
+const problemsByEntry = weaklyMemoized((problems: Validated<unknown>['problems']) =>
+  groupBy(problems, ({ path }) => entryKey(path)),
+);
+
+function entryKey(path: KeyPath): string {
+  return path.slice(0, 2).join('\n');
+}
+
 export function layerAt({ yaml, problems }: Validated<unknown>, path: KeyPath, keys: TaskKeys): Layer {
-  const diagnostics = problems
+  const diagnostics = (path.length < 2 ? problems : (problemsByEntry(problems).get(entryKey(path)) ?? []))
     .filter((problem) => path.every((step, index) => problem.path[index] === step))
     .map((problem) => problem.diagnostic);
   return { keys, yaml, path, params: readParams(yaml, [...path, 'params'], diagnostics), diagnostics };
@@ -32,15 +42,15 @@ export function isInherited({ path }: Layer): boolean {
   return path[0] === 'defaults' || path[0] === 'folders';
 }
 
-/** Layers go from the farthest to the nearest, which wins. */
-export function mergedKeys(layers: Layer[]): TaskKeys {
+/** Layers go from the farthest to the nearest, which wins. A folder's tasks with no keys of their own share both. */
+export const mergedKeys = weaklyMemoized((layers: Layer[]): Readonly<TaskKeys> => {
   const merged: TaskKeys = {};
   for (const { keys } of layers) {
     if (kindKeysOf(keys).length) for (const key of KIND_KEYS) delete merged[key];
     Object.assign(merged, keys);
   }
   return merged;
-}
+});
 
 export function taskSettings(keys: TaskKeys): TaskSettings {
   const seconds = (duration?: string): number | undefined => (duration ? durationSeconds(duration) : undefined);

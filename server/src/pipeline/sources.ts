@@ -1,67 +1,132 @@
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { parseTemplate, type Template } from '../jinja';
+import { memoized } from './collections';
 import { diagnostic, messageOf, startOf } from './diagnostic';
 import { type Header, readHeader } from './header';
 import { withoutLeadingSemicolon } from './materialize';
 import { type Diagnostic, MANIFEST, type SourceFiles } from './model';
+import { type Layer, layerAt } from './settings';
 
 /** One file's text and what is parsed from it. It depends on nothing else, so snapshots share it. */
-export interface Source {
-  /** Empty if the file is unreadable. */
-  text: string;
-  unreadable?: Diagnostic;
-  header(): Header;
-  template(plain: boolean, isModel?: boolean): Template;
-}
+export class Source {
+  private knownHeader?: Header;
+  private knownLayer?: Layer;
+  private readonly templates: Template[] = [];
 
-/** Keeps parses from one snapshot to the next, for as long as `SourceFiles.read` gives the same value. */
-export type SourceCache = Map<string, { content: Uint8Array | string; encoding: string; source: Source }>;
+  /** An unreadable file has no text. */
+  constructor(
+    private readonly path: string,
+    readonly text: string,
+    readonly unreadable?: Diagnostic,
+  ) {}
+
+  get header(): Header {
+    this.knownHeader ??= readHeader(this.path, this.text);
+    return this.knownHeader;
+  }
+
+  /** The settings in its header. */
+  get layer(): Layer | undefined {
+    const { settings, diagnostics } = this.header;
+    if (settings && !this.knownLayer) {
+      this.knownLayer = layerAt(settings, [], settings.keys);
+      this.knownLayer.diagnostics = [...new Set([...diagnostics, ...this.knownLayer.diagnostics])];
+    }
+    return this.knownLayer;
+  }
+
+  /** What is wrong with it before it is read as a template. */
+  get problems(): Diagnostic[] {
+    return this.unreadable ? [this.unreadable] : (this.layer ?? this.header).diagnostics;
+  }
+
+  template(plain: boolean, isModel: boolean): Template {
+    const variant = Number(plain) * 2 + Number(isModel);
+    const headerEnd = this.header.end;
+    this.templates[variant] ??= parseTemplate(isModel ? withoutLeadingSemicolon(this.text, headerEnd) : this.text, {
+      headerEnd,
+      plain,
+    });
+    return this.templates[variant];
+  }
+}
 
 export type ReadSource = (path: string) => Source | undefined;
 
-/** Reads each file at most once. */
-export function sourceReader(files: SourceFiles, encoding: string, cache: SourceCache): ReadSource {
-  const seen = new Map<string, Source | undefined>();
-  const load = (path: string): Source | undefined => {
-    try {
-      const content = files.read(path);
-      if (content === undefined) return undefined;
-      const cached = cache.get(path);
-      if (cached?.content === content && cached.encoding === encoding) return cached.source;
-      const source = typeof content === 'string' ? textSource(path, content) : decodedSource(path, content, encoding);
-      cache.set(path, { content, encoding, source });
-      return source;
-    } catch (error) {
-      return unreadableSource(path, `Can't read this file: ${messageOf(error)}.`);
-    }
-  };
-  return (path) => {
-    if (!seen.has(path)) seen.set(path, load(path));
-    return seen.get(path);
-  };
+/** The files as one snapshot sees them. Each is read when it is first asked for, and stays as it was. */
+export interface Sources {
+  encoding: string;
+  read: ReadSource;
+  /** The paths that were asked for, be they there or not. */
+  paths(): Iterable<string>;
+  /** The files as they are after these may have changed: the same object if none has. */
+  reread(paths: Iterable<string>): Sources;
+  /** The paths that `earlier` has read, and that have changed since. */
+  changedSince(earlier: Sources): string[];
 }
 
-export function textSource(path: string, text: string): Source {
-  let header: Header | undefined;
-  const templates = new Map<string, Template>();
-  const source: Source = {
-    text,
-    header: () => (header ??= readHeader(path, text)),
-    template(plain, isModel = false) {
-      const [key, headerEnd] = [`${plain} ${isModel}`, source.header().end];
-      const template =
-        templates.get(key) ??
-        parseTemplate(isModel ? withoutLeadingSemicolon(text, headerEnd) : text, { headerEnd, plain });
-      templates.set(key, template);
-      return template;
+/** The manifest names the encoding of the others, and is itself UTF-8. */
+export function openSources(
+  files: SourceFiles,
+  encoding = 'utf-8',
+  known = new Map<string, Source | undefined>(),
+): Sources {
+  const load = (path: string): Source | undefined => loadSource(files, path, path === MANIFEST ? 'utf-8' : encoding);
+  const sources: Sources = {
+    encoding,
+    read(path) {
+      const found = known.get(path);
+      if (found || known.has(path)) return found;
+      const source = load(path);
+      known.set(path, source);
+      return source;
+    },
+    paths: () => known.keys(),
+    reread(paths) {
+      let next: typeof known | undefined;
+      for (const path of paths) {
+        if (!known.has(path)) continue;
+        const [before, after] = [known.get(path), load(path)];
+        if (before?.text === after?.text && before?.unreadable?.message === after?.unreadable?.message) continue;
+        next ??= new Map(known);
+        next.set(path, after);
+      }
+      return next ? openSources(files, encoding, next) : sources;
+    },
+    changedSince(earlier) {
+      const changed: string[] = [];
+      for (const path of earlier === sources ? [] : earlier.paths())
+        if (earlier.read(path) !== sources.read(path)) changed.push(path);
+      return changed;
     },
   };
-  return source;
+  return sources;
 }
+
+const decoderFor = memoized((encoding: string) => new TextDecoder(encoding, { fatal: true }));
 
 /** Throws when the bytes don't fit the encoding. A byte order mark wins over it. */
 export function decode(bytes: Uint8Array, encoding = 'utf-8'): string {
-  return new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes);
+  return decoderFor(getBOMEncoding(bytes) ?? encoding).decode(bytes);
+}
+
+/** For a file that its folder lists, but that can't be opened by that name. */
+export function vanished(path: string): Source {
+  return unreadableSource(
+    path,
+    "Can't open this file. It may be a symbolic link to nothing, or its name may not be valid UTF-8.",
+  );
+}
+
+function loadSource(files: SourceFiles, path: string, encoding: string): Source | undefined {
+  let content: ReturnType<SourceFiles['read']>;
+  try {
+    content = files.read(path);
+  } catch (error) {
+    return unreadableSource(path, `Can't read this file: ${messageOf(error)}.`);
+  }
+  if (content === undefined) return undefined;
+  return typeof content === 'string' ? new Source(path, content) : decodedSource(path, content, encoding);
 }
 
 function decodedSource(path: string, bytes: Uint8Array, encoding: string): Source {
@@ -73,18 +138,10 @@ function decodedSource(path: string, bytes: Uint8Array, encoding: string): Sourc
     const expected = getBOMEncoding(bytes) ?? encoding;
     return unreadableSource(path, `This file is not valid ${expected}. Save it as UTF-8${advice}.`);
   }
-  if (!text.includes('\0')) return textSource(path, text);
+  if (!text.includes('\0')) return new Source(path, text);
   return unreadableSource(path, `This file has NUL characters. Save it as UTF-8, or set 'encoding' in ${MANIFEST}.`);
 }
 
-/** For a file that its folder lists, but that can't be opened by that name. */
-export function vanished(path: string): Source {
-  return unreadableSource(
-    path,
-    "Can't open this file. It may be a symbolic link to nothing, or its name may not be valid UTF-8.",
-  );
-}
-
 function unreadableSource(path: string, message: string): Source {
-  return { ...textSource(path, ''), unreadable: diagnostic('unreadable-file', startOf(path), message) };
+  return new Source(path, '', diagnostic('unreadable-file', startOf(path), message));
 }

@@ -1,11 +1,13 @@
 // `{{ orders }}`: a name in a template that stands for another task's table or view.
 import { ALL_CONTEXT_NAMES, type Expression, GLOBALS, type Template } from '../jinja';
 import { bracketed } from '../tsql/quoting';
+import { append, memoized, once } from './collections';
 import { type Access, factsOf } from './facts';
 import type { Task, TaskReference } from './model';
 import type { Templates } from './templates';
 
 const GIVEN = new Set([...ALL_CONTEXT_NAMES, ...GLOBALS.map(({ name }) => name)]);
+const NONE = new Map<Expression, TaskReference>();
 
 export interface TaskReferences {
   in(file: string): TaskReference[];
@@ -15,33 +17,28 @@ export interface TaskReferences {
 /** It is decided without rendering, so that the generator can write the same names for Airflow. */
 export function taskReferences(
   templates: Templates,
-  paths: Set<string>,
+  paths: () => Set<string>,
   matches: (name: string) => Task[],
 ): TaskReferences {
-  const known = new Map<string, Map<Expression, TaskReference>>();
-  let givers: Map<string, string[]> | undefined;
-  const isPassedIn = (file: string, name: string): boolean => {
-    givers ??= giversOf(templates, paths);
-    const family = new Set(givers.get(file));
-    for (const member of family) for (const other of givers.get(member) ?? []) family.add(other);
-    return [...family].some((member) => defines(templates.get(member), name));
-  };
+  const givers = once(() => giversOf(templates, paths()));
+  const passedInto = memoized((file: string): Set<string> => {
+    const family = new Set([...(givers().get(file) ?? []), ...((paths().has(file) && givers().get(undefined)) || [])]);
+    for (const member of family) for (const other of givers().get(member) ?? []) family.add(other);
+    return new Set([...family].flatMap((member) => namesDefinedIn(templates.get(member))));
+  });
   const find = (file: string): Map<Expression, TaskReference> => {
     const template = templates.get(file);
     const facts = template && factsOf(template);
-    const references = (facts?.accesses ?? []).flatMap((access) => {
+    const references = new Map<Expression, TaskReference>();
+    for (const access of facts?.accesses ?? []) {
       const { root } = access;
       const found =
         GIVEN.has(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, matches);
-      return found && !isPassedIn(file, root.name) ? [[found.node, found] as const] : [];
-    });
-    return new Map(references);
+      if (found && !passedInto(file).has(root.name)) references.set(found.node, found);
+    }
+    return references.size ? references : NONE;
   };
-  const byNode = (file: string): Map<Expression, TaskReference> => {
-    const found = known.get(file) ?? find(file);
-    known.set(file, found);
-    return found;
-  };
+  const byNode = memoized(find);
   return { in: (file) => [...byNode(file).values()], objectAt: (file, node) => byNode(file).get(node)?.object };
 }
 
@@ -63,20 +60,23 @@ export function objectName({ model, settings: { database } }: Task): string | un
   return model && bracketed(...(database ? [database] : []), model.schema, model.name);
 }
 
-/** For each template, those whose variables it may see: whatever loads it, and the parent that it extends. */
-function giversOf(templates: Templates, paths: Set<string>): Map<string, string[]> {
-  const givers = new Map<string, string[]>();
-  const add = (file: string, giver: string): void => void (givers.get(file)?.push(giver) ?? givers.set(file, [giver]));
+/**
+ * For each template, those whose variables it may see: whatever loads it, and the parent that it extends.
+ * Under undefined are those that load a computed path, which may be any of `paths`.
+ */
+function giversOf(templates: Templates, paths: Set<string>): Map<string | undefined, string[]> {
+  const givers = new Map<string | undefined, string[]>();
   for (const path of paths) {
-    const isChild = templates.get(path)?.body.some(({ kind }) => kind === 'extends');
-    for (const loaded of templates.loadedBy(path)) {
-      for (const other of loaded === undefined ? paths : [loaded]) add(other, path);
-      if (loaded && isChild) add(path, loaded);
+    const loads = templates.loadedBy(path);
+    const isChild = loads.length > 0 && templates.get(path)?.body.some(({ kind }) => kind === 'extends');
+    for (const loaded of loads) {
+      append(givers, loaded, path);
+      if (loaded && isChild) append(givers, path, loaded);
     }
   }
   return givers;
 }
 
-function defines(template: Template | undefined, name: string): boolean {
-  return template !== undefined && factsOf(template).scopes.bindings.some((binding) => binding.name === name);
+export function namesDefinedIn(template: Template | undefined): string[] {
+  return template ? factsOf(template).scopes.bindings.map(({ name }) => name) : [];
 }

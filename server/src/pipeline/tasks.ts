@@ -1,15 +1,15 @@
-// Which tasks there are, and the settings that each gets.
+// What may be a task, and the layers of settings that each gets.
 import type { FileSpan } from '../jinja';
-import { diagnostic, isError, misspelling, startOf } from './diagnostic';
+import { append } from './collections';
+import { diagnostic, misspelling, startOf } from './diagnostic';
 import type { Listing } from './discover';
 import type { Manifest } from './manifest';
-import type { Diagnostic, Pipeline, Task } from './model';
+import type { Diagnostic, Pipeline } from './model';
 import { insidePath, parentOf, safeId, taskNameOf } from './names';
 import { type Folder, folderFinder, idIn, resolver } from './outline';
-import type { TaskKeys } from './schema';
-import { type Layer, layerAt, mergedKeys, taskSettings } from './settings';
-import type { ReadSource, Source } from './sources';
-import { type Kind, whyNoSql } from './task-kind';
+import { type Layer, layerAt } from './settings';
+import type { ReadSource } from './sources';
+import { whyNoSql } from './task-kind';
 
 /** Something that is a task unless it is disabled or another file includes it. */
 export interface Candidate {
@@ -24,18 +24,6 @@ export interface Candidate {
 
 /** What is gathered along the way. */
 export type Findings = Pick<Pipeline, 'diagnostics' | 'mentions'>;
-
-const headerLayers = new WeakMap<Source, Layer | undefined>();
-
-export function headerLayer(source: Source): Layer | undefined {
-  if (!headerLayers.has(source)) {
-    const { settings, diagnostics } = source.header();
-    const layer = settings && layerAt(settings, [], settings.keys);
-    if (layer) layer.diagnostics = [...new Set([...diagnostics, ...layer.diagnostics])];
-    headerLayers.set(source, layer);
-  }
-  return headerLayers.get(source);
-}
 
 export function findCandidates(
   manifest: Manifest,
@@ -65,13 +53,12 @@ export function findCandidates(
     let path = parentOf(file);
     while (path && !listing.folders.has(path)) path = parentOf(path);
     const folder = folderAt(path);
-    const source = read(file);
-    const header = source && headerLayer(source);
+    const header = read(file)?.layer;
     const layers = header ? [...layersOf(folder), header] : layersOf(folder);
     return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
   };
 
-  const byFile = new Map<string, Candidate[]>(listing.sqlFiles.map((file) => [file, []]));
+  const byFile = new Map<string, Candidate[]>();
   const fileless: Candidate[] = [];
   const entries = Object.entries(keys.tasks ?? {}).map(([entry, entryKeys]) => {
     const path = ['tasks', entry];
@@ -92,10 +79,7 @@ export function findCandidates(
       const inside = insidePath(file);
       if (inside && read(inside)) {
         const base = fromFile(inside);
-        byFile.set(inside, [
-          ...(byFile.get(inside) ?? []),
-          { ...base, name, declaration, layers: [...base.layers, own] },
-        ]);
+        append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {
         const mention = { name: file, ...yaml.valueAt([...path, 'file']) };
         const message = `There is no file '${file}' inside the pipeline.`;
@@ -104,7 +88,9 @@ export function findCandidates(
     }
   }
 
-  const candidates = [...byFile].flatMap(([file, defined]) => (defined.length ? defined : [fromFile(file)]));
+  const candidates: Candidate[] = [];
+  for (const file of byFile.size ? new Set([...listing.sqlFiles, ...byFile.keys()]) : listing.sqlFiles)
+    for (const candidate of byFile.get(file) ?? [fromFile(file)]) candidates.push(candidate);
   const ownTasks = resolver(
     candidates.filter(({ declaration }) => declaration.file !== yaml.file),
     ({ folder, name }) => [idIn(folder, name), name],
@@ -126,53 +112,6 @@ export function findCandidates(
     findings.mentions.push({ ...mention, task: idIn(target.folder, target.name) });
   }
   return { root: folderAt(''), candidates: [...candidates, ...fileless] };
-}
-
-/** `doubts` are errors that leave every task's settings in doubt. */
-export function toTask(
-  candidate: Candidate,
-  templatePath: string,
-  { fields, script }: Kind,
-  doubts: Diagnostic[],
-): Task {
-  const { name, folder, origin, declaration, layers } = candidate;
-  const keys = mergedKeys(layers);
-  const id = idIn(folder, name);
-  const { materialize: kind = 'none', schema = 'dbo' } = keys;
-  const settingAt = (key: keyof TaskKeys, ...steps: number[]): FileSpan => {
-    const layer = layers.findLast((one) => one.keys[key] !== undefined);
-    return layer?.yaml.valueAt([...layer.path, key, ...steps]) ?? declaration;
-  };
-  const declared = (['read', 'write'] as const).flatMap((role) =>
-    (keys[`${role}s`] ?? []).map((table, index) => ({ role, name: table, ...settingAt(`${role}s`, index) })),
-  );
-  return {
-    id,
-    name,
-    group: folder.owner?.id,
-    file: 'file' in origin ? origin.file : undefined,
-    templatePath,
-    scriptPath: kind === 'none' ? (script?.path ?? templatePath) : `_sqldag_models/${id}.sql`,
-    model: kind === 'none' ? undefined : { kind, schema, name },
-    ...fields,
-    settings: taskSettings(keys),
-    settingAt,
-    declared: keys.reads || keys.writes ? declared : undefined,
-    params: new Map(layers.flatMap((layer) => [...layer.params])),
-    allow: layers.flatMap((layer) => layer.keys.allow ?? []),
-    settingErrors: [...new Set([...doubts, ...layers.flatMap((layer) => layer.diagnostics)])].filter(isError),
-    declaration,
-  };
-}
-
-/** A `schema` of the task's own does nothing unless it is materialized. */
-export function idleSchema({ model, settingAt, file, id }: Task): Diagnostic[] {
-  const at = settingAt('schema');
-  const message =
-    "'schema' does nothing without 'materialize'. A --- header implies a table only while it has no other keys than conn_id, database and schema.";
-  return !model && at.file === file && at.span.end > 0
-    ? [diagnostic('ignored-setting', { ...at, task: id }, message)]
-    : [];
 }
 
 /** The key of `folders` for each folder's path. */

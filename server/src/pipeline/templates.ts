@@ -1,112 +1,146 @@
-// The templates of one snapshot: those in files and those written in the manifest.
+// The templates of one snapshot: those in files, those written in the manifest, and those that we put around a task.
 import { type FileSpan, parseTemplate, references, type Span, type Template } from '../jinja';
 import type { CheckScript } from './check-keys';
+import { once } from './collections';
 import { diagnostic } from './diagnostic';
-import type { Mention } from './flow';
 import { materializingTemplate, withoutLeadingSemicolon } from './materialize';
 import type { Diagnostic, Task } from './model';
 import { insidePath } from './names';
 import { idIn } from './outline';
 import { mergedKeys } from './settings';
-import type { ReadSource } from './sources';
-import { type Candidate, headerLayer } from './tasks';
+import type { ReadSource, Source } from './sources';
+import type { Candidate } from './tasks';
 import type { YamlText } from './yaml-text';
+
+/** What the manifest, the headers and the tags that load others say of the templates. It is part of a plan. */
+export interface Catalog {
+  /** How each task's own template is parsed. */
+  modes: Map<string, { plain: boolean; isModel: boolean }>;
+  /** Those that are no file. */
+  madeUp: Map<string, MadeUp>;
+  /** Filled as it is asked for. */
+  loads: Map<string, Loads>;
+}
+
+interface MadeUp {
+  template(): Template;
+  /** Its text in the YAML, or else what gave rise to it. */
+  at: FileSpan;
+  /** Where each of its characters stands there, if it is written in YAML. */
+  offsets?(): number[];
+}
+
+/** The paths that a template loads; undefined stands for one that is computed. */
+type Loads = (string | undefined)[];
 
 export interface Templates {
   get(path: string): Template | undefined;
+  has(path: string): boolean;
+  /** A template's text after its header, without parsing it. */
+  sqlOf(path: string): string;
   /** These templates and all that they load by a literal path, at any depth, be they there or not. */
-  closure(paths: string[]): Set<string>;
-  /** The paths that a template loads; undefined stands for one that is computed. */
-  loadedBy(path: string): (string | undefined)[];
-  pulledBy(path: string): Mention[];
+  closure(paths: Iterable<string>): Set<string>;
+  loadedBy(path: string): Loads;
   locate(at: FileSpan): FileSpan;
-  /** Adds the template that is sent for a task, where that isn't its own. */
-  addScript(task: Task, check?: CheckScript): void;
 }
 
-const referencesOf = new WeakMap<Template, ReturnType<typeof references>>();
+/** A file that doesn't match needn't be parsed to tell that it loads nothing. */
+const LOADING_TAG = /\{%[^\w{]*(?:include|import|from|extends)/;
+const NO_LOADS: Loads = [];
 
 export function templatePathOf({ origin, folder, name }: Candidate): string {
   return 'file' in origin ? origin.file : `_sqldag_yml/${idIn(folder, name)}.sql`;
 }
 
-export function templatesOf(
-  candidates: Candidate[],
-  manifest: YamlText,
-  read: ReadSource,
-  diagnostics: Diagnostic[],
-): Templates {
-  const plainByPath = new Map<string, boolean>();
-  const written = new Map<string, { template: Template; at: FileSpan; yaml: YamlText }>();
-  const models = new Set<string>();
-  const scripts = new Map<string, { template?: Template; text(): string; at: FileSpan }>();
+export function catalogOf(candidates: Candidate[], manifest: YamlText, diagnostics: Diagnostic[]): Catalog {
+  const catalog: Catalog = { modes: new Map(), madeUp: new Map(), loads: new Map() };
   for (const candidate of candidates) {
     const { origin, layers, declaration } = candidate;
     const { jinja, materialize = 'none' } = mergedKeys(layers);
-    const [path, plain] = [templatePathOf(candidate), jinja === false];
-    if (materialize !== 'none') models.add(path);
+    const path = templatePathOf(candidate);
+    const earlier = catalog.modes.get(path);
+    const mode = { plain: jinja === false, isModel: materialize !== 'none' || earlier?.isModel === true };
     if ('sql' in origin) {
+      const sql = mode.isModel ? withoutLeadingSemicolon(origin.sql, 0) : origin.sql;
       const at = manifest.valueAt(['tasks', origin.entry, 'sql']);
-      written.set(path, {
-        template: parseTemplate(models.has(path) ? withoutLeadingSemicolon(origin.sql, 0) : origin.sql, { plain }),
-        at,
-        yaml: manifest,
-      });
-    } else if (plainByPath.get(path) === !plain) {
+      catalog.madeUp.set(path, written({ text: sql, at, yaml: manifest }, mode.plain));
+    } else if (earlier?.plain === !mode.plain) {
       diagnostics.push(diagnostic('invalid-value', declaration, `The tasks that share ${path} must agree on 'jinja'.`));
     }
-    plainByPath.set(path, plain);
+    catalog.modes.set(path, mode);
   }
+  return catalog;
+}
 
-  const get = (path: string): Template | undefined => {
-    if (written.has(path)) return written.get(path)?.template;
-    const script = scripts.get(path);
-    if (script) {
-      script.template ??= parseTemplate(script.text());
-      return script.template;
-    }
+/** Adds the template that is sent for a task, where that isn't its own. */
+export function addScript({ madeUp }: Catalog, task: Task, check?: CheckScript): void {
+  const { model, scriptPath, templatePath, declaration } = task;
+  const add = (text: () => string, at: FileSpan): void =>
+    void madeUp.set(scriptPath, { template: once(() => parseTemplate(text())), at });
+  if (model) add(() => materializingTemplate(model, templatePath), declaration);
+  else if (check) add(() => check.text, task.settingAt('check'));
+  for (const part of check?.parts ?? []) madeUp.set(part.path, written(part, false));
+}
+
+export function templatesOf({ modes, madeUp, loads }: Catalog, read: ReadSource): Templates {
+  const sourceAt = (path: string): Source | undefined => {
     const source = insidePath(path) === path ? read(path) : undefined;
-    if (!source || source.unreadable) return undefined;
-    return source.template(plainByPath.get(path) ?? headerLayer(source)?.keys.jinja === false, models.has(path));
+    return source?.unreadable ? undefined : source;
   };
-  const referencesIn = (path: string): ReturnType<typeof references> | undefined => {
-    const template = get(path);
-    if (template && !referencesOf.has(template)) referencesOf.set(template, references(template));
-    return template && referencesOf.get(template);
+  const get = (path: string): Template | undefined => {
+    const made = madeUp.get(path);
+    if (made) return made.template();
+    const [source, mode] = [sourceAt(path), modes.get(path)];
+    return source?.template(mode?.plain ?? source.layer?.keys.jinja === false, mode?.isModel ?? false);
   };
-  const loadedBy = (path: string): (string | undefined)[] =>
-    referencesIn(path)?.templates.map((loaded) => loaded.path && (insidePath(loaded.path.replace(/^\/+/, '')) ?? '')) ??
-    [];
+  const sqlOf = (path: string): string => {
+    const source = madeUp.has(path) ? undefined : sourceAt(path);
+    return source ? source.text.slice(source.header.end) : (get(path)?.text ?? '');
+  };
+  const loadedBy = (path: string): Loads => {
+    let found = loads.get(path);
+    if (!found) {
+      const template = LOADING_TAG.test(sqlOf(path)) ? get(path) : undefined;
+      found = template ? loadsOf(template) : NO_LOADS;
+      loads.set(path, found);
+    }
+    return found;
+  };
   return {
     get,
+    has: (path) => madeUp.has(path) || sourceAt(path) !== undefined,
+    sqlOf,
     loadedBy,
-    addScript({ model, scriptPath, templatePath, declaration, settingAt }, check) {
-      if (model) scripts.set(scriptPath, { text: () => materializingTemplate(model, templatePath), at: declaration });
-      else if (check) scripts.set(scriptPath, { text: () => check.text, at: settingAt('check') });
-      for (const { path, text, ...place } of check?.parts ?? []) {
-        written.set(path, { template: parseTemplate(text), ...place });
-      }
-    },
     closure(paths) {
       const found = new Set(paths);
       for (const path of found) for (const loaded of loadedBy(path)) if (loaded) found.add(loaded);
       return found;
     },
-    pulledBy: (file) =>
-      referencesIn(file)?.xcomTasks.map(({ name, span }) => ({ name, file, span: unquoted(span) })) ?? [],
     locate({ file, span }) {
-      const found = written.get(file);
-      if (!found) return scripts.get(file)?.at ?? { file, span };
-      const offsets = alignment(found.template.text, found.yaml.text, found.at);
-      const start = offsets[span.start] ?? found.at.span.end;
-      const end = span.end > span.start ? (offsets[span.end - 1] ?? found.at.span.end - 1) + 1 : start;
-      return { file: found.yaml.file, span: { start, end } };
+      const made = madeUp.get(file);
+      if (!made?.offsets) return made?.at ?? { file, span };
+      const offsets = made.offsets();
+      const start = offsets[span.start] ?? made.at.span.end;
+      const end = span.end > span.start ? (offsets[span.end - 1] ?? made.at.span.end - 1) + 1 : start;
+      return { file: made.at.file, span: { start, end } };
     },
   };
 }
 
+export function loadsOf(template: Template): Loads {
+  return references(template).templates.map(({ path }) => path && (insidePath(path.replace(/^\/+/, '')) ?? ''));
+}
+
 export function unquoted({ start, end }: Span): Span {
   return { start: start + 1, end: end - 1 };
+}
+
+function written({ text, at, yaml }: { text: string; at: FileSpan; yaml: YamlText }, plain: boolean): MadeUp {
+  return {
+    template: once(() => parseTemplate(text, { plain })),
+    at,
+    offsets: once(() => alignment(text, yaml.text, at)),
+  };
 }
 
 /** Where each character of a YAML string stands in its source, which may add indentation, quotes and escapes. */

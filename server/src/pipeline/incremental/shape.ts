@@ -1,0 +1,45 @@
+// What a plan depends on in a file. While that stays the same, an edit leaves the plan as it is.
+import { isRunner } from '../choose';
+import { weaklyMemoized } from '../collections';
+import type { Plan } from '../plan';
+import { mergedKeys } from '../settings';
+import type { ReadSource } from '../sources';
+import { whyNoSql } from '../task-kind';
+import { namesDefinedIn } from '../task-references';
+import { loadsOf, templatesOf } from '../templates';
+import { same } from './same';
+
+export function keepsPlan(plan: Plan, file: string, before: ReadSource, after: ReadSource): boolean {
+  return !plan.survey.wholeFiles.has(file) && same(shapeOf(plan, file, before), shapeOf(plan, file, after));
+}
+
+function shapeOf(plan: Plan, file: string, read: ReadSource): unknown {
+  const source = read(file);
+  if (!source) return undefined;
+  const { text, header, problems } = source;
+  const templates = templatesOf(plan.catalog, read);
+  const [template, sql] = [templates.get(file), templates.sqlOf(file)];
+  const loads = template ? loadsOf(template) : [];
+  return {
+    header: text.slice(0, header.end),
+    problems,
+    loads,
+    isRunner: isRunner(sql),
+    // Such a task must have no SQL.
+    sql: takingNoSql(plan).has(file) && sql,
+    // These decide whether a name in another file stands for a task.
+    extends: loads.length > 0 && template?.body.some(({ kind }) => kind === 'extends'),
+    hides: namesDefinedIn(template).filter((name) => leadingNames(plan).has(name.normalize('NFC'))),
+    // A fix that adds a header follows the file's line ends.
+    crlf: text.includes('\r\n'),
+  };
+}
+
+const takingNoSql = weaklyMemoized(
+  ({ layers }: Plan) => new Set([...layers].flatMap(([task, own]) => (whyNoSql(mergedKeys(own)) ? task.file : []))),
+);
+
+/** What a reference to a task can start with. */
+const leadingNames = weaklyMemoized(
+  ({ placed }: Plan) => new Set(placed.flatMap(({ task: { id, name } }) => [id.split('.')[0], name.split('.')[0]])),
+);

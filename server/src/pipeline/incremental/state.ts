@@ -1,0 +1,30 @@
+// The snapshot after some files have changed, and what tells it from an earlier one.
+import { memoized } from '../collections';
+import type { Pipeline } from '../model';
+import type { Plan } from '../plan';
+import type { Sources } from '../sources';
+import { same } from './same';
+
+export interface State {
+  plan: Plan;
+  sources: Sources;
+  pipeline: Pipeline;
+}
+
+/** Whether any answer that a pipeline gives about a file or template differs. */
+export function fileComparer(before: State, after: State): (path: string) => boolean {
+  if (before.plan === after.plan) {
+    const edited = new Set(after.sources.changedSince(before.sources));
+    return (path) => edited.has(path);
+  }
+  return memoized((path) => !same(answersOn(before, path), answersOn(after, path)));
+}
+
+function answersOn({ pipeline, plan }: State, path: string): unknown[] {
+  const template = pipeline.template(path);
+  const place = plan.catalog.madeUp.get(path)?.at;
+  const references = pipeline
+    .taskReferences(path)
+    .map(({ name, node, tasks, object }) => [name, node.span, tasks, object]);
+  return [place ?? pipeline.text(path), template?.text, template?.plain, references];
+}

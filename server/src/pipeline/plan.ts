@@ -1,0 +1,180 @@
+// Which tasks a pipeline has, and their settings. No template is parsed for it but those that load others.
+import { chooseTasks } from './choose';
+import { once, weaklyMemoized } from './collections';
+import { diagnostic, startOf } from './diagnostic';
+import { type Listing, listTaskFiles, listTemplateFiles } from './discover';
+import type { Mention } from './flow';
+import { dagSettings, environments, type Manifest, readManifest } from './manifest';
+import { type Diagnostic, MANIFEST, type Pipeline, type SourceFiles, type Task } from './model';
+import { safeId } from './names';
+import {
+  checkIds,
+  type Entry,
+  entriesBelow,
+  type Folder,
+  labelOf,
+  type PlacedTask,
+  place,
+  type Resolver,
+  resolver,
+} from './outline';
+import { readParams } from './params';
+import type { Layer } from './settings';
+import { openSources, type ReadSource, type Source, type Sources, vanished } from './sources';
+import type { Kind } from './task-kind';
+import { type Findings, findCandidates } from './tasks';
+import { addScript, type Catalog, catalogOf, templatesOf } from './templates';
+import { idleSchema, taskMaker } from './to-task';
+
+export interface LoadOptions {
+  /** The folder's name, which is the default `dag_id`. */
+  name: string;
+  /** For a file outside every pipeline: it is the one task, and its neighbours are there only to be included. */
+  onlyFile?: string;
+}
+
+/** What the manifest says of the pipeline as a whole. */
+export type Basics = Pick<Pipeline, 'dagId' | 'lone' | 'settings' | 'params' | 'environments' | 'allow'>;
+
+/** What can be told before any task's file is read. */
+export interface Survey {
+  manifest: Manifest;
+  basics: Basics;
+  listing: Listing;
+  /** The files whose whole text it has taken in, be they there or not. */
+  wholeFiles: Set<string>;
+  /** Errors that leave every task's settings in doubt. */
+  doubts: Diagnostic[];
+  diagnostics: Diagnostic[];
+  loadableFiles(): string[];
+}
+
+/** Snapshots share it for as long as no file's shape changes: see incremental/shape.ts. */
+export interface Plan extends Pick<Pipeline, 'tasks' | 'groups'> {
+  survey: Survey;
+  root: Folder;
+  /** Every task, even one that has the id of another. */
+  placed: PlacedTask[];
+  layers: Map<Task, Layer[]>;
+  targets: Map<Task, Kind['targets']>;
+  catalog: Catalog;
+  taskNames: Resolver<PlacedTask>;
+  names: Resolver<Entry>;
+  /** The tasks' templates, and all that they load by a literal path. */
+  loaded(): Set<string>;
+  findings(): Findings;
+}
+
+/** An error in one of these top-level keys says nothing about how a single task runs, or is kept with that task. */
+const HARMLESS_KEYS = new Set<unknown>(
+  'description doc tags output inline templates flow allow folders tasks'.split(' '),
+);
+
+const parsedManifest = weaklyMemoized((source: Source) => readManifest(source.text));
+
+/** `sources`, if they are in the encoding that the manifest names; otherwise new ones. */
+export function sourcesFor(files: SourceFiles, { onlyFile }: LoadOptions, sources = openSources(files)): Sources {
+  const manifest = onlyFile ? undefined : sources.read(MANIFEST);
+  const encoding = (manifest && parsedManifest(manifest).keys.encoding) ?? 'utf-8';
+  return encoding === sources.encoding ? sources : openSources(files, encoding, new Map([[MANIFEST, manifest]]));
+}
+
+export function surveyOf(files: SourceFiles, read: ReadSource, { name, onlyFile }: LoadOptions): Survey {
+  const wholeFiles = new Set<string>();
+  const readWhole: ReadSource = (path) => (onlyFile ? undefined : wholeFiles.add(path) && read(path));
+  const source = readWhole(MANIFEST);
+  const manifest = source ? parsedManifest(source) : readManifest('');
+  const { keys, yaml, problems } = manifest;
+  const doubts = problems.filter(({ path }) => !HARMLESS_KEYS.has(path[0])).map((problem) => problem.diagnostic);
+  if (source?.unreadable) doubts.push(source.unreadable);
+  const params = readParams(yaml, ['params'], doubts);
+  const diagnostics = [...doubts, ...problems.map((problem) => problem.diagnostic)];
+  const settings = dagSettings(manifest, readWhole, diagnostics);
+  const listing: Listing = onlyFile
+    ? { sqlFiles: [onlyFile], folders: new Set(), nested: [], diagnostics: [] }
+    : listTaskFiles(files, { output: settings.output, exclude: keys.exclude ?? [] });
+  for (const found of listing.diagnostics) diagnostics.push(found);
+  for (const param of settings.schedule ? params.values() : []) {
+    if (param.default !== undefined) continue;
+    const message = `'${param.name}' needs a default, since a scheduled run gives it no value.`;
+    diagnostics.push(diagnostic('invalid-param', param.declaration, message));
+  }
+  const basics: Basics = {
+    dagId: keys.dag_id ?? safeId(name),
+    lone: onlyFile !== undefined,
+    settings,
+    params,
+    environments: environments(manifest),
+    allow: keys.allow ?? [],
+  };
+  const loadableFiles = once(() => listTemplateFiles(files, settings.output));
+  return { manifest, basics, listing, wholeFiles, doubts, diagnostics, loadableFiles };
+}
+
+export function planOf(survey: Survey, read: ReadSource): Plan {
+  const { manifest, listing } = survey;
+  const gathered: Findings = { diagnostics: [...survey.diagnostics], mentions: [] };
+  const report = (found: Diagnostic[]): void => {
+    for (const one of found) gathered.diagnostics.push(one);
+  };
+  const { root, candidates } = findCandidates(manifest, listing, read, gathered);
+  const catalog = catalogOf(candidates, manifest.yaml, gathered.diagnostics);
+  const templates = templatesOf(catalog, read);
+  const { chosen, whyMissing } = chooseTasks(candidates, templates);
+  const toTask = taskMaker(templates, survey.doubts);
+  const layers: Plan['layers'] = new Map();
+  const targets: Plan['targets'] = new Map();
+  for (const candidate of chosen) {
+    const { origin } = candidate;
+    const own = 'file' in origin ? (read(origin.file) ?? vanished(origin.file)).problems : [];
+    const { task, kind } = toTask(candidate, own);
+    report(own);
+    report(kind.errors);
+    report(idleSchema(task));
+    addScript(catalog, task, kind.script);
+    if (task.branch) targets.set(task, kind.targets);
+    layers.set(task, candidate.layers);
+    place(task, candidate.folder);
+  }
+
+  const entries = entriesBelow(root);
+  const placed = entries.filter((entry) => 'task' in entry);
+  const tasks: Plan['tasks'] = new Map();
+  const groups: Plan['groups'] = new Map();
+  for (const entry of entries) {
+    if ('task' in entry) tasks.set(entry.task.id, entry.task);
+    else if (entry.group) groups.set(entry.group.id, entry.group);
+  }
+  const taskNames = resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing });
+  const names = resolver(entries, namesOf, { noun: 'task or group', whyMissing });
+  fillCases(targets, names);
+
+  const loaded = once(() => templates.closure(placed.flatMap(({ task }) => [task.scriptPath, task.templatePath])));
+  const findings = once(() => {
+    report(checkIds(entries));
+    for (const path of loaded()) report((!catalog.madeUp.has(path) && read(path)?.problems) || []);
+    // A broken header may be all that keeps a file from being a task.
+    for (const candidate of candidates) for (const layer of candidate.layers) report(layer.diagnostics);
+    if (!tasks.size && !listing.diagnostics.some(({ code }) => code === 'too-many-tasks'))
+      report([diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.')]);
+    return { diagnostics: [...new Set(gathered.diagnostics)], mentions: gathered.mentions };
+  });
+  return { survey, root, placed, tasks, groups, layers, targets, catalog, taskNames, names, loaded, findings };
+}
+
+/** A name that means nothing is reported with the edges. */
+function fillCases(targets: Plan['targets'], names: Resolver<Entry>): void {
+  const tasksNamed = (mention: Mention): string[] => {
+    const entry = names.resolve(mention, []);
+    return entry && 'task' in entry ? [entry.task.id] : (entry?.tasks ?? []);
+  };
+  for (const [{ branch }, cases] of targets) {
+    for (const [value, mentions] of cases) branch?.cases.set(value, [...new Set(mentions.flatMap(tasksNamed))]);
+  }
+}
+
+/** An id, then a bare name; a folder that is no group, and any folder by its path, come after those. */
+function namesOf(entry: Entry): (string | undefined)[] {
+  if ('task' in entry) return [entry.task.id, entry.task.name];
+  return entry.group ? [labelOf(entry), entry.name, entry.path] : [undefined, undefined, entry.path, entry.name];
+}
