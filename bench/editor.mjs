@@ -1,0 +1,177 @@
+// Drives the built language server over its protocol, as an editor does. The folder holds the layered workload.
+import { fork } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-languageserver/node';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import { URI } from 'vscode-uri';
+
+const FILE = 'layer_e/load_1.sql';
+const TASK = 'layer_e.load_1';
+const WHOLE = { start: { line: 0, character: 0 }, end: { line: 1000, character: 0 } };
+/** Each text is typed after its anchor, then deleted again, one character at a time. */
+const TYPING = {
+  sql: { after: 'SET NOCOUNT ON;', text: '\nDECLARE @batch int = 100 * 5; -- rows in one go\n' },
+  template: { after: 'SET NOCOUNT ON;', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
+  table: { after: 'LEFT JOIN layer_d.t', text: 'otals_by_region_2024' },
+};
+const ROUNDS = 3;
+
+/** @typedef {{ median: number, p95: number }} Times In milliseconds. */
+
+/**
+ * For each kind of typing: `fresh`, from a keystroke until the file's hints, preview and diagnostics have arrived; and
+ * `settled`, until every other file's diagnostics and the view have too. The pause after typing is set to none.
+ * @param {string} dist
+ * @param {string} folder
+ * @returns {Promise<Record<string, { fresh: Times, settled: Times }>>}
+ */
+export async function measureKeystrokes(dist, folder) {
+  const { connection, root, stop } = await start(dist, folder, { pause: 0 });
+  try {
+    const document = open(connection, root);
+    const { uri } = document;
+    const settle = () => connection.sendRequest('sqldag/open', { path: root });
+    let onDiagnostics = () => {};
+    connection.onNotification('textDocument/publishDiagnostics', (sent) => {
+      if (sent.uri === uri && sent.version === document.version) onDiagnostics();
+    });
+    await settle();
+
+    /** @type {(start: number, end: number, text: string) => Promise<[fresh: number, settled: number]>} */
+    const strike = async (start, end, text) => {
+      const contentChanges = [{ range: { start: document.positionAt(start), end: document.positionAt(end) }, text }];
+      TextDocument.update(document, contentChanges, document.version + 1);
+      const diagnostics = new Promise((resolve) => {
+        onDiagnostics = () => resolve(undefined);
+      });
+      const began = performance.now();
+      await Promise.all([
+        connection.sendNotification('textDocument/didChange', {
+          textDocument: { uri, version: document.version },
+          contentChanges,
+        }),
+        hintsOf(connection, uri),
+        connection.sendRequest('sqldag/preview', { path: root, task: TASK }),
+        diagnostics,
+      ]);
+      const fresh = performance.now() - began;
+      await settle();
+      return [fresh, performance.now() - began];
+    };
+
+    /** @type {Awaited<ReturnType<typeof measureKeystrokes>>} */
+    const results = {};
+    for (const [kind, { after, text }] of Object.entries(TYPING)) {
+      const at = document.getText().indexOf(after) + after.length;
+      const samples = [];
+      for (let round = 0; round < ROUNDS; round++) {
+        for (let index = 0; index < text.length; index++)
+          samples.push(await strike(at + index, at + index, text.charAt(index)));
+        for (let index = text.length; index > 0; index--) samples.push(await strike(at + index - 1, at + index, ''));
+      }
+      results[kind] = { fresh: times(samples.map(([one]) => one)), settled: times(samples.map(([, one]) => one)) };
+    }
+    return results;
+  } finally {
+    stop();
+  }
+}
+
+/**
+ * In milliseconds from the server's start: `hints`, until a file's first; `whole`, until the pipeline is checked and
+ * its view has arrived; and `slowestAnswer`, the longest that a request for hints took in between.
+ * @param {string} dist
+ * @param {string} folder
+ */
+export async function measureFirstHints(dist, folder) {
+  const began = performance.now();
+  const { connection, root, stop } = await start(dist, folder);
+  try {
+    const { uri } = open(connection, root);
+    if (!(await hintsOf(connection, uri))?.length) throw new Error(`${FILE} got no hints.`);
+    const result = { hints: performance.now() - began, whole: 0, slowestAnswer: 0 };
+    const opened = connection.sendRequest('sqldag/open', { path: root }).finally(() => {
+      result.whole = performance.now() - began;
+    });
+    while (!result.whole) {
+      const asked = performance.now();
+      await hintsOf(connection, uri);
+      result.slowestAnswer = Math.max(result.slowestAnswer, performance.now() - asked);
+      await Promise.race([opened, new Promise((resolve) => setTimeout(resolve, 100))]);
+    }
+    return result;
+  } finally {
+    stop();
+  }
+}
+
+/**
+ * From the server's start until the view of any pipeline has arrived, and that message's size.
+ * @param {string} dist
+ * @param {string} folder
+ */
+export async function measureView(dist, folder) {
+  const began = performance.now();
+  const { connection, root, stop } = await start(dist, folder);
+  try {
+    /** @type {unknown} */
+    let view;
+    connection.onNotification('sqldag/pipelineChanged', (sent) => {
+      view = sent;
+    });
+    await connection.sendRequest('sqldag/open', { path: root });
+    return { ms: performance.now() - began, bytes: Buffer.byteLength(JSON.stringify(view)) };
+  } finally {
+    stop();
+  }
+}
+
+/** @typedef {import('vscode-languageserver/node').MessageConnection} Connection */
+
+/**
+ * @param {string} dist
+ * @param {string} folder
+ * @param {{ pause: number }} [initializationOptions]
+ */
+async function start(dist, folder, initializationOptions) {
+  const root = URI.file(path.resolve(folder)).fsPath;
+  const child = fork(path.join(dist, 'server.js'), ['--node-ipc'], { execArgv: [] });
+  const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
+  // That fails whatever is still waiting for an answer.
+  child.on('exit', () => connection.dispose());
+  connection.listen();
+  await connection.sendRequest('initialize', {
+    processId: process.pid,
+    capabilities: { textDocument: { publishDiagnostics: { versionSupport: true } } },
+    workspaceFolders: [{ uri: URI.file(root).toString(), name: 'workload' }],
+    initializationOptions,
+  });
+  await connection.sendNotification('initialized', {});
+  return { connection, root, stop: () => void child.kill() };
+}
+
+/** @type {(connection: Connection, root: string) => TextDocument} */
+function open(connection, root) {
+  const file = path.join(root, FILE);
+  const textDocument = {
+    uri: URI.file(file).toString(),
+    languageId: 'sql',
+    version: 1,
+    text: readFileSync(file, 'utf8'),
+  };
+  void connection.sendNotification('textDocument/didOpen', { textDocument });
+  return TextDocument.create(textDocument.uri, 'sql', 1, textDocument.text);
+}
+
+/** @type {(connection: Connection, uri: string) => Promise<unknown[] | null>} */
+function hintsOf(connection, uri) {
+  return connection.sendRequest('textDocument/inlayHint', { textDocument: { uri }, range: WHOLE });
+}
+
+/** @type {(samples: number[]) => Times} */
+function times(samples) {
+  const sorted = samples.toSorted((a, b) => a - b);
+  const at = (/** @type {number} */ share) => sorted[Math.ceil(share * sorted.length) - 1] ?? Number.NaN;
+  return { median: at(0.5), p95: at(0.95) };
+}
