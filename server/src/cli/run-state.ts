@@ -5,16 +5,21 @@ import path from 'node:path';
 import * as z from 'zod';
 import { environmentOf, type Pipeline, type RunContext } from '../pipeline';
 import { readRuns, stateFolder, writeJson } from '../run/history';
-import { withXcom } from '../run/xcom';
+import { paced } from '../run/paced';
 import { resolveContext, UsageError } from './options';
 import type { RunOptions } from './run';
 
 export interface CurrentRun {
   context: RunContext;
   /** Saves the run, and describes it. */
-  begin(): string;
+  begin(onTrouble: (text: string) => void): string;
+  /** As in Airflow, running a task drops its earlier XCom, whether or not it gives a new one. */
   keepXcom(task: string, value: string | undefined): void;
+  /** Saves the XComs that still wait for it. */
+  end(): void;
 }
+
+type SavedRun = Pick<RunContext, 'runId' | 'logicalDate' | 'params' | 'xcoms'>;
 
 const VERSION = 1;
 
@@ -38,10 +43,22 @@ export function currentRun(root: string, history: string, pipeline: Pipeline, op
   const earlier = current ?? (file && goesBack ? fromHistory(history, environment, options) : undefined);
   const continued = earlier && { ...fresh, ...earlier };
   const context = resolveContext(pipeline, options, continued);
+  const unsaved = new Map<string, string | undefined>();
+  let complain = (_text: string) => {};
+  const save = paced(() => {
+    try {
+      if (file && unsaved.size > 0) saveXcoms(file, context.runId, unsaved);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      complain(error.message);
+    }
+    unsaved.clear();
+  });
 
   return {
     context,
-    begin() {
+    begin(onTrouble) {
+      complain = onTrouble;
       const params = Object.keys(context.params);
       const facts = [
         `${continued ? 'Continuing' : 'Starting'} run ${context.runId}`,
@@ -54,12 +71,20 @@ export function currentRun(root: string, history: string, pipeline: Pipeline, op
       return `${facts}\nIt holds until --new-run or a run of the whole pipeline, in ${file}`;
     },
     keepXcom(task, value) {
-      // Another terminal may have run a task of this run meanwhile, or started a new run.
-      const latest = file && read(file);
-      if (file && latest && latest.runId === context.runId)
-        write(file, { ...context, ...latest, xcoms: withXcom(latest.xcoms, task, value) });
+      unsaved.set(task, value);
+      save.soon();
     },
+    end: save.now,
   };
+}
+
+function saveXcoms(file: string, runId: string, changes: Map<string, string | undefined>): void {
+  // Another terminal may have run a task of this run meanwhile, or started a new run.
+  const latest = read(file);
+  if (latest?.runId !== runId) return;
+  const kept = Object.entries(latest.xcoms).filter(([task]) => !changes.has(task));
+  const added = [...changes].flatMap(([task, value]) => (value === undefined ? [] : [[task, { return_value: value }]]));
+  write(file, { ...latest, xcoms: Object.fromEntries([...kept, ...added]) });
 }
 
 /** The context of a run that is no longer the saved one. The history keeps no param that holds a secret. */
@@ -77,7 +102,7 @@ function stateFile(root: string, dagId: string, environment: string | undefined)
   return path.join(stateFolder(), `${dagId}-${key.slice(0, 12)}.json`);
 }
 
-function read(file: string): Pick<RunContext, 'runId' | 'logicalDate' | 'params' | 'xcoms'> | undefined {
+function read(file: string): SavedRun | undefined {
   if (!fs.existsSync(file)) return undefined;
   try {
     const { version: _, ...saved } = savedRun.parse(JSON.parse(fs.readFileSync(file, 'utf8')));
@@ -87,7 +112,7 @@ function read(file: string): Pick<RunContext, 'runId' | 'logicalDate' | 'params'
   }
 }
 
-function write(file: string, { runId, logicalDate, params, xcoms }: RunContext): void {
+function write(file: string, { runId, logicalDate, params, xcoms }: SavedRun): void {
   try {
     writeJson(file, { version: VERSION, runId, logicalDate, params, xcoms });
   } catch (error) {

@@ -40,7 +40,7 @@ export async function runTasks(dir: string, options: RunOptions): Promise<number
   const printer = createPrinter(root, plan, options.json ?? false, () => cancelled.abort());
   if (plan.errors.length > 0) return refuse(root, plan, context.runId, printer);
 
-  printer.note(run.begin());
+  printer.note(run.begin(printer.note));
   for (const line of planInWords(plan)) printer.note(line);
   cancelOnSignals(cancelled, printer);
   const connect = (connId: string) => findConnection(connId, environment, process.env);
@@ -52,16 +52,9 @@ export async function runTasks(dir: string, options: RunOptions): Promise<number
     recorder: createRecorder(folder, { pipeline, planned, context, connect }, printer.note),
     signal: cancelled.signal,
     connect,
-    onXcom(task, value) {
-      try {
-        run.keepXcom(task, value);
-      } catch (error) {
-        if (!(error instanceof UsageError)) throw error;
-        printer.note(error.message);
-      }
-    },
+    onXcom: run.keepXcom,
   };
-  const { state, failed } = await runPlan(job, printer.event);
+  const { state, failed } = await runPlan(job, printer.event).finally(run.end);
   if (failed.length > 0) return failed.every(({ unfaithful }) => unfaithful) ? 3 : 1;
   return state === 'success' ? 0 : 1;
 }

@@ -17,6 +17,7 @@ import {
   writeRun,
 } from './history';
 import { loginMasker } from './login-mask';
+import { paced } from './paced';
 import type { Planned } from './plan';
 import type { TryJob } from './task';
 
@@ -79,7 +80,6 @@ export function createRecorder(
   const gaps = new Map<TaskRecord, number>();
   let latest = context;
   let characters = 0;
-  let due: NodeJS.Immediate | undefined;
   let hasComplained = false;
 
   function write(action: () => void): void {
@@ -91,11 +91,9 @@ export function createRecorder(
     }
   }
 
-  function save(): void {
-    clearImmediate(due);
-    due = undefined;
-    write(() => writeRun(folder, { ...record, ...withoutSecrets(latest, environment, holdsSecret) }));
-  }
+  const save = paced(() =>
+    write(() => writeRun(folder, { ...record, ...withoutSecrets(latest, environment, holdsSecret) })),
+  );
 
   function add(task: TaskRecord, entry: HistoryEntry): void {
     const { entries } = task;
@@ -115,17 +113,17 @@ export function createRecorder(
       task.tries++;
       task.startedAt ??= Date.now();
     } else if (state !== 'up_for_retry') task.endedAt = Date.now();
-    due ??= setImmediate(save);
+    save.soon();
   }
 
-  save();
+  save.now();
   return {
     id: record.id,
     event(event) {
       if (event.event === 'row') return;
       if (event.event === 'run') {
         Object.assign(record, { state: event.state, endedAt: Date.now() });
-        return save();
+        return save.now();
       }
       const task = tasks.get(event.task) as TaskRecord;
       const at = Date.now();
