@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { isFolder, openPipeline } from '../disk';
 import { checkPipeline, type Diagnostic, isError, type Pipeline } from '../pipeline';
-import { counted, formatDiagnostic, printable, printLines } from './output';
+import { byFolder, counted, formatDiagnostic, printable, printLines } from './output';
 
 export function registerCheck(program: Command): void {
   program
@@ -14,10 +14,11 @@ export function registerCheck(program: Command): void {
       const { root, pipeline } = openPipeline(dir);
       const found = checkPipeline(pipeline);
       if (options.json) {
+        const base = isFolder(dir) ? dir : root;
+        const fromDir = byFolder((file) => path.relative(base, file).replaceAll(path.sep, '/'));
         const diagnostics = found.map(({ file: at, span, severity, code, message }) => {
           const { file, line, column } = pipeline.position(at, span.start);
-          const fromDir = path.relative(isFolder(dir) ? dir : root, path.join(root, file)).replaceAll(path.sep, '/');
-          return { file: fromDir, line, column, severity, code, message };
+          return { file: fromDir(root, file), line, column, severity, code, message };
         });
         printLines([JSON.stringify({ diagnostics }, null, 2)]);
       } else {

@@ -13,14 +13,28 @@ export function printable(text: string): string {
 }
 
 export function printableLines(text: string): string {
-  return text.split('\n').map(printable).join('\n');
+  return text.includes('\n') ? text.split('\n').map(printable).join('\n') : printable(text);
 }
 
-/** With `root`, the path is from the working directory, so that a terminal can link it. */
-export function formatDiagnostic(pipeline: Pipeline, found: Diagnostic, root?: string): string {
+/** The path is from the working directory, so that a terminal can link it. */
+export function formatDiagnostic(pipeline: Pipeline, found: Diagnostic, root: string): string {
   const { file, line, column } = pipeline.position(found.file, found.span.start);
-  const shown = root === undefined ? file : shownPath(path.join(root, file));
+  const shown = shownFile(root, file);
   return `${printable(shown)}:${line}:${column}: ${found.severity}: ${printableLines(found.message)} [${found.code}]`;
+}
+
+const shownFile = byFolder(shownPath);
+
+/** Converts the path of a pipeline's file by converting its folder, once: thousands of files share few. */
+export function byFolder(convert: (absolute: string) => string): (root: string, file: string) => string {
+  const prefixes = new Map<string, string>();
+  return (root, file) => {
+    const nameAt = file.lastIndexOf('/') + 1;
+    const folder = `${root}/${file.slice(0, nameAt)}`;
+    const prefix = prefixes.get(folder) ?? convert(path.join(folder, '*')).slice(0, -1);
+    prefixes.set(folder, prefix);
+    return prefix + file.slice(nameAt);
+  };
 }
 
 /** From the working directory, if it is inside. */
