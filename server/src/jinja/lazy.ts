@@ -3,7 +3,7 @@
 const MOST_REMEMBERED = 64;
 const LONGEST_REMEMBERED = 200;
 
-/** For a pattern with `\p{…}`. V8 looks up the Unicode tables of a literal as soon as it loads the file. */
+/** For a pattern with `\p{…}`. V8 looks up its Unicode tables as soon as it sees it, which takes a millisecond. */
 export function lazyPattern(source: string, flags = 'u'): () => RegExp {
   let pattern: RegExp | undefined;
   return () => (pattern ??= new RegExp(source, flags));

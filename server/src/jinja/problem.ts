@@ -11,7 +11,8 @@ export class Problem {
     readonly kind: ProblemKind,
     readonly message: string,
     public span?: Span,
-    public candidates?: string[],
+    /** Asked for only if the problem is reported, since they can be many. */
+    public candidates?: () => string[],
   ) {}
 }
 

@@ -16,7 +16,7 @@ interface GoLine {
   repeat: number;
 }
 
-const STARTS_WITH_GO = /(?:^|\n)[ \t]*go\b/gi;
+const STARTS_WITH_GO = /go\b(?<=(?:^|\n)[ \t]*go)/gi;
 const GO_LINE = /^[ \t]*go(?:[ \t]+(0*[1-9]\d*))?[ \t\r]*(?:\0[ \t\r\0]*)?$/i;
 
 /** Splits a script at each line that holds only GO, an optional count and comments. Blank batches are dropped. */

@@ -86,13 +86,15 @@ function literalAt(tokens: Tokens, first: number): Literal | undefined {
   let last = first;
   while (tokens.kind(last) === 'string' && tokens.key(last + 1) === '+') last += 2;
   if (tokens.kind(last) !== 'string') return undefined;
-  let sql = '';
-  const offsets: number[] = [];
-  for (let at = first; at <= last; at += 2) {
-    const start = tokens.sql.indexOf("'", tokens.start(at)) + 1;
+  const texts: string[] = [];
+  for (let at = first; at <= last; at += 2) texts.push(tokens.sql.slice(insideOf(tokens, at), tokens.end(at) - 1));
+  const sql = texts.map((text) => text.replaceAll("''", "'")).join('');
+  const offsets = new Int32Array(sql.length);
+  for (let at = first, index = 0; at <= last; at += 2) {
     const end = tokens.end(at) - 1;
-    sql += tokens.sql.slice(start, end).replaceAll("''", "'");
-    for (let offset = start; offset < end; offset += tokens.sql[offset] === "'" ? 2 : 1) offsets.push(offset);
+    for (let offset = insideOf(tokens, at); offset < end; offset += tokens.sql[offset] === "'" ? 2 : 1) {
+      offsets[index++] = offset;
+    }
   }
   const closingQuote = tokens.end(last) - 1;
   const place = ({ start, end }: Span): Span => ({
@@ -100,4 +102,9 @@ function literalAt(tokens: Tokens, first: number): Literal | undefined {
     end: (offsets[end - 1] ?? closingQuote) + (sql[end - 1] === "'" ? 2 : 1),
   });
   return { sql, place };
+}
+
+/** The offset after a string's opening quote. */
+function insideOf(tokens: Tokens, at: number): number {
+  return tokens.sql.indexOf("'", tokens.start(at)) + 1;
 }

@@ -16,13 +16,16 @@ interface Frame {
   query?: Query;
 }
 
+/** T-SQL allows two, in an INSERT from the OUTPUT of another change. Each may be traced through every CTE. */
+const MOST_TARGETS = 8;
 const AFTER_FROM = wordSet('WHERE GROUP HAVING ORDER UNION EXCEPT INTERSECT OPTION COMPUTE');
 const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
 
 /** Who is told of each name. */
 type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readIndirectly'>;
 
-const DEAF = { read() {}, readIndirectly() {}, write() {}, create: () => undefined, need: () => undefined };
+const ignore = () => undefined;
+const DEAF = { read: ignore, readIndirectly: ignore, write: ignore, create: ignore, need: ignore };
 
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
 export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
@@ -32,7 +35,7 @@ export function scanQuery(recorder: Listener, statement: Statement, from = state
 /** The tables that a statement reads, temporary ones included. */
 export function sourcesOf(tokens: Tokens, statement: Statement): Name[] {
   const names: Name[] = [];
-  scanQuery({ ...DEAF, tokens, read: (name) => name && names.push(name) }, statement);
+  scanQuery({ ...DEAF, tokens, read: (name) => void (name && names.push(name)) }, statement);
   return names;
 }
 
@@ -59,7 +62,7 @@ function isClauseGap(tokens: Tokens, verbAt: number): boolean {
 
 class QueryScan {
   private readonly tokens: Tokens;
-  private frame: Frame = {};
+  private frame: Frame = { verb: undefined, clause: undefined, query: undefined };
   private readonly outer: Frame[] = [];
   private readonly ctes = new Map<string, Query>();
   private readonly sources: Source[] = [];
@@ -78,7 +81,8 @@ class QueryScan {
     const { tokens, recorder } = this;
     const { first } = this.statement;
     // Unknown text may be the start of a query.
-    if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN)) this.frame = { verb: 'select', clause: 'ctes' };
+    if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN))
+      this.frame = { verb: 'select', clause: 'ctes', query: undefined };
     for (let at = from; at < this.statement.end; )
       at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
     const changed = this.targets.map((target) => {
@@ -101,7 +105,7 @@ class QueryScan {
 
   private mark(at: number): number {
     const key = this.tokens.key(at);
-    if (key === '(') this.enter({});
+    if (key === '(') this.enter();
     else if (key === ')') this.frame = this.outer.pop() ?? this.frame;
     else if (key === ',' && this.frame.clause === 'from') this.frame.clause = 'source';
     // A method, as in `@x.value(...)` or `(...).query(...)`.
@@ -109,9 +113,9 @@ class QueryScan {
     return at + 1;
   }
 
-  private enter(frame: Frame): void {
+  private enter(query?: Query, clause?: Frame['clause']): void {
     this.outer.push(this.frame);
-    this.frame = frame;
+    this.frame = { verb: undefined, clause, query };
   }
 
   private keyword(at: number): number {
@@ -184,7 +188,8 @@ class QueryScan {
     frame.query = newQuery();
     const nameFrom = targetAt(tokens, at);
     const name = tableAt(tokens, nameFrom);
-    if (name) this.targets.push({ verb, name, from: frame.query });
+    if (name && this.targets.length < MOST_TARGETS)
+      this.targets.push({ verb, name, from: frame.query, column: undefined });
     // TOP may hold a subquery.
     if (tokens.key(at + 1) === 'TOP' && tokens.key(at + 3) === 'SELECT' && at === this.statement.verbAt) {
       scanQuery(this.recorder, { ...this.statement, end: nameFrom - 1 }, at + 2);
@@ -219,7 +224,7 @@ class QueryScan {
     if (queryAt !== undefined) {
       const query = newQuery();
       this.ctes.set(unquoted(tokens, at).toLowerCase(), query);
-      this.enter({ query });
+      this.enter(query);
       return queryAt + 1;
     }
     if (tokens.key(at + 1) === '.') return this.dotted(at);
@@ -273,7 +278,7 @@ class QueryScan {
     const alias = this.aliasAt(this.tokens.after(at));
     const query = alias === undefined ? this.query() : newQuery();
     if (alias !== undefined) this.add({ alias, query });
-    this.enter({ query, clause: 'source' });
+    this.enter(query, 'source');
     if (this.tokens.key(at + 1) !== 'VALUES') return at + 1;
     this.frame.clause = undefined;
     return at + 2;
@@ -283,7 +288,7 @@ class QueryScan {
     const { tokens } = this;
     const key = tokens.key(at);
     this.add({ alias: this.aliasAt(tokens.after(at + 1)) });
-    this.enter({});
+    this.enter();
     const table = SEARCHED_TABLES.has(key) ? nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2) : undefined;
     this.recorder.readIndirectly(table);
     return table?.end ?? at + 2;
@@ -313,5 +318,5 @@ class QueryScan {
 }
 
 function newQuery(): Query {
-  return { sources: [], uses: 0 };
+  return { sources: [], selectAt: undefined, uses: 0 };
 }

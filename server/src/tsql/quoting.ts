@@ -1,9 +1,12 @@
 import { RESERVED } from './words';
 
 const PART = /\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|[^.[\]"\s]*/y;
+/** Four parts of 128 characters, each doubled and in brackets. */
+const LONGEST_NAME = 4 * (2 * 128 + 3);
 
 /** The parts of a name as T-SQL writes it, such as `DW.[my schema].t`; undefined if it is none. */
 export function nameParts(name: string): string[] | undefined {
+  if (name.length > LONGEST_NAME) return undefined;
   const parts: string[] = [];
   for (let offset = 0; parts.length < 4; offset = PART.lastIndex + 1) {
     PART.lastIndex = offset;

@@ -1,6 +1,7 @@
 import { isSystem, type Name, partOf } from './names';
 import type { Creation, Effect, ObjectKind, Script, Span, WriteVerb } from './script';
 import type { Tokens } from './tokens';
+import { detached } from './vocabulary';
 
 /** What holds for a statement because of what came before it. */
 export interface Setting {
@@ -26,46 +27,94 @@ export class Recorder {
   }
 
   located(first: number, end: number): { span: Span; body?: Creation } {
-    return { span: this.place(this.tokens.span(first, end)), body: this.setting.body };
+    return { span: this.spanOf({ first, end }), body: this.setting.body };
   }
 
-  read(name: Name | undefined, foreignKey = false): void {
-    if (this.lasts(name)) this.add({ kind: 'read', foreignKey, ...this.named(name) });
+  // Each effect is written out in full: spreading what they share costs more than finding them.
+
+  read(name: Name | undefined, foreignKey = false): Effect | undefined {
+    if (!this.lasts(name)) return undefined;
+    const { database, body, conditional } = this.setting;
+    return this.add({
+      kind: 'read',
+      parts: partsOf(name),
+      span: this.spanOf(name),
+      database,
+      body,
+      conditional,
+      foreignKey,
+    });
   }
 
-  write(name: Name | undefined, verb: WriteVerb, object: ObjectKind = 'table'): void {
-    if (this.lasts(name)) this.add({ kind: 'write', verb, object, ...this.named(name) });
+  write(name: Name | undefined, verb: WriteVerb, object: ObjectKind = 'table'): Effect | undefined {
+    if (!this.lasts(name)) return undefined;
+    const { database, body, conditional } = this.setting;
+    return this.add({
+      kind: 'write',
+      parts: partsOf(name),
+      span: this.spanOf(name),
+      database,
+      body,
+      conditional,
+      verb,
+      object,
+    });
   }
 
   readIndirectly(name: Name | undefined): void {
-    if (this.lasts(name)) this.add({ kind: 'read', foreignKey: false, implied: true, ...this.named(name) });
+    imply(this.read(name));
   }
 
   rename(name: Name | undefined): void {
-    if (this.lasts(name))
-      this.add({ kind: 'write', verb: 'switch', object: 'table', implied: true, ...this.named(name) });
+    imply(this.write(name, 'switch'));
   }
 
   call(name: Name | undefined): void {
     if (!this.lasts(name)) return;
+    const { database, body, conditional, avoidable } = this.setting;
     const keepsCode = this.tokens.key(name.first - 1) === '=';
-    this.add({ kind: 'call', keepsCode, avoidable: this.setting.avoidable, ...this.named(name) });
+    this.add({
+      kind: 'call',
+      parts: partsOf(name),
+      span: this.spanOf(name),
+      database,
+      body,
+      conditional,
+      keepsCode,
+      avoidable,
+    });
   }
 
   need(name: Name | undefined, object?: ObjectKind): Effect | undefined {
-    return this.lasts(name) ? this.add({ kind: 'need', object, ...this.named(name) }) : undefined;
+    if (!this.lasts(name)) return undefined;
+    const { database, body, conditional } = this.setting;
+    return this.add({
+      kind: 'need',
+      parts: partsOf(name),
+      span: this.spanOf(name),
+      database,
+      body,
+      conditional,
+      object,
+    });
   }
 
   create(name: Name | undefined, object: ObjectKind, whole: { first: number; end: number }, alters = false) {
     if (!this.lasts(name)) return undefined;
-    const statement = this.located(whole.first, whole.end).span;
+    const { database, body, conditional } = this.setting;
+    const [span, statement] = [this.spanOf(name), this.spanOf(whole)];
+    const deferred = object !== 'view';
     return this.add<Creation>({
       kind: 'create',
+      parts: partsOf(name),
+      span,
+      database,
+      body,
+      conditional,
       object,
       alters,
-      deferred: object !== 'view',
+      deferred,
       statement,
-      ...this.named(name),
     });
   }
 
@@ -74,9 +123,8 @@ export class Recorder {
     return effect;
   }
 
-  private named({ parts, first, end }: Name) {
-    const { database, body, conditional } = this.setting;
-    return { parts, span: this.place(this.tokens.span(first, end)), database, body, conditional };
+  private spanOf({ first, end }: { first: number; end: number }): Span {
+    return this.place(this.tokens.span(first, end));
   }
 
   /** Whether it is the whole name of a user's object that outlives the session. */
@@ -87,4 +135,13 @@ export class Recorder {
     const isChangedRows = name.parts.length === 1 && (last === 'inserted' || last === 'deleted');
     return !(isChangedRows && this.setting.body?.object === 'trigger');
   }
+}
+
+function imply(effect: Effect | undefined): void {
+  if (effect) effect.implied = true;
+}
+
+/** An effect is kept for much longer than its script. */
+function partsOf({ parts }: Name): string[] {
+  return parts.map(detached);
 }

@@ -30,7 +30,8 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
   const nesting = new Nesting();
   const catches = new Catches(recorder);
   const { conditional, avoidable } = setting;
-  for (const [index, statement] of statements.entries()) {
+  for (let index = 0; index < statements.length; index++) {
+    const statement = statements[index] as Statement;
     setting.conditional = conditional || nesting.conditional;
     setting.avoidable = avoidable || catches.mayHideErrors;
     if (isDynamic && tokens.isGap(statement.first))
@@ -43,7 +44,7 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
     if (literal) scanLiteral(recorder, literal);
     if (script.raises.length > raisesBefore) catches.noteRaise();
     catches.pass(statement);
-    nesting.pass(statement, statements[index + 1]);
+    nesting.pass(statement, statements.at(index + 1));
   }
 }
 

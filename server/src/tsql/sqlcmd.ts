@@ -10,11 +10,12 @@ export type SqlcmdUse =
   /** `$(name)` */
   | { kind: 'variable'; name: string; inString: boolean; span: Span };
 
+const MAY_BE_COMMAND = /[:!](?<=(?:^|\n)[^!-~\n]*.)/;
 const RUNNER_VERBS = new Set(['PRINT', 'USE', 'SET']);
 
 /** In the order of the text. */
 export function sqlcmdUses(sql: string): SqlcmdUse[] {
-  if (!/\$\(|^[^\S\r\n]*(?::|!!)/m.test(sql)) return [];
+  if (!sql.includes('$(') && !MAY_BE_COMMAND.test(sql)) return [];
   const uses: SqlcmdUse[] = [];
   for (const { text, start } of splitBatches(sql)) {
     const tokens = new Tokens(text);

@@ -41,14 +41,17 @@ export function isRoutine(tokens: Tokens, { verb, verbAt }: Omit<Statement, 'end
 }
 
 function markerAt(tokens: Tokens, first: number): Statement | undefined {
-  const marker = (verb: string, length: number) => ({ first, end: first + length, verbAt: first, verb });
   const key = tokens.key(first);
   const next = tokens.key(first + 1);
-  if (next === ':' && tokens.kind(first) === 'word') return marker(':', 2);
-  if (key === 'ELSE') return marker(key, 1);
+  if (next === ':' && tokens.kind(first) === 'word') return marker(':', first, 2);
+  if (key === 'ELSE') return marker(key, first, 1);
   if (key !== 'BEGIN' && key !== 'END') return undefined;
-  if (next === 'TRY' || next === 'CATCH') return marker(`${key} ${next}`, 2);
-  return (key === 'BEGIN' ? NOT_A_BLOCK.has(next) : next === 'CONVERSATION') ? undefined : marker(key, 1);
+  if (next === 'TRY' || next === 'CATCH') return marker(`${key} ${next}`, first, 2);
+  return (key === 'BEGIN' ? NOT_A_BLOCK.has(next) : next === 'CONVERSATION') ? undefined : marker(key, first, 1);
+}
+
+function marker(verb: string, first: number, length: number): Statement {
+  return { first, end: first + length, verbAt: first, verb };
 }
 
 function statementAt(tokens: Tokens, first: number): Statement {

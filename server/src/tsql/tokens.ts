@@ -17,6 +17,17 @@ const UNCLOSED = termOf('unclosed');
 const SCOPE_MARK = termOf('mark', '::');
 /** By character code. */
 const MARKS = Array.from({ length: 128 }, (_, code) => termOf('mark', String.fromCharCode(code)));
+const DOT = MARKS[46];
+
+// The types of characters. A special mark may start a longer token or a comment, or bears on parentheses.
+const BLANK = 0;
+const PLAIN_MARK = 1;
+const SPECIAL_MARK = 2;
+const DIGIT = 3;
+/** What a word can start with: a letter of any alphabet, `_`, `@`, `#` or `$`. */
+const LETTER = 4;
+const ASCII_TYPES = Uint8Array.from(MARKS, ({ key }) => typeOfAscii(key));
+const WIDE_BLANK = /[\s\u0085\u200b]/;
 
 // A script can have millions of tokens, so the place of each is a row of numbers.
 const START = 0;
@@ -28,21 +39,27 @@ const ROW = 3;
 export class Tokens {
   readonly commands: Span[] = [];
   length = 0;
-  private readonly terms: Term[] = [];
+  private readonly terms: Term[];
   private rows: Int32Array;
   private readonly open: number[] = [];
 
   constructor(readonly sql: string) {
-    this.rows = new Int32Array(ROW * (4 + (sql.length >> 2)));
+    const likelyLength = 4 + (sql.length >> 2);
+    this.terms = new Array(likelyLength);
+    this.rows = new Int32Array(ROW * likelyLength);
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
       const code = sql.charCodeAt(at);
-      if (isBlank(code)) {
+      const type = typeOf(code);
+      if (type === BLANK) {
         startsLine ||= code === 10;
         at++;
         continue;
       }
-      at = isLetter(code) ? this.readWord(at) : this.readOther(at, startsLine);
+      if (type === LETTER) at = this.readWord(at, code);
+      else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Term, at, at + 1);
+      else if (type === DIGIT) at = this.add(NUMERAL, at, endOf(NUMBER, sql, at) ?? at + 1);
+      else at = this.readSpecialMark(MARKS[code] as Term, at, startsLine);
       startsLine = false;
     }
   }
@@ -101,31 +118,27 @@ export class Tokens {
   }
 
   /** Like each `read` method, it returns where the next token may start. */
-  private readWord(start: number): number {
+  private readWord(start: number, first: number): number {
     const { sql } = this;
     let end = start;
     let hash = 0;
-    let code = sql.charCodeAt(start);
+    let code = first;
     do {
       hash = hashWith(hash, code);
       end = (code === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
       code = codeAt(sql, end);
-    } while (isLetter(code) || isDigit(code));
-    const first = sql.charCodeAt(start);
+    } while (typeOf(code) >= DIGIT);
     // N'text'
     if (code === 39 && end === start + 1 && (first === 78 || first === 110))
       return this.readDelimited(STRING, start, end);
     if (first === 64) return this.add(VARIABLE, start, end);
-    const followsDot = codeAt(sql, start - 1) === 46 && this.key(this.length - 1) === '.';
-    const isPart = followsDot || (code === 46 && !isDigit(codeAt(sql, end + 1)));
+    const followsDot = this.term(this.length - 1) === DOT && this.end(this.length - 1) === start;
+    const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
     return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
   }
 
-  private readOther(start: number, startsLine: boolean): number {
+  private readSpecialMark(mark: Term, start: number, startsLine: boolean): number {
     const { sql } = this;
-    const code = sql.charCodeAt(start);
-    if (isDigit(code)) return this.add(NUMERAL, start, endOf(NUMBER, sql, start) ?? start + 1);
-    const mark = MARKS[code] as Term;
     switch (mark.key) {
       case '(':
         this.open.push(this.length);
@@ -170,7 +183,7 @@ export class Tokens {
   private add(term: Term, start: number, end: number): number {
     const row = this.length * ROW;
     if (row === this.rows.length) this.grow();
-    this.terms.push(term);
+    this.terms[this.length] = term;
     this.rows[row + START] = start;
     this.rows[row + END] = end;
     this.rows[row + CLOSER] = this.length++;
@@ -194,16 +207,14 @@ function codeAt(sql: string, offset: number): number {
   return offset >= 0 && offset < sql.length ? sql.charCodeAt(offset) : 0;
 }
 
-function isDigit(code: number): boolean {
-  return code >= 48 && code <= 57;
+function typeOf(code: number): number {
+  if (code < 128) return ASCII_TYPES[code] as number;
+  return WIDE_BLANK.test(String.fromCharCode(code)) ? BLANK : LETTER;
 }
 
-function isBlank(code: number): boolean {
-  return code <= 32 || (code > 127 && /[\s\u0085\u200b]/.test(String.fromCharCode(code)));
-}
-
-/** Whether a word can start with it: a letter of any alphabet, `_`, `@`, `#` or `$`. */
-function isLetter(code: number): boolean {
-  if (code > 127) return !isBlank(code);
-  return (code >= 97 && code <= 122) || (code >= 64 && code <= 90) || code === 95 || code === 35 || code === 36;
+function typeOfAscii(character: string): number {
+  if (character <= ' ') return BLANK;
+  if (/\d/.test(character)) return DIGIT;
+  if (/[\w@#$]/.test(character)) return LETTER;
+  return `();'["-/:!`.includes(character) ? SPECIAL_MARK : PLAIN_MARK;
 }

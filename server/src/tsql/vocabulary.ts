@@ -16,7 +16,7 @@ export interface Term {
 const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
 /** The longest name that SQL Server takes. */
 const LONGEST_REMEMBERED = 128;
-const SLOTS = 4096;
+const SLOTS = 16_384;
 /** By the hash of a word, the last one that had it. */
 const recent = new Array<Term | undefined>(SLOTS).fill(undefined);
 
@@ -26,14 +26,16 @@ export function termOf(kind: TokenKind, key = ''): Term {
 
 /** The hash of a word with one more character. It ignores the case of ASCII letters. */
 export function hashWith(hash: number, code: number): number {
-  return (hash * 31 + (code & ~32)) & (SLOTS - 1);
+  return (hash * 167 + (code & ~32)) & (SLOTS - 1);
 }
 
 /** The word that stands from `start` to `end`, and has this hash. */
 export function wordAt(sql: string, start: number, end: number, hash: number): Term {
   const known = recent[hash];
-  if (known && spells(known.key, sql, start, end)) return known;
-  const key = sql.slice(start, end).toUpperCase();
+  return known && spells(known.key, sql, start, end) ? known : learn(sql.slice(start, end).toUpperCase(), hash);
+}
+
+function learn(key: string, hash: number): Term {
   const term = termOf(RESERVED.has(key) ? 'reserved' : 'word', key);
   if (key.length <= LONGEST_REMEMBERED) recent[hash] = term;
   return term;
@@ -46,6 +48,11 @@ function spells(key: string, sql: string, start: number, end: number): boolean {
     if (key.charCodeAt(at - start) !== (code >= 97 && code <= 122 ? code - 32 : code)) return false;
   }
   return true;
+}
+
+/** A slice that doesn't keep the whole script in memory. V8 copies the short ones anyway. */
+export function detached(slice: string): string {
+  return slice.length < 13 ? slice : interned(slice);
 }
 
 /** V8 keeps one copy of each property name. It compares by address, and unlike a slice it holds on to no script. */

@@ -16,7 +16,7 @@ export function applyLibrary(kind: Kind, name: string, input: Value, args: Argum
   const member = libraryOf(kind).find(name);
   if (member) return member.call(input, args);
   const { message, candidates } = unknownName(kind, name);
-  throw new Problem('runtime', message, span, span && candidates);
+  throw new Problem('runtime', message, span, span && (() => candidates));
 }
 
 export function unknownName(kind: Kind, name: string): { message: string; candidates: string[] } {

@@ -1,4 +1,5 @@
 import { spend } from '../budget';
+import { lazyPattern } from '../lazy';
 import { fail } from '../problem';
 import { sliceText, textLength } from '../values/text';
 import { strip } from '../whitespace';
@@ -14,21 +15,20 @@ const WORDY = String.raw`[\p{L}\p{N}_]`;
 const BEFORE_DASH = String.raw`[\p{L}\p{N}_!"'&.,?]`;
 const AT_BLANKS = /(?<=[\t-\r ])(?![\t-\r ])|(?<![\t-\r ])(?=[\t-\r ])/u;
 /** After a hyphen inside a word, and on both sides of a dash of two or more hyphens between words. */
-const AT_HYPHENS = new RegExp(
+const AT_HYPHENS = lazyPattern(
   [
     AT_BLANKS.source,
     `(?<=(?:${LETTER}|${LETTER}-)${LETTER}-)(?=${LETTER}-?${LETTER})`,
     `(?<=${BEFORE_DASH})(?=--+${WORDY})`,
     `(?=${WORDY})(?<=${BEFORE_DASH}--+)`,
   ].join('|'),
-  'u',
 );
 
 /** The lines that Python's `textwrap.wrap` makes of one line. */
 export function wrapLine(text: string, { width, breaksLongWords, breaksOnHyphens }: WrapOptions): string[] {
   if (width <= 0) fail('value', 'The width to wrap at must be above zero.');
   spend(text.length);
-  const chunks = text.split(breaksOnHyphens ? AT_HYPHENS : AT_BLANKS).reverse();
+  const chunks = text.split(breaksOnHyphens ? AT_HYPHENS() : AT_BLANKS).reverse();
   const isBlank = (chunk: string | undefined) => chunk !== undefined && strip(chunk) === '';
   const lines: string[] = [];
   while (chunks.length > 0) {

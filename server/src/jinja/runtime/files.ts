@@ -113,6 +113,7 @@ function notFound(names: string[], { span }: Expression): never {
 export class Module extends PyObject {
   readonly typeName = 'TemplateModule';
   readonly output = new Output();
+  private text?: string;
 
   constructor(
     readonly file: string,
@@ -132,7 +133,8 @@ export class Module extends PyObject {
   }
 
   override str(): string {
-    return this.output.text;
+    this.text ??= this.output.text;
+    return this.text;
   }
 }
 

@@ -1,20 +1,27 @@
-import { spend } from '../budget';
+import { allowLength, spend } from '../budget';
 import { LIMITS } from '../limits';
 import { overLimit } from '../problem';
 import type { Piece, Span } from '../types';
 
 /** Text being rendered, with where each part of it came from. */
 export class Output {
-  text = '';
   readonly pieces: Piece[] = [];
+  private readonly texts: string[] = [];
+  private length = 0;
+
+  /** Joined, not added up: what reads it next does so by the character, which is faster in a flat string. */
+  get text(): string {
+    return this.texts.join('');
+  }
 
   write(text: string, file: string, span: Span, verbatim = false): void {
     if (text === '') return;
-    const output = { start: this.text.length, end: this.text.length + text.length };
+    const output = { start: this.length, end: this.length + text.length };
     if (output.end > LIMITS.outputLength) overLimit('The rendered text', LIMITS.outputLength, 'characters');
     // A piece takes the memory of a few hundred characters.
     spend(4);
-    this.text += text;
+    this.length = output.end;
+    this.texts.push(text);
     this.pieces.push({ file, span, output, verbatim });
   }
 }
@@ -23,5 +30,7 @@ export class Output {
 export function captured(run: (output: Output) => void): string {
   const output = new Output();
   run(output);
-  return output.text;
+  const { text } = output;
+  allowLength(text.length);
+  return text;
 }

@@ -105,7 +105,7 @@ export class Scope {
   snapshot(): Lookup {
     const { shared } = this.activation;
     const variables = new Map([...shared.variables, ...this.locals()]);
-    spend(variables.size);
+    spend(4 * variables.size);
     return (name) => (variables.has(name) ? variables.get(name) : shared.lookUp(name));
   }
 

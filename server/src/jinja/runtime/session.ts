@@ -19,7 +19,6 @@ export class Session {
   /** What the render took, once it has come to its end. */
   steps = 0;
   private readonly templates = new Map<string, Template | undefined>();
-  private reported: Set<string> | undefined = undefined;
   private callDepth = 0;
 
   constructor(
@@ -36,8 +35,9 @@ export class Session {
     const template = this.host.template(file);
     this.templates.set(file, template);
     if (!template) return undefined;
-    for (const problem of template.problems) this.report({ ...problem, file });
-    for (const problem of compileProblems(template, this.context.airflow)) this.report({ ...problem, file });
+    for (const problems of [template.problems, compileProblems(template, this.context.airflow)]) {
+      for (const problem of problems) if (this.admits(problem, file)) this.problems.push({ ...problem, file });
+    }
     return template;
   }
 
@@ -62,7 +62,8 @@ export class Session {
     if (problem === ALREADY_REPORTED) return;
     const { kind, message, file = '', span = { start: 0, end: 0 }, candidates } = problem;
     if (kind !== 'limit' && this.isInBrokenTag(file, span)) return;
-    this.report({ kind, message, file, span, ...(candidates && { candidates }) });
+    if (!this.admits({ kind, span }, file)) return;
+    this.problems.push({ kind, message, file, span, ...(candidates && { candidates: candidates() }) });
   }
 
   call<T>(run: () => T): T {
@@ -79,12 +80,11 @@ export class Session {
     return isInAny(this.templates.get(file)?.brokenTags ?? [], start);
   }
 
-  private report(problem: RenderProblem): void {
-    if (problem.kind !== 'limit' && this.problems.length >= LIMITS.problems) return;
-    const place = `${problem.span.start} ${problem.span.end} ${problem.file}`;
-    this.reported ??= new Set();
-    if (problem.kind !== 'limit' && this.reported.has(place)) return;
-    this.reported.add(place);
-    this.problems.push(problem);
+  /** One problem for each place, and only so many; but always the limit that ends the render. */
+  private admits({ kind, span }: Pick<RenderProblem, 'kind' | 'span'>, file: string): boolean {
+    if (kind === 'limit') return true;
+    const isTaken = (one: RenderProblem) =>
+      one.span.start === span.start && one.span.end === span.end && one.file === file;
+    return this.problems.length < LIMITS.problems && !this.problems.some(isTaken);
   }
 }

@@ -172,7 +172,13 @@ class TemplateReader {
     const isPastTag = span && span.start >= tag.end;
     if (isPastTag)
       this.template.problems.push({ kind, span: tag, message: `This tag is never closed with '${closer}'.` });
-    else this.template.problems.push({ kind, span: span ?? tag, message, ...(candidates && { candidates }) });
+    else
+      this.template.problems.push({
+        kind,
+        span: span ?? tag,
+        message,
+        ...(candidates && { candidates: candidates() }),
+      });
   }
 
   /** Jinja lets an opener pass that is the very end of the file. */

@@ -57,7 +57,7 @@ export class TagParser extends ExpressionParser {
     const statement =
       this.parseSimple(name, span) ?? this.parseOpening(name, { start: span.start, end: span.end }, body);
     if (statement) return statement.span === span ? { role: 'whole', statement } : { role: 'open', statement, body };
-    throw new Problem('syntax', `Airflow's Jinja has no tag named '${name}' here.`, keyword.span, TAG_NAMES);
+    throw new Problem('syntax', `Airflow's Jinja has no tag named '${name}' here.`, keyword.span, () => TAG_NAMES);
   }
 
   private parseSimple(name: string, span: Span): Statement | undefined {

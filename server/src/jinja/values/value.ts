@@ -1,4 +1,3 @@
-import { spend } from '../budget';
 import { Problem, unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
 import type { FileSpan, ProblemKind } from '../types';
@@ -133,9 +132,7 @@ export class Undefined extends PyObject {
 
   /** Where Python rejects the type before Jinja can complain, the error is of another kind but has the same cause. */
   failAs(kind: ProblemKind): never {
-    const candidates = this.place && this.candidates?.();
-    spend(candidates?.length ?? 0);
-    const problem = new Problem(kind, this.message, this.place?.span, candidates);
+    const problem = new Problem(kind, this.message, this.place?.span, this.place && this.candidates);
     problem.file = this.place?.file;
     throw problem;
   }
