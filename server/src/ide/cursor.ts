@@ -1,5 +1,6 @@
 // What stands at the cursor, in text that may be half typed.
 import { type Expression, type Node, parseTemplate, type Span, type Value, valueIn } from '../jinja';
+import { lastIndexAtOrBefore } from '../jinja/source-map';
 import { MANIFEST, type Pipeline, templateContext } from '../pipeline';
 import { factsOf } from '../pipeline/facts';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
@@ -25,13 +26,8 @@ export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): Fi
     const located = (start: number, end = start): Span =>
       pipeline.locate({ file: templatePath, span: { start, end } }).span;
     if (!template || template.plain || !touches(located(0, template.text.length), offset)) continue;
-    let [low, high] = [0, template.text.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (located(middle).start < offset) low = middle + 1;
-      else high = middle;
-    }
-    return { file: templatePath, offset: low };
+    const offsets = [...Array(template.text.length).keys()];
+    return { file: templatePath, offset: lastIndexAtOrBefore(offsets, offset - 1, (at) => located(at).start) + 1 };
   }
   return undefined;
 }
