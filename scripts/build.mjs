@@ -29,7 +29,12 @@ await Promise.all([
   // Splitting keeps the database driver in a chunk that only a run loads.
   build({
     ...common,
-    entryPoints: { cli: 'server/src/cli/main.ts', server: 'server/src/lsp/main.ts', runner: 'server/src/run/main.ts' },
+    entryPoints: {
+      cli: 'server/src/cli/main.ts',
+      server: 'server/src/lsp/main.ts',
+      runner: 'server/src/run/main.ts',
+      output: 'server/src/lsp/output-main.ts',
+    },
     platform: 'node',
     target: 'node20',
     format: 'esm',
@@ -41,7 +46,7 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { extension: 'client/src/extension.ts' },
+    entryPoints: { extension: 'client/src/extension.ts', features: 'client/src/features.ts' },
     platform: 'node',
     target: 'node20',
     external: ['vscode'],

@@ -1,34 +1,61 @@
-import type * as vscode from 'vscode';
-import { registerGenerate } from './generate';
-import { registerGraph } from './graph';
-import { registerInactive } from './inactive';
-import { createLanguageServer, type LanguageServer } from './language-server';
-import { registerErrorCheckingOffer } from './neighbours/error-checking';
-import { createUriOwnershipApi } from './neighbours/ownership';
-import { registerOpenAsPipeline } from './open-as-pipeline';
-import { registerPipelines } from './pipelines';
-import { registerPreview } from './preview';
-import { registerRun } from './run';
-import { registerRunContexts } from './run-contexts';
-import { registerTree } from './tree';
+// The entry. Any SQL file activates us, so it only holds the places of the features, which load at their first use.
+import { createRequire } from 'node:module';
+import * as vscode from 'vscode';
+import type { Features, startFeatures } from './features';
+import { FORM_PANEL, GRAPH_PANEL, PREVIEW_SCHEME, RUN_VIEW } from './names';
+import type { UriOwnershipApi } from './neighbours/ownership';
+import { previewFiles } from './preview/files';
+import { searchForPipelines } from './search';
 
-let server: LanguageServer | undefined;
+let features: Features | undefined;
 
-/** Cheap, since any SQL file activates us: the language server starts only once there is a pipeline. */
-export function activate(extension: vscode.ExtensionContext) {
-  server = createLanguageServer(extension);
-  const pipelines = registerPipelines(extension, server);
-  const states = registerRun(extension, pipelines, registerRunContexts(extension, pipelines));
-  registerTree(extension, pipelines, states);
-  registerGraph(extension, pipelines, states);
-  registerPreview(extension, pipelines);
-  registerInactive(extension, pipelines);
-  registerGenerate(extension, pipelines);
-  registerOpenAsPipeline(extension, pipelines);
-  registerErrorCheckingOffer(extension, pipelines);
-  return { uriOwnershipApi: createUriOwnershipApi(extension, pipelines) };
+export function activate(extension: vscode.ExtensionContext): { uriOwnershipApi: UriOwnershipApi } {
+  const ownershipChanged = new vscode.EventEmitter<void>();
+  const previewsChanged = new vscode.EventEmitter<vscode.Uri>();
+  const searched = searchForPipelines(extension, (paths) => load().takeUp(paths));
+  const commands: { command: string }[] = extension.extension.packageJSON.contributes.commands;
+  const standIns = vscode.Disposable.from(
+    ...commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, (...args: unknown[]) => {
+        load();
+        return vscode.commands.executeCommand(command, ...args);
+      }),
+    ),
+  );
+
+  function load(): Features {
+    if (features) return features;
+    const bundle: { startFeatures: typeof startFeatures } = createRequire(__filename)('./features.cjs');
+    standIns.dispose();
+    features = bundle.startFeatures(extension, { searched, ownershipChanged, previewsChanged });
+    return features;
+  }
+
+  extension.subscriptions.push(
+    standIns,
+    ownershipChanged,
+    previewsChanged,
+    vscode.window.registerWebviewPanelSerializer(GRAPH_PANEL, {
+      deserializeWebviewPanel: async (panel, state) => load().restoreGraph(panel, state),
+    }),
+    vscode.window.registerWebviewPanelSerializer(FORM_PANEL, {
+      deserializeWebviewPanel: async (panel, state) => load().restoreForm(panel, state),
+    }),
+    vscode.window.registerWebviewViewProvider(RUN_VIEW, { resolveWebviewView: (view) => load().showRuns(view) }),
+    vscode.workspace.registerFileSystemProvider(
+      PREVIEW_SCHEME,
+      previewFiles((uri) => load().renderPreview(uri), previewsChanged.event),
+      { isCaseSensitive: true, isReadonly: new vscode.MarkdownString('This SQL is rendered. Edit its template.') },
+    ),
+  );
+  return {
+    uriOwnershipApi: {
+      ownsUri: (uri) => features?.isTask(uri) ?? false,
+      onDidChangeUriOwnership: ownershipChanged.event,
+    },
+  };
 }
 
 export async function deactivate(): Promise<void> {
-  await server?.stop();
+  await features?.stop();
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { SQL_LANGUAGES } from './language-server';
 import { rangeOf } from './locate';
+import { SQL_LANGUAGES } from './names';
 import type { Pipelines } from './pipelines';
 
 /** Dims the branches of a template that the run context doesn't take. */
@@ -14,7 +14,7 @@ export function registerInactive(extension: vscode.ExtensionContext, pipelines: 
     const { document } = editor;
     if (document.uri.scheme !== 'file' || !SQL_LANGUAGES.includes(document.languageId)) return;
     const { version } = document;
-    // With no pipeline there may be no server, and this is no reason to start one.
+    // With no pipeline there may be no server.
     const spans = pipelines.all().length ? await pipelines.request('sqldag/inactive', { uri: `${document.uri}` }) : [];
     if (document.version !== version) return;
     editor.setDecorations(

@@ -2,12 +2,11 @@ import * as vscode from 'vscode';
 import { LanguageClient, State, TransportKind } from 'vscode-languageclient/node';
 import type { ClientNotifications, Requests, ServerNotifications } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
-
-export const SQL_LANGUAGES = ['sql', 'jinja-sql'];
+import { SQL_LANGUAGES } from './names';
 
 export type LanguageServer = ReturnType<typeof createLanguageServer>;
 
-/** The server's process starts with the first `request`, and again by itself after a crash. */
+/** The client starts the server again after a crash, but gives up at the fifth in three minutes. */
 export function createLanguageServer(extension: vscode.ExtensionContext) {
   // Every file, since a template may include any, and a deleted folder is a single event.
   const fileEvents = vscode.workspace.createFileSystemWatcher('**');
@@ -26,22 +25,27 @@ export function createLanguageServer(extension: vscode.ExtensionContext) {
       synchronize: { fileEvents },
     },
   );
-  let restarted = Promise.resolve();
+  let isDown = false;
+  extension.subscriptions.push(
+    client.onDidChangeState(({ newState }) => {
+      isDown = newState === State.Stopped || newState === State.StartFailed;
+      void vscode.commands.executeCommand('setContext', 'sqldag.serverStopped', isDown);
+    }),
+  );
 
   const onState = (state: State) => (listener: () => void) =>
     client.onDidChangeState(({ newState }) => newState === state && listener());
 
   return {
-    restart(): Promise<void> {
-      restarted = restarted.then(() => client.restart());
-      return restarted;
-    },
+    start: () => client.start(),
     stop: async () => (client.isRunning() ? client.stop() : undefined),
+    /** Whether it ran once, and the client has given up on it. */
+    isDown: () => isDown,
     onDidStart: onState(State.Running),
     onDidStop: onState(State.Stopped),
+    /** Never starts the server: a view that refreshes itself would then revive one that keeps crashing, forever. */
     async request<M extends keyof Requests>(method: M, params: Requests[M]['params']): Promise<Requests[M]['result']> {
-      await restarted;
-      await client.start();
+      if (isDown || client.state === State.Stopped) throw new Error('The language server is not running.');
       return client.sendRequest(method, params);
     },
     /** A server that isn't running holds no state, so it is not started for this. */

@@ -2,14 +2,18 @@
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/pipeline/model';
 import { withoutLinks } from './connections/words';
+import { pathKey } from './paths';
 import type { Pipelines } from './pipelines';
 
 export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   async function open(argument: unknown): Promise<void> {
-    const folder = argument instanceof vscode.Uri ? argument : await chooseFolder();
+    const folder =
+      argument instanceof vscode.Uri
+        ? argument
+        : await chooseFolder('Choose a folder of .sql files', 'Open as Pipeline');
     const pipeline = folder && (await pipelines.open(folder.fsPath));
     if (!pipeline) return;
-    if (pipeline.path !== folder.fsPath) {
+    if (pathKey(pipeline.path) !== pathKey(folder.fsPath)) {
       const message = `${vscode.workspace.asRelativePath(folder)} is already part of the pipeline ${pipeline.dagId}.`;
       void vscode.window.showInformationMessage(withoutLinks(message));
     } else if (!(await exists(vscode.Uri.joinPath(folder, MANIFEST)))) await pipelines.remember(pipeline.path);
@@ -27,10 +31,10 @@ export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipel
   );
 }
 
-async function chooseFolder(): Promise<vscode.Uri | undefined> {
+export async function chooseFolder(title: string, openLabel: string): Promise<vscode.Uri | undefined> {
   const chosen = await vscode.window.showOpenDialog({
-    title: 'Choose a folder of .sql files',
-    openLabel: 'Open as Pipeline',
+    title,
+    openLabel,
     canSelectFiles: false,
     canSelectFolders: true,
     defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,

@@ -4,8 +4,8 @@ import * as z from 'zod/mini';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
 import { withoutLinks } from './connections/words';
-import { SQL_LANGUAGES } from './language-server';
 import { isLoneFile } from './locate';
+import { SQL_LANGUAGES } from './names';
 import type { Pipelines } from './pipelines';
 import { previewedTask } from './preview/uri';
 import type { TaskInFile } from './task-files';
@@ -19,21 +19,20 @@ interface Subject {
 }
 
 export async function pickPipeline(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
-  await pipelines.ready();
-  const subject = subjectOf(argument);
-  return subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines);
+  await pipelines.wake();
+  return pipelineFor(pipelines, subjectOf(argument));
 }
 
 export async function pickFolder(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
   const pipeline = await pickPipeline(pipelines, argument);
-  return pipeline && isLoneFile(pipeline) ? choosePipeline(pipelines) : pipeline;
+  return pipeline && isLoneFile(pipeline) ? pipelineFor(pipelines, undefined) : pipeline;
 }
 
 export async function pickTask(pipelines: Pipelines, argument: unknown): Promise<TaskInFile | undefined> {
-  await pipelines.ready();
+  await pipelines.wake();
   const subject = subjectOf(argument);
   if (!subject && activeDocument()?.isUntitled) return warn('Save this file first: a task is named after its file.');
-  const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
+  const pipeline = await pipelineFor(pipelines, subject);
   if (!pipeline) return undefined;
   if (subject?.task !== undefined) {
     const task = pipeline.tasks.find(({ id }) => id === subject.task);
@@ -63,6 +62,12 @@ function activeDocument(): vscode.TextDocument | undefined {
     : undefined;
 }
 
+async function pipelineFor(pipelines: Pipelines, subject: Subject | undefined): Promise<PipelineView | undefined> {
+  const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
+  if (pipeline) pipelines.focus(pipeline.path);
+  return pipeline;
+}
+
 async function pipelineOf(pipelines: Pipelines, { path }: Subject): Promise<PipelineView | undefined> {
   // For a file the server is always asked, as it may be newer than the views.
   return pipelines.get(path) ?? (await pipelines.open(path)) ?? warn(`No pipeline is at ${path}.`);
@@ -75,9 +80,10 @@ async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | unde
     void vscode.window
       .showWarningMessage(
         `No folder here has a ${MANIFEST}. Any folder of .sql files can be a pipeline.`,
-        'Open as Pipeline',
+        { title: 'New Pipeline', command: 'sqldag.newPipeline' },
+        { title: 'Open as Pipeline', command: 'sqldag.openAsPipeline' },
       )
-      .then((open) => open && vscode.commands.executeCommand('sqldag.openAsPipeline'));
+      .then((choice) => choice && vscode.commands.executeCommand(choice.command));
     return undefined;
   }
   const items = choices

@@ -1,26 +1,32 @@
 // The pipelines that the language server has read. Every view and command finds them here.
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
 import type { LanguageServer } from './language-server';
+import { REMEMBERED_FOLDERS } from './names';
+import { isInside, pathKey } from './paths';
 import { pickFolder, pickPipeline, pickTask } from './pick';
-import { type TaskInFile, taskFiles } from './task-files';
+import { type TaskInFile, tasksIn } from './task-files';
 
 export { reveal } from './locate';
 
-const REMEMBERED = 'pipelineFolders';
-
-export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | 'onDidStart'> {
+export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify'> {
   all(): PipelineView[];
   get(path: string): PipelineView | undefined;
   /** Gives the `path` of a pipeline that appeared, changed or went. */
   onDidChange: vscode.Event<string>;
   /** Gives the `path` of a pipeline whose templates may now render differently. */
   onDidChangeRenders: vscode.Event<string>;
+  /** Says that the user has turned to this pipeline. */
+  focus(path: string): void;
+  onDidFocus: vscode.Event<string>;
   /** The tasks whose SQL is this file. */
   tasksIn(uri: vscode.Uri): TaskInFile[];
   /** The pipeline that has this file or folder. One outside every pipeline becomes a pipeline itself. */
   open(path: string): Promise<PipelineView | undefined>;
+  /** Opens manifests and folders that a search found. One that is missing, as on another branch, is passed over. */
+  takeUp(paths: string[]): Promise<void>;
   /** Opens this folder again whenever the workspace is opened. */
   remember(path: string): Promise<void>;
   isRemembered(path: string): boolean;
@@ -28,6 +34,8 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | '
   close(path: string): Promise<void>;
   /** Settles once the workspace's pipelines are known. */
   ready(): Promise<void>;
+  /** The same, after starting again a server that was given up on. For what the user asks. */
+  wake(): Promise<void>;
   /** What a command is about: its argument (a `TaskRef`, `{ path }` or a URI), else the active editor, else a pick. */
   pickPipeline(argument?: unknown): Promise<PipelineView | undefined>;
   /** The same, but never a lone file. */
@@ -35,86 +43,119 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify' | '
   pickTask(argument?: unknown): Promise<TaskInFile | undefined>;
 }
 
-export function registerPipelines(extension: vscode.ExtensionContext, server: LanguageServer): Pipelines {
+export function registerPipelines(
+  extension: vscode.ExtensionContext,
+  server: LanguageServer,
+  searched: () => Promise<unknown>,
+): Pipelines {
   const views = new Map<string, PipelineView>();
   /** A server that starts again must be told of these. */
   const opened = new Set<string>();
   const changed = new vscode.EventEmitter<string>();
   const rendersChanged = new vscode.EventEmitter<string>();
-  let files = taskFiles([]);
-  let loading = Promise.resolve();
-  const remembered = () => extension.workspaceState.get<string[]>(REMEMBERED, []);
-  const otherThan = (path: string) => remembered().filter((other) => other !== path);
+  const focused = new vscode.EventEmitter<string>();
+  let reopening = Promise.resolve();
+  const setContext = (key: string, value: unknown) => void vscode.commands.executeCommand('setContext', key, value);
+  const remembered = () => extension.workspaceState.get<string[]>(REMEMBERED_FOLDERS, []);
+  const otherThan = (path: string) => remembered().filter((other) => pathKey(other) !== pathKey(path));
 
   function set(path: string, view: PipelineView | undefined): void {
-    if (view) views.set(path, view);
-    else views.delete(path);
-    files = taskFiles([...views.values()]);
-    void vscode.commands.executeCommand('setContext', 'sqldag.taskFiles', files.paths);
+    if (view) views.set(pathKey(path), view);
+    else views.delete(pathKey(path));
+    markTaskFiles();
     changed.fire(path);
   }
 
+  /** For the menus of open files. A `when` clause's `resourcePath` is `fsPath` in a local window, else `path`. */
+  function markTaskFiles(): void {
+    const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter((uri) => pipelines.tasksIn(uri).length);
+    setContext('sqldag.taskFiles', [...new Set(uris.flatMap(({ fsPath, path }) => [fsPath, path]))]);
+  }
+
   async function open(target: string): Promise<PipelineView | undefined> {
+    await server.start();
     const path = await server.request('sqldag/open', { path: target });
-    if (path === target) opened.add(path);
-    return views.get(path);
+    opened.add(path);
+    return pipelines.get(path);
   }
 
-  async function startIfNeeded(): Promise<void> {
-    const [manifest] = await vscode.workspace.findFiles(`**/${MANIFEST}`, '**/node_modules/**', 1);
-    // The server finds every manifest itself. Its answer tells us that it has.
-    if (manifest) await server.request('sqldag/open', { path: manifest.fsPath });
-    // A folder that is missing, as on another branch, stays remembered.
-    await Promise.allSettled(remembered().map(open));
+  async function openAll(paths: string[]): Promise<void> {
+    await Promise.allSettled([...new Set(paths)].map(open));
   }
 
-  function lookAgain(): void {
-    // The language client itself tells the user of a server that can't start.
-    loading = startIfNeeded().catch(() => {});
+  async function reopen(): Promise<void> {
+    if (!opened.size) return;
+    setContext('sqldag.reopening', true);
+    await openAll([...opened]);
+    setContext('sqldag.reopening', false);
+  }
+
+  async function close(path: string): Promise<void> {
+    await extension.workspaceState.update(REMEMBERED_FOLDERS, otherThan(path));
+    opened.delete(path);
+    await server.notify('sqldag/close', { path });
+  }
+
+  async function closeRemoved({ removed }: vscode.WorkspaceFoldersChangeEvent): Promise<void> {
+    for (const path of new Set([...opened, ...remembered()])) {
+      const wasInside = removed.some(({ uri }) => isInside(uri.fsPath, path));
+      if (wasInside && !vscode.workspace.getWorkspaceFolder(vscode.Uri.file(path))) await close(path);
+    }
   }
 
   const pipelines: Pipelines = {
     request: server.request,
     notify: server.notify,
-    onDidStart: server.onDidStart,
     all: () => [...views.values()],
-    get: (path) => views.get(path),
+    get: (path) => views.get(pathKey(path)),
     onDidChange: changed.event,
     onDidChangeRenders: rendersChanged.event,
-    tasksIn: (uri) => files.tasksIn(uri),
+    focus: (path) => focused.fire(path),
+    onDidFocus: focused.event,
+    tasksIn: ({ scheme, fsPath }) => (scheme === 'file' ? tasksIn(pipelines.all(), fsPath) : []),
     open,
+    async takeUp(paths) {
+      const isKnown = (path: string) => pipelines.get(path.endsWith(MANIFEST) ? dirname(path) : path);
+      if (!server.isDown()) await openAll(paths.filter((path) => !isKnown(path)));
+    },
     async remember(path) {
-      await extension.workspaceState.update(REMEMBERED, [...otherThan(path), path]);
+      await extension.workspaceState.update(REMEMBERED_FOLDERS, [...otherThan(path), path]);
       changed.fire(path);
     },
-    isRemembered: (path) => remembered().includes(path),
-    async close(path) {
-      await extension.workspaceState.update(REMEMBERED, otherThan(path));
-      if (opened.delete(path)) await server.restart();
+    isRemembered: (path) => otherThan(path).length < remembered().length,
+    close,
+    async ready() {
+      await searched();
+      await reopening;
     },
-    ready: () => loading,
+    async wake() {
+      if (server.isDown()) await server.start();
+      await pipelines.ready();
+    },
     pickPipeline: (argument) => pickPipeline(pipelines, argument),
     pickFolder: (argument) => pickFolder(pipelines, argument),
     pickTask: (argument) => pickTask(pipelines, argument),
   };
 
-  const manifests = vscode.workspace.createFileSystemWatcher(`**/${MANIFEST}`, false, true, true);
   extension.subscriptions.push(
     changed,
     rendersChanged,
-    manifests,
-    manifests.onDidCreate(lookAgain),
-    vscode.workspace.onDidChangeWorkspaceFolders(lookAgain),
+    focused,
+    vscode.commands.registerCommand('sqldag.startServer', pipelines.wake),
+    vscode.workspace.onDidOpenTextDocument(markTaskFiles),
+    vscode.workspace.onDidChangeWorkspaceFolders(closeRemoved),
     server.onNotification('sqldag/pipelineChanged', (view) => set(view.path, view)),
-    server.onNotification('sqldag/pipelineRemoved', ({ path }) => set(path, undefined)),
+    server.onNotification('sqldag/pipelineRemoved', ({ path }) => {
+      opened.delete(path);
+      set(path, undefined);
+    }),
     server.onNotification('sqldag/rendersChanged', ({ path }) => rendersChanged.fire(path)),
     server.onDidStop(() => {
-      for (const path of [...views.keys()]) set(path, undefined);
+      for (const { path } of pipelines.all()) set(path, undefined);
     }),
     server.onDidStart(() => {
-      for (const path of opened) open(path).catch(() => opened.delete(path));
+      reopening = reopen();
     }),
   );
-  lookAgain();
   return pipelines;
 }

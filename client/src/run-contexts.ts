@@ -3,11 +3,9 @@ import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { RunContext } from '../../server/src/pipeline/model';
 import { withoutLinks } from './connections/words';
 import type { Pipelines } from './pipelines';
-import { registerForm } from './run-context/form';
 import { type Change, createKeeper } from './run-context/keeper';
 import { createContextStorage } from './run-context/storage';
 import { registerSwitchEnvironment } from './run-context/switch';
-import { registerStatusBar } from './status-bar';
 
 /** One run context for each pipeline, which outlasts the window. */
 export interface RunContexts {
@@ -18,7 +16,7 @@ export interface RunContexts {
   onDidChange: vscode.Event<string>;
 }
 
-/** Registers New Run, Edit Run Context and the status bar item. */
+/** Registers New Run and Switch Environment. */
 export function registerRunContexts(extension: vscode.ExtensionContext, pipelines: Pipelines): RunContexts {
   const changed = new vscode.EventEmitter<string>();
   const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });
@@ -66,8 +64,6 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
     pipelines.onDidChange((path) => introduce(path).catch(() => told.delete(path))),
     vscode.commands.registerCommand('sqldag.newRun', newRun),
   );
-  registerForm(extension, pipelines, runContexts);
   registerSwitchEnvironment(extension, pipelines, runContexts);
-  registerStatusBar(extension, pipelines, runContexts);
   return runContexts;
 }

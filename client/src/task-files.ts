@@ -1,28 +1,28 @@
-import type * as vscode from 'vscode';
+// Which pipeline a file lies in, and which tasks it is.
 import type { PipelineView, TaskView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
-import { uriOf } from './locate';
+import { groupBy } from './graph/outline';
+import { isInside, pathKey, pathWithin } from './paths';
 
 export interface TaskInFile {
   pipeline: PipelineView;
   task: TaskView;
 }
 
-/** An index of the files that hold a task's SQL. */
-export function taskFiles(pipelines: PipelineView[]) {
-  const byFile = new Map<string, TaskInFile[]>();
-  const paths = new Set<string>();
-  for (const pipeline of pipelines) {
-    for (const task of pipeline.tasks) {
-      if (task.location.file === MANIFEST) continue;
-      const { fsPath, path } = uriOf(pipeline, task.location.file);
-      byFile.set(fsPath, [...(byFile.get(fsPath) ?? []), { pipeline, task }]);
-      paths.add(fsPath).add(path);
-    }
-  }
-  return {
-    /** As a `when` clause's `resourcePath` spells them, in a local window and in a remote one. */
-    paths: [...paths],
-    tasksIn: (uri: vscode.Uri) => (uri.scheme === 'file' && byFile.get(uri.fsPath)) || [],
-  };
+const indexes = new WeakMap<PipelineView, Map<string, TaskView[]>>();
+
+/** The tasks whose SQL is this file. */
+export function tasksIn(pipelines: PipelineView[], file: string): TaskInFile[] {
+  return pipelines.flatMap((pipeline) => {
+    const inside = pathWithin(pipeline.root, file);
+    if (inside === undefined || pathKey(inside) === MANIFEST) return [];
+    const index = indexes.get(pipeline) ?? groupBy(pipeline.tasks, ({ location }) => pathKey(location.file));
+    indexes.set(pipeline, index);
+    return (index.get(pathKey(inside)) ?? []).map((task) => ({ pipeline, task }));
+  });
+}
+
+/** The innermost, as pipelines may nest. */
+export function pipelineHolding(pipelines: PipelineView[], file: string): PipelineView | undefined {
+  return pipelines.filter(({ path }) => isInside(path, file)).sort((a, b) => b.path.length - a.path.length)[0];
 }

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { count, describeProblems, type Entry, kindOf, outline, unusualRule } from './graph/outline';
+import { inParts, isLarge, isPart } from './graph/parts';
 import { isLoneFile, locate } from './locate';
+import { type Outputs, signOf } from './output/signs';
 import type { Pipelines } from './pipelines';
 import { duration, type RunState, STATES, tally } from './run/states';
 import type { TaskProgress, TaskStates } from './run/task-states';
@@ -22,22 +24,33 @@ interface Row {
   task?: string;
   group?: string;
   item: vscode.TreeItem;
-  children: Row[];
+  /** Made only for a row that is unfolded. */
+  children(): Row[];
 }
 
-export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates): void {
+/** The tree is redrawn for every state of a run, while the pipeline stays the same. */
+const outlines = new WeakMap<PipelineView, Entry[]>();
+
+export function registerTree(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  states: TaskStates,
+  outputs: Outputs,
+): void {
   let clock: NodeJS.Timeout | undefined;
   const changed = new vscode.EventEmitter<void>();
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changed.event,
     getTreeItem: (row) => row.item,
     getChildren: (row) =>
-      row?.children ??
+      row?.children() ??
       pipelines
         .all()
         .filter((pipeline) => !isLoneFile(pipeline))
         .toSorted((a, b) => a.dagId.localeCompare(b.dagId))
-        .map((pipeline) => pipelineRow(pipeline, pipelines.isRemembered(pipeline.path), states.of(pipeline.path))),
+        .map((pipeline) =>
+          pipelineRow(pipeline, pipelines.isRemembered(pipeline.path), states.of(pipeline.path), outputs),
+        ),
   };
 
   /** Again each second while a task is at work, so that its duration counts on. */
@@ -51,23 +64,32 @@ export function registerTree(extension: vscode.ExtensionContext, pipelines: Pipe
   extension.subscriptions.push(
     changed,
     pipelines.onDidChange(() => changed.fire()),
+    outputs.onDidChange(() => changed.fire()),
     states.onDidChange(showStates),
     { dispose: () => clearTimeout(clock) },
     vscode.window.createTreeView('sqldag.pipelines', { treeDataProvider, showCollapseAll: true }),
   );
 }
 
-function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progress): Row {
+function entriesOf(pipeline: PipelineView): Entry[] {
+  const entries = outlines.get(pipeline) ?? (isLarge(pipeline) ? inParts(outline(pipeline), '') : outline(pipeline));
+  outlines.set(pipeline, entries);
+  return entries;
+}
+
+function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progress, outputs: Outputs): Row {
+  const staleness = outputs.staleness(pipeline.path);
   const { path, dagId, tasks, errors } = pipeline;
   return {
     path,
-    children: outline(pipeline).map((entry) => entryRow(pipeline, entry, progress)),
+    children: () => entriesOf(pipeline).map((entry) => entryRow(pipeline, entry, progress)),
     item: {
       id: JSON.stringify([path]),
       label: dagId,
       description: listed(
         tally(tasks.flatMap(({ id }) => progress.get(id) ?? [])) || count(tasks.length, 'task'),
         describeProblems({ errors, warnings: 0 }),
+        staleness && signOf(staleness),
       ),
       tooltip: path,
       iconPath: new vscode.ThemeIcon('type-hierarchy-sub', errors ? problemColour('error') : undefined),
@@ -85,16 +107,17 @@ function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row
   const item = { id: JSON.stringify([path, entry.type, entry.id]), label: entry.name, contextValue: entry.type };
   if (entry.type === 'group') {
     const tasks = entry.tasks.flatMap((id) => progress.get(id) ?? []);
+    const isFolded = isLarge(pipeline);
     return {
       path,
       group: entry.id,
-      children: entry.children.map((child) => entryRow(pipeline, child, progress)),
+      children: () => entry.children.map((child) => entryRow(pipeline, child, progress)),
       item: {
         ...item,
-        description: listed(tally(tasks), problems),
-        tooltip: entry.tooltip ?? entry.id,
-        iconPath: new vscode.ThemeIcon('layers', colour),
-        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+        description: listed(tally(tasks) || (isFolded ? count(entry.tasks.length, 'task') : ''), problems),
+        ...(isPart(entry) ? { contextValue: 'part' } : { tooltip: entry.tooltip ?? entry.id }),
+        iconPath: new vscode.ThemeIcon(isPart(entry) ? 'list-flat' : 'layers', colour),
+        collapsibleState: vscode.TreeItemCollapsibleState[isFolded ? 'Collapsed' : 'Expanded'],
       },
     };
   }
@@ -103,7 +126,7 @@ function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row
   return {
     path,
     task: entry.id,
-    children: [],
+    children: () => [],
     item: {
       ...item,
       description: listed(

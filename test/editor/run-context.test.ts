@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Frame } from 'playwright-core';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { editorUnavailable, until } from '../support/editor';
+import { editorUnavailable } from '../support/editor';
 import { PASSWORD, startTdsServer, type TdsServer, USER } from '../support/tds-server';
+import { until } from '../support/until';
 import { runControls } from './run-controls';
 import { eventually, type Session, startSession, write } from './session';
 

@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { editorUnavailable, until } from '../support/editor';
+import { editorUnavailable } from '../support/editor';
 import { PASSWORD, pause, startTdsServer, type TdsServer, USER } from '../support/tds-server';
+import { until } from '../support/until';
 import { runControls, transcript } from './run-controls';
 import { eventually, type Session, startSession } from './session';
 

@@ -47,10 +47,10 @@ export async function startSession(
       }
       await probe.api.reset();
     },
-    async reload() {
+    /** The browser's own reload wouldn't wait for the workbench to store its state. */
+    async reload(cause: () => Promise<unknown> = () => editor.command('Developer: Reload Window')) {
       probe.disconnect();
-      // A reload by the browser doesn't wait for the workbench to store its state.
-      await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+      await Promise.all([editor.page.waitForEvent('load'), cause()]);
     },
     async close() {
       probe.close();

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith } from '../support/cli';
@@ -116,12 +115,12 @@ test("renaming a task's file edits what refers to it", async () => {
   expect(edited('sqldag.yml', changes[uri('sqldag.yml')])).toContain('flow: [a >> load]');
 });
 
-test('a lens runs the task, and the DAG is generated on request', async () => {
+test('a lens runs the task, and the server says where the output goes', async () => {
   const { ask, uri, root } = await open();
   const [lens] = await ask('textDocument/codeLens', { textDocument: { uri: uri('b.sql') } });
   expect(lens.command).toMatchObject({ command: 'sqldag.runTask', arguments: [{ path: root, task: 'b' }] });
-  const { dagFile } = await ask('sqldag/generate', { path: root, force: false });
-  expect([dagFile, fs.existsSync(dagFile)]).toEqual([path.join(root, 'dags', 'demo.py'), true]);
+  const places = await ask('sqldag/outputPlaces', { path: root });
+  expect(places).toEqual({ root, copies: path.join(root, 'dags', 'demo_sql'), isGenerated: false });
 });
 
 test('a file outside every pipeline is left alone until it is asked for', async () => {

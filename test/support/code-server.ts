@@ -5,8 +5,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { vi } from 'vitest';
 import { CACHE, ROOT } from './prerequisites';
+import { until } from './until';
 
 const PREFIX = process.env.CODE_SERVER_PREFIX ?? path.join(CACHE, 'code-server');
 // Not bin/code-server: that script takes `node` from PATH and splits arguments at spaces.
@@ -49,12 +49,15 @@ export interface ServerOptions {
   env?: Record<string, string>;
   /** Open the workspace in Restricted Mode. */
   untrusted?: boolean;
+  /** Open it through a workspace file, so that more folders can join without a reload. */
+  multiRoot?: boolean;
   /** The folders of more extensions to load. */
   extensions?: string[];
 }
 
 /** Starts a fresh editor on loopback, with the packaged extension installed. */
-export async function startCodeServer({ folder, settings, env, untrusted, extensions = [] }: ServerOptions) {
+export async function startCodeServer(options: ServerOptions) {
+  const { folder, settings, env, untrusted, multiRoot, extensions = [] } = options;
   // A short name, since it will hold a Unix socket.
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ed-')));
   const inHome = (name: string) => path.join(home, name);
@@ -63,6 +66,8 @@ export async function startCodeServer({ folder, settings, env, untrusted, extens
   fs.mkdirSync(inHome('.data/User'), { recursive: true });
   fs.writeFileSync(inHome('.data/User/settings.json'), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   fs.writeFileSync(inHome('.config.yaml'), 'auth: none\n');
+  const workspaceFile = inHome('all.code-workspace');
+  if (multiRoot) fs.writeFileSync(workspaceFile, JSON.stringify({ folders: [{ path: workspace }] }));
   // Before installing: that writes the list of extensions, which nothing joins later.
   for (const [index, from] of extensions.entries())
     fs.cpSync(from, inHome(`.extensions/${index}`), { recursive: true });
@@ -109,8 +114,9 @@ export async function startCodeServer({ folder, settings, env, untrusted, extens
     });
   }
   try {
-    const origin = await vi.waitUntil(() => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(log)?.[1], 60_000);
-    return { url: `${origin}/?folder=${encodeURIComponent(workspace)}`, workspace, stop };
+    const origin = await until('its address', () => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(log)?.[1]);
+    const query = new URLSearchParams(multiRoot ? { workspace: workspaceFile } : { folder: workspace });
+    return { url: `${origin}/?${query}`, workspace, stop };
   } catch (cause) {
     await stop();
     throw new Error(`code-server did not start:\n${log}`, { cause });

@@ -1,13 +1,11 @@
 // Drives the packaged extension in a real VS Code. Share one editor among the tests of a file: it is slow to start.
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Page } from 'playwright-core';
 import { browserUnavailable, launchBrowser, screenshot } from './browser';
 import { hasCodeServer, NO_CODE_SERVER, type ServerOptions, startCodeServer, VSIX } from './code-server';
 import { unavailable } from './prerequisites';
-
-const PATIENCE = 60_000;
+import { PATIENCE, until } from './until';
 
 export type Editor = Awaited<ReturnType<typeof launchEditor>>;
 
@@ -40,20 +38,6 @@ export async function launchEditor(options: ServerOptions) {
     await close();
     throw error;
   }
-}
-
-/** Polls until `probe` gives something truthy. A probe that throws is tried again. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, timeout = PATIENCE): Promise<NonNullable<T>> {
-  let cause: unknown;
-  for (const end = Date.now() + timeout; Date.now() < end; await sleep(100)) {
-    try {
-      const value = await probe();
-      if (value) return value;
-    } catch (error) {
-      cause = error;
-    }
-  }
-  throw new Error(`Timed out waiting for ${what}`, { cause });
 }
 
 function controls(page: Page, workspace: string) {

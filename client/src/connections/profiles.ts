@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { readConnectionString } from './connection-string';
 import { type Draft, draftOf } from './options';
 

@@ -2,34 +2,32 @@ import * as vscode from 'vscode';
 import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
 import type { FilePosition } from '../../../server/src/pipeline/model';
 import { reveal, uriOf } from '../locate';
+import { GRAPH_PANEL } from '../names';
+import { createPanels, type RestorePanel } from '../panels';
 import type { Pipelines } from '../pipelines';
 import type { TaskStates } from '../run/task-states';
-import { setUpWebview } from '../webview';
-import { FromGraph, PanelState, type Place, type Show, type ToGraph } from './messages';
+import { FromGraph, type Place, type Show, type ToGraph } from './messages';
 
-const VIEW_TYPE = 'sqldag.graph';
-
-export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates): void {
-  const panels = new Map<string, vscode.WebviewPanel>();
-  let currentFile = vscode.window.activeTextEditor?.document.uri;
-
-  function adopt(path: string, panel: vscode.WebviewPanel) {
-    // VS Code restores a hidden panel only once it is shown, and by then the pipeline may have another.
-    panels.get(path)?.dispose();
-    panels.set(path, panel);
-    panel.onDidDispose(() => panels.delete(path));
-    panel.webview.onDidReceiveMessage((data: unknown) => {
+export function registerGraph(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  states: TaskStates,
+): RestorePanel {
+  const panels = createPanels(extension, pipelines, {
+    viewType: GRAPH_PANEL,
+    page: 'graph',
+    pageTitle: 'Pipeline graph',
+    receive(path, data, panel) {
       const message = FromGraph.safeParse(data).data;
       const pipeline = pipelines.get(path);
       if (message?.type === 'ready') update(path);
       else if (message && pipeline) void act(message, pipeline, panel);
-    });
-    panel.iconPath = vscode.Uri.joinPath(extension.extensionUri, 'media/icon.png');
-    setUpWebview(panel.webview, extension.extensionUri, 'graph', 'Pipeline graph');
-  }
+    },
+  });
+  let currentFile = vscode.window.activeTextEditor?.document.uri;
 
   function update(path: string) {
-    const panel = panels.get(path);
+    const panel = panels.visible(path);
     if (!panel) return;
     const message: Show = { type: 'show', path };
     const pipeline = pipelines.get(path);
@@ -45,27 +43,25 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
   }
 
   function markStates(path: string) {
-    void panels.get(path)?.webview.postMessage({ type: 'states', tasks: [...states.of(path)] } satisfies ToGraph);
+    void panels.visible(path)?.webview.postMessage({ type: 'states', tasks: [...states.of(path)] } satisfies ToGraph);
   }
 
   function markCurrent() {
     const current = currentFile ? pipelines.tasksIn(currentFile) : [];
-    for (const [path, panel] of panels) {
+    for (const path of panels.paths()) {
       // While the server starts, nothing is known. The view keeps its selection until then.
       if (!pipelines.get(path)) continue;
       const tasks = current.filter(({ pipeline }) => pipeline.path === path).map(({ task }) => task.id);
-      void panel.webview.postMessage({ type: 'current', tasks } satisfies ToGraph);
+      void panels.visible(path)?.webview.postMessage({ type: 'current', tasks } satisfies ToGraph);
     }
   }
 
   async function showGraph(argument?: unknown) {
     const pipeline = await pipelines.pickFolder(argument);
     if (!pipeline) return;
-    const open = panels.get(pipeline.path);
-    if (open) return open.reveal();
     const isOccupied = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
     const column = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    adopt(pipeline.path, vscode.window.createWebviewPanel(VIEW_TYPE, titleOf(pipeline), column));
+    panels.show(pipeline.path, titleOf(pipeline), column);
   }
 
   extension.subscriptions.push(
@@ -77,14 +73,8 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       markCurrent();
     }),
     vscode.commands.registerCommand('sqldag.showGraph', showGraph),
-    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
-      async deserializeWebviewPanel(panel, state: unknown) {
-        const path = PanelState.safeParse(state).data?.path;
-        if (path) adopt(path, panel);
-        else panel.dispose();
-      },
-    }),
   );
+  return panels.restore;
 }
 
 function titleOf({ dagId }: PipelineView): string {

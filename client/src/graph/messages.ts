@@ -26,6 +26,3 @@ export const FromGraph = z.discriminatedUnion('type', [
   z.object({ type: z.literal(['copyMermaid', 'saveSvg']), text: z.string() }),
 ]);
 export type FromGraph = z.infer<typeof FromGraph>;
-
-/** The part of the webview's saved state that restores its panel. */
-export const PanelState = z.object({ path: z.string() });

@@ -1,8 +1,8 @@
 // Microsoft's mssql extension checks a template's raw text, so it underlines the Jinja. We offer a way out, once.
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { isLoneFile } from '../locate';
+import { pathWithin } from '../paths';
 import type { Pipelines } from '../pipelines';
 
 const SETTING = 'mssql.intelliSense.enableErrorChecking';
@@ -49,7 +49,7 @@ function isChecked(document: vscode.TextDocument): boolean {
 /** The pattern is matched against a whole path, yet must hold in every clone of the workspace. */
 function associateWithJinjaSql({ root }: PipelineView): Thenable<void> {
   const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(root));
-  const inside = folder ? path.relative(folder.uri.fsPath, root).split(path.sep).join('/') : '';
+  const inside = folder && pathWithin(folder.uri.fsPath, root);
   const pattern = inside ? `**/${inside.replace(/[[\]{}*]/g, '?')}/**/*.sql` : '*.sql';
   const present = vscode.workspace.getConfiguration().inspect<object>('files.associations')?.workspaceValue;
   return setForWorkspace('files.associations', { ...present, [pattern]: 'jinja-sql' });

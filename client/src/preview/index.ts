@@ -4,11 +4,14 @@ import { uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
 import { registerLink } from './link';
 import { problemText } from './problem';
-import { PREVIEW_SCHEME, previewedTask, previewUri } from './uri';
+import { previewedTask, previewUri } from './uri';
 
-/** Show Rendered SQL: a read-only document for each task, which the server fills. */
-export function registerPreview(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
-  const outdated = new vscode.EventEmitter<vscode.Uri>();
+/** Show Rendered SQL: a read-only document for each task. Returns what gives such a document its text. */
+export function registerPreview(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  outdated: vscode.EventEmitter<vscode.Uri>,
+): (uri: vscode.Uri) => Promise<string> {
   /** The last good rendering, by the address of its document. */
   const rendered = new Map<string, { sql: string; pieces: Piece[] }>();
   const link = registerLink(extension, pipelines, (preview) => {
@@ -16,9 +19,13 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
     return last && last.sql === preview.getText() ? last.pieces : [];
   });
 
-  async function provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
+  async function render(uri: vscode.Uri): Promise<string> {
     const task = previewedTask(uri);
-    if (!task) return undefined;
+    if (!task) throw vscode.FileSystemError.FileNotFound(uri);
+    await pipelines.ready();
+    const isRestored = !vscode.workspace.textDocuments.some((document) => `${document.uri}` === `${uri}`);
+    // Nothing else opens a lone file again after a reload.
+    if (isRestored) await pipelines.takeUp([task.path]);
     const result = await pipelines
       .request('sqldag/preview', task)
       .catch((error: Error) => ({ problem: error.message }));
@@ -41,29 +48,32 @@ export function registerPreview(extension: vscode.ExtensionContext, pipelines: P
     // From the tree or the palette, the file may not be on screen yet.
     const { viewColumn = vscode.ViewColumn.One } =
       template ?? (await vscode.window.showTextDocument(uriOf(pipeline, task.location.file), { viewColumn: 1 }));
-    const document = await vscode.workspace.openTextDocument(previewUri({ path: pipeline.path, task: task.id }));
-    // The user may have given every *.sql to Jinja SQL, but this is plain SQL.
-    await vscode.languages.setTextDocumentLanguage(document, 'sql');
-    await vscode.window.showTextDocument(document.uri, {
-      viewColumn: editorOf(document.uri)?.viewColumn ?? viewColumn + 1,
+    const uri = previewUri({ path: pipeline.path, task: task.id });
+    await vscode.window.showTextDocument(uri, {
+      viewColumn: editorOf(uri)?.viewColumn ?? viewColumn + 1,
       preserveFocus: true,
       preview: true,
     });
   }
 
+  function opened(document: vscode.TextDocument): void {
+    if (!previewedTask(document.uri)) return;
+    // Its pipeline may have changed between the rendering and now.
+    outdated.fire(document.uri);
+    // The user may have given every *.sql to Jinja SQL, but this is plain SQL.
+    if (document.languageId === 'jinja-sql') void vscode.languages.setTextDocumentLanguage(document, 'sql');
+  }
+
   extension.subscriptions.push(
-    outdated,
+    vscode.workspace.onDidOpenTextDocument(opened),
     pipelines.onDidChange(refresh),
     pipelines.onDidChangeRenders(refresh),
     vscode.workspace.onDidCloseTextDocument(
       (document) => document.isClosed && rendered.delete(document.uri.toString()),
     ),
-    vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, {
-      onDidChange: outdated.event,
-      provideTextDocumentContent,
-    }),
     vscode.commands.registerCommand('sqldag.showRenderedSql', show),
   );
+  return render;
 }
 
 function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {

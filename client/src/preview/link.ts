@@ -2,9 +2,10 @@
 import * as vscode from 'vscode';
 import type { Piece, Span } from '../../../server/src/jinja/types';
 import { rangeOf, uriOf } from '../locate';
+import { PREVIEW_SCHEME } from '../names';
 import type { Pipelines } from '../pipelines';
 import { outputsOf, sourcesOf } from './counterparts';
-import { PREVIEW_SCHEME, previewedTask } from './uri';
+import { previewedTask } from './uri';
 
 /** `piecesOf` gives nothing for a preview that doesn't hold the current SQL. */
 export function registerLink(

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { TaskRef } from '../../../server/src/lsp/protocol';
-
-export const PREVIEW_SCHEME = 'sqldag-rendered';
+import { PREVIEW_SCHEME } from '../names';
 
 /** The address says what to render, and its last part is the tab's title. */
 export function previewUri({ path, task }: TaskRef): vscode.Uri {

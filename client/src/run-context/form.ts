@@ -2,20 +2,31 @@ import * as vscode from 'vscode';
 import type { ContextEdit } from '../../../server/src/ide/context-field';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { withoutLinks } from '../connections/words';
+import { FORM_PANEL } from '../names';
+import { createPanels, type RestorePanel } from '../panels';
 import type { Pipelines } from '../pipelines';
 import type { RunContexts } from '../run-contexts';
-import { setUpWebview } from '../webview';
-import { type FormEdit, FormState, FromForm, type ToForm } from './messages';
-
-const VIEW_TYPE = 'sqldag.context';
+import { type FormEdit, FromForm, type ToForm } from './messages';
 
 /** Registers Edit Run Context: one form for each pipeline. A valid edit applies at once, so there is nothing to save. */
-export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts): void {
-  const panels = new Map<string, vscode.WebviewPanel>();
-  const post = (path: string, message: ToForm) => void panels.get(path)?.webview.postMessage(message);
+export function registerForm(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  runContexts: RunContexts,
+): RestorePanel {
+  const panels = createPanels(extension, pipelines, {
+    viewType: FORM_PANEL,
+    page: 'context',
+    pageTitle: 'Run context',
+    async receive(path, data) {
+      const message = FromForm.safeParse(data).data;
+      if (message) await receive(path, message);
+    },
+  });
+  const post = (path: string, message: ToForm) => void panels.visible(path)?.webview.postMessage(message);
 
   async function show(path: string): Promise<void> {
-    if (!panels.get(path)?.visible) return;
+    if (!panels.visible(path)) return;
     await pipelines.ready();
     const pipeline = pipelines.get(path);
     if (!pipeline) return post(path, { type: 'show', path });
@@ -45,26 +56,11 @@ export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipe
     post(path, { type: 'edited', id: message.id, problem });
   }
 
-  function adopt(path: string, panel: vscode.WebviewPanel): void {
-    // VS Code restores a hidden panel only once it is shown, and by then the pipeline may have another.
-    panels.get(path)?.dispose();
-    panels.set(path, panel);
-    panel.onDidDispose(() => panels.delete(path));
-    panel.webview.onDidReceiveMessage(async (data: unknown) => {
-      const message = FromForm.safeParse(data).data;
-      if (message) await receive(path, message);
-    });
-    panel.iconPath = vscode.Uri.joinPath(extension.extensionUri, 'media/icon.png');
-    setUpWebview(panel.webview, extension.extensionUri, 'context', 'Run context');
-  }
-
   async function editRunContext(argument: unknown): Promise<void> {
     const pipeline = await pipelines.pickPipeline(argument);
     if (!pipeline) return;
-    const open = panels.get(pipeline.path);
-    if (open) return open.reveal();
     const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    adopt(pipeline.path, vscode.window.createWebviewPanel(VIEW_TYPE, `Run Context: ${pipeline.dagId}`, column));
+    panels.show(pipeline.path, `Run Context: ${pipeline.dagId}`, column);
   }
 
   extension.subscriptions.push(
@@ -72,14 +68,8 @@ export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipe
     pipelines.onDidChangeRenders(show),
     runContexts.onDidChange(show),
     vscode.commands.registerCommand('sqldag.editRunContext', editRunContext),
-    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
-      async deserializeWebviewPanel(panel, state: unknown) {
-        const path = FormState.safeParse(state).data?.path;
-        if (path) adopt(path, panel);
-        else panel.dispose();
-      },
-    }),
   );
+  return panels.restore;
 }
 
 async function askForSecret({ key }: FormEdit): Promise<ContextEdit | undefined> {

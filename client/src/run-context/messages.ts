@@ -27,6 +27,3 @@ export const FromForm = z.discriminatedUnion('type', [
 ]);
 export type FromForm = z.infer<typeof FromForm>;
 export type FormEdit = z.infer<typeof edit>;
-
-/** What the page keeps with `setState`, from which VS Code restores the form after a reload. */
-export const FormState = z.object({ path: z.string() });

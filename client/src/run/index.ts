@@ -4,14 +4,15 @@ import type { RunContext } from '../../../server/src/pipeline/model';
 import type { RunnerReply } from '../../../server/src/run/events';
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { withoutLinks } from '../connections/words';
+import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';
 import { selectedEnvironment } from '../run-context/environment';
-import { isInside } from '../run-context/paths';
 import type { RunContexts } from '../run-contexts';
 import { type Execution, execute } from './execute';
 import { nextId, type Run, titleOf, waitingTasks } from './history';
 import { registerPanel } from './panel';
 import { type Prepared, prepare, reportMissing } from './prepare';
+import { storedRuns } from './restore';
 import { testConnection } from './runner';
 import { TARGETS, type Target } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
@@ -22,7 +23,7 @@ export function registerRun(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   runContexts: RunContexts,
-): TaskStates {
+): { states: TaskStates; showRuns(view: vscode.WebviewView): void } {
   const script = extension.asAbsolutePath('dist/runner.js');
   const states = createTaskStates();
   const panel = registerPanel(extension, pipelines, states, (target) => start(async () => target));
@@ -135,8 +136,7 @@ export function registerRun(
     states.setCurrent({ path, runId: context.runId, environment: missing ?? environment?.name });
     if (restored.has(path)) return;
     restored.add(path);
-    // Loaded late, to keep activation cheap where there is no pipeline.
-    const runs = (await import('./restore')).storedRuns(path);
+    const runs = storedRuns(path);
     for (const run of runs) states.note(run);
     panel.restore(runs);
   }
@@ -159,7 +159,7 @@ export function registerRun(
     runContexts.onDidChange(follow),
     { dispose: () => active?.execution.cancel() },
   );
-  return states;
+  return { states, showRuns: panel.showIn };
 }
 
 function runOf({ path, dagId }: PipelineView, { request, plan, environment }: Prepared): Run {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Selection } from '../../../server/src/run/events';
 import { withoutLinks } from '../connections/words';
+import { RUN_VIEW } from '../names';
 import { type Pipelines, reveal } from '../pipelines';
 import { setUpWebview } from '../webview';
 import { createFeed, type Feed } from './feed';
@@ -11,11 +12,10 @@ import { STATES } from './states';
 import type { Target } from './targets';
 import type { TaskStateStore } from './task-states';
 
-const VIEW = 'sqldag.run';
 const COMMANDS = { cancel: 'sqldag.cancelRun', pickTask: 'sqldag.runTask', pickPipeline: 'sqldag.runPipeline' };
 
 /** `add` shows a new run, leaving the focus where it is. Call `refresh` after any change to a run. */
-export type RunPanel = Pick<Feed, 'add' | 'restore' | 'refresh'>;
+export type RunPanel = Pick<Feed, 'add' | 'restore' | 'refresh'> & { showIn(view: vscode.WebviewView): void };
 
 export function registerPanel(
   extension: vscode.ExtensionContext,
@@ -82,7 +82,7 @@ export function registerPanel(
     }
   }
 
-  function resolveWebviewView(view: vscode.WebviewView): void {
+  function showIn(view: vscode.WebviewView): void {
     const { webview } = view;
     const listener = webview.onDidReceiveMessage((data: unknown) => {
       const message = PageMessage.safeParse(data).data;
@@ -97,17 +97,14 @@ export function registerPanel(
     setUpWebview(webview, extension.extensionUri, 'run', 'SQL DAG Run');
   }
 
-  extension.subscriptions.push(
-    vscode.window.registerWebviewViewProvider(VIEW, { resolveWebviewView }),
-    states.onDidChange(feed.refresh),
-    feed,
-  );
+  extension.subscriptions.push(states.onDidChange(feed.refresh), feed);
 
   return {
     ...feed,
+    showIn,
     add(run) {
       feed.add(run);
-      void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+      void vscode.commands.executeCommand(`${RUN_VIEW}.focus`, { preserveFocus: true });
     },
   };
 }

@@ -1,4 +1,3 @@
-import { fork } from 'node:child_process';
 import type {
   Connection,
   ConnectionFailure,
@@ -8,6 +7,7 @@ import type {
   RunnerRequest,
 } from '../../../server/src/run/events';
 import { loginMasker } from '../../../server/src/run/login-mask';
+import { forkScript } from '../fork';
 
 /** Longer than the driver waits for a server to acknowledge a cancel. */
 const CANCEL_GRACE = 10_000;
@@ -27,12 +27,7 @@ export function startJob(
   request: Exclude<RunnerRequest, { type: 'cancel' }>,
   onReply: (reply: RunnerReply) => void,
 ): Job {
-  const child = fork(script, {
-    // On the desktop our executable is Electron, and our own flags may hold a debugger's port.
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-  });
+  const child = forkScript(script, 'pipe');
   let stderr = '';
   let deadline: NodeJS.Timeout | undefined;
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {

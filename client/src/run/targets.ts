@@ -1,10 +1,10 @@
 // What each of the run commands is about.
-import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { Selection } from '../../../server/src/run/events';
 import { withoutLinks } from '../connections/words';
+import { pathWithin } from '../paths';
 import type { Pipelines } from '../pipelines';
 
 export interface Target {
@@ -67,7 +67,7 @@ async function selectedText(pipelines: Pipelines): Promise<Target | undefined> {
   const task = isShared ? (await pipelines.pickTask(document.uri))?.task.id : undefined;
   if (isShared && !task) return undefined;
   if (document.version !== version) return warn('The file changed meanwhile. Select the SQL again.');
-  const file = path.relative(pipeline.root, document.uri.fsPath).replaceAll(path.sep, '/');
+  const file = pathWithin(pipeline.root, document.uri.fsPath) ?? '';
   return { pipeline, selection: { kind: 'span', file, span, task } };
 }
 

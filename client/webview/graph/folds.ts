@@ -1,19 +1,10 @@
-// Which groups are open. A large pipeline starts folded, and its long lists are cut into parts that fold as groups do.
+// Which groups are open. A large pipeline starts folded.
 import type { Graph } from '../../src/graph/messages';
-import { contentsOf, type Entry, type GroupEntry, groupBy, outline } from '../../src/graph/outline';
+import { contentsOf, type Entry, type GroupEntry, outline } from '../../src/graph/outline';
+import { inParts, isLarge, MOST_NODES, OVERVIEW_NODES } from '../../src/graph/parts';
 
 /** The user's choices by group id; true is folded. */
 export type Folds = Record<string, boolean>;
-
-/** More nodes than this are slow to lay out, and too small to read. */
-const MOST_NODES = 120;
-/** A large pipeline starts with no more. */
-const OVERVIEW_NODES = 30;
-const PART_SIZE = 20;
-
-export function isLarge({ tasks }: Graph): boolean {
-  return tasks.length > MOST_NODES;
-}
 
 /** A folder that holds all there is would only be a frame around the picture. */
 export function treeOf(graph: Graph): Entry[] {
@@ -66,29 +57,4 @@ function openWithin(tree: Entry[], most: number): Set<string> {
     for (const { id } of groups) open.add(id);
     shown = next;
   }
-}
-
-function inParts(siblings: Entry[], parent: string): Entry[] {
-  const entries = siblings.length > OVERVIEW_NODES ? runsOf(siblings).map(partOf) : siblings;
-  return entries.map((entry) =>
-    entry.type === 'group' ? { ...entry, children: inParts(entry.children, entry.id) } : entry,
-  );
-
-  function partOf(run: Entry[], index: number): Entry {
-    const [first, last] = [run[0], run.at(-1)] as [Entry, Entry];
-    if (first === last) return first;
-    const name = `${first.name} … ${last.name}`;
-    // No real id has a slash.
-    return { ...contentsOf(run), type: 'group', id: `${parent}/${index}`, name, step: first.step };
-  }
-}
-
-/** Stretches of the run order, so that no edge leads back to an earlier one: a step each if there are few steps. */
-function runsOf(siblings: Entry[]): Entry[][] {
-  const steps = [...groupBy(siblings, ({ step }) => step).values()];
-  if (steps.length > 1 && steps.length <= PART_SIZE) return steps;
-  const size = PART_SIZE * Math.ceil(siblings.length / PART_SIZE ** 2);
-  return Array.from({ length: Math.ceil(siblings.length / size) }, (_, at) =>
-    siblings.slice(at * size, (at + 1) * size),
-  );
 }

@@ -1,7 +1,7 @@
 // A task's upstream and downstream: to light them, or to show nothing else.
 import type { EdgeView, TableUse } from '../../../server/src/lsp/protocol';
 import type { Graph } from '../../src/graph/messages';
-import { isLarge } from './folds';
+import { isLarge } from '../../src/graph/parts';
 import { type Flow, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
 
 export interface Relatives {

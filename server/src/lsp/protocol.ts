@@ -1,4 +1,5 @@
 // What the extension and the language server say to each other beyond standard LSP. Types only.
+import type { OutputState, Refusal } from '../airflow';
 import type { ContextEdit, ContextField } from '../ide/context-field';
 import type { Piece, Span } from '../jinja/types';
 import type { Environment, FilePosition, Reason, RunContext, TriggerRule } from '../pipeline/model';
@@ -72,16 +73,35 @@ export interface TaskRef {
   task: string;
 }
 
+/** Absolute paths. */
+export interface OutputPlaces {
+  root: string;
+  /** The folder of the team's own DAG and task templates. */
+  templates?: string;
+  /** The pipeline's own folder in the output folder, beside its DAG file. */
+  copies: string;
+}
+
+/** What the process of output-main.ts is sent. `unsaved` is text by absolute path. */
+export type OutputJob = { path: string; unsaved: Record<string, string> } & (
+  | { action: 'check' }
+  | { action: 'generate'; force: boolean }
+);
+
+export type Generation = { dagFile: string; written: number } | Refusal;
+
+export interface OutputResults {
+  check: OutputState;
+  generate: Generation;
+}
+
 export interface Requests {
   /** Treats a folder with no manifest, or a lone file, as a pipeline. Gives the `path` of the pipeline that has it. */
   'sqldag/open': { params: { path: string }; result: string };
   'sqldag/preview': { params: TaskRef; result: { sql: string; pieces: Piece[] } | { problem: string } };
   /** The branches of a file that the run context doesn't take. None for a file outside every pipeline. */
   'sqldag/inactive': { params: { uri: string }; result: Span[] };
-  'sqldag/generate': {
-    params: { path: string; force: boolean };
-    result: { dagFile: string; written: number } | { refusal: string; forceable: boolean };
-  };
+  'sqldag/outputPlaces': { params: { path: string }; result: OutputPlaces & { isGenerated: boolean } };
   /** What `newRunContext` gives for this moment, or for `at`, in milliseconds since 1970. */
   'sqldag/newRunContext': { params: { path: string; at?: number }; result: RunContext };
   'sqldag/contextFields': { params: { path: string; context: RunContext }; result: ContextField[] };
@@ -93,6 +113,8 @@ export interface Requests {
 }
 
 export interface ClientNotifications {
+  /** Undoes `sqldag/open`. */
+  'sqldag/close': { path: string };
   'sqldag/runContext': { path: string; context: RunContext };
 }
 

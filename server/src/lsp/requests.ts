@@ -1,6 +1,8 @@
 // Our own messages; protocol.ts has their types.
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
-import { generate } from '../airflow';
+import { indexFileOf } from '../airflow/output';
 import { contextFields, editContext, inactiveSpans, preview } from '../ide';
 import { messageOf, newRunContext } from '../pipeline';
 import { pathOf } from './convert';
@@ -34,12 +36,13 @@ export function registerRequests(connection: Connection, workspace: Workspace, p
       const found = path === undefined ? undefined : workspace.find(path);
       return found ? inactiveSpans(found.project.snapshotAround(found.file), found.file) : [];
     },
-    'sqldag/generate'({ path, force }) {
+    'sqldag/outputPlaces'({ path }) {
       const project = projectAt(path);
-      // What is deployed must not depend on every change having been reported to us.
-      project.forget(project.root);
-      const outcome = generate(project.root, project.snapshot().pipeline, { force });
-      return 'refusal' in outcome ? outcome : { dagFile: outcome.dagFile, written: outcome.written.length };
+      const { root } = project;
+      const { dagId, settings } = project.snapshot().pipeline;
+      const index = resolve(root, settings.output, indexFileOf(dagId));
+      const templates = settings.templates && resolve(root, settings.templates);
+      return { root, templates, copies: dirname(index), isGenerated: existsSync(index) };
     },
     'sqldag/newRunContext': ({ path, at = Date.now() }) =>
       newRunContext(projectAt(path).snapshot().pipeline, new Date(at)),
@@ -58,6 +61,7 @@ export function registerRequests(connection: Connection, workspace: Workspace, p
     });
   }
 
+  connection.onNotification('sqldag/close', ({ path }: ClientNotifications['sqldag/close']) => workspace.close(path));
   connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) => {
     const project = workspace.get(path);
     project?.setContext(context);

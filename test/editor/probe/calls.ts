@@ -1,4 +1,5 @@
 // What a test can ask of the editor. Files are paths in the workspace, and a place is a text with `$0` at the cursor.
+import { ChildProcess } from 'node:child_process';
 import * as vscode from 'vscode';
 
 const { commands, window, workspace } = vscode;
@@ -48,6 +49,31 @@ export async function reset() {
   }
   await commands.executeCommand('workbench.action.closeAllEditors');
   await commands.executeCommand('notifications.clearAll');
+}
+
+export async function save(file: string) {
+  await (await documentOf(file)).save();
+}
+
+export function addFolder(folder: string) {
+  workspace.updateWorkspaceFolders(workspace.workspaceFolders?.length ?? 0, 0, { uri: vscode.Uri.file(folder) });
+}
+
+export function removeLastFolder() {
+  workspace.updateWorkspaceFolders((workspace.workspaceFolders?.length ?? 0) - 1, 1);
+}
+
+/** Extensions share a host, so its modules and its children are also those of ours. */
+export function footprint() {
+  const handles: unknown[] = Reflect.get(process, '_getActiveHandles')();
+  const servers = handles
+    .filter((handle) => handle instanceof ChildProcess)
+    .filter(({ spawnargs }) => spawnargs.some((argument) => /sqldag.*server\.js$/.test(argument)));
+  return {
+    isActive: vscode.extensions.getExtension('sqldag.sqldag')?.isActive,
+    bundles: Object.keys(require.cache).flatMap((file) => /sqldag\.sqldag.*\b(\w+\.cjs)$/.exec(file)?.[1] ?? []),
+    servers: servers.map(({ pid }) => pid),
+  };
 }
 
 export function visible() {
@@ -161,7 +187,7 @@ function uriOf(file: string): vscode.Uri {
 }
 
 function nameOf(uri: vscode.Uri): string {
-  return uri.scheme === 'file' ? workspace.asRelativePath(uri) : uri.path.slice(1);
+  return uri.scheme === 'file' ? workspace.asRelativePath(uri, false) : uri.path.slice(1);
 }
 
 async function documentOf(file: string): Promise<vscode.TextDocument> {

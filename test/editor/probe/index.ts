@@ -6,7 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import readline from 'node:readline';
 import { build } from 'esbuild';
-import { until } from '../../support/editor';
+import { until } from '../../support/until';
 import type * as calls from './calls';
 
 type Calls = typeof calls;

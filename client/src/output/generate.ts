@@ -1,13 +1,22 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../server/src/lsp/protocol';
-import { withoutLinks } from './connections/words';
-import { count } from './graph/outline';
-import type { Pipelines } from './pipelines';
+import type { PipelineView } from '../../../server/src/lsp/protocol';
+import { withoutLinks } from '../connections/words';
+import { count } from '../graph/outline';
+import type { Pipelines } from '../pipelines';
+import { type Tracker, unsavedIn } from './tracker';
 
-export function registerGenerate(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
+/** Registers Generate Airflow DAG. */
+export function registerGenerate(
+  extension: vscode.ExtensionContext,
+  pipelines: Pipelines,
+  trackerOf: (path: string) => Tracker | undefined,
+): void {
   async function generate(pipeline: PipelineView, force: boolean): Promise<void> {
-    const result = await pipelines.request('sqldag/generate', { path: pipeline.path, force });
+    const result = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: `Generating ${pipeline.dagId}` },
+      async () => trackerOf(pipeline.path)?.generate(force),
+    );
+    if (!result) return void explain(pipeline, `${pipeline.dagId} is no longer open.`);
     if ('dagFile' in result) return void announce(pipeline, result.dagFile, result.written);
     if (!result.forceable) return void explain(pipeline, result.refusal);
     const question = `Overwrite files to generate ${pipeline.dagId}?`;
@@ -32,9 +41,7 @@ export function registerGenerate(extension: vscode.ExtensionContext, pipelines: 
 async function announce({ root }: PipelineView, dagFile: string, written: number): Promise<void> {
   const name = vscode.workspace.asRelativePath(dagFile);
   const outcome = written ? `Generated ${name}: wrote ${count(written, 'file')}.` : `${name} is up to date.`;
-  const hasUnsaved = vscode.workspace.textDocuments.some(
-    ({ isDirty, uri }) => isDirty && uri.fsPath.startsWith(root + path.sep),
-  );
+  const hasUnsaved = Object.keys(unsavedIn(root)).length > 0;
   const message = hasUnsaved ? `${outcome} It includes edits that you haven't saved.` : outcome;
   if (await vscode.window.showInformationMessage(withoutLinks(message), 'Open DAG')) {
     await vscode.window.showTextDocument(vscode.Uri.file(dagFile));

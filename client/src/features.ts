@@ -1,0 +1,53 @@
+// All that the extension does. It is a bundle of its own, which extension.ts loads.
+import type * as vscode from 'vscode';
+import { registerActivePipeline } from './active-pipeline';
+import { registerGetStarted } from './get-started';
+import { registerGraph } from './graph';
+import { registerInactive } from './inactive';
+import { createLanguageServer } from './language-server';
+import { registerErrorCheckingOffer } from './neighbours/error-checking';
+import { registerNewPipeline } from './new-pipeline';
+import { registerOpenAsPipeline } from './open-as-pipeline';
+import { registerOutput } from './output';
+import { registerPipelines } from './pipelines';
+import { registerPreview } from './preview';
+import { registerRun } from './run';
+import { registerForm } from './run-context/form';
+import { registerRunContexts } from './run-contexts';
+import { registerStatusBar } from './status-bar';
+import { registerTree } from './tree';
+
+interface Entry {
+  /** Settles once the pipelines that the search found are taken up. */
+  searched(): Promise<unknown>;
+  ownershipChanged: vscode.EventEmitter<void>;
+  previewsChanged: vscode.EventEmitter<vscode.Uri>;
+}
+
+export type Features = ReturnType<typeof startFeatures>;
+
+/** Registers every command. The language server starts only once there is a pipeline. */
+export function startFeatures(extension: vscode.ExtensionContext, entry: Entry) {
+  const server = createLanguageServer(extension);
+  const pipelines = registerPipelines(extension, server, entry.searched);
+  const active = registerActivePipeline(extension, pipelines);
+  const runContexts = registerRunContexts(extension, pipelines);
+  const { states, showRuns } = registerRun(extension, pipelines, runContexts);
+  registerStatusBar(extension, active, runContexts);
+  registerTree(extension, pipelines, states, registerOutput(extension, pipelines, active));
+  registerInactive(extension, pipelines);
+  registerGetStarted(extension);
+  registerNewPipeline(extension, pipelines);
+  registerOpenAsPipeline(extension, pipelines);
+  registerErrorCheckingOffer(extension, pipelines);
+  extension.subscriptions.push(pipelines.onDidChange(() => entry.ownershipChanged.fire()));
+  return {
+    takeUp: pipelines.takeUp,
+    isTask: (uri: vscode.Uri) => pipelines.tasksIn(uri).length > 0,
+    restoreGraph: registerGraph(extension, pipelines, states),
+    restoreForm: registerForm(extension, pipelines, runContexts),
+    renderPreview: registerPreview(extension, pipelines, entry.previewsChanged),
+    showRuns,
+    stop: server.stop,
+  };
+}

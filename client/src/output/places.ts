@@ -1,0 +1,36 @@
+// The files on which it depends whether a pipeline's output is stale.
+import path from 'node:path';
+import type { OutputPlaces } from '../../../server/src/lsp/protocol';
+import { isInside, pathKey, pathWithin } from '../paths';
+
+const BYSTANDERS = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
+
+/** Whether the generator may read this file. */
+export function isSource({ root, templates }: OutputPlaces, file: string): boolean {
+  return [root, templates ?? root].some((folder) => {
+    const inside = pathWithin(folder, file);
+    return inside !== undefined && !BYSTANDERS.test(inside);
+  });
+}
+
+/** A folder that is deleted or moved is one event, which stands for all that is in it. */
+export function bearsOn(places: OutputPlaces, changed: string): boolean {
+  const { root, templates = root, copies } = places;
+  const isBesideCopies = pathKey(path.dirname(changed)) === pathKey(path.dirname(copies));
+  return (
+    isSource(places, changed) ||
+    isInside(copies, changed) ||
+    (isBesideCopies && !BYSTANDERS.test(path.basename(changed))) ||
+    [templates, copies].some((folder) => isInside(changed, folder))
+  );
+}
+
+/** Each folder, with the pattern that covers it. The output folder may be anyone's, so it isn't watched in depth. */
+export function foldersToWatch({ root, templates, copies }: OutputPlaces): [string, string][] {
+  const folders: [string, string][] = [
+    [root, '**'],
+    [copies, '**'],
+    [path.dirname(copies), '*'],
+  ];
+  return templates === undefined ? folders : [...folders, [templates, '**']];
+}
