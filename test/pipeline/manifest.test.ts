@@ -85,7 +85,7 @@ tasks:
   test('an alias bomb is refused', () => {
     const levels = Array.from({ length: 12 }, (_, n) => `  p${n + 1}: &p${n + 1} [${`*p${n}, `.repeat(9)}]`);
     expect(problems(withManifest(`params:\n  p0: &p0 [x]\n${levels.join('\n')}`))).toEqual([
-      'sqldag.yml: yaml-syntax: ',
+      'sqldag.yml: yaml-syntax: *p5',
     ]);
   });
 

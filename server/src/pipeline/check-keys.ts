@@ -118,7 +118,7 @@ function problemsOf(keys: CheckKeys, yaml: YamlText, path: KeyPath): Diagnostic[
   if (type === 'interval') {
     if (!has('table')) return whole("An interval check needs a 'table'.");
     return has('metrics_thresholds')
-      ? []
+      ? unreachableRatios(keys, yaml, path)
       : whole('An interval check needs \'metrics_thresholds\', such as { "COUNT(*)": 1.5 }.');
   }
   if (type === 'value') {
@@ -138,6 +138,25 @@ function problemsOf(keys: CheckKeys, yaml: YamlText, path: KeyPath): Diagnostic[
     const isUsable = DECIMAL.test(bound) || QUERY.test(bound) || TAG.test(bound);
     return isUsable ? [] : wrong(key, `'${key}' must be a number such as 1500.5, or a SELECT that gives one.`);
   });
+}
+
+/** A ratio has to stay below its limit, and each formula has a least value. */
+function unreachableRatios(keys: CheckKeys, yaml: YamlText, path: KeyPath): Diagnostic[] {
+  const isDifference = keys.ratio_formula === 'relative_diff';
+  // The formula that the schema has refused may be either.
+  if (!keys.ratio_formula && yaml.dataAt([...path, 'ratio_formula']) != null) return [];
+  const why = isDifference
+    ? 'a relative_diff is never below 0. For a change of less than 10%, write 0.1'
+    : "the larger value over the smaller is never below 1. For a change of less than 10%, write 1.1, or 0.1 with 'ratio_formula: relative_diff'";
+  return Object.entries(keys.metrics_thresholds ?? {})
+    .filter(([, limit]) => Number(limit) <= (isDifference ? 0 : 1))
+    .map(([metric, limit]) =>
+      diagnostic(
+        'invalid-value',
+        yaml.valueAt([...path, 'metrics_thresholds', metric]),
+        `Nothing can pass a limit of ${limit}: ${why}.`,
+      ),
+    );
 }
 
 /** As a date, so that a column of ISO text compares rightly too; without hyphens, so that the language doesn't count. */

@@ -5,9 +5,12 @@ import { closestName } from './spelling';
 
 export { closestName };
 
+const LONGEST_LINE = 1000;
+const MOST_LINES = 50;
+
 export function diagnostic(code: Code, at: FileSpan & { task?: string }, message: string, fixes?: Fix[]): Diagnostic {
   const { file, span, task } = at;
-  const found: Diagnostic = { code, severity: CODES[code].severity, file, span, message };
+  const found: Diagnostic = { code, severity: CODES[code].severity, file, span, message: shortened(message) };
   if (task) found.task = task;
   if (fixes?.length) found.fixes = fixes;
   return found;
@@ -28,6 +31,18 @@ export function misspelling(
 
 export function replacement(title: string, { file, span }: FileSpan, text: string): Fix {
   return { title, edits: [{ file, span, text }] };
+}
+
+/** A message quotes what the user wrote, which may be of any length. */
+function shortened(message: string): string {
+  if (message.length <= LONGEST_LINE) return message;
+  const half = LONGEST_LINE / 2;
+  const lines = message
+    .split('\n')
+    .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, half)} … ${line.slice(-half)}` : line));
+  const hidden = lines.length - MOST_LINES;
+  if (hidden > 1) lines.splice(MOST_LINES / 2, hidden, `  … ${hidden} more lines`);
+  return lines.join('\n');
 }
 
 export function startOf(file: string): FileSpan {

@@ -1,7 +1,6 @@
 import type { FileSpan } from '../jinja';
 import { diagnostic } from './diagnostic';
 import type { Diagnostic } from './model';
-import type { KeyPath, YamlText } from './yaml-text';
 
 /** A name of a task or group, where it was written. */
 export interface Mention extends FileSpan {
@@ -14,10 +13,12 @@ export interface FlowStep {
   after: Mention[];
 }
 
-/** Reads one line of `flow`, such as `a >> [b, c] << d`. */
-export function readFlowLine(line: string, yaml: YamlText, path: KeyPath): FlowStep[] | Diagnostic {
-  const at = yaml.valueAt(path);
-  const written = yaml.text.slice(at.span.start, at.span.end);
+/** How far from the name before it a name is looked for. */
+const FARTHEST = 2000;
+
+/** Reads one line of `flow`, such as `a >> [b, c] << d`, which stands `at` a place in `text`. */
+export function readFlowLine(line: string, at: FileSpan, text: string): FlowStep[] | Diagnostic {
+  const written = text.slice(at.span.start, at.span.end);
   const parts = line.split(/(>>|<<)/);
   const refuse = (why: string): Diagnostic =>
     diagnostic('invalid-value', at, `${why} A line of 'flow' looks like: a >> [b, c] >> d`);
@@ -33,10 +34,11 @@ export function readFlowLine(line: string, yaml: YamlText, path: KeyPath): FlowS
     if (bad !== undefined) return refuse(bad ? `'${bad}' is not a name or a list of names.` : 'A name is missing.');
     operands.push(
       names.map((name) => {
-        const index = written.indexOf(name, searched);
+        const index = written.slice(searched, searched + name.length + FARTHEST).indexOf(name);
         if (index < 0) return { name, ...at };
-        searched = index + name.length;
-        return { name, file: at.file, span: { start: at.span.start + index, end: at.span.start + searched } };
+        searched += index + name.length;
+        const end = at.span.start + searched;
+        return { name, file: at.file, span: { start: end - name.length, end } };
       }),
     );
   }

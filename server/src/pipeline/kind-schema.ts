@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { duration, text, texts } from './value-schema';
 
-export const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?$/i;
+export const DECIMAL = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?$/i;
 
 export const PYTHON_KEYWORDS = new Set(
   `False None True and as assert async await break class continue def del elif else except finally for from global if

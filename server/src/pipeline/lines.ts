@@ -13,3 +13,10 @@ export function lineIndex(text: string): (offset: number) => { line: number; col
     return { line: index + 1, column: offset - (starts[index] ?? 0) + 1 };
   };
 }
+
+/** As much of the line at an offset as a hint needs, however long the line is. */
+export function lineAround(text: string, offset: number): string {
+  const from = Math.max(0, offset - 1000);
+  const start = from + text.slice(from, offset + 1).lastIndexOf('\n') + 1;
+  return text.slice(start, offset + 1000).split('\n', 1)[0] ?? '';
+}

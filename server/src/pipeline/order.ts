@@ -91,7 +91,7 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
     }
   };
   keys.flow?.forEach((line, index) => {
-    const steps = readFlowLine(line, yaml, ['flow', index]);
+    const steps = readFlowLine(line, yaml.itemAt(['flow'], index), yaml.text);
     if (Array.isArray(steps)) steps.forEach(addStep);
     else diagnostics.push(steps);
   });
@@ -99,7 +99,7 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
   for (const placed of tasks) {
     const layer = written.layersOf(placed).findLast(({ keys }) => keys.depends_on);
     layer?.keys.depends_on?.forEach((name, index) => {
-      const mention = { name, ...layer.yaml.valueAt([...layer.path, 'depends_on', index]) };
+      const mention = { name, ...layer.yaml.itemAt([...layer.path, 'depends_on'], index) };
       const from = resolve(mention);
       // "Everything here depends on start" doesn't mean start itself.
       if (from && !(isInherited(layer) && !commonFolder(from, placed))) {

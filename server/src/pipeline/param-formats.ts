@@ -24,9 +24,11 @@ export const PARAM_FORMATS = new Map<string, [wanted: string, fits: (value: stri
   ['regex', ['a regular expression', isPattern]],
 ]);
 
+export const LONGEST_PATTERN = 10_000;
+
 export function isPattern(value: unknown): boolean {
   try {
-    return typeof value === 'string' && Boolean(new RegExp(value));
+    return typeof value === 'string' && value.length <= LONGEST_PATTERN && Boolean(new RegExp(value));
   } catch {
     return false;
   }

@@ -1,8 +1,10 @@
 // Declared params, and the part of JSON Schema that Airflow's Param checks values with.
 import { type Data, dataToJson, parseData } from '../jinja';
+import { weaklyMemoized } from './collections';
 import { diagnostic, misspelling, replacement } from './diagnostic';
 import type { Diagnostic, Param } from './model';
-import { isPattern, PARAM_FORMATS } from './param-formats';
+import { isPattern, LONGEST_PATTERN, PARAM_FORMATS } from './param-formats';
+import { withinTimeLimit } from './time-limit';
 import type { KeyPath, YamlText } from './yaml-text';
 
 export const PARAM_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object', 'null'];
@@ -25,7 +27,14 @@ export const PARAM_KEYWORDS = new Map<string, [doc: string, takes: string, test:
   ['examples', ['Values to suggest.', 'a list', Array.isArray]],
   ['values_display', ['Labels for the values of enum or examples.', 'a mapping', isMapping]],
   ['format', ['date, date-time or time for text that holds one.', 'text', isText]],
-  ['pattern', ['A regular expression that text must match.', 'a regular expression', isPattern]],
+  [
+    'pattern',
+    [
+      'A regular expression that text must match.',
+      `a regular expression of up to ${LONGEST_PATTERN} characters`,
+      isPattern,
+    ],
+  ],
   ['minLength', ['The fewest characters.', 'a whole number', isCount]],
   ['maxLength', ['The most characters.', 'a whole number', isCount]],
   ['minimum', ['The smallest number allowed.', 'a number', isNumber]],
@@ -61,10 +70,25 @@ export function readParams(yaml: YamlText, path: KeyPath, diagnostics: Diagnosti
 
 /** Why Airflow would refuse this value, as the end of a sentence; undefined if it would take it. */
 export function whyInvalid(keywords: Map<string, Data>, value: Data): string | undefined {
+  const pattern = patternIn(keywords);
+  if (pattern === undefined) return whyRefused(keywords, value);
+  const verdict = withinTimeLimit(() => ({ why: whyRefused(keywords, value) }));
+  return verdict
+    ? verdict.why
+    : `takes too long to match against ${pattern}, as it would in Airflow. Simplify the pattern`;
+}
+
+/** That of the text, or of the items at any depth. */
+function patternIn(keywords: Map<string, Data>): Data | undefined {
+  const items = keywords.get('items');
+  return keywords.get('pattern') ?? (items instanceof Map ? patternIn(items) : undefined);
+}
+
+function whyRefused(keywords: Map<string, Data>, value: Data): string | undefined {
   const types = typesOf(keywords);
   if (types.length && !types.some((type) => hasType(value, type))) return `must be of type ${types.join(' or ')}`;
   const choices = keywords.has('const') ? [keywords.get('const') ?? null] : keywords.get('enum');
-  if (Array.isArray(choices) && !choices.some((choice) => isSame(choice, value))) {
+  if (Array.isArray(choices) && !identitiesOf(choices).has(identityOf(value))) {
     return `must be one of ${choices.map((choice) => dataToJson(choice)).join(', ')}`;
   }
   const beyond = (keyword: string, phrase: string, fails: (bound: number | bigint) => boolean): string | undefined => {
@@ -192,13 +216,15 @@ function whyMalformed(keywords: Map<string, Data>, value: string): string | unde
 }
 
 function whyInvalidItems(keywords: Map<string, Data>, items: Data[]): string | undefined {
-  const distinct = new Set(items.map((item) => dataToJson(Number.isInteger(item) ? BigInt(item as number) : item)));
-  if (keywords.get('uniqueItems') && distinct.size < items.length) {
+  if (keywords.get('uniqueItems') && new Set(items.map(identityOf)).size < items.length)
     return 'must not repeat an item';
-  }
   const itemKeywords = keywords.get('items');
-  const why = itemKeywords instanceof Map && items.map((item) => whyInvalid(itemKeywords, item)).find(Boolean);
-  return why ? `has an item that ${why}` : undefined;
+  if (!(itemKeywords instanceof Map)) return undefined;
+  for (const item of items) {
+    const why = whyRefused(itemKeywords, item);
+    if (why) return `has an item that ${why}`;
+  }
+  return undefined;
 }
 
 function hasType(value: Data, type: string): boolean {
@@ -209,9 +235,12 @@ function hasType(value: Data, type: string): boolean {
   return type === 'null' ? value === null : typeof value === type;
 }
 
-function isSame(a: Data, b: Data): boolean {
-  return isNumber(a) && isNumber(b) ? a >= b && a <= b : dataToJson(a) === dataToJson(b);
+/** As in JSON Schema, 1 and 1.0 are the same. */
+function identityOf(value: Data): string {
+  return dataToJson(Number.isInteger(value) ? BigInt(value as number) : value);
 }
+
+const identitiesOf = weaklyMemoized((choices: Data[]) => new Set(choices.map(identityOf)));
 
 function isJson(value: Data): boolean {
   if (value instanceof Map || Array.isArray(value)) return [...value.values()].every(isJson);

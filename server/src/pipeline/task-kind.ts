@@ -36,7 +36,7 @@ export function readKind(layers: Layer[], id: string, templatePath: string, sql:
   };
 
   const why = whyNoSql(keys);
-  if (why && codeOnly(sql.replace(/\{#.*?#\}/gs, '')).trim()) {
+  if (why && codeOnly(sql.replace(/\{#.*?(#\}|$)/gs, '')).trim()) {
     const key = KIND_KEYS.find((one) => one !== 'materialize' && keys[one]) ?? 'operator';
     refuse(key, `${why} takes no SQL, so that of '${id}' would never run. Make the SQL a task of its own.`);
   }
@@ -98,7 +98,7 @@ function readTargets(layer: Layer, errors: Diagnostic[]): Map<string, Mention[]>
     return new Map();
   }
   const mentions = (names: string[] | undefined, ...steps: string[]): Mention[] =>
-    (names ?? []).map((name, index) => ({ name, ...yaml.valueAt([...path, ...steps, index]) }));
+    (names ?? []).map((name, index) => ({ name, ...yaml.itemAt([...path, ...steps], index) }));
   const named = new Map(Object.entries(branch.cases ?? {}));
   return new Map(
     onParam

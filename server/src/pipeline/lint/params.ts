@@ -54,8 +54,12 @@ function unused({ name, declaration }: Param): Diagnostic {
 function holdsTemplate({ name, declaration, default: value }: Param): Diagnostic[] {
   const holds = (data: Data | undefined): boolean =>
     typeof data === 'string'
-      ? /\{\{.+\}\}|\{%.+%\}/s.test(data)
+      ? hasBetween(data, '{{', '}}') || hasBetween(data, '{%', '%}')
       : (data instanceof Map || Array.isArray(data)) && [...data.values()].some(holds);
   const message = `A param's value is not rendered, so the tag in '${name}' reaches the SQL as it is. Move it to the template.`;
   return holds(value) ? [diagnostic('template-in-param', declaration, message)] : [];
+}
+
+function hasBetween(text: string, opener: string, closer: string): boolean {
+  return text.includes(opener) && text.lastIndexOf(closer) > text.indexOf(opener) + opener.length;
 }

@@ -1,0 +1,145 @@
+// Seeded fuzzing of the manifest, header and flow readers. For a long run: FUZZ_RUNS=100000 FUZZ_SEED=7.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseDocument } from 'yaml';
+import { checkPipeline } from '../../server/src/pipeline';
+import { readFlowLine } from '../../server/src/pipeline/flow';
+import { type JsonSchema, jsonSchemaOf } from '../../server/src/pipeline/json-schema';
+import { parseYaml } from '../../server/src/pipeline/yaml-text';
+import { type Files, pipelineOf } from '../support/fixture';
+
+const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 300), seed: Number(process.env.FUZZ_SEED ?? 1) };
+const SLOW = { timeout: 60_000 + RUNS.numRuns * 100 };
+
+const ODD = [
+  ...`a b g g/c.sql a.sql .. / ** [ 0 -1 1.5 1e400 .inf .nan 0x1F 99999999999999999999 true no ~ 5m 3.10 2025-02-30 UTC
+      __proto__ constructor toString $duration $object a.b.C stg.T \${X} 😀`.split(/\s+/),
+  ...['', ' ', '\n', '\0', '\u00a0', '0 6 * * *', 'a >> b', '[a, b] << g', 'SELECT {{ params.a', '{{ a }}', '(a'],
+];
+const quoted = fc.constantFrom(...ODD).map((word) => JSON.stringify(word));
+const scalar = fc.oneof(quoted, fc.constantFrom(...ODD.filter((word) => /^[\w.~-]*$/.test(word)), '[]', '{}', '[[a]]'));
+const mapping = (entry: fc.Arbitrary<string>) => fc.array(entry, { maxLength: 4 }).map((all) => `{${all.join(', ')}}`);
+const pair = (key: fc.Arbitrary<string>, value: fc.Arbitrary<string>) =>
+  fc.tuple(key, value).map((two) => two.join(': '));
+
+/** YAML that mostly has the schema's keys, with values of any kind. */
+function near(schema: JsonSchema = {}): fc.Arbitrary<string> {
+  const { properties, additionalProperties: others, items } = schema;
+  const choices = schema.enum ?? schema.examples;
+  const known = Object.entries(properties ?? {}).map(([key, value]) => pair(fc.constant(key), near(value)));
+  let likely = choices ? fc.constantFrom(...choices.map(String)) : fc.oneof(scalar, mapping(pair(quoted, scalar)));
+  if (items) likely = fc.array(near(items), { maxLength: 4 }).map((all) => `[${all.join(', ')}]`);
+  if (typeof others === 'object') likely = mapping(pair(quoted, near(others)));
+  if (known.length) {
+    const entries = fc.uniqueArray(fc.oneof(...known), { maxLength: 5, selector: (entry) => entry.split(':')[0] });
+    likely = entries.map((all) => `{${all.join(', ')}}`);
+  }
+  return fc.oneof({ weight: 5, arbitrary: likely }, { weight: 1, arbitrary: scalar });
+}
+
+const MARKS = [
+  ...'a: b: <<: &x &y *x *y - ? : , [ ] { } | > # " \' ! !!str !!set --- ... %YAML */ /* >> << a 1'.split(' '),
+  ...[
+    'flow:',
+    'params:',
+    'reads:',
+    'tasks:',
+    'sqldag',
+    ' ',
+    ' ',
+    ' ',
+    ': ',
+    '\n',
+    '\n',
+    '\n  ',
+    '\r',
+    '\r\n',
+    '\t',
+    '\ufeff',
+  ],
+];
+const soup = (marks: string[]) => fc.array(fc.constantFrom(...marks), { maxLength: 25 }).map((all) => all.join(''));
+const yamlLike = (kind: 'manifest' | 'header') =>
+  fc.oneof({ weight: 3, arbitrary: near(jsonSchemaOf(kind)) }, soup(MARKS));
+
+function expectSoundReport(files: Files): void {
+  const pipeline = pipelineOf({ 'a.sql': 'SELECT 1', 'b.sql': '', 'g/c.sql': 'SELECT {{ params.a }}', ...files });
+  for (const found of checkPipeline(pipeline)) {
+    expect(found.message).not.toMatch(/\[object |Symbol\(|undefined[^.]|Invalid input|Maximum call/);
+    for (const { file, span } of [found, ...(found.fixes ?? []).flatMap(({ edits }) => edits)]) {
+      const offsets = [0, span.start, span.end, pipeline.text(file)?.length ?? 0];
+      expect(offsets).toEqual(offsets.toSorted((a, b) => a - b));
+    }
+  }
+}
+
+test('any manifest gives diagnostics that lie in their files', SLOW, () => {
+  fc.assert(
+    fc.property(yamlLike('manifest'), (yaml) => expectSoundReport({ 'sqldag.yml': yaml })),
+    RUNS,
+  );
+});
+
+test('so does any header', SLOW, () => {
+  const frames = fc.constantFrom(
+    ['/* sqldag\n', '\n*/\nSELECT 1'],
+    ['/* sqldag ', '*/'],
+    ['/*sqldag\n', ''],
+    ['---\ndoc: x\n', '\n---\n'],
+  );
+  const holds = (yaml: string, [opener, closer]: readonly string[]) =>
+    expectSoundReport({ 'b.sql': opener + yaml + closer });
+  fc.assert(fc.property(yamlLike('header'), frames, holds), RUNS);
+});
+
+test('aliases, merges and duplicate keys are read as the library reads them', SLOW, () => {
+  const { node } = fc.letrec<{ node: string; collection: string }>((tie) => ({
+    node: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('1', 'x', '&x 2', '*x', '*y', '&y {b: 3}'),
+      tie('collection'),
+      tie('collection').map((text) => `&x ${text}`),
+    ),
+    collection: fc.oneof(
+      mapping(pair(fc.constantFrom('a', 'b', 'c', '"<<"'), tie('node'))),
+      fc
+        .tuple(tie('node'), fc.constantFrom('*y', '[*y, {a: 4}]'))
+        .map(([value, merged]) => `{a: ${value}, <<: ${merged}}`),
+      fc.array(tie('node'), { maxLength: 3 }).map((all) => `[${all.join(', ')}]`),
+    ),
+  }));
+  const byLibrary = (text: string): unknown => {
+    const document = parseDocument(text, { intAsBigInt: true, stringKeys: true, merge: true });
+    const copy = (value: unknown): unknown =>
+      value instanceof Map
+        ? new Map([...value].map(([key, item]) => [key, copy(item)]))
+        : Array.isArray(value)
+          ? value.map(copy)
+          : value;
+    try {
+      return document.errors.length ? 'refused' : copy(document.toJS({ mapAsMap: true, maxAliasCount: -1 }));
+    } catch {
+      return 'refused';
+    }
+  };
+  const agrees = (inner: string) => {
+    const text = `[&x 0, &y {a: 0, c: 0}, ${inner}]`;
+    const { data, syntaxErrors } = parseYaml('f', text);
+    expect(syntaxErrors.length ? 'refused' : data).toEqual(byLibrary(text));
+  };
+  fc.assert(fc.property(node, agrees), RUNS);
+});
+
+test('a line of flow is refused, or each of its names is found where it stands', SLOW, () => {
+  const holds = (line: string) => {
+    const steps = readFlowLine(line, { file: 'f', span: { start: 0, end: line.length } }, line);
+    if (!Array.isArray(steps)) return void expect(steps.message).toContain("A line of 'flow' looks like");
+    expect(steps).toHaveLength(line.split(/>>|<</).length - 1);
+    for (const { name, span } of steps.flatMap(({ before, after }) => [...before, ...after]))
+      expect([line.slice(span.start, span.end), /^[^[\],<>]+$/.test(name)]).toEqual([name, true]);
+  };
+  fc.assert(
+    fc.property(soup(['a', 'a', 'ab', 'g.c', ' >> a', ' << [a, b]', '>>', '<', '[', ']', ',', ' ', '\n']), holds),
+    RUNS,
+  );
+});
