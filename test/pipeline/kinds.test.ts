@@ -128,3 +128,17 @@ test.each([
   [entry('check: { type: interval, table: t }'), 'invalid-value: check'],
   [{ 'sqldag.yml': 'defaults: { branch: { if_true: [] } }', 'a.sql': '' }, 'invalid-value: branch'],
 ])('%j is refused', (files, expected) => expect(problems(files)).toEqual([`sqldag.yml: ${expected}`]));
+
+test.for([
+  ['max_over_min', '0.9', true],
+  ['max_over_min', '1', true],
+  ['max_over_min', '1.01', false],
+  ['relative_diff', '0', true],
+  ['relative_diff', '0.9', false],
+])('an interval check by %s with the limit %s can never pass: %s', ([formula, limit, isHopeless]) => {
+  const check = `{ type: interval, table: t, ratio_formula: ${formula}, metrics_thresholds: { "COUNT(*)": ${limit} } }`;
+  const found = checkPipeline(pipelineOf({ 'sqldag.yml': DAILY, 't.sql': `/* sqldag\ncheck: ${check}\n*/` }));
+  expect(found.map(({ message }) => message.split(':')[0])).toEqual(
+    isHopeless ? [`Nothing can pass a limit of ${limit}`] : [],
+  );
+});

@@ -1,8 +1,9 @@
 import picomatch from 'picomatch/posix.js';
-import { groupBy } from './collections';
+import { groupBy, once } from './collections';
 import { diagnostic, messageOf, startOf } from './diagnostic';
 import { type Diagnostic, MANIFEST, type SourceFiles } from './model';
 import { compareNames, compareText, insidePath, ordinalOf } from './names';
+import { withinTimeLimit } from './time-limit';
 
 export interface Listing {
   /** The files that may be tasks, in order. */
@@ -43,8 +44,7 @@ function listFiles(
   { skips, takes }: { skips: (name: string) => boolean; takes: RegExp },
 ): Listing {
   const listing: Listing = { sqlFiles: [], folders: new Set(), nested: [], diagnostics: [] };
-  const patterns = exclude.flatMap((pattern) => insidePath(pattern) || []);
-  const isExcluded = patterns.length ? picomatch(patterns, { dot: true }) : () => false;
+  const excludedAmong = excluder(exclude, listing.diagnostics);
   const outputPath = insidePath(output);
 
   const visit = (folder: string): void => {
@@ -67,9 +67,11 @@ function listFiles(
     }
     // Generated copies are not tasks, wherever --out put them.
     const holdsOutput = entries.some(({ name }) => /^sqldag_airflow_v\d+\.py$/.test(name));
+    const pathOf = (name: string): string => (folder ? `${folder}/${name}` : name);
+    const excluded = excludedAmong(entries.map(({ name }) => pathOf(name)));
     for (const { name, isFolder } of inOrder(entries)) {
-      const path = folder ? `${folder}/${name}` : name;
-      if (name.startsWith('.') || skips(name) || isExcluded(path)) continue;
+      const path = pathOf(name);
+      if (name.startsWith('.') || skips(name) || excluded.has(path)) continue;
       if (!isFolder) {
         if (takes.test(name)) listing.sqlFiles.push(path);
       } else if (!BUILD_FOLDERS.has(name) && path !== outputPath && !(holdsOutput && name.endsWith('_sql'))) {
@@ -79,6 +81,23 @@ function listFiles(
   };
   visit('');
   return listing;
+}
+
+/** Once the patterns have proved too slow, everything is left out: what they mean to exclude must never run. */
+function excluder(exclude: string[], diagnostics: Diagnostic[]): (paths: string[]) => Set<string> {
+  const patterns = exclude.flatMap((pattern) => insidePath(pattern) || []);
+  if (!patterns.length) return () => new Set();
+  const matcher = once(() => picomatch(patterns, { dot: true }));
+  let isTooSlow = false;
+  return (paths) => {
+    const excluded = isTooSlow ? paths : withinTimeLimit(() => paths.filter((path) => matcher()(path)));
+    if (!excluded) {
+      const message = "The patterns of 'exclude' take too long to match. Use fewer wildcards.";
+      diagnostics.push(diagnostic('invalid-value', startOf(MANIFEST), message));
+      isTooSlow = true;
+    }
+    return new Set(excluded ?? paths);
+  };
 }
 
 /** Most names have no number, and plain text sorts much faster. */

@@ -6,7 +6,7 @@ import { SILENCEABLE_CODES } from './codes';
 import { kindKeys } from './kind-schema';
 import { AUTHENTICATIONS, TRIGGER_RULES } from './model';
 import { isCron, isTimezone, localDateTime } from './schedule';
-import { duration, text, texts } from './value-schema';
+import { duration, listOf, text, texts } from './value-schema';
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -17,14 +17,11 @@ export function durationSeconds(duration: string): number {
   );
 }
 
-const tables = z.preprocess(
-  (value) => (typeof value === 'string' ? [value] : value),
-  z.array(z.string().refine(nameParts, 'must be a name such as stg.Orders, or "[my schema].[my table]" in quotes')),
+const tables = listOf(
+  z.string().refine(nameParts, 'must be a name such as stg.Orders, or "[my schema].[my table]" in quotes'),
 );
 const params = z.record(z.string(), z.unknown());
-const allow = z
-  .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(SILENCEABLE_CODES)))
-  .describe('Diagnostic codes to silence.');
+const allow = listOf(z.enum(SILENCEABLE_CODES)).describe('Diagnostic codes to silence.');
 
 const taskKeys = {
   conn_id: text.describe('The Airflow connection that the task runs on. The default is mssql_default.'),
@@ -151,7 +148,9 @@ export const manifestSchema = z
         'must be an encoding such as utf-8 or windows-1252',
       )
       .describe('The encoding of files that have no byte order mark. Default: utf-8.'),
-    exclude: texts.describe('Glob patterns of files and folders that are not tasks.'),
+    exclude: listOf(text.refine((glob) => glob.length <= 1000, 'must have at most 1,000 characters')).describe(
+      'Glob patterns of files and folders that are not tasks.',
+    ),
     params: params.describe("The DAG's params: a value, or Airflow's Param keywords such as type and default."),
     defaults: headerSchema.describe('Task keys for every task.'),
     folders: z.record(z.string(), folderSchema).describe('Settings by folder path, with task keys as defaults.'),

@@ -90,5 +90,7 @@ function settingFinder(layers: Layer[], declaration: FileSpan): Task['settingAt'
 
 function settingIn(layers: Layer[], key: keyof TaskKeys, index?: number): FileSpan | undefined {
   const layer = layers.findLast((one) => one.keys[key] !== undefined);
-  return layer?.yaml.valueAt(index === undefined ? [...layer.path, key] : [...layer.path, key, index]);
+  return index === undefined
+    ? layer?.yaml.valueAt([...layer.path, key])
+    : layer?.yaml.itemAt([...layer.path, key], index);
 }

@@ -159,7 +159,8 @@ class Reader {
 
   private expand(alias: Alias, depth: number): Data {
     const { node, content } = this.anchors.get(alias.source) ?? {};
-    if (!node) refuse(alias, `no anchor &${alias.source} comes before this alias. Put quotes around text that starts with *`);
+    if (!node)
+      refuse(alias, `no anchor &${alias.source} comes before this alias. Put quotes around text that starts with *`);
     if (!content) refuse(alias, `&${alias.source} contains itself`);
     this.targets.set(alias, node);
     this.count(alias, content.values, content.length, depth + content.levels);
