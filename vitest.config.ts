@@ -19,7 +19,7 @@ export default defineConfig({
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],
-          fileParallelism: false,
+          maxWorkers: name === 'editor' ? 1 : 2,
           sequence: { groupOrder: index + 1 },
           testTimeout: 5 * minutes,
           hookTimeout: 15 * minutes,

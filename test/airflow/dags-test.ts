@@ -1,4 +1,5 @@
 // Whole runs under `airflow dags test`.
+import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect } from 'vitest';
 import { execute } from '../support/airflow';
@@ -19,15 +20,26 @@ from airflow.sdk.execution_time import supervisor
 supervisor.in_process_api_server = functools.cache(supervisor.in_process_api_server)
 main()`;
 
-/** Makes Airflow's database for a suite, and returns the function that runs a DAG of `<home>/dags`. */
-export function useDagsTest({ version, python, home, env }: Airflow) {
+/** Gives a suite an empty database. Making one takes seconds, so a copy is kept in the Python environment. */
+export function useDatabase({ python, home, env }: Airflow) {
+  beforeAll(async () => {
+    const [kept, own] = [path.resolve(python, '../../empty-airflow.db'), path.join(home, 'airflow.db')];
+    if (fs.existsSync(kept)) return fs.copyFileSync(kept, own);
+    const { status, stderr } = await execute(python, ['-m', 'airflow', 'db', 'migrate'], { cwd: home, env });
+    expect(status, stderr).toBe(0);
+    const draft = `${kept}.${crypto.randomUUID()}`;
+    fs.copyFileSync(own, draft);
+    fs.renameSync(draft, kept);
+  });
+}
+
+/** Returns the function that runs a DAG of `<home>/dags`. */
+export function useDagsTest(installed: Airflow) {
+  const { version, python, home, env } = installed;
+  useDatabase(installed);
   const command = version === '3.1.8' ? ['-c', AIRFLOW_3_1] : ['-m', 'airflow'];
   const airflow = (args: string[], variables = {}) =>
     execute(python, [...command, ...args], { cwd: home, env: { ...env, ...variables } });
-  beforeAll(async () => {
-    const { status, stderr } = await airflow(['db', 'migrate']);
-    expect(status, stderr).toBe(0);
-  });
   return async (dagId: string, run: { date: string; conf?: object; env: Record<string, string> }) => {
     const conf = JSON.stringify(run.conf ?? {});
     const { stdout, stderr } = await airflow(['dags', 'test', dagId, run.date, '--conf', conf], run.env);

@@ -1,74 +1,152 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { generate } from '../../server/src/airflow';
+import { FORMATS } from '../../server/src/cli/graph-formats';
 import { openPipeline } from '../../server/src/disk';
-import { upstreamIds } from '../../server/src/pipeline';
+import { checkPipeline, isError, type Pipeline } from '../../server/src/pipeline';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
-import { kinds, NAMES, NESTED, randomPipelines, SETTINGS, SETTINGS_DOC, TRICKY } from '../generate/pipelines';
+import {
+  kinds,
+  NAMES,
+  NESTED,
+  randomPipelines,
+  SETTINGS,
+  SETTINGS_DOC,
+  SETTINGS_MANIFEST,
+  TRICKY,
+} from '../generate/pipelines';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
-import { describeEachAirflow, generateInto, useProbe } from './probe';
+import { type Files, pipelineOf } from '../support/fixture';
+import { hostilePipelines } from './hostile';
+import { describeEachAirflow, generateEach, generateInto, useProbe } from './probe';
+import { everyTemplate } from './templates';
+
+/** SQLDAG_SEED tries other hostile pipelines. */
+const SEED = process.env.SQLDAG_SEED ?? '1';
+const EXAMPLES = path.dirname(WAREHOUSE);
+
+const withLf = (text: string) => text.replace(/\r\n?/g, '\n');
+const isSound = (pipeline: Pipeline) => !checkPipeline(pipeline).some(isError);
+const RANDOM = randomPipelines(200).map(pipelineOf).filter(isSound);
+
+/** `graph` is what `sqldag graph --json` prints. */
+function expectGraph(dag, graph) {
+  expect(Object.keys(dag.tasks).sort()).toEqual(graph.tasks.map(({ id }) => id).sort());
+  for (const { id, conn_id, trigger_rule, group, upstream } of graph.tasks) {
+    expect(dag.tasks[id], id).toMatchObject({ conn_id, trigger_rule, group });
+    expect(dag.tasks[id].upstream.toSorted(), id).toEqual(upstream.toSorted());
+  }
+  expect(Object.keys(dag.tooltips).sort()).toEqual(graph.groups.map(({ id }) => id).sort());
+}
 
 await describeEachAirflow((airflow) => {
-  const probe = useProbe(airflow);
+  const probe = useProbe(airflow, 'dag_probe');
+  const isAirflow2 = airflow.version.startsWith('2');
 
-  /** The output goes below the top of the DAG folder, where Python doesn't look by itself. */
-  async function load(root: string) {
-    const folder = folderWith({});
-    await generateInto(path.join(folder, 'team', 'dw'), root);
+  async function loadFolder(folder: string) {
     const { errors, warnings, dags } = await probe.ask('load', { folder });
-    expect(errors).toEqual([]);
-    // Airflow is retiring the key itself; it is passed on only when the manifest has it.
-    expect(warnings.filter((text) => !/Setting email\w* on a task is deprecated/.test(text))).toEqual([]);
-    const graph = JSON.parse((await sqldag(['graph', root, '--json'])).stdout);
-    expect(Object.keys(dags)).toEqual([graph.dag_id]);
-
-    const dag = dags[graph.dag_id];
-    const { pipeline } = openPipeline(root);
-    expect(Object.keys(dag.tasks).sort()).toEqual(graph.tasks.map(({ id }) => id).sort());
-    for (const { id, conn_id, trigger_rule, upstream } of graph.tasks) {
-      const group = pipeline.tasks.get(id)?.group ?? null;
-      expect(dag.tasks[id], id).toMatchObject({ conn_id, trigger_rule, group });
-      expect(dag.tasks[id].upstream.toSorted(), id).toEqual(upstream.toSorted());
-    }
-    expect(Object.keys(dag.tooltips).sort()).toEqual([...pipeline.groups.keys()].sort());
-    expect(Object.keys(dag.params)).toEqual([...pipeline.params.keys()]);
-    return dag;
+    expect([...errors, ...warnings]).toEqual([]);
+    return dags;
   }
 
-  test('loads the example', async () => {
-    const dag = await load(WAREHOUSE);
-    expect(dag.tasks.fail_run.trigger_rule).toBe('one_failed');
-    expect(dag.params.full_reload).toMatchObject({ repr: 'False', type: 'boolean' });
-    expect(dag.params.max_order_amount).toMatchObject({ repr: '10000', type: 'integer', minimum: 1 });
+  /** The output goes below the top of the DAG folder, where Python doesn't look by itself. */
+  async function loadAll(all: Pipeline[], inline = false) {
+    const folder = folderWith({});
+    generateEach(all, { out: path.join(folder, 'team', 'dw'), inline });
+    const dags = await loadFolder(folder);
+    expect(Object.keys(dags).sort()).toEqual(all.map(({ dagId }) => dagId).sort());
+    for (const pipeline of all) {
+      expectGraph(dags[pipeline.dagId], JSON.parse(FORMATS.json(pipeline).join('')));
+      expect(Object.keys(dags[pipeline.dagId].params).sort()).toEqual([...pipeline.params.keys()].sort());
+    }
+    return dags;
+  }
+
+  /** With `--inline` and without, which must give the same DAGs and the same SQL. */
+  async function loadBothForms(all: Pipeline[]) {
+    const forms = [];
+    for (const inline of [true, false]) {
+      const dags = await loadAll(all, inline);
+      for (const dag_id of Object.keys(dags)) dags[dag_id].sql = await probe.ask('render', { dag_id });
+      forms.push(dags);
+    }
+    expect(forms[0]).toEqual(forms[1]);
+    return forms[1];
+  }
+
+  async function load(files: Files) {
+    const pipeline = pipelineOf(files);
+    return (await loadBothForms([pipeline]))[pipeline.dagId];
+  }
+
+  // First, since a module may warn only when it is first imported.
+  test('loads every example, as the command generates it', async () => {
+    const roots = fs.readdirSync(EXAMPLES).map((name) => path.join(EXAMPLES, name));
+    const folder = folderWith({});
+    await generateInto(folder, EXAMPLES);
+    const dags = await loadFolder(folder);
+    expect(Object.keys(dags)).toHaveLength(roots.length);
+    for (const root of roots) {
+      const graph = JSON.parse((await sqldag(['graph', root, '--json'])).stdout);
+      expectGraph(dags[graph.dag_id], graph);
+    }
+
+    const pipelines = roots.map((root) => openPipeline(root).pipeline);
+    const { tasks, params, doc, sql } = (await loadBothForms(pipelines)).sales_dw;
+    expect(tasks.fail_run.trigger_rule).toBe('one_failed');
+    expect(params.full_reload).toMatchObject({ repr: 'False', type: 'boolean' });
+    expect(params.max_order_amount).toMatchObject({ repr: '10000', type: 'integer', minimum: 1 });
+    expect(doc).toMatch(/## Tables written\n.*`dw\.FactSales`/s);
+    expect(sql.start_run).toContain("N'Routine load'");
+  });
+
+  test('would report an import error, a deprecated call, and one inside a module beside the DAG', async () => {
+    const deprecated = isAirflow2
+      ? 'from airflow.utils.dates import days_ago; days_ago(1)'
+      : 'from airflow.utils.task_group import TaskGroup';
+    const beside = 'import sys, os; sys.path.append(os.path.dirname(__file__)); import beside';
+    const files = { 'a.py': deprecated, 'b.py': beside, 'c.py': 'import airflow.absent' };
+    const dagFiles = Object.entries(files).map(([name, code]) => [name, `# An airflow DAG\n${code}`]);
+    const folder = folderWith({ ...Object.fromEntries(dagFiles), 'beside.py': deprecated, '.airflowignore': 'beside' });
+    expect(await probe.ask('load', { folder })).toMatchObject({
+      errors: [expect.stringContaining('airflow.absent')],
+      warnings: expect.arrayContaining(
+        [/a\.py.*deprecated/, /beside\.py.*deprecated/].map((it) => expect.stringMatching(it)),
+      ),
+    });
   });
 
   test('loads checks, branches and other operators', async () => {
-    const { tasks } = await load(folderWith(kinds(airflow.version)));
+    const { tasks } = await load(kinds(airflow.version));
     expect(tasks.extended).toMatchObject({ pool: 'etl', conn_id: null });
     // So that a skipped task is skipped again when it is cleared.
-    if (airflow.version !== '2.7.3') expect([tasks.pick.can_skip, tasks.ask.can_skip]).toEqual([true, true]);
-    await load(path.join(WAREHOUSE, '../source_changes'));
+    if (!isAirflow2) expect([tasks.pick.can_skip, tasks.ask.can_skip]).toEqual([true, true]);
+  });
+
+  test('loads templates of every form', async () => {
+    const { sql } = await load(everyTemplate(airflow.version));
+    expect(sql.includes).toBe("SELECT 'one'\nGO\nSELECT N'ü 2025-03-01', N'O''Neil'");
   });
 
   test('loads names that Python or the DAG file has other uses for', async () => {
-    const { tasks } = await load(folderWith(NAMES));
+    const { tasks } = await load(NAMES);
     expect(tasks['upper.DAG'].upstream).toEqual(['None', 'sys', 'upstream']);
     expect(tasks.file.upstream).toEqual(['ﬁle']);
   });
 
   test('loads nested groups, edges into them, and a long chain', async () => {
-    const { tasks } = await load(folderWith(NESTED));
+    const { tasks } = await load(NESTED);
     expect(tasks.t.upstream).toEqual(['r', 's']);
     expect(tasks['long.45_step'].upstream).toEqual(['long.44_step']);
   });
 
   test('gets every setting, and any text as it was written', async () => {
-    const dag = await load(folderWith(SETTINGS));
+    const dag = await load(SETTINGS);
     expect(dag).toMatchObject({
       description: TRICKY,
       doc: `${SETTINGS_DOC}\n`,
       start: '2025-01-31T05:30:00+00:00',
-      interval: ['2025-07-09T04:30:00+00:00', '2025-07-10T04:30:00+00:00'],
+      timezone: 'Europe/Berlin',
       catchup: true,
       max_active_runs: 3,
       tags: ['b', `it's "a"`],
@@ -80,66 +158,115 @@ await describeEachAirflow((airflow) => {
         size: { repr: '5', type: ['integer', 'null'], minimum: 1, description: TRICKY, enum: [5, 6, null] },
       },
     });
+    expect(await probe.ask('manual_intervals', { dag_id: 'settings', times: ['2025-07-10T12:00Z'] })).toEqual([
+      ['2025-07-09T04:30:00+00:00', '2025-07-10T04:30:00+00:00'],
+    ]);
+    const shared = { repr: '1' };
     const defaults = {
-      conn_id: 'warehouse',
-      database: 'DW',
-      trigger_rule: 'none_failed',
-      retries: 2,
+      ...SETTINGS_MANIFEST.defaults,
       retry_delay: 90,
       execution_timeout: 7200,
-      owner: TRICKY,
       email: null,
-      email_on_failure: false,
-      email_on_retry: false,
-      depends_on_past: true,
-      doc: 'Shared',
-      params: { shared: { repr: '1' }, size: { repr: '5' } },
+      params: { shared, size: { repr: '5' } },
     };
     expect(dag.tasks.plain).toMatchObject(defaults);
     expect(dag.tasks['group.inner']).toMatchObject({ ...defaults, retries: 0 });
+    const { sql, depends_on, ...own } = SETTINGS_MANIFEST.tasks.own;
     expect(dag.tasks.own).toMatchObject({
-      conn_id: 'other',
-      database: TRICKY,
-      trigger_rule: 'all_success',
-      retries: 7,
+      ...own,
       retry_delay: 86_400,
       execution_timeout: 5400,
-      owner: 'me',
-      email: ['a@example.com'],
-      email_on_failure: true,
-      email_on_retry: true,
-      depends_on_past: false,
-      doc: TRICKY,
-      params: { shared: { repr: '1' }, size: { text: 'own', type: 'string' } },
+      params: { shared, size: { text: 'own', type: 'string' } },
     });
   });
 
+  test('places a Bash clean-up before a Docker job, with their arguments and failure_threshold', async () => {
+    const { tasks } = await load({
+      'sqldag.yml': `
+dag_id: others
+defaults: { email: [team@example.com], email_on_retry: false }
+flow: [clean_up >> job]
+tasks:
+  clean_up:
+    operator: airflow.${isAirflow2 ? '' : 'providers.standard.'}operators.bash.BashOperator
+    failure_threshold: 1
+    args: { bash_command: 'echo "$FOLDER {{ ds }}"; exit $STATUS', env: { FOLDER: { $variable: folder }, STATUS: { $variable: status } } }
+  job:
+    operator: airflow.providers.docker.operators.docker.DockerOperator
+    failure_threshold: 2
+    execution_timeout: 15m
+    args:
+      image: reports:latest
+      command: export --day {{ ds }}
+      max_retry_delay: { $duration: 10m }
+      private_environment: { TOKEN: { $variable: token } }
+      mounts: [{ $object: docker.types.Mount, source: { $variable: folder }, target: /data, type: bind }]
+  notify:
+    operator: airflow.${isAirflow2 ? '' : 'providers.standard.'}operators.empty.EmptyOperator`,
+    });
+    const mail = { email: ['team@example.com'], email_on_retry: false };
+    expect(tasks).toMatchObject({
+      clean_up: mail,
+      job: { ...mail, upstream: ['clean_up'], execution_timeout: 900, max_retry_delay: 600 },
+      notify: mail,
+    });
+
+    const run = (task_id: string, times: number, status: string, attributes = []) => {
+      const variables = { folder: '/srv/it {{ x }}', token: 's3cret', status };
+      return probe.ask('execute', { dag_id: 'others', task_id, variables, attributes, times });
+    };
+    const [skipped, failed] = [{ raised: 'AirflowSkipException' }, { raised: 'AirflowException' }];
+    expect(await run('clean_up', 1, '0')).toEqual([{ returned: '/srv/it {{ x }} 2025-03-01' }]);
+    expect(await run('clean_up', 2, '3')).toEqual([skipped, failed]);
+    const given = {
+      image: 'reports:latest',
+      command: 'export --day 2025-03-01',
+      _private_environment: { TOKEN: 's3cret' },
+      mounts: [{ Source: '/srv/it {{ x }}', Target: '/data', Type: 'bind', ReadOnly: false }],
+    };
+    expect(await run('job', 3, '', Object.keys(given))).toEqual(
+      [skipped, skipped, { raised: 'OSError' }].map((end) => ({ ...end, ...given })),
+    );
+  });
+
   test('loads what is just inside its limits', async () => {
-    const folder = folderWith({});
-    const cases = [...ACCEPTED, ...(airflow.version.startsWith('3') ? ACCEPTED_ON_3 : [])];
-    for (const [index, [manifest, file = 'a.sql']] of cases.entries()) {
+    const cases = [...ACCEPTED, ...(isAirflow2 ? [] : ACCEPTED_ON_3)].map(([manifest, file = 'a.sql'], index) => {
       const parent = folderWith({ [`case_${index}/sqldag.yml`]: manifest, [`case_${index}/${file}`]: '' });
-      const { root, pipeline } = openPipeline(path.join(parent, `case_${index}`));
-      expect(generate(root, pipeline, { out: folder })).not.toHaveProperty('refusal');
-    }
-    const { errors, dags } = await probe.ask('load', { folder });
-    expect(errors).toEqual([]);
-    expect(Object.keys(dags)).toHaveLength(cases.length);
+      return openPipeline(path.join(parent, `case_${index}`)).pipeline;
+    });
+    await loadAll(cases);
   });
 
   test('gives random pipelines, all in one folder, the edges of their graphs', async () => {
-    const folder = folderWith({});
-    const expected = {};
-    for (const files of randomPipelines(200)) {
-      const { root, pipeline } = openPipeline(folderWith(files));
-      if (pipeline.diagnostics.some(({ severity }) => severity === 'error')) continue;
-      expect(generate(root, pipeline, { out: folder })).not.toHaveProperty('refusal');
-      expected[pipeline.dagId] = Object.fromEntries(upstreamIds(pipeline));
+    expect(RANDOM.length).toBeGreaterThan(40);
+    await loadAll(RANDOM);
+  });
+
+  test('gets the names and texts of random hostile pipelines as they were written', async () => {
+    const all = hostilePipelines(`${SEED} ${airflow.version}`, 16, airflow.version).map((it) => ({
+      ...it,
+      pipeline: pipelineOf(it.files),
+    }));
+    const sound = all.filter(({ pipeline }) => isSound(pipeline));
+    expect(sound.length).toBeGreaterThan(8);
+    const dags = await loadBothForms(sound.map(({ pipeline }) => pipeline));
+    const texts = (params: object) =>
+      Object.fromEntries(
+        Object.entries(params).map(([name, it]) => [
+          name,
+          typeof it === 'string' ? { text: it } : { text: it.default, description: it.description },
+        ]),
+      );
+    for (const { manifest, files, tasks, pipeline } of sound) {
+      const { description, tags, params, folders } = manifest;
+      const dag = dags[manifest.dag_id];
+      expect(dag).toMatchObject({ description, tags, params: texts(params), doc: withLf(files['README.md']) });
+      for (const { id, folder } of pipeline.groups.values()) expect(dag.tooltips[id]).toBe(folders[folder].tooltip);
+      for (const { id, file } of pipeline.tasks.values()) {
+        const { keys, printed } = tasks.find((task) => task.path === file);
+        expect(dag.tasks[id], id).toMatchObject({ ...keys, params: texts(keys.params) });
+        expect(dag.sql[id], id).toBe(` PRINT ${withLf(printed)};`);
+      }
     }
-    expect(Object.keys(expected).length).toBeGreaterThan(40);
-    const { errors, warnings, dags } = await probe.ask('load', { folder });
-    expect([...errors, ...warnings]).toEqual([]);
-    const upstreams = ({ tasks }) => Object.fromEntries(Object.keys(tasks).map((id) => [id, tasks[id].upstream]));
-    expect(Object.fromEntries(Object.keys(dags).map((id) => [id, upstreams(dags[id])]))).toEqual(expected);
   });
 });

@@ -6,8 +6,10 @@ import path from 'node:path';
 import readline from 'node:readline';
 import type { Readable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
+import { type GenerateOptions, generateAll } from '../../server/src/airflow';
 import { OPERATOR_FILE } from '../../server/src/airflow/files';
 import { runtimeSource } from '../../server/src/airflow/join-runtime';
+import { type Pipeline, TRIGGER_RULES } from '../../server/src/pipeline';
 import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
 import { sqldag } from '../support/cli';
 
@@ -34,18 +36,28 @@ export async function describeEachAirflow(
   }
 }
 
+export function rulesOf(version: string) {
+  return TRIGGER_RULES.filter((rule) => rule !== 'all_done_min_one_success' || version >= '3.1');
+}
+
+/** For pipelines in memory, and many of them. */
+export function generateEach(pipelines: Pipeline[], options: GenerateOptions & { out: string }) {
+  const all = pipelines.map((pipeline) => ({ root: pipeline.dagId, pipeline }));
+  expect(generateAll(all, options)).not.toHaveProperty('refusal');
+}
+
 export async function generateInto(out: string, root: string) {
   expect(await sqldag(['generate', root, '--out', out])).toMatchObject({ status: 0, stderr: '' });
 }
 
 /** Keeps probe.py running for a suite, since importing Airflow takes seconds. */
-export function useProbe({ python, home, env }: Airflow) {
+export function useProbe({ python, home, env }: Airflow, module = 'operator_probe') {
   let child: ReturnType<typeof spawn>;
   let replies: AsyncIterator<string>;
   let stderr = '';
   beforeAll(() => {
     fs.writeFileSync(path.join(home, OPERATOR_FILE), runtimeSource());
-    child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), home], {
+    child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), home, module], {
       env: { ...process.env, ...env },
       stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
     });

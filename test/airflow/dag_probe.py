@@ -1,0 +1,163 @@
+"""What probe.py can be asked about generated DAGs. It leaves importing the operators to them."""
+
+import json
+import os
+import sys
+import warnings
+from types import SimpleNamespace
+from unittest import mock
+
+import pendulum
+from airflow.serialization import serialized_objects
+from airflow.timetables.base import TimeRestriction
+
+try:
+    from airflow.dag_processing.dagbag import DagBag
+except ImportError:
+    from airflow.models.dagbag import DagBag
+
+OPERATORS = "sqldag_airflow_v1"
+Serializer = getattr(serialized_objects, "DagSerialization", None) or serialized_objects.SerializedDAG
+# The DAGs of the last `load`, and the form in which the scheduler gets them.
+parsed, stored = {}, {}
+
+
+def load(folder):
+    """What Airflow makes of a DAG folder."""
+    search_path = sys.path[:]
+    sys.path[:] = [entry for entry in sys.path if not os.path.exists(f"{entry}/{OPERATORS}.py")]
+    sys.modules.pop(OPERATORS, None)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        # Airflow 3 draws this on itself as it lists any folder.
+        warnings.filterwarnings("ignore", "GitWildMatchPattern")
+        bag = DagBag(folder)
+        texts = {dag_id: json.dumps(Serializer.to_dict(dag)) for dag_id, dag in bag.dags.items()}
+    sys.path[:] = search_path
+    parsed.update(bag.dags)
+    stored.update({dag_id: Serializer.from_dict(json.loads(text)) for dag_id, text in texts.items()})
+    # From 2.9 on, Airflow keeps those of a DAG file to itself.
+    kept = [text for texts in getattr(bag, "captured_warnings", {}).values() for text in texts]
+    return {
+        "errors": list(bag.import_errors.values()),
+        "warnings": kept + [f"{it.filename}:{it.lineno}: {it.category.__name__}: {it.message}" for it in caught],
+        "dags": {dag_id: describe(stored[dag_id]) for dag_id in bag.dags},
+    }
+
+
+def describe(dag):
+    return {
+        "description": dag.description,
+        "doc": dag.doc_md,
+        "start": utc(dag.start_date),
+        "timezone": dag.timezone.name,
+        "catchup": dag.catchup,
+        "max_active_runs": dag.max_active_runs,
+        "tags": sorted(dag.tags or []),
+        "params": params(dag),
+        "tooltips": {name: group.tooltip for name, group in dag.task_group.get_task_group_dict().items() if name},
+        "tasks": {task.task_id: describe_task(task, parsed[dag.dag_id].get_task(task.task_id)) for task in dag.tasks},
+    }
+
+
+def describe_task(task, operator):
+    return {
+        "group": task.task_group.group_id,
+        "upstream": sorted(task.upstream_task_ids),
+        "trigger_rule": task.trigger_rule,
+        "pool": task.pool,
+        "can_skip": getattr(task, "inherits_from_skipmixin", None),
+        "owner": task.owner,
+        "retries": task.retries,
+        "retry_delay": seconds(task.retry_delay),
+        "max_retry_delay": seconds(task.max_retry_delay),
+        "execution_timeout": seconds(task.execution_timeout),
+        "email": task.email,
+        "depends_on_past": task.depends_on_past,
+        "doc": task.doc_md,
+        # A worker reads these from the DAG file.
+        "email_on_failure": operator.email_on_failure,
+        "email_on_retry": operator.email_on_retry,
+        "conn_id": getattr(operator, "conn_id", None),
+        "database": getattr(operator, "database", None),
+        "params": params(operator),
+    }
+
+
+def params(owner):
+    found = {name: owner.params.get_param(name) for name in owner.params}
+    return {
+        name: {
+            "repr": repr(it.value) if isinstance(it.value, (str, int, float, list, dict, type(None))) else None,
+            "text": it.value if isinstance(it.value, str) else None,
+            "description": it.description,
+            **it.schema,
+        }
+        for name, it in found.items()
+    }
+
+
+def seconds(duration):
+    return duration and duration.total_seconds()
+
+
+def utc(time):
+    return pendulum.instance(time).in_timezone("UTC").isoformat()
+
+
+def render(dag_id):
+    """The SQL of each task that has some, in a made-up context."""
+    context = {
+        "ds": "2025-03-01",
+        "ds_nodash": "20250301",
+        "run_id": "run",
+        "ti": SimpleNamespace(xcom_pull=lambda task_ids: task_ids),
+        "var": {"value": {"days": "90"}},
+        "macros": SimpleNamespace(ds_add=lambda day, days: f"{day}{days:+}"),
+    }
+    tasks = [task for task in parsed[dag_id].tasks if hasattr(task, "sql")]
+    for task in tasks:
+        task.render_template_fields({**context, "task": task, "params": task.params.dump()})
+    return {task.task_id: task.sql for task in tasks}
+
+
+def scheduled_intervals(dag_id, count, catchup):
+    """Those of the first runs that the scheduler would make."""
+    dag, last, intervals = stored[dag_id], None, []
+    restriction = TimeRestriction(earliest=pendulum.instance(dag.start_date), latest=None, catchup=catchup)
+    for _ in range(count):
+        last = dag.timetable.next_dagrun_info(last_automated_data_interval=last, restriction=restriction).data_interval
+        intervals.append([utc(last.start), utc(last.end)])
+    return intervals
+
+
+def manual_intervals(dag_id, times):
+    infer = stored[dag_id].timetable.infer_manual_data_interval
+    return [[utc(end) for end in infer(run_after=pendulum.parse(time))] for time in times]
+
+
+def execute(dag_id, task_id, variables, attributes, times):
+    """Runs a task of another operator, and gives how each time ended and the attributes that it then had.
+
+    DockerOperator fails without looking for an engine.
+    """
+    from airflow.providers.docker.operators.docker import DockerOperator
+
+    def plain(value):
+        return json.loads(json.dumps(value, default=repr))
+
+    outcomes = []
+    variable = sys.modules[OPERATORS].Variable
+    with (
+        mock.patch.multiple(variable, get=variables.get, set=variables.__setitem__),
+        mock.patch.object(DockerOperator, "execute", side_effect=OSError),
+    ):
+        for _ in range(times):
+            task = parsed[dag_id].get_task(task_id).prepare_for_execution()
+            task.render_template_fields({"ds": "2025-03-01"})
+            try:
+                end = {"returned": task.execute({})}
+            except Exception as error:  # noqa: BLE001
+                end = {"raised": type(error).__name__}
+            outcomes.append({**end, **{name: plain(getattr(task, name)) for name in attributes}})
+    return outcomes
