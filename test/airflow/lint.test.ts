@@ -1,18 +1,19 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { OPERATOR_FILE } from '../../server/src/airflow/files';
 import { runtimeSource } from '../../server/src/airflow/join-runtime';
 import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
 import { airflowPython, execute, lintPython } from '../support/airflow';
-import { folderWith, WAREHOUSE } from '../support/cli';
+import { folderWith, sqldag } from '../support/cli';
 import { CACHE, ROOT } from '../support/prerequisites';
-import { generateInto } from './probe';
 
 const python = await lintPython();
 const newestAirflow = await airflowPython('3.3.2');
+const STUBS = path.join(CACHE, 'mypy', 'stubs');
 
 async function expectClean(...args: string[]) {
-  const { status, stdout, stderr } = await execute(python ?? '', ['-m', ...args]);
+  const { status, stdout, stderr } = await execute(python ?? '', ['-m', ...args], { env: { PYTHONPATH: STUBS } });
   expect(status, stdout + stderr).toBe(0);
 }
 
@@ -32,14 +33,17 @@ describe.skipIf(!python)('Python', () => {
   });
 
   test.skipIf(!newestAirflow)('the operator passes mypy --strict', async () => {
+    // pyodbc installs its types where mypy doesn't look for them.
+    const types = path.join(newestAirflow ?? '', '../../lib/python3.11/site-packages/pyodbc.pyi');
+    fs.cpSync(types, path.join(STUBS, 'pyodbc-stubs', '__init__.pyi'));
     const cache = `--cache-dir=${path.join(CACHE, 'mypy')}`;
     await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, ...operators());
   });
 
-  test('generated DAGs pass ruff, and its formatter leaves them alone', async () => {
+  test.for([[[]], [['--inline']]])('DAGs generated with %j pass ruff and its formatter', async ([flags]) => {
     const out = folderWith({});
-    for (const root of [WAREHOUSE, ...[NAMES, NESTED, SETTINGS, kinds('3')].map(folderWith)])
-      await generateInto(out, root);
+    for (const root of [path.join(ROOT, 'examples'), ...[NAMES, NESTED, SETTINGS, kinds('3')].map(folderWith)])
+      expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0 });
     await expectClean('ruff', 'check', ...RUFF, out);
     await expectClean('ruff', 'format', ...RUFF, '--diff', out);
   });

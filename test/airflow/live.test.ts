@@ -1,72 +1,90 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
 import path from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MODELS, WAREHOUSE } from '../support/cli';
+import { ROOT } from '../support/prerequisites';
 import { useDagsTest } from './dags-test';
+import { ANY_DRIVER, DRIVERS } from './operator-drivers';
 import { type Airflow, describeEachAirflow, generateInto, useProbe } from './probe';
 
 const SERVER = process.env.SQLDAG_TEST_CONN;
 
-if (SERVER) await describeEachAirflow((airflow) => liveSuite(airflow, SERVER));
+if (SERVER) await describeEachAirflow((airflow) => liveSuites(airflow, SERVER));
 else test.skip('Airflow on a live server needs SQLDAG_TEST_CONN', () => expect(SERVER).toBeDefined());
 
-function liveSuite(airflow: Airflow, server: string) {
-  const probe = useProbe(airflow);
-  const dagsTest = useDagsTest(airflow);
+function liveSuites(airflow: Airflow, server: string) {
+  const tools = { airflow, probe: useProbe(airflow), dagsTest: useDagsTest(airflow) };
+  for (const [index, { driver, type, extra }] of DRIVERS.entries()) {
+    const url = new URL(server.replace(/^\w+/, type));
+    for (const [key, value] of Object.entries(extra)) url.searchParams.set(key, value);
+    // Airflow keeps one run for each date.
+    describe(driver, () => liveSuite(tools, url.href, (day) => `2025-0${index + 1}-0${day}`));
+  }
+}
+
+function liveSuite({ airflow, probe, dagsTest }, server: string, dateOf: (day: number) => string) {
   const database = `sqldag_airflow_${crypto.randomUUID().slice(0, 8)}`;
   const uri = Object.assign(new URL(server), { pathname: `/${database}` }).href;
-  const run = (sql: string) => probe.ask('execute', { sql, uri });
+  const env = { ...ANY_DRIVER, AIRFLOW_CONN_WAREHOUSE: uri };
+  const run = (sql: string, on = uri) => probe.ask('execute', { sql, uri: on, env });
   async function rows(sql: string, on = uri) {
-    const { error, xcom } = await probe.ask('execute', { sql, uri: on });
+    const { error, xcom } = await run(sql, on);
     expect(error).toBeUndefined();
     return xcom;
   }
   beforeAll(async () => void (await rows(`CREATE DATABASE ${database}`, server)));
   afterAll(async () => void (await rows(`DROP DATABASE ${database}`, server)));
 
-  test('the example loads the warehouse twice over, and a failed gate fails the run and closes its batch', async () => {
-    await generateInto(path.join(airflow.home, 'dags'), WAREHOUSE);
-    const env = { AIRFLOW_CONN_WAREHOUSE: uri };
-    const unsuccessful = ({ tasks }) => Object.fromEntries(Object.entries(tasks).filter(([, it]) => it !== 'success'));
+  test('the warehouse loads, refuses a bad order and closes its batch, and loads the mended one', async () => {
+    for (const root of [WAREHOUSE, path.join(ROOT, 'examples/source_changes')])
+      await generateInto(path.join(airflow.home, 'dags'), root);
+    async function expectRun(dagId: string, day: number, conf: object, state: string, unsuccessful: object) {
+      const outcome = await dagsTest(dagId, { date: dateOf(day), conf, env });
+      const others = Object.entries(outcome.tasks).filter(([, it]) => it !== 'success');
+      expect([outcome.state, Object.fromEntries(others)], outcome.log).toEqual([state, unsuccessful]);
+      expect(outcome.log).not.toContain(decodeURIComponent(new URL(server).password));
+      return outcome;
+    }
 
     const note = "O'Neil's größe 😀";
-    const green = await dagsTest('sales_dw', { date: '2025-04-01', conf: { note }, env });
-    expect(unsuccessful(green), green.log).toEqual({ fail_run: 'skipped' });
-    expect(green.state).toBe('success');
+    const green = await expectRun('sales_dw', 1, { note }, 'success', { fail_run: 'skipped' });
     expect(green.log).toContain('The warehouse passed the quality gate');
     expect(await rows('SELECT COUNT(*) AS n FROM dw.FactSales')).toEqual([{ n: 10 }]);
 
-    const again = await dagsTest('sales_dw', { date: '2025-04-02', env });
-    expect(unsuccessful(again), again.log).toEqual({ fail_run: 'skipped' });
-    expect(await rows('SELECT COUNT(*) AS n FROM dw.FactSales')).toEqual([{ n: 10 }]);
-
-    const red = await dagsTest('sales_dw', { date: '2025-04-03', conf: { max_order_amount: 100 }, env });
-    expect(unsuccessful(red), red.log).toEqual({
+    const skipped = (...ids: string[]) => Object.fromEntries(['add_orders', ...ids].map((id) => [id, 'skipped']));
+    await expectRun('source_changes', 1, { change: 'bad_order' }, 'success', skipped('mend_bad_order'));
+    const red = await expectRun('sales_dw', 2, {}, 'failed', {
       quality_gate: 'failed',
       'publish.01_monthly_report': 'upstream_failed',
       'publish.02_watermarks': 'upstream_failed',
       end_run: 'upstream_failed',
     });
-    expect(red.state).toBe('failed');
-    expect(red.log).toMatch(/SqlError.*An order is above max_order_amount/);
+    expect(red.log).toMatch(/SqlError.*An order has a quantity or amount of zero or less/);
+
+    await expectRun('source_changes', 2, { change: 'mend_order' }, 'success', skipped('add_bad_order'));
+    const mended = await expectRun('sales_dw', 3, {}, 'success', { fail_run: 'skipped' });
+    expect(await rows('SELECT COUNT(*) AS n FROM dw.FactSales')).toEqual([{ n: 11 }]);
     expect(await rows('SELECT RunId, Status, Note FROM etl.Batch ORDER BY BatchId')).toEqual([
       { RunId: green.runId, Status: 'Succeeded', Note: note },
-      { RunId: again.runId, Status: 'Succeeded', Note: 'Routine load' },
       { RunId: red.runId, Status: 'Failed', Note: 'Routine load' },
+      { RunId: mended.runId, Status: 'Succeeded', Note: 'Routine load' },
     ]);
-  });
+  }, 900_000);
 
   test('the models are built, and built again', async () => {
     await generateInto(path.join(airflow.home, 'dags'), MODELS);
-    const env = { AIRFLOW_CONN_WAREHOUSE: uri };
     for (const [date, big_spender, n] of [
-      ['2025-04-01', 200, 1],
-      ['2025-04-02', 10, 2],
+      [dateOf(1), 200, 1],
+      [dateOf(2), 10, 2],
     ]) {
       const { state, log } = await dagsTest('shop_models', { date, conf: { big_spender }, env });
       expect(state, log).toBe('success');
       expect(await rows('SELECT COUNT(*) AS n FROM mart.customer_value WHERE IsBigSpender = 1')).toEqual([{ n }]);
     }
+  });
+
+  test("the session has a local run's SET options", async () => {
+    expect(await rows('SELECT @@OPTIONS AS options, @@DATEFIRST AS first')).toEqual([{ options: 5496, first: 7 }]);
   });
 
   test('batches share a session, and each statement commits', async () => {
@@ -77,7 +95,7 @@ INSERT dbo.Kept SELECT n FROM #t; SELECT n FROM #t;
 THROW 50000, N'Late', 1;
 GO
 INSERT dbo.Kept VALUES (2)`);
-    expect(error).toBe('Late (severity 16, state 1, line 4 of the SQL)');
+    expect(error).toMatch(/^Late \((severity 16, state 1, line 4|error 50000, the batch from line 3) of the SQL\)$/);
     expect((await run('BEGIN TRANSACTION; INSERT dbo.Kept VALUES (3)')).error).toContain('left a transaction open');
     expect(await rows('SELECT n FROM dbo.Kept')).toEqual([{ n: 1 }]);
   });

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import json
 import logging
 import os
 import pathlib
@@ -9,6 +10,9 @@ import resource
 import signal
 import sys
 import tempfile
+import threading
+import types
+import uuid
 from unittest import mock
 
 import jinja2
@@ -25,10 +29,10 @@ class Log(logging.Logger):
         self.lines.append(record.getMessage())
 
 
-def execute(sql, uri, **arguments):
+def execute(sql, uri, env=None, without=(), kill_first=False, **arguments):
     """Runs rendered SQL with the operator. As in Airflow 3, SIGTERM calls `on_kill` and raises nothing.
 
-    SIGALRM stands for the end of `execution_timeout`.
+    SIGALRM stands for the end of `execution_timeout`. The packages of `without` can't be imported.
     """
     try:
         from airflow.sdk.execution_time.timeout import timeout
@@ -36,19 +40,31 @@ def execute(sql, uri, **arguments):
         from airflow.utils.timeout import timeout
     from airflow.exceptions import AirflowTaskTimeout
 
-    os.environ["AIRFLOW_CONN_MSSQL_DEFAULT"] = uri
+    # A cancelled session can outlive its task.
+    for thread in threading.enumerate():
+        if thread.name == "sqldag":
+            thread.join()
     operator_class = type("Logged", (operators.SqlOperator,), {"log": Log()})
     task = operator_class(task_id="task", file="task.sql", **arguments)
     task.sql = sql
     signal.signal(signal.SIGTERM, lambda *_: task.on_kill())
+    if kill_first:
+        task.log.info = lambda *_: task.on_kill()
+    hidden = {name: sys.modules.get(name) for name in without}
+    sys.modules.update(dict.fromkeys(without))
     try:
-        with timeout(3600):
+        with mock.patch.dict(os.environ, env or {}, AIRFLOW_CONN_MSSQL_DEFAULT=uri), timeout(3600):
             outcome = {"xcom": task.execute({})}
     except AirflowTaskTimeout:
         outcome = {"timeout": True}
     except operators.SqlError as error:
         outcome = {"error": str(error)}
-    return {**outcome, "log": task.log.lines}
+    finally:
+        for name, module in hidden.items():
+            del sys.modules[name]
+            sys.modules.update({name: module} if module else {})
+    # Airflow 3 warns of a task that runs outside its runner.
+    return {**outcome, "log": [line for line in task.log.lines if "cannot be called outside" not in line]}
 
 
 def results_of(sets):
@@ -61,15 +77,44 @@ def results_of(sets):
         "float": float,
         "nvarchar": str,
         "varbinary": lambda text: bytes.fromhex(text[2:]),
+        "money": decimal.Decimal,
+        "uniqueidentifier": uuid.UUID,
         "date": datetime.date.fromisoformat,
-        "datetime2": lambda text: datetime.datetime.fromisoformat(text[:26]),
+        "time": datetime.time.fromisoformat,
+        "datetime": datetime.datetime.fromisoformat,
+        "datetime2": datetime.datetime.fromisoformat,
+        "datetimeoffset": lambda text: datetime.datetime.fromisoformat(text[:-7] + text[-6:]),
     }
     results = operators.Results()
     for it in sets:
-        pairs = zip(it["columns"], it["rows"][0] if it["rows"] else [])
-        head = [None if text is None else parsers[column["type"]](text) for column, text in pairs]
-        results = results.adding(operators.ResultSet([c["name"] for c in it["columns"]], [], len(it["rows"]), head))
+        result = operators.ResultSet([column["name"] for column in it["columns"]])
+        for row in it["rows"]:
+            pairs = zip(it["columns"], row)
+            result.add([None if text is None else parsers[column["type"]](text) for column, text in pairs])
+        results = results.adding(result)
     return results
+
+
+def xcom_json(**result):
+    task = operators.SqlOperator(task_id="task", sql="")
+    return json.dumps(task.conclude(results_of([result]), {}), ensure_ascii=False)
+
+
+def read_connection(uri):
+    os.environ["AIRFLOW_CONN_READ"] = uri
+    try:
+        login = operators.Login("read", None)
+        flags = {"encrypt": login.encrypts, "trustServerCertificate": login.trusts_certificate}
+    except operators.SqlError:
+        return None
+    return {"server": str(login), **flags}
+
+
+def follows_case(value, case):
+    task = operators.ParamBranchOperator(task_id="task", param="p", cases={case: ["chosen"]})
+    task.skip_all_except = mock.Mock()
+    task.execute({"params": {"p": json.loads(value)}, "ti": None})
+    return task.skip_all_except.call_args.args[1]
 
 
 def judge(check, results):
@@ -118,6 +163,36 @@ def tolerate(threshold, ends):
                 raised = type(error).__name__
             outcomes.append([raised, *map(int, stored.values()), *(["killed"] if kills else [])])
     return outcomes
+
+
+def io_of_parsing(folder):
+    """What the operators and the DAGs of a folder open, connect to or start, besides Python's own modules."""
+    sources = [pathlib.Path(folder, "sqldag_airflow_v1.py"), *pathlib.Path(folder).glob("*.py")]
+    programs = [compile(source.read_text(), source, "exec") for source in sources]
+    kinds = ("open", "os.listdir", "os.scandir", "socket.", "sqlite3.connect", "subprocess.", "tempfile.")
+    seen, tasks = None, 0
+
+    def audit(event, arguments):
+        if seen is not None and event.startswith(kinds):
+            seen.append(f"{event} {arguments[0]}")
+
+    sys.addaudithook(audit)
+    # The first round loads what Airflow imports late. Each has operators of its own, which can remember nothing.
+    for _ in range(2):
+        module = types.ModuleType("sqldag_airflow_v1")
+        seen, tasks = [], 0
+        with mock.patch.dict(sys.modules, sqldag_airflow_v1=module), mock.patch.object(sys, "path", sys.path[:]):
+            exec(programs[0], vars(module))
+            for program in programs[1:]:
+                names = {"__file__": program.co_filename, "__name__": "dag"}
+                exec(program, names)
+                for dag in [it for it in names.values() if isinstance(it, module.DAG)]:
+                    dag.resolve_template_files()
+                    tasks += len(dag.tasks)
+            loaded = dict(sys.modules)
+        found, seen = seen, None
+        sys.modules.update({**loaded, "sqldag_airflow_v1": operators})
+    return {"io": found, "tasks": tasks, "drivers": [name for name in ("pymssql", "pyodbc") if name in sys.modules]}
 
 
 def peak_megabytes():

@@ -25,6 +25,14 @@ export function lintPython(): Promise<string | undefined> {
   return environment('lint');
 }
 
+/** FreeTDS's, and the one that SQLDAG_TEST_ODBC_DRIVER names by its name or path. */
+export async function odbcDrivers(): Promise<string[]> {
+  const { status } = await execute('odbcinst', ['-q', '-d', '-n', 'FreeTDS']);
+  if (status === 0) return ['FreeTDS', process.env.SQLDAG_TEST_ODBC_DRIVER ?? []].flat();
+  unavailable('Tests of pyodbc', "They need unixODBC and FreeTDS's driver: on Debian, unixodbc and tdsodbc.");
+  return [];
+}
+
 /** Variables that keep Airflow inside `home`, away from the user's own installation. */
 export function airflowVariables(home: string): Record<string, string> {
   return {

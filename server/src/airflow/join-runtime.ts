@@ -2,16 +2,35 @@
 import batches from './runtime/batches.py?raw';
 import checks from './runtime/checks.py?raw';
 import connection from './runtime/connection.py?raw';
+import driver from './runtime/driver.py?raw';
+import pymssql from './runtime/driver_pymssql.py?raw';
+import pyodbc from './runtime/driver_pyodbc.py?raw';
 import extension from './runtime/extension.py?raw';
 import failures from './runtime/failures.py?raw';
 import filters from './runtime/filters.py?raw';
 import names from './runtime/names.py?raw';
+import odbcLogin from './runtime/odbc_login.py?raw';
 import operators from './runtime/operators.py?raw';
 import results from './runtime/results.py?raw';
 import session from './runtime/session.py?raw';
 
 /** Each is a docstring, imports of one line each, and a body. The first one's docstring becomes the file's. */
-const MODULES = [names, failures, operators, extension, filters, batches, results, checks, connection, session];
+const MODULES = [
+  names,
+  failures,
+  operators,
+  extension,
+  filters,
+  batches,
+  results,
+  checks,
+  driver,
+  session,
+  connection,
+  pymssql,
+  odbcLogin,
+  pyodbc,
+];
 const THIRD_PARTY = ['airflow', 'jinja2'];
 
 export function runtimeSource(): string {

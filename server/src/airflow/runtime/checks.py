@@ -8,7 +8,7 @@ from datetime import datetime, time
 from decimal import MAX_PREC, Decimal, localcontext
 from typing import Any, NamedTuple
 
-from .results import Results, ResultSet, cell
+from .results import UNREADABLE, Results, ResultSet, cell
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 TRUE_WORDS = ("y", "yes", "t", "true", "on", "1")
@@ -190,6 +190,8 @@ def require_all(
 
 
 def fields_of(result: ResultSet | None) -> list[Field]:
+    if result and result.total and not result.head:
+        raise UnmetError("a row", f"none, since {UNREADABLE}")
     pairs = zip(result.columns, result.head) if result else []
     return [Field(name or f"column {at}", it) for at, (name, it) in enumerate(pairs, 1)]
 

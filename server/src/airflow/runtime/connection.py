@@ -1,4 +1,4 @@
-"""From Airflow's connection to a login on the server."""
+"""Airflow's connection, read as the editor reads it."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import os
 import re
 import ssl
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import airflow
 
-from .session import SqlError
+from .driver import SqlError
 
 if TYPE_CHECKING or not airflow.__version__.startswith("2."):
     from airflow.sdk import Connection
@@ -23,87 +23,113 @@ else:
 
     get_connection = BaseHook.get_connection
 
-if TYPE_CHECKING:
-    from airflow.sdk.types import Logger
-    from pymssql._mssql import MSSQLConnection
+APP_NAME = "SQL DAG"
+FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+HOST = re.compile(
+    r"""(?:tcp:\s*)?
+    (?P<host>[\w.-]+ | \(local\) | \[[\da-f:.]+\]
+        | [\da-f.]*:[\da-f.]*:[\da-f:.]*(%\w+)?)
+    (?:\\(?P<instance>[\w$\#-]+))?
+    (?:\s*,\s*(?P<port>\d+))?""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-def connect(conn_id: str, database: str | None, log: Logger) -> MSSQLConnection:
-    from pymssql import _mssql
+class Address(NamedTuple):
+    host: str
+    instance: str | None
+    port: int | None  # Only where there is no instance.
 
-    conn = get_connection(conn_id)
-    extras = {key.lower(): value for key, value in conn.extra_dejson.items()}
-    refuse_unsupported(conn, extras)
-    encrypt = flag(extras, "encrypt", default=True)
-    verify = encrypt and not flag(extras, "trustServerCertificate", default=False)
-    host, instance, port = address(conn)
-    database = database or conn.schema or ""
-    endpoint = f"{host}\\{instance}" if instance else f"{host}:{port}"
-    server = f"{endpoint}/{database}".rstrip("/")
-    log.info("Connecting to %s with the connection %s", server, conn_id)
-    try:
-        with tls_settings(host, encrypt, verify):
-            return _mssql.connect(
-                server=endpoint,
-                user=conn.login,
-                password=conn.password,
-                database=database,
-                appname="SQL DAG",
-                conn_properties="",
-            )
-    except _mssql.MSSQLException as error:
-        cause = describe(error)
-        # FreeTDS has one message for every handshake that fails.
-        if encrypt and "connection failed" in cause and "Login failed" not in cause:
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}\\{self.instance}" if self.instance else f"{host}:{self.port}"
+
+
+class Login:
+    """All that a driver needs of a connection."""
+
+    def __init__(self, conn_id: str, database: str | None) -> None:
+        conn = get_connection(conn_id)
+        self.conn_id = conn_id
+        self.user = conn.login
+        self.password = conn.password
+        self.database = database or conn.schema or ""
+        self.extras: dict[str, Any] = dict(conn.extra_dejson)
+        self.uses_odbc = conn.conn_type == "odbc" or bool(self.extra("driver"))
+        # A data source of ODBC can hold the address.
+        self.address = None
+        if conn.host or not (self.uses_odbc and self.extra("dsn")):
+            self.address = self._address(conn.host or "", conn.port)
+
+    def __str__(self) -> str:
+        return f"{self.address or self.extra('dsn')}/{self.database}".rstrip("/")
+
+    def extra(self, name: str) -> Any:
+        found = (it for key, it in self.extras.items() if key.lower() == name.lower())
+        return next(found, None)
+
+    @property
+    def encrypts(self) -> bool:
+        return self._flag("encrypt", default=True)
+
+    @property
+    def trusts_certificate(self) -> bool:
+        return self._flag("trustServerCertificate", default=False)
+
+    def refusal(self, reason: str) -> SqlError:
+        return SqlError(f"The connection {self.conn_id} {reason}")
+
+    def failure(self, cause: str, may_be_tls: bool) -> SqlError:
+        if may_be_tls:
             cause += (
                 " If the server's certificate is self-signed, add the connection extra "
                 "trustServerCertificate=true; if it has no TLS, encrypt=false."
             )
-        raise SqlError(f"Can't connect to {server}: {cause}") from None
+        return SqlError(f"Can't connect to {self}: {cause}")
 
-
-def refuse_unsupported(conn: Connection, extras: Mapping[str, object]) -> None:
-    """Ignoring these would send a client secret as a password, or try Kerberos."""
-    name = f"The connection {conn.conn_id}"
-    method = str(extras.get("authentication", "sql"))
-    if method.lower() not in ("sql", "ntlm"):
-        raise SqlError(f"{name} signs in with {method}; pymssql has only sql and ntlm.")
-    known = ("authentication", "encrypt", "trustservercertificate")
-    if unknown := [key for key in conn.extra_dejson if key.lower() not in known]:
-        raise SqlError(
-            f"{name} has the extra {', '.join(unknown)}, which SQL DAG can't honour. "
-            "It takes encrypt, trustServerCertificate and authentication."
+    def missing(self, package: str, error: ImportError) -> SqlError:
+        return self.refusal(
+            f"needs the Python package {package} on Airflow's workers: {error}"
         )
-    if not conn.login:
-        raise SqlError(f"{name} has no login.")
 
+    def _flag(self, name: str, default: bool) -> bool:
+        text = str(default if self.extra(name) is None else self.extra(name)).lower()
+        if text not in FLAGS:
+            raise SqlError(f"The connection extra {name} must be true or false.")
+        return FLAGS[text]
 
-def address(conn: Connection) -> tuple[str, str, str]:
-    """Host, instance and port. As in Microsoft's clients, a port beats an instance."""
-    name, _, port = re.sub("(?i)^tcp:", "", conn.host or "").partition(",")
-    host, _, instance = name.strip().partition("\\")
-    if not host:
-        raise SqlError(f"The connection {conn.conn_id} has no host.")
-    host = "localhost" if host in (".", "(local)") else host
-    port = port.strip() or str(conn.port or "")
-    return host, "" if port else instance, port or "1433"
-
-
-def flag(extras: Mapping[str, object], name: str, default: bool) -> bool:
-    text = str(extras.get(name.lower(), default)).lower()
-    if text not in ("true", "yes", "1", "false", "no", "0"):
-        raise SqlError(f"The connection extra {name} must be true or false.")
-    return text in ("true", "yes", "1")
+    def _address(self, written: str, port: int | None) -> Address:
+        """As in Microsoft's clients, a port beats an instance."""
+        if not written.strip():
+            raise self.refusal("has no host.")
+        if not (parts := HOST.fullmatch(written.strip())):
+            raise self.refusal("needs its host as host, host,port or host\\instance.")
+        if parts["port"] and port and int(parts["port"]) != int(port):
+            raise self.refusal("gives two different ports.")
+        host = parts["host"].strip("[]")
+        host = "localhost" if host.lower() in (".", "(local)") else host
+        if parts["instance"] and not (parts["port"] or port):
+            return Address(host, parts["instance"], None)
+        port = int(parts["port"] or port or 1433)
+        if not 0 < port < 65536:
+            raise self.refusal("needs a port from 1 to 65535.")
+        return Address(host, None, port)
 
 
 @contextmanager
-def tls_settings(host: str, encrypt: bool, verify: bool) -> Iterator[None]:
-    """FreeTDS, inside pymssql, checks certificates only when its own file says so."""
+def freetds_settings(login: Login) -> Iterator[None]:
+    """FreeTDS checks certificates only when its own file says so."""
+    if login.address is None:
+        yield
+        return
+    host, instance, port = login.address
+    verify = login.encrypts and not login.trusts_certificate
     authorities = ssl.get_default_verify_paths().cafile or "system"
     settings = [
         f"[{host}]",
         f"host = {host}",
-        f"encryption = {'require' if encrypt else 'off'}",
+        f"instance = {instance}" if instance else f"port = {port}",
+        f"encryption = {'require' if login.encrypts else 'off'}",
         *([f"ca file = {authorities}"] if verify else []),
     ]
     before = os.environ.get("FREETDSCONF")
@@ -113,14 +139,6 @@ def tls_settings(host: str, encrypt: bool, verify: bool) -> Iterator[None]:
         try:
             yield
         finally:
-            del os.environ["FREETDSCONF"]
+            os.environ.pop("FREETDSCONF", None)
             if before is not None:
                 os.environ["FREETDSCONF"] = before
-
-
-def describe(error: Exception) -> str:
-    """The distinct lines of a driver's error, without its DB-Lib headings."""
-    detail = error.args[0]
-    text = detail[1].decode(errors="replace") if isinstance(detail, tuple) else detail
-    lines = re.split(r"DB-Lib error message \d+, severity \d+:|\n", text)
-    return " ".join(dict.fromkeys(f"{it.rstrip('.')}." for it in lines if it.strip()))

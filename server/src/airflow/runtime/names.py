@@ -1,7 +1,7 @@
 """The operators of the DAGs that `sqldag generate` writes, for Airflow 2.7 through 3.x.
 
-They need pymssql. Airflow's own SQL operator doesn't know GO, logs no PRINT, and can
-lose an error that follows a result set.
+They need pymssql, or pyodbc for an ODBC connection. Airflow's own SQL operator doesn't
+know GO, logs no PRINT, and can lose an error that follows a result set.
 """
 
 from __future__ import annotations

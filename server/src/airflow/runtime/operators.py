@@ -11,12 +11,15 @@ import jinja2
 
 from .batches import split_batches
 from .checks import UnmetError, is_true, judge
-from .connection import connect
+from .connection import Login
+from .driver import SqlError
+from .driver_pymssql import PymssqlDriver
+from .driver_pyodbc import PyodbcDriver
 from .failures import TolerantOperator
 from .filters import identifier, sql_literal
 from .names import SkipMixin
-from .results import BROKEN_TEXT, MAX_ROWS, Cell, Results, xcom_keys
-from .session import Session, SqlError
+from .results import MAX_ROWS, UNREADABLE, Cell, Results, xcom_keys
+from .session import Session
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
@@ -78,11 +81,17 @@ class SqlOperator(TolerantOperator):
         return self.includes.get("/".join(jinja2.loaders.split_template_path(path)))
 
     def execute(self, context: Context) -> list[dict[str, Cell]] | None:
+        # Made first, so that a kill at any later moment finds it.
+        self._session = session = Session(self.log)
         with self.counting_failures():
             self.log.info("SQL of %s:\n%s", self.file or self.task_id, self.sql)
-            connection = connect(self.conn_id, self.database, self.log)
-            self._session = Session(connection, self.log)
-            return self.conclude(self._session.run(split_batches(self.sql)), context)
+            login = Login(self.conn_id, self.database)
+            driver = PyodbcDriver if login.uses_odbc else PymssqlDriver
+            self.log.info(
+                "Connecting to %s with the connection %s", str(login), self.conn_id
+            )
+            results = session.run(lambda: driver(login), split_batches(self.sql))
+            return self.conclude(results, context)
 
     def conclude(
         self, results: Results, context: Context
@@ -97,7 +106,7 @@ class SqlOperator(TolerantOperator):
                 f"rows, but its last result set has {result.total}."
             )
         if self.whole_xcom and result.total > len(result.rows):
-            raise SqlError(f"Another task pulls this task's XCom, but {BROKEN_TEXT}.")
+            raise SqlError(f"Another task pulls this task's XCom, but {UNREADABLE}.")
         keys = xcom_keys(result.columns)
         return [dict(zip(keys, row)) for row in result.rows]
 

@@ -9,16 +9,25 @@ from typing import NamedTuple, Union
 from uuid import UUID
 
 MAX_ROWS = 50
-BROKEN_TEXT = "a row with broken Unicode could not be read"
+UNREADABLE = "a row with broken Unicode or a sql_variant could not be read"
 
 Cell = Union[str, int, None]
+# None stands for a row that the driver can't read.
+Row = Union["Sequence[object]", None]
 
 
-class ResultSet(NamedTuple):
-    columns: list[str]
-    rows: list[list[Cell]]  # The first MAX_ROWS.
-    total: int
-    head: Sequence[object]  # The first row as the driver gives it, if there is one.
+class ResultSet:
+    def __init__(self, columns: list[str]) -> None:
+        self.columns = columns
+        self.rows: list[list[Cell]] = []  # The first MAX_ROWS.
+        self.total = 0
+        self.head: Sequence[object] = ()  # The first row as the driver gives it.
+
+    def add(self, row: Row) -> None:
+        self.total += 1
+        if row is not None and self.total <= MAX_ROWS:
+            self.rows.append([cell(value) for value in row])
+            self.head = row if self.total == 1 else self.head
 
 
 class Results(NamedTuple):
@@ -77,7 +86,7 @@ def table(result: ResultSet) -> str:
     lines.insert(1, "-+-".join("-" * width for width in widths))
     cut = f", the first {MAX_ROWS} shown" if result.total > MAX_ROWS else ""
     if len(result.rows) < min(result.total, MAX_ROWS):
-        cut += f"; {BROKEN_TEXT}"
+        cut += f"; {UNREADABLE}"
     return "\n".join([f"Result set ({rows_in_words(result.total)}{cut}):", *lines])
 
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from .batches import Batch
-from .results import MAX_ROWS, Cell, Results, ResultSet, cell, rows_in_words, table
+from .driver import Driver, SqlError
+from .results import Results, ResultSet, Row, rows_in_words, table
 
 if TYPE_CHECKING:
     from airflow.sdk.types import Logger
-    from pymssql._mssql import MSSQLConnection
 
-ERROR_SEVERITY = 11
 CANCEL_SECONDS = 5
+CANCELLED = "The task was cancelled."
 
 # What the editor's driver sends after login.
 SESSION_OPTIONS = """\
@@ -37,143 +37,135 @@ set transaction isolation level read committed
 set xact_abort off"""
 
 
-class SqlError(Exception):
-    """The task's SQL failed, or could not be sent."""
-
-
 class Session:
-    """Runs one script on a connection, and closes it."""
+    """Runs one script on a connection of its own."""
 
-    def __init__(self, connection: MSSQLConnection, log: Logger) -> None:
-        self._connection = connection
+    def __init__(self, log: Logger) -> None:
         self._log = log
         self._outcome: Future[Results] = Future()
-        self._closing = threading.RLock()
-        self._cancelled = False
-        self._errors: list[str] = []
-        self._batch: Batch | None = None
-        self._results = Results()
+        self._cancelled = threading.Event()
+        self._driver: Driver | None = None
+        self._closing = threading.Lock()
 
-    def run(self, batches: list[Batch]) -> Results:
+    def run(self, connect: Callable[[], Driver], batches: list[Batch]) -> Results:
         # Airflow times out and kills by signal, which Python doesn't see while its main
         # thread waits inside the driver.
-        threading.Thread(target=self._work, args=(batches,), daemon=True).start()
+        if not self._cancelled.is_set():
+            start_thread(lambda: self._work(connect, batches))
         try:
             return self._outcome.result()
         finally:
             self.cancel()
 
     def cancel(self) -> None:
-        if self._cancelled or self._outcome.done():
+        if self._cancelled.is_set() or self._outcome.done():
             return
-        self._cancelled = True
+        self._cancelled.set()
         self._log.warning("Cancelling the query")
         # While rows flow, the thread stops by itself, and must not be disturbed.
-        if wait([self._outcome], timeout=0.5).done:
-            return
+        if self._driver and not wait([self._outcome], timeout=0.5).done:
+            start_thread(self._interrupt)
+            wait([self._outcome], timeout=CANCEL_SECONDS)
+        with suppress(InvalidStateError):
+            self._outcome.set_exception(SqlError(CANCELLED))
+
+    def _interrupt(self) -> None:
         with self._closing, suppress(Exception):
-            self._connection.cancel()
-        wait([self._outcome], timeout=CANCEL_SECONDS)
+            if self._driver:
+                self._driver.cancel()
 
-    def _work(self, batches: list[Batch]) -> None:
-        from pymssql import _mssql
-
-        # By default pymssql also gives up at a warning, from severity 6.
-        before, _mssql.min_error_severity = _mssql.min_error_severity, ERROR_SEVERITY
-        try:
+    def _work(self, connect: Callable[[], Driver], batches: list[Batch]) -> None:
+        # The outcome is set already if `cancel` gave up waiting.
+        with suppress(InvalidStateError):
             try:
-                self._run_script(batches)
-            finally:
-                _mssql.min_error_severity = before
-                with self._closing:
-                    self._connection.close()
-            self._outcome.set_result(self._results)
-        except BaseException as error:  # noqa: BLE001
-            self._outcome.set_exception(error)
+                self._driver = driver = connect()
+                try:
+                    results = self._run_script(driver, batches)
+                finally:
+                    with self._closing:
+                        self._driver = None
+                        driver.close()
+                self._outcome.set_result(results)
+            except BaseException as error:  # noqa: BLE001
+                is_cancel = self._cancelled.is_set()
+                self._outcome.set_exception(SqlError(CANCELLED) if is_cancel else error)
 
-    def _run_script(self, batches: list[Batch]) -> None:
-        self._connection.set_msghandler(self._on_message)
-        self._send(SESSION_OPTIONS)
-        try:
-            for self._batch in batches:
-                for _ in range(self._batch.repeat):
-                    self._send(self._batch.text)
-        finally:
-            self._batch = None
+    def _run_script(self, driver: Driver, batches: list[Batch]) -> Results:
+        def send(batch: Batch, reader: Reader) -> ResultSet | None:
+            reader.stop_if_cancelled()
+            driver.send(batch, reader)
+            reader.stop_if_cancelled()
+            return reader.results.last
+
+        def ask(sql: str) -> ResultSet | None:
+            return send(Batch(sql, 1, 1), Reader(lambda _: None, self._cancelled))
+
+        for batch in batches:
+            refuse_altered(driver, batch)
+        ask(SESSION_OPTIONS)
+        reader = Reader(lambda text: self._log.info("%s", text), self._cancelled)
+        for batch in batches:
+            for _ in range(batch.repeat):
+                send(batch, reader)
         # Closing the connection, as after an error, would roll it back as well.
-        transactions = self._send("SELECT @@TRANCOUNT")
+        transactions = ask("SELECT @@TRANCOUNT")
         if transactions and transactions.rows[0][0]:
-            self._send("ROLLBACK TRANSACTION")
+            ask("ROLLBACK TRANSACTION")
             raise SqlError("The task left a transaction open, so it was rolled back.")
+        return reader.results
 
-    def _send(self, sql: str) -> ResultSet | None:
-        """Reads every result of one batch, and returns the last."""
-        from pymssql import _mssql
 
-        self._stop_if_cancelled()
-        result = None
+class Reader:
+    """Logs replies, and keeps only what `Results` holds."""
+
+    def __init__(self, log: Callable[[str], None], cancelled: threading.Event) -> None:
+        self.results = Results()
+        self._log = log
+        self._cancelled = cancelled
+        self._unlogged: ResultSet | None = None
+
+    def message(self, text: str) -> None:
+        # In a procedure, pymssql gets the next PRINT before the end of the rows.
+        self._log_table()
+        self._log(text)
+
+    def count(self, rows: int) -> None:
+        self._log(f"{rows_in_words(rows)} affected")
+
+    def result_set(self, columns: list[str], rows: Iterator[Row]) -> int:
+        self._unlogged = result = ResultSet(columns)
         try:
-            self._connection.execute_query(sql)
-            while header := self._connection.get_header():
-                result = self._read([column[0] for column in header])
-        except _mssql.MSSQLException:
-            self._stop_if_cancelled()
-            self._errors = self._errors or ["The connection to the server was lost."]
-        self._stop_if_cancelled()
-        if self._errors:
-            raise SqlError("\n".join(self._errors))
-        # pymssql keeps only the count of a batch's last statement.
-        count = self._connection.rows_affected
-        if self._batch and count >= 0 and not (result and result.total == count):
-            self._log.info("%s affected", rows_in_words(count))
-        return result
-
-    def _read(self, columns: list[str]) -> ResultSet:
-        from pymssql import _mssql
-
-        rows: list[list[Cell]] = []
-        head: Sequence[object] = ()
-        total = 0
-        try:
-            for row in readable(self._connection.get_iterator(_mssql.ROW_FORMAT_TUPLE)):
-                self._stop_if_cancelled()
-                total += 1
-                if row is not None and total <= MAX_ROWS:
-                    rows.append([cell(value) for value in row])
-                    head = row if total == 1 else head
+            for row in rows:
+                self.stop_if_cancelled()
+                result.add(row)
+                self._unlogged = result
         finally:
-            result = ResultSet(columns, rows, total, head)
-            if self._batch:
-                self._results = self._results.adding(result)
-                self._log.info("%s", table(result))
-        return result
+            self._log_table()
+        self.results = self.results.adding(result)
+        return result.total
 
-    def _on_message(
-        self, state: int, severity: int, _: bytes, proc: bytes, line: int, raw: bytes
-    ) -> None:
-        text = raw.decode(errors="replace")
-        if severity < ERROR_SEVERITY:
-            if self._batch:
-                self._log.info("%s", text)
-            return
-        if proc:
-            place = f"line {line} of {proc.decode(errors='replace')}"
-        else:
-            first = self._batch.line if self._batch else 1
-            place = f"line {first + max(line, 1) - 1} of the SQL"
-        self._errors.append(f"{text} (severity {severity}, state {state}, {place})")
+    def _log_table(self) -> None:
+        if self._unlogged:
+            self._log(table(self._unlogged))
+        self._unlogged = None
 
-    def _stop_if_cancelled(self) -> None:
-        if self._cancelled:
-            raise SqlError("The task was cancelled.")
+    def stop_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise SqlError(CANCELLED)
 
 
-def readable(rows: Iterator[Sequence[object]]) -> Iterator[Sequence[object] | None]:
-    """None for a row with half of a character, as LEFT can cut one: pymssql raises."""
-    while True:
-        try:
-            yield next(rows)
-        except StopIteration:
-            return
-        except UnicodeDecodeError:
-            yield None
+def refuse_altered(driver: Driver, batch: Batch) -> None:
+    if (at := driver.altered_at(batch.text)) is None:
+        return
+    line = batch.line + batch.text.count("\n", 0, at)
+    found = batch.text[at]
+    advice = " Look for a nested comment or an ODBC escape there or before it."
+    raise SqlError(
+        f"Nothing was run: the driver would not send the {found!r} in line {line} of "
+        f"the SQL as it is.{advice if found in '?{' else ''}"
+    )
+
+
+def start_thread(work: Callable[[], None]) -> None:
+    """Its end isn't waited for, since a server that is stuck must not hold the task."""
+    threading.Thread(target=work, name="sqldag", daemon=True).start()

@@ -1,0 +1,105 @@
+"""The driver pymssql."""
+
+from __future__ import annotations
+
+import re
+
+from .batches import Batch
+from .connection import APP_NAME, Login, freetds_settings
+from .driver import CONNECTION_LOST, Listener, SqlError, readable
+
+ERROR_SEVERITY = 11
+
+
+class PymssqlDriver:
+    def __init__(self, login: Login) -> None:
+        try:
+            from pymssql import _mssql
+        except ImportError as error:
+            raise login.missing("pymssql", error) from None
+
+        refuse_unsupported(login)
+        try:
+            with freetds_settings(login):
+                self._connection = _mssql.connect(
+                    server=str(login.address),
+                    user=login.user,
+                    password=login.password,
+                    database=login.database,
+                    appname=APP_NAME,
+                    conn_properties="",
+                )
+        except _mssql.MSSQLException as error:
+            cause = describe(error)
+            # FreeTDS has one message for every handshake that fails.
+            is_vague = "connection failed" in cause and "Login failed" not in cause
+            raise login.failure(cause, is_vague and login.encrypts) from None
+        # By default pymssql also gives up at a warning, from severity 6.
+        self._severity_before = _mssql.min_error_severity
+        _mssql.min_error_severity = ERROR_SEVERITY
+
+    def altered_at(self, sql: str) -> int | None:
+        return sql.index("\0") if "\0" in sql else None
+
+    def send(self, batch: Batch, listener: Listener) -> None:
+        from pymssql import _mssql
+
+        errors: list[str] = []
+
+        def on_message(
+            state: int, severity: int, _: bytes, proc: bytes, line: int, raw: bytes
+        ) -> None:
+            text = raw.decode(errors="replace")
+            if severity < ERROR_SEVERITY:
+                return listener.message(text)
+            place = f"line {batch.line + max(line, 1) - 1} of the SQL"
+            if proc:
+                place = f"line {line} of {proc.decode(errors='replace')}"
+            errors.append(f"{text} (severity {severity}, state {state}, {place})")
+
+        connection, total = self._connection, None
+        connection.set_msghandler(on_message)
+        try:
+            connection.execute_query(batch.text)
+            while header := connection.get_header():
+                rows = readable(connection.get_iterator(_mssql.ROW_FORMAT_TUPLE))
+                total = listener.result_set([column[0] for column in header], rows)
+        except _mssql.MSSQLException:
+            errors = errors or [CONNECTION_LOST]
+        if errors:
+            raise SqlError("\n".join(errors))
+        # pymssql keeps only the count of a batch's last statement.
+        if connection.rows_affected not in (-1, total):
+            listener.count(connection.rows_affected)
+
+    def cancel(self) -> None:
+        self._connection.cancel()
+
+    def close(self) -> None:
+        from pymssql import _mssql
+
+        _mssql.min_error_severity = self._severity_before
+        self._connection.close()
+
+
+def refuse_unsupported(login: Login) -> None:
+    """Ignoring these would send a client secret as a password, or try Kerberos."""
+    method = str(login.extra("authentication") or "sql")
+    if method.lower() not in ("sql", "ntlm"):
+        raise login.refusal(f"signs in with {method}; pymssql has only sql and ntlm.")
+    known = ("authentication", "driver", "encrypt", "trustservercertificate")
+    if unknown := [key for key in login.extras if key.lower() not in known]:
+        raise login.refusal(
+            f"has the extra {', '.join(unknown)}, which pymssql can't honour. It takes "
+            "encrypt, trustServerCertificate and authentication; others need a driver."
+        )
+    if not login.user:
+        raise login.refusal("has no login.")
+
+
+def describe(error: Exception) -> str:
+    """The distinct lines of a driver's error, without its DB-Lib headings."""
+    detail = error.args[0]
+    text = detail[1].decode(errors="replace") if isinstance(detail, tuple) else detail
+    lines = re.split(r"DB-Lib error message \d+, severity \d+:|\n", text)
+    return " ".join(dict.fromkeys(f"{it.rstrip('.')}." for it in lines if it.strip()))

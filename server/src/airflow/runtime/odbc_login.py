@@ -1,0 +1,140 @@
+"""From a connection in the form of Airflow's OdbcHook to a login by pyodbc."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from .connection import APP_NAME, FLAGS, Login, freetds_settings
+
+if TYPE_CHECKING:
+    import pyodbc
+
+# What OdbcHook keeps for itself, and the arguments of pyodbc that a session settles.
+NOT_KEYWORDS = ("connect_kwargs", "sqlalchemy_scheme", "placeholder", "driver", "dsn")
+NOT_OPTIONS = ("autocommit", "ansi")
+OPTIONS = ("timeout", "readonly", "encoding", "attrs_before")
+SQL_ATTR_AUTOCOMMIT = 102
+MICROSOFT_DRIVER = re.compile(r"ODBC Driver (\d+)(\.\d+)? for SQL Server")
+
+
+def odbc_driver(login: Login) -> str:
+    """The name or path of the driver, which for a data source is its own."""
+    import pyodbc
+    from airflow.configuration import conf
+
+    installed = pyodbc.drivers()
+    named = str(login.extra("driver") or "").strip().strip("{}").strip()
+    dsn = str(login.extra("dsn") or "").strip()
+    if dsn and not named:
+        sources = {name.lower(): it for name, it in pyodbc.dataSources().items()}
+        if dsn.lower() not in sources:
+            raise login.refusal(
+                f"names the data source {dsn}, which ODBC doesn't have."
+            )
+        return sources[dsn.lower()]
+    known = f"The installed drivers are: {', '.join(installed) or 'none'}."
+    if not named:
+        found = filter(None, map(MICROSOFT_DRIVER.fullmatch, installed))
+        if newest := max(found, key=lambda it: int(it[1]), default=None):
+            return newest[0]
+        raise login.refusal(f"needs the extra driver or dsn. {known}")
+    # Any other name is loaded as a library: who can edit a connection could run code.
+    if named.lower() not in map(str.lower, installed) and not conf.getboolean(
+        "providers.odbc", "allow_driver_in_extra", fallback=False
+    ):
+        raise login.refusal(
+            f"names the driver {named}, which isn't installed. {known} A path needs "
+            "Airflow's setting [providers.odbc] allow_driver_in_extra."
+        )
+    return named
+
+
+def odbc_connect(login: Login, driver: str, is_freetds: bool) -> pyodbc.Connection:
+    import pyodbc
+
+    keywords, options = odbc_keywords(login, driver, is_freetds), odbc_options(login)
+    # Closing must end the session, and roll back what it left open.
+    pyodbc.pooling = False
+
+    def connect(brace: str, ending: str = "") -> pyodbc.Connection:
+        text = "".join(f"{key}={braced(it, brace)};" for key, it in keywords.items())
+        return pyodbc.connect(text + ending, autocommit=True, **options)
+
+    if not is_freetds:
+        return connect("}}")
+    with freetds_settings(login):
+        # FreeTDS before 1.4 doesn't double a brace, and ends a value at `};`. Later
+        # versions refuse this ending before they connect.
+        if not any("};" in it for it in keywords.values()):
+            try:
+                return connect("}", "X={}x};")
+            except pyodbc.Error as error:
+                if "Syntax error in connection string" not in str(error):
+                    raise
+        return connect("}}")
+
+
+def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]:
+    """Of a keyword given twice the first counts, so no extra replaces a field."""
+    given: list[tuple[str, object]] = [("driver", driver)]
+    if dsn := str(login.extra("dsn") or "").strip():
+        given = [*(given if login.extra("driver") else []), ("dsn", dsn)]
+    if address := login.address:
+        # Microsoft's driver ignores the keyword Port, which OdbcHook uses.
+        tail = f"\\{address.instance}" if address.instance else f",{address.port}"
+        server = ("server", address.host + tail)
+        given.append(("servername", address.host) if is_freetds else server)
+    fields = {"database": login.database, "uid": login.user, "pwd": login.password}
+    given += [(key, it) for key, it in fields.items() if it]
+    for extras, others in (
+        (login.extras, NOT_KEYWORDS),
+        (connect_kwargs(login), OPTIONS + NOT_OPTIONS),
+    ):
+        given += [(key, it) for key, it in extras.items() if key.lower() not in others]
+    given.append(("app", APP_NAME))
+    if not dsn:
+        given.append(("encrypt", True))
+    elif is_freetds and login.extra("encrypt") and login.encrypts:
+        given.append(("encryption", "require"))
+
+    keywords: dict[str, str] = {}
+    for key, value in given:
+        keywords.setdefault(odbc_keyword(login, key), odbc_value(key, value))
+    if is_freetds:
+        # Its own file has this, and only some versions read the keyword.
+        keywords.pop("encrypt", None)
+    return keywords
+
+
+def odbc_keyword(login: Login, key: str) -> str:
+    keyword = key.strip().lower()
+    # A file data source can name any library as its driver.
+    if not re.fullmatch(r"\w[\w .-]*", keyword) or keyword == "filedsn":
+        raise login.refusal(f"has the extra {key!r}, which can't go to the driver.")
+    return keyword
+
+
+def odbc_value(key: str, value: object) -> str:
+    if key.lower() in ("encrypt", "trustservercertificate"):
+        value = FLAGS.get(str(value).lower(), value)
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def odbc_options(login: Login) -> dict[str, Any]:
+    options = {key: it for key, it in connect_kwargs(login).items() if key in OPTIONS}
+    if attributes := options.get("attrs_before"):
+        options["attrs_before"] = {int(key): int(it) for key, it in attributes.items()}
+        options["attrs_before"].pop(SQL_ATTR_AUTOCOMMIT, None)
+    return options
+
+
+def connect_kwargs(login: Login) -> dict[str, Any]:
+    if not isinstance(given := login.extra("connect_kwargs") or {}, dict):
+        raise login.refusal("needs its extra connect_kwargs as a JSON object.")
+    return given
+
+
+def braced(value: str, brace: str) -> str:
+    is_plain = re.fullmatch(r"[\w.,:/\\-]*", value)
+    return value if is_plain else "{" + value.replace("}", brace) + "}"

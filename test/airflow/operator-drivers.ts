@@ -1,0 +1,47 @@
+import path from 'node:path';
+import { describe, onTestFinished } from 'vitest';
+import { odbcDrivers } from '../support/airflow';
+import { PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
+import { describeEachAirflow, useProbe } from './probe';
+
+/** They have the oldest and the newest of each driver's package. */
+export const OUTER_VERSIONS = ['2.7.3', '3.3.2'] as const;
+
+/** `pymssql`, then ODBC's drivers, each with what a connection needs to choose it. */
+export const DRIVERS = [
+  { driver: 'pymssql', type: 'mssql', extra: {} },
+  ...(await odbcDrivers()).map((name) => ({
+    driver: /tds/i.test(name) ? 'FreeTDS' : 'Microsoft',
+    type: 'odbc',
+    extra: { driver: name },
+  })),
+];
+
+/** Lets SQLDAG_TEST_ODBC_DRIVER be a path. */
+export const ANY_DRIVER = { AIRFLOW__PROVIDERS_ODBC__ALLOW_DRIVER_IN_EXTRA: 'true' };
+
+type Probe = ReturnType<typeof useProbe>;
+export type Setting = { driver: string; home: string; probe: Probe; serve: ReturnType<typeof serving> };
+
+export function describeEachDriver(suite: (setting: Setting) => void) {
+  return describeEachAirflow((airflow) => {
+    const probe = useProbe({ ...airflow, env: { ...airflow.env, ODBCINI: path.join(airflow.home, 'odbc.ini') } });
+    for (const it of DRIVERS)
+      describe(it.driver, () => suite({ driver: it.driver, home: airflow.home, probe, serve: serving(probe, it) }));
+  }, OUTER_VERSIONS);
+}
+
+/** Starts a scripted server for a test. `run` executes SQL there; `connection` overrides fields of the connection. */
+function serving(probe: Probe, { type, extra }: (typeof DRIVERS)[number]) {
+  return async (options?: TdsServerOptions) => {
+    const server = await startTdsServer(options);
+    onTestFinished(server.close);
+    const usual = { conn_type: type, host: '127.0.0.1', port: server.port, schema: 'DW', login: USER };
+    const password = options?.password ?? PASSWORD;
+    function run(sql: string, { connection = {}, extras = { encrypt: false }, ...args }: Record<string, unknown> = {}) {
+      const fields = { ...usual, password, extra: { ...extra, ...(extras as object) }, ...(connection as object) };
+      return probe.ask('execute', { sql, uri: JSON.stringify(fields), env: ANY_DRIVER, ...args });
+    }
+    return { server, run };
+  };
+}
