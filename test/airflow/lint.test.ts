@@ -17,8 +17,13 @@ async function expectClean(...args: string[]) {
   expect(status, stdout + stderr).toBe(0);
 }
 
-/** Airflow 2.7 runs on Python 3.8. */
-const RUFF = ['--isolated', '--no-cache', '--target-version=py38'];
+/** As people run it, and for Python 3.8, on which Airflow 2.7 runs. */
+async function expectRuffClean(paths: string[], ...rules: string[]) {
+  const options = ['--isolated', '--no-cache', ...paths];
+  await expectClean('ruff', 'check', ...options);
+  await expectClean('ruff', 'check', '--target-version=py38', ...rules, ...options);
+  await expectClean('ruff', 'format', '--diff', ...options);
+}
 
 /** The modules as they are written, and the file that they are joined into. */
 function operators() {
@@ -28,8 +33,7 @@ function operators() {
 
 describe.skipIf(!python)('Python', () => {
   test('the operator passes ruff', async () => {
-    await expectClean('ruff', 'check', ...RUFF, '--extend-select=E,W,B,UP,SIM,RUF,I', ...operators());
-    await expectClean('ruff', 'format', ...RUFF, '--diff', ...operators());
+    await expectRuffClean(operators(), '--extend-select=E,W,B,UP,SIM,RUF,I');
   });
 
   test.skipIf(!newestAirflow)('the operator passes mypy --strict', async () => {
@@ -44,7 +48,6 @@ describe.skipIf(!python)('Python', () => {
     const out = folderWith({});
     for (const root of [path.join(ROOT, 'examples'), ...[NAMES, NESTED, SETTINGS, kinds('3')].map(folderWith)])
       expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0 });
-    await expectClean('ruff', 'check', ...RUFF, out);
-    await expectClean('ruff', 'format', ...RUFF, '--diff', out);
+    await expectRuffClean([out]);
   });
 });

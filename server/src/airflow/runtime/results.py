@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime, time
 from decimal import Decimal
-from typing import NamedTuple, Union
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
+
+if TYPE_CHECKING:
+    from typing import TypeAlias
 
 MAX_ROWS = 50
 UNREADABLE = "a row with broken Unicode or a sql_variant could not be read"
 
-Cell = Union[str, int, None]
+Cell: TypeAlias = "str | int | None"
 # None stands for a row that the driver can't read.
-Row = Union["Sequence[object]", None]
+Row: TypeAlias = "Sequence[object] | None"
 
 
 class ResultSet:
