@@ -1,6 +1,6 @@
 // All that the graph, and the checks of the pipeline as a whole, get to see of one task's templates.
 import { type Scanned, scanTask } from './data/scanned';
-import { factsOf } from './facts';
+import { referencesOf } from './facts';
 import type { Mention } from './flow';
 import type { Pipeline, Task } from './model';
 import { unquoted } from './templates';
@@ -22,8 +22,8 @@ export function footprintOf(pipeline: Pipeline, task: Task): Footprint {
   const tables: Mention[] = [];
   for (const file of files) {
     const template = pipeline.template(file);
-    for (const node of template ? factsOf(template).nodes : [])
-      if (node.kind === 'string' && node.namesTask) pulls.push({ name: node.value, file, span: unquoted(node.span) });
+    for (const { name, span } of template ? referencesOf(template).xcomTasks : [])
+      pulls.push({ name, file, span: unquoted(span) });
     for (const { name, node, object } of pipeline.taskReferences(file))
       if (object) tables.push({ name, file, span: node.span });
   }

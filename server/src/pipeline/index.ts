@@ -3,6 +3,7 @@ export { CODES, type Code } from './codes';
 export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf } from './context';
 export { parseContextFile } from './context-file';
 export { closestName, isError, messageOf } from './diagnostic';
+export { withFocus } from './focus';
 export { sortTasks, upstreamIds, upstreamReasons } from './graph';
 export { type Analysis, createAnalysis, type Progress, type Report } from './incremental/analysis';
 export { FEW_TASKS } from './incremental/checker';

@@ -162,6 +162,11 @@ export function planOf(survey: Survey, read: ReadSource): Plan {
   return { survey, root, placed, tasks, groups, layers, targets, catalog, taskNames, names, loaded, findings };
 }
 
+/** The plan as it would be with only some of the files. */
+export function narrowedPlan(survey: Survey, read: ReadSource, keeps: (file: string) => boolean): Plan {
+  return planOf({ ...survey, listing: { ...survey.listing, sqlFiles: survey.listing.sqlFiles.filter(keeps) } }, read);
+}
+
 /** A name that means nothing is reported with the edges. */
 function fillCases(targets: Plan['targets'], names: Resolver<Entry>): void {
   const tasksNamed = (mention: Mention): string[] => {

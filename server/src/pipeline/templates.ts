@@ -1,8 +1,9 @@
 // The templates of one snapshot: those in files, those written in the manifest, and those that we put around a task.
-import { type FileSpan, parseTemplate, references, type Span, type Template } from '../jinja';
+import { type FileSpan, parseTemplate, type Span, type Template } from '../jinja';
 import type { CheckScript } from './check-keys';
 import { once } from './collections';
 import { diagnostic } from './diagnostic';
+import { referencesOf } from './facts';
 import { materializingTemplate, withoutLeadingSemicolon } from './materialize';
 import type { Diagnostic, Task } from './model';
 import { insidePath } from './names';
@@ -45,7 +46,7 @@ export interface Templates {
 }
 
 /** A file that doesn't match needn't be parsed to tell that it loads nothing. */
-const LOADING_TAG = /\{%[^\w{]*(?:include|import|from|extends)/;
+export const LOADING_TAG = /\{%[^\w{]*(?:include|import|from|extends)/;
 const NO_LOADS: Loads = [];
 
 export function templatePathOf({ origin, folder, name }: Candidate): string {
@@ -128,7 +129,7 @@ export function templatesOf({ modes, madeUp, loads }: Catalog, read: ReadSource)
 }
 
 export function loadsOf(template: Template): Loads {
-  return references(template).templates.map(({ path }) => path && (insidePath(path.replace(/^\/+/, '')) ?? ''));
+  return referencesOf(template).templates.map(({ path }) => path && (insidePath(path.replace(/^\/+/, '')) ?? ''));
 }
 
 export function unquoted({ start, end }: Span): Span {

@@ -1,7 +1,8 @@
 // One pipeline as its files change. Each snapshot is what a cold load would give, and shares all it can with the last.
 import { snapshotOf } from '../load';
 import type { Diagnostic, Pipeline, RunContext, SourceFiles } from '../model';
-import { type LoadOptions, type Plan, planOf, type Survey, sourcesFor, surveyOf } from '../plan';
+import { baseName } from '../names';
+import { type LoadOptions, narrowedPlan, type Plan, planOf, type Survey, sourcesFor, surveyOf } from '../plan';
 import type { Sources } from '../sources';
 import { createChecker, FEW_TASKS, type Progress, type Report } from './checker';
 import { isBelowAny, listedFiles } from './files';
@@ -100,8 +101,6 @@ function stateOf(plan: Plan, sources: Sources, footprint: ReturnType<typeof crea
 
 function narrowed(survey: Survey, { read }: Sources, file: string): Pipeline {
   const words = new Set(read(file)?.text.match(/[\p{L}\p{N}_-]+/gu));
-  const sqlFiles = survey.listing.sqlFiles.filter(
-    (other) => other === file || words.has(other.slice(other.lastIndexOf('/') + 1, -'.sql'.length)),
-  );
-  return snapshotOf(planOf({ ...survey, listing: { ...survey.listing, sqlFiles } }, read), read);
+  const isNear = (other: string): boolean => other === file || words.has(baseName(other).slice(0, -'.sql'.length));
+  return snapshotOf(narrowedPlan(survey, read, isNear), read);
 }

@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { exactRendering, loadPipeline, standInTask, tasksOfFile, withFocus } from '../../server/src/pipeline';
+import { randomEdits } from '../support/edits';
+import { filesIn, RUN } from '../support/fixture';
+
+const OPTIONS = { name: 'demo' };
+
+function rendered(pipeline, file: string) {
+  const own = tasksOfFile(pipeline, file);
+  return (own.length ? own : [standInTask(pipeline, file)]).map((task) => [
+    task.id,
+    task.settingErrors,
+    exactRendering(pipeline, task, RUN),
+  ]);
+}
+
+/** How many tasks the pipeline had each time that it was used. */
+function tries(files: Record<string, string>, file: string): number[] {
+  const sizes: number[] = [];
+  const result = withFocus(
+    filesIn(files),
+    OPTIONS,
+    file,
+    (pipeline) => sizes.push(pipeline.tasks.size) && rendered(pipeline, file),
+  );
+  expect(result).toEqual(rendered(loadPipeline(filesIn(files), OPTIONS), file));
+  return sizes;
+}
+
+const OTHERS = {
+  'x.sql': "{% import '_m.sql' as m %}",
+  'y.sql': '/* sqldag materialize: view */ SELECT 1',
+  '_m.sql': '',
+};
+
+test.each([
+  ['nothing else bears on it', { 'in/a.sql': "{% import '_m.sql' as m %}{{ ti.task_id }}" }, [1]],
+  ['a library includes it', { 'in/a.sql': '{{ ti.task_id }}', '_m.sql': "{%- include './in/' 'a.sql' %}" }, [2]],
+  ['it names a table', { 'in/a.sql': '{{ y }}' }, [1, 3]],
+  ['it pulls an XCom', { 'in/a.sql': "{{ ti.xcom_pull(task_ids='y') }}" }, [1, 3]],
+  ['it is disabled', { 'in/a.sql': '/* sqldag enabled: false */{{ ti.task_id }}' }, [0, 2]],
+  ["it includes another task's file", { 'in/a.sql': "{% include 'y' ~ '.sql' %}" }, [1, 3]],
+  [
+    'an entry means its namesake',
+    { 'in/a.sql': '{{ 1 }}', 'a.sql': '', 'sqldag.yml': 'tasks: {a: {jinja: false}}' },
+    [2],
+  ],
+])('a file renders as in the whole pipeline when %s', (_, files, sizes) => {
+  expect(tries({ ...OTHERS, ...files }, 'in/a.sql')).toEqual(sizes);
+});
+
+test('so does every file of random pipelines', () => {
+  let alone = 0;
+  for (let seed = 1; seed <= Number(process.env.SQLDAG_SEEDS ?? 40); seed++) {
+    const { files, next } = randomEdits(seed);
+    for (let step = 0; step < seed % 20; step++) next();
+    for (const file of Object.keys(files).filter((one) => one.endsWith('.sql')))
+      if (tries(files, file).join() === '1') alone++;
+  }
+  expect(alone).toBeGreaterThan(20);
+});
