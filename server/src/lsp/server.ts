@@ -1,10 +1,11 @@
 // The protocol's life cycle, and what the editor reports of files and folders.
 import * as lsp from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
+import { offeredTo } from './capabilities';
 import { pathOf } from './convert';
 import { createEditor, keyOf } from './editor';
-import { CAPABILITIES, registerFeatures } from './features';
-import { LANGUAGE_CAPABILITIES, registerLanguage } from './language';
+import { registerFeatures } from './features';
+import { registerLanguage } from './language';
 import { createPublisher } from './publisher';
 import { registerRequests } from './requests';
 import { createWorkspace } from './workspace';
@@ -21,19 +22,7 @@ export function serve(connection: lsp.Connection): void {
     editor.setCapabilities(capabilities);
     if (typeof initializationOptions?.pause === 'number') publisher.setPause(initializationOptions.pause);
     folders = pathsOf(workspaceFolders ?? (rootUri ? [{ uri: rootUri }] : []));
-    return {
-      serverInfo: { name: 'sqldag' },
-      capabilities: {
-        ...CAPABILITIES,
-        ...LANGUAGE_CAPABILITIES,
-        positionEncoding: lsp.PositionEncodingKind.UTF16,
-        textDocumentSync: { openClose: true, change: lsp.TextDocumentSyncKind.Incremental },
-        workspace: {
-          ...LANGUAGE_CAPABILITIES.workspace,
-          workspaceFolders: { supported: true, changeNotifications: true },
-        },
-      },
-    };
+    return { serverInfo: { name: 'sqldag' }, capabilities: offeredTo(capabilities) };
   });
 
   connection.onInitialized(() => {
