@@ -3,8 +3,9 @@ import type { FilePosition, Pipeline, Report } from '../pipeline';
 import { groupBy, memoized } from '../pipeline/collections';
 import type { DataObject, Use } from '../pipeline/data/model';
 import { byTask, inWords, type Parties, partiesOf } from '../pipeline/data/parties';
-import { type Precedes, reachability } from '../pipeline/reach';
-import type { EdgeView, PipelineView, TableView } from './protocol';
+import { graphOf } from '../pipeline/graph';
+import { type Reach, reachOf } from '../pipeline/reach';
+import type { EdgeView, PipelineView, TableUse, TableView } from './protocol';
 
 export interface Drawing extends Pick<PipelineView, 'edges' | 'tables'> {
   withUnknownTables: Set<string>;
@@ -42,50 +43,54 @@ function edgesOf(pipeline: Pipeline): EdgeView[] {
     to: to.tasks,
     fromGroup: from.group,
     toGroup: to.group,
-    reasons: reasons.map(({ kind, text, file, span }) => ({ kind, text, ...pipeline.position(file, span.start) })),
+    reasons: reasons.map(({ kind, text, file: path, span }) => {
+      const { file, line, column } = pipeline.position(path, span.start);
+      return { kind, text, file, line, column };
+    }),
   }));
 }
 
 function tablesOf(pipeline: Pipeline): TableView[] {
-  const precedes = reachability([...pipeline.tasks.keys()], pipeline.links);
+  const reach = reachOf(graphOf(pipeline));
+  const tasksOf = (uses: Use[]) => reach.graph.setOf(uses.map(({ task }) => task));
   return pipeline.lineage.objects.flatMap((object): TableView[] => {
     const { label, kind = 'table' } = object;
     if (kind !== 'table' && kind !== 'view') return [];
     const parties = partiesOf(object);
     const [creators, writers] = [[...parties.creators.values()], [...parties.writers.values()]];
-    const readers = withViewsAsReaders(object, parties, precedes);
+    const readers = withViewsAsReaders(object, parties, reach);
     // What nothing reads is a result if one task fills it. A log that every task adds to would only hide the rest.
     if (!readers.length && writers.length !== 1) return [];
 
     // An edge is left out if it would lead back to an earlier task.
-    const isBack = (read: Use, write: Use) => precedes(read.task, write.task);
-    const useful = writers.filter((write) => !readers.length || readers.some((read) => !isBack(read, write)));
+    const reading = tasksOf(readers);
+    const useful = writers.filter(({ task }) => !readers.length || !reading.without(reach.before(task)).isEmpty);
     const fillers = useful.length ? useful : creators;
-    const served = readers.filter((read) => !fillers.length || fillers.some((write) => !isBack(read, write)));
-    const sources = fillers.filter((write) => !served.some((read) => isBack(read, write)));
+    const filling = tasksOf(fillers);
+    const served = readers.filter(
+      ({ task }) => !fillers.length || !filling.without(reach.after(task, filling)).isEmpty,
+    );
+    const serving = tasksOf(served);
+    const sources = fillers.filter(({ task }) => serving.within(reach.before(task)).isEmpty);
     const drawn = new Set([...sources, ...served]);
     const others = [...readers, ...writers].filter((use) => !drawn.has(use));
     const told = (uses: Use[]) =>
-      uses.map((use) => ({
-        task: use.task,
-        text: inWords(object, use),
-        ...pipeline.position(use.file, use.span.start),
-      }));
+      uses.map((use): TableUse => {
+        const { file, line, column } = pipeline.position(use.file, use.span.start);
+        return { task: use.task, text: inWords(object, use), file, line, column };
+      });
     return [{ label, kind, writers: told(sources), readers: told(served), others: told(others) }];
   });
 }
 
 /** Rows go through a view, so the task that defines it stands for its readers, unless it runs before the rows are there. */
-function withViewsAsReaders(
-  { mentions }: DataObject,
-  { creators, writers, readers }: Parties,
-  precedes: Precedes,
-): Use[] {
-  const inViews = mentions.filter(
-    ({ role, within, task }) =>
-      role === 'read' && within?.kind === 'view' && ![...writers.keys()].some((writer) => precedes(task, writer)),
-  );
-  const direct = [...readers.values()].filter(({ through }) => !inViews.some(({ within }) => within === through));
+function withViewsAsReaders({ mentions }: DataObject, { creators, writers, readers }: Parties, reach: Reach): Use[] {
+  const viewReads = mentions.filter(({ role, within }) => role === 'read' && within?.kind === 'view');
+  if (!viewReads.length) return [...readers.values()];
+  const writing = reach.graph.setOf([...writers.keys()]);
+  const inViews = viewReads.filter(({ task }) => reach.after(task, writing).isEmpty);
+  const views = new Set(inViews.map(({ within }) => within));
+  const direct = [...readers.values()].filter(({ through }) => !views.has(through));
   const definers = inViews
     .filter(({ task }) => !creators.has(task) && !writers.has(task))
     .map(({ within, ...mention }): Use => ({ ...mention, conditional: false, through: within }));

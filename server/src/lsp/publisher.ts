@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CodeLensRefreshRequest, type Connection } from 'vscode-languageserver';
 import { pathFrom } from '../disk';
 import { FEW_TASKS, messageOf, type Report } from '../pipeline';
+import { converterFor } from './convert';
 import type { OpenEditor } from './editor';
 import { createProblems } from './problems';
 import { type ShownProgress, showProgress } from './progress';
@@ -29,6 +30,8 @@ export interface Publisher extends Listener {
 interface Job {
   project: Project;
   view: ViewKeeper;
+  /** The files of which the editor may have other diagnostics than the last report. */
+  unsent: Set<string>;
   /** Counts the changes. A run ends as soon as there is another. */
   turn: number;
   timer?: NodeJS.Timeout;
@@ -71,7 +74,7 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
 
   /** Gives how long to wait at each step: nothing, where it may go on while its slice lasts. */
   function* steps(job: Job): Generator<number | Promise<void> | undefined> {
-    const { project, view, hasEverEnded } = job;
+    const { project, view, unsent, hasEverEnded } = job;
     const started = performance.now();
     if (hasEverEnded) rendersChanged(project);
     const check = project.check();
@@ -79,7 +82,7 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
     for (; !step.done; step = check.next()) {
       if (hasEverEnded ? performance.now() - started > PATIENCE : step.value === 'long')
         job.progress ??= showProgress(connection, `Reading ${path.basename(project.path)}`);
-      if (step.value === 'long') foretell(project);
+      if (step.value === 'long') foretell(job);
       else job.progress?.report(step.value);
       yield step.value === 'long' ? REST : undefined;
     }
@@ -87,11 +90,14 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
     const report = step.value;
     view.follow(report);
     settle(job, { report, isPublished: false });
-    const send = problems.sender(project);
-    const open = new Set(openFiles(project));
-    const outdated = problems.outdated(project, report);
-    for (const file of outdated) if (open.has(file)) void send(file, report.diagnostics.get(file));
-    for (const file of outdated) if (!open.has(file)) yield send(file, report.diagnostics.get(file));
+    for (const file of report.changed) unsent.add(file);
+    const convert = converterFor(project);
+    const send = (file: string) =>
+      unsent.delete(file)
+        ? problems.show(project, file, report.diagnostics.get(file)?.map(convert.diagnostic) ?? [])
+        : undefined;
+    for (const file of openFiles(project)) void send(file);
+    for (const file of unsent) yield send(file);
     if (view.isStale() && report.pipeline.tasks.size > FEW_TASKS) yield REST;
     const changed = view.take();
     if (changed) void notify('sqldag/pipelineChanged', changed);
@@ -102,11 +108,13 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
     return editor.openPaths().flatMap((absolute) => pathFrom(root, absolute) ?? []);
   }
 
-  function foretell(project: Project): void {
-    const send = problems.sender(project);
+  function foretell({ project, unsent }: Job): void {
+    const convert = converterFor(project);
     for (const file of openFiles(project)) {
       const found = project.foretell(file);
-      if (found) void send(file, found);
+      if (!found) continue;
+      void problems.show(project, file, found.map(convert.diagnostic));
+      unsent.add(file);
     }
   }
 
@@ -159,8 +167,10 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
       if (isStopped) return;
       const job = jobs.get(project) ?? newJob(project);
       jobs.set(project, job);
-      if (editedFile !== undefined && editor.document(path.join(project.root, editedFile)))
+      if (editedFile !== undefined) {
         problems.edited(project, editedFile);
+        job.unsent.add(editedFile);
+      }
       interrupt(job);
       job.timer = setTimeout(run, pause, job);
     },
@@ -193,5 +203,13 @@ export function createPublisher(connection: Connection, editor: OpenEditor): Pub
 }
 
 function newJob(project: Project): Job {
-  return { project, view: viewKeeper(project), turn: 0, hasEverEnded: false, onChecked: [], onPublished: [] };
+  return {
+    project,
+    view: viewKeeper(project),
+    unsent: new Set(),
+    turn: 0,
+    hasEverEnded: false,
+    onChecked: [],
+    onPublished: [],
+  };
 }

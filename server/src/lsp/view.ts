@@ -28,7 +28,7 @@ export function viewKeeper(home: Pick<PipelineView, 'path' | 'root'>): ViewKeepe
     follow(report) {
       if (report.graph !== latest?.graph) drawing = undefined;
       const hasMoved = drawing !== undefined && move(drawing, report.moves);
-      isStale ||= !drawing || hasMoved || !latest || !sameCounts(latest.diagnostics, report.diagnostics);
+      isStale ||= !drawing || hasMoved || !latest || !sameCounts(latest, report);
       latest = report;
     },
     isStale: () => isStale,
@@ -60,15 +60,15 @@ export function viewKeeper(home: Pick<PipelineView, 'path' | 'root'>): ViewKeepe
 }
 
 /** The manifest's problems count for the task in whose SQL they lie, so their places matter too. */
-function sameCounts(before: Report['diagnostics'], after: Report['diagnostics']): boolean {
+function sameCounts(before: Report, after: Report): boolean {
   const tally = (file: string, found: Diagnostic[] = []): string =>
     found
       .map(({ severity, span }) => (file === MANIFEST ? severity + span.start : severity))
       .sort()
       .join();
-  for (const [file, found] of after)
-    if (before.get(file) !== found && tally(file, before.get(file)) !== tally(file, found)) return false;
-  return before.size === after.size;
+  return [...after.changed].every(
+    (file) => tally(file, before.diagnostics.get(file)) === tally(file, after.diagnostics.get(file)),
+  );
 }
 
 function taskView(

@@ -1,6 +1,6 @@
 import { checkAirflowLimits } from './airflow-limits';
 import { CODES } from './codes';
-import { append, groupBy } from './collections';
+import { groupBy } from './collections';
 import { newRunContext } from './context';
 import { dataHazards } from './data/hazards';
 import { isError, located } from './diagnostic';
@@ -19,7 +19,7 @@ export function checkPipeline(
   context: RunContext = newRunContext(pipeline, ANY_DAY),
 ): Diagnostic[] {
   const ofTasks = [...pipeline.tasks.values()].map((task) => taskProblems(pipeline, task, context));
-  const byFile = groupedByFile([graphProblems(pipeline), paramProblems(pipeline), ...ofTasks]);
+  const byFile = groupBy([graphProblems(pipeline), paramProblems(pipeline), ...ofTasks].flat(), ({ file }) => file);
   return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));
 }
 
@@ -61,12 +61,6 @@ export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, fi
   if (pipeline.allow.includes(code) || task?.allow.includes(code)) return true;
   const own = pipeline.yaml(file)?.dataAt(['allow']);
   return Array.isArray(own) ? own.includes(code) : own === code;
-}
-
-export function groupedByFile(lists: Iterable<Diagnostic[]>): Map<string, Diagnostic[]> {
-  const byFile = new Map<string, Diagnostic[]>();
-  for (const list of lists) for (const found of list) append(byFile, found.file, found);
-  return byFile;
 }
 
 /** One file's problems in order, each once. */

@@ -61,8 +61,10 @@ export interface Sources {
   paths(): Iterable<string>;
   /** The files as they are after these may have changed: the same object if none has. */
   reread(paths: Iterable<string>): Sources;
-  /** The paths that `earlier` has read, and that have changed since. */
+  /** The paths that have changed since `earlier`, from which these came by `reread`. */
   changedSince(earlier: Sources): string[];
+  /** How often `reread` has found a change. */
+  revision: number;
 }
 
 /** The manifest names the encoding of the others, and is itself UTF-8. */
@@ -70,10 +72,12 @@ export function openSources(
   files: SourceFiles,
   encoding = 'utf-8',
   known = new Map<string, Source | undefined>(),
+  { revision, changedIn } = { revision: 0, changedIn: new Map<string, number>() },
 ): Sources {
   const load = (path: string): Source | undefined => loadSource(files, path, path === MANIFEST ? 'utf-8' : encoding);
   const sources: Sources = {
     encoding,
+    revision,
     read(path) {
       const found = known.get(path);
       if (found || known.has(path)) return found;
@@ -83,22 +87,22 @@ export function openSources(
     },
     paths: () => known.keys(),
     reread(paths) {
-      let next: typeof known | undefined;
+      const changed: [string, Source | undefined][] = [];
       for (const path of paths) {
         if (!known.has(path)) continue;
         const [before, after] = [known.get(path), load(path)];
-        if (before?.text === after?.text && before?.unreadable?.message === after?.unreadable?.message) continue;
-        next ??= new Map(known);
-        next.set(path, after);
+        if (before?.text !== after?.text || before?.unreadable?.message !== after?.unreadable?.message)
+          changed.push([path, after]);
       }
-      return next ? openSources(files, encoding, next) : sources;
+      if (!changed.length) return sources;
+      const [next, history] = [new Map(known), { revision: revision + 1, changedIn: new Map(changedIn) }];
+      for (const [path, source] of changed) {
+        next.set(path, source);
+        history.changedIn.set(path, history.revision);
+      }
+      return openSources(files, encoding, next, history);
     },
-    changedSince(earlier) {
-      const changed: string[] = [];
-      for (const path of earlier === sources ? [] : earlier.paths())
-        if (earlier.read(path) !== sources.read(path)) changed.push(path);
-      return changed;
-    },
+    changedSince: (earlier) => [...changedIn.keys()].filter((path) => (changedIn.get(path) ?? 0) > earlier.revision),
   };
   return sources;
 }

@@ -1,10 +1,11 @@
 // Gives what `checkPipeline` would, and does again only the work that an edit has undone.
-import { graphProblems, groupedByFile, paramProblems, shown, taskProblems, tidied } from '../check';
+import { graphProblems, paramProblems, shown, taskProblems, tidied } from '../check';
 import { type Footprint, footprintOf } from '../footprint';
 import { paramsUsedIn } from '../lint/params';
 import type { Diagnostic, FilePosition, Pipeline, RunContext, Task } from '../model';
+import { createLedger } from './ledger';
 import { type PerTask, perTask } from './per-task';
-import { same, sameItems } from './same';
+import { same } from './same';
 import { isShifted, shiftBetween, shifted } from './shift';
 import type { State } from './state';
 
@@ -13,8 +14,10 @@ export type Progress = number | 'long';
 
 export interface Report {
   pipeline: Pipeline;
-  /** A file's list is that of the last report if nothing in it has changed. None is empty. */
+  /** None is empty. */
   diagnostics: Map<string, Diagnostic[]>;
+  /** The files whose diagnostics or text may differ from the last report's. */
+  changed: Set<string>;
   /** That of the last report if the tasks, links and lineage are the same too, but for `moves`. */
   graph: object;
   moves: { from: FilePosition; to: FilePosition }[];
@@ -46,7 +49,8 @@ export function createChecker(isLatest: (state: State) => boolean): Checker {
   const footprints = perTask(footprintOf);
   let lints: (PerTask<Diagnostic[]> & { context: RunContext }) | undefined;
   let graph: Graph | undefined;
-  let files = new Map<string, { found: Diagnostic[]; tidy: Diagnostic[] }>();
+  const ledger = createLedger();
+  let reported: { state: State; context: RunContext } | undefined;
 
   function lintsFor(state: State, context: RunContext): PerTask<Diagnostic[]> {
     if (!lints || !same(lints.context, context)) lints = { ...perTask(linterFor(context)), context };
@@ -67,8 +71,9 @@ export function createChecker(isLatest: (state: State) => boolean): Checker {
 
     const scanned: Footprint[] = [];
     for (const { task } of plan.placed) {
-      if (!footprints.known(task)) yield (0.5 * scanned.length) / count;
-      scanned.push(footprints.get(task));
+      const known = footprints.known(task);
+      if (!known) yield (0.5 * scanned.length) / count;
+      scanned.push(known ?? footprints.get(task));
     }
     let next = graph && carried(graph, state, scanned);
     if (!next) {
@@ -80,24 +85,18 @@ export function createChecker(isLatest: (state: State) => boolean): Checker {
 
     const lists = [next.graph.problems, next.graph.params];
     for (const task of pipeline.tasks.values()) {
-      if (!linted.known(task)) yield 0.6 + (0.4 * (lists.length - 2)) / count;
-      lists.push(linted.get(task));
+      const known = linted.known(task);
+      if (!known) yield 0.6 + (0.4 * (lists.length - 2)) / count;
+      lists.push(known ?? linted.get(task));
     }
     graph = next.graph;
-    return { pipeline, diagnostics: byFile(lists), graph: graph.identity, moves: next.moves };
-  }
-
-  function byFile(lists: Diagnostic[][]): Report['diagnostics'] {
-    const earlier = files;
-    const diagnostics: Report['diagnostics'] = new Map();
-    files = new Map();
-    for (const [file, found] of groupedByFile(lists)) {
-      const known = earlier.get(file);
-      const entry = known && sameItems(known.found, found) ? known : { found, tidy: tidied(found) };
-      files.set(file, entry);
-      diagnostics.set(file, entry.tidy);
-    }
-    return diagnostics;
+    const { diagnostics, changed } = ledger.update(lists);
+    // Other text moves lines, and another context or manifest has other secrets to mask.
+    const isAlike = reported?.context === context && reported.state.plan.survey.manifest === plan.survey.manifest;
+    for (const file of reported && isAlike ? state.sources.changedSince(reported.state.sources) : diagnostics.keys())
+      changed.add(file);
+    reported = { state, context };
+    return { pipeline, diagnostics, changed, graph: graph.identity, moves: next.moves };
   }
 
   return {

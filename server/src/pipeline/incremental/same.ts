@@ -27,10 +27,6 @@ export function same(first: unknown, second: unknown, rule?: MemberRule): boolea
   return true;
 }
 
-export function sameItems(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
-}
-
 function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
 }
