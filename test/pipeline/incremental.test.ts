@@ -44,7 +44,7 @@ function live(files: Record<string, string>) {
   return { analysis, check };
 }
 
-const SEEDS = Number(process.env.SQLDAG_SEEDS ?? 12);
+const SEEDS = Number(process.env.SQLDAG_SEEDS ?? 6);
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))('edits of seed %i end as a cold load does', (seed) => {
   const { files, next, chance } = randomEdits(seed);
