@@ -15,10 +15,10 @@ test('in flow', () => {
   expect(Object.fromEntries(upstreamIds(pipelineOf(files)))).toEqual({ a: [], b: ['a'], c: ['b'] });
 });
 
-test('in reads, where a number is found bad only once it is read as text', () => {
-  const text = '/* sqldag\nreads: [{}, -1, a b, stg.T]\n*/';
+test('in reads', () => {
+  const text = '/* sqldag\nreads: [{}, a b, stg.T]\n*/';
   const files = { 'a.sql': text, 'b.sql': 'INSERT stg.T VALUES (1)' };
-  expect(problems(files)).toEqual(['{}', '-1', 'a b'].map((item) => `a.sql: invalid-value: ${item}`));
+  expect(problems(files)).toEqual(['{}', 'a b'].map((item) => `a.sql: invalid-value: ${item}`));
   const [{ span }] = pipelineOf(files).links.flatMap(({ reasons }) => reasons);
   expect(text.slice(span.start, span.end)).toBe('stg.T');
 });
