@@ -32,7 +32,7 @@ export async function peakMegabytes(args) {
 }
 
 /** @param {number[]} values */
-export function median(values) {
+function median(values) {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 

@@ -86,12 +86,15 @@ test('inline, each task has its own text unindented, and one that loads others h
     '_part.sql': 'SELECT """\n',
   });
   const dag = generateFiles(openPipeline(root).pipeline, true).get('demo.py') ?? '';
-  expect(dag).toContain('INCLUDES = {\n    "_part.sql": """\\\nSELECT \\"""\n""",\n}\n');
   expect(dag.slice(dag.indexOf('    with TaskGroup'))).toBe(`    with TaskGroup("g"):
         SqlOperator(
             task_id="a",
             retries=1,
-            includes=INCLUDES,
+            includes={
+                "_part.sql": """\\
+SELECT \\"""
+""",
+            },
             sql="""\\
 
 
@@ -107,6 +110,31 @@ SELECT 1
 GO""",
         )
 `);
+});
+
+test('inline, what several tasks load stands once', () => {
+  const root = folderWith({
+    'a.sql': "{% include '_both.sql' %}",
+    'b.sql': "{% include '_own.sql' %}",
+    '_own.sql': "{% include '_both.sql' %}",
+    '_both.sql': 'SELECT 1',
+  });
+  const dag = () => generateFiles(openPipeline(root).pipeline, true).get('demo.py') ?? '';
+  expect(dag().match(/includes=.*?(?=,? ?sql=|,\n)/g)).toEqual([
+    'includes=INCLUDES',
+    `includes={**INCLUDES, "_own.sql": "{% include '_both.sql' %}"}`,
+  ]);
+  expect(dag().match(/SELECT 1/g)).toHaveLength(1);
+  fs.writeFileSync(path.join(root, 'c.sql'), '{% include run_id %} -- computed');
+  expect(dag()).toContain('SqlOperator(task_id="c", includes=INCLUDES, sql=INCLUDES["c.sql"])');
+  expect(dag().match(/-- computed/g)).toHaveLength(1);
+});
+
+test('a line is as wide as ruff sees it', () => {
+  const tooltipLine = (tooltip: string) =>
+    filesOf(folderWith({ 'sqldag.yml': `folders: { g: { tooltip: ${tooltip} } }`, 'g/a.sql': '' })).get('demo.py');
+  expect(tooltipLine('x'.repeat(30))).toContain('with TaskGroup("g", tooltip=');
+  expect(tooltipLine('表'.repeat(30))).toContain('with TaskGroup(\n');
 });
 
 const docOf = (files: Record<string, string>) =>

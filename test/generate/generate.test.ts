@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -182,4 +183,58 @@ test("without --inline, the DAG doesn't grow with the SQL", async () => {
   write('1_a.sql', 'SELECT 1;\n'.repeat(1000));
   expect((await generate()).stdout).toBe('Wrote dags/dw_sql/1_a.sql\n');
   expect(output()['dw.py']).toBe(before);
+});
+
+test('the DAG of a former dag_id is stale, and is removed', async () => {
+  const { generate, output, write } = await generated();
+  write('sqldag.yml', 'dag_id: sales');
+  expect((await generate('--check')).stdout).toContain('Obsolete: dags/dw.py\n');
+  await generate();
+  expect(Object.keys(output()).filter((file) => !file.startsWith('sales'))).toEqual(['sqldag_airflow_v1.py']);
+});
+
+test('git merges the output of two branches, and a conflict left in the index is stale', async () => {
+  const { generate, output, write, at } = await generated();
+  const INDEX = 'dw_sql/.sqldag-index.json';
+  const indexWith = async (a: string, b: string) => {
+    write('1_a.sql', a);
+    write('load/b.sql', b);
+    await generate();
+    return output()[INDEX] ?? '';
+  };
+  write('base', await indexWith('', ''));
+  write('ours', await indexWith('SELECT 1', ''));
+  write('theirs', await indexWith('', 'SELECT 2'));
+  const merged = execFileSync('git', ['merge-file', '-p', at('ours'), at('base'), at('theirs')], { encoding: 'utf8' });
+  expect(merged).toBe(await indexWith('SELECT 1', 'SELECT 2'));
+
+  write(`dags/${INDEX}`, `<<<<<<< HEAD\n${merged}`);
+  expect(await generate('--check')).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(`Stale: dags/${INDEX}`),
+  });
+  await generate();
+  expect(output()[INDEX]).toBe(merged);
+});
+
+test.skipIf(process.platform === 'win32')('Ctrl+C between two files waits for the rest', async () => {
+  const { root, generate, write, at } = await generated();
+  write('1_a.sql', 'SELECT 3');
+  write('load/b.sql', 'SELECT 4');
+  write(
+    'interrupt.cjs',
+    `const fs = require('fs'), { renameSync } = fs;
+     fs.renameSync = (...args) => { renameSync(...args); process.kill(process.pid, 'SIGINT'); };`,
+  );
+  await sqldag(['generate'], { cwd: root, env: { NODE_OPTIONS: `--require "${at('interrupt.cjs')}"` } });
+  expect((await generate('--check')).status).toBe(0);
+});
+
+test('drafts that a killed process left are cleared away, but not those of one at work', async () => {
+  const { generate, write, at } = await generated();
+  for (const name of ['old', 'new']) fs.mkdirSync(at(`dags/.sqldag-drafts-${name}`));
+  fs.utimesSync(at('dags/.sqldag-drafts-old'), 0, 0);
+  write('1_a.sql', 'SELECT 3');
+  await generate();
+  expect(fs.readdirSync(at('dags')).filter((name) => name.startsWith('.'))).toEqual(['.sqldag-drafts-new']);
 });

@@ -104,3 +104,37 @@ test('every name that the manual lists can be read', async () => {
   const { output } = await generated({ ...STYLED, 'style/dag.txt.j2': template });
   expect(output()['dw.txt']).toBe('none:\n');
 });
+
+test('a template can add to the lists and dicts among the arguments, and its comments rename nothing', async () => {
+  const { output } = await generated({
+    ...STYLED,
+    'sqldag.yml': `${STYLED['sqldag.yml']}\ntags: [sales]`,
+    'style/dag.py.j2': `{% extends "sqldag/dag.py.j2" %}{% block dag %}# a and b
+{% set given = dag.arguments %}{{ py.value([given.tags + ["team"], dict(given.default_args, pool="p")]) }}{% endblock %}`,
+  });
+  expect(output()['dw.py']).toContain('[["sales", "team"], {"conn_id": "mssql_default", "pool": "p"}]');
+  expect(output()['dw.py']).toContain('    a >> b\n');
+});
+
+test('another scheduler gets a name for every task, and its check and branch as data', async () => {
+  const { output } = await generated({
+    'sqldag.yml': `templates: style
+tasks:
+  gate: { sql: SELECT 1, check: { type: threshold, max_threshold: 5 } }
+  pick: { sql: SELECT 1, branch: { if_true: a, if_false: [] } }`,
+    'a.sql': '',
+    'style/dag.txt.j2': '{% for t in dag.tasks %}{{ t.variable }} {{ (t.check or t.branch) | tojson }}\n{% endfor %}',
+  });
+  expect(output()['demo.txt']?.trimEnd().split('\n').sort()).toEqual([
+    'a null',
+    expect.stringMatching(/^gate \{"max_threshold": "5", .*"type": "threshold"\}$/),
+    'pick {"cases": {"false": [], "true": ["a"]}, "param": null}',
+  ]);
+});
+
+test.for(['.', 'build'])('a DAG file of SQL is not written into %s, where it would become a task', async (out) => {
+  const { generate } = workspace({ ...STYLED, 'style/dag.sql.j2': 'EXEC sp_add_job' });
+  expect(await generate('--out', out)).toMatchObject({ status: 1, stderr: expect.stringContaining('become a task') });
+  expect((await generate()).status).toBe(0);
+  expect((await generate('--check')).status).toBe(0);
+});

@@ -63,3 +63,39 @@ test.for([
   expect(await generate()).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
   expect(output()).toEqual(before);
 });
+
+test.for(['dags', 'dags/sales', 'dags/dags/sales'])('finds a pipeline in %s, where output would go', async (place) => {
+  const { generate, at } = workspace({ [`${place}/sqldag.yml`]: 'dag_id: sales', [`${place}/a.sql`]: '' });
+  await generate('--out', 'out');
+  expect(dagsIn(contents(at('out')))).toEqual(['sales.py', 'sqldag_airflow_v1.py']);
+});
+
+test('refuses the dag_id that another pipeline has generated, until that one lets go of it', async () => {
+  const { generate, output, write } = workspace({
+    'x/etl/sqldag.yml': 'output: ../../dags',
+    'x/etl/a.sql': '',
+    'y/etl/sqldag.yml': 'output: ../../dags',
+    'y/etl/b.sql': '',
+  });
+  await generate('x/etl');
+  const before = output();
+  expect(await generate('y/etl')).toMatchObject({ status: 1, stderr: expect.stringContaining('duplicate dag_id') });
+  expect(output()).toEqual(before);
+  write('x/etl/sqldag.yml', 'output: ../../dags\ndag_id: other');
+  expect((await generate()).status).toBe(0);
+  expect(Object.keys(output()).filter((file) => file.endsWith('.sql'))).toEqual(['etl_sql/b.sql', 'other_sql/a.sql']);
+  expect(dagsIn(output())).toEqual(['etl.py', 'other.py', 'sqldag_airflow_v1.py']);
+  expect((await generate('--check')).status).toBe(0);
+});
+
+test('two pipelines can swap their ids', async () => {
+  const manifest = (id: string) => `output: ../dags\ndag_id: ${id}`;
+  const files = { 'x/sqldag.yml': manifest('one'), 'x/a.sql': 'x', 'y/sqldag.yml': manifest('two'), 'y/a.sql': 'y' };
+  const { generate, output, write } = workspace(files);
+  await generate();
+  write('x/sqldag.yml', manifest('two'));
+  write('y/sqldag.yml', manifest('one'));
+  expect((await generate()).status).toBe(0);
+  expect(output()).toMatchObject({ 'one_sql/a.sql': 'y', 'two_sql/a.sql': 'x' });
+  expect((await generate('--check')).status).toBe(0);
+});

@@ -59,12 +59,20 @@ export function taskCall(
   return { operator, keywords };
 }
 
-function scriptArguments(task: Task, { inline, texts, includes, loadsOthers }: Scripts): Entries {
-  if (!inline) return [['file', string(task.scriptPath)]];
-  const text = texts.get(task.scriptPath) ?? '';
+function scriptArguments(task: Task, { inline, texts, shared, loadedBy }: Scripts): Entries {
+  const { scriptPath } = task;
+  if (!inline) return [['file', string(scriptPath)]];
+  const textOf = (path: string): Code => {
+    const text = texts.get(path) ?? '';
+    return text.includes('\n') ? longString(text) : string(text);
+  };
+  const { own, usesShared } = loadedBy(task);
+  const ownDict = optionalDict(own.map((path) => [path, textOf(path)]));
+  const withShared =
+    typeof ownDict === 'object' ? { open: '{', items: ['**INCLUDES', ...ownDict.items], close: '}' } : 'INCLUDES';
   return [
-    ['includes', includes.size > 0 && loadsOthers(task) ? 'INCLUDES' : undefined],
-    ['sql', text.includes('\n') ? longString(text) : string(text)],
+    ['includes', usesShared ? withShared : ownDict],
+    ['sql', shared.has(scriptPath) ? `INCLUDES[${string(scriptPath)}]` : textOf(scriptPath)],
   ];
 }
 

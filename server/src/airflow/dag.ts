@@ -1,7 +1,8 @@
 // Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
-import type { Data, Value } from '../jinja';
-import { Dict, fromData } from '../jinja/values/collections';
-import { kindOf, type Pipeline, sendsSql, type Task, upstreamIds } from '../pipeline';
+import type { Value } from '../jinja';
+import { Dict } from '../jinja/values/collections';
+import { type Pipeline, sendsSql, type Task, upstreamIds } from '../pipeline';
+import { once } from '../pipeline/collections';
 import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
 import { pulledTasks } from '../pipeline/pulled';
 import { dagArguments, type TaskCall, taskCall } from './arguments';
@@ -12,8 +13,9 @@ import { type Block, type GroupBlock, outline } from './outline';
 import { CodeValue, codeDict, PY } from './py';
 import { type Code, call, finished, longString, string } from './python';
 import type { Scripts } from './scripts';
+import { DAG_SETTINGS, TASK_SETTINGS, valueFrom } from './settings';
 import type { Style } from './style';
-import { edgeStatement, variableNames } from './variables';
+import { edgeStatement, linkedIds, variableNames } from './variables';
 
 export const OPERATOR_MODULE = 'sqldag_airflow_v1';
 
@@ -24,26 +26,26 @@ const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchO
 const RESERVED = 'INCLUDES Path dag float pendulum str sys timedelta upstream I O l'.split(' ');
 
 export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): string {
-  const { dagId, settings } = pipeline;
   const { top, order } = outline(pipeline);
-  const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedWords]);
-  const variables = variableNames(pipeline, top, freeName);
+  const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedNames]);
+  const linked = new Set(linkedIds(top));
+  const variables = variableNames(pipeline, [...linked], freeName);
   const imports = importsFor(freeName);
   const pulled = pulledTasks(pipeline);
   const calls = new Map(
     order.map((task) => [task, taskCall(pipeline, task, scripts, pulled.has(task.id), imports)] as const),
   );
+  // Ours name only what is linked, so the rest take the names that are left.
+  const unlinked = [...pipeline.groups.keys(), ...pipeline.tasks.keys()].filter((id) => !linked.has(id));
+  const spare = once(() => variableNames(pipeline, unlinked, freeName));
+  const variableOf = (id: string) => variables.get(id) ?? spare().get(id);
   const ownArguments = dagArguments(pipeline);
   const callees = calleesOf([{ operator: 'DAG', keywords: ownArguments }, ...calls.values()]);
   if (pipeline.groups.size > 0) callees.add('TaskGroup');
-  const tables = writtenTables(pipeline);
+  const tables = once(() => writtenTables(pipeline));
   const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : 1);
   // Between two large groups this is large too, so only a template that asks pays for it.
-  let upstream: Map<string, string[]> | undefined;
-  const upstreamOf = (id: string): string[] => {
-    upstream ??= upstreamIds(pipeline);
-    return upstream.get(id) ?? [];
-  };
+  const upstream = once(() => upstreamIds(pipeline));
 
   const contents = <Self>(blockOf: (self: Self) => Block, depth: (self: Self) => number): Fields<Self> => ({
     members: (self) => blockOf(self).members.map((member) => ('members' in member ? group(member) : task(member))),
@@ -51,32 +53,23 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): s
   });
   const task: (self: Task) => Value = objectOf<Task>('task', {
     is_group: () => false,
-    id: ({ id }) => id,
-    name: ({ name }) => name,
-    group: (self) => self.group,
-    variable: ({ id }) => variables.get(id),
+    variable: ({ id }) => variableOf(id),
+    is_linked: ({ id }) => linked.has(id),
     depth: (self) => BigInt(depthOf(self.group)),
-    kind: kindOf,
     operator: (self) => calls.get(self)?.operator,
     arguments: (self) => codeDict(calls.get(self)?.keywords ?? []),
     code: (self) => style.render('task', names(['task', task(self)])),
     file: (self) => (sendsSql(self) ? scripts.fileOf(self) : undefined),
     sql: (self) => (sendsSql(self) ? scripts.texts.get(self.scriptPath) : undefined),
-    upstream: ({ id }) => upstreamOf(id),
-    conn_id: (self) => self.settings.connId,
-    database: (self) => self.settings.database,
-    trigger_rule: (self) => self.settings.triggerRule,
-    retries: (self) => integer(self.settings.retries),
-    retry_delay: (self) => integer(self.settings.retryDelay),
-    execution_timeout: (self) => integer(self.settings.executionTimeout),
-    owner: (self) => self.settings.owner,
-    doc: (self) => self.settings.doc,
+    upstream: ({ id }) => upstream().get(id),
+    ...TASK_SETTINGS,
   });
   const group: (self: GroupBlock) => Value = objectOf<GroupBlock>('group', {
     is_group: () => true,
     id: (self) => self.group.id,
     name: (self) => self.group.name,
-    variable: (self) => variables.get(self.group.id),
+    variable: (self) => variableOf(self.group.id),
+    is_linked: (self) => linked.has(self.group.id),
     depth: (self) => BigInt(depthOf(self.group.parent)),
     arguments: ({ group: { tooltip } }) => codeDict([['tooltip', tooltip ? string(tooltip) : undefined]]),
     ...contents<GroupBlock>(
@@ -84,21 +77,13 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): s
       (self) => depthOf(self.group.id),
     ),
   });
-  const dag = objectOf<null>('dag', {
-    id: () => dagId,
-    description: () => settings.description,
-    doc: () => dagDoc(pipeline, tables),
-    schedule: () => settings.schedule,
-    timezone: () => settings.timezone,
-    start_date: () => settings.startDate,
-    catchup: () => settings.catchup,
-    max_active_runs: () => integer(settings.maxActiveRuns),
-    tags: () => [...settings.tags],
-    params: () => new Dict([...pipeline.params].map(([name, param]) => [name, fromData(param.default ?? null)])),
-    tables: () => tables.map(({ name, connId, tasks }) => dictOf({ name, conn_id: connId, tasks })),
+  const dag = objectOf<Pipeline>('dag', {
+    ...DAG_SETTINGS,
+    doc: () => dagDoc(pipeline, tables()),
+    tables: () => tables().map(({ name, connId, tasks }) => valueFrom({ name, conn_id: connId, tasks })),
     tasks: () => order.map(task),
     arguments: () => codeDict(ownArguments),
-    includes: () => new Dict([...scripts.includes].map(([path, text]) => [path, new CodeValue(longString(text))])),
+    includes: () => new Dict([...scripts.shared].map(([path, text]) => [path, new CodeValue(longString(text))])),
     callees: () => [...callees].sort(),
     operators_import: () =>
       importStatement(
@@ -111,17 +96,9 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): s
       () => top,
       () => 1,
     ),
-  })(null);
+  })(pipeline);
   const names = (...more: [string, Value][]) => new Map([['dag', dag], ['py', PY], ...more]);
   return finished(style.render('dag', names()));
-}
-
-function dictOf(fields: Record<string, Data>): Value {
-  return fromData(new Map(Object.entries(fields)));
-}
-
-function integer(value: number | undefined): bigint | undefined {
-  return value === undefined ? undefined : BigInt(value);
 }
 
 /** Ruff would have its `with` joined to the one around it. */

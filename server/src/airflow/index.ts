@@ -1,10 +1,11 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import type { Opened } from '../disk';
-import { checkPipeline, isError, MANIFEST, type Pipeline } from '../pipeline';
+import { type Opened, pathFrom } from '../disk';
+import { checkPipeline, isError, type Pipeline } from '../pipeline';
+import { applyPlans } from './apply';
 import { dagFileOf, generateFiles, OPERATOR_FILE } from './files';
-import { applyPlans, type Changes, indexFileOf, type Plan, planOutput } from './output';
-import { type Refusal, Refused, unlessRefused } from './refusal';
+import { type Changes, duplicateIds, type Plan, planOutput } from './output';
+import { indexFileOf, wasGenerated } from './output-index';
+import { type Refusal, Refused, unlessRefused, writingTo } from './refusal';
 import { loadStyle } from './style';
 
 export { generateFiles } from './files';
@@ -46,7 +47,10 @@ export function generateAll(all: Opened[], options: GenerateOptions): Generated[
   return unlessRefused(() => {
     refuseDuplicates(all);
     refuseErrors(all);
-    const plans = all.map((opened) => plan(opened, options));
+    const claimed = new Set(
+      all.map((opened) => path.join(outputOf(opened, options), indexFileOf(opened.pipeline.dagId))),
+    );
+    const plans = all.map((opened) => plan(opened, options, claimed));
     if (!options.check) applyPlans(plans, options.force ?? false);
     return plans.map(({ folder, dagFile, changes }) => ({ folder, dagFile: path.join(folder, dagFile), ...changes }));
   });
@@ -54,28 +58,36 @@ export function generateAll(all: Opened[], options: GenerateOptions): Generated[
 
 /** Looks for no errors, which takes longer than the comparison. */
 export function outputState(root: string, pipeline: Pipeline): OutputState {
-  const folder = path.resolve(root, pipeline.settings.output);
+  const folder = outputOf({ root, pipeline });
   const unknown = { dagFile: path.join(folder, `${pipeline.dagId}.py`), files: [] };
-  if (!fs.existsSync(path.join(folder, indexFileOf(pipeline.dagId)))) return { state: 'absent', ...unknown };
+  if (!wasGenerated(root, folder, pipeline.dagId)) return { state: 'absent', ...unknown };
   const outcome = unlessRefused(() => plan({ root, pipeline }, {}));
   if ('refusal' in outcome) return { state: 'stale', ...unknown };
   const files = [...outcome.changes.written, ...outcome.changes.removed];
   return { state: files.length > 0 ? 'stale' : 'current', dagFile: path.join(folder, outcome.dagFile), files };
 }
 
-function plan({ root, pipeline }: Opened, options: GenerateOptions): Plan {
-  const { dagId, settings, tasks } = pipeline;
-  const chosen = (flag: string | undefined, setting: string): string =>
-    flag === undefined ? path.resolve(root, setting) : path.resolve(flag);
+function outputOf({ root, pipeline }: Opened, { out }: GenerateOptions = {}): string {
+  return out === undefined ? path.resolve(root, pipeline.settings.output) : path.resolve(out);
+}
+
+function plan(opened: Opened, options: GenerateOptions, claimed: Set<string> = new Set()): Plan {
+  const { root, pipeline } = opened;
+  const { settings, tasks } = pipeline;
   if (tasks.size === 0) throw new Refused(`There is no task in ${root}. Add a .sql file.`);
-  const hasStyle = (options.templates ?? settings.templates) !== undefined;
-  const style = loadStyle(hasStyle ? chosen(options.templates, settings.templates ?? '') : undefined);
+  const templates = options.templates ?? (settings.templates && path.resolve(root, settings.templates));
+  const style = loadStyle(templates && path.resolve(templates));
   const dagFile = dagFileOf(pipeline, style);
   if (dagFile.toLowerCase() === OPERATOR_FILE) {
     throw new Refused(`${OPERATOR_FILE} holds the operators. Choose another dag_id.`);
   }
+  const folder = outputOf(opened, options);
+  const inside = pathFrom(root, folder);
+  if (/\.sql$/i.test(dagFile) && inside !== undefined && (inside === '' || folder !== outputOf(opened))) {
+    throw new Refused(`In ${folder}, ${dagFile} would become a task. Name a folder of its own under 'output'.`);
+  }
   const files = generateFiles(pipeline, options.inline ?? settings.inline, style);
-  return planOutput(chosen(options.out, settings.output), dagId, dagFile, files);
+  return writingTo(folder, () => planOutput(opened, folder, dagFile, files, claimed));
 }
 
 /** Ids that differ only in case would share their files on Windows and macOS. */
@@ -87,8 +99,7 @@ function refuseDuplicates(all: Opened[]): void {
     first.set(dagId.toLowerCase(), other ?? opened);
     return other ? [`${other.pipeline.dagId} in ${other.root}, and ${dagId} in ${opened.root}`] : [];
   });
-  if (clashes.length === 0) return;
-  throw new Refused(`Nothing was generated, because of a duplicate dag_id. Set another in ${MANIFEST}:`, clashes);
+  if (clashes.length > 0) throw duplicateIds(clashes);
 }
 
 function refuseErrors(all: Opened[]): void {

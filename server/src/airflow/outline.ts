@@ -1,5 +1,6 @@
 // The shape of a DAG file: what stands inside each group's block, and how its edges are written.
 import { type Group, type Link, type LinkEnd, type Pipeline, sortTasks, type Task } from '../pipeline';
+import { groupBy } from '../pipeline/collections';
 
 export interface Block {
   /** In the order in which they can start. */
@@ -33,7 +34,7 @@ export function outline(pipeline: Pipeline): { top: Block; order: Task[] } {
   for (const task of order) blockOf(task.group).members.push(task);
 
   const graph = growingGraph(pipeline);
-  const links = groupedBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
+  const links = groupBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
   const addChains = (block: Block) => {
     for (const member of block.members) if ('members' in member) addChains(member);
     const fanned = joined(joined(links.get(block) ?? [], 'to'), 'from');
@@ -88,9 +89,9 @@ function growingGraph(pipeline: Pipeline) {
 /** Makes one link of those that differ only in the tasks at one side: `a >> b` and `a >> c` become `a >> [b, c]`. */
 function joined(links: Link[], side: 'from' | 'to'): Link[] {
   const other = side === 'to' ? 'from' : 'to';
-  const alike = groupedBy(links, (link) => (link[side].group === undefined ? keyOf(link[other]) : link));
+  const alike = groupBy(links, (link) => (link[side].group === undefined ? keyOf(link[other]) : link));
   return [...alike.values()].map((same) => {
-    const [first] = same as [Link];
+    const [first] = same;
     const tasks = [...new Set(same.flatMap((link) => link[side].tasks))].sort();
     return { ...first, [side]: { ...first[side], tasks } };
   });
@@ -98,7 +99,7 @@ function joined(links: Link[], side: 'from' | 'to'): Link[] {
 
 /** Follows each link with one that starts where it ends, beginning with those that nothing leads to. */
 function inReadingOrder(links: Link[]): Link[] {
-  const starting = groupedBy(links, (link) => keyOf(link.from));
+  const starting = groupBy(links, (link) => keyOf(link.from));
   const reached = new Set(links.map((link) => keyOf(link.to)));
   const ordered = new Set<Link>();
   for (const first of [...links.filter((link) => !reached.has(keyOf(link.from))), ...links]) {
@@ -130,13 +131,4 @@ export function needsLoop(chain: LinkEnd[]): boolean {
 
 function keyOf(end: LinkEnd): string {
   return end.group ?? end.tasks.join(' ');
-}
-
-function groupedBy<Item, Key>(items: Item[], keyFor: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

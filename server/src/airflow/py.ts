@@ -47,10 +47,14 @@ const FUNCTIONS = new Members<null>({
 
 export const PY = new Facade('py', FUNCTIONS, null);
 
+/** A list or a dict stays one, so that a template can add to it. */
 export function codeDict(entries: Entries): Dict {
-  return new Dict(
-    entries.flatMap(([name, code]) => (code === undefined ? [] : [[name, new CodeValue(code)] as const])),
-  );
+  const opened = (code: Code): Value => {
+    if (typeof code === 'string') return new CodeValue(code);
+    if (code.entries) return codeDict(code.entries);
+    return code.open === '[' ? code.items.map(opened) : new CodeValue(code);
+  };
+  return new Dict(entries.flatMap(([name, code]) => (code === undefined ? [] : [[name, opened(code)] as const])));
 }
 
 function codeOf(given: Value): Code {

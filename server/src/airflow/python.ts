@@ -1,9 +1,10 @@
 // Python source text. Everything that a user wrote reaches the generated file through `string` or `longString`.
+import stringWidth from 'string-width';
 import type { Data } from '../jinja';
 import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
 
 /** Finished text, or a bracketed list that goes on one line if it fits, and otherwise has a line for each item. */
-export type Code = string | { open: string; items: Code[]; close: string };
+export type Code = string | { open: string; items: Code[]; close: string; entries?: Entries };
 
 /** Keyword arguments or dictionary entries. One whose value is undefined is left out. */
 export type Entries = [name: string, value: Code | undefined][];
@@ -27,7 +28,10 @@ export function statement(code: Code, depth: number, after = '', indent = ''): s
 }
 
 export function fits(line: string, depth: number): boolean {
-  return depth * INDENT.length + line.length <= LINE_WIDTH && !line.includes(BREAK_IN_STRING);
+  const room = LINE_WIDTH - depth * INDENT.length;
+  if (/^[ -~]*$/.test(line)) return line.length <= room;
+  // Ruff counts columns, of which a Japanese letter takes two, and an accent none.
+  return line.length <= 4 * room && !line.includes(BREAK_IN_STRING) && stringWidth(line) <= room;
 }
 
 export function finished(source: string): string {
@@ -60,7 +64,7 @@ export function list(items: Code[]): Code {
 /** Undefined when it would be empty. */
 export function optionalDict(entries: Entries): Code | undefined {
   const items = entries.flatMap(([name, value]) => (value ? [prefixed(`${string(name)}: `, value)] : []));
-  return items.length > 0 ? { open: '{', items, close: '}' } : undefined;
+  return items.length > 0 ? { open: '{', items, close: '}', entries } : undefined;
 }
 
 export function literal(value: Data): Code {

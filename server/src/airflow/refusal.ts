@@ -23,3 +23,12 @@ export function unlessRefused<Result>(action: () => Result): Result | Refusal {
     throw error;
   }
 }
+
+export function writingTo<Result>(folder: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    const isFromDisk = error instanceof Error && 'syscall' in error;
+    throw isFromDisk ? new Refused(`Can't write to ${folder}:`, [error.message]) : error;
+  }
+}

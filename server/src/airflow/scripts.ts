@@ -1,15 +1,17 @@
 // The SQL templates as Airflow gets them.
 import { airflowSource } from '../jinja';
 import { type Pipeline, sendsSql, type Task } from '../pipeline';
+import { memoized } from '../pipeline/collections';
 
 export interface Scripts {
   /** Whether they stand in the DAG file. */
   inline: boolean;
   /** Every template that a task can load, by its path from the pipeline's root. */
   texts: Map<string, string>;
-  /** With `inline`, those that another template can load. */
-  includes: Map<string, string>;
-  loadsOthers(task: Task): boolean;
+  /** With `inline`, those that several tasks can load. */
+  shared: Map<string, string>;
+  /** With `inline`: the paths that this task alone can load, and whether it can load shared ones too. */
+  loadedBy(task: Task): { own: string[]; usesShared: boolean };
   /** From the output folder. Undefined with `inline`. */
   fileOf(task: Task): string | undefined;
 }
@@ -26,13 +28,26 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean): Scripts {
     // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
     if (text !== undefined) texts.set(path, text.replace(/\r\n?/g, '\n'));
   }
-  const loaded = new Set(inline ? [...texts.keys()].flatMap(pipeline.loadedBy) : []);
+  const loadable = memoized((script: string): string[] => {
+    const loaded = new Set(pipeline.loadedWith(script).flatMap(pipeline.loadedBy));
+    // A computed path could mean any of them.
+    return loaded.has(undefined) ? everything : [...loaded].filter((path) => texts.has(path ?? '')).map(String);
+  });
+  const everything = [...texts.keys()];
+  const users = new Map<string, number>();
+  const lists = inline ? [...pipeline.tasks.values()].map(({ scriptPath }) => loadable(scriptPath)) : [];
+  const isComputed = lists.includes(everything);
+  for (const path of isComputed ? [] : lists.flat()) users.set(path, (users.get(path) ?? 0) + 1);
+  const shared = new Map([...texts].filter(([path]) => isComputed || (users.get(path) ?? 0) > 1));
   return {
     inline,
     texts,
-    // A computed path could mean any of them.
-    includes: new Map([...texts].filter(([path]) => loaded.has(path) || loaded.has(undefined))),
-    loadsOthers: ({ scriptPath }) => pipeline.loadedBy(scriptPath).length > 0,
+    shared,
+    loadedBy({ scriptPath }) {
+      const paths = loadable(scriptPath);
+      const own = isComputed ? [] : paths.filter((path) => !shared.has(path));
+      return { own, usesShared: own.length < paths.length };
+    },
     fileOf: ({ scriptPath }) => (inline ? undefined : `${templateFolderOf(pipeline.dagId)}/${scriptPath}`),
   };
 }

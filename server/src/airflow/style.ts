@@ -21,8 +21,8 @@ const BUILT_IN_PREFIX = 'sqldag/';
 export interface Style {
   /** Of the DAG file: what stands between `dag.` and `.j2` in its template's name. */
   extension: string;
-  /** The words that the team added, such as the name of a callback, which no task's variable may hide. */
-  addedWords: string[];
+  /** The Python names that the team added, such as that of a callback, which no task's variable may hide. */
+  addedNames: string[];
   render(part: 'dag' | 'task', names: Map<string, Value>): string;
 }
 
@@ -57,12 +57,12 @@ export function loadStyle(folder?: string): Style {
     return parsed.get(file);
   };
   const underWay = new Set<string>();
-  const ourWords = new Set(wordsOf([...BUILT_IN_TEMPLATES.values()]));
+  const ourNames = new Set(namesIn([...BUILT_IN_TEMPLATES.values()]));
   const ownTexts = listed.filter((name) => name.endsWith('.j2')).map((name) => template(name)?.text ?? '');
 
   return {
     extension: own.dag?.split('.')[1] ?? 'py',
-    addedWords: wordsOf(ownTexts).filter((word) => !ourWords.has(word)),
+    addedNames: namesIn(ownTexts).filter((name) => !ourNames.has(name)),
     render(part, names) {
       if (underWay.has(part)) fail('runtime', "The task template gives a task's code, so it can't read that.");
       underWay.add(part);
@@ -87,6 +87,10 @@ function templateAmong(names: string[], part: string, folder: string | undefined
   return found[0];
 }
 
-function wordsOf(texts: string[]): string[] {
-  return texts.flatMap((text) => text.match(/\w+/g) ?? []);
+/** What is imported, defined or assigned. */
+function namesIn(texts: string[]): string[] {
+  const bindings = /\bimport (\([^)]*|.*)|^(?:def|class) (\w+)|^(\w+)(?= *=)/gm;
+  return texts.flatMap((text) =>
+    [...text.matchAll(bindings)].flatMap((match) => match.slice(1).join(' ').match(/\w+/g) ?? []),
+  );
 }

@@ -4,13 +4,17 @@ import type { FreeName } from './imports';
 import { type Block, needsLoop } from './outline';
 import { type Code, fits, flat, INDENT, list, prefixed, statement } from './python';
 
-/** For each task or group that an edge names: its name without a leading number, or its full id if that is shared. */
-export function variableNames(pipeline: Pipeline, top: Block, freeName: FreeName): Map<string, string> {
-  const named = (block: Block): string[] => [
-    ...block.members.flatMap((member) => ('members' in member ? named(member) : [])),
+/** The tasks and groups that an edge names. */
+export function linkedIds(block: Block): string[] {
+  return [
+    ...block.members.flatMap((member) => ('members' in member ? linkedIds(member) : [])),
     ...block.chains.flat().flatMap(idsIn),
   ];
-  const shortNames = [...new Set(named(top))].map((id) => {
+}
+
+/** Each one's name without a leading number, or its full id if that is shared. */
+export function variableNames(pipeline: Pipeline, ids: string[], freeName: FreeName): Map<string, string> {
+  const shortNames = ids.map((id) => {
     const name = (pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id;
     return [id, identifier(name.replace(/^\d[\d.]*[a-z]?[_-]+(?=[A-Za-z])/, ''))] as const;
   });

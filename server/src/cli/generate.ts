@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { type Generated, type GenerateOptions, generateAll } from '../airflow';
-import { isFolder, type Opened, openPipeline } from '../disk';
+import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
 import { MANIFEST } from '../pipeline';
 import { UsageError } from './options';
 import { counted, printable, printableLines, printLines, shownPath } from './output';
@@ -39,11 +39,8 @@ export function registerGenerate(program: Command): void {
 
 /** `opened` is what `folder` opens as: itself, or the pipeline that has tasks in it. */
 function pipelinesUnder(folder: string, opened: Opened): Opened[] {
-  const { root, pipeline } = opened;
-  const below = pipeline.nested
-    .map((nested) => path.join(root, nested))
-    .filter((nested) => nested.startsWith(path.join(folder, path.sep)))
-    .flatMap((nested) => pipelinesUnder(nested, openPipeline(nested)));
+  const { pipeline } = opened;
+  const below = pipelinesBelow(folder, opened);
   if (below.length === 0) return [opened];
   // Above the pipelines of a repository, a stray script makes no DAG.
   if (pipeline.text(MANIFEST) !== undefined) return [opened, ...below];
@@ -52,6 +49,17 @@ function pipelinesUnder(folder: string, opened: Opened): Opened[] {
     printLines([note], process.stderr);
   }
   return below;
+}
+
+/** The output folder holds no tasks, but in an Airflow repository dags/ is where pipelines live. */
+function pipelinesBelow(folder: string, { root, pipeline }: Opened): Opened[] {
+  const places = new Set([...pipeline.nested, pipeline.settings.output].map((place) => path.resolve(root, place)));
+  return [...places]
+    .filter((place) => pathFrom(folder, place) && isFolder(place))
+    .flatMap((place) => {
+      const opened = openPipeline(place);
+      return [...(opened.pipeline.text(MANIFEST) === undefined ? [] : [opened]), ...pipelinesBelow(place, opened)];
+    });
 }
 
 function report(outcome: Generated, { check }: GenerateOptions): string[] {

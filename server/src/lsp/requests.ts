@@ -1,8 +1,7 @@
 // Our own messages; protocol.ts has their types.
-import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
-import { indexFileOf } from '../airflow/output';
+import { indexFileOf, wasGenerated } from '../airflow/output-index';
 import { contextFields, editContext, inactiveSpans, preview } from '../ide';
 import { messageOf, newRunContext } from '../pipeline';
 import { pathOf } from './convert';
@@ -40,9 +39,14 @@ export function registerRequests(connection: Connection, workspace: Workspace, p
       const project = projectAt(path);
       const { root } = project;
       const { dagId, settings } = project.snapshot().pipeline;
-      const index = resolve(root, settings.output, indexFileOf(dagId));
+      const output = resolve(root, settings.output);
       const templates = settings.templates && resolve(root, settings.templates);
-      return { root, templates, copies: dirname(index), isGenerated: existsSync(index) };
+      return {
+        root,
+        templates,
+        copies: dirname(resolve(output, indexFileOf(dagId))),
+        isGenerated: wasGenerated(root, output, dagId),
+      };
     },
     'sqldag/newRunContext': ({ path, at = Date.now() }) =>
       newRunContext(projectAt(path).snapshot().pipeline, new Date(at)),

@@ -1,0 +1,54 @@
+// The manifest's settings as plain values, for templates that write for another scheduler.
+import type { Value } from '../jinja';
+import { Dict } from '../jinja/values/collections';
+import { kindOf, type Param, type Pipeline, type Task } from '../pipeline';
+import type { Fields } from './lazy-object';
+
+export const DAG_SETTINGS: Fields<Pipeline> = {
+  id: ({ dagId }) => dagId,
+  description: ({ settings }) => settings.description,
+  schedule: ({ settings }) => settings.schedule,
+  timezone: ({ settings }) => settings.timezone,
+  start_date: ({ settings }) => settings.startDate,
+  catchup: ({ settings }) => settings.catchup,
+  max_active_runs: ({ settings }) => integer(settings.maxActiveRuns),
+  tags: ({ settings }) => valueFrom(settings.tags),
+  params: ({ params }) => defaultsOf(params),
+};
+
+export const TASK_SETTINGS: Fields<Task> = {
+  id: ({ id }) => id,
+  name: ({ name }) => name,
+  group: ({ group }) => group,
+  kind: kindOf,
+  params: ({ params }) => defaultsOf(params),
+  check: ({ check }) => valueFrom(check),
+  branch: ({ branch }) => valueFrom(branch && { param: branch.param, cases: branch.cases }),
+  args: ({ args }) => valueFrom(args ?? {}),
+  conn_id: ({ settings }) => settings.connId,
+  database: ({ settings }) => settings.database,
+  trigger_rule: ({ settings }) => settings.triggerRule,
+  retries: ({ settings }) => integer(settings.retries),
+  retry_delay: ({ settings }) => integer(settings.retryDelay),
+  execution_timeout: ({ settings }) => integer(settings.executionTimeout),
+  failure_threshold: ({ settings }) => integer(settings.failureThreshold),
+  owner: ({ settings }) => settings.owner,
+  email: ({ settings }) => valueFrom(settings.email ?? []),
+  doc: ({ settings }) => settings.doc,
+};
+
+/** A copy, since a template may change it. */
+export function valueFrom(data: object | string | bigint | number | boolean | null | undefined): Value {
+  if (typeof data !== 'object' || data === null) return data ?? null;
+  if (Array.isArray(data)) return data.map(valueFrom);
+  const entries = data instanceof Map ? [...data] : Object.entries(data);
+  return new Dict(entries.map(([key, item]) => [key, valueFrom(item)]));
+}
+
+function defaultsOf(params: Map<string, Param>): Value {
+  return new Dict([...params].map(([name, param]) => [name, valueFrom(param.default)]));
+}
+
+function integer(value: number | undefined): bigint | undefined {
+  return value === undefined ? undefined : BigInt(value);
+}
