@@ -1,5 +1,6 @@
-import { walk } from '../jinja';
 import { MANIFEST, type Pipeline } from '../pipeline';
+import { factsOf } from '../pipeline/facts';
+import { masked } from '../pipeline/masked';
 import { type OutlineBatch, type OutlineStatement, outline, UNKNOWN } from '../tsql';
 
 /** A file's SQL at its own offsets, with every branch kept: blanks for its header and tags, UNKNOWN for what they print. */
@@ -7,15 +8,8 @@ export function sqlOf(pipeline: Pipeline, file: string): string | undefined {
   const template =
     file === MANIFEST || !/\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) ? undefined : pipeline.template(file);
   if (!template) return undefined;
-  const { text, headerEnd } = template;
-  const blanked = (end: number, filler: string): string => text.slice(sql.length, end).replace(/[^\r\n]/g, filler);
-  let sql = '';
-  walk(template.body, ({ kind, span }) => {
-    if ((kind !== 'text' && kind !== 'output') || span.start < Math.max(sql.length, headerEnd)) return;
-    sql += blanked(span.start, ' ');
-    sql += kind === 'text' ? text.slice(span.start, span.end) : blanked(span.end, UNKNOWN);
-  });
-  return sql + blanked(text.length, ' ');
+  const nodes = factsOf(template).nodes.filter(({ span }) => span.start >= template.headerEnd);
+  return masked(template.text, nodes, ' ', UNKNOWN);
 }
 
 /** The batches and statements of a file, with its tags as they are written in their labels. */
