@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { recentRuns } from '../../client/src/run/history';
 import { PageMessage } from '../../client/src/run/messages';
 import { createTranscript, LIMITS, limitsFor, pageOf } from '../../client/src/run/transcript';
-import { withXcom } from '../../client/src/run/xcom';
+import { withXcoms } from '../../client/src/run/xcom';
 
 const message = (text) => ({ kind: 'message', text });
 const count = (rows) => ({ kind: 'count', rows });
@@ -128,6 +128,6 @@ test('earlier runs are bounded by number and by size, but the newest always stay
 
 test("running a task again replaces its XCom and leaves the others'", () => {
   const xcoms = { a: { return_value: '[1]' }, b: { return_value: '[2]' } };
-  expect(withXcom(xcoms, 'a', '[3]')).toEqual({ a: { return_value: '[3]' }, b: xcoms.b });
-  expect(withXcom(xcoms, 'a', undefined)).toEqual({ b: xcoms.b });
+  expect(withXcoms(xcoms, new Map([['a', '[3]']]))).toEqual({ a: { return_value: '[3]' }, b: xcoms.b });
+  expect(withXcoms(xcoms, new Map([['a', undefined]]))).toEqual({ b: xcoms.b });
 });

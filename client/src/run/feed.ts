@@ -1,11 +1,10 @@
 // The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
 import { type Run, recentRuns, summaryOfRun, summaryOfTask, type TaskRun } from './history';
 import type { HostMessage, PageMessage, Selected } from './messages';
+import { gathered, redrawInterval } from './pace';
 import { summaryOfResult, toggleSort, windowOf } from './result';
 import { STATES } from './states';
 import { pageOf } from './transcript';
-
-const UPDATE_INTERVAL = 50;
 
 export type Feed = ReturnType<typeof createFeed>;
 
@@ -14,15 +13,9 @@ export function createFeed(post: (message: HostMessage) => void, canResume: (run
   /** Until the user picks a task, the panel follows the run. */
   let selected: { run: Run; task?: TaskRun; isPicked?: true; isDefault?: true } | undefined;
   let sent: { task?: TaskRun; entries: number } = { entries: 0 };
-  let timer: NodeJS.Timeout | undefined;
+  const { soon: refresh, now: update, cancel } = gathered(send, () => redrawInterval(selected?.run.tasks.length ?? 0));
 
-  function refresh(): void {
-    timer ??= setTimeout(update, UPDATE_INTERVAL);
-  }
-
-  function update(): void {
-    clearTimeout(timer);
-    timer = undefined;
+  function send(): void {
     const now = Date.now();
     if (selected && !selected.isPicked) selected.task = taskToWatch(selected.run, selected.task);
     const task = selected?.task;
@@ -88,7 +81,7 @@ export function createFeed(post: (message: HostMessage) => void, canResume: (run
       if (runs[0] && !stays) selected = { run: runs[0], isDefault: true };
       refresh();
     },
-    dispose: () => clearTimeout(timer),
+    dispose: cancel,
   };
 }
 

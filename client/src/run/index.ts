@@ -10,13 +10,14 @@ import { selectedEnvironment } from '../run-context/environment';
 import type { RunContexts } from '../run-contexts';
 import { type Execution, execute } from './execute';
 import { nextId, type Run, titleOf, waitingTasks } from './history';
+import { gathered, redrawInterval } from './pace';
 import { registerPanel } from './panel';
 import { type Prepared, prepare, reportMissing } from './prepare';
 import { storedRuns } from './restore';
 import { testConnection } from './runner';
 import { TARGETS, type Target } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
-import { withXcom } from './xcom';
+import { type NewXcoms, withXcoms } from './xcom';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
 export function registerRun(
@@ -92,15 +93,32 @@ export function registerRun(
     const { context } = prepared.request;
     const run = runOf(pipeline, prepared);
     const saving: Promise<unknown>[] = isNew ? [runContexts.update(pipeline, () => context)] : [];
+    const tasks = new Map(run.tasks.map((task) => [task.task, task]));
+    const redraw = gathered(
+      () => show(run),
+      () => redrawInterval(tasks.size),
+    );
+    let xcoms: NewXcoms = new Map();
+    // Each change of the context is stored whole, and has the server check the pipeline again.
+    const saveXcoms = gathered(
+      () => {
+        if (xcoms.size) saving.push(keepXcoms(pipeline, context, xcoms));
+        xcoms = new Map();
+      },
+      () => 10 * redrawInterval(pipeline.tasks.length),
+    );
 
     function onReply(reply: RunnerReply): void {
-      if (reply.type === 'xcom') saving.push(keepXcom(pipeline, context, reply.task, reply.value));
+      if (reply.type === 'xcom') {
+        xcoms.set(reply.task, reply.value);
+        saveXcoms.soon();
+      }
       if (reply.type === 'warning') void vscode.window.showWarningMessage(withoutLinks(reply.text));
       if (reply.type === 'connectionFailed') {
-        const [task, login] = [run.tasks.find(({ task }) => task === reply.task), prepared.logins.get(reply.connId)];
+        const [task, login] = [tasks.get(reply.task), prepared.logins.get(reply.connId)];
         if (task && login) task.remedy = remedyFor(services, login.slot, login.found, reply.failure);
       }
-      show(run);
+      redraw.soon();
     }
 
     const execution = execute(script, prepared.request, run, onReply);
@@ -109,21 +127,22 @@ export function registerRun(
     show(run);
     const state = await execution.outcome;
     run.endedAt = Date.now();
+    saveXcoms.now();
     try {
       await Promise.all(saving);
     } finally {
       run.state = state;
       setActive(undefined);
-      show(run);
+      redraw.now();
     }
   }
 
-  function keepXcom(pipeline: PipelineView, ranWith: RunContext, task: string, value: string | undefined) {
+  function keepXcoms(pipeline: PipelineView, ranWith: RunContext, values: NewXcoms) {
     return runContexts.update(pipeline, (context) => {
       // The user may have moved on to another run meanwhile.
       const isSameRun = context.runId === ranWith.runId && context.environment === ranWith.environment;
-      if (!isSameRun || (value === undefined && !Object.hasOwn(context.xcoms, task))) return undefined;
-      return { ...context, xcoms: withXcom(context.xcoms, task, value) };
+      const isNews = [...values].some(([task, value]) => value !== undefined || Object.hasOwn(context.xcoms, task));
+      return isSameRun && isNews ? { ...context, xcoms: withXcoms(context.xcoms, values) } : undefined;
     });
   }
 

@@ -1,0 +1,21 @@
+/** Milliseconds between redraws of a run. Each passes over every task, so a longer run is redrawn less often. */
+export function redrawInterval(tasks: number): number {
+  return Math.max(50, tasks / 10);
+}
+
+/** Does `work` once for all the calls of `soon` in an interval. */
+export function gathered(work: () => void, interval: () => number) {
+  let timer: NodeJS.Timeout | undefined;
+  function cancel(): void {
+    clearTimeout(timer);
+    timer = undefined;
+  }
+  function now(): void {
+    cancel();
+    work();
+  }
+  function soon(): void {
+    timer ??= setTimeout(now, interval());
+  }
+  return { soon, now, cancel };
+}
