@@ -27,9 +27,10 @@ defaults:
         Amount decimal(10, 2) NOT NULL
     );
 `,
-  [FIRST_TEMPLATE]: `-- Airflow fills in the tags at each run. Show Rendered SQL has the result.
+  [FIRST_TEMPLATE]: `-- Airflow fills in the tags at each run.
 DELETE FROM dbo.StarterOrders
-WHERE OrderDate = {{ ds | sql }} AND Region = {{ params.region | sql }};
+WHERE OrderDate = {{ ds | sql }}
+  AND Region = {{ params.region | sql }};
 
 INSERT INTO dbo.StarterOrders (OrderDate, Region, Amount)
 VALUES ({{ ds | sql }}, {{ params.region | sql }}, 19.90);

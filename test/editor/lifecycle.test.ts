@@ -55,6 +55,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
   test('the welcome view leads to the walkthrough, which makes a pipeline and overwrites nothing', async () => {
     await editor.page.getByText('Get started', { exact: true }).click();
     await editor.webview('h1:text("A folder is a pipeline")');
+    await editor.page.getByRole('tab', { name: 'Walkthrough: SQL DAG' }).waitFor();
     await editor.page.locator('.getting-started-step').getByRole('button', { name: 'New Pipeline' }).click();
     await answer('scripts');
     await editor.picker.getByText('There is already a file or folder named scripts.').waitFor();
@@ -176,7 +177,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     expect((await api.footprint()).servers).toEqual([]);
     await editor.page.getByRole('button', { name: 'Start Language Server' }).click();
     await eventually(pipelineNames).toEqual(['orders', 'scripts']);
-    await eventually(texts).toMatch(/^VALUES \('\d{4}/m);
+    await eventually(texts).toMatch(/^VALUES \(N'\d{4}/m);
   });
 
   test("a lone file's preview comes back after a reload, and follows the file", async () => {
