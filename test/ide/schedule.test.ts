@@ -1,12 +1,15 @@
 // The times here are those that Airflow 3.3's CronDataIntervalTimetable gives.
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { scheduleHover } from '../../server/src/ide/schedule';
 import { dataInterval, isCron } from '../../server/src/pipeline/schedule';
 import { fixture } from '../support/fixture';
+import { ROOT } from '../support/prerequisites';
 
 function hover(schedule: string, rest = 'start_date: 2025-01-01', now = '2025-03-05T12:00:00Z') {
   const { pipeline, cursor } = fixture({ 'sqldag.yml': `schedule: "$0${schedule}"\n${rest}\n`, 'a.sql': 'SELECT 1' });
-  return scheduleHover(pipeline, cursor, Date.parse(now))?.markdown.replaceAll('\\', '');
+  return scheduleHover(pipeline, cursor, Date.parse(now))?.markdown.replace(/\\|&emsp;/g, '');
 }
 const runs = (markdown: string) => markdown.match(/(?<=^\| )\w{3} \d[^|]*\d/gm);
 
@@ -68,4 +71,11 @@ test.each([
 ])('when the clocks change, %s', (_, schedule, start, end) => {
   const { settings } = fixture({ 'sqldag.yml': `schedule: "${schedule}"\ntimezone: America/New_York` }).pipeline;
   expect(dataInterval(settings, `${start}:00+00:00`)).toEqual([`${start}:00+00:00`, `${end}:00+00:00`]);
+});
+
+test("the words' library is in the language server, and not in the command", () => {
+  const dist = path.join(ROOT, 'dist');
+  const files = ['server.js', 'cli.js', ...fs.readdirSync(path.join(dist, 'cli')).map((name) => `cli/${name}`)];
+  const hasIt = (file: string) => fs.readFileSync(path.join(dist, file), 'utf8').includes('minutes past the hour');
+  expect(files.filter(hasIt)).toEqual(['server.js']);
 });

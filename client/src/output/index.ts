@@ -60,6 +60,7 @@ export function registerOutput(
       for (const tracker of trackers.values()) tracker.changedOnDisk(file);
     }),
     vscode.workspace.onDidChangeTextDocument(({ document }) => edited(document)),
+    vscode.workspace.onDidCloseTextDocument((document) => document.isDirty && edited(document)),
     vscode.workspace.onDidSaveTextDocument(saved),
     { dispose: () => vscode.Disposable.from(...trackers.values()).dispose() },
   );

@@ -85,7 +85,7 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
   }
 
   function changedOnDisk(file: string): void {
-    if (places && bearsOn(places, file)) checkSoon();
+    if (!places || bearsOn(places, file)) checkSoon();
   }
 
   async function generate(force: boolean, unsaved: Record<string, string>): Promise<Generation> {

@@ -13,3 +13,9 @@ export function codeBlock(code: string, language = 'python'): string {
 export function paragraphs(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
+
+/** The cells are Markdown. A hover's table has no padding of its own. */
+export function table(heads: string[], rows: string[][]): string {
+  const line = (cells: string[]) => `| ${cells.join('&emsp; | ')} |`;
+  return [line(heads), `|${':--|'.repeat(heads.length)}`, ...rows.map(line)].join('\n');
+}

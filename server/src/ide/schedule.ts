@@ -7,7 +7,7 @@ import { disputeOver } from '../pipeline/schedule';
 import { comingIntervals, type Timetable, timetable } from '../pipeline/timetable';
 import { touches } from './cursor';
 import type { Hover } from './hover';
-import { paragraphs, plainText } from './markdown';
+import { paragraphs, plainText, table } from './markdown';
 import type { FileOffset } from './snapshot';
 
 const RUNS_SHOWN = 5;
@@ -29,13 +29,14 @@ function describe(schedule: string, { timezone: zone, startDate, catchup }: DagS
 
   const times = timetable(schedule, zone);
   const start = DateTime.fromISO(startDate, { zone }).toMillis();
-  const rows = comingIntervals(times, start, now, RUNS_SHOWN).map(
-    ({ start, end }) =>
-      `| ${format(end, zone, 'ccc yyyy-MM-dd HH:mm')} | ${format(start, zone)} to ${format(end, zone)} | ${dsOf(start)} |`,
-  );
+  const rows = comingIntervals(times, start, now, RUNS_SHOWN).map(({ start, end }) => [
+    format(end, zone, 'ccc yyyy-MM-dd HH:mm'),
+    `${format(start, zone)} to ${format(end, zone)}`,
+    dsOf(start),
+  ]);
   return paragraphs(
     words,
-    ['| Next runs | Data interval | `ds` |', '|---|---|---|', ...rows].join('\n'),
+    table(['Next runs', 'Data interval', '`ds`'], rows),
     `A run starts when its interval ends. \`ds\` is the date${zone === 'UTC' ? '' : ', in UTC,'} on which the interval begins.`,
     backlog(times, start, now, catchup),
   );
