@@ -14,6 +14,7 @@ import {
 } from '../jinja';
 import { type Region, regions } from '../tsql/regions';
 import { weaklyMemoized } from './collections';
+import { masked } from './masked';
 import { unquoted } from './templates';
 
 /** A context name and the names that follow it, be they written `a.b`, `a['b']` or `a.get('b')`. */
@@ -81,7 +82,7 @@ function gather(template: Template): Facts {
     accesses,
     outputs,
     regionAround(offset) {
-      sqlRegions ??= regions(withoutTags(template.text, nodes));
+      sqlRegions ??= regions(masked(template.text, nodes, 'x'));
       return regionHolding(sqlRegions, offset);
     },
   };
@@ -116,17 +117,4 @@ function stepAfter(object: Expression, parents: Map<Node, Node>): Step | undefin
     return { name: key.value, span: unquoted(key.span), via: 'get', node: call };
   }
   return { name: node.name.name, span: node.name.span, via: 'attribute', node };
-}
-
-/** The same length and lines, with a letter for each character that isn't SQL. */
-function withoutTags(text: string, nodes: Node[]): string {
-  let result = '';
-  for (const { kind, span } of nodes) {
-    if (kind === 'text') result += blanked(text.slice(result.length, span.start)) + text.slice(span.start, span.end);
-  }
-  return result + blanked(text.slice(result.length));
-}
-
-function blanked(tags: string): string {
-  return /[\r\n]/.test(tags) ? tags.replace(/[^\r\n]/g, 'x') : 'x'.repeat(tags.length);
 }
