@@ -45,7 +45,9 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await eventually(labels).toEqual(['scripts', '1_a', '2_b']);
     await editor.api.command('sqldag.generate');
     await editor.toast('writes files only in a trusted workspace').waitFor();
-    expect(fs.existsSync(path.join(editor.workspace, 'scripts/dags'))).toBe(false);
+    await editor.api.configure('sqldag.generateOnSave', true);
+    await editor.api.replace('scripts/2_b.sql', '2', '3');
+    await editor.api.save('scripts/2_b.sql');
   });
 
   test('the folder and its graph come back after a reload', async () => {
@@ -53,6 +55,8 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await editor.page.getByRole('button', { name: /^No, I don't trust/ }).click();
     await eventually(labels).toEqual(['scripts', '1_a', '2_b']);
     await editor.webview('.task[data-id="2_b"]');
+    // By now, generating would long have ended.
+    expect(fs.existsSync(path.join(editor.workspace, 'scripts/dags'))).toBe(false);
   });
 
   test('a new manifest makes a pipeline, which outlasts closing the other', async () => {
