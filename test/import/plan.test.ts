@@ -125,7 +125,11 @@ describe('schedule', () => {
     [['@Annually'], '@yearly', []],
     [['0 6 * * *', '0 18 * * *'], '0 6 * * *', ["schedule 2: '0 18 * * *' is left out. A DAG has one"]],
     [[{ execute_at: '@hourly', active: false }, '@daily'], '@daily', ['It is not active']],
-    [['@once', '0 0 6 * * *', '0 6 * * 5L', '@daily'], '@daily', ['five-field', 'five-field', "doesn't take '5L'"]],
+    [
+      ['@once', '0 0 6 * * *', '0 6 * * 5L', '@daily'],
+      '@daily',
+      ["'@once' is left out", "'0 0 6 * * *' is left out", "'0 6 * * 5L' is left out"],
+    ],
     [[{ execute_at: null }, ''], undefined, ["'NULL' is left out", "'' is left out", 'only when it is triggered']],
     [[], undefined, ['only when it is triggered']],
   ])('%j', (schedules, expected, told) => {

@@ -41,7 +41,7 @@ describe("a task's template", () => {
       { x_a: { retries: 2, retry_delay: '90s', args: { pool: 'etl' }, database: 'DW', doc: '*/ no' } },
       [],
     ]);
-    expect(notes).toEqual(about('autocommit', 'parameters={"a": 1}', 'on_failure_callback=alert', 'email_on_retry'));
+    expect(notes).toEqual(about('autocommit', 'Its parameters is', 'Its on_failure_callback is', 'email_on_retry'));
   });
 
   test('another database, other Python and a backslash are reported, once for a template', () => {
@@ -67,7 +67,7 @@ describe("a task's template", () => {
 
   test.each([
     ['Mystery(task_id="a")', 'no template imports its operator Mystery'],
-    ['Other(task_id="a", python_callable=run)', 'python_callable='],
+    ['Other(task_id="a", python_callable=run)', 'Its python_callable is'],
     [task('sql=f"{prefix}{{ cmd }}"'), 'no plain text as sql'],
     [task(''), 'no plain text as sql'],
     [`${task()}\n${task()}`, 'more than one'],
@@ -107,10 +107,34 @@ describe("a DAG's template", () => {
     });
   });
 
+  test("its params, and a task's, reach the SQL", () => {
+    const params = '"region": "EU", "rate": 1.0, "kind": {"type": "x"}, "days": Param(7, type="integer"), "at": now()';
+    const { sql, notes, errors } = imported({
+      template: dag(`catchup=False, params={${params}}`),
+      tasks: [
+        {
+          template: task('sql="{{ cmd }}", params={"own": True}'),
+          cmd: '{{ params.region }} {{ params.rate }} {{ params.kind.type }} {{ params.days }} {{ params.own | sql }}',
+        },
+      ],
+    });
+    expect([sql(), notes, errors]).toEqual(['EU 1.0 x 7 1', about('Its param at is not carried over'), []]);
+  });
+
+  test('no note shows a value', () => {
+    const { notes } = of(dag('catchup=False, user_defined_macros={"token": "hush"}', 'log_in("hush")'));
+    expect(notes).toEqual(about('starting with: log_in(', 'user_defined_macros'));
+    expect(notes.join()).not.toContain('hush');
+  });
+
+  test('its id may come first, with no keyword', () => {
+    expect(of('DAG("x_{{ dag_id }}")').manifest.dag_id).toBe('x_demo');
+  });
+
   test.each([
     [dag(), ["doesn't set catchup"]],
-    [dag('catchup=False, max_active_runs=0, sla_miss_callback=f'), ['max_active_runs=0', 'sla_miss_callback=f']],
-    [dag('catchup=False', 'start = EmptyOperator(task_id="start")'), ['starting with: EmptyOperator']],
+    [dag('catchup=False, max_active_runs=0, sla_miss_callback=f'), ['max_active_runs', 'sla_miss_callback']],
+    [dag('catchup=False', 'start = EmptyOperator(task_id="start")'), ['starting with: start']],
     ['DAG("{{ dag_id }}", schedule=None, start_date=days_ago(1), catchup=False)', ['own schedule', 'own start_date']],
     ['print("{{ dag_id }}")', ['Nothing of it is carried over']],
   ])('what is left of it is reported: %#', (template, told) => {

@@ -5,7 +5,7 @@ import { checkPipeline, loadPipeline, MANIFEST, type Pipeline } from '../pipelin
 /** The texts of a folder's files, by name. */
 export type Files = Map<string, string>;
 
-const REFUSALS = new Set(['invalid-value', 'unknown-key']);
+const REFUSALS = new Set(['invalid-value', 'unknown-key', 'invalid-param']);
 /** Tasks that share a template ask the same questions. */
 const refusals = new Map<string, string | undefined>();
 

@@ -2,7 +2,7 @@
 import { refusalOf } from './checking';
 import type { Module } from './python';
 import type { Tell } from './rows';
-import { type Keys, notCarried, taskKeysOf } from './task-keys';
+import { type Keys, notCarried, paramsOf, taskKeysOf } from './task-keys';
 import { asText, construction, dataOf, textOf } from './template';
 
 export interface DagSettings {
@@ -47,9 +47,10 @@ export function readDagTemplate(template: string | undefined, dagId: string, tel
     if (name === 'default_args' && expression.kind === 'dict') continue;
     if (isFromRows(name, expression.source)) continue;
     if (name === 'dag_id' && textOf(expression)) settings.dagId = value as string;
+    else if (name === 'params') settings.keys.params = paramsOf(expression, tell);
     else if (SAME_NAME.has(name) && value !== undefined && !refusalOf({ [name]: value })) settings.keys[name] = value;
     else if (/^(start_date|schedule|timetable)/.test(name)) tell(`Its own ${name} is not carried over: the rows' is.`);
-    else tell(notCarried(name, expression));
+    else tell(notCarried(name));
   }
   if (!dag.keywords.has('catchup')) {
     tell("It doesn't set catchup, which Airflow 2 takes as true. Here it is false unless the manifest sets it.");

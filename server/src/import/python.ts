@@ -53,6 +53,12 @@ export function parsePython(source: string): Module {
   return module;
 }
 
+/** A call's arguments by name. One past the `positional` names is such as `argument 3`. */
+export function argumentsOf({ args, keywords }: Call, positional: string[]): Map<string, Expression> {
+  const named = args.map((value, index) => [positional[index] ?? `argument ${index + 1}`, value] as const);
+  return new Map([...named, ...keywords]);
+}
+
 export function hasEscape(text: string): boolean {
   return text.search(ESCAPE) >= 0;
 }

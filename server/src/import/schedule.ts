@@ -1,6 +1,6 @@
 // When a DAG runs: its start date, and the one schedule that a pipeline can have.
 import { refusalOf } from './checking';
-import { parsePython } from './python';
+import { argumentsOf, parsePython } from './python';
 import { type Note, type Row, teller } from './rows';
 import { textOf } from './template';
 
@@ -49,8 +49,7 @@ function startOf(text: string): Timing | undefined {
   if (/^\d{4}-\d\d-\d\d/.test(text)) return { start_date: text };
   const [statement] = parsePython(/^[\w.]*\s*\(/.test(text) ? `_${text}` : `_(${text})`).statements;
   if (statement?.value.kind !== 'call') return undefined;
-  const { args, keywords } = statement.value;
-  const named = new Map([...args.map((value, index) => [DATE_PARTS[index] ?? 'tzinfo', value] as const), ...keywords]);
+  const named = argumentsOf(statement.value, [...DATE_PARTS, 'tzinfo']);
   const zone = named.get('tzinfo') ?? named.get('tz');
   const isUtc = zone === undefined || /^(None|([\w.]+\.)?(utc|UTC))$/.test(zone.source);
   const timezone = isUtc ? undefined : textOf(zone.kind === 'call' ? zone.args[0] : zone);

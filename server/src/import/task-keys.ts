@@ -1,8 +1,8 @@
 // An operator's keyword arguments, or a DAG's `default_args`, as task keys.
 import { refusalOf } from './checking';
-import type { Expression } from './python';
+import { argumentsOf, type Expression } from './python';
 import type { Tell } from './rows';
-import { dataOf, durationOf, sourceOf } from './template';
+import { dataOf, durationOf } from './template';
 
 export type Keys = Record<string, unknown>;
 
@@ -15,6 +15,10 @@ const SAME_NAME = new Set(
 export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: string | undefined, tell: Tell): Keys {
   const keys: Keys = operator ? { operator } : {};
   for (const [name, expression] of keywords) {
+    if (name === 'params') {
+      keys.params = paramsOf(expression, tell);
+      continue;
+    }
     const key = name === 'doc_md' ? 'doc' : name;
     const isTaskKey = SAME_NAME.has(key) || DURATIONS.has(key) || key === 'doc' || (key === 'database' && !operator);
     const rule = /^(?:\w+\.)*TriggerRule\.(\w+)$/.exec(expression.source)?.[1]?.toLowerCase();
@@ -22,13 +26,38 @@ export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: s
     if (isTaskKey && expression.source === 'None') continue;
     const added = isTaskKey ? { [key]: value } : { args: { [key]: value } };
     const task = operator ? { operator, ...added } : { sql: 'SELECT 1', ...added };
-    if (value === undefined || refusalOf({ tasks: { task } })) tell(notCarried(name, expression));
+    if (value === undefined || refusalOf({ tasks: { task } })) tell(notCarried(name));
     else if (isTaskKey) keys[key] = value;
     else keys.args = { ...(keys.args as Keys), [key]: value };
   }
   return keys;
 }
 
-export function notCarried(name: string, expression: Expression): string {
-  return `${name}=${sourceOf(expression).replace(/\s+/g, ' ')} is not carried over.`;
+/** Each is a literal, or a `Param` of literals. */
+export function paramsOf(expression: Expression, tell: Tell): Keys {
+  if (expression.kind !== 'dict') {
+    tell(notCarried('params'));
+    return {};
+  }
+  const carried = [...expression.entries].flatMap(([name, written]) => {
+    const value = declarationOf(written);
+    if (value !== undefined && !refusalOf({ params: { [name]: value } })) return [[name, value]];
+    tell(notCarried(`param ${name}`));
+    return [];
+  });
+  return Object.fromEntries(carried);
+}
+
+/** The value is not shown, since it may be a secret. */
+export function notCarried(name: string): string {
+  return `Its ${name} is not carried over.`;
+}
+
+function declarationOf(written: Expression): unknown {
+  const { source } = written;
+  // A bare mapping could be read as keywords.
+  if (written.kind === 'dict') return dataOf({ source, kind: 'dict', entries: new Map([['default', written]]) });
+  if (written.kind !== 'call') return dataOf(written);
+  if (!/(^|\.)Param$/.test(written.name)) return undefined;
+  return dataOf({ source, kind: 'dict', entries: argumentsOf(written, ['default', 'description']) });
 }

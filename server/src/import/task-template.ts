@@ -51,7 +51,7 @@ export function readTaskTemplate(
     // Without one of its arguments, an operator that we don't know might do something else, or not load.
     const lost: string[] = [];
     const keys = taskKeysOf(keywords, operator, (message) => lost.push(message));
-    if (lost[0]) return unknown(`of its ${className}, ${lost[0].slice(0, -1)}`);
+    if (lost[0]) return unknown(`its ${className} would lack an argument (${lost[0].slice(0, -1)})`);
     tell(`Its tasks keep the operator ${operator}, which must exist in your Airflow and can't run locally.`);
     return { kind: 'operator', name: ownName, keys };
   }

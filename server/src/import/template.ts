@@ -1,6 +1,7 @@
 // What a row of the table `template` makes of a DAG or a task: the Python that it renders to, read as data.
+import { Scalar } from 'yaml';
 import { parseTemplate, renderWith, type Value } from '../jinja';
-import { type Call, type Expression, type Module, parsePython } from './python';
+import { argumentsOf, type Call, type Expression, type Module, parsePython } from './python';
 import type { Tell } from './rows';
 
 /** Values go into the Python unescaped. While it is read, Unicode's noncharacters stand in for these. */
@@ -52,17 +53,16 @@ export function construction(
   );
   if (!call || second) return { problem: `makes ${call ? 'more than one' : 'no'} ${noun} that can be read` };
   const assigned = new Map(statements.map(({ target, value }) => [target, value]));
-  const keywords = new Map([...call.keywords].map(([name, value]) => [name, assigned.get(value.source) ?? value]));
+  const written = argumentsOf(call, noun === 'DAG' ? ['dag_id'] : []);
+  const keywords = new Map([...written].map(([name, value]) => [name, assigned.get(value.source) ?? value]));
   const used = new Set([call, ...keywords.values()]);
-  const rest = [...call.args, ...statements.map(({ value }) => value)].filter(
-    (value) => !used.has(value) && value.kind !== 'literal',
-  );
-  if (rest[0]) tell(`Its other Python is not carried over, starting with: ${sourceOf(rest[0]).split('\n')[0]}`);
+  const other = statements.find(({ value }) => !used.has(value) && value.kind !== 'literal');
+  if (other) {
+    // Only up to its first string, which may be a secret.
+    const start = other.target ?? other.value.source.split(/["'\n]/)[0] ?? '';
+    tell(`Its other Python is not carried over, starting with: ${restored(start)}`);
+  }
   return { name: call.name, keywords, imports };
-}
-
-export function sourceOf({ source }: Expression): string {
-  return restored(source);
 }
 
 export function textOf(expression: Expression | undefined): string | undefined {
@@ -73,6 +73,10 @@ export function textOf(expression: Expression | undefined): string | undefined {
 
 /** As the manifest writes it in `args`; undefined if it takes Python to work it out. */
 export function dataOf(expression: Expression): unknown {
+  // A whole float must not become an int.
+  if (/^-?\d+\.0+$/.test(expression.source)) {
+    return Object.assign(new Scalar(Number(expression.source)), { minFractionDigits: 1 });
+  }
   if (expression.kind === 'literal') return textOf(expression) ?? expression.value;
   if (expression.kind === 'code') return undefined;
   if (expression.kind === 'call') {
@@ -92,8 +96,7 @@ export function dataOf(expression: Expression): unknown {
 /** Such as `15m`, for a `timedelta` of whole seconds. */
 export function durationOf(expression: Expression): string | undefined {
   if (expression.kind !== 'call' || !/(^|\.)timedelta$/.test(expression.name)) return undefined;
-  const positional = expression.args.map((value, index) => [['days', 'seconds'][index] ?? '', value] as const);
-  const seconds = [...positional, ...expression.keywords].reduce(
+  const seconds = [...argumentsOf(expression, ['days', 'seconds'])].reduce(
     (sum, [unit, value]) => sum + Number(value.source) * (UNIT_SECONDS.get(unit) ?? Number.NaN),
     0,
   );
