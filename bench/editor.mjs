@@ -11,9 +11,9 @@ const TASK = 'layer_e.load_1';
 const WHOLE = { start: { line: 0, character: 0 }, end: { line: 1000, character: 0 } };
 /** Each text is typed after its anchor, then deleted again, one character at a time. */
 const TYPING = {
-  sql: { after: 'SET NOCOUNT ON;', text: '\nDECLARE @batch int = 100 * 5; -- rows in one go\n' },
-  template: { after: 'SET NOCOUNT ON;', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
-  table: { after: 'LEFT JOIN layer_d.t', text: 'otals_by_region_2024' },
+  SQL: { after: 'SET NOCOUNT ON;', text: '\nDECLARE @batch int = 100 * 5; -- rows in one go\n' },
+  'a Jinja tag': { after: 'SET NOCOUNT ON;', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
+  "a table's name": { after: 'LEFT JOIN layer_d.t', text: 'otals_by_region_2024' },
 };
 const ROUNDS = 3;
 
