@@ -16,7 +16,11 @@ export const REFUSED: [manifest: string, message: RegExp, file?: string][] = [
   [cron('0 6 * * 1,wed-WED'), /reads 'wed-WED' as the whole range/],
   [cron('59/5 6 * * *'), /reads '59\/5' as the whole range/],
   [cron('0 6 * * 1/2'), /versions differ on '1\/2'/],
+  [cron('0 6 1-31 * 1'), /versions differ on '1-31' beside '1'/],
+  [cron('0 6 */1 * 1'), /versions differ on '\*\/1' beside '1'/],
+  [cron('0 6 */2 * 0-6'), /versions differ on '\*\/2' beside '0-6'/],
   [cron('0 6 30 2 1'), /February 30/],
+  [cron('0 6 31 4,6 1'), /day 31 of month 4,6/],
   [`${cron('0 6 29 2 *')}\nairflow: "2.7"`, /February 29/],
   [cron('0 6 1-7 * 1#1'), /doesn't combine '1#1'/],
   ...['PST', 'IST', 'US/EASTERN', 'Etc/Utc', 'SystemV/EST5'].map((zone): [string, RegExp] => [

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { scheduleHover } from '../../server/src/ide/schedule';
-import { dataInterval, isCron } from '../../server/src/pipeline/schedule';
+import { dataInterval } from '../../server/src/pipeline/schedule';
 import { fixture } from '../support/fixture';
 import { ROOT } from '../support/prerequisites';
 
@@ -51,14 +51,10 @@ test('only the schedule has this hover, and only a valid one', () => {
   expect(scheduleHover(pipeline, cursor, 0)).toBeUndefined();
 });
 
-test.each(['0 6 1-31 * 1', '0 6 */1 * 1', '0 6 */2 * 0-6', '0 6-6 * * *', '0 6 * * 1/2'])(
-  'no runs are promised for %s, on which versions of Airflow differ',
-  (schedule) => expect(hover(schedule)).toMatch(/^Versions of Airflow[^|]*$/),
+test.each(['0 6 1-31 * 1', '0 6-6 * * *', '0 6 * * 1/2', '0 6 * * 5L', '0 6 1 * 1#2', '0 6 30 2 1'])(
+  'no runs are promised for %s, which is an error',
+  (schedule) => expect(hover(schedule)).toBeUndefined(),
 );
-
-test.each(['0 6 * * 5L', '0 6 1 * 1#2', '0 6 30 2 1'])("%s is refused, since Airflow can't run it", (schedule) => {
-  expect(isCron(schedule)).toBe(false);
-});
 
 test.each(['0 6 L * 1', '0 6 * * 1#2', '0 6 29 2 *', '0 6 * JUL MON-FRI'])('%s is a schedule', (schedule) => {
   expect(hover(schedule)).toContain('Next runs');

@@ -2,8 +2,8 @@
 import cronstrue from 'cronstrue';
 import { DateTime } from 'luxon';
 import { MANIFEST, type Pipeline } from '../pipeline';
+import { whyNotCron } from '../pipeline/cron';
 import type { DagSettings } from '../pipeline/model';
-import { disputeOver } from '../pipeline/schedule';
 import { comingIntervals, type Timetable, timetable } from '../pipeline/timetable';
 import { touches } from './cursor';
 import type { Hover } from './hover';
@@ -16,14 +16,13 @@ const RUNS_SHOWN = 5;
 export function scheduleHover(pipeline: Pipeline, { file, offset }: FileOffset, now: number): Hover | undefined {
   const { settings } = pipeline;
   const yaml = file === MANIFEST ? pipeline.yaml(file) : undefined;
-  if (!yaml || !settings.schedule) return undefined;
+  // A schedule that Airflow would refuse has its error, and no runs to promise.
+  if (!yaml || !settings.schedule || whyNotCron(settings.schedule, settings.airflow)) return undefined;
   const span = { start: yaml.keyAt(['schedule']).span.start, end: yaml.valueAt(['schedule']).span.end };
   return touches(span, offset) ? { span, markdown: describe(settings.schedule, settings, now) } : undefined;
 }
 
 function describe(schedule: string, { timezone: zone, startDate, catchup }: DagSettings, now: number): string {
-  const dispute = disputeOver(schedule);
-  if (dispute) return plainText(`Versions of Airflow run this schedule at different times. ${dispute}`);
   const words = `**${plainText(inWords(schedule))}** (${plainText(zone)})`;
   if (!startDate) return paragraphs(words, 'It needs a `start_date` to run.');
 

@@ -1,5 +1,6 @@
 // What is sound in a pipeline, but would stop Airflow from importing its DAG, or mean something else there.
 import type { Data } from '../jinja';
+import { whyNotCron } from './cron';
 import { diagnostic } from './diagnostic';
 import { type Diagnostic, MANIFEST, type Pipeline } from './model';
 import type { KeyPath } from './yaml-text';
@@ -31,8 +32,6 @@ const ZONES_SINCE_2020 = new Map([
   ['America/Ciudad_Juarez', 'America/Denver'],
   ['America/Coyhaique', 'America/Punta_Arenas'],
 ]);
-/** The last minute, hour, day and month. */
-const CRON_ENDS = [/^59\//, /^23\//, /^31\//, /^(12|dec)\//i];
 
 export function checkAirflowLimits(pipeline: Pipeline): Diagnostic[] {
   return [
@@ -53,41 +52,13 @@ function checkManifest(pipeline: Pipeline): Diagnostic[] {
     ...tags.flatMap((tag, index) =>
       refuse(['tags', index], [...tag].length > LONGEST_TAG && `Airflow allows ${LONGEST_TAG} characters in a tag.`),
     ),
-    ...refuse(['schedule'], schedule && whyNotCron(schedule, isAirflow27(pipeline))),
+    ...refuse(['schedule'], schedule && whyNotCron(schedule, pipeline.settings.airflow)),
     ...refuse(['timezone'], whyNotZone(timezone, isAirflow27(pipeline))),
     ...refuse(
       ['start_date'],
       /^(0000|0001|9999)/.test(startDate ?? '') && "'start_date' is too near the ends of Python's calendar.",
     ),
   ];
-}
-
-/** Forms that some Airflow refuses, or runs at other times than they say. */
-function whyNotCron(schedule: string, isOld: boolean): string | undefined {
-  const fields = schedule.split(' ');
-  const [, , day = '*', month = '*', weekday = '*'] = fields;
-  const refused = (what: string, advice: string) => `Airflow ${what} in a cron expression. ${advice}`;
-  for (const [index, field] of fields.entries()) {
-    for (const part of field.split(',')) {
-      const [start = '', end] = (part.split('/')[0] ?? '').toLowerCase().split('-');
-      const isWeekday = index === 4;
-      if (isWeekday && /l$/i.test(part)) {
-        return refused(`doesn't take '${part}'`, "Schedule that weekday, and test for the month's end in SQL.");
-      }
-      const isOneValue = start === end || Number(start) === Number(end) || CRON_ENDS[index]?.test(part);
-      if (isOneValue) return refused(`3 reads '${part}' as the whole range`, `Write '${start}'.`);
-      if (isWeekday && end === undefined && part.includes('/') && !/^(\*|0|sun)$/.test(start)) {
-        return refused(`versions differ on '${part}'`, 'List the weekdays.');
-      }
-    }
-  }
-  if (/^(0?2|feb)$/i.test(month) && Number(day) > (isOld ? 28 : 29)) {
-    return refused(`doesn't find February ${day}`, "Write 'L' for the month's last day.");
-  }
-  if (day !== '*' && weekday.includes('#')) {
-    return refused(`doesn't combine '${weekday}' with a day of the month`, `Replace '${day}' with '*'.`);
-  }
-  return undefined;
 }
 
 function whyNotZone(zone: string, isOld: boolean): string | undefined {

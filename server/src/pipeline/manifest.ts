@@ -1,7 +1,8 @@
+import { cronFields } from './cron';
 import { diagnostic } from './diagnostic';
 import { type DagSettings, type Diagnostic, type Environment, MANIFEST } from './model';
 import { insidePath } from './names';
-import { cronFields, localDateTime } from './schedule';
+import { localDateTime } from './schedule';
 import { type ManifestKeys, manifestSchema } from './schema';
 import { taskSettings } from './settings';
 import type { ReadSource } from './sources';

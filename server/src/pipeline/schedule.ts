@@ -1,48 +1,6 @@
-import { CronExpressionParser } from 'cron-parser';
 import { DateTime, IANAZone } from 'luxon';
 import type { DagSettings } from './model';
 import { timetable } from './timetable';
-
-const PRESETS = new Map([
-  ['@hourly', '0 * * * *'],
-  ['@daily', '0 0 * * *'],
-  ['@weekly', '0 0 * * 0'],
-  ['@monthly', '0 0 1 * *'],
-  ['@quarterly', '0 0 1 */3 *'],
-  ['@yearly', '0 0 1 1 *'],
-]);
-
-export function cronFields(schedule: string): string {
-  return PRESETS.get(schedule.trim()) ?? schedule.trim().split(/\s+/).join(' ');
-}
-
-export function isCron(schedule: string): boolean {
-  const text = cronFields(schedule);
-  const fields = text.split(' ');
-  const [, , day, , weekday = ''] = fields;
-  // cron-parser reads H as a random value, ? as * and 5L as the last Friday; Airflow takes none of them.
-  if (fields.length !== 5 || /\bH\b|\?/.test(text) || /L/i.test(weekday)) return false;
-  if (weekday.includes('#') && day !== '*') return false;
-  try {
-    // Airflow looks for the day of the month by itself, and fails on February 30 even if a weekday is given.
-    for (const each of [fields, fields.with(4, '*')]) CronExpressionParser.parse(each.join(' ')).next();
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** What to write otherwise, if Airflow 2.7 to 3.3 don't all run this schedule at the same times. */
-export function disputeOver(schedule: string): string | undefined {
-  const [, , day = '', , weekday = ''] = schedule.split(' ');
-  const { dayOfMonth, dayOfWeek } = CronExpressionParser.parse(schedule).fields;
-  const weekdays = new Set(dayOfWeek.values.map((it) => Number(it) % 7));
-  if (day !== '*' && weekday !== '*' && (dayOfMonth.values.length >= 31 || weekdays.size === 7))
-    return 'Write * for a field that means every day.';
-  const single = /\b(\w+)-\1\b/.exec(schedule);
-  if (single) return `Write ${single[1]} for ${single[0]}.`;
-  return /(^|,)[1-6a-z]+\//i.test(weekday) ? 'List the weekdays, or give their range an end.' : undefined;
-}
 
 /** Python's zoneinfo is strict about letter case, where Intl is not. */
 export function isTimezone(name: string): boolean {

@@ -3,9 +3,10 @@ import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../tsql/quoting';
 import { SILENCEABLE_CODES } from './codes';
+import { isCron } from './cron';
 import { kindKeys } from './kind-schema';
 import { AUTHENTICATIONS, TRIGGER_RULES } from './model';
-import { isCron, isTimezone, localDateTime } from './schedule';
+import { isTimezone, localDateTime } from './schedule';
 import { duration, listOf, text, texts } from './value-schema';
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
