@@ -45,6 +45,14 @@ async function expectToWork(sqldag: string): Promise<void> {
   await expect(importing).rejects.toThrow('no server is listening there');
 }
 
+async function cloneOfHead(): Promise<string> {
+  const clone = folderWith({});
+  await call(ROOT, 'git', ['clone', '--quiet', '.', clone]);
+  // A CI system may have checked out no branch.
+  await call(clone, 'git', ['checkout', '--quiet', '-B', 'main']);
+  return clone;
+}
+
 const isOnWindows = process.platform === 'win32' && unavailable('Installing the command', 'It needs a POSIX system.');
 
 describe.skipIf(isOnWindows)('installing', { timeout: INSTALL_TIME }, () => {
@@ -84,10 +92,7 @@ describe.skipIf(isOnWindows)('installing', { timeout: INSTALL_TIME }, () => {
   });
 
   test('in a project, from a git URL of HEAD', async () => {
-    const clone = folderWith({});
-    await call(ROOT, 'git', ['clone', '--quiet', '.', clone]);
-    // A CI system may have checked out no branch.
-    await call(clone, 'git', ['checkout', '--quiet', '-B', 'main']);
+    const clone = await cloneOfHead();
     const project = folderWith({ 'package.json': '{}' });
     await call(project, 'npm', ['install', ...QUIETLY, `git+${pathToFileURL(clone)}`]);
     fs.rmSync(clone, { recursive: true });
@@ -95,6 +100,15 @@ describe.skipIf(isOnWindows)('installing', { timeout: INSTALL_TIME }, () => {
       'sqldag',
     ]);
     await expectToWork(path.join(project, 'node_modules/.bin/sqldag'));
+  });
+
+  test('globally, from a git URL of HEAD, and never as a link to nothing', async () => {
+    const [clone, prefix] = [await cloneOfHead(), folderWith({})];
+    const install = ['install', '--global', '--prefix', prefix, ...QUIETLY, `git+${pathToFileURL(clone)}`];
+    await expect(call(prefix, 'npm', install)).rejects.toThrow('Add --install-links');
+    await call(prefix, 'npm', [...install, '--install-links']);
+    fs.rmSync(clone, { recursive: true });
+    await expectToWork(path.join(prefix, 'bin/sqldag'));
   });
 });
 
