@@ -1,15 +1,14 @@
-// Seeded fuzzing of the manifest, header and flow readers. For a long run: FUZZ_RUNS=100000 FUZZ_SEED=7.
+// Seeded fuzzing of the manifest, header and flow readers.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDocument } from 'yaml';
 import { checkPipeline } from '../../server/src/pipeline';
-import { readFlowLine } from '../../server/src/pipeline/flow';
+import { type FlowStep, readFlowLine } from '../../server/src/pipeline/flow';
+import { readHeader } from '../../server/src/pipeline/header';
 import { type JsonSchema, jsonSchemaOf } from '../../server/src/pipeline/json-schema';
 import { parseYaml } from '../../server/src/pipeline/yaml-text';
+import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
 import { type Files, pipelineOf } from '../support/fixture';
-
-const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 300), seed: Number(process.env.FUZZ_SEED ?? 1) };
-const SLOW = { timeout: 60_000 + RUNS.numRuns * 100 };
 
 const ODD = [
   ...`a b g g/c.sql a.sql .. / ** [ 0 -1 1.5 1e400 .inf .nan 0x1F 99999999999999999999 true no ~ 5m 3.10 2025-02-30 UTC
@@ -92,6 +91,32 @@ test('so does any header', SLOW, () => {
   fc.assert(fc.property(yamlLike('header'), frames, holds), RUNS);
 });
 
+const HEADED = exampleTexts('.sql').filter((text) => readHeader('f', text).settings);
+
+test("so do the examples' manifests and headers, with slips in them", SLOW, () => {
+  const manifests = mutated(fc.constantFrom(...exampleTexts('sqldag.yml')), MARKS);
+  const headers = mutated(fc.constantFrom(...HEADED.map((text) => text.slice(0, readHeader('f', text).end))), MARKS);
+  const holds = (manifest: string, header: string) => expectSoundReport({ 'sqldag.yml': manifest, 'b.sql': header });
+  fc.assert(fc.property(manifests, headers, holds), RUNS);
+});
+
+test('comments, blank lines and CRLF change nothing in a header', SLOW, () => {
+  const made = fc
+    .tuple(near(jsonSchemaOf('header')), fc.boolean())
+    .map(([yaml, dashes]) => (dashes ? `---\nargs: ${yaml}\n---\nSELECT 1` : `/* sqldag\n${yaml}\n*/\nSELECT 1`));
+  const meaningOf = (text: string) => {
+    const { end, settings, diagnostics } = readHeader('f', text);
+    return [text.slice(end).replaceAll('\r', ''), settings?.keys, diagnostics.map(({ message }) => message)];
+  };
+  const holds = (text: string, before: string, filler: string) => {
+    const filled = before + text.replace('\n', `\n${filler}`);
+    expect(meaningOf(filled)).toEqual(meaningOf(text));
+    expect(meaningOf(filled.replace(/\r?\n/g, '\r\n'))).toEqual(meaningOf(text));
+  };
+  const fillers = soup(['\n', '  \n', '# a: [\n', '  # ---\n']);
+  fc.assert(fc.property(fc.oneof(made, fc.constantFrom(...HEADED)), soup([' ', '\n', '\t']), fillers, holds), RUNS);
+});
+
 test('aliases, merges and duplicate keys are read as the library reads them', SLOW, () => {
   const { node } = fc.letrec<{ node: string; collection: string }>((tie) => ({
     node: fc.oneof(
@@ -142,4 +167,20 @@ test('a line of flow is refused, or each of its names is found where it stands',
     fc.property(soup(['a', 'a', 'ab', 'g.c', ' >> a', ' << [a, b]', '>>', '<', '[', ']', ',', ' ', '\n']), holds),
     RUNS,
   );
+});
+
+test('a line of flow means the same with any blanks, and written backwards', SLOW, () => {
+  const lists = fc.array(fc.array(fc.constantFrom('a', 'ab', 'g.c', '01_x'), { minLength: 1 }), { minLength: 2 });
+  const holds = (operands: string[][], blank: () => string) => {
+    const padded = (text: string) => blank() + text + blank();
+    const written = operands.map((names) => padded(names.length > 1 ? `[${names.map(padded)}]` : names[0]));
+    const stepsOf = (line: string) =>
+      (readFlowLine(line, { file: 'f', span: { start: 0, end: line.length } }, line) as FlowStep[]).map(
+        ({ before, after }) => [before, after].map((mentions) => mentions.map(({ name }) => name)),
+      );
+    const steps = operands.slice(1).map((after, at) => [operands[at], after]);
+    expect(stepsOf(written.join('>>'))).toEqual(steps);
+    expect(stepsOf(written.toReversed().join('<<'))).toEqual(steps.toReversed());
+  };
+  fc.assert(fc.property(lists, inTurn('', ' ', '\t', '\n  ', '\r\n'), holds), RUNS);
 });

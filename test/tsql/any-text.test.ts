@@ -1,7 +1,22 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lineageOf, nameSiteAt, onlyRunsOthers, outline, scan, soleSelect, sqlcmdUses } from '../../server/src/tsql';
-import { LINEAGE_CASES } from './cases';
+import {
+  lineageOf,
+  nameSiteAt,
+  onlyRunsOthers,
+  outline,
+  type Span,
+  scan,
+  soleSelect,
+  splitBatches,
+  sqlcmdUses,
+} from '../../server/src/tsql';
+import { codeOnly } from '../../server/src/tsql/regions';
+import { statementsOf } from '../../server/src/tsql/statements';
+import { Tokens } from '../../server/src/tsql/tokens';
+import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
+import { LINEAGE_CASES, textAt } from './cases';
+import { validScripts } from './grammar';
 
 function spansOf(sql: string, offset: number) {
   const { effects, dynamic, silentCatches, raises } = scan(sql);
@@ -23,27 +38,96 @@ function spansOf(sql: string, offset: number) {
   return { statements, spans: located.flat().flatMap((one) => [one.span, one.statement ?? one.span]) };
 }
 
-test('any text is scanned, and every span lies inside it', () => {
-  const pieces = LINEAGE_CASES.flatMap(({ sql }) => sql.match(/\w+ ?|\W/g));
-  const piece = fc.oneof(
-    fc.constantFrom(...pieces),
-    fc.constantFrom('\ufffc', '\nGO\n', "EXEC('", '\ud83d', '\0', '\n:r '),
-  );
-  const cut = fc.tuple(fc.constantFrom(...LINEAGE_CASES), fc.nat(150), fc.nat(12), piece);
-  const text = fc.oneof(
-    fc.string({ unit: piece, maxLength: 40, size: 'max' }),
-    cut.map(([{ sql }, at, length, put]) => sql.slice(0, at) + put + sql.slice(at + length)),
-  );
+const PIECES = [
+  ...new Set(LINEAGE_CASES.flatMap(({ sql }) => sql.match(/\w+ ?|\W/g) ?? [])),
+  ...['\ufffc', '\nGO\n', "EXEC('", '\ud83d', '\0', '\n:r ', '$(a)', '/*', '*/', '--', "'", '(', ')', '\r'],
+];
+const samples = fc.oneof(
+  fc.constantFrom(...LINEAGE_CASES.map(({ sql }) => sql), ...exampleTexts('.sql')),
+  validScripts.map(({ sql }) => sql),
+);
+const anyText = fc.oneof(
+  fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 40, size: 'max' }),
+  mutated(samples, PIECES),
+);
+
+test('any text is scanned, and every span lies inside it', SLOW, () => {
+  const holds = (sql: string, offset: number) => {
+    const { spans, statements } = spansOf(sql, offset % (sql.length + 1));
+    expect(spans.filter(({ start, end }) => !(start >= 0 && start <= end && end <= sql.length))).toEqual([]);
+    const misplaced = ({ label, span, nameSpan }) =>
+      !label.trim() || nameSpan.start < span.start || nameSpan.end > span.end;
+    expect(statements.filter(misplaced)).toEqual([]);
+  };
+  fc.assert(fc.property(anyText, fc.nat(), holds), RUNS);
+});
+
+test('only blanks and comments lie between tokens, and only semicolons between statements', SLOW, () => {
+  const holds = (sql: string) => {
+    const tokens = new Tokens(sql);
+    const indexes = Array.from({ length: tokens.length }, (_, at) => at);
+    const spans = [...indexes.map((at) => tokens.span(at, at + 1)), ...tokens.commands];
+    spans.sort((a, b) => a.start - b.start);
+    expect(spans.filter(({ start, end }, at) => start >= end || start < spans[at - 1]?.end)).toEqual([]);
+    expect(between(sql, spans).map(codeOnly).join('')).toMatch(/^[\0- \s\u0085\u200b]*$/);
+    const held = statementsOf(tokens).flatMap(({ first, end }) => indexes.slice(first, end));
+    expect(held).toEqual(indexes.filter((at) => tokens.key(at) !== ';'));
+  };
+  fc.assert(fc.property(anyText, holds), RUNS);
+});
+
+test('only GO lines lie between batches, and each knows its line', SLOW, () => {
+  const holds = (sql: string) => {
+    const batches = splitBatches(sql);
+    const spans = batches.map(({ start, text }) => ({ start, end: start + text.length }));
+    expect(spans.map((span) => textAt(sql, span))).toEqual(batches.map(({ text }) => text));
+    expect(batches.map(({ line }) => line)).toEqual(spans.map(({ start }) => sql.slice(0, start).split('\n').length));
+    expect(between(sql, spans).map(codeOnly).join('\n')).toMatch(/^\s*(go( +\d+)?\s*)*$/i);
+  };
+  fc.assert(fc.property(anyText, holds), RUNS);
+});
+
+function between(sql: string, spans: Span[]): string[] {
+  return [0, ...spans.map(({ end }) => end)].map((start, at) => sql.slice(start, spans[at]?.start));
+}
+
+test('a script from the grammar has the lineage that it was made with', SLOW, () => {
   fc.assert(
-    fc.property(text, fc.nat(), (sql, offset) => {
-      const { spans, statements } = spansOf(sql, offset % (sql.length + 1));
-      expect(spans.filter(({ start, end }) => !(start >= 0 && start <= end && end <= sql.length))).toEqual([]);
-      const misplaced = ({ label, span, nameSpan }) =>
-        !label.trim() || nameSpan.start < span.start || nameSpan.end > span.end;
-      expect(statements.filter(misplaced)).toEqual([]);
-    }),
-    { seed: 4, numRuns: 2000 },
+    fc.property(validScripts, ({ sql, lineage }) => void expect(lineageOf(scan(sql))).toEqual(lineage)),
+    RUNS,
   );
+});
+
+/** All that is found, without its places and its spelling. */
+function meaningOf(sql: string): string {
+  const found = [scan(sql), outline(sql), soleSelect(sql), splitBatches(sql).map(({ repeat }) => repeat)];
+  const isOfLayout = (key: string) => ['span', 'nameSpan', 'statement', 'label'].includes(key);
+  // A synonym is the body of its own target.
+  const plain = (key: string, value) => (isOfLayout(key) ? undefined : key === 'body' ? value?.parts : value);
+  return JSON.stringify(found, plain, 1).toLowerCase();
+}
+
+test('comments, blanks, letter case and CRLF change nothing', SLOW, () => {
+  const fillers = inTurn('', ' ', '\t', '\u00a0', " /* FROM x; /* GO */ ' */ ", " -- ' FROM x /*\n", '\n');
+  const cases = inTurn<'toUpperCase' | 'toLowerCase'>('toUpperCase', 'toLowerCase');
+  const holds = (sql: string, filler: () => string, change: () => 'toUpperCase' | 'toLowerCase') => {
+    let respelt = '';
+    let done = 0;
+    for (const { text, start } of splitBatches(sql)) {
+      const tokens = new Tokens(text);
+      for (let at = 1; at < tokens.length; at++) {
+        const key = tokens.key(at);
+        // GO, COPY and sqlcmd's commands mean something at the start of a line, and a word that touches a dot is a name.
+        if (/^(GO|COPY|[.:!])$/.test(key) || /^(GO|\.)$/.test(tokens.key(at - 1))) continue;
+        respelt += sql.slice(done, start + tokens.start(at)) + filler() + (key && tokens.text(at)[change()]());
+        done = start + (key ? tokens.end(at) : tokens.start(at));
+      }
+    }
+    respelt += sql.slice(done);
+    expect(meaningOf(respelt), respelt).toBe(meaningOf(sql));
+    expect(meaningOf(sql.replace(/\r?\n/g, '\r\n'))).toBe(meaningOf(sql));
+  };
+  fc.assert(fc.property(samples, fillers, cases, holds), RUNS);
 });
 
 const MANY = 10_000;

@@ -14,7 +14,7 @@ import {
 } from 'yaml';
 import type { Data } from '../jinja';
 
-const YAML_LIMITS = {
+export const YAML_LIMITS = {
   /** Characters, with each alias written out. */
   length: 16_000_000,
   /** Names, values, marks, comments and runs of white space. */
@@ -192,7 +192,9 @@ class Reader {
       }
       if (written.has(name) && isNode(key)) this.duplicate ??= notYaml(key.range ?? [], 'Map keys must be unique');
       written.add(name);
-      data.set(name, this.read(value, depth));
+      const item = this.read(value, depth);
+      // The library reports a key that is no text.
+      if (isScalar(key)) data.set(name, item);
     }
     return data;
   }
