@@ -5,7 +5,7 @@ import { CONTEXT, hostOf, MAIN } from './support';
 
 function scripts(text: string): string[] {
   const host = hostOf({ [MAIN]: text, 'part.sql': '{% if flag %}y{% else %}n{% endif %}' });
-  return renderBranches(MAIN, CONTEXT, host).map(({ sql }) => sql.replaceAll(UNKNOWN, '?'));
+  return renderBranches(MAIN, CONTEXT, host).renderings.map(({ sql }) => sql.replaceAll(UNKNOWN, '?'));
 }
 
 test.each([
@@ -35,4 +35,18 @@ test('choices that are independent share renderings, and others stop at the cap'
   expect(scripts(independent.join(''))).toEqual(['n'.repeat(210), 'y'.repeat(210)]);
   const chain = numbers.map((n) => `{% elif params.zero == ${n} %}${n}`);
   expect(new Set(scripts(`{% if params.zero %}0${chain.join('')}{% endif %}`)).size).toBe(LIMITS.branchRenderings);
+});
+
+const chainOf = (arms: number, text = '') =>
+  `{% if params.zero == 1 %}${Array.from({ length: arms - 1 }, (_, at) => `{% elif params.zero == ${at + 2} %}`).join('')}{% endif %}${text}`;
+
+test.each([
+  ['no arm of a chain within the cap', chainOf(199), undefined],
+  ['the first arm past the renderings', chainOf(210), 'params.zero == 200'],
+  ['the first arm past the length', chainOf(9, "{{ 'x' * 10 ** 7 }}"), 'params.zero == 4'],
+  ['an arm that never ends', '{% macro m(n) %}{{ m(n - 1) if n > 0 }}{% endmacro %}{{ m(params.zero) }}', 'n > 0'],
+  ['where the first render stopped', "{{ 'x' * 10 ** 9 }} FROM t", "'x' * 10 ** 9"],
+])('names %s as unseen', (_, text, expected) => {
+  const { unseen } = renderBranches(MAIN, CONTEXT, hostOf({ [MAIN]: text }));
+  expect(unseen && text.slice(unseen.span.start, unseen.span.end)).toBe(expected);
 });

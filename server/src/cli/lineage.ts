@@ -32,10 +32,13 @@ export function registerLineage(program: Command): void {
       const own = task.model ? modelSites(task, task.model, sites) : sites;
       const lineage = lineageOf({ effects: [...own, ...declaredSites(task)].map(({ effect }) => effect) });
       printLines(options.json ? [JSON.stringify(lineage, null, 2)] : listing(lineage));
-      const notes = [...dynamic, ...sites.filter((site) => !isKnown(site))].map(({ file: at, span }) => {
+      const notes = [...dynamic, ...sites.filter((site) => !isKnown(site))].map((unknown) => {
+        const { file: at, span } = unknown;
         const { file: shown, line, column } = pipeline.position(at, span.start);
         const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;
-        return `${place}: note: What this uses is unknown until it runs, and is not listed.`;
+        const why =
+          'cause' in unknown ? "is past the limit on scanning a template's branches" : 'is unknown until it runs';
+        return `${place}: note: What this uses ${why}, and is not listed.`;
       });
       printLines(notes, process.stderr);
     });

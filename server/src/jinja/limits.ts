@@ -2,6 +2,8 @@
 export const LIMITS = {
   /** Stretches of text, lines that end in CR, and tokens inside tags, in one file. */
   templateParts: 3_000_000,
+  /** Syntax problems in one file. What comes after them is not read. */
+  mistakes: 1000,
   /** Levels of operators and brackets in one expression. */
   expressionDepth: 150,
   /** Blocks inside one another in one file. Python refuses more than 20 loops. */

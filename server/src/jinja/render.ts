@@ -9,7 +9,7 @@ import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
 import { FAILED, type Lookup, Shared } from './runtime/scope';
 import { Session } from './runtime/session';
-import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
+import type { FileSpan, Observer, Rendering, TemplateContext, TemplateHost } from './types';
 import type { Value } from './values/value';
 
 const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
@@ -19,13 +19,20 @@ export function render(file: string, context: TemplateContext, host: TemplateHos
   return run(file, new Session(context, host, observer), airflowLookup(context));
 }
 
+export interface Branches {
+  renderings: Rendering[];
+  /** Where a limit kept an arm, or the rest of the file, out of them. */
+  unseen: FileSpan | undefined;
+}
+
 /**
  * Scripts that between them show every arm of each choice that depends on params or on the run. The first follows the
  * params as they are. What only a run knows, or what fails, prints as U+FFFC.
  */
-export function renderBranches(file: string, context: TemplateContext, host: TemplateHost): Rendering[] {
+export function renderBranches(file: string, context: TemplateContext, host: TemplateHost): Branches {
   const choices = new Choices();
   const renderings: Rendering[] = [];
+  let unseen: FileSpan | undefined;
   const left = {
     renderings: LIMITS.branchRenderings as number,
     cuts: 2,
@@ -41,16 +48,17 @@ export function renderBranches(file: string, context: TemplateContext, host: Tem
     const session = new Session(context, host, undefined, choices);
     const rendering = run(file, session, beforeARun);
     // A forced condition can make a recursion endless, and each such render costs the whole budget.
-    const isCut = rendering.problems.some(({ kind }) => kind === 'limit');
-    if (!isCut || renderings.length === 0) renderings.push(rendering);
+    const cut = rendering.problems.find(({ kind }) => kind === 'limit');
+    if (cut) unseen ??= choices.aim ?? { file: cut.file, span: cut.span };
+    if (!cut || renderings.length === 0) renderings.push(rendering);
     left.renderings--;
-    if (isCut) left.cuts--;
+    if (cut) left.cuts--;
     else {
       left.steps -= session.steps;
       left.characters -= rendering.sql.length;
     }
-  } while (left.renderings > 0 && left.cuts > 0 && left.steps > 0 && left.characters > 0 && choices.planNext());
-  return renderings;
+  } while (choices.planNext() && left.renderings > 0 && left.cuts > 0 && left.steps > 0 && left.characters > 0);
+  return { renderings, unseen: unseen ?? choices.aim ?? choices.outOfReach };
 }
 
 /** Renders a template that is no task's: it has these names in place of Airflow's. */

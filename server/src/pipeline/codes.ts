@@ -35,6 +35,7 @@ export const CODES = {
   'model-elsewhere': { severity: 'warning' },
   'no-tasks': { severity: 'warning' },
   'too-many-tasks': { severity: 'error', fixed: true },
+  'too-many-uses': { severity: 'error' },
   'invalid-param': { severity: 'error', fixed: true },
   'template-syntax': { severity: 'error' },
   'unknown-name': { severity: 'error' },

@@ -3,6 +3,7 @@ import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem } from '../problem';
 import { isInAny } from '../source-map';
 import { type Expression, ungrouped } from '../tree';
+import type { FileSpan } from '../types';
 import { isTrue } from '../values/protocols';
 import { LazyProxy, type Value } from '../values/value';
 import { evaluate } from './expressions';
@@ -31,19 +32,25 @@ export class Varying extends LazyProxy {
 /** Steers successive renders of one file, so that each condition that depends on the run is seen both ways. */
 export class Choices {
   varyingReads = 0;
+  /** The first condition that the planned render is to show the other way. */
+  aim: FileSpan | undefined = undefined;
+  /** The first that lies too far down a chain to be aimed at. */
+  outOfReach: FileSpan | undefined = undefined;
   private forced = new Map<string, boolean>();
   /** The answers that led to what is being rendered. */
   private readonly path: Answer[] = [];
   /** By condition: the answers that lead to the outcome it has not had, or nothing once it has had both. */
-  private readonly wanted = new Map<Expression, { first: boolean; path?: Answer[] }>();
+  private readonly wanted = new Map<Expression, { file: string; first: boolean; path?: Answer[] }>();
 
   /** Aims the next render at as many missing outcomes as go together. False when none is left. */
   planNext(): boolean {
     this.forced = new Map();
-    for (const want of this.wanted.values()) {
+    this.aim = undefined;
+    for (const [{ span }, want] of this.wanted) {
       if (!want.path?.every(([question, holds]) => (this.forced.get(question) ?? holds) === holds)) continue;
       for (const answer of want.path) this.forced.set(...answer);
       want.path = undefined;
+      this.aim ??= { file: want.file, span };
     }
     return this.forced.size > 0;
   }
@@ -77,8 +84,8 @@ export class Choices {
     const want = this.wanted.get(node);
     if (want && want.first !== holds) want.path = undefined;
     else if (!want && this.path.length < LONGEST_PATH) {
-      this.wanted.set(node, { first: holds, path: [...this.path, [question, !holds]] });
-    }
+      this.wanted.set(node, { file: scope.file, first: holds, path: [...this.path, [question, !holds]] });
+    } else if (!want) this.outOfReach ??= { file: scope.file, span: node.span };
     this.path.push([question, holds]);
     return holds;
   }

@@ -21,9 +21,6 @@ const DELIMITER = /\{[{%]|[}%]\}/g;
 const RAW = new RegExp(`[${SPACE}]*raw[${SPACE}]*-?%\\}`, 'y');
 const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g');
 
-/** A broken tag is read twice and leaves a problem behind. */
-const PARTS_OF_A_BROKEN_TAG = 50;
-
 /** Never throws: what is wrong is in `problems`, and the rest of the tree is kept. */
 export function parseTemplate(text: string, { headerEnd = 0, plain = false }: ParseOptions = {}): Template {
   const template = emptyTemplate(text, headerEnd, plain);
@@ -84,6 +81,10 @@ class TemplateReader {
     let lastCommentEnd: number | undefined;
     let offset = 0;
     for (let start = nextOpener(text, 0); start >= 0; start = nextOpener(text, offset)) {
+      if (this.template.problems.length >= LIMITS.mistakes) {
+        this.giveUp(offset, start);
+        return;
+      }
       const inside = start + (text[start + 2] === '-' || text[start + 2] === '+' ? 3 : 2);
       this.aliases.addText(blocks.statements, offset, this.endOfTextBefore(offset, start));
       const raw = text[start + 1] === '%' && this.find(RAW, inside);
@@ -97,6 +98,17 @@ class TemplateReader {
     }
     this.aliases.addText(blocks.statements, offset, text.length);
     blocks.abandon(0, this.template.text.length);
+  }
+
+  /** Takes the rest for text. Whether it closes the open blocks is not known, so they are not reported. */
+  private giveUp(offset: number, tagStart: number): void {
+    const { blocks, source, template } = this;
+    const { length } = template.problems;
+    source.addText(blocks.statements, offset, this.text.length);
+    blocks.abandon(0, template.text.length);
+    template.problems.length = length;
+    const message = `This template has reached the limit of ${LIMITS.mistakes.toLocaleString('en')} syntax errors, so its tags from here on are not read.`;
+    template.problems.push({ kind: 'limit', span: source.span(tagStart, tagStart + 2), message });
   }
 
   private readComment(start: number, inside: number): number {
@@ -136,7 +148,6 @@ class TemplateReader {
       return this.startOfTextAfter(end);
     } catch (thrown) {
       const problem = asProblem(thrown);
-      allowance.take(PARTS_OF_A_BROKEN_TAG);
       const end = this.endOfBrokenTag(inside, parser.peekToken().start);
       span.end = this.source.endOf(end);
       this.reportBroken(problem, span, lexer.closer);
@@ -183,7 +194,6 @@ class TemplateReader {
 
   /** Jinja lets an opener pass that is the very end of the file. */
   private reportUnclosed(start: number, end: number, message: string): void {
-    this.source.allowance.take(PARTS_OF_A_BROKEN_TAG);
     if (end < this.text.length)
       this.template.problems.push({ kind: 'syntax', span: this.source.span(start, end), message });
   }

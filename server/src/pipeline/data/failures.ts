@@ -1,27 +1,22 @@
 // Where an error is sure to be raised, and where one is lost.
-import { weaklyMemoized } from '../collections';
+import { append, weaklyMemoized } from '../collections';
 import type { Task } from '../model';
 import type { DataObject } from './model';
-import { type Body, NOTHING, type Program, type Step } from './program';
+import type { Body, Program, Step } from './program';
 import { isKnown, type Remark, type Scanned, type Site } from './scanned';
 
+type Owner = Task | DataObject;
+
 export function alwaysFails(program: Program, task: Task): boolean {
-  const isSure = ({ site: { effect, conditional } }: Step): boolean =>
-    effect.kind === 'call' && !effect.avoidable && !conditional;
-  return reached(program, [task], isSure).some(({ raises }) =>
-    raises.some((one) => !one.conditional && !one.avoidable),
-  );
+  return surelyFailing(program).has(task);
 }
 
 /** Those of a task's own SQL, and of the procedures that it defines if they load anything or are called. */
 export function silentCatches(program: Program, task: Task, scanned: Scanned): Remark[] {
   const objectAt = (site: Site): DataObject => program.directory.objectAt(task, site);
-  const matters = (procedure: DataObject): boolean =>
-    procedure.uses.some(({ role }) => role === 'call') ||
-    reached(program, [procedure]).some(({ steps }) => steps.some(({ site }) => site.effect.kind === 'write'));
-  // One that throws only under an IF is checking its arguments, not passing the error on.
+  const matters = (procedure: DataObject): boolean => isCalled(procedure) || writing(program).has(procedure);
   const rethrows = (calls: Site[]): boolean =>
-    reached(program, calls.filter(isKnown).map(objectAt)).some(({ raises }) => raises.some((one) => !one.conditional));
+    calls.some((call) => isKnown(call) && throwing(program).has(objectAt(call)));
   return scanned.silentCatches.filter(({ isLookedAtLater, returnsCode, calls, body }) => {
     if (isLookedAtLater || rethrows(calls)) return false;
     return !body || (matters(objectAt(body)) && (!returnsCode || codeIgnored(program).has(objectAt(body))));
@@ -36,14 +31,37 @@ const codeIgnored = weaklyMemoized(({ bodies }: Program) => {
   );
 });
 
-/** These bodies, and those of all that they call. */
-function reached(
+const surelyFailing = weaklyMemoized((program: Program) =>
+  leadingTo(
+    program,
+    ({ raises }) => raises.some((one) => !one.conditional && !one.avoidable),
+    ({ site: { effect, conditional } }) => effect.kind === 'call' && !effect.avoidable && !conditional,
+  ),
+);
+
+/** One that throws only under an IF is checking its arguments, not passing the error on. */
+const throwing = weaklyMemoized((program: Program) =>
+  leadingTo(program, ({ raises }) => raises.some((one) => !one.conditional)),
+);
+
+const writing = weaklyMemoized((program: Program) =>
+  leadingTo(program, ({ steps }) => steps.some(({ site }) => site.effect.kind === 'write')),
+);
+
+const isCalled = weaklyMemoized(({ uses }: DataObject) => uses.some(({ role }) => role === 'call'));
+
+/** The owners of the bodies that `counts`, and all that call them, at any depth. */
+function leadingTo(
   { bodies }: Program,
-  start: (Task | DataObject)[],
+  counts: (body: Body) => boolean,
   follows = ({ site }: Step): boolean => site.effect.kind === 'call',
-): Body[] {
-  const owners = new Set(start);
-  for (const owner of owners)
-    for (const step of bodies.get(owner)?.steps ?? []) if (follows(step)) owners.add(step.object);
-  return [...owners].map((owner) => bodies.get(owner) ?? NOTHING);
+): Set<Owner> {
+  const found = new Set<Owner>();
+  const callers = new Map<Owner, Owner[]>();
+  bodies.forEach((body, owner) => {
+    if (counts(body)) found.add(owner);
+    else for (const step of body.steps) if (follows(step)) append(callers, step.object, owner);
+  });
+  for (const owner of found) for (const caller of callers.get(owner) ?? []) found.add(caller);
+  return found;
 }

@@ -1,4 +1,5 @@
 // What the SQL of a pipeline shows will go wrong in a run, or can't be told.
+import { LIMITS } from '../../jinja';
 import { codeOnly } from '../../tsql/regions';
 import { memoized } from '../collections';
 import { diagnostic, replacement } from '../diagnostic';
@@ -88,10 +89,15 @@ function uncalledProcedures(objects: DataObject[]): Diagnostic[] {
   });
 }
 
+const UNKNOWN_SQL = {
+  dynamic: 'SQL that is put together at run time',
+  name: 'a name that depends on the run',
+  limit: `past the limit on scanning a template's branches (${LIMITS.branchRenderings} renderings, with the steps and length of one)`,
+};
+
 function unknownTables(pipeline: Pipeline, unknown: Unknown): Diagnostic {
   const { cause, through, task } = unknown;
-  const what = cause === 'dynamic' ? 'SQL that is put together at run time' : 'a name that depends on the run';
-  const message = `${through ? `${through.label} has` : 'This is'} ${what}, so its tables are unknown and give no edges. List them under 'reads' and 'writes'.`;
+  const message = `${through ? `${through.label} has` : 'This is'} ${UNKNOWN_SQL[cause]}, so its tables are unknown and give no edges. List them under 'reads' and 'writes'.`;
   const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
   return diagnostic('unknown-tables', unknown, message, fixes);
 }

@@ -2,7 +2,8 @@
 import type { FileSpan } from '../../jinja';
 import type { WriteVerb } from '../../tsql/script';
 import { append } from '../collections';
-import type { Pipeline, Task } from '../model';
+import { diagnostic } from '../diagnostic';
+import type { Diagnostic, Pipeline, Task } from '../model';
 import { alwaysFails, silentCatches } from './failures';
 import type { DataObject, Lineage, Unknown, Use } from './model';
 import { link, NOTHING, type Program, roleOf, type Step } from './program';
@@ -10,6 +11,8 @@ import { type Scanned, scanTask } from './scanned';
 import { declaredSites, modelSites } from './task-sites';
 
 const CHANGES_ROWS = new Set<WriteVerb | undefined>(['insert', 'update', 'delete', 'merge']);
+/** Of the whole pipeline. Each task has its own copy of all that it calls, so they can grow by the square of the text. */
+export const MOST_INDIRECT_USES = 2_000_000;
 const NEED = { role: 'need' } as const;
 
 export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => scanTask(pipeline, task)): Lineage {
@@ -23,7 +26,12 @@ export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => 
     alwaysFailing: new Set(),
     unfit: [],
   };
-  for (const task of scans.keys()) run(program, task, lineage, pipeline.locate);
+  let left = MOST_INDIRECT_USES;
+  for (const task of scans.keys()) {
+    const hadSome = left >= 0;
+    left -= run(program, task, lineage, pipeline.locate, hadSome);
+    if (hadSome && left < 0) lineage.unfit.push(tooManyUses(task));
+  }
   for (const [task, scanned] of scans) {
     if (alwaysFails(program, task)) lineage.alwaysFailing.add(task.id);
     for (const found of scanned.unfit ?? []) lineage.unfit.push({ ...found, task: task.id });
@@ -31,6 +39,13 @@ export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => 
       lineage.silentCatches.push({ ...pipeline.locate(at), task: task.id });
   }
   return lineage;
+}
+
+function tooManyUses({ id, declaration }: Task): Diagnostic {
+  const message =
+    `The tasks use objects through procedures, views and triggers more than ${MOST_INDIRECT_USES.toLocaleString('en')} times. ` +
+    `None is followed for the tasks after ${id}, so data edges may be missing. Split the pipeline.`;
+  return diagnostic('too-many-uses', { ...declaration, task: id }, message);
 }
 
 function withSettings(task: Task, scanned: Scanned): Scanned {
@@ -46,8 +61,17 @@ interface Act extends Pick<Use, 'role' | 'verb'> {
   dormant: boolean;
 }
 
-/** Adds the task's uses to their objects: the first of each sort, a certain one before a conditional one. */
-function run(program: Program, task: Task, { unknowns }: Lineage, locate: Pipeline['locate']): void {
+/**
+ * Adds the task's uses to their objects: the first of each sort, a certain one before a conditional one. Returns how
+ * many it came across in the definitions that it `follows`.
+ */
+function run(
+  program: Program,
+  task: Task,
+  { unknowns }: Lineage,
+  locate: Pipeline['locate'],
+  follows: boolean,
+): number {
   const { directory, bodies } = program;
   const done = new Map<DataObject, Use[]>();
   const record = (object: DataObject, use: Use): boolean => {
@@ -81,6 +105,7 @@ function run(program: Program, task: Task, { unknowns }: Lineage, locate: Pipeli
     if (!record(object, use)) continue;
     for (const container of directory.containersOf(author, site))
       record(container, useAt(use, NEED, conditional, through));
+    if (!follows) continue;
     const outer = through ?? object;
     for (const next of consequences(program, act)) {
       const isOwnSql = next.dormant && !through && next.step.author === task;
@@ -91,6 +116,7 @@ function run(program: Program, task: Task, { unknowns }: Lineage, locate: Pipeli
     const unknown = act.role === 'call' || act.role === 'read' ? bodies.get(object)?.unknowns[0] : undefined;
     if (unknown) noteUnknown(use, unknown.cause, outer);
   }
+  return waiting.length - top.steps.length;
 }
 
 /** Defining a procedure or view is not running it: its body belongs to whoever calls or reads it. */

@@ -12,7 +12,7 @@ export interface Lineage {
   silentCatches: (FileSpan & { task: string })[];
   /** The tasks that raise an error whatever happens. */
   alwaysFailing: Set<string>;
-  /** SQL that the server can't run as its task means it to. */
+  /** SQL that the server can't run as its task means it to, or that is too much to follow. */
   unfit: Diagnostic[];
 }
 
@@ -58,7 +58,7 @@ export interface Use extends FileSpan {
 
 export interface Unknown extends FileSpan {
   task: string;
-  /** `name`: a name holds a value of the run. */
-  cause: 'dynamic' | 'name';
+  /** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned. */
+  cause: 'dynamic' | 'name' | 'limit';
   through?: DataObject;
 }

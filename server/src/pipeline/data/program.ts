@@ -1,7 +1,7 @@
 // The tasks' SQL as one program: what each task's top level and each definition does, to which object.
 import { append } from '../collections';
 import type { Pipeline, Task } from '../model';
-import type { DataObject, Role } from './model';
+import type { DataObject, Role, Unknown } from './model';
 import { type Directory, directoryOf } from './names';
 import { isKnown, type Remark, type Scanned, type Site } from './scanned';
 
@@ -15,7 +15,7 @@ export interface Step {
 /** What happens when a task's top level runs, or when a definition is used. */
 export interface Body {
   steps: Step[];
-  unknowns: (Remark & { cause: 'dynamic' | 'name' })[];
+  unknowns: (Remark & { cause: Unknown['cause'] })[];
   raises: Scanned['raises'];
 }
 
@@ -57,7 +57,7 @@ function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scann
     if (step.object.kind === 'trigger' && site.target && isKnown(site.target))
       append(triggers, directory.objectAt(task, site.target), step);
   }
-  for (const remark of dynamic) bodyOf(ownerOf(remark)).unknowns.push({ ...remark, cause: 'dynamic' });
+  for (const remark of dynamic) bodyOf(ownerOf(remark)).unknowns.push({ cause: 'dynamic', ...remark });
   for (const remark of raises) bodyOf(ownerOf(remark)).raises.push(remark);
 }
 

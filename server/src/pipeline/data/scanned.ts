@@ -20,7 +20,8 @@ export interface Site extends Remark {
 
 export interface Scanned {
   sites: Site[];
-  dynamic: Remark[];
+  /** SQL that can't be read. Unless it has another cause, it is put together at run time. */
+  dynamic: (Remark & { cause?: 'limit' })[];
   raises: (Remark & { avoidable: boolean })[];
   /** `isLookedAtLater`: it sets a variable or jumps, and an error is raised after it. */
   silentCatches: (Remark & { calls: Site[]; returnsCode: boolean; isLookedAtLater: boolean })[];
@@ -45,8 +46,9 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   const template = pipeline.template(path);
   if (!template) return merged([], task);
   if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
-  const renderings = renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline);
+  const { renderings, unseen } = renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline);
   const scanned = merged(renderings, task);
+  if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
   if (mayBeUnfit(pipeline, task, path))
     scanned.unfit = renderings.flatMap((rendering) => lintScript(pipeline, task, rendering));
   return scanned;

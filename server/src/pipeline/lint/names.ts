@@ -24,6 +24,7 @@ export const DICT_METHODS = new Set('clear copy get items keys pop popitem setde
 /** What follows these depends on the run, so only a render can judge it. */
 const RUN_DATA = /^(params|conn|var\.(value|json)|dag_run\.conf|(dag|task)\.params)\b/;
 const MOST_FIXES = 10;
+const FEW_BINDINGS = 500;
 
 const givenIn = weaklyMemoized(
   (airflow: AirflowVersion) => new Set([...contextNames(airflow), ...GLOBALS].map(({ name }) => name)),
@@ -110,7 +111,11 @@ function unknownName(subject: Subject, { root }: Access): Diagnostic {
     return diagnostic('unknown-name', place, `'${name}' is undefined. Did you mean 'params.${name}'?`, [fix]);
   }
   const model = closestName(name, modelNames(pipeline.tasks));
-  const visible = facts.scopes.visibleAt(span.start).map((binding) => binding.name);
+  // Listing what is visible goes through every binding, which is too much to do for each unknown name.
+  const visible =
+    facts.scopes.bindings.length > FEW_BINDINGS
+      ? [closestName(name, definedIn(facts)) ?? name]
+      : facts.scopes.visibleAt(span.start).map((binding) => binding.name);
   const candidates = [...visible, ...givenIn(pipeline.settings.airflow), ...(model ? [model] : [])];
   return misspelling('unknown-name', { name, ...place }, candidates, `'${name}' is undefined.`);
 }
