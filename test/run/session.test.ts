@@ -1,5 +1,5 @@
 import dns from 'node:dns';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openSession } from '../../server/src/run/session';
 import { PASSWORD, pause } from '../support/tds-server';
@@ -165,3 +165,48 @@ test('severity 10 is a message, and 11 an error', async () => {
     { event: 'error', text: 'fault' },
   ]);
 });
+
+const sized = (type: number, ...body: number[]) => Buffer.from([type, body.length, 0, ...body]);
+
+test.each([
+  ['the tables and columns of FOR BROWSE', Buffer.concat([sized(0xa4, 1, 1, 0, 116, 0), sized(0xa5, 1, 1, 8)])],
+  ['a mirroring partner', sized(0xe3, 13, 1, 109, 0, 0)],
+  ['a transaction that became distributed', sized(0xe3, 15, 2, 0, 0, 0, 7, 7, 0)],
+])('reads on past %s, however the packets cut it', async (_, bytes) => {
+  for (const cut of [2, 5, bytes.length]) {
+    const server = await scripted();
+    const { session } = await open(server.connection);
+    server.on(
+      'A',
+      { bytes: bytes.subarray(0, cut) },
+      { until: delay(50) },
+      { bytes: bytes.subarray(cut) },
+      { print: 'after' },
+    );
+    const events = [];
+    expect(await session.execute('A', (event) => void events.push(event))).toEqual({ end: 'done' });
+    expect(events).toEqual([{ event: 'message', text: 'after' }]);
+  }
+});
+
+test("a batch's errors are not gathered anew at each one", async () => {
+  const server = await scripted();
+  server.on('A', ...Array(50).fill({ error: 'again' }));
+  const { session } = await open(server.connection);
+  const gathered = vi.spyOn(globalThis, 'AggregateError');
+  onTestFinished(() => gathered.mockRestore());
+  const events = [];
+  expect(await session.execute('A', (event) => void events.push(event))).toEqual({ end: 'failed' });
+  expect(events).toHaveLength(50);
+  expect(gathered).not.toHaveBeenCalled();
+});
+
+test('a cancel gives up on a server that has stopped reading a large batch', async () => {
+  const server = await scripted();
+  const cancelled = new AbortController();
+  const { session } = await open(server.connection, cancelled.signal);
+  server.stopReading();
+  const ended = session.execute(' '.repeat(10_000_000), ignore);
+  cancelled.abort();
+  expect(await ended).toEqual({ end: 'cancelled', confirmed: false });
+}, 20_000);

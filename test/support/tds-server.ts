@@ -28,6 +28,8 @@ export type Step =
   | { error: string; number?: number; severity?: number; line?: number; procedure?: string }
   /** The reply of a file in test/cases/tds, named without `.json`. It ends the reply, so it comes last. */
   | { capture: string }
+  /** Tokens as they are on the wire. Another step must end the reply. */
+  | { bytes: Buffer }
   /** Sends what came before, then waits for the promise or for ATTENTION. */
   | { until: Promise<unknown> }
   /** Sends what came before, then waits for ATTENTION. */
@@ -99,6 +101,10 @@ export async function startTdsServer(options: TdsServerOptions = {}) {
     on: (match: string | RegExp, ...steps: Step[]) => void scripts.unshift({ match, steps, once: false }),
     /** Like `on`, for one batch only. */
     once: (match: string | RegExp, ...steps: Step[]) => void scripts.unshift({ match, steps, once: true }),
+    /** From now on, what the present sessions send piles up unread. */
+    stopReading() {
+      for (const socket of sockets) socket.pause();
+    },
     async close() {
       for (const socket of sockets) socket.destroy();
       await new Promise((resolve) => listener.close(resolve));
@@ -211,6 +217,7 @@ function stepsFor(sql: string, session: Session, scripts: Script[]): Step[] {
 
 function tokensOf(step: Exclude<Step, string | { until: unknown }>, more: number): Buffer {
   if ('capture' in step) return payloadOf(CAPTURES[step.capture].reply_hex);
+  if ('bytes' in step) return step.bytes;
   if ('print' in step) return wire.join(wire.messageToken(step.print, step), wire.doneToken(more));
   if ('count' in step) return wire.doneToken(more | DONE.count, COMMAND.insert, step.count);
   if ('error' in step) {

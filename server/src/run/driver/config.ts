@@ -21,6 +21,7 @@ export function driverConfig(connection: Connection, port: number): DriverConfig
     options: {
       appName: applicationName,
       readOnlyIntent,
+      cancelTimeout: 0,
       encrypt,
       trustServerCertificate,
       // Newer Nodes refuse an address here outright. The name of a trusted certificate is not checked.

@@ -2,11 +2,15 @@
 // replay recorded replies through it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Request, type Connection as Wire } from 'tedious';
+import { RequestTokenHandler } from 'tedious/lib/token/handler.js';
 import type { Token } from 'tedious/lib/token/token.js';
 import type { Connection } from '../events';
 import type { BatchEnd, Opened, Session, SessionEvent, Sink } from '../session';
 import { logIn } from './login';
 import { replyReader } from './reply';
+import './skipped-tokens';
+
+const CANCEL_SECONDS = 5;
 
 export async function open(connection: Connection, signal: AbortSignal): Promise<Opened> {
   const login = await logIn(connection, signal);
@@ -21,6 +25,12 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
   const createParser = wire.createTokenStreamParser.bind(wire);
   wire.createTokenStreamParser = (message, handler) => {
     const tokens = createParser(message, handler);
+    if (handler instanceof RequestTokenHandler) {
+      // It throws at this one, which can follow a USE.
+      handler.onDatabaseMirroringPartner = () => {};
+      // At each error it copies all the earlier ones, and a loop can raise thousands.
+      tokens.parser.on('data', ({ name }) => name === 'ERROR' && handler.errors.pop());
+    }
     tokens.parser.on('data', (token) => onToken?.(token));
     // A reply that it can't parse would otherwise be an uncaught exception.
     tokens.parser.on('error', (error) => wire.socket?.destroy(error));
@@ -43,11 +53,15 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
         isPaused: () => request.paused && !wire.closed,
         putBack: (token) => reply?.parser.unshift(token),
       });
+      let patience: NodeJS.Timeout | undefined;
       const cancel = () => {
         onToken = undefined;
+        // The driver's own limit doesn't cover a batch that is still being sent.
+        patience = setTimeout(() => wire.socket?.destroy(new Error('unconfirmed')), CANCEL_SECONDS * 1000);
         request.cancel();
       };
       const request = new Request(sql, async (error) => {
+        clearTimeout(patience);
         // It would end the request again at the reply's end, and throw for want of one.
         if (wire.closed) reply?.removeAllListeners('end');
         // The driver gives up ahead of what it has received, and a fatal error is the last thing that a server sends.
