@@ -329,6 +329,15 @@ describe('the saved run', () => {
     expect(fs.readdirSync(folder).sort()).toEqual(Object.keys(files).sort());
   });
 
+  test("started anew under the same id, doesn't resume the old one's failures", async () => {
+    const { server, run } = await setUp(files);
+    server.once('push', { error: 'no' });
+    await run('--task push --run-id r1');
+    await run('--task show --run-id r1 --new-run');
+    expect(await run('--resume')).toMatchObject({ status: 0, stderr: expect.stringContaining('nothing to resume') });
+    expect(server.batches).toHaveLength(2);
+  });
+
   test('is not shared with another run id, environment or pipeline', async () => {
     const { server, run, env } = await setUp(files);
     await run('--task show --run-id r1 --param region=US');

@@ -90,6 +90,29 @@ test('an XCom reaches a later task of the same run', async () => {
   expect((await run()).sent).toBe('Z PRINT 9007199254740993');
 });
 
+test('a task of the same run that failed, was skipped or gave no rows has the XCom None, whatever it had before', async () => {
+  const { server, run } = await setUp('flow: [failed >> unreached]', 'failed unreached empty', {
+    'z.sql': `/* sqldag\ntrigger_rule: all_done\nallow: [hidden-failure]\n*/{{ ti.xcom_pull(task_ids=['failed', 'unreached', 'empty']) }}`,
+  });
+  server.on('FAILED', FAILS);
+  const { sent } = await run(undefined, { context: { xcoms: { failed: { return_value: '1' } } } });
+  expect(sent).toContain('[None, None, None]');
+});
+
+test.each([
+  ['3.1', 'skipped'],
+  ['3.2', 'success'],
+])("on Airflow %s, a branch's unchosen child that didn't wait for it ends as %s", async (version, state) => {
+  const tasks = '{ pick: { branch: { param: p, cases: { x: [], y: [a] } } }, a: { trigger_rule: always } }';
+  const { run } = await setUp(`airflow: "${version}"\nparams: { p: x }\nallow: [hidden-failure]\ntasks: ${tasks}`, 'a');
+  expect(await run(undefined, { parallel: 2 })).toMatchObject({ sent: 'A', ends: { a: state } });
+});
+
+test('a task in a cycle still runs by name', async () => {
+  const { run } = await setUp('flow: [a >> b >> a]', 'a b');
+  expect(await run(tasks('a'))).toMatchObject({ sent: 'A', state: 'success' });
+});
+
 test('a failed check points at its setting, is retried, and gives no XCom', async () => {
   const manifest =
     'tasks:\n  a:\n    retries: 1\n    retry_delay: 0s\n    check: { type: threshold, min_threshold: SELECT 5 }';

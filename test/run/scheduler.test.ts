@@ -40,7 +40,7 @@ const SUCCESS = { state: 'success' };
 /** `graph` is by id: upstream ids, then other fields. */
 function schedulerOf(graph, rules = {}) {
   const nodes = Object.entries(graph).map(([id, [upstream = '', fields]]) => {
-    return { id, upstream: upstream.split(' ').filter(Boolean), rule: 'all_success', action: 'run', ...fields };
+    return { id, upstream: [upstream.split(' ').filter(Boolean)], rule: 'all_success', action: 'run', ...fields };
   });
   return createScheduler(nodes, { parallel: 4, whole: true, ...rules });
 }
@@ -223,6 +223,15 @@ describe('step by step', () => {
     ]);
     expect(scheduler.tried('c', FAILED).map(said)).toEqual(['c skipped']);
     expect(scheduler.tried('d', SUCCESS).map(said)).toEqual(['d success', 'run success']);
+  });
+
+  test('before Airflow 3.2, a branch also skips a child that has run, or is running', () => {
+    const eager = ['a', { rule: 'always' }];
+    const scheduler = schedulerOf({ a: [], b: eager, c: eager, d: ['c'] }, { skipsStarted: true });
+    scheduler.begin();
+    scheduler.tried('b', FAILED);
+    expect(scheduler.tried('a', { state: 'success', skips: ['b', 'c'] }).map(said)).toEqual(['a success', 'b skipped']);
+    expect(scheduler.tried('c', SUCCESS).map(said)).toEqual(['c success', 'c skipped', 'd skipped', 'run success']);
   });
 
   test('a cancel starts nothing, counts no failure and waits for what runs', () => {

@@ -22,7 +22,7 @@ export function createProgress(ids: string[]): Progress {
   const lines = new Map(ids.map((id): [string, Line] => [id, {}]));
   const startedAt = performance.now();
   const since = (time: number): string => `${((performance.now() - time) / 1000).toFixed(1)}s`;
-  // A branch can skip a task that has ended as upstream_failed.
+  // A branch can skip a task that has already ended.
   const ended = new Set<Line>();
 
   function inWords(line: Line, { state, server, source, retry_in, reason }: Change): string {

@@ -5,6 +5,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { environmentOf, type Pipeline, type RunContext } from '../pipeline';
 import { readRuns, stateFolder, writeJson } from '../run/history';
+import { type NewXcoms, withXcoms } from '../run/new-xcoms';
 import { paced } from '../run/paced';
 import { resolveContext, UsageError } from './options';
 import type { RunOptions } from './run';
@@ -43,7 +44,7 @@ export function currentRun(root: string, history: string, pipeline: Pipeline, op
   const earlier = current ?? (file && goesBack ? fromHistory(history, environment, options) : undefined);
   const continued = earlier && { ...fresh, ...earlier };
   const context = resolveContext(pipeline, options, continued);
-  const unsaved = new Map<string, string | undefined>();
+  const unsaved: NewXcoms = new Map();
   let complain = (_text: string) => {};
   const save = paced(() => {
     try {
@@ -78,13 +79,11 @@ export function currentRun(root: string, history: string, pipeline: Pipeline, op
   };
 }
 
-function saveXcoms(file: string, runId: string, changes: Map<string, string | undefined>): void {
+function saveXcoms(file: string, runId: string, changes: NewXcoms): void {
   // Another terminal may have run a task of this run meanwhile, or started a new run.
   const latest = read(file);
   if (latest?.runId !== runId) return;
-  const kept = Object.entries(latest.xcoms).filter(([task]) => !changes.has(task));
-  const added = [...changes].flatMap(([task, value]) => (value === undefined ? [] : [[task, { return_value: value }]]));
-  write(file, { ...latest, xcoms: Object.fromEntries([...kept, ...added]) });
+  write(file, { ...latest, xcoms: withXcoms(latest.xcoms, changes) });
 }
 
 /** The context of a run that is no longer the saved one. The history keeps no param that holds a secret. */

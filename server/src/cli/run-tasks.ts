@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { openPipeline } from '../disk';
 import { environmentOf, type Pipeline } from '../pipeline';
+import { groupBy } from '../pipeline/collections';
 import { findConnection } from '../run/connections';
 import type { Plan, Selection } from '../run/events';
 import { historyFolder } from '../run/history';
@@ -49,7 +50,7 @@ export async function runTasks(dir: string, options: RunOptions): Promise<number
     planned,
     context,
     parallel: options.parallel,
-    recorder: createRecorder(folder, { pipeline, planned, context, connect }, printer.note),
+    recorder: createRecorder(folder, { pipeline, planned, context, connect, startsOver: options.newRun }, printer.note),
     signal: cancelled.signal,
     connect,
     onXcom: run.keepXcom,
@@ -88,10 +89,11 @@ function refuse(root: string, { tasks, kept, errors }: Plan, runId: string, prin
 }
 
 function planInWords({ tasks }: Plan): string[] {
+  const heldBy = groupBy(tasks, (task) => task.heldBy);
   return tasks.flatMap(({ id, operator, action }) => {
     if (operator === undefined) return [];
     if (action === 'pass_over') return `${id} is for ${operator}, which can't run here.`;
-    const held = tasks.filter((other) => other.heldBy === id && other.id !== id).map((other) => other.id);
+    const held = (heldBy.get(id) ?? []).map((other) => other.id).filter((other) => other !== id);
     const effect = held.length > 0 ? `, so it holds back ${held.join(', ')}` : '';
     return `${id} is for ${operator}, which can't run here${effect}. --pass-over counts it as a success.`;
   });

@@ -4,6 +4,11 @@ import { memoized, weaklyMemoized } from './collections';
 import type { ContextFile, DagSettings, Environment, Param, Pipeline, RunContext, Task } from './model';
 import { dataInterval, isoSeconds, previousTick } from './schedule';
 
+/** The context of one try of a run. Its `pulled` stand in for all other XComs. */
+export interface TryContext extends RunContext {
+  pulled: TemplateContext['xcoms'];
+}
+
 /** The id is always a manual run's, so that it never meets the batch of a run that Airflow scheduled. */
 export function newRunContext({ settings }: Pipeline, now: Date): RunContext {
   const [logicalDate] = dataInterval(settings, isoSeconds(now));
@@ -28,7 +33,11 @@ export function variablesOf(pipeline: Pipeline, context: RunContext | ContextFil
   return overridden(declared, Object.entries(context.variables));
 }
 
-export function templateContext(pipeline: Pipeline, task: Task, context: RunContext | ContextFile): TemplateContext {
+export function templateContext(
+  pipeline: Pipeline,
+  task: Task,
+  context: RunContext | ContextFile | TryContext,
+): TemplateContext {
   const { settings } = pipeline;
   const { runId, logicalDate } = context;
   const dates = datesAround(settings, logicalDate);
@@ -49,18 +58,22 @@ export function templateContext(pipeline: Pipeline, task: Task, context: RunCont
     // An override reaches Airflow as the run's conf.
     conf: parsed(context.params),
     variables: variablesOf(pipeline, context),
-    xcoms: byTaskId(
-      pipeline,
-      Object.entries(context.xcoms).map(([id, texts]) => [id, parsed(texts)]),
-    ),
+    xcoms: 'pulled' in context ? context.pulled : xcomsOf(pipeline, context),
+    tasksOfRun: context.tasksOfRun,
     complete: false,
   };
-  return 'given' in context ? withFile(pipeline, values, context) : values;
+  return 'given' in context ? withFile(values, context) : values;
+}
+
+/** By task id. Those of the context win over those of a context file. */
+export function xcomsOf(pipeline: Pipeline, context: RunContext | ContextFile): TemplateContext['xcoms'] {
+  const own = parsedXcoms(context.xcoms)(pipeline);
+  return 'given' in context ? byTaskId(pipeline, [...(context.given.xcoms ?? []), ...own]) : own;
 }
 
 /** A context file wins over the manifest, and the caller's overrides over the file. */
-function withFile(pipeline: Pipeline, values: TemplateContext, { given, tryNumber }: ContextFile): TemplateContext {
-  const { logicalDate, runId, previousLogicalDate, variables } = values;
+function withFile(values: TemplateContext, { given, tryNumber }: ContextFile): TemplateContext {
+  const { logicalDate, runId, previousLogicalDate, variables, xcoms } = values;
   // The file's dates hold, even absent ones, unless the caller chose another logical date.
   const holds = logicalDate === (given.logicalDate ?? '') && (given.dataIntervalStart || !logicalDate);
   const dates = holds ? given : values;
@@ -76,7 +89,7 @@ function withFile(pipeline: Pipeline, values: TemplateContext, { given, tryNumbe
     params: new Map([...values.params, ...(given.params ?? [])]),
     conf: new Map([...(given.conf ?? []), ...values.conf]),
     variables,
-    xcoms: byTaskId(pipeline, [...(given.xcoms ?? []), ...values.xcoms]),
+    xcoms,
     complete: true,
   };
 }
@@ -88,6 +101,11 @@ const withOwn = weaklyMemoized((shared: Pipeline['params']) =>
   weaklyMemoized((own: Task['params']) => new Map([...shared, ...own])),
 );
 const asMap = weaklyMemoized((variables: Environment['variables']) => new Map(Object.entries(variables)));
+
+const parsedXcoms = weaklyMemoized((xcoms: RunContext['xcoms']) => {
+  const byName = Object.entries(xcoms).map(([name, texts]): [string, Map<string, Data>] => [name, parsed(texts)]);
+  return weaklyMemoized((pipeline: Pipeline) => byTaskId(pipeline, byName));
+});
 
 const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {
   const defaults = new Map<string, Data>();

@@ -1,8 +1,9 @@
+import { weaklyMemoized } from './collections';
 import { referencesOf } from './facts';
 import type { Pipeline } from './model';
 
 /** The ids of the tasks whose XCom another template pulls. */
-export function pulledTasks(pipeline: Pipeline): Set<string> {
+export const pulledTasks = weaklyMemoized((pipeline: Pipeline): ReadonlySet<string> => {
   const pulled = new Set<string>();
   for (const path of pipeline.templatePaths()) {
     const template = pipeline.template(path);
@@ -12,4 +13,4 @@ export function pulledTasks(pipeline: Pipeline): Set<string> {
     }
   }
   return pulled;
-}
+});

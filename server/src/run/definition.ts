@@ -1,7 +1,9 @@
 // Finds the batch of the pipeline that defines a procedure, function or trigger.
 import type { Rendering } from '../jinja';
-import { renderTask } from '../pipeline';
+import { type Pipeline, renderTask } from '../pipeline';
+import { groupBy, weaklyMemoized } from '../pipeline/collections';
 import { splitBatches } from '../tsql/batches';
+import { nameParts } from '../tsql/quoting';
 import { codeOnly } from '../tsql/regions';
 import type { TaskJob } from './task';
 
@@ -22,10 +24,9 @@ export const NAME = String.raw`(?:(?:${PART})?\.)*(?:${PART})`;
 export function findDefinition({ pipeline, task, context }: TaskJob, written: string): Definition | undefined {
   const [name, schema] = partsOf(written).reverse();
   if (!name) return undefined;
-  const [object, ...namesakes] = pipeline.lineage.objects.filter(
+  const [object, ...namesakes] = (objectsByName(pipeline).get(name) ?? []).filter(
     (one) =>
       one.connId === task.settings.connId &&
-      one.name === name &&
       (!schema || one.schema === schema) &&
       one.mentions.some(({ role }) => role === 'create'),
   );
@@ -46,7 +47,9 @@ export function findDefinition({ pipeline, task, context }: TaskJob, written: st
     .findLast(isIt);
 }
 
-/** In lower case, without brackets. */
+const objectsByName = weaklyMemoized(({ lineage }: Pipeline) => groupBy(lineage.objects, ({ name }) => name));
+
+/** In lower case. A server's message leaves out even the brackets that a name needs. */
 export function partsOf(name: string): string[] {
-  return [...name.toLowerCase().matchAll(/\[([^\]]*)\]|[^.[]+/g)].map(([bare, bracketed]) => bracketed ?? bare);
+  return nameParts(name.toLowerCase()) ?? name.toLowerCase().split('.');
 }

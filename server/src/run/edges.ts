@@ -1,21 +1,31 @@
-/** Each task's neighbours on one side. */
-export type Edges = Map<string, string[]>;
+import type { Pipeline } from '../pipeline';
+import { graphOf } from '../pipeline/graph';
+import { reachOf } from '../pipeline/reach';
 
-export function downstreamOf(upstream: Edges): Edges {
-  const downstream: Edges = new Map([...upstream.keys()].map((id) => [id, []]));
-  for (const [id, above] of upstream) for (const source of above) downstream.get(source)?.push(id);
-  return downstream;
+/** A task's neighbours on one side. Tasks share these lists, so an edge between two large groups stays small. */
+export function neighbours(pipeline: Pipeline, side: 'upstream' | 'downstream', id: string): string[][] {
+  const graph = graphOf(pipeline);
+  const links = (side === 'upstream' ? graph.incoming() : graph.outgoing()).get(id) ?? [];
+  return links.map(({ from, to }) => (side === 'upstream' ? from : to).tasks);
 }
 
 /** The tasks themselves, and all that the edges lead to. */
-export function reachedFrom(ids: Iterable<string>, edges: Edges): Set<string> {
+export function reachedFrom(pipeline: Pipeline, side: 'upstream' | 'downstream', ids: Iterable<string>): Set<string> {
   const reached = new Set(ids);
-  for (const id of reached) for (const next of edges.get(id) ?? []) reached.add(next);
+  const followed = new Set<string[]>();
+  for (const id of reached) {
+    for (const list of neighbours(pipeline, side, id)) {
+      if (!followed.has(list)) for (const next of list) reached.add(next);
+      followed.add(list);
+    }
+  }
   return reached;
 }
 
 /** As in Airflow: each direct child of a branch that is neither chosen nor downstream of a chosen task. */
-export function skippedByBranch(branch: string, chosen: string[], downstream: Edges): string[] {
-  const followed = reachedFrom(chosen, downstream);
-  return downstream.get(branch)?.filter((id) => !followed.has(id)) ?? [];
+export function skippedByBranch(pipeline: Pipeline, branch: string, chosen: string[]): string[] {
+  const graph = graphOf(pipeline);
+  const followed = graph.setOf(chosen);
+  const unchosen = graph.setOf(neighbours(pipeline, 'downstream', branch).flat()).without(followed);
+  return graph.idsIn(unchosen).filter((id) => reachOf(graph).before(id).within(followed).isEmpty);
 }

@@ -69,6 +69,8 @@ const runRecord = z.object({
   startedAt: z.number(),
   endedAt: z.number().optional(),
   tasks: z.array(taskRecord),
+  /** Earlier records of the same run id don't count. */
+  startsOver: z.boolean().optional(),
   /** How earlier records of the same run id left their tasks, since those records are dropped in time. */
   earlier: z.array(standing.extend({ id: z.string() })),
 });
@@ -115,7 +117,13 @@ export function standingsOf(
   environment: string | undefined,
   ids: string[],
 ): Map<string, Standing> {
-  const own = runs.filter(({ context }) => context.runId === runId && context.environment === environment).reverse();
+  const named = runs.filter(({ context }) => context.runId === runId && context.environment === environment).reverse();
+  const own = named.slice(
+    Math.max(
+      named.findLastIndex(({ startsOver }) => startsOver),
+      0,
+    ),
+  );
   const tasks = [...(own[0]?.earlier ?? []), ...own.flatMap((run) => (run.selection === 'span' ? [] : run.tasks))];
   const known = new Map(tasks.map(({ id, state, skips, passedOver }) => [id, { state, skips, passedOver }]));
   // A run of the whole pipeline also owes the tasks that were added or renamed since.

@@ -1,16 +1,8 @@
 // From what the user chose to the tasks that will run.
-import {
-  checkPipeline,
-  isError,
-  type Pipeline,
-  sendsSql,
-  sortTasks,
-  standInTask,
-  type Task,
-  tasksOfFile,
-  upstreamIds,
-} from '../pipeline';
-import { downstreamOf, type Edges, reachedFrom } from './edges';
+import { checkPipeline, isError, type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../pipeline';
+import { groupBy, memoized } from '../pipeline/collections';
+import { graphOf } from '../pipeline/graph';
+import { neighbours, reachedFrom } from './edges';
 import type { Plan, PlanError, PlannedTask, Selection } from './events';
 import type { Standing } from './history';
 import { createScheduler, type Node, type Step } from './scheduler';
@@ -21,8 +13,6 @@ export interface Planned {
   nodes: Node[];
   /** Those of the plan, by id. */
   tasks: Map<string, Task>;
-  /** The pipeline's own edges. */
-  downstream: Edges;
 }
 
 export interface PlanOptions {
@@ -34,9 +24,7 @@ export interface PlanOptions {
 export function planRun(pipeline: Pipeline, selection: Selection, options: PlanOptions = {}): Planned {
   if (selection.kind === 'span') return planSpan(pipeline, selection);
   const { passOver = false, standings = new Map<string, Standing>() } = options;
-  const upstream = upstreamIds(pipeline);
-  const downstream = downstreamOf(upstream);
-  const chosen = chosenIds(pipeline, selection, upstream, downstream, standings);
+  const chosen = chosenIds(pipeline, selection, standings);
   const kept = new Map(
     [...(selection.kind === 'resume' ? standings : [])].flatMap(([id, { state, skips, passedOver }]) => {
       const isKept = !chosen.has(id) && pipeline.tasks.has(id) && (state === 'success' || state === 'skipped');
@@ -44,10 +32,13 @@ export function planRun(pipeline: Pipeline, selection: Selection, options: PlanO
     }),
   );
 
-  const [after, before] = [reachedFrom(chosen, downstream), reachedFrom(chosen, upstream)];
-  const takesPart = (id: string): boolean => kept.has(id) || (after.has(id) && before.has(id));
-  const ordered = sortTasks([...pipeline.tasks.keys()], pipeline.links)
-    .order.filter(takesPart)
+  const [after, before] = [reachedFrom(pipeline, 'downstream', chosen), reachedFrom(pipeline, 'upstream', chosen)];
+  // A task in a cycle still runs by name.
+  const isAwaited = (id: string): boolean => kept.has(id) || (chosen.size > 1 && after.has(id) && before.has(id));
+  const awaitedIn = memoized((ids: string[]) => ids.filter(isAwaited));
+  const ordered = graphOf(pipeline)
+    .sorted()
+    .order.filter((id) => chosen.has(id) || isAwaited(id))
     .flatMap((id) => pipeline.tasks.get(id) ?? []);
   const actionOf = ({ id, operator }: Task): Node['action'] => {
     if (!chosen.has(id)) return 'bridge';
@@ -56,10 +47,9 @@ export function planRun(pipeline: Pipeline, selection: Selection, options: PlanO
   };
   const nodes = ordered.map((task): Node => {
     const { triggerRule: rule, retries, failureThreshold } = task.settings;
-    // A task in a cycle of its own still runs by name.
-    const above = upstream.get(task.id)?.filter((id) => id !== task.id && takesPart(id)) ?? [];
+    const upstream = neighbours(pipeline, 'upstream', task.id).map(awaitedIn);
     const action = actionOf(task);
-    return { id: task.id, upstream: above, rule, retries, failureThreshold, action, kept: kept.get(task.id) };
+    return { id: task.id, upstream, rule, retries, failureThreshold, action, kept: kept.get(task.id) };
   });
 
   const tasks = ordered.filter(({ id }) => chosen.has(id));
@@ -72,7 +62,7 @@ export function planRun(pipeline: Pipeline, selection: Selection, options: PlanO
     kept: Object.fromEntries([...kept].map(([id, { state }]) => [id, state])),
     errors,
   };
-  return { selection, plan, nodes, tasks: new Map(tasks.map((task) => [task.id, task])), downstream };
+  return { selection, plan, nodes, tasks: new Map(tasks.map((task) => [task.id, task])) };
 }
 
 export function tasksInGroup({ tasks, groups }: Pipeline, id: string): string[] {
@@ -88,21 +78,19 @@ export function planError(text: string): PlanError {
 function chosenIds(
   pipeline: Pipeline,
   selection: Exclude<Selection, { kind: 'span' }>,
-  upstream: Edges,
-  downstream: Edges,
   standings: Map<string, Standing>,
 ): Set<string> {
   if (selection.kind === 'all') return new Set(pipeline.tasks.keys());
   if (selection.kind === 'group') return new Set(tasksInGroup(pipeline, selection.group));
   const named = selection.tasks ?? [];
   if (selection.kind === 'tasks') {
-    const above = selection.upstream ? reachedFrom(named, upstream) : [];
-    return new Set([...named, ...above, ...(selection.downstream ? reachedFrom(named, downstream) : [])]);
+    const above = selection.upstream ? reachedFrom(pipeline, 'upstream', named) : [];
+    return new Set([...named, ...above, ...(selection.downstream ? reachedFrom(pipeline, 'downstream', named) : [])]);
   }
   const unfinished = [...standings].filter(([, { state }]) => state !== 'success' && state !== 'skipped');
-  const cleared = reachedFrom([...named, ...unfinished.map(([id]) => id)], downstream);
+  const cleared = reachedFrom(pipeline, 'downstream', [...named, ...unfinished.map(([id]) => id)]);
   // A resume never reaches past what was asked for under this run id.
-  return new Set([...cleared].filter((id) => standings.has(id) || named.includes(id)));
+  return new Set([...named, ...[...cleared].filter((id) => standings.has(id))]);
 }
 
 function planSpan(pipeline: Pipeline, selection: Extract<Selection, { kind: 'span' }>): Planned {
@@ -117,7 +105,6 @@ function planSpan(pipeline: Pipeline, selection: Extract<Selection, { kind: 'spa
     plan: { tasks: [plannedTask(task, undefined)], connections: connectionsOf([task]), kept: {}, errors },
     nodes: [{ id: task.id, upstream: [], rule: 'always', action: 'run' }],
     tasks: new Map([[task.id, task]]),
-    downstream: new Map(),
   };
 }
 
@@ -162,8 +149,9 @@ function holders(nodes: Node[]): Map<string, string> {
   const succeeding = nodes.map((node): Node => (node.action === 'run' ? { ...node, action: 'pass_over' } : node));
   const steps: Step[] = createScheduler(succeeding, { parallel: 1, whole: false }).begin();
   const ended = new Set(steps.flatMap((step) => (step.step === 'end' ? step.task : [])));
+  const holderIn = memoized((ids: string[]) => ids.map((id) => heldBy.get(id)).find(Boolean));
   for (const { id, upstream, action, kept } of nodes) {
-    const holder = action === 'hold' ? id : upstream.map((above) => heldBy.get(above)).find(Boolean);
+    const holder = action === 'hold' ? id : upstream.map(holderIn).find(Boolean);
     if (holder && !kept && !ended.has(id)) heldBy.set(id, holder);
   }
   return heldBy;
@@ -183,8 +171,8 @@ function plannedTask(task: Task, heldBy: string | undefined): PlannedTask {
 
 function connectionsOf(tasks: Task[]): Plan['connections'] {
   const settings = tasks.filter(sendsSql).map((task) => task.settings);
-  return [...new Set(settings.map(({ connId }) => connId))].map((connId) => ({
+  return [...groupBy(settings, ({ connId }) => connId)].map(([connId, sharing]) => ({
     connId,
-    databases: [...new Set(settings.flatMap((one) => (one.connId === connId ? (one.database ?? []) : [])))],
+    databases: [...new Set(sharing.flatMap(({ database }) => database ?? []))],
   }));
 }

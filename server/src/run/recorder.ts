@@ -17,6 +17,7 @@ import {
   writeRun,
 } from './history';
 import { loginMasker } from './login-mask';
+import { type NewXcoms, withXcoms } from './new-xcoms';
 import { paced } from './paced';
 import type { Planned } from './plan';
 import type { TryJob } from './task';
@@ -27,11 +28,18 @@ export interface Recorder {
   /** Takes events whose secrets are already masked. */
   event(event: RunEvent): void;
   note(task: string, standing: Omit<Standing, 'state'>): void;
-  context(context: RunContext): void;
+  /** With no value, the task's earlier XCom is gone. */
+  xcom(task: string, value: string | undefined): void;
   cancelled(): void;
   /** Failures in a row by task, for `failure_threshold`. They outlast a run id, but not an environment. */
   failures(): Map<string, number>;
   countFailures(task: string, inARow: number): void;
+}
+
+interface Recorded extends Pick<TryJob, 'pipeline' | 'context' | 'connect'> {
+  planned: Planned;
+  /** What earlier runs with the same id did no longer counts. */
+  startsOver?: boolean;
 }
 
 export const ENTRIES_KEPT = { first: 200, last: 20, characters: 2000 };
@@ -52,7 +60,7 @@ export function standingsIn(folder: string, pipeline: Pipeline, context: RunCont
 /** A history that can't be written doesn't stop the run: `onTrouble` hears of it once. */
 export function createRecorder(
   folder: string,
-  { pipeline, planned, context, connect }: Pick<TryJob, 'pipeline' | 'context' | 'connect'> & { planned: Planned },
+  { pipeline, planned, context, connect, startsOver }: Recorded,
   onTrouble: (text: string) => void,
 ): Recorder {
   const environment = environmentOf(pipeline, context)?.name;
@@ -75,10 +83,15 @@ export function createRecorder(
     cancelled: false,
     startedAt,
     tasks: [...tasks.values()],
-    earlier: [...standingsIn(folder, pipeline, context)].map(([id, standing]) => ({ id, ...standing })),
+    startsOver,
+    earlier: [...(startsOver ? [] : standingsIn(folder, pipeline, context))].map(([id, standing]) => ({
+      id,
+      ...standing,
+    })),
   };
   const gaps = new Map<TaskRecord, number>();
-  let latest = context;
+  const xcoms: NewXcoms = new Map();
+  const unsavedCounts = new Map<string, number>();
   let characters = 0;
   let hasComplained = false;
 
@@ -91,9 +104,21 @@ export function createRecorder(
     }
   }
 
-  const save = paced(() =>
-    write(() => writeRun(folder, { ...record, ...withoutSecrets(latest, environment, holdsSecret) })),
-  );
+  const save = paced(() => {
+    write(saveCounts);
+    write(() =>
+      writeRun(folder, { ...record, context: { ...record.context, xcoms: withXcoms(record.context.xcoms, xcoms) } }),
+    );
+  });
+
+  /** The file is read again, since another run may have changed it. */
+  function saveCounts(): void {
+    if (unsavedCounts.size === 0) return;
+    const others = counts().filter((one) => one.environment !== environment || !unsavedCounts.has(one.task));
+    const own = [...unsavedCounts].flatMap(([task, inARow]) => (inARow > 0 ? { environment, task, inARow } : []));
+    unsavedCounts.clear();
+    writeJson(countsFile, { version: HISTORY_VERSION, counts: [...others, ...own] });
+  }
 
   function add(task: TaskRecord, entry: HistoryEntry): void {
     const { entries } = task;
@@ -136,18 +161,15 @@ export function createRecorder(
       }
     },
     note: (task, standing) => void Object.assign(tasks.get(task) ?? {}, standing),
-    context(next) {
-      latest = next;
-    },
+    xcom: (task, value) => void xcoms.set(task, value !== undefined && isOpen(value, holdsSecret) ? value : undefined),
     cancelled() {
       record.cancelled = true;
     },
     failures: () =>
       new Map(counts().flatMap((one) => (one.environment === environment ? [[one.task, one.inARow]] : []))),
     countFailures(task, inARow) {
-      const others = counts().filter((one) => one.environment !== environment || one.task !== task);
-      const own = inARow > 0 ? [{ environment, task, inARow }] : [];
-      write(() => writeJson(countsFile, { version: HISTORY_VERSION, counts: [...others, ...own] }));
+      unsavedCounts.set(task, inARow);
+      save.soon();
     },
   };
 }
@@ -169,10 +191,9 @@ function withoutSecrets(
   holdsSecret: (text: string) => boolean,
 ): Pick<RunRecord, 'context' | 'withheld'> {
   const open = (values: Record<string, string>): Record<string, string> =>
-    Object.fromEntries(Object.entries(values).filter(([name, value]) => !isSecretName(name) && isOpen(value)));
-  // The values are JSON, in which a secret's quotes and backslashes are escaped.
-  const isOpen = (value: string): boolean =>
-    ![value, ...(value.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map(unquoted)].some(holdsSecret);
+    Object.fromEntries(
+      Object.entries(values).filter(([name, value]) => !isSecretName(name) && isOpen(value, holdsSecret)),
+    );
   const { runId, logicalDate } = context;
   const params = open(context.params);
   const xcoms = Object.fromEntries(Object.entries(context.xcoms).map(([id, values]) => [id, open(values)]));
@@ -180,6 +201,11 @@ function withoutSecrets(
     context: { environment, runId, logicalDate, params, variables: open(context.variables), xcoms },
     withheld: Object.keys(context.params).filter((name) => !Object.hasOwn(params, name)),
   };
+}
+
+/** The value is JSON, in which a secret's quotes and backslashes are escaped. */
+function isOpen(value: string, holdsSecret: (text: string) => boolean): boolean {
+  return ![value, ...(value.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map(unquoted)].some(holdsSecret);
 }
 
 function unquoted(text: string): string {

@@ -1,15 +1,18 @@
 // Carries out what the scheduler decides.
+import { isAtLeast } from '../jinja/context/names';
 import { messageOf, type Pipeline, type RunContext, type Task, templateContext } from '../pipeline';
+import { type TryContext, xcomsOf } from '../pipeline/context';
 import { errorEvent, MAX_TIMER } from './attempt';
 import { skippedByBranch } from './edges';
 import { type ConnectionFailure, DEFAULT_PARALLEL, type RunEvent } from './events';
 import { loginMasker } from './login-mask';
+import type { NewXcoms } from './new-xcoms';
 import type { Planned } from './plan';
 import type { Recorder } from './recorder';
 import { createScheduler, type Node, type Step, type TryEnd } from './scheduler';
 import type { Sink } from './session';
 import { type TryJob, type TryOutcome, tryTask } from './task';
-import { withXcom } from './xcom';
+import { PulledXcoms } from './xcom';
 
 export interface RunJob extends Pick<TryJob, 'connect' | 'signal'> {
   pipeline: Pipeline;
@@ -35,18 +38,20 @@ const RETRY_SECONDS = 300;
 
 /** Its last event is `run`. */
 export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> {
-  const { pipeline, planned, recorder, connect, signal, parallel = DEFAULT_PARALLEL } = job;
-  const { selection, nodes, tasks, downstream } = planned;
+  const { pipeline, planned, context, recorder, connect, signal, parallel = DEFAULT_PARALLEL } = job;
+  const { selection, nodes, tasks } = planned;
   const span = selection.kind === 'span' ? selection.span : undefined;
   const whole = nodes.filter(({ action, kept }) => kept || action !== 'bridge').length === pipeline.tasks.size;
-  const scheduler = createScheduler(nodes, { parallel, whole, failures: recorder.failures() });
+  const skipsStarted = !isAtLeast(pipeline.settings.airflow, { major: 3, minor: 2 });
+  const scheduler = createScheduler(nodes, { parallel, whole, failures: recorder.failures(), skipsStarted });
   const lastTry = new Map<string, TryOutcome>();
   const sleeping = new Map<string, NodeJS.Timeout>();
   const failed: RunOutcome['failed'] = [];
   // Another operator may leave an XCom, and a selection leaves those of its own task as they are.
   const isKnown = ({ action, kept }: Node): boolean => (kept ? kept.state === 'skipped' : action === 'run' && !span);
   const tasksOfRun = new Set(nodes.filter(isKnown).map(({ id }) => id));
-  let { context } = job;
+  const xcomsAtStart = xcomsOf(pipeline, context);
+  const newXcoms: NewXcoms = new Map();
 
   const emit: Sink<RunEvent> = (event) => {
     recorder.event(event);
@@ -55,12 +60,10 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
 
   async function start(task: Task, retry: number): Promise<TryEnd> {
     sleeping.delete(task.id);
-    if (!span) context = { ...context, xcoms: withXcom(context.xcoms, task.id, undefined) };
-    const tryNumber = templateContext(pipeline, task, context).tryNumber + retry;
-    const tried = tryTask(
-      { pipeline, task, context: { ...context, tryNumber, tasksOfRun }, connect, signal, span },
-      emit,
-    );
+    if (!span) newXcoms.set(task.id, undefined);
+    const own: TryContext = { ...context, tasksOfRun, pulled: new PulledXcoms(xcomsAtStart, newXcoms) };
+    own.tryNumber = templateContext(pipeline, task, own).tryNumber + retry;
+    const tried = tryTask({ pipeline, task, context: own, connect, signal, span }, emit);
     // A fault of ours in one task must not leave the others unwatched.
     const outcome = await tried.catch((error): TryOutcome => {
       emit(errorEvent(task, `The task could not be run: ${messageOf(error)}`));
@@ -68,7 +71,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     });
     lastTry.set(task.id, outcome);
     if (outcome.state === 'success')
-      return { state: 'success', skips: outcome.chosen && skippedByBranch(task.id, outcome.chosen, downstream) };
+      return { state: 'success', skips: outcome.chosen && skippedByBranch(pipeline, task.id, outcome.chosen) };
     // A refused password or certificate stays refused, and repeating a password can lock the login.
     const isRefused = outcome.failure?.cause === 'login' || outcome.failure?.cause === 'certificate';
     return { state: 'failed', retry: !outcome.unsent && !isRefused, counts: !outcome.unsent };
@@ -86,8 +89,8 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     }
     if (span) return;
     const xcom = outcome?.state === 'success' ? outcome.xcom : undefined;
-    context = { ...context, xcoms: withXcom(context.xcoms, task.id, xcom) };
-    recorder.context(context);
+    newXcoms.set(task.id, xcom);
+    recorder.xcom(task.id, xcom);
     job.onXcom?.(task.id, xcom !== undefined && holdsPassword(task, xcom) ? undefined : xcom);
   }
 
@@ -126,7 +129,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     const queue: Step[] = [];
     function proceed(next: () => Step[]): void {
       const isIdle = queue.length === 0;
-      queue.push(...next());
+      for (const step of next()) queue.push(step);
       if (!isIdle) return;
       for (const step of queue) take(step);
       queue.length = 0;

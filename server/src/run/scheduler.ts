@@ -2,10 +2,12 @@
 import type { TriggerRule } from '../pipeline';
 import type { FinalState } from './events';
 import { type Tally, verdictOf } from './trigger-rules';
+import { emptyTally, upstreamLists } from './upstream';
 
 export interface Node {
   id: string;
-  upstream: string[];
+  /** Nodes that wait for the same tasks share one list. */
+  upstream: string[][];
   rule: TriggerRule;
   retries?: number;
   failureThreshold?: number;
@@ -29,7 +31,7 @@ export type Step =
   /** Call `wake` after the retry delay. */
   | { step: 'sleep'; task: string }
   | { step: 'failures'; task: string; inARow: number }
-  /** A task that is `upstream_failed` ends again if a branch then skips it. */
+  /** A task that has ended can end again, when a branch skips it. */
   | { step: 'end'; task: string; state: FinalState; reason?: string; skips?: string[]; passedOver?: boolean }
   /** The last step of all. */
   | { step: 'over'; state: 'success' | 'failed'; notRun: string[] };
@@ -49,13 +51,14 @@ export interface Rules {
   whole: boolean;
   /** Failures in a row before this run, by task. */
   failures?: Map<string, number>;
+  /** As before Airflow 3.2: a branch also marks as skipped a child that is running or has run. */
+  skipsStarted?: boolean;
 }
 
 interface Slot extends Node {
   /** `queued` and `woken`: for its first try or a later one, it lacks only a place. */
   state: 'waiting' | 'queued' | 'running' | 'sleeping' | 'woken' | FinalState;
   tally: Tally;
-  downstream: Slot[];
   tries: number;
   inARow: number;
   /** A task that failed before it, one that was skipped just before it, and a branch that skips it. */
@@ -64,27 +67,31 @@ interface Slot extends Node {
   skippedBy?: string;
 }
 
-/** A branch leaves alone a task that is running or has run. */
 const SKIPPABLE = new Set<Slot['state']>(['waiting', 'queued', 'sleeping', 'woken', 'upstream_failed']);
 
 /** Each of `nodes` comes after its upstream nodes. */
-export function createScheduler(nodes: Node[], { parallel, whole, failures }: Rules): Scheduler {
+export function createScheduler(nodes: Node[], { parallel, whole, failures, skipsStarted }: Rules): Scheduler {
   const slots = new Map(nodes.map((node) => [node.id, slotOf(node, failures?.get(node.id) ?? 0)]));
   const all = [...slots.values()];
-  for (const slot of all) for (const id of slot.upstream) slots.get(id)?.downstream.push(slot);
+  const lists = upstreamLists(all);
   /** Those whose upstream tasks have changed since they were last judged. */
   const stale = new Set(all);
+  /** In the order that they got ready. The first `started` have had their turn. */
+  const queue: Slot[] = [];
+  let started = 0;
+  /** A retry goes ahead of the queue. */
+  const woken: Slot[] = [];
+  const sleeping = new Set<Slot>();
   let steps: Step[] = [];
   let running = 0;
   let cancelled = false;
   let isOver = false;
 
   function settle(slot: Slot, state: FinalState): void {
-    const isOverruled = slot.state === 'upstream_failed';
+    const before = slot.state in slot.tally ? (slot.state as FinalState) : undefined;
     slot.state = state;
-    for (const next of slot.downstream) {
-      if (isOverruled) next.tally.upstream_failed--;
-      next.tally[state]++;
+    sleeping.delete(slot);
+    for (const next of lists.record(slot.id, before, state)) {
       if (state === 'failed') next.failedBefore ??= slot.id;
       if (state === 'upstream_failed') next.failedBefore ??= slot.failedBefore;
       if (state === 'skipped') next.skippedBefore ??= slot.id;
@@ -104,8 +111,14 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
   function skipAfter(branch: Slot, skips: string[] = []): void {
     for (const slot of skips.flatMap((id) => slots.get(id) ?? [])) {
       slot.skippedBy ??= branch.id;
-      if (!cancelled && SKIPPABLE.has(slot.state)) endUnrun(slot, 'skipped');
+      skipIfRefused(slot);
     }
+  }
+
+  function skipIfRefused(slot: Slot): void {
+    const hasRun = !slot.kept && (slot.state === 'success' || slot.state === 'failed');
+    const isSkippable = SKIPPABLE.has(slot.state) || (skipsStarted && hasRun);
+    if (slot.skippedBy && !cancelled && isSkippable) endUnrun(slot, 'skipped');
   }
 
   function start(slot: Slot): void {
@@ -126,8 +139,10 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
   }
 
   function admit(slot: Slot): void {
-    if (slot.action === 'run') slot.state = 'queued';
-    else if (slot.action !== 'hold') settle(slot, 'success');
+    if (slot.action === 'run') {
+      slot.state = 'queued';
+      queue.push(slot);
+    } else if (slot.action !== 'hold') settle(slot, 'success');
     if (slot.action === 'pass_over')
       steps.push({ step: 'end', task: slot.id, state: 'skipped', reason: 'passed over', passedOver: true });
   }
@@ -144,19 +159,22 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
     else if (slot.skippedBy) endUnrun(slot, 'skipped');
     else {
       slot.state = 'sleeping';
+      sleeping.add(slot);
       steps.push({ step: 'sleep', task: id });
     }
   }
 
   function advance(): Step[] {
     while (!cancelled && stale.size > 0) pass();
-    for (const slot of cancelled ? [] : all) {
-      if (running === parallel) break;
-      if (slot.state === 'queued' || slot.state === 'woken') start(slot);
+    while (!cancelled && running < parallel && (woken.length > 0 || started < queue.length)) {
+      const slot = woken.pop() ?? queue[started++];
+      // A branch may have skipped it meanwhile.
+      if (slot?.state === 'queued' || slot?.state === 'woken') start(slot);
     }
-    if (!isOver && running === 0 && !all.some(({ state }) => state === 'sleeping')) {
+    if (!isOver && running === 0 && sleeping.size === 0) {
       isOver = true;
-      steps.push(lastStep(all, whole && !cancelled));
+      const byLeaves = whole && !cancelled;
+      steps.push(lastStep(all, ({ id }) => !byLeaves || !lists.hasDownstream(id)));
     }
     const next = steps;
     steps = [];
@@ -179,11 +197,15 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
         end(slot, 'success', tryEnd.skips && { skips: tryEnd.skips });
         skipAfter(slot, tryEnd.skips);
       }
+      skipIfRefused(slot);
       return advance();
     },
     wake(task) {
       const slot = slots.get(task);
-      if (slot?.state === 'sleeping') slot.state = 'woken';
+      if (slot && sleeping.delete(slot)) {
+        slot.state = 'woken';
+        woken.push(slot);
+      }
       return advance();
     },
     cancel() {
@@ -195,8 +217,7 @@ export function createScheduler(nodes: Node[], { parallel, whole, failures }: Ru
 }
 
 function slotOf(node: Node, inARow: number): Slot {
-  const tally = { all: node.upstream.length, success: 0, skipped: 0, failed: 0, upstream_failed: 0 };
-  return { ...node, state: 'waiting', tally, downstream: [], tries: 0, inARow };
+  return { ...node, state: 'waiting', tally: emptyTally(), tries: 0, inARow };
 }
 
 function reasonFor({ rule, failedBefore, skippedBefore, skippedBy }: Slot, verdict: FinalState): string {
@@ -205,11 +226,11 @@ function reasonFor({ rule, failedBefore, skippedBefore, skippedBy }: Slot, verdi
   return rule === 'all_success' ? `${skippedBefore} was skipped` : `its trigger rule is ${rule}`;
 }
 
-function lastStep(slots: Slot[], byLeaves: boolean): Step {
+function lastStep(slots: Slot[], decides: (slot: Slot) => boolean): Step {
   const notRun = slots
     .filter(({ state, action }) => (state === 'waiting' || state === 'queued') && action !== 'bridge')
     .map(({ id }) => id);
-  const deciding = slots.filter(({ downstream }) => !byLeaves || downstream.length === 0);
+  const deciding = slots.filter(decides);
   const failed = notRun.length > 0 || deciding.some(({ state }) => state === 'failed' || state === 'upstream_failed');
   return { step: 'over', state: failed ? 'failed' : 'success', notRun };
 }

@@ -1,12 +1,33 @@
-import { type Data, dataToJson } from '../jinja';
-import type { RunContext } from '../pipeline';
+import { type Data, dataToJson, parseData, type TemplateContext } from '../jinja';
 import type { Column } from './events';
+import type { NewXcoms } from './new-xcoms';
 import { INTEGERS, type ResultSet, TIMES } from './results';
 
-/** As in Airflow, running a task drops its earlier XCom, whether or not it gives a new one. */
-export function withXcom(xcoms: RunContext['xcoms'], task: string, value: string | undefined): RunContext['xcoms'] {
-  const { [task]: _, ...others } = xcoms;
-  return value === undefined ? others : { ...others, [task]: { return_value: value } };
+type Xcoms = TemplateContext['xcoms'];
+
+/**
+ * The XComs of a run as one try sees them. It takes in only those that are asked for, so a try pays for what it pulls
+ * and not for all that the run has made.
+ */
+export class PulledXcoms extends Map<string, Map<string, Data>> {
+  constructor(
+    private readonly atStart: Xcoms,
+    private readonly replaced: NewXcoms,
+  ) {
+    super();
+  }
+
+  override get(task: string): Map<string, Data> | undefined {
+    const values = super.get(task) ?? this.current(task);
+    if (values) this.set(task, values);
+    return values;
+  }
+
+  private current(task: string): Map<string, Data> | undefined {
+    if (!this.replaced.has(task)) return this.atStart.get(task);
+    const json = this.replaced.get(task);
+    return json === undefined ? undefined : new Map([['return_value', parseData(json)]]);
+  }
 }
 
 export function xcomJson({ columns, rows }: ResultSet): string {

@@ -1,0 +1,61 @@
+// How the upstream tasks of each task stand, at a cost that grows with the lists and not with the edges that they mean.
+import { append, memoized } from '../pipeline/collections';
+import type { FinalState } from './events';
+import type { Tally } from './trigger-rules';
+
+interface Waiter {
+  upstream: string[][];
+  /** It counts each state once for each list in which that state occurs. A rule asks only for any or all. */
+  tally: Tally;
+}
+
+export interface UpstreamLists<Task> {
+  /** A task has ended, or ended anew. Gives the tasks whose tally that changes. */
+  record(id: string, before: FinalState | undefined, state: FinalState): Task[];
+  hasDownstream(id: string): boolean;
+}
+
+interface List<Task> {
+  counts: Record<FinalState | 'unfinished', number>;
+  waiters: Task[];
+}
+
+const NO_ENDS = { success: 0, skipped: 0, failed: 0, upstream_failed: 0 };
+
+export function emptyTally(): Tally {
+  return { all: 0, ...NO_ENDS };
+}
+
+export function upstreamLists<Task extends Waiter>(tasks: Task[]): UpstreamLists<Task> {
+  const listsWith = new Map<string, List<Task>[]>();
+  const listOf = memoized((ids: string[]) => {
+    const list: List<Task> = { counts: { unfinished: ids.length, ...NO_ENDS }, waiters: [] };
+    for (const id of ids) append(listsWith, id, list);
+    return list;
+  });
+  for (const task of tasks) {
+    for (const ids of task.upstream.filter(({ length }) => length > 0)) {
+      listOf(ids).waiters.push(task);
+      task.tally.all++;
+    }
+  }
+
+  function count({ counts, waiters }: List<Task>, state: FinalState | 'unfinished', change: 1 | -1): Task[] {
+    const occurred = counts[state] > 0;
+    counts[state] += change;
+    if (occurred === counts[state] > 0) return [];
+    for (const { tally } of waiters) {
+      tally.all += change;
+      if (state !== 'unfinished') tally[state] += change;
+    }
+    return waiters;
+  }
+
+  return {
+    record: (id, before, state) =>
+      (listsWith.get(id) ?? []).flatMap((list) =>
+        count(list, state, 1).concat(count(list, before ?? 'unfinished', -1)),
+      ),
+    hasDownstream: (id) => listsWith.has(id),
+  };
+}
