@@ -98,7 +98,7 @@ def params(owner):
 
 
 def seconds(duration):
-    return duration and duration.total_seconds()
+    return None if duration is None else duration.total_seconds()
 
 
 def utc(time):
