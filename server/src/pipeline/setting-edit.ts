@@ -13,7 +13,8 @@ export function settingEdits(pipeline: Pipeline, file: string, settings: Record<
   // With one more key, such a header would stop meaning that.
   const all = Object.entries(yaml && impliesTable(yaml) ? { materialize: 'table', ...settings } : settings);
   const fresh = all.filter(([key]) => yaml?.dataAt([key]) === undefined).map((entry) => entry.join(': '));
-  const newline = text.includes('\r\n') ? '\r\n' : '\n';
+  // Each of a file's diagnostics may ask for this, so only its start is looked at.
+  const newline = text.slice(0, 10_000).includes('\r\n') ? '\r\n' : '\n';
   if (!yaml) return [{ file, span: { start: 0, end: 0 }, text: ['/* sqldag', ...fresh, '*/', ''].join(newline) }];
   const changed = all.flatMap(([key, value]) => (yaml.dataAt([key]) === undefined ? [] : replaced(yaml, key, value)));
   return fresh.length ? [...changed, added(yaml, fresh, newline)] : changed;
