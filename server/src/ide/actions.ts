@@ -3,6 +3,9 @@ import type { Span } from '../jinja';
 import { CODES, type Diagnostic, type Fix, MANIFEST, type Pipeline } from '../pipeline';
 import { settingEdits } from '../pipeline/setting-edit';
 
+/** A selection may touch a hundred thousand, and no menu shows their fixes. */
+const MOST_MENDED = 100;
+
 /** The fixes of the diagnostics that touch a span, each followed by the way to silence it. */
 export function quickFixes(
   pipeline: Pipeline,
@@ -12,6 +15,7 @@ export function quickFixes(
 ): { diagnostic: Diagnostic; fix: Fix; preferred: boolean }[] {
   return diagnostics
     .filter((found) => found.file === file && found.span.start <= end && start <= found.span.end)
+    .slice(0, MOST_MENDED)
     .flatMap((diagnostic) => [
       ...(diagnostic.fixes ?? []).map((fix, index) => ({ diagnostic, fix, preferred: index === 0 })),
       ...silencers(pipeline, diagnostic).map((fix) => ({ diagnostic, fix, preferred: false })),

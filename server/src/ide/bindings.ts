@@ -1,13 +1,25 @@
 // Follows the names that templates define, through imports and includes.
-import { type Binding, type Expression, type Node, references, type StatementOf, type Template } from '../jinja';
+import {
+  type Binding,
+  type Expression,
+  LIMITS,
+  lastIndexAtOrBefore,
+  type Node,
+  type StatementOf,
+  type Template,
+} from '../jinja';
 import type { Pipeline } from '../pipeline';
-import { factsOf } from '../pipeline/facts';
+import { groupBy, memoized, weaklyMemoized } from '../pipeline/collections';
+import { factsOf, referencesOf } from '../pipeline/facts';
 import { unquoted } from '../pipeline/templates';
 
 export interface Definition {
   file: string;
   binding: Binding;
 }
+
+/** The loads in one file at which its variables are listed, since each listing goes through them all. */
+const MOST_LOADS = 100;
 
 /** The bindings that a name, or a name in an imported file, stands for where it is used. */
 export function definitionsOf(pipeline: Pipeline, file: string, node: Expression): Definition[] {
@@ -19,7 +31,7 @@ export function definitionsOf(pipeline: Pipeline, file: string, node: Expression
   if (node.kind !== 'name') return [];
   const bindings = factsOf(template).bindingsOf.get(node) ?? [];
   if (bindings.length) return bindings.filter(({ kind }) => kind !== 'implicit').map((binding) => ({ file, binding }));
-  return inheritedBy(pipeline, file).filter(({ binding }) => binding.name === node.name);
+  return inheritedIn(pipeline)(file).get(node.name) ?? [];
 }
 
 /** The files that an expression such as the `etl` of `import 'etl.sql' as etl` stands for. */
@@ -32,11 +44,19 @@ export function importedBy(pipeline: Pipeline, file: string, node: Expression): 
 /** What a file offers to those that import it: its top-level macros and variables. */
 export function exported(pipeline: Pipeline, file: string, name?: string): Definition[] {
   const template = pipeline.template(file);
-  return (template ? factsOf(template).scopes.bindings : [])
-    .filter((binding) => /^(set|macro)$/.test(binding.kind) && (name === undefined || binding.name === name))
-    .filter(({ statement }) => template && isTopLevel(template, statement))
-    .map((binding) => ({ file, binding }));
+  const byName = template && exportsOf(template);
+  const bindings = name === undefined ? [...(byName?.values() ?? [])].flat() : (byName?.get(name) ?? []);
+  return bindings.map((binding) => ({ file, binding }));
 }
+
+const exportsOf = weaklyMemoized((template: Template) =>
+  groupBy(
+    factsOf(template).scopes.bindings.filter(
+      ({ kind, statement }) => (kind === 'set' || kind === 'macro') && isTopLevel(template, statement),
+    ),
+    ({ name }) => name,
+  ),
+);
 
 /** Past any `from ... import`, to where it is written. */
 export function original(pipeline: Pipeline, definition: Definition): Definition {
@@ -66,62 +86,64 @@ export function macroOf(pipeline: Pipeline, definition: Definition | undefined):
   const parameters = statement.parameters.map(({ name, default: value }) =>
     value ? `${name}=${text.slice(value.span.start, value.span.end)}` : name,
   );
-  const above = comments.findLast(({ end }) => end <= statement.span.start);
+  const above = comments[lastIndexAtOrBefore(comments, statement.span.start, ({ end }) => end)];
   const isAdjacent = above && /^[ \t]*(\r?\n)?[ \t]*$/.test(text.slice(above.end, statement.span.start));
   const doc = isAdjacent ? text.slice(above.start, above.end).replace(/^\{#[-+]?\s*|\s*[-+]?#\}$/g, '') : undefined;
   return { file, statement, parameters, doc, signature: `${definition.binding.name}(${parameters.join(', ')})` };
 }
 
 export function loadedPath(pipeline: Pipeline, file: string, statement: { template: Expression }): string | undefined {
-  return loadsOf(pipeline, file).find(({ span }) => span.start === statement.template.span.start + 1)?.path;
+  const loads = loadsOf(pipeline, file);
+  const start = statement.template.span.start + 1;
+  const load = loads[lastIndexAtOrBefore(loads, start, ({ span }) => span.start)];
+  return load?.span.start === start ? load.path : undefined;
 }
 
-/** The literal paths that a template loads, with spans inside their quotes. */
+/** The literal paths that a template loads, in order, with spans inside their quotes. */
 export function loadsOf(pipeline: Pipeline, file: string): { path: string; span: Binding['span'] }[] {
   const template = pipeline.template(file);
-  if (!template) return [];
-  const known =
-    loads.get(template) ??
-    references(template).templates.flatMap(({ path, span }) =>
-      path === undefined ? [] : [{ path, span: unquoted(span) }],
-    );
-  loads.set(template, known);
-  return known;
+  return template ? literalLoads(template) : [];
 }
 
-const loads = new WeakMap<Template, ReturnType<typeof loadsOf>>();
-const inherited = new WeakMap<Pipeline, Map<string, Definition[]>>();
+const literalLoads = weaklyMemoized((template: Template) =>
+  referencesOf(template).templates.flatMap(({ path, span }) =>
+    path === undefined ? [] : [{ path, span: unquoted(span) }],
+  ),
+);
 
 /** The variables that a file sees because another includes or extends it. */
 export function inheritedBy(pipeline: Pipeline, file: string): Definition[] {
-  const known = inherited.get(pipeline) ?? visibleAtLoads(pipeline);
-  inherited.set(pipeline, known);
-  return known.get(file) ?? [];
+  return [...inheritedIn(pipeline)(file).values()].flat();
 }
 
-function visibleAtLoads(pipeline: Pipeline): Map<string, Definition[]> {
-  const found = new Map<string, Definition[]>();
-  const passOn = (file: string, definitions: Definition[], through: Set<string>): void => {
-    for (const { path, statement } of loadsWithContext(pipeline, file)) {
-      if (through.has(path)) continue;
-      const passed = through.size === 1 ? ownAt(pipeline, file, statement) : definitions;
-      const known = found.get(path) ?? [];
-      found.set(path, known);
-      const fresh = passed.filter((one) => !known.some(({ binding }) => binding === one.binding));
-      known.push(...fresh);
-      if (fresh.length) passOn(path, fresh, new Set([...through, path]));
+/** By file, and then by name. */
+const inheritedIn = weaklyMemoized((pipeline: Pipeline) => {
+  const loadsByPath = groupBy(
+    pipeline.templatePaths().flatMap((file) => loadsWithContext(pipeline, file)),
+    ({ path }) => path,
+  );
+  return memoized((target: string) => {
+    const found = new Map<Binding, Definition>();
+    const depths = new Map([[target, 0]]);
+    const timesAsked = new Map<string, number>();
+    for (const [path, depth] of depths) {
+      for (const { file, statement } of loadsByPath.get(path) ?? []) {
+        const times = timesAsked.get(file) ?? 0;
+        if (file === target || times === MOST_LOADS) continue;
+        timesAsked.set(file, times + 1);
+        for (const definition of ownAt(pipeline, file, statement)) found.set(definition.binding, definition);
+        if (depth < LIMITS.callDepth && !depths.has(file)) depths.set(file, depth + 1);
+      }
     }
-  };
-  for (const file of pipeline.templatePaths()) passOn(file, [], new Set([file]));
-  return found;
-}
+    return groupBy(found.values(), ({ binding }) => binding.name);
+  });
+});
 
-function loadsWithContext(pipeline: Pipeline, file: string): { path: string; statement: Node }[] {
-  const template = pipeline.template(file);
-  return (template && loadsOf(pipeline, file).length ? factsOf(template).nodes : []).flatMap((statement) => {
-    const sharesNames = statement.kind === 'extends' || ('withContext' in statement && statement.withContext);
-    const path = sharesNames ? loadedPath(pipeline, file, statement) : undefined;
-    return path === undefined ? [] : [{ path, statement }];
+function loadsWithContext(pipeline: Pipeline, file: string): { file: string; path: string; statement: Node }[] {
+  return (pipeline.template(file)?.loads ?? []).flatMap((statement) => {
+    const path =
+      statement.kind === 'extends' || statement.withContext ? loadedPath(pipeline, file, statement) : undefined;
+    return path === undefined ? [] : [{ file, path, statement }];
   });
 }
 

@@ -10,6 +10,7 @@ import {
   TESTS,
 } from '../jinja';
 import { paramsOf } from '../pipeline';
+import { groupBy } from '../pipeline/collections';
 import { factsOf } from '../pipeline/facts';
 import { DICT_METHODS } from '../pipeline/lint/names';
 import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
@@ -48,8 +49,8 @@ export function completions(snapshot: Snapshot, at: FileOffset): Completions | u
   const items = opensStatement
     ? [...STATEMENTS, ...CLOSERS].map((label): Completion => ({ label, kind: 'keyword' }))
     : itemsAt(site);
-  const distinct = items.filter(
-    ({ label }, index) => !label.includes(PLACEHOLDER) && items.findIndex((other) => other.label === label) === index,
+  const distinct = Array.from(groupBy(items, ({ label }) => label).values(), ([first]) => first).filter(
+    ({ label }) => !label.includes(PLACEHOLDER),
   );
   const shift = at.offset - offset;
   const isOpenAlias =
@@ -146,7 +147,8 @@ function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
   const holder = parent?.kind === 'list' ? template && factsOf(template).parents.get(parent) : parent;
   if (holder && 'template' in holder) {
     // Including a task's file would take that task out of the graph, so those come last.
-    const isTask = (path: string): number => Number([...pipeline.tasks.values()].some((task) => task.file === path));
+    const taskFiles = new Set([...pipeline.tasks.values()].map((task) => task.file));
+    const isTask = (path: string): number => Number(taskFiles.has(path));
     const files = pipeline.loadableFiles().filter((path) => path !== file);
     return files.sort((a, b) => isTask(a) - isTask(b)).map((label) => ({ label, kind: 'file' }));
   }

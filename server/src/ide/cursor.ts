@@ -52,22 +52,21 @@ export function withText({ pipeline, context }: Snapshot, file: string, text: st
 }
 
 /** What an expression gave in the render; in a branch not taken, what the context alone says of it. */
-export function valuesOf(snapshot: Snapshot, file: string, node: Expression): Value[] {
+export function valuesOf(snapshot: Snapshot, file: string, written: Expression): Value[] {
   const { pipeline, context } = snapshot;
   const { values, task } = traceOf(snapshot, file);
   const template = pipeline.template(file);
-  if (values.has(node) || !template) return values.get(node) ?? [];
+  if (!template) return [];
   const { bindingsOf, scopes } = factsOf(template);
-  const [binding, ...others] = (node.kind === 'name' && bindingsOf.get(node)) || [];
-  const assignment = binding?.statement;
-  if (
-    assignment?.kind === 'set' &&
-    assignment.target.kind === 'variable' &&
-    !others.length &&
-    assignment.span.end <= node.span.start
-  ) {
-    return valuesOf(snapshot, file, assignment.value);
+  let node = written;
+  while (node.kind === 'name' && !values.has(node)) {
+    const [binding, ...others] = bindingsOf.get(node) ?? [];
+    const assignment = binding?.statement;
+    if (assignment?.kind !== 'set' || assignment.target.kind !== 'variable') break;
+    if (others.length || assignment.span.end > node.span.start) break;
+    node = assignment.value;
   }
+  if (values.has(node)) return values.get(node) ?? [];
   if (scopes.uses.some((use) => !use.free && touches(node.span, use.node.span.start))) return [];
   const value = valueIn(node, templateContext(pipeline, task, context), pipeline);
   return value === undefined ? [] : [value];

@@ -11,7 +11,7 @@ export function inactiveSpans(snapshot: Snapshot, file: string): Span[] {
       problems.some(({ span }) => tag.start <= span.start && span.start < tag.end),
     );
     if (!chooser || !values.has(chooser) || isInDoubt) return;
-    spans.push(...bodies.filter((body) => !entered.has(body)).map((body) => body.span));
+    for (const body of bodies) if (!entered.has(body)) spans.push(body.span);
   });
   return spans.filter(({ start, end }) => start < end);
 }

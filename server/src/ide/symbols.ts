@@ -1,6 +1,7 @@
 // Every place that names a param, task, folder, file, macro or variable.
 import { type Binding, type FileSpan, references, type Template } from '../jinja';
 import { MANIFEST, type Pipeline } from '../pipeline';
+import { groupBy, weaklyMemoized } from '../pipeline/collections';
 import { startOf } from '../pipeline/diagnostic';
 import { factsOf, paramStep } from '../pipeline/facts';
 import { insidePath } from '../pipeline/names';
@@ -49,11 +50,28 @@ function occurrencesIn(pipeline: Pipeline, file: string): Occurrence[] {
 }
 
 function isScript({ tasks, text }: Pipeline, path: string): boolean {
-  return (
-    text(path) === undefined &&
-    [...tasks.values()].some((task) => task.scriptPath === path && task.templatePath !== path)
-  );
+  return text(path) === undefined && scriptsOf(tasks).has(path);
 }
+
+const scriptsOf = weaklyMemoized(
+  (tasks: Pipeline['tasks']) =>
+    new Set(
+      [...tasks.values()].flatMap(({ scriptPath, templatePath }) => (scriptPath === templatePath ? [] : scriptPath)),
+    ),
+);
+const paramMentionsOf = weaklyMemoized((tasks: Pipeline['tasks']) =>
+  groupBy(
+    [...tasks.values()].flatMap((task) => task.paramMentions ?? []),
+    ({ file }) => file,
+  ),
+);
+const taskMentionsOf = weaklyMemoized((mentions: Pipeline['mentions']) => groupBy(mentions, ({ file }) => file));
+const parametersOf = weaklyMemoized((template: Template) =>
+  groupBy(
+    factsOf(template).scopes.bindings.filter(({ kind }) => kind === 'parameter'),
+    ({ statement }) => statement,
+  ),
+);
 
 function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
   const keysOf = (path: KeyPath): KeyPath[] => {
@@ -71,10 +89,9 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     ...params.map(
       (path): Occurrence => ({ kind: 'param', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) }),
     ),
-    ...[...pipeline.tasks.values()]
-      .flatMap((task) => task.paramMentions ?? [])
-      .filter(({ file }) => file === yaml.file)
-      .map(({ name, file, span }): Occurrence => ({ kind: 'param', id: name, file, span })),
+    ...(paramMentionsOf(pipeline.tasks).get(yaml.file) ?? []).map(
+      ({ name, file, span }): Occurrence => ({ kind: 'param', id: name, file, span }),
+    ),
     ...folders.map(
       (path): Occurrence => ({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) }),
     ),
@@ -83,16 +100,14 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     ...[...(yaml.file === MANIFEST ? pipeline.tasks.values() : [])]
       .filter(({ declaration }) => declaration.file === MANIFEST)
       .map(({ id, declaration }): Occurrence => ({ kind: 'task', id, declares: true, ...declaration })),
-    ...pipeline.mentions
-      .filter(({ file }) => file === yaml.file)
-      .map(
-        ({ task, folder = '', file, span }): Occurrence => ({
-          kind: task ? 'task' : 'folder',
-          id: task ?? folder,
-          file,
-          span,
-        }),
-      ),
+    ...(taskMentionsOf(pipeline.mentions).get(yaml.file) ?? []).map(
+      ({ task, folder = '', file, span }): Occurrence => ({
+        kind: task ? 'task' : 'folder',
+        id: task ?? folder,
+        file,
+        span,
+      }),
+    ),
   ];
 }
 
@@ -146,10 +161,9 @@ function variablesIn(pipeline: Pipeline, file: string, template: Template): Occu
     const home = macro && pipeline.template(macro.file);
     for (const argument of node.args) {
       if (!home || argument.kind !== 'keyword') continue;
-      const binding = factsOf(home).scopes.bindings.find(
-        ({ kind, name, statement }) =>
-          kind === 'parameter' && name === argument.name.name && statement === macro.statement,
-      );
+      const binding = parametersOf(home)
+        .get(macro.statement)
+        ?.find(({ name }) => name === argument.name.name);
       add(binding && { file: macro.file, binding }, argument.name.span);
     }
   }
@@ -159,7 +173,7 @@ function variablesIn(pipeline: Pipeline, file: string, template: Template): Occu
 function idOf(pipeline: Pipeline, definition: Definition): string {
   const { file, binding } = isPlainImport(definition.binding) ? original(pipeline, definition) : definition;
   const template = pipeline.template(file);
-  return `${file}:${((template && firstBindings(template).get(binding)) ?? binding).span.start}`;
+  return `${file}:${(template ? firstBindings(template)(binding) : binding).span.start}`;
 }
 
 /** `from 'a' import b` brings the very name that the other file has. */
@@ -169,18 +183,23 @@ function isPlainImport({ statement, span }: Binding): boolean {
   );
 }
 
-const firsts = new WeakMap<Template, Map<Binding, Binding>>();
-
 /** Assignments that can reach the same use are one variable, which goes by the first of them. */
-function firstBindings(template: Template): Map<Binding, Binding> {
-  const known = firsts.get(template);
-  if (known) return known;
-  const groups = new Map<Binding, Binding[]>();
+const firstBindings = weaklyMemoized((template: Template) => {
+  const earlier = new Map<Binding, Binding>();
+  const firstOf = (binding: Binding): Binding => {
+    const path: Binding[] = [];
+    let first = binding;
+    for (let next = earlier.get(first); next; next = earlier.get(first)) {
+      path.push(first);
+      first = next;
+    }
+    for (const passed of path) earlier.set(passed, first);
+    return first;
+  };
   for (const { bindings } of factsOf(template).scopes.uses) {
-    const merged = [...new Set(bindings.flatMap((binding) => groups.get(binding) ?? [binding]))];
-    for (const binding of merged.sort((a, b) => a.span.start - b.span.start)) groups.set(binding, merged);
+    if (bindings.length < 2) continue;
+    const [first, ...others] = [...new Set(bindings.map(firstOf))].sort((a, b) => a.span.start - b.span.start);
+    for (const other of others) earlier.set(other, first as Binding);
   }
-  const found = new Map([...groups].map(([binding, [first = binding]]) => [binding, first]));
-  firsts.set(template, found);
-  return found;
-}
+  return firstOf;
+});

@@ -37,7 +37,7 @@ export function parseTemplate(text: string, { headerEnd = 0, plain = false }: Pa
     );
     return {
       ...emptyTemplate(text, headerEnd, plain),
-      problems: [{ kind: 'limit', span: { start: 0, end: 0 }, message }],
+      problems: [{ kind: 'limit', span: { start: 0, end: 1 }, message }],
     };
   }
   if (template.problems.length > 1) template.problems.sort((a, b) => a.span.start - b.span.start);
