@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { MANIFEST, messageOf, type SourceFiles } from '../pipeline';
 
-const LARGEST_FILE = 32_000_000;
+export const LARGEST_FILE = 32_000_000;
 /** Most scripts fit. */
 const scratch = Buffer.allocUnsafeSlow(1 << 16);
 

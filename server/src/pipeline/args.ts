@@ -23,7 +23,8 @@ export function readArgs(layers: Layer[], isOurs: boolean, errors: Diagnostic[])
   const nearest = new Map(layers.flatMap((layer) => Object.keys(layer.keys.args ?? {}).map((name) => [name, layer])));
   const args = [...nearest].map(([name, { yaml, path: above }]): [string, Data] => {
     const path = [...above, 'args', name];
-    errors.push(...nameProblems({ name, ...yaml.keyAt(path) }, isOurs), ...valueProblems(yaml, path, name));
+    errors.push(...nameProblems({ name, ...yaml.keyAt(path) }, isOurs));
+    for (const found of valueProblems(yaml, path, name)) errors.push(found);
     return [name, yaml.dataAt(path) ?? null];
   });
   return args.length ? new Map(args) : undefined;

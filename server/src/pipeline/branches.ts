@@ -1,7 +1,8 @@
 // What the branches of a pipeline say about which tasks take part in one run.
 import { groupBy, memoized } from './collections';
+import { diagnostic } from './diagnostic';
 import { type Graph, graphOf } from './graph';
-import type { Link, Pipeline, Task, TriggerRule } from './model';
+import type { Diagnostic, Link, Pipeline, Task, TriggerRule } from './model';
 
 export interface Arms {
   /** Whether two tasks belong to different choices of some branch. */
@@ -23,10 +24,27 @@ export interface Choice {
 const SKIPPED_BY_ONE = new Set<TriggerRule | undefined>(['all_success', 'none_skipped', 'all_done_min_one_success']);
 const SKIPPED_BY_ALL = new Set<TriggerRule | undefined>(['none_failed_min_one_success', 'one_success', 'one_done']);
 
+/** Cases times tasks, since each case is followed through the whole graph. */
+export const MOST_BRANCH_WORK = 10_000_000;
+
+/** The refusal of a pipeline whose branches are too many to follow. */
+export function tooManyCases(tasks: Map<string, Task>): Diagnostic | undefined {
+  let cases = 0;
+  for (const { branch, settingAt } of tasks.values()) {
+    cases += branch?.cases.size ?? 0;
+    if (cases * tasks.size <= MOST_BRANCH_WORK) continue;
+    const message =
+      `The cases of this pipeline's branches, times its ${tasks.size.toLocaleString('en')} tasks, are more than ` +
+      `${MOST_BRANCH_WORK.toLocaleString('en')}, so no branch is followed. Split the pipeline.`;
+    return diagnostic('too-many-tasks', settingAt('branch'), message);
+  }
+  return undefined;
+}
+
 /** By the written links alone: no case that leads to one of the two leads to the other. Undefined with no branch. */
 export function armsOf(tasks: Map<string, Task>, written: () => Graph): Arms | undefined {
   const branches = [...tasks.values()].filter(({ branch }) => branch);
-  if (!branches.length) return undefined;
+  if (!branches.length || tooManyCases(tasks)) return undefined;
   const outgoing = written().outgoing();
   // For each task and each branch before it, a bit for every case that leads to it.
   const casesTo = new Map<string, Map<number, bigint>>();
@@ -59,7 +77,7 @@ const known = new WeakMap<Link[], Choice[][]>();
 export function choicesOf({ tasks, links }: Pipeline): Choice[][] {
   const found =
     known.get(links) ??
-    [...tasks.values()]
+    (tooManyCases(tasks) ? [] : [...tasks.values()])
       .filter(({ branch }) => branch?.cases.size)
       .map((task) =>
         [...(task.branch?.cases ?? [])].map(([value, targets]) => ({

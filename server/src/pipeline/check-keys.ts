@@ -45,7 +45,7 @@ export function readCheck(layer: Layer, id: string, templatePath: string, errors
   } = layer;
   const path = [...layer.path, 'check'];
   const problems = problemsOf(keys, yaml, path);
-  errors.push(...problems);
+  for (const problem of problems) errors.push(problem);
   if (!keys.type || problems.length) return {};
 
   const parts: CheckScript['parts'] = [];

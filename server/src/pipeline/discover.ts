@@ -22,7 +22,7 @@ export interface Exclusions {
 
 /** The generator keeps it in each folder of copies. */
 const OUTPUT_INDEX = '.sqldag-index.json';
-const MOST_FILES = 50_000;
+export const MOST_FILES = 50_000;
 const BUILD_FOLDERS = new Set(['bin', 'obj', 'node_modules']);
 
 export function listTaskFiles(files: SourceFiles, exclusions: Exclusions): Listing {

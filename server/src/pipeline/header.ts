@@ -15,8 +15,9 @@ export interface Header {
 
 // A comment that only begins with the word, as in "sqldag runs this nightly", is no header.
 const COMMENT_OPENER = /\/\*\s{0,20}sqldag(?=[ \t]*(?:[\r\n{]|\*\/|$)|[ \t]+\w+:)/y;
-// Lines of --- are also SQL comments, so they make a header only around something that starts as a mapping.
-const DASHES_OPENER = /---[ \t]*\r?\n(?=(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*([A-Za-z_]\w*)[ \t]*:(?:\s|$))/y;
+const DASHES_OPENER = /---[ \t]*\r?\n/y;
+/** The next line that is neither blank nor a YAML comment, and its key. */
+const FIRST_LINE = /(?<=\n)[ \t]*(?:([A-Za-z_]\w*)[ \t]*:(?:\s|$)|[^ \t#\r\n])/g;
 const DASHES_CLOSER = /^---[ \t]*$/gm;
 const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
 
@@ -26,7 +27,7 @@ export function readHeader(file: string, text: string): Header {
   const end = found?.end ?? 0;
   const diagnostics = misplacedHeaders(file, text, end);
   if (!found) {
-    const key = matchAt(DASHES_OPENER, text, start)?.[1];
+    const key = keyAfterDashes(text, start);
     const dashes = { file, span: { start, end: start + 3 } };
     if (key && key in headerSchema.shape)
       diagnostics.push(diagnostic('yaml-syntax', dashes, 'This header has no closing ---.'));
@@ -35,7 +36,7 @@ export function readHeader(file: string, text: string): Header {
 
   const opener = { file, span: { start, end: found.body.start } };
   const settings = validate(parseYaml(file, text, found.body), headerSchema);
-  diagnostics.push(...settings.problems.map((problem) => problem.diagnostic));
+  for (const problem of settings.problems) diagnostics.push(problem.diagnostic);
   if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
   if (impliesTable(settings.yaml)) settings.keys.materialize = 'table';
   return { end, settings, diagnostics };
@@ -54,7 +55,7 @@ export function headerAt(text: string, start: number): { body: Span; end: number
     const body = { start: COMMENT_OPENER.lastIndex, end: close < 0 ? text.length : close };
     return { body, end: Math.min(body.end + 2, text.length) };
   }
-  if (!matchAt(DASHES_OPENER, text, start)) return undefined;
+  if (!keyAfterDashes(text, start)) return undefined;
   const closer = matchAt(DASHES_CLOSER, text, DASHES_OPENER.lastIndex);
   return closer
     ? { body: { start: DASHES_OPENER.lastIndex, end: closer.index }, end: DASHES_CLOSER.lastIndex }
@@ -65,13 +66,18 @@ function misplacedHeaders(file: string, text: string, from: number): Diagnostic[
   const rest = text.slice(from);
   if (!/sqldag|^---[ \t]*$/m.test(rest)) return [];
   return regions(rest).flatMap(({ kind, start }) => {
-    const firstKey = kind === 'lineComment' && rest[start - 1] === '\n' && matchAt(DASHES_OPENER, rest, start)?.[1];
+    const firstKey = kind === 'lineComment' && rest[start - 1] === '\n' && keyAfterDashes(rest, start);
     const isHeader = firstKey ? firstKey in headerSchema.shape : matchAt(COMMENT_OPENER, rest, start);
     if (!isHeader) return [];
     const span = { start: from + start, end: from + (firstKey ? start + 3 : COMMENT_OPENER.lastIndex) };
     const message = 'A header must be the first thing in the file, and a file has one. Move these keys to the top.';
     return [diagnostic('misplaced-header', { file, span }, message)];
   });
+}
+
+/** Lines of --- are also SQL comments, so they make a header only around something that starts as a mapping. */
+function keyAfterDashes(text: string, start: number): string | undefined {
+  return matchAt(DASHES_OPENER, text, start) ? matchAt(FIRST_LINE, text, DASHES_OPENER.lastIndex)?.[1] : undefined;
 }
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {

@@ -54,7 +54,7 @@ export function materializingTemplate({ kind, schema, name }: Model, templatePat
 
 /** People write `;WITH`, which a view doesn't take. A blank keeps every offset. */
 export function withoutLeadingSemicolon(text: string, headerEnd: number): string {
-  const lead = /^(?:\s|\{%[^}]*%\}|\{#[^}]*#\})*;/.exec(codeOnly(text.slice(headerEnd)))?.[0];
+  const lead = /^\s*(?:(?:\{%[^}]*%\}|\{#[^}]*#\})\s*){0,9999};/.exec(codeOnly(text.slice(headerEnd)))?.[0];
   return lead ? `${text.slice(0, headerEnd + lead.length - 1)} ${text.slice(headerEnd + lead.length)}` : text;
 }
 

@@ -41,7 +41,7 @@ interface Named {
 }
 
 /** Of one step of `flow`, besides those that `crowdOf` makes one. */
-const MOST_PAIRS = 100_000;
+export const MOST_PAIRS = 100_000;
 
 export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Findings): Edge[] {
   const { keys, yaml } = written.manifest;

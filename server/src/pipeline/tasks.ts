@@ -35,7 +35,7 @@ export function findCandidates(
   const { diagnostics } = findings;
   const layer = (...args: [path: string[], keys: Layer['keys']]): Layer => {
     const made = layerAt(manifest, ...args);
-    diagnostics.push(...made.diagnostics);
+    for (const found of made.diagnostics) diagnostics.push(found);
     return made;
   };
   const folderKeys = resolveFolderKeys(manifest, listing, diagnostics);

@@ -2,7 +2,7 @@
 import { createContext, Script } from 'node:vm';
 import { once } from './collections';
 
-const MILLISECONDS = 2000;
+export const PATTERN_MILLISECONDS = 2000;
 
 const sandbox = once(() => ({ script: new Script('match()'), context: createContext({}) }));
 
@@ -11,7 +11,7 @@ export function withinTimeLimit<Result>(match: () => Result): Result | undefined
   const { script, context } = sandbox();
   context.match = match;
   try {
-    return script.runInContext(context, { timeout: MILLISECONDS });
+    return script.runInContext(context, { timeout: PATTERN_MILLISECONDS });
   } catch (error) {
     if ((error as { code?: string }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
     throw error;

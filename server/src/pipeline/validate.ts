@@ -60,13 +60,29 @@ export function validate<Schema extends z.ZodObject>(yaml: YamlText, schema: Sch
     }
   };
   for (;;) {
-    const result = schema.safeParse(draft.nextRound(), { jitless: true });
+    const result = parsed(schema, draft.nextRound());
+    if (!result) {
+      const message = 'This YAML has too many mistakes to list, so none of its keys is read.';
+      report([], () => diagnostic('invalid-value', yaml.keyAt([]), message));
+      draft.drop([]);
+      continue;
+    }
     if (!result.success) {
       result.error.issues.forEach(mend);
       continue;
     }
     const itemAt: YamlText['itemAt'] = (list, index) => yaml.valueAt(draft.asWritten([...list, index]));
     return { yaml: draft.hasLostItems ? { ...yaml, itemAt } : yaml, keys: result.data, problems };
+  }
+}
+
+/** Undefined with over 100,000 or so issues under one key, which zod passes as the arguments of one call. */
+function parsed<Schema extends z.ZodObject>(schema: Schema, data: unknown) {
+  try {
+    return schema.safeParse(data, { jitless: true });
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
   }
 }
 

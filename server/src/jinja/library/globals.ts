@@ -5,7 +5,7 @@ import { Builtin, Members } from '../values/members';
 import { wrongType } from '../values/protocols';
 import { type Arguments, asInteger, PyObject, Tuple, type Value } from '../values/value';
 
-const LONGEST_RANGE = 100_000;
+export const LONGEST_RANGE = 100_000;
 
 export const GLOBAL_FUNCTIONS = new Members<null>({
   'range(start, stop=..., step=1, /)': ['The ints from start, or from 0, up to but not including stop.', range],

@@ -19,8 +19,11 @@ export interface Token {
 }
 
 const NAME = lazyPattern(String.raw`[\p{XID_Start}_]\p{XID_Continue}*`, 'uy');
-const FLOAT = /(?<!\.)\d+(?:_\d+)*(?:(?:\.\d+(?:_\d+)*)?e[+-]?\d+(?:_\d+)*|\.\d+(?:_\d+)*)/iy;
-const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9]\d*(?:_\d+)*|0+(?:_0+)*/iy;
+// A group that repeats without bound can overflow the stack, and these bounds are past the limit on digits.
+const FLOAT =
+  /(?<!\.)\d+(?:_\d+){0,9999}(?:(?:\.\d+(?:_\d+){0,9999})?e[+-]?\d+(?:_\d+){0,9999}|\.\d+(?:_\d+){0,9999})/iy;
+const INTEGER =
+  /0b(?:_?[01]){1,9999}|0o(?:_?[0-7]){1,9999}|0x(?:_?[\da-f]){1,9999}|[1-9]\d*(?:_\d+){0,9999}|0+(?:_0+){0,9999}/iy;
 const OPERATORS = '-+/*%[](){}<>=.:|,;';
 const LONG_OPERATORS = new Map(['//', '**', '==', '!=', '<=', '>='].map((operator) => [operator[0], operator]));
 

@@ -25,7 +25,8 @@ interface Spec {
 
 const SPEC =
   /^(?:(?<fill>.)?(?<align>[<>=^]))?(?<sign>[-+ ])?(?<noNegativeZero>z)?(?<alternate>#)?(?<zero>0)?(?<width>\d+)?(?<grouping>[,_])?(?:\.(?<precision>\d+))?(?<type>.)?$/su;
-const TOKEN = /\{\{|\}\}|\{((?:[^{}!:[]|\[[^\]]*\])*)(?:!([^{}]))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/gs;
+/** A brace with no partner takes the rest of the text, or each later one would search it again. */
+const TOKEN = /\{\{|\}\}|\{((?:[^{}!:[]|\[[^\]]*\])*)(?:!([^{}]))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}].*/gs;
 const ACCESSOR = /\.([^.[]+)|\[([^\]]+)\]|./gs;
 const CONVERSIONS = new Map(Object.entries({ s: str, r: repr, a: ascii }));
 const RADIXES = new Map(Object.entries({ d: 10, n: 10, b: 2, o: 8, x: 16, X: 16 }));
@@ -57,7 +58,8 @@ export function braceFormat(template: string, args: Value[], kwargs: Dict): stri
     let length = text.length;
     return text.replace(TOKEN, (whole, path?: string, conversion?: string, spec?: string) => {
       if (whole === '{{' || whole === '}}') return whole.slice(1);
-      if (path === undefined) fail('value', `A '${whole}' in this format has no partner. Write it twice for a brace.`);
+      if (path === undefined)
+        fail('value', `A '${whole[0]}' in this format has no partner. Write it twice for a brace.`);
       const value = field(path);
       const convert =
         conversion && (CONVERSIONS.get(conversion) ?? fail('value', `'!${conversion}' is no conversion.`));

@@ -1,6 +1,6 @@
 // Tasks that can run at the same time and get in each other's way on one table.
-import { choicesOf } from '../branches';
-import { groupBy, once } from '../collections';
+import { type Choice, choicesOf } from '../branches';
+import { groupBy, memoized, once } from '../collections';
 import { diagnostic } from '../diagnostic';
 import { type Graph, graphOf } from '../graph';
 import type { Diagnostic, Pipeline } from '../model';
@@ -74,14 +74,25 @@ function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
   const { graph } = awaited;
   const branches = choicesOf(pipeline);
   const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
+  const all = once(() => graph.setOf(graph.ids));
+  const models = once(() => graph.setOf(graph.ids.filter(isModel)));
+  const skippedBy = memoized(({ skipped }: Choice) => graph.setOf(skipped));
+  /** Those that each choice of a branch skips, unless it skips this task. */
+  const otherArms = (id: string, choices: Choice[]): TaskSet => {
+    const running = choices.filter(({ skipped }) => !skipped.has(id));
+    return running.length ? TaskSet.sharedBy(running.map(skippedBy)) : all();
+  };
   const choices = branches.flat();
-  // Two models of one name have an error of their own.
-  const alternativesTo = graph.relatedByKind(
-    (id) => [isModel(id), ...choices.map(({ skipped }) => skipped.has(id))].join(),
-    (a, b) =>
-      (isModel(a) && isModel(b)) ||
-      branches.some((cases) => cases.every(({ skipped }) => skipped.has(a) || skipped.has(b))),
-  );
+  const byKind = new Map<string, TaskSet>();
+  const alternativesTo = memoized((id: string): TaskSet => {
+    const kind = [isModel(id), ...choices.map(({ skipped }) => skipped.has(id))].map(Number).join('');
+    // Two models of one name have an error of their own.
+    const found =
+      byKind.get(kind) ??
+      TaskSet.of([], [isModel(id) ? models() : TaskSet.EMPTY, ...branches.map((own) => otherArms(id, own))]);
+    byKind.set(kind, found);
+    return found;
+  });
   const excludedBy = once(() => exclusions(pipeline));
   return (id, among) => {
     const unordered = awaited.beside(id, among);

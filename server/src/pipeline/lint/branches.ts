@@ -1,6 +1,6 @@
 // Branches whose cases don't fit their param, and tasks that no choice lets run.
 import { type Data, dataToJson } from '../../jinja';
-import { type Choice, choicesOf } from '../branches';
+import { type Choice, choicesOf, tooManyCases } from '../branches';
 import { memoized } from '../collections';
 import { paramsOf } from '../context';
 import { diagnostic, misspelling } from '../diagnostic';
@@ -12,6 +12,8 @@ import { settingFix } from '../setting-edit';
 const JOIN_RULE = 'none_failed_min_one_success';
 
 export function lintBranches(pipeline: Pipeline): Diagnostic[] {
+  const refusal = tooManyCases(pipeline.tasks);
+  if (refusal) return [refusal];
   return [
     ...[...pipeline.tasks.values()].filter(({ branch }) => branch).flatMap((task) => caseProblems(pipeline, task)),
     ...choicesOf(pipeline).flatMap((choices) => alwaysSkipped(pipeline, choices)),

@@ -1,0 +1,64 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { LARGEST_FILE } from '../../server/src/disk/files';
+import { LIMITS } from '../../server/src/jinja';
+import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
+import { MOST_BRANCH_WORK } from '../../server/src/pipeline/branches';
+import { CODES } from '../../server/src/pipeline/codes';
+import { MOST_INDIRECT_USES } from '../../server/src/pipeline/data/lineage';
+import { MOST_FILES } from '../../server/src/pipeline/discover';
+import { MOST_PAIRS } from '../../server/src/pipeline/order';
+import { LONGEST_PATTERN } from '../../server/src/pipeline/param-formats';
+import { PATTERN_MILLISECONDS } from '../../server/src/pipeline/time-limit';
+import { YAML_LIMITS } from '../../server/src/pipeline/yaml-document';
+
+const YAML_ROWS: Record<keyof typeof YAML_LIMITS, string> = {
+  length: 'Characters of YAML',
+  tokens: 'Words, marks',
+  values: 'Values',
+  valueLength: 'Characters in one value',
+  depth: 'Levels of lists',
+};
+const TEMPLATE_ROWS: Record<keyof typeof LIMITS, string> = {
+  templateParts: 'Parts of a file',
+  mistakes: 'Syntax errors',
+  blockDepth: 'Levels of blocks',
+  expressionDepth: 'Levels in an expression',
+  steps: 'Steps of a render',
+  outputLength: 'Characters of rendered SQL',
+  stringLength: 'Characters in a string',
+  collectionSize: 'Items in a list',
+  integerDigits: 'Digits',
+  callDepth: 'Macro calls',
+  depth: 'Levels in a value',
+  problems: 'Problems of one render',
+  branchRenderings: 'Renderings',
+};
+const EXPECTED: [string, number][] = [
+  ...Object.entries(YAML_LIMITS).map(([key, value]): [string, number] => [YAML_ROWS[key], value]),
+  ...Object.entries(LIMITS).map(([key, value]): [string, number] => [TEMPLATE_ROWS[key], value]),
+  ['Bytes in a file', LARGEST_FILE],
+  ['`.sql` files', MOST_FILES],
+  ['Cases of branches', MOST_BRANCH_WORK],
+  ['Edges to or from groups', MOST_PAIRS],
+  ["Characters in a param's", LONGEST_PATTERN],
+  ['Milliseconds', PATTERN_MILLISECONDS],
+  ['Items in a `range`', LONGEST_RANGE],
+  ['Uses of objects', MOST_INDIRECT_USES],
+];
+
+const page = fs.readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8');
+const rows = [...page.matchAll(/^\| (.+) \| ([\d,]+) \| (.+) \|$/gm)];
+
+test('docs/limits.md has each limit once, with its value', () => {
+  const stated = rows.map(([, what, value]) => [
+    EXPECTED.find(([start]) => what.startsWith(start))?.[0] ?? what,
+    Number(value.replaceAll(',', '')),
+  ]);
+  expect(stated.sort()).toEqual(EXPECTED.toSorted());
+});
+
+test('the diagnostics that it names exist', () => {
+  const codes = rows.flatMap(([, , , result]) => /^`([\w-]+)`/.exec(result)?.[1] ?? []);
+  expect(Object.keys(CODES)).toEqual(expect.arrayContaining(codes));
+});
