@@ -30,19 +30,21 @@ export function xcomPull(
   const ids = toList(taskIds).map((item) => asText(item) ?? unfaithful("A task's id that is not text"));
   if (run.isAirflow3) return ids.map((item) => stored(run, item, name) ?? null);
   if (!asSequence(taskIds) || new Set(ids).size < ids.length) unfaithful('xcom_pull() of these tasks in Airflow 2');
-  return new LazyXComs(ids.map((item) => stored(run, item, name)).filter((value) => value !== undefined));
+  const values = ids.map((item) => stored(run, item, name)).filter((value) => value !== undefined);
+  return new LazyXComs(values, run.context.airflow.minor >= 10 ? 'LazySelectSequence' : 'LazyXComAccess');
 }
 
 /** What Airflow 2 gives for several tasks. It leaves out those with no XCom, and does only part of what a list does. */
 class LazyXComs extends PyObject {
-  readonly typeName = 'LazyXComAccess';
-
-  constructor(private readonly values: Value[]) {
+  constructor(
+    private readonly values: Value[],
+    readonly typeName: 'LazySelectSequence' | 'LazyXComAccess',
+  ) {
     super();
   }
 
   override attribute(name: string): undefined {
-    if (/^(index|count|build_from_xcom_query)$/.test(name)) unfaithful(`${this.typeName}.${name}`);
+    if (/^(index|count|build_from_xcom_query|from_select)$/.test(name)) unfaithful(`${this.typeName}.${name}`);
   }
 
   override item(key: Value): Value | undefined {
@@ -59,7 +61,9 @@ class LazyXComs extends PyObject {
   }
 
   override str(): string {
-    return repr(this.values);
+    const { typeName, values } = this;
+    if (typeName === 'LazyXComAccess') return repr(values);
+    return `${typeName}([${values.length} ${values.length === 1 ? 'item' : 'items'}])`;
   }
 
   override equals(): boolean {
