@@ -4,9 +4,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { folderWith } from '../support/cli';
 import { PASSWORD, startTdsServer } from '../support/tds-server';
-import { useDagsTest } from './dags-test';
+import { useDatabase } from './dags-test';
 import { DRIVERS, OUTER_VERSIONS } from './operator-drivers';
-import { describeEachAirflow, generateInto } from './probe';
+import { describeEachAirflow, generateInto, useProbe } from './probe';
 
 const bashThatWorksOn = (day: number, version: string) => ({
   operator: `airflow.${version.startsWith('2') ? '' : 'providers.standard.'}operators.bash.BashOperator`,
@@ -31,7 +31,8 @@ const manifest = (version: string) => ({
 });
 
 await describeEachAirflow((airflow) => {
-  const dagsTest = useDagsTest(airflow);
+  useDatabase(airflow);
+  const probe = useProbe(airflow, 'run_probe');
 
   test.skipIf(DRIVERS.length < 2)('failure_threshold counts from one run to the next', async () => {
     const server = await startTdsServer();
@@ -41,7 +42,9 @@ await describeEachAirflow((airflow) => {
     server.on(/^SELECT [13]/, { columns: ['n'], rows: [['neither']] });
     server.on(/^SELECT 2/, { columns: ['n'], rows: [[2]] });
     const root = folderWith({ 'sqldag.yml': stringify(manifest(airflow.version)) });
-    await generateInto(path.join(airflow.home, 'dags'), root);
+    const folder = path.join(airflow.home, 'dags', 'tolerant');
+    await generateInto(folder, root);
+    await probe.ask('load', { folder });
     const env = {
       AIRFLOW_CONN_MSSQL_DEFAULT: `${server.uri}?encrypt=false`,
       AIRFLOW_CONN_ODBC: `${server.uri.replace('mssql', 'odbc')}?encrypt=false&driver=FreeTDS`,
@@ -50,7 +53,12 @@ await describeEachAirflow((airflow) => {
     const states: Record<string, unknown[]> = {};
     let logs = '';
     for (const day of [1, 2, 3]) {
-      const { tasks, log } = await dagsTest('tolerant', { date: `2025-03-0${day}`, conf: { day }, env });
+      const { tasks, log } = await probe.ask('run', {
+        dag_id: 'tolerant',
+        date: `2025-03-0${day}`,
+        conf: { day },
+        env,
+      });
       for (const [id, state] of Object.entries(tasks)) states[id] = [...(states[id] ?? []), state];
       logs += log;
     }
@@ -65,6 +73,7 @@ await describeEachAirflow((airflow) => {
       bash_now_and_then: ['skipped', 'success', 'skipped'],
     });
     expect(server.sessions.filter(({ cancelled }) => cancelled)).toMatchObject([{ batches: ['EXEC hangs'] }]);
+    expect(logs).toContain('Failure 1 of the 1 that failure_threshold allows');
     expect(logs).not.toContain(PASSWORD);
     expect(logs).not.toContain('cannot be called outside');
   });

@@ -4,6 +4,7 @@ import { splitBatches } from '../../server/src/tsql/batches';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { PASSWORD, startTdsServer } from '../support/tds-server';
 import { useDagsTest } from './dags-test';
+import { OUTER_VERSIONS } from './operator-drivers';
 import { describeEachAirflow, generateInto } from './probe';
 import { everyTemplate } from './templates';
 
@@ -27,6 +28,7 @@ function sentTo({ sessions }) {
   return sessions.map(({ batches }) => batches.filter((sql) => sql !== 'SELECT @@TRANCOUNT')).toSorted();
 }
 
+// The versions between these two have their runs in parity.test.ts.
 await describeEachAirflow((airflow) => {
   const dagsTest = useDagsTest(airflow);
 
@@ -79,8 +81,8 @@ await describeEachAirflow((airflow) => {
     });
   });
 
-  // Runs are slow, and the one above has covered each version.
-  if (airflow.version !== '3.1.8') return;
+  // Runs are slow, and slowest on Airflow 3.
+  if (airflow.version !== '2.7.3') return;
 
   test('a run of the example sends exactly what `sqldag render` prints', async () => {
     const server = await startTdsServer();
@@ -93,4 +95,4 @@ await describeEachAirflow((airflow) => {
     const previewed = await previews(WAREHOUSE, { run_id: runId, logical_date: DATE, conf }, ['fail_run']);
     expect(sentTo(server)).toEqual(Object.values(previewed).toSorted());
   });
-});
+}, OUTER_VERSIONS);

@@ -3,8 +3,9 @@
 import functools
 import os
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from unittest import mock
 
 import airflow
@@ -40,9 +41,27 @@ if airflow.__version__.startswith("3.1."):
 
 
 def run(dag_id, date, conf, env):
-    with mock.patch.dict(os.environ, env):
-        ended = parsed[dag_id].test(**{DATE_ARGUMENT: pendulum.parse(date)}, run_conf=conf)
-    return {"state": ended.state, "tasks": {ti.task_id: ti.state for ti in ended.get_task_instances()}}
+    with mock.patch.dict(os.environ, env), tempfile.TemporaryFile("w+") as log:
+        with output_into(log):
+            ended = parsed[dag_id].test(**{DATE_ARGUMENT: pendulum.parse(date)}, run_conf=conf)
+        log.seek(0)
+        tasks = {ti.task_id: ti.state for ti in ended.get_task_instances()}
+        return {"state": ended.state, "tasks": tasks, "log": log.read()}
+
+
+@contextmanager
+def output_into(file):
+    """By descriptor, since Airflow's log handlers hold on to the streams."""
+    originals = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    for descriptor in originals:
+        os.dup2(file.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        sys.__stdout__.flush()
+        for descriptor, original in originals.items():
+            os.dup2(original, descriptor)
+            os.close(original)
 
 
 class Judged(Exception):
