@@ -19,7 +19,7 @@ function taking(ms: number) {
 }
 
 test('a quick save follows each change at once, and changes of one turn share it', () => {
-  const { save, soon } = taking(1);
+  const { save, soon } = taking(0.5);
   for (const count of [1, 2]) {
     soon();
     soon();

@@ -5,7 +5,7 @@ export interface Paced {
 }
 
 /** Below this, a save is not worth putting off. */
-const SLOW_MS = 5;
+const SLOW_MS = 1;
 const REST_PER_WORK = 10;
 
 /** For a file that is written whole after each change: however large it grows, saving takes a tenth of the time. */
