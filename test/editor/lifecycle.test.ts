@@ -55,7 +55,6 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
   test('the welcome view leads to the walkthrough, which makes a pipeline and overwrites nothing', async () => {
     await editor.page.getByText('Get started', { exact: true }).click();
     await editor.webview('h1:text("A folder is a pipeline")');
-    await editor.page.getByRole('tab', { name: 'Walkthrough: SQL DAG' }).waitFor();
     await editor.page.locator('.getting-started-step').getByRole('button', { name: 'New Pipeline' }).click();
     await answer('scripts');
     await editor.picker.getByText('There is already a file or folder named scripts.').waitFor();
@@ -195,8 +194,11 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await editor.picker.getByText("Choose where the new pipeline's folder goes").waitFor();
     await editor.picker.locator('.monaco-list-row').first().waitFor();
     await editor.picker.locator('input[type=text]').fill(`${at('scripts')}/`);
-    await editor.picker.getByRole('button', { name: 'Create Here' }).click();
-    await editor.picker.getByText('The name of its DAG').waitFor();
+    // The dialog ignores a click while it lists a folder.
+    await eventually(async () => {
+      await editor.picker.getByRole('button', { name: 'Create Here' }).evaluateAll(([button]) => button?.click());
+      return editor.picker.getByText('The name of its DAG').isVisible();
+    }).toBe(true);
     await editor.reload(() => answer('fresh'));
     expect(fs.existsSync(at('scripts/fresh/sqldag.yml'))).toBe(true);
     await eventually(() => status('runContext')).toContain('manual__');

@@ -2,13 +2,15 @@ import type { Graph } from '../../client/src/graph/messages';
 import type { SceneNode } from '../../client/webview/graph/scene';
 import { type Choices, viewOf } from '../../client/webview/graph/view';
 import type { TaskView } from '../../server/src/lsp/protocol';
-import { viewOf as pipelineView } from '../../server/src/lsp/view';
+import { viewKeeper } from '../../server/src/lsp/view';
 import { type Files, fixture } from '../support/fixture';
 
 /** What the language server sends for these files. */
 export function graphOfFiles(files: Files): Graph {
-  const { snapshot } = fixture(files);
-  return pipelineView({ path: '/demo', root: '/demo', snapshot: () => snapshot, diagnostics: () => [] });
+  const keeper = viewKeeper({ path: '/demo', root: '/demo' });
+  const { pipeline } = fixture(files);
+  keeper.follow({ pipeline, diagnostics: new Map(), changed: new Set(), graph: {}, moves: [] });
+  return keeper.take();
 }
 
 export function sceneFor(graph: Graph, choices: Partial<Choices> = {}) {
