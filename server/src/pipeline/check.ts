@@ -4,8 +4,9 @@ import { groupBy } from './collections';
 import { newRunContext } from './context';
 import { dataHazards } from './data/hazards';
 import { isError, located } from './diagnostic';
-import { lintParams, lintTask } from './lint';
+import { lintTask } from './lint';
 import { lintBranches } from './lint/branches';
+import { lintParams, type ParamsUsed, paramsUsedIn } from './lint/params';
 import type { Diagnostic, Pipeline, RunContext, Task } from './model';
 import { compareText } from './names';
 import { hiddenFailures } from './outcome';
@@ -18,8 +19,16 @@ export function checkPipeline(
   pipeline: Pipeline,
   context: RunContext = newRunContext(pipeline, ANY_DAY),
 ): Diagnostic[] {
-  const ofTasks = [...pipeline.tasks.values()].map((task) => taskProblems(pipeline, task, context));
-  const byFile = groupBy([graphProblems(pipeline), paramProblems(pipeline), ...ofTasks].flat(), ({ file }) => file);
+  const used: ParamsUsed = new Map();
+  // One task at a time: its tree then dies young, which saves most of the memory and of the collector's work.
+  const ofTasks = Array.from(pipeline.tasks.values(), (task) => {
+    const found = taskProblems(pipeline, task, context);
+    used.set(task.templatePath, paramsUsedIn(pipeline.template(task.templatePath)));
+    pipeline.finishWith(task);
+    return found;
+  });
+  const lists = [graphProblems(pipeline), paramProblems(pipeline, used), ...ofTasks];
+  const byFile = groupBy(lists.flat(), ({ file }) => file);
   return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));
 }
 
@@ -35,8 +44,8 @@ export function graphProblems(pipeline: Pipeline): Diagnostic[] {
 }
 
 /** They follow from the plan and the params that each template uses. */
-export function paramProblems(pipeline: Pipeline): Diagnostic[] {
-  return shown(pipeline, lintParams(pipeline));
+export function paramProblems(pipeline: Pipeline, used?: ParamsUsed): Diagnostic[] {
+  return shown(pipeline, lintParams(pipeline, used));
 }
 
 export function taskProblems(pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] {

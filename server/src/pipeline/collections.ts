@@ -28,6 +28,12 @@ export function weaklyMemoized<Key extends object, Result>(compute: (key: Key) =
   return remembering(new WeakMap(), compute);
 }
 
+/** The same for a result that refers to its key. In a WeakMap the two would outlive every quick collection. */
+export function attached<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const slot = Symbol();
+  return (key: Key & { [slot]?: Result }) => (key[slot] ??= compute(key));
+}
+
 function remembering<Key, Result>(
   known: { get(key: Key): Result | undefined; has(key: Key): boolean; set(key: Key, result: Result): unknown },
   compute: (key: Key) => Result,

@@ -13,7 +13,7 @@ import {
   walk,
 } from '../jinja';
 import { type Region, regions } from '../tsql/regions';
-import { weaklyMemoized } from './collections';
+import { attached } from './collections';
 import { masked } from './masked';
 import { unquoted } from './templates';
 
@@ -45,10 +45,10 @@ export interface Facts {
   regionAround(offset: number): Region | undefined;
 }
 
-export const factsOf = weaklyMemoized(gather);
+export const factsOf = attached(gather);
 
 /** Apart from the other facts, since loading a pipeline needs only these. */
-export const referencesOf = weaklyMemoized(references);
+export const referencesOf = attached(references);
 
 /** The step that names a param, or a key of the run's conf, which is how a param's override arrives. */
 export function paramStep({ root, steps }: Access): Step | undefined {

@@ -1,5 +1,5 @@
 // A snapshot: a plan, and the files' present text.
-import { memoized, once } from './collections';
+import { groupBy, memoized, once } from './collections';
 import { lineageOf } from './data/lineage';
 import { type Footprint, footprintOf } from './footprint';
 import { lineIndex } from './lines';
@@ -29,6 +29,7 @@ export function snapshotOf(plan: Plan, read: ReadSource, findFootprint = footpri
   const footprint = memoized((task: Task) => findFootprint(pipeline, task));
   const lineage = once(() => lineageOf(pipeline, (task) => footprint(task).scanned));
   const graph = once(() => graphOf(pipeline, plan, footprint));
+  const sharers = once(() => groupBy(plan.tasks.values(), ({ file }) => file));
   const text = (file: string): string | undefined => (file === MANIFEST && basics.lone ? undefined : read(file)?.text);
   const linesOf = memoized((file: string) => lineIndex(text(file) ?? ''));
   const pipeline: Pipeline = {
@@ -54,6 +55,10 @@ export function snapshotOf(plan: Plan, read: ReadSource, findFootprint = footpri
       return text(file) === undefined ? undefined : manifest.yaml;
     },
     template: templates.get,
+    finishWith(task) {
+      footprint(task);
+      if (task.file && sharers().get(task.file)?.at(-1) === task) read(task.file)?.forgetTemplates();
+    },
     loadedBy: templates.loadedBy,
     loadedWith: (path) => (templates.loadedBy(path).length ? [...templates.closure([path])] : [path]),
     loadableFiles,

@@ -60,6 +60,8 @@ export interface Pipeline {
   yaml(file: string): YamlText | undefined;
   /** The template at a path, be it a task or not; undefined if it is missing, unreadable or outside the pipeline. */
   template(path: string): Template | undefined;
+  /** Works out the task's part of the graph now, and frees its file's tree, which is parsed again if it is asked for. */
+  finishWith(task: Task): void;
   /** Every template that a task may load, the tasks' own included. */
   templatePaths(): string[];
   /** The paths that a template itself loads; undefined stands for one that is computed. */

@@ -49,6 +49,10 @@ export class Source {
     });
     return this.templates[variant];
   }
+
+  forgetTemplates(): void {
+    this.templates.length = 0;
+  }
 }
 
 export type ReadSource = (path: string) => Source | undefined;

@@ -7,7 +7,7 @@ import type { Task, TaskReference } from './model';
 import type { Templates } from './templates';
 
 const GIVEN = new Set([...ALL_CONTEXT_NAMES, ...GLOBALS.map(({ name }) => name)]);
-const NONE = new Map<Expression, TaskReference>();
+const NONE = new Map<number, TaskReference>();
 
 export interface TaskReferences {
   in(file: string): TaskReference[];
@@ -26,20 +26,21 @@ export function taskReferences(
     for (const member of family) for (const other of givers().get(member) ?? []) family.add(other);
     return new Set([...family].flatMap((member) => namesDefinedIn(templates.get(member))));
   });
-  const find = (file: string): Map<Expression, TaskReference> => {
+  // By where each ends, which holds for a file that is parsed again.
+  const find = (file: string): Map<number, TaskReference> => {
     const template = templates.get(file);
     const facts = template && factsOf(template);
-    const references = new Map<Expression, TaskReference>();
+    const references = new Map<number, TaskReference>();
     for (const access of facts?.accesses ?? []) {
       const { root } = access;
       const found =
         GIVEN.has(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, matches);
-      if (found && !passedInto(file).has(root.name)) references.set(found.node, found);
+      if (found && !passedInto(file).has(root.name)) references.set(found.node.span.end, found);
     }
     return references.size ? references : NONE;
   };
-  const byNode = memoized(find);
-  return { in: (file) => [...byNode(file).values()], objectAt: (file, node) => byNode(file).get(node)?.object };
+  const byEnd = memoized(find);
+  return { in: (file) => [...byEnd(file).values()], objectAt: (file, { span }) => byEnd(file).get(span.end)?.object };
 }
 
 /** The longest dotted name that means a task. */

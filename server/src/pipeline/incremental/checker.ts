@@ -167,8 +167,7 @@ function carried(
   });
   if (!isSame) return undefined;
   const paramsIn = (pipeline: Pipeline, file: string): Set<string> | undefined => {
-    const template = pipeline.template(file);
-    const used = template && paramsUsedIn(template);
+    const used = paramsUsedIn(pipeline.template(file));
     return used && new Set(used);
   };
   const usesSameParams = state.sources

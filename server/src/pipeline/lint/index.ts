@@ -13,8 +13,6 @@ import { lintSyntax, withEscapes } from './syntax';
 import { lintTraps, swallowedSql } from './traps';
 import { lintValues } from './values';
 
-export { lintParams } from './params';
-
 const NOT_PRINTED: string[] = [];
 
 /** The problems of a task's template and of all that it loads. */

@@ -4,11 +4,14 @@ import { diagnostic } from '../diagnostic';
 import { type Access, factsOf, paramStep } from '../facts';
 import type { Diagnostic, Param, Pipeline } from '../model';
 
-export function lintParams(pipeline: Pipeline): Diagnostic[] {
+export type ParamsUsed = Map<string, string[] | undefined>;
+
+/** `known` has `paramsUsedIn` of some templates, which then needn't be parsed. */
+export function lintParams(pipeline: Pipeline, known?: ParamsUsed): Diagnostic[] {
   const declared = new Set(pipeline.params.values());
   for (const { params } of pipeline.tasks.values()) for (const param of params.values()) declared.add(param);
   if (!declared.size) return [];
-  const used = usedNames(pipeline);
+  const used = usedNames(pipeline, known);
   return [...declared].flatMap((param) => [
     ...(used && !used.has(param.name) ? [unused(param)] : []),
     ...holdsTemplate(param),
@@ -16,9 +19,9 @@ export function lintParams(pipeline: Pipeline): Diagnostic[] {
 }
 
 /** Undefined when it may use any. */
-export function paramsUsedIn(template: Template): string[] | undefined {
+export function paramsUsedIn(template: Template | undefined): string[] | undefined {
   // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
-  if (template.problems.length) return undefined;
+  if (!template || template.problems.length) return undefined;
   const used: string[] = [];
   for (const access of factsOf(template).accesses) {
     if (takesAllParams(access)) return undefined;
@@ -29,12 +32,11 @@ export function paramsUsedIn(template: Template): string[] | undefined {
 }
 
 /** Undefined when any param may be in use. */
-function usedNames(pipeline: Pipeline): Set<string> | undefined {
+function usedNames(pipeline: Pipeline, known?: ParamsUsed): Set<string> | undefined {
   const used = new Set<string>();
   for (const task of pipeline.tasks.values()) for (const { name } of task.paramMentions ?? []) used.add(name);
   for (const path of pipeline.templatePaths()) {
-    const template = pipeline.template(path);
-    const names = template && paramsUsedIn(template);
+    const names = known?.has(path) ? known.get(path) : paramsUsedIn(pipeline.template(path));
     if (!names) return undefined;
     for (const name of names) used.add(name);
   }
