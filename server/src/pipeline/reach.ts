@@ -1,6 +1,6 @@
 // Which tasks lead to which.
 import { once, weaklyMemoized } from './collections';
-import { Graph, type Hop } from './graph';
+import type { Graph, Hop } from './graph';
 import type { Link } from './model';
 import { TaskSet } from './task-set';
 
@@ -81,10 +81,6 @@ export class Reach {
 }
 
 export const reachOf = weaklyMemoized((graph: Graph) => new Reach(graph));
-
-export function reachability(ids: string[], links: Link[]): Precedes {
-  return new Reach(new Graph(ids, links)).precedes;
-}
 
 /** A shortest path from any of `sources` to any of `targets`. */
 export function pathBetween(outgoing: Map<string, Link[]>, sources: string[], targets: string[]): Hop[] | undefined {
