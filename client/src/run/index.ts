@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunContext } from '../../../server/src/pipeline/model';
 import type { RunnerReply } from '../../../server/src/run/events';
+import { type NewXcoms, withXcoms } from '../../../server/src/run/new-xcoms';
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { withoutLinks } from '../connections/words';
 import { isInside } from '../paths';
@@ -17,7 +18,6 @@ import { storedRuns } from './restore';
 import { testConnection } from './runner';
 import { TARGETS, type Target } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
-import { type NewXcoms, withXcoms } from './xcom';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
 export function registerRun(
