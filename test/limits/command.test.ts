@@ -76,6 +76,14 @@ describe('what is large works', PATIENCE, () => {
     expect([found.length, found.at(-1)]).toEqual([20_000, expect.stringContaining("Did you mean 'name19999'?")]);
   });
 
+  test('and each of 20,000 unknown params among as many', async () => {
+    const found = await check({
+      'sqldag.yml': `allow: [unused-param]\nparams:\n${times(20_000, (n) => `  name${n}: 1\n`)}`,
+      'a.sql': times(20_000, (n) => `{{ params.nane${n} }}\n`),
+    });
+    expect([found.length, found.at(-1)]).toEqual([20_000, expect.stringContaining("Did you mean 'name19999'?")]);
+  });
+
   test('a chain of 20,000 tasks that all update one table is in order', async () => {
     const flow = `flow:\n  - ${times(20_000, (n) => `t${n}`, ' >> ')}`;
     expect(await check({ ...filesOf(20_000, () => 'UPDATE t SET a = 1'), 'sqldag.yml': flow })).toEqual([]);
@@ -121,6 +129,11 @@ describe('past a limit, the user is told which', PATIENCE, () => {
     const procedure = `CREATE PROC p AS ${'SELECT 1 FROM t\n'.repeat(10_000)}`;
     const found = await check({ ...filesOf(300, () => 'EXEC p'), 'define.sql': procedure });
     expect(found).toEqual([expect.stringMatching(/too-many-uses: .*more than 2,000,000 times/)]);
+  });
+
+  test('tasks that each need all the later ones', async () => {
+    const found = await check(filesOf(1100, (n) => `CREATE PROC p${n} AS EXEC p${n + 1}\nGO\nEXEC p${n}`));
+    expect(found).toEqual([expect.stringMatching(/too-many-uses: .*more than 500,000 data edges/)]);
   });
 
   test('branches, though hundreds are followed', async () => {

@@ -5,6 +5,7 @@ import { LIMITS } from '../../server/src/jinja';
 import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
 import { MOST_BRANCH_WORK } from '../../server/src/pipeline/branches';
 import { CODES } from '../../server/src/pipeline/codes';
+import { MOST_DATA_EDGES } from '../../server/src/pipeline/data/edges';
 import { MOST_INDIRECT_USES } from '../../server/src/pipeline/data/lineage';
 import { MOST_FILES } from '../../server/src/pipeline/discover';
 import { MOST_PAIRS } from '../../server/src/pipeline/order';
@@ -44,6 +45,7 @@ const EXPECTED: [string, number][] = [
   ["Characters in a param's", LONGEST_PATTERN],
   ['Milliseconds', PATTERN_MILLISECONDS],
   ['Items in a `range`', LONGEST_RANGE],
+  ['Data edges', MOST_DATA_EDGES],
   ['Uses of objects', MOST_INDIRECT_USES],
 ];
 

@@ -20,6 +20,8 @@ export function taskReferences(
   paths: () => Set<string>,
   matches: (name: string) => Task[],
 ): TaskReferences {
+  // Thousands of tasks may share a name, and as many templates use it.
+  const tasksNamed = memoized(matches);
   const givers = once(() => giversOf(templates, paths()));
   const passedInto = memoized((file: string): Set<string> => {
     const family = new Set([...(givers().get(file) ?? []), ...((paths().has(file) && givers().get(undefined)) || [])]);
@@ -34,7 +36,7 @@ export function taskReferences(
     for (const access of facts?.accesses ?? []) {
       const { root } = access;
       const found =
-        GIVEN.has(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, matches);
+        GIVEN.has(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, tasksNamed);
       if (found && !passedInto(file).has(root.name)) references.set(found.node.span.end, found);
     }
     return references.size ? references : NONE;

@@ -2,9 +2,9 @@
 import type { Arms } from '../branches';
 import { groupBy, once } from '../collections';
 import { isCrowd } from '../crowds';
-import { diagnostic } from '../diagnostic';
+import { diagnostic, startOf } from '../diagnostic';
 import { describeHops, type Graph } from '../graph';
-import type { Diagnostic, Link, LinkEnd, Pipeline, Reason } from '../model';
+import { type Diagnostic, type Link, type LinkEnd, MANIFEST, type Pipeline, type Reason } from '../model';
 import { listed } from '../names';
 import { pathBetween, Reach, strongComponents } from '../reach';
 import { failureHandlers } from '../rules';
@@ -23,6 +23,9 @@ interface Need {
   sources: TaskSet;
 }
 
+/** Before those that others imply are dropped. Each takes over a kilobyte until then. */
+export const MOST_DATA_EDGES = 500_000;
+
 /** `given` has the written and numbered links. Edges that would close a cycle are all left out, and reported. */
 export function dataEdges(
   pipeline: Pipeline,
@@ -32,6 +35,13 @@ export function dataEdges(
 ): DataLink[] {
   const links = candidates(pipeline, given, arms);
   if (!links.length) return links;
+  if (links.length > MOST_DATA_EDGES) {
+    const message =
+      `The tables of this pipeline give more than ${MOST_DATA_EDGES.toLocaleString('en')} data edges, so all are left out. ` +
+      "Order its stages with numbers or 'flow', or split it.";
+    diagnostics.push(diagnostic('too-many-uses', startOf(MANIFEST), message));
+    return [];
+  }
   const graph = given.with([...given.links, ...links]);
   if (!graph.sorted().cycles.length) return links;
   const componentOf = strongComponents(graph);
@@ -76,6 +86,7 @@ function candidates({ tasks, settings, lineage }: Pipeline, given: Graph, arms: 
     }
   };
   for (const object of lineage.objects) {
+    if (links.length > MOST_DATA_EDGES) break;
     const [first] = object.uses;
     if (object.uses.every(({ task }) => task === first?.task)) continue;
     const parties = partiesOf(object);

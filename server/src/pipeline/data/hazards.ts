@@ -15,6 +15,9 @@ import { inWords, partiesOf } from './parties';
 
 export function dataHazards(pipeline: Pipeline): Diagnostic[] {
   const { objects, unknowns, silentCatches, unfit } = pipeline.lineage;
+  // With no data edges, nearly every use would be reported as unordered.
+  if (pipeline.diagnostics.some(({ code }) => code === 'too-many-uses') && !pipeline.allow.includes('too-many-uses'))
+    return unfit;
   const awaited = awaitedPaths(pipeline);
   return [
     ...overlaps(pipeline, awaited),

@@ -34,6 +34,7 @@ const guardedIn = weaklyMemoized(guardedPaths);
 const modelNames = weaklyMemoized((tasks: Pipeline['tasks']) =>
   [...tasks.values()].filter(({ model }) => model).map(({ name }) => name),
 );
+const namesOf = weaklyMemoized((params: Subject['params']) => [...params.keys()]);
 const byBaseName = weaklyMemoized((files: string[]) => groupBy(files, baseName));
 
 export function lintNames(subject: Subject): Diagnostic[] {
@@ -135,11 +136,11 @@ function lintParam(subject: Subject, step: Step): Diagnostic[] {
   const message = `No param is named '${name}'.`;
   if (!isGuarded(subject, `params.${name}`)) {
     const advice = `Declare it under 'params' in ${subject.pipeline.lone ? 'a header' : MANIFEST}.`;
-    return [misspelling('unknown-param', { name, ...place }, params.keys(), message, advice)];
+    return [misspelling('unknown-param', { name, ...place }, namesOf(params), message, advice)];
   }
   // An optional key of the run's conf is fine, unless it looks like a slip.
-  return closestName(name, params.keys())
-    ? [misspelling('param-near-miss', { name, ...place }, params.keys(), message)]
+  return closestName(name, namesOf(params))
+    ? [misspelling('param-near-miss', { name, ...place }, namesOf(params), message)]
     : [];
 }
 

@@ -7,12 +7,13 @@ import { at, type Subject } from './subject';
 
 export function lintReference(subject: Subject, { name, node, tasks }: TaskReference): Diagnostic[] {
   const place = at(subject, node.span);
-  const [target, ...others] = tasks;
+  const [target, another] = tasks;
   if (!target) return [];
-  if (others.length) {
+  if (another) {
     const ids = listed(
-      tasks.map(({ id }) => id),
+      tasks.slice(0, 4).map(({ id }) => id),
       'or',
+      tasks.length,
     );
     return [diagnostic('ambiguous-task', place, `'${name}' could mean ${ids}. Use the full id.`)];
   }
