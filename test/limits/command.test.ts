@@ -156,6 +156,14 @@ describe('past a limit, the user is told which', PATIENCE, () => {
     expect(found).toEqual([expect.stringContaining('too many mistakes to list')]);
   });
 
+  test('a graph with millions of edges, which is still printed as text', async () => {
+    const folder = folderWith(filesOf(4000, (n) => (n < 2000 ? 'INSERT t VALUES (1)' : 'SELECT * FROM t')));
+    const { status, stderr } = await sqldag(['graph', '--json', folder], { env });
+    expect([status, stderr]).toEqual([2, expect.stringContaining('4,000,000 edges, over the limit of 500,000')]);
+    const { stdout } = await sqldag(['graph', folder], { env });
+    expect(stdout.match(/after t\d+, t\d+, t\d+ and 1997 more$/gm)).toHaveLength(2000);
+  });
+
   test('a deep context', async () => {
     const folder = folderWith({ 'a.sql': '', 'context.json': `{"params": ${'['.repeat(MANY)}` });
     const { status, stderr } = await sqldag(['render', 'a.sql', '--context', 'context.json'], { cwd: folder, env });

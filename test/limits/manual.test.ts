@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { MOST_PRINTED_EDGES } from '../../server/src/cli/graph-formats';
 import { LARGEST_FILE } from '../../server/src/disk/files';
 import { LIMITS } from '../../server/src/jinja';
 import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
@@ -45,6 +46,7 @@ const EXPECTED: [string, number][] = [
   ["Characters in a param's", LONGEST_PATTERN],
   ['Milliseconds', PATTERN_MILLISECONDS],
   ['Items in a `range`', LONGEST_RANGE],
+  ['Edges that `graph`', MOST_PRINTED_EDGES],
   ['Data edges', MOST_DATA_EDGES],
   ['Uses of objects', MOST_INDIRECT_USES],
 ];

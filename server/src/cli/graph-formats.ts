@@ -1,32 +1,38 @@
 import {
   type Group,
   kindOf,
-  type LinkEnd,
+  type Link,
   type Pipeline,
   sendsSql,
   sortTasks,
   type Task,
   upstreamReasons,
 } from '../pipeline';
+import { groupBy, memoized } from '../pipeline/collections';
 import { linksAt } from '../pipeline/graph';
 import { type ChartEdge, flowchart } from '../pipeline/mermaid';
+import { listed } from '../pipeline/names';
+import { UsageError } from './options';
 import { counted } from './output';
 
 /** Each gives the lines to print. Ids hold only letters, digits, `_`, `.` and `-`, so quotes are all they need. */
 export const FORMATS = { text, json, mermaid, dot } satisfies Record<string, (pipeline: Pipeline) => string[]>;
 
+/** Between two large groups, the formats that name each edge would fill the memory. */
+export const MOST_PRINTED_EDGES = 500_000;
+/** A longer list would stand again for each task that follows it. */
+const MOST_NAMED = 100;
+
 function text({ dagId, tasks, links }: Pipeline): string[] {
   const incoming = linksAt(links, 'to');
   const steps = new Map<string, number>();
-  for (const id of sortTasks([...tasks.keys()], links).order) {
-    const upstream = (incoming.get(id) ?? []).flatMap(({ from }) => from.tasks);
-    steps.set(id, upstream.reduce((latest, source) => Math.max(latest, steps.get(source) ?? 0), 0) + 1);
-  }
+  const lastStep = memoized(({ from }: Link) => from.tasks.reduce((last, id) => Math.max(last, steps.get(id) ?? 0), 0));
+  for (const id of sortTasks([...tasks.keys()], links).order)
+    steps.set(id, (incoming.get(id) ?? []).reduce((last, link) => Math.max(last, lastStep(link)), 0) + 1);
   const width = [...tasks.keys()].reduce((widest, id) => Math.max(widest, id.length), 0);
-  const named = ({ tasks: ids, group }: LinkEnd): string[] => (group && ids.length > 1 ? [`${group}.*`] : ids);
   const rows = [...steps].sort(([, a], [, b]) => a - b);
   const lines = rows.map(([id, step], index) => {
-    const upstream = [...new Set((incoming.get(id) ?? []).flatMap(({ from }) => named(from)))];
+    const upstream = [...new Set((incoming.get(id) ?? []).flatMap(sourcesInWords))];
     const rule = tasks.get(id)?.settings.triggerRule;
     const after = upstream.length ? `after ${upstream.join(', ')}` : '';
     const label = rows[index - 1]?.[1] === step ? '' : String(step);
@@ -35,8 +41,23 @@ function text({ dagId, tasks, links }: Pipeline): string[] {
   return [`${dagId}: ${counted(tasks.size, 'task')}`, ...lines];
 }
 
+function sourcesInWords({ from: { tasks, group } }: Link): string[] {
+  if (group && tasks.length > 1) return [`${group}.*`];
+  return tasks.length > MOST_NAMED ? [listed(tasks)] : tasks;
+}
+
+function everyEdge(pipeline: Pipeline): ReturnType<typeof upstreamReasons> {
+  const count = pipeline.links.reduce((sum, { from, to }) => sum + from.tasks.length * to.tasks.length, 0);
+  if (count <= MOST_PRINTED_EDGES) return upstreamReasons(pipeline);
+  const [found, limit] = [count, MOST_PRINTED_EDGES].map((number) => number.toLocaleString('en'));
+  throw new UsageError(
+    `This graph has ${found} edges, over the limit of ${limit} for a format that names each. ` +
+      'Use --format text, or put one task between the two large stages.',
+  );
+}
+
 function json(pipeline: Pipeline): string[] {
-  const upstream = upstreamReasons(pipeline);
+  const upstream = everyEdge(pipeline);
   const sourcesOf = (id: string): string[] => [...(upstream.get(id)?.keys() ?? [])].sort();
   const tasks = [...pipeline.tasks.values()].map((task) => ({
     id: task.id,
@@ -93,7 +114,7 @@ function labelOf({ name, settings: { triggerRule } }: Task): string[] {
 }
 
 function pairs(pipeline: Pipeline): ChartEdge[] {
-  return [...upstreamReasons(pipeline)].flatMap(([to, sources]) =>
+  return [...everyEdge(pipeline)].flatMap(([to, sources]) =>
     [...sources].map(([from, reasons]) => ({ from, to, isData: reasons.every(({ kind }) => kind === 'data') })),
   );
 }
@@ -101,14 +122,15 @@ function pairs(pipeline: Pipeline): ChartEdge[] {
 function nested(
   pipeline: Pipeline,
   write: { task(task: Task): string; group(group: Group): [open: string, close: string] },
-  parent?: string,
 ): string[] {
-  const tasks = [...pipeline.tasks.values()].filter(({ group }) => group === parent).map(write.task);
-  const groups = [...pipeline.groups.values()]
-    .filter((group) => group.parent === parent)
-    .flatMap((group) => {
+  const tasksIn = groupBy(pipeline.tasks.values(), ({ group }) => group);
+  const groupsIn = groupBy(pipeline.groups.values(), ({ parent }) => parent);
+  const inside = (parent?: string): string[] => {
+    const groups = (groupsIn.get(parent) ?? []).flatMap((group) => {
       const [open, close] = write.group(group);
-      return [open, ...nested(pipeline, write, group.id), close];
+      return [open, ...inside(group.id), close];
     });
-  return [...tasks, ...groups].map((line) => `  ${line}`);
+    return [...(tasksIn.get(parent) ?? []).map(write.task), ...groups].map((line) => `  ${line}`);
+  };
+  return inside();
 }
