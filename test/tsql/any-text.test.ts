@@ -14,6 +14,7 @@ import {
 import { codeOnly } from '../../server/src/tsql/regions';
 import { statementsOf } from '../../server/src/tsql/statements';
 import { Tokens } from '../../server/src/tsql/tokens';
+import { scanVariants } from '../../server/src/tsql/variants';
 import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
 import { LINEAGE_CASES, textAt } from './cases';
 import { validScripts } from './grammar';
@@ -41,6 +42,17 @@ function spansOf(sql: string, offset: number) {
 const PIECES = [
   ...new Set(LINEAGE_CASES.flatMap(({ sql }) => sql.match(/\w+ ?|\W/g) ?? [])),
   ...['\ufffc', '\nGO\n', "EXEC('", '\ud83d', '\0', '\n:r ', '$(a)', '/*', '*/', '--', "'", '(', ')', '\r'],
+];
+const OPENERS = [
+  'USE other',
+  'IF 1 = 1',
+  'IF 1 = 1 DELETE t',
+  'ELSE',
+  'BEGIN',
+  'BEGIN TRY',
+  'BEGIN CATCH',
+  'RETURN',
+  'p 1',
 ];
 const samples = fc.oneof(
   fc.constantFrom(...LINEAGE_CASES.map(({ sql }) => sql), ...exampleTexts('.sql')),
@@ -96,6 +108,15 @@ test('a script from the grammar has the lineage that it was made with', SLOW, ()
     fc.property(validScripts, ({ sql, lineage }) => void expect(lineageOf(scan(sql))).toEqual(lineage)),
     RUNS,
   );
+});
+
+test('a variant of a script gives what a scan of it alone would', SLOW, () => {
+  const stretch = fc.array(fc.oneof(samples, fc.constantFrom(...PIECES, ...OPENERS)), { maxLength: 2 });
+  const holds = (before: string[], one: string[], other: string[], after: string[], glue: string) => {
+    const texts = [one, other].map((arm) => [...before, ...arm, ...after].join(glue));
+    expect(scanVariants(texts)).toEqual(texts.map(scan));
+  };
+  fc.assert(fc.property(stretch, stretch, stretch, stretch, fc.constantFrom(';\n', ' ', ';\nGO\n'), holds), RUNS);
 });
 
 /** All that is found, without its places and its spelling. */

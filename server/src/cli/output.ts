@@ -3,6 +3,7 @@ import type { Diagnostic, Pipeline } from '../pipeline';
 
 /** Shows the characters that a terminal would obey, such as an escape or a line break, rather than sending them. */
 export function printable(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   return text.replace(/(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) => {
     const code = character.charCodeAt(0);
     const named = { '\n': '\\n', '\r': '\\r' }[character];

@@ -14,19 +14,24 @@ import { hiddenFailures } from './outcome';
 /** Without a run context the result must depend on the files alone. */
 const ANY_DAY = new Date('2025-01-15T06:00:00Z');
 
+/** Tasks go through each step this many at a time: the step's code stays in the processor's cache, and their trees die young. */
+const BATCH = 32;
+
 /** Every problem that isn't silenced, by file and place. */
 export function checkPipeline(
   pipeline: Pipeline,
   context: RunContext = newRunContext(pipeline, ANY_DAY),
 ): Diagnostic[] {
   const used: ParamsUsed = new Map();
-  // One task at a time: its tree then dies young, which saves most of the memory and of the collector's work.
-  const ofTasks = Array.from(pipeline.tasks.values(), (task) => {
-    const found = taskProblems(pipeline, task, context);
-    used.set(task.templatePath, paramsUsedIn(pipeline.template(task.templatePath)));
-    pipeline.finishWith(task);
-    return found;
-  });
+  const ofTasks: Diagnostic[][] = [];
+  const tasks = [...pipeline.tasks.values()];
+  for (let first = 0; first < tasks.length; first += BATCH) {
+    const batch = tasks.slice(first, first + BATCH);
+    const templates = batch.map(({ templatePath }) => pipeline.template(templatePath));
+    for (const [index, { templatePath }] of batch.entries()) used.set(templatePath, paramsUsedIn(templates[index]));
+    for (const task of batch) ofTasks.push(taskProblems(pipeline, task, context));
+    for (const task of batch) pipeline.finishWith(task);
+  }
   const lists = [graphProblems(pipeline), paramProblems(pipeline, used), ...ofTasks];
   const byFile = groupBy(lists.flat(), ({ file }) => file);
   return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));

@@ -8,7 +8,9 @@ export function masked(text: string, nodes: Node[], filler: string, printed = fi
   let result = '';
   const maskTo = (end: number, letter: string): void => {
     const tags = text.slice(result.length, end);
-    result += /[\r\n]/.test(tags) ? tags.replace(/[^\r\n]/g, letter) : letter.repeat(tags.length);
+    result += /[\r\n]/.test(tags)
+      ? tags.replace(/[^\r\n]+/g, (line) => letter.repeat(line.length))
+      : letter.repeat(tags.length);
   };
   for (const { kind, span } of nodes) {
     if ((kind !== 'text' && kind !== 'output') || span.start < result.length) continue;

@@ -16,11 +16,16 @@ import type { YamlText } from './yaml-text';
 /** What the manifest, the headers and the tags that load others say of the templates. It is part of a plan. */
 export interface Catalog {
   /** How each task's own template is parsed. */
-  modes: Map<string, { plain: boolean; isModel: boolean }>;
+  modes: Map<string, Mode>;
   /** Those that are no file. */
   madeUp: Map<string, MadeUp>;
   /** Filled as it is asked for. */
   loads: Map<string, Loads>;
+}
+
+interface Mode {
+  plain: boolean;
+  isModel: boolean;
 }
 
 interface MadeUp {
@@ -88,10 +93,13 @@ export function templatesOf({ modes, madeUp, loads }: Catalog, read: ReadSource)
     const source = insidePath(path) === path ? read(path) : undefined;
     return source?.unreadable ? undefined : source;
   };
+  let last: { path: string; source?: Source; mode?: Mode } | undefined;
   const get = (path: string): Template | undefined => {
     const made = madeUp.get(path);
     if (made) return made.template();
-    const [source, mode] = [sourceAt(path), modes.get(path)];
+    // The work on one task asks for its file a dozen times.
+    if (last?.path !== path) last = { path, source: sourceAt(path), mode: modes.get(path) };
+    const { source, mode } = last;
     return source?.template(mode?.plain ?? source.layer?.keys.jinja === false, mode?.isModel ?? false);
   };
   const sqlOf = (path: string): string => {

@@ -30,6 +30,10 @@ export class Catches {
     return this.mayHaveLeft || this.tries > 0;
   }
 
+  get isIdle(): boolean {
+    return !this.open && !this.mayHaveLeft && this.tries === 0;
+  }
+
   pass(statement: Statement): void {
     const { recorder, open } = this;
     const { tokens, script } = recorder;

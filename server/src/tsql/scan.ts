@@ -12,19 +12,33 @@ import { Tokens } from './tokens';
 
 /** Finds what a script does to the objects of a database. It takes any text, and never throws. */
 export function scan(sql: string): Script {
+  return scanPart(sql, undefined, sql.length);
+}
+
+/** A semicolon after which nothing that came before matters, but for the last USE. */
+export interface Rest {
+  at: number;
+  database: string | undefined;
+}
+
+/** From a rest, or else from the start, up to `end`. It adds the rests that it meets to `rests`. */
+export function scanPart(sql: string, from: Rest | undefined, end: number, rests?: Rest[]): Script {
   const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
-  let database: string | undefined;
-  for (const { text, start } of splitBatches(sql)) {
+  const first = from?.at ?? 0;
+  let database = from?.database;
+  for (const batch of splitBatches(sql.slice(first, end))) {
+    const start = first + batch.start;
     const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
     const setting: Setting = { database, body: undefined, conditional: false, avoidable: false };
-    scanBatch(new Recorder(script, new Tokens(text), place, setting), false);
+    const kind = from && start === first ? 'continued' : 'whole';
+    scanBatch(new Recorder(script, new Tokens(batch.text), place, setting), kind, rests);
     database = setting.database;
   }
   script.effects.sort((one, other) => one.span.start - other.span.start);
   return script;
 }
 
-function scanBatch(recorder: Recorder, isDynamic: boolean): void {
+function scanBatch(recorder: Recorder, kind: 'whole' | 'continued' | 'dynamic', rests?: Rest[]): void {
   const { tokens, setting, script } = recorder;
   const statements = statementsOf(tokens);
   const nesting = new Nesting();
@@ -34,9 +48,9 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
     const statement = statements[index] as Statement;
     setting.conditional = conditional || nesting.conditional;
     setting.avoidable = avoidable || catches.mayHideErrors;
-    if (isDynamic && tokens.isGap(statement.first))
+    if (kind === 'dynamic' && tokens.isGap(statement.first))
       script.dynamic.push(recorder.located(statement.first, statement.end));
-    const called = index === 0 ? bareCallOf(tokens, statement) : undefined;
+    const called = index === 0 && kind !== 'continued' ? bareCallOf(tokens, statement) : undefined;
     const literal = called
       ? scanCall(recorder, statement.first, called, statement.end)
       : scanStatement(recorder, statement);
@@ -44,14 +58,17 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
     if (literal) scanLiteral(recorder, literal);
     if (script.raises.length > raisesBefore) catches.noteRaise();
     catches.pass(statement);
+    const wasNested = nesting.depth > 0;
     nesting.pass(statement, statements.at(index + 1));
+    if (rests && tokens.key(statement.end) === ';' && !wasNested && !nesting.depth && !setting.body && catches.isIdle)
+      rests.push({ at: recorder.located(statement.end, statement.end + 1).span.start, database: setting.database });
   }
 }
 
 /** The recursion is shallow, because each level doubles the quotes. */
 function scanLiteral({ script, place, setting }: Recorder, literal: Literal): void {
   const inner = { ...setting, database: literal.database ?? setting.database };
-  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), true);
+  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), 'dynamic');
 }
 
 /** Returns the dynamic SQL that the statement runs, if that can be read. */
@@ -77,7 +94,7 @@ function scanStatement(recorder: Recorder, statement: Statement): Literal | unde
       break;
     case 'BULK':
     case 'COPY':
-      recorder.write(nameAt(tokens, verbAt + 2), 'insert');
+      if (verbAt + 2 < end) recorder.write(nameAt(tokens, verbAt + 2), 'insert');
       break;
     case 'USE':
       scanUse(recorder, verbAt + 1);

@@ -27,11 +27,11 @@ const VALUES: Record<ContextName, (run: Run, name: string) => Value> = {
   task_instance: taskInstance,
   task_instance_key_str: instanceKey,
   logical_date: (run) => run.logicalDate,
-  ds: (run) => ds(run.logicalDate),
-  ds_nodash: (run) => ds_nodash(run.logicalDate),
-  ts: (run) => ts(run.logicalDate),
-  ts_nodash: (run) => ts_nodash(run.logicalDate),
-  ts_nodash_with_tz: (run) => ts_nodash_with_tz(run.logicalDate),
+  ds: ofLogicalDate(ds),
+  ds_nodash: ofLogicalDate(ds_nodash),
+  ts: ofLogicalDate(ts),
+  ts_nodash: ofLogicalDate(ts_nodash),
+  ts_nodash_with_tz: ofLogicalDate(ts_nodash_with_tz),
   data_interval_start: (run) => run.date(run.context.dataIntervalStart),
   data_interval_end: (run) => run.date(run.context.dataIntervalEnd),
   prev_data_interval_start_success: ofLastSuccess('dataIntervalStart'),
@@ -73,6 +73,16 @@ export function airflowLookup(context: TemplateContext): (name: string) => Value
   return (name) => {
     if (!isContextName(name) || whyMissing(name, context)) return lookUpGlobal(name);
     return run.once(name === 'task_instance' ? 'ti' : name, () => VALUES[name](run, name));
+  };
+}
+
+/** Every task of a run has the same. */
+function ofLogicalDate(format: (moment: Moment) => string): (run: Run) => string {
+  let last: { iso: string | undefined; text: string } | undefined;
+  return (run) => {
+    const iso = run.context.logicalDate;
+    if (!last || last.iso !== iso) last = { iso, text: format(run.logicalDate) };
+    return last.text;
   };
 }
 

@@ -6,6 +6,7 @@ import { diffForHumans } from '../dates/pendulum-members';
 import { strftime } from '../dates/strftime';
 import { TIMEDELTA_CLASS, TimeDelta, totalMicroseconds } from '../dates/timedelta';
 import { utc } from '../dates/zones';
+import { remembering } from '../lazy';
 import { unfaithful } from '../problem';
 import { Facade, Members } from '../values/members';
 import { isTrue, str, wrongType } from '../values/protocols';
@@ -19,8 +20,7 @@ const MACROS = new Members<Run>(
   {
     'ds_add(ds, days)': [
       'A YYYY-MM-DD text this many days later, or earlier if negative.',
-      (_, ds, days) =>
-        isTrue(days) ? strftime(strptime(str(ds), DS).plus(new TimeDelta(totalMicroseconds({ days }))), DS) : str(ds),
+      (_, ds, days) => (isTrue(days) ? addDays(str(ds), days) : str(ds)),
     ],
     'ds_format(ds, input_format: str, output_format: str)': [
       "A date's text in another format, such as ds_format(ds, '%Y-%m-%d', '%d.%m.%Y').",
@@ -37,6 +37,17 @@ const MACROS = new Members<Run>(
 
 export function macros(run: Run): Value {
   return new Facade('macros', MACROS, run);
+}
+
+/** Every task of a pipeline asks for the same few dates. */
+const wholeDaysLater = remembering((ds) => remembering((days) => daysLater(ds, BigInt(days))));
+
+function addDays(ds: string, days: Value): string {
+  return typeof days === 'bigint' ? wholeDaysLater(ds)(String(days)) : daysLater(ds, days);
+}
+
+function daysLater(ds: string, days: Value): string {
+  return strftime(strptime(ds, DS).plus(new TimeDelta(totalMicroseconds({ days }))), DS);
 }
 
 function distance({ pendulum }: Run, value: Value, since: Value): string {

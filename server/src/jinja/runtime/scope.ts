@@ -113,7 +113,7 @@ export class Scope {
     return [...(this.parent?.locals() ?? []), ...this.variables];
   }
 
-  private slot(name: string): Slot | undefined {
+  slot(name: string): Slot | undefined {
     const own = this.variables.get(name);
     if (own !== undefined) return own;
     this.assignedFirst ??= assignedFirstIn(this.statements);

@@ -1,7 +1,7 @@
 import { ascendTo, currentDepth, descend, spend } from '../budget';
 import { Namespace } from '../library/globals';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
-import type { Body, FilterCall, Statement, StatementOf, Target } from '../tree';
+import type { Body, Expression, FilterCall, Statement, StatementOf, Target } from '../tree';
 import { isTrue, toList } from '../values/protocols';
 import { asText, aType, type Value } from '../values/value';
 import { UNKNOWN } from './choices';
@@ -77,6 +77,11 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
   switch (kind) {
     case 'output': {
       if (scope.isMuted) break;
+      // Most tags name a value of the run, and to fail on it by throwing is slow.
+      if (session.choices && startsWithFailed(statement.expression, scope)) {
+        output.write(UNKNOWN, file, span);
+        break;
+      }
       const text = printable(statement.expression, scope);
       output.write(text, file, span);
       session.printed.push({ file, span, text });
@@ -131,6 +136,13 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
     case 'broken':
       throw ALREADY_REPORTED;
   }
+}
+
+function startsWithFailed(node: Expression, scope: Scope): boolean {
+  if (node.kind === 'attribute') return startsWithFailed(node.object, scope);
+  if (node.kind === 'call') return startsWithFailed(node.callee, scope);
+  if (node.kind === 'filter') return startsWithFailed(node.input, scope);
+  return node.kind === 'name' && scope.slot(node.name) === FAILED;
 }
 
 function scopeOfBlock(statement: StatementOf<'with' | 'autoescape'>, outer: Scope): Scope {

@@ -1,7 +1,7 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
 import { type FileSpan, type Rendering, renderBranches, sourceSpanOf, type Template } from '../../jinja';
-import { scan } from '../../tsql';
-import { type Effect, type Span, UNKNOWN } from '../../tsql/script';
+import { type Effect, type Script, type Span, UNKNOWN } from '../../tsql/script';
+import { scanVariants } from '../../tsql/variants';
 import { templateContext } from '../context';
 import { lintScript, mayBeUnfit } from '../lint/script';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
@@ -84,8 +84,9 @@ function merged(variants: Variant[], task: Task): Scanned {
   const dynamic = new Union<Remark>();
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
-  for (const variant of variants) {
-    const script = scan(variant.sql);
+  const scripts = scanVariants(variants.map(({ sql }) => sql));
+  for (const [index, variant] of variants.entries()) {
+    const script = scripts[index] as Script;
     const siteOf = new Map<Effect | undefined, Site>();
     const remarkOn = (found: { span: Span; body?: Effect; conditional?: boolean }): Remark => {
       const { file, span } = sourceSpanOf(variant.pieces, found.span) ?? task.declaration;

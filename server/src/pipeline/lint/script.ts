@@ -11,10 +11,13 @@ import { disabling } from '../setting-edit';
 const AGENT_TOKEN =
   /^(A-\w+|DATE|TIME|INST|JOBID|JOBNAME|MACH|MSSA|OSCMD|SQLDIR|SQLLOGDIR|SRVR|STEP(CT|ID|NAME)|STRT(DT|TM))$/;
 
+/** It looks back for the line's start only once it has a mark, which is faster. */
+const SQLCMD_SIGN = /\$\(|(?::\w|!!)(?<=^[ \t]*..)/m;
+
 /** Whether any rendering of a task's template can have such a problem that isn't in a value. */
 export function mayBeUnfit(pipeline: Pipeline, task: Task, path: string): boolean {
   const templates = pipeline.loadedWith(path).map(pipeline.template);
-  const hasCause = task.model || templates.some((template) => /\$\(|^[ \t]*(:\w|!!)/m.test(template?.text ?? ''));
+  const hasCause = task.model || templates.some((template) => SQLCMD_SIGN.test(template?.text ?? ''));
   return Boolean(hasCause) && !templates.some((template) => template?.problems.length);
 }
 

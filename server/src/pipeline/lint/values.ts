@@ -1,5 +1,5 @@
 // Values that arrive in the SQL as something other than what was meant.
-import { type Data, dataToJson, type Expression, type StatementOf, ungrouped } from '../../jinja';
+import { type Binding, type Data, dataToJson, type Expression, type StatementOf, ungrouped } from '../../jinja';
 import { weaklyMemoized } from '../collections';
 import { diagnostic, misspelling, replacement } from '../diagnostic';
 import { paramStep } from '../facts';
@@ -120,15 +120,16 @@ function textSources({ facts }: Subject, node: Expression): Expression[] {
     case 'conditional':
       return node.ifFalse ? [node.ifTrue, node.ifFalse] : [node.ifTrue];
     case 'name':
-      return (facts.bindingsOf.get(node) ?? []).flatMap(({ statement, kind }) => {
-        if (statement.kind === 'set' && statement.target.kind === 'variable') return [statement.value];
-        return kind === 'for' && statement.kind === 'for' && statement.target.kind === 'variable'
-          ? [statement.iterable]
-          : [];
-      });
+      return (facts.bindingsOf.get(node) ?? []).map(assignedValue).filter((value) => value !== undefined);
     default:
       return [];
   }
+}
+
+function assignedValue({ statement, kind }: Binding): Expression | undefined {
+  if (statement.kind === 'set' && statement.target.kind === 'variable') return statement.value;
+  const isItem = kind === 'for' && statement.kind === 'for' && statement.target.kind === 'variable';
+  return isItem ? statement.iterable : undefined;
 }
 
 function isFreeText(keywords: Map<string, Data>, example: Data | undefined): boolean {
