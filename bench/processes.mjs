@@ -41,7 +41,8 @@ function median(values) {
  * @param {string[]} args
  */
 async function run(args) {
-  const env = { ...process.env, NODE_DISABLE_COMPILE_CACHE: '1' };
+  // Reading extra certificates can triple Node's start, which would flatter every ratio.
+  const env = { ...process.env, NODE_DISABLE_COMPILE_CACHE: '1', NODE_EXTRA_CA_CERTS: undefined };
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
   const [, output, errors, report] = /** @type {import('node:stream').Readable[]} */ (child.stdio);
   output?.resume();

@@ -27,6 +27,7 @@ function tries(files: Record<string, string>, file: string): number[] {
   return sizes;
 }
 
+const INCLUDE = "{%- include './in/' 'a.sql' %}";
 const OTHERS = {
   'x.sql': "{% import '_m.sql' as m %}",
   'y.sql': '/* sqldag materialize: view */ SELECT 1',
@@ -35,7 +36,8 @@ const OTHERS = {
 
 test.each([
   ['nothing else bears on it', { 'in/a.sql': "{% import '_m.sql' as m %}{{ ti.task_id }}" }, [1]],
-  ['a library includes it', { 'in/a.sql': '{{ ti.task_id }}', '_m.sql': "{%- include './in/' 'a.sql' %}" }, [2]],
+  ['a library includes it', { 'in/a.sql': '{{ ti.task_id }}', '_m.sql': INCLUDE }, [1]],
+  ['a library includes it, a model', { 'in/a.sql': '/* sqldag materialize: view */ SELECT 1', '_m.sql': INCLUDE }, [2]],
   ['it names a table', { 'in/a.sql': '{{ y }}' }, [1, 3]],
   ['it pulls an XCom', { 'in/a.sql': "{{ ti.xcom_pull(task_ids='y') }}" }, [1, 3]],
   ['it is disabled', { 'in/a.sql': '/* sqldag enabled: false */{{ ti.task_id }}' }, [0, 2]],
@@ -47,6 +49,23 @@ test.each([
   ],
 ])('a file renders as in the whole pipeline when %s', (_, files, sizes) => {
   expect(tries({ ...OTHERS, ...files }, 'in/a.sql')).toEqual(sizes);
+});
+
+test('a file that is no task keeps the id and the params that it would have', () => {
+  const files = {
+    'sqldag.yml': 'folders: { in: { params: { days: 3 } } }',
+    'in/a.sql': '/* sqldag\nenabled: false\nparams: { n: 2 }\n*/{{ ti.task_id }} {{ params.days * params.n }}',
+  };
+  const [[, , { rendering }]] = rendered(loadPipeline(filesIn(files), OPTIONS), 'in/a.sql');
+  expect(rendering.sql.trim()).toBe('in.a 6');
+});
+
+test("no other task's file is read for it", () => {
+  const files = filesIn({ ...OTHERS, 'in/a.sql': '{{ ti.task_id }}' });
+  const read: string[] = [];
+  const watched = { ...files, read: (path) => read.push(path) && files.read(path) };
+  withFocus(watched, OPTIONS, 'in/a.sql', (pipeline) => rendered(pipeline, 'in/a.sql'));
+  expect(read.filter((path) => path.endsWith('.sql'))).toEqual(['in/a.sql']);
 });
 
 test('so does every file of random pipelines', () => {

@@ -21,11 +21,13 @@ export function withFocus<Result>(
   const { read } = sourcesFor(files, options);
   const survey = surveyOf(files, read, options);
   const { sqlFiles } = survey.listing;
-  if (!mayBeLoaded(file, sqlFiles, read)) {
-    // These may have the same id, or be meant by the same entry of `tasks`.
-    const own = lastNameOf(file);
-    const plan = narrowedPlan(survey, read, (other) => lastNameOf(other) === own);
-    let isEnough = plan.placed.length === plan.tasks.size && plan.placed.some(({ task }) => task.file === file);
+  // These may have the same id, or be meant by the same entry of `tasks`.
+  const own = lastNameOf(file);
+  const plan = narrowedPlan(survey, read, (other) => lastNameOf(other) === own);
+  const tasks = plan.placed.filter(({ task }) => task.file === file);
+  // Were another file to load it, it would be no task, and would lose the SQL that a model or a check adds.
+  if (tasks.every(({ task }) => task.scriptPath === file) || !mayBeLoaded(file, sqlFiles, read)) {
+    let isEnough = plan.placed.length === plan.tasks.size && tasks.length > 0;
     const isListed = memoized((path: string) => sqlFiles.includes(path));
     const readOwn: ReadSource = (path) => {
       isEnough &&= path === file || !isListed(path);
@@ -53,7 +55,7 @@ function lastNameOf(file: string): string {
   return name.slice(name.lastIndexOf('.') + 1);
 }
 
-/** A file that another loads is no task. Only the tags are parsed, so one in a comment counts too. */
+/** Only the tags are parsed, so one in a comment counts too. */
 function mayBeLoaded(file: string, sqlFiles: string[], read: ReadSource): boolean {
   const opener = new RegExp(LOADING_TAG, 'g');
   const parsed = memoized((tag: string) => parseTemplate(tag));

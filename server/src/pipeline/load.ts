@@ -37,6 +37,7 @@ export function snapshotOf(plan: Plan, read: ReadSource, findFootprint = footpri
     nested: survey.listing.nested,
     tasks: plan.tasks,
     groups: plan.groups,
+    leftOut: plan.leftOut,
     get links() {
       return graph().links;
     },

@@ -46,6 +46,8 @@ export interface Pipeline {
   tasks: Map<string, Task>;
   /** By id, each before its subgroups. None is empty. */
   groups: Map<string, Group>;
+  /** The task that a file would be if it were not disabled, or loaded by another. */
+  leftOut(file: string): Task | undefined;
   links: Link[];
   lineage: Lineage;
   /** Problems of the manifest, headers and graph. `checkPipeline` adds those of the templates. */

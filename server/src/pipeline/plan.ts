@@ -1,6 +1,6 @@
 // Which tasks a pipeline has, and their settings. No template is parsed for it but those that load others.
 import { chooseTasks } from './choose';
-import { once, weaklyMemoized } from './collections';
+import { memoized, once, weaklyMemoized } from './collections';
 import { diagnostic, startOf } from './diagnostic';
 import { type Listing, listTaskFiles, listTemplateFiles } from './discover';
 import type { Mention } from './flow';
@@ -22,7 +22,7 @@ import { readParams } from './params';
 import type { Layer } from './settings';
 import { openSources, type ReadSource, type Source, type Sources, vanished } from './sources';
 import type { Kind } from './task-kind';
-import { type Findings, findCandidates } from './tasks';
+import { type Candidate, type Findings, findCandidates } from './tasks';
 import { addScript, type Catalog, catalogOf, templatesOf } from './templates';
 import { idleSchema, taskMaker } from './to-task';
 
@@ -57,6 +57,7 @@ export interface Plan extends Pick<Pipeline, 'tasks' | 'groups'> {
   placed: PlacedTask[];
   layers: Map<Task, Layer[]>;
   targets: Map<Task, Kind['targets']>;
+  leftOut: Pipeline['leftOut'];
   catalog: Catalog;
   taskNames: Resolver<PlacedTask>;
   names: Resolver<Entry>;
@@ -124,9 +125,14 @@ export function planOf(survey: Survey, read: ReadSource): Plan {
   const toTask = taskMaker(templates, survey.doubts);
   const layers: Plan['layers'] = new Map();
   const targets: Plan['targets'] = new Map();
+  const problemsOf = ({ origin }: Candidate): Diagnostic[] =>
+    'file' in origin ? (read(origin.file) ?? vanished(origin.file)).problems : [];
+  const leftOut = memoized((file: string) => {
+    const candidate = candidates.find(({ declaration }) => declaration.file === file && file !== MANIFEST);
+    return candidate && toTask(candidate, problemsOf(candidate)).task;
+  });
   for (const candidate of chosen) {
-    const { origin } = candidate;
-    const own = 'file' in origin ? (read(origin.file) ?? vanished(origin.file)).problems : [];
+    const own = problemsOf(candidate);
     const { task, kind } = toTask(candidate, own);
     report(own);
     report(kind.errors);
@@ -159,7 +165,7 @@ export function planOf(survey: Survey, read: ReadSource): Plan {
       report([diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.')]);
     return { diagnostics: [...new Set(gathered.diagnostics)], mentions: gathered.mentions };
   });
-  return { survey, root, placed, tasks, groups, layers, targets, catalog, taskNames, names, loaded, findings };
+  return { survey, root, placed, tasks, groups, layers, targets, leftOut, catalog, taskNames, names, loaded, findings };
 }
 
 /** The plan as it would be with only some of the files. */

@@ -16,7 +16,9 @@ export function tasksOfFile({ tasks }: Pipeline, file: string): Task[] {
 }
 
 /** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
-export function standInTask({ settings }: Pipeline, file: string): Task {
+export function standInTask({ settings, leftOut }: Pipeline, file: string): Task {
+  const task = leftOut(file);
+  if (task) return { ...task, scriptPath: file, model: undefined, check: undefined, branch: undefined };
   const name = taskNameOf(file);
   const declaration = startOf(file);
   const own = { params: new Map(), allow: [], settingErrors: [], declaration, settingAt: () => declaration };

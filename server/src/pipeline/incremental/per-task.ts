@@ -116,6 +116,7 @@ function watching(pipeline: Pipeline, needs: () => Needs): Pipeline {
     get mentions() {
       return whole('graph').mentions;
     },
+    leftOut: (path) => whole('plan').leftOut(path),
     finishWith: pipeline.finishWith,
     templatePaths: () => whole('plan').templatePaths(),
     loadableFiles: () => whole('plan').loadableFiles(),
