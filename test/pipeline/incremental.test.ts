@@ -41,14 +41,14 @@ function live(files: Record<string, string>) {
     const diagnostics = [...step.value.diagnostics].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, found]) => found);
     return { diagnostics, view: JSON.parse(view), wasViewSent: sent !== undefined };
   }
-  return { analysis, check };
+  return { analysis, check, keeper };
 }
 
 const SEEDS = Number(process.env.SQLDAG_SEEDS ?? 6);
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))('edits of seed %i end as a cold load does', (seed) => {
   const { files, next, chance } = randomEdits(seed);
-  const { analysis, check } = live(files);
+  const { analysis, check, keeper } = live(files);
   let context = RUN;
   for (let step = 0; step < 120; step++) {
     const edit = next();
@@ -60,7 +60,9 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))('edits of seed %
     if (chance(0.2)) analysis.foretell(edit.typed?.[0] ?? 'sqldag.yml', context);
     if (chance(0.3)) {
       const steps = analysis.check(context);
-      while (chance(0.7) && steps.next().value === 0);
+      let last: IteratorResult<unknown> = { value: 0 };
+      while (last.value === 0 && chance(0.7)) last = steps.next();
+      if (last.done) keeper.follow(last.value);
       continue;
     }
     const { diagnostics, view } = check(context);
