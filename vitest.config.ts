@@ -1,3 +1,4 @@
+import os from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const minutes = 60_000;
@@ -12,7 +13,9 @@ export default defineConfig({
           exclude: ['test/editor/**', 'test/airflow/**'],
           // A template is data: nothing that renders one may compile code.
           execArgv: ['--disallow-code-generation-from-strings'],
-          testTimeout: minutes,
+          // Vitest would leave one of two cores idle.
+          maxWorkers: Math.max(2, os.availableParallelism() - 1),
+          testTimeout: 2 * minutes,
         },
       },
       ...['airflow', 'editor'].map((name, index) => ({
