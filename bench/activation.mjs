@@ -30,6 +30,9 @@ export async function measureActivation() {
     await page.getByText('There is none here yet').waitFor();
     await probe.api.command('workbench.action.showRuntimeExtensions');
     const row = page.locator('.runtime-extensions-editor .extension', { hasText: 'SQL DAG' });
+    // The list holds only the rows in view.
+    await page.locator('.runtime-extensions-editor .extension').first().click();
+    for (let step = 0; step < 100 && !(await row.count()); step++) await page.keyboard.press('ArrowDown');
     const ms = Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())?.[1]);
     return { ms, serverStarted: (await probe.api.footprint()).servers.length > 0 };
   } finally {

@@ -34,6 +34,7 @@ export function registerRun(
   };
   const restored = new Set<string>();
   let active: { run: Run; execution: Execution } | undefined;
+  let carriedOut: Promise<void> | undefined;
 
   function setActive(next: typeof active): void {
     active = next;
@@ -63,6 +64,8 @@ export function registerRun(
   }
 
   async function start(pick: () => Promise<Target | undefined>): Promise<void> {
+    // The last task shows its end a moment before the run has saved its history and XComs.
+    if (active?.run.tasks.every(({ endedAt }) => endedAt !== undefined)) await Promise.allSettled([carriedOut]);
     const target = isTrusted() && isIdle() && (await pick());
     if (!target) return;
     const { pipeline, selection } = target;
@@ -77,7 +80,9 @@ export function registerRun(
       selection,
     });
     // Another run may have started while the user was answering.
-    if (prepared && isIdle()) await carryOut(pipeline, prepared, context !== current);
+    if (!prepared || !isIdle()) return;
+    carriedOut = carryOut(pipeline, prepared, context !== current);
+    await carriedOut;
   }
 
   /** Tasks find their batch by its run id, so a whole run doesn't reuse one. A date that the user chose stays. */
