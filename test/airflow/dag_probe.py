@@ -1,5 +1,6 @@
 """What probe.py can be asked about generated DAGs. It leaves importing the operators to them."""
 
+import gc
 import json
 import os
 import sys
@@ -27,12 +28,16 @@ def load(folder):
     search_path = sys.path[:]
     sys.path[:] = [entry for entry in sys.path if not os.path.exists(f"{entry}/{OPERATORS}.py")]
     sys.modules.pop(OPERATORS, None)
+    # BashOperator leaves its pipe open. Collected during a load, that would count as a warning of the DAG's.
+    gc.collect()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         # Airflow 3 draws this on itself as it lists any folder.
         warnings.filterwarnings("ignore", "GitWildMatchPattern")
         bag = DagBag(folder)
         texts = {dag_id: json.dumps(Serializer.to_dict(dag)) for dag_id, dag in bag.dags.items()}
+        # So that a file which this load left open is reported every time.
+        gc.collect()
     sys.path[:] = search_path
     parsed.update(bag.dags)
     stored.update({dag_id: Serializer.from_dict(json.loads(text)) for dag_id, text in texts.items()})
