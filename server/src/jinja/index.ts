@@ -4,7 +4,7 @@ export { dataToJson, parseData } from './data';
 export { type Description, describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
 export { LIMITS } from './limits';
 export { type References, references, type TemplateReference } from './references';
-export { render, renderBranches, renderWith } from './render';
+export { type Branches, render, renderBranches, renderWith } from './render';
 export { analyzeScopes, type Binding, type Scopes, type Use } from './scopes';
 export { lastIndexAtOrBefore, sourceOf, sourceSpanOf } from './source-map';
 export { type ParseOptions, parseTemplate } from './syntax/parse';

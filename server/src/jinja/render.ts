@@ -45,8 +45,7 @@ export function renderBranches(file: string, context: TemplateContext, host: Tem
       if (name === 'params') choices.varyingReads++;
       return KNOWN_BEFORE_A_RUN.includes(name) || !isContextName(name) ? lookUp(name) : FAILED;
     };
-    const session = new Session(context, host, undefined, choices);
-    const rendering = run(file, session, beforeARun);
+    const rendering = run(file, new Session(context, host, undefined, choices), beforeARun);
     // A forced condition can make a recursion endless, and each such render costs the whole budget.
     const cut = rendering.problems.find(({ kind }) => kind === 'limit');
     if (cut) unseen ??= choices.aim ?? { file: cut.file, span: cut.span };
@@ -54,7 +53,7 @@ export function renderBranches(file: string, context: TemplateContext, host: Tem
     left.renderings--;
     if (cut) left.cuts--;
     else {
-      left.steps -= session.steps;
+      left.steps -= rendering.steps;
       left.characters -= rendering.sql.length;
     }
   } while (choices.planNext() && left.renderings > 0 && left.cuts > 0 && left.steps > 0 && left.characters > 0);
@@ -69,15 +68,17 @@ export function renderWith(file: string, names: Map<string, Value>, template: Te
 
 function run(file: string, session: Session, lookUp: Lookup): Rendering {
   const output = new Output();
+  let steps = 0;
   session.file = file;
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
     metered(() => {
       renderFile(session, file, new Shared(lookUp, true), output);
-      session.steps = stepsSpent();
+      steps = stepsSpent();
     });
   } catch (thrown) {
     session.note(session.placed(thrown));
   }
-  return { sql: output.text, pieces: output.pieces, printed: session.printed, problems: session.problems };
+  const { printed, problems } = session;
+  return { sql: output.text, pieces: output.pieces, printed, problems, steps };
 }

@@ -85,15 +85,21 @@ export interface Printed extends FileSpan {
   text: string;
 }
 
+/** SQL, and where each part of it came from. */
+export interface MappedSql {
+  sql: string;
+  pieces: Piece[];
+}
+
 /**
  * The first problem is the one that Airflow would stop at. Rendering goes on past it where it can, so that an editor
  * has the other values; `sql` is exact only when there is no problem.
  */
-export interface Rendering {
-  sql: string;
-  pieces: Piece[];
+export interface Rendering extends MappedSql {
   printed: Printed[];
   problems: RenderProblem[];
+  /** The work that it took, if it came to its end. */
+  steps: number;
 }
 
 /** What a render needs from the pipeline. */

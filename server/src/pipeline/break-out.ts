@@ -1,5 +1,5 @@
 // Finds values that close the string literal or bracketed name that they are written into.
-import { type Data, dataToJson, type Piece, parseData, type Rendering, render, type TemplateContext } from '../jinja';
+import { type Data, dataToJson, type MappedSql, type Piece, parseData, render, type TemplateContext } from '../jinja';
 import { type Region, regions } from '../tsql/regions';
 import { diagnostic } from './diagnostic';
 import { regionHolding } from './facts';
@@ -15,7 +15,7 @@ const DELIMITED = {
 
 type Delimited = (typeof DELIMITED)[keyof typeof DELIMITED];
 
-export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateContext, real: Rendering): Diagnostic[] {
+export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateContext, real: MappedSql): Diagnostic[] {
   const holdsCloser = ({ verbatim, output }: Piece): boolean =>
     !verbatim && CLOSER.test(real.sql.slice(output.start, output.end));
   if (!real.pieces.some(holdsCloser)) return [];

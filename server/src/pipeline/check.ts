@@ -10,6 +10,7 @@ import { lintParams, type ParamsUsed, paramsUsedIn } from './lint/params';
 import type { Diagnostic, Pipeline, RunContext, Task } from './model';
 import { compareText } from './names';
 import { hiddenFailures } from './outcome';
+import { twinFinder } from './twins';
 
 /** Without a run context the result must depend on the files alone. */
 const ANY_DAY = new Date('2025-01-15T06:00:00Z');
@@ -23,16 +24,29 @@ export function checkPipeline(
   context: RunContext = newRunContext(pipeline, ANY_DAY),
 ): Diagnostic[] {
   const used: ParamsUsed = new Map();
-  const ofTasks: Diagnostic[][] = [];
+  const ofTasks = new Map<Task, Diagnostic[]>();
+  const twinOf = twinFinder(pipeline, context);
+  const checkedAsTwin = (task: Task): boolean => {
+    const twin = twinOf(task);
+    if (!twin) return false;
+    used.set(task.templatePath, twin.params);
+    ofTasks.set(task, shownFor(pipeline, task, twin.problems));
+    pipeline.finishWith(task, twin.footprint);
+    return true;
+  };
   const tasks = [...pipeline.tasks.values()];
   for (let first = 0; first < tasks.length; first += BATCH) {
-    const batch = tasks.slice(first, first + BATCH);
+    const batch = tasks.slice(first, first + BATCH).filter((task) => !checkedAsTwin(task));
     const templates = batch.map(({ templatePath }) => pipeline.template(templatePath));
     for (const [index, { templatePath }] of batch.entries()) used.set(templatePath, paramsUsedIn(templates[index]));
-    for (const task of batch) ofTasks.push(taskProblems(pipeline, task, context));
+    for (const task of batch) ofTasks.set(task, taskProblems(pipeline, task, context));
     for (const task of batch) pipeline.finishWith(task);
   }
-  const lists = [graphProblems(pipeline), paramProblems(pipeline, used), ...ofTasks];
+  const lists = [
+    graphProblems(pipeline),
+    paramProblems(pipeline, used),
+    ...tasks.map((task) => ofTasks.get(task) ?? []),
+  ];
   const byFile = groupBy(lists.flat(), ({ file }) => file);
   return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));
 }
@@ -54,9 +68,11 @@ export function paramProblems(pipeline: Pipeline, used?: ParamsUsed): Diagnostic
 }
 
 export function taskProblems(pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] {
-  return lintTask(pipeline, task, context)
-    .filter((one) => !isAllowed(pipeline, task, one))
-    .map((one) => located(pipeline, one));
+  return shownFor(pipeline, task, lintTask(pipeline, task, context));
+}
+
+function shownFor(pipeline: Pipeline, task: Task, found: Diagnostic[]): Diagnostic[] {
+  return found.filter((one) => !isAllowed(pipeline, task, one)).map((one) => located(pipeline, one));
 }
 
 /** Leaves out what is silenced, and moves the rest to where the user finds it. */

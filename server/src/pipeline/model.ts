@@ -1,6 +1,7 @@
 import type { AirflowVersion, Data, Expression, FileSpan, Span, Template, TemplateContext } from '../jinja';
 import type { Code } from './codes';
 import type { Lineage } from './data/model';
+import type { Footprint } from './footprint';
 import type { TaskKeys } from './schema';
 import type { YamlText } from './yaml-text';
 
@@ -62,8 +63,10 @@ export interface Pipeline {
   yaml(file: string): YamlText | undefined;
   /** The template at a path, be it a task or not; undefined if it is missing, unreadable or outside the pipeline. */
   template(path: string): Template | undefined;
-  /** Works out the task's part of the graph now, and frees its file's tree, which is parsed again if it is asked for. */
-  finishWith(task: Task): void;
+  /** A task's file with its tags passed over. Undefined for a model's, and under 'jinja: false'. */
+  skimmed(path: string): Template | undefined;
+  /** Settles the task's part of the graph now, and frees its file's tree, which is parsed again if it is asked for. */
+  finishWith(task: Task, known?: Footprint): void;
   /** Every template that a task may load, the tasks' own included. */
   templatePaths(): string[];
   /** The paths that a template itself loads; undefined stands for one that is computed. */

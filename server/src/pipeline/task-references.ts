@@ -14,6 +14,11 @@ export interface TaskReferences {
   objectAt(file: string, node: Expression): string | undefined;
 }
 
+/** Airflow's names and Jinja's own never stand for a task. */
+export function isGiven(name: string): boolean {
+  return GIVEN.has(name);
+}
+
 /** It is decided without rendering, so that the generator can write the same names for Airflow. */
 export function taskReferences(
   templates: Templates,
@@ -36,7 +41,7 @@ export function taskReferences(
     for (const access of facts?.accesses ?? []) {
       const { root } = access;
       const found =
-        GIVEN.has(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, tasksNamed);
+        isGiven(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, tasksNamed);
       if (found && !passedInto(file).has(root.name)) references.set(found.node.span.end, found);
     }
     return references.size ? references : NONE;

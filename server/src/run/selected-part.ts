@@ -1,5 +1,5 @@
 // Run Selection: the whole file is rendered, so that its sets, macros, loops and branches hold, and then cut down.
-import { type Piece, type Rendering, references, type Span } from '../jinja';
+import { type MappedSql, type Piece, type Rendering, references, type Span } from '../jinja';
 import type { Pipeline } from '../pipeline';
 
 /** What `span` of `file` wrote in `rendering`, each time that the template passed through it. */
@@ -33,7 +33,7 @@ export function selectedPart(
     kept.push({ ...piece, span: { start, end }, output });
   }
   const part = joined(rendering.sql, kept);
-  if (/\S/.test(part.sql)) return { rendering: part };
+  if (/\S/.test(part.sql)) return { rendering: { ...rendering, ...part, printed: [], problems: [] } };
   return { error: 'The selection renders to nothing. Is it in a macro, or in a branch that this run does not take?' };
 }
 
@@ -42,7 +42,7 @@ function loadsBetween(loads: Span[], from: number, to: number): Span[] {
   return loads.filter(({ start, end }) => (from <= to ? from <= start && end <= to : from <= start || end <= to));
 }
 
-function joined(whole: string, kept: Piece[]): Rendering {
+function joined(whole: string, kept: Piece[]): MappedSql {
   let sql = '';
   const pieces = kept.map((piece, at) => {
     // Two turns of a loop must not run into one word.
@@ -51,5 +51,5 @@ function joined(whole: string, kept: Piece[]): Rendering {
     sql += whole.slice(piece.output.start, piece.output.end);
     return { ...piece, output: { start, end: sql.length } };
   });
-  return { sql, pieces, printed: [], problems: [] };
+  return { sql, pieces };
 }

@@ -16,8 +16,6 @@ export class Session {
    */
   node: Node | undefined = undefined;
   file = '';
-  /** What the render took, once it has come to its end. */
-  steps = 0;
   private readonly templates = new Map<string, Template | undefined>();
   private callDepth = 0;
 

@@ -1,5 +1,5 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
-import { type FileSpan, type Rendering, renderBranches, sourceSpanOf, type Template } from '../../jinja';
+import { type Branches, type FileSpan, type MappedSql, renderBranches, sourceSpanOf, type Template } from '../../jinja';
 import { type Effect, type Script, type Span, UNKNOWN } from '../../tsql/script';
 import { scanVariants } from '../../tsql/variants';
 import { templateContext } from '../context';
@@ -38,20 +38,22 @@ const NO_RUN: RunContext = {
   xcoms: {},
 };
 
-type Variant = Pick<Rendering, 'sql' | 'pieces'>;
-
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   // What a check adds reads tables too. What a model adds is known without a scan.
   const path = task.check && !task.model ? task.scriptPath : task.templatePath;
   const template = pipeline.template(path);
   if (!template) return merged([], task);
   if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
-  const { renderings, unseen } = renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline);
+  const { renderings, unseen } = branchesOf(pipeline, task, path);
   const scanned = merged(renderings, task);
   if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
   if (mayBeUnfit(pipeline, task, path))
     scanned.unfit = renderings.flatMap((rendering) => lintScript(pipeline, task, rendering));
   return scanned;
+}
+
+export function branchesOf(pipeline: Pipeline, task: Task, path: string): Branches {
+  return renderBranches(path, templateContext(pipeline, task, NO_RUN), pipeline);
 }
 
 /** False for a name that holds a value of the run. */
@@ -70,7 +72,7 @@ function isPlainByAccident({ problems, text }: Template): boolean {
   return problems.length > 0 && !/[%}]\}/.test(text);
 }
 
-function asWritten(file: string, { text, headerEnd }: Template): Variant {
+function asWritten(file: string, { text, headerEnd }: Template): MappedSql {
   const [span, output] = [
     { start: headerEnd, end: text.length },
     { start: 0, end: text.length - headerEnd },
@@ -79,7 +81,7 @@ function asWritten(file: string, { text, headerEnd }: Template): Variant {
 }
 
 /** What only some branches have is conditional. */
-function merged(variants: Variant[], task: Task): Scanned {
+export function merged(variants: MappedSql[], task: Task): Scanned {
   const sites = new Union<Site>();
   const dynamic = new Union<Remark>();
   const raises = new Union<Scanned['raises'][number]>();
@@ -125,9 +127,9 @@ function identityOf(effect: Effect): string {
 
 /** The remarks of several variants, where those that say the same of the same place are one. */
 class Union<Item extends Remark> {
-  private readonly entries = new Map<string, { item: Item; lastSeenIn: Variant; variantCount: number }>();
+  private readonly entries = new Map<string, { item: Item; lastSeenIn: MappedSql; variantCount: number }>();
 
-  add(item: Item, variant: Variant, identity = ''): Item {
+  add(item: Item, variant: MappedSql, identity = ''): Item {
     const key = `${identity}\n${item.span.start}\n${item.file}\n${item.body?.effect.parts.join() ?? ''}`;
     const known = this.entries.get(key);
     if (!known) {
@@ -139,7 +141,7 @@ class Union<Item extends Remark> {
     return known.item;
   }
 
-  over(variants: Variant[]): Item[] {
+  over(variants: MappedSql[]): Item[] {
     const items: Item[] = [];
     for (const { item, variantCount } of this.entries.values()) {
       item.conditional ||= variantCount < variants.length;

@@ -14,10 +14,14 @@ const AGENT_TOKEN =
 /** It looks back for the line's start only once it has a mark, which is faster. */
 const SQLCMD_SIGN = /\$\(|(?::\w|!!)(?<=^[ \t]*..)/m;
 
+export function mayHoldSqlcmd(text: string): boolean {
+  return SQLCMD_SIGN.test(text);
+}
+
 /** Whether any rendering of a task's template can have such a problem that isn't in a value. */
 export function mayBeUnfit(pipeline: Pipeline, task: Task, path: string): boolean {
   const templates = pipeline.loadedWith(path).map(pipeline.template);
-  const hasCause = task.model || templates.some((template) => SQLCMD_SIGN.test(template?.text ?? ''));
+  const hasCause = task.model || templates.some((template) => mayHoldSqlcmd(template?.text ?? ''));
   return Boolean(hasCause) && !templates.some((template) => template?.problems.length);
 }
 

@@ -1,5 +1,5 @@
 // Templates that render without an error, but not as they read.
-import { type Expression, lastIndexAtOrBefore, type Node, type Piece, type Rendering, sourceOf } from '../../jinja';
+import { type Expression, lastIndexAtOrBefore, type MappedSql, type Node, type Piece, sourceOf } from '../../jinja';
 import { regions } from '../../tsql/regions';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Access } from '../facts';
@@ -113,7 +113,7 @@ function isAirflow3({ pipeline }: Subject): boolean {
 }
 
 /** SQL that lands in a `--` comment of another line, because Jinja dropped the line break between them. */
-export function swallowedSql(pipeline: Pipeline, { sql, pieces }: Rendering): Diagnostic[] {
+export function swallowedSql(pipeline: Pipeline, { sql, pieces }: MappedSql): Diagnostic[] {
   if (!hasSeamAfterDashes(sql, pieces)) return [];
   let next = 0;
   return regions(sql).flatMap(({ kind, start, end }) => {

@@ -1,0 +1,64 @@
+// The files of a warehouse differ in their SQL far more than in their Jinja. A twin is a task with the tags and params of
+// an earlier one: its tags are not parsed, rendered or linted again, and only its SQL is looked at.
+import type { FileSpan } from '../../jinja';
+import { memoized, once } from '../collections';
+import { paramsOf } from '../context';
+import { merged } from '../data/scanned';
+import { type Footprint, footprintWith } from '../footprint';
+import { lintRendered } from '../lint';
+import { mayHoldSqlcmd } from '../lint/script';
+import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
+import { type Original, originalOf, SMALL_RENDER } from './original';
+import { replayed } from './replay';
+import { moved, type Stencil, stencilOf, tagAround } from './stencil';
+
+/** What `paramsUsedIn`, `lintTask` and `footprintOf` would give. */
+export interface Twin {
+  params: string[] | undefined;
+  problems: Diagnostic[];
+  footprint: Footprint;
+}
+
+/** Gives undefined for a task that is no twin of one that it was given before. */
+export function twinFinder(pipeline: Pipeline, run: RunContext): (task: Task) => Twin | undefined {
+  const originalsWith = memoized((_: Task['params']) => new Map<string, () => Original | undefined>());
+  return (task) => {
+    const { templatePath: path } = task;
+    const skimmed = task.scriptPath === path && !pipeline.loadedBy(path).length ? pipeline.skimmed(path) : undefined;
+    if (!skimmed || skimmed.problems.length || skimmed.nearMisses.length) return undefined;
+    const stencil = stencilOf(skimmed, skimmed.body);
+    if (!stencil) return undefined;
+    const originals = originalsWith(paramsOf(pipeline, task));
+    const known = originals.get(stencil.key);
+    if (!known) originals.set(stencil.key, lazyOriginal(pipeline, task, run, stencil.key));
+    const original = known?.();
+    if (!original || original.mostRepeats * skimmed.text.length > SMALL_RENDER || mayHoldSqlcmd(skimmed.text))
+      return undefined;
+    const branches = original.branches.map((recording) => replayed(recording, task, stencil));
+    return {
+      params: original.params,
+      problems: original.warnings
+        .map((warning) => movedWarning(warning, task, original.stencil, stencil))
+        .concat(lintRendered(pipeline, task, run, replayed(original.rendering, task, stencil))),
+      footprint: footprintWith(pipeline, merged(branches, task)),
+    };
+  };
+}
+
+/** Only a task that turns out to have a twin is recorded. */
+function lazyOriginal(...args: Parameters<typeof originalOf>): () => Original | undefined {
+  const worked = once(() => ({ original: originalOf(...args) }));
+  return () => worked().original;
+}
+
+function movedWarning(warning: Diagnostic, { templatePath: file }: Task, from: Stencil, to: Stencil): Diagnostic {
+  const spanOf = ({ span }: FileSpan) => moved(span, tagAround(from, span), from, to);
+  const copy = { ...warning, file, span: spanOf(warning) };
+  if (warning.fixes) {
+    copy.fixes = warning.fixes.map(({ title, edits }) => ({
+      title,
+      edits: edits.map((edit) => ({ file, span: spanOf(edit), text: edit.text })),
+    }));
+  }
+  return copy;
+}

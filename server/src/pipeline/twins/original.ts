@@ -1,0 +1,89 @@
+// What was worked out from one task's tags, where it holds for every task that has the same.
+import type { Node, Rendering, Template } from '../../jinja';
+import { groupBy } from '../collections';
+import { branchesOf } from '../data/scanned';
+import { isError } from '../diagnostic';
+import { type Access, factsOf, referencesOf } from '../facts';
+import { lintTags } from '../lint';
+import { paramsUsedIn } from '../lint/params';
+import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
+import { isGiven } from '../task-references';
+import { type Recording, recorded } from './replay';
+import { type Stencil, stencilOf, tagAround } from './stencil';
+
+export interface Original {
+  stencil: Stencil;
+  params: string[] | undefined;
+  /** Each lies around a tag, as do the edits of its fixes. */
+  warnings: Diagnostic[];
+  /** For the run that is being checked. */
+  rendering: Recording;
+  branches: Recording[];
+  /** The most times that all these hold any one run of SQL. */
+  mostRepeats: number;
+}
+
+/** These neither load a file nor turn the SQL inside them into a value. */
+const PLAIN_STATEMENTS = new Set<Node['kind']>(['text', 'output', 'if', 'for', 'set', 'with', 'do']);
+const OF_THE_TASK = /^(ti|task|task_instance|task_instance_key_str)$/;
+const OF_THE_RUN = /^\w+\.(dag_id|run_id|try_number)$/;
+/** So far inside the limits of a render that no twin's SQL can take it past them. */
+export const SMALL_RENDER = 1_000_000;
+
+/** Undefined where a task with the same `key` could still fare otherwise. */
+export function originalOf(pipeline: Pipeline, task: Task, run: RunContext, key: string): Original | undefined {
+  const template = pipeline.template(task.templatePath);
+  const stencil = template && stencilOf(template, factsOf(template).nodes);
+  // The keys differ if skimming took a `}}` inside a tag for its end.
+  if (!template || stencil?.key !== key || !isSelfContained(template)) return undefined;
+  const printsId = new Set<number>();
+  for (const access of factsOf(template).accesses) {
+    const tag = tagThatPrintsId(template, access);
+    if (tag) printsId.add(tag.span.start);
+    else if (OF_THE_TASK.test(access.root.name) && !OF_THE_RUN.test(access.path)) return undefined;
+  }
+  const { found, rendering } = lintTags(pipeline, task, run);
+  const { renderings, unseen } = branchesOf(pipeline, task, task.templatePath);
+  const isMovable = (one: Diagnostic): boolean =>
+    [one, ...(one.fixes ?? []).flatMap(({ edits }) => edits)].every(
+      ({ file, span }) => file === task.templatePath && tagAround(stencil, span) >= 0,
+    );
+  if (unseen || rendering.problems.length || !isSmall([rendering, ...renderings])) return undefined;
+  if (found.some((one) => isError(one) || !isMovable(one))) return undefined;
+  const record = (one: Rendering): Recording => recorded(one, task, stencil, printsId);
+  const [own, branches] = [record(rendering), renderings.map(record)];
+  const runs = [own, ...branches].flatMap(({ steps }) => steps.filter((step) => typeof step === 'number'));
+  const mostRepeats = Math.max(0, ...Array.from(groupBy(runs, (index) => index).values(), ({ length }) => length));
+  return { stencil, params: paramsUsedIn(template), warnings: found, rendering: own, branches, mostRepeats };
+}
+
+/** Whether its tags mean the same whatever SQL stands between them, and name no other file or task. */
+function isSelfContained(template: Template): boolean {
+  const { accesses, regionAround } = factsOf(template);
+  return (
+    !template.problems.length &&
+    !template.nearMisses.length &&
+    template.body.every(isPlain) &&
+    !template.comments.some(({ start }) => regionAround(start)) &&
+    !referencesOf(template).xcomTasks.length &&
+    accesses.every(({ root }) => isGiven(root.name))
+  );
+}
+
+function isPlain(node: Node): boolean {
+  if (!PLAIN_STATEMENTS.has(node.kind) || (node.kind === 'for' && node.recursive)) return false;
+  if (node.kind === 'if') return node.branches.every(({ body }) => body.statements.every(isPlain));
+  const otherwise = node.kind === 'for' ? (node.otherwise?.statements ?? []) : [];
+  return !('body' in node) || [...node.body.statements, ...otherwise].every(isPlain);
+}
+
+function tagThatPrintsId(template: Template, { root, node, path }: Access): Node | undefined {
+  const { parents, bindingsOf } = factsOf(template);
+  const parent = parents.get(node);
+  const isId = /^(ti|task|task_instance)\.task_id$/.test(path) && !bindingsOf.has(root);
+  return isId && parent?.kind === 'output' ? parent : undefined;
+}
+
+function isSmall(renderings: Rendering[]): boolean {
+  return renderings.reduce((sum, { sql, steps }) => sum + sql.length + steps, 0) <= SMALL_RENDER;
+}
