@@ -3,13 +3,10 @@ import { lastIndexAtOrBefore } from '../jinja';
 /** Line and column, from 1, of offsets into one text. */
 export function lineIndex(text: string): (offset: number) => { line: number; column: number } {
   const starts = [0];
-  const lineBreak = /\r\n?|\n/g;
-  while (lineBreak.test(text)) starts.push(lineBreak.lastIndex);
+  const lines = text.includes('\r') ? text.replace(/\r(?!\n)/g, '\n') : text;
+  for (let end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) starts.push(end + 1);
   return (offset) => {
-    const index = Math.max(
-      0,
-      lastIndexAtOrBefore(starts, offset, (start) => start),
-    );
+    const index = Math.max(0, lastIndexAtOrBefore(starts, offset, Number));
     return { line: index + 1, column: offset - (starts[index] ?? 0) + 1 };
   };
 }
