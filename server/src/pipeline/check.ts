@@ -95,10 +95,11 @@ export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, fi
 
 /** One file's problems in order, each once. */
 export function tidied(found: Diagnostic[]): Diagnostic[] {
-  const distinct = groupBy(found, ({ span, code, message }) => `${span.start}:${code}:${message}`);
-  const sorted = Array.from(distinct.values(), (alike) => alike.at(-1) ?? alike[0]).sort(
-    (a, b) => a.span.start - b.span.start,
-  );
+  const inOrder = found.toSorted((a, b) => a.span.start - b.span.start);
+  const sharesStart = inOrder.some(({ span }, index) => index > 0 && span.start === inOrder[index - 1]?.span.start);
+  const sorted = sharesStart
+    ? [...new Map(inOrder.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one])).values()]
+    : inOrder;
   // A tag that fails names no table either, which is no news.
   const errors = sorted.filter(isError);
   let next = 0;

@@ -90,25 +90,36 @@ export function upstreamIds(pipeline: Pipeline): Map<string, string[]> {
   return new Map([...upstreamReasons(pipeline)].map(([id, upstream]) => [id, [...upstream.keys()].sort()]));
 }
 
+interface Sorted {
+  order: string[];
+  /** The links on the longest path to each task, if there is no cycle. */
+  depths: Map<string, number>;
+  cycles: Diagnostic[];
+}
+
 /** Every task, each after its upstream tasks as far as cycles allow, and an error for each cycle. */
-export function sortTasks(ids: string[], links: Link[]): { order: string[]; cycles: Diagnostic[] } {
+export function sortTasks(ids: string[], links: Link[]): Sorted {
   return sort(new Graph(ids, links));
 }
 
-function sort(graph: Graph): { order: string[]; cycles: Diagnostic[] } {
+function sort(graph: Graph): Sorted {
   const { ids } = graph;
   const [incoming, outgoing] = [graph.incoming(), graph.outgoing()];
   const isLastLink = countdown<string>((id) => incoming.get(id)?.length ?? 0);
   const isLastSource = countdown<Link>((link) => link.from.tasks.length);
-  const sorted = new Set<string>();
-  const release = (ready: string[]): void => {
-    for (const id of ready) {
-      if (sorted.has(id)) continue;
-      sorted.add(id);
-      for (const link of outgoing.get(id) ?? []) {
-        if (!isLastSource(link)) continue;
-        for (const target of link.to.tasks) if (isLastLink(target)) ready.push(target);
+  const sorted = new Map<string, number>();
+  const release = (first: string[]): void => {
+    for (let ready = first, depth = 0; ready.length; depth++) {
+      const next: string[] = [];
+      for (const id of ready) {
+        if (sorted.has(id)) continue;
+        sorted.set(id, depth);
+        for (const link of outgoing.get(id) ?? []) {
+          if (!isLastSource(link)) continue;
+          for (const target of link.to.tasks) if (isLastLink(target)) next.push(target);
+        }
       }
+      ready = next;
     }
   };
   release(ids.filter((id) => !incoming.has(id)));
@@ -121,7 +132,7 @@ function sort(graph: Graph): { order: string[]; cycles: Diagnostic[] } {
       release(cycle.length ? cycle.map((step) => step.to) : [id]);
     }
   }
-  return { order: [...sorted], cycles };
+  return { order: [...sorted.keys()], depths: sorted, cycles };
 }
 
 /** True when a key has come as many times as it was expected. */
@@ -149,7 +160,7 @@ export function describeHops(hops: Hop[]): string {
 }
 
 /** A task that can't be sorted waits for another such task, so walking upstream must come round. */
-function cycleBehind(start: string, incoming: Map<string, Link[]>, sorted: Set<string>): Hop[] {
+function cycleBehind(start: string, incoming: Map<string, Link[]>, sorted: Map<string, number>): Hop[] {
   const walked = new Map<string, Hop>();
   let to = start;
   while (!walked.has(to)) {

@@ -14,11 +14,14 @@ interface ScopedLink extends Link {
 type Side = 'from' | 'to';
 
 /** `unlinked` is the graph of the same tasks. */
-export function linkTasks(tasks: Map<string, Task>, unlinked: Graph, edges: Edge[], diagnostics: Diagnostic[]): Link[] {
+export function linkTasks(
+  tasks: Map<string, Task>,
+  unlinked: Graph,
+  edges: Edge[],
+): { links: Link[]; cycles: Diagnostic[] } {
   const expanded = expandEdges(edges);
   const graph = unlinked.with(expanded);
   const { cycles } = graph.sorted();
-  for (const cycle of cycles) diagnostics.push(cycle);
   const links = cycles.length ? expanded : dropImplied(tasks, graph, expanded);
 
   // Dropping an edge inside a group can change its leaves and roots, so they are worked out again.
@@ -32,7 +35,10 @@ export function linkTasks(tasks: Map<string, Task>, unlinked: Graph, edges: Edge
     const isWhole = whole.length === tasks.length && whole.every((id, index) => id === tasks[index]);
     return isWhole ? { tasks, group: end.group.id } : { tasks };
   };
-  return links.map((link) => ({ from: named(link, 'from'), to: named(link, 'to'), reasons: link.reasons }));
+  return {
+    links: links.map((link) => ({ from: named(link, 'from'), to: named(link, 'to'), reasons: link.reasons })),
+    cycles,
+  };
 }
 
 /** Innermost first, since a folder's leaves and roots depend on the edges inside it. */
@@ -56,7 +62,7 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
 }
 
 function keyOf(end: End | Entry): string {
-  if (Array.isArray(end)) return end.map(keyOf).join();
+  if (Array.isArray(end)) return end.length === 1 ? keyOf(end[0] as Entry) : end.map(keyOf).join();
   return 'task' in end ? end.task.id : `${end.path}/`;
 }
 
@@ -127,8 +133,13 @@ function dropImplied(tasks: Map<string, Task>, graph: Graph, links: ScopedLink[]
     ),
   );
   const interned = TaskSet.interner();
+  const { depths } = graph.sorted();
+  const leastDepth = memoized(({ from }: Link) =>
+    from.tasks.reduce((least, id) => Math.min(least, depths.get(id) ?? 0), Infinity),
+  );
   for (const [id, into] of incoming) {
-    if (!isPlain(id) || (into.length === 1 && into[0]?.from.tasks.length === 1)) continue;
+    // No longer path leads here from a task that is only one level up.
+    if (!isPlain(id) || into.every((link) => leastDepth(link) + 1 === depths.get(id))) continue;
     const indirect = TaskSet.of([], into.map(behind));
     for (const link of indirect.isEmpty ? [] : into) {
       const sources = droppable(link).within(indirect);

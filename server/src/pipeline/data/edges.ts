@@ -26,7 +26,7 @@ interface Need {
 /** Before those that others imply are dropped. Each takes over a kilobyte until then. */
 export const MOST_DATA_EDGES = 500_000;
 
-/** `given` has the written and numbered links. Edges that would close a cycle are all left out, and reported. */
+/** `given` has the written and numbered links. */
 export function dataEdges(
   pipeline: Pipeline,
   given: Graph,
@@ -34,14 +34,16 @@ export function dataEdges(
   diagnostics: Diagnostic[],
 ): DataLink[] {
   const links = candidates(pipeline, given, arms);
-  if (!links.length) return links;
-  if (links.length > MOST_DATA_EDGES) {
-    const message =
-      `The tables of this pipeline give more than ${MOST_DATA_EDGES.toLocaleString('en')} data edges, so all are left out. ` +
-      "Order its stages with numbers or 'flow', or split it.";
-    diagnostics.push(diagnostic('too-many-uses', startOf(MANIFEST), message));
-    return [];
-  }
+  if (links.length <= MOST_DATA_EDGES) return links;
+  const message =
+    `The tables of this pipeline give more than ${MOST_DATA_EDGES.toLocaleString('en')} data edges, so all are left out. ` +
+    "Order its stages with numbers or 'flow', or split it.";
+  diagnostics.push(diagnostic('too-many-uses', startOf(MANIFEST), message));
+  return [];
+}
+
+/** Edges that would close a cycle are all left out, and reported. */
+export function withoutCycles(links: DataLink[], given: Graph, diagnostics: Diagnostic[]): DataLink[] {
   const graph = given.with([...given.links, ...links]);
   if (!graph.sorted().cycles.length) return links;
   const componentOf = strongComponents(graph);

@@ -57,11 +57,12 @@ function leadingTo(
   follows = ({ site }: Step): boolean => site.effect.kind === 'call',
 ): Set<Owner> {
   const found = new Set<Owner>();
-  const callers = new Map<Owner, Owner[]>();
   bodies.forEach((body, owner) => {
     if (counts(body)) found.add(owner);
-    else for (const step of body.steps) if (follows(step)) append(callers, step.object, owner);
   });
+  const callers = new Map<Owner, Owner[]>();
+  for (const [owner, { steps }] of found.size ? bodies : [])
+    for (const step of steps) if (follows(step)) append(callers, step.object, owner);
   for (const owner of found) for (const caller of callers.get(owner) ?? []) found.add(caller);
   return found;
 }

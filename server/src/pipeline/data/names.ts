@@ -3,7 +3,7 @@ import { type Effect, UNKNOWN } from '../../tsql/script';
 import { groupBy, memoized } from '../collections';
 import type { Task } from '../model';
 import type { DataObject } from './model';
-import type { Site } from './scanned';
+import { isKnown, type Scanned, type Site } from './scanned';
 
 export interface Directory {
   objects: Map<string, DataObject>;
@@ -25,12 +25,13 @@ interface Creation {
   effect: Extract<Effect, { kind: 'create' }>;
 }
 
-export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
+export function directoryOf(scans: Map<Task, Scanned>): Directory {
   const creations: Creation[] = [];
-  sitesByTask.forEach((sites, task) => {
-    for (const { effect } of sites) if (effect.kind === 'create') creations.push({ task, effect });
+  scans.forEach(({ sites }, task) => {
+    for (const site of sites)
+      if (site.effect.kind === 'create' && isKnown(site)) creations.push({ task, effect: site.effect });
   });
-  const ownDatabases = ownDatabasesOf(sitesByTask, creations);
+  const ownDatabases = ownDatabasesOf(scans, creations);
   const fold = memoized(folded);
   const databaseOf = (connId: string, { server, database, schema }: Address): string => {
     const name = fold(server === undefined ? database : `${server}.${database}`);
@@ -87,7 +88,7 @@ export function directoryOf(sitesByTask: Map<Task, Site[]>): Directory {
 }
 
 /** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */
-function ownDatabasesOf(sitesByTask: Map<Task, Site[]>, creations: Creation[]): Map<string, string> {
+function ownDatabasesOf(scans: Map<Task, Scanned>, creations: Creation[]): Map<string, string> {
   const databases = creations.filter(({ effect }) => effect.object === 'database');
   const own = new Map<string, string>();
   for (const [connId, made] of groupBy(databases, ({ task }) => task.settings.connId)) {
@@ -95,10 +96,12 @@ function ownDatabasesOf(sitesByTask: Map<Task, Site[]>, creations: Creation[]): 
     if (name !== undefined && other === undefined) own.set(connId, name);
   }
   // A task that reaches into it from the connection's database shows that the two differ.
-  for (const [task, sites] of own.size ? sitesByTask : []) {
+  for (const [task, { sites }] of own.size ? scans : []) {
     const name = own.get(task.settings.connId);
     if (name === undefined || task.settings.database) continue;
-    const addresses = sites.filter(({ effect }) => !effect.database).map(({ effect }) => addressOf(task, effect));
+    const addresses = sites
+      .filter((site) => isKnown(site) && !site.effect.database)
+      .map(({ effect }) => addressOf(task, effect));
     const named = new Set(addresses.filter((one) => one.name).map((one) => folded(one.database)));
     if (named.has('') && named.has(name)) own.delete(task.settings.connId);
   }

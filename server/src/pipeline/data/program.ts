@@ -29,9 +29,7 @@ export interface Program {
 export const NOTHING: Body = { steps: [], unknowns: [], raises: [] };
 
 export function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Program {
-  const known = new Map<Task, Site[]>();
-  for (const [task, { sites }] of scans) known.set(task, sites.filter(isKnown));
-  const program: Program = { directory: directoryOf(known), bodies: new Map(), triggers: new Map() };
+  const program: Program = { directory: directoryOf(scans), bodies: new Map(), triggers: new Map() };
   for (const [task, scanned] of scans) addTask(program, task, scanned, locate);
   return program;
 }
