@@ -116,6 +116,15 @@ describe('past a limit, the user is told which', PATIENCE, () => {
     expect(found).toEqual([expect.stringContaining('over the limit of 100 calls and includes')]);
   });
 
+  test('a million includes of an empty file, though 100,000 are rendered', async () => {
+    const files = (count: number) => ({
+      'a.sql': `{% for i in range(1000) %}{% for j in range(${count / 1000}) %}{% include '_b.sql' %}{% endfor %}{% endfor %}`,
+      '_b.sql': '',
+    });
+    expect(await check(files(MANY))).toEqual([]);
+    expect(await check(files(1_000_000))).toContainEqual(expect.stringContaining('limit of 10,000,000 steps'));
+  });
+
   test('arms that are not scanned, unless the task lists its tables', async () => {
     const arms = `{% if params.p == 0 %}${times(300, (n) => `DELETE t${n}{% elif params.p == ${n + 1} %}`)}{% endif %}`;
     const files = { 'sqldag.yml': 'params: { p: 0 }', 'a.sql': arms, 'b.sql': `/* sqldag\nwrites: [t299]\n*/${arms}` };

@@ -12,6 +12,8 @@ import { execute, executeBody } from './statements';
 
 /** Renders a file that is known to exist, and then the one that it extends. */
 export function renderFile(session: Session, file: string, shared: Shared, output: Output): void {
+  // Finding and entering a file takes as long as this many steps, however little it holds.
+  spend(30);
   registerBlocks(session, file, shared);
   runFile({ session, file, shared }, output);
 }
