@@ -17,7 +17,7 @@ try {
   console.log('| Work | Measured | Target | Holds |\n|---|---|---|---|');
   for (const name of names) {
     for await (const { work, measured, target, holds } of PARTS[name]?.(scratch) ?? []) {
-      console.log(`| ${work} | ${measured} | ${target} | ${holds ? 'yes' : '**no**'} |`);
+      console.log(`| ${work} | ${measured} | ${target} | ${holds === undefined ? '' : holds ? 'yes' : '**no**'} |`);
     }
   }
 } finally {

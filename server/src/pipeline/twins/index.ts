@@ -23,8 +23,7 @@ export interface Twin {
 export function twinFinder(pipeline: Pipeline, run: RunContext): (task: Task) => Twin | undefined {
   const originalsWith = memoized((_: Task['params']) => new Map<string, () => Original | undefined>());
   return (task) => {
-    const { templatePath: path } = task;
-    const skimmed = task.scriptPath === path && !pipeline.loadedBy(path).length ? pipeline.skimmed(path) : undefined;
+    const skimmed = isWorthSkimming(pipeline, task) ? pipeline.skimmed(task.templatePath) : undefined;
     if (!skimmed || skimmed.problems.length || skimmed.nearMisses.length) return undefined;
     const stencil = stencilOf(skimmed, skimmed.body);
     if (!stencil) return undefined;
@@ -43,6 +42,10 @@ export function twinFinder(pipeline: Pipeline, run: RunContext): (task: Task) =>
       footprint: footprintWith(pipeline, merged(branches, task)),
     };
   };
+}
+
+function isWorthSkimming(pipeline: Pipeline, { templatePath: path, scriptPath }: Task): boolean {
+  return scriptPath === path && !pipeline.loadedBy(path).length && (pipeline.text(path)?.length ?? 0) <= SMALL_RENDER;
 }
 
 /** Only a task that turns out to have a twin is recorded. */
