@@ -95,11 +95,8 @@ export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, fi
 
 /** One file's problems in order, each once. */
 export function tidied(found: Diagnostic[]): Diagnostic[] {
-  const inOrder = found.toSorted((a, b) => a.span.start - b.span.start);
-  const sharesStart = inOrder.some(({ span }, index) => index > 0 && span.start === inOrder[index - 1]?.span.start);
-  const sorted = sharesStart
-    ? [...new Map(inOrder.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one])).values()]
-    : inOrder;
+  const distinct = new Map(found.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one]));
+  const sorted = [...distinct.values()].sort((a, b) => a.span.start - b.span.start);
   // A tag that fails names no table either, which is no news.
   const errors = sorted.filter(isError);
   let next = 0;

@@ -62,7 +62,7 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
 }
 
 function keyOf(end: End | Entry): string {
-  if (Array.isArray(end)) return end.length === 1 ? keyOf(end[0] as Entry) : end.map(keyOf).join();
+  if (Array.isArray(end)) return end.map(keyOf).join();
   return 'task' in end ? end.task.id : `${end.path}/`;
 }
 
