@@ -261,12 +261,24 @@ tasks:
       const row = editor.page.locator('.sidebar .monaco-list-row', {
         has: editor.page.getByText(task, { exact: true }),
       });
-      await row.hover();
-      await row.getByRole('button', { name: 'Run Task' }).click();
+      // The run before still redraws the tree, and VS Code loses a click on a row meanwhile.
+      await until(`${task} to start`, async () => {
+        await row.hover();
+        await row.getByRole('button', { name: 'Run Task' }).click();
+        return editor.webview(`body[data-ready] header .task:text-is("${task}")`, 20_000);
+      });
       await panelShowing(task, 'Succeeded');
       await row.getByText(/s · succeeded/).waitFor();
     }
     expect(sent('use_batch').map((sql) => sql.trim())).toEqual(['EXEC use_batch 42;']);
+  });
+
+  test('a click whose row VS Code has lost does not run the open file', async () => {
+    await editor.openFile('main/hello.sql');
+    const before = sent('hello').length;
+    await editor.api.command('sqldag.runTask', undefined);
+    await notified('Nothing was run');
+    expect(sent('hello')).toHaveLength(before);
   });
 
   test('from the graph, what runs is the unsaved text', async () => {

@@ -82,7 +82,8 @@ function controls(page: Page, workspace: string) {
           lines.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent.replaceAll('\u00a0', ' ')),
         ),
     /** The webview that holds `selector`. Ask again after it was hidden, since its frame is replaced. */
-    webview: (selector: string) => until(`a webview with ${selector}`, () => findWebview(page, selector)),
+    webview: (selector: string, timeout?: number) =>
+      until(`a webview with ${selector}`, () => findWebview(page, selector), timeout),
   };
 }
 

@@ -16,7 +16,7 @@ import { registerPanel } from './panel';
 import { type Prepared, prepare, reportMissing } from './prepare';
 import { storedRuns } from './restore';
 import { testConnection } from './runner';
-import { TARGETS, type Target } from './targets';
+import { isLostRow, TARGETS, type Target } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
@@ -175,7 +175,9 @@ export function registerRun(
 
   extension.subscriptions.push(
     ...Object.entries(TARGETS).map(([command, pick]) =>
-      vscode.commands.registerCommand(`sqldag.${command}`, (argument) => start(() => pick(pipelines, argument))),
+      vscode.commands.registerCommand(`sqldag.${command}`, (...args: unknown[]) =>
+        start(async () => (isLostRow(args) ? undefined : pick(pipelines, args[0]))),
+      ),
     ),
     vscode.commands.registerCommand('sqldag.cancelRun', cancel),
     vscode.commands.registerCommand('sqldag.setUpConnection', setUp),
