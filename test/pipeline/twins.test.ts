@@ -36,7 +36,7 @@ INSERT ${table} SELECT {% for column in params.columns %}{{ column }}, {% endfor
 PRINT '<< ti.task_id >>';
 `;
 
-test('files that differ only in their SQL, header or line ends are twins', () => {
+test('files that differ only in their SQL or header are twins, with either kind of line end', () => {
   const files = {
     'a.sql': load('Orders'),
     'b.sql': load('CustomerAddresses'),

@@ -23,8 +23,6 @@ export interface Original {
   mostRepeats: number;
 }
 
-/** These neither load a file nor turn the SQL inside them into a value. */
-const PLAIN_STATEMENTS = new Set<Node['kind']>(['text', 'output', 'if', 'for', 'set', 'with', 'do']);
 const OF_THE_TASK = /^(ti|task|task_instance|task_instance_key_str)$/;
 const OF_THE_RUN = /^\w+\.(dag_id|run_id|try_number)$/;
 /** So far inside the limits of a render that no twin's SQL can take it past them. */
@@ -59,22 +57,21 @@ export function originalOf(pipeline: Pipeline, task: Task, run: RunContext, key:
 
 /** Whether its tags mean the same whatever SQL stands between them, and name no other file or task. */
 function isSelfContained(template: Template): boolean {
-  const { accesses, regionAround } = factsOf(template);
+  const { nodes, accesses, regionAround } = factsOf(template);
   return (
     !template.problems.length &&
     !template.nearMisses.length &&
-    template.body.every(isPlain) &&
+    !template.loads.length &&
+    !nodes.some(capturesSql) &&
     !template.comments.some(({ start }) => regionAround(start)) &&
     !referencesOf(template).xcomTasks.length &&
     accesses.every(({ root }) => isGiven(root.name))
   );
 }
 
-function isPlain(node: Node): boolean {
-  if (!PLAIN_STATEMENTS.has(node.kind) || (node.kind === 'for' && node.recursive)) return false;
-  if (node.kind === 'if') return node.branches.every(({ body }) => body.statements.every(isPlain));
-  const otherwise = node.kind === 'for' ? (node.otherwise?.statements ?? []) : [];
-  return !('body' in node) || [...node.body.statements, ...otherwise].every(isPlain);
+/** Whether it can turn the SQL inside it into a value. */
+function capturesSql(node: Node): boolean {
+  return node.kind === 'for' ? node.recursive : 'body' in node && node.kind !== 'with';
 }
 
 function tagThatPrintsId(template: Template, { root, node, path }: Access): Node | undefined {
