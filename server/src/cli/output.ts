@@ -45,7 +45,7 @@ export function shownPath(file: string): string {
 }
 
 export function printLines(lines: string[], stream: NodeJS.WriteStream = process.stdout): void {
-  stream.write(lines.map((line) => `${line}\n`).join(''));
+  stream.write([...lines, ''].join('\n'));
 }
 
 export function counted(count: number, noun: string): string {

@@ -1,7 +1,7 @@
 // Ids that Airflow takes, and names of files and folders that mean the same on every system.
 import { ordinalOf, safeId } from '../pipeline/names';
 
-const WINDOWS_DEVICE = /^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)/i;
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3])(\.|$)/i;
 /** The search for pipelines passes over these. */
 const SKIPPED_FOLDER = /^(bin|obj|node_modules|dags)$/i;
 /** Each leaves room for a suffix: a file's name may have 255 bytes, and a DAG's id becomes part of one. */

@@ -6,7 +6,7 @@ export { LIMITS } from './limits';
 export { type References, references, type TemplateReference } from './references';
 export { type Branches, render, renderBranches, renderWith } from './render';
 export { analyzeScopes, type Binding, type Scopes, type Use } from './scopes';
-export { lastIndexAtOrBefore, sourceOf, sourceSpanOf } from './source-map';
+export { lastIndexAtOrBefore, sourceOf, sourceSpanOf, traced } from './source-map';
 export { type ParseOptions, parseTemplate } from './syntax/parse';
 export * from './tree';
 export type * from './types';

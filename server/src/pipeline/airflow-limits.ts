@@ -125,8 +125,11 @@ function checkTasks({ tasks, settings }: Pipeline): Diagnostic[] {
       const message = `'${id}' has the trigger rule ${own.triggerRule}, which Airflow ${major}.${minor} lacks.`;
       found.push(diagnostic('invalid-value', declaration, message));
     }
-    const groups = group?.split('.') ?? [];
-    const taken = [...groups, name].slice(1).find((part) => /^(up|down)stream_join_id$/.test(part));
+    if (group === undefined) continue;
+    const groups = group.split('.');
+    const taken =
+      id.includes('stream_join_id') &&
+      [...groups.slice(1), name].find((part) => /^(up|down)stream_join_id$/.test(part));
     if (taken) {
       const message = `Airflow keeps the name '${taken}' for itself inside a group. Rename that part of '${id}'.`;
       found.push(diagnostic('duplicate-id', declaration, message));

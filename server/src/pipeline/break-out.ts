@@ -16,9 +16,7 @@ const DELIMITED = {
 type Delimited = (typeof DELIMITED)[keyof typeof DELIMITED];
 
 export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateContext, real: MappedSql): Diagnostic[] {
-  const holdsCloser = ({ verbatim, output }: Piece): boolean =>
-    !verbatim && CLOSER.test(real.sql.slice(output.start, output.end));
-  if (!real.pieces.some(holdsCloser)) return [];
+  if (!printsCloser(real)) return [];
   const risky: Risky[] = [];
   const harmless = harmlessContext(context, risky);
   if (!risky.length) return [];
@@ -45,6 +43,10 @@ export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateConte
     return [diagnostic('value-breaks-out', piece, message)];
   }
   return [];
+}
+
+export function printsCloser({ sql, pieces }: MappedSql): boolean {
+  return pieces.some(({ verbatim, output }) => !verbatim && CLOSER.test(sql.slice(output.start, output.end)));
 }
 
 interface Risky {

@@ -95,8 +95,7 @@ export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, fi
 
 /** One file's problems in order, each once. */
 export function tidied(found: Diagnostic[]): Diagnostic[] {
-  const distinct = new Map(found.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one]));
-  const sorted = [...distinct.values()].sort((a, b) => a.span.start - b.span.start);
+  const sorted = distinct(found.toSorted((a, b) => a.span.start - b.span.start));
   // A tag that fails names no table either, which is no news.
   const errors = sorted.filter(isError);
   let next = 0;
@@ -105,4 +104,10 @@ export function tidied(found: Diagnostic[]): Diagnostic[] {
     while ((errors[next]?.span.start ?? Infinity) < span.start) next++;
     return (errors[next]?.span.start ?? Infinity) >= span.end;
   });
+}
+
+function distinct(sorted: Diagnostic[]): Diagnostic[] {
+  // Messages are long, and seldom have to be compared.
+  if (sorted.every(({ span }, index) => index === 0 || span.start !== sorted[index - 1]?.span.start)) return sorted;
+  return [...new Map(sorted.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one])).values()];
 }

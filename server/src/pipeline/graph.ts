@@ -68,7 +68,7 @@ export function graphOf({ tasks, links }: Pick<Pipeline, 'tasks' | 'links'>): Gr
 /** For each task, the links that leave it (`from`) or reach it (`to`). */
 export function linksAt<L extends Link>(links: L[], side: 'from' | 'to'): Map<string, L[]> {
   const found = new Map<string, L[]>();
-  for (const link of links) for (const id of link[side].tasks) append(found, id, link);
+  for (const link of links) for (const id of (side === 'from' ? link.from : link.to).tasks) append(found, id, link);
   return found;
 }
 
@@ -115,7 +115,7 @@ function sort(graph: Graph): Sorted {
         if (sorted.has(id)) continue;
         sorted.set(id, depth);
         for (const link of outgoing.get(id) ?? []) {
-          if (!isLastSource(link)) continue;
+          if (link.from.tasks.length > 1 && !isLastSource(link)) continue;
           for (const target of link.to.tasks) if (isLastLink(target)) next.push(target);
         }
       }

@@ -27,16 +27,19 @@ export function linkTasks(
   // Dropping an edge inside a group can change its leaves and roots, so they are worked out again.
   const boundary = boundaries();
   for (const link of links) boundary.add(link);
-  const named = (link: ScopedLink, side: Side): LinkEnd => {
-    const end = link.edge[side];
-    const { tasks } = link[side];
-    if (Array.isArray(end) || !end.group) return { tasks };
+  const named = (own: LinkEnd, end: End, side: Side): LinkEnd => {
+    if (Array.isArray(end) || !end.group) return own;
+    const { tasks } = own;
     const whole = boundary.of(end, side);
     const isWhole = whole.length === tasks.length && whole.every((id, index) => id === tasks[index]);
-    return isWhole ? { tasks, group: end.group.id } : { tasks };
+    return isWhole ? { tasks, group: end.group.id } : own;
   };
   return {
-    links: links.map((link) => ({ from: named(link, 'from'), to: named(link, 'to'), reasons: link.reasons })),
+    links: links.map(({ from, to, reasons, edge }) => ({
+      from: named(from, edge.from, 'from'),
+      to: named(to, edge.to, 'to'),
+      reasons,
+    })),
     cycles,
   };
 }
@@ -62,7 +65,7 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
 }
 
 function keyOf(end: End | Entry): string {
-  if (Array.isArray(end)) return end.map(keyOf).join();
+  if (Array.isArray(end)) return end.length === 1 ? keyOf(end[0] as Entry) : end.map(keyOf).join();
   return 'task' in end ? end.task.id : `${end.path}/`;
 }
 
@@ -92,12 +95,8 @@ function boundaries(): { add(link: ScopedLink): void; of(end: End, side: Side): 
     add: (link) => unseen.push(link),
     of(end, side) {
       if (!Array.isArray(end)) return ofFolder(end, side);
-      const ids: string[] = [];
-      for (const entry of end) {
-        if ('task' in entry) ids.push(entry.task.id);
-        else for (const id of ofFolder(entry, side)) ids.push(id);
-      }
-      return ids;
+      if (end.every((entry) => 'task' in entry)) return end.map(labelOf);
+      return end.flatMap((entry) => ('task' in entry ? entry.task.id : ofFolder(entry, side)));
     },
   };
 }
@@ -134,9 +133,11 @@ function dropImplied(tasks: Map<string, Task>, graph: Graph, links: ScopedLink[]
   );
   const interned = TaskSet.interner();
   const { depths } = graph.sorted();
-  const leastDepth = memoized(({ from }: Link) =>
-    from.tasks.reduce((least, id) => Math.min(least, depths.get(id) ?? 0), Infinity),
+  const leastOf = memoized((ids: string[]) =>
+    ids.reduce((least, id) => Math.min(least, depths.get(id) ?? 0), Infinity),
   );
+  const leastDepth = ({ from }: Link): number =>
+    from.tasks.length === 1 ? (depths.get(from.tasks[0] as string) ?? 0) : leastOf(from.tasks);
   for (const [id, into] of incoming) {
     // No longer path leads here from a task that is only one level up.
     if (!isPlain(id) || into.every((link) => leastDepth(link) + 1 === depths.get(id))) continue;

@@ -38,5 +38,5 @@ export function flowchart(nodes: ChartNode[], edges: ChartEdge[]): string[] {
 
 /** A label is read as HTML and Markdown. An underscore is safe only inside a word. */
 function escaped(text: string): string {
-  return text.replace(/[^\p{L}\p{N} ._…-]|(?<![\p{L}\p{N}_])_/gu, (character) => `#${character.codePointAt(0)};`);
+  return text.replace(/[^\p{L}\p{N} ._\u2026-]|(?<![\p{L}\p{N}_])_/gu, (character) => `#${character.codePointAt(0)};`);
 }

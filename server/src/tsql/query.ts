@@ -29,7 +29,7 @@ const DEAF = { read: ignore, readIndirectly: ignore, write: ignore, create: igno
 
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
 export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
-  new QueryScan(recorder, statement, defined).run(from);
+  if (recorder.tokens.hasCue(from, statement.end)) new QueryScan(recorder, statement, defined).run(from);
 }
 
 /** The tables that a statement reads, temporary ones included. */
@@ -79,12 +79,11 @@ class QueryScan {
   /** Returns the table behind each target. */
   run(from: number): (Name | undefined)[] {
     const { tokens, recorder } = this;
-    const { first } = this.statement;
+    const { first, end } = this.statement;
     // Unknown text may be the start of a query.
     if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN))
       this.frame = { verb: 'select', clause: 'ctes', query: undefined };
-    for (let at = from; at < this.statement.end; )
-      at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
+    for (let at = from; at < end; ) at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
     const changed = this.targets.map((target) => {
       const table = bindTarget(tokens, target, this.ctes);
       recorder.write(table, target.verb);

@@ -34,18 +34,20 @@ const START = 0;
 const END = 1;
 const CLOSER = 2;
 const ROW = 3;
+/** Empty places before the first term: rules look a few tokens back, and V8 is slow at a negative index. */
+const MARGIN = 4;
 
 /** The tokens of one batch, by index. Comments and sqlcmd commands are left out. Past either end, the kind is `end`. */
 export class Tokens {
   readonly commands: Span[] = [];
   length = 0;
-  private readonly terms: Term[];
+  private readonly terms: (Term | undefined)[];
   private rows: Int32Array;
   private readonly open: number[] = [];
 
   constructor(readonly sql: string) {
     const likelyLength = 4 + (sql.length >> 2);
-    this.terms = new Array(likelyLength);
+    this.terms = new Array(MARGIN + likelyLength);
     this.rows = new Int32Array(ROW * likelyLength);
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
@@ -65,12 +67,12 @@ export class Tokens {
   }
 
   kind(index: number): TokenKind {
-    return this.term(index).kind;
+    return (this.terms[index + MARGIN] ?? END_OF_TEXT).kind;
   }
 
   /** A mark, or a word in upper case. It is '' for any other token, and for a part of a dotted name. */
   key(index: number): string {
-    return this.term(index).key;
+    return (this.terms[index + MARGIN] ?? END_OF_TEXT).key;
   }
 
   text(index: number): string {
@@ -102,15 +104,17 @@ export class Tokens {
 
   /** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
   isGap(index: number): boolean {
-    return this.term(index).isGap;
+    return (this.terms[index + MARGIN] ?? END_OF_TEXT).isGap;
+  }
+
+  /** Whether one of the CUES stands among the tokens from `first` up to `end`. */
+  hasCue(first: number, end: number): boolean {
+    for (let at = first; at < end; at++) if (this.terms[at + MARGIN]?.isCue) return true;
+    return false;
   }
 
   startsLine(index: number): boolean {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
-  }
-
-  private term(index: number): Term {
-    return index >= 0 && index < this.length ? (this.terms[index] as Term) : END_OF_TEXT;
   }
 
   private cell(index: number, column: number, outside: number): number {
@@ -132,7 +136,7 @@ export class Tokens {
     if (code === 39 && end === start + 1 && (first === 78 || first === 110))
       return this.readDelimited(STRING, start, end);
     if (first === 64) return this.add(VARIABLE, start, end);
-    const followsDot = this.term(this.length - 1) === DOT && this.end(this.length - 1) === start;
+    const followsDot = this.terms[MARGIN + this.length - 1] === DOT && this.end(this.length - 1) === start;
     const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
     return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
   }
@@ -183,7 +187,7 @@ export class Tokens {
   private add(term: Term, start: number, end: number): number {
     const row = this.length * ROW;
     if (row === this.rows.length) this.grow();
-    this.terms[this.length] = term;
+    this.terms[MARGIN + this.length] = term;
     this.rows[row + START] = start;
     this.rows[row + END] = end;
     this.rows[row + CLOSER] = this.length++;

@@ -1,6 +1,6 @@
 // What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
 import { UNKNOWN } from './script';
-import { RESERVED } from './words';
+import { CUES, RESERVED } from './words';
 
 /** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
 export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';
@@ -11,6 +11,7 @@ export interface Term {
   key: string;
   /** It is nothing but text that isn't known. */
   isGap: boolean;
+  isCue: boolean;
 }
 
 const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
@@ -21,7 +22,7 @@ const SLOTS = 16_384;
 const recent = new Array<Term | undefined>(SLOTS).fill(undefined);
 
 export function termOf(kind: TokenKind, key = ''): Term {
-  return { kind, key: interned(key), isGap: kind === 'word' && GAP.test(key) };
+  return { kind, key: interned(key), isGap: kind === 'word' && GAP.test(key), isCue: CUES.has(key) };
 }
 
 /** The hash of a word with one more character. It ignores the case of ASCII letters. */

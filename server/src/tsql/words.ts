@@ -20,6 +20,9 @@ export const RESERVED = wordSet(`${[...STARTERS].join(' ')}
   SOME STATISTICS SYSTEM_USER TABLE TABLESAMPLE THEN TO TOP TRAN TRANSACTION TRIGGER UNION UNIQUE UNPIVOT USER VALUES
   VARYING VIEW WHEN WHERE`);
 
+/** Without one of these, a query names no object. */
+export const CUES = wordSet('INSERT UPDATE DELETE MERGE FROM JOIN APPLY INTO FOR REFERENCES .');
+
 export const SET_OPERATORS = wordSet('UNION EXCEPT INTERSECT');
 
 /** Row sources that are called by one name and that no script creates. */

@@ -1,6 +1,6 @@
 // The edges that tables give between tasks that nothing else orders.
 import type { Arms } from '../branches';
-import { groupBy, once } from '../collections';
+import { groupBy } from '../collections';
 import { isCrowd } from '../crowds';
 import { diagnostic, startOf } from '../diagnostic';
 import { describeHops, type Graph } from '../graph';
@@ -99,13 +99,17 @@ function candidates({ tasks, settings, lineage }: Pipeline, given: Graph, arms: 
 }
 
 function needsOfRows({ uses }: DataObject, { writers, readers }: Parties, reach: Reach): Need[] {
-  const fillers = byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'truncate');
-  const filled = once(() => reach.graph.setOf(fillers.keys()));
-  // A task that only empties the table once it has been filled is cleaning up.
-  const isCleanUp = (id: string): boolean =>
-    !fillers.has(id) && fillers.size > 0 && filled().without(reach.before(id)).isEmpty;
-  const sources = reach.graph.setOf([...writers.keys()].filter((id) => !isCleanUp(id)));
+  const ids = [...writers.keys()];
+  const hasOneWriter = uses.every(({ role, task }) => role !== 'write' || task === ids[0]);
+  const sources = reach.graph.setOf(hasOneWriter ? ids : withoutCleanUps(ids, uses, reach));
   return [...readers.values()].map((use) => ({ use, sources }));
+}
+
+/** A task that only empties the table once it has been filled is cleaning up. */
+function withoutCleanUps(writers: string[], uses: Use[], reach: Reach): string[] {
+  const fillers = byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'truncate');
+  const filled = reach.graph.setOf(fillers.keys());
+  return writers.filter((id) => fillers.has(id) || !fillers.size || !filled.without(reach.before(id)).isEmpty);
 }
 
 function needsOfCreation({ creators, guarded, writers, readers, dependants }: Parties, reach: Reach): Need[] {

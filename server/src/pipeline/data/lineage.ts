@@ -1,7 +1,6 @@
 // Follows each task's SQL through the procedures, views, synonyms and triggers of the whole pipeline.
 import type { FileSpan } from '../../jinja';
 import type { WriteVerb } from '../../tsql/script';
-import { append } from '../collections';
 import { diagnostic } from '../diagnostic';
 import type { Diagnostic, Pipeline, Task } from '../model';
 import { alwaysFails, silentCatches } from './failures';
@@ -20,7 +19,7 @@ export function lineageOf(pipeline: Pipeline, scanOf = (task: Task): Scanned => 
   for (const task of pipeline.tasks.values()) scans.set(task, withSettings(task, scanOf(task)));
   const program = link(scans, pipeline.locate);
   const lineage: Lineage = {
-    objects: [...program.directory.objects.values()],
+    objects: program.directory.objects,
     unknowns: [],
     silentCatches: [],
     alwaysFailing: new Set(),
@@ -72,16 +71,7 @@ function run(
   locate: Pipeline['locate'],
   follows: boolean,
 ): number {
-  const { directory, bodies } = program;
-  const done = new Map<DataObject, Use[]>();
-  const record = (object: DataObject, use: Use): boolean => {
-    const covers = (other: Use): boolean =>
-      other.role === use.role && other.verb === use.verb && (use.conditional || !other.conditional);
-    if (done.get(object)?.some(covers)) return false;
-    append(done, object, use);
-    object.uses.push(use);
-    return true;
-  };
+  const { directory, bodies, triggers } = program;
   const useAt = (
     { file, span }: FileSpan,
     { role, verb }: Pick<Use, 'role' | 'verb'>,
@@ -95,17 +85,17 @@ function run(
     if (!task.declared) unknowns.push({ file, span, task: task.id, cause, through });
   };
   for (const unknown of top.unknowns) noteUnknown(locate(unknown), unknown.cause);
-  const waiting = top.steps.map(actOf).map((act) => ({
-    act,
-    use: useAt(locate(act.step.site), act, act.step.site.conditional),
-  }));
+  const waiting = top.steps.map((step) => {
+    const act = actOf(step);
+    return { act, use: useAt(locate(step.site), act, step.site.conditional) };
+  });
   for (const { act, use } of waiting) {
     const { object, author, site } = act.step;
     const { conditional, through } = use;
     if (!record(object, use)) continue;
     for (const container of directory.containersOf(author, site))
       record(container, useAt(use, NEED, conditional, through));
-    if (!follows) continue;
+    if (!follows || !(bodies.has(object) || triggers.has(object))) continue;
     const outer = through ?? object;
     for (const next of consequences(program, act)) {
       const isOwnSql = next.dormant && !through && next.step.author === task;
@@ -119,9 +109,19 @@ function run(
   return waiting.length - top.steps.length;
 }
 
+/** False if an earlier use by the same task covers it. Tasks run one by one, so those are the object's last. */
+function record({ uses }: DataObject, use: Use): boolean {
+  for (let at = uses.length - 1; at >= 0 && uses[at]?.task === use.task; at--) {
+    const { role, verb, conditional } = uses[at] as Use;
+    if (role === use.role && verb === use.verb && (use.conditional || !conditional)) return false;
+  }
+  uses.push(use);
+  return true;
+}
+
 /** Defining a procedure or view is not running it: its body belongs to whoever calls or reads it. */
 function consequences({ bodies, triggers }: Program, { step: { object, site }, role, verb, dormant }: Act): Act[] {
-  if (dormant || !(bodies.has(object) || triggers.has(object))) return [];
+  if (dormant) return [];
   const { effect } = site;
   const body = (bodies.get(object) ?? NOTHING).steps.map(actOf);
   const alike = ({ step }: Act): Act => ({ step, role, verb, dormant });

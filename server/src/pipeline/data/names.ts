@@ -6,7 +6,7 @@ import type { DataObject } from './model';
 import { isKnown, type Scanned, type Site } from './scanned';
 
 export interface Directory {
-  objects: Map<string, DataObject>;
+  objects: DataObject[];
   objectAt(task: Task, site: Site): DataObject;
   /** The database and schema that a name lies in, as far as the pipeline creates them. */
   containersOf(task: Task, site?: Site): DataObject[];
@@ -37,31 +37,36 @@ export function directoryOf(scans: Map<Task, Scanned>): Directory {
     const name = fold(server === undefined ? database : `${server}.${database}`);
     return name === ownDatabases.get(connId) && fold(schema) ? '' : name;
   };
-  const keyOf = ({ settings: { connId } }: Task, address: Address): string =>
-    `${connId}\0${databaseOf(connId, address)}\0${fold(address.schema)}\0${fold(address.name)}`;
+  const catalog = memoized((_connId: string) =>
+    memoized((_database: string) => memoized((_schema: string) => new Map<string, DataObject>())),
+  );
+  const schemaOf = ({ settings: { connId } }: Task, address: Address): Map<string, DataObject> =>
+    catalog(connId)(databaseOf(connId, address))(fold(address.schema));
 
-  const objects = new Map<string, DataObject>();
+  const objects: DataObject[] = [];
   const objectOf = (task: Task, address: Address, effect: Effect): DataObject => {
-    const key = keyOf(task, address);
-    const known = objects.get(key);
+    const schema = schemaOf(task, address);
+    const name = fold(address.name);
+    const known = schema.get(name);
     if (known) return known;
     const { connId } = task.settings;
     const object: DataObject = {
       connId,
       database: databaseOf(connId, address),
       schema: fold(address.schema),
-      name: fold(address.name),
+      name,
       label: labelOf(address, effect),
       parts: [address.server ?? '', address.database, address.schema, address.name].filter(Boolean),
       mentions: [],
       uses: [],
     };
-    objects.set(key, object);
+    schema.set(name, object);
+    objects.push(object);
     return object;
   };
   for (const { task, effect } of creations) objectOf(task, addressOf(task, effect), effect).kind ??= effect.object;
   const created = (task: Task, address: Address): DataObject | undefined => {
-    const object = objects.get(keyOf(task, address));
+    const object = schemaOf(task, address).get(fold(address.name));
     return object?.kind && object;
   };
   const hasContainers = creations.some(({ effect }) => effect.object === 'database' || effect.object === 'schema');

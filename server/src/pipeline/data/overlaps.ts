@@ -3,7 +3,7 @@ import { type Choice, choicesOf } from '../branches';
 import { groupBy, memoized, once } from '../collections';
 import { diagnostic } from '../diagnostic';
 import { type Graph, graphOf } from '../graph';
-import type { Diagnostic, Pipeline } from '../model';
+import type { Diagnostic, Link, Pipeline } from '../model';
 import { listed } from '../names';
 import type { Reach } from '../reach';
 import { failureHandlers, failurePaths } from '../rules';
@@ -13,6 +13,10 @@ import { byTask, inWords } from './parties';
 
 const empties = ({ verb }: Use): boolean => verb === 'truncate' || verb === 'drop';
 const rewrites = ({ role, verb }: Use): boolean => role === 'write' && verb !== 'insert' && verb !== 'into';
+
+const writes = ({ role }: Use): boolean => role === 'write';
+const makesOrWrites = ({ role }: Use): boolean => role === 'write' || role === 'create';
+const reads = ({ role }: Use): boolean => role === 'read' || role === 'call';
 
 interface Overlap {
   object: DataObject;
@@ -53,14 +57,12 @@ function overlapsOn(object: DataObject, graph: Graph, concurrent: Concurrent): O
   // Dropping a database has an error of its own.
   if (!name || !uses.some(rewrites)) return [];
   const isDropped = uses.some(({ verb }) => verb === 'drop');
-  const tasksThat = (counts: (use: Use) => boolean): TaskSet =>
-    graph.setOf(uses.filter(counts).map(({ task }) => task));
-  const writers = tasksThat(({ role }) => role === 'write' || (role === 'create' && isDropped));
-  const readers = once(() => tasksThat(({ role }) => role === 'read' || role === 'call'));
+  const writers = tasksThat(graph, uses, isDropped ? makesOrWrites : writes);
+  const readers = once(() => tasksThat(graph, uses, reads));
   const found: Overlap[] = [];
   let unreported = writers;
-  for (const use of byTask([...uses.filter(empties), ...uses.filter(rewrites)]).values()) {
-    const own = graph.setOf([use.task]);
+  for (const use of byTask(uses.filter(empties).concat(uses), rewrites).values()) {
+    const own = TaskSet.of([graph.indexOf(use.task)]);
     unreported = unreported.without(own);
     // A pair is reported once, but each task that empties the table is an error.
     const rivals = concurrent(use.task, empties(use) ? writers.without(own) : unreported);
@@ -68,6 +70,10 @@ function overlapsOn(object: DataObject, graph: Graph, concurrent: Concurrent): O
     if (!others.isEmpty) found.push({ object, use, others, doing: rivals.isEmpty ? 'use' : 'write' });
   }
   return found;
+}
+
+function tasksThat(graph: Graph, uses: Use[], counts: (use: Use) => boolean): TaskSet {
+  return TaskSet.of(uses.filter(counts).map(({ task }) => graph.indexOf(task)));
 }
 
 function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
@@ -94,8 +100,20 @@ function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
     return found;
   });
   const excludedBy = once(() => exclusions(pipeline));
+  const targetsOf = memoized(({ to }: Link) => graph.setOf(to.tasks));
+  // A table's readers mostly follow its writer directly, and then no path has to be worked out.
+  const nextAfter = memoized((id: string) => {
+    const indexes: number[] = [];
+    const sets: TaskSet[] = [];
+    for (const link of graph.outgoing().get(id) ?? []) {
+      if (link.to.tasks.length === 1) indexes.push(graph.indexOf(link.to.tasks[0] as string));
+      else sets.push(targetsOf(link));
+    }
+    return TaskSet.of(indexes, sets);
+  });
   return (id, among) => {
-    const unordered = awaited.beside(id, among);
+    if (among.isEmpty) return among;
+    const unordered = awaited.beside(id, among.without(nextAfter(id)));
     return unordered.isEmpty ? unordered : unordered.without(alternativesTo(id)).without(excludedBy()(id));
   };
 }

@@ -13,23 +13,29 @@ export interface Parties {
   dependants: Map<string, Use>;
 }
 
+const creates = ({ role }: Use): boolean => role === 'create';
+const drops = ({ verb }: Use): boolean => verb === 'drop';
+const NOT_CREATED = creationOf([]);
+
 export function partiesOf({ uses }: DataObject): Parties {
-  const creators = byTask(uses, ({ role }) => role === 'create');
-  const guarded = new Set(creators.keys());
-  for (const { task, role, verb, conditional } of creators.size ? uses : [])
-    if ((role === 'create' && !conditional) || verb === 'drop') guarded.delete(task);
-  const changers = byTask(uses, ({ role }) => role === 'write');
+  const { creators, guarded, dependants } = uses.some(creates) ? creationOf(uses) : NOT_CREATED;
+  const writers = byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'drop');
+  const droppers = uses.some(drops) ? byTask(uses, drops) : undefined;
   // The one task that creates a table and then looks at it is still its deploy script.
   const isReader = (task: string): boolean =>
-    !changers.has(task) && (!creators.has(task) || (guarded.has(task) && creators.size > 1));
-  const dependent = creators.size
-    ? uses.filter(({ task, verb, conditional }) => !creators.has(task) && (verb !== 'drop' || !conditional))
-    : [];
+    !writers.has(task) && !droppers?.has(task) && (!creators.has(task) || (guarded.has(task) && creators.size > 1));
+  const readers = byTask(uses, ({ task, role }) => role === 'read' && isReader(task));
+  return { creators, guarded, writers, readers, dependants };
+}
+
+function creationOf(uses: Use[]): Pick<Parties, 'creators' | 'guarded' | 'dependants'> {
+  const creators = byTask(uses, creates);
+  const guarded = new Set(creators.keys());
+  for (const use of uses) if ((creates(use) && !use.conditional) || drops(use)) guarded.delete(use.task);
+  const dependent = uses.filter((use) => !creators.has(use.task) && !(drops(use) && use.conditional));
   return {
     creators,
     guarded,
-    writers: byTask(uses, ({ role, verb }) => role === 'write' && verb !== 'drop'),
-    readers: byTask(uses, ({ task, role }) => role === 'read' && isReader(task)),
     dependants: byTask(dependent.sort((a, b) => Number(a.conditional) - Number(b.conditional))),
   };
 }

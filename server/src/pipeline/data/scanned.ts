@@ -1,10 +1,20 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
-import { type Branches, type FileSpan, type MappedSql, renderBranches, sourceSpanOf, type Template } from '../../jinja';
-import { type Effect, type Script, type Span, UNKNOWN } from '../../tsql/script';
+import {
+  type Branches,
+  type FileSpan,
+  type MappedSql,
+  renderBranches,
+  sourceSpanOf,
+  type Template,
+  type TracedSql,
+  traced,
+} from '../../jinja';
+import { type Effect, type Span, UNKNOWN } from '../../tsql/script';
 import { scanVariants } from '../../tsql/variants';
 import { templateContext } from '../context';
 import { lintScript, mayBeUnfit } from '../lint/script';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
+import { Union } from './union';
 
 export interface Remark extends FileSpan {
   /** The definition that holds it. */
@@ -43,9 +53,9 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   const path = task.check && !task.model ? task.scriptPath : task.templatePath;
   const template = pipeline.template(path);
   if (!template) return merged([], task);
-  if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
+  if (isPlainByAccident(template)) return merged([traced(asWritten(path, template))], task);
   const { renderings, unseen } = branchesOf(pipeline, task, path);
-  const scanned = merged(renderings, task);
+  const scanned = merged(renderings.map(traced), task);
   if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
   if (mayBeUnfit(pipeline, task, path))
     scanned.unfit = renderings.flatMap((rendering) => lintScript(pipeline, task, rendering));
@@ -81,72 +91,43 @@ function asWritten(file: string, { text, headerEnd }: Template): MappedSql {
 }
 
 /** What only some branches have is conditional. */
-export function merged(variants: MappedSql[], task: Task): Scanned {
+export function merged(variants: TracedSql[], task: Task): Scanned {
   const sites = new Union<Site>();
   const dynamic = new Union<Remark>();
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
-  const scripts = scanVariants(variants.map(({ sql }) => sql));
-  for (const [index, variant] of variants.entries()) {
-    const script = scripts[index] as Script;
+  scanVariants(variants.map(({ sql }) => sql)).forEach((script, index) => {
+    const variant = variants[index] as TracedSql;
     const siteOf = new Map<Effect | undefined, Site>();
     const remarkOn = (found: { span: Span; body?: Effect; conditional?: boolean }): Remark => {
-      const { file, span } = sourceSpanOf(variant.pieces, found.span) ?? task.declaration;
-      return { file, span, body: siteOf.get(found.body), conditional: found.conditional ?? false };
+      const { file, span } = sourceSpanOf(variant, found.span) ?? task.declaration;
+      return { file, span, body: found.body && siteOf.get(found.body), conditional: found.conditional ?? false };
     };
     for (const effect of script.effects) {
       const { file, span, body, conditional } = remarkOn(effect);
-      siteOf.set(effect, sites.add({ file, span, body, conditional, effect }, variant, identityOf(effect)));
+      siteOf.set(effect, sites.add({ file, span, body, conditional, effect }, index));
     }
     siteOf.forEach((site, effect) => {
       if (effect?.kind === 'create') site.target = siteOf.get(effect.target);
     });
-    for (const found of script.dynamic) dynamic.add(remarkOn(found), variant);
+    for (const found of script.dynamic) dynamic.add(remarkOn(found), index);
+    if (!script.raises.length && !script.silentCatches.length) return;
     const lastRaises = new Map<Effect | undefined, number>();
     for (const found of script.raises) {
-      raises.add({ ...remarkOn(found), avoidable: found.avoidable }, variant);
+      raises.add({ ...remarkOn(found), avoidable: found.avoidable }, index);
       lastRaises.set(found.body, Math.max(found.span.start, lastRaises.get(found.body) ?? 0));
     }
     for (const found of script.silentCatches) {
       const calls = found.calls.flatMap((call) => siteOf.get(call) ?? []);
       const isLookedAtLater = found.tellsLaterCode && (lastRaises.get(found.body) ?? 0) > found.span.end;
-      silentCatches.add({ ...remarkOn(found), calls, returnsCode: found.returnsCode, isLookedAtLater }, variant);
+      silentCatches.add({ ...remarkOn(found), calls, returnsCode: found.returnsCode, isLookedAtLater }, index);
     }
-  }
+  });
+  const count = variants.length;
   return {
-    sites: sites.over(variants),
-    dynamic: dynamic.over(variants),
-    raises: raises.over(variants),
-    silentCatches: silentCatches.over(variants),
+    sites: sites.over(count),
+    dynamic: dynamic.over(count),
+    raises: raises.over(count),
+    silentCatches: silentCatches.over(count),
   };
-}
-
-function identityOf(effect: Effect): string {
-  return `${effect.kind === 'write' ? effect.verb : effect.kind},${effect.database ?? ''},${effect.parts.join()}`;
-}
-
-/** The remarks of several variants, where those that say the same of the same place are one. */
-class Union<Item extends Remark> {
-  private readonly entries = new Map<string, { item: Item; lastSeenIn: MappedSql; variantCount: number }>();
-
-  add(item: Item, variant: MappedSql, identity = ''): Item {
-    const key = `${identity}\n${item.span.start}\n${item.file}\n${item.body?.effect.parts.join() ?? ''}`;
-    const known = this.entries.get(key);
-    if (!known) {
-      this.entries.set(key, { item, lastSeenIn: variant, variantCount: 1 });
-      return item;
-    }
-    if (known.lastSeenIn !== variant) known.variantCount++;
-    known.lastSeenIn = variant;
-    return known.item;
-  }
-
-  over(variants: MappedSql[]): Item[] {
-    const items: Item[] = [];
-    for (const { item, variantCount } of this.entries.values()) {
-      item.conditional ||= variantCount < variants.length;
-      items.push(item);
-    }
-    return items;
-  }
 }

@@ -1,5 +1,5 @@
 // Rendered SQL that the server can't run as its task means it to.
-import { type Rendering, sourceSpanOf } from '../../jinja';
+import { type Rendering, sourceSpanOf, traced } from '../../jinja';
 import { type Span, soleSelect, splitBatches, sqlcmdUses } from '../../tsql';
 import { codeOnly, regions } from '../../tsql/regions';
 import { diagnostic } from '../diagnostic';
@@ -31,8 +31,8 @@ export function lintScript(pipeline: Pipeline, task: Task, rendering: Rendering)
 }
 
 /** The first use of each command and of each variable. */
-function sqlcmdSyntax(pipeline: Pipeline, task: Task, { sql, pieces }: Rendering): Diagnostic[] {
-  const uses = sqlcmdUses(sql).filter(({ name }) => !AGENT_TOKEN.test(name));
+function sqlcmdSyntax(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+  const uses = sqlcmdUses(rendering.sql).filter(({ name }) => !AGENT_TOKEN.test(name));
   // In a string alone it is valid T-SQL, and may be meant as it is.
   const code = uses.some((use) => use.kind === 'command' || !use.inString) ? 'sqlcmd-syntax' : 'sqlcmd-in-string';
   const seen = new Set<string>();
@@ -42,7 +42,7 @@ function sqlcmdSyntax(pipeline: Pipeline, task: Task, { sql, pieces }: Rendering
     const written = use.kind === 'variable' ? `$(${use.name})` : use.name;
     const message = `${written} is for the sqlcmd tool, and the server doesn't know it. ${sqlcmdAdvice(use)}`;
     const fixes = use.name === ':r' ? disabling(pipeline, task.id) : [];
-    return [diagnostic(code, sourceSpanOf(pieces, use.span) ?? task.declaration, message, fixes)];
+    return [diagnostic(code, sourceSpanOf(traced(rendering), use.span) ?? task.declaration, message, fixes)];
   });
 }
 
@@ -57,9 +57,10 @@ function sqlcmdAdvice(use: ReturnType<typeof sqlcmdUses>[number]): string {
   return use.name === ':on error' ? 'Remove it: a task always stops at an error.' : "Remove it; values go in 'params'.";
 }
 
-function modelProblems(task: Task, { sql, pieces }: Rendering): Diagnostic[] {
+function modelProblems(task: Task, rendering: Rendering): Diagnostic[] {
+  const { sql } = rendering;
   const refuse = (span: Span, message: string): Diagnostic[] => [
-    diagnostic('invalid-model', sourceSpanOf(pieces, span) ?? task.declaration, message),
+    diagnostic('invalid-model', sourceSpanOf(traced(rendering), span) ?? task.declaration, message),
   ];
   const { span, problem } = soleSelect(sql);
   if (problem) return refuse(span, `${problem} To run the file as it is, set 'materialize: none'.`);

@@ -1,5 +1,5 @@
 // Templates that render without an error, but not as they read.
-import { type Expression, lastIndexAtOrBefore, type MappedSql, type Node, type Piece, sourceOf } from '../../jinja';
+import { type Expression, type MappedSql, type Node, type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
 import { regions } from '../../tsql/regions';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Access } from '../facts';
@@ -113,8 +113,9 @@ function isAirflow3({ pipeline }: Subject): boolean {
 }
 
 /** SQL that lands in a `--` comment of another line, because Jinja dropped the line break between them. */
-export function swallowedSql(pipeline: Pipeline, { sql, pieces }: MappedSql): Diagnostic[] {
-  if (!hasSeamAfterDashes(sql, pieces)) return [];
+export function swallowedSql(pipeline: Pipeline, rendered: MappedSql): Diagnostic[] {
+  if (!hasSeamAfterDashes(traced(rendered))) return [];
+  const { sql, pieces } = rendered;
   let next = 0;
   return regions(sql).flatMap(({ kind, start, end }) => {
     while ((pieces[next]?.output.start ?? Infinity) <= start) next++;
@@ -144,10 +145,11 @@ export function swallowedSql(pipeline: Pipeline, { sql, pieces }: MappedSql): Di
 }
 
 /** Whether a piece starts on a line that has had a `--`. */
-function hasSeamAfterDashes(sql: string, pieces: Piece[]): boolean {
+export function hasSeamAfterDashes(rendered: TracedSql): boolean {
+  const { sql } = rendered;
   const comment = /--[^\r\n]*/g;
   for (let match = comment.exec(sql); match; match = comment.exec(sql)) {
-    const last = pieces[lastIndexAtOrBefore(pieces, comment.lastIndex - 1, ({ output }) => output.start)];
+    const last = rendered.pieceAt(comment.lastIndex - 1);
     if (last && last.output.start > match.index) return true;
   }
   return false;

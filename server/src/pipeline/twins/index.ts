@@ -1,16 +1,16 @@
 // The files of a warehouse differ in their SQL far more than in their Jinja. A twin is a task with the tags and params of
 // an earlier one: its tags are not parsed, rendered or linted again, and only its SQL is looked at.
-import type { FileSpan } from '../../jinja';
 import { memoized, once } from '../collections';
 import { paramsOf } from '../context';
 import { merged } from '../data/scanned';
 import { type Footprint, footprintWith } from '../footprint';
 import { lintRendered } from '../lint';
 import { mayHoldSqlcmd } from '../lint/script';
+import { hasSeamAfterDashes } from '../lint/traps';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
 import { type Original, originalOf, SMALL_RENDER } from './original';
-import { replayed } from './replay';
-import { moved, type Stencil, stencilOf, tagAround } from './stencil';
+import { Replay } from './replay';
+import { stencilOf } from './stencil';
 
 /** What `paramsUsedIn`, `lintTask` and `footprintOf` would give. */
 export interface Twin {
@@ -33,12 +33,13 @@ export function twinFinder(pipeline: Pipeline, run: RunContext): (task: Task) =>
     const original = known?.();
     if (!original || original.mostRepeats * skimmed.text.length > SMALL_RENDER || mayHoldSqlcmd(skimmed.text))
       return undefined;
-    const branches = original.branches.map((recording) => replayed(recording, task, stencil));
+    const own = new Replay(original.rendering, task, stencil);
+    const warnings = original.warnings(task.templatePath, stencil);
+    const isSuspect = original.printsCloser || hasSeamAfterDashes(own);
+    const branches = original.branches.map((recording) => new Replay(recording, task, stencil));
     return {
       params: original.params,
-      problems: original.warnings
-        .map((warning) => movedWarning(warning, task, original.stencil, stencil))
-        .concat(lintRendered(pipeline, task, run, replayed(original.rendering, task, stencil))),
+      problems: isSuspect ? warnings.concat(lintRendered(pipeline, task, run, own.mapped())) : warnings,
       footprint: footprintWith(pipeline, merged(branches, task)),
     };
   };
@@ -52,16 +53,4 @@ function isWorthSkimming(pipeline: Pipeline, { templatePath: path, scriptPath }:
 function lazyOriginal(...args: Parameters<typeof originalOf>): () => Original | undefined {
   const worked = once(() => ({ original: originalOf(...args) }));
   return () => worked().original;
-}
-
-function movedWarning(warning: Diagnostic, { templatePath: file }: Task, from: Stencil, to: Stencil): Diagnostic {
-  const spanOf = ({ span }: FileSpan) => moved(span, tagAround(from, span), from, to);
-  const copy = { ...warning, file, span: spanOf(warning) };
-  if (warning.fixes) {
-    copy.fixes = warning.fixes.map(({ title, edits }) => ({
-      title,
-      edits: edits.map((edit) => ({ file, span: spanOf(edit), text: edit.text })),
-    }));
-  }
-  return copy;
 }

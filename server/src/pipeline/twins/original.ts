@@ -1,23 +1,23 @@
 // What was worked out from one task's tags, where it holds for every task that has the same.
 import type { Node, Rendering, Template } from '../../jinja';
+import { printsCloser } from '../break-out';
 import { groupBy } from '../collections';
 import { branchesOf } from '../data/scanned';
-import { isError } from '../diagnostic';
 import { type Access, factsOf, referencesOf } from '../facts';
 import { lintTags } from '../lint';
 import { paramsUsedIn } from '../lint/params';
-import type { Diagnostic, Pipeline, RunContext, Task } from '../model';
+import type { Pipeline, RunContext, Task } from '../model';
 import { isGiven } from '../task-references';
 import { type Recording, recorded } from './replay';
-import { type Stencil, stencilOf, tagAround } from './stencil';
+import { stencilOf } from './stencil';
+import { movableWarnings, type Warnings } from './warnings';
 
 export interface Original {
-  stencil: Stencil;
   params: string[] | undefined;
-  /** Each lies around a tag, as do the edits of its fixes. */
-  warnings: Diagnostic[];
+  warnings: Warnings;
   /** For the run that is being checked. */
   rendering: Recording;
+  printsCloser: boolean;
   branches: Recording[];
   /** The most times that all these hold any one run of SQL. */
   mostRepeats: number;
@@ -42,17 +42,20 @@ export function originalOf(pipeline: Pipeline, task: Task, run: RunContext, key:
   }
   const { found, rendering } = lintTags(pipeline, task, run);
   const { renderings, unseen } = branchesOf(pipeline, task, task.templatePath);
-  const isMovable = (one: Diagnostic): boolean =>
-    [one, ...(one.fixes ?? []).flatMap(({ edits }) => edits)].every(
-      ({ file, span }) => file === task.templatePath && tagAround(stencil, span) >= 0,
-    );
-  if (unseen || rendering.problems.length || !isSmall([rendering, ...renderings])) return undefined;
-  if (found.some((one) => isError(one) || !isMovable(one))) return undefined;
+  const warnings = movableWarnings(found, task.templatePath, stencil);
+  if (!warnings || unseen || rendering.problems.length || !isSmall([rendering, ...renderings])) return undefined;
   const record = (one: Rendering): Recording => recorded(one, task, stencil, printsId);
   const [own, branches] = [record(rendering), renderings.map(record)];
   const runs = [own, ...branches].flatMap(({ steps }) => steps.filter((step) => typeof step === 'number'));
   const mostRepeats = Math.max(0, ...Array.from(groupBy(runs, (index) => index).values(), ({ length }) => length));
-  return { stencil, params: paramsUsedIn(template), warnings: found, rendering: own, branches, mostRepeats };
+  return {
+    params: paramsUsedIn(template),
+    warnings,
+    rendering: own,
+    printsCloser: printsCloser(rendering),
+    branches,
+    mostRepeats,
+  };
 }
 
 /** Whether its tags mean the same whatever SQL stands between them, and name no other file or task. */

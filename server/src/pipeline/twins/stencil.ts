@@ -1,7 +1,6 @@
 // A template as its tags, and the runs of SQL between them.
 import type { Node, Span, StatementOf, Template } from '../../jinja';
-import { regions } from '../../tsql/regions';
-import { regionHolding } from '../facts';
+import { nextRegion } from '../../tsql/regions';
 import { masked } from '../masked';
 
 export interface Stencil {
@@ -9,58 +8,60 @@ export interface Stencil {
   key: string;
   /** Tags with nothing between them count as one. The last is whatever follows the last run. */
   tags: Tag[];
-  /** The text before each tag. Only the first can be empty. */
-  runs: StatementOf<'text'>[][];
+  texts: StatementOf<'text'>[];
+  /** The index in `texts` of the run before each tag, and then their number. Only the first run can be empty. */
+  runStarts: number[];
 }
 
 interface Tag extends Span {
-  /** With the SQL that a lint of the tag can see. */
-  around: Span;
+  /** The tag with the SQL that a lint of it can see, if it stands in a string, name or comment. */
+  region: Span | undefined;
 }
 
 const LONGEST_KEY = 10_000;
 /** A string's N, and the character that tells it from the end of a name. */
 const PREFIX = 2;
+/** Tags that have none of these open and close nothing, so they needn't be masked. */
+const REGION_MARK = /['"[\]]|--|\/\*|\*\//;
 
 /** `nodes` are in the order of the text. Undefined for a template with too many tags to be worth comparing. */
 export function stencilOf({ text, headerEnd }: Template, nodes: Node[]): Stencil | undefined {
   const tags: Tag[] = [];
-  let run: StatementOf<'text'>[] = [];
-  const runs = [run];
+  const texts = nodes.filter((node) => node.kind === 'text');
+  const runStarts = [0];
   let done = headerEnd;
-  const addTag = (end: number): void => void tags.push({ start: done, end, around: { start: done, end } });
-  for (const node of nodes) {
-    if (node.kind !== 'text') continue;
-    const { start, end } = node.span;
+  let written = '';
+  const addTag = (end: number, nextText: number): void => {
+    tags.push({ start: done, end, region: undefined });
+    runStarts.push(nextText);
+    written += ` ${end - done}:${text.slice(done, end)}`;
+  };
+  texts.forEach(({ span: { start, end } }, index) => {
     // Jinja drops the CR of each line break, which is no tag.
-    if (start > done && (start > done + 1 || text[done] !== '\r')) {
-      addTag(start);
-      run = [];
-      runs.push(run);
-    }
-    run.push(node);
+    if (start > done && (start > done + 1 || text[done] !== '\r')) addTag(start, index);
     done = Math.max(done, end);
-  }
-  addTag(text.length);
+  });
+  addTag(text.length, texts.length);
+  if (written.length > LONGEST_KEY) return undefined;
 
-  const sqlRegions = regions(masked(text, nodes, 'x'));
-  let key = runs[0]?.length ? 'text' : '';
-  for (const { start, end, around } of tags) {
-    const region = regionHolding(sqlRegions, start);
-    if (region) {
-      around.start = Math.max(0, region.start - PREFIX);
-      around.end = Math.max(end, region.end);
-      key += `${region.kind} ${start - around.start} ${end - start}`;
-    }
-    key += ` ${around.end - around.start}:${text.slice(around.start, around.end)}`;
-    if (key.length > LONGEST_KEY) return undefined;
+  const sql = REGION_MARK.test(written) ? masked(text, nodes, 'x') : text;
+  let held = runStarts[1] ? 'text' : '';
+  let region = nextRegion(sql, headerEnd);
+  for (let index = 0; region && index < tags.length; index++) {
+    const tag = tags[index] as Tag;
+    while (region && region.end <= tag.start) region = nextRegion(sql, region.end);
+    if (!region || region.start >= tag.start) continue;
+    const start = Math.max(0, region.start - PREFIX);
+    tag.region = { start, end: Math.max(tag.end, region.end) };
+    held += ` ${index} ${region.kind} ${tag.start - start} ${tag.region.end - start}:${text.slice(start, tag.region.end)}`;
+    if (held.length > LONGEST_KEY) return undefined;
   }
-  return { key, tags, runs };
+  return { key: `${tags.length}${written}${held}`, tags, texts, runStarts };
 }
 
 /** The index of a tag around which the span lies, or -1. */
 export function tagAround({ tags }: Stencil, { start, end }: Span): number {
-  return tags.findIndex(({ around }) => around.start <= start && end <= around.end);
+  return tags.map((tag) => tag.region ?? tag).findIndex((around) => around.start <= start && end <= around.end);
 }
 
 /** A span around a tag of one template, in another with the same key. */
