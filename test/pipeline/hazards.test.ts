@@ -25,6 +25,16 @@ describe('tasks that can overlap', () => {
     ['/* sqldag allow: table-conflict */ TRUNCATE TABLE t', 'INSERT t VALUES (1)', []],
   ])('%j beside %j', (a, b, expected) => expect(problems({ 'a.sql': a, 'b.sql': b })).toEqual(expected));
 
+  test('a reader that follows the one writer hides none that does not', () => {
+    const files = {
+      'sqldag.yml': 'data_edges: false',
+      'a.sql': 'TRUNCATE TABLE t',
+      'b.sql': '/* sqldag depends_on: a */ SELECT * FROM t',
+    };
+    expect(problems(files)).toEqual([]);
+    expect(problems({ ...files, 'c.sql': 'SELECT * FROM t' })).toEqual(['a.sql: overlapping-writes: t']);
+  });
+
   test('one message names the procedure, the other task and every table', () => {
     const files = {
       'p.sql': 'CREATE PROC p AS TRUNCATE TABLE t TRUNCATE TABLE u',

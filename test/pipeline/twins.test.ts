@@ -1,4 +1,4 @@
-// A twin must get exactly what it would get on its own.
+// A twin must get exactly what it would get on its own, but for the fixes.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { footprintOf } from '../../server/src/pipeline/footprint';
@@ -9,6 +9,8 @@ import { RUNS, SLOW } from '../limits/fuzz';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const MANIFEST = `params: {flag: false, days: 7, region: north, quoted: "o'neil", columns: [a, b], none: []}`;
+
+const withoutFixes = (found) => ({ ...found, fixes: undefined });
 
 /** The ids of the twins, once each has been compared. */
 function twinsIn(files: Files): string[] {
@@ -21,9 +23,9 @@ function twinsIn(files: Files): string[] {
     const twin = twinOf(task);
     const same = alone.tasks.get(task.id);
     if (!twin || !same) return [];
-    expect(twin).toEqual({
+    expect({ ...twin, problems: twin.problems.map(withoutFixes) }).toEqual({
       params: paramsUsedIn(alone.template(same.templatePath)),
-      problems: lintTask(alone, same, RUN),
+      problems: lintTask(alone, same, RUN).map(withoutFixes),
       footprint: footprintOf(alone, same),
     });
     return task.id;

@@ -228,3 +228,8 @@ test.each([
 ])('the names in %s are deferred: %s', (definition, expected) => {
   expect(scan(`CREATE ${definition}`).effects[0].deferred).toBe(expected);
 });
+
+test('nothing of a longer script is left for the next', () => {
+  expect(effects('SELECT 1 FROM a.b')).toEqual(['read a.b']);
+  expect(effects('SELECT 1 FROM a')).toEqual(['read a']);
+});

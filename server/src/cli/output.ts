@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Diagnostic, Pipeline } from '../pipeline';
+import { memoized } from '../pipeline/collections';
 
 /** Shows the characters that a terminal would obey, such as an escape or a line break, rather than sending them. */
 export function printable(text: string): string {
@@ -20,11 +21,12 @@ export function printableLines(text: string): string {
 /** The path is from the working directory, so that a terminal can link it. */
 export function formatDiagnostic(pipeline: Pipeline, found: Diagnostic, root: string): string {
   const { file, line, column } = pipeline.position(found.file, found.span.start);
-  const shown = shownFile(root, file);
-  return `${printable(shown)}:${line}:${column}: ${found.severity}: ${printableLines(found.message)} [${found.code}]`;
+  return `${shownFile(root)(file)}:${line}:${column}: ${found.severity}: ${shownMessage(found.message)} [${found.code}]`;
 }
 
-const shownFile = byFolder(shownPath);
+const fromHere = byFolder(shownPath);
+const shownFile = memoized((root: string) => memoized((file: string) => printable(fromHere(root, file))));
+const shownMessage = memoized(printableLines);
 
 /** Converts the path of a pipeline's file by converting its folder, once: thousands of files share few. */
 export function byFolder(convert: (absolute: string) => string): (root: string, file: string) => string {

@@ -18,14 +18,14 @@ const ANY_DAY = new Date('2025-01-15T06:00:00Z');
 /** Tasks go through each step this many at a time: the step's code stays in the processor's cache, and their trees die young. */
 const BATCH = 32;
 
-/** Every problem that isn't silenced, by file and place. */
+/** Every problem that isn't silenced, by file and place. A twin's warnings come without their fixes. */
 export function checkPipeline(
   pipeline: Pipeline,
   context: RunContext = newRunContext(pipeline, ANY_DAY),
+  twinOf = twinFinder(pipeline, context),
 ): Diagnostic[] {
   const used: ParamsUsed = new Map();
   const ofTasks = new Map<Task, Diagnostic[]>();
-  const twinOf = twinFinder(pipeline, context);
   const checkedAsTwin = (task: Task): boolean => {
     const twin = twinOf(task);
     if (!twin) return false;
@@ -95,7 +95,7 @@ export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, fi
 
 /** One file's problems in order, each once. */
 export function tidied(found: Diagnostic[]): Diagnostic[] {
-  const sorted = distinct(found.toSorted((a, b) => a.span.start - b.span.start));
+  const sorted = isRising(found) ? found : distinct(found.toSorted((a, b) => a.span.start - b.span.start));
   // A tag that fails names no table either, which is no news.
   const errors = sorted.filter(isError);
   let next = 0;
@@ -106,8 +106,10 @@ export function tidied(found: Diagnostic[]): Diagnostic[] {
   });
 }
 
+function isRising(found: Diagnostic[]): boolean {
+  return found.every(({ span }, index) => index === 0 || span.start > (found[index - 1] as Diagnostic).span.start);
+}
+
 function distinct(sorted: Diagnostic[]): Diagnostic[] {
-  // Messages are long, and seldom have to be compared.
-  if (sorted.every(({ span }, index) => index === 0 || span.start !== sorted[index - 1]?.span.start)) return sorted;
   return [...new Map(sorted.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one])).values()];
 }

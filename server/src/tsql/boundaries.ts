@@ -27,8 +27,9 @@ const OBJECTS = wordSet(`
   EXTERNAL PARTITION`);
 
 export function beginsStatement(tokens: Tokens, progress: Progress, at: number): boolean {
-  if (tokens.kind(at) === 'word') return unreservedBegins(tokens, at);
-  return STARTERS.has(tokens.key(at)) && !goesOn(tokens, progress, at);
+  const kind = tokens.kind(at);
+  if (kind === 'word') return unreservedBegins(tokens, at);
+  return kind === 'reserved' && STARTERS.has(tokens.key(at)) && !goesOn(tokens, progress, at);
 }
 
 function unreservedBegins(tokens: Tokens, at: number): boolean {

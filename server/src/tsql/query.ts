@@ -156,7 +156,7 @@ class QueryScan {
       case 'EXECUTE':
         return nameAt(tokens, at + 1)?.end ?? at + 1;
       default:
-        if (AFTER_FROM.has(key)) frame.clause = undefined;
+        if (frame.clause && AFTER_FROM.has(key)) frame.clause = undefined;
     }
     return at + 1;
   }

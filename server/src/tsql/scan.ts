@@ -21,6 +21,10 @@ export interface Rest {
   database: string | undefined;
 }
 
+const LONGEST_KEPT = 100_000;
+/** Those of the last batch. Using their memory again is much faster than getting more. */
+let spent: Tokens | undefined;
+
 /** From a rest, or else from the start, up to `end`. It adds the rests that it meets to `rests`. */
 export function scanPart(sql: string, from: Rest | undefined, end: number, rests?: Rest[]): Script {
   const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
@@ -31,10 +35,13 @@ export function scanPart(sql: string, from: Rest | undefined, end: number, rests
     const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
     const setting: Setting = { database, body: undefined, conditional: false, avoidable: false };
     const kind = from && start === first ? 'continued' : 'whole';
-    scanBatch(new Recorder(script, new Tokens(batch.text), place, setting), kind, rests);
+    const tokens = new Tokens(batch.text, spent);
+    spent = undefined;
+    scanBatch(new Recorder(script, tokens, place, setting), kind, rests);
+    if (batch.text.length <= LONGEST_KEPT) spent = tokens;
     database = setting.database;
   }
-  script.effects.sort((one, other) => one.span.start - other.span.start);
+  if (script.effects.length > 1) script.effects.sort((one, other) => one.span.start - other.span.start);
   return script;
 }
 

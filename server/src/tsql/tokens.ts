@@ -45,10 +45,14 @@ export class Tokens {
   private rows: Int32Array;
   private readonly open: number[] = [];
 
-  constructor(readonly sql: string) {
+  /** They take over the memory of `spent`, which must not be read again. */
+  constructor(
+    readonly sql: string,
+    spent?: Tokens,
+  ) {
     const likelyLength = 4 + (sql.length >> 2);
-    this.terms = new Array(MARGIN + likelyLength);
-    this.rows = new Int32Array(ROW * likelyLength);
+    this.terms = spent?.terms ?? new Array(MARGIN + likelyLength);
+    this.rows = spent?.rows ?? new Int32Array(ROW * likelyLength);
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
       const code = sql.charCodeAt(at);
@@ -64,6 +68,7 @@ export class Tokens {
       else at = this.readSpecialMark(MARKS[code] as Term, at, startsLine);
       startsLine = false;
     }
+    for (let at = this.length; spent && at < spent.length; at++) this.terms[MARGIN + at] = undefined;
   }
 
   kind(index: number): TokenKind {

@@ -1,6 +1,8 @@
 // The branches of a template differ in a few statements, so only those are scanned again.
 import { type Rest, scanPart } from './scan';
-import type { Creation, Effect, Script, Span } from './script';
+import type { Script, Span } from './script';
+
+type Finding = Script[keyof Script][number];
 
 /** What `scan` gives for each text. */
 export function scanVariants([base = '', ...others]: string[]): Script[] {
@@ -24,60 +26,49 @@ function rescan(base: string, script: Script, rests: Rest[], sql: string): Scrip
     if (overlaps || !isKept(rest.at, to?.at ?? base.length, shift)) break;
     to = rest;
   }
-  const before = partOf(script, ({ start }) => from !== undefined && start < from.at);
+  const start = from?.at ?? 0;
   if (to) {
     const met: Rest[] = [];
     const between = scanPart(sql, from, to.at + shift + 1, met);
     const last = met.at(-1);
     // Otherwise what differs has left something open, which changes all that follows.
-    if (last?.at === to.at + shift && last.database === to.database) {
-      const after = partOf(script, ({ start }) => start > to.at);
-      return joined(joined(before, between), shifted(after, shift));
-    }
+    if (last?.at === to.at + shift && last.database === to.database)
+      return spliced(script, { start, end: to.at }, between, shift);
   }
-  return joined(before, scanPart(sql, from, sql.length));
+  return spliced(script, { start, end: base.length }, scanPart(sql, from, sql.length), shift);
 }
 
-function partOf({ effects, dynamic, silentCatches, raises }: Script, holds: (span: Span) => boolean): Script {
-  const isIn = ({ span }: { span: Span }): boolean => holds(span);
-  return {
-    effects: effects.filter(isIn),
-    dynamic: dynamic.filter(isIn),
-    silentCatches: silentCatches.filter(isIn),
-    raises: raises.filter(isIn),
-  };
-}
-
-function joined(one: Script, other: Script): Script {
-  return {
-    effects: one.effects.concat(other.effects),
-    dynamic: one.dynamic.concat(other.dynamic),
-    silentCatches: one.silentCatches.concat(other.silentCatches),
-    raises: one.raises.concat(other.raises),
-  };
-}
-
-function shifted({ effects, dynamic, silentCatches, raises }: Script, shift: number): Script {
+/** The script with `between` in place of what starts in `gap`. What follows is copied, and moves by `shift`. */
+function spliced(script: Script, gap: Span, between: Script, shift: number): Script {
   const moved = ({ start, end }: Span): Span => ({ start: start + shift, end: end + shift });
-  const copies = new Map<Effect | undefined, Effect>();
-  for (const effect of effects) copies.set(effect, { ...effect });
-  const move = <Found extends { span: Span; body?: Creation }>(copy: Found): Found => {
-    copy.span = moved(copy.span);
-    copy.body = copies.get(copy.body) as Creation | undefined;
-    return copy;
+  const copies = new Map<Finding, Finding>();
+  const copyOf = <Found extends Finding>(found: Found): Found => copies.get(found) as Found;
+  const splice = <Found extends Finding>(all: Found[], inserted: Found[]): Found[] => {
+    if (!all.length) return inserted;
+    const result = all.filter(({ span }) => span.start < gap.start);
+    for (const found of inserted) result.push(found);
+    for (const found of all) {
+      if (found.span.start <= gap.end) continue;
+      const copy = { ...found };
+      copy.span = moved(found.span);
+      copies.set(found, copy);
+      result.push(copy);
+    }
+    return result;
+  };
+  const result = {
+    effects: splice(script.effects, between.effects),
+    dynamic: splice(script.dynamic, between.dynamic),
+    silentCatches: splice(script.silentCatches, between.silentCatches),
+    raises: splice(script.raises, between.raises),
   };
   for (const copy of copies.values()) {
-    move(copy);
-    if (copy.kind !== 'create') continue;
-    copy.statement = moved(copy.statement);
-    if (copy.target) copy.target = copies.get(copy.target);
+    copy.body &&= copyOf(copy.body);
+    if ('calls' in copy) copy.calls = copy.calls.map(copyOf);
+    else if ('statement' in copy) {
+      copy.statement = moved(copy.statement);
+      copy.target &&= copyOf(copy.target);
+    }
   }
-  return {
-    effects: [...copies.values()],
-    dynamic: dynamic.map((found) => move({ ...found })),
-    silentCatches: silentCatches.map((found) =>
-      move({ ...found, calls: found.calls.flatMap((call) => copies.get(call) ?? []) }),
-    ),
-    raises: raises.map((found) => move({ ...found })),
-  };
+  return result;
 }

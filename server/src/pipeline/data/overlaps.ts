@@ -17,6 +17,7 @@ const rewrites = ({ role, verb }: Use): boolean => role === 'write' && verb !== 
 const writes = ({ role }: Use): boolean => role === 'write';
 const makesOrWrites = ({ role }: Use): boolean => role === 'write' || role === 'create';
 const reads = ({ role }: Use): boolean => role === 'read' || role === 'call';
+const firstTarget = ({ to }: Link): string | undefined => to.tasks[0];
 
 interface Overlap {
   object: DataObject;
@@ -41,8 +42,15 @@ export function overlaps(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
     return `${use.task} ${empties(use)} ${doing} ${numbers.get(set)}`;
   };
   const found: Overlap[] = [];
-  for (const object of pipeline.lineage.objects)
+  const nextAfter = memoized((id: string) => new Set(graph.outgoing().get(id)?.map(firstTarget)));
+  for (const object of pipeline.lineage.objects) {
+    const writer = object.uses.find(rewrites)?.task;
+    // Dropping a database has an error of its own.
+    if (!object.name || writer === undefined) continue;
+    // Most tables have one writer, which their readers follow directly. Then no path has to be worked out.
+    if (object.uses.every((use) => use.task === writer || (reads(use) && nextAfter(writer).has(use.task)))) continue;
     for (const one of overlapsOn(object, graph, concurrent)) found.push(one);
+  }
   return [...groupBy(found, keyOf).values()].map(([{ object, use, others, doing }, ...more]) => {
     const also = more.length ? ` The same goes for ${listed(more.map((one) => one.object.label))}.` : '';
     const message =
@@ -53,9 +61,7 @@ export function overlaps(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
 }
 
 function overlapsOn(object: DataObject, graph: Graph, concurrent: Concurrent): Overlap[] {
-  const { name, uses } = object;
-  // Dropping a database has an error of its own.
-  if (!name || !uses.some(rewrites)) return [];
+  const { uses } = object;
   const isDropped = uses.some(({ verb }) => verb === 'drop');
   const writers = tasksThat(graph, uses, isDropped ? makesOrWrites : writes);
   const readers = once(() => tasksThat(graph, uses, reads));
@@ -100,20 +106,8 @@ function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
     return found;
   });
   const excludedBy = once(() => exclusions(pipeline));
-  const targetsOf = memoized(({ to }: Link) => graph.setOf(to.tasks));
-  // A table's readers mostly follow its writer directly, and then no path has to be worked out.
-  const nextAfter = memoized((id: string) => {
-    const indexes: number[] = [];
-    const sets: TaskSet[] = [];
-    for (const link of graph.outgoing().get(id) ?? []) {
-      if (link.to.tasks.length === 1) indexes.push(graph.indexOf(link.to.tasks[0] as string));
-      else sets.push(targetsOf(link));
-    }
-    return TaskSet.of(indexes, sets);
-  });
   return (id, among) => {
-    if (among.isEmpty) return among;
-    const unordered = awaited.beside(id, among.without(nextAfter(id)));
+    const unordered = awaited.beside(id, among);
     return unordered.isEmpty ? unordered : unordered.without(alternativesTo(id)).without(excludedBy()(id));
   };
 }

@@ -37,7 +37,10 @@ export function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Pro
 function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scanned, locate: Pipeline['locate']): void {
   const { directory, bodies, triggers } = program;
   const ownerOf = ({ body }: Remark): DataObject | undefined => body && directory.objectAt(task, body);
-  const bodyOf = (owner: Task | DataObject = task): Body => {
+  const top: Body = { steps: [], unknowns: [], raises: [] };
+  bodies.set(task, top);
+  const bodyOf = (owner: DataObject | undefined): Body => {
+    if (!owner) return top;
     const body = bodies.get(owner) ?? { steps: [], unknowns: [], raises: [] };
     bodies.set(owner, body);
     return body;

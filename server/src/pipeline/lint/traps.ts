@@ -1,6 +1,6 @@
 // Templates that render without an error, but not as they read.
 import { type Expression, type MappedSql, type Node, type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
-import { regions } from '../../tsql/regions';
+import { regionAt, regions } from '../../tsql/regions';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Access } from '../facts';
 import type { Diagnostic, Pipeline } from '../model';
@@ -147,10 +147,11 @@ export function swallowedSql(pipeline: Pipeline, rendered: MappedSql): Diagnosti
 /** Whether a piece starts on a line that has had a `--`. */
 export function hasSeamAfterDashes(rendered: TracedSql): boolean {
   const { sql } = rendered;
-  const comment = /--[^\r\n]*/g;
-  for (let match = comment.exec(sql); match; match = comment.exec(sql)) {
-    const last = rendered.pieceAt(comment.lastIndex - 1);
-    if (last && last.output.start > match.index) return true;
+  for (let start = sql.indexOf('--'); start >= 0; ) {
+    const { end } = regionAt(sql, start);
+    const last = rendered.pieceAt(end - 1);
+    if (last && last.output.start > start) return true;
+    start = sql.indexOf('--', end);
   }
   return false;
 }

@@ -12,7 +12,7 @@ import { type Original, originalOf, SMALL_RENDER } from './original';
 import { Replay } from './replay';
 import { stencilOf } from './stencil';
 
-/** What `paramsUsedIn`, `lintTask` and `footprintOf` would give. */
+/** What `paramsUsedIn`, `lintTask` and `footprintOf` would give, but for the fixes. */
 export interface Twin {
   params: string[] | undefined;
   problems: Diagnostic[];
@@ -35,6 +35,7 @@ export function twinFinder(pipeline: Pipeline, run: RunContext): (task: Task) =>
       return undefined;
     const own = new Replay(original.rendering, task, stencil);
     const warnings = original.warnings(task.templatePath, stencil);
+    // Without one of these, `lintRendered` finds nothing, and the pieces needn't be made.
     const isSuspect = original.printsCloser || hasSeamAfterDashes(own);
     const branches = original.branches.map((recording) => new Replay(recording, task, stencil));
     return {

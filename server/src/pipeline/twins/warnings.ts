@@ -1,27 +1,21 @@
 // The warnings on one template's tags, placed on those of its twins.
-import type { FileSpan } from '../../jinja';
 import { isError } from '../diagnostic';
 import type { Diagnostic } from '../model';
 import { moved, type Stencil, tagAround } from './stencil';
 
+/** They have no fixes: those are most of a warning's size, and no command shows them. */
 export type Warnings = (file: string, to: Stencil) => Diagnostic[];
 
-/** Undefined unless each is a warning that lies around a tag of `file`, as do the edits of its fixes. */
+/** Undefined unless each is a warning that lies around a tag of `file`. */
 export function movableWarnings(found: Diagnostic[], file: string, from: Stencil): Warnings | undefined {
-  const places = found.flatMap((one) => [one, ...(one.fixes ?? []).flatMap(({ edits }) => edits)]);
-  const tags = new Map(places.map((at): [FileSpan, number] => [at, at.file === file ? tagAround(from, at.span) : -1]));
-  if (found.some(isError) || [...tags.values()].includes(-1)) return undefined;
-  return (twin, to) => {
-    const spanOf = (at: FileSpan) => moved(at.span, tags.get(at) as number, from, to);
-    return found.map((warning) => {
-      const copy = { ...warning, file: twin, span: spanOf(warning) };
-      if (warning.fixes) {
-        copy.fixes = warning.fixes.map(({ title, edits }) => ({
-          title,
-          edits: edits.map((edit) => ({ file: twin, span: spanOf(edit), text: edit.text })),
-        }));
-      }
-      return copy;
-    });
-  };
+  const placed = found.map((warning) => ({ warning, tag: warning.file === file ? tagAround(from, warning.span) : -1 }));
+  if (placed.some(({ warning, tag }) => tag < 0 || isError(warning) || warning.task)) return undefined;
+  return (twin, to) =>
+    placed.map(({ warning: { code, severity, span, message }, tag }) => ({
+      code,
+      severity,
+      file: twin,
+      span: moved(span, tag, from, to),
+      message,
+    }));
 }
