@@ -24,7 +24,7 @@ async function* check(scratch) {
     small: [CLI, 'check', small],
     unlike: [CLI, 'check', unlike],
   };
-  const times = await medianTimes(calls, 11);
+  const times = await medianTimes(calls, 21);
   const megabytes = await peakMegabytes(calls.small);
   yield {
     work: '`check`, 2,000 tasks',

@@ -119,6 +119,10 @@ describe('the compiled code beside the command', () => {
     expect(await call(DIST, process.execPath, ['-e', probe])).toBe('false\n');
   });
 
+  test('is of a script in ASCII, which V8 holds at a byte for each character', () => {
+    expect(fs.readFileSync(path.join(DIST, 'cli/main.js'), 'utf8').match(/.{0,40}[^\0-~]/g)).toBeNull();
+  });
+
   test('is not needed', async () => {
     const copy = folderWith({ 'package.json': '{"type": "module"}' });
     for (const file of ['cli.js', 'cli/main.js']) fs.cpSync(path.join(DIST, file), path.join(copy, file));

@@ -1,0 +1,18 @@
+// A pass over thousands of files is over in a second, so V8 does better to compile soon than to compile well.
+import { createRequire } from 'node:module';
+
+const ONE_PASS = ['check', 'graph', 'lineage', 'generate'];
+/** That of Node 22. Later versions have a quick compiler of their own, and gain nothing. */
+const LAST_V8 = 12;
+/** Only thresholds belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */
+const THRESHOLDS = [
+  '--max-inlined-bytecode-size=100',
+  '--max-inlined-bytecode-size-cumulative=200',
+  '--baseline-batch-compilation-threshold=0',
+];
+
+/** @param {string} command */
+export function tuneFor(command = '') {
+  if (ONE_PASS.includes(command) && Number.parseInt(process.versions.v8, 10) <= LAST_V8)
+    createRequire(import.meta.url)('node:v8').setFlagsFromString(THRESHOLDS.join(' '));
+}
