@@ -4,6 +4,7 @@ import { MANIFEST } from '../../server/src/pipeline/model';
 import { withoutLinks } from './connections/words';
 import { pathKey } from './paths';
 import type { Pipelines } from './pipelines';
+import { registerRowCommand } from './row-command';
 
 export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   async function open(argument: unknown): Promise<void> {
@@ -27,7 +28,7 @@ export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipel
 
   extension.subscriptions.push(
     vscode.commands.registerCommand('sqldag.openAsPipeline', open),
-    vscode.commands.registerCommand('sqldag.closePipeline', close),
+    registerRowCommand('sqldag.closePipeline', close),
   );
 }
 

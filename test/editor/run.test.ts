@@ -277,8 +277,15 @@ tasks:
     await editor.openFile('main/hello.sql');
     const before = sent('hello').length;
     await editor.api.command('sqldag.runTask', undefined);
-    await notified('Nothing was run');
+    await notified('Nothing was done');
     expect(sent('hello')).toHaveLength(before);
+  });
+
+  test.each(['generate', 'closePipeline', 'setUpConnection'])('nor does %s take its pipeline', async (command) => {
+    await editor.api.command('notifications.clearAll');
+    await editor.openFile('main/hello.sql');
+    await editor.api.command(`sqldag.${command}`, undefined);
+    await notified('Nothing was done');
   });
 
   test('from the graph, what runs is the unsaved text', async () => {

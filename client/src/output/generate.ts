@@ -3,6 +3,7 @@ import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { withoutLinks } from '../connections/words';
 import { count } from '../graph/outline';
 import type { Pipelines } from '../pipelines';
+import { registerRowCommand } from '../row-command';
 import { type Tracker, unsavedIn } from './tracker';
 
 /** Registers Generate Airflow DAG. */
@@ -29,7 +30,7 @@ export function registerGenerate(
   }
 
   extension.subscriptions.push(
-    vscode.commands.registerCommand('sqldag.generate', async (argument: unknown) => {
+    registerRowCommand('sqldag.generate', async (argument) => {
       // The manifest chooses the folder, which may be anywhere.
       if (!vscode.workspace.isTrusted) return void askForTrust();
       const pipeline = await pipelines.pickFolder(argument);

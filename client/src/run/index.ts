@@ -7,6 +7,7 @@ import { createConnectionStore, remedyFor, type Services, setUpConnection } from
 import { withoutLinks } from '../connections/words';
 import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';
+import { registerRowCommand } from '../row-command';
 import { selectedEnvironment } from '../run-context/environment';
 import type { RunContexts } from '../run-contexts';
 import { type Execution, execute } from './execute';
@@ -16,7 +17,7 @@ import { registerPanel } from './panel';
 import { type Prepared, prepare, reportMissing } from './prepare';
 import { storedRuns } from './restore';
 import { testConnection } from './runner';
-import { isLostRow, TARGETS, type Target } from './targets';
+import { TARGETS, type Target } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
@@ -175,12 +176,10 @@ export function registerRun(
 
   extension.subscriptions.push(
     ...Object.entries(TARGETS).map(([command, pick]) =>
-      vscode.commands.registerCommand(`sqldag.${command}`, (...args: unknown[]) =>
-        start(async () => (isLostRow(args) ? undefined : pick(pipelines, args[0]))),
-      ),
+      registerRowCommand(`sqldag.${command}`, (argument) => start(() => pick(pipelines, argument))),
     ),
     vscode.commands.registerCommand('sqldag.cancelRun', cancel),
-    vscode.commands.registerCommand('sqldag.setUpConnection', setUp),
+    registerRowCommand('sqldag.setUpConnection', setUp),
     pipelines.onDidChange(follow),
     runContexts.onDidChange(follow),
     { dispose: () => active?.execution.cancel() },

@@ -27,13 +27,6 @@ export const TARGETS: Record<string, Picker> = {
   runSelection: selectedText,
 };
 
-/** For a row that it is redrawing, VS Code passes nothing. The open file must not be run in the row's place. */
-export function isLostRow(args: unknown[]): boolean {
-  const isLost = args.length > 0 && args[0] == null;
-  if (isLost) warn('Nothing was run, since the list was being redrawn. Click again.');
-  return isLost;
-}
-
 function oneTask(along: { upstream?: true; downstream?: true }): Picker {
   return async (pipelines, argument) => {
     const picked = await pipelines.pickTask(argument);
