@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 
 const ONE_PASS = ['check', 'graph', 'lineage', 'generate'];
-/** That of Node 22. Later versions have a quick compiler of their own, and gain nothing. */
+/** That of Node 22. Later versions have a quick compiler of their own, and gain little. */
 const LAST_V8 = 12;
 /** Only thresholds belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */
 const THRESHOLDS = [

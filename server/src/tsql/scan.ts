@@ -21,10 +21,6 @@ export interface Rest {
   database: string | undefined;
 }
 
-const LONGEST_KEPT = 100_000;
-/** Those of the last batch. Using their memory again is much faster than getting more. */
-let spent: Tokens | undefined;
-
 /** From a rest, or else from the start, up to `end`. It adds the rests that it meets to `rests`. */
 export function scanPart(sql: string, from: Rest | undefined, end: number, rests?: Rest[]): Script {
   const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
@@ -35,14 +31,21 @@ export function scanPart(sql: string, from: Rest | undefined, end: number, rests
     const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
     const setting: Setting = { database, body: undefined, conditional: false, avoidable: false };
     const kind = from && start === first ? 'continued' : 'whole';
-    const tokens = new Tokens(batch.text, spent);
-    spent = undefined;
-    scanBatch(new Recorder(script, tokens, place, setting), kind, rests);
-    if (batch.text.length <= LONGEST_KEPT) spent = tokens;
+    scanBatch(new Recorder(script, passingTokens(batch.text), place, setting), kind, rests);
     database = setting.database;
   }
   if (script.effects.length > 1) script.effects.sort((one, other) => one.span.start - other.span.start);
   return script;
+}
+
+const LONGEST_KEPT = 100_000;
+let lastTokens: Tokens | undefined;
+
+/** They are good until the next call: using their memory again is faster than getting more. */
+function passingTokens(sql: string): Tokens {
+  if (sql.length > LONGEST_KEPT) return new Tokens(sql);
+  lastTokens = new Tokens(sql, lastTokens);
+  return lastTokens;
 }
 
 function scanBatch(recorder: Recorder, kind: 'whole' | 'continued' | 'dynamic', rests?: Rest[]): void {
