@@ -3,7 +3,7 @@ export const SPACE = '\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\
 
 const ONE_SPACE = new RegExp(`[${SPACE}]`);
 
-export function isSpace(character: string): boolean {
+function isSpace(character: string): boolean {
   return ONE_SPACE.test(character);
 }
 

@@ -49,7 +49,7 @@ export function impliesTable({ file, text, data }: YamlText): boolean {
 }
 
 /** The header that opens at `start`: its YAML, and where it ends. */
-export function headerAt(text: string, start: number): { body: Span; end: number } | undefined {
+function headerAt(text: string, start: number): { body: Span; end: number } | undefined {
   if (matchAt(COMMENT_OPENER, text, start)) {
     const close = text.indexOf('*/', COMMENT_OPENER.lastIndex);
     const body = { start: COMMENT_OPENER.lastIndex, end: close < 0 ? text.length : close };

@@ -120,7 +120,7 @@ function whyRefused(keywords: Map<string, Data>, value: Data): string | undefine
 }
 
 /** The declared types, or none. */
-export function typesOf(keywords: Map<string, Data>): string[] {
+function typesOf(keywords: Map<string, Data>): string[] {
   return [keywords.get('type') ?? []].flat().map(String);
 }
 

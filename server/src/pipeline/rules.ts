@@ -13,7 +13,7 @@ export function stopsAtFailure(rule: TriggerRule | undefined): boolean {
   return rule === 'all_success' || rule === 'none_failed' || rule === 'none_failed_min_one_success';
 }
 
-export function waitsForFailure(rule: TriggerRule | undefined): boolean {
+function waitsForFailure(rule: TriggerRule | undefined): boolean {
   return rule === 'one_failed' || rule === 'all_failed';
 }
 

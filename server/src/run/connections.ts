@@ -60,7 +60,7 @@ export function fromDeclared(
   };
 }
 
-export function airflowVariableName(connId: string): string {
+function airflowVariableName(connId: string): string {
   return `AIRFLOW_CONN_${connId.toUpperCase()}`;
 }
 

@@ -100,7 +100,7 @@ export function readRuns(folder: string): RunRecord[] {
   return recordIds(folder).flatMap((id) => readRun(folder, id) ?? []);
 }
 
-export function readRun(folder: string, id: string): RunRecord | undefined {
+function readRun(folder: string, id: string): RunRecord | undefined {
   return readJson(path.join(folder, `${id}.run.json`), runRecord);
 }
 

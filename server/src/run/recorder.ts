@@ -42,7 +42,7 @@ interface Recorded extends Pick<TryJob, 'pipeline' | 'context' | 'connect'> {
   startsOver?: boolean;
 }
 
-export const ENTRIES_KEPT = { first: 200, last: 20, characters: 2000 };
+const ENTRIES_KEPT = { first: 200, last: 20, characters: 2000 };
 /** Past this many characters in a run, a task keeps only its last entries. */
 const RUN_CHARACTERS = 500_000;
 

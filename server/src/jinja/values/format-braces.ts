@@ -74,7 +74,7 @@ export function braceFormat(template: string, args: Value[], kwargs: Dict): stri
 }
 
 /** Python's `format(value, spec)`. */
-export function formatValue(wrapped: Value, specText: string): string {
+function formatValue(wrapped: Value, specText: string): string {
   const value = unwrap(wrapped);
   if (value instanceof PyObject && value.format) return value.format(specText);
   if (value instanceof TextObject && !(value instanceof Markup)) {

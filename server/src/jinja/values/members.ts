@@ -67,7 +67,7 @@ export class Members<Self> {
   }
 }
 
-export class Member<Self> {
+class Member<Self> {
   readonly info: MemberInfo;
   private parameters?: Parameter[];
 

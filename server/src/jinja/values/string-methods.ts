@@ -196,7 +196,7 @@ export function stripper(side: Side): (text: string, characters: string | null) 
   };
 }
 
-export function reverseText(text: string): string {
+function reverseText(text: string): string {
   spend(text.length);
   return [...text].reverse().join('');
 }
