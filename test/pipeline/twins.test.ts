@@ -1,16 +1,14 @@
-// A twin must get exactly what it would get on its own, but for the fixes.
+// A twin must get exactly what it would get on its own, but for the fixes of its tags.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { footprintOf } from '../../server/src/pipeline/footprint';
-import { lintTask } from '../../server/src/pipeline/lint';
+import { lintTags, lintTask } from '../../server/src/pipeline/lint';
 import { paramsUsedIn } from '../../server/src/pipeline/lint/params';
 import { twinFinder } from '../../server/src/pipeline/twins';
 import { RUNS, SLOW } from '../limits/fuzz';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const MANIFEST = `params: {flag: false, days: 7, region: north, quoted: "o'neil", columns: [a, b], none: []}`;
-
-const withoutFixes = (found) => ({ ...found, fixes: undefined });
 
 /** The ids of the twins, once each has been compared. */
 function twinsIn(files: Files): string[] {
@@ -23,9 +21,10 @@ function twinsIn(files: Files): string[] {
     const twin = twinOf(task);
     const same = alone.tasks.get(task.id);
     if (!twin || !same) return [];
-    expect({ ...twin, problems: twin.problems.map(withoutFixes) }).toEqual({
+    const onTags = lintTags(alone, same, RUN).found.length;
+    expect(twin).toEqual({
       params: paramsUsedIn(alone.template(same.templatePath)),
-      problems: lintTask(alone, same, RUN).map(withoutFixes),
+      problems: lintTask(alone, same, RUN).map((one, index) => (index < onTags ? { ...one, fixes: undefined } : one)),
       footprint: footprintOf(alone, same),
     });
     return task.id;

@@ -127,9 +127,7 @@ function checkTasks({ tasks, settings }: Pipeline): Diagnostic[] {
     }
     if (group === undefined) continue;
     const groups = group.split('.');
-    const taken =
-      id.includes('stream_join_id') &&
-      [...groups.slice(1), name].find((part) => /^(up|down)stream_join_id$/.test(part));
+    const taken = [...groups.slice(1), name].find((part) => /^(up|down)stream_join_id$/.test(part));
     if (taken) {
       const message = `Airflow keeps the name '${taken}' for itself inside a group. Rename that part of '${id}'.`;
       found.push(diagnostic('duplicate-id', declaration, message));

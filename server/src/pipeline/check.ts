@@ -18,7 +18,7 @@ const ANY_DAY = new Date('2025-01-15T06:00:00Z');
 /** Tasks go through each step this many at a time: the step's code stays in the processor's cache, and their trees die young. */
 const BATCH = 32;
 
-/** Every problem that isn't silenced, by file and place. A twin's warnings come without their fixes. */
+/** Every problem that isn't silenced, by file and place. The warnings on a twin's tags come without their fixes. */
 export function checkPipeline(
   pipeline: Pipeline,
   context: RunContext = newRunContext(pipeline, ANY_DAY),

@@ -26,7 +26,7 @@ export function chooseTasks(
 }
 
 export function isRunner(sql: string): boolean {
-  return sql.includes(':') && /:r\b/i.test(sql) && /^[ \t]*:r\b/im.test(sql) && onlyRunsOthers(sql);
+  return /:r\b/i.test(sql) && /^[ \t]*:r\b/im.test(sql) && onlyRunsOthers(sql);
 }
 
 /** For each template that another loads, one that does. */

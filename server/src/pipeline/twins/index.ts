@@ -12,7 +12,7 @@ import { type Original, originalOf, SMALL_RENDER } from './original';
 import { Replay } from './replay';
 import { stencilOf } from './stencil';
 
-/** What `paramsUsedIn`, `lintTask` and `footprintOf` would give, but for the fixes. */
+/** What `paramsUsedIn`, `lintTask` and `footprintOf` would give, but for the fixes of its tags. */
 export interface Twin {
   params: string[] | undefined;
   problems: Diagnostic[];
