@@ -1,4 +1,4 @@
-// A pass over thousands of files is over in a second, so V8 does better to compile soon than to compile well.
+// A pass over thousands of files is over in a second, so much of what V8 would optimize never pays back.
 import { createRequire } from 'node:module';
 
 const ONE_PASS = ['check', 'graph', 'lineage', 'generate'];
@@ -11,8 +11,11 @@ const THRESHOLDS = [
   '--baseline-batch-compilation-threshold=0',
 ];
 
+/** Leaves lukewarm code unoptimized. A later V8 does not know this name, and would print an error. */
+const NODE_20_THRESHOLDS = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=250000'] : [];
+
 /** @param {string} command */
 export function tuneFor(command = '') {
   if (ONE_PASS.includes(command) && Number.parseInt(process.versions.v8, 10) <= LAST_V8)
-    createRequire(import.meta.url)('node:v8').setFlagsFromString(THRESHOLDS.join(' '));
+    createRequire(import.meta.url)('node:v8').setFlagsFromString([...THRESHOLDS, ...NODE_20_THRESHOLDS].join(' '));
 }
