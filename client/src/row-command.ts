@@ -7,7 +7,7 @@ import * as vscode from 'vscode';
 export function registerRowCommand(id: string, act: (argument: unknown) => unknown): vscode.Disposable {
   return vscode.commands.registerCommand(id, (...args: unknown[]) => {
     if (!args.length || args[0] != null) return act(args[0]);
-    void vscode.window.showWarningMessage('Nothing was done, since the list was being redrawn. Click again.');
+    void vscode.window.showWarningMessage('Nothing was done: the list changed. Click again.');
     return undefined;
   });
 }
