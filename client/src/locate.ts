@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Span } from '../../server/src/jinja/types';
+import type { Span } from '../../server/src/jinja';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { FilePosition } from '../../server/src/pipeline/model';
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { splitBatches } from '../../server/src/tsql/batches';
+import { splitBatches } from '../../server/src/tsql/syntax/batches';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { PASSWORD, startTdsServer } from '../support/tds-server';
 import { useDagsTest } from './dags-test';

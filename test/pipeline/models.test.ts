@@ -5,7 +5,7 @@ import { completions, definition, preview, quickFixes, rename } from '../../serv
 import { checkPipeline, prepareRun, upstreamIds } from '../../server/src/pipeline';
 import { rebuildSql } from '../../server/src/pipeline/rebuild';
 import { splitBatches } from '../../server/src/tsql';
-import { codeOnly } from '../../server/src/tsql/regions';
+import { codeOnly } from '../../server/src/tsql/syntax/regions';
 import { MODELS as EXAMPLE } from '../support/cli';
 import { edited, type Files, fixture, pipelineOf, problems, RUN } from '../support/fixture';
 

@@ -11,10 +11,10 @@ import {
   splitBatches,
   sqlcmdUses,
 } from '../../server/src/tsql';
-import { codeOnly } from '../../server/src/tsql/regions';
-import { statementsOf } from '../../server/src/tsql/statements';
-import { Tokens } from '../../server/src/tsql/tokens';
-import { scanVariants } from '../../server/src/tsql/variants';
+import { scanVariants } from '../../server/src/tsql/effects/variants';
+import { codeOnly } from '../../server/src/tsql/syntax/regions';
+import { statementsOf } from '../../server/src/tsql/syntax/statements';
+import { Tokens } from '../../server/src/tsql/syntax/tokens';
 import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
 import { LINEAGE_CASES, textAt } from './cases';
 import { validScripts } from './grammar';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitBatches } from '../../server/src/tsql/batches';
-import { regions } from '../../server/src/tsql/regions';
+import { splitBatches } from '../../server/src/tsql/syntax/batches';
+import { regions } from '../../server/src/tsql/syntax/regions';
 import cases from '../cases/batches.json';
 
 test.each(cases)('GO: $name', ({ sql, batches }) => {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Piece } from '../../../server/src/jinja/types';
+import type { Piece } from '../../../server/src/jinja';
 import { uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
 import type { Rename } from '../renames';

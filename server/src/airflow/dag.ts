@@ -1,6 +1,6 @@
 // Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
 import type { Value } from '../jinja';
-import { Dict } from '../jinja/values/collections';
+import { Dict } from '../jinja';
 import { type Pipeline, sendsSql, type Task, upstreamIds } from '../pipeline';
 import { once } from '../pipeline/collections';
 import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';

@@ -1,5 +1,5 @@
-import { type Definitions, Facade, Members } from '../jinja/values/members';
-import type { Value } from '../jinja/values/value';
+import type { Value } from '../jinja';
+import { type Definitions, Facade, Members } from '../jinja';
 
 /** A field that is undefined reads as None. */
 export type Fields<Self> = Record<string, (self: Self) => Value | undefined>;

@@ -1,9 +1,17 @@
 // `py`, with which the generator's templates write Python. Whatever isn't marked as code becomes a literal.
-import { deeper } from '../jinja/budget';
-import { fail } from '../jinja/problem';
-import { Dict } from '../jinja/values/collections';
-import { Facade, Members } from '../jinja/values/members';
-import { asSequence, asText, aType, defined, PyObject, type Value } from '../jinja/values/value';
+import {
+  asSequence,
+  asText,
+  aType,
+  Dict,
+  deeper,
+  defined,
+  Facade,
+  fail,
+  Members,
+  PyObject,
+  type Value,
+} from '../jinja';
 import {
   type Code,
   call,

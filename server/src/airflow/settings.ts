@@ -1,6 +1,6 @@
 // The manifest's settings as plain values, for templates that write for another scheduler.
 import type { Value } from '../jinja';
-import { Dict } from '../jinja/values/collections';
+import { Dict } from '../jinja';
 import { kindOf, type Param, type Pipeline, type Task } from '../pipeline';
 import type { Fields } from './lazy-object';
 

@@ -1,8 +1,7 @@
 // The templates that a DAG file is written from: ours, and those that a team puts in their place.
 import path from 'node:path';
 import { diskFiles } from '../disk';
-import { parseTemplate, renderWith, type Template, type Value } from '../jinja';
-import { fail } from '../jinja/problem';
+import { fail, parseTemplate, renderWith, type Template, type Value } from '../jinja';
 import { closestName, decode, messageOf } from '../pipeline';
 import { lineIndex } from '../pipeline/lines';
 import { insidePath } from '../pipeline/names';

@@ -1,6 +1,13 @@
 // What stands at the cursor, in text that may be half typed.
-import { type Expression, type Node, parseTemplate, type Span, type Value, valueIn } from '../jinja';
-import { lastIndexAtOrBefore } from '../jinja/source-map';
+import {
+  type Expression,
+  lastIndexAtOrBefore,
+  type Node,
+  parseTemplate,
+  type Span,
+  type Value,
+  valueIn,
+} from '../jinja';
 import { MANIFEST, type Pipeline, templateContext } from '../pipeline';
 import { factsOf } from '../pipeline/facts';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';

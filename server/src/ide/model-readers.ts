@@ -4,10 +4,7 @@ import { MANIFEST, type Model, type Pipeline, type Task, type TextEdit } from '.
 import { startOf } from '../pipeline/diagnostic';
 import { factsOf, regionHolding } from '../pipeline/facts';
 import { masked } from '../pipeline/masked';
-import { UNKNOWN } from '../tsql';
-import { bracketed, nameParts, quotedAsNeeded } from '../tsql/quoting';
-import { regions } from '../tsql/regions';
-import { RESERVED } from '../tsql/words';
+import { bracketed, nameParts, quotedAsNeeded, RESERVED, regions, UNKNOWN } from '../tsql';
 
 export interface Readers {
   /** The names of the table itself, and of its columns, that an edit can follow. `index` is the table's part. */

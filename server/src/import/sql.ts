@@ -1,7 +1,7 @@
 // The text of a task's file.
 import { parseTemplate } from '../jinja';
 import { readHeader } from '../pipeline/header';
-import { quotedAsNeeded } from '../tsql/quoting';
+import { quotedAsNeeded } from '../tsql';
 import type { Tell } from './rows';
 
 export interface Script {

@@ -3,7 +3,7 @@ import type { RenameFilesParams, WorkspaceEdit } from 'vscode-languageserver';
 import type { OutputState, Refusal } from '../airflow';
 import type { ContextEdit, ContextField } from '../ide/context-field';
 import type { Renamings } from '../ide/renamings';
-import type { Piece, Span } from '../jinja/types';
+import type { Piece, Span } from '../jinja';
 import type { Environment, FilePosition, Reason, RunContext, TriggerRule } from '../pipeline/model';
 
 /** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes. */

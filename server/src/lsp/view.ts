@@ -1,4 +1,4 @@
-import { lastIndexAtOrBefore } from '../jinja/source-map';
+import { lastIndexAtOrBefore } from '../jinja';
 import {
   type Diagnostic,
   isError,

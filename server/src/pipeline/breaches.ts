@@ -1,6 +1,6 @@
 // Whether the delimiters that values wrote break the strings, names and comments around them.
 import { lastIndexAtOrBefore, type Span } from '../jinja';
-import { type Region, regions } from '../tsql/regions';
+import { type Region, regions } from '../tsql';
 import { memoized } from './collections';
 
 type Kind = Region['kind'];

@@ -3,8 +3,7 @@
 // Dynamic SQL is read in the same way as the script that runs it.
 // The Airflow operators do the same, and test/cases/break-outs.json holds both to one result.
 import { type Data, dataToJson, type MappedSql, type Piece, parseData, render, type TemplateContext } from '../jinja';
-import { dynamicSql, joined, offsetInScript } from '../tsql/dynamic-sql';
-import { type Region, regions } from '../tsql/regions';
+import { dynamicSql, joined, offsetInScript, type Region, regions } from '../tsql';
 import { type Breach, breachesByText, breachFinder, delimitersIn, hasDelimiter, withTags } from './breaches';
 import { diagnostic } from './diagnostic';
 import type { Diagnostic, Pipeline, Task } from './model';

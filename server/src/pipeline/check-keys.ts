@@ -1,7 +1,6 @@
 // From the `check` key to what a run judges, and to the SQL that the check adds to its task.
 import type { FileSpan } from '../jinja';
-import { bracketed } from '../tsql/quoting';
-import { codeOnly } from '../tsql/regions';
+import { bracketed, codeOnly } from '../tsql';
 import { diagnostic } from './diagnostic';
 import { type CheckKeys, DECIMAL } from './kind-schema';
 import type { Check, Diagnostic, Operand } from './model';

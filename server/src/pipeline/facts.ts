@@ -12,7 +12,7 @@ import {
   type Template,
   walk,
 } from '../jinja';
-import { type Region, regions } from '../tsql/regions';
+import { type Region, regions } from '../tsql';
 import { attached } from './collections';
 import { masked } from './masked';
 import { unquoted } from './templates';

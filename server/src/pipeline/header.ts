@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Span } from '../jinja';
-import { regions } from '../tsql/regions';
+import { regions } from '../tsql';
 import { diagnostic } from './diagnostic';
 import { type Diagnostic, MANIFEST } from './model';
 import { headerSchema, type TaskKeys } from './schema';

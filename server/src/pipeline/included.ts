@@ -1,5 +1,5 @@
 // The files that are no tasks because another loads them.
-import { codeOnly } from '../tsql/regions';
+import { codeOnly } from '../tsql';
 import type { Templates } from './templates';
 
 const SCRIPT_START =

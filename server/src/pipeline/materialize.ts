@@ -1,5 +1,5 @@
 // The SQL that stores a task's one SELECT as a table or view.
-import { bracketed, literal } from '../tsql/quoting';
+import { bracketed, literal } from '../tsql';
 import type { Model } from './model';
 import { REBUILD_PATH } from './rebuild';
 import { BEGIN_HIDING, FIND_PRIVATE, finishHiding, stopUnlessAbleToHide } from './rebuild/privacy';

@@ -1,6 +1,6 @@
 // A model's SELECT becomes the body of a view, which takes neither the semicolon of `;WITH` nor a query hint.
 import type { Span } from '../jinja';
-import { codeOnly } from '../tsql/regions';
+import { codeOnly } from '../tsql';
 
 const LEADING_SEMICOLON = /^\s*(?:(?:\{%[^}]*%\}|\{#[^}]*#\})\s*){0,9999};/;
 /** With no brace, since a tag could mean something else where the hint is moved to. */

@@ -1,5 +1,5 @@
 import { parseTemplate, type Template } from '../jinja';
-import { nextRegion, type Region } from '../tsql/regions';
+import { nextRegion, type Region } from '../tsql';
 import { withoutEndMark } from './end-of-file';
 
 /** Jinja reads every line break as LF. In plain SQL, one inside a string or a quoted name is data, and stays as saved. */

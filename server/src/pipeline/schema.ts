@@ -1,7 +1,7 @@
 // The keys of sqldag.yml and of headers. The descriptions are what the editor shows.
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
-import { nameParts } from '../tsql/quoting';
+import { nameParts } from '../tsql';
 import { SILENCEABLE_CODES } from './codes';
 import { isCron } from './cron';
 import { kindKeys } from './kind-schema';

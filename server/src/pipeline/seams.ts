@@ -1,5 +1,5 @@
 // Whether a printed value, harmless in itself, changes the SQL that it touches.
-import { regions } from '../tsql/regions';
+import { regions } from '../tsql';
 
 const SEAM = '\u2bca';
 const COMMENT_MARK = /\/\*|\*\//g;

@@ -1,6 +1,4 @@
-import { type Data, parseData, type Rendering } from '../jinja';
-import { unicodeEscape } from '../jinja/values/json';
-import { textRepr } from '../jinja/values/text';
+import { type Data, parseData, type Rendering, textRepr, unicodeEscape } from '../jinja';
 import { weaklyMemoized } from './collections';
 import { type TryContext, variablesOf } from './context';
 import type { ContextFile, Pipeline, RunContext } from './model';

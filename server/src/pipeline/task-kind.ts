@@ -1,5 +1,5 @@
 // Reads the keys that make a task a check, a branch or another operator.
-import { codeOnly } from '../tsql/regions';
+import { codeOnly } from '../tsql';
 import { paramsInArgs, readArgs } from './args';
 import { type CheckScript, readCheck } from './check-keys';
 import { diagnostic } from './diagnostic';

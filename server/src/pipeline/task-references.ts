@@ -1,6 +1,6 @@
 // `{{ orders }}`: a name in a template that stands for another task's table or view.
 import { ALL_CONTEXT_NAMES, type Expression, GLOBALS, type Template } from '../jinja';
-import { bracketed } from '../tsql/quoting';
+import { bracketed } from '../tsql';
 import { append, memoized, once } from './collections';
 import { type Access, factsOf } from './facts';
 import type { Task, TaskReference } from './model';

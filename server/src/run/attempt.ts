@@ -1,6 +1,6 @@
 import type { Rendering } from '../jinja';
 import type { Task } from '../pipeline';
-import { splitBatches } from '../tsql/batches';
+import { splitBatches } from '../tsql';
 import { errorPlacer } from './error-place';
 import type { CancelEffect, ConnectionFailure, RunEvent } from './events';
 import { collect, noResults, type Results } from './results';

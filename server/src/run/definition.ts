@@ -2,9 +2,7 @@
 import type { Rendering } from '../jinja';
 import { type Pipeline, renderTask } from '../pipeline';
 import { groupBy, weaklyMemoized } from '../pipeline/collections';
-import { splitBatches } from '../tsql/batches';
-import { nameParts } from '../tsql/quoting';
-import { codeOnly } from '../tsql/regions';
+import { codeOnly, nameParts, splitBatches } from '../tsql';
 import type { TaskJob } from './task';
 
 export interface Definition {

@@ -1,8 +1,7 @@
 import { type Rendering, sourceOf } from '../jinja';
 import type { FilePosition } from '../pipeline';
-import type { Batch } from '../tsql/batches';
-import { dateAdvice } from '../tsql/date-advice';
-import { codeOnly } from '../tsql/regions';
+import type { Batch } from '../tsql';
+import { codeOnly, dateAdvice } from '../tsql';
 import { DEFINITION, type Definition, findDefinition, NAME, partsOf } from './definition';
 import type { RunEvent } from './events';
 import type { ServerError } from './session';

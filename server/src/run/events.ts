@@ -1,4 +1,4 @@
-import type { Span } from '../jinja/types';
+import type { Span } from '../jinja';
 import type { RunContext, TriggerRule } from '../pipeline/model';
 import type { Connection } from './connection';
 

@@ -1,6 +1,6 @@
 // The plan that the command and the editor carry out: `planRun`, with what only the disk and the history can tell.
 import type { Opened } from '../disk';
-import { hasWithheld } from '../jinja/context/xcom';
+import { hasWithheld } from '../jinja';
 import { environmentOf, type RunContext } from '../pipeline';
 import { xcomsOf } from '../pipeline/context';
 import { jsonOrNull } from '../pipeline/secrets';

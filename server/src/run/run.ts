@@ -1,5 +1,5 @@
 // Carries out what the scheduler decides.
-import { isAtLeast } from '../jinja/context/names';
+import { isAtLeast } from '../jinja';
 import { messageOf, type Pipeline, type RunContext, type Task, templateContext } from '../pipeline';
 import { type TryContext, xcomsOf } from '../pipeline/context';
 import { secretsInJson } from '../pipeline/secrets';

@@ -1,5 +1,4 @@
-import { type Data, dataToJson, parseData, type TemplateContext } from '../jinja';
-import { incompleteXcom, WITHHELD } from '../jinja/context/xcom';
+import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, WITHHELD } from '../jinja';
 import { jsonOrNull } from '../pipeline/secrets';
 import type { Column } from './events';
 import type { NewXcoms } from './new-xcoms';

@@ -1,11 +1,21 @@
-// T-SQL as text: its batches, and what its statements do to the objects of a database.
-export { type Batch, splitBatches } from './batches';
-export { type Lineage, lineageOf } from './lineage';
+// T-SQL as text. `syntax` cuts it into batches, tokens and statements; `effects` finds what those read, write and call.
+export { dateAdvice } from './date-advice';
+export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
+export { type Lineage, lineageOf } from './effects/lineage';
+export { scan } from './effects/scan';
+export * from './effects/script';
+export { type SessionState, sessionUseOfAll } from './effects/session';
+export { scanVariants } from './effects/variants';
 export { type NameSite, nameSiteAt } from './name-site';
 export { type OutlineBatch, type OutlineStatement, outline } from './outline';
 export { isRunner, type RunnerLine, type RunnerScript, readRunner } from './runner';
-export { scan } from './scan';
-export * from './script';
-export { type SessionState, sessionUseOfAll } from './session';
 export { type SoleSelect, soleSelect } from './sole-select';
-export { type SqlcmdUse, sqlcmdUses } from './sqlcmd';
+export { type Batch, splitBatches } from './syntax/batches';
+export { RESERVED } from './syntax/keywords';
+export { isSystemProcedure } from './syntax/names';
+export { mayHoldNearMiss, type NearMiss, nearMisses } from './syntax/near-misses';
+export { bracketed, literal, nameParts, quotedAsNeeded } from './syntax/quoting';
+export { codeOnly, nextRegion, type Region, regionAt, regions } from './syntax/regions';
+export { type SqlcmdUse, sqlcmdUses } from './syntax/sqlcmd';
+export { SQLCMD_VARIABLE } from './syntax/tokens';
+export { UNKNOWN } from './syntax/unknown';

@@ -1,8 +1,8 @@
-import { splitBatches } from './batches';
-import { regions } from './regions';
-import { scan } from './scan';
-import type { Effect, Span } from './script';
-import { Tokens } from './tokens';
+import { scan } from './effects/scan';
+import type { Effect, Span } from './effects/script';
+import { splitBatches } from './syntax/batches';
+import { regions } from './syntax/regions';
+import { Tokens } from './syntax/tokens';
 
 export interface NameSite {
   /** A `table` may also be a view, a synonym or a table function. */

@@ -1,13 +1,13 @@
-import { splitBatches } from './batches';
-import { subjectOf } from './definitions';
-import { procedureAt } from './execute';
-import { type Name, nameAt, tableAt } from './names';
-import { Nesting } from './nesting';
-import { findKey } from './phrases';
-import { changedTable, targetAt } from './query';
-import type { ObjectKind, Span } from './script';
-import { isRoutine, type Statement, statementsOf } from './statements';
-import { Tokens } from './tokens';
+import { subjectOf } from './effects/definitions';
+import { procedureAt } from './effects/execute';
+import { changedTable, targetAt } from './effects/query';
+import type { ObjectKind, Span } from './effects/script';
+import { splitBatches } from './syntax/batches';
+import { type Name, nameAt, tableAt } from './syntax/names';
+import { Nesting } from './syntax/nesting';
+import { findKey } from './syntax/phrases';
+import { isRoutine, type Statement, statementsOf } from './syntax/statements';
+import { Tokens } from './syntax/tokens';
 
 export interface OutlineBatch {
   /** From its first token to its last. */

@@ -1,14 +1,15 @@
 // A script as the sqlcmd tool goes through it: the files that it runs with :r, and its own SQL between them.
-import { splitBatches } from './batches';
-import { unquoted } from './names';
-import { Nesting } from './nesting';
-import { regions } from './regions';
-import type { Span } from './script';
-import { type SessionUse, sessionUseOf } from './session';
-import { type SqlcmdUse, sqlcmdUses } from './sqlcmd';
-import { isRoutine, type Statement, statementsOf } from './statements';
-import { Tokens } from './tokens';
-import { wordSet } from './words';
+
+import type { Span } from './effects/script';
+import { type SessionUse, sessionUseOf } from './effects/session';
+import { splitBatches } from './syntax/batches';
+import { wordSet } from './syntax/keywords';
+import { unquoted } from './syntax/names';
+import { Nesting } from './syntax/nesting';
+import { regions } from './syntax/regions';
+import { type SqlcmdUse, sqlcmdUses } from './syntax/sqlcmd';
+import { isRoutine, type Statement, statementsOf } from './syntax/statements';
+import { Tokens } from './syntax/tokens';
 
 export type RunnerLine = { span: Span } & (
   | { kind: 'run'; path: string; isCommentedOut: boolean }

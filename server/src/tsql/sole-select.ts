@@ -1,11 +1,12 @@
 // A file that is stored as a table or a view has to be what a view can hold.
-import { splitBatches } from './batches';
-import { partOf } from './names';
-import { sourcesOf } from './query';
-import type { Span } from './script';
-import { type Statement, statementsOf } from './statements';
-import { Tokens } from './tokens';
-import { SET_OPERATORS } from './words';
+
+import { sourcesOf } from './effects/query';
+import type { Span } from './effects/script';
+import { splitBatches } from './syntax/batches';
+import { SET_OPERATORS } from './syntax/keywords';
+import { partOf } from './syntax/names';
+import { type Statement, statementsOf } from './syntax/statements';
+import { Tokens } from './syntax/tokens';
 
 /** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
 export interface SoleSelect {

@@ -1,6 +1,6 @@
 // What the SQL of a pipeline shows will go wrong in a run, or can't be told.
 import { LIMITS } from '../../jinja';
-import { codeOnly } from '../../tsql/regions';
+import { codeOnly } from '../../tsql';
 import { groupBy, memoized } from '../collections';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Diagnostic, Pipeline } from '../model';

@@ -1,6 +1,6 @@
 // Follows each task's SQL through the procedures, views, synonyms and triggers of the whole pipeline.
 import type { FileSpan } from '../../jinja';
-import type { WriteVerb } from '../../tsql/script';
+import type { WriteVerb } from '../../tsql';
 import { diagnostic, startOf } from '../diagnostic';
 import { type Diagnostic, MANIFEST, type Pipeline, type Task } from '../model';
 import { alwaysFails, silentCatches } from './failures';

@@ -1,6 +1,5 @@
 // Names that may be one object: with and without a database, on two connections, or with a part that a run gives.
-import { nameParts } from '../../tsql/quoting';
-import { UNKNOWN } from '../../tsql/script';
+import { nameParts, UNKNOWN } from '../../tsql';
 import { groupBy, memoized, weaklyMemoized } from '../collections';
 import type { DagSettings } from '../model';
 import type { DataObject, Use } from './model';

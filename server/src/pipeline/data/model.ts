@@ -1,6 +1,6 @@
 // What the tasks do to the objects of their databases.
 import type { FileSpan } from '../../jinja';
-import type { ObjectKind, WriteVerb } from '../../tsql/script';
+import type { ObjectKind, WriteVerb } from '../../tsql';
 import type { Diagnostic } from '../model';
 
 export interface Lineage {

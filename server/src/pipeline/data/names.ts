@@ -1,5 +1,5 @@
 // Which object a name means: letter case, the default schema, USE, and the task's connection and database.
-import { type Effect, STORAGE_KINDS, UNKNOWN } from '../../tsql/script';
+import { type Effect, STORAGE_KINDS, UNKNOWN } from '../../tsql';
 import { groupBy, memoized } from '../collections';
 import type { Task } from '../model';
 import type { DataObject } from './model';

@@ -1,6 +1,6 @@
 // The values, other than their defaults, that a run may give to the params and variables of a task.
 import { type Data, LIMITS, type Rendering } from '../../jinja';
-import { UNKNOWN } from '../../tsql/script';
+import { UNKNOWN } from '../../tsql';
 import { paramsOf } from '../context';
 import { factsOf } from '../facts';
 import { paramsUsedIn } from '../lint/params';

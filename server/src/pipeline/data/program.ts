@@ -1,6 +1,5 @@
 // The tasks' SQL as one program: what each task's top level and each definition does, to which object.
-import { isSystemProcedure } from '../../tsql/names';
-import { type Tie, UNKNOWN, type WriteVerb } from '../../tsql/script';
+import { isSystemProcedure, type Tie, UNKNOWN, type WriteVerb } from '../../tsql';
 import { append } from '../collections';
 import type { Pipeline, Task } from '../model';
 import type { DataObject, Role, Unknown } from './model';

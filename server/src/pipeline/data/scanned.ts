@@ -11,8 +11,7 @@ import {
   type TracedSql,
   traced,
 } from '../../jinja';
-import { type Effect, type Span, UNKNOWN } from '../../tsql/script';
-import { scanVariants } from '../../tsql/variants';
+import { type Effect, type Span, scanVariants, UNKNOWN } from '../../tsql';
 import { templateContext } from '../context';
 import { lintScript, mayBeUnfit } from '../lint/script';
 import type { Diagnostic, Pipeline, RunContext, Task } from '../model';

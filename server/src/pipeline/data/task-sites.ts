@@ -1,6 +1,7 @@
 // What a task's settings add to its SQL: the object that it materializes, and its `reads` and `writes`.
-import { nameParts } from '../../tsql/quoting';
-import type { Effect } from '../../tsql/script';
+
+import type { Effect } from '../../tsql';
+import { nameParts } from '../../tsql';
 import type { Model, Task } from '../model';
 import type { Site } from './scanned';
 

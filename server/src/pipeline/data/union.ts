@@ -1,5 +1,5 @@
 // The remarks on several variants of a script, where those that say the same of the same place are one.
-import type { Effect } from '../../tsql/script';
+import type { Effect } from '../../tsql';
 import type { Remark } from './scanned';
 
 type Said = Remark & { effect?: Effect };

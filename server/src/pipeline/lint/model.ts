@@ -1,8 +1,6 @@
 // A SELECT that can't be stored as its task's table or view, or not with the meaning that it has by itself.
 import { type FileSpan, type Rendering, sourceSpanOf, traced } from '../../jinja';
-import { type Span, scan, soleSelect, splitBatches } from '../../tsql';
-import { quotedAsNeeded } from '../../tsql/quoting';
-import { codeOnly, regions } from '../../tsql/regions';
+import { codeOnly, quotedAsNeeded, regions, type Span, scan, soleSelect, splitBatches } from '../../tsql';
 import { diagnostic, replacement } from '../diagnostic';
 import { LONGEST_NAME } from '../materialize';
 import type { Diagnostic, Model, Pipeline, Task } from '../model';

@@ -1,6 +1,6 @@
 // Near misses in rendered SQL, placed in the files that wrote them.
 import { type FileSpan, type Rendering, sourceSpanOf, traced } from '../../jinja';
-import { type NearMiss, nearMisses } from '../../tsql/near-misses';
+import { type NearMiss, nearMisses } from '../../tsql';
 import { groupBy } from '../collections';
 import { paramsOf } from '../context';
 import { diagnostic, replacement } from '../diagnostic';

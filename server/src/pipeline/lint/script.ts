@@ -1,7 +1,6 @@
 // Rendered SQL that the server can't run as its task means it to.
 import { type Rendering, sourceSpanOf, type Template, traced } from '../../jinja';
-import { sqlcmdUses } from '../../tsql';
-import { mayHoldNearMiss } from '../../tsql/near-misses';
+import { mayHoldNearMiss, sqlcmdUses } from '../../tsql';
 import { diagnostic } from '../diagnostic';
 import { type Diagnostic, MANIFEST, type Pipeline, type Task } from '../model';
 import { disabling } from '../setting-edit';

@@ -1,6 +1,6 @@
 // Text that Jinja takes for a tag, or doesn't, against its author's wish.
 import { children, lastIndexAtOrBefore, type NearMiss, type Node, type Span, type Template } from '../../jinja';
-import { type Region, regions } from '../../tsql/regions';
+import { type Region, regions } from '../../tsql';
 import { weaklyMemoized } from '../collections';
 import { diagnostic, replacement } from '../diagnostic';
 import { factsOf, regionHolding } from '../facts';

@@ -1,6 +1,6 @@
 // Templates that render without an error, but not as they read.
 import { type Expression, type MappedSql, type Node, type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
-import { regionAt, regions } from '../../tsql/regions';
+import { regionAt, regions } from '../../tsql';
 import { diagnostic, replacement } from '../diagnostic';
 import type { Access } from '../facts';
 import type { Diagnostic, Pipeline } from '../model';

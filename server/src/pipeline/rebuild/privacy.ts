@@ -1,5 +1,5 @@
 // Whoever may read the schema must not get past a model's masks, security policy or denials under a scratch name.
-import { bracketed, literal } from '../../tsql/quoting';
+import { bracketed, literal } from '../../tsql';
 
 /** Declares `@is_private`. Babelfish has no security policies, nor their catalog view. */
 export const FIND_PRIVATE = [

@@ -1,7 +1,6 @@
 // What sqlcmd would run for one runner, in order, through the runners that it runs.
 import type { FileSpan, Span } from '../../jinja';
-import { type RunnerLine, type RunnerScript, readRunner, sessionUseOfAll } from '../../tsql';
-import { SQLCMD_VARIABLE } from '../../tsql/tokens';
+import { type RunnerLine, type RunnerScript, readRunner, SQLCMD_VARIABLE, sessionUseOfAll } from '../../tsql';
 import { weaklyMemoized } from '../collections';
 import { diagnostic } from '../diagnostic';
 import { MOST_FILES } from '../discover';

@@ -1,7 +1,6 @@
 // What each tool's conventions are read from, and what they say.
 import type { FileSpan } from '../../jinja';
-import { isRunner, sqlcmdUses } from '../../tsql';
-import { codeOnly } from '../../tsql/regions';
+import { codeOnly, isRunner, sqlcmdUses } from '../../tsql';
 import { weaklyMemoized } from '../collections';
 import type { ReadSource, Source } from '../sources';
 import { LOADING_TAG } from '../templates';

@@ -1,5 +1,5 @@
 // The SQL that a script runs from text, as far as its literals spell it. The Airflow operators read it alike.
-import { regions } from './regions';
+import { regions } from '../syntax/regions';
 
 /** Text of dynamic SQL. With `at`, it is what a literal holds, whose first character stands there in the script. */
 export interface Fragment {

@@ -1,14 +1,16 @@
 // The tables that one statement reads and changes, at any depth, in one pass over its tokens.
-import { isSame, isSurelySame, type Name, nameAt, partOf, tableAt, unquoted } from './names';
-import { cteQueryAt, findKey, opensCtes } from './phrases';
+
+import { BUILT_IN_ROWSETS, METHOD, wordSet } from '../syntax/keywords';
+import { isSame, isSurelySame, type Name, nameAt, partOf, tableAt, unquoted } from '../syntax/names';
+import { cteQueryAt, findKey, opensCtes } from '../syntax/phrases';
+import type { Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
+import { UNKNOWN } from '../syntax/unknown';
 import type { Recorder } from './recorder';
-import { type Effect, UNKNOWN, type WriteVerb } from './script';
-import type { Statement } from './statements';
+import type { Effect, WriteVerb } from './script';
 import { needStorage } from './storage';
 import { bindTarget, type Query, type Source, type Target, useCte } from './targets';
 import { foreignKeyAt } from './ties';
-import type { Tokens } from './tokens';
-import { BUILT_IN_ROWSETS, METHOD, wordSet } from './words';
 
 /** The statement, or what one pair of parentheses holds. */
 interface Frame {

@@ -1,8 +1,8 @@
 // Where statements end, which T-SQL needs no semicolon to say.
 import { beginsStatement, MAIN_VERBS, type Progress } from './boundaries';
+import { wordSet } from './keywords';
 import { isGapBeforeCte, objectWordAt } from './phrases';
 import type { Tokens } from './tokens';
-import { wordSet } from './words';
 
 /**
  * The tokens from `first` up to `end`, without a semicolon. Nothing nests here: `IF x`, `BEGIN`, `END` and

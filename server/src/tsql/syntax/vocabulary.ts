@@ -1,6 +1,7 @@
 // What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
-import { UNKNOWN } from './script';
-import { CUES, RESERVED } from './words';
+
+import { CUES, RESERVED } from './keywords';
+import { UNKNOWN } from './unknown';
 
 /** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
 export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';

@@ -1,4 +1,4 @@
-import { RESERVED } from './words';
+import { RESERVED } from './keywords';
 
 const PART = /\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|[^.[\]"\s]*/y;
 /** Four parts of 128 characters, each doubled and in brackets. */

@@ -1,9 +1,10 @@
 // What statements leave in their session, and what they take from it.
-import { unquoted } from './names';
+
+import { wordSet } from '../syntax/keywords';
+import { unquoted } from '../syntax/names';
+import { isRoutine, type Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
 import { changedTable } from './query';
-import { isRoutine, type Statement } from './statements';
-import type { Tokens } from './tokens';
-import { wordSet } from './words';
 
 /** Something that lasts as long as the session. */
 export interface SessionState {

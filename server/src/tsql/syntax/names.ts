@@ -1,6 +1,6 @@
-import { UNKNOWN } from './script';
+import { COMPATIBILITY_VIEWS } from './keywords';
 import type { Tokens } from './tokens';
-import { COMPATIBILITY_VIEWS } from './words';
+import { UNKNOWN } from './unknown';
 
 /** A name of one or more parts, from the token `first` up to the token `end`. A half-typed one ends in ''. */
 export interface Name {

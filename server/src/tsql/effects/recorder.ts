@@ -1,7 +1,7 @@
-import { isSystem, type Name, partOf } from './names';
+import { isSystem, type Name, partOf } from '../syntax/names';
+import type { Tokens } from '../syntax/tokens';
+import { detached } from '../syntax/vocabulary';
 import type { Creation, Effect, ObjectKind, Script, Span, WriteVerb } from './script';
-import type { Tokens } from './tokens';
-import { detached } from './vocabulary';
 
 /** What holds for a statement because of what came before it. */
 export interface Setting {

@@ -1,14 +1,15 @@
 // CREATE, ALTER, DROP and GRANT.
-import { type Name, nameAt } from './names';
-import { findKey, isExistenceClause, objectWordAt } from './phrases';
+
+import { wordSet } from '../syntax/keywords';
+import { type Name, nameAt } from '../syntax/names';
+import { findKey, isExistenceClause, objectWordAt } from '../syntax/phrases';
+import { isRoutine, type Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
 import { scanQuery } from './query';
 import type { Recorder } from './recorder';
 import type { ObjectKind } from './script';
-import { isRoutine, type Statement } from './statements';
 import { needStorage, storageKindAt } from './storage';
 import { scanHistoryTable } from './ties';
-import type { Tokens } from './tokens';
-import { wordSet } from './words';
 
 const KINDS = new Map<string, ObjectKind>([
   ['TABLE', 'table'],

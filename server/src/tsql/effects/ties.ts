@@ -1,9 +1,9 @@
 // How a table's definition ties it to other tables: foreign keys, and the history of a temporal table.
-import { type Name, nameAt } from './names';
+import { type Name, nameAt } from '../syntax/names';
+import type { Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
 import type { Recorder } from './recorder';
 import type { Tie } from './script';
-import type { Statement } from './statements';
-import type { Tokens } from './tokens';
 
 /** The foreign key of `child` whose REFERENCES clause goes on at `at`, after the parent's name. */
 export function foreignKeyAt(tokens: Tokens, at: number, child: Name): Tie {

@@ -1,9 +1,11 @@
 // Text that was meant as T-SQL, or for another tool to fill in, and that the server would refuse or take literally.
+
+import type { Span } from '../effects/script';
 import { splitBatches } from './batches';
+import { RESERVED, STARTERS, wordSet } from './keywords';
 import { nextRegion, type Region } from './regions';
-import { type Span, UNKNOWN } from './script';
 import { Tokens } from './tokens';
-import { RESERVED, STARTERS, wordSet } from './words';
+import { UNKNOWN } from './unknown';
 
 export type NearMiss = { span: Span } & (
   | {

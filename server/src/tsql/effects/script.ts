@@ -5,9 +5,6 @@ export interface Span {
   end: number;
 }
 
-/** Stands in a script for text that isn't known, such as a value of the run. It is scanned as a letter. */
-export const UNKNOWN = '\ufffc';
-
 /** Each is spelt as after CREATE. */
 export const STORAGE_KINDS = [
   'partition function',

@@ -1,7 +1,8 @@
 // Which errors a batch raises, and which it swallows.
+
+import type { Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
 import type { Recorder } from './recorder';
-import type { Statement } from './statements';
-import type { Tokens } from './tokens';
 
 interface OpenCatch {
   statement: Statement;

@@ -1,7 +1,7 @@
 // Which table a statement changes, when it names an alias, a CTE or a derived table.
-import { isSame, mayBeSame, type Name, nameAt, partOf, unquoted } from './names';
+import { isSame, mayBeSame, type Name, nameAt, partOf, unquoted } from '../syntax/names';
+import type { Tokens } from '../syntax/tokens';
 import type { WriteVerb } from './script';
-import type { Tokens } from './tokens';
 
 /** The rows of a statement, a CTE or a derived table. */
 export interface Query {

@@ -1,7 +1,8 @@
 // Whether a word begins a new statement, or goes on with the one in progress.
+
+import { SET_OPERATORS, STARTERS, wordSet } from './keywords';
 import { isExistenceClause, opensCtes } from './phrases';
 import type { Tokens } from './tokens';
-import { SET_OPERATORS, STARTERS, wordSet } from './words';
 
 /** What is known of a statement that hasn't ended. */
 export interface Progress {

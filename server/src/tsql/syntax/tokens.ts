@@ -1,5 +1,5 @@
+import type { Span } from '../effects/script';
 import { regionAt } from './regions';
-import type { Span } from './script';
 import { hashWith, type Term, type TokenKind, termOf, wordAt } from './vocabulary';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;

@@ -1,15 +1,15 @@
-import { splitBatches } from './batches';
+import { splitBatches } from '../syntax/batches';
+import { nameAt } from '../syntax/names';
+import { Nesting } from '../syntax/nesting';
+import { type Statement, statementsOf } from '../syntax/statements';
+import { Tokens } from '../syntax/tokens';
 import { Catches } from './catches';
 import { needSecurable, scanDefinition, scanRenameObject } from './definitions';
 import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
-import { nameAt } from './names';
-import { Nesting } from './nesting';
 import { scanQuery } from './query';
 import { Recorder, type Setting } from './recorder';
 import type { Script, Span } from './script';
-import { type Statement, statementsOf } from './statements';
 import { needStorage } from './storage';
-import { Tokens } from './tokens';
 
 /** Finds what a script does to the objects of a database. It takes any text, and never throws. */
 export function scan(sql: string): Script {

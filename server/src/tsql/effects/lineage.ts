@@ -1,4 +1,5 @@
-import { type Effect, type ObjectKind, type Script, UNKNOWN } from './script';
+import { UNKNOWN } from '../syntax/unknown';
+import type { Effect, ObjectKind, Script } from './script';
 
 /** Names in lower case, unquoted and qualified as they are written. Each list is sorted. */
 export interface Lineage {

@@ -1,9 +1,9 @@
 // What a table is stored in or loaded through. These objects belong to a database, and to no schema.
-import { nameAt, unquoted } from './names';
+import { nameAt, unquoted } from '../syntax/names';
+import type { Statement } from '../syntax/statements';
+import type { Tokens } from '../syntax/tokens';
 import type { Recorder } from './recorder';
 import { STORAGE_KINDS, type StorageKind } from './script';
-import type { Statement } from './statements';
-import type { Tokens } from './tokens';
 
 type Listener = Pick<Recorder, 'tokens' | 'need'>;
 

@@ -1,6 +1,7 @@
 // What only the sqlcmd tool understands. The server would refuse it, or take it literally.
+
+import type { Span } from '../effects/script';
 import { splitBatches } from './batches';
-import type { Span } from './script';
 import { SQLCMD_VARIABLE, Tokens } from './tokens';
 
 export type SqlcmdUse =
