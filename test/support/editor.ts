@@ -31,7 +31,11 @@ export async function launchEditor(options: ServerOptions) {
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: 'en-US' });
     page.setDefaultTimeout(PATIENCE);
     await page.goto(server.url);
-    await page.locator('.explorer-folders-view .monaco-list-row').first().waitFor();
+    const isEmpty = fs.readdirSync(server.workspace).length === 0;
+    await page
+      .locator(`.explorer-folders-view ${isEmpty ? '.monaco-list' : '.monaco-list-row'}`)
+      .first()
+      .waitFor();
     if (options.untrusted) await page.getByRole('button', { name: /^No, I don't trust/ }).click();
     return { ...controls(page, server.workspace), close };
   } catch (error) {
