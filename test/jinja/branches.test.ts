@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LIMITS, renderBranches } from '../../server/src/jinja';
-import { UNKNOWN } from '../../server/src/tsql/effects/script';
+import { UNKNOWN } from '../../server/src/jinja/runtime/choices';
 import { CONTEXT, hostOf, MAIN } from './support';
 
 function scripts(text: string): string[] {

@@ -1,7 +1,7 @@
 import { references } from './references';
+import type { Span } from './span';
 import { isInside, LINE_BREAK } from './syntax/source';
 import type { Expression, Template } from './tree';
-import type { Span } from './types';
 
 const OPEN_BRACE = "{{ '{' }}";
 const CARRIAGE_RETURN = "{{ '\\r' }}";

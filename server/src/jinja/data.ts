@@ -1,6 +1,8 @@
 import { LIMITS } from './limits';
-import type { Data } from './types';
 import { floatRepr } from './values/float';
+
+/** A JSON value as Python holds it: a bigint is an int, a number is a float, and keys keep their order. */
+export type Data = null | boolean | bigint | number | string | Data[] | Map<string, Data>;
 
 const BLANK = /[ \t\n\r]*/y;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;

@@ -1,18 +1,19 @@
 // What an editor can ask about values. A problem in a template is never thrown from here.
 import { metered } from './budget';
 import { airflowLookup } from './context/lookup';
-import { FILTER_TABLE } from './library/filters';
 import { GLOBAL_FUNCTIONS } from './library/globals';
-import { TEST_TABLE } from './library/tests';
+import { FILTER_TABLE, TEST_TABLE } from './library/library';
 import { asProblem } from './problem';
 import { evaluate } from './runtime/expressions';
 import { Scope, Shared } from './runtime/scope';
 import { Session } from './runtime/session';
+import { execute } from './runtime/statements';
 import type { Expression } from './tree';
-import type { MemberInfo, TemplateContext, TemplateHost } from './types';
+import type { TemplateContext, TemplateHost } from './types';
 import { listMembers } from './values/lookup';
 import { Builtin } from './values/members';
 import { repr, str } from './values/protocols';
+import type { MemberInfo } from './values/value';
 import { LazyProxy, typeName, Undefined, unwrap, type Value } from './values/value';
 
 export interface Description {
@@ -56,7 +57,7 @@ export function membersOf(value: Value): MemberInfo[] {
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
     const shared = new Shared(airflowLookup(context), true);
-    return evaluate(expression, new Scope({ session: new Session(context, host), file: '', shared }, []));
+    return evaluate(expression, new Scope({ session: new Session(context, host), execute, file: '', shared }, []));
   });
 }
 

@@ -1,4 +1,18 @@
-import type { ProblemKind, Span } from './types';
+import type { Span } from './span';
+
+/** How Airflow would fail, or `unfaithful` where we can't tell what it would do, or `limit` past one of our caps. */
+export type ProblemKind =
+  | 'syntax'
+  | 'undefined'
+  | 'not_found'
+  | 'security'
+  | 'type'
+  | 'value'
+  | 'zero_division'
+  | 'variable_missing'
+  | 'runtime'
+  | 'limit'
+  | 'unfaithful';
 
 /**
  * Thrown to abandon a tag; never leaves this folder. Not an Error, because half-typed text raises many and a stack

@@ -1,5 +1,5 @@
+import type { Span } from './span';
 import { alternatives, type Identifier, type Template, walk } from './tree';
-import type { Span } from './types';
 
 export interface TemplateReference {
   /** From the pipeline's root; undefined when it is not a literal. */

@@ -9,7 +9,9 @@ import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
 import { FAILED, type Lookup, Shared } from './runtime/scope';
 import { Session } from './runtime/session';
-import type { FileSpan, Observer, Rendering, TemplateContext, TemplateHost } from './types';
+import { execute } from './runtime/statements';
+import type { FileSpan } from './span';
+import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
 import type { Value } from './values/value';
 
 const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
@@ -79,7 +81,7 @@ function run(file: string, session: Session, lookUp: Lookup): Rendering {
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
     metered(() => {
-      renderFile(session, file, new Shared(lookUp, true), output);
+      renderFile({ session, execute }, file, new Shared(lookUp, true), output);
       steps = stepsSpent();
     });
   } catch (thrown) {

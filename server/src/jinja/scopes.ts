@@ -1,3 +1,4 @@
+import type { Span } from './span';
 import {
   type Body,
   children,
@@ -10,7 +11,6 @@ import {
   type Template,
   variablesIn,
 } from './tree';
-import type { Span } from './types';
 
 /** One place that defines a name. An `implicit` one, such as `loop` or `caller`, has the span of its tag. */
 export interface Binding extends Identifier {

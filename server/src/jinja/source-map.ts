@@ -1,4 +1,5 @@
-import type { FileSpan, MappedSql, Piece, Span, TracedSql } from './types';
+import type { FileSpan, Span } from './span';
+import type { MappedSql, Piece, TracedSql } from './types';
 
 /** Where the output at `outputOffset` came from: the same character in verbatim text, else the start of its tag. */
 export function sourceOf(pieces: readonly Piece[], outputOffset: number): { file: string; offset: number } | undefined {

@@ -1,4 +1,5 @@
-import type { ProblemKind, Span } from './types';
+import type { ProblemKind } from './problem';
+import type { Span } from './span';
 
 /** A parsed file. Every span counts in `text`, the file as it was given. */
 export interface Template {

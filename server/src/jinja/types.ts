@@ -1,20 +1,8 @@
+import type { Data } from './data';
+import type { ProblemKind } from './problem';
+import type { FileSpan, Span } from './span';
 import type { Body, Expression, Template } from './tree';
 import type { Value } from './values/value';
-
-/** Offsets into a text, in UTF-16 code units; `end` is exclusive. */
-export interface Span {
-  start: number;
-  end: number;
-}
-
-/** `file` is a path from the pipeline's root, with forward slashes. */
-export interface FileSpan {
-  file: string;
-  span: Span;
-}
-
-/** A JSON value as Python holds it: a bigint is an int, a number is a float, and keys keep their order. */
-export type Data = null | boolean | bigint | number | string | Data[] | Map<string, Data>;
 
 export interface AirflowVersion {
   major: number;
@@ -57,20 +45,6 @@ export interface Piece extends FileSpan {
   output: Span;
   verbatim: boolean;
 }
-
-/** How Airflow would fail, or `unfaithful` where we can't tell what it would do, or `limit` past one of our caps. */
-export type ProblemKind =
-  | 'syntax'
-  | 'undefined'
-  | 'not_found'
-  | 'security'
-  | 'type'
-  | 'value'
-  | 'zero_division'
-  | 'variable_missing'
-  | 'runtime'
-  | 'limit'
-  | 'unfaithful';
 
 export interface RenderProblem extends FileSpan {
   kind: ProblemKind;
@@ -126,12 +100,4 @@ export interface Observer {
   body?(file: string, body: Body): void;
   /** Replaces each text that a tag prints or `~` joins. */
   finalize?(text: string): string;
-}
-
-/** A name to offer in an editor. A method, filter or test has a signature, in Python's notation. */
-export interface MemberInfo {
-  name: string;
-  kind: 'key' | 'attribute' | 'method';
-  signature?: string;
-  doc?: string;
 }

@@ -1,4 +1,5 @@
-import type { AirflowVersion, MemberInfo, TemplateContext } from '../types';
+import type { AirflowVersion, TemplateContext } from '../types';
+import type { MemberInfo } from '../values/value';
 
 /** A name that only some versions of Airflow put in the context. */
 export interface VersionedName {

@@ -1,4 +1,5 @@
-import { Moment } from '../dates/moment';
+import { DateObject } from '../dates/date-object';
+import type { Moment } from '../dates/moment';
 import { parseIso } from '../dates/parse';
 import { type Pendulum, utc } from '../dates/zones';
 import { remembering } from '../lazy';
@@ -49,7 +50,12 @@ export class Run {
   /** As pendulum's DateTime, in UTC. */
   date(iso: string | undefined): Moment | null {
     if (iso === undefined) return null;
-    return new Moment({ kind: 'datetime', wall: instantOf(iso), zone: utc(this.pendulum), pendulum: this.pendulum });
+    return new DateObject({
+      kind: 'datetime',
+      wall: instantOf(iso),
+      zone: utc(this.pendulum),
+      pendulum: this.pendulum,
+    });
   }
 
   /** As the records of a run and a try have it: Python's datetime, which lacks pendulum's methods. */

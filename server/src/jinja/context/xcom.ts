@@ -1,5 +1,5 @@
+import type { Data } from '../data';
 import { fail, unfaithful } from '../problem';
-import type { Data } from '../types';
 import { Dict, fromData } from '../values/collections';
 import { isTrue, repr, toList } from '../values/protocols';
 import { asInteger, asSequence, asText, PyObject, type Value } from '../values/value';

@@ -1,4 +1,5 @@
 // `macros.datetime` and `macros.dateutil`.
+
 import { fail, unfaithful } from '../problem';
 import type { Dict } from '../values/collections';
 import { Facade, Members, PyClass } from '../values/members';
@@ -6,6 +7,7 @@ import { toText, wrongType } from '../values/protocols';
 import { textRepr } from '../values/text';
 import { asInteger, asNumber, defined, type Value } from '../values/value';
 import { DAY, type Fields, givenFields, MIDNIGHT, MINUTE, SECOND, toWall } from './calendar';
+import { DateObject } from './date-object';
 import { Moment } from './moment';
 import { parseIso, strptime } from './parse';
 import { asTimezone, EPOCH_ORDINAL, toFold, toZone } from './python-members';
@@ -29,7 +31,7 @@ export const DATETIME_CLASS = new PyClass(
           'A date and time.',
           (_, ...values) => {
             const wall = toWall(givenFields(values) as Fields);
-            return new Moment({ kind: 'datetime', wall, zone: toZone(values[7] ?? null), fold: toFold(values[8]) });
+            return new DateObject({ kind: 'datetime', wall, zone: toZone(values[7] ?? null), fold: toFold(values[8]) });
           },
         ],
       'strptime(text: str, format: str, /)': [
@@ -56,14 +58,14 @@ export const DATETIME_CLASS = new PyClass(
       ],
       'fromordinal(ordinal: int, /)': [
         'Midnight on the day with this number, from 1 on 0001-01-01.',
-        (_, ordinal: number) => new Moment({ kind: 'datetime', wall: BigInt(ordinal - EPOCH_ORDINAL) * DAY }),
+        (_, ordinal: number) => new DateObject({ kind: 'datetime', wall: BigInt(ordinal - EPOCH_ORDINAL) * DAY }),
       ],
       'combine(date, time, tzinfo=None)': [
         'A datetime from a date and a time.',
         (_, date, time, zone) => {
           const { year, month, day } = toMoment(date, 'date', 'datetime').fields;
           const wall = toWall({ ...toMoment(time, 'time').fields, year, month, day });
-          return new Moment({ kind: 'datetime', wall, zone: toZone(zone) });
+          return new DateObject({ kind: 'datetime', wall, zone: toZone(zone) });
         },
       ],
       min: ['The first datetime, in the year 1.', () => at({ year: 1, month: 1, day: 1, ...MIDNIGHT })],
@@ -142,11 +144,11 @@ function parse(value: Value, name: string): Moment {
 
 function fromTimestamp(value: Value): Moment {
   const seconds = asNumber(value) ?? wrongType(value, 'the timestamp', 'a number');
-  return new Moment({ kind: 'datetime', wall: totalMicroseconds({ seconds }) });
+  return new DateObject({ kind: 'datetime', wall: totalMicroseconds({ seconds }) });
 }
 
 function at(fields: Fields): Moment {
-  return new Moment({ kind: 'datetime', wall: toWall(fields) });
+  return new DateObject({ kind: 'datetime', wall: toWall(fields) });
 }
 
 function toMoment(value: Value, ...kinds: Moment['kind'][]): Moment {

@@ -1,14 +1,7 @@
 import { fail, unfaithful } from '../problem';
-import type { BinaryOperator } from '../tree';
-import type { Members } from '../values/members';
 import { PyObject, type Value } from '../values/value';
-import { DAY, FIELD_NAMES, type Fields, offsetText, pad, toFields, toWall } from './calendar';
-import { Interval } from './interval';
-import { membersOf } from './moment-members';
-import { addDelta, asPendulum } from './pendulum';
-import { formatTokens } from './pendulum-format';
-import { strftime } from './strftime';
-import { TimeDelta } from './timedelta';
+import { FIELD_NAMES, type Fields, offsetText, pad, toFields, toWall } from './calendar';
+import type { TimeDelta } from './timedelta';
 import type { Pendulum, Zone } from './zones';
 
 export interface MomentParts {
@@ -25,8 +18,8 @@ export interface MomentParts {
 const PENDULUM_NAMES = { datetime: 'DateTime', date: 'Date', time: 'Time' };
 const PRECISIONS = ['hours', 'minutes', 'seconds', 'milliseconds', 'microseconds'];
 
-/** Python's datetime, date or time, or pendulum's subclass of one. */
-export class Moment extends PyObject {
+/** Python's datetime, date or time, or pendulum's subclass of one: its state, and how it prints and compares. */
+export abstract class Moment extends PyObject {
   readonly typeName: string;
   readonly kind: MomentParts['kind'];
   readonly wall: bigint;
@@ -58,10 +51,9 @@ export class Moment extends PyObject {
     return this.wall - (this.offset ?? unfaithful('A datetime with no time zone, here,', "it takes the worker's own"));
   }
 
-  with(parts: Partial<MomentParts>): Moment {
-    const { kind, wall, zone, fold, pendulum } = this;
-    return new Moment({ kind, wall, zone, fold, pendulum, ...parts });
-  }
+  abstract with(parts: Partial<MomentParts>): Moment;
+
+  abstract plus(delta: TimeDelta, sign?: 1n | -1n): Moment;
 
   /** Python's `replace`, which knows nothing of changes of the clocks. */
   withFields(fields: Partial<Fields>): Moment {
@@ -77,12 +69,6 @@ export class Moment extends PyObject {
     return this.with({ wall, zone, fold: zone.offsetsOn(wall)[0] !== offset });
   }
 
-  plus(delta: TimeDelta, sign: 1n | -1n = 1n): Moment {
-    if (this.pendulum) return addDelta(this, delta, sign);
-    const step = this.kind === 'date' ? delta.days * DAY : delta.microseconds;
-    return this.with({ wall: this.wall + sign * step, fold: false });
-  }
-
   isoformat(separator = 'T', precision = 'auto'): string {
     const { year, month, day, hour, minute, second, microsecond } = this.fields;
     const date = `${pad(year, 4)}-${pad(month)}-${pad(day)}`;
@@ -93,10 +79,6 @@ export class Moment extends PyObject {
     const time = `${pad(hour)}:${pad(minute)}:${pad(second)}.${pad(microsecond, 6)}`.slice(0, length);
     const { offset } = this;
     return `${this.kind === 'time' ? '' : date + separator}${time}${offset === undefined ? '' : offsetText(offset)}`;
-  }
-
-  override members(): Members<Moment> {
-    return membersOf(this);
   }
 
   override str(): string {
@@ -111,11 +93,6 @@ export class Moment extends PyObject {
     if (this.fold && !this.pendulum) unfaithful('Printing a repeated time inside a collection');
     const zone = this.zone ? `, tzinfo=${this.zone.repr()}` : '';
     return `${this.pendulum ? '' : 'datetime.'}${this.typeName}(${shown.join(', ')}${zone})`;
-  }
-
-  override format(spec: string): string {
-    if (!spec) return this.str();
-    return this.pendulum && !spec.includes('%') ? formatTokens(this, spec) : strftime(this, spec);
   }
 
   override equals(other: Value): boolean {
@@ -136,24 +113,16 @@ export class Moment extends PyObject {
     return `${this.kind} ${this.zone ? `${this.instant}Z` : this.wall}`;
   }
 
-  override operate(operator: BinaryOperator, other: Value, reflected: boolean): Value | undefined {
-    if (operator !== '+' && (operator !== '-' || reflected)) return undefined;
-    if (this.kind === 'time') {
-      const isPendulum = this.pendulum || (other instanceof Moment && other.pendulum);
-      return isPendulum ? unfaithful("Arithmetic on pendulum's Time") : undefined;
-    }
-    if (other instanceof TimeDelta) {
-      // pendulum's Date leaves this to Python's date.
-      const isPlain = reflected && this.kind === 'date';
-      if (isPlain) return this.with({ wall: this.wall + other.days * DAY });
-      return this.plus(other, operator === '+' ? 1n : -1n);
-    }
-    return operator === '-' && other instanceof Moment ? this.minus(other) : undefined;
-  }
-
   isAtChange(): boolean {
     const [before, after] = this.zone?.offsetsOn(this.wall) ?? [];
     return before !== after;
+  }
+
+  /** Within one zone, Python goes by the clock. */
+  protected since(other: Moment): bigint {
+    if (!this.zone !== !other.zone)
+      fail('type', "Python can't mix a datetime that has a time zone with one that has none.");
+    return !this.zone || this.zone.isSame(other.zone) ? this.wall - other.wall : this.instant - other.instant;
   }
 
   private refuseDateAgainstDatetime(other: Value): void {
@@ -161,29 +130,15 @@ export class Moment extends PyObject {
       unfaithful('Comparing a Date with a datetime', 'it depends on the version of Python');
     }
   }
-
-  private minus(other: Moment): Value | undefined {
-    if (this.kind === 'date' && this.pendulum && other.kind !== 'time') return new Interval(dateOf(other, this), this);
-    if (other.kind !== this.kind) return undefined;
-    const pendulum = this.kind === 'datetime' ? (this.pendulum ?? other.pendulum) : undefined;
-    if (!pendulum) return new TimeDelta(this.since(other));
-    return new Interval(asPendulum(other, pendulum), asPendulum(this, pendulum));
-  }
-
-  /** Within one zone, Python goes by the clock. */
-  private since(other: Moment): bigint {
-    if (!this.zone !== !other.zone)
-      fail('type', "Python can't mix a datetime that has a time zone with one that has none.");
-    return !this.zone || this.zone.isSame(other.zone) ? this.wall - other.wall : this.instant - other.instant;
-  }
 }
 
 /** The day of a datetime, of the same library as `like`. */
 export function dateOf(moment: Moment, like = moment): Moment {
   const wall = toWall({ ...moment.fields, hour: 0, minute: 0, second: 0, microsecond: 0 });
-  return new Moment({ kind: 'date', wall, pendulum: like.pendulum });
+  return like.with({ kind: 'date', wall, zone: undefined, fold: false });
 }
 
-export function timeOf({ fields, pendulum }: Moment): Moment {
-  return new Moment({ kind: 'time', wall: toWall({ ...fields, year: 1900, month: 1, day: 1 }), pendulum });
+export function timeOf(moment: Moment): Moment {
+  const wall = toWall({ ...moment.fields, year: 1900, month: 1, day: 1 });
+  return moment.with({ kind: 'time', wall, zone: undefined, fold: false });
 }

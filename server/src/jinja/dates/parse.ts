@@ -3,7 +3,8 @@ import { remembering } from '../lazy';
 import { fail, unfaithful } from '../problem';
 import { textRepr } from '../values/text';
 import { DAY, type Fields, MINUTE, MONTHS, toWall, WEEKDAYS } from './calendar';
-import { Moment } from './moment';
+import { DateObject } from './date-object';
+import type { Moment } from './moment';
 import { offsetZone, type Zone } from './zones';
 
 const shortened = (names: string[]) => names.map((name) => name.slice(0, 3));
@@ -56,7 +57,7 @@ export function strptime(text: string, format: string): Moment {
   };
   if (z === 'z') fail('value', "An offset of zero is written 'Z', not 'z'.");
   const wall = j ? toWall({ ...fields, month: 1, day: 1 }) + BigInt(Number(j) - 1) * DAY : toWall(fields);
-  return new Moment({ kind: 'datetime', wall, zone: z ? offsetZone(parseOffset(z)) : undefined });
+  return new DateObject({ kind: 'datetime', wall, zone: z ? offsetZone(parseOffset(z)) : undefined });
 }
 
 /** The forms of ISO 8601 that every parser reads alike; undefined for any other text. */
@@ -68,7 +69,7 @@ export function parseIso(text: string, zoneAt: (offset: bigint) => Zone = offset
     .map((it) => Number(it ?? 0));
   const microsecond = Number((match[7] ?? '').slice(0, 6).padEnd(6, '0'));
   const wall = toWall({ year, month, day, hour, minute, second, microsecond });
-  return new Moment({ kind: 'datetime', wall, zone: match[8] ? zoneAt(parseOffset(match[8])) : undefined });
+  return new DateObject({ kind: 'datetime', wall, zone: match[8] ? zoneAt(parseOffset(match[8])) : undefined });
 }
 
 function parseOffset(text: string): bigint {

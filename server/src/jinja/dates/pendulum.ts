@@ -1,15 +1,13 @@
 // How pendulum moves a date. Unlike Python, it never lands on a time that the clocks skip.
 import { fail, unfaithful } from '../problem';
-import { abs, floorDivide } from '../values/numbers';
+import { floorDivide } from '../values/numbers';
 import { wrongType } from '../values/protocols';
 import { asNumber, asText, type Value } from '../values/value';
 import { addMonths, DAY, daysInMonth, type Fields, MIDNIGHT, quarter, SECOND, toWall, weekday } from './calendar';
-import { Duration, Interval } from './interval';
 import type { Moment } from './moment';
-import type { TimeDelta } from './timedelta';
 import { fixedZone, type Pendulum, pendulumZone, utc, Zone } from './zones';
 
-export interface Step {
+export interface Shift {
   months: number;
   microseconds: bigint;
   /** Days and longer units follow the clock, so a day may be 23 hours. Shorter ones alone are time that passes. */
@@ -80,30 +78,11 @@ export function inTimezone(self: Moment, value: Value): Moment {
   return self.inZone(zone);
 }
 
-export function add(self: Moment, { months, microseconds, followsClock }: Step): Moment {
+export function add(self: Moment, { months, microseconds, followsClock }: Shift): Moment {
   const wall = toWall(addMonths(self.fields, months));
   if (self.kind === 'date') return self.with({ wall: wall + floorDivide(microseconds, DAY) * DAY });
   if (followsClock || !self.zone) return place(self, wall + microseconds, self.zone, true);
   return self.with({ wall: self.instant + microseconds, zone: utc(self.pendulum ?? 3), fold: false }).inZone(self.zone);
-}
-
-export function addDelta(self: Moment, delta: TimeDelta, sign: 1n | -1n): Moment {
-  const isDate = self.kind === 'date';
-  if (delta instanceof Interval && (sign > 0n || isDate)) {
-    const { months, days, time } = delta.parts;
-    const microseconds = sign * (BigInt(days) * DAY + (isDate ? 0n : time));
-    return add(self, { months: Number(sign) * months, microseconds, followsClock: months !== 0 || days !== 0 });
-  }
-  if (abs(delta.microseconds) >= 2n ** 52n && delta.microseconds % SECOND)
-    unfaithful('A timedelta this long and exact');
-  const days = delta instanceof Duration ? delta.microseconds / DAY : delta.days;
-  // An interval's months are subtracted on top of its whole length.
-  const months = delta instanceof Interval ? -delta.parts.months : 0;
-  return add(self, {
-    months,
-    microseconds: sign * (isDate ? days * DAY : delta.microseconds),
-    followsClock: months !== 0,
-  });
 }
 
 export function edgeOf(self: Moment, unit: string, isEnd: boolean): Moment {

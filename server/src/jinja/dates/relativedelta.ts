@@ -4,6 +4,7 @@ import { type Definitions, Facade, Members, PyClass } from '../values/members';
 import { modulo } from '../values/numbers';
 import { type Arguments, asInteger, asNumber, defined, PyObject, type Value } from '../values/value';
 import { addMonths, DAY, FIELD_NAMES, type Fields, givenFields, SECOND, weekday } from './calendar';
+import { DateObject } from './date-object';
 import { Moment } from './moment';
 import { replace } from './pendulum';
 import { TimeDelta, totalMicroseconds } from './timedelta';
@@ -81,7 +82,7 @@ class RelativeDelta extends PyObject {
     const { years, months, days, ...time } = this.amounts;
     const { year, month, day, ...clock } = this.fields;
     const hasTime = Object.values(time).some(Boolean) || Object.keys(clock).length > 0;
-    const base = hasTime && moment.kind === 'date' ? new Moment({ kind: 'datetime', wall: moment.wall }) : moment;
+    const base = hasTime && moment.kind === 'date' ? new DateObject({ kind: 'datetime', wall: moment.wall }) : moment;
     if (month && (month < 1 || month > 12)) unfaithful('A month outside 1 to 12 in a relativedelta');
     const own = base.fields;
     const start = { ...own, ...clock, year: year || own.year, month: month || own.month, day: day || own.day };
@@ -208,7 +209,7 @@ function between(to: Value, from: Value): RelativeDelta {
   const direction = Number(to.compare(from)) < 0 ? -1 : 1;
   let months = (to.fields.year - from.fields.year) * 12 + to.fields.month - from.fields.month;
   while (direction * Number(to.compare(stepped(months))) < 0) months -= direction;
-  const rest = to.operate('-', stepped(months), false) as TimeDelta;
+  const rest = to.operate?.('-', stepped(months), false) as TimeDelta;
   // Python's timedelta rounds its seconds down, and pendulum's toward zero.
   const fraction = rest.typeName === 'timedelta' ? modulo(rest.microseconds, SECOND) : rest.microseconds % SECOND;
   const amounts: Partial<Amounts> = {

@@ -20,8 +20,9 @@ import {
   wrongType,
 } from '../values/protocols';
 import { type Arguments, asText, aType, defined, PyObject, Tuple, Undefined, type Value } from '../values/value';
-import { applyLibrary, type Kind } from './apply';
 
+/** Applies the filter or the test of this name. */
+type Apply = (kind: 'filter' | 'test', name: string, input: Value, args: Arguments) => Value;
 type Getter = (item: Value) => Value;
 
 export const COLLECTION_FILTERS: Definitions<Value> = {
@@ -60,22 +61,31 @@ export const COLLECTION_FILTERS: Definitions<Value> = {
     (value, count, filler) => new PyIterator(slices(value, count, filler)),
   ],
   'items()': ["A dict's pairs; nothing for an undefined value.", (value) => new PyIterator(pairs(value))],
-  'map(*args, **kwargs)': [
-    "Each item through a filter, as map('upper'), or one attribute of each, as map(attribute='name').",
-    (value, args: Value[], kwargs: Dict) => new PyIterator(mapped(value, args, kwargs)),
-  ],
-  'select(*args, **kwargs)': [
-    "The items that pass a test, as select('gt', 0), or that are true.",
-    selector(true, false),
-  ],
-  'reject(*args, **kwargs)': ['The items that fail a test, or that are false.', selector(false, false)],
-  'selectattr(*args, **kwargs)': [
-    "The items whose attribute passes a test, as selectattr('db', 'eq', 'Shop'), or is true.",
-    selector(true, true),
-  ],
-  'rejectattr(*args, **kwargs)': ['The items whose attribute fails a test, or is false.', selector(false, true)],
   'random()': ["A random item. It can't be previewed.", () => unfaithful("The filter 'random'")],
 };
+
+/** Those that call another filter, or a test, by its name. */
+export function higherOrderFilters(apply: Apply): Definitions<Value> {
+  return {
+    'map(*args, **kwargs)': [
+      "Each item through a filter, as map('upper'), or one attribute of each, as map(attribute='name').",
+      (value, args: Value[], kwargs: Dict) => new PyIterator(mapped(apply, value, args, kwargs)),
+    ],
+    'select(*args, **kwargs)': [
+      "The items that pass a test, as select('gt', 0), or that are true.",
+      selector(apply, true, false),
+    ],
+    'reject(*args, **kwargs)': ['The items that fail a test, or that are false.', selector(apply, false, false)],
+    'selectattr(*args, **kwargs)': [
+      "The items whose attribute passes a test, as selectattr('db', 'eq', 'Shop'), or is true.",
+      selector(apply, true, true),
+    ],
+    'rejectattr(*args, **kwargs)': [
+      'The items whose attribute fails a test, or is false.',
+      selector(apply, false, true),
+    ],
+  };
+}
 
 /** Follows a path such as 'address.0.city'. */
 function getter(attribute: Value, fallback: Value = null): Getter {
@@ -211,12 +221,12 @@ function* slices(value: Value, count: Value, filler: Value): Iterable<Value> {
   }
 }
 
-function* mapped(value: Value, args: Value[], kwargs: Dict): Iterable<Value> {
+function* mapped(apply: Apply, value: Value, args: Value[], kwargs: Dict): Iterable<Value> {
   if (!isTrue(value)) return;
   const attribute = kwargs.get('attribute');
   if (args.length > 0 || attribute === undefined) {
     if (args.length === 0) fail('runtime', "map() needs the name of a filter, or attribute='name'.");
-    yield* lazily(iterate(value), named('filter', args, kwargs));
+    yield* lazily(iterate(value), named(apply, 'filter', args, kwargs));
     return;
   }
   const unknown = kwargs.names().find((name) => name !== 'attribute' && name !== 'default');
@@ -224,21 +234,21 @@ function* mapped(value: Value, args: Value[], kwargs: Dict): Iterable<Value> {
   yield* lazily(iterate(value), getter(attribute, kwargs.get('default')));
 }
 
-function selector(wanted: boolean, byAttribute: boolean) {
+function selector(apply: Apply, wanted: boolean, byAttribute: boolean) {
   function* select(value: Value, args: Value[], kwargs: Dict): Iterable<Value> {
     if (!isTrue(value)) return;
     if (byAttribute && args.length === 0) fail('runtime', 'This filter needs the name of an attribute.');
     const get = getter(byAttribute ? (args[0] ?? null) : null);
     const rest = args.slice(byAttribute ? 1 : 0);
-    const test: Getter = rest.length > 0 ? named('test', rest, kwargs) : (item) => item;
+    const test: Getter = rest.length > 0 ? named(apply, 'test', rest, kwargs) : (item) => item;
     for (const item of iterate(value)) if (isTrue(test(get(item))) === wanted) yield item;
   }
   return (value: Value, args: Value[], kwargs: Dict) => new PyIterator(select(value, args, kwargs));
 }
 
 /** The filter or test that the first argument names, with the other arguments. */
-function named(kind: Kind, [name = null, ...rest]: Value[], kwargs: Dict): Getter {
+function named(apply: Apply, kind: 'filter' | 'test', [name = null, ...rest]: Value[], kwargs: Dict): Getter {
   const args: Arguments = { positional: rest, keywords: new Map() };
   for (const [key, value] of kwargs.entries()) args.keywords.set(str(key), value);
-  return (item) => applyLibrary(kind, str(name), item, args);
+  return (item) => apply(kind, str(name), item, args);
 }

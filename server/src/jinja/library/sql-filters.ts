@@ -1,4 +1,4 @@
-// sqldag_airflow_v2.py has the same two filters for Airflow. test/cases/filters.json holds both to one result.
+// airflow/runtime/filters.py has the same two filters for Airflow. test/cases/filters.json holds both to one result.
 import { deeper, joinTexts, lazily } from '../budget';
 import { fail } from '../problem';
 import { tryAttribute } from '../values/lookup';

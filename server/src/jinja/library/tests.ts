@@ -2,9 +2,9 @@ import { unfaithful } from '../problem';
 import type { CompareOperator } from '../tree';
 import { Dict } from '../values/collections';
 import { Markup } from '../values/markup';
-import { type Definitions, Members } from '../values/members';
+import type { Definitions } from '../values/members';
 import { binary, comparison } from '../values/operators';
-import { contains, equals, hashKey, str, tryIterate, trySize } from '../values/protocols';
+import { contains, equals, str, tryIterate, trySize } from '../values/protocols';
 import { isLower, isUpper } from '../values/string-methods';
 import {
   asNumber,
@@ -20,7 +20,6 @@ import {
   unwrap,
   type Value,
 } from '../values/value';
-import { type Kind, libraryOf } from './apply';
 
 const COMPARISONS: [CompareOperator, string, string[]][] = [
   ['==', 'equal to', ['eq', 'equalto']],
@@ -31,7 +30,7 @@ const COMPARISONS: [CompareOperator, string, string[]][] = [
   ['>=', 'at least', ['ge']],
 ];
 
-export const TEST_TABLE = new Members<Value>({
+export const VALUE_TESTS: Definitions<Value> = {
   'defined()': ['Whether the name, attribute or key exists.', (value) => !(value instanceof Undefined)],
   'undefined()': ["Whether the name, attribute or key doesn't exist.", (value) => value instanceof Undefined],
   'none()': ['Whether it is None.', (value) => value === null],
@@ -58,12 +57,9 @@ export const TEST_TABLE = new Members<Value>({
   'divisibleby(num)': ['Whether the number divides it.', (value, num) => equals(binary('%', value, num), 0n)],
   'in(seq)': ['Whether it is in the collection.', (value, collection) => contains(collection, value)],
   'sameas(other)': ['Whether it is the very same object.', isSameObject],
-  'filter()': ['Whether a filter has this name.', (value) => isNameOf('filter', value)],
-  'test()': ['Whether a test has this name.', (value) => isNameOf('test', value)],
-  ...comparisonTests(),
-});
+};
 
-function comparisonTests(): Definitions<Value> {
+export function comparisonTests(): Definitions<Value> {
   const tests: Definitions<Value> = {};
   for (const [operator, words, names] of COMPARISONS) {
     for (const name of [...names, operator]) {
@@ -91,9 +87,4 @@ function isSameObject(value: Value, other: Value): boolean {
     equals(value, other) &&
     unfaithful("'sameas' on equal values")
   );
-}
-
-function isNameOf(kind: Kind, value: Value): boolean {
-  hashKey(value);
-  return libraryOf(kind).find(asText(value) ?? '') !== undefined;
 }

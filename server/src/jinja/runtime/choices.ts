@@ -1,13 +1,8 @@
-import { ascendTo, currentDepth } from '../budget';
 import { LIMITS } from '../limits';
-import { ALREADY_REPORTED, asProblem } from '../problem';
-import { isInAny } from '../source-map';
-import { type Expression, ungrouped } from '../tree';
-import type { FileSpan } from '../types';
-import { isTrue } from '../values/protocols';
+import { ALREADY_REPORTED } from '../problem';
+import type { FileSpan } from '../span';
+import type { Expression } from '../tree';
 import { LazyProxy, type Value } from '../values/value';
-import { evaluate } from './expressions';
-import type { Scope } from './scope';
 
 /** The text of a condition, and whether it holds. Conditions that are written alike get one answer. */
 export type Answer = [question: string, holds: boolean];
@@ -65,56 +60,15 @@ export class Choices {
     }
   }
 
-  /** Each part of `a and not b` is a choice of its own, so that one such as `loop.last` keeps its real value. */
-  holds(condition: Expression, scope: Scope): boolean {
-    const node = ungrouped(condition);
-    if (node.kind === 'unary' && node.operator === 'not') return !this.holds(node.operand, scope);
-    if (node.kind === 'logical') {
-      const left = this.holds(node.left, scope);
-      return left === (node.operator === 'or') ? left : this.holds(node.right, scope);
-    }
-    const { value, varies } = this.observe(scope, () => isTrue(evaluate(node, scope)));
-    return varies || isAskedOnce(node, scope) ? this.choose(node, scope, value ?? true) : value === true;
-  }
-
-  /** The answer for a condition that could go either way; `real` unless this render is to show the other. */
-  choose(node: Expression, scope: Scope, real: boolean): boolean {
-    const question = scope.session.load(scope.file)?.text.slice(node.span.start, node.span.end) ?? '';
+  /** `real`, unless this render is to show the other outcome. */
+  answer(node: Expression, file: string, question: string, real: boolean): boolean {
     const holds = this.forced.get(question) ?? real;
     const want = this.wanted.get(node);
     if (want && want.first !== holds) want.path = undefined;
     else if (!want && this.path.length < LONGEST_PATH) {
-      this.wanted.set(node, { file: scope.file, first: holds, path: [...this.path, [question, !holds]] });
-    } else if (!want) this.outOfReach ??= { file: scope.file, span: node.span };
+      this.wanted.set(node, { file, first: holds, path: [...this.path, [question, !holds]] });
+    } else if (!want) this.outOfReach ??= { file, span: node.span };
     this.path.push([question, holds]);
     return holds;
   }
-
-  /** The value for a variable or a macro's argument, which remembers whether it depends on the run. */
-  traced(node: Expression, scope: Scope): Value {
-    const { value, varies } = this.observe(scope, () => evaluate(node, scope));
-    return varies || value === undefined ? new Varying(this, value) : value;
-  }
-
-  /** What fails has no value, and counts as varying. */
-  observe<T>({ session }: Scope, run: () => T): { value: T | undefined; varies: boolean } {
-    const before = this.varyingReads;
-    const { node, file } = session;
-    const level = currentDepth();
-    try {
-      return { value: run(), varies: this.varyingReads > before };
-    } catch (thrown) {
-      if (asProblem(thrown).kind === 'limit') throw thrown;
-      session.node = node;
-      session.file = file;
-      ascendTo(level);
-      return { value: undefined, varies: true };
-    }
-  }
-}
-
-/** Outside loops and macros even a fixed condition counts both ways, as with `{% set reload = false %}`. */
-function isAskedOnce({ span }: Expression, { session, file }: Scope): boolean {
-  const template = session.load(file);
-  return template !== undefined && !isInAny(template.repeated, span.start);
 }

@@ -1,4 +1,5 @@
-import { type Kind, libraryOf, unknownName } from '../library/apply';
+import { type LibraryKind, libraryOf, unknownName } from '../library/library';
+import type { Span } from '../span';
 import {
   type Argument,
   type FilterCall,
@@ -11,7 +12,7 @@ import {
   type Template,
   variablesIn,
 } from '../tree';
-import type { AirflowVersion, Span } from '../types';
+import type { AirflowVersion } from '../types';
 import { strip } from '../whitespace';
 import { reads } from './symbols';
 
@@ -90,7 +91,7 @@ class Check {
     }
   }
 
-  private checkCall(kind: Kind, { name, args }: FilterCall, isConditional: boolean): void {
+  private checkCall(kind: LibraryKind, { name, args }: FilterCall, isConditional: boolean): void {
     this.checkKeywords(args);
     if (isConditional || !name.name || libraryOf(kind).find(name.name)) return;
     const { message, candidates } = unknownName(kind, name.name);

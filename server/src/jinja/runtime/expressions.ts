@@ -1,10 +1,11 @@
 import { allowLength, ascendTo, descend } from '../budget';
 import { contextNames, whyMissing } from '../context/names';
-import { applyLibrary, type Kind } from '../library/apply';
 import { GLOBAL_FUNCTIONS } from '../library/globals';
+import { applyLibrary, type LibraryKind } from '../library/library';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
-import { type Argument, type Expression, type FilterCall, type NodeOf, walk } from '../tree';
-import type { Span } from '../types';
+import { isInAny } from '../source-map';
+import type { Span } from '../span';
+import { type Argument, type Expression, type FilterCall, type NodeOf, ungrouped, walk } from '../tree';
 import { Dict } from '../values/collections';
 import { getAttribute, getItem } from '../values/lookup';
 import { escaped, Markup } from '../values/markup';
@@ -42,7 +43,25 @@ export function evaluate(node: Expression, scope: Scope): Value {
 
 /** Whether the condition of an `if` holds. */
 export function holds(condition: Expression, scope: Scope): boolean {
-  return scope.session.choices?.holds(condition, scope) ?? isTrue(evaluate(condition, scope));
+  const { session, file } = scope;
+  if (!session.choices) return isTrue(evaluate(condition, scope));
+  // Each part of `a and not b` is a choice of its own, so that one such as `loop.last` keeps its real value.
+  const node = ungrouped(condition);
+  if (node.kind === 'unary' && node.operator === 'not') return !holds(node.operand, scope);
+  if (node.kind === 'logical') {
+    const left = holds(node.left, scope);
+    return left === (node.operator === 'or') ? left : holds(node.right, scope);
+  }
+  const { value, varies } = session.probe(() => isTrue(evaluate(node, scope)));
+  // Outside loops and macros even a fixed condition counts both ways, as with `{% set reload = false %}`.
+  const isChoice = varies || !isInAny(session.load(file)?.repeated ?? [], node.span.start);
+  return isChoice ? choose(node, scope, value ?? true) : value === true;
+}
+
+/** The answer for a condition that could go either way; `real` unless this render is to show the other. */
+export function choose(node: Expression, { session, file }: Scope, real: boolean): boolean {
+  const question = session.load(file)?.text.slice(node.span.start, node.span.end) ?? '';
+  return session.choices?.answer(node, file, question, real) ?? real;
 }
 
 /** Runs a choice together with the arm that it takes. */
@@ -50,10 +69,12 @@ export function choosing<T>({ session: { choices } }: Scope, run: () => T): T {
   return choices ? choices.within(run) : run();
 }
 
-/** A value that a variable is to hold. */
+/** The value for a variable or a macro's argument, which remembers whether it depends on the run. */
 export function evaluateToKeep(node: Expression, scope: Scope): Value {
-  const { choices } = scope.session;
-  return choices ? choices.traced(node, scope) : evaluate(node, scope);
+  const { session } = scope;
+  if (!session.choices) return evaluate(node, scope);
+  const { value, varies } = session.probe(() => evaluate(node, scope));
+  return varies || value === undefined ? new Varying(session.choices, value) : value;
 }
 
 /** `caller` is the body of a call block. */
@@ -70,7 +91,7 @@ export function evaluateCall(node: NodeOf<'call'>, scope: Scope, caller?: Value)
   return fail('type', `This is ${aType(callee)}, which can't be called.`);
 }
 
-export function applyFilter(kind: Kind, { name, args }: FilterCall, input: Value, scope: Scope): Value {
+export function applyFilter(kind: LibraryKind, { name, args }: FilterCall, input: Value, scope: Scope): Value {
   if (name.name === '') throw ALREADY_REPORTED;
   if (scope.autoescape && /^(?:join|replace|map|xmlattr)$/.test(name.name))
     unfaithful(`'${name.name}' under autoescape`);

@@ -8,14 +8,15 @@ import { evaluate } from './expressions';
 import { captured, Output } from './output';
 import { type Activation, type BlockSource, FAILED, Scope, Shared } from './scope';
 import type { Session } from './session';
-import { execute, executeBody } from './statements';
+
+type Caller = Pick<Activation, 'session' | 'execute'>;
 
 /** Renders a file that is known to exist, and then the one that it extends. */
-export function renderFile(session: Session, file: string, shared: Shared, output: Output): void {
+export function renderFile({ session, execute }: Caller, file: string, shared: Shared, output: Output): void {
   // Finding and entering a file takes as long as this many steps, however little it holds.
   spend(30);
   registerBlocks(session, file, shared);
-  runFile({ session, file, shared }, output);
+  runFile({ session, execute, file, shared }, output);
 }
 
 export function include(statement: StatementOf<'include'>, scope: Scope, output: Output): void {
@@ -27,13 +28,13 @@ export function include(statement: StatementOf<'include'>, scope: Scope, output:
     .filter((name) => !(name instanceof Undefined))
     .map(nameOfFile);
   const file = find(names, scope.session);
-  if (file !== undefined) renderFile(scope.session, file, sharedFor(statement, scope), output);
+  if (file !== undefined) renderFile(scope.activation, file, sharedFor(statement, scope), output);
   else if (!statement.ignoreMissing) notFound(names, statement.template);
 }
 
 export function importModule(statement: StatementOf<'import' | 'from'>, scope: Scope): Module {
   const module = new Module(fileNamedBy(statement.template, scope), sharedFor(statement, scope));
-  renderFile(scope.session, module.file, module.shared, module.output);
+  renderFile(scope.activation, module.file, module.shared, module.output);
   return module;
 }
 
@@ -60,18 +61,18 @@ export function renderBlock(block: StatementOf<'block'>, scope: Scope, output: O
   const versions = shared.blocks.get(block.name.name) ?? [];
   if (block.required && versions.length <= 1) fail('runtime', `Nothing fills the required block '${block.name.name}'.`);
   const seen = block.scoped ? new Shared(scope.snapshot(), shared.hasContext, shared.blocks) : shared;
-  new BlockReference(scope.session, seen, versions, 0).render(output);
+  new BlockReference(scope.activation, seen, versions, 0).render(output);
 }
 
 function runFile(activation: Activation, output: Output): void {
-  const { session, file, shared } = activation;
+  const { session, execute, file, shared } = activation;
   const statements = session.load(file)?.body ?? [];
   const scope = new Scope(activation, statements);
-  scope.variables.set('self', new TemplateReference(session, shared));
+  scope.variables.set('self', new TemplateReference(activation, shared));
   scope.isTopLevel = true;
   session.call(() => {
     execute(statements, scope, output);
-    if (activation.base !== undefined) runFile({ session, file: activation.base, shared }, output);
+    if (activation.base !== undefined) runFile({ session, execute, file: activation.base, shared }, output);
   });
 }
 
@@ -145,7 +146,7 @@ class TemplateReference extends PyObject {
   readonly typeName = 'TemplateReference';
 
   constructor(
-    private readonly session: Session,
+    private readonly caller: Caller,
     private readonly shared: Shared,
   ) {
     super();
@@ -153,7 +154,7 @@ class TemplateReference extends PyObject {
 
   override item(key: Value): Value | undefined {
     const versions = this.shared.blocks.get(asText(key) ?? '');
-    return versions && new BlockReference(this.session, this.shared, versions, 0);
+    return versions && new BlockReference(this.caller, this.shared, versions, 0);
   }
 
   override names(): string[] {
@@ -166,7 +167,7 @@ class BlockReference extends PyObject {
   readonly typeName = 'BlockReference';
 
   constructor(
-    private readonly session: Session,
+    private readonly caller: Caller,
     private readonly shared: Shared,
     private readonly versions: BlockSource[],
     private readonly level: number,
@@ -175,13 +176,14 @@ class BlockReference extends PyObject {
   }
 
   render(output: Output): void {
-    const { session, shared } = this;
+    const { caller, shared } = this;
+    const { session, execute } = caller;
     const source = this.versions[this.level];
     if (!source) return;
     const { body } = source.block;
-    const scope = new Scope({ session, file: source.file, shared }, body.statements);
-    scope.variables.set('self', new TemplateReference(session, shared)).set('super', this.inherited());
-    session.call(() => executeBody(body, scope, output));
+    const scope = new Scope({ session, execute, file: source.file, shared }, body.statements);
+    scope.variables.set('self', new TemplateReference(caller, shared)).set('super', this.inherited());
+    session.call(() => scope.run(body, output));
   }
 
   override attribute(name: string): Value | undefined {
@@ -195,6 +197,6 @@ class BlockReference extends PyObject {
 
   private inherited(): Value {
     if (this.level + 1 >= this.versions.length) return new Undefined('No extended template has this block.');
-    return new BlockReference(this.session, this.shared, this.versions, this.level + 1);
+    return new BlockReference(this.caller, this.shared, this.versions, this.level + 1);
   }
 }

@@ -4,26 +4,24 @@ import { type StatementOf, variablesIn } from '../tree';
 import { Members } from '../values/members';
 import { equals, iterate, toList, trySize } from '../values/protocols';
 import { type Arguments, PyObject, Tuple, Undefined, type Value } from '../values/value';
-import type { Choices } from './choices';
-import { evaluate, holds } from './expressions';
+import { assign } from './assign';
+import { choose, evaluate, holds } from './expressions';
 import { captured, type Output } from './output';
 import { FAILED, type Scope } from './scope';
-import { assign, executeBody } from './statements';
 import { reads } from './symbols';
 
 export function startLoop(loop: StatementOf<'for'>, scope: Scope, output: Output): void {
-  const { choices } = scope.session;
-  const items = choices ? chosenItems(loop, scope, choices) : evaluate(loop.iterable, scope);
+  const items = scope.session.choices ? chosenItems(loop, scope) : evaluate(loop.iterable, scope);
   if (items === undefined) runUnknownRound(loop, scope, output);
   else runLoop(loop, items, scope, output);
 }
 
 /** Undefined when there are to be items, but they aren't known. */
-function chosenItems({ iterable, otherwise }: StatementOf<'for'>, scope: Scope, choices: Choices): Value[] | undefined {
-  const { value: items, varies } = choices.observe(scope, () => toList(evaluate(iterable, scope)));
+function chosenItems({ iterable, otherwise }: StatementOf<'for'>, scope: Scope): Value[] | undefined {
+  const { value: items, varies } = scope.session.probe(() => toList(evaluate(iterable, scope)));
   const isEmpty = items?.length === 0;
   if (!varies || !(isEmpty || otherwise)) return items;
-  if (!choices.choose(iterable, scope, !isEmpty)) return [];
+  if (!choose(iterable, scope, !isEmpty)) return [];
   return isEmpty ? undefined : items;
 }
 
@@ -34,7 +32,7 @@ function runUnknownRound({ target, body }: StatementOf<'for'>, outer: Scope, out
   state.advance();
   scope.assign('loop', state);
   for (const { name } of variablesIn(target)) scope.assign(name, FAILED);
-  executeBody(body, scope, output);
+  scope.run(body, output);
 }
 
 function runLoop(loop: StatementOf<'for'>, iterable: Value, outer: Scope, output: Output, depth = 0): void {
@@ -54,10 +52,10 @@ function runLoop(loop: StatementOf<'for'>, iterable: Value, outer: Scope, output
   for (let item = state.advance(); item !== undefined; item = state.advance()) {
     if (hasLoopVariable) scope.assign('loop', state);
     assign(target, item, scope);
-    executeBody(body, scope, output);
+    scope.run(body, output);
     scope.variables.clear();
   }
-  if (otherwise && state.index === -1) executeBody(otherwise, outer.inner(otherwise.statements), output);
+  if (otherwise && state.index === -1) outer.inner(otherwise.statements).run(otherwise, output);
 }
 
 function* passing({ target, test }: StatementOf<'for'>, items: Iterable<Value>, outer: Scope): Iterable<Value> {

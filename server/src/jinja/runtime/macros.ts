@@ -6,7 +6,6 @@ import { type Arguments, PyObject, Tuple, Undefined, type Value } from '../value
 import { evaluate } from './expressions';
 import { captured } from './output';
 import type { Scope } from './scope';
-import { executeBody } from './statements';
 import { reads } from './symbols';
 
 const MACRO_MEMBERS = new Members<Macro>(
@@ -59,7 +58,7 @@ export class Macro extends PyObject {
     scope.isCaptured = true;
     return scope.session.call(() => {
       this.bind(args, scope);
-      return captured((output) => executeBody(body, scope, output));
+      return captured((output) => scope.run(body, output));
     });
   }
 

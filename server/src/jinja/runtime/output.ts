@@ -1,7 +1,8 @@
 import { allowLength, spend } from '../budget';
 import { LIMITS } from '../limits';
 import { overLimit } from '../problem';
-import type { Piece, Span } from '../types';
+import type { Span } from '../span';
+import type { Piece } from '../types';
 
 /** Text being rendered, with where each part of it came from. */
 export class Output {

@@ -1,8 +1,9 @@
-import { spend } from '../budget';
+import { ascendTo, descend, spend } from '../budget';
 import { ALREADY_REPORTED } from '../problem';
-import type { Statement, StatementOf } from '../tree';
+import type { Body, Statement, StatementOf } from '../tree';
 import type { Value } from '../values/value';
 import { Varying } from './choices';
+import type { Output } from './output';
 import type { Session } from './session';
 import { assignedFirstIn, symbolsOf } from './symbols';
 
@@ -40,6 +41,8 @@ export class Shared {
 /** One file's run from top to bottom, or one block's. */
 export interface Activation {
   session: Session;
+  /** The interpreter of statements, which loops, macros and files call back into. */
+  execute: (statements: Statement[], scope: Scope, output: Output) => void;
   file: string;
   shared: Shared;
   /** The file that `extends` named, once it has. */
@@ -78,6 +81,13 @@ export class Scope {
 
   inner(statements: Statement[]): Scope {
     return new Scope(this.activation, statements, this);
+  }
+
+  run(body: Body, output: Output): void {
+    this.session.observer?.body?.(this.file, body);
+    const level = descend();
+    this.activation.execute(body.statements, this, output);
+    ascendTo(level);
   }
 
   lookUp(name: string): Value | undefined {

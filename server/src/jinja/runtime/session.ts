@@ -1,8 +1,10 @@
+import { ascendTo, currentDepth } from '../budget';
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem';
 import { isInAny } from '../source-map';
+import type { Span } from '../span';
 import type { Node, Template } from '../tree';
-import type { Observer, Printed, RenderProblem, Span, TemplateContext, TemplateHost } from '../types';
+import type { Observer, Printed, RenderProblem, TemplateContext, TemplateHost } from '../types';
 import type { Choices } from './choices';
 import { compileProblems } from './compile-checks';
 
@@ -65,6 +67,22 @@ export class Session {
     if (kind !== 'limit' && this.isInBrokenTag(file, span)) return;
     if (!this.admits({ kind, span }, file)) return;
     this.problems.push({ kind, message, file, span, ...(candidates && { candidates: candidates() }) });
+  }
+
+  /** Whether what `run` gives depends on the run. What fails has no value, and counts as varying. */
+  probe<T>(run: () => T): { value: T | undefined; varies: boolean } {
+    const { node, file, choices } = this;
+    const before = choices?.varyingReads;
+    const level = currentDepth();
+    try {
+      return { value: run(), varies: choices?.varyingReads !== before };
+    } catch (thrown) {
+      if (asProblem(thrown).kind === 'limit') throw thrown;
+      this.node = node;
+      this.file = file;
+      ascendTo(level);
+      return { value: undefined, varies: true };
+    }
   }
 
   call<T>(run: () => T): T {

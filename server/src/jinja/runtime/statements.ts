@@ -1,9 +1,9 @@
-import { ascendTo, currentDepth, descend, spend } from '../budget';
-import { Namespace } from '../library/globals';
+import { ascendTo, currentDepth, spend } from '../budget';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
-import type { Body, Expression, FilterCall, Statement, StatementOf, Target } from '../tree';
-import { isTrue, toList } from '../values/protocols';
+import type { Body, Expression, FilterCall, Statement, StatementOf } from '../tree';
+import { isTrue } from '../values/protocols';
 import { asText, aType, type Value } from '../values/value';
+import { assign } from './assign';
 import { UNKNOWN } from './choices';
 import { applyFilter, choosing, evaluate, evaluateCall, evaluateToKeep, holds, printable } from './expressions';
 import { extend, importModule, importNames, include, renderBlock } from './files';
@@ -40,28 +40,6 @@ export function execute(statements: Statement[], scope: Scope, output: Output): 
   session.file = outerFile;
 }
 
-export function executeBody(body: Body, scope: Scope, output: Output): void {
-  scope.session.observer?.body?.(scope.file, body);
-  const level = descend();
-  execute(body.statements, scope, output);
-  ascendTo(level);
-}
-
-export function assign(target: Target, value: Value, scope: Scope): void {
-  if (target.kind === 'variable') scope.assign(target.name, value);
-  else if (target.kind === 'field') {
-    const object = evaluate(target.object, scope);
-    if (!(object instanceof Namespace)) fail('runtime', `Only a namespace() takes an attribute, not ${aType(object)}.`);
-    object.fields.set(target.name.name, value);
-  } else {
-    const items = toList(value);
-    if (items.length !== target.items.length) {
-      fail('value', `There are ${target.items.length} names to assign to, but the value has ${items.length} items.`);
-    }
-    for (const [at, item] of target.items.entries()) assign(item, items[at] ?? null, scope);
-  }
-}
-
 function leaveOut(statement: Statement, scope: Scope, output: Output): void {
   spend(50);
   if (statement.kind === 'output' && scope.session.choices) output.write(UNKNOWN, scope.file, statement.span);
@@ -94,7 +72,7 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
     case 'if':
       choosing(scope, () => {
         const taken = statement.branches.find(({ test }) => !test || holds(test, scope));
-        if (taken) executeBody(taken.body, scope, output);
+        if (taken) scope.run(taken.body, output);
       });
       break;
     case 'for':
@@ -117,7 +95,7 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
       break;
     case 'with':
     case 'autoescape':
-      executeBody(statement.body, scopeOfBlock(statement, scope), output);
+      scopeOfBlock(statement, scope).run(statement.body, output);
       break;
     case 'macro':
       scope.assign(statement.name.name, new Macro(statement, scope));
@@ -164,7 +142,7 @@ function filtered(
   const scope = outer.inner(body.statements);
   scope.printsToFile = printsToFile;
   scope.isCaptured = true;
-  const text = captured((output) => executeBody(body, scope, output));
+  const text = captured((output) => scope.run(body, output));
   return filters.reduce<Value>((value, filter) => applyFilter('filter', filter, value, scope), text);
 }
 

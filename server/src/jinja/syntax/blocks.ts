@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits';
 import { overLimitMessage } from '../problem';
+import type { Span } from '../span';
 import type { Body, Statement, Template } from '../tree';
-import type { Span } from '../types';
 import { bodyAfter, type Tag } from './tag-parser';
 
 interface OpenBlock {

@@ -1,6 +1,7 @@
 import { Parser, type Tree } from 'nunjucks/src/parser.js';
 import { LIMITS } from '../limits';
 import { overLimit, Problem } from '../problem';
+import type { Span } from '../span';
 import {
   type Argument,
   alternatives,
@@ -12,7 +13,6 @@ import {
   type Identifier,
   type Node,
 } from '../tree';
-import type { Span } from '../types';
 import { stringValue, type TagLexer, type Token } from './lexer';
 import type { Source } from './source';
 

@@ -1,5 +1,6 @@
 import { lazyPattern } from '../lazy';
 import { fail, unfaithful } from '../problem';
+import { hexEscape } from '../values/text';
 import { skipSpace } from '../whitespace';
 import type { Allowance } from './allowance';
 
@@ -169,11 +170,4 @@ export function stringValue(quoted: string): string {
     // Jinja escapes the text as ASCII first, so the backslash pairs up with that of the escape.
     return other > '\x7f' ? hexEscape(other) : (ESCAPED.get(other) ?? whole);
   });
-}
-
-/** A character as Python's `\xe9`, `\u20ac` or `\U0001f600`. */
-export function hexEscape(character: string): string {
-  const code = character.codePointAt(0) ?? 0;
-  const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
-  return `\\${letter}${code.toString(16).padStart(width, '0')}`;
 }

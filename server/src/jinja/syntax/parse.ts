@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits';
 import { asProblem, overLimitMessage, type Problem } from '../problem';
+import type { Span } from '../span';
 import type { Template } from '../tree';
-import type { Span } from '../types';
 import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
 import { AliasReader } from './aliases';
 import { TOO_MANY_PARTS } from './allowance';

@@ -1,6 +1,6 @@
 import { lastIndexAtOrBefore } from '../source-map';
+import type { Span } from '../span';
 import type { Statement } from '../tree';
-import type { Span } from '../types';
 import { Allowance } from './allowance';
 
 export const LINE_BREAK = /\r\n?|\n/g;

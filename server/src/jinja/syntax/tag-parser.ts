@@ -1,4 +1,5 @@
 import { Problem } from '../problem';
+import type { Span } from '../span';
 import {
   type Body,
   type Expression,
@@ -9,7 +10,6 @@ import {
   type Target,
   ungrouped,
 } from '../tree';
-import type { Span } from '../types';
 import { ExpressionParser } from './expression-parser';
 
 /** What one tag says. `more` continues the open block: an `elif` with its test, or an `else`. */

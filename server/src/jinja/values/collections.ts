@@ -1,7 +1,7 @@
 import { allowSize, deeper, lazily, spend } from '../budget';
+import type { Data } from '../data';
 import { fail, unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
-import type { Data } from '../types';
 import { hashKey, isSameOrEqual, iterate, repr, reprOfItems, toList, tryHashKey } from './protocols';
 import { asInteger, asSequence, PyObject, Tuple, type Value } from './value';
 

@@ -3,12 +3,17 @@ import { fail, unfaithful } from '../problem';
 import type { Dict } from './collections';
 import { floatDigits, isNegative } from './format-number';
 import { ascii } from './format-percent';
-import { getAttribute, getItem } from './lookup';
 import { Markup } from './markup';
 import { abs, toFloat } from './numbers';
 import { repr, str } from './protocols';
 import { characterOf, sliceText, textLength } from './text';
 import { asNumber, aType, PyObject, TextObject, unwrap, type Value } from './value';
+
+/** How a field such as `{0.name}` or `{0[key]}` reaches into its argument. */
+export interface Sandbox {
+  getAttribute(object: Value, name: string): Value;
+  getItem(object: Value, key: Value): Value;
+}
 
 interface Spec {
   fill?: string;
@@ -32,7 +37,7 @@ const CONVERSIONS = new Map(Object.entries({ s: str, r: repr, a: ascii }));
 const RADIXES = new Map(Object.entries({ d: 10, n: 10, b: 2, o: 8, x: 16, X: 16 }));
 
 /** Python's `template.format(...)`, with the lookups of Jinja's sandbox. */
-export function braceFormat(template: string, args: Value[], kwargs: Dict): string {
+export function braceFormat(template: string, args: Value[], kwargs: Dict, sandbox: Sandbox): string {
   let automatic = 0;
   let isManual = false;
 
@@ -45,8 +50,8 @@ export function braceFormat(template: string, args: Value[], kwargs: Dict): stri
     let value = position === undefined ? kwargs.get(first) : args[position];
     if (value === undefined) fail('runtime', `format() has no argument for '{${first}}'.`);
     for (const [, name, key] of path.slice(first.length).matchAll(ACCESSOR)) {
-      if (name !== undefined) value = getAttribute(value, name);
-      else if (key !== undefined) value = getItem(value, /^\d+$/.test(key) ? BigInt(key) : key);
+      if (name !== undefined) value = sandbox.getAttribute(value, name);
+      else if (key !== undefined) value = sandbox.getItem(value, /^\d+$/.test(key) ? BigInt(key) : key);
       else fail('value', `The format field '{${path}}' is malformed.`);
     }
     return value;

@@ -1,12 +1,11 @@
 import { repeatText } from '../budget';
 import { fail, unfaithful } from '../problem';
-import { hexEscape } from '../syntax/lexer';
 import { Dict, Range } from './collections';
 import { floatDigits, isNegative } from './format-number';
 import { escaped, likeText, Markup } from './markup';
 import { abs, toFloat, truncate } from './numbers';
 import { repr, str, toIndex, wrongType } from './protocols';
-import { characterOf, sliceText, substitute, textLength } from './text';
+import { characterOf, hexEscape, sliceText, substitute, textLength } from './text';
 import { asInteger, asNumber, asText, PyObject, TextObject, Tuple, Undefined, type Value } from './value';
 
 const CONVERSION = /%(?:\(([^()]*)\))?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gsu;

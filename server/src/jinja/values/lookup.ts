@@ -1,12 +1,12 @@
 import { unfaithful } from '../problem';
-import type { MemberInfo } from '../types';
 import { DICT_MEMBERS, LIST_MEMBERS, TUPLE_MEMBERS } from './collection-methods';
 import { Dict } from './collections';
 import { likeText, Markup } from './markup';
-import { Builtin, Facade, type Members } from './members';
+import { Builtin, Facade, Members } from './members';
 import { FLOAT_MEMBERS, INT_MEMBERS } from './number-methods';
 import { repr, tryItem } from './protocols';
-import { STRING_MEMBERS } from './string-methods';
+import { stringMethods } from './string-methods';
+import type { MemberInfo, MemberTable } from './value';
 import {
   type Arguments,
   asNumber,
@@ -20,6 +20,8 @@ import {
   Undefined,
   type Value,
 } from './value';
+
+const STRING_MEMBERS = new Members(stringMethods({ getAttribute, getItem }), 'encode');
 
 /** `object.name`: an attribute, or else an item. */
 export function getAttribute(wrapped: Value, name: string): Value {
@@ -66,7 +68,7 @@ export function listMembers(object: Value): MemberInfo[] {
   return [...names.map((name): MemberInfo => ({ name, kind })), ...members];
 }
 
-function tableOf(object: Value): Members<never> | undefined {
+function tableOf(object: Value): MemberTable | undefined {
   if (asText(object) !== undefined) return STRING_MEMBERS;
   if (Array.isArray(object)) return LIST_MEMBERS;
   if (object instanceof Dict) return DICT_MEMBERS;

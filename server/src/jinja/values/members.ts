@@ -1,8 +1,8 @@
 import { allowLength, allowSize, spendOnText } from '../budget';
 import { fail, unfaithful } from '../problem';
-import type { MemberInfo } from '../types';
 import { Dict } from './collections';
 import { toIndex, toText } from './protocols';
+import type { MemberInfo, MemberTable } from './value';
 import { type Arguments, PyObject, type Value } from './value';
 
 /** Written as a method so that an implementation can declare the narrower types that its signature ensures. */
@@ -26,7 +26,7 @@ const PARAMETER = /(\*{0,2})(\w*)(?:: (\w+))?(?: ?= ?('[^']*'|[^,]+))?(\/)?(?:, 
 const WORDS = new Map(Object.entries({ None: null, True: true, False: false }));
 
 /** The attributes and methods of one type. A template reaches nothing that is not in such a table. */
-export class Members<Self> {
+export class Members<Self> implements MemberTable {
   // Each is made at its first use: most tables are never looked at.
   private members?: Map<string, Member<Self>>;
   private memberNames?: string[];
@@ -42,7 +42,6 @@ export class Members<Self> {
     return this.byName().get(name);
   }
 
-  /** `owner` is what a message calls `self`. */
   read(self: Self, name: string, owner: string): Value | undefined {
     const member = this.find(name);
     if (member) return member.read(self);

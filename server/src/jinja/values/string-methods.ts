@@ -2,8 +2,9 @@ import { allowSize, joinTexts, lazily, repeatText, spend } from '../budget';
 import { fail, unfaithful } from '../problem';
 import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
 import { Dict } from './collections';
+import type { Sandbox } from './format-braces';
 import { braceFormat } from './format-braces';
-import { type Definitions, Members } from './members';
+import type { Definitions } from './members';
 import { sliceBounds } from './operators';
 import { iterate, toText, tryItem, wrongType } from './protocols';
 import { characterOf, codePoints, sliceText, splitLines, substitute, textLength } from './text';
@@ -56,8 +57,8 @@ const SEARCHES: Definitions<string> = {
   ],
 };
 
-export const STRING_MEMBERS = new Members<string>(
-  {
+export function stringMethods(sandbox: Sandbox): Definitions<string> {
+  return {
     'upper()': ['In upper case.', (self) => self.toUpperCase()],
     'lower()': ['In lower case.', (self) => self.toLowerCase()],
     'capitalize()': ['With the first character in upper case and the rest in lower.', (self) => capitalize(self)],
@@ -109,12 +110,12 @@ export const STRING_MEMBERS = new Members<string>(
     ],
     'format(*args, **kwargs)': [
       'With each {} replaced by an argument.',
-      (self, args: Value[], kwargs: Dict) => braceFormat(self, args, kwargs),
+      (self, args: Value[], kwargs: Dict) => braceFormat(self, args, kwargs, sandbox),
     ],
     'format_map(mapping, /)': [
       'With each {name} replaced by its value in a dict.',
       (self, mapping) =>
-        braceFormat(self, [], mapping instanceof Dict ? mapping : unfaithful('format_map with no dict')),
+        braceFormat(self, [], mapping instanceof Dict ? mapping : unfaithful('format_map with no dict'), sandbox),
     ],
     'zfill(width: int, /)': [
       'Padded with zeros on the left.',
@@ -137,9 +138,8 @@ export const STRING_MEMBERS = new Members<string>(
     'translate(table, /)': ['With characters replaced as a table from maketrans says.', translate],
     ...SEARCHES,
     ...TESTS,
-  },
-  'encode',
-);
+  };
+}
 
 export function capitalize(text: string): string {
   const [first = ''] = text;

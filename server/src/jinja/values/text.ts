@@ -1,6 +1,5 @@
 import { allowLength, spend, spendOnText } from '../budget';
 import { fail, unfaithful } from '../problem';
-import { hexEscape } from '../syntax/lexer';
 
 const SURROGATE = /[\ud800-\udfff]/;
 const NEEDS_ESCAPE = /(?! )[\p{C}\p{Z}\\'"]/gu;
@@ -73,4 +72,11 @@ export function splitLines(text: string, keepEnds = false): string[] {
 export function characterOf(code: bigint): string {
   if (code < 0n || code > 0x10ffffn) fail('runtime', `No character has the code ${code}.`);
   return code >= 0xd800n && code <= 0xdfffn ? unfaithful('A lone surrogate') : String.fromCodePoint(Number(code));
+}
+
+/** A character as Python's `\xe9`, `\u20ac` or `\U0001f600`. */
+export function hexEscape(character: string): string {
+  const code = character.codePointAt(0) ?? 0;
+  const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
+  return `\\${letter}${code.toString(16).padStart(width, '0')}`;
 }

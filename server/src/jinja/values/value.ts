@@ -1,7 +1,7 @@
+import type { ProblemKind } from '../problem';
 import { Problem, unfaithful } from '../problem';
+import type { FileSpan } from '../span';
 import type { BinaryOperator } from '../tree';
-import type { FileSpan, ProblemKind } from '../types';
-import type { Members } from './members';
 
 /** A Python value: a bigint is an int, a number is a float and an array is a list. */
 export type Value = null | boolean | bigint | number | string | Value[] | PyObject;
@@ -11,6 +11,20 @@ export interface Arguments {
   keywords: Map<string, Value>;
 }
 
+/** A name to offer in an editor. A method, filter or test has a signature, in Python's notation. */
+export interface MemberInfo {
+  name: string;
+  kind: 'key' | 'attribute' | 'method';
+  signature?: string;
+  doc?: string;
+}
+
+/** The attributes and methods of one type. `owner` is what a message calls `self`. */
+export interface MemberTable {
+  read(self: never, name: string, owner: string): Value | undefined;
+  list(): MemberInfo[];
+}
+
 let objectCount = 0;
 
 /** Every other Python type. An optional method is a protocol that the type may lack; `undefined` means "not for that". */
@@ -18,7 +32,7 @@ export abstract class PyObject {
   abstract readonly typeName: string;
   declare private identity?: number;
 
-  members?(): Members<never>;
+  members?(): MemberTable;
   /** An attribute that is not in `members`. */
   attribute?(name: string): Value | undefined;
   item?(key: Value): Value | undefined;
