@@ -7,7 +7,7 @@ import { FOR_NODE } from './bundling.mjs';
 import { writeNotices } from './notices.mjs';
 
 /** Each is a file of its own, which only the calls that connect read. */
-const DRIVERS = { 'sqlserver.cjs': /^(mssql|tedious|@azure\/identity)(\/|$)/, 'postgres.cjs': /^pg$/ };
+const DRIVERS = { 'sqlserver.cjs': /^(tedious|@azure\/identity)(\/|$)/, 'postgres.cjs': /^pg$/ };
 
 /** @param {string} outdir */
 export async function buildCommand(outdir) {

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
-import type { Rename } from '../../server/src/run/renamed-history';
+import type { Rename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { pathWithin } from './paths';
 import type { Pipelines } from './pipelines';

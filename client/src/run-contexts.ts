@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { RunContext } from '../../server/src/pipeline/model';
-import { renamedContext } from '../../server/src/run/renamed-history';
+import { renamedContext } from '../../server/src/run';
 import { withoutLinks } from './connections/words';
 import type { Pipelines } from './pipelines';
 import type { Rename } from './renames';

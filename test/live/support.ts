@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, vi } from 'vitest';
-import { fromAirflowVariable } from '../../server/src/run/connections';
-import { openSession } from '../../server/src/run/session';
+import { fromAirflowVariable } from '../../server/src/sqlserver/find-connection';
+import { openSession } from '../../server/src/sqlserver/open';
 import { jsonLines } from '../run/support';
 import { folderWith, sqldag } from '../support/cli';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { loginMasker } from '../../server/src/run/login-mask';
-import { openSession } from '../../server/src/run/session';
+import { loginMasker } from '../../server/src/sqlserver/connection';
+import { openSession } from '../../server/src/sqlserver/open';
 import { folderWith, sqldag } from '../support/cli';
 import { PASSWORD } from '../support/tds-server';
 import { runFolder, scripted } from './support';

@@ -1,9 +1,10 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
 import { dataToJson, parseData } from '../../server/src/jinja';
-import { describeServer, fromAirflowVariable } from '../../server/src/run/connections';
 import { createScheduler } from '../../server/src/run/scheduler';
 import { xcomJson } from '../../server/src/run/xcom';
+import { describeServer } from '../../server/src/sqlserver/address';
+import { fromAirflowVariable } from '../../server/src/sqlserver/find-connection';
 import checkCases from '../cases/checks.json';
 import connectionCases from '../cases/connections.json';
 import failureCases from '../cases/failures.json';

@@ -1,4 +1,4 @@
-import { parseAddress } from '../../../server/src/run/address';
+import { parseAddress } from '../../../server/src/sqlserver';
 import type { Field } from './form';
 import type { Method } from './start';
 

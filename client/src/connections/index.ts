@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { ConnectionFailure } from '../../../server/src/run/events';
+import type { ConnectionFailure } from '../../../server/src/sqlserver';
 import { type Found, lookUp } from './lookup';
 import type { Slot } from './store';
 import {

@@ -1,7 +1,6 @@
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { MANIFEST } from '../../../server/src/pipeline/model';
-import { fromAirflowVariable, fromDeclared } from '../../../server/src/run/connections';
-import type { Connection } from '../../../server/src/run/events';
+import { type Connection, fromAirflowVariable, fromDeclared } from '../../../server/src/sqlserver';
 import type { ConnectionStore, Slot } from './store';
 
 export const ENTERED_SOURCE = 'Set Up Connection';

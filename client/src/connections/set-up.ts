@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { MANIFEST } from '../../../server/src/pipeline/model';
-import { secretName } from '../../../server/src/run/connection';
-import { describeIdentity, describeServer } from '../../../server/src/run/connections';
-import type { Connection } from '../../../server/src/run/events';
+import { type Connection, describeIdentity, describeServer, secretName } from '../../../server/src/sqlserver';
 import { reveal } from '../pipelines';
 import { type Found, lookUp } from './lookup';
 import type { Slot } from './store';

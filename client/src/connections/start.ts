@@ -1,7 +1,7 @@
 // The wizard's first question: how to sign in, or what to start from.
 import * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/pipeline/model';
-import { usesEntra } from '../../../server/src/run/connection';
+import { usesEntra } from '../../../server/src/sqlserver';
 import { readConnectionString } from './connection-string';
 import { fillIn } from './form';
 import type { Draft } from './options';

@@ -1,7 +1,6 @@
 import type * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/pipeline/model';
-import type { Address } from '../../../server/src/run/address';
-import type { Connection } from '../../../server/src/run/connection';
+import type { Address, Connection } from '../../../server/src/sqlserver';
 
 /** One conn_id of one pipeline in one environment. */
 export interface Slot {

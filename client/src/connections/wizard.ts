@@ -1,8 +1,13 @@
 import * as vscode from 'vscode';
-import { parseAddress } from '../../../server/src/run/address';
-import { type Connection, secretName } from '../../../server/src/run/connection';
-import { describeIdentity, describeServer, fromDeclared } from '../../../server/src/run/connections';
-import type { ConnectionFailure } from '../../../server/src/run/events';
+import {
+  type Connection,
+  type ConnectionFailure,
+  describeIdentity,
+  describeServer,
+  fromDeclared,
+  parseAddress,
+  secretName,
+} from '../../../server/src/sqlserver';
 import { FIELDS, type FieldName, KEPT_SECRET, required } from './fields';
 import { fillIn } from './form';
 import { ENTERED_SOURCE, type Found, withCertificateConsent } from './lookup';

@@ -1,6 +1,6 @@
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunContext } from '../../../server/src/pipeline/model';
-import { describeServer } from '../../../server/src/run/connections';
+import { describeServer } from '../../../server/src/sqlserver';
 import { lookUp } from '../connections/lookup';
 import type { ConnectionStore } from '../connections/store';
 

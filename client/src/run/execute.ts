@@ -1,4 +1,4 @@
-import type { PlanError, RunEvent, RunnerReply, RunnerRequest } from '../../../server/src/run/events';
+import type { PlanError, RunEvent, RunnerReply, RunnerRequest } from '../../../server/src/run';
 import { MAY_RUN_ON, type Run, type TaskRun } from './history';
 import { type Job, startJob } from './runner';
 import { AFTER_CANCEL, duration, type RunState, STATES, unsuccessfulState } from './states';

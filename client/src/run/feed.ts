@@ -1,5 +1,5 @@
 // The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
-import type { Rename } from '../../../server/src/run/renamed-history';
+import type { Rename } from '../../../server/src/run';
 import { keyOf, type Run, recentRuns, renameInRun, summaryOfRun, summaryOfTask, type TaskRun } from './history';
 import type { HostMessage, PageMessage, Selected } from './messages';
 import { gathered, redrawInterval } from './pace';

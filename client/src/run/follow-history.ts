@@ -1,6 +1,6 @@
 // Keeps up with the runs that the command and other windows write into the history.
 import fs from 'node:fs';
-import { historyFolder } from '../../../server/src/run/history';
+import { historyFolder } from '../../../server/src/run';
 import type { Run, TaskRun } from './history';
 import { gathered, redrawInterval } from './pace';
 import { type StoredRun, storedRuns } from './restore';

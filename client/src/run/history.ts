@@ -1,8 +1,16 @@
 // The runs that the panel can show.
 import type { RunContext } from '../../../server/src/pipeline/model';
-import type { Plan, PlannedTask, PlanRequest, Selection } from '../../../server/src/run/events';
-import type { NewXcoms } from '../../../server/src/run/new-xcoms';
-import { type Rename, renamedContext, renamedSelection, renamer } from '../../../server/src/run/renamed-history';
+import {
+  type NewXcoms,
+  type Plan,
+  type PlannedTask,
+  type PlanRequest,
+  type Rename,
+  renamedContext,
+  renamedSelection,
+  renamer,
+  type Selection,
+} from '../../../server/src/run';
 import type { Remedy } from '../connections';
 import type { RunSummary, TaskSummary } from './messages';
 import { type RunState, STATES } from './states';

@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunContext } from '../../../server/src/pipeline/model';
-import type { RunnerReply } from '../../../server/src/run/events';
-import { type NewXcoms, withXcoms } from '../../../server/src/run/new-xcoms';
-import { type Rename, renameInHistory } from '../../../server/src/run/renamed-history';
+import { type NewXcoms, type Rename, type RunnerReply, renameInHistory, withXcoms } from '../../../server/src/run';
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { withoutLinks } from '../connections/words';
 import { isInside } from '../paths';

@@ -1,6 +1,6 @@
 // What the run panel and the extension say to each other. The page imports only the types.
 import * as z from 'zod/mini';
-import type { Column } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/sqlserver';
 import type { RunState } from './states';
 
 /** A run, or a task of one. */

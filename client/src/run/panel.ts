@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import type { Selection } from '../../../server/src/run/events';
+import type { Selection } from '../../../server/src/run';
 import { withoutLinks } from '../connections/words';
 import { RUN_VIEW } from '../names';
 import { type Pipelines, reveal } from '../pipelines';

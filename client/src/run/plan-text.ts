@@ -1,7 +1,7 @@
 // What the user reads before agreeing to a run.
 import type { RunContext } from '../../../server/src/pipeline/model';
-import { describeIdentity, describeServer } from '../../../server/src/run/connections';
-import type { Connection, Plan, PlannedTask } from '../../../server/src/run/events';
+import type { Plan, PlannedTask } from '../../../server/src/run';
+import { type Connection, describeIdentity, describeServer } from '../../../server/src/sqlserver';
 
 const MOST_LINES = 12;
 const MOST_NAMES = 8;

@@ -2,13 +2,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { MANIFEST } from '../../../server/src/pipeline/model';
-import {
-  DEFAULT_PARALLEL,
-  type Plan,
-  type PlanError,
-  type PlanRequest,
-  type Selection,
-} from '../../../server/src/run/events';
+import { DEFAULT_PARALLEL, type Plan, type PlanError, type PlanRequest, type Selection } from '../../../server/src/run';
 import { obtainConnection, type Services } from '../connections';
 import type { Found } from '../connections/lookup';
 import type { Slot } from '../connections/store';

@@ -1,7 +1,13 @@
 // Runs of other windows, and of the command, from the history that the runner writes.
-import { isAlive } from '../../../server/src/run/alive';
-import type { Selection } from '../../../server/src/run/events';
-import { historyFolder, type RunRecord, readRun, recordIds, type TaskRecord } from '../../../server/src/run/history';
+import {
+  historyFolder,
+  isAlive,
+  type RunRecord,
+  readRun,
+  recordIds,
+  type Selection,
+  type TaskRecord,
+} from '../../../server/src/run';
 import { heldText, MAY_RUN_ON, nextId, type Run, selectionTitle, type TaskRun, titleOf } from './history';
 import { AFTER_CANCEL, type RunState, STATES, unsuccessfulState } from './states';
 import { createTranscript } from './transcript';

@@ -1,4 +1,4 @@
-import type { Column } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/sqlserver';
 import type { Block, ResultSummary, Row, Sort } from './messages';
 import { sortRows } from './sort';
 

@@ -1,12 +1,5 @@
-import type {
-  Connection,
-  ConnectionFailure,
-  Plan,
-  PlanRequest,
-  RunnerReply,
-  RunnerRequest,
-} from '../../../server/src/run/events';
-import { loginMasker } from '../../../server/src/run/login-mask';
+import type { Plan, PlanRequest, RunnerReply, RunnerRequest } from '../../../server/src/run';
+import { type Connection, type ConnectionFailure, loginMasker } from '../../../server/src/sqlserver';
 import { forkScript } from '../fork';
 
 /** Longer than the driver waits for a server to acknowledge a cancel. */

@@ -1,5 +1,7 @@
 // How a state and a duration read, alike in the panel, the tree and the graph.
-import type { CancelEffect, TaskState } from '../../../server/src/run/events';
+
+import type { TaskState } from '../../../server/src/run';
+import type { CancelEffect } from '../../../server/src/sqlserver';
 
 export type RunState =
   | TaskState

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { Selection } from '../../../server/src/run/events';
+import type { Selection } from '../../../server/src/run';
 import { withoutLinks } from '../connections/words';
 import { pathWithin } from '../paths';
 import type { Pipelines } from '../pipelines';

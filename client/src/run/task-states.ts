@@ -1,4 +1,4 @@
-import { type Rename, rekeyed } from '../../../server/src/run/renamed-history';
+import { type Rename, rekeyed } from '../../../server/src/run';
 import { elapsedOf, keyOf, type Run, type RunKey, type Timed } from './history';
 import type { RunState } from './states';
 

@@ -1,4 +1,4 @@
-import type { Column } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/sqlserver';
 import type { Entry, Line, Row } from './messages';
 import type { Result } from './result';
 

@@ -1,4 +1,4 @@
-import type { Column } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/sqlserver';
 import { isNumeric } from '../../src/run/column-types';
 import { element } from '../dom';
 

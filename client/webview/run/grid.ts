@@ -1,5 +1,5 @@
 // A result set. The extension holds its rows; the page has only those in and near the view.
-import type { Column } from '../../../server/src/run/events';
+import type { Column } from '../../../server/src/sqlserver';
 import type { ResultSummary, Row } from '../../src/run/messages';
 import { element } from '../dom';
 import { createCaption } from './caption';

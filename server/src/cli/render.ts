@@ -16,7 +16,7 @@ import {
   withFocus,
 } from '../pipeline';
 import { maskedSql } from '../pipeline/secrets';
-import { historyFolder } from '../run/history';
+import { historyFolder } from '../run';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
 import { formatDiagnostic, printable, printLines } from './output';
 import { type CurrentRun, currentRun, demandSecrets, type Place } from './run-state';

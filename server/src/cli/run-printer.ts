@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Plan, PlanError, RunEvent } from '../run/events';
-import type { Sink } from '../run/session';
+import type { Plan, PlanError, RunEvent } from '../run';
+import type { Sink } from '../sqlserver';
 import { counted, printable, printableLines, shownPath } from './output';
 import { createProgress } from './run-progress';
 import { createTable, type Table } from './run-table';

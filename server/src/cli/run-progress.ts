@@ -1,5 +1,5 @@
 // The states of a run's tasks in words: a line for each change, and a summary.
-import type { RunEvent, TaskState } from '../run/events';
+import type { RunEvent, TaskState } from '../run';
 import { counted } from './output';
 
 type Change = Extract<RunEvent, { event: 'task' }>;

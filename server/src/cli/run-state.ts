@@ -7,9 +7,17 @@ import { environmentOf, type Pipeline, type RunContext, type Task } from '../pip
 import { paramsUsedIn } from '../pipeline/lint/params';
 import { listed } from '../pipeline/names';
 import { allParams, unusedOverrides } from '../pipeline/overrides';
-import { readRuns, recordsOf, stateFolder, writeJson, xcomsLeftBy } from '../run/history';
-import { withXcoms } from '../run/new-xcoms';
-import { overridesInWords, type SecretFilter, secretFilter } from '../run/secret-filter';
+import {
+  overridesInWords,
+  readRuns,
+  recordsOf,
+  type SecretFilter,
+  secretFilter,
+  stateFolder,
+  withXcoms,
+  writeJson,
+  xcomsLeftBy,
+} from '../run';
 import { type ContextOptions, resolveContext, UsageError } from './options';
 
 export interface CurrentRun {

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import type { Column } from '../run/events';
+import type { Column } from '../sqlserver';
 import { counted, printable } from './output';
 
 export interface Table {

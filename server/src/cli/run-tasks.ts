@@ -2,14 +2,21 @@ import path from 'node:path';
 import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
 import { environmentOf, messageOf, type Pipeline, tasksOfFile } from '../pipeline';
 import { groupBy } from '../pipeline/collections';
-import { findConnection } from '../run/connections';
-import type { Plan, Selection } from '../run/events';
-import { historyFolder, readRuns, recordsOf, standingsOf } from '../run/history';
-import { planError, tasksInGroup } from '../run/plan';
-import { planOnDisk } from '../run/plan-on-disk';
-import { createRecorder } from '../run/recorder';
-import { runPlan } from '../run/run';
-import { secretFilter } from '../run/secret-filter';
+import {
+  createRecorder,
+  historyFolder,
+  type Plan,
+  planError,
+  planOnDisk,
+  readRuns,
+  recordsOf,
+  runPlan,
+  type Selection,
+  secretFilter,
+  standingsOf,
+  tasksInGroup,
+} from '../run';
+import { findConnection } from '../sqlserver';
 import { findTask, UsageError } from './options';
 import type { RunOptions } from './run';
 import { createPrinter, errorLine, type Printer } from './run-printer';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { DEFAULT_PARALLEL } from '../run/events';
+import { DEFAULT_PARALLEL } from '../run';
 import { type ContextOptions, withContextOptions } from './options';
 
 export interface RunOptions extends ContextOptions {

@@ -1,7 +1,7 @@
 import type { Pipeline } from '../pipeline';
 import { linksAt } from '../pipeline/graph';
 import { pathBetween } from '../pipeline/reach';
-import { tasksInGroup } from '../run/plan';
+import { tasksInGroup } from '../run';
 import { findTask, UsageError } from './options';
 import { printable } from './output';
 

@@ -1,10 +1,17 @@
 import type { Rendering } from '../jinja';
 import type { Task } from '../pipeline';
+import {
+  type BatchEnd,
+  type CancelEffect,
+  type ConnectionFailure,
+  openSession,
+  type Session,
+  type Sink,
+} from '../sqlserver';
 import { splitBatches } from '../tsql';
 import { errorPlacer } from './error-place';
-import type { CancelEffect, ConnectionFailure, RunEvent } from './events';
+import type { RunEvent } from './events';
 import { collect, noResults, type Results } from './results';
-import { type BatchEnd, openSession, type Session, type Sink } from './session';
 import type { TaskJob } from './task';
 
 /** Without `results` it failed, and its events have said why. */

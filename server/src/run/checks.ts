@@ -2,7 +2,7 @@
 import Big from 'big.js';
 import type { Check, Operand } from '../pipeline';
 import { isSecretCell, MASK } from '../pipeline/secrets';
-import type { Column } from './events';
+import type { Column } from '../sqlserver';
 import { INTEGERS, type Results, TIMES } from './results';
 
 /** Why the check fails; undefined if it passes. */

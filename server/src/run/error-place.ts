@@ -1,10 +1,9 @@
 import { type Rendering, sourceOf } from '../jinja';
 import type { FilePosition } from '../pipeline';
-import type { Batch } from '../tsql';
-import { codeOnly, dateAdvice } from '../tsql';
+import type { ServerError } from '../sqlserver';
+import { type Batch, codeOnly, dateAdvice } from '../tsql';
 import { DEFINITION, type Definition, findDefinition, NAME, partsOf } from './definition';
 import type { RunEvent } from './events';
-import type { ServerError } from './session';
 import type { TaskJob } from './task';
 
 type PlacedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;

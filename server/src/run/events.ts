@@ -1,24 +1,9 @@
 import type { Span } from '../jinja';
 import type { RunContext, TriggerRule } from '../pipeline/model';
-import type { Connection } from './connection';
-
-export type { Connection };
-
-export interface Column {
-  name: string;
-  type: string;
-  /** A secret in its name was replaced. */
-  masked?: true;
-}
+import type { CancelEffect, Column, Connection, ConnectionFailure } from '../sqlserver';
 
 export type FinalState = 'success' | 'failed' | 'skipped' | 'upstream_failed';
 export type TaskState = 'running' | 'up_for_retry' | FinalState;
-
-/**
- * What a cancel did to a task. `stopped`: nothing of it runs on, though what it had committed stays. `too_late`: the
- * server finished the batch all the same. `unconfirmed`: the server didn't answer, so the batch may run on and commit.
- */
-export type CancelEffect = 'stopped' | 'too_late' | 'unconfirmed';
 
 /** The lines of `sqldag run --json`, in the order that things happened. Those of parallel tasks interleave. */
 export type RunEvent =
@@ -118,12 +103,6 @@ export interface PlanError {
 }
 
 export const DEFAULT_PARALLEL = 4;
-
-/** Why a login did not work. The editor offers a remedy for `login` and `certificate`. */
-export interface ConnectionFailure {
-  cause: 'login' | 'certificate' | 'unreachable' | 'other';
-  text: string;
-}
 
 /** To the runner process, which does one job and exits. */
 export type RunnerRequest =

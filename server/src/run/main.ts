@@ -2,6 +2,7 @@
 import { MissingPathError, openPipeline } from '../disk';
 import type { Pipeline } from '../pipeline';
 import { unusedOverrides } from '../pipeline/overrides';
+import { openSession } from '../sqlserver';
 import type { Plan, PlanError, PlanRequest, RunnerReply, RunnerRequest } from './events';
 import { historyFolder } from './history';
 import { createOutbox, rowLimiter } from './outbox';
@@ -10,7 +11,6 @@ import { type PlannedOnDisk, planOnDisk } from './plan-on-disk';
 import { createRecorder } from './recorder';
 import { type RunJob, runPlan } from './run';
 import { overridesInWords, secretFilter } from './secret-filter';
-import { openSession } from './session';
 
 const cancelled = new AbortController();
 const { signal } = cancelled;

@@ -1,7 +1,6 @@
 import { dataMasker, secretMasker } from '../pipeline/secrets';
-import type { Column, RunEvent } from './events';
-import { type Login, loginMasker } from './login-mask';
-import type { Sink } from './session';
+import { type Column, type Login, loginMasker, type Sink } from '../sqlserver';
+import type { RunEvent } from './events';
 import type { TaskJob } from './task';
 
 /** A password that is just a word or a number may well be somebody's data too, and results must stay exact. */

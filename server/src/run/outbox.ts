@@ -1,6 +1,7 @@
 // What the runner process sends to the editor.
+
+import type { Sink } from '../sqlserver';
 import type { RunEvent, RunnerReply } from './events';
-import type { Sink } from './session';
 
 export interface Outbox {
   event: Sink<RunEvent>;

@@ -1,5 +1,4 @@
-import type { Column } from './events';
-import type { SessionEvent } from './session';
+import type { Column, SessionEvent } from '../sqlserver';
 
 export const XCOM_ROWS = 50;
 export const INTEGERS = new Set(['tinyint', 'smallint', 'int', 'bigint']);

@@ -3,15 +3,14 @@ import { isAtLeast } from '../jinja';
 import { messageOf, type Pipeline, type RunContext, type Task, templateContext } from '../pipeline';
 import { type TryContext, xcomsOf } from '../pipeline/context';
 import { secretsInJson } from '../pipeline/secrets';
+import { type ConnectionFailure, loginMasker, type Sink } from '../sqlserver';
 import { errorEvent, MAX_TIMER } from './attempt';
 import { skippedByBranch } from './edges';
-import { type ConnectionFailure, DEFAULT_PARALLEL, type RunEvent } from './events';
-import { loginMasker } from './login-mask';
+import { DEFAULT_PARALLEL, type RunEvent } from './events';
 import type { NewXcoms } from './new-xcoms';
 import type { Planned } from './plan';
 import type { Recorder } from './recorder';
 import { createScheduler, type Node, type Step, type TryEnd } from './scheduler';
-import type { Sink } from './session';
 import { type TryJob, type TryOutcome, tryTask } from './task';
 import { PulledXcoms, withoutSecrets } from './xcom';
 

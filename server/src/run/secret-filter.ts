@@ -1,7 +1,7 @@
 // Which values of a run may be written to a file.
 import { isSecretName, MASK, type Pipeline, type RunContext, secretMasker } from '../pipeline';
 import { type Masker, maskerOf, secretsInJson } from '../pipeline/secrets';
-import { type Login, loginMasker } from './login-mask';
+import { type Login, loginMasker } from '../sqlserver';
 import { withoutSecrets } from './xcom';
 
 type Values = Pick<RunContext, 'params' | 'variables' | 'xcoms'>;

@@ -10,14 +10,13 @@ import {
 } from '../pipeline';
 import { listed } from '../pipeline/names';
 import { pulledTasks } from '../pipeline/pulled';
+import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../sqlserver';
 import { attempt, errorEvent } from './attempt';
 import { branchCase, judge } from './checks';
-import { describeServer } from './connections';
-import type { CancelEffect, Connection, ConnectionFailure, RunEvent } from './events';
+import type { RunEvent } from './events';
 import { maskedSink } from './mask';
 import { type Results, XCOM_ROWS } from './results';
 import { selectedPart } from './selected-part';
-import type { Sink } from './session';
 import { xcomJson } from './xcom';
 
 export interface TaskJob {

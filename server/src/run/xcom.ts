@@ -1,6 +1,6 @@
 import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, WITHHELD } from '../jinja';
 import { jsonOrNull } from '../pipeline/secrets';
-import type { Column } from './events';
+import type { Column } from '../sqlserver';
 import type { NewXcoms } from './new-xcoms';
 import { INTEGERS, type ResultSet, TIMES } from './results';
 

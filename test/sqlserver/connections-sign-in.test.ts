@@ -1,14 +1,14 @@
 // No test here may open a session with Microsoft Entra: its credentials call hosts outside this machine.
+import { ConnectionError } from 'tedious';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { fromDeclared } from '../../server/src/run/connections';
-import { driverConfig } from '../../server/src/run/driver/config';
-import { forSqlOnly } from '../../server/src/run/driver/entra';
-import { explainLogin } from '../../server/src/run/driver/login-failure';
-import { openSession } from '../../server/src/run/session';
+import { driverConfig, forSqlOnly } from '../../server/src/sqlserver/driver/config';
+import { explainLogin } from '../../server/src/sqlserver/driver/login-failure';
+import { fromDeclared } from '../../server/src/sqlserver/find-connection';
+import { openSession } from '../../server/src/sqlserver/open';
+import { scripted } from '../run/support';
 import { NTLM_PASSWORD, startNtlmServer, startSqlBrowser } from '../support/sign-in-servers';
 import { PASSWORD } from '../support/tds-server';
 import { readLogin } from '../support/tds-wire';
-import { scripted } from './support';
 
 // Stand-ins that answer with what they were made from.
 vi.mock('@azure/identity', () => {
@@ -123,7 +123,7 @@ describe("the driver's settings for Microsoft Entra", () => {
 
   test("a refusal gives Entra's reason, without the secret or a token", () => {
     const reason = new Error(`AADSTS7000215: ${PASSWORD}, ${encodeURIComponent(PASSWORD)}, eyJhbGci.eyJhdWQi.c2ln`);
-    const error = { code: 'EFEDAUTH', originalError: new AggregateError([new Error('Security token'), reason]) };
+    const error = new AggregateError([new ConnectionError('Security token', 'EFEDAUTH'), reason]);
     expect(explainLogin(error, [], principal)).toEqual({
       cause: 'login',
       text: 'There is no token for the service principal app: AADSTS7000215: ***, ***, ***. The connection is from the test.',

@@ -1,32 +1,33 @@
-// The shortcuts that rows take, against slow and plain ways to the same text.
+// Values from their bytes, against other ways to the same text.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DECODERS } from '../../server/src/run/driver/decoders';
-import { openSession } from '../../server/src/run/session';
+import { exactValue } from '../../server/src/sqlserver/driver/exact-values';
+import { openSession } from '../../server/src/sqlserver/open';
+import { scripted } from '../run/support';
 import { folderWith, sqldag } from '../support/cli';
 import { CAPTURES } from '../support/tds-server';
 import * as wire from '../support/tds-wire';
-import { scripted } from './support';
 
 const SEEDED = { seed: 7, numRuns: 2000 };
 const YEAR_ONE = Date.parse('0001-01-01T00:00:00Z');
 
 const littleEndian = (value: bigint | number, size: number) =>
   Array.from({ length: size }, (_, at) => Number(BigInt.asUintN(8, BigInt(value) >> BigInt(8 * at))));
-const decoded = (type: string, bytes: number[], scale = 0) =>
-  DECODERS.get(type)?.(Buffer.from([0xee, ...bytes, 0xee]), 1, bytes.length, scale);
+const [DECIMAL, DATETIME, DATETIMEOFFSET] = [0x6a, 0x6f, 0x2b];
+const decoded = (type: number, bytes: number[], scale = 0) =>
+  exactValue(Buffer.from([0xee, bytes.length, ...bytes, 0xee]), 1, type, scale)?.value;
 
 test('a decimal keeps every digit, on both sides of 2^53', () => {
   const units = fc.oneof(fc.bigInt(1n, 10n ** 38n - 1n), fc.bigInt(2n ** 53n - 5n, 2n ** 53n + 5n), fc.bigInt(1n, 99n));
   fc.assert(
     fc.property(units, fc.boolean(), fc.nat(38), (value, isPositive, scale) => {
-      const text = String(decoded('DecimalN', [Number(isPositive), ...littleEndian(value, 16)], scale));
+      const text = String(decoded(DECIMAL, [Number(isPositive), ...littleEndian(value, 16)], scale));
       expect(BigInt(text.replace('.', ''))).toBe(isPositive ? value : -value);
       expect(text).toMatch(new RegExp(`^-?(0|[1-9]\\d*)${scale ? `\\.\\d{${scale}}` : ''}$`));
     }),
     SEEDED,
   );
-  expect(decoded('DecimalN', [0, 0, 0, 0, 0], 2)).toBe('0.00');
+  expect(decoded(DECIMAL, [0, 0, 0, 0, 0], 2)).toBe('0.00');
 });
 
 test('an offset carries a time into the day before or after', () => {
@@ -34,7 +35,7 @@ test('an offset carries a time into the day before or after', () => {
   fc.assert(
     fc.property(moments, fc.integer({ min: -840, max: 840 }), ([days, seconds, ticks], minutes) => {
       const bytes = [...littleEndian(seconds * 1e7 + ticks, 5), ...littleEndian(days, 3), ...littleEndian(minutes, 2)];
-      const [date, time, offset] = String(decoded('DateTimeOffset', bytes, 7)).split(' ');
+      const [date, time, offset] = String(decoded(DATETIMEOFFSET, bytes, 7)).split(' ');
       expect(Date.parse(`${date}T${time?.slice(0, 8)}${offset}`)).toBe(YEAR_ONE + (days * 86_400 + seconds) * 1000);
       expect(Number(time?.slice(9))).toBe(ticks);
     }),
@@ -48,7 +49,7 @@ test.for([
   [0, 2, '1900-01-01 00:00:00.007'],
   [2_958_463, 25_919_999, '9999-12-31 23:59:59.997'],
 ] as const)('datetime: day %i and tick %i are %s', ([days, ticks, text]) => {
-  expect(decoded('DateTimeN', [...littleEndian(days, 4), ...littleEndian(ticks, 4)])).toBe(text);
+  expect(decoded(DATETIME, [...littleEndian(days, 4), ...littleEndian(ticks, 4)])).toBe(text);
 });
 
 test.for([1, 7, 23, 64, 4000])(

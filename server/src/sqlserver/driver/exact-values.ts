@@ -1,29 +1,46 @@
 // From the bytes of a number or a time on the wire to its exact value.
 
 /** The value is the `size` bytes from `at`. */
-export type Decoder = (buffer: Buffer, at: number, size: number, scale: number) => string | number;
+type Decoder = (buffer: Buffer, at: number, size: number, scale: number) => string | number;
 
-/** Types whose values always have the same size, and so no length before them. */
-export const FIXED_SIZES = new Map(Object.entries({ Money: 8, SmallMoney: 4, Real: 4, DateTime: 8, SmallDateTime: 4 }));
+/** By the type's id in TDS. A type with a size has no length before its values. */
+const TYPES = new Map<number, [decode: Decoder, size?: number]>([
+  [0x6c, [decimal]], // numeric
+  [0x6a, [decimal]],
+  [0x6e, [money]],
+  [0x3c, [money, 8]],
+  [0x7a, [money, 4]],
+  [0x6d, [float]],
+  [0x3b, [float, 4]],
+  [0x6f, [datetime]],
+  [0x3d, [datetime, 8]],
+  [0x3a, [datetime, 4]],
+  [0x28, [(buffer, at) => dateText(buffer.readUIntLE(at, 3))]], // date
+  [0x29, [(buffer, at, size, scale) => timeText(buffer.readUIntLE(at, size), scale)]], // time
+  [0x2a, [(buffer, at, size, scale) => moment(buffer, at, size, scale, 0)]], // datetime2
+  [0x2b, [datetimeOffset]],
+]);
+const VARIANT = 0x62;
 
-export const DECODERS = new Map<string, Decoder>(
-  Object.entries({
-    NumericN: decimal,
-    DecimalN: decimal,
-    Money: money,
-    SmallMoney: money,
-    MoneyN: money,
-    Real: float,
-    FloatN: float,
-    DateTime: datetime,
-    SmallDateTime: datetime,
-    DateTimeN: datetime,
-    Date: (buffer, at) => dateText(buffer.readUIntLE(at, 3)),
-    Time: (buffer, at, size, scale) => timeText(buffer.readUIntLE(at, size), scale),
-    DateTime2: (buffer, at, size, scale) => moment(buffer, at, size, scale, 0),
-    DateTimeOffset: datetimeOffset,
-  } satisfies Record<string, Decoder>),
-);
+/** Undefined for what the driver reads well: other types, NULL, and a value whose bytes are yet to come. */
+export function exactValue(buffer: Buffer, start: number, type: number, scale = 0) {
+  if (type === VARIANT) return variant(buffer, start);
+  const [decode, fixed] = TYPES.get(type) ?? [];
+  const from = fixed ? start : start + 1;
+  const size = fixed ?? buffer[start];
+  if (!decode || !size || from + size > buffer.length) return undefined;
+  return { value: decode(buffer, from, size, scale), offset: from + size };
+}
+
+/** Four bytes of length, the base type, the size of its properties, and those; the scale is the last of them. */
+function variant(buffer: Buffer, start: number) {
+  const size = start + 4 > buffer.length ? 0 : buffer.readUInt32LE(start);
+  const end = start + 4 + size;
+  if (!size || end > buffer.length) return undefined;
+  const [decode] = TYPES.get(buffer.readUInt8(start + 4)) ?? [];
+  const from = start + 6 + buffer.readUInt8(start + 5);
+  return decode && { value: decode(buffer, from, end - from, buffer.readUInt8(from - 1)), offset: end };
+}
 
 const DAY = 86_400;
 const YEAR_ONE = Date.parse('0001-01-01T00:00:00Z');

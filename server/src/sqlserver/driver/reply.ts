@@ -1,23 +1,11 @@
-import type { ColMetadataToken, DoneToken, ErrorMessageToken, Token } from 'tedious/lib/token/token.js';
 import type { ServerError, SessionEvent } from '../session';
-import { RowsToken, rowsOf } from './rows';
-import { typeName } from './values';
+import type { ColMetadataToken, DoneToken, ErrorMessageToken, Metadata, RowToken, Token } from './internals';
 
 const SELECT_COMMAND = 193;
 const CHANGED_DATABASE = 5701;
 
-/** The stream that the tokens come from. */
-export interface Flow {
-  isPaused(): boolean;
-  /** Makes this the next token. */
-  putBack(token: Token): void;
-}
-
 /** Turns the tokens of one reply into events, in order. Call `end` however the reply ends. */
-export function replyReader(
-  emit: (event: SessionEvent) => void,
-  flow: Flow,
-): { read(token: Token): void; end(): void } {
+export function replyReader(emit: (event: SessionEvent) => void): { read(token: Token): void; end(): void } {
   let inResultSet = false;
   let previous: Token | undefined;
   // Only the token that ends a statement tells whether it ran inside an EXEC, so an error waits for that.
@@ -41,13 +29,6 @@ export function replyReader(
     inResultSet = false;
   }
 
-  function addRows(rows: RowsToken['rows']) {
-    for (const [at, values] of rows.entries()) {
-      if (at > 0 && flow.isPaused()) return flow.putBack(new RowsToken(rows.slice(at)));
-      add({ event: 'row', values });
-    }
-  }
-
   function translate(token: Token) {
     switch (token.name) {
       case 'COLMETADATA': {
@@ -57,7 +38,7 @@ export function replyReader(
       }
       case 'ROW':
       case 'NBCROW':
-        return addRows(rowsOf(token));
+        return add({ event: 'row', values: (token as RowToken).columns.map(cellText) });
       case 'INFO': {
         const { number, message } = token as ErrorMessageToken;
         // Babelfish gives this notice no number.
@@ -91,3 +72,24 @@ export function replyReader(
 function serverError({ message, number, lineNumber, procName }: ErrorMessageToken): ServerError {
   return { event: 'error', text: message, number, line: lineNumber, procedure: procName, nested: false };
 }
+
+function cellText({ value }: { value: unknown }): string | null {
+  if (value === null || typeof value === 'string') return value;
+  if (typeof value === 'boolean') return value ? '1' : '0';
+  if (Buffer.isBuffer(value)) return `0x${value.toString('hex').toUpperCase()}`;
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** The name of a column's type in T-SQL. */
+function typeName({ type, dataLength = 0, udtInfo }: Metadata): string {
+  return udtInfo?.typeName ?? NAMES_BY_SIZE[type.name]?.[dataLength] ?? NAMES[type.name] ?? type.name.toLowerCase();
+}
+
+const NAMES: Record<string, string> = { BitN: 'bit', NumericN: 'numeric', DecimalN: 'decimal', Variant: 'sql_variant' };
+
+const NAMES_BY_SIZE: Record<string, Record<number, string>> = {
+  IntN: { 1: 'tinyint', 2: 'smallint', 4: 'int', 8: 'bigint' },
+  FloatN: { 4: 'real', 8: 'float' },
+  MoneyN: { 4: 'smallmoney', 8: 'money' },
+  DateTimeN: { 4: 'smalldatetime', 8: 'datetime' },
+};

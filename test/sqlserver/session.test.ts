@@ -1,9 +1,9 @@
 import dns from 'node:dns';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openSession } from '../../server/src/run/session';
+import { openSession } from '../../server/src/sqlserver/open';
+import { connectionTo, numbers, PATIENTLY, rawServer, scripted, stoppedPort } from '../run/support';
 import { PASSWORD, pause } from '../support/tds-server';
-import { connectionTo, numbers, PATIENTLY, rawServer, scripted, stoppedPort } from './support';
 
 const open = (connection, signal = new AbortController().signal) => openSession(connection, signal);
 const ignore = () => undefined;

@@ -29,3 +29,9 @@ export function parseAddress(text: string): Address | { error: string } {
   const host = /^(\.|\(local\))$/i.test(name) ? 'localhost' : name;
   return { host, ...(instance && { instance }), ...(port !== undefined && { port: Number(port) }) };
 }
+
+/** Host, port or instance, and database, as a run names them. */
+export function describeServer({ host, port, instance, database }: Address & { database?: string }): string {
+  const name = host.includes(':') ? `[${host}]` : host;
+  return `${name}${instance ? `\\${instance}` : `:${port}`}${database ? `/${database}` : ''}`;
+}

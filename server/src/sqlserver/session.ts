@@ -1,5 +1,5 @@
 import type { TaskSettings } from '../pipeline/model';
-import type { CancelEffect, Column, Connection, ConnectionFailure } from './events';
+import type { Connection, ConnectionFailure } from './connection';
 
 /** One login, held until `close`. It never reconnects, so temporary tables, USE and SET last from batch to batch. */
 export interface Session {
@@ -21,6 +21,13 @@ export type SessionEvent =
   | { event: 'incomplete' }
   | ServerError;
 
+export interface Column {
+  name: string;
+  type: string;
+  /** A secret in its name was replaced. */
+  masked?: true;
+}
+
 export interface ServerError {
   event: 'error';
   text: string;
@@ -33,6 +40,12 @@ export interface ServerError {
   nested: boolean;
 }
 
+/**
+ * What a cancel did to a task. `stopped`: nothing of it runs on, though what it had committed stays. `too_late`: the
+ * server finished the batch all the same. `unconfirmed`: the server didn't answer, so the batch may run on and commit.
+ */
+export type CancelEffect = 'stopped' | 'too_late' | 'unconfirmed';
+
 export type BatchEnd =
   | { end: 'done' | 'failed' }
   /** After `unconfirmed`, the connection is closed. */
@@ -41,11 +54,4 @@ export type BatchEnd =
 
 export type SessionLogin = Connection & Pick<TaskSettings, 'dateFormat'>;
 
-export type Opened = { session: Session } | { failure: ConnectionFailure };
-
-/** `signal` gives up the login, and later cancels the session's statement on the server. */
-export async function openSession(connection: SessionLogin, signal: AbortSignal): Promise<Opened> {
-  // The driver takes longer to load than all the rest, so only a process that connects pays for it.
-  const { open } = await import('./driver');
-  return open(connection, signal);
-}
+export type LoginResult = { session: Session } | { failure: ConnectionFailure };

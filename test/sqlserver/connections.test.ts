@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { describeServer, findConnection } from '../../server/src/run/connections';
+import { describeServer } from '../../server/src/sqlserver/address';
+import { findConnection } from '../../server/src/sqlserver/find-connection';
 
 const SECRET = 's3cr3t';
 const fromVariable = (text) => findConnection('dw', undefined, { AIRFLOW_CONN_DW: text });

@@ -1,84 +1,61 @@
-// The only folder that imports the driver. It leans on tedious's internals, so that version is pinned, and the tests
-// replay recorded replies through it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Request, type Connection as Wire } from 'tedious';
-import { RequestTokenHandler } from 'tedious/lib/token/handler.js';
-import type { DoneToken, Token } from 'tedious/lib/token/token.js';
-import type { BatchEnd, Opened, Session, SessionEvent, SessionLogin, Sink } from '../session';
+import type { BatchEnd, LoginResult, Session, SessionEvent, SessionLogin, Sink } from '../session';
+import { breakOff, type DoneToken, isClosed, isInTransaction, type Token, watchTokens } from './internals';
 import { logIn } from './login';
 import { replyReader } from './reply';
-import './skipped-tokens';
 
 const CANCEL_SECONDS = 5;
 
-export async function open(connection: SessionLogin, signal: AbortSignal): Promise<Opened> {
+export async function open(connection: SessionLogin, signal: AbortSignal): Promise<LoginResult> {
   const login = await logIn(connection, signal);
   return 'failure' in login ? login : { session: sessionOn(login.wire, signal) };
 }
 
 function sessionOn(wire: Wire, signal: AbortSignal): Session {
   let onToken: ((token: Token) => void) | undefined;
-  let reply: ReturnType<Wire['createTokenStreamParser']> | undefined;
-
-  // The driver's events leave out which kind of statement a count is for, so we read its tokens.
-  const createParser = wire.createTokenStreamParser.bind(wire);
-  wire.createTokenStreamParser = (message, handler) => {
-    const tokens = createParser(message, handler);
-    if (handler instanceof RequestTokenHandler) {
-      // It throws at this one, which can follow a USE.
-      handler.onDatabaseMirroringPartner = () => {};
-      // At each error it copies all the earlier ones, and a loop can raise thousands.
-      tokens.parser.on('data', ({ name }) => name === 'ERROR' && handler.errors.pop());
-    }
-    tokens.parser.on('data', (token) => onToken?.(token));
-    // A reply that it can't parse would otherwise be an uncaught exception.
-    tokens.parser.on('error', (error) => wire.socket?.destroy(error));
-    reply = tokens;
-    return tokens;
-  };
+  const reply = watchTokens(wire, (token) => onToken?.(token));
 
   function execute(sql: string, sink: Sink<SessionEvent>, interrupts = true): Promise<BatchEnd> {
     if (signal.aborted && interrupts) return Promise.resolve({ end: 'cancelled', effect: 'stopped' });
     return new Promise((resolve) => {
       let failed = false;
+      let isCancelled = false;
       const emit = (event: SessionEvent) => {
         failed ||= event.event === 'error';
         const drained = sink(event);
-        if (!drained || request.paused || request.canceled || wire.closed) return;
+        if (!drained || isCancelled || isClosed(wire)) return;
         request.pause();
         void drained.then(() => request.resume());
       };
-      const reader = replyReader(emit, {
-        isPaused: () => request.paused && !wire.closed,
-        putBack: (token) => reply?.parser.unshift(token),
-      });
+      const reader = replyReader(emit);
       let patience: NodeJS.Timeout | undefined;
       let ranToItsEnd = false;
       const cancel = () => {
         // The driver's own limit doesn't cover a batch that is still being sent.
-        patience = setTimeout(() => wire.socket?.destroy(new Error('unconfirmed')), CANCEL_SECONDS * 1000);
+        patience = setTimeout(() => breakOff(wire, new Error('unconfirmed')), CANCEL_SECONDS * 1000);
         if (!interrupts) return;
         onToken = (token) => {
           failed ||= token.name === 'ERROR';
           ranToItsEnd ||= !failed && endsWell(token);
         };
+        isCancelled = true;
         request.cancel();
       };
       const request = new Request(sql, async (error) => {
         clearTimeout(patience);
-        // It would end the request again at the reply's end, and throw for want of one.
-        if (wire.closed) reply?.removeAllListeners('end');
+        if (isClosed(wire)) reply.ignoreEnd();
         // The driver gives up ahead of what it has received, and a fatal error is the last thing that a server sends.
-        if (wire.closed && !request.canceled) await nextTurn(reply?.resume());
+        if (isClosed(wire) && !isCancelled) await nextTurn(reply.readRest());
         onToken = undefined;
         signal.removeEventListener('abort', cancel);
         reader.end();
-        if (request.canceled)
+        if (isCancelled)
           return resolve({
             end: 'cancelled',
-            effect: ranToItsEnd ? 'too_late' : wire.closed ? 'unconfirmed' : 'stopped',
+            effect: ranToItsEnd ? 'too_late' : isClosed(wire) ? 'unconfirmed' : 'stopped',
           });
-        if (wire.closed) return resolve({ end: 'lost', cause: lossOf(error) });
+        if (isClosed(wire)) return resolve({ end: 'lost', cause: lossOf(error) });
         if (error && !failed) sink(UNEXPLAINED);
         resolve({ end: error ? 'failed' : 'done' });
       });
@@ -91,7 +68,7 @@ function sessionOn(wire: Wire, signal: AbortSignal): Session {
 
   async function rollBack(): Promise<BatchEnd & { wasOpen: boolean }> {
     // The flag is never set on Babelfish, and the query returns nothing after SET NOEXEC ON.
-    let wasOpen = wire.inTransaction;
+    let wasOpen = isInTransaction(wire);
     const noteCount: Sink<SessionEvent> = (event) => {
       wasOpen ||= event.event === 'row' && Number(event.values[0]) > 0;
       return undefined;

@@ -1,4 +1,4 @@
-// Where a connection's details come from. Nothing here loads the driver, and no error repeats a password.
+// Where a connection's details come from. No error repeats a password.
 import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
 import { type Address, parseAddress } from './address';
 import { type Connection, secretName, usesEntra } from './connection';
@@ -76,18 +76,6 @@ export function fromAirflowVariable(connId: string, env: Variables): ConnectionR
     if (error instanceof Unusable) return { error: `The connection from ${source} ${error.message}` };
     throw error;
   }
-}
-
-/** Host, port or instance, and database, as a run names them. */
-export function describeServer({ host, port, instance, database }: Address & { database?: string }): string {
-  const name = host.includes(':') ? `[${host}]` : host;
-  return `${name}${instance ? `\\${instance}` : `:${port}`}${database ? `/${database}` : ''}`;
-}
-
-/** Who signs in, to follow "as". */
-export function describeIdentity({ authentication, user }: Pick<Connection, 'authentication' | 'user'>): string {
-  if (authentication === 'entra-default') return 'your default Microsoft Entra credential';
-  return authentication === 'entra-service-principal' ? `the service principal ${user}` : user;
 }
 
 /** As in Microsoft's clients, a port beats an instance. Gives words when the address is unusable. */

@@ -1,8 +1,7 @@
 // Words for a login that did not work. What a server, the driver or Microsoft Entra said is masked first.
-import { type Connection, usesEntra } from '../connection';
-import { describeIdentity, describeServer } from '../connections';
-import type { ConnectionFailure } from '../events';
-import { loginMasker } from '../login-mask';
+
+import { describeServer } from '../address';
+import { type Connection, type ConnectionFailure, describeIdentity, loginMasker, usesEntra } from '../connection';
 import { loginSeconds } from './config';
 
 export interface Refusal {
@@ -12,7 +11,6 @@ export interface Refusal {
 
 export interface DriverError extends Error {
   code?: string;
-  originalError?: Error;
 }
 
 /** SQL Server's number for a database that can't be opened, and Babelfish's. */
@@ -37,18 +35,19 @@ export function explainLogin(error: DriverError, refusals: Refusal[], connection
       : 'Check the user and password.';
     return failure('login', `${said} ${advice}`);
   }
-  if (error.code === 'EFEDAUTH') {
-    // The driver's own complaint comes first, and the credential's reason last.
-    const reason: Error = error.originalError instanceof AggregateError ? error.originalError.errors.at(-1) : error;
+  // Of several errors, the driver's own complaint comes first, and the credential's reason last.
+  const errors: DriverError[] = error instanceof AggregateError ? error.errors : [];
+  const [kind, reason] = [(errors[0] ?? error).code, errors.at(-1) ?? error];
+  if (kind === 'EFEDAUTH') {
     // Only a refusal is final; Entra may just have been out of reach.
     const cause = /AADSTS\d/.test(reason.message) ? 'login' : 'other';
     return failure(cause, `There is no token for ${who}: ${quote(reason.message)}`);
   }
-  if (error.code === 'ETIMEOUT') {
+  if (kind === 'ETIMEOUT') {
     const waited = `${server} did not answer in ${loginSeconds(connection)} seconds.`;
     return failure('unreachable', `${waited} Check the host, port and firewall.`);
   }
-  const { code = '', message } = rootCause(error.originalError ?? error);
+  const { code = '', message } = rootCause(error);
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     const remedy = 'If you know this server, set trustServerCertificate to true.';
     return failure('certificate', `The certificate of ${server} is not trusted: ${quote(message)} ${remedy}`);
@@ -57,7 +56,7 @@ export function explainLogin(error: DriverError, refusals: Refusal[], connection
     return failure('unreachable', `Nothing is listening at ${server}. Check that the server is running, and its port.`);
   }
   if (NO_HOST.includes(code)) return failure('unreachable', `The host '${host}' was not found.`);
-  return failure(error.code === 'ESOCKET' ? 'unreachable' : 'other', `Can't connect to ${server}: ${quote(message)}`);
+  return failure(kind === 'ESOCKET' ? 'unreachable' : 'other', `Can't connect to ${server}: ${quote(message)}`);
 }
 
 /** For an instance whose port could not be found. */

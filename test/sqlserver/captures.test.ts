@@ -1,9 +1,9 @@
 // Replays every recorded reply through the real driver.
 import { describe, expect, test, vi } from 'vitest';
-import { openSession } from '../../server/src/run/session';
+import { openSession } from '../../server/src/sqlserver/open';
+import { connectionTo, PATIENTLY, rawServer, scripted } from '../run/support';
 import { CAPTURES } from '../support/tds-server';
 import { messageReader, PACKET } from '../support/tds-wire';
-import { connectionTo, PATIENTLY, rawServer, scripted } from './support';
 
 const batches = Object.keys(CAPTURES).filter((name) => CAPTURES[name].sql !== null && name !== 'cancel');
 

@@ -1,0 +1,69 @@
+import { isIP } from 'node:net';
+import { ClientSecretCredential, DefaultAzureCredential, type TokenCredential } from '@azure/identity';
+import type { ConnectionConfiguration } from 'tedious';
+import { type Connection, usesEntra } from '../connection';
+import type { SessionLogin } from '../session';
+
+/** How long a login may take. Fetching a token counts, and that may start the Azure CLI. */
+export function loginSeconds(connection: Connection): number {
+  return connection.connectTimeout ?? (usesEntra(connection) ? 60 : 15);
+}
+
+/** The driver's settings for a connection, whose instance, if it has one, was found at `port`. */
+export function driverConfig(connection: SessionLogin, port: number): ConnectionConfiguration {
+  const { host, database, encrypt, trustServerCertificate, applicationName = 'SQL DAG', readOnlyIntent } = connection;
+  return {
+    server: host,
+    authentication: authenticationOf(connection),
+    options: {
+      port,
+      database,
+      connectTimeout: loginSeconds(connection) * 1000,
+      requestTimeout: 0,
+      appName: applicationName,
+      readOnlyIntent,
+      cancelTimeout: 0,
+      // Under the dmy of a British or German login, '2025-02-03' as a DATETIME is the 2nd of March.
+      dateFormat: connection.dateFormat ?? 'mdy',
+      encrypt,
+      trustServerCertificate,
+      // Newer Nodes refuse an address here outright. The name of a trusted certificate is not checked.
+      ...(trustServerCertificate && isIP(host) && { serverName: 'sqlserver' }),
+    },
+  };
+}
+
+function authenticationOf(connection: Connection): ConnectionConfiguration['authentication'] {
+  const { authentication, user, password } = connection;
+  if (usesEntra(connection)) return { type: 'token-credential', options: { credential: entraCredential(connection) } };
+  if (authentication !== 'ntlm') return { type: 'default', options: { userName: user, password } };
+  const [domain = '', userName = ''] = user.split('\\');
+  return { type: 'ntlm', options: { domain, userName, password } };
+}
+
+const SQL_SCOPES = [
+  'database.windows.net',
+  'database.usgovcloudapi.net',
+  'database.chinacloudapi.cn',
+  'sql.azuresynapse.net',
+].map((audience) => `https://${audience}/.default`);
+
+/** Nothing asks for a token until a server does, during the login. */
+function entraCredential({ authentication, tenantId, user, password }: Connection): TokenCredential {
+  return forSqlOnly(
+    authentication === 'entra-service-principal'
+      ? new ClientSecretCredential(tenantId ?? '', user, password)
+      : new DefaultAzureCredential({ tenantId, managedIdentityClientId: user || undefined }),
+  );
+}
+
+/** The server names what the token is for. Left alone, the driver would fetch it one for Key Vault or a mailbox. */
+export function forSqlOnly(credential: TokenCredential): TokenCredential {
+  return {
+    async getToken(scopes, options) {
+      const foreign = [scopes].flat().find((scope) => !SQL_SCOPES.includes(scope));
+      if (foreign !== undefined) throw new Error(`the server asked for a token for ${foreign}, which is not SQL.`);
+      return credential.getToken(scopes, options);
+    },
+  };
+}

@@ -1,0 +1,107 @@
+// All that we use of tedious beyond its documented API, each with its reason. Its version is pinned for this file, and
+// test/sqlserver/internals.test.ts names whatever an upgrade has moved.
+import type { Connection as Wire } from 'tedious';
+import { connectInSequence } from 'tedious/lib/connector.js';
+import { instanceLookup } from 'tedious/lib/instance-lookup.js';
+import StreamParser from 'tedious/lib/token/stream-parser.js';
+import type { Token } from 'tedious/lib/token/token.js';
+import valueParser from 'tedious/lib/value-parser.js';
+import { exactValue } from './exact-values';
+
+export type { Metadata } from 'tedious/lib/metadata-parser.js';
+export type { ColMetadataToken, DoneToken, ErrorMessageToken, RowToken, Token } from 'tedious/lib/token/token.js';
+
+// tedious rounds decimals and money to doubles, cuts times to milliseconds and drops offsets, with no option to stop it.
+const { readValue } = valueParser;
+valueParser.readValue = (buffer, start, metadata, options) =>
+  exactValue(buffer, start, metadata.type.id, metadata.scale) ?? readValue(buffer, start, metadata, options);
+
+/** TABNAME and COLINFO, which describe the rows of FOR BROWSE and of a FETCH with no INTO. */
+const BROWSE_TOKENS = [0xa4, 0xa5];
+/** tedious does nothing with the handler of this name. */
+const SKIPPED: Token = { name: 'SKIPPED', handlerName: 'onOrder' };
+
+// tedious gives up the connection at those two, and at a change of state that it passes over if a packet's end cuts it.
+const { readToken } = StreamParser.prototype;
+StreamParser.prototype.readToken = function (type) {
+  const token = BROWSE_TOKENS.includes(type) ? skipToken(this) : readToken.call(this, type);
+  return token instanceof Promise ? token.then((read) => read ?? SKIPPED) : token;
+};
+
+async function skipToken(parser: StreamParser): Promise<undefined> {
+  const lacks = (size: number) => parser.position + size > parser.buffer.length;
+  while (lacks(2) || lacks(2 + parser.buffer.readUInt16LE(parser.position))) await parser.waitForChunk();
+  parser.position += 2 + parser.buffer.readUInt16LE(parser.position);
+}
+
+/** The lookup of tedious's `instanceName` can't be cancelled, and reports a silent SQL Server Browser as a silent server. */
+export function portOfInstance(server: string, instanceName: string, signal: AbortSignal): Promise<number> {
+  return instanceLookup({ server, instanceName, timeout: 2000, retries: 1, signal });
+}
+
+/** For the `connector` option. tedious's own waits out its timeout at a host that doesn't answer, even after a cancel. */
+export function cancellableConnector(signal: AbortSignal) {
+  const connect: typeof connectInSequence = (address, lookup, timeout) =>
+    connectInSequence(address, lookup, AbortSignal.any([timeout, signal]));
+  return connect as () => ReturnType<typeof connect>;
+}
+
+/**
+ * With these null, tedious sets none of them: the language and first weekday are the login's, as in SSMS, and Synapse
+ * refuses READ COMMITTED. Its constructor would refuse the last null.
+ */
+export function keepServerDefaults(wire: Wire): void {
+  Object.assign(wire.config.options, { language: null, datefirst: null, connectionIsolationLevel: null });
+}
+
+/** Left alone, tedious sends the password in the clear to a server that says it can't encrypt. */
+export function insistOnEncryption(wire: Wire, advice: string): void {
+  const sendLogin = wire.sendLogin7Packet.bind(wire);
+  wire.sendLogin7Packet = () => {
+    if (wire.messageIo.tlsNegotiationComplete) return sendLogin();
+    throw new Error(`it does not offer encryption. ${advice}`);
+  };
+}
+
+/** Ends the login or the batch in hand with this error. `close` gives no reason, and leaves a login waiting. */
+export function breakOff(wire: Wire, error: Error): void {
+  wire.socket?.destroy(error);
+}
+
+/** tedious has no event for the start of a transaction that a batch opens. */
+export function isInTransaction(wire: Wire): boolean {
+  return wire.inTransaction;
+}
+
+/** A request's callback comes before the connection's `end` event, and must know why it was called. */
+export function isClosed(wire: Wire): boolean {
+  return wire.closed;
+}
+
+/**
+ * Gives `onToken` each token of each reply. tedious's events leave out which kind of statement a count is for, and
+ * whether a cancelled batch ran to its end.
+ */
+export function watchTokens(wire: Wire, onToken: (token: Token) => void) {
+  let reply: ReturnType<Wire['createTokenStreamParser']> | undefined;
+  const createParser = wire.createTokenStreamParser.bind(wire);
+  wire.createTokenStreamParser = (message, handler) => {
+    reply = createParser(message, handler);
+    // It throws at this one, which can follow a USE.
+    handler.onDatabaseMirroringPartner = () => {};
+    reply.parser.on('data', (token: Token) => {
+      // It keeps every error and copies the earlier ones at each, and a loop can raise thousands.
+      if (token.name === 'ERROR') (handler as { errors?: Error[] }).errors?.pop();
+      onToken(token);
+    });
+    // A reply that it can't parse would otherwise be an uncaught exception.
+    reply.parser.on('error', (error) => breakOff(wire, error));
+    return reply;
+  };
+  return {
+    /** After a lost connection. tedious would end the request again at the reply's end, and throw for want of one. */
+    ignoreEnd: () => void reply?.removeAllListeners('end'),
+    /** Delivers what had arrived when the connection was lost, within this turn of the event loop. */
+    readRest: () => void reply?.resume(),
+  };
+}

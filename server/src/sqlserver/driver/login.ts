@@ -1,0 +1,50 @@
+import { Connection as Wire } from 'tedious';
+import { type ConnectionFailure, usesEntra } from '../connection';
+import type { SessionLogin } from '../session';
+import { driverConfig } from './config';
+import { breakOff, cancellableConnector, insistOnEncryption, keepServerDefaults, portOfInstance } from './internals';
+import { type DriverError, explainLogin, explainLookup, type Refusal } from './login-failure';
+
+// tedious gives TLS an IP address as the server's name, and Node's warning about that is nothing a user can act on.
+process.noDeprecation ||= true;
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
+
+type SignedIn = { wire: Wire } | { failure: ConnectionFailure };
+
+/** Logs in once, and hands over the driver's own connection. */
+export async function logIn(connection: SessionLogin, signal: AbortSignal): Promise<SignedIn> {
+  const { host, port, instance = '' } = connection;
+  if (port !== undefined) return logInAt(port, connection, signal);
+  return portOfInstance(host, instance, signal).then(
+    (found) => logInAt(found, connection, signal),
+    (error) => ({ failure: explainLookup(error, connection) }),
+  );
+}
+
+async function logInAt(port: number, connection: SessionLogin, signal: AbortSignal): Promise<SignedIn> {
+  const refusals: Refusal[] = [];
+  const noteRefusal = (refusal: Refusal) => refusals.push(refusal);
+  let giveUp = () => {};
+  try {
+    const config = driverConfig(connection, port);
+    const wire = new Wire({ ...config, options: { ...config.options, connector: cancellableConnector(signal) } });
+    giveUp = () => breakOff(wire, new Error('cancelled'));
+    signal.addEventListener('abort', giveUp);
+    keepServerDefaults(wire);
+    if (usesEntra(connection)) insistOnEncryption(wire, 'Microsoft Entra needs it.');
+    else if (connection.encrypt && !LOOPBACK.test(connection.host)) {
+      insistOnEncryption(wire, 'To send the password unencrypted, set encrypt to false.');
+    }
+    // The driver's error has no number, and only the last of the server's messages.
+    wire.on('errorMessage', noteRefusal);
+    // Whatever goes wrong also fails the login or the batch in hand.
+    wire.on('error', () => {});
+    await new Promise<void>((resolve, reject) => wire.connect((error) => (error ? reject(error) : resolve())));
+    return { wire: wire.off('errorMessage', noteRefusal) };
+  } catch (error) {
+    return { failure: explainLogin(error as DriverError, refusals, connection) };
+  } finally {
+    signal.removeEventListener('abort', giveUp);
+  }
+}

@@ -1,0 +1,14 @@
+// Connections, sessions and values. Only `driver/` knows tedious, and it loads at the first `openSession`.
+export { type Address, describeServer, parseAddress } from './address';
+export {
+  type Connection,
+  type ConnectionFailure,
+  describeIdentity,
+  type Login,
+  loginMasker,
+  secretName,
+  usesEntra,
+} from './connection';
+export { findConnection, fromAirflowVariable, fromDeclared } from './find-connection';
+export { openSession } from './open';
+export type { BatchEnd, CancelEffect, Column, ServerError, Session, SessionEvent, Sink } from './session';
