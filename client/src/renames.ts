@@ -4,19 +4,19 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import { MANIFEST } from '../../server/src/pipeline/model';
-import type { Rename } from '../../server/src/run';
+import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { pathWithin } from './paths';
 import type { Pipelines } from './pipelines';
 
-export type { Rename };
+export type { PipelineRename };
 
 export function registerRenames(
   extension: vscode.ExtensionContext,
   server: LanguageServer,
   pipelines: Pipelines,
-): vscode.Event<Rename> {
-  const renamed = new vscode.EventEmitter<Rename>();
+): vscode.Event<PipelineRename> {
+  const renamed = new vscode.EventEmitter<PipelineRename>();
   /** Those that have gone stay, since the server may tell of that before VS Code tells of the move. */
   const seen = new Map<string, PipelineView>();
 
@@ -25,7 +25,7 @@ export function registerRenames(
     const [isRemembered, isLone] = [pipelines.isRemembered(old.path), old.path !== old.root];
     // It may have stopped being a pipeline long ago.
     if (!isRemembered && !isLone && !existsSync(path.join(to, MANIFEST))) return;
-    const tell = (tasks: Rename['tasks']) =>
+    const tell = (tasks: PipelineRename['tasks']) =>
       renamed.fire({ from: old.path, to, tasks, groups: [], params: [], confKeys: [] });
     // At once, so that nothing runs there in a new run context. A lone file's new id is the server's to say.
     if (!isLone) tell([]);

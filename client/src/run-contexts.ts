@@ -4,7 +4,7 @@ import type { RunContext } from '../../server/src/pipeline/model';
 import { renamedContext } from '../../server/src/run';
 import { withoutLinks } from './connections/words';
 import type { Pipelines } from './pipelines';
-import type { Rename } from './renames';
+import type { PipelineRename } from './renames';
 import { type Change, createKeeper } from './run-context/keeper';
 import { createContextStorage } from './run-context/storage';
 import { registerSwitchEnvironment } from './run-context/switch';
@@ -22,7 +22,7 @@ export interface RunContexts {
 export function registerRunContexts(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
-  onDidRename: vscode.Event<Rename>,
+  onDidRename: vscode.Event<PipelineRename>,
 ): RunContexts {
   const changed = new vscode.EventEmitter<string>();
   const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });

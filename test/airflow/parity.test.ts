@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { TRIGGER_RULES } from '../../server/src/pipeline';
-import { verdictOf } from '../../server/src/run/trigger-rules';
+import { evaluateTriggerRule } from '../../server/src/run/scheduler/trigger-rules';
 import { jsonLines } from '../run/support';
 import { AIRFLOW_VERSIONS } from '../support/airflow';
 import { folderWith, sqldag } from '../support/cli';
@@ -114,7 +114,7 @@ await describeEachAirflow((airflow) => {
       .map((key) => {
         const [rule, ...upstream] = key.split('-');
         const counts = END_STATES.map((state) => [state, Number(upstream.includes(state))]);
-        return [key, verdictOf(rule, { all: upstream.length, ...Object.fromEntries(counts) })];
+        return [key, evaluateTriggerRule(rule, { all: upstream.length, ...Object.fromEntries(counts) })];
       });
     expect(ours).toHaveLength(rulesOf(version).length * 31);
     expect(verdicts).toMatchObject(Object.fromEntries(ours));

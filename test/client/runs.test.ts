@@ -8,7 +8,7 @@ import { storedRuns } from '../../client/src/run/restore';
 import { contextFor } from '../../client/src/run/target-context';
 import { createTaskStates } from '../../client/src/run/task-states';
 import { destinationsIn } from '../../client/src/run-context/environment';
-import { HISTORY_VERSION, historyFolder, writeRun } from '../../server/src/run/history';
+import { HISTORY_VERSION, historyFolder, writeRun } from '../../server/src/run/history/records';
 import { folderWith } from '../support/cli';
 
 const context = { runId: 'r1', logicalDate: '2025-01-01T00:00:00+00:00', params: {}, variables: {}, xcoms: {} };

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { recentRuns } from '../../client/src/run/history';
 import { PageMessage } from '../../client/src/run/messages';
 import { createTranscript, LIMITS, limitsFor, pageOf } from '../../client/src/run/transcript';
-import { withXcoms } from '../../server/src/run/new-xcoms';
+import { withXcoms } from '../../server/src/run/xcom';
 
 const message = (text) => ({ kind: 'message', text });
 const count = (rows) => ({ kind: 'count', rows });

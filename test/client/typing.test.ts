@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createTyping } from '../../client/webview/context/typing';
-import { renamedContext } from '../../server/src/run/renamed-history';
+import { renamedContext } from '../../server/src/run/history/rename';
 import { RUN } from '../support/fixture';
 
 /** `<` is Backspace, `*` selects all, and what stands in brackets is pasted. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { openPipeline } from '../../server/src/disk';
 import { checkPipeline } from '../../server/src/pipeline';
-import { misnamedManifests } from '../../server/src/run/misnamed-manifest';
+import { misnamedManifests } from '../../server/src/run/plan/misnamed-manifest';
 import { folderWith } from '../support/cli';
 
 const SETTINGS = 'defaults: {database: other}';

@@ -1,7 +1,7 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
-import { branchCase, judge } from '../../server/src/run/checks';
 import { collect, noResults } from '../../server/src/run/results';
+import { branchCase, checkFailure } from '../../server/src/run/task/checks';
 import cases from '../cases/checks.json';
 
 function resultsOf(sets) {
@@ -14,7 +14,7 @@ function resultsOf(sets) {
 }
 
 test.each(cases.checks)('$check.type: $name', ({ check, results, failure }) => {
-  expect(judge(check, resultsOf(results)) ?? null).toBe(failure);
+  expect(checkFailure(check, resultsOf(results)) ?? null).toBe(failure);
 });
 
 test.each(cases.branches)('branch: $name', ({ results, case: picked, failure }) => {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { historyFolder } from '../../server/src/run/history';
+import { historyFolder } from '../../server/src/run/history/records';
 import { DIST, folderWith, sqldag } from '../support/cli';
 import { scripted } from './support';
 

@@ -1,7 +1,7 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
 import { dataToJson, parseData } from '../../server/src/jinja';
-import { createScheduler } from '../../server/src/run/scheduler';
+import { createScheduler } from '../../server/src/run/scheduler/scheduler';
 import { xcomJson } from '../../server/src/run/xcom';
 import { describeServer } from '../../server/src/sqlserver/address';
 import { fromAirflowVariable } from '../../server/src/sqlserver/find-connection';

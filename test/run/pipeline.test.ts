@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { RUNS_KEPT, readRuns, recordsOf, standingsOf, writeRun } from '../../server/src/run/history';
+import { RUNS_KEPT, readRuns, recordsOf, statusesOf, writeRun } from '../../server/src/run/history/records';
 import { folderWith } from '../support/cli';
 import { PASSWORD, pause } from '../support/tds-server';
 import { numbers, PATIENTLY, runFolder, scripted } from './support';
@@ -299,7 +299,7 @@ describe('the history', () => {
     fs.writeFileSync(path.join(history, '8.run.json'), '{"version": 1, "id');
     fs.writeFileSync(path.join(history, '9.run.json'), JSON.stringify({ ...last, version: 2 }));
     expect(readRuns(history).map(({ selection }) => selection)).toEqual(Array(RUNS_KEPT).fill('tasks'));
-    expect(standingsOf(recordsOf(readRuns(history), 'r1', undefined), ['a']).get('a').state).toBe('failed');
+    expect(statusesOf(recordsOf(readRuns(history), 'r1', undefined), ['a']).get('a').state).toBe('failed');
   });
 
   test("that can't be written is reported once, and stops nothing", async () => {

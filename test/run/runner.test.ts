@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { startJob, testConnection } from '../../client/src/run/runner';
-import { historyFolder, readRuns } from '../../server/src/run/history';
+import { historyFolder, readRuns } from '../../server/src/run/history/records';
 import { DIST, folderWith } from '../support/cli';
 import { numbers, PATIENTLY, scripted } from './support';
 

@@ -1,10 +1,10 @@
 // A run's work must grow with its tasks and no faster. These count the work; the benchmark times it.
 import { afterEach, expect, test, vi } from 'vitest';
 import * as jinja from '../../server/src/jinja';
-import * as history from '../../server/src/run/history';
-import { planRun } from '../../server/src/run/plan';
-import { createScheduler } from '../../server/src/run/scheduler';
-import * as rules from '../../server/src/run/trigger-rules';
+import * as history from '../../server/src/run/history/records';
+import { planRun } from '../../server/src/run/plan/plan';
+import { createScheduler } from '../../server/src/run/scheduler/scheduler';
+import * as rules from '../../server/src/run/scheduler/trigger-rules';
 import { folderWith } from '../support/cli';
 import { pipelineOf } from '../support/fixture';
 import { numbers, runFolder, scripted } from './support';
@@ -24,7 +24,7 @@ test.each([
   const { nodes } = planRun(pipelineOf(each(TASKS, file)), { kind: 'all' });
   expect([...new Set(nodes.flatMap(({ upstream }) => upstream))].flat().length).toBeLessThan(TASKS);
 
-  const judged = vi.spyOn(rules, 'verdictOf');
+  const judged = vi.spyOn(rules, 'evaluateTriggerRule');
   const scheduler = createScheduler(nodes, { parallel: 4, whole: true });
   const steps = scheduler.begin();
   for (const { step, task } of steps) if (step === 'start') steps.push(...scheduler.tried(task, { state: 'success' }));

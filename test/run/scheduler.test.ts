@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { TRIGGER_RULES } from '../../server/src/pipeline';
-import { createScheduler } from '../../server/src/run/scheduler';
-import { verdictOf } from '../../server/src/run/trigger-rules';
+import { createScheduler } from '../../server/src/run/scheduler/scheduler';
+import { evaluateTriggerRule } from '../../server/src/run/scheduler/trigger-rules';
 
 // Two upstream tasks, each a Success, sKipped, Failed, Upstream_failed or unfinished (?).
 // The task then Runs, is sKipped, is Upstream_failed or waits (.).
@@ -28,10 +28,10 @@ test.each(TRIGGER_RULES)('%s', (rule) => {
   const letters = { run: 'R', skipped: 'K', upstream_failed: 'U', wait: '.' };
   const verdicts = PAIRS.map((pair) => {
     const [success, skipped, failed, upstream_failed] = [...'SKFU'].map((state) => pair.split(state).length - 1);
-    return letters[verdictOf(rule, { all: 2, success, skipped, failed, upstream_failed })];
+    return letters[evaluateTriggerRule(rule, { all: 2, success, skipped, failed, upstream_failed })];
   });
   expect([rule, ...verdicts]).toEqual(ROWS.find(([name]) => name === rule));
-  expect(verdictOf(rule, { all: 0, success: 0, skipped: 0, failed: 0, upstream_failed: 0 })).toBe('run');
+  expect(evaluateTriggerRule(rule, { all: 0, success: 0, skipped: 0, failed: 0, upstream_failed: 0 })).toBe('run');
 });
 
 const FAILED = { state: 'failed', retry: true, counts: true };

@@ -4,10 +4,10 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openPipeline } from '../../server/src/disk';
 import { newRunContext } from '../../server/src/pipeline';
-import { planOnDisk } from '../../server/src/run/plan-on-disk';
-import { createRecorder } from '../../server/src/run/recorder';
+import { createRecorder } from '../../server/src/run/history/recorder';
+import { secretFilter } from '../../server/src/run/history/secret-filter';
+import { planOnDisk } from '../../server/src/run/plan/plan-on-disk';
 import { runPlan } from '../../server/src/run/run';
-import { secretFilter } from '../../server/src/run/secret-filter';
 import { PASSWORD, startTdsServer, type TdsServerOptions, USER } from '../support/tds-server';
 
 /** A scripted server that closes when the test ends, and a connection to it. */

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { readRuns } from '../../server/src/run/history';
+import { readRuns } from '../../server/src/run/history/records';
 import { folderWith } from '../support/cli';
 import { PASSWORD } from '../support/tds-server';
 import { connectionTo, numbers, PATIENTLY, runFolder, scripted, stoppedPort } from './support';

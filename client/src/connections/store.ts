@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/pipeline/model';
-import type { Address, Connection } from '../../../server/src/sqlserver';
+import type { Connection, ServerAddress } from '../../../server/src/sqlserver';
 
 /** One conn_id of one pipeline in one environment. */
 export interface Slot {
@@ -21,14 +21,14 @@ export function createConnectionStore({
   globalState,
 }: Pick<vscode.ExtensionContext, 'secrets' | 'workspaceState' | 'globalState'>) {
   const slotKey = ({ path, environment, connId }: Slot) => JSON.stringify(['connection', path, environment, connId]);
-  const serverKey = (kind: string, { host, port, instance }: Address, ...rest: string[]) =>
+  const serverKey = (kind: string, { host, port, instance }: ServerAddress, ...rest: string[]) =>
     JSON.stringify([kind, host.toLowerCase(), port ?? instance?.toLowerCase(), ...rest]);
   const consent = (key: string) => ({
     given: () => globalState.get(key) === true,
     give: () => globalState.update(key, true),
     withdraw: () => globalState.update(key, undefined),
   });
-  const certificateConsent = (server: Address) => consent(serverKey('certificate', server, ''));
+  const certificateConsent = (server: ServerAddress) => consent(serverKey('certificate', server, ''));
 
   function loginKey(kind: string, login: Connection, ...rest: string[]): string {
     const { user, authentication, tenantId, encrypt, trustServerCertificate } = login;

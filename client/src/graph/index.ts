@@ -5,7 +5,7 @@ import { reveal, uriOf } from '../locate';
 import { GRAPH_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';
 import type { Pipelines } from '../pipelines';
-import { movedPath, type Rename } from '../renames';
+import { movedPath, type PipelineRename } from '../renames';
 import type { TaskStates } from '../run/task-states';
 import { FromGraph, type Place, type Show, type ToGraph } from './messages';
 
@@ -13,7 +13,7 @@ export function registerGraph(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   states: TaskStates,
-  onDidRename: vscode.Event<Rename>,
+  onDidRename: vscode.Event<PipelineRename>,
 ): RestorePanel {
   const panels = createPanels(extension, pipelines, {
     viewType: GRAPH_PANEL,
@@ -28,7 +28,7 @@ export function registerGraph(
   });
   let currentFile = vscode.window.activeTextEditor?.document.uri;
   /** They wait for the graph that has the new ids, and for a hidden panel to be shown. */
-  const untold = new Map<string, Rename[]>();
+  const untold = new Map<string, PipelineRename[]>();
 
   function update(path: string) {
     const panel = panels.visible(path);
@@ -62,7 +62,7 @@ export function registerGraph(
     }
   }
 
-  function follow(rename: Rename) {
+  function follow(rename: PipelineRename) {
     const { from, to } = rename;
     panels.move(from, to);
     if (panels.paths().includes(to)) untold.set(to, [...(untold.get(from) ?? []), rename]);

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Piece } from '../../../server/src/jinja';
 import { uriOf } from '../locate';
 import type { Pipelines } from '../pipelines';
-import type { Rename } from '../renames';
+import type { PipelineRename } from '../renames';
 import { registerLink } from './link';
 import { problemText } from './problem';
 import { readdress } from './tabs';
@@ -13,7 +13,7 @@ export function registerPreview(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   outdated: vscode.EventEmitter<vscode.Uri>,
-  onDidRename: vscode.Event<Rename>,
+  onDidRename: vscode.Event<PipelineRename>,
 ): (uri: vscode.Uri) => Promise<string> {
   /** The last good rendering, by the address of its document. */
   const rendered = new Map<string, { sql: string; pieces: Piece[] }>();

@@ -5,7 +5,7 @@ import { withoutLinks } from '../connections/words';
 import { FORM_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';
 import type { Pipelines } from '../pipelines';
-import type { Rename } from '../renames';
+import type { PipelineRename } from '../renames';
 import type { RunContexts } from '../run-contexts';
 import { type FormEdit, FromForm, type ToForm } from './messages';
 
@@ -14,7 +14,7 @@ export function registerForm(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   runContexts: RunContexts,
-  onDidRename: vscode.Event<Rename>,
+  onDidRename: vscode.Event<PipelineRename>,
 ): RestorePanel {
   const panels = createPanels(extension, pipelines, {
     viewType: FORM_PANEL,

@@ -1,5 +1,5 @@
 // The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
-import type { Rename } from '../../../server/src/run';
+import type { PipelineRename } from '../../../server/src/run';
 import { keyOf, type Run, recentRuns, renameInRun, summaryOfRun, summaryOfTask, type TaskRun } from './history';
 import type { HostMessage, PageMessage, Selected } from './messages';
 import { gathered, redrawInterval } from './pace';
@@ -91,7 +91,7 @@ export function createFeed(
       if (runs[0] && !stays && selected?.run !== runs[0]) selected = { run: runs[0], isDefault: true };
       refresh();
     },
-    rename(rename: Rename): void {
+    rename(rename: PipelineRename): void {
       for (const run of runs) renameInRun(run, rename);
       refresh();
     },

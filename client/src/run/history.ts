@@ -2,14 +2,14 @@
 import type { RunContext } from '../../../server/src/pipeline/model';
 import {
   type NewXcoms,
-  type Plan,
+  type PipelineRename,
   type PlannedTask,
   type PlanRequest,
-  type Rename,
+  type RunPlan,
+  type RunSelection,
   renamedContext,
   renamedSelection,
   renamer,
-  type Selection,
 } from '../../../server/src/run';
 import type { Remedy } from '../connections';
 import type { RunSummary, TaskSummary } from './messages';
@@ -49,7 +49,7 @@ export interface Run extends Timed {
   /** The command or another window started it. */
   isElsewhere?: boolean;
   /** What was asked for. Absent for a part of a file. */
-  selection?: Selection;
+  selection?: RunSelection;
   startedAt: number;
   /** In the plan's order. Never empty. */
   tasks: TaskRun[];
@@ -88,7 +88,7 @@ export function waitingTasks(ids: string[]): TaskRun[] {
 /** A run that is about to start. The context names its environment. */
 export function plannedRun(
   { path, dagId }: Pick<Run, 'path' | 'dagId'>,
-  plan: Plan,
+  plan: RunPlan,
   { selection, context }: PlanRequest,
 ): Run {
   const tasks = waitingTasks(plan.tasks.map(({ id }) => id));
@@ -124,7 +124,7 @@ export function heldText({ operator, heldBy }: Pick<PlannedTask, 'operator' | 'h
   return operator ? `${operator} runs only in Airflow.` : `It waits for ${heldBy}, which runs only in Airflow.`;
 }
 
-export function titleOf(selection: Selection, dagId: string): string {
+export function titleOf(selection: RunSelection, dagId: string): string {
   if (selection.kind === 'all') return dagId;
   if (selection.kind === 'resume') {
     return `${dagId}, resumed${selection.tasks?.length === 1 ? ` from ${selection.tasks[0]}` : ''}`;
@@ -141,19 +141,19 @@ export function selectionTitle(file: string): string {
 }
 
 /** What Run Again asks for. A resume has dealt with its failures, so its tasks are named. */
-export function repeatOf({ selection, tasks }: Run): Selection | undefined {
+export function repeatOf({ selection, tasks }: Run): RunSelection | undefined {
   return selection?.kind === 'resume' ? { kind: 'resume', tasks: tasks.map(({ task }) => task) } : selection;
 }
 
 /** Changes the run in place, since the panel and the history's follower share it. */
-export function renameInRun(run: Run, rename: Rename): void {
+export function renameInRun(run: Run, rename: PipelineRename): void {
   if (run.path !== rename.from) return;
   const newId = renamer(rename.tasks);
   run.path = rename.to;
   run.context = renamedContext(run.context, rename);
   if (run.withheld) run.withheld.params = run.withheld.params.map(renamer(rename.params, rename.confKeys));
   for (const task of run.tasks) task.task = newId(task.task);
-  run.selection &&= renamedSelection<Selection>(run.selection, rename);
+  run.selection &&= renamedSelection<RunSelection>(run.selection, rename);
   if (run.selection) run.title = titleOf(run.selection, run.dagId);
 }
 

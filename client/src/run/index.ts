@@ -1,7 +1,13 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunContext } from '../../../server/src/pipeline/model';
-import { type NewXcoms, type Rename, type RunnerReply, renameInHistory, withXcoms } from '../../../server/src/run';
+import {
+  type NewXcoms,
+  type PipelineRename,
+  type RunnerReply,
+  renameInHistory,
+  withXcoms,
+} from '../../../server/src/run';
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { withoutLinks } from '../connections/words';
 import { isInside } from '../paths';
@@ -26,7 +32,7 @@ export function registerRun(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   runContexts: RunContexts,
-  onDidRename: vscode.Event<Rename>,
+  onDidRename: vscode.Event<PipelineRename>,
 ): { states: TaskStates; showRuns(view: vscode.WebviewView): void } {
   const script = extension.asAbsolutePath('dist/runner.js');
   const states = createTaskStates();
@@ -202,7 +208,7 @@ export function registerRun(
   }
 
   /** A run that is under way writes under the old names until it ends. */
-  async function followRename(rename: Rename, before: unknown[]): Promise<void> {
+  async function followRename(rename: PipelineRename, before: unknown[]): Promise<void> {
     await Promise.allSettled(before);
     states.rename(rename);
     panel.rename(rename);

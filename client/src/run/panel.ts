@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import type { Selection } from '../../../server/src/run';
+import type { RunSelection } from '../../../server/src/run';
 import { withoutLinks } from '../connections/words';
 import { RUN_VIEW } from '../names';
 import { type Pipelines, reveal } from '../pipelines';
@@ -41,7 +41,7 @@ export function registerPanel(
     return environment !== undefined && environment !== states.environmentOf(path);
   }
 
-  async function runOn(run: Run, selection: Selection | undefined, goesBack = false): Promise<void> {
+  async function runOn(run: Run, selection: RunSelection | undefined, goesBack = false): Promise<void> {
     if (!existsSync(run.path)) {
       throw new Error(
         `Nothing was run, since ${run.path} is gone and its runs are kept by that path. If it was moved outside the editor, move it back. Its runs follow a rename in the Explorer.`,

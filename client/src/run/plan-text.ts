@@ -1,6 +1,6 @@
 // What the user reads before agreeing to a run.
 import type { RunContext } from '../../../server/src/pipeline/model';
-import type { Plan, PlannedTask } from '../../../server/src/run';
+import type { PlannedTask, RunPlan } from '../../../server/src/run';
 import { type Connection, describeIdentity, describeServer } from '../../../server/src/sqlserver';
 
 const MOST_LINES = 12;
@@ -8,7 +8,7 @@ const MOST_NAMES = 8;
 const LONGEST_OVERRIDE = 100;
 
 export interface Proposal {
-  plan: Plan;
+  plan: RunPlan;
   dagId: string;
   /** What a plan of one task is called. */
   title: string;
@@ -63,12 +63,12 @@ export function describePlan({ plan, dagId, title, environment, context, connect
 }
 
 /** Whether the user must be asked, even about one task. */
-export function hasWarning({ repeats = [], gone = [], unusedOverrides = [] }: Plan): boolean {
+export function hasWarning({ repeats = [], gone = [], unusedOverrides = [] }: RunPlan): boolean {
   return repeats.length + gone.length + unusedOverrides.length > 0;
 }
 
 /** Adds the planned tasks that the editor saw cut off to those that the runner found. */
-export function withRepeats(plan: Plan, cutOff: string[]): Plan {
+export function withRepeats(plan: RunPlan, cutOff: string[]): RunPlan {
   const doubtful = new Set([...cutOff, ...(plan.repeats ?? [])]);
   return { ...plan, repeats: plan.tasks.map(({ id }) => id).filter((id) => doubtful.has(id)) };
 }

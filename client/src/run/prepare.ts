@@ -2,7 +2,13 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { MANIFEST } from '../../../server/src/pipeline/model';
-import { DEFAULT_PARALLEL, type Plan, type PlanError, type PlanRequest, type Selection } from '../../../server/src/run';
+import {
+  DEFAULT_PARALLEL,
+  type PlanError,
+  type PlanRequest,
+  type RunPlan,
+  type RunSelection,
+} from '../../../server/src/run';
 import { obtainConnection, type Services } from '../connections';
 import type { Found } from '../connections/lookup';
 import type { Slot } from '../connections/store';
@@ -19,7 +25,7 @@ const GO_BACK = 'From an Earlier Task…';
 
 export interface Prepared {
   request: ExecuteRequest;
-  plan: Plan;
+  plan: RunPlan;
   /** By conn_id. */
   logins: Map<string, { slot: Slot; found: Found }>;
 }
@@ -30,7 +36,7 @@ interface Asking {
   /** The tasks whose last try may have committed. */
   cutOff: string[];
   /** Offer to resume from an earlier task, which this asks for. */
-  goBack?(): Promise<Selection | undefined>;
+  goBack?(): Promise<RunSelection | undefined>;
 }
 
 /** Nothing if the plan can't run or the user leaves. They have been told why. */

@@ -1,11 +1,10 @@
 // Runs of other windows, and of the command, from the history that the runner writes.
 import {
   historyFolder,
-  isAlive,
   type RunRecord,
-  readRun,
+  type RunSelection,
+  readLiveRun,
   recordIds,
-  type Selection,
   type TaskRecord,
 } from '../../../server/src/run';
 import { heldText, MAY_RUN_ON, nextId, type Run, selectionTitle, type TaskRun, titleOf } from './history';
@@ -28,10 +27,7 @@ export async function storedRuns(
   const runs = recordIds(folder)
     .filter(isWanted)
     .map(async (id) => {
-      const first = readRun(folder, id);
-      const isLive = first !== undefined && (await isAlive(first));
-      // It may have ended meanwhile.
-      const record = first?.state === 'running' && !isLive ? readRun(folder, id) : first;
+      const { record, isLive } = await readLiveRun(folder, id);
       return record?.tasks.length ? [runOf(record, path, isLive)] : [];
     });
   return (await Promise.all(runs)).flat();
@@ -63,7 +59,7 @@ function runOf(record: RunRecord, path: string, isLive: boolean): StoredRun {
 }
 
 /** An older record doesn't say what was asked for, so its tasks stand in. */
-function selectionOf({ selection: kind, asked = {}, tasks: planned }: RunRecord): Selection | undefined {
+function selectionOf({ selection: kind, asked = {}, tasks: planned }: RunRecord): RunSelection | undefined {
   const { tasks, upstream, downstream, group } = asked;
   if (kind === 'span') return undefined;
   if (kind === 'all') return { kind };

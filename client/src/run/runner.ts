@@ -1,4 +1,10 @@
-import type { Plan, PlanRequest, RunnerReply, RunnerRequest } from '../../../server/src/run';
+import {
+  type PlanRequest,
+  type RunnerReply,
+  type RunnerRequest,
+  type RunPlan,
+  refusedPlan,
+} from '../../../server/src/run';
 import { type Connection, type ConnectionFailure, loginMasker } from '../../../server/src/sqlserver';
 import { forkScript } from '../fork';
 
@@ -52,12 +58,12 @@ export function startJob(
 }
 
 /** What a run would do. It connects to nothing. */
-export async function requestPlan(script: string, request: PlanRequest): Promise<Plan> {
-  let plan: Plan | undefined;
+export async function requestPlan(script: string, request: PlanRequest): Promise<RunPlan> {
+  let plan: RunPlan | undefined;
   const text = await startJob(script, { type: 'plan', ...request }, (reply) => {
     if (reply.type === 'plan') plan = reply.plan;
   }).ended;
-  return plan ?? { tasks: [], connections: [], kept: {}, errors: [{ text, file: null, line: null }] };
+  return plan ?? refusedPlan(text);
 }
 
 /** Logs in and out again. Gives nothing if that worked. */

@@ -1,5 +1,7 @@
 // A result set as text for a file or the clipboard.
+
 import { type Options, stringify } from 'csv-stringify/sync';
+import { withKeys } from '../../../server/src/run';
 import { isNumeric } from './column-types';
 import type { Table } from './result';
 
@@ -21,15 +23,9 @@ export function toClipboard(table: Table, headers: boolean): TableText {
   return delimited(table, headers, { delimiter: '\t', eof: false, quoted_match: /^$/ });
 }
 
-/** An object for each row. An empty or repeated name becomes `column_N`, as in an XCom. */
+/** An object for each row, with the keys that an XCom would have. */
 export function toJson({ columns, rows }: Table): TableText {
-  const names = columns.map(({ name }) => name);
-  const fields = columns.map(({ name, type }, at) => {
-    if (name && names.indexOf(name) === at) return { key: name, type };
-    let key = `column_${at + 1}`;
-    while (names.includes(key)) key += '_';
-    return { key, type };
-  });
+  const fields = withKeys(columns);
   // An object would move keys such as "2024" to the front.
   const lines = rows.map((row) => {
     const members = fields.map(({ key, type }, at) => `${JSON.stringify(key)}: ${jsonValue(row[at] ?? null, type)}`);

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { Selection } from '../../../server/src/run';
+import type { RunSelection } from '../../../server/src/run';
 import { withoutLinks } from '../connections/words';
 import { pathWithin } from '../paths';
 import type { Pipelines } from '../pipelines';
@@ -12,7 +12,7 @@ import type { TaskProgress } from './task-states';
 
 export interface Target {
   pipeline: PipelineView;
-  selection: Selection;
+  selection: RunSelection;
   /** The run whose button was clicked. It decides the environment. */
   earlier?: Run;
   /** For a resume: ask which earlier task to go back to. */
@@ -40,7 +40,7 @@ export const TARGETS: Record<string, Picker> = {
 export async function chooseEarlier(
   pipeline: PipelineView,
   standing: Map<string, TaskProgress>,
-): Promise<Selection | undefined> {
+): Promise<RunSelection | undefined> {
   const items = earlierTasks(pipeline, standing).map(({ id, isGroup, tasks }) => ({
     label: `$(${isGroup ? 'layers' : 'database'}) ${id}`,
     description: isGroup ? `group of ${tasks.length} tasks` : undefined,

@@ -1,4 +1,4 @@
-import { type Rename, rekeyed } from '../../../server/src/run';
+import { type PipelineRename, rekeyed } from '../../../server/src/run';
 import { elapsedOf, keyOf, type Run, type RunKey, type Timed } from './history';
 import type { RunState } from './states';
 
@@ -56,7 +56,7 @@ export function createTaskStates() {
       [...(byRun.get(keyOf(run)) ?? [])].flatMap(([id, { state, isCutOff }]) =>
         isCutOff || MAY_HAVE_COMMITTED.includes(state) ? id : [],
       ),
-    rename(rename: Rename): void {
+    rename(rename: PipelineRename): void {
       for (const [key, tasks] of [...byRun]) {
         const [path, runId, environment] = JSON.parse(key);
         if (path !== rename.from) continue;

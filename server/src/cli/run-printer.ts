@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Plan, PlanError, RunEvent } from '../run';
+import type { PlanError, RunEvent, RunPlan } from '../run';
 import type { Sink } from '../sqlserver';
 import { counted, printable, printableLines, shownPath } from './output';
 import { createProgress } from './run-progress';
@@ -12,7 +12,7 @@ export interface Printer {
 }
 
 /** `onClosed` is called when nobody reads the output any more, as after `| head`. */
-export function createPrinter(root: string, plan: Plan, asJson: boolean, onClosed: () => void): Printer {
+export function createPrinter(root: string, plan: RunPlan, asJson: boolean, onClosed: () => void): Printer {
   let isOver = false;
   const output = createOutput(() => {
     if (isOver) return;

@@ -5,15 +5,15 @@ import { groupBy } from '../pipeline/collections';
 import {
   createRecorder,
   historyFolder,
-  type Plan,
   planError,
   planOnDisk,
+  type RunPlan,
+  type RunSelection,
   readRuns,
   recordsOf,
   runPlan,
-  type Selection,
   secretFilter,
-  standingsOf,
+  statusesOf,
   tasksInGroup,
 } from '../run';
 import { findConnection } from '../sqlserver';
@@ -34,8 +34,8 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
     throw new UsageError(`The environment ${environment.name} is protected. Add --yes to run there.`);
   }
   const request = { context: run.context, selection, passOver: options.passOver };
-  const { planned, context, standings } = await planOnDisk(opened, history, request);
-  if (options.resume && standings.size === 0) {
+  const { planned, context, statuses } = await planOnDisk(opened, history, request);
+  if (options.resume && statuses.size === 0) {
     const which = options.runId === undefined ? 'run' : `run ${options.runId}`;
     const last = readRuns(history).find((record) => record.context.environment === environment?.name);
     const advice = last
@@ -74,7 +74,7 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
     printer.note(messageOf(error));
   }
   if (failed.some(({ unfaithful }) => unfaithful)) {
-    const now = standingsOf(recordsOf(readRuns(history), context.runId, environment?.name), [...pipeline.tasks.keys()]);
+    const now = statusesOf(recordsOf(readRuns(history), context.runId, environment?.name), [...pipeline.tasks.keys()]);
     const lost = [...now].flatMap(([id, { xcomWithheld }]) => (xcomWithheld && !planned.tasks.has(id) ? id : []));
     for (const id of lost)
       printer.note(`The XCom of ${id} wasn't kept, for a secret in it or a full disk. To pull it, add --task ${id}.`);
@@ -83,7 +83,7 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
   return state === 'success' ? 0 : 1;
 }
 
-function selectionOf({ root, pipeline }: Opened, target: string, options: RunOptions): Selection {
+function selectionOf({ root, pipeline }: Opened, target: string, options: RunOptions): RunSelection {
   const { task, upstream, downstream, resume, newRun } = options;
   if (resume && (newRun || upstream))
     throw new UsageError(`--resume can't go with ${newRun ? '--new-run' : '--upstream'}.`);
@@ -101,7 +101,7 @@ function selectionOf({ root, pipeline }: Opened, target: string, options: RunOpt
 }
 
 /** A file that is no task runs as a selection of all its text would, and leaves no state or XCom. */
-function selectionOfFile(pipeline: Pipeline, file: string, { upstream, downstream }: RunOptions): Selection {
+function selectionOfFile(pipeline: Pipeline, file: string, { upstream, downstream }: RunOptions): RunSelection {
   const tasks = tasksOfFile(pipeline, file).map(({ id }) => id);
   if (tasks.length > 1) throw new UsageError(`Choose a task of ${file} with --task. It has ${tasks.join(', ')}.`);
   if (tasks.length > 0) return { kind: 'tasks', tasks, upstream, downstream };
@@ -118,7 +118,7 @@ function tasksNamed(pipeline: Pipeline, name: string): string[] {
 }
 
 /** Resuming a run that has nothing left to do is no failure. */
-function refuse(root: string, { tasks, kept, errors }: Plan, runId: string, printer: Printer): number {
+function refuse(root: string, { tasks, kept, errors }: RunPlan, runId: string, printer: Printer): number {
   const isDone = tasks.length === 0 && Object.keys(kept).length > 0;
   for (const error of errors) printer.note(isDone ? error.text : errorLine(root, { ...error, number: null }));
   if (tasks.length > 1 && errors.some(({ file }) => file !== null))
@@ -146,7 +146,7 @@ function runInWords(
   ];
 }
 
-function planInWords({ tasks, repeats = [], added = [], gone = [] }: Plan): string[] {
+function planInWords({ tasks, repeats = [], added = [], gone = [] }: RunPlan): string[] {
   const again = repeats.map((id) => `${id} runs again, though it may have committed: it was cut off on its way.`);
   const heldBy = groupBy(tasks, (task) => task.heldBy);
   const others = tasks.flatMap(({ id, operator, action }) => {

@@ -1,35 +1,39 @@
 // Planning, scheduling and recording runs, for the command and the editor. The editor's process is runner/main.ts.
 
-export { isAlive } from './alive';
-export {
-  DEFAULT_PARALLEL,
-  type Plan,
-  type PlanError,
-  type PlannedTask,
-  type PlanRequest,
-  type RunEvent,
-  type RunnerReply,
-  type RunnerRequest,
-  type Selection,
-  type TaskState,
-} from './events';
+export type { RunEvent, TaskState } from './events';
+export { createRecorder } from './history/recorder';
 export {
   historyFolder,
   type RunRecord,
-  readRun,
+  readLiveRun,
   readRuns,
   recordIds,
   recordsOf,
-  standingsOf,
   stateFolder,
+  statusesOf,
   type TaskRecord,
   writeJson,
   xcomsLeftBy,
-} from './history';
-export { type NewXcoms, withXcoms } from './new-xcoms';
-export { planError, tasksInGroup } from './plan';
-export { planOnDisk } from './plan-on-disk';
-export { createRecorder } from './recorder';
-export { type Rename, rekeyed, renamedContext, renamedSelection, renameInHistory, renamer } from './renamed-history';
-export { runPlan } from './run';
-export { overridesInWords, type SecretFilter, secretFilter } from './secret-filter';
+} from './history/records';
+export {
+  type PipelineRename,
+  rekeyed,
+  renamedContext,
+  renamedSelection,
+  renameInHistory,
+  renamer,
+} from './history/rename';
+export { overridesInWords, type SecretFilter, secretFilter } from './history/secret-filter';
+export { tasksInGroup } from './plan/plan';
+export { planOnDisk } from './plan/plan-on-disk';
+export {
+  type PlanError,
+  type PlannedTask,
+  planError,
+  type RunPlan,
+  type RunSelection,
+  refusedPlan,
+} from './plan/types';
+export { DEFAULT_PARALLEL, runPlan } from './run';
+export type { PlanRequest, RunnerReply, RunnerRequest } from './runner/protocol';
+export { type NewXcoms, withKeys, withXcoms } from './xcom';

@@ -5,7 +5,7 @@ export const INTEGERS = new Set(['tinyint', 'smallint', 'int', 'bigint']);
 export const TIMES = new Set(['time', 'smalldatetime', 'datetime', 'datetime2', 'datetimeoffset']);
 
 /** As much of a task's results as its XCom, check or branch can need. */
-export interface Results {
+export interface TaskResults {
   first?: ResultSet;
   last?: ResultSet;
   sets: number;
@@ -20,11 +20,11 @@ export interface ResultSet {
   count: number;
 }
 
-export function noResults(): Results {
+export function noResults(): TaskResults {
   return { sets: 0, rows: 0 };
 }
 
-export function collect(results: Results, event: SessionEvent): void {
+export function collect(results: TaskResults, event: SessionEvent): void {
   if (event.event === 'columns') {
     results.last = { columns: event.columns, rows: [], count: 0 };
     results.first ??= results.last;

@@ -4,23 +4,22 @@ import { messageOf, type Pipeline, type RunContext, type Task, templateContext }
 import { type TryContext, xcomsOf } from '../pipeline/context';
 import { secretsInJson } from '../pipeline/secrets';
 import { type ConnectionFailure, loginMasker, type Sink } from '../sqlserver';
-import { errorEvent, MAX_TIMER } from './attempt';
-import { skippedByBranch } from './edges';
-import { DEFAULT_PARALLEL, type RunEvent } from './events';
-import type { NewXcoms } from './new-xcoms';
-import type { Planned } from './plan';
-import type { Recorder } from './recorder';
-import { createScheduler, type Node, type Step, type TryEnd } from './scheduler';
-import { type TryJob, type TryOutcome, tryTask } from './task';
-import { PulledXcoms, withoutSecrets } from './xcom';
+import { errorEvent, type RunEvent } from './events';
+import type { RunRecorder } from './history/recorder';
+import { skippedByBranch } from './plan/edges';
+import type { PlannedRun } from './plan/plan';
+import { createScheduler, type ScheduledTask, type SchedulerStep, type TryEnd } from './scheduler/scheduler';
+import { MAX_TIMER } from './task/send-script';
+import { type TryJob, type TryOutcome, tryTask } from './task/try-task';
+import { type NewXcoms, PulledXcoms, withoutSecrets } from './xcom';
 
 export interface RunJob extends Pick<TryJob, 'connect' | 'signal'> {
   pipeline: Pipeline;
   /** It must have no errors. */
-  planned: Planned;
+  planned: PlannedRun;
   context: RunContext;
   parallel?: number;
-  recorder: Recorder;
+  recorder: RunRecorder;
   /** As each task ends. With no value, its earlier XCom is gone. */
   onXcom?(task: string, value: string | undefined): void;
   /** When a task has failed for want of a login. */
@@ -33,6 +32,7 @@ export interface RunOutcome {
   failed: { task: string; unfaithful: boolean }[];
 }
 
+export const DEFAULT_PARALLEL = 4;
 /** Airflow's default. */
 const RETRY_SECONDS = 300;
 
@@ -48,7 +48,8 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   const sleeping = new Map<string, NodeJS.Timeout>();
   const failed: RunOutcome['failed'] = [];
   // Another operator may leave an XCom, and a selection leaves those of its own task as they are.
-  const isKnown = ({ action, kept }: Node): boolean => (kept ? kept.state === 'skipped' : action === 'run' && !span);
+  const isKnown = ({ action, kept }: ScheduledTask): boolean =>
+    kept ? kept.state === 'skipped' : action === 'run' && !span;
   const tasksOfRun = new Set(nodes.filter(isKnown).map(({ id }) => id));
   const xcomsAtStart = xcomsOf(pipeline, context);
   const newXcoms: NewXcoms = new Map();
@@ -84,7 +85,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     return { state: 'failed', retry: !outcome.unsent && !isRefused, counts: !outcome.unsent };
   }
 
-  function end(task: Task, { state, reason, skips, passedOver }: Extract<Step, { step: 'end' }>): void {
+  function end(task: Task, { state, reason, skips, passedOver }: Extract<SchedulerStep, { step: 'end' }>): void {
     const outcome = lastTry.get(task.id);
     const wasWaiting = sleeping.has(task.id) && state === 'failed';
     const cancelled = wasWaiting
@@ -112,7 +113,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   }
 
   return new Promise((resolve, reject) => {
-    function take(step: Step): void {
+    function take(step: SchedulerStep): void {
       if (step.step === 'over') {
         const { notRun } = step;
         const state = recorder.fault ? 'failed' : step.state;
@@ -138,8 +139,8 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     }
 
     // A listener may cancel in the middle of a step, so the steps that it causes wait their turn.
-    const queue: Step[] = [];
-    function proceed(next: () => Step[]): void {
+    const queue: SchedulerStep[] = [];
+    function proceed(next: () => SchedulerStep[]): void {
       const isIdle = queue.length === 0;
       // What is under way goes on to its end, for which the history has kept room.
       if (recorder.fault) for (const step of scheduler.cancel()) queue.push(step);

@@ -1,10 +1,20 @@
 import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, WITHHELD } from '../jinja';
+import type { RunContext } from '../pipeline';
 import { jsonOrNull } from '../pipeline/secrets';
 import type { Column } from '../sqlserver';
-import type { NewXcoms } from './new-xcoms';
 import { INTEGERS, type ResultSet, TIMES } from './results';
 
 type Xcoms = TemplateContext['xcoms'];
+
+/** Each task's new XCom as JSON, or undefined if it gave none. */
+export type NewXcoms = Map<string, string | undefined>;
+
+/** As in Airflow, running a task drops its earlier XComs, whether or not it gives a new one. */
+export function withXcoms(xcoms: RunContext['xcoms'], replaced: NewXcoms): RunContext['xcoms'] {
+  const kept = Object.entries(xcoms).filter(([task]) => !replaced.has(task));
+  const added = [...replaced].flatMap(([task, json]) => (json === undefined ? [] : [[task, { return_value: json }]]));
+  return Object.fromEntries([...kept, ...added]);
+}
 
 /**
  * The XComs of a run as one try sees them. It takes in only those that are asked for, so a try pays for what it pulls
@@ -49,14 +59,13 @@ export function withoutSecrets(json: string, isSecret: (json: string) => boolean
   return isSecret(kept) ? undefined : kept;
 }
 
-/** As `xcom_keys` of the Airflow operator does. */
-function withKeys(columns: Column[]): { key: string; type: string }[] {
-  const names = new Set(columns.map(({ name }) => name));
-  const taken = new Set<string>();
-  return columns.map(({ name, type }, index) => {
-    let key = name && !taken.has(name) ? name : `column_${index + 1}`;
-    while (taken.has(key) || (key !== name && names.has(key))) key += '_';
-    taken.add(key);
+/** An empty or repeated name becomes `column_N`, as in `xcom_keys` of the Airflow operator. */
+export function withKeys(columns: Column[]): { key: string; type: string }[] {
+  const names = columns.map(({ name }) => name);
+  return columns.map(({ name, type }, at) => {
+    if (name && names.indexOf(name) === at) return { key: name, type };
+    let key = `column_${at + 1}`;
+    while (names.includes(key)) key += '_';
     return { key, type };
   });
 }

@@ -1,11 +1,11 @@
-export interface Address {
+export interface ServerAddress {
   host: string;
   instance?: string;
   port?: number;
 }
 
 /** Reads a server as people write it: `host`, `host:port`, `tcp:host,port`, `[::1]:port` or `host\instance`. */
-export function parseAddress(text: string): Address | { error: string } {
+export function parseAddress(text: string): ServerAddress | { error: string } {
   const written = text.trim().replace(/^tcp:\s*/i, '');
   if (!written) return { error: 'Enter a server, such as localhost or db.example.com,1433.' };
   if (/^\(localdb\)/i.test(written)) return { error: 'LocalDB is not supported, since it has no TCP port.' };
@@ -31,7 +31,7 @@ export function parseAddress(text: string): Address | { error: string } {
 }
 
 /** Host, port or instance, and database, as a run names them. */
-export function describeServer({ host, port, instance, database }: Address & { database?: string }): string {
+export function describeServer({ host, port, instance, database }: ServerAddress & { database?: string }): string {
   const name = host.includes(':') ? `[${host}]` : host;
   return `${name}${instance ? `\\${instance}` : `:${port}`}${database ? `/${database}` : ''}`;
 }

@@ -1,6 +1,6 @@
 // Where a connection's details come from. No error repeats a password.
 import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
-import { type Address, parseAddress } from './address';
+import { parseAddress, type ServerAddress } from './address';
 import { type Connection, secretName, usesEntra } from './connection';
 
 export type ConnectionResult = { connection: Connection } | { error: string };
@@ -79,7 +79,7 @@ export function fromAirflowVariable(connId: string, env: Variables): ConnectionR
 }
 
 /** As in Microsoft's clients, a port beats an instance. Gives words when the address is unusable. */
-function addressOf(written: string, portKey: number | undefined): Address | string {
+function addressOf(written: string, portKey: number | undefined): ServerAddress | string {
   if (!written.trim()) return 'has no host.';
   if (/^(tcp:)?[^:]+:\d+$/i.test(written.trim())) return 'has a port in its host. Give the port by itself.';
   const address = parseAddress(written);
@@ -125,19 +125,19 @@ function guardDefaultCredential(connection: Connection, env: Variables): Connect
 class Unusable extends Error {}
 
 /** Named as in Airflow's JSON form. */
-type Fields = Record<string, unknown>;
+type AirflowFields = Record<string, unknown>;
 
 const JSON_KEYS = ['conn_type', 'description', 'host', 'port', 'schema', 'login', 'password', 'extra'];
 const EXTRAS = ['encrypt', 'trustServerCertificate', 'authentication', 'tenantId'] as const;
 
-function fieldsOfJson(text: string): Fields {
+function fieldsOfJson(text: string): AirflowFields {
   const fields = mapping(text, 'is not valid JSON.');
   const unknown = Object.keys(fields).find((key) => !JSON_KEYS.includes(key));
   if (unknown !== undefined) throw new Unusable(`has the key '${unknown}'. The keys are ${JSON_KEYS.join(', ')}.`);
   return fields;
 }
 
-function fieldsOfUri(text: string): Fields {
+function fieldsOfUri(text: string): AirflowFields {
   const malformed = new Unusable(
     'is not a URI like mssql://user:password@host:1433/database. Percent-encode any @ : / ? # or % in the password.',
   );
@@ -166,7 +166,7 @@ function fieldsOfUri(text: string): Fields {
   };
 }
 
-function declaredBy(fields: Fields): DeclaredConnection {
+function declaredBy(fields: AirflowFields): DeclaredConnection {
   const type = textField(fields, 'conn_type');
   if (type && type !== 'mssql') throw new Unusable("is not of the type 'mssql'.");
   const declared: DeclaredConnection = {
@@ -191,14 +191,14 @@ function declaredBy(fields: Fields): DeclaredConnection {
   return declared;
 }
 
-function textField(fields: Fields, key: string): string | undefined {
+function textField(fields: AirflowFields, key: string): string | undefined {
   const value = fields[key] ?? undefined;
   if (value === undefined || typeof value === 'string') return value;
   throw new Unusable(`needs text for '${key}'.`);
 }
 
 /** An object, or JSON text that holds one. The parser's own message quotes the text, so it is left out. */
-function mapping(value: unknown, complaint: string): Fields {
+function mapping(value: unknown, complaint: string): AirflowFields {
   let parsed: unknown;
   try {
     parsed = typeof value === 'string' ? JSON.parse(value) : value;
@@ -206,5 +206,5 @@ function mapping(value: unknown, complaint: string): Fields {
     throw new Unusable(complaint);
   }
   if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) throw new Unusable(complaint);
-  return parsed as Fields;
+  return parsed as AirflowFields;
 }

@@ -1,5 +1,5 @@
 // Connections, sessions and values. Only `driver/` knows tedious, and it loads at the first `openSession`.
-export { type Address, describeServer, parseAddress } from './address';
+export { describeServer, parseAddress, type ServerAddress } from './address';
 export {
   type Connection,
   type ConnectionFailure,
@@ -11,4 +11,4 @@ export {
 } from './connection';
 export { findConnection, fromAirflowVariable, fromDeclared } from './find-connection';
 export { openSession } from './open';
-export type { BatchEnd, CancelEffect, Column, ServerError, Session, SessionEvent, Sink } from './session';
+export type { BatchEnd, CancelEffect, Column, ServerError, SessionEvent, Sink, SqlSession } from './session';

@@ -2,7 +2,7 @@ import type { TaskSettings } from '../pipeline/model';
 import type { Connection, ConnectionFailure } from './connection';
 
 /** One login, held until `close`. It never reconnects, so temporary tables, USE and SET last from batch to batch. */
-export interface Session {
+export interface SqlSession {
   /** Sends one plain batch. It has no timeout. */
   execute(sql: string, sink: Sink<SessionEvent>): Promise<BatchEnd>;
   /** Rolls back the open transaction, if there is one. A cancel only limits how long that may take. */
@@ -54,4 +54,4 @@ export type BatchEnd =
 
 export type SessionLogin = Connection & Pick<TaskSettings, 'dateFormat'>;
 
-export type LoginResult = { session: Session } | { failure: ConnectionFailure };
+export type LoginResult = { session: SqlSession } | { failure: ConnectionFailure };

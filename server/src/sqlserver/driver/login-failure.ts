@@ -4,7 +4,7 @@ import { describeServer } from '../address';
 import { type Connection, type ConnectionFailure, describeIdentity, loginMasker, usesEntra } from '../connection';
 import { loginSeconds } from './config';
 
-export interface Refusal {
+export interface ServerMessage {
   number: number;
   message: string;
 }
@@ -19,7 +19,7 @@ const NO_DATABASE = [4060, 911];
 const BAD_LOGIN = [18456, 18452];
 const NO_HOST = ['ENOTFOUND', 'EAI_AGAIN'];
 
-export function explainLogin(error: DriverError, refusals: Refusal[], connection: Connection): ConnectionFailure {
+export function explainLogin(error: DriverError, refusals: ServerMessage[], connection: Connection): ConnectionFailure {
   const { host, database, user } = connection;
   const server = describeServer({ ...connection, database: undefined });
   const { failure, quote } = wording(connection);

@@ -3,7 +3,7 @@ import { type ConnectionFailure, usesEntra } from '../connection';
 import type { SessionLogin } from '../session';
 import { driverConfig } from './config';
 import { breakOff, cancellableConnector, insistOnEncryption, keepServerDefaults, portOfInstance } from './internals';
-import { type DriverError, explainLogin, explainLookup, type Refusal } from './login-failure';
+import { type DriverError, explainLogin, explainLookup, type ServerMessage } from './login-failure';
 
 // tedious gives TLS an IP address as the server's name, and Node's warning about that is nothing a user can act on.
 process.noDeprecation ||= true;
@@ -23,8 +23,8 @@ export async function logIn(connection: SessionLogin, signal: AbortSignal): Prom
 }
 
 async function logInAt(port: number, connection: SessionLogin, signal: AbortSignal): Promise<SignedIn> {
-  const refusals: Refusal[] = [];
-  const noteRefusal = (refusal: Refusal) => refusals.push(refusal);
+  const refusals: ServerMessage[] = [];
+  const noteRefusal = (refusal: ServerMessage) => refusals.push(refusal);
   let giveUp = () => {};
   try {
     const config = driverConfig(connection, port);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Request, type Connection as Wire } from 'tedious';
-import type { BatchEnd, LoginResult, Session, SessionEvent, SessionLogin, Sink } from '../session';
+import type { BatchEnd, LoginResult, SessionEvent, SessionLogin, Sink, SqlSession } from '../session';
 import { breakOff, type DoneToken, isClosed, isInTransaction, type Token, watchTokens } from './internals';
 import { logIn } from './login';
 import { replyReader } from './reply';
@@ -12,7 +12,7 @@ export async function open(connection: SessionLogin, signal: AbortSignal): Promi
   return 'failure' in login ? login : { session: sessionOn(login.wire, signal) };
 }
 
-function sessionOn(wire: Wire, signal: AbortSignal): Session {
+function sessionOn(wire: Wire, signal: AbortSignal): SqlSession {
   let onToken: ((token: Token) => void) | undefined;
   const reply = watchTokens(wire, (token) => onToken?.(token));
 

@@ -1,30 +1,27 @@
 // The history knows a pipeline by its path and a task by its id, so it has to be told of a rename.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Renamings, RunContext } from '../pipeline/model';
-import { isAlive } from './alive';
-import { historyFolder, type RunRecord, readRun, recordFile, recordIds, writeJson } from './history';
+import type { Renamings, RunContext } from '../../pipeline/model';
+import { historyFolder, type RunRecord, readLiveRun, recordFile, recordIds, writeJson } from './records';
 
 type Pairs = [from: string, to: string][];
 
-export interface Rename extends Renamings {
+export interface PipelineRename extends Renamings {
   /** The pipeline's `path`. The two differ if its folder, or its lone file, has moved. */
   from: string;
   to: string;
 }
 
 /** Throws if the history can't be written. A run that is under way keeps its ids, since its process writes them. */
-export async function renameInHistory(rename: Rename, stateFolder?: string): Promise<void> {
+export async function renameInHistory(rename: PipelineRename, stateFolder?: string): Promise<void> {
   const [source, folder] = [historyFolder(rename.from, stateFolder), historyFolder(rename.to, stateFolder)];
   if (source !== folder && fs.existsSync(source)) {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const name of fs.readdirSync(source)) fs.renameSync(path.join(source, name), path.join(folder, name));
   }
   for (const id of recordIds(folder)) {
-    const first = readRun(folder, id);
-    if (!first || (await isAlive(first))) continue;
-    // It may have ended meanwhile.
-    const record = (first.state === 'running' && readRun(folder, id)) || first;
+    const { record, isLive } = await readLiveRun(folder, id);
+    if (!record || isLive) continue;
     const renamed = renamedRecord(record, rename);
     if (JSON.stringify(renamed) !== JSON.stringify(record)) writeJson(recordFile(folder, id), renamed);
   }

@@ -1,4 +1,4 @@
-export interface Paced {
+export interface ThrottledSave {
   /** Asks for a save. Several requests may share one. */
   soon(): void;
   now(): void;
@@ -9,7 +9,7 @@ const SLOW_MS = 1;
 const REST_PER_WORK = 10;
 
 /** For a file that is written whole after each change: however large it grows, saving takes a tenth of the time. */
-export function paced(save: () => void): Paced {
+export function throttledSave(save: () => void): ThrottledSave {
   let cancel: (() => void) | undefined;
   let restUntil = 0;
 

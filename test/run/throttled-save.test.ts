@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { paced } from '../../server/src/run/paced';
+import { throttledSave } from '../../server/src/run/history/throttled-save';
 
 let clock = 0;
 beforeEach(() => {
@@ -15,7 +15,7 @@ function taking(ms: number) {
   const save = vi.fn(() => {
     clock += ms;
   });
-  return { save, ...paced(save) };
+  return { save, ...throttledSave(save) };
 }
 
 test('a quick save follows each change at once, and changes of one turn share it', () => {

@@ -1,16 +1,16 @@
 // How the upstream tasks of each task stand, at a cost that grows with the lists and not with the edges that they mean.
-import { append, memoized } from '../pipeline/collections';
-import type { FinalState } from './events';
-import type { Tally } from './trigger-rules';
+import { append, memoized } from '../../pipeline/collections';
+import type { FinalState } from '../events';
+import type { UpstreamCounts } from './trigger-rules';
 
-interface Waiter {
+interface Downstream {
   upstream: string[][];
   /** It counts each state once for each list in which that state occurs. A rule asks only for any or all. */
-  tally: Tally;
+  counts: UpstreamCounts;
 }
 
 export interface UpstreamLists<Task> {
-  /** A task has ended, or ended anew. Gives the tasks whose tally that changes. */
+  /** A task has ended, or ended anew. Gives the tasks whose counts that changes. */
   record(id: string, before: FinalState | undefined, state: FinalState): Task[];
   hasDownstream(id: string): boolean;
 }
@@ -22,11 +22,11 @@ interface List<Task> {
 
 const NO_ENDS = { success: 0, skipped: 0, failed: 0, upstream_failed: 0 };
 
-export function emptyTally(): Tally {
+export function noUpstream(): UpstreamCounts {
   return { all: 0, ...NO_ENDS };
 }
 
-export function upstreamLists<Task extends Waiter>(tasks: Task[]): UpstreamLists<Task> {
+export function upstreamLists<Task extends Downstream>(tasks: Task[]): UpstreamLists<Task> {
   const listsWith = new Map<string, List<Task>[]>();
   const listOf = memoized((ids: string[]) => {
     const list: List<Task> = { counts: { unfinished: ids.length, ...NO_ENDS }, waiters: [] };
@@ -36,7 +36,7 @@ export function upstreamLists<Task extends Waiter>(tasks: Task[]): UpstreamLists
   for (const task of tasks) {
     for (const ids of task.upstream.filter(({ length }) => length > 0)) {
       listOf(ids).waiters.push(task);
-      task.tally.all++;
+      task.counts.all++;
     }
   }
 
@@ -44,9 +44,9 @@ export function upstreamLists<Task extends Waiter>(tasks: Task[]): UpstreamLists
     const occurred = counts[state] > 0;
     counts[state] += change;
     if (occurred === counts[state] > 0) return [];
-    for (const { tally } of waiters) {
-      tally.all += change;
-      if (state !== 'unfinished') tally[state] += change;
+    for (const task of waiters) {
+      task.counts.all += change;
+      if (state !== 'unfinished') task.counts[state] += change;
     }
     return waiters;
   }

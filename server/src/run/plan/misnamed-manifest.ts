@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { diskFiles, type Opened } from '../disk';
-import { MANIFEST, type Task } from '../pipeline';
-import { misnamedManifestsAmong } from '../pipeline/misnamed-manifest';
-import { parentOf } from '../pipeline/names';
-import type { PlanError } from './events';
+import { diskFiles, type Opened } from '../../disk';
+import { MANIFEST, type Task } from '../../pipeline';
+import { misnamedManifestsAmong } from '../../pipeline/misnamed-manifest';
+import { parentOf } from '../../pipeline/names';
+import type { PlanError } from './types';
 
 /**
  * The files that were meant as the manifest of these tasks, from their folders up to the manifest that is read, if any.

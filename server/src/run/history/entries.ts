@@ -1,13 +1,13 @@
 // What the history keeps of the tasks' output.
-import type { RunEvent } from './events';
-import type { HistoryEntry, TaskRecord } from './history';
+import type { RunEvent } from '../events';
+import type { HistoryEntry, TaskRecord } from './records';
 
 const ENTRIES_KEPT = { first: 200, last: 20, characters: 2000 };
 /** Past this many characters in a run, a task keeps only its last entries. */
 const RUN_CHARACTERS = 500_000;
 
 /** Gives the function that adds an event of one run to its task's entries. */
-export function entryKeeper(): (task: TaskRecord, event: RunEvent) => void {
+export function entryCollector(): (task: TaskRecord, event: RunEvent) => void {
   const gaps = new Map<TaskRecord, number>();
   const lastResults = new Map<TaskRecord, Extract<HistoryEntry, { kind: 'result' }>>();
   let characters = 0;

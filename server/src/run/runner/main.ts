@@ -1,16 +1,17 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
-import { MissingPathError, openPipeline } from '../disk';
-import type { Pipeline } from '../pipeline';
-import { unusedOverrides } from '../pipeline/overrides';
-import { openSession } from '../sqlserver';
-import type { Plan, PlanError, PlanRequest, RunnerReply, RunnerRequest } from './events';
-import { historyFolder } from './history';
+
+import { MissingPathError, openPipeline } from '../../disk';
+import type { Pipeline } from '../../pipeline';
+import { unusedOverrides } from '../../pipeline/overrides';
+import { openSession } from '../../sqlserver';
+import { createRecorder } from '../history/recorder';
+import { historyFolder } from '../history/records';
+import { overridesInWords, secretFilter } from '../history/secret-filter';
+import { type PlannedOnDisk, planOnDisk } from '../plan/plan-on-disk';
+import { type PlanError, planError, type RunPlan, refusedPlan } from '../plan/types';
+import { type RunJob, runPlan } from '../run';
 import { createOutbox, rowLimiter } from './outbox';
-import { planError } from './plan';
-import { type PlannedOnDisk, planOnDisk } from './plan-on-disk';
-import { createRecorder } from './recorder';
-import { type RunJob, runPlan } from './run';
-import { overridesInWords, secretFilter } from './secret-filter';
+import type { PlanRequest, RunnerReply, RunnerRequest } from './protocol';
 
 const cancelled = new AbortController();
 const { signal } = cancelled;
@@ -35,7 +36,7 @@ async function test({ connection }: Extract<RunnerRequest, { type: 'test' }>): P
 
 async function open(
   request: PlanRequest,
-): Promise<{ plan: Plan; ready?: PlannedOnDisk & { pipeline: Pipeline; folder: string } }> {
+): Promise<{ plan: RunPlan; ready?: PlannedOnDisk & { pipeline: Pipeline; folder: string } }> {
   try {
     const opened = openPipeline(request.path, request.openFiles);
     const { root, pipeline } = opened;
@@ -47,7 +48,7 @@ async function open(
     return { plan, ready: { ...ready, pipeline, folder } };
   } catch (error) {
     if (!(error instanceof MissingPathError)) throw error;
-    return { plan: { tasks: [], connections: [], kept: {}, errors: [planError(error.message)] } };
+    return { plan: refusedPlan(error.message) };
   }
 }
 

@@ -5,9 +5,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
-import { mayBeAlive } from './alive';
+import { type NewXcoms, withXcoms } from '../xcom';
+import { isAlive, mayBeAlive } from './alive';
 import { readJournal } from './journal';
-import { type NewXcoms, withXcoms } from './new-xcoms';
 
 export const HISTORY_VERSION = 1;
 export const RUNS_KEPT = 30;
@@ -16,7 +16,7 @@ const texts = z.record(z.string(), z.string());
 const names = z.array(z.string());
 
 /** What a later `resume` needs to know of a task. */
-const standing = z.object({
+const taskStatus = z.object({
   /** Absent: it was planned, and never started. */
   state: z.enum(['running', 'up_for_retry', 'success', 'failed', 'skipped', 'upstream_failed']).optional(),
   /** The tasks that it skipped, as a branch. */
@@ -47,7 +47,7 @@ const entry = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('omitted'), entries: z.number() }),
 ]);
 
-const taskRecord = standing.extend({
+const taskRecord = taskStatus.extend({
   id: z.string(),
   /** As in the plan. */
   heldBy: z.string().optional(),
@@ -94,14 +94,14 @@ const runRecord = z.object({
   /** Earlier records of the same run id don't count. */
   startsOver: z.boolean().optional(),
   /** How earlier records of the same run id left their tasks, since those records are dropped in time. */
-  earlier: z.array(standing.extend({ id: z.string() })),
+  earlier: z.array(taskStatus.extend({ id: z.string() })),
 });
 
 /** A task as it stands now, with its XCom; or the run's cancel. */
 const change = z.object({ task: taskRecord, xcom: z.string(), cancelled: z.boolean() }).partial();
 
-export type Change = z.infer<typeof change>;
-export type Standing = z.infer<typeof standing>;
+export type RecordChange = z.infer<typeof change>;
+export type TaskStatus = z.infer<typeof taskStatus>;
 export type HistoryEntry = z.infer<typeof entry>;
 export type TaskRecord = z.infer<typeof taskRecord>;
 export type RunRecord = z.infer<typeof runRecord>;
@@ -138,7 +138,15 @@ export function readRun(folder: string, id: string): RunRecord | undefined {
   }
 }
 
-function changed(record: RunRecord, changes: Change[]): RunRecord {
+/** With whether its process is still there. */
+export async function readLiveRun(folder: string, id: string): Promise<{ record?: RunRecord; isLive: boolean }> {
+  const first = readRun(folder, id);
+  const isLive = first !== undefined && (await isAlive(first));
+  // It may have ended meanwhile.
+  return { record: (first?.state === 'running' && !isLive && readRun(folder, id)) || first, isLive };
+}
+
+function changed(record: RunRecord, changes: RecordChange[]): RunRecord {
   const tasks = new Map(record.tasks.map((task) => [task.id, task]));
   const xcoms: NewXcoms = new Map();
   for (const { task, xcom } of changes) {
@@ -172,12 +180,12 @@ export function recordsOf(runs: RunRecord[], runId: string, environment: string 
 }
 
 /** How each task that was ever planned in these records of one run id stands now. `ids` are today's tasks. */
-export function standingsOf(records: RunRecord[], ids: string[]): Map<string, Standing> {
+export function statusesOf(records: RunRecord[], ids: string[]): Map<string, TaskStatus> {
   const tasks = [...(records[0]?.earlier ?? []), ...records.flatMap(tasksOf)];
-  const known = new Map(tasks.map((task) => [task.id, standing.parse(task)]));
+  const known = new Map(tasks.map((task) => [task.id, taskStatus.parse(task)]));
   if (!records.some(({ selection }) => selection === 'all')) return known;
   // A run of the whole pipeline also owes the tasks that were added since. One may be a success under another name.
-  const owed = ids.map((id): [string, Standing] => [id, known.get(id) ?? { added: true }]);
+  const owed = ids.map((id): [string, TaskStatus] => [id, known.get(id) ?? { added: true }]);
   return new Map([...owed, ...[...known].filter(([, { state }]) => state === 'success')]);
 }
 

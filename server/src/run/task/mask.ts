@@ -1,7 +1,7 @@
-import { dataMasker, secretMasker } from '../pipeline/secrets';
-import { type Column, type Login, loginMasker, type Sink } from '../sqlserver';
-import type { RunEvent } from './events';
-import type { TaskJob } from './task';
+import { dataMasker, secretMasker } from '../../pipeline/secrets';
+import { type Column, type Login, loginMasker, type Sink } from '../../sqlserver';
+import type { RunEvent } from '../events';
+import type { TaskJob } from './job';
 
 /** A password that is just a word or a number may well be somebody's data too, and results must stay exact. */
 const UNLIKE_DATA = /^(?=.*\p{L})(?=.*\P{L}).{8}/u;

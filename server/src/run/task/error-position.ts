@@ -1,18 +1,18 @@
-import { type Rendering, sourceOf } from '../jinja';
-import type { FilePosition } from '../pipeline';
-import type { ServerError } from '../sqlserver';
-import { type Batch, codeOnly, dateAdvice } from '../tsql';
-import { DEFINITION, type Definition, findDefinition, NAME, partsOf } from './definition';
-import type { RunEvent } from './events';
-import type { TaskJob } from './task';
+import { type Rendering, sourceOf } from '../../jinja';
+import type { FilePosition } from '../../pipeline';
+import type { ServerError } from '../../sqlserver';
+import { type Batch, codeOnly, dateAdvice } from '../../tsql';
+import type { RunEvent } from '../events';
+import { DEFINITION, findDefinition, NAME, partsOf, type RoutineDefinition } from './definition';
+import type { TaskJob } from './job';
 
-type PlacedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;
+type LocatedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;
 
 /** Follows a server's error from its line in a batch back to the template, macro call or include that wrote it. */
-export function errorPlacer(job: TaskJob, rendering: Rendering): (batch: Batch, error: ServerError) => PlacedError {
+export function errorLocator(job: TaskJob, rendering: Rendering): (batch: Batch, error: ServerError) => LocatedError {
   const { pipeline } = job;
-  const known = new Map<string, Definition | undefined>();
-  const definitionOf = (name: string): Definition | undefined => {
+  const known = new Map<string, RoutineDefinition | undefined>();
+  const definitionOf = (name: string): RoutineDefinition | undefined => {
     if (!known.has(name)) known.set(name, findDefinition(job, name));
     return known.get(name);
   };

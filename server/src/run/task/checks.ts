@@ -1,17 +1,17 @@
 // Whether results pass a check, and which way they send a branch. The Airflow operators judge alike, word for word.
 import Big from 'big.js';
-import type { Check, Operand } from '../pipeline';
-import { isSecretCell, MASK } from '../pipeline/secrets';
-import type { Column } from '../sqlserver';
-import { INTEGERS, type Results, TIMES } from './results';
+import type { Check, Operand } from '../../pipeline';
+import { isSecretCell, MASK } from '../../pipeline/secrets';
+import type { Column } from '../../sqlserver';
+import { INTEGERS, type TaskResults, TIMES } from '../results';
 
 /** Why the check fails; undefined if it passes. */
-export function judge(check: Check, results: Results): string | undefined {
+export function checkFailure(check: Check, results: TaskResults): string | undefined {
   try {
     verify(check, results);
     return undefined;
   } catch (error) {
-    if (!(error instanceof Unmet)) throw error;
+    if (!(error instanceof CheckFailure)) throw error;
     return `The ${check.type} check failed: expected ${error.expected}, got ${error.got}.`;
   }
 }
@@ -20,7 +20,7 @@ const TRUE_WORDS = ['y', 'yes', 't', 'true', 'on', '1'];
 const FALSE_WORDS = ['n', 'no', 'f', 'false', 'off', '0'];
 
 /** The case that the first cell of the last result set picks. */
-export function branchCase({ last }: Results): { case: 'true' | 'false' } | { error: string } {
+export function branchCase({ last }: TaskResults): { case: 'true' | 'false' } | { error: string } {
   const [cell] = last ? cellsOf(last) : [];
   if (cell?.text && (cell.type === 'bit' || INTEGERS.has(cell.type)))
     return { case: cell.text === '0' ? 'false' : 'true' };
@@ -31,7 +31,7 @@ export function branchCase({ last }: Results): { case: 'true' | 'false' } | { er
   return { error: `The branch failed: expected a bit, an integer or a word such as 'true' or 'no', got ${got}.` };
 }
 
-class Unmet extends Error {
+class CheckFailure extends Error {
   constructor(
     readonly expected: string,
     readonly got: string,
@@ -52,20 +52,20 @@ const NUMERIC = /^(bit|tinyint|smallint|int|bigint|decimal|numeric|money|smallmo
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$/i;
 const LONGEST_SHOWN = 100;
 
-function verify(check: Check, results: Results): void {
+function verify(check: Check, results: TaskResults): void {
   const { first, last, sets, rows } = results;
   const operands = 'pass_value' in check ? [check.pass_value] : check.type === 'threshold' ? boundsOf(check) : [];
   // The first result set is ours, where the server works out what to compare with.
   const ours = check.type === 'interval' || operands.some((operand) => typeof operand === 'object') ? 1 : 0;
-  if (!first || !last || sets <= ours) throw new Unmet('a result set', 'none');
+  if (!first || !last || sets <= ours) throw new CheckFailure('a result set', 'none');
   if (check.type === 'no_rows') {
-    if (rows > 0) throw new Unmet('no rows', String(rows));
+    if (rows > 0) throw new CheckFailure('no rows', String(rows));
     return;
   }
   const cells = cellsOf(last);
   const [head] = cells;
   const given = cellsOf(first);
-  if (!head || given.length < ours) throw new Unmet('a row', 'none');
+  if (!head || given.length < ours) throw new CheckFailure('a row', 'none');
   const operandOf = (operand: Operand, label: string): Cell =>
     typeof operand === 'string'
       ? { label, type: 'nvarchar', text: operand }
@@ -93,7 +93,7 @@ function isTruthy(cell: Cell): boolean {
 
 function verifyValue(cells: Cell[], wanted: Cell, tolerance = '0'): void {
   const { text } = wanted;
-  if (text === null) throw new Unmet('a pass_value', 'NULL');
+  if (text === null) throw new CheckFailure('a pass_value', 'NULL');
   const target = numberOf(wanted);
   const slack = target?.times(tolerance).abs();
   if (target && slack) verifyRange(cells, target.minus(slack), target.plus(slack));
@@ -131,7 +131,10 @@ function verifyInterval(check: Extract<Check, { type: 'interval' }>, before: Cel
     };
   });
   if (unmet.length === 0) return;
-  throw new Unmet(unmet.map(({ expected }) => expected).join(' and '), unmet.map(({ got }) => got).join(' and '));
+  throw new CheckFailure(
+    unmet.map(({ expected }) => expected).join(' and '),
+    unmet.map(({ got }) => got).join(' and '),
+  );
 }
 
 /** Each ratio is compared by multiplying, since a division would round. */
@@ -150,12 +153,12 @@ function isSteady(
 
 function requireAll(cells: Cell[], passes: (cell: Cell) => boolean, expected: string): void {
   const failing = cells.filter((cell) => !passes(cell));
-  if (failing.length > 0) throw new Unmet(expected, failing.map(described).join(' and '));
+  if (failing.length > 0) throw new CheckFailure(expected, failing.map(described).join(' and '));
 }
 
 function requireNumber(cell: Cell): Big {
   const value = numberOf(cell);
-  if (!value) throw new Unmet(`a number for ${cell.label}`, shown(cell));
+  if (!value) throw new CheckFailure(`a number for ${cell.label}`, shown(cell));
   return value;
 }
 

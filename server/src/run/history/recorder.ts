@@ -1,36 +1,36 @@
 // Writes a run into the history as it goes. A resume trusts the record, so nothing may happen that it can't hold.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { environmentOf, messageOf } from '../pipeline';
+import { environmentOf, messageOf } from '../../pipeline';
+import type { RunEvent } from '../events';
+import type { PlannedRun } from '../plan/plan';
+import type { TryJob } from '../task/try-task';
+import { type NewXcoms, withXcoms } from '../xcom';
 import { showAlive } from './alive';
-import { entryKeeper } from './entries';
-import type { RunEvent } from './events';
+import { entryCollector } from './entries';
 import { type FailureCounts, failureCounts } from './failure-counts';
+import { type Journal, openJournal } from './journal';
 import {
-  type Change,
   HISTORY_VERSION,
+  type RecordChange,
   type RunRecord,
   readRuns,
   recordFile,
   recordsOf,
-  type Standing,
-  standingsOf,
+  statusesOf,
   type TaskRecord,
+  type TaskStatus,
   writeRun,
-} from './history';
-import { type Journal, openJournal } from './journal';
-import { type NewXcoms, withXcoms } from './new-xcoms';
-import type { Planned } from './plan';
+} from './records';
 import type { SecretFilter } from './secret-filter';
-import type { TryJob } from './task';
 
-export interface Recorder {
+export interface RunRecorder {
   /** The record's id. */
   id: string;
   /** Takes room on the disk for a task's ending. If there is none, it sets `fault`. */
   prepareFor(task: string): void;
   /** What the task's next `task` event leaves out. With no `xcom`, its earlier one is gone. */
-  note(task: string, ending: Pick<Standing, 'skips' | 'passedOver'> & { xcom?: string }): void;
+  note(task: string, ending: Pick<TaskStatus, 'skips' | 'passedOver'> & { xcom?: string }): void;
   /** Takes events whose secrets are already masked. A change of state is on the disk when it returns. */
   event(event: RunEvent): void;
   cancelled(): void;
@@ -39,8 +39,8 @@ export interface Recorder {
   failures: FailureCounts;
 }
 
-interface Recorded extends Pick<TryJob, 'pipeline' | 'context'> {
-  planned: Planned;
+interface RecordedRun extends Pick<TryJob, 'pipeline' | 'context'> {
+  planned: PlannedRun;
   filter: SecretFilter;
   /** Secret params of the run that this call wasn't given. */
   missing?: string[];
@@ -54,9 +54,9 @@ const ENDING_BYTES = 4096;
 /** `onTrouble` hears of a history that can't be written. */
 export function createRecorder(
   folder: string,
-  recorded: Recorded,
+  recorded: RecordedRun,
   onTrouble: (text: string) => void,
-): Recorder | { refusal: string } {
+): RunRecorder | { refusal: string } {
   const { pipeline, planned, context, filter } = recorded;
   const environment = environmentOf(pipeline, context)?.name;
   const past = () => recordsOf(readRuns(folder), context.runId, environment);
@@ -89,7 +89,7 @@ export function createRecorder(
   }
 
   const tasks = new Map(record.tasks.map((task) => [task.id, task]));
-  const addEntry = entryKeeper();
+  const addEntry = entryCollector();
   const failures = failureCounts(folder, environment, onTrouble);
   const xcoms: NewXcoms = new Map();
   const underWay = new Set<string>();
@@ -108,7 +108,7 @@ export function createRecorder(
     }
   }
 
-  function save(change: Change): boolean {
+  function save(change: RecordChange): boolean {
     return wrote((journal) => {
       journal.append(change, underWay.size * ENDING_BYTES);
       // Only the loss of a success would make a resume repeat work.
@@ -177,12 +177,12 @@ export function createRecorder(
   };
 }
 
-function newRecord(recorded: Recorded, earlier: RunRecord[]): RunRecord {
+function newRecord(recorded: RecordedRun, earlier: RunRecord[]): RunRecord {
   const { pipeline, planned, context, filter, missing = [], startsOver } = recorded;
   const { kind, ...asked } = planned.selection;
   const { withheld, withheldVariables, ...values } = filter.open(context);
   const { runId, logicalDate } = context;
-  const standings = startsOver ? [] : standingsOf(earlier, [...pipeline.tasks.keys()]);
+  const statuses = startsOver ? [] : statusesOf(earlier, [...pipeline.tasks.keys()]);
   const startedAt = Date.now();
   return {
     version: HISTORY_VERSION,
@@ -199,6 +199,6 @@ function newRecord(recorded: Recorded, earlier: RunRecord[]): RunRecord {
     pid: process.pid,
     tasks: planned.plan.tasks.map(({ id, heldBy, operator }) => ({ id, heldBy, operator, tries: 0, entries: [] })),
     startsOver,
-    earlier: [...standings].map(([id, standing]) => ({ id, ...standing })),
+    earlier: [...statuses].map(([id, status]) => ({ id, ...status })),
   };
 }

@@ -1,32 +1,16 @@
-import { dataToJson, type Span } from '../jinja';
-import {
-  type Diagnostic,
-  type Pipeline,
-  prepareRun,
-  type RunContext,
-  sendsSql,
-  type Task,
-  templateContext,
-} from '../pipeline';
-import { listed } from '../pipeline/names';
-import { pulledTasks } from '../pipeline/pulled';
-import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../sqlserver';
-import { attempt, errorEvent } from './attempt';
-import { branchCase, judge } from './checks';
-import type { RunEvent } from './events';
+import { dataToJson, type Span } from '../../jinja';
+import { type Diagnostic, type Pipeline, prepareRun, sendsSql, type Task, templateContext } from '../../pipeline';
+import { listed } from '../../pipeline/names';
+import { pulledTasks } from '../../pipeline/pulled';
+import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../../sqlserver';
+import { errorEvent, type RunEvent } from '../events';
+import { type TaskResults, XCOM_ROWS } from '../results';
+import { xcomJson } from '../xcom';
+import { branchCase, checkFailure } from './checks';
+import type { TaskJob } from './job';
 import { maskedSink } from './mask';
-import { type Results, XCOM_ROWS } from './results';
 import { selectedPart } from './selected-part';
-import { xcomJson } from './xcom';
-
-export interface TaskJob {
-  pipeline: Pipeline;
-  task: Task;
-  context: RunContext;
-  connection: Connection;
-  /** Stops the statement on the server. */
-  signal: AbortSignal;
-}
+import { sendScript } from './send-script';
 
 export interface TryJob extends Omit<TaskJob, 'connection'> {
   connect(connId: string): { connection: Connection } | { error: string };
@@ -77,12 +61,16 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
   const connection = { ...login, database: task.settings.database ?? login.database };
   emit({ event: 'task', task: task.id, state: 'running', server: describeServer(connection), source: login.source });
   emit({ event: 'sql', task: task.id, text: part.rendering.sql });
-  const sent = await attempt({ ...job, connection }, part.rendering, emit);
+  const sent = await sendScript({ ...job, connection }, part.rendering, emit);
   if (!('results' in sent)) return { state: 'failed', ...sent };
   return span ? { state: 'success' } : conclude(job, sent.results, emit);
 }
 
-function conclude({ pipeline, task }: Omit<TaskJob, 'connection'>, results: Results, emit: Sink<RunEvent>): TryOutcome {
+function conclude(
+  { pipeline, task }: Omit<TaskJob, 'connection'>,
+  results: TaskResults,
+  emit: Sink<RunEvent>,
+): TryOutcome {
   const fail = (text: string, key?: 'check' | 'branch'): TryOutcome => {
     emit(key ? diagnosticEvent(pipeline, task, { message: text, ...task.settingAt(key) }) : errorEvent(task, text));
     return { state: 'failed' };
@@ -91,7 +79,7 @@ function conclude({ pipeline, task }: Omit<TaskJob, 'connection'>, results: Resu
     const picked = branchCase(results);
     return 'error' in picked ? fail(picked.error, 'branch') : follow(task, picked.case, emit);
   }
-  const unmet = task.check && judge(task.check, results);
+  const unmet = task.check && checkFailure(task.check, results);
   if (unmet) return fail(unmet, 'check');
   const { last } = results;
   if (last && last.count > XCOM_ROWS && pulledTasks(pipeline).has(task.id)) {

@@ -1,7 +1,8 @@
 // What the runner process sends to the editor.
 
-import type { Sink } from '../sqlserver';
-import type { RunEvent, RunnerReply } from './events';
+import type { Sink } from '../../sqlserver';
+import type { RunEvent } from '../events';
+import type { RunnerReply } from './protocol';
 
 export interface Outbox {
   event: Sink<RunEvent>;

@@ -1,16 +1,17 @@
 // From what the user chose to the tasks that will run.
-import { checkPipeline, isError, type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../pipeline';
-import { groupBy, memoized } from '../pipeline/collections';
-import { graphOf } from '../pipeline/graph';
-import { neighbours, reachedFrom } from './edges';
-import type { Plan, PlanError, PlannedTask, Selection } from './events';
-import type { Standing } from './history';
-import { createScheduler, type Node, type Step } from './scheduler';
 
-export interface Planned {
-  selection: Selection;
-  plan: Plan;
-  nodes: Node[];
+import { checkPipeline, isError, type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../pipeline';
+import { groupBy, memoized } from '../../pipeline/collections';
+import { graphOf } from '../../pipeline/graph';
+import type { TaskStatus } from '../history/records';
+import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
+import { neighbours, reachedFrom } from './edges';
+import { type PlanError, type PlannedTask, planError, type RunPlan, type RunSelection } from './types';
+
+export interface PlannedRun {
+  selection: RunSelection;
+  plan: RunPlan;
+  nodes: ScheduledTask[];
   /** Those of the plan, by id. */
   tasks: Map<string, Task>;
   /** For a resume: the ids of the records that it goes on from. */
@@ -20,15 +21,15 @@ export interface Planned {
 export interface PlanOptions {
   passOver?: boolean;
   /** How the tasks stand under the run's id. */
-  standings?: Map<string, Standing>;
+  statuses?: Map<string, TaskStatus>;
 }
 
-export function planRun(pipeline: Pipeline, selection: Selection, options: PlanOptions = {}): Planned {
+export function planRun(pipeline: Pipeline, selection: RunSelection, options: PlanOptions = {}): PlannedRun {
   if (selection.kind === 'span') return planSpan(pipeline, selection);
-  const { passOver = false, standings = new Map<string, Standing>() } = options;
-  const chosen = chosenIds(pipeline, selection, standings);
+  const { passOver = false, statuses = new Map<string, TaskStatus>() } = options;
+  const chosen = chosenIds(pipeline, selection, statuses);
   const kept = new Map(
-    [...(selection.kind === 'resume' ? standings : [])].flatMap(([id, { state, skips, passedOver }]) => {
+    [...(selection.kind === 'resume' ? statuses : [])].flatMap(([id, { state, skips, passedOver }]) => {
       const isKept = !chosen.has(id) && pipeline.tasks.has(id) && (state === 'success' || state === 'skipped');
       return isKept ? [[id, { state: passedOver ? 'success' : state, skips }] as const] : [];
     }),
@@ -42,12 +43,12 @@ export function planRun(pipeline: Pipeline, selection: Selection, options: PlanO
     .sorted()
     .order.filter((id) => chosen.has(id) || isAwaited(id))
     .flatMap((id) => pipeline.tasks.get(id) ?? []);
-  const actionOf = ({ id, operator }: Task): Node['action'] => {
+  const actionOf = ({ id, operator }: Task): ScheduledTask['action'] => {
     if (!chosen.has(id)) return 'bridge';
     if (operator === undefined) return 'run';
     return passOver ? 'pass_over' : 'hold';
   };
-  const nodes = ordered.map((task): Node => {
+  const nodes = ordered.map((task): ScheduledTask => {
     const { triggerRule: rule, retries, failureThreshold } = task.settings;
     const upstream = neighbours(pipeline, 'upstream', task.id).map(awaitedIn);
     const action = actionOf(task);
@@ -55,14 +56,14 @@ export function planRun(pipeline: Pipeline, selection: Selection, options: PlanO
   });
 
   const tasks = ordered.filter(({ id }) => chosen.has(id));
-  const errors = selectionErrors(pipeline, selection, tasks, standings);
+  const errors = selectionErrors(pipeline, selection, tasks, statuses);
   if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline));
   const heldBy = holders(nodes);
-  const plan: Plan = {
+  const plan: RunPlan = {
     tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id))),
     connections: connectionsOf(tasks),
     kept: Object.fromEntries([...kept].map(([id, { state }]) => [id, state])),
-    ...(selection.kind === 'resume' && changedSince(pipeline, tasks, standings)),
+    ...(selection.kind === 'resume' && changedSince(pipeline, tasks, statuses)),
     errors,
   };
   return { selection, plan, nodes, tasks: new Map(tasks.map((task) => [task.id, task])) };
@@ -74,14 +75,10 @@ export function tasksInGroup({ tasks, groups }: Pipeline, id: string): string[] 
   return [...tasks.values()].filter(({ group }) => isInside(group)).map((task) => task.id);
 }
 
-export function planError(text: string): PlanError {
-  return { text, file: null, line: null };
-}
-
 function chosenIds(
   pipeline: Pipeline,
-  selection: Exclude<Selection, { kind: 'span' }>,
-  standings: Map<string, Standing>,
+  selection: Exclude<RunSelection, { kind: 'span' }>,
+  statuses: Map<string, TaskStatus>,
 ): Set<string> {
   if (selection.kind === 'all') return new Set(pipeline.tasks.keys());
   if (selection.kind === 'group') return new Set(tasksInGroup(pipeline, selection.group));
@@ -90,23 +87,23 @@ function chosenIds(
     const above = selection.upstream ? reachedFrom(pipeline, 'upstream', named) : [];
     return new Set([...named, ...above, ...(selection.downstream ? reachedFrom(pipeline, 'downstream', named) : [])]);
   }
-  const unfinished = [...standings].filter(([, { state }]) => state !== 'success' && state !== 'skipped');
+  const unfinished = [...statuses].filter(([, { state }]) => state !== 'success' && state !== 'skipped');
   const cleared = reachedFrom(pipeline, 'downstream', [...named, ...unfinished.map(([id]) => id)]);
   // A resume never reaches past what was asked for under this run id.
-  return new Set([...named, ...[...cleared].filter((id) => standings.has(id))]);
+  return new Set([...named, ...[...cleared].filter((id) => statuses.has(id))]);
 }
 
 function changedSince(
   pipeline: Pipeline,
   tasks: Task[],
-  standings: Map<string, Standing>,
-): Pick<Plan, 'added' | 'gone'> {
-  const added = tasks.map(({ id }) => id).filter((id) => standings.get(id)?.added);
-  const gone = [...standings].flatMap(([id, { state }]) => (state === 'success' && !pipeline.tasks.has(id) ? id : []));
+  statuses: Map<string, TaskStatus>,
+): Pick<RunPlan, 'added' | 'gone'> {
+  const added = tasks.map(({ id }) => id).filter((id) => statuses.get(id)?.added);
+  const gone = [...statuses].flatMap(([id, { state }]) => (state === 'success' && !pipeline.tasks.has(id) ? id : []));
   return added.length > 0 ? { added, gone } : {};
 }
 
-function planSpan(pipeline: Pipeline, selection: Extract<Selection, { kind: 'span' }>): Planned {
+function planSpan(pipeline: Pipeline, selection: Extract<RunSelection, { kind: 'span' }>): PlannedRun {
   const { file } = selection;
   const sharing = tasksOfFile(pipeline, file);
   const owner = sharing.find(({ id }) => id === selection.task) ?? sharing[0] ?? standInTask(pipeline, file);
@@ -123,15 +120,15 @@ function planSpan(pipeline: Pipeline, selection: Extract<Selection, { kind: 'spa
 
 function selectionErrors(
   pipeline: Pipeline,
-  selection: Exclude<Selection, { kind: 'span' }>,
+  selection: Exclude<RunSelection, { kind: 'span' }>,
   tasks: Task[],
-  standings: Map<string, Standing>,
+  statuses: Map<string, TaskStatus>,
 ): PlanError[] {
   const gone = ('tasks' in selection ? (selection.tasks ?? []) : []).filter((id) => !pipeline.tasks.has(id));
   if (gone.length > 0) return gone.map((id) => planError(`The pipeline no longer has the task '${id}'.`));
-  const isLost = ([id, { state }]: [string, Standing]): boolean =>
+  const isLost = ([id, { state }]: [string, TaskStatus]): boolean =>
     !pipeline.tasks.has(id) && state !== 'success' && state !== 'skipped';
-  const [lost] = selection.kind === 'resume' && !selection.tasks?.length ? [...standings].filter(isLost) : [];
+  const [lost] = selection.kind === 'resume' && !selection.tasks?.length ? [...statuses].filter(isLost) : [];
   if (lost) {
     return [
       planError(
@@ -142,7 +139,7 @@ function selectionErrors(
   if (tasks.length > 0) return [];
   if (selection.kind === 'group') return [planError(`The pipeline no longer has the group '${selection.group}'.`)];
   if (selection.kind !== 'resume') return [planError('There is no task to run.')];
-  const why = standings.size > 0 ? 'no task of this run failed or was left out' : 'no task has run under this run id';
+  const why = statuses.size > 0 ? 'no task of this run failed or was left out' : 'no task has run under this run id';
   return [planError(`There is nothing to resume: ${why}.`)];
 }
 
@@ -156,11 +153,13 @@ function pipelineErrors(pipeline: Pipeline): PlanError[] {
 }
 
 /** The tasks that stay unrun even if all others succeed, each with a task for another operator that causes it. */
-function holders(nodes: Node[]): Map<string, string> {
+function holders(nodes: ScheduledTask[]): Map<string, string> {
   const heldBy = new Map<string, string>();
   if (!nodes.some(({ action }) => action === 'hold')) return heldBy;
-  const succeeding = nodes.map((node): Node => (node.action === 'run' ? { ...node, action: 'pass_over' } : node));
-  const steps: Step[] = createScheduler(succeeding, { parallel: 1, whole: false }).begin();
+  const succeeding = nodes.map(
+    (node): ScheduledTask => (node.action === 'run' ? { ...node, action: 'pass_over' } : node),
+  );
+  const steps: SchedulerStep[] = createScheduler(succeeding, { parallel: 1, whole: false }).begin();
   const ended = new Set(steps.flatMap((step) => (step.step === 'end' ? step.task : [])));
   const holderIn = memoized((ids: string[]) => ids.map((id) => heldBy.get(id)).find(Boolean));
   for (const { id, upstream, action, kept } of nodes) {
@@ -182,7 +181,7 @@ function plannedTask(task: Task, heldBy: string | undefined): PlannedTask {
   };
 }
 
-function connectionsOf(tasks: Task[]): Plan['connections'] {
+function connectionsOf(tasks: Task[]): RunPlan['connections'] {
   const settings = tasks.filter(sendsSql).map((task) => task.settings);
   return [...groupBy(settings, ({ connId }) => connId)].map(([connId, sharing]) => ({
     connId,

@@ -1,11 +1,11 @@
 // Finds the batch of the pipeline that defines a procedure, function or trigger.
-import type { Rendering } from '../jinja';
-import { type Pipeline, renderTask } from '../pipeline';
-import { groupBy, weaklyMemoized } from '../pipeline/collections';
-import { codeOnly, nameParts, splitBatches } from '../tsql';
-import type { TaskJob } from './task';
+import type { Rendering } from '../../jinja';
+import { type Pipeline, renderTask } from '../../pipeline';
+import { groupBy, weaklyMemoized } from '../../pipeline/collections';
+import { codeOnly, nameParts, splitBatches } from '../../tsql';
+import type { TaskJob } from './job';
 
-export interface Definition {
+export interface RoutineDefinition {
   rendering: Rendering;
   /** Where the batch starts in the rendering. A server counts the lines of a definition from there. */
   start: number;
@@ -19,7 +19,7 @@ const PART = String.raw`\[[^\]]*\]|[\p{L}\d_#$]+`;
 export const NAME = String.raw`(?:(?:${PART})?\.)*(?:${PART})`;
 
 /** Undefined unless exactly one object on the task's connection has that name, and one file defines it. */
-export function findDefinition({ pipeline, task, context }: TaskJob, written: string): Definition | undefined {
+export function findDefinition({ pipeline, task, context }: TaskJob, written: string): RoutineDefinition | undefined {
   const [name, schema] = partsOf(written).reverse();
   if (!name) return undefined;
   const [object, ...namesakes] = (objectsByName(pipeline).get(name) ?? []).filter(
@@ -34,7 +34,7 @@ export function findDefinition({ pipeline, task, context }: TaskJob, written: st
   const rendering = renderTask(pipeline, definer, context);
   if (rendering.problems.length > 0) return undefined;
 
-  const isIt = ({ code }: Definition): boolean => {
+  const isIt = ({ code }: RoutineDefinition): boolean => {
     const head = DEFINITION.exec(code)?.[0];
     const defined = head && new RegExp(String.raw`^\s*(${NAME})`, 'u').exec(code.slice(head.length))?.[1];
     const [definedName, definedSchema = object?.schema] = partsOf(defined || '').reverse();

@@ -1,16 +1,20 @@
-import type { TriggerRule } from '../pipeline';
-import type { FinalState } from './events';
+import type { TriggerRule } from '../../pipeline';
+import type { FinalState } from '../events';
 
 /** How many direct upstream tasks there are, and how many have ended in each state. */
-export type Tally = Record<FinalState | 'all', number>;
+export type UpstreamCounts = Record<FinalState | 'all', number>;
 
-export type Verdict = 'run' | 'wait' | 'skipped' | 'upstream_failed';
+export type TriggerOutcome = 'run' | 'wait' | 'skipped' | 'upstream_failed';
 
 /** What Airflow makes of a task, as soon as it can tell. */
-export function verdictOf(rule: TriggerRule, { all, success, skipped, failed, upstream_failed }: Tally): Verdict {
+export function evaluateTriggerRule(
+  rule: TriggerRule,
+  { all, success, skipped, failed, upstream_failed }: UpstreamCounts,
+): TriggerOutcome {
   if (all === 0) return 'run';
   const failures = failed + upstream_failed;
-  const whenDone = (verdict: Verdict): Verdict => (success + skipped + failures === all ? verdict : 'wait');
+  const whenDone = (outcome: TriggerOutcome): TriggerOutcome =>
+    success + skipped + failures === all ? outcome : 'wait';
   switch (rule) {
     case 'always':
       return 'run';

@@ -1,31 +1,31 @@
 // The plan that the command and the editor carry out: `planRun`, with what only the disk and the history can tell.
-import type { Opened } from '../disk';
-import { hasWithheld } from '../jinja';
-import { environmentOf, type RunContext } from '../pipeline';
-import { xcomsOf } from '../pipeline/context';
-import { jsonOrNull } from '../pipeline/secrets';
-import { isAlive } from './alive';
-import type { Selection } from './events';
-import { type RunRecord, readRuns, recordsOf, type Standing, standingsOf, xcomsLeftBy } from './history';
+import type { Opened } from '../../disk';
+import { hasWithheld } from '../../jinja';
+import { environmentOf, type RunContext } from '../../pipeline';
+import { xcomsOf } from '../../pipeline/context';
+import { jsonOrNull } from '../../pipeline/secrets';
+import { isAlive } from '../history/alive';
+import { type RunRecord, readRuns, recordsOf, statusesOf, type TaskStatus, xcomsLeftBy } from '../history/records';
+import { type NewXcoms, withXcoms } from '../xcom';
 import { misnamedManifests } from './misnamed-manifest';
-import { type NewXcoms, withXcoms } from './new-xcoms';
-import { type Planned, planError, planRun } from './plan';
+import { type PlannedRun, planRun } from './plan';
+import { planError, type RunSelection } from './types';
 
 export interface PlannedOnDisk {
-  planned: Planned;
+  planned: PlannedRun;
   /** With `recovered`. */
   context: RunContext;
   /** For a resume: the XComs that the history has, and that didn't reach the caller's context. */
   recovered: NewXcoms;
   /** For a resume: how the tasks stand. */
-  standings: Map<string, Standing>;
+  statuses: Map<string, TaskStatus>;
 }
 
 /** `folder` is the history's. */
 export async function planOnDisk(
   opened: Opened,
   folder: string,
-  { context, selection, passOver }: { context: RunContext; selection: Selection; passOver?: boolean },
+  { context, selection, passOver }: { context: RunContext; selection: RunSelection; passOver?: boolean },
 ): Promise<PlannedOnDisk> {
   const { pipeline } = opened;
   const isResume = selection.kind === 'resume';
@@ -35,17 +35,17 @@ export async function planOnDisk(
   const alive = (await Promise.all(found.map(async (record) => ((await isAlive(record)) ? record : [])))).flat();
   // A process may have gone on, and ended, since its record was read.
   const records = found.some(({ state }) => state === 'running') ? read() : found;
-  const standings = standingsOf(records, [...pipeline.tasks.keys()]);
-  const planned = planRun(pipeline, selection, { passOver, standings });
+  const statuses = statusesOf(records, [...pipeline.tasks.keys()]);
+  const planned = planRun(pipeline, selection, { passOver, statuses });
   const { plan } = planned;
   if (isResume) {
     planned.resumes = new Set(found.map(({ id }) => id));
-    plan.repeats = plan.tasks.map(({ id }) => id).filter((id) => mayHaveCommitted(standings.get(id)));
+    plan.repeats = plan.tasks.map(({ id }) => id).filter((id) => mayHaveCommitted(statuses.get(id)));
   }
   // What a context file lacks counts as absent, so a pull would give None.
   const given = 'given' in context ? xcomsOf(pipeline, context) : undefined;
   for (const id of given ? Object.keys(plan.kept) : []) {
-    if (!standings.get(id)?.xcomWithheld || given?.has(id)) continue;
+    if (!statuses.get(id)?.xcomWithheld || given?.has(id)) continue;
     plan.errors.push(planError(`The XCom of ${id} wasn't kept. Give it in the context file, or add --task ${id}.`));
   }
   const misnamed = misnamedManifests(opened, planned.tasks.values());
@@ -56,10 +56,10 @@ export async function planOnDisk(
   // The file may give the cell that the history lacks.
   for (const [id, json] of recovered)
     if (given?.has(id) && [jsonOrNull(json ?? '')].flat().some(hasWithheld)) recovered.delete(id);
-  return { planned, context: { ...context, xcoms: withXcoms(context.xcoms, recovered) }, recovered, standings };
+  return { planned, context: { ...context, xcoms: withXcoms(context.xcoms, recovered) }, recovered, statuses };
 }
 
-function mayHaveCommitted({ state, cancelled }: Standing = {}): boolean {
+function mayHaveCommitted({ state, cancelled }: TaskStatus = {}): boolean {
   return state === 'running' || cancelled === 'too_late' || cancelled === 'unconfirmed';
 }
 

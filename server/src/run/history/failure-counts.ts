@@ -1,9 +1,9 @@
 // Failures in a row by task, for `failure_threshold`. They outlast a run id, but not an environment.
 import path from 'node:path';
 import * as z from 'zod';
-import { messageOf } from '../pipeline';
-import { HISTORY_VERSION, readJson, writeJson } from './history';
-import { paced } from './paced';
+import { messageOf } from '../../pipeline';
+import { HISTORY_VERSION, readJson, writeJson } from './records';
+import { throttledSave } from './throttled-save';
 
 export interface FailureCounts {
   read(): Map<string, number>;
@@ -25,7 +25,7 @@ export function failureCounts(
   const file = path.join(folder, 'failures.json');
   const counts = () => readJson(file, countsFile)?.counts ?? [];
   const unsaved = new Map<string, number>();
-  const save = paced(() => {
+  const save = throttledSave(() => {
     if (unsaved.size === 0) return;
     // The file is read again, since another run may have changed it.
     const others = counts().filter((one) => one.environment !== environment || !unsaved.has(one.task));

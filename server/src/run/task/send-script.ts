@@ -1,21 +1,20 @@
-import type { Rendering } from '../jinja';
-import type { Task } from '../pipeline';
+import type { Rendering } from '../../jinja';
 import {
   type BatchEnd,
   type CancelEffect,
   type ConnectionFailure,
   openSession,
-  type Session,
   type Sink,
-} from '../sqlserver';
-import { splitBatches } from '../tsql';
-import { errorPlacer } from './error-place';
-import type { RunEvent } from './events';
-import { collect, noResults, type Results } from './results';
-import type { TaskJob } from './task';
+  type SqlSession,
+} from '../../sqlserver';
+import { splitBatches } from '../../tsql';
+import { errorEvent, type RunEvent } from '../events';
+import { collect, noResults, type TaskResults } from '../results';
+import { errorLocator } from './error-position';
+import type { TaskJob } from './job';
 
 /** Without `results` it failed, and its events have said why. */
-export type Attempt = { results: Results } | { failure?: ConnectionFailure; cancelled?: CancelEffect };
+export type ScriptOutcome = { results: TaskResults } | { failure?: ConnectionFailure; cancelled?: CancelEffect };
 
 /** Node fires a longer timer at once. */
 export const MAX_TIMER = 2 ** 31 - 1;
@@ -28,7 +27,7 @@ const EFFECTS: Record<CancelEffect, string> = {
 };
 
 /** Sends a script: one login, its batches in order, and a check that it left no transaction open. */
-export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<RunEvent>): Promise<Attempt> {
+export async function sendScript(job: TaskJob, rendering: Rendering, emit: Sink<RunEvent>): Promise<ScriptOutcome> {
   const { task, connection } = job;
   const { executionTimeout, dateFormat } = task.settings;
   const timeout = new AbortController();
@@ -36,12 +35,12 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
   const signal = AbortSignal.any([job.signal, timeout.signal]);
   let hasSent = false;
 
-  function fail(text: string): Attempt {
+  function fail(text: string): ScriptOutcome {
     emit(errorEvent(task, text));
     return {};
   }
 
-  function interrupted(ending: BatchEnd): Attempt {
+  function interrupted(ending: BatchEnd): ScriptOutcome {
     if (ending.end === 'lost') {
       return fail(`The connection was lost (${ending.cause}). Results are incomplete; what was committed stays.`);
     }
@@ -54,9 +53,9 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
     return job.signal.aborted ? { cancelled: ending.effect } : {};
   }
 
-  async function runBatches(session: Session): Promise<Attempt> {
+  async function runBatches(session: SqlSession): Promise<ScriptOutcome> {
     const results = noResults();
-    const placeError = errorPlacer(job, rendering);
+    const placeError = errorLocator(job, rendering);
     for (const batch of splitBatches(rendering.sql)) {
       for (let sent = 0; sent < batch.repeat; sent++) {
         hasSent ||= !signal.aborted;
@@ -88,9 +87,4 @@ export async function attempt(job: TaskJob, rendering: Rendering, emit: Sink<Run
   } finally {
     clearTimeout(timer);
   }
-}
-
-/** An error that is ours, not the server's, and has no place in a file. */
-export function errorEvent(task: Pick<Task, 'id'>, text: string): Extract<RunEvent, { event: 'error' }> {
-  return { event: 'error', task: task.id, text, number: null, file: null, line: null };
 }

@@ -1,8 +1,8 @@
 // Which values of a run may be written to a file.
-import { isSecretName, MASK, type Pipeline, type RunContext, secretMasker } from '../pipeline';
-import { type Masker, maskerOf, secretsInJson } from '../pipeline/secrets';
-import { type Login, loginMasker } from '../sqlserver';
-import { withoutSecrets } from './xcom';
+import { isSecretName, MASK, type Pipeline, type RunContext, secretMasker } from '../../pipeline';
+import { type Masker, maskerOf, secretsInJson } from '../../pipeline/secrets';
+import { type Login, loginMasker } from '../../sqlserver';
+import { withoutSecrets } from '../xcom';
 
 type Values = Pick<RunContext, 'params' | 'variables' | 'xcoms'>;
 

@@ -1,0 +1,53 @@
+// What the editor and the runner process say to each other.
+import type { RunContext } from '../../pipeline';
+import type { Connection, ConnectionFailure } from '../../sqlserver';
+import type { RunEvent } from '../events';
+import type { RunPlan, RunSelection } from '../plan/types';
+
+export interface PlanRequest {
+  /** A pipeline's folder, or a file outside every pipeline. */
+  path: string;
+  /** Text by absolute path, for the files that are open in the editor. */
+  openFiles: Record<string, string>;
+  context: RunContext;
+  selection: RunSelection;
+  /** Go on as if each task for another operator had succeeded. */
+  passOver?: boolean;
+  /** Where the history of all pipelines is kept. Default: `stateFolder()`, which the command uses. */
+  stateFolder?: string;
+}
+
+/** To the runner process, which does one job and exits. */
+export type RunnerRequest =
+  | { type: 'test'; connection: Connection }
+  /** Answered by `plan`. It connects to nothing. */
+  | ({ type: 'plan' } & PlanRequest)
+  /** Plans again and runs that. Answered by `plan`, `started` unless the plan has errors, and last a `run` event. */
+  | ({
+      type: 'execute';
+      /** By conn_id. A task whose own is missing fails. */
+      connections: Record<string, Connection>;
+      /** The ids of the plan that the user agreed to. If the files now give others, the plan has an error. */
+      agreed?: string[];
+      /** How many tasks may run at once. */
+      parallel?: number;
+      /** Rows of one result set past this many are counted, not sent. */
+      maxRows: number;
+    } & PlanRequest)
+  | { type: 'cancel' };
+
+/** From the runner process. */
+export type RunnerReply =
+  | { type: 'tested'; failure?: ConnectionFailure }
+  | { type: 'plan'; plan: RunPlan }
+  /** The runner keeps the run in the history, under this id. */
+  | { type: 'started'; record: string }
+  /** Trouble that doesn't stop the run, such as a history that can't be written. */
+  | { type: 'warning'; text: string }
+  /** `at`: when they happened, in milliseconds since 1970. */
+  | { type: 'events'; events: RunEvent[]; at: number }
+  /** This many more rows of a task's result set have come, past `maxRows`. */
+  | { type: 'rowsOmitted'; task: string; rows: number }
+  | { type: 'connectionFailed'; task: string; connId: string; failure: ConnectionFailure }
+  /** For the run context, as each task ends: its XCom as JSON text, or none, which drops the earlier one. */
+  | { type: 'xcom'; task: string; value?: string };
