@@ -17,6 +17,11 @@ try:
 except ImportError:
     from airflow.models.dagbag import DagBag
 
+try:
+    from airflow._shared.module_loading import find_path_from_directory
+except ImportError:
+    from airflow.utils.file import find_path_from_directory
+
 OPERATORS = "sqldag_airflow_v2"
 Serializer = getattr(serialized_objects, "DagSerialization", None) or serialized_objects.SerializedDAG
 # The DAGs of the last `load`, and the form in which the scheduler gets them.
@@ -26,8 +31,9 @@ parsed, stored = {}, {}
 def load(folder):
     """What Airflow makes of a DAG folder."""
     search_path = sys.path[:]
-    sys.path[:] = [entry for entry in sys.path if not os.path.exists(f"{entry}/{OPERATORS}.py")]
-    sys.modules.pop(OPERATORS, None)
+    sys.path[:] = [entry for entry in sys.path if not os.path.exists(f"{entry}/{OPERATORS}")]
+    for name in [name for name in sys.modules if name.startswith("sqldag_airflow_")]:
+        del sys.modules[name]
     # BashOperator leaves its pipe open. Collected during a load, that would count as a warning of the DAG's.
     gc.collect()
     with warnings.catch_warnings(record=True) as caught:
@@ -48,6 +54,12 @@ def load(folder):
         "warnings": kept + [f"{it.filename}:{it.lineno}: {it.category.__name__}: {it.message}" for it in caught],
         "dags": {dag_id: describe(stored[dag_id]) for dag_id in bag.dags},
     }
+
+
+def dag_files(folder, syntax):
+    """The files that Airflow would parse, were it to read ignore files in this syntax and skip no file for its text."""
+    found = find_path_from_directory(folder, ".airflowignore", syntax)
+    return sorted(os.path.relpath(file, folder) for file in found if file.endswith(".py"))
 
 
 def describe(dag):

@@ -4,7 +4,7 @@
 
 A line with `context` holds the text of a context file, and the `schedule` and `timezone`
 of the DAG, for the lines after it. Any other has a `template`, and may have `files`
-beside it; its result has `expected` or `error`. The operators' module lies beside CASES.
+beside it; its result has `expected` or `error`. The operators' package lies beside CASES.
 
 The context is Airflow's own. On 3.x only the supervisor is a stand-in; on 2.x the run is
 in a SQLite database inside AIRFLOW_HOME.
@@ -150,7 +150,7 @@ def prepare(setting):
     import sqldag_airflow_v2 as ours
 
     # Random SQL often lets a value break out. That refusal has vectors of its own.
-    ours.break_out = ours.at_seams = lambda *_: None
+    ours.operators.break_out = ours.operators.at_seams = lambda *_: None
     spec = json.loads(setting["context"])
     for name in [name for name in os.environ if name.startswith("AIRFLOW_VAR_")]:
         del os.environ[name]

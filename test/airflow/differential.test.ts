@@ -1,8 +1,7 @@
 // Generated templates, rendered by us and by real Airflow. SQLDAG_SEED and SQLDAG_TEMPLATES try others, and more.
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runtimeSource } from '../../server/src/airflow/join-runtime';
-import { OPERATOR_FILE } from '../../server/src/airflow/operator-module';
+import { OPERATOR_FILES } from '../../server/src/airflow/operators';
 import { AIRFLOW_VERSIONS, airflowPython, airflowVariables, execute } from '../support/airflow';
 import { folderWith } from '../support/cli';
 import { compare, settingsOf } from './differential/compare';
@@ -18,7 +17,7 @@ test.for(AIRFLOW_VERSIONS)('renders as Airflow %s does, or says that it cannot',
     cases: generate(`${SEED} ${release} ${setting.name}`, Math.round(TEMPLATES * setting.share)),
   }));
   const lines = groups.flatMap(({ setting, cases }) => [setting, ...cases]).map((line) => JSON.stringify(line));
-  const home = folderWith({ 'cases.jsonl': lines.join('\n'), [OPERATOR_FILE]: runtimeSource() });
+  const home = folderWith({ 'cases.jsonl': lines.join('\n'), ...Object.fromEntries(OPERATOR_FILES) });
   const script = path.join(import.meta.dirname, 'differential.py');
   const { status, stdout, stderr } = await execute(python, [script, path.join(home, 'cases.jsonl')], {
     env: airflowVariables(home),

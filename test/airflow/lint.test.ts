@@ -1,8 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { runtimeSource } from '../../server/src/airflow/join-runtime';
-import { OPERATOR_FILE } from '../../server/src/airflow/operator-module';
 import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
 import { airflowPython, execute, lintPython } from '../support/airflow';
 import { folderWith, sqldag } from '../support/cli';
@@ -10,6 +8,7 @@ import { CACHE, ROOT } from '../support/prerequisites';
 
 const python = await lintPython();
 const newestAirflow = await airflowPython('3.3.2');
+const OPERATORS = path.join(ROOT, 'server/src/airflow/runtime');
 const STUBS = path.join(CACHE, 'mypy', 'stubs');
 
 async function expectClean(...args: string[]) {
@@ -25,23 +24,17 @@ async function expectRuffClean(paths: string[], ...rules: string[]) {
   await expectClean('ruff', 'format', '--diff', ...options);
 }
 
-/** The modules as they are written, and the file that they are joined into. */
-function operators() {
-  const joined = path.join(folderWith({ [OPERATOR_FILE]: runtimeSource() }), OPERATOR_FILE);
-  return [path.join(ROOT, 'server/src/airflow/runtime'), joined];
-}
-
 describe.skipIf(!python)('Python', () => {
-  test('the operator passes ruff', async () => {
-    await expectRuffClean(operators(), '--extend-select=E,W,B,UP,SIM,RUF,I');
+  test('the operators pass ruff', async () => {
+    await expectRuffClean([OPERATORS], '--extend-select=E,W,B,UP,SIM,RUF,I');
   });
 
-  test.skipIf(!newestAirflow)('the operator passes mypy --strict', async () => {
+  test.skipIf(!newestAirflow)('the operators pass mypy --strict', async () => {
     // pyodbc installs its types where mypy doesn't look for them.
     const types = path.join(newestAirflow ?? '', '../../lib/python3.11/site-packages/pyodbc.pyi');
     fs.cpSync(types, path.join(STUBS, 'pyodbc-stubs', '__init__.pyi'));
     const cache = `--cache-dir=${path.join(CACHE, 'mypy')}`;
-    await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, ...operators());
+    await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, OPERATORS);
   });
 
   test.for([[[]], [['--inline']]])('DAGs generated with %j pass ruff and its formatter', async ([flags]) => {

@@ -5,6 +5,7 @@ import { FORMATS } from '../../server/src/cli/graph-formats';
 import { openPipeline } from '../../server/src/disk';
 import { checkPipeline, isError, type Pipeline } from '../../server/src/pipeline';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
+import { releasedOutput } from '../generate/output';
 import {
   kinds,
   NAMES,
@@ -15,6 +16,7 @@ import {
   SETTINGS_MANIFEST,
   TRICKY,
 } from '../generate/pipelines';
+import { execute } from '../support/airflow';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { type Files, pipelineOf } from '../support/fixture';
 import { hostilePipelines } from './hostile';
@@ -114,6 +116,32 @@ await describeEachAirflow((airflow) => {
         [/a\.py.*deprecated/, /beside\.py.*deprecated/].map((it) => expect.stringMatching(it)),
       ),
     });
+  });
+
+  test('loads a DAG of 0.1.0 beside a new one and a house template of 0.1.0, and takes no operator for a DAG', async () => {
+    const root = folderWith({
+      ...releasedOutput(),
+      'style/dag.py.j2': `{% extends "sqldag/dag.py.j2" %}
+{% block imports %}from sqldag_airflow_v1 import (AirflowSkipException, BaseOperator, CronDataIntervalTimetable, Param,
+  ParamBranchOperator, SkipMixin, SqlBranchOperator, SqlCheckOperator, TaskGroup, Variable, extended, variable){% endblock %}`,
+    });
+    const folder = path.join(root, 'dags');
+    const pipeline = pipelineOf({ 'sqldag.yml': 'dag_id: new', 'a.sql': 'SELECT 1' });
+    generateEach([pipeline], { out: folder, templates: path.join(root, 'style') });
+    expect(Object.keys(await loadFolder(folder)).sort()).toEqual(['new', 'old']);
+    expect(await probe.ask('render', { dag_id: 'old' })).toEqual({ load: 'SELECT 90 AS days' });
+    for (const syntax of ['regexp', 'glob'])
+      expect(await probe.ask('dag_files', { folder, syntax })).toEqual(['new.py', 'old.py', 'sqldag_airflow_v1.py']);
+  });
+
+  test('loads inline output from a zip', async () => {
+    const [out, folder] = [folderWith({}), folderWith({})];
+    generateEach([pipelineOf({ 'sqldag.yml': 'dag_id: zipped', 'a.sql': 'SELECT 1' })], { out, inline: true });
+    await execute(airflow.python, ['-m', 'zipfile', '-c', path.join(folder, 'dags.zip'), ...fs.readdirSync(out)], {
+      cwd: out,
+    });
+    expect(Object.keys(await loadFolder(folder))).toEqual(['zipped']);
+    expect(await probe.ask('render', { dag_id: 'zipped' })).toEqual({ a: 'SELECT 1' });
   });
 
   test('loads checks, branches and other operators', async () => {

@@ -12,7 +12,6 @@ import signal
 import sys
 import tempfile
 import threading
-import types
 import uuid
 from unittest import mock
 
@@ -91,11 +90,11 @@ def results_of(sets):
 
     def value_of(kind, text):
         seventh = re.search(r"(?<=:\d\d\.\d{6})\d", text) if "time" in kind else None
-        return operators.fine(parsers[kind](text), int(seventh[0])) if seventh else parsers[kind](text)
+        return operators.results.fine(parsers[kind](text), int(seventh[0])) if seventh else parsers[kind](text)
 
-    results = operators.Results()
+    results = operators.results.Results()
     for it in sets:
-        result = operators.ResultSet([column["name"] for column in it["columns"]])
+        result = operators.results.ResultSet([column["name"] for column in it["columns"]])
         for row in it["rows"]:
             pairs = zip(it["columns"], row)
             result.add([None if text is None else value_of(column["type"], text) for column, text in pairs])
@@ -109,13 +108,13 @@ def xcom_json(**result):
 
 
 def logged_result(**result):
-    return operators.table(results_of([result]).last)
+    return operators.results.table(results_of([result]).last)
 
 
 def read_connection(uri):
     os.environ["AIRFLOW_CONN_READ"] = uri
     try:
-        login = operators.Login("read", None)
+        login = operators.connection.Login("read", None)
         flags = {"encrypt": login.encrypts, "trustServerCertificate": login.trusts_certificate}
     except operators.SqlError:
         return None
@@ -130,7 +129,7 @@ def follows_case(value, case):
 
 
 def judge(check, results):
-    return operators.judge(check, results_of(results))
+    return operators.checks.judge(check, results_of(results))
 
 
 def branch(results):
@@ -179,31 +178,30 @@ def tolerate(threshold, ends):
 
 def io_of_parsing(folder):
     """What the operators and the DAGs of a folder open, connect to or start, besides Python's own modules."""
-    sources = [pathlib.Path(folder, "sqldag_airflow_v2.py"), *pathlib.Path(folder).glob("*.py")]
-    programs = [compile(source.read_text(), source, "exec") for source in sources]
+    programs = [compile(source.read_text(), source, "exec") for source in pathlib.Path(folder).glob("*.py")]
     kinds = ("open", "os.listdir", "os.scandir", "socket.", "sqlite3.connect", "subprocess.", "tempfile.")
     seen, tasks = None, 0
 
     def audit(event, arguments):
-        if seen is not None and event.startswith(kinds):
+        if seen is not None and event.startswith(kinds) and "importlib" not in sys._getframe(1).f_code.co_filename:
             seen.append(f"{event} {arguments[0]}")
 
     sys.addaudithook(audit)
     # The first round loads what Airflow imports late. Each has operators of its own, which can remember nothing.
+    ours = {name: module for name, module in sys.modules.items() if name.startswith(operators.__name__)}
     for _ in range(2):
-        module = types.ModuleType("sqldag_airflow_v2")
+        for name in ours:
+            del sys.modules[name]
         seen, tasks = [], 0
-        with mock.patch.dict(sys.modules, sqldag_airflow_v2=module), mock.patch.object(sys, "path", sys.path[:]):
-            exec(programs[0], vars(module))
-            for program in programs[1:]:
+        with mock.patch.object(sys, "path", sys.path[:]):
+            for program in programs:
                 names = {"__file__": program.co_filename, "__name__": "dag"}
                 exec(program, names)
-                for dag in [it for it in names.values() if isinstance(it, module.DAG)]:
+                for dag in [it for it in names.values() if isinstance(it, operators.DAG)]:
                     dag.resolve_template_files()
                     tasks += len(dag.tasks)
-            loaded = dict(sys.modules)
         found, seen = seen, None
-        sys.modules.update({**loaded, "sqldag_airflow_v2": operators})
+    sys.modules.update(ours)
     return {"io": found, "tasks": tasks, "drivers": [name for name in ("pymssql", "pyodbc") if name in sys.modules]}
 
 
@@ -212,7 +210,7 @@ def peak_megabytes():
 
 
 def batches(sql):
-    return [batch._asdict() for batch in operators.split_batches(sql)]
+    return [batch._asdict() for batch in operators.batches.split_batches(sql)]
 
 
 def render(template):
@@ -264,11 +262,11 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
             return {"refused": str(error)}
         except jinja2.UndefinedError as error:
             return {"failed": str(error)}
-    return {"sql": task.sql, "logged": operators.redact(task.sql)}
+    return {"sql": task.sql, "logged": operators.compat.redact(task.sql)}
 
 
 def date_advice(number, sql, text=""):
-    return operators.date_advice(number, text, sql)
+    return operators.advice.date_advice(number, text, sql)
 
 
 def render_both_ways(template, includes):

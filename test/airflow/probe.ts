@@ -7,8 +7,7 @@ import readline from 'node:readline';
 import type { Readable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { type GenerateOptions, generateAll } from '../../server/src/airflow';
-import { runtimeSource } from '../../server/src/airflow/join-runtime';
-import { OPERATOR_FILE } from '../../server/src/airflow/operator-module';
+import { OPERATOR_FILES, OPERATOR_PACKAGE } from '../../server/src/airflow/operators';
 import { type Pipeline, TRIGGER_RULES } from '../../server/src/pipeline';
 import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
 import { sqldag } from '../support/cli';
@@ -56,7 +55,8 @@ export function useProbe({ python, home, env }: Airflow, module = 'operator_prob
   let replies: AsyncIterator<string>;
   let stderr = '';
   beforeAll(() => {
-    fs.writeFileSync(path.join(home, OPERATOR_FILE), runtimeSource());
+    fs.mkdirSync(path.join(home, OPERATOR_PACKAGE), { recursive: true });
+    for (const [file, text] of OPERATOR_FILES) fs.writeFileSync(path.join(home, file), text);
     child = spawn(python, [path.join(import.meta.dirname, 'probe.py'), home, module], {
       env: { ...process.env, ...env },
       stdio: ['pipe', 'ignore', 'pipe', 'pipe'],

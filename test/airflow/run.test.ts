@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { splitBatches } from '../../server/src/tsql/syntax/batches';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
@@ -64,6 +65,8 @@ await describeEachAirflow((airflow) => {
     expect(log).toContain('Failure 1 of the 1 that failure_threshold allows');
     expect(log).toContain("given two 0:01:30 [{'days': '90'}] namespace(days='90') ");
     expect(log).not.toContain(PASSWORD);
+    // A frame of the traceback, as Python or as rich draws it.
+    expect(stripVTControlCharacters(log)).toMatch(/session\.py\D+\d+,? in send[^a-z]+driver\.send\(batch, reader\)/);
 
     const xcoms = { 'xcom.source': { return_value: [{ id: 1, name: 'Zoë' }] } };
     const context = { run_id: runId, logical_date: DATE, conf, variables: { days: '90' }, xcoms };

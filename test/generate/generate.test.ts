@@ -2,14 +2,19 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { OPERATOR_FILES } from '../../server/src/airflow/operators';
 import { folderWith, sqldag } from '../support/cli';
 import { contents, generated } from './output';
 
-test('writes the DAG, its templates and the operator, and lists them', async () => {
+const withoutOperators = (files: object) => Object.keys(files).filter((file) => !file.startsWith('sqldag_airflow_v2/'));
+
+test('writes the DAG, its templates and the operators, and lists them', async () => {
   const { first, output, generate } = await generated();
-  const files = ['dw.py', 'sqldag_airflow_v2.py', 'dw_sql/.airflowignore', 'dw_sql/1_a.sql', 'dw_sql/load/b.sql'];
+  const files = ['dw.py', 'dw_sql/.airflowignore', 'dw_sql/1_a.sql', 'dw_sql/load/b.sql', ...OPERATOR_FILES.keys()];
   expect(first.stdout).toBe(files.map((file) => `Wrote dags/${file}\n`).join(''));
-  expect(Object.keys(output()).sort()).toEqual([...files, 'dw_sql/.sqldag-index.json'].sort());
+  expect(Object.keys(output()).sort()).toEqual(
+    [...files, 'dw_sql/.sqldag-index.json', 'sqldag_airflow_v2/.sqldag-index.json'].sort(),
+  );
   expect(await generate()).toMatchObject({ status: 0, stdout: 'dags/dw.py is up to date.\n' });
 });
 
@@ -72,7 +77,7 @@ test('removes what a deleted task left, and keeps the files of others', async ()
 
 test.for([
   ['dw.py', 'was edited after it was generated'],
-  ['sqldag_airflow_v2.py', 'was edited after it was generated'],
+  ['sqldag_airflow_v2/session.py', 'was edited after it was generated'],
   ['dw_sql/load/b.sql', 'was edited after it was generated'],
   ['dw_sql/c.sql', 'was not written by SQL DAG'],
 ])('needs --force to lose a change to %s', async ([file, why]) => {
@@ -170,7 +175,7 @@ test('--inline makes the DAG the only file to review, and removes the copies', a
   const { generate, output, write } = await generated();
   expect((await generate('--inline')).stdout).toContain('Removed dags/dw_sql/load/b.sql\n');
   const inline = output();
-  expect(Object.keys(inline)).toEqual(['dw.py', 'dw_sql/.sqldag-index.json', 'sqldag_airflow_v2.py']);
+  expect(withoutOperators(inline)).toEqual(['dw.py', 'dw_sql/.sqldag-index.json']);
   expect(inline['dw.py']).toContain('SqlOperator(task_id="b", sql="SELECT 2")');
   expect((await generate('--check')).status).toBe(1);
   write('sqldag.yml', 'dag_id: dw\ninline: true');
@@ -190,7 +195,7 @@ test('the DAG of a former dag_id is stale, and is removed', async () => {
   write('sqldag.yml', 'dag_id: sales');
   expect((await generate('--check')).stdout).toContain('Obsolete: dags/dw.py\n');
   await generate();
-  expect(Object.keys(output()).filter((file) => !file.startsWith('sales'))).toEqual(['sqldag_airflow_v2.py']);
+  expect(withoutOperators(output()).filter((file) => !file.startsWith('sales'))).toEqual([]);
 });
 
 test('git merges the output of two branches, and a conflict left in the index is stale', async () => {

@@ -55,7 +55,7 @@ test("the manual's template for another scheduler writes YAML in place of the Py
   write('style/dag.yaml.j2', EXAMPLES['dag.yaml.j2'] ?? '');
   write('sqldag.yml', `${STYLED['sqldag.yml']}\ndescription: ${JSON.stringify(TRICKY)}`);
   expect((await generate()).stdout).toBe(
-    'Wrote dags/dw.yaml\nRemoved dags/dw.py\nRemoved dags/dw_sql/.airflowignore\n',
+    'Wrote dags/dw.yaml\nRemoved dags/dw.py\nRemoved dags/dw_sql/.airflowignore\nRemoved dags/sqldag_airflow_v2\n',
   );
   expect(parse(output()['dw.yaml'] ?? '')).toEqual({
     name: 'dw',

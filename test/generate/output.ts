@@ -1,9 +1,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { folderWith, sqldag } from '../support/cli';
 
 export const PIPELINE = { 'sqldag.yml': 'dag_id: dw', '1_a.sql': 'SELECT 1', 'load/b.sql': 'SELECT 2' };
+
+const RELEASED = path.join(import.meta.dirname, '../cases/released-output');
+
+/** The pipeline `old/`, and in `dags/` what 0.1.0 generated from it. */
+export function releasedOutput(): Record<string, string> {
+  const operators = 'dags/sqldag_airflow_v1.py';
+  const { [`${operators}.gz`]: _, 'README.md': __, ...files } = contents(RELEASED);
+  return { ...files, [operators]: gunzipSync(fs.readFileSync(path.join(RELEASED, `${operators}.gz`))).toString() };
+}
 
 /** Every file below a folder, with its text. */
 export function contents(folder: string): Record<string, string> {

@@ -19,8 +19,8 @@ test('one call generates every pipeline under a folder', async () => {
   const { generate, output, write } = workspace(REPOSITORY);
   const { status, stdout, stderr } = await generate();
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
-  expect(dagsIn(output())).toEqual(['mart.py', 'sales.py', 'sqldag_airflow_v2.py', 'stock.py']);
-  expect(stdout.match(/sqldag_airflow_v2/g)).toHaveLength(1);
+  expect(dagsIn(output())).toEqual(['mart.py', 'sales.py', 'stock.py']);
+  expect(stdout.match(/sqldag_airflow_v2.session\.py/g)).toHaveLength(1);
   expect((await generate('--check')).status).toBe(0);
 
   write('stock/c.sql', 'SELECT 4');
@@ -33,7 +33,7 @@ test('one call generates every pipeline under a folder', async () => {
 test("a pipeline's folder stands for those inside it too, and for no other", async () => {
   const { generate, at } = workspace(REPOSITORY);
   await generate('teams/sales', '--out', 'out');
-  expect(dagsIn(contents(at('out')))).toEqual(['mart.py', 'sales.py', 'sqldag_airflow_v2.py']);
+  expect(dagsIn(contents(at('out')))).toEqual(['mart.py', 'sales.py']);
 });
 
 test('a stray script above the pipelines makes no DAG, and is mentioned', async () => {
@@ -67,7 +67,7 @@ test.for([
 test.for(['dags', 'dags/sales', 'dags/dags/sales'])('finds a pipeline in %s, where output would go', async (place) => {
   const { generate, at } = workspace({ [`${place}/sqldag.yml`]: 'dag_id: sales', [`${place}/a.sql`]: '' });
   await generate('--out', 'out');
-  expect(dagsIn(contents(at('out')))).toEqual(['sales.py', 'sqldag_airflow_v2.py']);
+  expect(dagsIn(contents(at('out')))).toEqual(['sales.py']);
 });
 
 test('refuses the dag_id that another pipeline has generated, until that one lets go of it', async () => {
@@ -84,7 +84,7 @@ test('refuses the dag_id that another pipeline has generated, until that one let
   write('x/etl/sqldag.yml', 'output: ../../dags\ndag_id: other');
   expect((await generate()).status).toBe(0);
   expect(Object.keys(output()).filter((file) => file.endsWith('.sql'))).toEqual(['etl_sql/b.sql', 'other_sql/a.sql']);
-  expect(dagsIn(output())).toEqual(['etl.py', 'other.py', 'sqldag_airflow_v2.py']);
+  expect(dagsIn(output())).toEqual(['etl.py', 'other.py']);
   expect((await generate('--check')).status).toBe(0);
 });
 

@@ -1,11 +1,8 @@
-// An output folder that other pipelines and other builds write to, and a generation that is cut short.
+// An output folder that other pipelines write to, and a generation that is cut short.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { generate as generateHere } from '../../server/src/airflow';
-import { runtimeSource } from '../../server/src/airflow/join-runtime';
-import { OPERATOR_FILE, revisionOf } from '../../server/src/airflow/operator-module';
-import { hash } from '../../server/src/airflow/output-index';
 import { openPipeline } from '../../server/src/disk';
 import { sqldag } from '../support/cli';
 import { contents, PIPELINE, workspace } from './output';
@@ -73,64 +70,6 @@ test('clones of a repository give the same bytes and share a DAG, but its other 
   expect(generate('two/finance/etl')).toMatchObject({ written: ['etl_sql/load.sql'] });
   expect(generate('one/hr/etl')).toMatchObject(refusedFor(at('one/finance/etl')));
   expect(generate('other/finance/etl')).toMatchObject(refusedFor('finance/etl of the repository team/dw'));
-});
-
-test("output of 0.1.0 is brought up to date, and its operators stay for the folder's other DAGs", () => {
-  const old = {
-    'dw.py': 'old',
-    'sqldag_airflow_v1.py': 'old operators',
-    'dw_sql/gone.sql': 'SELECT 0',
-    'dw_sql/1_a.sql': 'SELECT 1',
-    'dw_sql/load/b.sql': 'SELECT 2',
-  };
-  const sha256 = Object.fromEntries(Object.entries(old).map(([file, text]) => [file, hash(Buffer.from(text))]));
-  const inDags = Object.entries({ ...old, 'dw_sql/.sqldag-index.json': JSON.stringify({ sha256 }) });
-  const { generate, output } = site({
-    ...PIPELINE,
-    ...Object.fromEntries(inDags.map(([file, text]) => [`dags/${file}`, text])),
-  });
-  expect(generate('.')).toMatchObject({ removed: ['dw_sql/gone.sql'] });
-  expect(output()).toMatchObject({
-    'dw.py': expect.stringContaining('from sqldag_airflow_v2 import'),
-    'sqldag_airflow_v1.py': 'old operators',
-  });
-});
-
-test('the operators of a later build are never replaced, and are not stale', () => {
-  const { generate, output, write } = site(PIPELINE);
-  generate('.');
-  const later = runtimeSource().replace(/^REVISION = .*/m, 'REVISION = 1000');
-  write(`dags/${OPERATOR_FILE}`, later);
-  expect(generate('.', { check: true })).toMatchObject({ written: [] });
-  write('1_a.sql', 'SELECT 3');
-  expect(generate('.', { force: true })).toMatchObject({ written: ['dw_sql/1_a.sql'] });
-  expect(output()[OPERATOR_FILE]).toBe(later);
-});
-
-test('a change to the operators raises REVISION in names.py, or an older build would undo it', () => {
-  const source = runtimeSource();
-  expect({ revision: revisionOf(source), sha256: hash(Buffer.from(source)) }).toEqual({
-    revision: 1,
-    sha256: '30b18ea5091757d827734a0308e669300d0d97f2c7ce41c0b7eae9271c5b64ad',
-  });
-});
-
-test.for([
-  [
-    'from sqldag_airflow_v1 import DAG, SqlOperator',
-    'from sqldag_airflow_v2 import Param\nfrom sqldag_airflow_v2 import DAG,',
-  ],
-  ['from sqldag_airflow_v1 import (\n  DAG,\n  Param,\n)', '"""Ours."""\nfrom sqldag_airflow_v2 import (\n'],
-  ['from airflow import DAG', 'from airflow.sdk import Param\nfrom airflow import DAG'],
-])('a house template with its own %j gets the operators and names that it needs', ([imports, expected]) => {
-  const { generate, output } = site({
-    'sqldag.yml': 'dag_id: dw\nairflow: "3.1"\ntemplates: style\nparams: { days: 90 }',
-    'a.sql': '',
-    'style/dag.py.j2': `"""Ours."""\n${imports}\n{{ py.call("DAG", **dag.arguments) }}`,
-  });
-  generate('.');
-  expect(output()['dw.py']).toContain(expected);
-  expect(OPERATOR_FILE in output()).toBe(imports.includes('sqldag'));
 });
 
 test.skipIf(process.platform === 'win32').for([1, 2, 3, 4])('recovers from a kill after %i files', async (count) => {

@@ -33,7 +33,7 @@ async function expectToWork(sqldag: string): Promise<void> {
   expect(await call(folder, sqldag, ['check'])).toBe('demo: 2 tasks, no problems\n');
   expect(await call(folder, sqldag, ['render', '1_load.sql', ...day])).toBe("EXEC load '2025-02-03'");
   await call(folder, sqldag, ['generate']);
-  expect(fs.readdirSync(path.join(folder, 'dags')).sort()).toEqual(['demo.py', 'demo_sql', 'sqldag_airflow_v2.py']);
+  expect(fs.readdirSync(path.join(folder, 'dags')).sort()).toEqual(['demo.py', 'demo_sql', 'sqldag_airflow_v2']);
 
   const server = await scripted();
   server.on('EXEC load', { print: 'Loaded the day' });

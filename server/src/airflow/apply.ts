@@ -1,11 +1,11 @@
-// Carries plans out. Every file is drafted before any is moved into place, so a full disk leaves the old output whole.
+// Carries updates out. Every file is drafted before any is moved into place, so a full disk leaves the old output whole.
 // The journal goes in first, so that after a kill the next generation knows every file for its own.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { isFolder } from '../disk';
-import { type Plan, parentsOf } from './output';
 import { Refused, writingTo } from './refusal';
+import { parentsOf, type Update } from './update';
 
 const DRAFTS = '.sqldag-drafts-';
 const JOURNAL = 'journal';
@@ -13,29 +13,31 @@ const JOURNAL = 'journal';
 const ABANDONED_MS = 10 * 60_000;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
-export function applyPlans(plans: Plan[], force: boolean): void {
-  const losing = force ? undefined : plans.find(({ losses }) => losses.length > 0);
+export function applyUpdates(updates: Update[], force: boolean): void {
+  const losing = force ? undefined : updates.find(({ losses }) => losses.length > 0);
   if (losing) {
-    const losses = plans.flatMap((plan) => (plan.folder === losing.folder ? plan.losses : []));
+    const losses = updates.flatMap((update) => (update.folder === losing.folder ? update.losses : []));
     throw new Refused(`Generating would lose work in ${losing.folder}:`, [...new Set(losses)], true);
   }
-  const drafts = new Map<Plan, string>();
+  const drafts = new Map<Update, string>();
   // With a listener, Ctrl+C can't end the process between two files.
   const finishFirst = () => {};
   for (const signal of SIGNALS) process.on(signal, finishFirst);
   try {
-    for (const folder of new Set(plans.map((plan) => plan.folder))) writingTo(folder, () => removeAbandoned(folder));
-    for (const plan of plans.filter(({ texts, changes }) => texts.size + changes.removed.length > 0)) {
-      writingTo(plan.folder, () => {
-        const draft = draftFolderIn(plan.folder);
-        drafts.set(plan, draft);
-        if (plan.journal) fs.writeFileSync(path.join(draft, JOURNAL), plan.journal[1]);
-        for (const [at, text] of [...plan.texts.values()].entries()) fs.writeFileSync(path.join(draft, `${at}`), text);
+    for (const folder of new Set(updates.map((update) => update.folder)))
+      writingTo(folder, () => removeAbandoned(folder));
+    for (const update of updates.filter(({ texts, removed }) => texts.size + removed.length > 0)) {
+      writingTo(update.folder, () => {
+        const draft = draftFolderIn(update.folder);
+        drafts.set(update, draft);
+        if (update.journal) fs.writeFileSync(path.join(draft, JOURNAL), update.journal[1]);
+        for (const [at, text] of [...update.texts.values()].entries())
+          fs.writeFileSync(path.join(draft, `${at}`), text);
       });
     }
     // What can still fail comes first, for all of them.
     for (const step of [makeFolders, moveInJournal, removeObsolete, moveIn, removeEmptied]) {
-      for (const [plan, draft] of drafts) writingTo(plan.folder, () => step(plan, draft));
+      for (const [update, draft] of drafts) writingTo(update.folder, () => step(update, draft));
     }
   } finally {
     for (const draft of drafts.values()) fs.rmSync(draft, { recursive: true, force: true });
@@ -66,27 +68,27 @@ function hasEnded(pid: number): boolean {
   }
 }
 
-function makeFolders({ folder, texts }: Plan): void {
+function makeFolders({ folder, texts }: Update): void {
   for (const parent of new Set([...texts.keys()].map((file) => path.dirname(file)))) {
     fs.mkdirSync(path.join(folder, parent), { recursive: true });
     fs.accessSync(path.join(folder, parent), fs.constants.W_OK);
   }
 }
 
-function moveInJournal({ folder, journal }: Plan, draft: string): void {
+function moveInJournal({ folder, journal }: Update, draft: string): void {
   if (journal) fs.renameSync(path.join(draft, JOURNAL), path.join(folder, journal[0]));
 }
 
-function removeObsolete({ folder, changes }: Plan): void {
-  for (const file of changes.removed) fs.rmSync(path.join(folder, file), { force: true });
+function removeObsolete({ folder, removed }: Update): void {
+  for (const file of removed) fs.rmSync(path.join(folder, file), { force: true });
 }
 
-function moveIn({ folder, texts }: Plan, draft: string): void {
+function moveIn({ folder, texts }: Update, draft: string): void {
   for (const [at, file] of [...texts.keys()].entries())
     fs.renameSync(path.join(draft, `${at}`), path.join(folder, file));
 }
 
-function removeEmptied({ folder, changes: { removed } }: Plan): void {
+function removeEmptied({ folder, removed }: Update): void {
   const innermostFirst = [...new Set(removed.flatMap(parentsOf))].sort((a, b) => b.length - a.length);
   for (const parent of innermostFirst) {
     const place = path.join(folder, parent);

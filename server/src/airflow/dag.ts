@@ -9,7 +9,7 @@ import { dagArguments, type TaskCall, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
 import { freeNames, importStatement, importsFor } from './imports';
 import { type Fields, objectOf } from './lazy-object';
-import { OPERATOR_MODULE } from './operator-module';
+import { OPERATOR_PACKAGE } from './operators';
 import { type Block, type GroupBlock, outline } from './outline';
 import { CodeValue, codeDict, PY } from './py';
 import { type Code, call, finished, longString, string } from './python';
@@ -18,7 +18,7 @@ import { DAG_SETTINGS, TASK_SETTINGS, valueFrom } from './settings';
 import type { Style } from './style';
 import { edgeStatement, linkedIds, variableNames } from './variables';
 
-/** What a DAG may import from that module, in isort's order. */
+/** What a DAG may import from the operators, in isort's order. */
 const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
   TaskGroup extended variable`.split(/\s+/);
 /** What else the file uses, and the letters that linters take for digits. */
@@ -86,7 +86,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): s
     callees: () => [...callees].sort(),
     operators_import: () =>
       importStatement(
-        OPERATOR_MODULE,
+        OPERATOR_PACKAGE,
         OURS.filter((name) => callees.has(name)),
       ),
     other_imports: imports.statements,
@@ -106,9 +106,9 @@ function withParamImported(source: string, { settings }: Pipeline): string {
   if (!/\bParam\(/.test(source) || /^[ \t]*from \S+ import (?:\*|.*\bParam\b|\([^)]*\bParam\b)/m.test(source))
     return source;
   const airflows = settings.airflow.major < 3 ? 'airflow.models.param' : 'airflow.sdk';
-  const isOurs = new RegExp(`^(?:from|import) ${OPERATOR_MODULE}`, 'm').test(source);
-  const neighbour = new RegExp(`^(?=(?:from|import) ${isOurs ? OPERATOR_MODULE : '(?!__future__)'})`, 'm');
-  return source.replace(neighbour, `${importStatement(isOurs ? OPERATOR_MODULE : airflows, ['Param'])}\n`);
+  const isOurs = new RegExp(`^(?:from|import) ${OPERATOR_PACKAGE}`, 'm').test(source);
+  const neighbour = new RegExp(`^(?=(?:from|import) ${isOurs ? OPERATOR_PACKAGE : '(?!__future__)'})`, 'm');
+  return source.replace(neighbour, `${importStatement(isOurs ? OPERATOR_PACKAGE : airflows, ['Param'])}\n`);
 }
 
 /** Ruff would have its `with` joined to the one around it. */

@@ -1,5 +1,5 @@
 // The names that a DAG file imports for `operator`, `$object` and `$import`.
-import { withCurrentModule } from './operator-module';
+import { withCurrentPackage } from './operators';
 import { fits, INDENT } from './python';
 
 export interface Imports {
@@ -46,5 +46,5 @@ export function freeNames(reserved: string[]): FreeName {
 
 function split(path: string): { module: string; name: string } {
   const dot = path.lastIndexOf('.');
-  return { module: withCurrentModule(path.slice(0, dot)), name: path.slice(dot + 1) };
+  return { module: withCurrentPackage(path.slice(0, dot)), name: path.slice(dot + 1) };
 }

@@ -1,4 +1,4 @@
-// The record of what was generated for a DAG. It is only a file, which anyone can edit.
+// The record of what was generated for a DAG, or of the operators. It is only a file, which anyone can edit.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -15,6 +15,8 @@ export interface OutputIndex {
   pending: Map<string, string>;
 }
 
+export type Entry = [file: string, hash: string];
+
 const text = z.string().optional();
 const sums = z.record(z.string(), z.string());
 const schema = z.object({
@@ -26,12 +28,13 @@ const schema = z.object({
   pending: sums.default({}),
 });
 
-export const indexFileOf = (dagId: string): string => `${templateFolderOf(dagId)}/.sqldag-index.json`;
+export const INDEX_NAME = '.sqldag-index.json';
+export const indexFileOf = (dagId: string): string => `${templateFolderOf(dagId)}/${INDEX_NAME}`;
 
 /** A missing or damaged index vouches for nothing. */
-export function readIndex(folder: string, dagId: string): OutputIndex {
+export function readIndex(folder: string, indexFile: string): OutputIndex {
   try {
-    const json = fs.readFileSync(path.join(folder, indexFileOf(dagId)), 'utf8');
+    const json = fs.readFileSync(path.join(folder, indexFile), 'utf8');
     const { sha256, pending, ...origin } = schema.parse(JSON.parse(json));
     return { origin, hashes: new Map(Object.entries(sha256)), pending: new Map(Object.entries(pending)) };
   } catch {
@@ -39,17 +42,25 @@ export function readIndex(folder: string, dagId: string): OutputIndex {
   }
 }
 
-/** The ids of the DAGs that may have been generated into a folder. */
-export function dagIdsIn(folder: string): string[] {
+/** Without those whose path could lead out of `subfolder`. */
+export function entriesBelow(subfolder: string, { hashes, pending }: OutputIndex): Entry[] {
+  return [...hashes, ...pending].filter(
+    ([file]) => file.startsWith(`${subfolder}/`) && !/\\|\/\.{0,2}(\/|$)/.test(file),
+  );
+}
+
+/** Of the DAGs that may have been generated into a folder. */
+export function dagIndexesIn(folder: string): [dagId: string, OutputIndex][] {
   const suffix = templateFolderOf('');
   const names = isFolder(folder) ? fs.readdirSync(folder) : [];
-  return names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
+  const ids = names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
+  return ids.map((id) => [id, readIndex(folder, indexFileOf(id))]);
 }
 
 /** Under this id or a former one. */
 export function wasGenerated(root: string, folder: string, dagId: string): boolean {
-  const isOurs = (id: string) => readIndex(folder, id).origin.source === wayBack(root, folder);
-  return fs.existsSync(path.join(folder, indexFileOf(dagId))) || dagIdsIn(folder).some(isOurs);
+  if (fs.existsSync(path.join(folder, indexFileOf(dagId)))) return true;
+  return dagIndexesIn(folder).some(([, { origin }]) => origin.source === wayBack(root, folder));
 }
 
 /** No two hashes stand on neighbouring lines, so that git merges the changes to different files. */

@@ -5,7 +5,7 @@ import { fail, parseTemplate, renderWith, type Template, type Value } from '../j
 import { closestName, decode, messageOf } from '../pipeline';
 import { lineIndex } from '../pipeline/lines';
 import { insidePath } from '../pipeline/names';
-import { withCurrentModule } from './operator-module';
+import { withCurrentPackage } from './operators';
 import { Refused } from './refusal';
 import dagTemplate from './templates/dag.py.j2?raw';
 import taskTemplate from './templates/task.py.j2?raw';
@@ -40,7 +40,7 @@ export function loadStyle(folder?: string): Style {
     attempt(file, () => {
       const content = insidePath(file) === file ? files?.read(file) : undefined;
       const text = content instanceof Uint8Array ? decode(content) : content;
-      return text && withCurrentModule(text);
+      return text && withCurrentPackage(text);
     });
   const listed = attempt('The folder', () => files?.list('').map(({ name }) => name) ?? []);
   const own = { dag: templateAmong(listed, 'dag', folder), task: templateAmong(listed, 'task', folder) };

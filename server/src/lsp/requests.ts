@@ -1,7 +1,7 @@
 // Our own messages; protocol.ts has their types.
 import { dirname, resolve } from 'node:path';
 import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
-import { indexFileOf, wasGenerated } from '../airflow/output-index';
+import { indexFileOf, wasGenerated } from '../airflow';
 import { contextFields, editContext, inactiveSpans, nextRunContext, preview } from '../ide';
 import { messageOf, newRunContext } from '../pipeline';
 import { pathOf } from './convert';

@@ -1,0 +1,47 @@
+"""The operators of the DAGs that `sqldag generate` writes, for Airflow 2.7 through 3.x.
+
+They need pymssql, or pyodbc for an ODBC connection. Airflow's own SQL operator doesn't
+know GO, logs no PRINT, and can lose an error that follows a result set.
+"""
+
+from .compat import (
+    DAG,
+    AirflowSkipException,
+    BaseOperator,
+    CronDataIntervalTimetable,
+    Param,
+    SkipMixin,
+    TaskGroup,
+    Variable,
+)
+from .driver import SqlError
+from .extension import extended, variable
+from .operators import (
+    ParamBranchOperator,
+    SqlBranchOperator,
+    SqlCheckOperator,
+    SqlOperator,
+)
+from .results import IncompleteXCom
+
+# `generate` never replaces this package with one of a lower number.
+REVISION = 1
+
+__all__ = [
+    "DAG",
+    "AirflowSkipException",
+    "BaseOperator",
+    "CronDataIntervalTimetable",
+    "IncompleteXCom",
+    "Param",
+    "ParamBranchOperator",
+    "SkipMixin",
+    "SqlBranchOperator",
+    "SqlCheckOperator",
+    "SqlError",
+    "SqlOperator",
+    "TaskGroup",
+    "Variable",
+    "extended",
+    "variable",
+]

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from .compat import BaseOperator, Variable
 from .failures import TolerantOperator
-from .names import BaseOperator, Variable
 
 if TYPE_CHECKING:
     from airflow.sdk import Context

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .names import AirflowSkipException, BaseOperator, Variable
+from .compat import AirflowSkipException, BaseOperator, Variable
 
 LONGEST_KEY = 250
 # By name, since Airflow's versions keep them in different places or lack them.

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from .names import mask_secret, redact
+from .compat import mask_secret, redact
 
 # A shorter text would be masked all over the log, so Airflow 3 leaves it too.
 SHORTEST_MASKED = 5

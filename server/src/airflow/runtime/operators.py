@@ -12,6 +12,7 @@ import jinja2
 from .batches import split_batches
 from .breakouts import at_seams, break_out
 from .checks import UnmetError, is_true, judge
+from .compat import SkipMixin
 from .connection import Login
 from .driver import SqlError
 from .driver_pymssql import PymssqlDriver
@@ -20,7 +21,6 @@ from .failures import TolerantOperator
 from .filters import identifier, sql_literal
 from .inputs import Inputs
 from .masks import hidden, hiding_errors, mask_value
-from .names import SkipMixin
 from .results import (
     CAST_ADVICE,
     MAX_ROWS,

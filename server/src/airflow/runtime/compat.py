@@ -1,8 +1,4 @@
-"""The operators of the DAGs that `sqldag generate` writes, for Airflow 2.7 through 3.x.
-
-They need pymssql, or pyodbc for an ODBC connection. Airflow's own SQL operator doesn't
-know GO, logs no PRINT, and can lose an error that follows a result set.
-"""
+"""Airflow's names, whose place depends on its version."""
 
 from __future__ import annotations
 
@@ -44,10 +40,6 @@ elif airflow.__version__.startswith("2."):
 else:
     from airflow.sdk.execution_time.secrets_masker import mask_secret, redact
 
-# `generate` never replaces this file with one of a lower number.
-REVISION = 1
-
-# A DAG imports Airflow's names from here, since their place depends on its version.
 __all__ = [
     "DAG",
     "AirflowSkipException",

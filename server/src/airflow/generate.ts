@@ -1,0 +1,151 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Opened, pathFrom } from '../disk';
+import { checkPipeline, isError, type Pipeline } from '../pipeline';
+import { groupBy } from '../pipeline/collections';
+import { applyUpdates } from './apply';
+import { dagUpdate, duplicateIds } from './dag-output';
+import { dagFileOf, generateFiles, isForAirflow } from './files';
+import { OPERATOR_PACKAGE, withCurrentPackage } from './operators';
+import { operatorsUpdate, unusedOperators } from './operators-output';
+import { indexFileOf, wasGenerated } from './output-index';
+import { type Refusal, Refused, unlessRefused, writingTo } from './refusal';
+import { loadStyle } from './style';
+
+/** Paths are from the working directory. The first three win over the manifest. */
+export interface GenerateOptions {
+  out?: string;
+  inline?: boolean;
+  templates?: string;
+  /** Overwrite and remove files even if they were edited, are not ours, or were put there by another pipeline's `out`. */
+  force?: boolean;
+  /** Only say what would change. */
+  check?: boolean;
+}
+
+/** `folder` and `dagFile` are absolute. The other paths are from `folder`, with forward slashes. */
+export interface Generated {
+  folder: string;
+  dagFile: string;
+  written: string[];
+  removed: string[];
+}
+
+export interface OutputState {
+  /** `absent`: the pipeline was never generated into its output folder. */
+  state: 'absent' | 'current' | 'stale';
+  dagFile: string;
+  /** What `generate` would write or remove, from the output folder. None is known while it would refuse. */
+  files: string[];
+}
+
+export function generate(root: string, pipeline: Pipeline, options: GenerateOptions = {}): Generated | Refusal {
+  const outcome = generateAll([{ root, pipeline }], options);
+  return Array.isArray(outcome) ? (outcome[0] as Generated) : outcome;
+}
+
+/** All or none: what stops one pipeline leaves the output of every other as it was. */
+export function generateAll(all: Opened[], options: GenerateOptions): Generated[] | Refusal {
+  return unlessRefused(() => {
+    refuseDuplicates(all);
+    refuseErrors(all);
+    return updateOutput(all, options);
+  });
+}
+
+/** Looks for no errors, which takes longer than the comparison. */
+export function outputState(root: string, pipeline: Pipeline): OutputState {
+  const folder = outputOf({ root, pipeline });
+  const unknown = { dagFile: path.join(folder, `${pipeline.dagId}.py`), files: [] };
+  if (!wasGenerated(root, folder, pipeline.dagId)) return { state: 'absent', ...unknown };
+  const outcome = unlessRefused(() => updateOutput([{ root, pipeline }], { check: true })[0] as Generated);
+  if ('refusal' in outcome) return { state: 'stale', ...unknown };
+  const files = [...outcome.written, ...outcome.removed];
+  return { state: files.length > 0 ? 'stale' : 'current', dagFile: outcome.dagFile, files };
+}
+
+function outputOf({ root, pipeline }: Opened, { out }: GenerateOptions = {}): string {
+  return out === undefined ? path.resolve(root, pipeline.settings.output) : path.resolve(out);
+}
+
+function updateOutput(all: Opened[], options: GenerateOptions): Generated[] {
+  const claimed = new Set(
+    all.map((opened) => path.join(outputOf(opened, options), indexFileOf(opened.pipeline.dagId))),
+  );
+  const dags = all.map((opened) => dagOutput(opened, options, claimed));
+  const dagUpdates = dags.map(({ update }) => update);
+  const shared = new Map(
+    [...groupBy(dags, ({ update }) => update.folder)].map(([folder, inFolder]) => {
+      const areUsed = inFolder.some(({ usesOperators }) => usesOperators);
+      const operators = areUsed ? writingTo(folder, () => operatorsUpdate(folder)) : undefined;
+      return [folder, { operators, unused: unusedOperators(folder, dagUpdates, areUsed) }];
+    }),
+  );
+  if (!options.check) {
+    // Operators come before the first DAG that needs them, and go after the last.
+    applyUpdates(
+      [...[...shared.values()].flatMap(({ operators }) => operators ?? []), ...dagUpdates],
+      options.force ?? false,
+    );
+    for (const [folder, { unused }] of shared) {
+      for (const name of unused)
+        writingTo(folder, () => fs.rmSync(path.join(folder, name), { recursive: true, force: true }));
+    }
+  }
+  return dags.map(({ dagFile, update: { folder, written, removed } }) => {
+    const { operators, unused = [] } = shared.get(folder) ?? {};
+    return {
+      folder,
+      dagFile: path.join(folder, dagFile),
+      written: [...written, ...(operators?.written ?? [])],
+      removed: [...removed, ...(operators?.removed ?? []), ...unused],
+    };
+  });
+}
+
+function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string>) {
+  const { root, pipeline } = opened;
+  const { settings, tasks } = pipeline;
+  if (tasks.size === 0) throw new Refused(`There is no task in ${root}. Add a .sql file.`);
+  const templates = options.templates ?? (settings.templates && path.resolve(root, settings.templates));
+  const style = loadStyle(templates && path.resolve(templates));
+  const dagFile = dagFileOf(pipeline, style);
+  if (withCurrentPackage(dagFile.toLowerCase()) === `${OPERATOR_PACKAGE}.py`) {
+    throw new Refused(`${dagFile} has the name of the operators. Choose another dag_id.`);
+  }
+  const folder = outputOf(opened, options);
+  const inside = pathFrom(root, folder);
+  if (/\.sql$/i.test(dagFile) && inside !== undefined && (inside === '' || folder !== outputOf(opened))) {
+    throw new Refused(`In ${folder}, ${dagFile} would become a task. Name a folder of its own under 'output'.`);
+  }
+  const files = generateFiles(pipeline, options.inline ?? settings.inline, style);
+  const update = writingTo(folder, () => dagUpdate(opened, folder, files, claimed));
+  return { dagFile, update, usesOperators: isForAirflow(files.get(dagFile) ?? '') };
+}
+
+/** Ids that differ only in case would share their files on Windows and macOS. */
+function refuseDuplicates(all: Opened[]): void {
+  const first = new Map<string, Opened>();
+  const clashes = all.flatMap((opened) => {
+    const { dagId } = opened.pipeline;
+    const other = first.get(dagId.toLowerCase());
+    first.set(dagId.toLowerCase(), other ?? opened);
+    return other ? [`${other.pipeline.dagId} in ${other.root}, and ${dagId} in ${opened.root}`] : [];
+  });
+  if (clashes.length > 0) throw duplicateIds(clashes);
+}
+
+function refuseErrors(all: Opened[]): void {
+  const causes = all.flatMap(({ root, pipeline }) =>
+    checkPipeline(pipeline)
+      .filter(isError)
+      .map(({ file, span, message }) => {
+        const at = pipeline.position(file, span.start);
+        return `${all.length > 1 ? path.join(root, at.file) : at.file}:${at.line}:${at.column}: ${message}`;
+      }),
+  );
+  if (causes.length === 0) return;
+  const count = causes.length === 1 ? 'an error' : `${causes.length} errors`;
+  const subject = all.length > 1 ? 'the pipelines have' : 'the pipeline has';
+  throw new Refused(`Nothing was generated, because ${subject} ${count}:`, causes);
+}

@@ -1,0 +1,1 @@
+SELECT {{ params.days }} AS days

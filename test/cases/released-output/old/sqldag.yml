@@ -1,0 +1,2 @@
+dag_id: old
+params: { days: 90 }
