@@ -1,9 +1,9 @@
 // docs/tutorial.md as data, and a server for it. The tutorial's test and the README's recording both follow it.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { sqldag } from './cli';
+import { promisify } from 'node:util';
+import { Connection, Request } from 'tedious';
 import { ROOT } from './prerequisites';
 import { startTdsServer, type TdsServer } from './tds-server';
 import { until } from './until';
@@ -65,27 +65,32 @@ async function scriptedServer(): Promise<TutorialServer> {
 }
 
 async function liveDatabase(uri: string): Promise<TutorialServer> {
-  const { hostname, port, username, password: encoded } = new URL(uri);
-  const password = decodeURIComponent(encoded);
+  const url = new URL(uri);
+  const [userName, password] = [url.username, url.password].map(decodeURIComponent);
+  const port = Number(url.port || 1433);
   const database = `shop_${randomBytes(2).toString('hex')}`;
-  await runOn(uri, `CREATE DATABASE ${database}`);
-  const page = PAGE.replaceAll('localhost', hostname)
-    .replaceAll('1433', port || '1433')
+  const admin = new Connection({
+    server: url.hostname,
+    authentication: { type: 'default', options: { userName, password } },
+    options: { port, trustServerCertificate: true, requestTimeout: 0 },
+  });
+  const execute = (sql: string) =>
+    new Promise((resolve, reject) =>
+      admin.execSqlBatch(new Request(sql, (error) => (error ? reject(error) : resolve(true)))),
+    );
+  await promisify(admin.connect.bind(admin))();
+  await execute(`CREATE DATABASE ${database}`);
+  const page = PAGE.replaceAll('localhost', url.hostname)
+    .replaceAll('1433', `${port}`)
     .replaceAll(/\bDW\b/g, database)
-    .replace('user: sa', `user: ${decodeURIComponent(username)}`)
-    .replace('//sa:$DW_PASSWORD', () => `//${username}:${encoded === password ? '$DW_PASSWORD' : encoded}`)
+    .replace('user: sa', `user: ${userName}`)
+    .replace(
+      '//sa:$DW_PASSWORD',
+      () => `//${url.username}:${url.password === password ? '$DW_PASSWORD' : url.password}`,
+    )
     .replaceAll(PAGE_PASSWORD, () => password);
   // The server may take a moment to notice that the last session has gone.
-  const close = () => until(`${database} to be dropped`, () => runOn(uri, `DROP DATABASE ${database}`));
+  const close = () =>
+    until(`${database} to be dropped`, () => execute(`DROP DATABASE ${database}`)).finally(() => admin.close());
   return { steps: tutorialSteps(page), password, close };
-}
-
-async function runOn(uri: string, sql: string): Promise<true> {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sqldag-'));
-  fs.writeFileSync(path.join(folder, 'task.sql'), sql);
-  const env = { AIRFLOW_CONN_MSSQL_DEFAULT: uri, XDG_STATE_HOME: folder };
-  const { status, stdout, stderr } = await sqldag(['run', folder], { env });
-  fs.rmSync(folder, { recursive: true });
-  if (status !== 0) throw new Error(`${sql} failed:\n${stdout}${stderr}`);
-  return true;
 }
