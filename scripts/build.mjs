@@ -39,7 +39,14 @@ async function buildExtension() {
       external: ['vscode'],
       outExtension: { '.js': '.cjs' },
     }),
-    build({ ...COMMON, entryPoints: webviews, outdir: path.join(outdir, 'webview'), loader: { '.ttf': 'file' } }),
+    // An index leads to node:vm, though nothing that a webview takes from it does.
+    build({
+      ...COMMON,
+      external: ['node:vm'],
+      entryPoints: webviews,
+      outdir: path.join(outdir, 'webview'),
+      loader: { '.ttf': 'file' },
+    }),
   ]);
   writeNotices(outdir, results);
 }

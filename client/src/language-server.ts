@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { LanguageClient, State, TransportKind } from 'vscode-languageclient/node';
+import { MANIFEST } from '../../server/src/config';
 import type { ClientNotifications, Requests, ServerNotifications } from '../../server/src/lsp/protocol';
-import { MANIFEST } from '../../server/src/pipeline/model';
 import { registerEdits } from './edits';
 import { SQL_LANGUAGES } from './names';
 

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import type { Span } from '../../server/src/jinja';
+import type { FilePosition, Span } from '../../server/src/base';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import type { FilePosition } from '../../server/src/pipeline/model';
 
 /** Opens a place in a pipeline's file: where that file is already on screen, else in `column`. */
 export async function reveal(pipeline: PipelineView, position: FilePosition, column?: vscode.ViewColumn) {

@@ -1,6 +1,6 @@
 // Folders with no manifest that the user treats as pipelines. The workspace remembers them.
 import * as vscode from 'vscode';
-import { MANIFEST } from '../../server/src/pipeline/model';
+import { MANIFEST } from '../../server/src/config';
 import { withoutLinks } from './connections/words';
 import { pathKey } from './paths';
 import type { Pipelines } from './pipelines';

@@ -1,8 +1,8 @@
 // Works out which pipeline or task a command is about, and asks only when that isn't plain.
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { MANIFEST } from '../../server/src/pipeline/model';
 import { withoutLinks } from './connections/words';
 import { isLoneFile } from './locate';
 import { SQL_LANGUAGES } from './names';

@@ -1,8 +1,8 @@
 // The pipelines that the language server has read. Every view and command finds them here.
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
+import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { MANIFEST } from '../../server/src/pipeline/model';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
 import { isInside, pathKey } from './paths';

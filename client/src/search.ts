@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { MANIFEST } from '../../server/src/pipeline/model';
+import { MANIFEST } from '../../server/src/config';
 import { REMEMBERED_FOLDERS, SQL_LANGUAGES } from './names';
 
 /**

@@ -1,7 +1,7 @@
 // What New Pipeline writes. Its `dag_id` is the name of its folder.
 import fs from 'node:fs';
 import path from 'node:path';
-import { MANIFEST } from '../../server/src/pipeline/model';
+import { MANIFEST } from '../../server/src/config';
 
 export const FIRST_TEMPLATE = '2_load_orders.sql';
 

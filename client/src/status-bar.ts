@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
+import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { MANIFEST, type RunContext } from '../../server/src/pipeline/model';
+import type { RunContext } from '../../server/src/render';
 import type { ActivePipeline } from './active-pipeline';
 import { selectedEnvironment } from './run-context/environment';
 import type { RunContexts } from './run-contexts';

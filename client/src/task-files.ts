@@ -1,6 +1,7 @@
 // Which pipeline a file lies in, and which tasks it is.
+
+import { MANIFEST } from '../../server/src/config';
 import type { PipelineView, TaskView } from '../../server/src/lsp/protocol';
-import { MANIFEST } from '../../server/src/pipeline/model';
 import { groupBy } from './graph/outline';
 import { isInside, pathKey, pathWithin } from './paths';
 

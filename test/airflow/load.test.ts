@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { isError } from '../../server/src/base/diagnostic';
 import { FORMATS } from '../../server/src/cli/graph-formats';
 import { openPipeline } from '../../server/src/disk';
-import { checkPipeline, isError, type Pipeline } from '../../server/src/pipeline';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
 import { releasedOutput } from '../generate/output';
 import {

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { TRIGGER_RULES } from '../../server/src/pipeline';
+import { TRIGGER_RULES } from '../../server/src/config/settings';
 import { evaluateTriggerRule } from '../../server/src/run/scheduler/trigger-rules';
 import { jsonLines } from '../run/support';
 import { AIRFLOW_VERSIONS } from '../support/airflow';

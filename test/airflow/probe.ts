@@ -8,7 +8,8 @@ import type { Readable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { type GenerateOptions, generateAll } from '../../server/src/airflow';
 import { OPERATOR_FILES, OPERATOR_PACKAGE } from '../../server/src/airflow/operators';
-import { type Pipeline, TRIGGER_RULES } from '../../server/src/pipeline';
+import { TRIGGER_RULES } from '../../server/src/config/settings';
+import type { Pipeline } from '../../server/src/project';
 import { AIRFLOW_VERSIONS, type AirflowRelease, airflowPython, airflowVariables } from '../support/airflow';
 import { sqldag } from '../support/cli';
 

@@ -1,8 +1,9 @@
 // The data intervals of a generated DAG in each Airflow, against those of the preview.
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { exactRendering, type Pipeline } from '../../server/src/pipeline';
-import { isoSeconds } from '../../server/src/pipeline/schedule';
+import { exactRendering } from '../../server/src/analysis/prepare';
+import { isoSeconds } from '../../server/src/config/schedule/dates';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { folderWith, sqldag } from '../support/cli';
 import { pipelineOf, RUN } from '../support/fixture';
 import { describeEachAirflow, generateEach, useProbe } from './probe';

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { generate, generateFiles, outputState } from '../../server/src/airflow';
+import { headerSchema, manifestSchema } from '../../server/src/config/schema/keys';
 import { openPipeline } from '../../server/src/disk';
-import { headerSchema, manifestSchema } from '../../server/src/pipeline/schema';
 import { folderWith, WAREHOUSE } from '../support/cli';
 import { KIND_TASKS, otherOperator, SETTINGS_MANIFEST } from './pipelines';
 

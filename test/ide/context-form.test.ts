@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { loadPipeline } from '../../server/src/analysis/load';
 import { contextFields, editContext } from '../../server/src/ide/context-form';
-import { loadPipeline, newRunContext } from '../../server/src/pipeline';
+import { newRunContext } from '../../server/src/render/context';
 
 /** A pipeline of files in one folder, and a form on it that keeps what it accepts. */
 function formOf(manifest: string, sql: Record<string, string> = { 'a.sql': '' }, start = {}) {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { loadPipeline } from '../../server/src/analysis/load';
 import { hints, quickFixes } from '../../server/src/ide';
-import { checkPipeline, loadPipeline, type Pipeline } from '../../server/src/pipeline';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { edited, type Files, filesIn, fixture, pipelineOf, problems } from '../support/fixture';
 
 function fixesIn(pipeline: Pipeline, file: string) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import type { Span } from '../../server/src/base/span';
 import * as ide from '../../server/src/ide';
-import type { Span } from '../../server/src/jinja';
-import { checkPipeline } from '../../server/src/pipeline';
 import { fixture } from '../support/fixture';
 import { SURROUNDINGS } from './surroundings';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { definition, planMove, references, rename } from '../../server/src/ide';
-import { upstreamIds } from '../../server/src/pipeline';
 import { edited, type Files, fixture, pipelineOf, places, problems } from '../support/fixture';
 
 test.each<[string, Files]>([

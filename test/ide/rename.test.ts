@@ -1,7 +1,8 @@
 // A rename follows every use, or is refused.
 import { describe, expect, test } from 'vitest';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { planMove, references, rename, watchRenamings } from '../../server/src/ide';
-import { renderTask, upstreamIds } from '../../server/src/pipeline';
+import { renderTask } from '../../server/src/render/task';
 import { edited, type Files, fixture, pipelineOf, places, problems, RUN } from '../support/fixture';
 
 const MANIFEST = 'params: {[|reg$0ion|]: EU, other: 1}';

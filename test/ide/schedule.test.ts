@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { dataInterval } from '../../server/src/config/schedule/dates';
 import { scheduleHover } from '../../server/src/ide/schedule';
-import { dataInterval } from '../../server/src/pipeline/schedule';
 import { fixture } from '../support/fixture';
 import { ROOT } from '../support/prerequisites';
 

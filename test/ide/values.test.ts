@@ -1,7 +1,7 @@
 // What the editor shows of a render: hovers, hints, dimmed branches and the preview.
 import { describe, expect, test } from 'vitest';
 import { hints, hover, inactiveSpans, preview } from '../../server/src/ide';
-import type { RunContext } from '../../server/src/pipeline';
+import type { RunContext } from '../../server/src/render/run-context';
 import { fixture, places } from '../support/fixture';
 import { SURROUNDINGS } from './surroundings';
 

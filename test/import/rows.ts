@@ -1,7 +1,9 @@
 // Rows from a short description, and what an import makes of them.
 import { parse } from 'yaml';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { noteText, planImport } from '../../server/src/import';
-import { checkPipeline, renderTask, upstreamIds } from '../../server/src/pipeline';
+import { renderTask } from '../../server/src/render/task';
 import { RUN } from '../support/fixture';
 
 const numbered = (rows) => rows.map((row, index) => ({ id: String(index + 1), ...row }));

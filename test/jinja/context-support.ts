@@ -1,5 +1,5 @@
 import { type AirflowVersion, render, type TemplateContext } from '../../server/src/jinja';
-import { parseContextFile } from '../../server/src/pipeline/context-file';
+import { parseContextFile } from '../../server/src/render/context-file';
 import { caseFile, hostOf, MAIN } from './support';
 
 export const CONTEXT_JSON = caseFile('jinja/context.json');

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { parseTemplate, render, type TemplateContext } from '../../server/src/jinja';
-import { parseContextFile } from '../../server/src/pipeline/context-file';
+import { parseContextFile } from '../../server/src/render/context-file';
 
 export const MAIN = 'case.sql';
 

@@ -1,7 +1,7 @@
 // The editor's features on templates of a size at which quadratic work would not end in time.
 import { describe, expect, test } from 'vitest';
 import * as ide from '../../server/src/ide';
-import { newRunContext } from '../../server/src/pipeline';
+import { newRunContext } from '../../server/src/render/context';
 import { pipelineOf } from '../support/fixture';
 import { PATIENCE, times } from './sizes';
 

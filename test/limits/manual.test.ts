@@ -1,19 +1,19 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { CODES } from '../../server/src/base/codes';
+import { PATTERN_MILLISECONDS } from '../../server/src/base/time-limit';
+import { MOST_LOOKALIKES } from '../../server/src/catalog/lookalikes';
 import { MOST_PRINTED_EDGES } from '../../server/src/cli/graph-formats';
+import { LONGEST_PATTERN } from '../../server/src/config/param-formats';
+import { YAML_LIMITS } from '../../server/src/config/yaml/document';
 import { LARGEST_FILE } from '../../server/src/disk/files';
+import { MOST_BRANCH_WORK } from '../../server/src/graph/branches';
+import { MOST_DATA_EDGES } from '../../server/src/graph/data-edges/edges';
+import { MOST_PAIRS } from '../../server/src/graph/edges/written';
 import { LIMITS } from '../../server/src/jinja';
 import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
-import { MOST_BRANCH_WORK } from '../../server/src/pipeline/branches';
-import { CODES } from '../../server/src/pipeline/codes';
-import { MOST_DATA_EDGES } from '../../server/src/pipeline/data/edges';
-import { MOST_INDIRECT_USES } from '../../server/src/pipeline/data/lineage';
-import { MOST_LOOKALIKES } from '../../server/src/pipeline/data/lookalikes';
-import { MOST_FILES } from '../../server/src/pipeline/discover';
-import { MOST_PAIRS } from '../../server/src/pipeline/order';
-import { LONGEST_PATTERN } from '../../server/src/pipeline/param-formats';
-import { PATTERN_MILLISECONDS } from '../../server/src/pipeline/time-limit';
-import { YAML_LIMITS } from '../../server/src/pipeline/yaml-document';
+import { MOST_INDIRECT_USES } from '../../server/src/lineage/lineage';
+import { MOST_FILES } from '../../server/src/project/files/discover';
 
 const YAML_ROWS: Record<keyof typeof YAML_LIMITS, string> = {
   length: 'Characters of YAML',

@@ -5,7 +5,7 @@ import { serve } from '../../server/src/lsp/server';
 import { folderWith } from '../support/cli';
 import { startServer } from '../support/language-client';
 
-vi.mock('../../server/src/pipeline/lint', async (original) => {
+vi.mock('../../server/src/checks/task-diagnostics', async (original) => {
   const real = await original();
   const lintTask = (pipeline, task, run) => {
     if (pipeline.text(task.templatePath)?.includes('a fault of ours')) throw new Error('Broken.');

@@ -1,7 +1,7 @@
 // Data in a SQL string that Jinja would change without any error.
 import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { preview } from '../../server/src/ide';
-import { checkPipeline } from '../../server/src/pipeline';
 import { edited, fixture, problems } from '../support/fixture';
 
 const DATA = [

@@ -2,11 +2,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDocument } from 'yaml';
-import { checkPipeline } from '../../server/src/pipeline';
-import { type FlowStep, readFlowLine } from '../../server/src/pipeline/flow';
-import { readHeader } from '../../server/src/pipeline/header';
-import { type JsonSchema, jsonSchemaOf } from '../../server/src/pipeline/json-schema';
-import { parseYaml } from '../../server/src/pipeline/yaml-text';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { type FlowStep, readFlowLine } from '../../server/src/config/flow';
+import { readHeader } from '../../server/src/config/header';
+import { type JsonSchema, jsonSchemaOf } from '../../server/src/config/schema/json-schema';
+import { parseYaml } from '../../server/src/config/yaml/text';
 import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
 import { type Files, pipelineOf } from '../support/fixture';
 

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { openPipeline } from '../../server/src/disk';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { completions, definition, rename } from '../../server/src/ide';
-import { checkPipeline, upstreamIds } from '../../server/src/pipeline';
 import { edited, type Files, fixture, pipelineOf, problems } from '../support/fixture';
 
 const header = (keys: string, sql = '') => `/* sqldag {${keys}} */ ${sql}`;

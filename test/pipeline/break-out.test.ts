@@ -1,6 +1,6 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
-import { prepareRun } from '../../server/src/pipeline';
+import { prepareRun } from '../../server/src/analysis/prepare';
 import { dateAdvice } from '../../server/src/tsql/date-advice';
 import breakOutCases from '../cases/break-outs.json';
 import adviceCases from '../cases/date-advice.json';

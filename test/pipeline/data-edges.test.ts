@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkPipeline, type Pipeline, sortTasks, upstreamIds, upstreamReasons } from '../../server/src/pipeline';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { sortTasks, upstreamIds, upstreamReasons } from '../../server/src/graph/graph';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { checkEdges as check, edgesOf, filesOf } from '../support/edges';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 

@@ -1,6 +1,6 @@
 // What the names of files say, and settings that narrowly miss.
 import { describe, expect, test } from 'vitest';
-import { checkPipeline } from '../../server/src/pipeline';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { edited, pipelineOf } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
 

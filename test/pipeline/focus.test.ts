@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { exactRendering, loadPipeline, standInTask, tasksOfFile, withFocus } from '../../server/src/pipeline';
+import { withFocus } from '../../server/src/analysis/focus';
+import { loadPipeline } from '../../server/src/analysis/load';
+import { exactRendering } from '../../server/src/analysis/prepare';
+import { standInTask, tasksOfFile } from '../../server/src/render/task';
 import { randomEdits } from '../support/edits';
 import { filesIn, RUN } from '../support/fixture';
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { type Pipeline, upstreamIds, upstreamReasons } from '../../server/src/pipeline';
+import { upstreamIds, upstreamReasons } from '../../server/src/graph/graph';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 
 const sqlFiles = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'SELECT 1']));

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { checkPipeline, prepareRun } from '../../server/src/pipeline';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { prepareRun } from '../../server/src/analysis/prepare';
 import { edited, type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const rule = (name: string, after: string, sql = '') =>

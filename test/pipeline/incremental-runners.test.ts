@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkPipeline, createAnalysis, loadPipeline, type Pipeline, renderTask } from '../../server/src/pipeline';
+import { createAnalysis } from '../../server/src/analysis/analysis';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { loadPipeline } from '../../server/src/analysis/load';
+import type { Pipeline } from '../../server/src/project/pipeline';
+import { renderTask } from '../../server/src/render/task';
 import { filesIn, RUN } from '../support/fixture';
 
 const SCRIPT = [

@@ -1,23 +1,25 @@
 import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { createAnalysis } from '../../server/src/analysis/analysis';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { loadPipeline } from '../../server/src/analysis/load';
 import { viewKeeper } from '../../server/src/lsp/view';
-import { checkPipeline, createAnalysis, loadPipeline } from '../../server/src/pipeline';
 import { randomEdits } from '../support/edits';
 import { filesIn, RUN } from '../support/fixture';
 
 const work = vi.hoisted(() => ({ read: [], linted: [], scanned: [], graphs: 0, plans: 0 }));
-vi.mock('../../server/src/pipeline/lint', async (original) => {
+vi.mock('../../server/src/checks/task-diagnostics', async (original) => {
   const real = await original();
   return { ...real, lintTask: (...args) => work.linted.push(args[1].id) && real.lintTask(...args) };
 });
-vi.mock('../../server/src/pipeline/data/scanned', async (original) => {
+vi.mock('../../server/src/catalog/scan', async (original) => {
   const real = await original();
   return { ...real, scanTask: (...args) => work.scanned.push(args[1].id) && real.scanTask(...args) };
 });
-vi.mock('../../server/src/pipeline/data/lineage', async (original) => {
+vi.mock('../../server/src/lineage/lineage', async (original) => {
   const real = await original();
   return { ...real, lineageOf: (...args) => ++work.graphs && real.lineageOf(...args) };
 });
-vi.mock('../../server/src/pipeline/choose', async (original) => {
+vi.mock('../../server/src/project/tasks/choose', async (original) => {
   const real = await original();
   return { ...real, chooseTasks: (...args) => ++work.plans && real.chooseTasks(...args) };
 });

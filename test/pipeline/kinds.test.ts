@@ -1,5 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { checkPipeline, kindOf, prepareRun, renderTask, upstreamIds } from '../../server/src/pipeline';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { prepareRun } from '../../server/src/analysis/prepare';
+import { upstreamIds } from '../../server/src/graph/graph';
+import { kindOf } from '../../server/src/project/tasks/task';
+import { renderTask } from '../../server/src/render/task';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const header = (keys: string, sql = 'SELECT 1') => `/* sqldag\n${keys}\n*/ ${sql}`;

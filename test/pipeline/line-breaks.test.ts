@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { airflowSource, parseTemplate, render } from '../../server/src/jinja';
-import { renderTask, templateContext } from '../../server/src/pipeline';
+import { templateContext } from '../../server/src/render/context';
+import { renderTask } from '../../server/src/render/task';
 import { pipelineOf, RUN } from '../support/fixture';
 
 const PLAIN = '/* sqldag\r\njinja: false\r\n*/\r\n';

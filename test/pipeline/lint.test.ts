@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { CODES } from '../../server/src/base/codes';
 import { quickFixes } from '../../server/src/ide';
-import { CODES, checkPipeline } from '../../server/src/pipeline';
 import { edited, type Files, fixture, places, problems } from '../support/fixture';
 
 const MANIFEST = `schedule: "@daily"

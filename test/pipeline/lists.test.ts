@@ -1,6 +1,6 @@
 // One bad item of a list is one error, and the others still count, each at its own place.
 import { expect, test } from 'vitest';
-import { upstreamIds } from '../../server/src/pipeline';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { pipelineOf, problems } from '../support/fixture';
 
 const TASKS = { 'a.sql': '', 'b.sql': '', 'c.sql': '' };

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkPipeline, newRunContext, renderTask } from '../../server/src/pipeline';
-import { jsonSchemaOf } from '../../server/src/pipeline/json-schema';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { jsonSchemaOf } from '../../server/src/config/schema/json-schema';
+import { newRunContext } from '../../server/src/render/context';
+import { renderTask } from '../../server/src/render/task';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const withManifest = (manifest: string): Files => ({ 'sqldag.yml': manifest, 'a.sql': 'SELECT 1' });

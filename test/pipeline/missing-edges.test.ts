@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { checkPipeline } from '../../server/src/pipeline';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { checkEdges, edgesOf, filesOf } from '../support/edges';
 import { edited, pipelineOf, problems } from '../support/fixture';
 

@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { generateFiles } from '../../server/src/airflow/files';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { prepareRun } from '../../server/src/analysis/prepare';
 import { openPipeline } from '../../server/src/disk';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { completions, definition, preview, quickFixes, rename } from '../../server/src/ide';
-import { checkPipeline, prepareRun, upstreamIds } from '../../server/src/pipeline';
-import { rebuildSql } from '../../server/src/pipeline/rebuild';
+import { rebuildSql } from '../../server/src/project/models/rebuild/rebuild';
 import { splitBatches } from '../../server/src/tsql';
 import { codeOnly } from '../../server/src/tsql/syntax/regions';
 import { MODELS as EXAMPLE } from '../support/cli';

@@ -1,7 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: other tools' placeholders are the subject
 import { describe, expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { prepareRun } from '../../server/src/analysis/prepare';
 import { preview } from '../../server/src/ide';
-import { checkPipeline, prepareRun } from '../../server/src/pipeline';
 import { edited, type Files, fixture, pipelineOf, problems, RUN } from '../support/fixture';
 
 const PARAMS = 'schedule: "@daily"\nstart_date: 2025-01-01\nallow: [unused-param]\nparams: {day: 1, area: 2}';

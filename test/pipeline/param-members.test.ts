@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseParamValue } from '../../server/src/pipeline/params';
+import { parseParamValue } from '../../server/src/config/params';
 import { pipelineOf } from '../support/fixture';
 
 test.each([

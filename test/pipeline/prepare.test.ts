@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { prepareRun, type RunContext, secretMasker } from '../../server/src/pipeline';
+import { prepareRun } from '../../server/src/analysis/prepare';
+import type { RunContext } from '../../server/src/render/run-context';
+import { secretMasker } from '../../server/src/render/secrets';
 import { fixture, RUN } from '../support/fixture';
 
 function prepare(sql: string, context: Partial<RunContext>, manifest = 'params: {p: x}') {

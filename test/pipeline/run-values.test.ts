@@ -1,9 +1,9 @@
 // Values that Airflow refuses too: test/airflow/refusals.test.ts.
 import { expect, test } from 'vitest';
+import { prepareRun } from '../../server/src/analysis/prepare';
+import { parseParamValue, rulesOf } from '../../server/src/config/params';
 import { dataToJson } from '../../server/src/jinja';
-import { prepareRun } from '../../server/src/pipeline';
-import { parseParamValue, rulesOf } from '../../server/src/pipeline/params';
-import { pulledTasks } from '../../server/src/pipeline/pulled';
+import { pulledTasks } from '../../server/src/render/pulled';
 import { xcomJson } from '../../server/src/run/xcom';
 import { pipelineOf, RUN } from '../support/fixture';
 

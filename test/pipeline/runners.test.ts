@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { renderTask, upstreamReasons } from '../../server/src/pipeline';
-import { runnerEdits } from '../../server/src/pipeline/runners';
+import { upstreamReasons } from '../../server/src/graph/graph';
+import { runnerEdits } from '../../server/src/project/runners/moves';
+import { renderTask } from '../../server/src/render/task';
 import { edited, type Files, pipelineOf, RUN } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
 

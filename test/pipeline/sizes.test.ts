@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { loadPipeline } from '../../server/src/analysis/load';
 import { openPipeline } from '../../server/src/disk';
-import { checkPipeline, loadPipeline } from '../../server/src/pipeline';
 import { folderWith } from '../support/cli';
 
 test('a file of over 32 MB is refused by its size, and the other tasks stay', () => {

@@ -1,6 +1,7 @@
 // The dates and params of a local run.
 import { describe, expect, test } from 'vitest';
-import { newRunContext, renderTask } from '../../server/src/pipeline';
+import { newRunContext } from '../../server/src/render/context';
+import { renderTask } from '../../server/src/render/task';
 import { pipelineOf } from '../support/fixture';
 import { setUp } from './command';
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { openPipeline } from '../../server/src/disk';
-import { checkPipeline, upstreamIds } from '../../server/src/pipeline';
+import { upstreamIds } from '../../server/src/graph/graph';
 import { WAREHOUSE } from '../support/cli';
 import { UPSTREAM } from './example';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { TRIGGER_RULES } from '../../server/src/pipeline';
+import { TRIGGER_RULES } from '../../server/src/config/settings';
 import { createScheduler } from '../../server/src/run/scheduler/scheduler';
 import { evaluateTriggerRule } from '../../server/src/run/scheduler/trigger-rules';
 

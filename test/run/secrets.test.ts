@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { renderTask, secretMasker } from '../../server/src/pipeline';
-import { maskedSql } from '../../server/src/pipeline/secrets';
+import { maskedSql, secretMasker } from '../../server/src/render/secrets';
+import { renderTask } from '../../server/src/render/task';
 import secretCases from '../cases/secrets.json';
 import { fixture } from '../support/fixture';
 import { PASSWORD } from '../support/tds-server';

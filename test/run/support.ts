@@ -3,7 +3,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openPipeline } from '../../server/src/disk';
-import { newRunContext } from '../../server/src/pipeline';
+import { newRunContext } from '../../server/src/render';
 import { createRecorder } from '../../server/src/run/history/recorder';
 import { secretFilter } from '../../server/src/run/history/secret-filter';
 import { planOnDisk } from '../../server/src/run/plan/plan-on-disk';

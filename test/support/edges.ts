@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { type Pipeline, upstreamIds } from '../../server/src/pipeline';
+import { upstreamIds } from '../../server/src/graph/graph';
+import type { Pipeline } from '../../server/src/project/pipeline';
 import { type Files, pipelineOf } from './fixture';
 
 export const edgesOf = (pipeline: Pipeline) =>

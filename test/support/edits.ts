@@ -1,5 +1,5 @@
 // A small pipeline in which everything depends on something else, and a seeded stream of edits to it.
-import type { RunContext } from '../../server/src/pipeline';
+import type { RunContext } from '../../server/src/render/run-context';
 
 export interface Edit {
   typed?: string[];

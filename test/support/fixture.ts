@@ -1,7 +1,11 @@
 // Pipelines in memory. In a file's text, `$0` marks the cursor and `[|…|]` a span.
+
+import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { loadPipeline } from '../../server/src/analysis/load';
+import type { TextEdit } from '../../server/src/base/diagnostic';
+import type { FileSpan } from '../../server/src/base/span';
 import type { Snapshot } from '../../server/src/ide';
-import type { FileSpan } from '../../server/src/jinja';
-import { checkPipeline, loadPipeline, type RunContext, type TextEdit } from '../../server/src/pipeline';
+import type { RunContext } from '../../server/src/render/run-context';
 
 export type Files = Record<string, string | Uint8Array>;
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { Span } from '../../server/src/base/span';
 import {
   lineageOf,
   nameSiteAt,
   outline,
   readRunner,
-  type Span,
   scan,
   soleSelect,
   splitBatches,

@@ -1,5 +1,5 @@
+import { MANIFEST } from '../../../server/src/config';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import { MANIFEST } from '../../../server/src/pipeline/model';
 import { type Connection, fromAirflowVariable, fromDeclared } from '../../../server/src/sqlserver';
 import type { ConnectionStore, Slot } from './store';
 

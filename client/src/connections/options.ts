@@ -1,5 +1,5 @@
 // The options of Microsoft's SqlClient, which connection strings and the mssql extension's profiles both hold.
-import type { DeclaredConnection } from '../../../server/src/pipeline/model';
+import type { DeclaredConnection } from '../../../server/src/config';
 import { usesEntra } from '../../../server/src/sqlserver';
 
 /** What the wizard starts from. Any part may be missing or wrong, since the user goes through it. */

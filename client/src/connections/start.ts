@@ -1,6 +1,6 @@
 // The wizard's first question: how to sign in, or what to start from.
 import * as vscode from 'vscode';
-import type { DeclaredConnection } from '../../../server/src/pipeline/model';
+import type { DeclaredConnection } from '../../../server/src/config';
 import { usesEntra } from '../../../server/src/sqlserver';
 import { readConnectionString } from './connection-string';
 import { fillIn } from './form';

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { DeclaredConnection } from '../../../server/src/pipeline/model';
+import type { DeclaredConnection } from '../../../server/src/config';
 import type { Connection, ServerAddress } from '../../../server/src/sqlserver';
 
 /** One conn_id of one pipeline in one environment. */

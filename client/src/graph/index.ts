@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { FilePosition } from '../../../server/src/base';
 import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
-import type { FilePosition } from '../../../server/src/pipeline/model';
 import { reveal, uriOf } from '../locate';
 import { GRAPH_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';

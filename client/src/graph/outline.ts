@@ -1,7 +1,7 @@
 // The nesting, order and wording that the tree and the graph share.
+
+import { type Link, linksAt, sortTasks } from '../../../server/src/graph';
 import type { EdgeView, TaskView } from '../../../server/src/lsp/protocol';
-import { linksAt, sortTasks } from '../../../server/src/pipeline/graph';
-import type { Link } from '../../../server/src/pipeline/model';
 import type { Graph } from './messages';
 
 export type Entry = TaskEntry | GroupEntry;

@@ -1,7 +1,7 @@
 // Says that a pipeline's output is stale, in the status bar and above the manifest. A click generates it.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { MANIFEST } from '../../../server/src/pipeline/model';
+import { MANIFEST } from '../../../server/src/config';
 import type { ActivePipeline } from '../active-pipeline';
 import { count } from '../graph/outline';
 import type { Pipelines } from '../pipelines';

@@ -1,5 +1,6 @@
 // Maps a stretch of a template to the SQL that it made, and back.
-import type { FileSpan, Piece, Span } from '../../../server/src/jinja';
+import type { FileSpan, Span } from '../../../server/src/base';
+import type { Piece } from '../../../server/src/jinja';
 
 /** A loop gives several. */
 export function outputsOf(pieces: readonly Piece[], { file, span }: FileSpan): Span[] {

@@ -1,6 +1,7 @@
 // The cursor in a template highlights what it rendered to, and the cursor in rendered SQL highlights its source.
 import * as vscode from 'vscode';
-import type { Piece, Span } from '../../../server/src/jinja';
+import type { Span } from '../../../server/src/base';
+import type { Piece } from '../../../server/src/jinja';
 import { rangeOf, uriOf } from '../locate';
 import { PREVIEW_SCHEME } from '../names';
 import type { Pipelines } from '../pipelines';

@@ -1,5 +1,5 @@
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import { describeServer } from '../../../server/src/sqlserver';
 import { lookUp } from '../connections/lookup';
 import type { ConnectionStore } from '../connections/store';

@@ -1,4 +1,4 @@
-import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import type { ContextStorage } from './storage';
 
 /** Gives the next context, or nothing to leave it as it is. */

@@ -1,7 +1,6 @@
 import type * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import type { RunContext } from '../../../server/src/pipeline/model';
-import { mayHoldSecret } from '../../../server/src/pipeline/secrets';
+import { mayHoldSecret, type RunContext } from '../../../server/src/render';
 
 /** The editor rewrites the whole of a workspace's state at each change, so a larger XCom lasts only for this window. */
 const LARGEST_XCOM = 100_000;

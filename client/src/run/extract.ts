@@ -1,5 +1,5 @@
 // What a copy or an export takes from a result, and each way in which that differs from what the server has.
-import { MASK } from '../../../server/src/pipeline/secrets';
+import { MASK } from '../../../server/src/render';
 import type { Block } from './messages';
 import { blockOf, maskedIn, type Result } from './result';
 import { type TableText, toClipboard, toCsv, toJson } from './table-text';

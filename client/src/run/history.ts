@@ -1,5 +1,5 @@
 // The runs that the panel can show.
-import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import {
   type NewXcoms,
   type PipelineRename,

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import {
   type NewXcoms,
   type PipelineRename,

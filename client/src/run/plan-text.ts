@@ -1,5 +1,5 @@
 // What the user reads before agreeing to a run.
-import type { RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import type { PlannedTask, RunPlan } from '../../../server/src/run';
 import { type Connection, describeIdentity, describeServer } from '../../../server/src/sqlserver';
 

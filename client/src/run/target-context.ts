@@ -1,6 +1,8 @@
 // Which values a run gets. A run belongs to its environment, whichever is selected when its buttons are clicked.
+
+import { MANIFEST } from '../../../server/src/config';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import { MANIFEST, type RunContext } from '../../../server/src/pipeline/model';
+import type { RunContext } from '../../../server/src/render';
 import { environmentName } from '../run-context/environment';
 import type { Run } from './history';
 import type { Target } from './targets';

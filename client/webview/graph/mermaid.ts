@@ -1,4 +1,4 @@
-import { flowchart } from '../../../server/src/pipeline/mermaid';
+import { flowchart } from '../../../server/src/graph';
 import type { Scene } from './scene';
 import { noteOf } from './shape';
 

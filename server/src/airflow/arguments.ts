@@ -1,8 +1,8 @@
 // The manifest's settings as arguments of DAG and of its operators.
+
+import { type DataCheck, durationSeconds, type Param, rulesOf, type TaskSettings } from '../config';
 import type { Data } from '../jinja';
-import { type Check, type Param, type Pipeline, sendsSql, type Task, type TaskSettings } from '../pipeline';
-import { rulesOf } from '../pipeline/params';
-import { durationSeconds } from '../pipeline/schema';
+import { type Pipeline, sendsSql, type Task } from '../project';
 import type { Imports } from './imports';
 import { type Code, call, type Entries, flat, list, literal, longString, optionalDict, string } from './python';
 import type { Scripts } from './scripts';
@@ -97,7 +97,7 @@ function operatorOf({ operator, check, branch, args, settings }: Task, imports: 
   ];
 }
 
-function checkDict(check: Check): Code | undefined {
+function checkDict(check: DataCheck): Code | undefined {
   const write = (value: Data | { column: number }): Code =>
     typeof value === 'object' && value && 'column' in value ? `{"column": ${value.column}}` : literal(value);
   return optionalDict(Object.entries(check).map(([key, value]) => [key, optional(value, write)]));

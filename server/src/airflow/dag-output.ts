@@ -1,7 +1,7 @@
 // A DAG's own files in an output folder: which are its, and whether they are another pipeline's.
 import path from 'node:path';
+import { MANIFEST } from '../config';
 import type { Opened } from '../disk';
-import { MANIFEST } from '../pipeline';
 import { isEarlierOutput } from './namesake';
 import { originOf, rivalOf } from './origin';
 import { dagIndexesIn, type Entry, entriesBelow, indexFileOf, type OutputIndex, readIndex } from './output-index';

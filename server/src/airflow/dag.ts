@@ -1,10 +1,11 @@
 // Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
-import type { Value } from '../jinja';
-import { Dict } from '../jinja';
-import { type Pipeline, sendsSql, type Task, upstreamIds } from '../pipeline';
-import { once } from '../pipeline/collections';
-import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
-import { pulledTasks } from '../pipeline/pulled';
+
+import { once } from '../base';
+import { PYTHON_KEYWORDS } from '../config';
+import { upstreamIds } from '../graph';
+import { Dict, type Value } from '../jinja';
+import { type Pipeline, sendsSql, type Task } from '../project';
+import { pulledTasks } from '../render';
 import { dagArguments, type TaskCall, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
 import { freeNames, importStatement, importsFor } from './imports';

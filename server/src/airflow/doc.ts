@@ -1,7 +1,8 @@
 // The text that Airflow shows above a DAG.
-import type { Pipeline } from '../pipeline';
-import type { Use } from '../pipeline/data/model';
-import { compareText } from '../pipeline/names';
+
+import { compareText } from '../base';
+import type { Use } from '../catalog';
+import type { Pipeline } from '../project';
 
 export interface WrittenTable {
   name: string;

@@ -1,4 +1,4 @@
-import type { Pipeline } from '../pipeline';
+import type { Pipeline } from '../project';
 import { dagSource } from './dag';
 import { IGNORE_EVERYTHING, OPERATOR_PACKAGE } from './operators';
 import { scriptsOf, templateFolderOf } from './scripts';

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { checkPipeline } from '../analysis';
+import { groupBy, isError } from '../base';
 import { type Opened, pathFrom } from '../disk';
-import { checkPipeline, isError, type Pipeline } from '../pipeline';
-import { groupBy } from '../pipeline/collections';
+import type { Pipeline } from '../project';
 import { applyUpdates } from './apply';
 import { dagUpdate, duplicateIds } from './dag-output';
 import { dagFileOf, generateFiles, isForAirflow } from './files';

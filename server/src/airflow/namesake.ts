@@ -1,7 +1,7 @@
 // An index that 0.1.0 wrote with `--out` names no pipeline, so only the SQL tells whose DAG it is.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Pipeline } from '../pipeline';
+import type { Pipeline } from '../project';
 import { hash } from './output-index';
 import { scriptsOf, templateFolderOf } from './scripts';
 

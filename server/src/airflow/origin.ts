@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { memoized } from '../base';
 import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
-import { memoized } from '../pipeline/collections';
 
 /** Paths have forward slashes. It has `source`, or `from`, or `repository` and `path`; an old index may have none. */
 export interface Origin {

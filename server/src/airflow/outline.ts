@@ -1,6 +1,8 @@
 // The shape of a DAG file: what stands inside each group's block, and how its edges are written.
-import { type Group, type Link, type LinkEnd, type Pipeline, sortTasks, type Task } from '../pipeline';
-import { groupBy } from '../pipeline/collections';
+
+import { groupBy } from '../base';
+import { type Link, type LinkEnd, sortTasks } from '../graph';
+import type { Group, Pipeline, Task } from '../project';
 
 export interface Block {
   /** In the order in which they can start. */

@@ -1,7 +1,7 @@
 // Python source text. Everything that a user wrote reaches the generated file through `string` or `longString`.
 import stringWidth from 'string-width';
+import { PYTHON_KEYWORDS } from '../config';
 import type { Data } from '../jinja';
-import { PYTHON_KEYWORDS } from '../pipeline/kind-schema';
 
 /** Finished text, or a bracketed list that goes on one line if it fits, and otherwise has a line for each item. */
 export type Code = string | { open: string; items: Code[]; close: string; entries?: Entries };

@@ -1,7 +1,8 @@
 // The SQL templates as Airflow gets them.
+
+import { memoized } from '../base';
 import { airflowSource } from '../jinja';
-import { type Pipeline, sendsSql, type Task } from '../pipeline';
-import { memoized } from '../pipeline/collections';
+import { type Pipeline, sendsSql, type Task } from '../project';
 
 export interface Scripts {
   /** Whether they stand in the DAG file. */

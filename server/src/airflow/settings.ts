@@ -1,7 +1,8 @@
 // The manifest's settings as plain values, for templates that write for another scheduler.
-import type { Value } from '../jinja';
-import { Dict } from '../jinja';
-import { kindOf, type Param, type Pipeline, type Task } from '../pipeline';
+
+import type { Param } from '../config';
+import { Dict, type Value } from '../jinja';
+import { kindOf, type Pipeline, type Task } from '../project';
 import type { Fields } from './lazy-object';
 
 export const DAG_SETTINGS: Fields<Pipeline> = {

@@ -1,10 +1,9 @@
 // The templates that a DAG file is written from: ours, and those that a team puts in their place.
 import path from 'node:path';
+import { closestName, insidePath, lineIndex, messageOf } from '../base';
 import { diskFiles } from '../disk';
 import { fail, parseTemplate, renderWith, type Template, type Value } from '../jinja';
-import { closestName, decode, messageOf } from '../pipeline';
-import { lineIndex } from '../pipeline/lines';
-import { insidePath } from '../pipeline/names';
+import { decode } from '../project';
 import { withCurrentPackage } from './operators';
 import { Refused } from './refusal';
 import dagTemplate from './templates/dag.py.j2?raw';

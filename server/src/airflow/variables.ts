@@ -1,5 +1,6 @@
 // The Python variables of tasks and groups, and the statements that join them.
-import type { LinkEnd, Pipeline } from '../pipeline';
+import type { LinkEnd } from '../graph';
+import type { Pipeline } from '../project';
 import type { FreeName } from './imports';
 import { type Block, needsLoop } from './outline';
 import { type Code, fits, flat, INDENT, list, prefixed, statement } from './python';

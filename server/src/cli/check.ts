@@ -1,7 +1,10 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { checkPipeline } from '../analysis';
+import { type Diagnostic, isError } from '../base';
+import { MANIFEST } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
-import { checkPipeline, type Diagnostic, isError, MANIFEST, type Pipeline } from '../pipeline';
+import type { Pipeline } from '../project';
 import { byFolder, counted, formatDiagnostic, printable, printLines } from './output';
 
 export function registerCheck(program: Command): void {

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { type Generated, type GenerateOptions, generateAll } from '../airflow';
+import { MANIFEST } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
-import { MANIFEST } from '../pipeline';
 import { UsageError } from './options';
 import { counted, printable, printableLines, printLines, shownPath } from './output';
 

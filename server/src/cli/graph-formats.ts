@@ -1,17 +1,6 @@
-import {
-  type Group,
-  kindOf,
-  type Link,
-  type Pipeline,
-  sendsSql,
-  sortTasks,
-  type Task,
-  upstreamReasons,
-} from '../pipeline';
-import { groupBy, memoized } from '../pipeline/collections';
-import { linksAt } from '../pipeline/graph';
-import { type ChartEdge, flowchart } from '../pipeline/mermaid';
-import { listed } from '../pipeline/names';
+import { groupBy, listed, memoized } from '../base';
+import { type ChartEdge, flowchart, type Link, linksAt, sortTasks, upstreamReasons } from '../graph';
+import { type Group, kindOf, type Pipeline, sendsSql, type Task } from '../project';
 import { UsageError } from './options';
 import { counted } from './output';
 

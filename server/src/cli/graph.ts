@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
+import { checkPipeline } from '../analysis';
+import { isError } from '../base';
 import { openPipeline } from '../disk';
-import { checkPipeline, isError } from '../pipeline';
 import { FORMATS } from './graph-formats';
 import { UsageError } from './options';
 import { formatDiagnostic, printLines } from './output';

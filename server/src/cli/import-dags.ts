@@ -1,9 +1,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { checkPipeline } from '../analysis';
+import { closestName, type Diagnostic, isError } from '../base';
 import { isFolder } from '../disk';
-import { addressOf, type Contents, type Note, noteText, type PlannedDag, planImport, writeFolder } from '../import';
-import { readMetadata } from '../import/read';
-import { checkPipeline, closestName, type Diagnostic, isError, upstreamIds } from '../pipeline';
+import { upstreamIds } from '../graph';
+import {
+  addressOf,
+  type Contents,
+  type Note,
+  noteText,
+  type PlannedDag,
+  planImport,
+  readMetadata,
+  writeFolder,
+} from '../import';
 import { UsageError } from './options';
 import { counted, formatDiagnostic, printable, printLines, shownPath } from './output';
 

@@ -1,9 +1,8 @@
 // The params that a folder's templates use, as a first manifest declares them.
+
+import { append, listed } from '../base';
 import type { Expression } from '../jinja';
-import type { Pipeline } from '../pipeline';
-import { append } from '../pipeline/collections';
-import { type Facts, factsOf, paramStep } from '../pipeline/facts';
-import { listed } from '../pipeline/names';
+import { type Facts, factsOf, type Pipeline, paramStep } from '../project';
 
 type Literal = string | number | bigint | boolean | null;
 

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { declaredSites, isKnown, modelSites, scanTask } from '../catalog';
+import { MANIFEST } from '../config';
 import { isFolder, openPipeline, pathFrom } from '../disk';
-import { MANIFEST, standInTask, tasksOfFile } from '../pipeline';
-import { isKnown, scanTask } from '../pipeline/data/scanned';
-import { declaredSites, modelSites } from '../pipeline/data/task-sites';
+import { standInTask, tasksOfFile } from '../render';
 import { type Lineage, lineageOf } from '../tsql';
 import { UsageError } from './options';
 import { formatDiagnostic, printable, printLines, shownPath } from './output';

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
+import { messageOf } from '../base';
 import { MissingPathError } from '../disk';
-import { messageOf } from '../pipeline';
 import { UsageError } from './options';
 import { printableLines } from './output';
 

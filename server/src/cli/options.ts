@@ -2,23 +2,11 @@
 
 import fs from 'node:fs';
 import type { Command } from 'commander';
+import { closestName, messageOf, startOf } from '../base';
+import { MANIFEST, type Param, parseLogicalDate, parseParamValue } from '../config';
 import { dataToJson } from '../jinja';
-import {
-  closestName,
-  decode,
-  MANIFEST,
-  messageOf,
-  newRunContext,
-  type Param,
-  type Pipeline,
-  parseContextFile,
-  parseLogicalDate,
-  parseParamValue,
-  type RunContext,
-  type Task,
-} from '../pipeline';
-import { startOf } from '../pipeline/diagnostic';
-import { allParams, unusedOverrides } from '../pipeline/overrides';
+import { decode, type Pipeline, type Task } from '../project';
+import { allParams, newRunContext, parseContextFile, type RunContext, unusedOverrides } from '../render';
 
 /** A wrong call: exit status 2. */
 export class UsageError extends Error {}

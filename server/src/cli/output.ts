@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Diagnostic, Pipeline } from '../pipeline';
-import { memoized } from '../pipeline/collections';
+import { type Diagnostic, memoized } from '../base';
+import type { Pipeline } from '../project';
 
 /** Shows the characters that a terminal would obey, such as an escape or a line break, rather than sending them. */
 export function printable(text: string): string {

@@ -1,21 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { exactRendering, type Prepared, withFocus } from '../analysis';
+import type { Diagnostic } from '../base';
+import { MANIFEST } from '../config';
 import { diskFiles, homeOf, isFolder, loadOptions, type Opened, openPipeline, pathFrom } from '../disk';
-import {
-  type Diagnostic,
-  exactRendering,
-  MANIFEST,
-  MASK,
-  type Pipeline,
-  type Prepared,
-  secretMasker,
-  standInTask,
-  type Task,
-  tasksOfFile,
-  withFocus,
-} from '../pipeline';
-import { maskedSql } from '../pipeline/secrets';
+import type { Pipeline, Task } from '../project';
+import { MASK, maskedSql, secretMasker, standInTask, tasksOfFile } from '../render';
 import { historyFolder } from '../run';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
 import { formatDiagnostic, printable, printLines } from './output';

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { environmentOf, type Pipeline, type RunContext, type Task } from '../pipeline';
-import { paramsUsedIn } from '../pipeline/lint/params';
-import { listed } from '../pipeline/names';
-import { allParams, unusedOverrides } from '../pipeline/overrides';
+import { listed } from '../base';
+import { paramsUsedIn } from '../checks';
+import type { Pipeline, Task } from '../project';
+import { allParams, environmentOf, type RunContext, unusedOverrides } from '../render';
 import {
   overridesInWords,
   readRuns,

@@ -1,7 +1,8 @@
 import path from 'node:path';
+import { groupBy, messageOf } from '../base';
 import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
-import { environmentOf, messageOf, type Pipeline, tasksOfFile } from '../pipeline';
-import { groupBy } from '../pipeline/collections';
+import type { Pipeline } from '../project';
+import { environmentOf, tasksOfFile } from '../render';
 import {
   createRecorder,
   historyFolder,

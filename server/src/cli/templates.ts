@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { BUILT_IN_TEMPLATES } from '../airflow';
-import { MANIFEST, messageOf } from '../pipeline';
+import { messageOf } from '../base';
+import { MANIFEST } from '../config';
 import { UsageError } from './options';
 import { printable, printLines, shownPath } from './output';
 

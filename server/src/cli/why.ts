@@ -1,6 +1,5 @@
-import type { Pipeline } from '../pipeline';
-import { linksAt } from '../pipeline/graph';
-import { pathBetween } from '../pipeline/reach';
+import { linksAt, pathBetween } from '../graph';
+import type { Pipeline } from '../project';
 import { tasksInGroup } from '../run';
 import { findTask, UsageError } from './options';
 import { printable } from './output';

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { MANIFEST, messageOf, type SourceFiles } from '../pipeline';
+import { messageOf } from '../base';
+import { MANIFEST } from '../config';
+import type { SourceFiles } from '../project';
 
 export const LARGEST_FILE = 32_000_000;
 /** Most scripts fit. */

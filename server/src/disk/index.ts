@@ -1,9 +1,10 @@
 // Pipelines as they lie on disk.
 import fs from 'node:fs';
 import path from 'node:path';
+import { loadPipeline } from '../analysis';
+import { MANIFEST } from '../config';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { type LoadOptions, loadPipeline, MANIFEST, type Pipeline, type SourceFiles } from '../pipeline';
-import { factsOf } from '../pipeline/facts';
+import { factsOf, type LoadOptions, type Pipeline, type SourceFiles } from '../project';
 import { diskFiles, isFolder, pathFrom } from './files';
 
 export { diskFiles, isFolder, pathFrom } from './files';

@@ -2,10 +2,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { MANIFEST } from '../pipeline';
-import { readManifest } from '../pipeline/manifest';
-import { safeId } from '../pipeline/names';
-import { openSources } from '../pipeline/sources';
+import { MANIFEST, readManifest } from '../config';
+import { openSources, safeId } from '../project';
 import { diskFiles } from './files';
 
 /** The `dag_id` of every other pipeline in the repository that holds `folder`. */

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
-import type { Span } from '../jinja';
-import { CODES, type Diagnostic, type Fix, MANIFEST, type Pipeline } from '../pipeline';
-import { settingEdits } from '../pipeline/setting-edit';
+import { CODES, type Diagnostic, type Fix, type Span } from '../base';
+import { MANIFEST } from '../config';
+import { type Pipeline, settingEdits } from '../project';
 import { withContextFixes } from './context-imports';
 import { declarationFixes, type FixWithBlank } from './declare-param';
 

@@ -1,17 +1,8 @@
 // Follows the names that templates define, through imports and includes.
-import {
-  type Binding,
-  type Expression,
-  LIMITS,
-  lastIndexAtOrBefore,
-  type Node,
-  type StatementOf,
-  type Template,
-} from '../jinja';
-import type { Pipeline } from '../pipeline';
-import { groupBy, memoized, weaklyMemoized } from '../pipeline/collections';
-import { factsOf, referencesOf } from '../pipeline/facts';
-import { unquoted } from '../pipeline/templates';
+
+import { groupBy, insideQuotes, lastIndexAtOrBefore, memoized, weaklyMemoized } from '../base';
+import { type Binding, type Expression, LIMITS, type Node, type StatementOf, type Template } from '../jinja';
+import { factsOf, type Pipeline, referencesOf } from '../project';
 
 export interface Definition {
   file: string;
@@ -110,7 +101,7 @@ export function loadsOf(pipeline: Pipeline, file: string): { path: string; span:
 
 const literalLoads = weaklyMemoized((template: Template) =>
   referencesOf(template).templates.flatMap(({ path, span }) =>
-    path === undefined ? [] : [{ path, span: unquoted(span) }],
+    path === undefined ? [] : [{ path, span: insideQuotes(span) }],
   ),
 );
 

@@ -1,6 +1,5 @@
-import type { Span } from '../jinja';
-import type { Pipeline } from '../pipeline';
-import { objectName } from '../pipeline/task-references';
+import type { Span } from '../base';
+import { objectName, type Pipeline } from '../project';
 
 export interface Completion {
   label: string;

@@ -1,3 +1,5 @@
+import { groupBy } from '../base';
+import { DICT_METHODS } from '../checks';
 import {
   contextNames,
   type Expression,
@@ -9,10 +11,8 @@ import {
   type NodeOf,
   TESTS,
 } from '../jinja';
-import { paramsOf } from '../pipeline';
-import { groupBy } from '../pipeline/collections';
-import { factsOf } from '../pipeline/facts';
-import { DICT_METHODS } from '../pipeline/lint/names';
+import { factsOf } from '../project';
+import { paramsOf } from '../render';
 import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
 import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';

@@ -1,15 +1,9 @@
 // Edit Run Context: the rows of the form, and what an edit in one does to the context.
+
+import { dataInterval, MANIFEST, parseLogicalDate } from '../config';
 import { type Data, dataToJson } from '../jinja';
-import {
-  environmentOf,
-  isSecretName,
-  MANIFEST,
-  type Pipeline,
-  parseLogicalDate,
-  type RunContext,
-  secretMasker,
-} from '../pipeline';
-import { dataInterval } from '../pipeline/schedule';
+import type { Pipeline } from '../project';
+import { environmentOf, isSecretName, type RunContext, secretMasker } from '../render';
 import type { ContextEdit, ContextField } from './context-field';
 import { brief, declaredParams, editParam, listed, paramField, readJson, undeclared } from './context-params';
 import { type ContextUses, contextUses } from './context-uses';

@@ -1,8 +1,10 @@
 // The fix for a name that is undefined only because its file is loaded without the context.
+
+import type { Diagnostic, Fix, TextEdit } from '../base';
+import { lacksContext } from '../checks';
 import type { StatementOf } from '../jinja';
-import type { Diagnostic, Fix, Pipeline, TextEdit } from '../pipeline';
-import { lacksContext } from '../pipeline/lint/syntax';
-import { reachableIn } from '../pipeline/used-macros';
+import type { Pipeline } from '../project';
+import { reachableIn } from '../render';
 import { loadedPath } from './bindings';
 
 /** It mends each load on the way from a task to that name, since the problem stays for as long as one task has it. */

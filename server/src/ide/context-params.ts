@@ -1,7 +1,8 @@
 // The params of Edit Run Context. An override is the run's conf, so it reaches every task that has a param of its name.
+
+import { expectedTypes, type Param, parseParamValue, rulesOf, whyInvalid } from '../config';
 import { type Data, dataToJson, parseData } from '../jinja';
-import type { Param, Pipeline } from '../pipeline';
-import { expectedTypes, parseParamValue, rulesOf, whyInvalid } from '../pipeline/params';
+import type { Pipeline } from '../project';
 import type { ContextEdit, ContextField } from './context-field';
 
 /** All declarations of one name, the pipeline's first. Without any, it is a key of `dag_run.conf`. */

@@ -1,6 +1,6 @@
 // Which values of the run context the templates read, in every branch.
 import { alternatives, type Expression, type Node, type NodeOf, ungrouped, walk } from '../jinja';
-import type { Pipeline } from '../pipeline';
+import type { Pipeline } from '../project';
 
 /** Each holds, by name, the files that read it. */
 export interface ContextUses {

@@ -1,15 +1,10 @@
 // What stands at the cursor, in text that may be half typed.
-import {
-  type Expression,
-  lastIndexAtOrBefore,
-  type Node,
-  parseTemplate,
-  type Span,
-  type Value,
-  valueIn,
-} from '../jinja';
-import { MANIFEST, type Pipeline, templateContext } from '../pipeline';
-import { factsOf } from '../pipeline/facts';
+
+import { lastIndexAtOrBefore, type Span } from '../base';
+import { MANIFEST } from '../config';
+import { type Expression, type Node, parseTemplate, type Value, valueIn } from '../jinja';
+import { factsOf, type Pipeline } from '../project';
+import { templateContext } from '../render';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 
 /** Put at the cursor, it makes a name of nothing, and shows where the cursor went in the tree. */

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
-import { type Diagnostic, type Fix, MANIFEST, type Pipeline, type TextEdit } from '../pipeline';
-import { entryEdits } from '../pipeline/setting-edit';
+import type { Diagnostic, Fix, TextEdit } from '../base';
+import { MANIFEST } from '../config';
+import { entryEdits, type Pipeline } from '../project';
 
 const BLANK = '""';
 

@@ -1,4 +1,4 @@
-import { secretMasker } from '../pipeline';
+import { secretMasker } from '../render';
 import { type Snapshot, traceOf } from './snapshot';
 
 export interface Hint {

@@ -1,3 +1,4 @@
+import type { Span } from '../base';
 import {
   contextNames,
   DATE_NAMES,
@@ -8,20 +9,10 @@ import {
   type MemberInfo,
   membersOf,
   type Node,
-  type Span,
   TESTS,
 } from '../jinja';
-import {
-  environmentOf,
-  isSecretName,
-  MASK,
-  type Pipeline,
-  paramsOf,
-  secretMasker,
-  sendsSql,
-  variablesOf,
-} from '../pipeline';
-import { type Access, factsOf, paramStep } from '../pipeline/facts';
+import { type Access, factsOf, type Pipeline, paramStep, sendsSql } from '../project';
+import { environmentOf, isSecretName, MASK, paramsOf, secretMasker, variablesOf } from '../render';
 import { definitionsOf, macroOf } from './bindings';
 import { inTemplate, nodesAt, touches, valuesOf } from './cursor';
 import { shortened } from './hints';

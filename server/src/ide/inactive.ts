@@ -1,4 +1,5 @@
-import { type Body, type Expression, type Node, type Span, walk } from '../jinja';
+import type { Span } from '../base';
+import { type Body, type Expression, type Node, walk } from '../jinja';
 import { type Snapshot, traceOf } from './snapshot';
 
 /** The arms and loop bodies that the run context doesn't take. A choice that we can't preview dims nothing. */

@@ -1,6 +1,7 @@
 export { quickFixes } from './actions';
 export { completions, listsImports } from './completion';
 export type { Completion } from './completion-item';
+export type { ContextEdit, ContextField } from './context-field';
 export { contextFields, editContext } from './context-form';
 export type { FixWithBlank } from './declare-param';
 export { hints } from './hints';
@@ -13,6 +14,7 @@ export { nextRunContext } from './next-run';
 export { preview } from './preview';
 export { prepareRename, rename } from './rename';
 export { type Renamings, watchRenamings } from './renamings';
+export { scheduleHover } from './schedule';
 export { signature } from './signature';
 export type { FileOffset, Snapshot } from './snapshot';
 export { fileOutline } from './sql-text';

@@ -1,9 +1,7 @@
 // A model's table is named after its task, so SQL that writes that name must follow a rename.
-import type { FileSpan, Span } from '../jinja';
-import { MANIFEST, type Model, type Pipeline, type Task, type TextEdit } from '../pipeline';
-import { startOf } from '../pipeline/diagnostic';
-import { factsOf, regionHolding } from '../pipeline/facts';
-import { masked } from '../pipeline/masked';
+import { type FileSpan, type Span, startOf, type TextEdit } from '../base';
+import { MANIFEST } from '../config';
+import { factsOf, type Model, masked, type Pipeline, regionHolding, type Task } from '../project';
 import { bracketed, nameParts, quotedAsNeeded, RESERVED, regions, UNKNOWN } from '../tsql';
 
 export interface Readers {

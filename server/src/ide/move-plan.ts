@@ -1,18 +1,9 @@
 // All that a move changes and breaks, found by loading the pipeline as it would then be.
-import type { FileSpan } from '../jinja';
-import {
-  checkPipeline,
-  type Diagnostic,
-  isError,
-  loadPipeline,
-  MANIFEST,
-  type Pipeline,
-  type SourceFiles,
-  type Task,
-  type TextEdit,
-} from '../pipeline';
-import { groupBy } from '../pipeline/collections';
-import { baseName, parentOf } from '../pipeline/names';
+
+import { checkPipeline, loadPipeline } from '../analysis';
+import { baseName, type Diagnostic, type FileSpan, groupBy, isError, parentOf, type TextEdit } from '../base';
+import { MANIFEST } from '../config';
+import type { Pipeline, SourceFiles, Task } from '../project';
 import { readersOf, respelt, tableOf } from './model-readers';
 import { followReferences, type Move, movedBy, type Names } from './moves';
 import type { Renamings } from './renamings';

@@ -1,10 +1,7 @@
 // Keeps what refers to a file, folder or task right when that is renamed or moved.
-import type { FileSpan } from '../jinja';
-import { MANIFEST, type Pipeline, type TextEdit } from '../pipeline';
-import { groupBy } from '../pipeline/collections';
-import { baseName, groupNameOf, insidePath, parentOf, taskNameOf } from '../pipeline/names';
-import { runnerEdits } from '../pipeline/runners';
-import { isGiven, namesDefinedIn } from '../pipeline/task-references';
+import { baseName, type FileSpan, groupBy, insidePath, parentOf, type TextEdit } from '../base';
+import { MANIFEST } from '../config';
+import { groupNameOf, isGiven, namesDefinedIn, type Pipeline, runnerEdits, taskNameOf } from '../project';
 import { inheritedBy, JINJA_WORDS } from './bindings';
 import { NO_RENAMINGS, type Renamings } from './renamings';
 import { allOccurrences, type Occurrence } from './symbols';

@@ -1,7 +1,7 @@
-import type { FileSpan } from '../jinja';
-import { type Pipeline, paramsOf, tasksOfFile } from '../pipeline';
-import type { DataObject, Role } from '../pipeline/data/model';
-import { startOf } from '../pipeline/diagnostic';
+import { type FileSpan, startOf } from '../base';
+import type { DataObject, Role } from '../catalog';
+import type { Pipeline } from '../project';
+import { paramsOf, tasksOfFile } from '../render';
 import type { FileOffset } from './snapshot';
 import { type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
 import { objectsAt } from './tables';

@@ -1,4 +1,5 @@
-import { newRunContext, type Pipeline, type RunContext } from '../pipeline';
+import type { Pipeline } from '../project';
+import { newRunContext, type RunContext } from '../render';
 
 /** A new run with the same overrides. A logical date that the user chose stays. */
 export function nextRunContext(pipeline: Pipeline, context: RunContext, now: Date): RunContext {

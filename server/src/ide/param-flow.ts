@@ -1,10 +1,9 @@
 // Where `params` goes when a template gives it another name or passes it to a macro.
-import { alternatives, type Binding, type Expression, type FileSpan, type Node, ungrouped } from '../jinja';
-import type { Pipeline } from '../pipeline';
-import { append, weaklyMemoized } from '../pipeline/collections';
-import { factsOf } from '../pipeline/facts';
-import { DICT_METHODS } from '../pipeline/lint/names';
-import { unquoted } from '../pipeline/templates';
+
+import { append, type FileSpan, insideQuotes, weaklyMemoized } from '../base';
+import { DICT_METHODS } from '../checks';
+import { alternatives, type Binding, type Expression, type Node, ungrouped } from '../jinja';
+import { factsOf, type Pipeline } from '../project';
 import { type Definition, definitionsOf, macroOf, original } from './bindings';
 
 export interface ParamFlow {
@@ -141,7 +140,7 @@ function keyTaken(holder: Expression, parents: Map<Node, Node>): Key {
   const parent = parents.get(holder);
   const keyOf = (written: Expression): Key => {
     const key = ungrouped(written);
-    return key.kind === 'string' ? { name: key.value, span: unquoted(key.span) } : { computed: key };
+    return key.kind === 'string' ? { name: key.value, span: insideQuotes(key.span) } : { computed: key };
   };
   switch (parent?.kind) {
     case 'item':

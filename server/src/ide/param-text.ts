@@ -1,7 +1,7 @@
 // A param in words, for hover and completion.
+
+import { expectedTypes, type Param } from '../config';
 import { dataToJson } from '../jinja';
-import type { Param } from '../pipeline';
-import { expectedTypes } from '../pipeline/params';
 import { shortened } from './hints';
 
 export function paramType(param: Param): string {

@@ -1,5 +1,6 @@
+import { exactRendering } from '../analysis';
 import type { Piece } from '../jinja';
-import { exactRendering, secretMasker } from '../pipeline';
+import { secretMasker } from '../render';
 import type { Snapshot } from './snapshot';
 
 export type Preview = { sql: string; pieces: Piece[] } | { problem: string };

@@ -1,8 +1,8 @@
-import { ALL_CONTEXT_NAMES, type FileSpan } from '../jinja';
-import { type Pipeline, type TextEdit, tasksOfFile } from '../pipeline';
-import { factsOf } from '../pipeline/facts';
-import { DICT_METHODS } from '../pipeline/lint/names';
-import { insidePath, parentOf, safeId } from '../pipeline/names';
+import { type FileSpan, insidePath, parentOf, type TextEdit } from '../base';
+import { DICT_METHODS } from '../checks';
+import { ALL_CONTEXT_NAMES } from '../jinja';
+import { factsOf, type Pipeline, safeId } from '../project';
+import { tasksOfFile } from '../render';
 import { JINJA_WORDS } from './bindings';
 import { placeOf, planMove, unreadProblem } from './move-plan';
 import type { Move, Names } from './moves';

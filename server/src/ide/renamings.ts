@@ -1,7 +1,8 @@
 // Tells when a rename has taken effect, or has been undone, so that what the editor keeps by name can follow.
-import type { Pipeline } from '../pipeline';
-import { once } from '../pipeline/collections';
-import type { Renamings } from '../pipeline/model';
+
+import { once } from '../base';
+import type { Pipeline } from '../project';
+import type { Renamings } from '../render';
 import { declaredParams } from './context-params';
 import { paramFlow } from './param-flow';
 

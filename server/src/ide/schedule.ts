@@ -1,10 +1,8 @@
 // The hover of the manifest's schedule. index.ts leaves it out, so that the command never loads cronstrue.
 import cronstrue from 'cronstrue';
 import { DateTime } from 'luxon';
-import { MANIFEST, type Pipeline } from '../pipeline';
-import { whyNotCron } from '../pipeline/cron';
-import type { DagSettings } from '../pipeline/model';
-import { comingIntervals, type Timetable, timetable } from '../pipeline/timetable';
+import { comingIntervals, type DagSettings, MANIFEST, type Timetable, timetable, whyNotCron } from '../config';
+import type { Pipeline } from '../project';
 import { touches } from './cursor';
 import type { Hover } from './hover';
 import { paragraphs, plainText, table } from './markdown';

@@ -1,5 +1,6 @@
-import type { Argument, Node, Span } from '../jinja';
-import { factsOf } from '../pipeline/facts';
+import type { Span } from '../base';
+import type { Argument, Node } from '../jinja';
+import { factsOf } from '../project';
 import { definitionsOf, macroOf } from './bindings';
 import { inTemplate } from './cursor';
 import { infoOf } from './hover';

@@ -1,5 +1,6 @@
 import type { Body, Expression, Printed, RenderProblem, Value } from '../jinja';
-import { type Pipeline, type RunContext, renderTask, standInTask, type Task, tasksOfFile } from '../pipeline';
+import type { Pipeline, Task } from '../project';
+import { type RunContext, renderTask, standInTask, tasksOfFile } from '../render';
 
 /** All that an editor feature may depend on. */
 export interface Snapshot {

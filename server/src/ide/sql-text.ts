@@ -1,6 +1,5 @@
-import { MANIFEST, type Pipeline } from '../pipeline';
-import { factsOf } from '../pipeline/facts';
-import { masked } from '../pipeline/masked';
+import { MANIFEST } from '../config';
+import { factsOf, masked, type Pipeline } from '../project';
 import { type OutlineBatch, type OutlineStatement, outline, UNKNOWN } from '../tsql';
 
 /** A file's SQL at its own offsets, with every branch kept: blanks for its header and tags, UNKNOWN for what they print. */

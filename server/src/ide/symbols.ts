@@ -1,13 +1,9 @@
 // Every place that names a param, task, folder, file, macro or variable.
-import { type Binding, type FileSpan, references, type Template } from '../jinja';
-import { MANIFEST, type Pipeline } from '../pipeline';
-import { groupBy, weaklyMemoized } from '../pipeline/collections';
-import { startOf } from '../pipeline/diagnostic';
-import { factsOf, paramStep } from '../pipeline/facts';
-import { insidePath } from '../pipeline/names';
-import { isGiven } from '../pipeline/task-references';
-import { unquoted } from '../pipeline/templates';
-import type { KeyPath, YamlText } from '../pipeline/yaml-text';
+
+import { type FileSpan, groupBy, insidePath, insideQuotes, startOf, weaklyMemoized } from '../base';
+import { type KeyPath, MANIFEST, type YamlText } from '../config';
+import { type Binding, references, type Template } from '../jinja';
+import { factsOf, isGiven, type Pipeline, paramStep } from '../project';
 import { type Definition, definitionsOf, exported, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';
 import { paramFlow } from './param-flow';
@@ -25,11 +21,11 @@ export interface Occurrence extends FileSpan {
 }
 
 export function occurrenceAt(pipeline: Pipeline, { file, offset }: FileOffset): Occurrence | undefined {
-  const madeUp = [...pipeline.tasks.values()]
+  const virtual = [...pipeline.tasks.values()]
     .flatMap((task) => [task.templatePath, ...(task.check ? pipeline.loadedWith(task.scriptPath) : [])])
     .filter((path) => path !== file && pipeline.locate(startOf(path)).file === file);
   const isHere = (one: Occurrence): boolean => one.file === file && touches(one.span, offset);
-  const found = [file, ...madeUp].flatMap((each) => occurrencesIn(pipeline, each)).find(isHere);
+  const found = [file, ...virtual].flatMap((each) => occurrencesIn(pipeline, each)).find(isHere);
   // Following `params` takes every template, so it is done only for a key of a variable.
   return found ?? (isKeyOfVariable(pipeline, { file, offset }) ? passedParams(pipeline).find(isHere) : undefined);
 }
@@ -140,11 +136,11 @@ function namedIn(pipeline: Pipeline, file: string, template: Template): Occurren
     const isMethod = step?.via === 'attribute' && parent?.kind === 'call' && parent.callee === step.node;
     if (step) return isMethod ? [] : [{ kind: 'param', id: step.name, file, span: step.span }];
     const key = /^(params|dag_run\.conf)$/.test(access.path) && parent?.kind === 'compare' ? parent.first : undefined;
-    return key?.kind === 'string' ? [{ kind: 'param', id: key.value, file, span: unquoted(key.span) }] : [];
+    return key?.kind === 'string' ? [{ kind: 'param', id: key.value, file, span: insideQuotes(key.span) }] : [];
   });
   const tasks = references(template).xcomTasks.flatMap(({ name, span }): Occurrence[] => {
     const id = pipeline.resolveTask(name);
-    return id === undefined ? [] : [{ kind: 'task', id, file, span: unquoted(span) }];
+    return id === undefined ? [] : [{ kind: 'task', id, file, span: insideQuotes(span) }];
   });
   const models = pipeline
     .taskReferences(file)

@@ -1,8 +1,9 @@
 // The tables, views and procedures that SQL names: who uses them, where they are made, and their names to complete.
-import type { FileSpan } from '../jinja';
-import { type Pipeline, standInTask, tasksOfFile } from '../pipeline';
-import type { DataObject, ObjectMention, Role } from '../pipeline/data/model';
-import { byTask } from '../pipeline/data/parties';
+import type { FileSpan } from '../base';
+import type { DataObject, ObjectMention, Role } from '../catalog';
+import { byTask } from '../lineage';
+import type { Pipeline } from '../project';
+import { standInTask, tasksOfFile } from '../render';
 import { nameSiteAt, quotedAsNeeded, scan } from '../tsql';
 import type { Completion, Completions } from './completion-item';
 import { touches } from './cursor';

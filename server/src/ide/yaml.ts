@@ -1,9 +1,17 @@
 // Completion and hover in sqldag.yml and in headers.
-import type { Data, Span } from '../jinja';
-import { MANIFEST, type Pipeline } from '../pipeline';
-import { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from '../pipeline/json-schema';
-import { parentOf } from '../pipeline/names';
-import { type KeyPath, parseYaml, type YamlText } from '../pipeline/yaml-text';
+
+import { parentOf, type Span } from '../base';
+import {
+  type JsonSchema,
+  jsonSchemaAt,
+  jsonSchemaOf,
+  type KeyPath,
+  MANIFEST,
+  parseYaml,
+  type YamlText,
+} from '../config';
+import type { Data } from '../jinja';
+import type { Pipeline } from '../project';
 import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
 import { PLACEHOLDER, touches } from './cursor';
 import { codeBlock, paragraphs, plainText } from './markdown';

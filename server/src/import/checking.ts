@@ -1,6 +1,8 @@
 // Asks the product's own loader about files that are not written yet, so that none of its rules is repeated here.
 import { stringify } from 'yaml';
-import { checkPipeline, loadPipeline, MANIFEST, type Pipeline } from '../pipeline';
+import { checkPipeline, loadPipeline } from '../analysis';
+import { MANIFEST } from '../config';
+import type { Pipeline } from '../project';
 
 /** The texts of a folder's files, by name. */
 export type Files = Map<string, string>;

@@ -1,6 +1,5 @@
 // Ids that Airflow takes, and names of files and folders that mean the same on every system.
-import { safeId } from '../pipeline/names';
-import { ordinalOf } from '../pipeline/ordinals';
+import { ordinalOf, safeId } from '../project';
 
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3])(\.|$)/i;
 /** The search for pipelines passes over these. */

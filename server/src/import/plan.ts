@@ -1,5 +1,7 @@
 // From the rows to the files of each pipeline. Nothing here does I/O.
-import { MANIFEST, type Pipeline, upstreamIds } from '../pipeline';
+import { MANIFEST } from '../config';
+import { upstreamIds } from '../graph';
+import type { Pipeline } from '../project';
 import { type Files, pipelineIn } from './checking';
 import { type DagSettings, readDagTemplate } from './dag-template';
 import { edgesOf, type Link, linksByDag } from './edges';

@@ -1,6 +1,6 @@
 // Reads the metadata tables from PostgreSQL, all as they stood at one moment.
 import pg from 'pg';
-import { messageOf } from '../pipeline';
+import { messageOf } from '../base';
 import type { Address } from './address';
 import { COLUMNS, type Metadata, type Note, type Table } from './rows';
 

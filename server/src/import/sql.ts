@@ -1,6 +1,7 @@
 // The text of a task's file.
+
+import { readHeader } from '../config';
 import { parseTemplate } from '../jinja';
-import { readHeader } from '../pipeline/header';
 import { quotedAsNeeded } from '../tsql';
 import type { Tell } from './rows';
 

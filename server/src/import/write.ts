@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../pipeline';
+import { messageOf } from '../base';
 import type { Files } from './checking';
 
 /** Makes a new folder with all of these files, or says why there is none. What exists is never touched. */

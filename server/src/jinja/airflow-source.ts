@@ -1,5 +1,5 @@
+import type { Span } from '../base';
 import { references } from './references';
-import type { Span } from './span';
 import { isInside, LINE_BREAK } from './syntax/source';
 import type { Expression, Template } from './tree';
 

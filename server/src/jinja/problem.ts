@@ -1,4 +1,4 @@
-import type { Span } from './span';
+import type { Span } from '../base';
 
 /** How Airflow would fail, or `unfaithful` where we can't tell what it would do, or `limit` past one of our caps. */
 export type ProblemKind =

@@ -1,3 +1,4 @@
+import type { FileSpan } from '../base';
 import { metered, stepsSpent } from './budget';
 import { airflowLookup } from './context/lookup';
 import { isContextName } from './context/names';
@@ -10,7 +11,6 @@ import { Output } from './runtime/output';
 import { FAILED, type Lookup, Shared } from './runtime/scope';
 import { Session } from './runtime/session';
 import { execute } from './runtime/statements';
-import type { FileSpan } from './span';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
 import type { Value } from './values/value';
 

@@ -1,4 +1,4 @@
-import type { FileSpan, Span } from './span';
+import { type FileSpan, lastIndexAtOrBefore, type Span } from '../base';
 import type { MappedSql, Piece, TracedSql } from './types';
 
 /** Where the output at `outputOffset` came from: the same character in verbatim text, else the start of its tag. */
@@ -30,16 +30,4 @@ function pieceAt(pieces: readonly Piece[], outputOffset: number): Piece | undefi
 export function isInAny(spans: readonly Span[], offset: number): boolean {
   const index = lastIndexAtOrBefore(spans, offset, ({ start }) => start);
   return index >= 0 && offset < (spans[index] as Span).end;
-}
-
-/** Binary search in items sorted by `startOf`; -1 when all start later. */
-export function lastIndexAtOrBefore<T>(items: readonly T[], offset: number, startOf: (item: T) => number): number {
-  let low = 0;
-  let high = items.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (startOf(items[middle] as T) <= offset) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
 }

@@ -1,5 +1,5 @@
+import type { Span } from '../base';
 import type { ProblemKind } from './problem';
-import type { Span } from './span';
 
 /** A parsed file. Every span counts in `text`, the file as it was given. */
 export interface Template {

@@ -1,6 +1,6 @@
+import type { FileSpan, Span } from '../base';
 import type { Data } from './data';
 import type { ProblemKind } from './problem';
-import type { FileSpan, Span } from './span';
 import type { Body, Expression, Template } from './tree';
 import type { Value } from './values/value';
 

@@ -3,10 +3,9 @@ import path from 'node:path';
 import * as lsp from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
+import { type Diagnostic, type FileSpan, groupBy, memoized, type TextEdit } from '../base';
 import type { Snapshot } from '../ide';
-import type { FileSpan } from '../jinja';
-import { type Diagnostic, secretMasker, type TextEdit } from '../pipeline';
-import { groupBy, memoized } from '../pipeline/collections';
+import { secretMasker } from '../render';
 import type { Project } from './project';
 
 const SEVERITIES = {

@@ -1,10 +1,11 @@
 // The part of a view that needs the whole graph.
-import type { FilePosition, Pipeline, Report } from '../pipeline';
-import { groupBy, memoized } from '../pipeline/collections';
-import type { DataObject, Use } from '../pipeline/data/model';
-import { byTask, inWords, type Parties, partiesOf } from '../pipeline/data/parties';
-import { graphOf } from '../pipeline/graph';
-import { type Reach, reachOf } from '../pipeline/reach';
+
+import type { Report } from '../analysis';
+import { type FilePosition, groupBy, memoized } from '../base';
+import type { DataObject, Use } from '../catalog';
+import { graphOf, type Reach, reachOf } from '../graph';
+import { byTask, inWords, type Roles, rolesOf } from '../lineage';
+import type { Pipeline } from '../project';
 import type { EdgeView, PipelineView, TableUse, TableView } from './protocol';
 
 export interface Drawing extends Pick<PipelineView, 'edges' | 'tables'> {
@@ -61,9 +62,9 @@ function tablesOf(pipeline: Pipeline): TableView[] {
         const { file, line, column } = pipeline.position(use.file, use.span.start);
         return { task: use.task, text: inWords(object, use), file, line, column };
       });
-    const parties = partiesOf(object);
-    const [creators, writers] = [[...parties.creators.values()], [...parties.writers.values()]];
-    const readers = withViewsAsReaders(object, parties, reach);
+    const roles = rolesOf(object);
+    const [creators, writers] = [[...roles.creators.values()], [...roles.writers.values()]];
+    const readers = withViewsAsReaders(object, roles, reach);
     // What nothing reads is a result if one task fills it. A log that every task adds to would only hide the rest, so
     // it is there to be searched for, and is not drawn.
     if (!readers.length && writers.length !== 1)
@@ -86,7 +87,7 @@ function tablesOf(pipeline: Pipeline): TableView[] {
 }
 
 /** Rows go through a view, so the task that defines it stands for its readers, unless it runs before the rows are there. */
-function withViewsAsReaders({ mentions }: DataObject, { creators, writers, readers }: Parties, reach: Reach): Use[] {
+function withViewsAsReaders({ mentions }: DataObject, { creators, writers, readers }: Roles, reach: Reach): Use[] {
   const viewReads = mentions.filter(({ role, within }) => role === 'read' && within?.kind === 'view');
   if (!viewReads.length) return [...readers.values()];
   const writing = reach.graph.setOf([...writers.keys()]);

@@ -1,7 +1,8 @@
 // The standard requests. Each converts, calls the core, and converts back.
 import * as lsp from 'vscode-languageserver';
+import { MANIFEST } from '../config';
 import * as ide from '../ide';
-import { MANIFEST, tasksOfFile } from '../pipeline';
+import { tasksOfFile } from '../render';
 import type { Converter } from './convert';
 import type { TaskRef } from './protocol';
 import { type CheckedTarget, inCheckedFile, inFile, type Target } from './target';

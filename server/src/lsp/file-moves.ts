@@ -1,8 +1,9 @@
 // Files and folders that the editor is about to move.
 import path from 'node:path';
 import type * as lsp from 'vscode-languageserver';
+import type { TextEdit } from '../base';
 import * as ide from '../ide';
-import type { Pipeline, TextEdit } from '../pipeline';
+import type { Pipeline } from '../project';
 import { converterFor, pathOf } from './convert';
 import type { Project } from './project';
 import type { Requests } from './protocol';

@@ -1,7 +1,7 @@
 // The requests about the name at the cursor.
 import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
-import { scheduleHover } from '../ide/schedule';
+import { scheduleHover } from '../ide';
 import { noteRename, planMoves } from './file-moves';
 import { documentSymbols } from './outline';
 import { inCheckedFile, inFile, type Target } from './target';

@@ -1,8 +1,8 @@
 // The editor forks this to generate a pipeline or compare it with its output. Either takes seconds in a large one,
 // for which the language server would answer no keystroke.
 import { generate, outputState } from '../airflow';
+import { messageOf } from '../base';
 import { openPipeline } from '../disk';
-import { messageOf } from '../pipeline';
 import type { OutputJob, OutputResults } from './protocol';
 
 process.once('message', (job: OutputJob) => {

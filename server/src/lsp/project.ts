@@ -1,16 +1,11 @@
 // One pipeline that the server keeps up to date.
 import path from 'node:path';
+import { createAnalysis, type Progress, type Report } from '../analysis';
+import type { Diagnostic } from '../base';
 import { diskFiles, type Home, loadOptions, pathFrom } from '../disk';
 import { type Snapshot, watchRenamings } from '../ide';
-import {
-  createAnalysis,
-  type Diagnostic,
-  newRunContext,
-  type Pipeline,
-  type Progress,
-  type Report,
-  type RunContext,
-} from '../pipeline';
+import type { Pipeline } from '../project';
+import { newRunContext, type RunContext } from '../render';
 import type { Editor } from './editor';
 
 export interface Project extends Home {

@@ -1,10 +1,12 @@
 // What the extension and the language server say to each other beyond standard LSP. Types only.
 import type { RenameFilesParams, WorkspaceEdit } from 'vscode-languageserver';
 import type { OutputState, Refusal } from '../airflow';
-import type { ContextEdit, ContextField } from '../ide/context-field';
-import type { Renamings } from '../ide/renamings';
-import type { Piece, Span } from '../jinja';
-import type { Environment, FilePosition, Reason, RunContext, TriggerRule } from '../pipeline/model';
+import type { FilePosition, Span } from '../base';
+import type { Environment, TriggerRule } from '../config';
+import type { Reason } from '../graph';
+import type { ContextEdit, ContextField, Renamings } from '../ide';
+import type { Piece } from '../jinja';
+import type { RunContext } from '../render';
 
 /** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes. */
 export interface PipelineView {

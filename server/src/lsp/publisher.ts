@@ -2,8 +2,9 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CodeLensRefreshRequest, type Connection } from 'vscode-languageserver';
+import { FEW_TASKS, type Report } from '../analysis';
+import { messageOf } from '../base';
 import { pathFrom } from '../disk';
-import { FEW_TASKS, messageOf, type Report } from '../pipeline';
 import { converterFor } from './convert';
 import type { OpenEditor } from './editor';
 import { createProblems } from './problems';

@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { indexFileOf, wasGenerated } from '../airflow';
 import { contextFields, editContext, inactiveSpans, nextRunContext, preview } from '../ide';
-import { messageOf, newRunContext } from '../pipeline';
+import { newRunContext } from '../render';
 import { pathOf } from './convert';
 import { planMoves } from './file-moves';
 import type { Project } from './project';

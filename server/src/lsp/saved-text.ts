@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { getBOMEncoding, normalizeEncoding } from '@exodus/bytes/encoding.js';
+import { MANIFEST } from '../config';
 import { diskFiles } from '../disk';
-import { MANIFEST } from '../pipeline';
-import { openSources } from '../pipeline/sources';
+import { openSources } from '../project';
 import { pathOf } from './convert';
 import type { SavedText } from './protocol';
 import type { Workspace } from './workspace';

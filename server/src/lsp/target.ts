@@ -5,8 +5,8 @@ import {
   ResponseError,
   type TextDocumentIdentifier,
 } from 'vscode-languageserver';
+import type { Diagnostic } from '../base';
 import type { FileOffset, Snapshot } from '../ide';
-import type { Diagnostic } from '../pipeline';
 import { type Converter, converterFor, pathOf } from './convert';
 import type { Project } from './project';
 import type { Workspace } from './workspace';

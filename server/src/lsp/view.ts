@@ -1,14 +1,7 @@
-import { lastIndexAtOrBefore } from '../jinja';
-import {
-  type Diagnostic,
-  isError,
-  kindOf,
-  MANIFEST,
-  type Pipeline,
-  type Report,
-  sendsSql,
-  type Task,
-} from '../pipeline';
+import type { Report } from '../analysis';
+import { type Diagnostic, isError, lastIndexAtOrBefore } from '../base';
+import { MANIFEST } from '../config';
+import { kindOf, type Pipeline, sendsSql, type Task } from '../project';
 import { type Drawing, drawingOf, move } from './drawing';
 import type { PipelineView, TaskView } from './protocol';
 

@@ -1,8 +1,9 @@
 // Which pipelines there are, and which of them a change touches.
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Report } from '../analysis';
+import { MANIFEST } from '../config';
 import { type Home, holdsFolder, homeOf, isFolder, manifestFolderAround, pathFrom } from '../disk';
-import { MANIFEST, type Report } from '../pipeline';
 import { type Editor, keyOf, tidyPath } from './editor';
 import { createProject, type Project, projectPath } from './project';
 

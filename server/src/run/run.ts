@@ -1,8 +1,9 @@
 // Carries out what the scheduler decides.
+
+import { messageOf } from '../base';
 import { isAtLeast } from '../jinja';
-import { messageOf, type Pipeline, type RunContext, type Task, templateContext } from '../pipeline';
-import { type TryContext, xcomsOf } from '../pipeline/context';
-import { secretsInJson } from '../pipeline/secrets';
+import type { Pipeline, Task } from '../project';
+import { type RunContext, secretsInJson, type TryContext, templateContext, xcomsOf } from '../render';
 import { type ConnectionFailure, loginMasker, type Sink } from '../sqlserver';
 import { errorEvent, type RunEvent } from './events';
 import type { RunRecorder } from './history/recorder';

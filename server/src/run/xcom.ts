@@ -1,6 +1,5 @@
 import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, WITHHELD } from '../jinja';
-import type { RunContext } from '../pipeline';
-import { jsonOrNull } from '../pipeline/secrets';
+import { jsonOrNull, type RunContext } from '../render';
 import type { Column } from '../sqlserver';
 import { INTEGERS, type ResultSet, TIMES } from './results';
 

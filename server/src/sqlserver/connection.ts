@@ -1,5 +1,5 @@
-import type { DeclaredConnection } from '../pipeline/model';
-import { MASK } from '../pipeline/secrets';
+import type { DeclaredConnection } from '../config';
+import { MASK } from '../render';
 
 /** Everything needed to log in. It holds a password, so it is never logged, stored or sent to a webview. */
 export interface Connection extends Omit<DeclaredConnection, 'passwordVariable'> {

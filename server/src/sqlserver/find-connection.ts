@@ -1,5 +1,5 @@
 // Where a connection's details come from. No error repeats a password.
-import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../pipeline/model';
+import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../config';
 import { parseAddress, type ServerAddress } from './address';
 import { type Connection, secretName, usesEntra } from './connection';
 

@@ -1,4 +1,4 @@
-import type { TaskSettings } from '../pipeline/model';
+import type { TaskSettings } from '../config';
 import type { Connection, ConnectionFailure } from './connection';
 
 /** One login, held until `close`. It never reconnects, so temporary tables, USE and SET last from batch to batch. */

@@ -1,5 +1,6 @@
+import type { Span } from '../base';
 import { scan } from './effects/scan';
-import type { Effect, Span } from './effects/script';
+import type { Effect } from './effects/script';
 import { splitBatches } from './syntax/batches';
 import { regions } from './syntax/regions';
 import { Tokens } from './syntax/tokens';

@@ -1,7 +1,8 @@
+import type { Span } from '../base';
 import { subjectOf } from './effects/definitions';
 import { procedureAt } from './effects/execute';
 import { changedTable, targetAt } from './effects/query';
-import type { ObjectKind, Span } from './effects/script';
+import type { ObjectKind } from './effects/script';
 import { splitBatches } from './syntax/batches';
 import { type Name, nameAt, tableAt } from './syntax/names';
 import { Nesting } from './syntax/nesting';

@@ -1,6 +1,6 @@
 // A script as the sqlcmd tool goes through it: the files that it runs with :r, and its own SQL between them.
 
-import type { Span } from './effects/script';
+import type { Span } from '../base';
 import { type SessionUse, sessionUseOf } from './effects/session';
 import { splitBatches } from './syntax/batches';
 import { wordSet } from './syntax/keywords';

@@ -1,7 +1,7 @@
 // A file that is stored as a table or a view has to be what a view can hold.
 
+import type { Span } from '../base';
 import { sourcesOf } from './effects/query';
-import type { Span } from './effects/script';
 import { splitBatches } from './syntax/batches';
 import { SET_OPERATORS } from './syntax/keywords';
 import { partOf } from './syntax/names';

@@ -1,13 +1,12 @@
 // Every filter and test, by name.
 
+import type { Span } from '../../base';
 import { DATE_FILTERS } from '../dates/filters';
 import { Problem } from '../problem';
-import type { Span } from '../span';
 import { tryAttribute } from '../values/lookup';
 import { Members } from '../values/members';
 import { hashKey, isTrue } from '../values/protocols';
-import type { Arguments } from '../values/value';
-import { asText, aType, defined, Undefined, type Value } from '../values/value';
+import { type Arguments, asText, aType, defined, Undefined, type Value } from '../values/value';
 import { COLLECTION_FILTERS, higherOrderFilters } from './collection-filters';
 import { NUMBER_FILTERS } from './number-filters';
 import { SQL_FILTERS } from './sql-filters';

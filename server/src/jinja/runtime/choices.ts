@@ -1,6 +1,6 @@
+import type { FileSpan } from '../../base';
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED } from '../problem';
-import type { FileSpan } from '../span';
 import type { Expression } from '../tree';
 import { LazyProxy, type Value } from '../values/value';
 

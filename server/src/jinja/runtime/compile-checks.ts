@@ -1,5 +1,5 @@
+import type { Span } from '../../base';
 import { type LibraryKind, libraryOf, unknownName } from '../library/library';
-import type { Span } from '../span';
 import {
   type Argument,
   type FilterCall,

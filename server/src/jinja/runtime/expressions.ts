@@ -1,10 +1,10 @@
+import type { Span } from '../../base';
 import { allowLength, ascendTo, descend } from '../budget';
 import { contextNames, whyMissing } from '../context/names';
 import { GLOBAL_FUNCTIONS } from '../library/globals';
 import { applyLibrary, type LibraryKind } from '../library/library';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
 import { isInAny } from '../source-map';
-import type { Span } from '../span';
 import { type Argument, type Expression, type FilterCall, type NodeOf, ungrouped, walk } from '../tree';
 import { Dict } from '../values/collections';
 import { getAttribute, getItem } from '../values/lookup';

@@ -1,7 +1,7 @@
+import type { Span } from '../../base';
 import { allowLength, spend } from '../budget';
 import { LIMITS } from '../limits';
 import { overLimit } from '../problem';
-import type { Span } from '../span';
 import type { Piece } from '../types';
 
 /** Text being rendered, with where each part of it came from. */

@@ -1,8 +1,8 @@
+import type { Span } from '../../base';
 import { ascendTo, currentDepth } from '../budget';
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem';
 import { isInAny } from '../source-map';
-import type { Span } from '../span';
 import type { Node, Template } from '../tree';
 import type { Observer, Printed, RenderProblem, TemplateContext, TemplateHost } from '../types';
 import type { Choices } from './choices';

@@ -1,6 +1,6 @@
+import type { Span } from '../../base';
 import { LIMITS } from '../limits';
 import { overLimitMessage } from '../problem';
-import type { Span } from '../span';
 import type { Body, Statement, Template } from '../tree';
 import { bodyAfter, type Tag } from './tag-parser';
 

@@ -1,7 +1,7 @@
 import { Parser, type Tree } from 'nunjucks/src/parser.js';
+import type { Span } from '../../base';
 import { LIMITS } from '../limits';
 import { overLimit, Problem } from '../problem';
-import type { Span } from '../span';
 import {
   type Argument,
   alternatives,

@@ -1,6 +1,6 @@
+import type { Span } from '../../base';
 import { LIMITS } from '../limits';
 import { asProblem, overLimitMessage, type Problem } from '../problem';
-import type { Span } from '../span';
 import type { Template } from '../tree';
 import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
 import { AliasReader } from './aliases';

@@ -1,5 +1,4 @@
-import { lastIndexAtOrBefore } from '../source-map';
-import type { Span } from '../span';
+import { lastIndexAtOrBefore, type Span } from '../../base';
 import type { Statement } from '../tree';
 import { Allowance } from './allowance';
 

@@ -1,5 +1,5 @@
+import type { Span } from '../../base';
 import { Problem } from '../problem';
-import type { Span } from '../span';
 import {
   type Body,
   type Expression,

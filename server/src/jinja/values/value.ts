@@ -1,6 +1,5 @@
-import type { ProblemKind } from '../problem';
-import { Problem, unfaithful } from '../problem';
-import type { FileSpan } from '../span';
+import type { FileSpan } from '../../base';
+import { Problem, type ProblemKind, unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
 
 /** A Python value: a bigint is an int, a number is a float and an array is a list. */

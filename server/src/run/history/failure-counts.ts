@@ -1,7 +1,7 @@
 // Failures in a row by task, for `failure_threshold`. They outlast a run id, but not an environment.
 import path from 'node:path';
 import * as z from 'zod';
-import { messageOf } from '../../pipeline';
+import { messageOf } from '../../base';
 import { HISTORY_VERSION, readJson, writeJson } from './records';
 import { throttledSave } from './throttled-save';
 

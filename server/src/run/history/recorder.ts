@@ -1,7 +1,8 @@
 // Writes a run into the history as it goes. A resume trusts the record, so nothing may happen that it can't hold.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { environmentOf, messageOf } from '../../pipeline';
+import { messageOf } from '../../base';
+import { environmentOf } from '../../render';
 import type { RunEvent } from '../events';
 import type { PlannedRun } from '../plan/plan';
 import type { TryJob } from '../task/try-task';

@@ -1,7 +1,7 @@
 // The history knows a pipeline by its path and a task by its id, so it has to be told of a rename.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Renamings, RunContext } from '../../pipeline/model';
+import type { Renamings, RunContext } from '../../render';
 import { historyFolder, type RunRecord, readLiveRun, recordFile, recordIds, writeJson } from './records';
 
 type Pairs = [from: string, to: string][];

@@ -1,6 +1,7 @@
 // Which values of a run may be written to a file.
-import { isSecretName, MASK, type Pipeline, type RunContext, secretMasker } from '../../pipeline';
-import { type Masker, maskerOf, secretsInJson } from '../../pipeline/secrets';
+
+import type { Pipeline } from '../../project';
+import { isSecretName, MASK, type Masker, maskerOf, type RunContext, secretMasker, secretsInJson } from '../../render';
 import { type Login, loginMasker } from '../../sqlserver';
 import { withoutSecrets } from '../xcom';
 

@@ -1,6 +1,5 @@
-import type { Pipeline } from '../../pipeline';
-import { graphOf } from '../../pipeline/graph';
-import { reachOf } from '../../pipeline/reach';
+import { graphOf, reachOf } from '../../graph';
+import type { Pipeline } from '../../project';
 
 /** A task's neighbours on one side. Tasks share these lists, so an edge between two large groups stays small. */
 export function neighbours(pipeline: Pipeline, side: 'upstream' | 'downstream', id: string): string[][] {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { parentOf } from '../../base';
+import { MANIFEST } from '../../config';
 import { diskFiles, type Opened } from '../../disk';
-import { MANIFEST, type Task } from '../../pipeline';
-import { misnamedManifestsAmong } from '../../pipeline/misnamed-manifest';
-import { parentOf } from '../../pipeline/names';
+import { misnamedManifestsAmong, type Task } from '../../project';
 import type { PlanError } from './types';
 
 /**

@@ -1,9 +1,7 @@
 // The plan that the command and the editor carry out: `planRun`, with what only the disk and the history can tell.
 import type { Opened } from '../../disk';
 import { hasWithheld } from '../../jinja';
-import { environmentOf, type RunContext } from '../../pipeline';
-import { xcomsOf } from '../../pipeline/context';
-import { jsonOrNull } from '../../pipeline/secrets';
+import { environmentOf, jsonOrNull, type RunContext, xcomsOf } from '../../render';
 import { isAlive } from '../history/alive';
 import { type RunRecord, readRuns, recordsOf, statusesOf, type TaskStatus, xcomsLeftBy } from '../history/records';
 import { type NewXcoms, withXcoms } from '../xcom';

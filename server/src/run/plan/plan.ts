@@ -1,8 +1,10 @@
 // From what the user chose to the tasks that will run.
 
-import { checkPipeline, isError, type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../pipeline';
-import { groupBy, memoized } from '../../pipeline/collections';
-import { graphOf } from '../../pipeline/graph';
+import { checkPipeline } from '../../analysis';
+import { groupBy, isError, memoized } from '../../base';
+import { graphOf } from '../../graph';
+import { type Pipeline, sendsSql, type Task } from '../../project';
+import { standInTask, tasksOfFile } from '../../render';
 import type { TaskStatus } from '../history/records';
 import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
 import { neighbours, reachedFrom } from './edges';

@@ -1,5 +1,5 @@
-import type { Span } from '../../jinja';
-import type { TriggerRule } from '../../pipeline';
+import type { Span } from '../../base';
+import type { TriggerRule } from '../../config';
 import type { FinalState } from '../events';
 
 export type RunSelection =

@@ -1,8 +1,8 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
 
 import { MissingPathError, openPipeline } from '../../disk';
-import type { Pipeline } from '../../pipeline';
-import { unusedOverrides } from '../../pipeline/overrides';
+import type { Pipeline } from '../../project';
+import { unusedOverrides } from '../../render';
 import { openSession } from '../../sqlserver';
 import { createRecorder } from '../history/recorder';
 import { historyFolder } from '../history/records';

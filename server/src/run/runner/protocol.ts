@@ -1,5 +1,5 @@
 // What the editor and the runner process say to each other.
-import type { RunContext } from '../../pipeline';
+import type { RunContext } from '../../render';
 import type { Connection, ConnectionFailure } from '../../sqlserver';
 import type { RunEvent } from '../events';
 import type { RunPlan, RunSelection } from '../plan/types';

@@ -1,5 +1,5 @@
 // Which task runs when, and how each ends, by Airflow's rules. It has no clock and does no I/O.
-import type { TriggerRule } from '../../pipeline';
+import type { TriggerRule } from '../../config';
 import type { FinalState } from '../events';
 import { evaluateTriggerRule, type UpstreamCounts } from './trigger-rules';
 import { noUpstream, upstreamLists } from './upstream';

@@ -1,4 +1,4 @@
-import type { TriggerRule } from '../../pipeline';
+import type { TriggerRule } from '../../config';
 import type { FinalState } from '../events';
 
 /** How many direct upstream tasks there are, and how many have ended in each state. */

@@ -1,5 +1,5 @@
 // How the upstream tasks of each task stand, at a cost that grows with the lists and not with the edges that they mean.
-import { append, memoized } from '../../pipeline/collections';
+import { append, memoized } from '../../base';
 import type { FinalState } from '../events';
 import type { UpstreamCounts } from './trigger-rules';
 

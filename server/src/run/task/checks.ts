@@ -1,12 +1,12 @@
 // Whether results pass a check, and which way they send a branch. The Airflow operators judge alike, word for word.
 import Big from 'big.js';
-import type { Check, Operand } from '../../pipeline';
-import { isSecretCell, MASK } from '../../pipeline/secrets';
+import type { DataCheck, Operand } from '../../config';
+import { isSecretCell, MASK } from '../../render';
 import type { Column } from '../../sqlserver';
 import { INTEGERS, type TaskResults, TIMES } from '../results';
 
 /** Why the check fails; undefined if it passes. */
-export function checkFailure(check: Check, results: TaskResults): string | undefined {
+export function checkFailure(check: DataCheck, results: TaskResults): string | undefined {
   try {
     verify(check, results);
     return undefined;
@@ -52,7 +52,7 @@ const NUMERIC = /^(bit|tinyint|smallint|int|bigint|decimal|numeric|money|smallmo
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$/i;
 const LONGEST_SHOWN = 100;
 
-function verify(check: Check, results: TaskResults): void {
+function verify(check: DataCheck, results: TaskResults): void {
   const { first, last, sets, rows } = results;
   const operands = 'pass_value' in check ? [check.pass_value] : check.type === 'threshold' ? boundsOf(check) : [];
   // The first result set is ours, where the server works out what to compare with.
@@ -81,7 +81,7 @@ function verify(check: Check, results: TaskResults): void {
   } else requireAll(cells, isTruthy, 'no zero, NULL or empty value');
 }
 
-function boundsOf(check: Extract<Check, { type: 'threshold' }>): (Operand | undefined)[] {
+function boundsOf(check: Extract<DataCheck, { type: 'threshold' }>): (Operand | undefined)[] {
   return [check.min_threshold, check.max_threshold];
 }
 
@@ -119,7 +119,7 @@ function rangeInWords(min: string | undefined, max: string | undefined): string 
   return min === max ? min : `from ${min} to ${max}`;
 }
 
-function verifyInterval(check: Extract<Check, { type: 'interval' }>, before: Cell[], now: Cell[]): void {
+function verifyInterval(check: Extract<DataCheck, { type: 'interval' }>, before: Cell[], now: Cell[]): void {
   const unmet = check.metrics_thresholds.flatMap(([metric, threshold], at) => {
     const [earlier, current] = [before[at], now[at]].map((cell) => cell && numberOf(cell));
     if (isSteady(check, earlier, current, new Big(threshold))) return [];
@@ -139,7 +139,7 @@ function verifyInterval(check: Extract<Check, { type: 'interval' }>, before: Cel
 
 /** Each ratio is compared by multiplying, since a division would round. */
 function isSteady(
-  { ratio_formula, ignore_zero }: Extract<Check, { type: 'interval' }>,
+  { ratio_formula, ignore_zero }: Extract<DataCheck, { type: 'interval' }>,
   earlier: Big | undefined,
   current: Big | undefined,
   threshold: Big,

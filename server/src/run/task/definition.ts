@@ -1,7 +1,9 @@
 // Finds the batch of the pipeline that defines a procedure, function or trigger.
+
+import { groupBy, weaklyMemoized } from '../../base';
 import type { Rendering } from '../../jinja';
-import { type Pipeline, renderTask } from '../../pipeline';
-import { groupBy, weaklyMemoized } from '../../pipeline/collections';
+import type { Pipeline } from '../../project';
+import { renderTask } from '../../render';
 import { codeOnly, nameParts, splitBatches } from '../../tsql';
 import type { TaskJob } from './job';
 

@@ -1,5 +1,5 @@
+import type { FilePosition } from '../../base';
 import { type Rendering, sourceOf } from '../../jinja';
-import type { FilePosition } from '../../pipeline';
 import type { ServerError } from '../../sqlserver';
 import { type Batch, codeOnly, dateAdvice } from '../../tsql';
 import type { RunEvent } from '../events';

@@ -1,4 +1,5 @@
-import type { Pipeline, RunContext, Task } from '../../pipeline';
+import type { Pipeline, Task } from '../../project';
+import type { RunContext } from '../../render';
 import type { Connection } from '../../sqlserver';
 
 export interface TaskJob {

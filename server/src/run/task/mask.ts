@@ -1,4 +1,4 @@
-import { dataMasker, secretMasker } from '../../pipeline/secrets';
+import { dataMasker, secretMasker } from '../../render';
 import { type Column, type Login, loginMasker, type Sink } from '../../sqlserver';
 import type { RunEvent } from '../events';
 import type { TaskJob } from './job';

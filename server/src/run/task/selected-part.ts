@@ -1,6 +1,8 @@
 // Run Selection: the whole file is rendered, so that its sets, macros, loops and branches hold, and then cut down.
-import { type MappedSql, type Piece, type Rendering, references, type Span } from '../../jinja';
-import type { Pipeline } from '../../pipeline';
+
+import type { Span } from '../../base';
+import { type MappedSql, type Piece, type Rendering, references } from '../../jinja';
+import type { Pipeline } from '../../project';
 
 /** What `span` of `file` wrote in `rendering`, each time that the template passed through it. */
 export function selectedPart(

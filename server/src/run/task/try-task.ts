@@ -1,7 +1,8 @@
-import { dataToJson, type Span } from '../../jinja';
-import { type Diagnostic, type Pipeline, prepareRun, sendsSql, type Task, templateContext } from '../../pipeline';
-import { listed } from '../../pipeline/names';
-import { pulledTasks } from '../../pipeline/pulled';
+import { prepareRun } from '../../analysis';
+import { type Diagnostic, listed, type Span } from '../../base';
+import { dataToJson } from '../../jinja';
+import { type Pipeline, sendsSql, type Task } from '../../project';
+import { pulledTasks, templateContext } from '../../render';
 import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../../sqlserver';
 import { errorEvent, type RunEvent } from '../events';
 import { type TaskResults, XCOM_ROWS } from '../results';

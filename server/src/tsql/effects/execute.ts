@@ -1,12 +1,12 @@
 // EXEC: calls of procedures, and dynamic SQL.
 
+import type { Span } from '../../base';
 import { wordSet } from '../syntax/keywords';
 import { type Name, nameAt, partOf } from '../syntax/names';
 import { nameParts } from '../syntax/quoting';
 import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
 import type { Recorder } from './recorder';
-import type { Span } from './script';
 
 /** SQL that is written out in literals. */
 export interface Literal {

@@ -1,7 +1,8 @@
+import type { Span } from '../../base';
 import { isSystem, type Name, partOf } from '../syntax/names';
 import type { Tokens } from '../syntax/tokens';
 import { detached } from '../syntax/vocabulary';
-import type { Creation, Effect, ObjectKind, Script, Span, WriteVerb } from './script';
+import type { Creation, Effect, ObjectKind, Script, WriteVerb } from './script';
 
 /** What holds for a statement because of what came before it. */
 export interface Setting {

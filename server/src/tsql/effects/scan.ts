@@ -1,3 +1,4 @@
+import type { Span } from '../../base';
 import { splitBatches } from '../syntax/batches';
 import { nameAt } from '../syntax/names';
 import { Nesting } from '../syntax/nesting';
@@ -8,7 +9,7 @@ import { needSecurable, scanDefinition, scanRenameObject } from './definitions';
 import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
 import { scanQuery } from './query';
 import { Recorder, type Setting } from './recorder';
-import type { Script, Span } from './script';
+import type { Script } from './script';
 import { needStorage } from './storage';
 
 /** Finds what a script does to the objects of a database. It takes any text, and never throws. */

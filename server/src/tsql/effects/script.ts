@@ -1,9 +1,5 @@
 // What the scanner finds in a script. Spans are offsets into the text that it was given.
-
-export interface Span {
-  start: number;
-  end: number;
-}
+import type { Span } from '../../base';
 
 /** Each is spelt as after CREATE. */
 export const STORAGE_KINDS = [

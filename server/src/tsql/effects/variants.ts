@@ -1,6 +1,8 @@
 // The branches of a template differ in a few statements, so only those are scanned again.
+
+import type { Span } from '../../base';
 import { type Rest, scanPart } from './scan';
-import type { Script, Span } from './script';
+import type { Script } from './script';
 
 type Finding = Script[keyof Script][number];
 

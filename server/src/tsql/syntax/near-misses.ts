@@ -1,6 +1,6 @@
 // Text that was meant as T-SQL, or for another tool to fill in, and that the server would refuse or take literally.
 
-import type { Span } from '../effects/script';
+import type { Span } from '../../base';
 import { splitBatches } from './batches';
 import { RESERVED, STARTERS, wordSet } from './keywords';
 import { nextRegion, type Region } from './regions';

@@ -1,6 +1,6 @@
 // What only the sqlcmd tool understands. The server would refuse it, or take it literally.
 
-import type { Span } from '../effects/script';
+import type { Span } from '../../base';
 import { splitBatches } from './batches';
 import { SQLCMD_VARIABLE, Tokens } from './tokens';
 

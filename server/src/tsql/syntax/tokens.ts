@@ -1,4 +1,4 @@
-import type { Span } from '../effects/script';
+import type { Span } from '../../base';
 import { regionAt } from './regions';
 import { hashWith, type Term, type TokenKind, termOf, wordAt } from './vocabulary';
 

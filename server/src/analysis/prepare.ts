@@ -1,0 +1,54 @@
+import { type Diagnostic, diagnostic, isError } from '../base';
+import { lintScript } from '../checks';
+import { rulesOf, whyInvalid } from '../config';
+import { type Rendering, render } from '../jinja';
+import type { Pipeline, Task } from '../project';
+import { breakOuts, paramsOf, problemDiagnostic, type RunContext, renderTask, templateContext } from '../render';
+import { isAllowed, located } from './diagnostics';
+import { ownErrors } from './own-errors';
+
+/** `unfaithful`: Airflow may well do it, but we can't tell what it would send. */
+export type Prepared = { rendering: Rendering } | { errors: Diagnostic[]; unfaithful: boolean };
+
+/** The exact SQL of a task. Only its template's own problems stop it. */
+export function exactRendering(pipeline: Pipeline, task: Task, context: RunContext): Prepared {
+  const unreadable = task.settingErrors.filter(({ code, file }) => code === 'unreadable-file' && file === task.file);
+  if (unreadable.length) return refusal(pipeline, unreadable);
+  const rendering = renderTask(pipeline, task, context);
+  const [first] = rendering.problems;
+  if (!first) return { rendering };
+  const errors = rendering.problems.map((problem) => problemDiagnostic(pipeline, problem));
+  return refusal(pipeline, errors, first.kind === 'unfaithful');
+}
+
+/** The SQL that a local run may send. An error in the task's own file, or in one that it loads, stops it. */
+export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext): Prepared {
+  const values = templateContext(pipeline, task, context);
+  const errors = [...task.settingErrors];
+  for (const param of errors.length ? [] : paramsOf(pipeline, task).values()) {
+    const { name, declaration } = param;
+    const value = values.conf.has(name) ? values.conf.get(name) : values.params.get(name);
+    const why = value === undefined ? 'has no default, so it needs a value' : whyInvalid(rulesOf(param), value);
+    if (why) errors.push(diagnostic('invalid-param', declaration, `For this run, the param '${name}' ${why}.`));
+  }
+  if (errors.length) return refusal(pipeline, errors);
+  const own = ownErrors(pipeline, task, context);
+  if (own.length) return refusal(pipeline, own.map(withCode));
+  const exact = exactRendering(pipeline, task, context);
+  if ('errors' in exact) return exact;
+  const script = task.model ? render(task.templatePath, values, pipeline) : exact.rendering;
+  const unfit = lintScript(pipeline, task, script).filter(
+    (found) => isError(found) && !isAllowed(pipeline, task, found),
+  );
+  const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
+  return broken.length ? refusal(pipeline, broken) : exact;
+}
+
+/** The code is what `allow` takes. */
+function withCode(error: Diagnostic): Diagnostic {
+  return { ...error, message: `${error.message} [${error.code}]` };
+}
+
+function refusal(pipeline: Pipeline, causes: Diagnostic[], unfaithful = false): Prepared {
+  return { errors: causes.map((cause) => ({ ...located(pipeline, cause), severity: 'error' })), unfaithful };
+}

@@ -1,0 +1,14 @@
+// Spans, diagnostics, collections and queries.
+
+export { CODES, type Code, SILENCEABLE_CODES } from './codes';
+export { append, groupBy, lastIndexAtOrBefore } from './collections';
+export { type Diagnostic, diagnostic, type Fix, isError, misspelling, replacement, type TextEdit } from './diagnostic';
+export { withoutEndMark } from './end-of-file';
+export { lineAround, lineIndex } from './lines';
+export { attached, memoized, once, weaklyMemoized } from './memo';
+export { baseName, insidePath, parentOf } from './paths';
+export { same } from './same';
+export { type FilePosition, type FileSpan, insideQuotes, type Span, startOf } from './span';
+export { closestName } from './spelling';
+export { compareText, listed, messageOf } from './text';
+export { withinTimeLimit } from './time-limit';

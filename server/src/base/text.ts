@@ -1,0 +1,13 @@
+export function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+/** Such as `a, b and 3 more`, for a message. Given their `count`, the first four names are enough. */
+export function listed(names: string[], conjunction = 'and', count = names.length): string {
+  const shown = count > 4 ? [...names.slice(0, 3), `${count - 3} more`] : names;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}` : shown.join('');
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,161 @@
+// Which object a name means: letter case, the default schema, USE, and the task's connection and database.
+
+import { groupBy, memoized } from '../base';
+import type { Task } from '../project';
+import { type Effect, STORAGE_KINDS, UNKNOWN } from '../tsql';
+import type { DataObject } from './objects';
+import { isKnown, type Scanned, type Site } from './scan';
+
+export interface Catalog {
+  /** Those with a name that depends on the run too. */
+  objects: DataObject[];
+  objectAt(task: Task, site: Site): DataObject;
+  /** The database and schema that a name lies in, as far as the pipeline creates them. */
+  containersOf(task: Task, site?: Site): DataObject[];
+}
+
+/** As written, from the outside in. */
+interface Address {
+  server?: string;
+  database: string;
+  schema: string;
+  name: string;
+}
+
+interface Creation {
+  task: Task;
+  site: Site;
+  effect: Extract<Effect, { kind: 'create' }>;
+}
+
+export function catalogOf(scans: Map<Task, Scanned>): Catalog {
+  const creations: Creation[] = [];
+  scans.forEach(({ sites }, task) => {
+    for (const site of sites)
+      if (site.effect.kind === 'create' && !site.guessed) creations.push({ task, site, effect: site.effect });
+  });
+  const ownDatabases = ownDatabasesOf(scans, creations);
+  const fold = memoized(folded);
+  const databaseOf = (connId: string, { server, database, schema }: Address): string => {
+    const name = fold(server === undefined ? database : `${server}.${database}`);
+    return name === ownDatabases.get(connId) && fold(schema) ? '' : name;
+  };
+  const schemas = memoized((_connId: string) =>
+    memoized((_database: string) => memoized((_schema: string) => new Map<string, DataObject>())),
+  );
+  const schemaOf = ({ settings: { connId } }: Task, address: Address): Map<string, DataObject> =>
+    schemas(connId)(databaseOf(connId, address))(fold(address.schema));
+
+  const objects: DataObject[] = [];
+  const objectOf = (task: Task, address: Address, { effect, spelling }: Site): DataObject => {
+    const schema = schemaOf(task, address);
+    const name = fold(address.name);
+    // Two unknown values are taken for one only where they are written alike.
+    const key = spelling === undefined ? name : `${name}\n${fold(spelling)}`;
+    const known = schema.get(key);
+    if (known) return known;
+    const { connId } = task.settings;
+    const object: DataObject = {
+      connId,
+      server: fold(address.server ?? ''),
+      database: databaseOf(connId, address),
+      schema: fold(address.schema),
+      name,
+      label: labelOf(address, effect),
+      parts: [address.server ?? '', address.database, address.schema, address.name].filter(Boolean),
+      mentions: [],
+      uses: [],
+      guesses: [],
+      lookalikes: [],
+      children: [],
+    };
+    schema.set(key, object);
+    objects.push(object);
+    return object;
+  };
+  for (const { task, site, effect } of creations) objectOf(task, addressOf(task, effect), site).kind ??= effect.object;
+  const created = (task: Task, address: Address): DataObject | undefined => {
+    const object = schemaOf(task, address).get(fold(address.name));
+    return object?.kind && object;
+  };
+  const hasContainers = creations.some(({ effect }) => effect.object === 'database' || effect.object === 'schema');
+
+  return {
+    objects,
+    objectAt(task, site) {
+      const { effect, body } = site;
+      const address = addressOf(task, effect);
+      // A procedure, view or model looks in its own schema first.
+      const ownSchema =
+        address.name && !effect.parts.at(-2) && (body ? addressOf(task, body.effect).schema : site.ownSchema);
+      return (ownSchema && created(task, { ...address, schema: ownSchema })) || objectOf(task, address, site);
+    },
+    containersOf(task, site) {
+      if (!hasContainers) return [];
+      const { server, database, schema, name }: Address = site
+        ? addressOf(task, site.effect)
+        : { database: task.settings.database ?? '', schema: '', name: '' };
+      if (server) return [];
+      const outer = (schema || !site) && database && created(task, { database, schema: '', name: '' });
+      const inner = name && created(task, { database, schema, name: '' });
+      return [outer, inner].filter((container) => typeof container === 'object');
+    },
+  };
+}
+
+/** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */
+function ownDatabasesOf(scans: Map<Task, Scanned>, creations: Creation[]): Map<string, string> {
+  const databases = creations.filter(({ site, effect }) => effect.object === 'database' && isKnown(site));
+  const own = new Map<string, string>();
+  for (const [connId, made] of groupBy(databases, ({ task }) => task.settings.connId)) {
+    const [name, other] = new Set(made.map(({ task, effect }) => folded(addressOf(task, effect).database)));
+    if (name !== undefined && other === undefined) own.set(connId, name);
+  }
+  // A task that reaches into it from the connection's database shows that the two differ.
+  for (const [task, { sites }] of own.size ? scans : []) {
+    const name = own.get(task.settings.connId);
+    if (name === undefined || task.settings.database) continue;
+    const addresses = sites
+      .filter((site) => isKnown(site) && !site.guessed && !site.effect.database)
+      .map(({ effect }) => addressOf(task, effect));
+    const named = new Set(addresses.filter((one) => one.name).map((one) => folded(one.database)));
+    if (named.has('') && named.has(name)) own.delete(task.settings.connId);
+  }
+  return own;
+}
+
+function addressOf({ settings }: Task, effect: Effect): Address {
+  const { parts } = effect;
+  const last = parts.at(-1) ?? '';
+  const kind = 'object' in effect ? effect.object : undefined;
+  const current = effect.database ?? settings.database ?? '';
+  if (kind === 'database') return { database: last, schema: '', name: '' };
+  if (kind === 'schema') return { database: current, schema: last, name: '' };
+  if (isStorage(effect)) return { database: current, schema: `${kind} ${last}`, name: '' };
+  // A value at the start of a bare name may hold the schema too.
+  if (parts.length === 1 && last.startsWith(UNKNOWN)) return { database: current, schema: UNKNOWN, name: last };
+  return { server: parts.at(-4), database: parts.at(-3) || current, schema: parts.at(-2) || 'dbo', name: last };
+}
+
+function isStorage(effect: Effect): boolean {
+  return 'object' in effect && STORAGE_KINDS.some((kind) => kind === effect.object);
+}
+
+function labelOf({ server, database, schema, name }: Address, effect: Effect): string {
+  const { parts } = effect;
+  if (isStorage(effect)) return parts.join('.').replaceAll(UNKNOWN, '…');
+  return [
+    server,
+    parts.length > 2 || !schema ? database : '',
+    parts.length === 1 && schema === UNKNOWN && name ? '' : schema,
+    name,
+  ]
+    .filter(Boolean)
+    .join('.')
+    .replaceAll(UNKNOWN, '…');
+}
+
+/** As SQL Server's usual collations compare names. */
+export function folded(name: string): string {
+  return name.normalize('NFC').toLowerCase().trimEnd();
+}

@@ -1,0 +1,86 @@
+// Procedures that nothing calls, and calls of procedures that nothing defines.
+import { append, type Diagnostic, diagnostic, weaklyMemoized } from '../../base';
+import { allUses, type DataObject, type Use, withLookalikes } from '../../catalog';
+import { failureHandlers, graphOf, type Link, type Reach } from '../../graph';
+import { addsRows, byTask } from '../../lineage';
+import { type Pipeline, settingFix } from '../../project';
+
+/**
+ * Only a load whose rows the pipeline goes without: no task fills its table, and a task or another such load reads it.
+ * Other procedures may be an application's, and calling them could do harm.
+ */
+export function uncalledProcedures({ lineage: { objects } }: Pipeline): Diagnostic[] {
+  const reads = new Map<DataObject, DataObject[]>();
+  const callers = new Map<DataObject, DataObject[]>();
+  for (const object of objects) {
+    for (const { role, within } of object.mentions) {
+      if (within && role === 'read') append(reads, within, object);
+      if (within && role === 'call' && within !== object) append(callers, object, within);
+    }
+  }
+  const wanted = new Set(
+    objects.filter(({ uses }) => uses.some(({ role }) => role === 'read')).flatMap(withLookalikes),
+  );
+  const loads = new Map<DataObject, DataObject>();
+  for (const table of wanted) {
+    if (allUses(table).some(({ verb }) => addsRows(verb))) continue;
+    for (const { loads: isLoad, within } of table.mentions) {
+      if (!isLoad || !within || loads.has(within)) continue;
+      loads.set(within, table);
+      for (const source of reads.get(within) ?? []) for (const one of withLookalikes(source)) wanted.add(one);
+    }
+  }
+  for (const [procedure, table] of loads)
+    for (const caller of callers.get(procedure) ?? []) if (!loads.has(caller)) loads.set(caller, table);
+  return [...loads].flatMap(([procedure, table]) => {
+    const { kind, label, mentions } = procedure;
+    const definition = mentions.findLast(({ role }) => role === 'create');
+    if (kind !== 'procedure' || !definition || callers.has(procedure) || allUses(procedure).some(calls)) return [];
+    const message =
+      `No task calls ${label}, so nothing here fills ${table.label}, which the pipeline reads. ` +
+      `If this pipeline is to load it, add a task with EXEC ${label}.`;
+    return [diagnostic('uncalled-procedure', definition, message)];
+  });
+}
+
+/** Where the user has given the task a place, or the tables that it loads have, the call is taken to fit it. */
+export function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
+  const { tasks, lineage } = pipeline;
+  const unknown = lineage.objects.filter((object) => object.uses.some(calls) && isUndefined(object));
+  if (!unknown.length) return [];
+  const graph = graphOf(pipeline);
+  const linksOf = (task: string) => [...(graph.incoming().get(task) ?? []), ...(graph.outgoing().get(task) ?? [])];
+  const isPlaced = weaklyMemoized(({ reasons }: Link) => reasons.some(({ kind }) => kind !== 'data'));
+  const loaders = new Set(
+    lineage.objects
+      .flatMap(({ mentions, uses }) => [
+        ...mentions.filter(({ loads, within }) => loads && !within),
+        ...uses.filter(({ verb, through }) => through && addsRows(verb)),
+      ])
+      .map(({ task }) => task),
+  );
+  const active = graph.setOf(new Set(lineage.objects.flatMap(({ uses }) => uses.map(({ task }) => task))));
+  const others = active.without(graph.setOf(failureHandlers(tasks, graph).keys()));
+  const labels = new Map(unknown.flatMap(({ uses, label }) => uses.filter(calls).map((use) => [use, label] as const)));
+  return [...byTask([...labels.keys()])].flatMap(([task, use]) => {
+    const links = linksOf(task);
+    if (tasks.get(task)?.declared || links.some(isPlaced) || (links.length && loaders.has(task))) return [];
+    const beside = awaited.beside(task, others.without(graph.setOf([task])));
+    if (beside.isEmpty) return [];
+    const message =
+      `No file defines ${labels.get(use)}, so its tables are unknown, and ${task} may run at the same time as ${graph.listed(beside)}. ` +
+      "List its tables under 'reads' and 'writes', or give the task a place with 'depends_on' or 'flow'.";
+    const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
+    return [diagnostic('unknown-procedure', use, message, fixes)];
+  });
+}
+
+function isUndefined(object: DataObject): boolean {
+  return (
+    object.mentions.some(({ runsProcedure }) => runsProcedure) && withLookalikes(object).every(({ kind }) => !kind)
+  );
+}
+
+function calls({ role }: Use): boolean {
+  return role === 'call';
+}

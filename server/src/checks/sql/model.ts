@@ -1,0 +1,60 @@
+// A SELECT that can't be stored as its task's table or view, or not with the meaning that it has by itself.
+import { type Diagnostic, diagnostic, type FileSpan, replacement, type Span } from '../../base';
+import { type Rendering, sourceSpanOf, traced } from '../../jinja';
+import { LONGEST_NAME, type Model, type Pipeline, queryHint, type Task } from '../../project';
+import { codeOnly, quotedAsNeeded, regions, scan, soleSelect, splitBatches } from '../../tsql';
+
+/** The rendering is that of the task's own template, without what stores it. */
+export function lintModel(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+  const { model } = task;
+  if (!model) return [];
+  const placeOf = (span: Span): FileSpan => sourceSpanOf(traced(rendering), span) ?? task.declaration;
+  const fault = faultOf(rendering.sql);
+  if (fault) return [diagnostic('invalid-model', placeOf(fault.span), fault.problem)];
+  if (task.name.length > LONGEST_NAME) {
+    const message = `A table's name has at most ${LONGEST_NAME} characters. Rename the task.`;
+    return [diagnostic('invalid-model', task.declaration, message)];
+  }
+  const ownNames = namesOfItself(model, rendering.sql).map((span) => readsItself(pipeline, model, placeOf(span)));
+  return [...hintOfView(pipeline, task), ...ownNames];
+}
+
+function faultOf(sql: string): { span: Span; problem: string } | undefined {
+  const { span, problem } = soleSelect(sql);
+  if (problem) return { span, problem: `${problem} To run the file as it is, set 'materialize: none'.` };
+  const start = codeOnly(sql.slice(0, span.start)).search(/\S/);
+  if (start >= 0)
+    return { span: { start, end: span.start }, problem: 'Only comments may come before a materialized SELECT.' };
+  if (splitBatches(sql).some(({ repeat }) => repeat > 1))
+    return { span, problem: 'A materialized SELECT runs once. Remove the count after GO.' };
+  const open = regions(sql).find(({ closed }) => !closed);
+  return open && { span: open, problem: 'This is never closed, so it would swallow the SQL that stores the SELECT.' };
+}
+
+/** The hint is blanked in the template of any model, and only a table has a statement to put it on. */
+function hintOfView(pipeline: Pipeline, { model, file }: Task): Diagnostic[] {
+  if (model?.kind !== 'view' || file === undefined) return [];
+  const hint = queryHint(pipeline.text(file) ?? '', pipeline.template(file)?.headerEnd ?? 0);
+  const message = "A view can't have OPTION. Put it in the queries that read the view, or set 'materialize: table'.";
+  return hint ? [diagnostic('invalid-model', { file, span: hint.span }, message)] : [];
+}
+
+/** Inside a view, a name with no schema is looked for in the view's schema first, and only then in dbo. */
+function namesOfItself({ schema, name }: Model, sql: string): Span[] {
+  const own = name.toLowerCase();
+  if (schema.toLowerCase() === 'dbo' || !sql.toLowerCase().includes(own)) return [];
+  return scan(sql)
+    .effects.filter(({ kind, parts }) => kind === 'read' && parts.length === 1 && parts[0]?.toLowerCase() === own)
+    .map(({ span }) => span);
+}
+
+function readsItself(pipeline: Pipeline, { schema, name }: Model, at: FileSpan): Diagnostic {
+  const written = pipeline.template(at.file)?.text.slice(at.span.start, at.span.end) ?? '';
+  const isSpelt = written.replace(/^[["]|[\]"]$/g, '').toLowerCase() === name.toLowerCase();
+  const table = isSpelt ? written : quotedAsNeeded(name);
+  const message =
+    `With no schema, ${table} means ${quotedAsNeeded(schema)}.${table} once that exists, so the model would read its own last output. ` +
+    `Write the schema, as in dbo.${table}.`;
+  const fixes = isSpelt ? [replacement(`Use dbo.${table}`, at, `dbo.${table}`)] : [];
+  return diagnostic('model-reads-itself', at, message, fixes);
+}

@@ -1,0 +1,98 @@
+// Near misses in rendered SQL, placed in the files that wrote them.
+import { type Diagnostic, diagnostic, type FileSpan, groupBy, replacement } from '../../base';
+import { MANIFEST } from '../../config';
+import { type Rendering, sourceSpanOf, traced } from '../../jinja';
+import { isGiven, type Pipeline, type Task } from '../../project';
+import { paramsOf } from '../../render';
+import { type NearMiss, nearMisses } from '../../tsql';
+
+type Placed<Kind = NearMiss['kind']> = NearMiss & {
+  kind: Kind;
+  at: FileSpan;
+  written: string;
+  /** It stands in a file just as it is sent, so it can be edited there. */
+  isEditable: boolean;
+};
+
+export function lintNearMisses(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+  const placed = nearMisses(rendering.sql).flatMap((miss) => place(pipeline, task, rendering, miss) ?? []);
+  // A loop writes the same place many times.
+  const misses = [...new Map(placed.map((miss) => [`${miss.at.file}:${miss.at.span.start}`, miss])).values()];
+  const ofKind = <Kind extends NearMiss['kind']>(...kinds: Kind[]) =>
+    misses.filter((miss): miss is Placed<Kind> => kinds.includes(miss.kind as Kind));
+  const firsts = <Miss extends Placed>(all: Miss[], keyOf: (miss: Miss) => string) =>
+    [...groupBy(all, (miss) => `${miss.at.file}:${keyOf(miss)}`).values()] as [Miss, ...Miss[]][];
+  return [
+    ...ofKind('go').map((miss) => strayGo(pipeline, miss)),
+    ...ofKind('bind', 'text').map((miss) => placeholder(pipeline, task, miss)),
+    ...firsts(ofKind('tag'), () => '').map((tags) => splitTags(pipeline, tags)),
+    ...firsts(ofKind('character'), ({ name }) => name).map(lookalikes),
+  ];
+}
+
+function place(pipeline: Pipeline, task: Task, rendering: Rendering, miss: NearMiss): Placed | undefined {
+  const mapped = traced(rendering);
+  const written = rendering.sql.slice(miss.span.start, miss.span.end);
+  const at = sourceSpanOf(mapped, miss.span) ?? task.declaration;
+  const isVerbatim = mapped.pieceAt(miss.span.start)?.verbatim;
+  if ('inString' in miss && miss.inString) {
+    // A value may hold any text, and so may a string that no template's name is in.
+    if (!isVerbatim || (miss.kind === 'tag' && !isGiven(/^\{\{ (\w+)/.exec(miss.mended)?.[1] ?? ''))) return undefined;
+  }
+  const source = pipeline.text(at.file)?.slice(at.span.start, at.span.end);
+  return { ...miss, at, written, isEditable: source?.replace(/\r\n?/g, '\n') === written };
+}
+
+function strayGo(pipeline: Pipeline, { at, mended, isEditable }: Placed<'go'>): Diagnostic {
+  const message =
+    "This GO doesn't end a batch, so the server would get it as SQL. " +
+    'GO must start its line, with no semicolon, and with only a count from 1 and comments after it.';
+  const lineBreak = pipeline.text(at.file)?.includes('\r\n') ? '\r\n' : '\n';
+  const text = isEditable ? mended?.replaceAll('\n', lineBreak) : undefined;
+  return diagnostic('go-near-miss', at, message, text ? [replacement('Put GO alone on its line', at, text)] : []);
+}
+
+function placeholder(pipeline: Pipeline, task: Task, miss: Placed<'bind' | 'text'>): Diagnostic {
+  const { kind, name = '', at, written, inString } = miss;
+  const isName = /^[A-Za-z_]\w*$/.test(name);
+  const isDeclared = isName && paramsOf(pipeline, task).has(name);
+  const tag = `{{ params.${isName ? name : 'NAME'}${kind === 'bind' ? ' | sql' : ''} }}`;
+  const whose = kind === 'bind' ? "a driver's bound parameter" : 'a tool such as Flyway, Liquibase or DbUp';
+  const advice = isDeclared ? 'Write' : `Declare ${isName ? name : 'it'} under 'params' in ${MANIFEST}, and write`;
+  const quotes = inString && kind === 'bind' ? ', without the quotes' : '';
+  const message = `${written} is a placeholder for ${whose}, and nothing will fill it. ${advice} ${tag}${quotes}.`;
+  const isSure = isDeclared && !inString && isInTemplate(pipeline, miss);
+  const code = inString ? 'placeholder-in-string' : 'unfilled-placeholder';
+  return diagnostic(code, at, message, isSure ? [replacement(`Use ${tag}`, at, tag)] : []);
+}
+
+/** One fix for all of a file's, since half of a mended `if` would not parse. */
+function splitTags(pipeline: Pipeline, tags: [Placed<'tag'>, ...Placed<'tag'>[]]): Diagnostic {
+  const [{ at, mended }] = tags;
+  const message =
+    'This is no Jinja tag, so it would be sent as it is: it has blanks between its braces, as a SQL formatter leaves them. ' +
+    `Write ${mended.replace(/\s+/g, ' ')}.${others(tags)}`;
+  const edits = tags.map((tag) => ({ ...tag.at, text: tag.mended }));
+  const isSure = tags.every((tag) => isInTemplate(pipeline, tag));
+  return diagnostic('split-tag', at, message, isSure ? [{ title: "Join the braces of this file's tags", edits }] : []);
+}
+
+function lookalikes(runs: [Placed<'character'>, ...Placed<'character'>[]]): Diagnostic {
+  const [{ at, name, written, mended }] = runs;
+  const code = written.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  const advice = mended ? `Type a plain ${mended[0] === ' ' ? 'space' : mended[0]} instead.` : 'Remove it.';
+  const message = `This is ${name} (U+${code}), as pasted text often has, and a server may refuse it. ${advice}${others(runs)}`;
+  // Between curly quotes, the others may be meant as text.
+  const isSure = runs.every(({ isEditable }) => isEditable) && (name !== 'a curly quote' || runs.length % 2 === 0);
+  const edits = runs.map((run) => ({ ...run.at, text: run.mended }));
+  const title = `${mended ? 'Replace' : 'Remove'} ${runs.length > 1 ? "them all in this file's SQL" : 'it'}`;
+  return diagnostic('stray-character', at, message, isSure ? [{ title, edits }] : []);
+}
+
+function isInTemplate(pipeline: Pipeline, { at, isEditable }: Placed): boolean {
+  return isEditable && !pipeline.template(at.file)?.plain;
+}
+
+function others({ length }: Placed[]): string {
+  return length > 1 ? ` This file has ${length - 1} more.` : '';
+}

@@ -1,0 +1,224 @@
+// Names that don't exist, in every branch.
+
+import {
+  baseName,
+  closestName,
+  type Diagnostic,
+  diagnostic,
+  groupBy,
+  insideQuotes,
+  misspelling,
+  once,
+  replacement,
+  weaklyMemoized,
+} from '../../base';
+import { MANIFEST } from '../../config';
+import {
+  type AirflowVersion,
+  contextNames,
+  DATE_NAMES,
+  describe,
+  type Expression,
+  GLOBALS,
+  membersOf,
+  type Node,
+  VERSIONED_NAMES,
+  valueIn,
+} from '../../jinja';
+import {
+  type Access,
+  type AccessStep,
+  type Facts,
+  type Pipeline,
+  referencesOf,
+  type TaskReference,
+} from '../../project';
+import { mayBePlugin } from '../../render';
+import { lintReference } from './references';
+import { at, hasProblemIn, type Subject } from './subject';
+
+export const DICT_METHODS = new Set('clear copy get items keys pop popitem setdefault update values'.split(' '));
+/** What follows these depends on the run, so only a render can judge it. */
+const RUN_DATA = /^(params|conn|var\.(value|json)|dag_run\.conf|(dag|task)\.params)\b/;
+const UNKNOWN_FUNCTION =
+  "If your DAG passed it in user_defined_macros, write it as a Jinja macro and import that. Or pass it in a house template, and add 'allow: [unknown-name]': the task then runs only in Airflow.";
+const MOST_FIXES = 10;
+const FEW_BINDINGS = 500;
+
+const givenIn = weaklyMemoized(
+  (airflow: AirflowVersion) => new Set([...contextNames(airflow), ...GLOBALS].map(({ name }) => name)),
+);
+const definedIn = weaklyMemoized(({ scopes }: Facts) => new Set(scopes.bindings.map(({ name }) => name)));
+const guardedIn = weaklyMemoized(guardedPaths);
+const modelNames = weaklyMemoized((tasks: Pipeline['tasks']) =>
+  [...tasks.values()].filter(({ model }) => model).map(({ name }) => name),
+);
+const namesOf = weaklyMemoized((params: Subject['params']) => [...params.keys()]);
+const byBaseName = weaklyMemoized((files: string[]) => groupBy(files, baseName));
+
+export function lintNames(subject: Subject): Diagnostic[] {
+  const { pipeline, facts } = subject;
+  const given = givenIn(pipeline.settings.airflow);
+  const references = once(
+    () => new Map(pipeline.taskReferences(subject.file).map((one) => [one.node.span.start, one])),
+  );
+  const found: Diagnostic[] = [];
+  for (const access of facts.accesses) {
+    const { root, steps } = access;
+    if (isInBrokenTag(subject, root)) continue;
+    if (!given.has(root.name)) found.push(...lintOtherName(subject, access, references().get(root.span.start)));
+    else if (isInherited(subject, root.name)) continue;
+    else if (root.name !== 'params') found.push(...unknownMember(subject, access));
+    else if (steps[0]?.name) found.push(...lintParam(subject, steps[0]));
+  }
+  return found.concat(missingTemplates(subject), datesOfManualRun(subject));
+}
+
+/** A name that Airflow doesn't give. */
+function lintOtherName(subject: Subject, access: Access, reference: TaskReference | undefined): Diagnostic[] {
+  const { name } = access.root;
+  if (reference && (reference.object || !(isGuarded(subject, name) || subject.params.has(name))))
+    return lintReference(subject, reference);
+  return isInherited(subject, name) || isGuarded(subject, name) ? [] : [unknownName(subject, access)];
+}
+
+/** An included file sees the variables of whatever includes it, and a parent those of its child. */
+function isInherited({ facts, family }: Subject, name: string): boolean {
+  return family.some((other) => other !== facts && definedIn(other).has(name));
+}
+
+function isGuarded({ family }: Subject, path: string): boolean {
+  return family.some((facts) => guardedIn(facts).has(path));
+}
+
+/** Such a tag has its error, and its words may not be meant as names. */
+function isInBrokenTag({ template, facts }: Subject, node: Node): boolean {
+  if (!template.problems.length) return false;
+  let tag = node;
+  for (let outer = facts.parents.get(tag); outer && tag.kind !== 'output'; outer = facts.parents.get(tag)) tag = outer;
+  const { start, end } = tag.span;
+  return tag.kind === 'output' && hasProblemIn(template, start, end - 1);
+}
+
+/** The paths that a template tests for before it uses them. */
+function guardedPaths({ accesses, parents }: Facts): Set<string> {
+  const paths = new Set<string>();
+  for (const { node, path, steps } of accesses) {
+    const parent = parents.get(node);
+    const isTested = parent?.kind === 'test' && /^(un)?defined$/.test(parent.name.name);
+    const hasDefault = parent?.kind === 'filter' && /^d(efault)?$/.test(parent.name.name);
+    if (((isTested || hasDefault) && parent.input === node) || steps.at(-1)?.via === 'get') paths.add(path);
+    else if (parent?.kind === 'compare' && parent.first.kind === 'string') paths.add(`${path}.${parent.first.value}`);
+  }
+  return paths;
+}
+
+function unknownName(subject: Subject, { root }: Access): Diagnostic {
+  const { pipeline, facts, params } = subject;
+  const { name, span } = root;
+  const place = at(subject, span);
+  const versioned = VERSIONED_NAMES.get(name);
+  if (versioned) {
+    const { major, minor } = pipeline.settings.airflow;
+    const other = versioned.replacement;
+    const isOperand = other?.includes('|') && facts.parents.get(root)?.kind !== 'output';
+    const fixes = other ? [replacement(`Use ${other}`, place, isOperand ? `(${other})` : other)] : [];
+    const advice = `${other ? `Use ${other}, or set` : 'If you run another version, set'} 'airflow' in ${MANIFEST}.`;
+    return diagnostic('airflow-version', place, `Airflow ${major}.${minor} has no '${name}'. ${advice}`, fixes);
+  }
+  if (params.has(name)) {
+    const fix = replacement(`Use 'params.${name}'`, place, `params.${name}`);
+    return diagnostic('unknown-name', place, `'${name}' is undefined. Did you mean 'params.${name}'?`, [fix]);
+  }
+  const model = closestName(name, modelNames(pipeline.tasks));
+  // Listing what is visible goes through every binding, which is too much to do for each unknown name.
+  const visible =
+    facts.scopes.bindings.length > FEW_BINDINGS
+      ? [closestName(name, definedIn(facts)) ?? name]
+      : facts.scopes.visibleAt(span.start).map((binding) => binding.name);
+  const candidates = [...visible, ...givenIn(pipeline.settings.airflow), ...(model ? [model] : [])];
+  const parent = facts.parents.get(root);
+  const advice = parent?.kind === 'call' && parent.callee === root ? UNKNOWN_FUNCTION : '';
+  return misspelling('unknown-name', { name, ...place }, candidates, `'${name}' is undefined.`, advice);
+}
+
+function lintParam(subject: Subject, step: AccessStep): Diagnostic[] {
+  const { params, facts } = subject;
+  const { name, span, via, node } = step;
+  const place = at(subject, span);
+  if (via === 'attribute' && DICT_METHODS.has(name)) {
+    const parent = facts.parents.get(node);
+    if (!params.has(name) || (parent?.kind === 'call' && parent.callee === node)) return [];
+    const message = `params.${name} is the method of a dict, not your param. Write params['${name}'].`;
+    const fix = replacement(`Use params['${name}']`, at(subject, node.span), `params['${name}']`);
+    return [diagnostic('param-hidden', place, message, [fix])];
+  }
+  if (params.has(name)) return [];
+  const message = `No param is named '${name}'.`;
+  if (!isGuarded(subject, `params.${name}`)) {
+    const advice = `Declare it under 'params' in ${subject.pipeline.lone ? 'a header' : MANIFEST}.`;
+    return [misspelling('unknown-param', { name, ...place }, namesOf(params), message, advice)];
+  }
+  // An optional key of the run's conf is fine, unless it looks like a slip.
+  return closestName(name, namesOf(params))
+    ? [misspelling('param-near-miss', { name, ...place }, namesOf(params), message)]
+    : [];
+}
+
+function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnostic[] {
+  const { pipeline, context, types } = subject;
+  if (types.has(root) || RUN_DATA.test(path) || isGuarded(subject, path)) return [];
+  let object: Expression = root;
+  for (const { name, span, node, via } of steps) {
+    const value = via === 'get' || !name ? undefined : valueIn(node, context, pipeline);
+    if (value === undefined) return [];
+    if (describe(value).isUndefined) {
+      const owner = valueIn(object, context, pipeline);
+      const members = owner === undefined ? [] : membersOf(owner).map((member) => member.name);
+      if (root.name === 'macros' && object === root && steps.length > 1 && mayBePlugin(name, members)) return [];
+      const message = `${subject.template.text.slice(object.span.start, object.span.end)} has no '${name}'.`;
+      return [misspelling('unknown-name', { name, ...at(subject, span) }, members, message)];
+    }
+    object = node;
+  }
+  return [];
+}
+
+function missingTemplates(subject: Subject): Diagnostic[] {
+  const { pipeline, template } = subject;
+  return referencesOf(template).templates.flatMap(({ path, span, optional }) => {
+    if (path === undefined || optional || (pipeline.text(path) ?? pipeline.template(path)) !== undefined) return [];
+    const files = pipeline.loadableFiles();
+    const place = at(subject, insideQuotes(span));
+    const message = `There is no template '${path}'. A path starts at the pipeline's root, and stays inside it.`;
+    const namesakes = (byBaseName(files).get(baseName(path)) ?? [])
+      .filter((file) => `/${file}`.endsWith(`/${path.replace(/^(\.\.\/)+/, '')}`))
+      .slice(0, MOST_FIXES);
+    if (!namesakes.length) return [misspelling('missing-template', { name: path, ...place }, files, message)];
+    return [
+      diagnostic(
+        'missing-template',
+        place,
+        message,
+        namesakes.map((file) => replacement(`Use '${file}'`, place, file)),
+      ),
+    ];
+  });
+}
+
+function guardsDate(facts: Facts): boolean {
+  const paths = guardedPaths(facts);
+  return DATE_NAMES.some((name) => paths.has(name));
+}
+
+/** Once for a file, since the remedy is in the manifest. */
+function datesOfManualRun(subject: Subject): Diagnostic[] {
+  const { settings, lone } = subject.pipeline;
+  if (lone || settings.schedule || settings.airflow.major < 3) return [];
+  const first = subject.facts.accesses.find(({ root }) => DATE_NAMES.includes(root.name))?.root;
+  if (!first || subject.family.some(guardsDate)) return [];
+  const message =
+    `This DAG has no schedule, and on Airflow 3 a manual run may have no logical date, which leaves '${first.name}' undefined. ` +
+    `Add a 'schedule' to ${MANIFEST}, or use dag_run.run_after.`;
+  return [diagnostic('no-logical-date', at(subject, first.span), message)];
+}

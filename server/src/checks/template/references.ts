@@ -1,0 +1,35 @@
+// Names of tasks in a template that give no table there.
+import { type Diagnostic, diagnostic, listed } from '../../base';
+import { settingFix, type TaskReference } from '../../project';
+import { at, type Subject } from './subject';
+
+export function lintReference(subject: Subject, { name, node, tasks }: TaskReference): Diagnostic[] {
+  const place = at(subject, node.span);
+  const [target, another] = tasks;
+  if (!target) return [];
+  if (another) {
+    const ids = listed(
+      tasks.slice(0, 4).map(({ id }) => id),
+      'or',
+      tasks.length,
+    );
+    return [diagnostic('ambiguous-task', place, `'${name}' could mean ${ids}. Use the full id.`)];
+  }
+  if (!target.model) {
+    const message = `The task '${name}' is not materialized, so it names no table. Give it 'materialize: table' or 'view'.`;
+    const fixes = settingFix(subject.pipeline, target.id, `Materialize '${name}' as a table`, { materialize: 'table' });
+    return [diagnostic('not-materialized', place, message, fixes)];
+  }
+  const [here, there] = [subject.task.settings, target.settings];
+  if (here.connId !== there.connId) {
+    return [
+      diagnostic(
+        'model-elsewhere',
+        place,
+        `'${name}' is built on ${there.connId}, but this task runs on ${here.connId}.`,
+      ),
+    ];
+  }
+  const message = `'${name}' is built in the connection's database, but this task runs in ${here.database}. Give '${name}' a 'database' too.`;
+  return here.database && !there.database ? [diagnostic('model-elsewhere', place, message)] : [];
+}

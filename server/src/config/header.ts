@@ -1,0 +1,122 @@
+import { distance } from 'fastest-levenshtein';
+import { type Diagnostic, diagnostic, type Span } from '../base';
+import { regions } from '../tsql';
+import { headerSchema, type TaskKeys } from './schema/keys';
+import { MANIFEST } from './settings';
+import { parseYaml, type YamlText } from './yaml/text';
+import { type Validated, validate } from './yaml/validate';
+
+export interface Header {
+  /** Where the SQL starts: 0 in a file with no header. */
+  end: number;
+  settings?: Validated<TaskKeys>;
+  diagnostics: Diagnostic[];
+}
+
+// A comment that only begins with the word, as in "sqldag runs this nightly", is no header.
+const COMMENT_OPENER = /\/\*\s{0,20}sqldag(?=[ \t]*(?:[\r\n{]|\*\/|$)|[ \t]+\w+:)/y;
+/** In other letter case it takes a key to tell a header from a comment. */
+const LOOSE_OPENER = /\/\*\s{0,20}sqldag(?=\s[\s{]{0,40}(\w+):)/iy;
+/** Any comment's first word, and the key that follows it. */
+const ALMOST_OPENER =
+  /((?:\/\*|--|\{#)[^\w'"]{0,100}(s[a-z]{2}[-_ ]?[a-z]{2,4})(?:[. ](?:header|config|ya?ml))?)\b\W{1,100}(\w+)["']?[ \t]*[:=]/iy;
+const DASHES_OPENER = /---[ \t]*\r?\n/y;
+/** The next line that is neither blank nor a YAML comment, and its key. */
+const FIRST_LINE = /(?<=\n)[ \t]*(?:([A-Za-z_]\w*)[ \t]*:(?:\s|$)|[^ \t#\r\n])/g;
+const DASHES_CLOSER = /^---[ \t]*$/gm;
+const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
+
+export function readHeader(file: string, text: string): Header {
+  const start = text.length - text.trimStart().length;
+  const found = headerAt(text, start);
+  const end = found?.end ?? 0;
+  const diagnostics = misplacedHeaders(file, text, end);
+  if (!found) {
+    const key = keyAfterDashes(text, start);
+    const dashes = { file, span: { start, end: start + 3 } };
+    if (key && key in headerSchema.shape)
+      diagnostics.push(diagnostic('yaml-syntax', dashes, 'This header has no closing ---.'));
+    return { end, diagnostics };
+  }
+
+  const opener = { file, span: { start, end: found.body.start } };
+  const settings = validate(parseYaml(file, text, found.body), headerSchema);
+  for (const problem of settings.problems) diagnostics.push(problem.diagnostic);
+  if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
+  if (impliesTable(settings.yaml)) settings.keys.materialize = 'table';
+  return { end, settings, diagnostics };
+}
+
+/** Whether a header is one that the Astro SQL CLI would read. */
+export function impliesTable({ file, text, data }: YamlText): boolean {
+  const hasDashes = file !== MANIFEST && text.trimStart().startsWith('---');
+  return hasDashes && data instanceof Map && [...data.keys()].every((key) => ASTRO_KEYS.has(key));
+}
+
+/** The header that opens at `start`: its YAML, and where it ends. */
+function headerAt(text: string, start: number): { body: Span; end: number } | undefined {
+  const opened = openerEnd(text, start);
+  if (opened) {
+    const close = text.indexOf('*/', opened);
+    const body = { start: opened, end: close < 0 ? text.length : close };
+    return { body, end: Math.min(body.end + 2, text.length) };
+  }
+  if (!keyAfterDashes(text, start)) return undefined;
+  const closer = matchAt(DASHES_CLOSER, text, DASHES_OPENER.lastIndex);
+  return closer
+    ? { body: { start: DASHES_OPENER.lastIndex, end: closer.index }, end: DASHES_CLOSER.lastIndex }
+    : undefined;
+}
+
+/** Where `/* sqldag` ends, if it opens a header at `start`. */
+function openerEnd(text: string, start: number): number | undefined {
+  if (matchAt(COMMENT_OPENER, text, start)) return COMMENT_OPENER.lastIndex;
+  return isKey(matchAt(LOOSE_OPENER, text, start)?.[1]) ? LOOSE_OPENER.lastIndex : undefined;
+}
+
+/** Settings that would be taken for a comment, so that a task that they switch off would run. */
+function misplacedHeaders(file: string, text: string, from: number): Diagnostic[] {
+  const rest = text.slice(from);
+  const first = rest.length - rest.trimStart().length;
+  const comments = /sql[-_ ]?dag|^---[ \t]*$/im.test(rest) ? regions(rest) : [];
+  const kinds = new Map(comments.map(({ kind, start }) => [start, kind]));
+  const seen = new Set<number>();
+  const ofJinja = comments.length ? Array.from(rest.matchAll(/\{#/g), ({ index }) => index) : [];
+  return [...new Set([first, ...kinds.keys(), ...ofJinja])].flatMap((start) => {
+    const error = (end: number, message: string): Diagnostic[] =>
+      seen.has(end) || !seen.add(end)
+        ? []
+        : [diagnostic('misplaced-header', { file, span: { start: from + start, end: from + end } }, message)];
+    const firstKey = kinds.get(start) === 'lineComment' && rest[start - 1] === '\n' && keyAfterDashes(rest, start);
+    const end = firstKey ? isKey(firstKey) && start + 3 : openerEnd(rest, start);
+    if (end)
+      return error(
+        end,
+        'A header must be the first thing in the file, and a file has one. Move these keys to the top.',
+      );
+    const [, opener = '', word = '', key = ''] = matchAt(ALMOST_OPENER, rest, start) ?? [];
+    if (!isOurName(word) || !(isKey(key) || /^enabled$/i.test(key))) return [];
+    const message = `This is not read as a header. Open the file with /* sqldag, then write '${key.toLowerCase()}: …' on a line of its own, and end with */.`;
+    return error(start + opener.length, message);
+  });
+}
+
+function isKey(word: string | undefined): boolean {
+  return word !== undefined && Object.hasOwn(headerSchema.shape, word);
+}
+
+/** In any case, with its letters in any order, or with one wrong. */
+function isOurName(word: string): boolean {
+  const letters = word.toLowerCase().replace(/[-_ ]/, '');
+  return [...letters].sort().join('') === 'adglqs' || distance(letters, 'sqldag') <= 1;
+}
+
+/** Lines of --- are also SQL comments, so they make a header only around something that starts as a mapping. */
+function keyAfterDashes(text: string, start: number): string | undefined {
+  return matchAt(DASHES_OPENER, text, start) ? matchAt(FIRST_LINE, text, DASHES_OPENER.lastIndex)?.[1] : undefined;
+}
+
+function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
+  return pattern.exec(text);
+}

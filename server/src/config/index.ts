@@ -1,0 +1,30 @@
+// The manifest, headers, params and schedules.
+
+export { type CheckScript, isQuotedPart } from './data-check';
+export { type FlowStep, type Mention, readFlowLine } from './flow';
+export { type Header, impliesTable, readHeader } from './header';
+export { isInherited, type Layer, layerAt, mergedKeys, taskSettings } from './layers';
+export { dagSettings, environments, type Manifest, readManifest } from './manifest';
+export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
+export { whyNotCron } from './schedule/cron';
+export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
+export { comingIntervals, type Timetable, timetable } from './schedule/timetable';
+export { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
+export { durationSeconds, type TaskKeys } from './schema/keys';
+export { PYTHON_KEYWORDS } from './schema/kind-keys';
+export {
+  AUTHENTICATIONS,
+  type Branch,
+  DATE_FORMATS,
+  type DagSettings,
+  type DataCheck,
+  type DeclaredConnection,
+  type Environment,
+  MANIFEST,
+  type Operand,
+  type Param,
+  type TaskSettings,
+  type TriggerRule,
+} from './settings';
+export { type Kind, readKind, whyNoSql } from './task-kind';
+export { type KeyPath, parseYaml, type YamlText } from './yaml/text';

@@ -1,0 +1,135 @@
+// What the manifest and the headers say, once they are read.
+
+import type { FileSpan } from '../base';
+import type { AirflowVersion, Data } from '../jinja';
+
+export const MANIFEST = 'sqldag.yml';
+
+export const TRIGGER_RULES = [
+  'all_success',
+  'all_failed',
+  'all_done',
+  'all_done_min_one_success',
+  'all_done_setup_success',
+  'all_skipped',
+  'always',
+  'none_failed',
+  'none_failed_min_one_success',
+  'none_skipped',
+  'one_done',
+  'one_failed',
+  'one_success',
+] as const;
+
+export type TriggerRule = (typeof TRIGGER_RULES)[number];
+
+export interface DagSettings {
+  description?: string;
+  /** The text of the `doc` file. */
+  doc?: string;
+  /** Five cron fields; presets such as `@daily` are already expanded. Absent: manual only. */
+  schedule?: string;
+  /** A local time in `timezone`, as `YYYY-MM-DDTHH:mm:ss`. */
+  startDate?: string;
+  timezone: string;
+  catchup: boolean;
+  maxActiveRuns?: number;
+  tags: string[];
+  airflow: AirflowVersion;
+  /** Relative to the pipeline's root. */
+  output: string;
+  /** Whether the generated DAG holds the SQL. */
+  inline: boolean;
+  /** The folder of templates that replace the generator's own, relative to the pipeline's root. */
+  templates?: string;
+  dataEdges: boolean;
+  /** What the manifest says is not the same, though its name may be. */
+  distinct: { connections: string[]; databases: string[]; tables: string[] };
+  /** The manifest's `defaults`. Every task's `settings` already include them. */
+  defaults: TaskSettings;
+}
+
+export interface Param {
+  name: string;
+  /** Undefined: a run must supply it. */
+  default: Data | undefined;
+  /** Airflow's Param keywords other than `default`, such as type, description and enum. Empty for a bare value. */
+  keywords: Map<string, Data>;
+  declaration: FileSpan;
+}
+
+export interface Environment {
+  name: string;
+  protected: boolean;
+  connections: Record<string, DeclaredConnection>;
+  variables: Record<string, string>;
+}
+
+export const AUTHENTICATIONS = ['sql', 'ntlm', 'entra-default', 'entra-service-principal'] as const;
+
+/** A connection as the manifest has it. */
+export interface DeclaredConnection {
+  host: string;
+  port?: number;
+  database?: string;
+  authentication?: (typeof AUTHENTICATIONS)[number];
+  tenantId?: string;
+  user?: string;
+  /** The NAME of `password: "${NAME}"`. */
+  passwordVariable?: string;
+  encrypt?: boolean;
+  trustServerCertificate?: boolean;
+  /** In seconds. */
+  connectTimeout?: number;
+  applicationName?: string;
+  readOnlyIntent?: boolean;
+}
+
+export const DATE_FORMATS = ['mdy', 'dmy', 'ymd', 'ydm', 'myd', 'dym'] as const;
+
+/** Durations are in seconds. An absent setting is left to Airflow's default. */
+export interface TaskSettings {
+  connId: string;
+  database?: string;
+  /** Absent: mdy. */
+  dateFormat?: (typeof DATE_FORMATS)[number];
+  triggerRule: TriggerRule;
+  retries?: number;
+  retryDelay?: number;
+  executionTimeout?: number;
+  /** That many failures in a row become skips. */
+  failureThreshold?: number;
+  owner?: string;
+  email?: string[];
+  emailOnFailure?: boolean;
+  emailOnRetry?: boolean;
+  dependsOnPast?: boolean;
+  doc?: string;
+}
+
+/**
+ * The names are Airflow's, and the Python gets the same object. Numbers are decimal text, so that none is rounded.
+ * A check judges the script's last result set. Where it compares with something that the server works out (a
+ * `column` operand, or the earlier day of `interval`), that is the one row of the script's first result set.
+ */
+export type DataCheck =
+  | { type: 'truthy' | 'no_rows' }
+  | { type: 'value'; pass_value: Operand; tolerance?: string }
+  | { type: 'threshold'; min_threshold?: Operand; max_threshold?: Operand }
+  | {
+      type: 'interval';
+      /** A metric's SQL and its limit, for each column of both result sets. */
+      metrics_thresholds: [metric: string, threshold: string][];
+      ratio_formula: 'max_over_min' | 'relative_diff';
+      ignore_zero: boolean;
+    };
+
+/** The value itself, or its place in the first result set, from 0. */
+export type Operand = string | { column: number };
+
+export interface Branch {
+  /** The param that picks the case. Absent: the first cell of the last result set picks 'true' or 'false'. */
+  param?: string;
+  /** Task ids by case, where a group stands for all of its tasks. A param that is no string is matched as JSON text. */
+  cases: Map<string, string[]>;
+}

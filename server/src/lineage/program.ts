@@ -1,0 +1,127 @@
+// The tasks' SQL as one program: what each task's top level and each definition does, to which object.
+
+import { append } from '../base';
+import {
+  type Catalog,
+  catalogOf,
+  type DataObject,
+  isKnown,
+  type Occurrence,
+  type Role,
+  type Scanned,
+  type Site,
+  type Unknown,
+} from '../catalog';
+import type { Pipeline, Task } from '../project';
+import { isSystemProcedure, type Tie, UNKNOWN, type WriteVerb } from '../tsql';
+
+/** A site, with the object that it names and the task whose SQL has it. */
+export interface Reference {
+  site: Site;
+  object: DataObject;
+  author: Task;
+  /** The name depends on the run. */
+  guessed: boolean;
+}
+
+/** What happens when a task's top level runs, or when a definition is used. */
+export interface Body {
+  references: Reference[];
+  unknowns: (Occurrence & { cause: Unknown['cause'] })[];
+  raises: Scanned['raises'];
+}
+
+export interface Program {
+  catalog: Catalog;
+  bodies: Map<Task | DataObject, Body>;
+  /** The triggers of each table. */
+  triggers: Map<DataObject, Reference[]>;
+  /** The tables that the server changes when it changes this one: by a cascade, or as its history. */
+  followers: Map<DataObject, { reference: Reference; passes: Tie['passes'] }[]>;
+}
+
+export const NOTHING: Body = { references: [], unknowns: [], raises: [] };
+
+export function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Program {
+  const program: Program = {
+    catalog: catalogOf(scans),
+    bodies: new Map(),
+    triggers: new Map(),
+    followers: new Map(),
+  };
+  for (const [task, scanned] of scans) addTask(program, task, scanned, locate);
+  return program;
+}
+
+function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scanned, locate: Pipeline['locate']): void {
+  const { catalog, bodies, triggers } = program;
+  const ownerOf = ({ body }: Occurrence): DataObject | undefined => body && catalog.objectAt(task, body);
+  const top: Body = { references: [], unknowns: [], raises: [] };
+  bodies.set(task, top);
+  const bodyOf = (owner: DataObject | undefined): Body => {
+    if (!owner) return top;
+    const body = bodies.get(owner) ?? { references: [], unknowns: [], raises: [] };
+    bodies.set(owner, body);
+    return body;
+  };
+  for (const site of sites) {
+    const within = ownerOf(site);
+    const hasUnknownTable = site.effect.parts.at(-1)?.includes(UNKNOWN) && !isKnown(site);
+    // What a task declares stands in for the tables that it can't name.
+    if (hasUnknownTable && task.declared && !within) continue;
+    if (hasUnknownTable && !site.guessed) bodyOf(within).unknowns.push({ ...site, cause: 'name' });
+    const guessed = site.guessed ?? !isKnown(site);
+    const reference = { site, object: catalog.objectAt(task, site), author: task, guessed };
+    if (!guessed) {
+      const { file, span } = locate(site);
+      reference.object.mentions.push({
+        file,
+        span,
+        task: task.id,
+        role: roleOf(site),
+        loads: loads(site),
+        runsProcedure: runsProcedure(site),
+        within,
+      });
+    }
+    bodyOf(within).references.push(reference);
+    if (reference.object.kind === 'trigger' && site.target)
+      append(triggers, catalog.objectAt(task, site.target), reference);
+    if (site.effect.tie) addTie(program, reference, site.effect.tie);
+  }
+  for (const occurrence of dynamic) bodyOf(ownerOf(occurrence)).unknowns.push({ cause: 'dynamic', ...occurrence });
+  for (const occurrence of raises) bodyOf(ownerOf(occurrence)).raises.push(occurrence);
+}
+
+function addTie({ catalog, followers }: Program, reference: Reference, { kind, table, passes }: Tie): void {
+  const { site, object, author } = reference;
+  const effect: Site['effect'] = { ...site.effect, kind: 'need', object: 'table', parts: table };
+  const own: Site = { ...site, effect, spelling: isKnown({ ...site, effect }) ? undefined : '' };
+  const defined = catalog.objectAt(author, own);
+  if (kind === 'history') append(followers, defined, { reference, passes });
+  else {
+    object.children.push(defined);
+    if (passes.delete || passes.update)
+      append(followers, object, { reference: { ...reference, site: own, object: defined }, passes });
+  }
+}
+
+const ADDS_ROWS = new Set<WriteVerb>(['insert', 'into', 'merge', 'switch']);
+
+export function addsRows(verb: WriteVerb | undefined): boolean {
+  return verb !== undefined && ADDS_ROWS.has(verb);
+}
+
+export function loads({ effect }: Site): boolean {
+  return effect.kind === 'write' && addsRows(effect.verb) && !effect.literal;
+}
+
+function runsProcedure({ effect }: Site): boolean {
+  // One word at the start of a batch is more likely a slip.
+  return effect.kind === 'call' && !(effect.bare && effect.parts.length === 1) && !isSystemProcedure(effect.parts);
+}
+
+export function roleOf({ effect }: Site): Role {
+  if (effect.kind === 'need') return effect.object === 'function' ? 'call' : 'need';
+  return effect.kind === 'read' && effect.foreignKey ? 'need' : effect.kind;
+}

@@ -1,0 +1,172 @@
+// What may be a task, and the layers of settings that each gets.
+import {
+  append,
+  type Diagnostic,
+  diagnostic,
+  type FileSpan,
+  insidePath,
+  misspelling,
+  parentOf,
+  startOf,
+} from '../../base';
+import { isInherited, type Layer, layerAt, MANIFEST, type Manifest, whyNoSql } from '../../config';
+import type { Listing } from '../files/discover';
+import { safeId, taskNameOf } from '../files/ids';
+import type { ReadSource } from '../files/source';
+import type { Pipeline } from '../pipeline';
+import type { Section } from '../runners/trace';
+import { type Folder, folderFinder, idIn, type Resolver, resolver } from './folders';
+
+/** Something that is a task unless it is disabled or another file includes it. */
+export interface Candidate {
+  name: string;
+  folder: Folder;
+  /** A file, or the manifest entry that holds its SQL. */
+  origin: { file: string } | { entry: string; sql: string };
+  declaration: FileSpan;
+  /** From the farthest to the nearest. */
+  layers: Layer[];
+  /** Set if it is a runner's own SQL, which `origin` holds. */
+  section?: Section;
+}
+
+/** Undefined for a task that is written in the manifest. */
+export function fileOf({ origin, section, declaration }: Candidate): string | undefined {
+  return 'file' in origin ? origin.file : section && declaration.file;
+}
+
+/** The keys of its header and of its entry in `tasks`. */
+function ownKeys({ layers }: Candidate): Layer['keys'] {
+  return Object.assign({}, ...layers.flatMap((layer) => (isInherited(layer) ? [] : layer.keys)));
+}
+
+/** Its own settings say that it is a task, whatever its name or a runner's comment suggests. */
+export function isKept(candidate: Candidate): boolean {
+  const { enabled, trigger_rule } = ownKeys(candidate);
+  return enabled === true || trigger_rule !== undefined || candidate.declaration.file === MANIFEST;
+}
+
+export function hasOwnKeys(candidate: Candidate): boolean {
+  return Object.keys(ownKeys(candidate)).length > 0;
+}
+
+/** What is gathered along the way. */
+export type Findings = Pick<Pipeline, 'diagnostics' | 'mentions'>;
+
+export interface Candidates {
+  root: Folder;
+  candidates: Candidate[];
+  fromFile(file: string): Candidate;
+  /** Gives the tasks that runners add their entries of `tasks`, and reports the entries that name nothing. */
+  applyOtherEntries(all: Candidate[]): void;
+}
+
+export function findCandidates(manifest: Manifest, listing: Listing, read: ReadSource, findings: Findings): Candidates {
+  const { keys, yaml } = manifest;
+  const { diagnostics } = findings;
+  const layer = (...args: [path: string[], keys: Layer['keys']]): Layer => {
+    const made = layerAt(manifest, ...args);
+    for (const found of made.diagnostics) diagnostics.push(found);
+    return made;
+  };
+  const folderKeys = resolveFolderKeys(manifest, listing, diagnostics);
+  const folderAt = folderFinder(manifest, folderKeys);
+  const inherited = new Map<Folder | undefined, Layer[]>([[undefined, [layer(['defaults'], keys.defaults ?? {})]]]);
+  const layersOf = (folder: Folder | undefined): Layer[] => {
+    const known = inherited.get(folder);
+    if (known || !folder) return known ?? [];
+    const key = folderKeys.get(folder.path);
+    const own = key === undefined ? [] : [layer(['folders', key], keys.folders?.[key] ?? {})];
+    inherited.set(folder, [...layersOf(folder.parent), ...own]);
+    return layersOf(folder);
+  };
+  const fromFile = (file: string): Candidate => {
+    let path = parentOf(file);
+    while (path && !listing.folders.has(path)) path = parentOf(path);
+    const folder = folderAt(path);
+    const header = read(file)?.layer;
+    const layers = header ? [...layersOf(folder), header] : layersOf(folder);
+    return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
+  };
+
+  const byFile = new Map<string, Candidate[]>();
+  const fileless: Candidate[] = [];
+  const entries = Object.entries(keys.tasks ?? {}).map(([entry, entryKeys]) => {
+    const path = ['tasks', entry];
+    return { entry, path, ...entryKeys, own: layer(path, entryKeys), declaration: yaml.keyAt(path) };
+  });
+  const addFileless = ({ entry, sql = '', own, declaration }: (typeof entries)[number]): void => {
+    const [name, folder] = [safeId(entry), folderAt('')];
+    fileless.push({ name, folder, origin: { entry, sql }, declaration, layers: [...layersOf(folder), own] });
+  };
+  for (const written of entries) {
+    const { entry, path, file, sql, own, declaration } = written;
+    const name = safeId(entry);
+    if (file !== undefined && sql !== undefined) {
+      diagnostics.push(diagnostic('invalid-value', declaration, "A task has a 'file' or 'sql', not both."));
+    } else if (sql !== undefined) {
+      addFileless(written);
+    } else if (file !== undefined) {
+      const inside = insidePath(file);
+      if (inside && read(inside)) {
+        const base = fromFile(inside);
+        append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
+      } else {
+        const mention = { name: file, ...yaml.valueAt([...path, 'file']) };
+        const message = `There is no file '${file}' inside the pipeline.`;
+        diagnostics.push(misspelling('invalid-value', mention, listing.sqlFiles, message));
+      }
+    }
+  }
+
+  const candidates: Candidate[] = [];
+  for (const file of byFile.size ? new Set([...listing.sqlFiles, ...byFile.keys()]) : listing.sqlFiles)
+    for (const candidate of byFile.get(file) ?? [fromFile(file)]) candidates.push(candidate);
+  const namesOf = (among: Candidate[]) =>
+    resolver(
+      among.filter(({ declaration }) => declaration.file !== yaml.file),
+      ({ folder, name }) => [idIn(folder, name), name],
+      { noun: 'task file' },
+    );
+  const apply = ({ entry, own, declaration }: (typeof entries)[number], names: Resolver<Candidate>): void => {
+    const mention = { name: entry, ...declaration };
+    const target = names.resolve(mention, diagnostics);
+    if (!target) return;
+    target.layers = [...target.layers, own];
+    findings.mentions.push({ ...mention, task: idIn(target.folder, target.name) });
+  };
+  const ownTasks = namesOf(candidates);
+  const others: typeof entries = [];
+  for (const written of entries) {
+    const { entry, file, sql, own } = written;
+    if (file !== undefined || sql !== undefined) continue;
+    // An import path that the schema has refused still shows what was meant.
+    const needsNoFile = whyNoSql(own.keys) || yaml.dataAt([...own.path, 'operator']);
+    if (ownTasks.matches(entry).length) apply(written, ownTasks);
+    else if (needsNoFile) addFileless(written);
+    else others.push(written);
+  }
+  const applyOtherEntries = (all: Candidate[]): void => {
+    const names = others.length ? namesOf([...new Set([...candidates, ...all])]) : ownTasks;
+    for (const written of others) apply(written, names);
+  };
+  return { root: folderAt(''), candidates: [...candidates, ...fileless], fromFile, applyOtherEntries };
+}
+
+/** The key of `folders` for each folder's path. */
+function resolveFolderKeys({ keys, yaml }: Manifest, listing: Listing, diagnostics: Diagnostic[]): Map<string, string> {
+  const found = new Map<string, string>();
+  for (const key of Object.keys(keys.folders ?? {})) {
+    const path = insidePath(key);
+    if (path && listing.folders.has(path)) {
+      found.set(path, key);
+      continue;
+    }
+    const written = { name: key, ...yaml.keyAt(['folders', key]) };
+    const advice = "Write its path from the pipeline's root, with any leading number.";
+    diagnostics.push(
+      misspelling('invalid-value', written, listing.folders, `There is no task folder '${key}'.`, advice),
+    );
+  }
+  return found;
+}

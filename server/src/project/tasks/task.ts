@@ -1,0 +1,64 @@
+import type { Code, Diagnostic, FileSpan } from '../../base';
+import type { Branch, DataCheck, Param, TaskKeys, TaskSettings } from '../../config';
+import type { Data } from '../../jinja';
+
+export interface Task {
+  /** Airflow's full id: the group's id, a dot, and the name. */
+  id: string;
+  name: string;
+  group?: string;
+  /** The user's file; absent for a task written in the manifest. */
+  file?: string;
+  /** What to pass to `Pipeline.template`: `file`, or a made-up path for a task written in the manifest. */
+  templatePath: string;
+  /** The template that is rendered and sent: `templatePath`, or a made-up one for a model or a check that adds SQL. */
+  scriptPath: string;
+  /** A task has at most one of these four. */
+  model?: Model;
+  check?: DataCheck;
+  branch?: Branch;
+  /** The import path of another Airflow operator, which can't run locally. */
+  operator?: string;
+  /** More keyword arguments for Airflow, as written. A local run has no use for them. */
+  args?: Map<string, Data>;
+  /** Where its settings name a param: that of its branch first, then those in `args`. */
+  paramMentions?: (FileSpan & { name: string })[];
+  settings: TaskSettings;
+  /** Where the value of a key is written; if nowhere, the declaration. */
+  settingAt(key: keyof TaskKeys): FileSpan;
+  /** The items of `reads` and `writes`. Absent if it has neither key. */
+  declared?: (FileSpan & { role: 'read' | 'write'; name: string })[];
+  /** Its own params, which win over the pipeline's. */
+  params: Map<string, Param>;
+  /** Diagnostic codes that are silenced for it. */
+  allow: Code[];
+  /** Errors that leave its settings in doubt, so that it must not run. */
+  settingErrors: Diagnostic[];
+  declaration: FileSpan;
+}
+
+/** What a materialized task stores its SELECT as. */
+export interface Model {
+  kind: 'table' | 'view';
+  schema: string;
+  name: string;
+}
+
+export interface Group {
+  id: string;
+  name: string;
+  parent?: string;
+  folder: string;
+  tooltip?: string;
+}
+
+export type TaskKind = 'sql' | 'model' | 'check' | 'branch' | 'operator';
+
+export function kindOf(task: Task): TaskKind {
+  return (['operator', 'branch', 'check', 'model'] as const).find((kind) => task[kind]) ?? 'sql';
+}
+
+/** A task that sends none has an empty template, and needs no connection. */
+export function sendsSql({ operator, branch }: Task): boolean {
+  return operator === undefined && branch?.param === undefined;
+}

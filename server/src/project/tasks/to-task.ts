@@ -1,0 +1,92 @@
+// From a candidate's layers of settings to its task.
+import { type Diagnostic, diagnostic, type FileSpan, isError, memoized } from '../../base';
+import { type Kind, type Layer, mergedKeys, readKind, type TaskKeys, taskSettings } from '../../config';
+import { type Templates, templatePathOf } from '../templates/templates';
+import type { Candidate } from './candidates';
+import { idIn } from './folders';
+import type { Task } from './task';
+
+/**
+ * `doubts` are errors that leave every task's settings in doubt, and `own` the problems of one's file. The tasks of a
+ * folder that have no keys of their own share their layers, and so all that follows from those.
+ */
+export function taskMaker(
+  templates: Templates,
+  doubts: Diagnostic[],
+): (candidate: Candidate, own: Diagnostic[]) => { task: Task; kind: Kind } {
+  const errorsOf = (layers: Layer[], others: Diagnostic[]): Diagnostic[] =>
+    [...new Set([...doubts, ...others, ...layers.flatMap((layer) => layer.diagnostics)])].filter(isError);
+  const sharedBy = memoized((layers: Layer[]) => {
+    const keys = mergedKeys(layers);
+    // Only these three look at the task itself.
+    const kind = keys.check || keys.branch || keys.operator ? undefined : readKind(layers, '', '', '');
+    const declared = (['read', 'write'] as const).flatMap((role) =>
+      (keys[`${role}s`] ?? []).flatMap((name, index) => {
+        const at = settingIn(layers, `${role}s`, index);
+        return at ? [{ role, name, ...at }] : [];
+      }),
+    );
+    return {
+      keys,
+      kind,
+      settings: taskSettings(keys),
+      declared: keys.reads || keys.writes ? declared : undefined,
+      params: new Map(layers.flatMap((layer) => [...layer.params])),
+      allow: layers.flatMap((layer) => layer.keys.allow ?? []),
+      errors: errorsOf(layers, []),
+    };
+  });
+
+  return (candidate, own) => {
+    const { name, folder, origin, declaration, layers } = candidate;
+    const shared = sharedBy(layers);
+    const id = idIn(folder, name);
+    const templatePath = templatePathOf(candidate);
+    const kind = shared.kind ?? readKind(layers, id, templatePath, templates.sqlOf(templatePath));
+    const { materialize = 'none', schema = 'dbo' } = shared.keys;
+    const task: Task = {
+      id,
+      name,
+      group: folder.owner?.id,
+      file: 'file' in origin ? origin.file : undefined,
+      templatePath,
+      scriptPath: materialize === 'none' ? (kind.script?.path ?? templatePath) : `_sqldag_models/${id}.sql`,
+      model: materialize === 'none' ? undefined : { kind: materialize, schema, name },
+      check: kind.fields.check,
+      branch: kind.fields.branch,
+      operator: kind.fields.operator,
+      args: kind.fields.args,
+      paramMentions: kind.fields.paramMentions,
+      settings: shared.settings,
+      settingAt: settingFinder(layers, declaration),
+      declared: shared.declared,
+      params: shared.params,
+      allow: shared.allow,
+      settingErrors: own.length || kind.errors.length ? errorsOf(layers, [...own, ...kind.errors]) : shared.errors,
+      declaration,
+    };
+    return { task, kind };
+  };
+}
+
+/** A `schema` of the task's own does nothing unless it is materialized. */
+export function idleSchema({ model, settingAt, file, id }: Task): Diagnostic[] {
+  const at = settingAt('schema');
+  const message =
+    "'schema' does nothing without 'materialize'. A --- header implies a table only while it has no other keys than conn_id, database and schema.";
+  return !model && at.file === file && at.span.end > 0
+    ? [diagnostic('ignored-setting', { ...at, task: id }, message)]
+    : [];
+}
+
+/** It stands apart so that a task holds on to nothing else of its snapshot. */
+function settingFinder(layers: Layer[], declaration: FileSpan): Task['settingAt'] {
+  return (key) => settingIn(layers, key) ?? declaration;
+}
+
+function settingIn(layers: Layer[], key: keyof TaskKeys, index?: number): FileSpan | undefined {
+  const layer = layers.findLast((one) => one.keys[key] !== undefined);
+  return index === undefined
+    ? layer?.yaml.valueAt([...layer.path, key])
+    : layer?.yaml.itemAt([...layer.path, key], index);
+}

@@ -1,0 +1,26 @@
+// A task's renderings, and the context that they are made in.
+
+export { breakOuts } from './break-out/break-out';
+export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, xcomsOf } from './context';
+export { parseContextFile } from './context-file';
+export { allParams, unusedOverrides } from './overrides';
+export { otherParamValues, unknownVariables } from './param-values';
+export { mayBePlugin } from './plugin-macros';
+export { problemDiagnostic } from './problems';
+export { pulledTasks } from './pulled';
+export type { Renamings, RunContext, TryContext } from './run-context';
+export {
+  dataMasker,
+  isSecretCell,
+  isSecretName,
+  jsonOrNull,
+  MASK,
+  type Masker,
+  maskedSql,
+  maskerOf,
+  mayHoldSecret,
+  secretMasker,
+  secretsInJson,
+} from './secrets';
+export { renderTask, standInTask, tasksOfFile } from './task';
+export { reachableIn } from './used-macros';
