@@ -131,7 +131,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
   test('Generate says what it wrote, and asks before it overwrites an edit', async () => {
     const dag = path.join(editor.workspace, 'dags/sales_dw.py');
     await editor.command('SQL DAG: Generate Airflow DAG');
-    await editor.toast('Generated dags/sales_dw.py: wrote 22 files.').getByRole('button', { name: 'Open DAG' }).click();
+    await editor.toast('Generated dags/sales_dw.py: wrote 44 files.').getByRole('button', { name: 'Open DAG' }).click();
     await eventually(activeFile).toBe('dags/sales_dw.py');
 
     const generated = fs.readFileSync(dag, 'utf8');
