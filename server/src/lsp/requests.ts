@@ -2,6 +2,7 @@
 import { dirname, resolve } from 'node:path';
 import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { indexFileOf, wasGenerated } from '../airflow';
+import { messageOf } from '../base';
 import { contextFields, editContext, inactiveSpans, nextRunContext, preview } from '../ide';
 import { newRunContext } from '../render';
 import { pathOf } from './convert';
