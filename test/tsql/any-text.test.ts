@@ -11,7 +11,6 @@ import {
   splitBatches,
   sqlcmdUses,
 } from '../../server/src/tsql';
-import { scanVariants } from '../../server/src/tsql/effects/variants';
 import { codeOnly } from '../../server/src/tsql/syntax/regions';
 import { statementsOf } from '../../server/src/tsql/syntax/statements';
 import { Tokens } from '../../server/src/tsql/syntax/tokens';
@@ -43,17 +42,6 @@ const PIECES = [
   ...new Set(LINEAGE_CASES.flatMap(({ sql }) => sql.match(/\w+ ?|\W/g) ?? [])),
   ...['\ufffc', '\nGO\n', "EXEC('", '\ud83d', '\0', '\n:r ', '$(a)', '/*', '*/', '--', "'", '(', ')', '\r'],
 ];
-const OPENERS = [
-  'USE other',
-  'IF 1 = 1',
-  'IF 1 = 1 DELETE t',
-  'ELSE',
-  'BEGIN',
-  'BEGIN TRY',
-  'BEGIN CATCH',
-  'RETURN',
-  'p 1',
-];
 const samples = fc.oneof(
   fc.constantFrom(...LINEAGE_CASES.map(({ sql }) => sql), ...exampleTexts('.sql')),
   validScripts.map(({ sql }) => sql),
@@ -82,7 +70,7 @@ test('only blanks and comments lie between tokens, and only semicolons between s
     spans.sort((a, b) => a.start - b.start);
     expect(spans.filter(({ start, end }, at) => start >= end || start < spans[at - 1]?.end)).toEqual([]);
     expect(between(sql, spans).map(codeOnly).join('')).toMatch(/^[\0- \s\u0085\u200b]*$/);
-    const held = statementsOf(tokens).flatMap(({ first, end }) => indexes.slice(first, end));
+    const held = [...statementsOf(tokens)].flatMap(({ first, end }) => indexes.slice(first, end));
     expect(held).toEqual(indexes.filter((at) => tokens.key(at) !== ';'));
   };
   fc.assert(fc.property(anyText, holds), RUNS);
@@ -108,15 +96,6 @@ test('a script from the grammar has the lineage that it was made with', SLOW, ()
     fc.property(validScripts, ({ sql, lineage }) => void expect(lineageOf(scan(sql))).toEqual(lineage)),
     RUNS,
   );
-});
-
-test('a variant of a script gives what a scan of it alone would', SLOW, () => {
-  const stretch = fc.array(fc.oneof(samples, fc.constantFrom(...PIECES, ...OPENERS)), { maxLength: 2 });
-  const holds = (before: string[], one: string[], other: string[], after: string[], glue: string) => {
-    const texts = [one, other].map((arm) => [...before, ...arm, ...after].join(glue));
-    expect(scanVariants(texts)).toEqual(texts.map(scan));
-  };
-  fc.assert(fc.property(stretch, stretch, stretch, stretch, fc.constantFrom(';\n', ' ', ';\nGO\n'), holds), RUNS);
 });
 
 /** All that is found, without its places and its spelling. */

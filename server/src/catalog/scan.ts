@@ -15,7 +15,7 @@ import {
 } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { otherParamValues, type RunContext, templateContext, unknownVariables } from '../render';
-import { type Effect, scanVariants, UNKNOWN } from '../tsql';
+import { type Effect, scan, UNKNOWN } from '../tsql';
 import { Union } from './union';
 
 export interface Occurrence extends FileSpan {
@@ -144,8 +144,8 @@ function merged(variants: TracedSql[], task: Task): Scanned {
   const dynamic = new Union<Occurrence>();
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
-  scanVariants(variants.map(({ sql }) => sql)).forEach((script, index) => {
-    const variant = variants[index] as TracedSql;
+  variants.forEach((variant, index) => {
+    const script = scan(variant.sql);
     const siteOf = new Map<Effect | undefined, Site>();
     const occurrenceOf = (found: { span: Span; body?: Effect; conditional?: boolean }): Occurrence => {
       const { file, span } = sourceSpanOf(variant, found.span) ?? task.declaration;

@@ -1,8 +1,10 @@
 import type { Span } from '../base';
 import { scan } from './effects/scan';
 import type { Effect } from './effects/script';
-import { splitBatches } from './syntax/batches';
-import { regions } from './syntax/regions';
+import type { Batch } from './syntax/batches';
+import { batchesOf } from './syntax/batches';
+import type { Region } from './syntax/regions';
+import { eachRegion } from './syntax/regions';
 import { Tokens } from './syntax/tokens';
 
 export interface NameSite {
@@ -18,12 +20,14 @@ const REST_OF_NAME = /(?:[\p{L}\p{M}\p{N}_$#.]|(?<=\.)\[[^\][\r\n]*\]){0,600}/uy
 
 /** Whether a table or a procedure is named at `offset`, which is so if a name put there would be scanned as one. */
 export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
-  const batch = splitBatches(sql).findLast(({ start }) => start <= offset);
+  let batch: Batch | undefined;
+  for (const next of batchesOf(sql)) if (next.start <= offset) batch = next;
   if (!batch || offset > batch.start + batch.text.length) return undefined;
   const before = sql.slice(batch.start, offset);
-  const region = regions(before).at(-1);
+  let region: Region | undefined;
+  for (region of eachRegion(before));
   const inRegion = region?.end === before.length && (!region.closed || region.kind === 'lineComment');
-  if (inRegion && region.kind !== 'bracket' && region.kind !== 'quoted') return undefined;
+  if (inRegion && region?.kind !== 'bracket' && region?.kind !== 'quoted') return undefined;
   const tokens = new Tokens(before);
   const first = firstOfName(tokens);
   if (first === 0 || tokens.text(first).startsWith('#')) return undefined;

@@ -3,7 +3,8 @@ import { subjectOf } from './effects/definitions';
 import { procedureAt } from './effects/execute';
 import { changedTable, targetAt } from './effects/query';
 import type { ObjectKind } from './effects/script';
-import { splitBatches } from './syntax/batches';
+import { SCAN_LIMITS } from './limits';
+import { batchesOf, shifted } from './syntax/batches';
 import { type Name, nameAt, tableAt } from './syntax/names';
 import { Nesting } from './syntax/nesting';
 import { findKey } from './syntax/phrases';
@@ -32,40 +33,36 @@ type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: Name };
 
 const LONGEST_LABEL = 60;
 
-/** The batches that hold a statement, each with its top-level statements. */
+/** The batches that hold a statement, each with its top-level statements, up to the limit on findings. */
 export function outline(sql: string): OutlineBatch[] {
-  return splitBatches(sql).flatMap(({ text, start }) => {
-    const statements = topLevel(new Tokens(text), start);
+  const batches: OutlineBatch[] = [];
+  let left: number = SCAN_LIMITS.findings;
+  for (const { text, start } of batchesOf(sql)) {
+    const tokens = new Tokens(text);
+    const nesting = new Nesting(tokens);
+    const statements: OutlineStatement[] = [];
+    let inRoutine = false;
+    for (const statement of statementsOf(tokens)) {
+      if (left-- <= 0) break;
+      const entry = entryOf(tokens, statement, start);
+      const opensRoutine = isRoutine(tokens, statement);
+      const isInside = inRoutine || nesting.depth > 0 || statement.verb === 'ELSE' || statement.verb === 'BEGIN CATCH';
+      const parent = isInside && !opensRoutine ? statements.at(-1) : undefined;
+      if (parent) parent.span.end = entry.span.end;
+      if (!parent) statements.push(entry);
+      else if (entry.kind !== 'block' && entry.kind !== 'other') parent.children.push(entry);
+      inRoutine ||= opensRoutine;
+      nesting.pass(statement);
+    }
     const [first, last] = [statements[0], statements.at(-1)];
-    return first && last ? [{ span: { start: first.span.start, end: last.span.end }, statements }] : [];
-  });
-}
-
-function topLevel(tokens: Tokens, offset: number): OutlineStatement[] {
-  const found: OutlineStatement[] = [];
-  const statements = statementsOf(tokens);
-  const nesting = new Nesting();
-  let inRoutine = false;
-  for (const [index, statement] of statements.entries()) {
-    const entry = entryOf(tokens, statement, offset);
-    const opensRoutine = isRoutine(tokens, statement);
-    const isInside = inRoutine || nesting.depth > 0 || statement.verb === 'ELSE' || statement.verb === 'BEGIN CATCH';
-    const parent = isInside && !opensRoutine ? found.at(-1) : undefined;
-    if (parent) parent.span.end = entry.span.end;
-    if (!parent) found.push(entry);
-    else if (entry.kind !== 'block' && entry.kind !== 'other') parent.children.push(entry);
-    inRoutine ||= opensRoutine;
-    nesting.pass(statement, statements[index + 1]);
+    if (first && last) batches.push({ span: { start: first.span.start, end: last.span.end }, statements });
   }
-  return found;
+  return batches;
 }
 
 function entryOf(tokens: Tokens, statement: Statement, offset: number): OutlineStatement {
   const { first, end } = statement;
-  const spanOf = (from: number, to: number) => ({
-    start: offset + tokens.start(from),
-    end: offset + tokens.end(to - 1),
-  });
+  const spanOf = (from: number, to: number) => shifted(tokens.span(from, to), offset);
   const { kind, words, name: found } = headingOf(tokens, statement);
   const name = found && found.end <= end ? found : undefined;
   const label = name ? `${words ?? statement.verb} ${name.parts.join('.')}` : (words ?? opening(tokens, statement));

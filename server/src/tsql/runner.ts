@@ -2,11 +2,12 @@
 
 import type { Span } from '../base';
 import { type SessionUse, sessionUseOf } from './effects/session';
-import { splitBatches } from './syntax/batches';
+import { firstFindings, SCAN_LIMITS } from './limits';
+import { batchesOf, shifted } from './syntax/batches';
 import { wordSet } from './syntax/keywords';
 import { unquoted } from './syntax/names';
 import { Nesting } from './syntax/nesting';
-import { regions } from './syntax/regions';
+import { eachRegion } from './syntax/regions';
 import { type SqlcmdUse, sqlcmdUses } from './syntax/sqlcmd';
 import { isRoutine, type Statement, statementsOf } from './syntax/statements';
 import { Tokens } from './syntax/tokens';
@@ -33,6 +34,7 @@ export interface RunnerScript {
 
 type Command = Extract<SqlcmdUse, { kind: 'command' }>;
 
+const TOO_LARGE = "it is past the limits on a script's statements, commands or tokens";
 const IDLE_VERBS = wordSet('PRINT USE SET DECLARE IF ELSE BEGIN END');
 const PROGRESS_MESSAGE = /^RAISERROR \( .* , (?:\d|10) , \d+ (?:, .* )?\)(?: WITH NOWAIT)?$/is;
 const COMMENTED_RUN = /^[ \t]*(?:(?:\/\*+[-+]?|-{2,})[ \t]*)?(:r[ \t]((?:(?!\*\/).){0,1000}))/gim;
@@ -50,19 +52,23 @@ export function readRunner(saved: string): RunnerScript {
   const sql = saved
     .replace(/\r(?!\n)/g, '\n')
     .replace(/\{#(.*?)(#\}|$)/gs, (all, inside: string, end: string) => (end ? `/*${inside}*/` : all));
-  const commands = sqlcmdUses(sql).filter((use) => use.kind === 'command');
-  const lines = [...commands.flatMap(linesOf), ...commentedRuns(sql)];
+  const uses = sqlcmdUses(sql);
+  const commands = uses.filter((use) => use.kind === 'command');
+  const lines = [...commands.flatMap(linesOf), ...firstFindings(commentedRuns(sql))];
   const runs = commands.filter(({ name }) => name === ':r');
   const guardsSqlcmdMode = /__IsSqlCmdEnabled/i.test(sql);
   const ties = tieFinder(runs, guardsSqlcmdMode);
-  for (const { text, start } of splitBatches(sql)) {
+  const finished = (tie: RunnerScript['tie']) => ({ lines: lines.sort((a, b) => a.span.start - b.span.start), tie });
+  let count = 0;
+  const lastUse = uses[SCAN_LIMITS.findings - 1];
+  if (lastUse) return finished({ span: lastUse.span, why: TOO_LARGE });
+  for (const { text, start } of batchesOf(sql)) {
     const tokens = new Tokens(text);
-    const statements = statementsOf(tokens);
-    const spans = statements.map(({ first, end }) => shifted(tokens.span(first, end), start));
-    const nesting = new Nesting();
+    const nesting = new Nesting(tokens);
     let inRoutine = false;
-    statements.forEach((statement, index) => {
-      const span = spans[index] as Span;
+    for (const statement of statementsOf(tokens)) {
+      const span = shifted(tokens.span(statement.first, statement.end), start);
+      if (tokens.isCut || ++count > SCAN_LIMITS.findings) return finished({ span, why: TOO_LARGE });
       const line = statementLine(tokens, statement, span);
       if (line) lines.push(line);
       const isGuard = guardsSqlcmdMode && tokens.key(statement.first + 1) === 'NOEXEC';
@@ -74,11 +80,11 @@ export function readRunner(saved: string): RunnerScript {
         });
       inRoutine ||= isRoutine(tokens, statement);
       ties.pass(tokens, statement, span, nesting.depth > 0);
-      nesting.pass(statement, statements[index + 1]);
-    });
+      nesting.pass(statement);
+    }
     ties.endBatch(start + text.length, nesting.depth > 0);
   }
-  return { lines: lines.sort((a, b) => a.span.start - b.span.start), tie: ties.found() };
+  return finished(ties.found());
 }
 
 function linesOf({ name, argument, span }: Command): RunnerLine | RunnerLine[] {
@@ -99,17 +105,16 @@ function bareValue(argument: string): string {
   return value.replaceAll('"', '').trim().replace(/;$/, '');
 }
 
-function commentedRuns(sql: string): RunnerLine[] {
-  return regions(sql).flatMap(({ kind, start, end }) =>
-    [...(kind.endsWith('Comment') ? sql.slice(start, end).matchAll(COMMENTED_RUN) : [])].map(
-      ({ 0: line, 1: command = '', 2: argument = '', index }): RunnerLine => {
-        const at = start + index + line.indexOf(command);
-        // Words may follow the file's name, to say why it is left out.
-        const path = bareValue(argument.trim()).replace(/(\.sql)\s.*/i, '$1');
-        return { kind: 'run', path, isCommentedOut: true, span: { start: at, end: at + command.trimEnd().length } };
-      },
-    ),
-  );
+function* commentedRuns(sql: string): Generator<RunnerLine> {
+  for (const { kind, start, end } of eachRegion(sql)) {
+    const matches = kind.endsWith('Comment') ? sql.slice(start, end).matchAll(COMMENTED_RUN) : [];
+    for (const { 0: line, 1: command = '', 2: argument = '', index } of matches) {
+      const at = start + index + line.indexOf(command);
+      // Words may follow the file's name, to say why it is left out.
+      const path = bareValue(argument.trim()).replace(/(\.sql)\s.*/i, '$1');
+      yield { kind: 'run', path, isCommentedOut: true, span: { start: at, end: at + command.trimEnd().length } };
+    }
+  }
 }
 
 function statementLine(tokens: Tokens, { first, end, verb }: Statement, span: Span): RunnerLine | undefined {
@@ -152,8 +157,4 @@ function tieFinder(runs: Command[], guardsSqlcmdMode: boolean) {
     },
     found: () => tie,
   };
-}
-
-function shifted({ start, end }: Span, offset: number): Span {
-  return { start: start + offset, end: end + offset };
 }

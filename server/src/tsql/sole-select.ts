@@ -2,10 +2,11 @@
 
 import type { Span } from '../base';
 import { sourcesOf } from './effects/query';
-import { splitBatches } from './syntax/batches';
+import { batchesOf, shifted } from './syntax/batches';
 import { SET_OPERATORS } from './syntax/keywords';
 import { partOf } from './syntax/names';
 import { type Statement, statementsOf } from './syntax/statements';
+import type { TokenRange } from './syntax/tokens';
 import { Tokens } from './syntax/tokens';
 
 /** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
@@ -14,27 +15,33 @@ export interface SoleSelect {
   problem?: string;
 }
 
-interface Placed extends Statement {
+interface BatchStatement extends Statement {
   tokens: Tokens;
   offset: number;
 }
 
-interface Fault {
-  first: number;
-  end: number;
+interface Fault extends TokenRange {
   problem: string;
 }
 
 export function soleSelect(sql: string): SoleSelect {
-  const statements = splitBatches(sql).flatMap(({ text, start }) => {
+  const statements: BatchStatement[] = [];
+  for (const { text, start } of batchesOf(sql)) {
     const tokens = new Tokens(text);
-    return statementsOf(tokens).map((statement) => ({ ...statement, tokens, offset: start }));
-  });
+    // The scan reports the limit, and nothing can be said of what is cut short.
+    if (tokens.isCut) return { span: shifted(tokens.span(0, tokens.length), start) };
+    for (const statement of statementsOf(tokens)) {
+      const placed = { tokens, offset: start, ...statement };
+      // Past the first few, only the first that may be the query matters.
+      const matters = (is: typeof isQuery) => is(placed) && !statements.some(is);
+      if (statements.length < 3 || matters(isQuery) || matters(isUnknown)) statements.push(placed);
+    }
+  }
   // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
   const [first, second] = statements;
-  const hasPrelude = first && second?.tokens === first.tokens && first.tokens.isGap(first.first) && isQuery(second);
+  const hasPrelude = first && second?.tokens === first.tokens && isUnknown(first) && isQuery(second);
   if (hasPrelude) statements.splice(0, 2, { ...second, first: first.first });
-  const select = statements.find(isQuery) ?? statements.find(({ tokens, first }) => tokens.isGap(first));
+  const select = statements.find(isQuery) ?? statements.find(isUnknown);
   const other = statements.find((statement) => statement !== select);
   if (!select) {
     const span = other ? spanIn(other, other.verbAt, other.verbAt + 1) : { start: 0, end: 0 };
@@ -49,15 +56,19 @@ export function soleSelect(sql: string): SoleSelect {
   return { span: spanIn(select, select.first, select.end) };
 }
 
-function spanIn({ tokens, offset }: Placed, first: number, end: number): Span {
-  return { start: offset + tokens.start(first), end: offset + tokens.end(end - 1) };
+function spanIn({ tokens, offset }: BatchStatement, first: number, end: number): Span {
+  return shifted(tokens.span(first, end), offset);
 }
 
-function isQuery({ verb }: Placed): boolean {
+function isQuery({ verb }: BatchStatement): boolean {
   return verb === 'SELECT';
 }
 
-function clauseFault({ tokens, first, end }: Placed): Fault | undefined {
+function isUnknown({ tokens, first }: BatchStatement): boolean {
+  return tokens.isGap(first);
+}
+
+function clauseFault({ tokens, first, end }: BatchStatement): Fault | undefined {
   // For each open parenthesis: whether its SELECT lacks TOP, and where its ORDER BY is until OFFSET or FOR excuses it.
   const outer: (typeof level)[] = [];
   let level: { lacksTop?: boolean; orderAt?: number } = {};
@@ -92,7 +103,7 @@ function mayHaveTop(tokens: Tokens, selectAt: number): boolean {
   return tokens.key(at) === 'TOP' || tokens.isGap(at);
 }
 
-function temporaryTable(select: Placed): Fault | undefined {
+function temporaryTable(select: BatchStatement): Fault | undefined {
   const name = sourcesOf(select.tokens, select).find((source) => partOf(source).startsWith('#'));
   const problem = `A materialized SELECT can't read the temporary table ${name?.parts.at(-1)}. Use a CTE or another task.`;
   return name && { first: name.first, end: name.end, problem };
@@ -101,7 +112,7 @@ function temporaryTable(select: Placed): Fault | undefined {
 const ENDS_COLUMNS = /^(,|FROM|WHERE|GROUP|HAVING|ORDER|UNION|EXCEPT|INTERSECT|FOR|;)$/;
 
 /** Only what is sure to have no name: a column that ends as no name or alias can. */
-function unnamedColumn({ tokens, verbAt, end }: Placed): Fault | undefined {
+function unnamedColumn({ tokens, verbAt, end }: BatchStatement): Fault | undefined {
   if (tokens.key(verbAt) !== 'SELECT') return undefined;
   let first = /^(ALL|DISTINCT)$/.test(tokens.key(verbAt + 1)) ? verbAt + 2 : verbAt + 1;
   if (tokens.key(first) === 'TOP') first = tokens.after(first + 1);

@@ -31,10 +31,6 @@ export class Catches {
     return this.mayHaveLeft || this.tries > 0;
   }
 
-  get isIdle(): boolean {
-    return !this.open && !this.mayHaveLeft && this.tries === 0;
-  }
-
   pass(statement: Statement): void {
     const { recorder, open } = this;
     const { tokens, script } = recorder;
@@ -45,7 +41,7 @@ export class Catches {
     const isAlias = this.lastVerb === 'SELECT' && tokens.key(first - 1) === ')' && end === first + 1;
     this.lastVerb = verb;
     if ((verb === 'THROW' && !isAlias) || (verb === 'RAISERROR' && maySignalError(tokens, statement))) {
-      const { conditional, avoidable } = recorder.setting;
+      const { conditional, avoidable } = recorder.context;
       script.raises.push({ ...recorder.located(first, end), conditional, avoidable });
       this.noteRaise();
     } else if (!open) {

@@ -63,7 +63,7 @@ export function scanDefinition(recorder: Recorder, statement: Statement): void {
     scanIndex(recorder, statement);
     return;
   }
-  recorder.setting.conditional ||= subject.guarded;
+  recorder.context.conditional ||= subject.guarded;
   if (statement.verb === 'DROP') scanDrop(recorder, subject);
   else if (isRoutine(recorder.tokens, statement)) scanRoutine(recorder, statement, subject);
   else if (statement.verb === 'CREATE' || subject.object === 'view') scanCreate(recorder, statement, subject);
@@ -102,7 +102,7 @@ function scanIndex(recorder: Recorder, statement: Statement): void {
   const { tokens } = recorder;
   let at = statement.verbAt + 1;
   while (INDEX_WORDS.has(tokens.key(at)) || tokens.isGap(at)) at++;
-  recorder.setting.conditional ||= isExistenceClause(tokens, at + 1);
+  recorder.context.conditional ||= isExistenceClause(tokens, at + 1);
   if (/^(INDEX|STATISTICS|AUTHORIZATION)$/.test(tokens.key(at))) needSecurable(recorder, statement);
 }
 
@@ -116,9 +116,9 @@ function scanDrop(recorder: Recorder, subject: Subject): void {
 const TRIGGER_EVENTS = ['insert', 'update', 'delete'] as const;
 
 function scanRoutine(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
-  const { tokens, setting } = recorder;
+  const { tokens, context } = recorder;
   const rest = name?.end ?? nameFrom;
-  setting.body = recorder.outerBody;
+  context.body = recorder.outerBody;
   const creation = recorder.create(name, object, { ...statement, end: tokens.length }, statement.verb === 'ALTER');
   if (creation && object === 'trigger' && tokens.key(rest) === 'ON') {
     creation.target = recorder.need(nameAt(tokens, rest + 1), 'table');
@@ -127,7 +127,7 @@ function scanRoutine(recorder: Recorder, statement: Statement, { object, name, n
   if (creation) creation.deferred = !bindsAtOnce(tokens, rest, statement.end);
   // The types of its parameters must exist when it is created.
   scanQuery(recorder, statement, rest);
-  setting.body = creation ?? recorder.outerBody;
+  context.body = creation ?? recorder.outerBody;
 }
 
 function bindsAtOnce(tokens: Tokens, from: number, end: number): boolean {
@@ -137,16 +137,16 @@ function bindsAtOnce(tokens: Tokens, from: number, end: number): boolean {
 }
 
 function scanCreate(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
-  const { tokens, setting } = recorder;
+  const { tokens, context } = recorder;
   const rest = name?.end ?? nameFrom;
   const creation = recorder.create(name, object, statement, statement.verb === 'ALTER');
-  const { body } = setting;
-  if (object === 'view' || object === 'synonym') setting.body = creation ?? body;
+  const { body } = context;
+  if (object === 'view' || object === 'synonym') context.body = creation ?? body;
   if (object === 'synonym' && creation && tokens.key(rest) === 'FOR') {
     creation.target = recorder.need(nameAt(tokens, rest + 1));
   } else scanQuery(recorder, statement, rest, object === 'table' ? name : undefined);
   if (object === 'table' && findKey(tokens, 'SELECT', rest, statement.end)) recorder.write(name, 'into');
-  setting.body = body;
+  context.body = body;
 }
 
 function scanAlter(recorder: Recorder, statement: Statement, { object, name }: Subject): void {

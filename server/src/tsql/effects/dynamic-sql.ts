@@ -1,5 +1,5 @@
 // The SQL that a script runs from text, as far as its literals spell it. The Airflow operators read it alike.
-import { regions } from '../syntax/regions';
+import { eachRegion, regionAt } from '../syntax/regions';
 
 /** Text of dynamic SQL. With `at`, it is what a literal holds, whose first character stands there in the script. */
 export interface Fragment {
@@ -7,11 +7,8 @@ export interface Fragment {
   at?: number;
 }
 
-/** A word or sign in lower case, or `'` for a literal. */
-interface Token {
-  word: string;
-  literal?: Fragment;
-}
+/** A word or sign in lower case, or the offset of a literal. A script can have millions, so it is no object. */
+type Token = string | number;
 
 /** It skips the tags that mark what values wrote. */
 const WORD = /[@#$\w\u0080-\u2bbf\u2bcb-\uffff]+|\+=|[!-~]/g;
@@ -32,7 +29,10 @@ export function dynamicSql(sql: string): Fragment[][] {
   const replaced = new Map<string, Fragment[][]>();
   const found: Fragment[][] = [];
   let at = 0;
-  const peek = (ahead = 0): string => tokens[at + ahead]?.word ?? '';
+  const peek = (ahead = 0): string => {
+    const token = tokens[at + ahead] ?? '';
+    return typeof token === 'string' ? token : "'";
+  };
 
   function sum(depth = 0): Fragment[] {
     const terms = [term(depth)];
@@ -45,8 +45,9 @@ export function dynamicSql(sql: string): Fragment[][] {
   }
 
   function term(depth: number): Fragment[] {
-    const { word = '', literal } = tokens[at++] ?? {};
-    if (literal) return [literal];
+    const word = tokens[at++] ?? '';
+    if (typeof word === 'number')
+      return [{ text: sql.slice(word + 1, regionAt(sql, word).end - 1).replaceAll("''", "'"), at: word + 1 }];
     if (word.startsWith('@')) return variables.get(word) ?? UNKNOWN;
     if (depth > DEEPEST) return UNKNOWN;
     if (word === 'case') return sumsUntil('end', ['then', 'else'], depth).flat();
@@ -92,7 +93,7 @@ export function dynamicSql(sql: string): Fragment[][] {
     const [start, before] = [at, variables.get(name)];
     const value = sum();
     const isAdded = operator === '+=';
-    const isKept = isAdded || tokens.slice(start, at).some(({ word }) => word === name);
+    const isKept = isAdded || tokens.slice(start, at).includes(name);
     if (before && !isKept) replaced.set(name, [...(replaced.get(name) ?? []), before]);
     variables.set(name, isAdded ? [...(before ?? UNKNOWN), ...value] : value);
   }
@@ -133,16 +134,16 @@ function tokensOf(sql: string): Token[] {
   const tokens: Token[] = [];
   let done = 0;
   const readTo = (end: number): void => {
-    for (const [word] of sql.slice(done, end).matchAll(WORD)) tokens.push({ word: word.toLowerCase() });
+    for (const [word] of sql.slice(done, end).matchAll(WORD)) tokens.push(word.toLowerCase());
   };
-  for (const { kind, start, end } of regions(sql)) {
+  for (const { kind, start, end } of eachRegion(sql)) {
     readTo(start);
     done = end;
     const inside = sql.slice(start + 1, end - 1);
     if (kind === 'string') {
-      if (tokens.at(-1)?.word === 'n') tokens.pop();
-      tokens.push({ word: "'", literal: { text: inside.replaceAll("''", "'"), at: start + 1 } });
-    } else if (!kind.endsWith('Comment')) tokens.push({ word: /^sp_\w+$/i.test(inside) ? inside.toLowerCase() : '_' });
+      if (tokens.at(-1) === 'n') tokens.pop();
+      tokens.push(start);
+    } else if (!kind.endsWith('Comment')) tokens.push(/^sp_\w+$/i.test(inside) ? inside.toLowerCase() : '_');
   }
   readTo(sql.length);
   return tokens;

@@ -1,4 +1,5 @@
 // The tables that one statement reads and changes, at any depth, in one pass over its tokens.
+import { SCAN_LIMITS } from '../limits';
 
 import { BUILT_IN_ROWSETS, METHOD, wordSet } from '../syntax/keywords';
 import { isSame, isSurelySame, type Name, nameAt, partOf, tableAt, unquoted } from '../syntax/names';
@@ -27,10 +28,10 @@ const CONTROL_VERBS = wordSet('IF WHILE SET DECLARE');
 const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
 
 /** Who is told of each name. */
-type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readImplied'>;
+type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readImplied' | 'stopAt'>;
 
 const ignore = () => undefined;
-const DEAF = { read: ignore, readImplied: ignore, write: ignore, create: ignore, need: ignore };
+const DEAF = { read: ignore, readImplied: ignore, write: ignore, create: ignore, need: ignore, stopAt: ignore };
 
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
 export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
@@ -90,7 +91,10 @@ class QueryScan {
     // Unknown text may be the start of a query.
     if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN))
       this.frame = { verb: 'select', clause: 'ctes', query: undefined };
-    for (let at = from; at < end; ) at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
+    let at = from;
+    while (at < end && this.sources.length + this.ctes.size < SCAN_LIMITS.findings)
+      at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
+    if (at < end) recorder.stopAt(at);
     const changed = this.targets.map((target) => bindTarget(tokens, target, this.ctes));
     const isChanged = (name: Name): boolean => changed.some((table) => table && isSurelySame(table, name));
     this.targets.forEach(({ verb }, index) => {
@@ -299,8 +303,8 @@ class QueryScan {
     if (!name) return key === '::' ? at + 2 : at;
     const isCalled = tokens.key(name.end) === '(';
     const alias = this.aliasAt(isCalled ? tokens.after(name.end) : name.end);
-    if (isCalled && this.isXmlNodes(name)) this.add({ alias });
-    else this.add({ name, alias, query: useCte(name, this.ctes) });
+    if (isCalled && this.isXmlNodes(name)) this.add(alias);
+    else this.add(alias, name, useCte(name, this.ctes));
     return name.end;
   }
 
@@ -308,7 +312,7 @@ class QueryScan {
   private parenthesized(at: number): number {
     const alias = this.aliasAt(this.tokens.after(at));
     const query = alias === undefined ? this.query() : newQuery();
-    if (alias !== undefined) this.add({ alias, query });
+    if (alias !== undefined) this.add(alias, undefined, query);
     this.enter(query, 'source');
     if (this.tokens.key(at + 1) !== 'VALUES') return at + 1;
     this.frame.clause = undefined;
@@ -318,7 +322,7 @@ class QueryScan {
   private builtIn(at: number): number {
     const { tokens } = this;
     const key = tokens.key(at);
-    this.add({ alias: this.aliasAt(tokens.after(at + 1)) });
+    this.add(this.aliasAt(tokens.after(at + 1)));
     this.enter();
     const table = SEARCHED_TABLES.has(key) ? nameAt(tokens, key === 'CHANGETABLE' ? at + 3 : at + 2) : undefined;
     this.recorder.read(table);
@@ -338,7 +342,8 @@ class QueryScan {
       : undefined;
   }
 
-  private add(source: Source): void {
+  private add(alias: string | undefined, name?: Name, query?: Query): void {
+    const source: Source = { name, alias, query, isTarget: false };
     this.query().sources.push(source);
     this.sources.push(source);
   }

@@ -1,16 +1,20 @@
 import type { Span } from '../../base';
+import { SCAN_LIMITS } from '../limits';
 import { isSystem, type Name, partOf } from '../syntax/names';
-import type { Tokens } from '../syntax/tokens';
+import type { TokenRange, Tokens } from '../syntax/tokens';
 import { detached } from '../syntax/vocabulary';
-import type { Creation, Effect, ObjectKind, Script, WriteVerb } from './script';
+import type { Creation, Effect, Mention, ObjectKind, Script, WriteVerb } from './script';
 
 /** What holds for a statement because of what came before it. */
-export interface Setting {
+export interface ScanContext {
   database?: string;
   body?: Creation;
   conditional: boolean;
   avoidable: boolean;
 }
+
+/** What an effect of each kind has beside what all have. */
+type Particulars<One = Effect> = One extends Effect ? Omit<One, keyof Mention> : never;
 
 /** Adds what is found in one batch, or in one piece of dynamic SQL, to the script. */
 export class Recorder {
@@ -22,44 +26,33 @@ export class Recorder {
     readonly tokens: Tokens,
     /** From offsets in the tokens' text to offsets in the script. */
     readonly place: (span: Span) => Span,
-    readonly setting: Setting,
+    readonly context: ScanContext,
   ) {
-    this.outerBody = setting.body;
+    this.outerBody = context.body;
   }
 
   located(first: number, end: number): { span: Span; body?: Creation } {
-    return { span: this.spanOf({ first, end }), body: this.setting.body };
+    return { span: this.spanOf({ first, end }), body: this.context.body };
   }
 
-  // Each effect is written out in full: spreading what they share costs more than finding them.
+  /** Whether the script can take nothing more. If so, it is unread from this token on. */
+  isFullAt(at: number): boolean {
+    const { effects, dynamic, raises, silentCatches } = this.script;
+    const count = effects.length + dynamic.length + raises.length + silentCatches.length;
+    if (count >= SCAN_LIMITS.findings) this.stopAt(at);
+    return this.script.unread !== undefined;
+  }
+
+  stopAt(at: number): void {
+    this.script.unread ??= this.spanOf({ first: at, end: at + 1 });
+  }
 
   read(name: Name | undefined, foreignKey = false): Effect | undefined {
-    if (!this.lasts(name)) return undefined;
-    const { database, body, conditional } = this.setting;
-    return this.add({
-      kind: 'read',
-      parts: partsOf(name),
-      span: this.spanOf(name),
-      database,
-      body,
-      conditional,
-      foreignKey,
-    });
+    return this.add(name, { kind: 'read', foreignKey });
   }
 
   write(name: Name | undefined, verb: WriteVerb, object: ObjectKind = 'table'): Effect | undefined {
-    if (!this.lasts(name)) return undefined;
-    const { database, body, conditional } = this.setting;
-    return this.add({
-      kind: 'write',
-      parts: partsOf(name),
-      span: this.spanOf(name),
-      database,
-      body,
-      conditional,
-      verb,
-      object,
-    });
+    return this.add(name, { kind: 'write', verb, object });
   }
 
   /** The rows of one table come to stand under another name. */
@@ -74,61 +67,32 @@ export class Recorder {
   }
 
   call(name: Name | undefined): void {
-    if (!this.lasts(name)) return;
-    const { database, body, conditional, avoidable } = this.setting;
+    if (!name) return;
     const keepsCode = this.tokens.key(name.first - 1) === '=';
-    this.add({
-      kind: 'call',
-      parts: partsOf(name),
-      span: this.spanOf(name),
-      database,
-      body,
-      conditional,
-      keepsCode,
-      bare: name.first === 0,
-      avoidable,
-    });
+    this.add(name, { kind: 'call', keepsCode, bare: name.first === 0, avoidable: this.context.avoidable });
   }
 
   need(name: Name | undefined, object?: ObjectKind): Effect | undefined {
-    if (!this.lasts(name)) return undefined;
-    const { database, body, conditional } = this.setting;
-    return this.add({
-      kind: 'need',
-      parts: partsOf(name),
-      span: this.spanOf(name),
-      database,
-      body,
-      conditional,
-      object,
-    });
+    return this.add(name, { kind: 'need', object });
   }
 
-  create(name: Name | undefined, object: ObjectKind, whole: { first: number; end: number }, alters = false) {
-    if (!this.lasts(name)) return undefined;
-    const { database, body, conditional } = this.setting;
-    const [span, statement] = [this.spanOf(name), this.spanOf(whole)];
-    const deferred = object !== 'view';
-    return this.add<Creation>({
-      kind: 'create',
-      parts: partsOf(name),
-      span,
-      database,
-      body,
-      conditional,
-      object,
-      alters,
-      deferred,
-      statement,
-    });
+  create(name: Name | undefined, object: ObjectKind, whole: TokenRange, alters = false): Creation | undefined {
+    const statement = this.spanOf(whole);
+    return this.add(name, { kind: 'create', object, alters, deferred: object !== 'view', statement });
   }
 
-  private add<Found extends Effect>(effect: Found): Found {
+  private add<Own extends Particulars>(name: Name | undefined, particulars: Own): (Mention & Own) | undefined {
+    if (!this.lasts(name)) return undefined;
+    if (this.script.effects.length >= SCAN_LIMITS.findings) return void this.stopAt(name.first);
+    const { database, body, conditional } = this.context;
+    // An effect is kept for much longer than its script.
+    const mention: Mention = { parts: name.parts.map(detached), span: this.spanOf(name), database, body, conditional };
+    const effect = Object.assign(mention, particulars);
     this.script.effects.push(effect);
     return effect;
   }
 
-  private spanOf({ first, end }: { first: number; end: number }): Span {
+  private spanOf({ first, end }: TokenRange): Span {
     return this.place(this.tokens.span(first, end));
   }
 
@@ -138,15 +102,10 @@ export class Recorder {
     const last = partOf(name);
     if (last === '' || last.startsWith('#')) return false;
     const isChangedRows = name.parts.length === 1 && (last === 'inserted' || last === 'deleted');
-    return !(isChangedRows && this.setting.body?.object === 'trigger');
+    return !(isChangedRows && this.context.body?.object === 'trigger');
   }
 }
 
 function imply(effect: Effect | undefined): void {
   if (effect) effect.implied = true;
-}
-
-/** An effect is kept for much longer than its script. */
-function partsOf({ parts }: Name): string[] {
-  return parts.map(detached);
 }

@@ -1,5 +1,4 @@
-import type { Span } from '../../base';
-import { splitBatches } from '../syntax/batches';
+import { batchesOf, shifted } from '../syntax/batches';
 import { nameAt } from '../syntax/names';
 import { Nesting } from '../syntax/nesting';
 import { type Statement, statementsOf } from '../syntax/statements';
@@ -8,33 +7,20 @@ import { Catches } from './catches';
 import { needSecurable, scanDefinition, scanRenameObject } from './definitions';
 import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
 import { scanQuery } from './query';
-import { Recorder, type Setting } from './recorder';
+import { Recorder, type ScanContext } from './recorder';
 import type { Script } from './script';
 import { needStorage } from './storage';
 
 /** Finds what a script does to the objects of a database. It takes any text, and never throws. */
 export function scan(sql: string): Script {
-  return scanPart(sql, undefined, sql.length);
-}
-
-/** A semicolon after which nothing that came before matters, but for the last USE. */
-export interface Rest {
-  at: number;
-  database: string | undefined;
-}
-
-/** From a rest, or else from the start, up to `end`. It adds the rests that it meets to `rests`. */
-export function scanPart(sql: string, from: Rest | undefined, end: number, rests?: Rest[]): Script {
   const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
-  const first = from?.at ?? 0;
-  let database = from?.database;
-  for (const batch of splitBatches(sql.slice(first, end))) {
-    const start = first + batch.start;
-    const place = (span: Span) => ({ start: start + span.start, end: start + span.end });
-    const setting: Setting = { database, body: undefined, conditional: false, avoidable: false };
-    const kind = from && start === first ? 'continued' : 'whole';
-    scanBatch(new Recorder(script, passingTokens(batch.text), place, setting), kind, rests);
-    database = setting.database;
+  let database: string | undefined;
+  for (const { text, start } of batchesOf(sql)) {
+    const context: ScanContext = { database, body: undefined, conditional: false, avoidable: false };
+    const recorder = new Recorder(script, passingTokens(text), (span) => shifted(span, start), context);
+    scanBatch(recorder, false);
+    if (script.unread) break;
+    database = context.database;
   }
   if (script.effects.length > 1) script.effects.sort((one, other) => one.span.start - other.span.start);
   return script;
@@ -50,19 +36,20 @@ function passingTokens(sql: string): Tokens {
   return lastTokens;
 }
 
-function scanBatch(recorder: Recorder, kind: 'whole' | 'continued' | 'dynamic', rests?: Rest[]): void {
-  const { tokens, setting, script } = recorder;
-  const statements = statementsOf(tokens);
-  const nesting = new Nesting();
+function scanBatch(recorder: Recorder, isDynamic: boolean): void {
+  const { tokens, context, script } = recorder;
+  const nesting = new Nesting(tokens);
   const catches = new Catches(recorder);
-  const { conditional, avoidable } = setting;
-  for (let index = 0; index < statements.length; index++) {
-    const statement = statements[index] as Statement;
-    setting.conditional = conditional || nesting.conditional;
-    setting.avoidable = avoidable || catches.mayHideErrors;
-    if (kind === 'dynamic' && tokens.isGap(statement.first))
+  const { conditional, avoidable } = context;
+  let isFirst = true;
+  for (const statement of statementsOf(tokens)) {
+    if (recorder.isFullAt(statement.first)) return;
+    context.conditional = conditional || nesting.conditional;
+    context.avoidable = avoidable || catches.mayHideErrors;
+    if (isDynamic && tokens.isGap(statement.first))
       script.dynamic.push(recorder.located(statement.first, statement.end));
-    const called = index === 0 && kind !== 'continued' ? bareCallOf(tokens, statement) : undefined;
+    const called = isFirst ? bareCallOf(tokens, statement) : undefined;
+    isFirst = false;
     const literal = called
       ? scanCall(recorder, statement.first, called, statement.end)
       : scanStatement(recorder, statement);
@@ -70,17 +57,15 @@ function scanBatch(recorder: Recorder, kind: 'whole' | 'continued' | 'dynamic', 
     if (literal) scanLiteral(recorder, literal);
     if (script.raises.length > raisesBefore) catches.noteRaise();
     catches.pass(statement);
-    const wasNested = nesting.depth > 0;
-    nesting.pass(statement, statements.at(index + 1));
-    if (rests && tokens.key(statement.end) === ';' && !wasNested && !nesting.depth && !setting.body && catches.isIdle)
-      rests.push({ at: recorder.located(statement.end, statement.end + 1).span.start, database: setting.database });
+    nesting.pass(statement);
   }
+  if (tokens.isCut) recorder.stopAt(tokens.length - 1);
 }
 
 /** The recursion is shallow, because each level doubles the quotes. */
-function scanLiteral({ script, place, setting }: Recorder, literal: Literal): void {
-  const inner = { ...setting, database: literal.database ?? setting.database };
-  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), 'dynamic');
+function scanLiteral({ script, place, context }: Recorder, literal: Literal): void {
+  const inner = { ...context, database: literal.database ?? context.database };
+  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), true);
 }
 
 /** Returns the dynamic SQL that the statement runs, if that can be read. */
@@ -135,5 +120,5 @@ function scanStatement(recorder: Recorder, statement: Statement): Literal | unde
 function scanUse(recorder: Recorder, at: number): void {
   const name = nameAt(recorder.tokens, at);
   recorder.need(name, 'database');
-  if (name) recorder.setting.database = name.parts[0];
+  if (name) recorder.context.database = name.parts[0];
 }

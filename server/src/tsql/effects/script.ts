@@ -33,7 +33,7 @@ interface Located {
   body?: Creation;
 }
 
-interface Named extends Located {
+export interface Mention extends Located {
   /** As written, but unquoted: `[DW]..t` is `['DW', '', 't']`. A part may hold UNKNOWN. */
   parts: string[];
   /** The database of the last USE before it. */
@@ -59,7 +59,7 @@ interface Avoidable {
   avoidable: boolean;
 }
 
-export interface Creation extends Named {
+export interface Creation extends Mention {
   kind: 'create';
   object: ObjectKind;
   /** ALTER VIEW and the like, which need the object to exist. Not CREATE OR ALTER. */
@@ -78,13 +78,13 @@ export interface Creation extends Named {
 export type Effect =
   | Creation
   /** `aside`: its rows go into no other table and no result, as in an IF or in a statement that changes that same table. */
-  | (Named & { kind: 'read'; foreignKey: boolean; aside?: true })
+  | (Mention & { kind: 'read'; foreignKey: boolean; aside?: true })
   /** `literal`: an insert that takes no rows from elsewhere. It is `guarded` if it stands under an IF or looks at its table first. */
-  | (Named & { kind: 'write'; verb: WriteVerb; object: ObjectKind; literal?: 'plain' | 'guarded' })
+  | (Mention & { kind: 'write'; verb: WriteVerb; object: ObjectKind; literal?: 'plain' | 'guarded' })
   /** `keepsCode`: it is written `EXEC @code = name`. `bare`: it opens its batch with no EXEC. */
-  | (Named & Avoidable & { kind: 'call'; keepsCode: boolean; bare: boolean })
+  | (Mention & Avoidable & { kind: 'call'; keepsCode: boolean; bare: boolean })
   /** It only has to exist: a scalar function, a sequence, the table of an index, trigger or GRANT, the database of a USE. */
-  | (Named & { kind: 'need'; object?: ObjectKind });
+  | (Mention & { kind: 'need'; object?: ObjectKind });
 
 export interface Script {
   /** In the order of the text. */
@@ -98,4 +98,6 @@ export interface Script {
   silentCatches: (Located & { calls: Effect[]; returnsCode: boolean; tellsLaterCode: boolean })[];
   /** Each THROW, and each RAISERROR whose severity is or may be 11 or more. */
   raises: (Located & Avoidable & { conditional: boolean })[];
+  /** The token from which on the script is not scanned, since it is past one of SCAN_LIMITS. */
+  unread?: Span;
 }

@@ -1,7 +1,7 @@
 // What a table is stored in or loaded through. These objects belong to a database, and to no schema.
+
 import { nameAt, unquoted } from '../syntax/names';
-import type { Statement } from '../syntax/statements';
-import type { Tokens } from '../syntax/tokens';
+import type { TokenRange, Tokens } from '../syntax/tokens';
 import type { Recorder } from './recorder';
 import { STORAGE_KINDS, type StorageKind } from './script';
 
@@ -23,7 +23,7 @@ export function storageKindAt(tokens: Tokens, at: number): { object: StorageKind
 }
 
 /** Records those that a definition or a bulk load names. */
-export function needStorage(recorder: Listener, { first, end }: Pick<Statement, 'first' | 'end'>): void {
+export function needStorage(recorder: Listener, { first, end }: TokenRange): void {
   const { tokens } = recorder;
   for (let at = first; at < end; at++) {
     const key = tokens.key(at);

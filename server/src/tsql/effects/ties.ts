@@ -20,10 +20,10 @@ export function foreignKeyAt(tokens: Tokens, at: number, child: Name): Tie {
 
 /** The server creates the table of `HISTORY_TABLE = name` if it is missing. */
 export function scanHistoryTable(recorder: Recorder, statement: Statement, table: Name): void {
-  const { tokens, setting } = recorder;
+  const { tokens, context } = recorder;
   for (let at = table.end; at < statement.end; at++) {
     if (tokens.key(at) !== 'HISTORY_TABLE' || tokens.key(at + 1) !== '=') continue;
-    setting.conditional = true;
+    context.conditional = true;
     const history = recorder.create(nameAt(tokens, at + 2), 'table', statement);
     if (!history) return;
     history.implied = true;

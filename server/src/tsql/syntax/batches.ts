@@ -1,4 +1,5 @@
-import { nextRegion, type Region } from './regions';
+import type { Span } from '../../base';
+import { eachRegion, nextRegion, replaced } from './regions';
 
 /** What the server is sent in one request: the text between two GO lines, unchanged. */
 export interface Batch {
@@ -11,44 +12,38 @@ export interface Batch {
   repeat: number;
 }
 
-interface GoLine {
-  start: number;
-  repeat: number;
-}
-
 const STARTS_WITH_GO = /go\b(?<=(?:^|\n)[ \t]*go)/gi;
+const NOT_BLANK = /[^ \t\r\n]/;
 const GO_LINE = /^[ \t]*go(?:[ \t]+(0*[1-9]\d*))?[ \t\r]*(?:\0[ \t\r\0]*)?$/i;
 
 /** Splits a script at each line that holds only GO, an optional count and comments. Blank batches are dropped. */
 export function splitBatches(sql: string): Batch[] {
-  const batches: Batch[] = [];
-  let start = 0;
-  let line = 1;
-  const endBatch = (end: number, repeat: number) => {
-    const text = sql.slice(start, end);
-    if (/[^ \t\r\n]/.test(text)) batches.push({ text, start, line, repeat });
-  };
-  for (const go of goLines(sql)) {
-    endBatch(go.start, go.repeat);
-    for (; start <= go.start; line++) start = endOfLine(sql, start) + 1;
-  }
-  endBatch(sql.length, 1);
-  return batches;
+  return [...batchesOf(sql)];
 }
 
-function goLines(sql: string): GoLine[] {
-  const found: GoLine[] = [];
+/** The same one at a time, since a script can have millions. */
+export function* batchesOf(sql: string): Generator<Batch> {
+  let start = 0;
+  let line = 1;
   // Regions are read only as far as a line that starts with GO, and many scripts have none.
-  let region: Pick<Region, 'start' | 'end'> | undefined = { start: 0, end: 0 };
-  STARTS_WITH_GO.lastIndex = 0;
-  while (STARTS_WITH_GO.test(sql)) {
-    const start = sql.lastIndexOf('\n', STARTS_WITH_GO.lastIndex - 1) + 1;
-    while (region && region.end <= start) region = nextRegion(sql, region.end);
-    if (region && region.start < start) continue;
-    const go = GO_LINE.exec(withCommentsAsNul(sql.slice(start, endOfLine(sql, start))));
-    if (go) found.push({ start, repeat: Number(go[1] ?? 1) });
+  let region: Span | undefined = { start: 0, end: 0 };
+  for (const { index } of sql.matchAll(STARTS_WITH_GO)) {
+    const end = sql.lastIndexOf('\n', index) + 1;
+    while (region && region.end <= end) region = nextRegion(sql, region.end);
+    if (region && region.start < end) continue;
+    const go = GO_LINE.exec(withCommentsAsNul(sql.slice(end, endOfLine(sql, end))));
+    if (!go) continue;
+    const text = sql.slice(start, end);
+    if (NOT_BLANK.test(text)) yield { text, start, line, repeat: Number(go[1] ?? 1) };
+    for (; start <= end; line++) start = endOfLine(sql, start) + 1;
   }
-  return found;
+  const text = sql.slice(start);
+  if (NOT_BLANK.test(text)) yield { text, start, line, repeat: 1 };
+}
+
+/** From a batch's offsets to the script's, given where the batch starts. */
+export function shifted({ start, end }: Span, offset: number): Span {
+  return { start: start + offset, end: end + offset };
 }
 
 function endOfLine(sql: string, offset: number): number {
@@ -56,14 +51,9 @@ function endOfLine(sql: string, offset: number): number {
   return end < 0 ? sql.length : end;
 }
 
-/** Up to the first region that can't trail a GO: a string, a name, or a comment that goes on past the line. */
+/** A string, a name, or a comment that goes on past the line, stays: it can't trail a GO. */
 function withCommentsAsNul(line: string): string {
-  let result = '';
-  let done = 0;
-  for (let region = nextRegion(line, 0); region?.closed && region.kind.endsWith('Comment'); ) {
-    result += `${line.slice(done, region.start)}\0`;
-    done = region.end;
-    region = nextRegion(line, done);
-  }
-  return result + line.slice(done);
+  return replaced(line, eachRegion(line), ({ kind, closed }) =>
+    closed && kind.endsWith('Comment') ? '\0' : undefined,
+  );
 }

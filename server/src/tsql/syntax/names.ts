@@ -1,12 +1,10 @@
 import { COMPATIBILITY_VIEWS } from './keywords';
-import type { Tokens } from './tokens';
+import type { TokenRange, Tokens } from './tokens';
 import { UNKNOWN } from './unknown';
 
-/** A name of one or more parts, from the token `first` up to the token `end`. A half-typed one ends in ''. */
-export interface Name {
+/** A name of one or more parts. A half-typed one ends in ''. */
+export interface Name extends TokenRange {
   parts: string[];
-  first: number;
-  end: number;
 }
 
 export function nameAt(tokens: Tokens, first: number): Name | undefined {
@@ -30,8 +28,8 @@ export function tableAt(tokens: Tokens, first: number): Name | undefined {
 export function unquoted(tokens: Tokens, index: number): string {
   const text = tokens.text(index);
   if (tokens.kind(index) !== 'quoted') return text;
-  const closer = text.slice(-1);
-  return text.slice(1, -1).replaceAll(closer + closer, closer);
+  const [inside, closer] = [text.slice(1, -1), text.slice(-1)];
+  return inside.includes(closer) ? inside.replaceAll(closer + closer, closer) : inside;
 }
 
 /** The part that is `fromEnd` before the last, in lower case: 0 is the object and 1 its schema. */

@@ -1,9 +1,10 @@
 // Text that was meant as T-SQL, or for another tool to fill in, and that the server would refuse or take literally.
 
 import type { Span } from '../../base';
-import { splitBatches } from './batches';
+import { firstFindings } from '../limits';
+import { batchesOf, shifted } from './batches';
 import { RESERVED, STARTERS, wordSet } from './keywords';
-import { nextRegion, type Region } from './regions';
+import { eachRegion, replaced } from './regions';
 import { Tokens } from './tokens';
 import { UNKNOWN } from './unknown';
 
@@ -62,20 +63,21 @@ export function mayHoldNearMiss(text: string): boolean {
   return OTHER_SIGN.test(text) || GO_IN_COMPANY.test(text);
 }
 
-/** In the order of the text. */
+/** In the order of the text, and no more than the limit on findings. */
 export function nearMisses(sql: string): NearMiss[] {
-  const found = [...(GO_IN_COMPANY.test(sql) ? strayGos(sql) : []), ...(OTHER_SIGN.test(sql) ? strayMarks(sql) : [])];
-  return found.sort((one, other) => one.span.start - other.span.start);
+  return firstFindings(everyNearMiss(sql));
 }
 
-function* strayGos(sql: string): Generator<NearMiss> {
-  for (const { text, start } of splitBatches(sql)) {
+function* everyNearMiss(sql: string): Generator<NearMiss> {
+  for (const { text, start } of GO_IN_COMPANY.test(sql) ? batchesOf(sql) : []) {
+    if (!/\bgo\d*\b/i.test(text)) continue;
     const tokens = new Tokens(text);
     for (let at = 0; at < tokens.length; at++) {
       const miss = /^GO\d*$/.test(tokens.key(at)) && strayGo(tokens, at);
-      if (miss) yield { ...miss, span: { start: start + miss.span.start, end: start + miss.span.end } };
+      if (miss) yield { ...miss, span: shifted(miss.span, start) };
     }
   }
+  if (OTHER_SIGN.test(sql)) yield* strayMarks(sql);
 }
 
 function strayGo(tokens: Tokens, at: number): NearMiss | undefined {
@@ -113,47 +115,32 @@ function isMeantAsGo(tokens: Tokens, at: number, next: number): boolean {
 }
 
 function* strayMarks(sql: string): Generator<NearMiss> {
-  const { code, quoted } = parted(sql);
-  const tags = [...splitTags(sql, code, 0, false)];
+  // Blanks stand for comments, and quotes for all of each string and delimited name.
+  const code = replaced(sql, eachRegion(sql), ({ kind, start, end }) =>
+    (kind.endsWith('Comment') ? ' ' : "'").repeat(end - start),
+  );
+  const tags = firstFindings(splitTags(sql, code, 0, false));
   yield* tags;
-  yield* placeholders(blankedOut(code, tags));
+  yield* placeholders(
+    replaced(
+      code,
+      tags.map(({ span }) => span),
+      ({ start, end }) => "'".repeat(end - start),
+    ),
+  );
   for (const { 0: run, 1: character = '', index } of code.matchAll(CHARACTER)) {
     const [, name = '', meant = ''] = LOOKALIKES.find(([characters]) => characters.includes(character)) ?? [];
     yield { kind: 'character', name, mended: meant.repeat(run.length), span: spanAt(index, run) };
   }
-  for (const { kind, start, end } of quoted) {
+  for (const { kind, start, end } of eachRegion(sql)) {
     const [text, inString] = [sql.slice(start, end), kind === 'string'];
-    if (!/[{%]/.test(text)) continue;
+    if (kind.endsWith('Comment') || !/[{%]/.test(text)) continue;
     yield* splitTags(text, text, start, inString);
     for (const { 0: written, 1: braced, 2: bound, index } of text.matchAll(PLACEHOLDER_IN_TEXT)) {
       if (bound && written.length + 2 < text.length) continue;
       yield { kind: bound ? 'bind' : 'text', name: bound ?? braced, inString, span: spanAt(start + index, written) };
     }
   }
-}
-
-/** The text with blanks for comments and quotes for all of each string and delimited name; and those last two. */
-function parted(sql: string): { code: string; quoted: Region[] } {
-  const parts: string[] = [];
-  const quoted: Region[] = [];
-  let done = 0;
-  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) {
-    const isComment = region.kind.endsWith('Comment');
-    if (!isComment) quoted.push(region);
-    parts.push(sql.slice(done, region.start), (isComment ? ' ' : "'").repeat(region.end - region.start));
-    done = region.end;
-  }
-  return { code: parts.join('') + sql.slice(done), quoted };
-}
-
-function blankedOut(code: string, found: NearMiss[]): string {
-  let done = 0;
-  const parts = found.map(({ span: { start, end } }) => {
-    const part = code.slice(done, start) + "'".repeat(end - start);
-    done = end;
-    return part;
-  });
-  return parts.join('') + code.slice(done);
 }
 
 /** They are looked for in `searched`, which has the offsets of `text`. */

@@ -1,8 +1,7 @@
-/** A stretch of T-SQL in which keywords mean nothing. It includes its delimiters; `end` is exclusive. */
-export interface Region {
+import type { Span } from '../../base';
+/** A stretch of T-SQL in which keywords mean nothing. It includes its delimiters. */
+export interface Region extends Span {
   kind: 'string' | 'bracket' | 'quoted' | 'lineComment' | 'blockComment';
-  start: number;
-  end: number;
   /** False when the text ends first. A line comment is always closed, and leaves out its line break. */
   closed: boolean;
 }
@@ -13,9 +12,12 @@ const COMMENT_MARK = /\/\*|\*\//g;
 
 /** The strings, delimited names and comments of `sql`, in order. */
 export function regions(sql: string): Region[] {
-  const found: Region[] = [];
-  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) found.push(region);
-  return found;
+  return [...eachRegion(sql)];
+}
+
+/** The same one at a time, since a script can have millions. */
+export function* eachRegion(sql: string): Generator<Region> {
+  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) yield region;
 }
 
 /** The first region from `offset` on, which must stand in none. */
@@ -28,16 +30,29 @@ export function nextRegion(sql: string, offset: number): Region | undefined {
 
 /** The same lines at the same offsets, with blanks for comments and for what strings hold. */
 export function codeOnly(sql: string): string {
-  const parts: string[] = [];
+  return replaced(sql, eachRegion(sql), ({ kind, start, end }) => {
+    if (kind === 'string') return `'${blanked(sql.slice(start + 1, end))}`;
+    return kind.endsWith('Comment') ? blanked(sql.slice(start, end)) : undefined;
+  });
+}
+
+/** The text with something else for each of the spans, which are in order and apart. Undefined leaves one as it is. */
+export function replaced<Item extends Span>(
+  text: string,
+  spans: Iterable<Item>,
+  replacement: (span: Item) => string | undefined,
+): string {
+  let result = '';
+  let parts: string[] = [];
   let done = 0;
-  for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) {
-    const { kind, start, end } = region;
-    if (kind === 'bracket' || kind === 'quoted') continue;
-    const kept = kind === 'string' ? start + 1 : start;
-    parts.push(sql.slice(done, kept), blanked(sql.slice(kept, end)));
-    done = end;
+  for (const span of spans) {
+    const part = replacement(span);
+    if (part === undefined) continue;
+    // Millions of short strings would take many times the memory of their text.
+    if (parts.push(text.slice(done, span.start), part) > 4096) [result, parts] = [result + parts.join(''), []];
+    done = span.end;
   }
-  return parts.join('') + sql.slice(done);
+  return result + parts.join('') + text.slice(done);
 }
 
 /** The region whose opening mark is at `start`. */

@@ -1,7 +1,8 @@
 // What only the sqlcmd tool understands. The server would refuse it, or take it literally.
 
 import type { Span } from '../../base';
-import { splitBatches } from './batches';
+import { firstFindings } from '../limits';
+import { batchesOf, shifted } from './batches';
 import { SQLCMD_VARIABLE, Tokens } from './tokens';
 
 export type SqlcmdUse =
@@ -11,32 +12,39 @@ export type SqlcmdUse =
   | { kind: 'variable'; name: string; inString: boolean; span: Span };
 
 const MAY_BE_COMMAND = /[:!](?<=(?:^|\n)[^!-~\n]*.)/;
+const VARIABLES = new RegExp(SQLCMD_VARIABLE.source, 'g');
 
-/** In the order of the text. */
+/** In the order of the text, and no more than the limit on findings. */
 export function sqlcmdUses(sql: string): SqlcmdUse[] {
-  if (!sql.includes('$(') && !MAY_BE_COMMAND.test(sql)) return [];
-  const uses: SqlcmdUse[] = [];
-  for (const { text, start } of splitBatches(sql)) {
-    const tokens = new Tokens(text);
-    const addVariables = (piece: string, offset: number, inString: boolean) => {
-      for (const { 0: use, index } of piece.includes('$(') ? piece.matchAll(VARIABLES) : []) {
-        const span = { start: start + offset + index, end: start + offset + index + use.length };
-        uses.push({ kind: 'variable', name: use.slice(2, -1), inString, span });
-      }
-    };
-    for (const command of tokens.commands) {
-      const line = text.slice(command.start, command.end);
-      uses.push(commandOf(line, start + command.start));
-      addVariables(line, command.start, false);
-    }
-    for (let at = 0; at < tokens.length; at++) {
-      addVariables(tokens.text(at), tokens.start(at), tokens.kind(at) === 'string');
-    }
-  }
-  return uses.sort((one, other) => one.span.start - other.span.start);
+  return mayUseSqlcmd(sql) ? firstFindings(everyUse(sql)) : [];
 }
 
-const VARIABLES = new RegExp(SQLCMD_VARIABLE.source, 'g');
+function mayUseSqlcmd(sql: string): boolean {
+  return sql.includes('$(') || MAY_BE_COMMAND.test(sql);
+}
+
+function* everyUse(sql: string): Generator<SqlcmdUse> {
+  for (const { text, start } of batchesOf(sql)) {
+    if (!mayUseSqlcmd(text)) continue;
+    const tokens = new Tokens(text);
+    for (const command of tokens.commands) {
+      const line = text.slice(command.start, command.end);
+      yield commandOf(line, start + command.start);
+      yield* variablesIn(line, start + command.start, false);
+    }
+    for (let at = text.includes('$(') ? 0 : tokens.length; at < tokens.length; at++) {
+      const token = tokens.text(at);
+      if (token.includes('$(')) yield* variablesIn(token, start + tokens.start(at), tokens.kind(at) === 'string');
+    }
+  }
+}
+
+function* variablesIn(text: string, offset: number, inString: boolean): Generator<SqlcmdUse> {
+  for (const { 0: use, index } of text.matchAll(VARIABLES)) {
+    const span = shifted({ start: index, end: index + use.length }, offset);
+    yield { kind: 'variable', name: use.slice(2, -1), inString, span };
+  }
+}
 
 function commandOf(line: string, start: number): SqlcmdUse {
   const written = /^(?::?!!|:on\s+error|:[a-z]+)/i.exec(line)?.[0] ?? '';

@@ -1,16 +1,15 @@
 // Where statements end, which T-SQL needs no semicolon to say.
+
 import { beginsStatement, MAIN_VERBS, type Progress } from './boundaries';
 import { wordSet } from './keywords';
 import { isGapBeforeCte, objectWordAt } from './phrases';
-import type { Tokens } from './tokens';
+import type { TokenRange, Tokens } from './tokens';
 
 /**
- * The tokens from `first` up to `end`, without a semicolon. Nothing nests here: `IF x`, `BEGIN`, `END` and
+ * It has no semicolon. Nothing nests here: `IF x`, `BEGIN`, `END` and
  * `CREATE PROCEDURE p AS` are each a statement, and what they govern follows them.
  */
-export interface Statement {
-  first: number;
-  end: number;
+export interface Statement extends TokenRange {
   /** The index of its keyword, which comes after any CTEs. */
   verbAt: number;
   /** That keyword; or `BEGIN TRY`, `END CATCH` and the like, `BEGIN` and `END` only for a block, and `:` for a label. */
@@ -22,22 +21,29 @@ const ROUTINES = wordSet('PROC PROCEDURE FUNCTION TRIGGER');
 const PERMISSIONS = wordSet('GRANT DENY REVOKE');
 const ROWS = wordSet('VALUES SELECT EXEC EXECUTE');
 
-export function statementsOf(tokens: Tokens): Statement[] {
-  const statements: Statement[] = [];
-  for (let at = 0; at < tokens.length; ) {
-    if (tokens.key(at) === ';') at++;
-    else {
-      const statement = markerAt(tokens, at) ?? statementAt(tokens, at);
-      statements.push(statement);
-      at = statement.end;
-    }
+/** One at a time, since a batch can have millions. */
+export function* statementsOf(tokens: Tokens): Generator<Statement> {
+  for (let at = skipSemicolons(tokens, 0); at < tokens.length; ) {
+    const statement = markerAt(tokens, at) ?? statementAt(tokens, at);
+    yield statement;
+    at = skipSemicolons(tokens, statement.end);
   }
-  return statements;
+}
+
+/** The verb of the next statement, if that is a label, ELSE, or the start or end of a block. */
+export function markerAfter(tokens: Tokens, { end }: Statement): string | undefined {
+  return markerAt(tokens, skipSemicolons(tokens, end))?.verb;
 }
 
 /** Whether it is the head of a procedure, function or trigger, whose body is the rest of the batch. */
 export function isRoutine(tokens: Tokens, { verb, verbAt }: Omit<Statement, 'end'>): boolean {
   return (verb === 'CREATE' || verb === 'ALTER') && ROUTINES.has(tokens.key(objectWordAt(tokens, verbAt)));
+}
+
+function skipSemicolons(tokens: Tokens, from: number): number {
+  let at = from;
+  while (tokens.key(at) === ';') at++;
+  return at;
 }
 
 function markerAt(tokens: Tokens, first: number): Statement | undefined {

@@ -1,4 +1,5 @@
 import type { Span } from '../../base';
+import { SCAN_LIMITS } from '../limits';
 import { regionAt } from './regions';
 import { hashWith, type Term, type TokenKind, termOf, wordAt } from './vocabulary';
 
@@ -34,14 +35,20 @@ const START = 0;
 const END = 1;
 const CLOSER = 2;
 const ROW = 3;
-/** Empty places before the first term: rules look a few tokens back, and V8 is slow at a negative index. */
-const MARGIN = 4;
+
+/** The tokens from `first` up to `end`, which is left out. */
+export interface TokenRange {
+  first: number;
+  end: number;
+}
 
 /** The tokens of one batch, by index. Comments and sqlcmd commands are left out. Past either end, the kind is `end`. */
 export class Tokens {
   readonly commands: Span[] = [];
   length = 0;
-  private readonly terms: (Term | undefined)[];
+  /** A limit ended the tokens before the end of the text. */
+  readonly isCut: boolean = false;
+  private readonly terms: Term[];
   private rows: Int32Array;
   private readonly open: number[] = [];
 
@@ -50,8 +57,8 @@ export class Tokens {
     readonly sql: string,
     spent?: Tokens,
   ) {
-    const likelyLength = 4 + (sql.length >> 2);
-    this.terms = spent?.terms ?? new Array(MARGIN + likelyLength);
+    const likelyLength = 4 + Math.min(sql.length >> 2, SCAN_LIMITS.tokens);
+    this.terms = spent?.terms ?? new Array(likelyLength);
     this.rows = spent?.rows ?? new Int32Array(ROW * likelyLength);
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
@@ -62,22 +69,25 @@ export class Tokens {
         at++;
         continue;
       }
+      if (this.length + this.commands.length >= SCAN_LIMITS.tokens || this.open.length > SCAN_LIMITS.depth) {
+        this.isCut = true;
+        break;
+      }
       if (type === LETTER) at = this.readWord(at, code);
       else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Term, at, at + 1);
       else if (type === DIGIT) at = this.add(NUMERAL, at, endOf(NUMBER, sql, at) ?? at + 1);
       else at = this.readSpecialMark(MARKS[code] as Term, at, startsLine);
       startsLine = false;
     }
-    for (let at = this.length; spent && at < spent.length; at++) this.terms[MARGIN + at] = undefined;
   }
 
   kind(index: number): TokenKind {
-    return (this.terms[index + MARGIN] ?? END_OF_TEXT).kind;
+    return this.term(index).kind;
   }
 
   /** A mark, or a word in upper case. It is '' for any other token, and for a part of a dotted name. */
   key(index: number): string {
-    return (this.terms[index + MARGIN] ?? END_OF_TEXT).key;
+    return this.term(index).key;
   }
 
   text(index: number): string {
@@ -109,17 +119,21 @@ export class Tokens {
 
   /** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
   isGap(index: number): boolean {
-    return (this.terms[index + MARGIN] ?? END_OF_TEXT).isGap;
+    return this.term(index).isGap;
   }
 
   /** Whether one of the CUES stands among the tokens from `first` up to `end`. */
   hasCue(first: number, end: number): boolean {
-    for (let at = first; at < end; at++) if (this.terms[at + MARGIN]?.isCue) return true;
+    for (let at = first; at < end; at++) if (this.term(at).isCue) return true;
     return false;
   }
 
   startsLine(index: number): boolean {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
+  }
+
+  private term(index: number): Term {
+    return index >= 0 && index < this.length ? (this.terms[index] as Term) : END_OF_TEXT;
   }
 
   private cell(index: number, column: number, outside: number): number {
@@ -141,7 +155,7 @@ export class Tokens {
     if (code === 39 && end === start + 1 && (first === 78 || first === 110))
       return this.readDelimited(STRING, start, end);
     if (first === 64) return this.add(VARIABLE, start, end);
-    const followsDot = this.terms[MARGIN + this.length - 1] === DOT && this.end(this.length - 1) === start;
+    const followsDot = this.term(this.length - 1) === DOT && this.end(this.length - 1) === start;
     const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
     return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
   }
@@ -192,7 +206,7 @@ export class Tokens {
   private add(term: Term, start: number, end: number): number {
     const row = this.length * ROW;
     if (row === this.rows.length) this.grow();
-    this.terms[MARGIN + this.length] = term;
+    this.terms[this.length] = term;
     this.rows[row + START] = start;
     this.rows[row + END] = end;
     this.rows[row + CLOSER] = this.length++;

@@ -1,0 +1,17 @@
+import type { Span } from '../base';
+/** Where the scanner stops, so that no script takes gigabytes. */
+export const SCAN_LIMITS = {
+  /** Tokens in one batch. */
+  tokens: 10_000_000,
+  /** Parentheses that are open at once. */
+  depth: 1_000_000,
+  /** What is kept of one script: mentions of objects, or statements, or near misses. */
+  findings: 500_000,
+} as const;
+
+/** As many as are kept, in the order of the text. */
+export function firstFindings<Finding extends { span: Span }>(all: Iterable<Finding>): Finding[] {
+  const kept: Finding[] = [];
+  for (const finding of all) if (kept.push(finding) === SCAN_LIMITS.findings) break;
+  return kept.sort((one, other) => one.span.start - other.span.start);
+}
