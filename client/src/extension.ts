@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import type { Features, startFeatures } from './features';
+import type { UriOwnershipApi } from './mssql-extension/ownership';
 import { FORM_PANEL, GRAPH_PANEL, PREVIEW_SCHEME, RUN_VIEW } from './names';
-import type { UriOwnershipApi } from './neighbours/ownership';
 import { previewFiles } from './preview/files';
 import { searchForPipelines } from './search';
 
@@ -12,7 +12,7 @@ let features: Features | undefined;
 export function activate(extension: vscode.ExtensionContext): { uriOwnershipApi: UriOwnershipApi } {
   const ownershipChanged = new vscode.EventEmitter<void>();
   const previewsChanged = new vscode.EventEmitter<vscode.Uri>();
-  const searched = searchForPipelines(extension, (paths) => load().takeUp(paths));
+  const searched = searchForPipelines(extension, (paths) => load().openFound(paths));
   const commands: { command: string }[] = extension.extension.packageJSON.contributes.commands;
   const standIns = vscode.Disposable.from(
     ...commands.map(({ command }) =>

@@ -5,7 +5,7 @@ import { registerGetStarted } from './get-started';
 import { registerGraph } from './graph';
 import { registerInactive } from './inactive';
 import { createLanguageServer } from './language-server';
-import { registerErrorCheckingOffer } from './neighbours/error-checking';
+import { registerErrorCheckingOffer } from './mssql-extension/error-checking';
 import { registerNewPipeline } from './new-pipeline';
 import { registerOpenAsPipeline } from './open-as-pipeline';
 import { registerOutput } from './output';
@@ -13,13 +13,14 @@ import { registerPipelines } from './pipelines';
 import { registerPreview } from './preview';
 import { registerRenames } from './renames';
 import { registerRun } from './run';
+import { registerRunContexts } from './run-context';
 import { registerForm } from './run-context/form';
-import { registerRunContexts } from './run-contexts';
+import { registerSwitchEnvironment } from './run-context/switch';
 import { registerStatusBar } from './status-bar';
 import { registerTree } from './tree';
 
-interface Entry {
-  /** Settles once the pipelines that the search found are taken up. */
+interface Activation {
+  /** Settles once the pipelines that the search found are open. */
   searched(): Promise<unknown>;
   ownershipChanged: vscode.EventEmitter<void>;
   previewsChanged: vscode.EventEmitter<vscode.Uri>;
@@ -28,12 +29,13 @@ interface Entry {
 export type Features = ReturnType<typeof startFeatures>;
 
 /** Registers every command. The language server starts only once there is a pipeline. */
-export function startFeatures(extension: vscode.ExtensionContext, entry: Entry) {
+export function startFeatures(extension: vscode.ExtensionContext, entry: Activation) {
   const server = createLanguageServer(extension);
   const pipelines = registerPipelines(extension, server, entry.searched);
   const active = registerActivePipeline(extension, pipelines);
   const onDidRename = registerRenames(extension, server, pipelines);
   const runContexts = registerRunContexts(extension, pipelines, onDidRename);
+  registerSwitchEnvironment(extension, pipelines, runContexts);
   const { states, showRuns } = registerRun(extension, pipelines, runContexts, onDidRename);
   registerStatusBar(extension, active, runContexts);
   registerTree(extension, pipelines, states, registerOutput(extension, pipelines, active));
@@ -44,7 +46,7 @@ export function startFeatures(extension: vscode.ExtensionContext, entry: Entry) 
   registerErrorCheckingOffer(extension, pipelines);
   extension.subscriptions.push(pipelines.onDidChange(() => entry.ownershipChanged.fire()));
   return {
-    takeUp: pipelines.takeUp,
+    openFound: pipelines.openFound,
     isTask: (uri: vscode.Uri) => pipelines.tasksIn(uri).length > 0,
     restoreGraph: registerGraph(extension, pipelines, states, onDidRename),
     restoreForm: registerForm(extension, pipelines, runContexts, onDidRename),

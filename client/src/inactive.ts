@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { rangeOf } from './locate';
+import { rangeOf } from './editors';
 import { SQL_LANGUAGES } from './names';
 import type { Pipelines } from './pipelines';
 

@@ -1,15 +1,12 @@
 import * as vscode from 'vscode';
 import { LanguageClient, State, TransportKind } from 'vscode-languageclient/node';
 import { MANIFEST } from '../../server/src/config';
-import type { ClientNotifications, Requests, ServerNotifications } from '../../server/src/lsp/protocol';
+import type { ClientNotifications, ServerNotifications } from '../../server/src/lsp/protocol';
 import { registerEdits } from './edits';
 import { SQL_LANGUAGES } from './names';
+import type { SendRequest } from './send-request';
 
 export type LanguageServer = ReturnType<typeof createLanguageServer>;
-export type Request = <M extends keyof Requests>(
-  method: M,
-  params: Requests[M]['params'],
-) => Promise<Requests[M]['result']>;
 
 /** The client starts the server again after a crash, but gives up at the fifth in three minutes. */
 export function createLanguageServer(extension: vscode.ExtensionContext) {
@@ -17,7 +14,7 @@ export function createLanguageServer(extension: vscode.ExtensionContext) {
   const fileEvents = vscode.workspace.createFileSystemWatcher('**');
   extension.subscriptions.push(fileEvents);
   /** Never starts the server: a view that refreshes itself would then revive one that keeps crashing, forever. */
-  const request: Request = async (method, params) => {
+  const request: SendRequest = async (method, params) => {
     if (isDown || client.state === State.Stopped) throw new Error('The language server is not running.');
     return client.sendRequest(method, params);
   };

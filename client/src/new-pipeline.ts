@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { withoutLinks } from './connections/words';
+import { showError } from './notifications';
 import { chooseFolder } from './open-as-pipeline';
 import { pathKey } from './paths';
 import type { Pipelines } from './pipelines';
-import { FIRST_TEMPLATE, objectionTo, writeStarter } from './starter';
+import { FIRST_TEMPLATE, problemWithName, writeStarter } from './starter';
+import { withoutLinks } from './words';
 
 /** In the global state: a new pipeline's folder, left for the window that opens it. */
 const TO_SHOW = 'newPipelineFolder';
@@ -17,7 +18,7 @@ export function registerNewPipeline(extension: vscode.ExtensionContext, pipeline
     try {
       writeStarter(folder.fsPath, new Date());
     } catch (error) {
-      return void vscode.window.showErrorMessage(withoutLinks(`Can't make ${name}: ${(error as Error).message}`));
+      return void showError(`Can't make ${name}: ${(error as Error).message}`);
     }
     if (vscode.workspace.workspaceFolders?.length) return show(folder);
     // Opening a folder ends this extension host.
@@ -50,6 +51,6 @@ function askForName(parent: string): Thenable<string | undefined> {
     prompt: withoutLinks(`The name of its DAG, and of its new folder in ${parent}`),
     value: 'my_pipeline',
     ignoreFocusOut: true,
-    validateInput: (name) => objectionTo(parent, name),
+    validateInput: (name) => problemWithName(parent, name),
   });
 }

@@ -1,8 +1,9 @@
 // Folders with no manifest that the user treats as pipelines. The workspace remembers them.
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
-import { withoutLinks } from './connections/words';
+import { showInformation } from './notifications';
 import { pathKey } from './paths';
+import { pickPipeline } from './pick';
 import type { Pipelines } from './pipelines';
 import { registerRowCommand } from './row-command';
 
@@ -16,13 +17,13 @@ export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipel
     if (!pipeline) return;
     if (pathKey(pipeline.path) !== pathKey(folder.fsPath)) {
       const message = `${vscode.workspace.asRelativePath(folder)} is already part of the pipeline ${pipeline.dagId}.`;
-      void vscode.window.showInformationMessage(withoutLinks(message));
+      void showInformation(message);
     } else if (!(await exists(vscode.Uri.joinPath(folder, MANIFEST)))) await pipelines.remember(pipeline.path);
     await vscode.commands.executeCommand('sqldag.showGraph', { path: pipeline.path });
   }
 
   async function close(argument: unknown): Promise<void> {
-    const pipeline = await pipelines.pickPipeline(argument);
+    const pipeline = await pickPipeline(pipelines, argument);
     if (pipeline) await pipelines.close(pipeline.path);
   }
 

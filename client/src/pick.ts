@@ -3,26 +3,27 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { withoutLinks } from './connections/words';
-import { isLoneFile } from './locate';
 import { SQL_LANGUAGES } from './names';
+import { warn } from './notifications';
 import type { Pipelines } from './pipelines';
 import { previewedTask } from './preview/uri';
-import type { TaskInFile } from './task-files';
+import { isLoneFile, type TaskInFile } from './task-files';
 
 const Reference = z.object({ path: z.string(), task: z.optional(z.string()) });
 
-interface Subject {
+interface CommandSubject {
   /** A pipeline's `path`, or a file in or outside a pipeline. */
   path: string;
   task?: string;
 }
 
+/** By the command's argument (a `TaskRef`, `{ path }` or a URI), else the active editor, else a pick. */
 export async function pickPipeline(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
   await pipelines.wake();
   return pipelineFor(pipelines, subjectOf(argument));
 }
 
+/** The same, but never a lone file. */
 export async function pickFolder(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
   const pipeline = await pickPipeline(pipelines, argument);
   return pipeline && isLoneFile(pipeline) ? pipelineFor(pipelines, undefined) : pipeline;
@@ -47,7 +48,7 @@ export async function pickTask(pipelines: Pipelines, argument: unknown): Promise
   return chooseTask(tasks, `${preface}Choose a task of ${pipeline.dagId}`);
 }
 
-function subjectOf(argument: unknown): Subject | undefined {
+function subjectOf(argument: unknown): CommandSubject | undefined {
   const given =
     argument instanceof vscode.Uri ? argument : (Reference.safeParse(argument).data ?? activeDocument()?.uri);
   if (!(given instanceof vscode.Uri)) return given;
@@ -62,13 +63,16 @@ function activeDocument(): vscode.TextDocument | undefined {
     : undefined;
 }
 
-async function pipelineFor(pipelines: Pipelines, subject: Subject | undefined): Promise<PipelineView | undefined> {
+async function pipelineFor(
+  pipelines: Pipelines,
+  subject: CommandSubject | undefined,
+): Promise<PipelineView | undefined> {
   const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
   if (pipeline) pipelines.focus(pipeline.path);
   return pipeline;
 }
 
-async function pipelineOf(pipelines: Pipelines, { path }: Subject): Promise<PipelineView | undefined> {
+async function pipelineOf(pipelines: Pipelines, { path }: CommandSubject): Promise<PipelineView | undefined> {
   // For a file the server is always asked, as it may be newer than the views.
   return pipelines.get(path) ?? (await pipelines.open(path)) ?? warn(`No pipeline is at ${path}.`);
 }
@@ -99,9 +103,4 @@ async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | unde
 async function chooseTask(choices: TaskInFile[], placeHolder: string): Promise<TaskInFile | undefined> {
   const items = choices.map((choice) => ({ label: choice.task.id, description: choice.task.location.file, choice }));
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
-}
-
-function warn(message: string): undefined {
-  void vscode.window.showWarningMessage(withoutLinks(message));
-  return undefined;
 }

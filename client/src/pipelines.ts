@@ -6,10 +6,7 @@ import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
 import { isInside, pathKey } from './paths';
-import { pickFolder, pickPipeline, pickTask } from './pick';
 import { type TaskInFile, tasksIn } from './task-files';
-
-export { reveal } from './locate';
 
 export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify'> {
   all(): PipelineView[];
@@ -26,7 +23,7 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify'> {
   /** The pipeline that has this file or folder. One outside every pipeline becomes a pipeline itself. */
   open(path: string): Promise<PipelineView | undefined>;
   /** Opens manifests and folders that a search found. One that is missing, as on another branch, is passed over. */
-  takeUp(paths: string[]): Promise<void>;
+  openFound(paths: string[]): Promise<void>;
   /** Opens this folder again whenever the workspace is opened. */
   remember(path: string): Promise<void>;
   isRemembered(path: string): boolean;
@@ -36,11 +33,6 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify'> {
   ready(): Promise<void>;
   /** The same, after starting again a server that was given up on. For what the user asks. */
   wake(): Promise<void>;
-  /** What a command is about: its argument (a `TaskRef`, `{ path }` or a URI), else the active editor, else a pick. */
-  pickPipeline(argument?: unknown): Promise<PipelineView | undefined>;
-  /** The same, but never a lone file. */
-  pickFolder(argument?: unknown): Promise<PipelineView | undefined>;
-  pickTask(argument?: unknown): Promise<TaskInFile | undefined>;
 }
 
 export function registerPipelines(
@@ -115,7 +107,7 @@ export function registerPipelines(
     onDidFocus: focused.event,
     tasksIn: ({ scheme, fsPath }) => (scheme === 'file' ? tasksIn(pipelines.all(), fsPath) : []),
     open,
-    async takeUp(paths) {
+    async openFound(paths) {
       const isKnown = (path: string) => pipelines.get(path.endsWith(MANIFEST) ? dirname(path) : path);
       if (!server.isDown()) await openAll(paths.filter((path) => !isKnown(path)));
     },
@@ -133,9 +125,6 @@ export function registerPipelines(
       if (server.isDown()) await server.start();
       await pipelines.ready();
     },
-    pickPipeline: (argument) => pickPipeline(pipelines, argument),
-    pickFolder: (argument) => pickFolder(pipelines, argument),
-    pickTask: (argument) => pickTask(pipelines, argument),
   };
 
   extension.subscriptions.push(

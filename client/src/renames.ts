@@ -8,8 +8,7 @@ import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { pathWithin } from './paths';
 import type { Pipelines } from './pipelines';
-
-export type { PipelineRename };
+import { isLoneFile } from './task-files';
 
 export function registerRenames(
   extension: vscode.ExtensionContext,
@@ -22,7 +21,7 @@ export function registerRenames(
 
   async function follow(old: PipelineView, to: string): Promise<void> {
     seen.delete(old.path);
-    const [isRemembered, isLone] = [pipelines.isRemembered(old.path), old.path !== old.root];
+    const [isRemembered, isLone] = [pipelines.isRemembered(old.path), isLoneFile(old)];
     // It may have stopped being a pipeline long ago.
     if (!isRemembered && !isLone && !existsSync(path.join(to, MANIFEST))) return;
     const tell = (tasks: PipelineRename['tasks']) =>

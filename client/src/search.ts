@@ -6,14 +6,14 @@ import { MANIFEST } from '../../server/src/config';
 import { REMEMBERED_FOLDERS, SQL_LANGUAGES } from './names';
 
 /**
- * Gives `takeUp` a manifest and the remembered folders, now and whenever there may be new ones. The server finds the
+ * Gives `openFound` a manifest and the remembered folders, now and whenever there may be new ones. The server finds the
  * other manifests itself. Returns a function that waits for the searches so far.
  */
-export function searchForPipelines(extension: vscode.ExtensionContext, takeUp: (paths: string[]) => Promise<void>) {
+export function searchForPipelines(extension: vscode.ExtensionContext, openFound: (paths: string[]) => Promise<void>) {
   let searches: Promise<unknown> = Promise.resolve();
 
   function search(find: () => Promise<string[]>): void {
-    const done = find().then((paths) => (paths.length ? takeUp(paths) : undefined));
+    const done = find().then((paths) => (paths.length ? openFound(paths) : undefined));
     searches = Promise.allSettled([searches, done]).then(() =>
       vscode.commands.executeCommand('setContext', 'sqldag.searched', true),
     );

@@ -46,7 +46,7 @@ SELECT OrderDate, Region, Amount FROM dbo.StarterOrders WHERE Amount <= 0;
 });
 
 /** Why a pipeline of this name can't be made in `parent`. */
-export function objectionTo(parent: string, name: string): string | undefined {
+export function problemWithName(parent: string, name: string): string | undefined {
   if (!/^[A-Za-z]\w{0,99}$/.test(name)) return 'Use up to 100 letters, digits and underscores, starting with a letter.';
   return fs.existsSync(path.join(parent, name)) ? `There is already a file or folder named ${name}.` : undefined;
 }

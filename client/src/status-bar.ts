@@ -3,8 +3,8 @@ import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 import type { RunContext } from '../../server/src/render';
 import type { ActivePipeline } from './active-pipeline';
+import type { RunContexts } from './run-context';
 import { selectedEnvironment } from './run-context/environment';
-import type { RunContexts } from './run-contexts';
 
 const LONGEST_RUN_ID = 44;
 

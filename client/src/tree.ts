@@ -1,12 +1,15 @@
 import * as vscode from 'vscode';
+import { weaklyMemoized } from '../../server/src/base';
 import type { PipelineView } from '../../server/src/lsp/protocol';
-import { count, describeProblems, type Entry, kindOf, outline, unusualRule } from './graph/outline';
+import { locate } from './editors';
+import { describeProblems, kindLabel, type OutlineEntry, outline, unusualRule } from './graph/outline';
 import { inParts, isLarge, isPart } from './graph/parts';
-import { isLoneFile, locate } from './locate';
-import { type Outputs, signOf } from './output/signs';
+import { type Outputs, staleLabel } from './output/stale-status';
 import type { Pipelines } from './pipelines';
-import { duration, type RunState, STATES, tally } from './run/states';
-import type { TaskProgress, TaskStates } from './run/task-states';
+import { countsInWords, duration, type RunState, STATES, type TaskProgress } from './run/states';
+import type { TaskStates } from './run/task-states';
+import { isLoneFile } from './task-files';
+import { count } from './words';
 
 const STATE_COLOURS: Partial<Record<RunState, string>> = {
   success: 'charts.green',
@@ -18,20 +21,22 @@ const STATE_COLOURS: Partial<Record<RunState, string>> = {
   cancel_unconfirmed: 'editorWarning.foreground',
 };
 
-type Progress = Map<string, TaskProgress>;
+type ProgressByTask = Map<string, TaskProgress>;
 
 /** Commands get the row that was clicked, and read its `path`, `task` and `group`. */
-interface Row {
+interface TreeRow {
   path: string;
   task?: string;
   group?: string;
   item: vscode.TreeItem;
   /** Made only for a row that is unfolded. */
-  children(): Row[];
+  children(): TreeRow[];
 }
 
 /** The tree is redrawn for every state of a run, while the pipeline stays the same. */
-const outlines = new WeakMap<PipelineView, Entry[]>();
+const entriesOf = weaklyMemoized((pipeline: PipelineView) =>
+  isLarge(pipeline) ? inParts(outline(pipeline), '') : outline(pipeline),
+);
 
 export function registerTree(
   extension: vscode.ExtensionContext,
@@ -41,7 +46,7 @@ export function registerTree(
 ): void {
   let clock: NodeJS.Timeout | undefined;
   const changed = new vscode.EventEmitter<void>();
-  const treeDataProvider: vscode.TreeDataProvider<Row> = {
+  const treeDataProvider: vscode.TreeDataProvider<TreeRow> = {
     onDidChangeTreeData: changed.event,
     getTreeItem: (row) => row.item,
     getChildren: (row) =>
@@ -73,13 +78,7 @@ export function registerTree(
   );
 }
 
-function entriesOf(pipeline: PipelineView): Entry[] {
-  const entries = outlines.get(pipeline) ?? (isLarge(pipeline) ? inParts(outline(pipeline), '') : outline(pipeline));
-  outlines.set(pipeline, entries);
-  return entries;
-}
-
-function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progress, outputs: Outputs): Row {
+function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: ProgressByTask, outputs: Outputs): TreeRow {
   const staleness = outputs.staleness(pipeline.path);
   const { path, dagId, tasks, errors } = pipeline;
   return {
@@ -89,9 +88,9 @@ function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progre
       id: JSON.stringify([path]),
       label: dagId,
       description: listed(
-        tally(tasks.flatMap(({ id }) => progress.get(id) ?? [])) || count(tasks.length, 'task'),
+        countsInWords(tasks.flatMap(({ id }) => progress.get(id) ?? [])) || count(tasks.length, 'task'),
         describeProblems({ errors, warnings: 0 }),
-        staleness && signOf(staleness),
+        staleness && staleLabel(staleness),
       ),
       tooltip: path,
       iconPath: new vscode.ThemeIcon('type-hierarchy-sub', errors ? problemColour('error') : undefined),
@@ -101,7 +100,7 @@ function pipelineRow(pipeline: PipelineView, canClose: boolean, progress: Progre
   };
 }
 
-function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row {
+function entryRow(pipeline: PipelineView, entry: OutlineEntry, progress: ProgressByTask): TreeRow {
   const { path } = pipeline;
   const problems = describeProblems(entry);
   const severity = entry.errors ? 'error' : 'warning';
@@ -116,7 +115,7 @@ function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row
       children: () => entry.children.map((child) => entryRow(pipeline, child, progress)),
       item: {
         ...item,
-        description: listed(tally(tasks) || (isFolded ? count(entry.tasks.length, 'task') : ''), problems),
+        description: listed(countsInWords(tasks) || (isFolded ? count(entry.tasks.length, 'task') : ''), problems),
         ...(isPart(entry) ? { contextValue: 'part' } : { tooltip: entry.tooltip ?? entry.id }),
         iconPath: new vscode.ThemeIcon(isPart(entry) ? 'list-flat' : 'layers', colour),
         collapsibleState: vscode.TreeItemCollapsibleState[isFolded ? 'Collapsed' : 'Expanded'],
@@ -140,13 +139,13 @@ function entryRow(pipeline: PipelineView, entry: Entry, progress: Progress): Row
       tooltip: [
         entry.id,
         entry.doc,
-        listed(entry.location.file, kindOf(entry)?.words, entry.sendsSql ? entry.connId : ''),
+        listed(entry.location.file, kindLabel(entry)?.words, entry.sendsSql ? entry.connId : ''),
       ]
         .filter(Boolean)
         .join('\n'),
       iconPath: own
         ? stateIcon(own.state)
-        : new vscode.ThemeIcon(problems ? severity : (kindOf(entry)?.icon ?? 'database'), colour),
+        : new vscode.ThemeIcon(problems ? severity : (kindLabel(entry)?.icon ?? 'database'), colour),
       command: { title: 'Open', command: 'vscode.open', arguments: [uri, { selection }] },
     },
   };

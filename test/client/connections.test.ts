@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { lookUp } from '../../client/src/connections/lookup';
 import { createConnectionStore } from '../../client/src/connections/store';
-import { withoutLinks } from '../../client/src/connections/words';
+import { withoutLinks } from '../../client/src/words';
 import { parseAddress } from '../../server/src/sqlserver/address';
 
 describe('a server as people type it', () => {

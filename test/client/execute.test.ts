@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { execute } from '../../client/src/run/execute';
-import { waitingTasks } from '../../client/src/run/history';
 import { requestPlan, testConnection } from '../../client/src/run/runner';
+import { waitingTasks } from '../../client/src/run/runs';
 import { PATIENTLY } from '../run/support';
 import { folderWith } from '../support/cli';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { outputsOf, sourcesOf } from '../../client/src/preview/counterparts';
 import { problemText } from '../../client/src/preview/problem';
+import { outputsOf, sourcesOf } from '../../client/src/preview/source-map';
 
 const TEMPLATE = 'a {% for n in [1, 22] %}x{{ n }},{% endfor %} end';
 const SQL = 'a x1,x22, end';

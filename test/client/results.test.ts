@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { copyOf, exportOf } from '../../client/src/run/extract';
-import { blockOf, shownTable, toggleSort, windowOf } from '../../client/src/run/result';
+import { cellsIn, shownTable, toggleSort, windowOf } from '../../client/src/run/result';
 import { toClipboard, toCsv, toJson } from '../../client/src/run/table-text';
-import { createTranscript, LIMITS } from '../../client/src/run/transcript';
+import { createTranscript, PANEL_LIMITS } from '../../client/src/run/transcript';
 
 const table = (types, ...rows) => ({
   columns: types.map((each) => ({ name: each.slice(0, each.lastIndexOf(' ')), type: each.split(' ').at(-1) })),
@@ -43,7 +43,7 @@ describe('sorting', () => {
     toggleSort(result, 0);
     expect(windowOf(result, 0, 1)).toEqual([['1', 'a']]);
     result.rows.push(['2', 'b']);
-    expect(blockOf(result, { top: 1, bottom: 2, left: 1, right: 1 })).toEqual(table(['s varchar'], ['b'], ['c']));
+    expect(cellsIn(result, { top: 1, bottom: 2, left: 1, right: 1 })).toEqual(table(['s varchar'], ['b'], ['c']));
   });
 });
 
@@ -51,7 +51,7 @@ test('the page is sent long cells cut between characters, while the whole text s
   const text = `x${'😀'.repeat(500)}`;
   const result = table(['a int', 'b nvarchar'], [null, text]);
   expect(windowOf(result, 0, 9)).toEqual([[null, `x${'😀'.repeat(149)}…`]]);
-  expect(toClipboard(blockOf(result, { top: 0, bottom: 0, left: 1, right: 1 }), false).text).toBe(text);
+  expect(toClipboard(cellsIn(result, { top: 0, bottom: 0, left: 1, right: 1 }), false).text).toBe(text);
 });
 
 describe('a result as text', () => {
@@ -98,7 +98,7 @@ describe('what a copy or an export says', () => {
   const ended = (rows) => ({ kind: 'count', rows });
   const block = (top, bottom, left = 0, right = 1) => ({ top, bottom, left, right });
   function resultOf(...outputs) {
-    const transcript = createTranscript({ ...LIMITS, rowsPerResult: 3 });
+    const transcript = createTranscript({ ...PANEL_LIMITS, rowsPerResult: 3 });
     for (const output of outputs) transcript.add(output);
     return { transcript, result: transcript.results[0] };
   }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { selectedEnvironment } from '../../client/src/run-context/environment';
-import { createKeeper } from '../../client/src/run-context/keeper';
 import { createContextStorage } from '../../client/src/run-context/storage';
+import { createContextStore } from '../../client/src/run-context/store';
 
 const BLANK = { runId: 'first', logicalDate: '2025-01-01T00:00:00+00:00', params: {}, variables: {}, xcoms: {} };
 
@@ -47,7 +47,7 @@ test('a secret param that an earlier version stored in clear moves to the secret
   const context = { ...BLANK, params: { password: '"hunter2"' } };
   state.set(key, { version: 1, hasSecrets: true, context });
   secrets.set(key, JSON.stringify({ variables: { token: 'hunter3' }, xcoms: {} }));
-  const keeper = createKeeper(
+  const keeper = createContextStore(
     storage,
     async () => BLANK,
     () => {},
@@ -78,7 +78,7 @@ test('callers that overlap share one run id, and no change is lost to another or
   const { storage } = editorStorage();
   let count = 0;
   const newKeeper = () =>
-    createKeeper(
+    createContextStore(
       storage,
       async () => ({ ...BLANK, runId: `run${++count}` }),
       () => {},

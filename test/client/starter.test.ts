@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { FIRST_TEMPLATE, objectionTo, writeStarter } from '../../client/src/starter';
+import { FIRST_TEMPLATE, problemWithName, writeStarter } from '../../client/src/starter';
 import { sqldag } from '../support/cli';
 
 function starter() {
@@ -26,6 +26,7 @@ test('nothing is overwritten, and a name stays in its folder', () => {
   fs.writeFileSync(path.join(folder, 'sqldag.yml'), 'mine');
   expect(() => writeStarter(folder, new Date())).toThrow('EEXIST');
   expect(fs.readFileSync(path.join(folder, 'sqldag.yml'), 'utf8')).toBe('mine');
-  for (const name of ['my_pipeline', '', '../up', 'a b', '_hidden']) expect(objectionTo(parent, name)).toBeDefined();
-  expect(objectionTo(parent, 'other')).toBeUndefined();
+  for (const name of ['my_pipeline', '', '../up', 'a b', '_hidden'])
+    expect(problemWithName(parent, name)).toBeDefined();
+  expect(problemWithName(parent, 'other')).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { recentRuns } from '../../client/src/run/history';
 import { PageMessage } from '../../client/src/run/messages';
-import { createTranscript, LIMITS, limitsFor, pageOf } from '../../client/src/run/transcript';
+import { recentRuns } from '../../client/src/run/runs';
+import { createTranscript, limitsFor, PANEL_LIMITS, pageOf } from '../../client/src/run/transcript';
 import { withXcoms } from '../../server/src/run/xcom';
 
 const message = (text) => ({ kind: 'message', text });
@@ -13,7 +13,7 @@ const error = (text) => ({ kind: 'error', text, number: 50000, file: 'a.sql', li
 const notice = (text) => ({ kind: 'notice', text: expect.stringContaining(text) });
 
 function kept(entries, limits = {}) {
-  const transcript = createTranscript({ ...LIMITS, ...limits });
+  const transcript = createTranscript({ ...PANEL_LIMITS, ...limits });
   for (const entry of entries) transcript.add(entry);
   transcript.end();
   return transcript.entries.flatMap(({ at: _, ...entry }) => {
@@ -44,7 +44,7 @@ describe('a transcript', () => {
   });
 
   test('gives a message that was held back its own time', () => {
-    const transcript = createTranscript({ ...LIMITS, firstMessages: 1, lastMessages: 1 });
+    const transcript = createTranscript({ ...PANEL_LIMITS, firstMessages: 1, lastMessages: 1 });
     for (const at of [1, 2, 3, 4]) transcript.add(message('a'), at);
     transcript.add(error('late'), 9);
     expect(transcript.entries.map(({ kind, at }) => `${kind} ${at}`).join()).toBe(

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { bearsOn, isSource } from '../../client/src/output/places';
+import { affectsOutput, isSource } from '../../client/src/output/places';
 import { pathKey, pathWithin } from '../../client/src/paths';
 import { pipelineHolding, tasksIn } from '../../client/src/task-files';
 import type { PipelineView } from '../../server/src/lsp/protocol';
@@ -38,5 +38,5 @@ test.each([
   ['c:\\repo\\dw\\.git\\index', false, false],
 ])('%s: a source: %s; bears on the output: %s', (file, source, bears) => {
   const places = { root: 'C:\\repo\\DW', templates: 'C:\\repo\\style', copies: 'C:\\repo\\dags\\dw_sql' };
-  expect([isSource(places, file), bearsOn(places, file)]).toEqual([source, bears]);
+  expect([isSource(places, file), affectsOutput(places, file)]).toEqual([source, bears]);
 });

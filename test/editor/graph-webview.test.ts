@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { Browser } from 'playwright-core';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import type { Graph } from '../../client/src/graph/messages';
+import type { GraphView } from '../../client/src/graph/messages';
 import { graphOf, graphOfFiles, LONG_CHAIN } from '../graph-view/graphs';
 import { browserUnavailable, launchBrowser } from '../support/browser';
 import { DIST } from '../support/cli';
@@ -18,7 +18,7 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     return () => browser.close();
   });
 
-  async function open(graph: Graph | undefined, state?: unknown, current: string[] = []) {
+  async function open(graph: GraphView | undefined, state?: unknown, current: string[] = []) {
     const page = await browser.newPage({ viewport: { width: 700, height: 900 } });
     onTestFinished(() => page.close());
     await page.setContent(`<!doctype html><body class="vscode-dark" style="${THEME}">`);
@@ -38,7 +38,7 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     }, state);
     await page.addStyleTag({ path: path.join(DIST, 'webview/graph.css') });
     await page.addScriptTag({ path: path.join(DIST, 'webview/graph.js') });
-    const show = (graph?: Graph) =>
+    const show = (graph?: GraphView) =>
       page.evaluate((graph) => postMessage({ type: 'show', path: '/demo', graph }), graph);
     const edit = (tasks: string[]) => page.evaluate((tasks) => postMessage({ type: 'current', tasks }), tasks);
     await edit(current);

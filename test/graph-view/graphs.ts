@@ -1,19 +1,19 @@
-import type { Graph } from '../../client/src/graph/messages';
+import type { GraphView } from '../../client/src/graph/messages';
 import type { SceneNode } from '../../client/webview/graph/scene';
-import { type Choices, viewOf } from '../../client/webview/graph/view';
+import { type ViewChoices, viewOf } from '../../client/webview/graph/view';
 import type { TaskView } from '../../server/src/lsp/protocol';
 import { viewKeeper } from '../../server/src/lsp/view';
 import { type Files, fixture } from '../support/fixture';
 
 /** What the language server sends for these files. */
-export function graphOfFiles(files: Files): Graph {
+export function graphOfFiles(files: Files): GraphView {
   const keeper = viewKeeper({ path: '/demo', root: '/demo' });
   const { pipeline } = fixture(files);
   keeper.follow({ pipeline, diagnostics: new Map(), changed: new Set(), graph: {}, moves: [] });
   return keeper.take();
 }
 
-export function sceneFor(graph: Graph, choices: Partial<Choices> = {}) {
+export function sceneFor(graph: GraphView, choices: Partial<ViewChoices> = {}) {
   return viewOf(graph, { folds: {}, showTables: false, ...choices }).scene;
 }
 
@@ -23,7 +23,11 @@ export function nameOf({ type, name }: SceneNode): string {
 }
 
 /** A graph from task ids, whose dots make groups, and chains such as `a >> g >> g.b,c`. */
-export function graphOf(ids: string[], chains: string[] = [], changes: Record<string, Partial<TaskView>> = {}): Graph {
+export function graphOf(
+  ids: string[],
+  chains: string[] = [],
+  changes: Record<string, Partial<TaskView>> = {},
+): GraphView {
   const split = (id: string) => {
     const parts = id.split('.');
     return { name: parts.pop() as string, parent: parts.join('.') || undefined };

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { describeProblems, type Entry, outline } from '../../client/src/graph/outline';
+import { describeProblems, type OutlineEntry, outline } from '../../client/src/graph/outline';
 import { graphOf } from './graphs';
 
-const written = (entries: Entry[]): string =>
+const written = (entries: OutlineEntry[]): string =>
   entries.map((entry) => (entry.type === 'task' ? entry.name : `${entry.name}(${written(entry.children)})`)).join(' ');
 
 test.each([

@@ -1,17 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import type { Graph } from '../../client/src/graph/messages';
+import type { GraphView } from '../../client/src/graph/messages';
 import { allFolded, allUnfolded, treeOf, withRevealed } from '../../client/webview/graph/folds';
 import { mermaidOf } from '../../client/webview/graph/mermaid';
 import { litIn, relativesOf } from '../../client/webview/graph/relatives';
 import { type SceneEdge, tasksOf } from '../../client/webview/graph/scene';
 import { search } from '../../client/webview/graph/search';
 import { edgeTip, nodeTip, spokenLabel } from '../../client/webview/graph/tips';
-import { type Choices, renamedChoices } from '../../client/webview/graph/view';
+import { renamedChoices, type ViewChoices } from '../../client/webview/graph/view';
 import { graphOf, graphOfFiles, nameOf, sceneFor } from './graphs';
 
 const arrow = ({ from, to }: SceneEdge) => `${nameOf(from)} > ${nameOf(to)}`;
-const edges = (graph: Graph, choices?: Partial<Choices>) => sceneFor(graph, choices).edges.map(arrow).sort();
-const nodes = (graph: Graph, choices?: Partial<Choices>) => [...sceneFor(graph, choices).byKey.values()].map(nameOf);
+const edges = (graph: GraphView, choices?: Partial<ViewChoices>) => sceneFor(graph, choices).edges.map(arrow).sort();
+const nodes = (graph: GraphView, choices?: Partial<ViewChoices>) =>
+  [...sceneFor(graph, choices).byKey.values()].map(nameOf);
 const range = (length: number, name: (index: number) => string) => Array.from({ length }, (_, index) => name(index));
 
 const SHOP = graphOfFiles({
@@ -116,7 +117,7 @@ test('a node says its kind, rule and unknown tables', () => {
 
 describe('a selected task', () => {
   const graph = graphOf(['a', 'g.b', 'g.c', 'd', 'e', 'f'], ['a >> g.b >> d', 'g.c >> e', 'a >> d', 'f >> d']);
-  const lit = (task: string, choices?: Partial<Choices>) =>
+  const lit = (task: string, choices?: Partial<ViewChoices>) =>
     [...litIn(sceneFor(graph, choices), relativesOf(graph, task))]
       .map((it) => ('type' in it ? nameOf(it) : arrow(it)))
       .sort();

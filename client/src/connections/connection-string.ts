@@ -1,13 +1,13 @@
 // Reads ADO.NET connection strings. The driver's own reader skips options that it doesn't know, and takes most kinds
 // of Entra sign-in for a SQL login.
-import { type Draft, draftOf, isKnownOption } from './options';
+import { type ConnectionDraft, draftFromOptions, isKnownOption } from './options';
 
 /** `key=value`, where a value may be quoted, with that quote doubled inside. */
 const PAIR = /[\s;]*([^=;]+?)\s*=\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|((?!["'\s])[^;]*?|))\s*(?:;[\s;]*|$)/gy;
 const QUOTE_IT = 'If the password holds a semicolon, put it in double quotes.';
 
 /** No error repeats a value, or anything that could be the rest of a password. */
-export function readConnectionString(pasted: string): Draft | { error: string } {
+export function readConnectionString(pasted: string): ConnectionDraft | { error: string } {
   // It is often copied with the quotes of the JSON, XML or code around it.
   const text = pasted.trim().replace(/^"(.*)",?$/s, '$1');
   if (/^(jdbc:|[\w+]+:\/\/)/i.test(text))
@@ -29,5 +29,5 @@ export function readConnectionString(pasted: string): Draft | { error: string } 
     const next = keys[at + 1];
     return /^(password|pwd)$/i.test(key) && bare && next !== undefined && !isKnownOption(next);
   });
-  return spills ? { error: `What follows the password is not a known option. ${QUOTE_IT}` } : draftOf(pairs);
+  return spills ? { error: `What follows the password is not a known option. ${QUOTE_IT}` } : draftFromOptions(pairs);
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { withoutLinks } from './words';
+import { withoutLinks } from '../words';
 
 export interface Field<Name extends string> {
   name: Name;

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { ConnectionFailure } from '../../../server/src/sqlserver';
-import { type Found, lookUp } from './lookup';
-import type { Slot } from './store';
+import { showError } from '../notifications';
+import { type FoundConnection, lookUp } from './lookup';
+import type { ConnectionKey } from './store';
 import {
   allowToken,
   allowVariable,
@@ -12,10 +12,10 @@ import {
   type Services,
   secretLabel,
 } from './wizard';
-import { withoutLinks } from './words';
 
+export type { FoundConnection } from './lookup';
 export { setUpConnection } from './set-up';
-export { createConnectionStore } from './store';
+export { type ConnectionKey, createConnectionStore } from './store';
 export type { Services } from './wizard';
 
 export interface Remedy {
@@ -28,24 +28,24 @@ export interface Remedy {
 export async function obtainConnection(
   services: Services,
   pipeline: PipelineView,
-  slot: Slot,
-): Promise<Found | undefined> {
-  const found = await lookUp(pipeline, slot, services.store, process.env);
+  key: ConnectionKey,
+): Promise<FoundConnection | undefined> {
+  const found = await lookUp(pipeline, key, services.store, process.env);
   if (found && 'error' in found) {
-    void vscode.window.showErrorMessage(withoutLinks(found.error));
+    void showError(found.error);
     return undefined;
   }
   if (found && !found.needs) return found;
   const ask = { password: enterPassword, consent: allowVariable, tokenConsent: allowToken };
-  const answered = await (found?.needs ? ask[found.needs](services, slot, found) : enterConnection(services, slot));
-  return answered ? obtainConnection(services, pipeline, slot) : undefined;
+  const answered = await (found?.needs ? ask[found.needs](services, key, found) : enterConnection(services, key));
+  return answered ? obtainConnection(services, pipeline, key) : undefined;
 }
 
 /** What the user can do from the editor about a connection that failed. */
 export function remedyFor(
   services: Services,
-  slot: Slot,
-  found: Found,
+  key: ConnectionKey,
+  found: FoundConnection,
   failure: ConnectionFailure,
 ): Remedy | undefined {
   const { origin, connection } = found;
@@ -56,12 +56,12 @@ export function remedyFor(
   const isSecretRefused = failure.cause === 'login' && connection.authentication !== 'entra-default';
   const label = `Enter ${secretLabel(connection)}…`;
   if (origin === 'manifest') {
-    return isSecretRefused ? { label, apply: () => enterPassword(services, slot, found) } : undefined;
+    return isSecretRefused ? { label, apply: () => enterPassword(services, key, found) } : undefined;
   }
-  const declared = services.store.entered(slot);
+  const declared = services.store.entered(key);
   if (declared && isSecretRefused) {
-    return { label, apply: () => completeDraft(services, slot, { declared, password: '', refused: [] }, 'password') };
+    return { label, apply: () => completeDraft(services, key, { declared, password: '', refused: [] }, 'password') };
   }
-  if (declared) return { label: 'Edit Connection…', apply: () => enterConnection(services, slot, connection.password) };
-  return { label: 'Enter a Connection…', apply: () => enterConnection(services, slot) };
+  if (declared) return { label: 'Edit Connection…', apply: () => enterConnection(services, key, connection.password) };
+  return { label: 'Enter a Connection…', apply: () => enterConnection(services, key) };
 }

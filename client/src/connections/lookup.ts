@@ -1,14 +1,14 @@
 import { MANIFEST } from '../../../server/src/config';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { type Connection, fromAirflowVariable, fromDeclared } from '../../../server/src/sqlserver';
-import type { ConnectionStore, Slot } from './store';
+import type { ConnectionKey, ConnectionStore } from './store';
 
 export const ENTERED_SOURCE = 'Set Up Connection';
 
-export type Origin = 'manifest' | 'entered' | 'airflow';
+export type ConnectionOrigin = 'manifest' | 'entered' | 'airflow';
 
-export interface Found {
-  origin: Origin;
+export interface FoundConnection {
+  origin: ConnectionOrigin;
   /** Its password is empty while it `needs` something. */
   connection: Connection;
   /** The NAME of the manifest's `password: "${NAME}"`. */
@@ -16,21 +16,21 @@ export interface Found {
   needs?: 'password' | 'consent' | 'tokenConsent';
 }
 
-export type Lookup = Found | { origin: Origin; error: string } | undefined;
+export type ConnectionLookup = FoundConnection | { origin: ConnectionOrigin; error: string } | undefined;
 
-/** Finds a slot's connection without asking the user: the manifest's, else the one entered, else Airflow's variable. */
+/** Finds a connection without asking the user: the manifest's, else the one entered, else Airflow's variable. */
 export async function lookUp(
   pipeline: Pick<PipelineView, 'environments'>,
-  slot: Slot,
+  key: ConnectionKey,
   store: ConnectionStore,
   env: NodeJS.ProcessEnv,
-): Promise<Lookup> {
-  const connections = pipeline.environments.find(({ name }) => name === slot.environment)?.connections ?? {};
-  const inManifest = Object.hasOwn(connections, slot.connId) ? connections[slot.connId] : undefined;
-  const declared = inManifest ?? store.entered(slot);
+): Promise<ConnectionLookup> {
+  const connections = pipeline.environments.find(({ name }) => name === key.environment)?.connections ?? {};
+  const inManifest = Object.hasOwn(connections, key.connId) ? connections[key.connId] : undefined;
+  const declared = inManifest ?? store.entered(key);
   const origin = inManifest ? 'manifest' : declared ? 'entered' : 'airflow';
-  const source = inManifest ? `environment ${slot.environment} in ${MANIFEST}` : ENTERED_SOURCE;
-  const result = declared ? fromDeclared(declared, '', source) : fromAirflowVariable(slot.connId, env);
+  const source = inManifest ? `environment ${key.environment} in ${MANIFEST}` : ENTERED_SOURCE;
+  const result = declared ? fromDeclared(declared, '', source) : fromAirflowVariable(key.connId, env);
   if (!result) return undefined;
   if ('error' in result) return { origin, error: result.error };
 

@@ -3,7 +3,7 @@ import type { DeclaredConnection } from '../../../server/src/config';
 import { usesEntra } from '../../../server/src/sqlserver';
 
 /** What the wizard starts from. Any part may be missing or wrong, since the user goes through it. */
-export interface Draft {
+export interface ConnectionDraft {
   declared: DeclaredConnection;
   password: string;
   /** The options that we can't honour, by name. */
@@ -13,8 +13,8 @@ export interface Draft {
 }
 
 /** Takes options in the order written; as in SqlClient, the last of a name wins. */
-export function draftOf(options: [name: string, value: string][]): Draft {
-  const draft: Draft = { declared: { host: '' }, password: '', refused: [] };
+export function draftFromOptions(options: [name: string, value: string][]): ConnectionDraft {
+  const draft: ConnectionDraft = { declared: { host: '' }, password: '', refused: [] };
   for (const [option, value] of options) {
     const read = READERS.get(normal(option)) ?? (() => 'is not an option that SQL DAG knows.');
     const why = value === '' && isKnownOption(option) ? undefined : read(value, draft);
@@ -33,7 +33,7 @@ export function isKnownOption(name: string): boolean {
 }
 
 /** Puts a value into the draft, or says why it can't be honoured. */
-type Reader = (value: string, draft: Draft) => string | undefined;
+type OptionReader = (value: string, draft: ConnectionDraft) => string | undefined;
 
 const YES = /^(true|yes)$/i;
 const NO = /^(false|no)$/i;
@@ -48,24 +48,24 @@ const METHODS = new Map<string, DeclaredConnection['authentication']>([
 
 const normal = (name: string) => name.toLowerCase().replace(/\s/g, '');
 
-function set(draft: Draft, keys: Partial<DeclaredConnection>): undefined {
+function set(draft: ConnectionDraft, keys: Partial<DeclaredConnection>): undefined {
   Object.assign(draft.declared, keys);
 }
 
-function refuseMethod(draft: Draft, why: string): string {
+function refuseMethod(draft: ConnectionDraft, why: string): string {
   draft.needsMethod = true;
   return why;
 }
 
 /** For an option of which one value is what we do anyway. */
-const only = (value: RegExp, why: string): Reader => {
+const only = (value: RegExp, why: string): OptionReader => {
   return (given) => (value.test(given) ? undefined : why);
 };
-const unsupported: Reader = () => 'is not supported.';
+const unsupported: OptionReader = () => 'is not supported.';
 const NO_POOL = 'is for a pool of connections, and each task has a connection of its own.';
 const NO_RECONNECT = 'is for reconnecting, and a task never reconnects in the middle.';
 
-const OPTIONS: Record<string, Reader> = {
+const OPTIONS: Record<string, OptionReader> = {
   'server, data source, address, addr, network address': (host, draft) => set(draft, { host }),
   'database, initial catalog': (database, draft) => set(draft, { database }),
   'user id, uid, user': (user, draft) => set(draft, { user }),

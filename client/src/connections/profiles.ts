@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
 import { readConnectionString } from './connection-string';
-import { type Draft, draftOf } from './options';
+import { type ConnectionDraft, draftFromOptions } from './options';
 
 export interface Profile {
   name: string;
-  draft: Draft | { error: string };
+  draft: ConnectionDraft | { error: string };
 }
 
 /** How the mssql extension files and signs in a profile. None of them is an option of the connection. */
@@ -27,7 +27,7 @@ export function readProfiles(settings: unknown[]): Profile[] {
 function draftOfProfile({ connectionString, port, tenantId, ...rest }: Record<string, unknown>): Profile['draft'] {
   if (connectionString) return readConnectionString(String(connectionString));
   const options = Object.entries(rest).filter(([key, value]) => !BOOKKEEPING.test(key) && (value ?? '') !== '');
-  const draft = draftOf(options.map(([key, value]) => [key, String(value)]));
+  const draft = draftFromOptions(options.map(([key, value]) => [key, String(value)]));
   const { declared } = draft;
   // As in that extension, a port in the server's name wins.
   if (port && declared.host && !declared.host.includes(',')) declared.host += `,${port}`;

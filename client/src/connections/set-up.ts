@@ -2,23 +2,23 @@ import * as vscode from 'vscode';
 import { MANIFEST } from '../../../server/src/config';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import { type Connection, describeIdentity, describeServer, secretName } from '../../../server/src/sqlserver';
-import { reveal } from '../pipelines';
-import { type Found, lookUp } from './lookup';
-import type { Slot } from './store';
+import { reveal } from '../editors';
+import { showError, showInformation } from '../notifications';
+import { type FoundConnection, lookUp } from './lookup';
+import type { ConnectionKey } from './store';
 import {
-  addressOf,
   allowToken,
   allowVariable,
+  connectionTitle,
   enterConnection,
   enterPassword,
   type Services,
   secretLabel,
-  titleOf,
+  serverOf,
   tryConnection,
 } from './wizard';
-import { withoutLinks } from './words';
 
-interface Choice extends vscode.QuickPickItem {
+interface ActionItem extends vscode.QuickPickItem {
   /** Gives what to tell the user, if anything. */
   act(): Promise<string | false | undefined>;
 }
@@ -31,12 +31,12 @@ export async function setUpConnection(
 ): Promise<void> {
   const connId = await pickConnId(pipeline);
   if (connId === undefined) return;
-  const slot = { path: pipeline.path, environment, connId };
-  const found = await lookUp(pipeline, slot, services.store, process.env);
-  const enterAnew = async () => (await enterConnection(services, slot)) && savedWords(slot);
+  const key = { path: pipeline.path, environment, connId };
+  const found = await lookUp(pipeline, key, services.store, process.env);
+  const enterAnew = async () => (await enterConnection(services, key)) && savedWords(key);
   if (!found) return tell(await enterAnew());
 
-  const choices: Choice[] = 'error' in found ? [] : choicesFor(services, slot, found);
+  const choices: ActionItem[] = 'error' in found ? [] : choicesFor(services, key, found);
   if (found.origin === 'manifest') {
     choices.push({
       label: `$(go-to-file) Open ${MANIFEST}`,
@@ -51,7 +51,7 @@ export async function setUpConnection(
     'error' in found
       ? found.error
       : `${describeIdentity(found.connection)} on ${describeServer(found.connection)} (from ${found.connection.source})`;
-  const choice = await vscode.window.showQuickPick(choices, { title: titleOf(slot), placeHolder });
+  const choice = await vscode.window.showQuickPick(choices, { title: connectionTitle(key), placeHolder });
   tell(await choice?.act());
 }
 
@@ -62,39 +62,39 @@ async function pickConnId(pipeline: PipelineView): Promise<string | undefined> {
   return vscode.window.showQuickPick(connIds, { title: 'Set Up Connection', placeHolder: 'Which conn_id?' });
 }
 
-function choicesFor(services: Services, slot: Slot, found: Found): Choice[] {
+function choicesFor(services: Services, key: ConnectionKey, found: FoundConnection): ActionItem[] {
   const { store } = services;
   const { origin, connection, variable, needs } = found;
-  const saved = (done: boolean) => done && savedWords(slot);
+  const saved = (done: boolean) => done && savedWords(key);
   const canUseVariable = variable && process.env[variable] && !store.variableConsent(variable, connection).given();
 
   async function forget(): Promise<string> {
-    if (origin === 'entered') await store.forgetEntered(slot);
+    if (origin === 'entered') await store.forgetEntered(key);
     if (variable) await store.variableConsent(variable, connection).withdraw();
     await store.tokenConsent(connection).withdraw();
     await store.forgetPassword(connection);
     // The others are filed by it, so it goes last.
     await store.certificateConsent(connection).withdraw();
-    return `Forgot what was saved for ${describeIdentity(connection)} on ${addressOf(connection)}.`;
+    return `Forgot what was saved for ${describeIdentity(connection)} on ${serverOf(connection)}.`;
   }
 
-  const choices: (Choice | false)[] = [
+  const choices: (ActionItem | false)[] = [
     origin === 'entered' && {
       label: '$(edit) Edit Connection',
-      act: () => enterConnection(services, slot, connection.password).then(saved),
+      act: () => enterConnection(services, key, connection.password).then(saved),
     },
     needs === 'tokenConsent' && {
       label: '$(azure) Allow Microsoft Entra Sign-In',
-      act: () => allowToken(services, slot, found).then(() => undefined),
+      act: () => allowToken(services, key, found).then(() => undefined),
     },
     origin === 'manifest' &&
       connection.authentication !== 'entra-default' && {
         label: `$(key) Enter ${secretLabel(connection)}`,
-        act: () => enterPassword(services, slot, found).then(saved),
+        act: () => enterPassword(services, key, found).then(saved),
       },
     !!canUseVariable && {
       label: `$(symbol-variable) Use ${variable} as the ${secretLabel(connection)}`,
-      act: () => allowVariable(services, slot, found).then(() => undefined),
+      act: () => allowVariable(services, key, found).then(() => undefined),
     },
     !needs && { label: '$(plug) Test Connection', act: () => test(services, connection) },
     {
@@ -116,14 +116,14 @@ async function test(services: Services, connection: Connection): Promise<string 
       return tryConnection(services, connection, cancelled.signal);
     },
   );
-  if (failure && !cancelled.signal.aborted) void vscode.window.showErrorMessage(withoutLinks(failure.text));
+  if (failure && !cancelled.signal.aborted) void showError(failure.text);
   return !failure && `Connected to ${server} as ${describeIdentity(connection)}.`;
 }
 
-function savedWords(slot: Slot): string {
-  return `${titleOf(slot)} works, and is saved.`;
+function savedWords(key: ConnectionKey): string {
+  return `${connectionTitle(key)} works, and is saved.`;
 }
 
 function tell(text: string | false | undefined): void {
-  if (text) void vscode.window.showInformationMessage(withoutLinks(text));
+  if (text) void showInformation(text);
 }

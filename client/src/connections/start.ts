@@ -2,17 +2,18 @@
 import * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/config';
 import { usesEntra } from '../../../server/src/sqlserver';
+import { showError } from '../notifications';
+import { withoutLinks } from '../words';
 import { readConnectionString } from './connection-string';
 import { fillIn } from './form';
-import type { Draft } from './options';
+import type { ConnectionDraft } from './options';
 import { readProfiles } from './profiles';
-import { withoutLinks } from './words';
 
 export type Method = NonNullable<DeclaredConnection['authentication']>;
 
-interface Start extends vscode.QuickPickItem {
+interface StartItem extends vscode.QuickPickItem {
   /** Nothing sends the user back to this question. */
-  draft?(): Promise<Draft | undefined>;
+  draft?(): Promise<ConnectionDraft | undefined>;
 }
 
 const METHODS: Record<Method, vscode.QuickPickItem> = {
@@ -29,8 +30,12 @@ const METHODS: Record<Method, vscode.QuickPickItem> = {
 };
 
 /** The draft for the rest of the wizard, or nothing if the user leaves. */
-export async function chooseStart(title: string, path: string, previous?: Draft): Promise<Draft | undefined> {
-  const starts: Start[] = [
+export async function chooseStart(
+  title: string,
+  path: string,
+  previous?: ConnectionDraft,
+): Promise<ConnectionDraft | undefined> {
+  const starts: StartItem[] = [
     ...methodsFor(previous),
     { label: 'or start from', kind: vscode.QuickPickItemKind.Separator },
     { label: '$(clippy) Paste a Connection String', description: 'ADO.NET', draft: () => paste(title) },
@@ -47,7 +52,7 @@ export async function chooseStart(title: string, path: string, previous?: Draft)
 }
 
 /** The method in use comes first. Another keeps the server, and none of the identity. */
-function methodsFor(previous: Draft = { declared: { host: '' }, password: '', refused: [] }): Start[] {
+function methodsFor(previous: ConnectionDraft = { declared: { host: '' }, password: '', refused: [] }): StartItem[] {
   const current = previous.needsMethod ? undefined : (previous.declared.authentication ?? 'sql');
   const methods = (Object.keys(METHODS) as Method[]).sort((a, b) => Number(b === current) - Number(a === current));
   return methods.map((authentication) => {
@@ -58,7 +63,7 @@ function methodsFor(previous: Draft = { declared: { host: '' }, password: '', re
   });
 }
 
-function profilesFor(path: string): Start[] {
+function profilesFor(path: string): StartItem[] {
   const setting = vscode.workspace.getConfiguration('mssql', vscode.Uri.file(path)).inspect('connections');
   // A workspace's list would hide the user's. With one folder open, its settings are also the workspace's.
   const inFolder = vscode.workspace.workspaceFile && setting?.workspaceFolderValue;
@@ -67,13 +72,13 @@ function profilesFor(path: string): Start[] {
     description: ['mssql profile', 'declared' in draft && draft.declared.host].filter(Boolean).join(' · '),
     async draft() {
       if (!('error' in draft)) return draft;
-      void vscode.window.showErrorMessage(withoutLinks(`The profile ${name} can't be read. ${draft.error}`));
+      void showError(`The profile ${name} can't be read. ${draft.error}`);
     },
   }));
 }
 
-async function paste(title: string): Promise<Draft | undefined> {
-  let draft: Draft | undefined;
+async function paste(title: string): Promise<ConnectionDraft | undefined> {
+  let draft: ConnectionDraft | undefined;
   const prompt = 'Paste an ADO.NET connection string. It is hidden, since it may hold a password.';
   const placeholder = 'Server=db,1433;Database=DW;User ID=etl;Password=…';
   await fillIn({
@@ -92,7 +97,7 @@ async function paste(title: string): Promise<Draft | undefined> {
 }
 
 /** An option is left out only when the user has read its name and said so. */
-async function acceptsRefusals({ refused, needsMethod }: Draft): Promise<boolean> {
+async function acceptsRefusals({ refused, needsMethod }: ConnectionDraft): Promise<boolean> {
   if (refused.length === 0) return true;
   const detail = refused.map(({ option, why }) => `${option} ${why}`).join('\n\n');
   const answer = await vscode.window.showWarningMessage(

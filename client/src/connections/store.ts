@@ -3,7 +3,7 @@ import type { DeclaredConnection } from '../../../server/src/config';
 import type { Connection, ServerAddress } from '../../../server/src/sqlserver';
 
 /** One conn_id of one pipeline in one environment. */
-export interface Slot {
+export interface ConnectionKey {
   path: string;
   environment?: string;
   connId: string;
@@ -20,7 +20,8 @@ export function createConnectionStore({
   workspaceState,
   globalState,
 }: Pick<vscode.ExtensionContext, 'secrets' | 'workspaceState' | 'globalState'>) {
-  const slotKey = ({ path, environment, connId }: Slot) => JSON.stringify(['connection', path, environment, connId]);
+  const enteredKey = ({ path, environment, connId }: ConnectionKey) =>
+    JSON.stringify(['connection', path, environment, connId]);
   const serverKey = (kind: string, { host, port, instance }: ServerAddress, ...rest: string[]) =>
     JSON.stringify([kind, host.toLowerCase(), port ?? instance?.toLowerCase(), ...rest]);
   const consent = (key: string) => ({
@@ -42,10 +43,10 @@ export function createConnectionStore({
   }
 
   return {
-    entered: (slot: Slot) => workspaceState.get<DeclaredConnection>(slotKey(slot)),
-    saveEntered: (slot: Slot, { password: _, source: __, host, instance, ...rest }: Connection) =>
-      workspaceState.update(slotKey(slot), { host: instance ? `${host}\\${instance}` : host, ...rest }),
-    forgetEntered: (slot: Slot) => workspaceState.update(slotKey(slot), undefined),
+    entered: (key: ConnectionKey) => workspaceState.get<DeclaredConnection>(enteredKey(key)),
+    saveEntered: (key: ConnectionKey, { password: _, source: __, host, instance, ...rest }: Connection) =>
+      workspaceState.update(enteredKey(key), { host: instance ? `${host}\\${instance}` : host, ...rest }),
+    forgetEntered: (key: ConnectionKey) => workspaceState.update(enteredKey(key), undefined),
     async moveEntered(from: string, to: string): Promise<void> {
       const startOf = (path: string) => JSON.stringify(['connection', path]).slice(0, -1);
       for (const key of workspaceState.keys().filter((each) => each.startsWith(startOf(from)))) {

@@ -10,10 +10,10 @@ import {
 } from '../../../server/src/sqlserver';
 import { FIELDS, type FieldName, KEPT_SECRET, required } from './fields';
 import { fillIn } from './form';
-import { ENTERED_SOURCE, type Found, withCertificateConsent } from './lookup';
-import type { Draft } from './options';
+import { ENTERED_SOURCE, type FoundConnection, withCertificateConsent } from './lookup';
+import type { ConnectionDraft } from './options';
 import { chooseStart } from './start';
-import type { ConnectionStore, Slot } from './store';
+import type { ConnectionKey, ConnectionStore } from './store';
 
 export interface Services {
   store: ConnectionStore;
@@ -24,20 +24,25 @@ export interface Services {
 const BUSY_PROMPT = 'Testing the connection…';
 
 /** Asks for a whole connection, starting from the one entered before, and keeps it once it works. */
-export async function enterConnection(services: Services, slot: Slot, password = ''): Promise<boolean> {
-  const declared = services.store.entered(slot);
-  const draft = await chooseStart(titleOf(slot), slot.path, declared && { declared, password, refused: [] });
-  return draft !== undefined && completeDraft(services, slot, draft);
+export async function enterConnection(services: Services, key: ConnectionKey, password = ''): Promise<boolean> {
+  const declared = services.store.entered(key);
+  const draft = await chooseStart(connectionTitle(key), key.path, declared && { declared, password, refused: [] });
+  return draft !== undefined && completeDraft(services, key, draft);
 }
 
 /** Goes through a draft's fields, so that the user sees the server before anything is sent to it. */
-export function completeDraft(services: Services, slot: Slot, draft: Draft, startAt?: FieldName): Promise<boolean> {
+export function completeDraft(
+  services: Services,
+  key: ConnectionKey,
+  draft: ConnectionDraft,
+  startAt?: FieldName,
+): Promise<boolean> {
   const { host, port, authentication = 'sql', ...options } = draft.declared;
   const fields = FIELDS[authentication];
   const isAsked = (name: FieldName) => fields.some((field) => field.name === name);
   const caution = cautionOf(options);
   return fillIn<FieldName>({
-    title: titleOf(slot),
+    title: connectionTitle(key),
     fields: fields.map((field) => (field.name === 'server' ? { ...field, prompt: field.prompt + caution } : field)),
     answers: {
       server: port === undefined ? host : describeServer({ host, port }),
@@ -67,19 +72,23 @@ export function completeDraft(services: Services, slot: Slot, draft: Draft, star
       const failure = await tryConnection(services, result.connection, signal);
       if (failure) return { field: fieldAtFault(failure, isAsked('password')), text: causeOf(failure) };
       if (password) await services.store.savePassword(result.connection);
-      await services.store.saveEntered(slot, result.connection);
+      await services.store.saveEntered(key, result.connection);
     },
   });
 }
 
 /** Asks for just the password of a known connection, and keeps it once it works. */
-export async function enterPassword(services: Services, slot: Slot, { connection, variable }: Found): Promise<boolean> {
+export async function enterPassword(
+  services: Services,
+  key: ConnectionKey,
+  { connection, variable }: FoundConnection,
+): Promise<boolean> {
   const why = variable && !process.env[variable] ? `${variable} is not set. ` : '';
   const secret = secretName(connection);
   const login = `${describeIdentity(connection)} on ${describeServer(connection)}`;
   const prompt = `${why}Enter the ${secret} of ${login}.${cautionOf(connection)} ${KEPT_SECRET}`;
   return fillIn({
-    title: titleOf(slot),
+    title: connectionTitle(key),
     fields: [{ name: 'password', label: secretLabel(connection), prompt, secret: true, check: required(secret) }],
     answers: { password: '' },
     busyPrompt: BUSY_PROMPT,
@@ -97,7 +106,7 @@ export async function enterPassword(services: Services, slot: Slot, { connection
 }
 
 /** A manifest may name any variable and any host, so the user sees each pairing before a value leaves the machine. */
-export async function allowVariable(services: Services, slot: Slot, found: Found): Promise<boolean> {
+export async function allowVariable(services: Services, key: ConnectionKey, found: FoundConnection): Promise<boolean> {
   const { connection, variable = '' } = found;
   const [send, enter] = [`Use ${variable}`, `Enter a ${secretLabel(connection)}`];
   // A client secret goes to Microsoft, and the server gets the token that it buys.
@@ -105,26 +114,30 @@ export async function allowVariable(services: Services, slot: Slot, found: Found
     ? `Use the environment variable ${variable} for`
     : `Send the environment variable ${variable} to`;
   const answer = await vscode.window.showWarningMessage(
-    `${verb} ${addressOf(connection)}?`,
+    `${verb} ${serverOf(connection)}?`,
     {
       modal: true,
-      detail: `The connection ${slot.connId} of ${connection.source} uses it as the ${secretName(connection)} of ${describeIdentity(connection)}.${cautionOf(connection)} You are asked once for each variable, server and user.`,
+      detail: `The connection ${key.connId} of ${connection.source} uses it as the ${secretName(connection)} of ${describeIdentity(connection)}.${cautionOf(connection)} You are asked once for each variable, server and user.`,
     },
     send,
     enter,
   );
-  if (answer === enter) return enterPassword(services, slot, found);
+  if (answer === enter) return enterPassword(services, key, found);
   if (answer === send) await services.store.variableConsent(variable, connection).give();
   return answer === send;
 }
 
 /** The default credential needs no secret, so without this a changed manifest could send the user's token anywhere. */
-export async function allowToken({ store }: Services, slot: Slot, { connection }: Found): Promise<boolean> {
+export async function allowToken(
+  { store }: Services,
+  key: ConnectionKey,
+  { connection }: FoundConnection,
+): Promise<boolean> {
   const answer = await vscode.window.showWarningMessage(
-    `Sign in to ${addressOf(connection)} with your Microsoft Entra identity?`,
+    `Sign in to ${serverOf(connection)} with your Microsoft Entra identity?`,
     {
       modal: true,
-      detail: `The connection ${slot.connId} of ${connection.source} asks for it. The server gets a token that opens every database that you can open.${cautionOf(connection)} You are asked once for each server.`,
+      detail: `The connection ${key.connId} of ${connection.source} asks for it. The server gets a token that opens every database that you can open.${cautionOf(connection)} You are asked once for each server.`,
     },
     'Sign In',
   );
@@ -141,7 +154,7 @@ export async function tryConnection(
   const failure = await test(withCertificateConsent(connection, store), signal);
   if (failure?.cause !== 'certificate' || signal.aborted) return failure;
   const trusted = await vscode.window.showWarningMessage(
-    `Trust the certificate of ${addressOf(connection)}?`,
+    `Trust the certificate of ${serverOf(connection)}?`,
     {
       modal: true,
       detail: `${causeOf(failure)}\n\nIf you trust it, traffic to this host and port stays encrypted, but the server's identity is no longer checked.`,
@@ -153,11 +166,11 @@ export async function tryConnection(
   return test(withCertificateConsent(connection, store), signal);
 }
 
-export function titleOf({ connId, environment }: Slot): string {
+export function connectionTitle({ connId, environment }: ConnectionKey): string {
   return `Connection ${connId}${environment === undefined ? '' : ` in ${environment}`}`;
 }
 
-export function addressOf(connection: Connection): string {
+export function serverOf(connection: Connection): string {
   return describeServer({ ...connection, database: undefined });
 }
 

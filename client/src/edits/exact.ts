@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import * as vscode from 'vscode';
 import * as lsp from 'vscode-languageclient/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
+import { allTabs, uriIn } from '../editors';
 import { encodesAs, encodingOf, hasSameLines, type ReadSaved } from './encoding';
 import { type Rewrite, rewriteSteps } from './rewrites';
 import { mayChangeOnSave } from './saving';
@@ -75,7 +76,8 @@ async function wayToEdit(
   if (!fitsDocument) await vscode.workspace.openTextDocument(uri, { encoding });
   const isMixed = new Set(saved.text.match(/\r\n?|\n/g)).size > 1 || /\r(?!\n)/.test(saved.text);
   // VS Code may let go of a document that no tab shows, and read it again by its settings.
-  const isSettled = saved.hasMark || (document && isShown(uri)) || (await keeps({ uri }, versions));
+  const isShown = allTabs().some((tab) => `${uriIn(tab)}` === `${uri}`);
+  const isSettled = saved.hasMark || (document && isShown) || (await keeps({ uri }, versions));
   // Undo reaches the other files only from a document that was edited as text.
   const isAtHand = document !== undefined && document === vscode.window.activeTextEditor?.document;
   if (!isMixed && isSettled && (isAtHand || !mayChangeOnSave(uri, text, document))) return 'asText';
@@ -92,9 +94,4 @@ async function keeps(by: { encoding: string } | { uri: vscode.Uri }, { before, a
 
 function edited(text: string, edits: lsp.TextEdit[]): string {
   return TextDocument.applyEdits(TextDocument.create('', '', 0, text), edits);
-}
-
-function isShown(uri: vscode.Uri): boolean {
-  const uriOf = ({ input }: vscode.Tab) => (input instanceof vscode.TabInputText ? input.uri : undefined);
-  return vscode.window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => `${uriOf(tab)}` === `${uri}`));
 }

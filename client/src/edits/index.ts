@@ -1,8 +1,8 @@
 // Every edit that the language server proposes passes through here on its way to VS Code.
 import * as vscode from 'vscode';
 import * as lsp from 'vscode-languageclient/node';
-import { withoutLinks } from '../connections/words';
-import type { Request } from '../language-server';
+import { showError } from '../notifications';
+import type { SendRequest } from '../send-request';
 import { type ReadSaved, reopenIfMisread } from './encoding';
 import { exactEdit } from './exact';
 import { guardMoves } from './moves';
@@ -12,7 +12,7 @@ const REFUSE = 'sqldag.refuseFix';
 
 export function registerEdits(
   extension: vscode.ExtensionContext,
-  request: Request,
+  request: SendRequest,
   convert: (edit: lsp.WorkspaceEdit) => Promise<vscode.WorkspaceEdit>,
 ) {
   const readSaved: ReadSaved = (uri) => request('sqldag/savedText', { uri: `${uri}` });
@@ -70,7 +70,7 @@ export function registerEdits(
     vscode.workspace.onDidOpenTextDocument(reopen),
     registerRewrites(),
     vscode.workspace.onDidRenameFiles(moves.didMove),
-    vscode.commands.registerCommand(REFUSE, (why: string) => void vscode.window.showErrorMessage(withoutLinks(why))),
+    vscode.commands.registerCommand(REFUSE, (why: string) => void showError(why)),
     vscode.commands.registerCommand('sqldag.select', ({ uri, range: { start, end } }: lsp.Location) => {
       const selection = new vscode.Range(start.line, start.character, end.line, end.character);
       return vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection });

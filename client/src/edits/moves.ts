@@ -3,15 +3,15 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type * as lsp from 'vscode-languageclient/node';
 
-type Files = vscode.FileRenameEvent['files'];
-export type PlanMoves = (files: Files) => Promise<{ edit: lsp.WorkspaceEdit; breaks: string[] }>;
+type MovedFiles = vscode.FileRenameEvent['files'];
+export type PlanMoves = (files: MovedFiles) => Promise<{ edit: lsp.WorkspaceEdit; breaks: string[] }>;
 
 const MOST_LISTED = 8;
 const GO_ON = 'Move Anyway';
 
 /** VS Code lets an extension delay a move but not stop it, so one that the user declines is moved back. */
 export function guardMoves(plan: PlanMoves) {
-  const keyOf = ({ oldUri, newUri }: Files[number]) => `${oldUri} ${newUri}`;
+  const keyOf = ({ oldUri, newUri }: MovedFiles[number]) => `${oldUri} ${newUri}`;
   /** Until the user has agreed, since VS Code stops waiting for the answer after a while. */
   const unwanted = new Set<string>();
   const returning = new Set<string>();
@@ -42,7 +42,7 @@ export function guardMoves(plan: PlanMoves) {
   };
 }
 
-async function confirm(files: Files, breaks: string[]): Promise<boolean> {
+async function confirm(files: MovedFiles, breaks: string[]): Promise<boolean> {
   const what = files.length > 1 ? `these ${files.length} items` : basename(files[0]?.oldUri.fsPath ?? '');
   const more = breaks.length > MOST_LISTED ? [`And ${breaks.length - MOST_LISTED} more.`] : [];
   const detail = [...breaks.slice(0, MOST_LISTED), ...more].join('\n\n');

@@ -1,13 +1,15 @@
 import * as vscode from 'vscode';
 import type { FilePosition } from '../../../server/src/base';
 import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
-import { reveal, uriOf } from '../locate';
+import type { PipelineRename } from '../../../server/src/run';
+import { reveal, uriOf } from '../editors';
 import { GRAPH_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';
+import { pickFolder } from '../pick';
 import type { Pipelines } from '../pipelines';
-import { movedPath, type PipelineRename } from '../renames';
+import { movedPath } from '../renames';
 import type { TaskStates } from '../run/task-states';
-import { FromGraph, type Place, type Show, type ToGraph } from './messages';
+import { FromGraph, type ReasonLocation, type Show, type ToGraph } from './messages';
 
 export function registerGraph(
   extension: vscode.ExtensionContext,
@@ -70,7 +72,7 @@ export function registerGraph(
   }
 
   async function showGraph(argument?: unknown) {
-    const pipeline = await pipelines.pickFolder(argument);
+    const pipeline = await pickFolder(pipelines, argument);
     if (!pipeline) return;
     const isOccupied = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
     const column = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
@@ -120,7 +122,11 @@ async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.Web
 }
 
 /** Asks only if the places are on several lines. One in a file that the pipeline's graph doesn't name is left out. */
-async function pickPlace({ edges, tables }: PipelineView, title: string, places: Place[]): Promise<Place | undefined> {
+async function pickPlace(
+  { edges, tables }: PipelineView,
+  title: string,
+  places: ReasonLocation[],
+): Promise<ReasonLocation | undefined> {
   const known = [
     ...edges.flatMap(({ reasons }) => reasons),
     ...tables.flatMap(({ writers, readers, others }) => [...writers, ...readers, ...others]),

@@ -2,12 +2,12 @@
 import * as z from 'zod/mini';
 import type { Renamings } from '../../../server/src/ide/renamings';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { TaskProgress } from '../run/task-states';
+import type { TaskProgress } from '../run/states';
 
-export type Graph = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'tables' | 'errors'>;
+export type GraphView = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'tables' | 'errors'>;
 
 /** No `graph`: the pipeline at `path` is gone, or not read yet. */
-export type Show = { type: 'show'; path: string; graph?: Graph };
+export type Show = { type: 'show'; path: string; graph?: GraphView };
 
 /** `current` names the tasks of the file that was last edited. `say` tells how an export ended. */
 export type ToGraph =
@@ -17,14 +17,14 @@ export type ToGraph =
   | ({ type: 'renamed' } & Pick<Renamings, 'tasks' | 'groups'>)
   | { type: 'say'; text: string };
 
-const Place = z.object({ text: z.string(), file: z.string(), line: z.number(), column: z.number() });
+const ReasonLocation = z.object({ text: z.string(), file: z.string(), line: z.number(), column: z.number() });
 /** A reason for an edge, and where it is written. */
-export type Place = z.infer<typeof Place>;
+export type ReasonLocation = z.infer<typeof ReasonLocation>;
 
 export const FromGraph = z.discriminatedUnion('type', [
   z.object({ type: z.literal(['ready', 'showProblems']) }),
   z.object({ type: z.literal(['openTask', 'runTask']), task: z.string() }),
-  z.object({ type: z.literal('openPlace'), title: z.string(), places: z.array(Place) }),
+  z.object({ type: z.literal('openPlace'), title: z.string(), places: z.array(ReasonLocation) }),
   z.object({ type: z.literal(['copyMermaid', 'saveSvg']), text: z.string() }),
 ]);
 export type FromGraph = z.infer<typeof FromGraph>;

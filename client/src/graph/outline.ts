@@ -1,59 +1,61 @@
 // The nesting, order and wording that the tree and the graph share.
 
+import { groupBy } from '../../../server/src/base';
 import { type Link, linksAt, sortTasks } from '../../../server/src/graph';
 import type { EdgeView, TaskView } from '../../../server/src/lsp/protocol';
-import type { Graph } from './messages';
+import { count } from '../words';
+import type { GraphView } from './messages';
 
-export type Entry = TaskEntry | GroupEntry;
+export type OutlineEntry = TaskEntry | GroupEntry;
 
 export interface TaskEntry extends TaskView, Ranked {
   type: 'task';
 }
 
-export type GroupEntry = Graph['groups'][number] & Ranked & Contents & { type: 'group' };
+export type GroupEntry = GraphView['groups'][number] & Ranked & GroupContents & { type: 'group' };
 
 interface Ranked {
   /** How many of its siblings run one after another before it. */
   step: number;
 }
 
-interface Problems {
+interface ProblemCounts {
   errors: number;
   warnings: number;
 }
 
-interface Contents extends Problems {
-  children: Entry[];
+interface GroupContents extends ProblemCounts {
+  children: OutlineEntry[];
   /** The ids of the tasks in it, at any depth. */
   tasks: string[];
   hasUnknownTables: boolean;
 }
 
 /** The top-level tasks and groups. Siblings come in run order, and a group has the problems of all that is in it. */
-export function outline({ tasks, groups, edges }: Pick<Graph, 'tasks' | 'groups' | 'edges'>): Entry[] {
-  const entries: Entry[] = [
+export function outline({ tasks, groups, edges }: Pick<GraphView, 'tasks' | 'groups' | 'edges'>): OutlineEntry[] {
+  const entries: OutlineEntry[] = [
     ...groups.map((group): GroupEntry => ({ ...group, ...contentsOf([]), type: 'group', step: 0 })),
     ...tasks.map((task): TaskEntry => ({ ...task, type: 'task', step: 0 })),
   ];
-  const parents = new Map(entries.map((entry) => [keyOf(entry), parentKey(entry)]));
+  const parents = new Map(entries.map((entry) => [entryKey(entry), parentKey(entry)]));
   const steps = stepsOf(
     [...parents.keys()],
     edges.flatMap((edge) => siblingLinks(edge, parents)),
   );
-  for (const entry of entries) entry.step = steps.get(keyOf(entry)) ?? 0;
+  for (const entry of entries) entry.step = steps.get(entryKey(entry)) ?? 0;
 
   const siblings = groupBy(
     entries.toSorted((a, b) => a.step - b.step),
     parentKey,
   );
-  const childrenOf = (parent: string): Entry[] =>
+  const childrenOf = (parent: string): OutlineEntry[] =>
     (siblings.get(parent) ?? []).map((entry) =>
-      entry.type === 'task' ? entry : { ...entry, ...contentsOf(childrenOf(keyOf(entry))) },
+      entry.type === 'task' ? entry : { ...entry, ...contentsOf(childrenOf(entryKey(entry))) },
     );
   return childrenOf('');
 }
 
-export function contentsOf(children: Entry[]): Contents {
+export function contentsOf(children: OutlineEntry[]): GroupContents {
   return {
     children,
     tasks: children.flatMap((child) => (child.type === 'task' ? child.id : child.tasks)),
@@ -64,17 +66,13 @@ export function contentsOf(children: Entry[]): Contents {
 }
 
 /** A task and a group with one id are an error, but both are still shown. */
-export function keyOf({ type, id }: Pick<Entry, 'type' | 'id'>): string {
+export function entryKey({ type, id }: Pick<OutlineEntry, 'type' | 'id'>): string {
   return `${type}:${id}`;
 }
 
 /** As in "2 errors, 1 warning"; empty when there is none. */
-export function describeProblems({ errors, warnings }: Problems): string {
+export function describeProblems({ errors, warnings }: ProblemCounts): string {
   return [errors && count(errors, 'error'), warnings && count(warnings, 'warning')].filter(Boolean).join(', ');
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** The task's trigger rule, unless it is the default. */
@@ -91,25 +89,19 @@ export const KINDS = {
   operator: { icon: 'extensions', words: 'other operator' },
 } as const satisfies Record<Exclude<TaskView['kind'], 'script'>, unknown>;
 
-export function kindOf({ kind }: TaskView) {
+export function kindLabel({ kind }: TaskView) {
   return kind === 'script' ? undefined : KINDS[kind];
 }
 
-export function groupBy<Item, Key>(items: Iterable<Item>, by: (item: Item) => Key): Map<Key, Item[]> {
-  const found = new Map<Key, Item[]>();
-  for (const item of items) if (!found.get(by(item))?.push(item)) found.set(by(item), [item]);
-  return found;
-}
-
-function parentKey(entry: Entry): string {
+function parentKey(entry: OutlineEntry): string {
   const id = entry.type === 'task' ? entry.group : entry.parent;
-  return id ? keyOf({ type: 'group', id }) : '';
+  return id ? entryKey({ type: 'group', id }) : '';
 }
 
 /** An edge orders the siblings at which the ancestries of its ends part. */
 function siblingLinks(edge: EdgeView, parents: Map<string, string>): Link[] {
   const byParent = (ids: string[]) => {
-    const keys = new Set(ids.map((id) => keyOf({ type: 'task', id })));
+    const keys = new Set(ids.map((id) => entryKey({ type: 'task', id })));
     for (const key of keys) keys.add(parents.get(key) || key);
     return groupBy(keys, (key) => parents.get(key));
   };

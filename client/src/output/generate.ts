@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import { withoutLinks } from '../connections/words';
-import { count } from '../graph/outline';
+import { unsavedIn } from '../editors';
+import { isTrustedFor, showError, showInformation } from '../notifications';
+import { pickFolder } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { registerRowCommand } from '../row-command';
-import { type Tracker, unsavedIn } from './tracker';
+import { count } from '../words';
+import type { Tracker } from './tracker';
 
 /** Registers Generate Airflow DAG. */
 export function registerGenerate(
@@ -32,8 +34,8 @@ export function registerGenerate(
   extension.subscriptions.push(
     registerRowCommand('sqldag.generate', async (argument) => {
       // The manifest chooses the folder, which may be anywhere.
-      if (!vscode.workspace.isTrusted) return void askForTrust();
-      const pipeline = await pipelines.pickFolder(argument);
+      if (!isTrustedFor('writes files')) return;
+      const pipeline = await pickFolder(pipelines, argument);
       if (pipeline) await generate(pipeline, false);
     }),
   );
@@ -44,19 +46,13 @@ async function announce({ root }: PipelineView, dagFile: string, written: number
   const outcome = written ? `Generated ${name}: wrote ${count(written, 'file')}.` : `${name} is up to date.`;
   const hasUnsaved = Object.keys(unsavedIn(root)).length > 0;
   const message = hasUnsaved ? `${outcome} It includes edits that you haven't saved.` : outcome;
-  if (await vscode.window.showInformationMessage(withoutLinks(message), 'Open DAG')) {
+  if (await showInformation(message, 'Open DAG')) {
     await vscode.window.showTextDocument(vscode.Uri.file(dagFile));
   }
 }
 
 async function explain({ errors }: PipelineView, refusal: string): Promise<void> {
-  if (await vscode.window.showErrorMessage(withoutLinks(refusal), ...(errors ? ['Show Problems'] : []))) {
+  if (await showError(refusal, ...(errors ? ['Show Problems'] : []))) {
     await vscode.commands.executeCommand('workbench.action.problems.focus');
-  }
-}
-
-async function askForTrust(): Promise<void> {
-  if (await vscode.window.showWarningMessage('SQL DAG writes files only in a trusted workspace.', 'Manage Trust')) {
-    await vscode.commands.executeCommand('workbench.trust.manage');
   }
 }

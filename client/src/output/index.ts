@@ -1,12 +1,11 @@
 // The files for Airflow: generating them, by command or on save, and knowing when they are stale.
 import * as vscode from 'vscode';
 import type { ActivePipeline } from '../active-pipeline';
-import { isLoneFile } from '../locate';
 import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';
-import { pipelineHolding } from '../task-files';
+import { isLoneFile, pipelineHolding } from '../task-files';
 import { registerGenerate } from './generate';
-import { type Outputs, registerSigns } from './signs';
+import { type Outputs, registerStaleStatus } from './stale-status';
 import { createTracker, type Tracker, watchFiles } from './tracker';
 
 export function registerOutput(
@@ -65,6 +64,6 @@ export function registerOutput(
     { dispose: () => vscode.Disposable.from(...trackers.values()).dispose() },
   );
   registerGenerate(extension, pipelines, (path) => trackers.get(path));
-  registerSigns(extension, pipelines, active, outputs);
+  registerStaleStatus(extension, pipelines, active, outputs);
   return outputs;
 }

@@ -3,24 +3,24 @@ import path from 'node:path';
 import type { OutputPlaces } from '../../../server/src/lsp/protocol';
 import { isInside, pathKey, pathWithin } from '../paths';
 
-const BYSTANDERS = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
+const IGNORED = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
 
 /** Whether the generator may read this file. */
 export function isSource({ root, templates }: OutputPlaces, file: string): boolean {
   return [root, templates ?? root].some((folder) => {
     const inside = pathWithin(folder, file);
-    return inside !== undefined && !BYSTANDERS.test(inside);
+    return inside !== undefined && !IGNORED.test(inside);
   });
 }
 
 /** A folder that is deleted or moved is one event, which stands for all that is in it. */
-export function bearsOn(places: OutputPlaces, changed: string): boolean {
+export function affectsOutput(places: OutputPlaces, changed: string): boolean {
   const { root, templates = root, copies } = places;
   const isBesideCopies = pathKey(path.dirname(changed)) === pathKey(path.dirname(copies));
   return (
     isSource(places, changed) ||
     isInside(copies, changed) ||
-    (isBesideCopies && !BYSTANDERS.test(path.basename(changed))) ||
+    (isBesideCopies && !IGNORED.test(path.basename(changed))) ||
     [templates, copies].some((folder) => isInside(changed, folder))
   );
 }

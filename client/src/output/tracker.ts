@@ -1,10 +1,12 @@
 // Keeps up with whether one pipeline's generated files are stale.
 import * as vscode from 'vscode';
 import type { Generation, OutputPlaces } from '../../../server/src/lsp/protocol';
+import { unsavedIn } from '../editors';
 import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';
+import { createQueue } from '../timing';
 import { runOutputJob } from './job';
-import { bearsOn, foldersToWatch, isSource } from './places';
+import { affectsOutput, foldersToWatch, isSource } from './places';
 
 const SHORTEST_PAUSE = 700;
 
@@ -19,13 +21,7 @@ export interface Staleness {
 export type Tracker = ReturnType<typeof createTracker>;
 
 /** One job at a time, for all pipelines: each holds a whole pipeline in memory, and they may share an output folder. */
-let queue: Promise<unknown> = Promise.resolve();
-
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = queue.then(work);
-  queue = result.catch(() => {});
-  return result;
-}
+const inTurn = createQueue();
 
 export function createTracker(script: string, pipelines: Pipelines, path: string, onChange: () => void) {
   let places: OutputPlaces | undefined;
@@ -85,7 +81,7 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
   }
 
   function changedOnDisk(file: string): void {
-    if (!places || bearsOn(places, file)) checkSoon();
+    if (!places || affectsOutput(places, file)) checkSoon();
   }
 
   async function generate(force: boolean, unsaved: Record<string, string>): Promise<Generation> {
@@ -130,14 +126,6 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
       watchers?.dispose();
     },
   };
-}
-
-/** By absolute path. */
-export function unsavedIn(root: string): Record<string, string> {
-  const unsaved = vscode.workspace.textDocuments.filter(
-    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && isInside(root, uri.fsPath),
-  );
-  return Object.fromEntries(unsaved.map((document) => [document.uri.fsPath, document.getText()]));
 }
 
 export function watchFiles(pattern: vscode.GlobPattern, listener: (file: string) => void): vscode.Disposable {

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import type { Piece } from '../../../server/src/jinja';
-import { uriOf } from '../locate';
+import type { PipelineRename } from '../../../server/src/run';
+import { editorOf, uriOf } from '../editors';
+import { pickTask } from '../pick';
 import type { Pipelines } from '../pipelines';
-import type { PipelineRename } from '../renames';
 import { registerLink } from './link';
 import { problemText } from './problem';
 import { readdress } from './tabs';
@@ -28,7 +29,7 @@ export function registerPreview(
     await pipelines.ready();
     const isRestored = !vscode.workspace.textDocuments.some((document) => `${document.uri}` === `${uri}`);
     // Nothing else opens a lone file again after a reload.
-    if (isRestored) await pipelines.takeUp([task.path]);
+    if (isRestored) await pipelines.openFound([task.path]);
     const result = await pipelines
       .request('sqldag/preview', task)
       .catch((error: Error) => ({ problem: error.message }));
@@ -44,7 +45,7 @@ export function registerPreview(
   }
 
   async function show(argument: unknown): Promise<void> {
-    const picked = await pipelines.pickTask(argument);
+    const picked = await pickTask(pipelines, argument);
     if (!picked) return;
     const { pipeline, task } = picked;
     const template = editorOf(uriOf(pipeline, task.location.file));
@@ -88,8 +89,4 @@ export function registerPreview(
     vscode.commands.registerCommand('sqldag.showRenderedSql', show),
   );
   return render;
-}
-
-function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
-  return vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
 }

@@ -2,10 +2,10 @@
 import * as vscode from 'vscode';
 import type { Span } from '../../../server/src/base';
 import type { Piece } from '../../../server/src/jinja';
-import { rangeOf, uriOf } from '../locate';
+import { rangeOf, uriOf } from '../editors';
 import { PREVIEW_SCHEME } from '../names';
 import type { Pipelines } from '../pipelines';
-import { outputsOf, sourcesOf } from './counterparts';
+import { outputsOf, sourcesOf } from './source-map';
 import { previewedTask } from './uri';
 
 /** `piecesOf` gives nothing for a preview that doesn't hold the current SQL. */

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import type { TaskRef } from '../../../server/src/lsp/protocol';
+import { allTabs, uriIn } from '../editors';
+import { createQueue } from '../timing';
 import { previewedTask, previewUri } from './uri';
 
-let turn: Promise<unknown> = Promise.resolve();
+const inTurn = createQueue();
 
 /** A preview's address holds its task, so its tab gives way to one with the new address. Calls take turns. */
 export function readdress(next: (old: TaskRef) => TaskRef | undefined): Promise<unknown> {
-  const work = () => replaceTabs(next);
-  turn = turn.then(work, work);
-  return turn;
+  return inTurn(() => replaceTabs(next));
 }
 
 async function replaceTabs(next: (old: TaskRef) => TaskRef | undefined): Promise<void> {
@@ -26,12 +26,4 @@ async function replaceTabs(next: (old: TaskRef) => TaskRef | undefined): Promise
     const stale = allTabs().filter((one) => one.group.viewColumn === viewColumn && `${uriIn(one)}` === `${old}`);
     await vscode.window.tabGroups.close(stale, true);
   }
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-}
-
-function uriIn({ input }: vscode.Tab): vscode.Uri | undefined {
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
 }

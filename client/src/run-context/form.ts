@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import type { ContextEdit } from '../../../server/src/ide/context-field';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import { withoutLinks } from '../connections/words';
+import type { PipelineRename } from '../../../server/src/run';
 import { FORM_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';
+import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
-import type { PipelineRename } from '../renames';
-import type { RunContexts } from '../run-contexts';
+import { withoutLinks } from '../words';
+import type { RunContexts } from '.';
 import { type FormEdit, FromForm, type ToForm } from './messages';
 
 /** Registers Edit Run Context: one form for each pipeline. A valid edit applies at once, so there is nothing to save. */
@@ -64,7 +65,7 @@ export function registerForm(
   }
 
   async function editRunContext(argument: unknown): Promise<void> {
-    const pipeline = await pipelines.pickPipeline(argument);
+    const pipeline = await pickPipeline(pipelines, argument);
     if (!pipeline) return;
     const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     panels.show(pipeline.path, titleOf(pipeline), column);

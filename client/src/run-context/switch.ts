@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { createConnectionStore } from '../connections/store';
-import { withoutLinks } from '../connections/words';
+import { showError } from '../notifications';
+import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
-import type { RunContexts } from '../run-contexts';
+import type { RunContexts } from '.';
 import { destinationsIn, selectedEnvironment } from './environment';
 
 /** Registers Switch Environment, which the status bar runs. */
@@ -12,7 +13,7 @@ export function registerSwitchEnvironment(
   runContexts: RunContexts,
 ): void {
   async function switchEnvironment(argument: unknown): Promise<void> {
-    const pipeline = await pipelines.pickPipeline(argument);
+    const pipeline = await pickPipeline(pipelines, argument);
     if (!pipeline) return;
     const { path, dagId, environments } = pipeline;
     const current = selectedEnvironment(pipeline, await runContexts.get(pipeline)).environment?.name;
@@ -42,7 +43,7 @@ export function registerSwitchEnvironment(
     await runContexts.update(pipeline, async (context) => {
       const result = await pipelines.request('sqldag/editContext', { path, context, edit });
       if ('context' in result) return result.context;
-      void vscode.window.showErrorMessage(withoutLinks(result.problem));
+      void showError(result.problem);
     });
   }
 

@@ -1,8 +1,9 @@
 // Where a resume can go back to. A gate that refused a row fails again until the mended row has been loaded.
 import type { PipelineView } from '../../../server/src/lsp/protocol';
-import type { TaskProgress } from './task-states';
+import { distancesFrom } from '../graph/distances';
+import type { TaskProgress } from './states';
 
-type Outline = Pick<PipelineView, 'tasks' | 'groups' | 'edges'>;
+type PipelineShape = Pick<PipelineView, 'tasks' | 'groups' | 'edges'>;
 
 export interface EarlierTasks {
   /** Of a task or a group. */
@@ -20,10 +21,12 @@ export function isSettled({ state }: TaskProgress): boolean {
  * The tasks that succeeded before those that did not, or all that succeeded if nothing is left to resume. They are in
  * the order that they ran in, each group ahead of its first task.
  */
-export function earlierTasks(pipeline: Outline, standing: Map<string, TaskProgress>): EarlierTasks[] {
-  const unsettled = [...standing].filter(([, progress]) => !isSettled(progress)).map(([id]) => id);
-  const before = unsettled.length ? upstreamOf(pipeline, unsettled) : new Set(pipeline.tasks.map(({ id }) => id));
-  const earlier = [...standing].filter(([id, { state }]) => state === 'success' && before.has(id)).map(([id]) => id);
+export function earlierTasks(pipeline: PipelineShape, taskStates: Map<string, TaskProgress>): EarlierTasks[] {
+  const unsettled = [...taskStates].filter(([, task]) => !isSettled(task)).map(([id]) => id);
+  const before = unsettled.length
+    ? distancesFrom(pipeline.edges, unsettled, 'upstream')
+    : new Set(pipeline.tasks.map(({ id }) => id));
+  const earlier = [...taskStates].filter(([id, { state }]) => state === 'success' && before.has(id)).map(([id]) => id);
   const groupsOf = groupsByTask(pipeline);
   const steps = new Map<string, EarlierTasks>();
   for (const task of earlier) {
@@ -37,21 +40,13 @@ export function earlierTasks(pipeline: Outline, standing: Map<string, TaskProgre
   return [...steps.values()].filter(({ isGroup, tasks }) => !isGroup || tasks.length > 1);
 }
 
-export function tasksOfGroup(pipeline: Outline, group: string): string[] {
+export function tasksOfGroup(pipeline: PipelineShape, group: string): string[] {
   return [...groupsByTask(pipeline)].filter(([, groups]) => groups.includes(group)).map(([task]) => task);
 }
 
 /** The outermost first. */
-function groupsByTask({ tasks, groups }: Outline): Map<string, string[]> {
+function groupsByTask({ tasks, groups }: PipelineShape): Map<string, string[]> {
   const parents = new Map(groups.map(({ id, parent }) => [id, parent]));
   const around = (group?: string): string[] => (group === undefined ? [] : [...around(parents.get(group)), group]);
   return new Map(tasks.map(({ id, group }) => [id, around(group)]));
-}
-
-function upstreamOf({ edges }: Outline, tasks: string[]): Set<string> {
-  const edgesInto = new Map<string, Outline['edges']>();
-  for (const edge of edges) for (const id of edge.to) edgesInto.set(id, [...(edgesInto.get(id) ?? []), edge]);
-  const reached = new Set(tasks.flatMap((id) => edgesInto.get(id) ?? []));
-  for (const { from } of reached) for (const edge of from.flatMap((id) => edgesInto.get(id) ?? [])) reached.add(edge);
-  return new Set([...reached].flatMap(({ from }) => from));
 }

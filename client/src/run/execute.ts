@@ -1,10 +1,16 @@
-import type { PlanError, RunEvent, RunnerReply, RunnerRequest } from '../../../server/src/run';
-import { MAY_RUN_ON, type Run, type TaskRun } from './history';
-import { type Job, startJob } from './runner';
+import {
+  type PlanError,
+  planError,
+  type RunEvent,
+  type RunnerReply,
+  type RunnerRequest,
+} from '../../../server/src/run';
+import { type RunnerJob, startJob } from './runner';
+import { MAY_RUN_ON, type PanelRun, type TaskRun } from './runs';
 import { AFTER_CANCEL, duration, type RunState, STATES, unsuccessfulState } from './states';
-import { LIMITS, type Output } from './transcript';
+import { PANEL_LIMITS, type TaskOutput } from './transcript';
 
-export interface Execution extends Pick<Job, 'cancel'> {
+export interface Execution extends Pick<RunnerJob, 'cancel'> {
   /** Settles once every task has its last state, with the run's. */
   outcome: Promise<RunState>;
 }
@@ -15,7 +21,7 @@ export type ExecuteRequest = Omit<Extract<RunnerRequest, { type: 'execute' }>, '
 export function execute(
   script: string,
   request: ExecuteRequest,
-  run: Run,
+  run: PanelRun,
   onReply: (reply: RunnerReply) => void,
 ): Execution {
   const tasks = new Map(run.tasks.map((task) => [task.task, task]));
@@ -33,7 +39,7 @@ export function execute(
     else if (event.event === 'sql') task.sql = event.text;
     else {
       const { event: kind, task: _, ...fields } = event;
-      task.transcript.add({ kind, ...fields } as Output, at);
+      task.transcript.add({ kind, ...fields } as TaskOutput, at);
     }
   }
 
@@ -60,7 +66,7 @@ export function execute(
     end(task, state, Date.now());
   }
 
-  const job = startJob(script, { type: 'execute', maxRows: LIMITS.rowsPerResult, ...request }, (reply) => {
+  const job = startJob(script, { type: 'execute', maxRows: PANEL_LIMITS.rowsPerResult, ...request }, (reply) => {
     if (reply.type === 'events') for (const event of reply.events) record(event, reply.at);
     else if (reply.type === 'rowsOmitted')
       tasks.get(reply.task)?.transcript.add({ kind: 'rowsOmitted', rows: reply.rows });
@@ -73,7 +79,7 @@ export function execute(
 
   function conclude(ending: string): RunState {
     const text = cancelled ? 'The cancel got no answer, so the connection was closed.' : ending;
-    const error = { text, file: null, line: null };
+    const error = planError(text);
     const active = run.tasks.filter(({ state }) => STATES[state].active);
     const next = run.tasks.find(({ state }) => state === 'waiting');
     for (const task of active) {

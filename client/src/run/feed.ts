@@ -1,9 +1,9 @@
 // The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
 import type { PipelineRename } from '../../../server/src/run';
-import { keyOf, type Run, recentRuns, renameInRun, summaryOfRun, summaryOfTask, type TaskRun } from './history';
-import type { HostMessage, PageMessage, Selected } from './messages';
-import { gathered, redrawInterval } from './pace';
+import { coalesced, redrawInterval } from '../timing';
+import type { HostMessage, PageMessage, SelectedRun } from './messages';
 import { summaryOfResult, toggleSort, windowOf } from './result';
+import { type PanelRun, recentRuns, renameInRun, runKey, summaryOfRun, summaryOfTask, type TaskRun } from './runs';
 import { STATES } from './states';
 import { pageOf, type Transcript } from './transcript';
 
@@ -11,14 +11,14 @@ export type Feed = ReturnType<typeof createFeed>;
 
 export function createFeed(
   post: (message: HostMessage) => void,
-  canResume: (run: Run) => boolean,
-  isAway = (_: Run) => false,
+  canResume: (run: PanelRun) => boolean,
+  isAway = (_: PanelRun) => false,
 ) {
-  let runs: Run[] = [];
+  let runs: PanelRun[] = [];
   /** Until the user picks a task, the panel follows the run. */
-  let selected: { run: Run; task?: TaskRun; isPicked?: true; isDefault?: true } | undefined;
+  let selected: { run: PanelRun; task?: TaskRun; isPicked?: true; isDefault?: true } | undefined;
   let sent: { transcript?: Transcript; entries: number } = { entries: 0 };
-  const { soon: refresh, now: update, cancel } = gathered(send, () => redrawInterval(selected?.run.tasks.length ?? 0));
+  const { soon: refresh, now: update, cancel } = coalesced(send, () => redrawInterval(selected?.run.tasks.length ?? 0));
 
   function send(): void {
     const now = Date.now();
@@ -34,7 +34,7 @@ export function createFeed(
     if (sent.entries < task.transcript.entries.length) refresh();
   }
 
-  function describe(run: Run, task: TaskRun, now: number): Selected {
+  function describe(run: PanelRun, task: TaskRun, now: number): SelectedRun {
     return {
       run: run.id,
       tasks: run.tasks.map((each) => summaryOfTask(each, now)),
@@ -49,7 +49,7 @@ export function createFeed(
 
   const runWithId = (id: number) => runs.find((run) => run.id === id);
 
-  function taskWithId(id: number): { run: Run; task: TaskRun } | undefined {
+  function taskWithId(id: number): { run: PanelRun; task: TaskRun } | undefined {
     return runs.flatMap((run) => run.tasks.filter((task) => task.id === id).map((task) => ({ run, task })))[0];
   }
 
@@ -75,16 +75,16 @@ export function createFeed(
     runWithId,
     taskWithId,
     /** The newest under the same run id and environment. */
-    latestOf: (run: Run) => runs.find((each) => keyOf(each) === keyOf(run)) ?? run,
+    latestOf: (run: PanelRun) => runs.find((each) => runKey(each) === runKey(run)) ?? run,
     /** Answers the messages that only change or fill the page. */
     receive,
-    add(run: Run): void {
+    add(run: PanelRun): void {
       runs = recentRuns([run, ...runs]);
       selected = { run };
       refresh();
     },
     /** Lists runs of the history, if they aren't listed yet. */
-    restore(stored: Run[]): void {
+    restore(stored: PanelRun[]): void {
       runs = recentRuns([...new Set([...runs, ...stored])].sort((a, b) => b.startedAt - a.startedAt));
       // Pipelines arrive one by one, and a later one may have the newest run.
       const stays = selected && !selected.isDefault && runs.includes(selected.run);
@@ -100,7 +100,7 @@ export function createFeed(
 }
 
 /** A cancel that didn't work, else the first failure, else a task at work, else the last that ran. */
-function taskToWatch({ tasks }: Run, shown: TaskRun | undefined): TaskRun | undefined {
+function taskToWatch({ tasks }: PanelRun, shown: TaskRun | undefined): TaskRun | undefined {
   const byEnd = tasks.filter(({ endedAt }) => endedAt).sort((a, b) => Number(a.endedAt) - Number(b.endedAt));
   return (
     byEnd.find(({ state }) => state === 'cancel_unconfirmed' || state === 'cancelled_late') ??

@@ -1,15 +1,15 @@
 // Keeps up with the runs that the command and other windows write into the history.
 import fs from 'node:fs';
 import { historyFolder } from '../../../server/src/run';
-import type { Run, TaskRun } from './history';
-import { gathered, redrawInterval } from './pace';
-import { type StoredRun, storedRuns } from './restore';
+import { coalesced, redrawInterval } from '../timing';
+import type { PanelRun, TaskRun } from './runs';
 import { STATES } from './states';
+import { type StoredRun, storedRuns } from './stored-runs';
 
 const POLL_INTERVAL = 1000;
 
 /** `onRuns` hears of runs that are new or changed, newest first. Those that were there at first are not news. */
-export function createHistoryFollower(onRuns: (runs: Run[], areNews: boolean) => void, stateFolder?: string) {
+export function createHistoryFollower(onRuns: (runs: PanelRun[], areNews: boolean) => void, stateFolder?: string) {
   const followers = new Map<string, ReturnType<typeof follower>>();
   /** By record. One that is final, or this window's own, is not read again, even where its pipeline moves to. */
   const open = new Map<string, StoredRun>();
@@ -21,7 +21,7 @@ export function createHistoryFollower(onRuns: (runs: Run[], areNews: boolean) =>
     let liveTasks = 0;
     let areNews = false;
     let reading = read();
-    const { soon, cancel } = gathered(
+    const { soon, cancel } = coalesced(
       () => {
         reading = reading.then(read);
       },

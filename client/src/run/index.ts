@@ -9,23 +9,26 @@ import {
   withXcoms,
 } from '../../../server/src/run';
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
-import { withoutLinks } from '../connections/words';
-import { isInside } from '../paths';
+import { openTexts } from '../editors';
+import { isTrustedFor, showError, showWarning } from '../notifications';
+import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { registerRowCommand } from '../row-command';
+import type { RunContexts } from '../run-context';
 import { environmentName, selectedEnvironment } from '../run-context/environment';
-import type { RunContexts } from '../run-contexts';
+import { coalesced, redrawInterval } from '../timing';
 import { earlierTasks } from './earlier-tasks';
 import { type Execution, execute } from './execute';
 import { createHistoryFollower } from './follow-history';
-import { plannedRun, type Run, type RunKey, xcomsLeftBy } from './history';
-import { gathered, redrawInterval } from './pace';
 import { registerPanel } from './panel';
-import { type Prepared, prepare, reportMissing } from './prepare';
+import { type ConfirmedRun, prepare, reportMissing } from './prepare';
 import { testConnection } from './runner';
+import { type PanelRun, plannedRun, type RunKey, xcomsOfRun } from './runs';
 import { contextFor } from './target-context';
-import { chooseEarlier, TARGETS, type Target } from './targets';
+import { chooseEarlier, type RunTarget, TARGETS } from './targets';
 import { createTaskStates, type TaskStates } from './task-states';
+
+const CONNECTING = 'connects to servers and runs tasks';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
 export function registerRun(
@@ -42,7 +45,7 @@ export function registerRun(
     test: (connection, signal) => testConnection(script, connection, signal),
   };
   const history = createHistoryFollower(showStored);
-  let active: { run: Run; execution: Execution } | undefined;
+  let active: { run: PanelRun; execution: Execution } | undefined;
   let carriedOut: Promise<void> | undefined;
   let renamed: Promise<void> | undefined;
 
@@ -51,7 +54,7 @@ export function registerRun(
     void vscode.commands.executeCommand('setContext', 'sqldag.running', next !== undefined);
   }
 
-  function show(run: Run): void {
+  function show(run: PanelRun): void {
     // A run that the runner refuses changes no task's state.
     if (run.record) states.note(run);
     panel.refresh();
@@ -65,38 +68,34 @@ export function registerRun(
   function isIdle(): boolean {
     if (!active) return true;
     const { run } = active;
-    void vscode.window
-      .showWarningMessage(
-        withoutLinks(`${run.title} is still running. Wait for it to end, or cancel it.`),
-        'Cancel Run',
-      )
-      .then((choice) => choice && active?.run === run && cancel());
+    void showWarning(`${run.title} is still running. Wait for it to end, or cancel it.`, 'Cancel Run').then(
+      (choice) => choice && active?.run === run && cancel(),
+    );
     return false;
   }
 
-  async function start(pick: () => Promise<Target | undefined>): Promise<void> {
+  async function start(pick: () => Promise<RunTarget | undefined>): Promise<void> {
     // The last task shows its end a moment before the run has saved its history and XComs.
     if (active?.run.tasks.every(({ endedAt }) => endedAt !== undefined)) await Promise.allSettled([carriedOut]);
-    const target = isTrusted() && isIdle() && (await pick());
+    const target = isTrustedFor(CONNECTING) && isIdle() && (await pick());
     if (!target) return;
     await renamed;
     const { pipeline } = target;
     const { path } = pipeline;
-    const files = openFiles(pipeline);
+    const files = openTexts(pipeline.root);
     const current = await runContexts.get(pipeline);
     const found = contextFor(target, current);
-    if ('problem' in found)
-      return void vscode.window.showErrorMessage(withoutLinks(`Nothing was run. ${found.problem}`));
-    const standing = states.under({ path, ...found.context });
-    const goBack = () => chooseEarlier(pipeline, standing);
+    if ('problem' in found) return void showError(`Nothing was run. ${found.problem}`);
+    const taskStates = states.under({ path, ...found.context });
+    const goBack = () => chooseEarlier(pipeline, taskStates);
     const selection = target.goesBack ? await goBack() : target.selection;
     if (!selection) return;
     // Tasks find their batch by its run id, so a whole run doesn't reuse one.
-    const isNew = selection.kind === 'all' && (standing.size > 0 || !found.isCurrent);
+    const isNew = selection.kind === 'all' && (taskStates.size > 0 || !found.isCurrent);
     const context = isNew
       ? await pipelines.request('sqldag/nextRunContext', { path, context: found.context })
       : found.context;
-    const canGoBack = selection.kind === 'resume' && !selection.tasks && earlierTasks(pipeline, standing).length > 0;
+    const canGoBack = selection.kind === 'resume' && !selection.tasks && earlierTasks(pipeline, taskStates).length > 0;
     const request = { path, openFiles: files, context, selection };
     // Previews show the run context's values, and a button names only another environment.
     const isUnexpected = !found.isCurrent && context.environment === environmentName(pipeline, current);
@@ -125,15 +124,15 @@ export function registerRun(
     );
   }
 
-  async function carryOut(pipeline: PipelineView, prepared: Prepared, run: Run, saving: Promise<unknown>[]) {
+  async function carryOut(pipeline: PipelineView, prepared: ConfirmedRun, run: PanelRun, saving: Promise<unknown>[]) {
     const tasks = new Map(run.tasks.map((task) => [task.task, task]));
-    const redraw = gathered(
+    const redraw = coalesced(
       () => show(run),
       () => redrawInterval(tasks.size),
     );
     let xcoms: NewXcoms = new Map();
     // Each change of the context is stored whole, and has the server check the pipeline again.
-    const saveXcoms = gathered(
+    const saveXcoms = coalesced(
       () => {
         run.context = { ...run.context, xcoms: withXcoms(run.context.xcoms, xcoms) };
         if (xcoms.size) saving.push(keepXcoms(pipeline, run, xcoms));
@@ -151,10 +150,10 @@ export function registerRun(
         xcoms.set(reply.task, reply.value);
         saveXcoms.soon();
       }
-      if (reply.type === 'warning') void vscode.window.showWarningMessage(withoutLinks(reply.text));
+      if (reply.type === 'warning') void showWarning(reply.text);
       if (reply.type === 'connectionFailed') {
         const [task, login] = [tasks.get(reply.task), prepared.logins.get(reply.connId)];
-        if (task && login) task.remedy = remedyFor(services, login.slot, login.found, reply.failure);
+        if (task && login) task.remedy = remedyFor(services, login.key, login.found, reply.failure);
       }
       redraw.soon();
     }
@@ -197,12 +196,12 @@ export function registerRun(
     history.follow(path);
   }
 
-  function showStored(runs: Run[], areNews: boolean): void {
+  function showStored(runs: PanelRun[], areNews: boolean): void {
     for (const run of runs.toReversed()) {
       states.note(run);
       const pipeline = pipelines.get(run.path);
       // With `--run-id`, the command can continue the run that the editor is in.
-      if (areNews && pipeline) void keepXcoms(pipeline, run, xcomsLeftBy(run));
+      if (areNews && pipeline) void keepXcoms(pipeline, run, xcomsOfRun(run));
     }
     panel.restore(runs);
   }
@@ -217,12 +216,12 @@ export function registerRun(
       if (rename.from !== rename.to) await services.store.moveEntered(rename.from, rename.to);
     } catch (error) {
       const words = `The history of runs can't follow the rename: ${(error as Error).message}`;
-      void vscode.window.showWarningMessage(withoutLinks(words));
+      void showWarning(words);
     }
   }
 
   async function setUp(argument: unknown): Promise<void> {
-    const pipeline = isTrusted() && (await pipelines.pickPipeline(argument));
+    const pipeline = isTrustedFor(CONNECTING) && (await pickPipeline(pipelines, argument));
     if (!pipeline) return;
     const { environment, missing } = selectedEnvironment(pipeline, await runContexts.get(pipeline));
     if (missing) return reportMissing(pipeline, missing);
@@ -244,19 +243,4 @@ export function registerRun(
     { dispose: () => active?.execution.cancel() },
   );
   return { states, showRuns: panel.showIn };
-}
-
-function isTrusted(): boolean {
-  if (vscode.workspace.isTrusted) return true;
-  void vscode.window
-    .showWarningMessage('SQL DAG connects to servers and runs tasks only in a trusted workspace.', 'Manage Trust')
-    .then((manage) => manage && vscode.commands.executeCommand('workbench.trust.manage'));
-  return false;
-}
-
-function openFiles({ root }: PipelineView): Record<string, string> {
-  const inPipeline = vscode.workspace.textDocuments.filter(
-    ({ uri }) => uri.scheme === 'file' && isInside(root, uri.fsPath),
-  );
-  return Object.fromEntries(inPipeline.map((document) => [document.uri.fsPath, document.getText()]));
 }

@@ -4,14 +4,14 @@ import type { Column } from '../../../server/src/sqlserver';
 import type { RunState } from './states';
 
 /** A run, or a task of one. */
-export interface Progress {
+export interface TimedState {
   id: number;
   state: RunState;
   /** Milliseconds so far. The page may be on another machine, so it can't work this out from its own clock. */
   elapsed?: number;
 }
 
-export interface RunSummary extends Progress {
+export interface RunSummary extends TimedState {
   dagId: string;
   title: string;
   runId: string;
@@ -21,7 +21,7 @@ export interface RunSummary extends Progress {
 }
 
 /** The head of one task's transcript. */
-export interface TaskSummary extends Progress {
+export interface TaskSummary extends TimedState {
   task: string;
   server?: string;
   source?: string;
@@ -30,7 +30,7 @@ export interface TaskSummary extends Progress {
   remedy?: string;
 }
 
-export interface Selected {
+export interface SelectedRun {
   run: number;
   tasks: TaskSummary[];
   task: number;
@@ -43,7 +43,7 @@ export interface Selected {
   isElsewhere: boolean;
 }
 
-export type Line =
+export type TranscriptLine =
   | { kind: 'message'; text: string }
   | { kind: 'count'; rows: number }
   | { kind: 'error'; text: string; number: number | null; file: string | null; line: number | null }
@@ -51,9 +51,9 @@ export type Line =
   | { kind: 'notice'; text: string };
 
 /** `at` is in milliseconds since 1970. A result from the history has no columns, and only counts its rows. */
-export type Entry = (Line | { kind: 'result'; result: number; columns: Column[] }) & { at: number };
+export type TranscriptEntry = (TranscriptLine | { kind: 'result'; result: number; columns: Column[] }) & { at: number };
 
-export type Row = (string | null)[];
+export type ResultRow = (string | null)[];
 
 export interface Sort {
   column: number;
@@ -74,16 +74,16 @@ export interface ResultSummary {
 
 export type HostMessage =
   /** Newest first. */
-  | { type: 'runs'; runs: RunSummary[]; selected?: Selected }
+  | { type: 'runs'; runs: RunSummary[]; selected?: SelectedRun }
   /** `from` is the index of the first entry; 0 starts the transcript afresh. */
-  | { type: 'entries'; task: number; from: number; entries: Entry[] }
-  | { type: 'rows'; task: number; result: number; from: number; rows: Row[] };
+  | { type: 'entries'; task: number; from: number; entries: TranscriptEntry[] }
+  | { type: 'rows'; task: number; result: number; from: number; rows: ResultRow[] };
 
 const index = z.int().check(z.nonnegative());
 const inResult = { task: index, result: index };
 /** Rows count in the order on screen. Both ends are included. */
-const Block = z.object({ top: index, bottom: index, left: index, right: index });
-export type Block = z.infer<typeof Block>;
+const CellRange = z.object({ top: index, bottom: index, left: index, right: index });
+export type CellRange = z.infer<typeof CellRange>;
 
 /** The page names things by number, so it can't make the editor open a path or show a text of its choosing. */
 export const PageMessage = z.discriminatedUnion('type', [
@@ -94,7 +94,7 @@ export const PageMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('rows'), ...inResult, from: index, to: index }),
   z.object({ type: z.literal('sort'), ...inResult, column: index }),
   z.object({ type: z.literal('openCell'), ...inResult, row: index, column: index }),
-  z.object({ type: z.literal('copy'), ...inResult, block: Block, headers: z.boolean() }),
+  z.object({ type: z.literal('copy'), ...inResult, block: CellRange, headers: z.boolean() }),
   z.object({ type: z.literal('export'), ...inResult, format: z.enum(['csv', 'json']) }),
 ]);
 export type PageMessage = z.infer<typeof PageMessage>;

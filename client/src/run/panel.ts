@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { RunSelection } from '../../../server/src/run';
-import { withoutLinks } from '../connections/words';
+import { reveal } from '../editors';
 import { RUN_VIEW } from '../names';
-import { type Pipelines, reveal } from '../pipelines';
+import { showError } from '../notifications';
+import { pickPipeline, pickTask } from '../pick';
+import type { Pipelines } from '../pipelines';
 import { setUpWebview } from '../webview';
 import { isSettled } from './earlier-tasks';
 import { createFeed, type Feed } from './feed';
-import { type Run, repeatOf, type TaskRun } from './history';
 import { PageMessage } from './messages';
 import { cellOf, copyCells, exportResult, registerTextViewer } from './result-actions';
+import { type PanelRun, repeatOf, type TaskRun } from './runs';
 import { STATES } from './states';
-import type { Target } from './targets';
+import type { RunTarget } from './targets';
 import type { TaskStateStore } from './task-states';
 
 const COMMANDS = { cancel: 'sqldag.cancelRun', pickTask: 'sqldag.runTask', pickPipeline: 'sqldag.runPipeline' };
@@ -25,29 +27,29 @@ export function registerPanel(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   states: TaskStateStore,
-  start: (target: Target) => Promise<void>,
+  start: (target: RunTarget) => Promise<void>,
 ): RunPanel {
   let page: vscode.Webview | undefined;
   const feed = createFeed((message) => void page?.postMessage(message), canResume, isAway);
   const openText = registerTextViewer(extension);
 
-  function canResume(run: Run): boolean {
+  function canResume(run: PanelRun): boolean {
     if (run.tasks.length === 1 || run.state === 'success' || STATES[run.state].active) return false;
-    const standing = [...states.under(run).values()];
-    return !standing.every(isSettled) && !standing.some(({ state }) => STATES[state].active);
+    const taskStates = [...states.under(run).values()];
+    return !taskStates.every(isSettled) && !taskStates.some(({ state }) => STATES[state].active);
   }
 
-  function isAway({ path, environment }: Run): boolean {
+  function isAway({ path, environment }: PanelRun): boolean {
     return environment !== undefined && environment !== states.environmentOf(path);
   }
 
-  async function runOn(run: Run, selection: RunSelection | undefined, goesBack = false): Promise<void> {
+  async function runOn(run: PanelRun, selection: RunSelection | undefined, goesBack = false): Promise<void> {
     if (!existsSync(run.path)) {
       throw new Error(
         `Nothing was run, since ${run.path} is gone and its runs are kept by that path. If it was moved outside the editor, move it back. Its runs follow a rename in the Explorer.`,
       );
     }
-    const pipeline = await pipelines.pickPipeline({ path: run.path });
+    const pipeline = await pickPipeline(pipelines, { path: run.path });
     if (pipeline && selection) await start({ pipeline, selection, earlier: feed.latestOf(run), goesBack });
   }
 
@@ -64,11 +66,11 @@ export function registerPanel(
     if (found) return actOnTask(message, found.run, found.task);
   }
 
-  async function actOnTask(message: PageMessage, run: Run, task: TaskRun): Promise<void> {
+  async function actOnTask(message: PageMessage, run: PanelRun, task: TaskRun): Promise<void> {
     const result = 'result' in message ? task.transcript.results[message.result] : undefined;
     switch (message.type) {
       case 'openTask': {
-        const picked = await pipelines.pickTask({ path: run.path, task: task.task });
+        const picked = await pickTask(pipelines, { path: run.path, task: task.task });
         return picked && reveal(picked.pipeline, picked.task.location);
       }
       case 'openError': {
@@ -101,8 +103,7 @@ export function registerPanel(
     const listener = webview.onDidReceiveMessage((data: unknown) => {
       const message = PageMessage.safeParse(data).data;
       if (message?.type === 'ready') page = webview;
-      if (message)
-        receive(message).catch((error: Error) => vscode.window.showErrorMessage(withoutLinks(error.message)));
+      if (message) receive(message).catch((error: Error) => showError(error.message));
     });
     view.onDidDispose(() => {
       listener.dispose();

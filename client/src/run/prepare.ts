@@ -9,11 +9,9 @@ import {
   type RunPlan,
   type RunSelection,
 } from '../../../server/src/run';
-import { obtainConnection, type Services } from '../connections';
-import type { Found } from '../connections/lookup';
-import type { Slot } from '../connections/store';
-import { withoutLinks } from '../connections/words';
-import { reveal } from '../pipelines';
+import { type ConnectionKey, type FoundConnection, obtainConnection, type Services } from '../connections';
+import { reveal } from '../editors';
+import { showError, showInformation } from '../notifications';
 import { selectedEnvironment } from '../run-context/environment';
 import type { ExecuteRequest } from './execute';
 import { describePlan, hasWarning, withRepeats } from './plan-text';
@@ -23,14 +21,14 @@ const RUN = 'Run';
 const PASS_OVER = 'Pass Over…';
 const GO_BACK = 'From an Earlier Task…';
 
-export interface Prepared {
+export interface ConfirmedRun {
   request: ExecuteRequest;
   plan: RunPlan;
   /** By conn_id. */
-  logins: Map<string, { slot: Slot; found: Found }>;
+  logins: Map<string, { key: ConnectionKey; found: FoundConnection }>;
 }
 
-interface Asking {
+interface ConfirmOptions {
   /** Show the plan even of one task. */
   always: boolean;
   /** The tasks whose last try may have committed. */
@@ -45,8 +43,8 @@ export async function prepare(
   services: Services,
   pipeline: PipelineView,
   request: PlanRequest,
-  asking: Asking,
-): Promise<Prepared | undefined> {
+  asking: ConfirmOptions,
+): Promise<ConfirmedRun | undefined> {
   const { context, selection } = request;
   const { always, cutOff, goBack } = asking;
   const { environment, missing } = selectedEnvironment(pipeline, context);
@@ -57,16 +55,16 @@ export async function prepare(
   if (!plan.tasks.length) {
     const nothing =
       selection.kind === 'resume' ? `Nothing is left to resume in ${context.runId}.` : 'There is no task to run.';
-    void vscode.window.showInformationMessage(withoutLinks(nothing));
+    void showInformation(nothing);
     return undefined;
   }
 
-  const logins: Prepared['logins'] = new Map();
+  const logins: ConfirmedRun['logins'] = new Map();
   for (const { connId } of plan.connections) {
-    const slot = { path: pipeline.path, environment: environment?.name, connId };
-    const found = await obtainConnection(services, pipeline, slot);
+    const key = { path: pipeline.path, environment: environment?.name, connId };
+    const found = await obtainConnection(services, pipeline, key);
     if (!found) return undefined;
-    logins.set(connId, { slot, found });
+    logins.set(connId, { key, found });
   }
   const connections = Object.fromEntries([...logins].map(([connId, { found }]) => [connId, found.connection]));
   const parallel = parallelLimit(pipeline);
@@ -95,17 +93,17 @@ export async function prepare(
 }
 
 export function reportMissing({ path }: PipelineView, environment: string): undefined {
-  void vscode.window
-    .showErrorMessage(withoutLinks(`${MANIFEST} no longer has the environment '${environment}'.`), 'Choose Another')
-    .then((choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }));
+  void showError(`${MANIFEST} no longer has the environment '${environment}'.`, 'Choose Another').then(
+    (choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }),
+  );
   return undefined;
 }
 
 function reportErrors(pipeline: PipelineView, { text, file, line }: PlanError, more: number): undefined {
   const others = more ? ` Other errors: ${more}.` : '';
-  void vscode.window
-    .showErrorMessage(withoutLinks(`Nothing was run. ${text}${others}`), ...(file ? [`Open ${file}`] : []))
-    .then((open) => (open && file ? reveal(pipeline, { file, line: line ?? 1, column: 1 }) : undefined));
+  void showError(`Nothing was run. ${text}${others}`, ...(file ? [`Open ${file}`] : [])).then((open) =>
+    open && file ? reveal(pipeline, { file, line: line ?? 1, column: 1 }) : undefined,
+  );
   return undefined;
 }
 

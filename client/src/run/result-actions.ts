@@ -1,8 +1,9 @@
 // What the panel hands to the rest of the editor: a cell, a task's SQL, copied cells and exported files.
 import * as vscode from 'vscode';
-import { withoutLinks } from '../connections/words';
-import { copyOf, counted, exportOf } from './extract';
-import type { Block } from './messages';
+import { showInformation, showWarning } from '../notifications';
+import { count } from '../words';
+import { copyOf, exportOf } from './extract';
+import type { CellRange } from './messages';
 import { type Result, shownTable } from './result';
 
 const SCHEME = 'sqldag-result';
@@ -11,16 +12,16 @@ const TEXTS_KEPT = 20;
 /** Gives a function that opens a text, read-only, in a tab with that name. */
 export function registerTextViewer(extension: vscode.ExtensionContext) {
   const texts = new Map<string, string>();
-  let count = 0;
+  let opened = 0;
   extension.subscriptions.push(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ query }) => texts.get(query),
     }),
   );
   return async (name: string, text: string, language: string): Promise<void> => {
-    texts.set(`${++count}`, text);
-    texts.delete(`${count - TEXTS_KEPT}`);
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${fileName(name)}`, query: `${count}` });
+    texts.set(`${++opened}`, text);
+    texts.delete(`${opened - TEXTS_KEPT}`);
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${fileName(name)}`, query: `${opened}` });
     const document = await vscode.workspace.openTextDocument(uri);
     await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, language));
   };
@@ -34,12 +35,12 @@ export function cellOf(result: Result, row: number, column: number) {
   return { name: name || `Column ${column + 1}`, text, language };
 }
 
-export async function copyCells(result: Result, block: Block, headers: boolean): Promise<void> {
+export async function copyCells(result: Result, block: CellRange, headers: boolean): Promise<void> {
   const { text, rows, caveats } = copyOf(result, block, headers);
   await vscode.env.clipboard.writeText(text);
-  const copied = `Copied ${counted(rows, 'row')}`;
+  const copied = `Copied ${count(rows, 'row')}`;
   // Without a button, a notification shows only its first line.
-  if (caveats.length) void vscode.window.showWarningMessage(withoutLinks([`${copied}.`, ...caveats].join(' ')), 'OK');
+  if (caveats.length) void showWarning([`${copied}.`, ...caveats].join(' '), 'OK');
   else vscode.window.setStatusBarMessage(copied, 3000);
 }
 
@@ -52,8 +53,8 @@ export async function exportResult(result: Result, format: 'csv' | 'json', folde
   const { text, caveats } = exportOf(result, format);
   await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
   const saved = `Saved ${uri.path.split('/').at(-1)}.`;
-  const tell = caveats.length ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-  if (await tell(withoutLinks([saved, ...caveats].join(' ')), 'Open')) await vscode.window.showTextDocument(uri);
+  const tell = caveats.length ? showWarning : showInformation;
+  if (await tell([saved, ...caveats].join(' '), 'Open')) await vscode.window.showTextDocument(uri);
 }
 
 function fileName(name: string): string {

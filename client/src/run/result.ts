@@ -1,20 +1,20 @@
 import type { Column } from '../../../server/src/sqlserver';
-import type { Block, ResultSummary, Row, Sort } from './messages';
+import type { CellRange, ResultRow, ResultSummary, Sort } from './messages';
 import { sortRows } from './sort';
 
 const CELL_PREVIEW = 300;
 const MOST_ROWS_SENT = 500;
 
-export interface Table {
+export interface ResultTable {
   columns: Column[];
-  rows: Row[];
+  rows: ResultRow[];
 }
 
 /** A result set as the panel keeps it. `rows` are in the server's order. */
-export interface Result extends Table, Omit<ResultSummary, 'kept'> {
-  sorted?: Row[];
+export interface Result extends ResultTable, Omit<ResultSummary, 'kept'> {
+  sorted?: ResultRow[];
   /** For each row that has any, the columns in which a secret was replaced. */
-  masked: Map<Row, number[]>;
+  masked: Map<ResultRow, number[]>;
 }
 
 export function summaryOfResult({ rows, omitted, incomplete, arriving, widths, sort }: Result): ResultSummary {
@@ -29,7 +29,7 @@ export function toggleSort(result: Result, column: number): void {
 }
 
 /** The result in the order on screen. */
-export function shownTable(result: Result): Table {
+export function shownTable(result: Result): ResultTable {
   const { columns, rows, sort } = result;
   if (!sort) return { columns, rows };
   if (result.sorted?.length !== rows.length) result.sorted = sortRows(rows, columns[sort.column]?.type ?? '', sort);
@@ -37,12 +37,12 @@ export function shownTable(result: Result): Table {
 }
 
 /** Rows for the page, with long cells cut short. */
-export function windowOf(result: Result, from: number, to: number): Row[] {
+export function windowOf(result: Result, from: number, to: number): ResultRow[] {
   const rows = shownTable(result).rows.slice(from, Math.min(to, from + MOST_ROWS_SENT));
   return rows.map((row) => row.map(preview));
 }
 
-export function blockOf(result: Result, { top, bottom, left, right }: Block): Table {
+export function cellsIn(result: Result, { top, bottom, left, right }: CellRange): ResultTable {
   const { columns, rows } = shownTable(result);
   return {
     columns: columns.slice(left, right + 1),
@@ -51,7 +51,7 @@ export function blockOf(result: Result, { top, bottom, left, right }: Block): Ta
 }
 
 /** How many cells of the block, and of its headings if those go along, had a secret replaced. */
-export function maskedIn(result: Result, { top, bottom, left, right }: Block, headers: boolean): number {
+export function maskedIn(result: Result, { top, bottom, left, right }: CellRange, headers: boolean): number {
   const rows = shownTable(result).rows.slice(top, bottom + 1);
   const cells = rows.flatMap((row) => result.masked.get(row) ?? []).filter((at) => left <= at && at <= right);
   return cells.length + result.columns.slice(left, right + 1).filter(({ masked }) => headers && masked).length;

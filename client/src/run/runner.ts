@@ -12,7 +12,7 @@ import { forkScript } from '../fork';
 const CANCEL_GRACE = 10_000;
 const STDERR_KEPT = 20_000;
 
-export interface Job {
+export interface RunnerJob {
   /** Settles after the last reply, with words for how the process ended. It never rejects. */
   ended: Promise<string>;
   /** Asks the server to stop, and ends the process if that gets no answer. */
@@ -25,7 +25,7 @@ export function startJob(
   script: string,
   request: Exclude<RunnerRequest, { type: 'cancel' }>,
   onReply: (reply: RunnerReply) => void,
-): Job {
+): RunnerJob {
   const child = forkScript(script, 'pipe');
   let stderr = '';
   let deadline: NodeJS.Timeout | undefined;

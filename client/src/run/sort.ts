@@ -1,16 +1,18 @@
 import { isNumeric } from './column-types';
-import type { Row, Sort } from './messages';
+import type { ResultRow, Sort } from './messages';
 
-type Key = bigint | number | string;
+type SortKey = bigint | number | string;
 
 /** The most digits that a decimal can have after its point. */
 const MAX_SCALE = 38;
 const collator = new Intl.Collator('en');
 
 /** Compares values as their type does, with no rounding. NULL is the least, as in SQL Server, and ties keep their order. */
-export function sortRows(rows: Row[], type: string, { column, descending }: Sort): Row[] {
-  const compare = /char|text|xml|variant/.test(type) ? (a: Key, b: Key) => collator.compare(`${a}`, `${b}`) : bySize;
-  const ascending = (a: Key | null, b: Key | null) =>
+export function sortRows(rows: ResultRow[], type: string, { column, descending }: Sort): ResultRow[] {
+  const compare = /char|text|xml|variant/.test(type)
+    ? (a: SortKey, b: SortKey) => collator.compare(`${a}`, `${b}`)
+    : bySize;
+  const ascending = (a: SortKey | null, b: SortKey | null) =>
     a === null || b === null ? Number(a !== null) - Number(b !== null) : compare(a, b);
   return rows
     .map((row) => {
@@ -21,12 +23,12 @@ export function sortRows(rows: Row[], type: string, { column, descending }: Sort
     .map(({ row }) => row);
 }
 
-function bySize(a: Key, b: Key): number {
+function bySize(a: SortKey, b: SortKey): number {
   return Number(a > b) - Number(a < b);
 }
 
 /** Other dates and times, and binary values, are written so that their text is in order. */
-function keyOf(value: string, type: string): Key {
+function keyOf(value: string, type: string): SortKey {
   if (type === 'float' || type === 'real') return Number(value);
   if (isNumeric(type)) {
     const [whole, fraction = ''] = value.split('.');

@@ -1,5 +1,4 @@
 // How a state and a duration read, alike in the panel, the tree and the graph.
-
 import type { TaskState } from '../../../server/src/run';
 import type { CancelEffect } from '../../../server/src/sqlserver';
 
@@ -13,6 +12,12 @@ export type RunState =
   | 'cancelled'
   | 'cancelled_late'
   | 'cancel_unconfirmed';
+
+export interface TaskProgress {
+  state: RunState;
+  /** Milliseconds so far. Absent if it never started. */
+  elapsed?: number;
+}
 
 /** A codicon. Each outcome has its own shape, so that colour is never the only sign. */
 export type StateIcon =
@@ -86,7 +91,7 @@ export function duration(milliseconds: number): string {
 }
 
 /** Such as "1 failed, 3 succeeded": what matters most comes first. */
-export function tally(tasks: { state: RunState }[]): string {
+export function countsInWords(tasks: { state: RunState }[]): string {
   return BY_URGENCY.map((state) => ({
     word: STATES[state].word,
     count: tasks.filter((task) => task.state === state).length,

@@ -1,9 +1,8 @@
 // A result set as text for a file or the clipboard.
-
 import { type Options, stringify } from 'csv-stringify/sync';
 import { withKeys } from '../../../server/src/run';
 import { isNumeric } from './column-types';
-import type { Table } from './result';
+import type { ResultTable } from './result';
 
 export interface TableText {
   text: string;
@@ -12,19 +11,19 @@ export interface TableText {
 }
 
 /** The mark tells Excel that the file is UTF-8. Quoting all text keeps it whole where the list separator is `;`. */
-export function toCsv(table: Table): TableText {
+export function toCsv(table: ResultTable): TableText {
   return delimited(table, true, { bom: true, record_delimiter: 'windows', quoted_string: true });
 }
 
 /** One cell is copied as it is; more are separated by tabs, for a spreadsheet. */
-export function toClipboard(table: Table, headers: boolean): TableText {
+export function toClipboard(table: ResultTable, headers: boolean): TableText {
   const [first, ...more] = table.rows;
   if (!headers && first?.length === 1 && !more.length) return { text: first[0] ?? '', guarded: 0 };
   return delimited(table, headers, { delimiter: '\t', eof: false, quoted_match: /^$/ });
 }
 
 /** An object for each row, with the keys that an XCom would have. */
-export function toJson({ columns, rows }: Table): TableText {
+export function toJson({ columns, rows }: ResultTable): TableText {
   const fields = withKeys(columns);
   // An object would move keys such as "2024" to the front.
   const lines = rows.map((row) => {
@@ -35,7 +34,7 @@ export function toJson({ columns, rows }: Table): TableText {
 }
 
 /** NULL is an empty field, and an empty string is `""`. Text that a spreadsheet would run as a formula gets a `'`. */
-function delimited({ columns, rows }: Table, headers: boolean, options: Options): TableText {
+function delimited({ columns, rows }: ResultTable, headers: boolean, options: Options): TableText {
   const numeric = columns.map(({ type }) => isNumeric(type));
   const records = rows.map((row) => row.map((value, at) => (value !== null && numeric[at] ? { value } : value)));
   const write = (guards: boolean) =>

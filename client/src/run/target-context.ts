@@ -4,20 +4,20 @@ import { MANIFEST } from '../../../server/src/config';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunContext } from '../../../server/src/render';
 import { environmentName } from '../run-context/environment';
-import type { Run } from './history';
-import type { Target } from './targets';
+import type { PanelRun } from './runs';
+import type { RunTarget } from './targets';
 
 /** `isCurrent`: it is the pipeline's run context, which then follows the run. It names its environment, if it has one. */
 export type TargetContext = { context: RunContext; isCurrent: boolean } | { problem: string };
 
-export function contextFor({ pipeline, selection, earlier }: Target, current: RunContext): TargetContext {
+export function contextFor({ pipeline, selection, earlier }: RunTarget, current: RunContext): TargetContext {
   const environment = environmentName(pipeline, current);
   const needsItsId = earlier?.runId !== current.runId && (selection.kind === 'resume' || !earlier?.followsContext);
   if (earlier && (earlier.environment !== environment || needsItsId)) return contextLeftBy(earlier, pipeline, current);
   return { context: { ...current, environment }, isCurrent: true };
 }
 
-function contextLeftBy(run: Run, { environments }: PipelineView, current: RunContext): TargetContext {
+function contextLeftBy(run: PanelRun, { environments }: PipelineView, current: RunContext): TargetContext {
   const { environment, withheld } = run;
   if (environment === undefined && environments.length > 0) {
     return { problem: `That run was made before ${MANIFEST} had environments, so it belongs to none of them.` };

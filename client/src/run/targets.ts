@@ -3,23 +3,24 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp/protocol';
 import type { RunSelection } from '../../../server/src/run';
-import { withoutLinks } from '../connections/words';
+import { warn } from '../notifications';
 import { pathWithin } from '../paths';
+import { pickFolder, pickPipeline, pickTask } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { earlierTasks, tasksOfGroup } from './earlier-tasks';
-import type { Run } from './history';
-import type { TaskProgress } from './task-states';
+import type { PanelRun } from './runs';
+import type { TaskProgress } from './states';
 
-export interface Target {
+export interface RunTarget {
   pipeline: PipelineView;
   selection: RunSelection;
   /** The run whose button was clicked. It decides the environment. */
-  earlier?: Run;
+  earlier?: PanelRun;
   /** For a resume: ask which earlier task to go back to. */
   goesBack?: boolean;
 }
 
-type Picker = (pipelines: Pipelines, argument: unknown) => Promise<Target | undefined>;
+type Picker = (pipelines: Pipelines, argument: unknown) => Promise<RunTarget | undefined>;
 
 const InGroup = z.object({ group: z.string() });
 const OnTask = z.object({ task: z.string() });
@@ -39,9 +40,9 @@ export const TARGETS: Record<string, Picker> = {
 /** Asks which task or group a resume should go back to. */
 export async function chooseEarlier(
   pipeline: PipelineView,
-  standing: Map<string, TaskProgress>,
+  taskStates: Map<string, TaskProgress>,
 ): Promise<RunSelection | undefined> {
-  const items = earlierTasks(pipeline, standing).map(({ id, isGroup, tasks }) => ({
+  const items = earlierTasks(pipeline, taskStates).map(({ id, isGroup, tasks }) => ({
     label: `$(${isGroup ? 'layers' : 'database'}) ${id}`,
     description: isGroup ? `group of ${tasks.length} tasks` : undefined,
     tasks,
@@ -56,29 +57,29 @@ export async function chooseEarlier(
 
 function oneTask(along: { upstream?: true; downstream?: true }): Picker {
   return async (pipelines, argument) => {
-    const picked = await pipelines.pickTask(argument);
+    const picked = await pickTask(pipelines, argument);
     return picked && { pipeline: picked.pipeline, selection: { kind: 'tasks', tasks: [picked.task.id], ...along } };
   };
 }
 
 function whole(kind: 'all' | 'resume'): Picker {
   return async (pipelines, argument) => {
-    const pipeline = await pipelines.pickFolder(argument);
+    const pipeline = await pickFolder(pipelines, argument);
     return pipeline && { pipeline, selection: { kind } };
   };
 }
 
 /** From a task's or a group's row, or else from one that the user is asked for. */
-async function resumeFrom(pipelines: Pipelines, argument: unknown): Promise<Target | undefined> {
-  const pipeline = await pipelines.pickFolder(argument);
+async function resumeFrom(pipelines: Pipelines, argument: unknown): Promise<RunTarget | undefined> {
+  const pipeline = await pickFolder(pipelines, argument);
   if (!pipeline) return undefined;
   const [task, group] = [OnTask.safeParse(argument).data?.task, InGroup.safeParse(argument).data?.group];
   const tasks = task ? [task] : group ? tasksOfGroup(pipeline, group) : undefined;
   return { pipeline, selection: { kind: 'resume', tasks }, goesBack: !tasks };
 }
 
-async function pickGroup(pipelines: Pipelines, argument: unknown): Promise<Target | undefined> {
-  const pipeline = await pipelines.pickFolder(argument);
+async function pickGroup(pipelines: Pipelines, argument: unknown): Promise<RunTarget | undefined> {
+  const pipeline = await pickFolder(pipelines, argument);
   if (!pipeline) return undefined;
   const ids = pipeline.groups.map(({ id }) => id);
   if (!ids.length) return warn(`${pipeline.dagId} has no groups. A subfolder of tasks is one.`);
@@ -88,7 +89,7 @@ async function pickGroup(pipelines: Pipelines, argument: unknown): Promise<Targe
   return group === undefined ? undefined : { pipeline, selection: { kind: 'group', group } };
 }
 
-async function selectedText(pipelines: Pipelines): Promise<Target | undefined> {
+async function selectedText(pipelines: Pipelines): Promise<RunTarget | undefined> {
   const editor = vscode.window.activeTextEditor;
   const [range, ...more] = editor?.selections.filter((each) => !each.isEmpty) ?? [];
   if (!editor || !range) return warn('Select the SQL to run first.');
@@ -97,17 +98,12 @@ async function selectedText(pipelines: Pipelines): Promise<Target | undefined> {
   if (document.uri.scheme !== 'file') return warn('Run Selection works in a template that has been saved as a file.');
   const span = { start: document.offsetAt(range.start), end: document.offsetAt(range.end) };
   const { version } = document;
-  const pipeline = await pipelines.pickPipeline(document.uri);
+  const pipeline = await pickPipeline(pipelines, document.uri);
   if (!pipeline) return undefined;
   const isShared = pipelines.tasksIn(document.uri).length > 1;
-  const task = isShared ? (await pipelines.pickTask(document.uri))?.task.id : undefined;
+  const task = isShared ? (await pickTask(pipelines, document.uri))?.task.id : undefined;
   if (isShared && !task) return undefined;
   if (document.version !== version) return warn('The file changed meanwhile. Select the SQL again.');
   const file = pathWithin(pipeline.root, document.uri.fsPath) ?? '';
   return { pipeline, selection: { kind: 'span', file, span, task } };
-}
-
-function warn(message: string): undefined {
-  void vscode.window.showWarningMessage(withoutLinks(message));
-  return undefined;
 }

@@ -1,15 +1,9 @@
 import { type PipelineRename, rekeyed } from '../../../server/src/run';
-import { elapsedOf, keyOf, type Run, type RunKey, type Timed } from './history';
-import type { RunState } from './states';
+import { elapsedOf, type PanelRun, type RunKey, runKey, type Timed } from './runs';
+import type { RunState, TaskProgress } from './states';
 
 const GATHERING = 100;
 const MAY_HAVE_COMMITTED: RunState[] = ['cancelled_late', 'cancel_unconfirmed', 'unfinished'];
-
-export interface TaskProgress {
-  state: RunState;
-  /** Milliseconds so far. Absent if it never started. */
-  elapsed?: number;
-}
 
 /** How each task stands under its pipeline's current run id. The tree and the graph show it. */
 export interface TaskStates {
@@ -33,7 +27,7 @@ export function createTaskStates() {
   }
 
   function under(run: RunKey | undefined): Map<string, TaskProgress> {
-    const tasks = [...((run && byRun.get(keyOf(run))) ?? [])];
+    const tasks = [...((run && byRun.get(runKey(run))) ?? [])];
     return new Map(tasks.map(([id, task]) => [id, { state: task.state, elapsed: elapsedOf(task, Date.now()) }]));
   }
 
@@ -53,7 +47,7 @@ export function createTaskStates() {
     of: (path: string) => under(current.get(path)),
     /** The tasks whose last try under that run id may have committed, though it didn't succeed. */
     cutOffUnder: (run: RunKey): string[] =>
-      [...(byRun.get(keyOf(run)) ?? [])].flatMap(([id, { state, isCutOff }]) =>
+      [...(byRun.get(runKey(run)) ?? [])].flatMap(([id, { state, isCutOff }]) =>
         isCutOff || MAY_HAVE_COMMITTED.includes(state) ? id : [],
       ),
     rename(rename: PipelineRename): void {
@@ -61,7 +55,7 @@ export function createTaskStates() {
         const [path, runId, environment] = JSON.parse(key);
         if (path !== rename.from) continue;
         byRun.delete(key);
-        byRun.set(keyOf({ path: rename.to, runId, environment }), rekeyed(tasks, rename.tasks));
+        byRun.set(runKey({ path: rename.to, runId, environment }), rekeyed(tasks, rename.tasks));
       }
       fire(rename.to);
     },
@@ -76,10 +70,10 @@ export function createTaskStates() {
       fire(run.path);
     },
     /** Takes the states from a run, unless a later one has the same task. A part of a file says nothing of its task. */
-    note(run: Run): void {
+    note(run: PanelRun): void {
       if (!run.selection) return;
-      const tasks = byRun.get(keyOf(run)) ?? new Map();
-      byRun.set(keyOf(run), tasks);
+      const tasks = byRun.get(runKey(run)) ?? new Map();
+      byRun.set(runKey(run), tasks);
       const changed = run.tasks.filter(({ task, state }) => {
         const known = tasks.get(task);
         return !known || known.since < run.startedAt || (known.since === run.startedAt && known.state !== state);

@@ -1,9 +1,10 @@
 import type { Column } from '../../../server/src/sqlserver';
-import type { Entry, Line, Row } from './messages';
+import { grouped } from '../words';
+import type { ResultRow, TranscriptEntry, TranscriptLine } from './messages';
 import type { Result } from './result';
 
 /** What one task may keep. The task itself always runs to its end, so a late error is seen. */
-export const LIMITS = {
+export const PANEL_LIMITS = {
   rowsPerResult: 10_000,
   results: 100,
   /** Of all rows together, as `sizeOfRow` counts. */
@@ -19,19 +20,19 @@ const PAGE_SIZE = 200_000;
 const OVERHEAD = 24;
 
 /** A `row`, `rowsOmitted` and `incomplete` belong to the last `columns`. */
-export type Output =
-  | Line
+export type TaskOutput =
+  | TranscriptLine
   | { kind: 'columns'; columns: Column[] }
-  | { kind: 'row'; values: Row; masked?: number[] }
+  | { kind: 'row'; values: ResultRow; masked?: number[] }
   | { kind: 'rowsOmitted'; rows: number }
   | { kind: 'incomplete' };
 
 export interface Transcript {
-  readonly entries: readonly Entry[];
+  readonly entries: readonly TranscriptEntry[];
   readonly results: readonly Result[];
   /** Roughly the characters that it holds. */
   size(): number;
-  add(output: Output, at?: number): void;
+  add(output: TaskOutput, at?: number): void;
   /** Marks the result set whose rows were arriving, if one was. */
   cutOff(): void;
   /** Writes out what was held back. */
@@ -39,24 +40,24 @@ export interface Transcript {
 }
 
 /** The tasks of a run share what two single tasks may keep. */
-export function limitsFor(tasks: number): typeof LIMITS {
+export function limitsFor(tasks: number): typeof PANEL_LIMITS {
   const share = (size: number) => Math.floor(size * Math.min(1, 2 / tasks));
-  return { ...LIMITS, rowSize: share(LIMITS.rowSize), messageSize: share(LIMITS.messageSize) };
+  return { ...PANEL_LIMITS, rowSize: share(PANEL_LIMITS.rowSize), messageSize: share(PANEL_LIMITS.messageSize) };
 }
 
 /** Keeps a task's output in arrival order within `limits`, and says so wherever something is left out. */
-export function createTranscript(limits = LIMITS): Transcript {
-  const entries: Entry[] = [];
+export function createTranscript(limits = PANEL_LIMITS): Transcript {
+  const entries: TranscriptEntry[] = [];
   const results: Result[] = [];
   const seen = { messages: 0, results: 0, errors: 0 };
-  const held = { latest: [] as Entry[], dropped: 0, since: 0, always: false };
+  const held = { latest: [] as TranscriptEntry[], dropped: 0, since: 0, always: false };
   let result: Result | undefined;
   let afterRows = false;
   let rowSize = 0;
   let textSize = 0;
   let now = 0;
 
-  function keep(entry: Entry): void {
+  function keep(entry: TranscriptEntry): void {
     entries.push(entry);
     textSize += sizeOf(entry);
   }
@@ -75,7 +76,7 @@ export function createTranscript(limits = LIMITS): Transcript {
     held.dropped = 0;
   }
 
-  function addMessage(entry: Entry): void {
+  function addMessage(entry: TranscriptEntry): void {
     if (!held.always && (seen.messages === limits.firstMessages || textSize > limits.messageSize)) {
       held.always = true;
       notice(
@@ -103,7 +104,7 @@ export function createTranscript(limits = LIMITS): Transcript {
     if (result) result.arriving = false;
   }
 
-  function hasRoomFor(values: Row): boolean {
+  function hasRoomFor(values: ResultRow): boolean {
     if (seen.results > limits.results || rowSize > limits.rowSize) return false;
     rowSize += sizeOfRow(values);
     if (rowSize <= limits.rowSize) return true;
@@ -113,7 +114,7 @@ export function createTranscript(limits = LIMITS): Transcript {
     return false;
   }
 
-  function addRow(into: Result, { values, masked }: Output & { kind: 'row' }): void {
+  function addRow(into: Result, { values, masked }: TaskOutput & { kind: 'row' }): void {
     if (into.rows.length >= limits.rowsPerResult || !hasRoomFor(values)) {
       into.omitted++;
       return;
@@ -123,13 +124,13 @@ export function createTranscript(limits = LIMITS): Transcript {
     into.widths = into.widths.map((width, at) => Math.max(width, (values[at] ?? ' NULL').length));
   }
 
-  function addError(entry: Entry): void {
+  function addError(entry: TranscriptEntry): void {
     if (!fits(++seen.errors, limits.errors, `The panel keeps the first ${limits.errors} errors of a task.`)) return;
     release();
     keep(entry);
   }
 
-  function add(output: Output, at = Date.now()): void {
+  function add(output: TaskOutput, at = Date.now()): void {
     now = at;
     // The count that closes a result set repeats what its grid says.
     const closes =
@@ -161,8 +162,8 @@ export function createTranscript(limits = LIMITS): Transcript {
 }
 
 /** As many entries from `from` on as one message should carry. */
-export function pageOf(entries: readonly Entry[], from: number): Entry[] {
-  const page: Entry[] = [];
+export function pageOf(entries: readonly TranscriptEntry[], from: number): TranscriptEntry[] {
+  const page: TranscriptEntry[] = [];
   let size = 0;
   for (const entry of entries.slice(from)) {
     page.push(entry);
@@ -172,14 +173,10 @@ export function pageOf(entries: readonly Entry[], from: number): Entry[] {
   return page;
 }
 
-function sizeOfRow(values: Row): number {
+function sizeOfRow(values: ResultRow): number {
   return values.reduce((sum, value) => sum + OVERHEAD + (value?.length ?? 0), OVERHEAD);
 }
 
-function sizeOf(entry: Entry): number {
+function sizeOf(entry: TranscriptEntry): number {
   return OVERHEAD + ('text' in entry ? entry.text.length : 0);
-}
-
-function grouped(count: number): string {
-  return count.toLocaleString('en-US');
 }

@@ -2,13 +2,13 @@ import type { ContextEdit } from '../../../server/src/ide/context-field';
 import type { FormEdit, FromForm } from '../../src/run-context/messages';
 
 /** Kept by the editor while the page is hidden, which destroys it. */
-interface State {
+interface FormState {
   path?: string;
   /** Refused text, by row. */
   drafts: Record<string, string>;
 }
 
-const editor = acquireVsCodeApi<State>();
+const editor = acquireVsCodeApi<FormState>();
 const state = editor.getState() ?? { drafts: {} };
 const waiting = new Map<number, (problem: string | undefined) => void>();
 let editCount = 0;

@@ -5,7 +5,7 @@ import type { ContextField, FieldKey } from '../../../server/src/ide/context-fie
 import type { ToForm } from '../../src/run-context/messages';
 import { button, element, icon, setText } from '../dom';
 import { keepPath, post, settle } from './host';
-import { createRow, type Row } from './row';
+import { createRow, type FieldRow } from './row';
 
 const sections = [
   section(['environment', 'runId', 'logicalDate'], 'Run'),
@@ -17,7 +17,7 @@ const sections = [
     'Running a task fills in its return_value. To do without that run, type the value as JSON.',
   ),
 ];
-const rows = new Map<string, Row>();
+const rows = new Map<string, FieldRow>();
 const title = element('h1');
 const newRun = button(
   { class: 'action large', title: 'A new run id and logical date, default params and no XComs' },
@@ -56,7 +56,7 @@ function showFields(fields: ContextField[]): void {
   }
 }
 
-function rowFor(field: ContextField): Row {
+function rowFor(field: ContextField): FieldRow {
   const name = JSON.stringify(field.key);
   const row = rows.get(name) ?? createRow(name, field);
   rows.set(name, row);

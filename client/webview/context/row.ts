@@ -5,7 +5,7 @@ import { createControl } from './control';
 import { draftOf, keepDraft, submit } from './host';
 import { createTyping } from './typing';
 
-export interface Row {
+export interface FieldRow {
   node: HTMLElement;
   show(field: ContextField): void;
 }
@@ -17,7 +17,7 @@ let rowCount = 0;
  * A row applies each valid keystroke. Refused text stays in its control, with the reason, until mended or discarded,
  * and the value from before the typing is in force again.
  */
-export function createRow(name: string, first: ContextField): Row {
+export function createRow(name: string, first: ContextField): FieldRow {
   const { key } = first;
   const id = `field-${++rowCount}`;
   let field = first;

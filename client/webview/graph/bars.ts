@@ -1,8 +1,8 @@
 // The bars above and below the drawing.
 import { type Selection, select } from 'd3-selection';
-import type { Graph } from '../../src/graph/messages';
-import { count } from '../../src/graph/outline';
-import { type IconName, icon } from './icons';
+import type { GraphView } from '../../src/graph/messages';
+import { count } from '../../src/words';
+import { type IconName, svgIcon } from './icons';
 import { drawLegendItem, LEGEND_HEIGHT, type LegendItem } from './legend';
 
 export interface Tool {
@@ -26,7 +26,7 @@ interface Controls {
   leaveSearch(): void;
 }
 
-type Part<E extends Element> = Selection<E, unknown, null, undefined>;
+type BarElement<E extends Element> = Selection<E, unknown, null, undefined>;
 
 export function createBars({ above, below, showProblems, find, step, leaveSearch }: Controls) {
   const header = select(document.body).insert('header', ':first-child');
@@ -34,7 +34,7 @@ export function createBars({ above, below, showProblems, find, step, leaveSearch
   const title = heading.append('h1');
   const summary = heading.append('span').attr('class', 'summary');
   const errors = heading.append('button').attr('class', 'errors').attr('title', 'Show Problems');
-  errors.on('click', showProblems).append(() => icon('error'));
+  errors.on('click', showProblems).append(() => svgIcon('error'));
   const errorCount = errors.property('hidden', true).append('span');
 
   const searchBox = header.append('div').attr('class', 'search');
@@ -64,7 +64,7 @@ export function createBars({ above, below, showProblems, find, step, leaveSearch
   let timer: number | undefined;
 
   return {
-    showGraph(graph: Graph | undefined) {
+    showGraph(graph: GraphView | undefined) {
       title.text(graph?.dagId ?? '');
       summary.text(graph ? count(graph.tasks.length, 'task') : '');
       errors.property('hidden', !graph?.errors);
@@ -108,15 +108,15 @@ export function createBars({ above, below, showProblems, find, step, leaveSearch
   };
 }
 
-function addButton(parent: Part<HTMLDivElement>, { icon: name, label, keys, use }: Tool) {
+function addButton(parent: BarElement<HTMLDivElement>, { icon: name, label, keys, use }: Tool) {
   const button = parent.append('button').attr('aria-label', label).attr('title', `${label} (${keys[0]})`);
-  if (name) button.append(() => icon(name));
+  if (name) button.append(() => svgIcon(name));
   return button.on('click', use);
 }
 
-function addMenu(parent: Part<HTMLDivElement>, tools: Tool[]) {
+function addMenu(parent: BarElement<HTMLDivElement>, tools: Tool[]) {
   const opener = parent.append('button').attr('aria-label', 'Export').attr('title', 'Export');
-  opener.attr('popovertarget', 'export').append(() => icon('share'));
+  opener.attr('popovertarget', 'export').append(() => svgIcon('share'));
   const menu = parent.append('div').attr('id', 'export').attr('popover', '');
   menu.on('beforetoggle', () => menu.style('top', `${opener.node()?.getBoundingClientRect().bottom}px`));
   for (const { label, keys, use } of tools) {

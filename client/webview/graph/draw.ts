@@ -1,7 +1,6 @@
-import type { Selection } from 'd3-selection';
-import type { Entry, TaskEntry } from '../../src/graph/outline';
-import { type Box, type Layout, type Point, pathThrough } from './geometry';
-import { type IconName, icon } from './icons';
+import type { OutlineEntry, TaskEntry } from '../../src/graph/outline';
+import { type Box, type Layout, type Point, pathThrough, type SvgGroup } from './geometry';
+import { type IconName, svgIcon } from './icons';
 import {
   type EdgeKind,
   leadsToFailureHandler,
@@ -14,10 +13,8 @@ import { CARD, GROUP, iconOf, labelOf, type Measure, nameStyleOf, noteOf, noteSt
 import { edgeTip, edgeTitle, nodeTip, spokenLabel } from './tips';
 import type { Tooltip } from './tooltip';
 
-export type Layer = Selection<SVGGElement, undefined, null, undefined>;
-
 /** The element of each node and edge. A mark that changes no size is a class on it, and needs no new drawing. */
-export type Drawing = Map<SceneNode | SceneEdge, Layer>;
+export type Drawing = Map<SceneNode | SceneEdge, SvgGroup>;
 
 export interface Stage {
   scene: Scene;
@@ -31,7 +28,7 @@ export interface Stage {
 const TINTS = 4;
 
 /** Replaces what `canvas` holds. Nodes are added in run order, which is then the order of the Tab key. */
-export function draw(canvas: Layer, stage: Stage): Drawing {
+export function draw(canvas: SvgGroup, stage: Stage): Drawing {
   const focused = document.activeElement?.getAttribute('data-control');
   canvas.selectChildren().remove();
   const [frames, edges, nodes] = [canvas.append('g'), canvas.append('g'), canvas.append('g')];
@@ -67,7 +64,7 @@ export function draw(canvas: Layer, stage: Stage): Drawing {
 }
 
 /** Measures with the fonts that the theme gives to what is drawn in `canvas`. */
-export function measureIn(canvas: Layer): Measure {
+export function measureIn(canvas: SvgGroup): Measure {
   const context = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
   const fonts = new Map<string, string>();
   return (content, style) => {
@@ -81,7 +78,7 @@ export function measureIn(canvas: Layer): Measure {
   };
 }
 
-export function drawWire(element: Layer, route: Point[], kind: EdgeKind, end: 'arrow' | 'failure' | 'plain') {
+export function drawWire(element: SvgGroup, route: Point[], kind: EdgeKind, end: 'arrow' | 'failure' | 'plain') {
   const [before, last] = route.slice(-2);
   if (!before || !last) return;
   element.classed(`wire ${kind}-wire`, true).append('path').attr('class', 'line').attr('d', pathThrough(route));
@@ -92,22 +89,22 @@ export function drawWire(element: Layer, route: Point[], kind: EdgeKind, end: 'a
   else head.attr('class', 'arrow on-failure').attr('d', 'M-1 0L-6 -4.5L-11 0L-6 4.5Z');
 }
 
-export function drawIcon(parent: Layer, name: IconName, at: Point, size: number): Layer {
+export function drawIcon(parent: SvgGroup, name: IconName, at: Point, size: number): SvgGroup {
   const holder = placed(parent, at).attr('class', `icon ${name}-icon`);
-  holder.append(() => icon(name, size));
+  holder.append(() => svgIcon(name, size));
   return holder;
 }
 
-export function placed(parent: Layer, { x, y }: Point): Layer {
+export function placed(parent: SvgGroup, { x, y }: Point): SvgGroup {
   return parent.append('g').attr('transform', `translate(${x} ${y})`);
 }
 
 /** `y` is its middle. */
-export function text(parent: Layer, style: string, content: string, { x, y }: Point) {
+export function text(parent: SvgGroup, style: string, content: string, { x, y }: Point) {
   return parent.append('text').attr('class', style).attr('x', x).attr('y', y).attr('dy', '0.35em').text(content);
 }
 
-function drawGroup(element: Layer, frames: Layer, node: OpenGroup, stage: Stage) {
+function drawGroup(element: SvgGroup, frames: SvgGroup, node: OpenGroup, stage: Stage) {
   const box = stage.layout.boxes.get(node.key) as Box;
   const middle = GROUP.header / 2 + 1;
   frames.attr('class', 'frame').attr('data-id', node.entry.id);
@@ -125,7 +122,7 @@ function drawGroup(element: Layer, frames: Layer, node: OpenGroup, stage: Stage)
   reach.attr('width', width).attr('height', GROUP.header - 7);
 }
 
-function drawCard(element: Layer, node: Exclude<SceneNode, { type: 'group' | 'junction' }>, box: Box, stage: Stage) {
+function drawCard(element: SvgGroup, node: Exclude<SceneNode, { type: 'group' | 'junction' }>, box: Box, stage: Stage) {
   const [symbol, note] = [iconOf(node), noteOf(node)];
   // A second sheet behind it says that there is more.
   if (node.type === 'folded') rectangle(placed(element, { x: 3, y: 3 }), box, 8).attr('class', 'sheet');
@@ -155,12 +152,12 @@ function drawCard(element: Layer, node: Exclude<SceneNode, { type: 'group' | 'ju
 }
 
 /** From the card's corner inwards. */
-export function badgesOf({ errors, warnings, hasUnknownTables }: Entry): ('error' | 'warning' | 'unknown')[] {
+export function badgesOf({ errors, warnings, hasUnknownTables }: OutlineEntry): ('error' | 'warning' | 'unknown')[] {
   const severity = errors ? 'error' : 'warning';
   return [...(errors || warnings ? ([severity] as const) : []), ...(hasUnknownTables ? (['unknown'] as const) : [])];
 }
 
-function drawEdge(element: Layer, edge: SceneEdge, route: Point[], { tooltip, press }: Stage): Layer {
+function drawEdge(element: SvgGroup, edge: SceneEdge, route: Point[], { tooltip, press }: Stage): SvgGroup {
   const idOf = (node: SceneNode) => ('entry' in node ? node.entry.id : node.name);
   element.attr('class', 'edge').attr('data-from', idOf(edge.from)).attr('data-to', idOf(edge.to));
   element.attr('role', 'img').attr('aria-label', `${edgeTitle(edge)}, ${edge.kind} edge`);
@@ -171,17 +168,17 @@ function drawEdge(element: Layer, edge: SceneEdge, route: Point[], { tooltip, pr
   return element;
 }
 
-function rectangle(parent: Layer, { width, height }: Pick<Box, 'width' | 'height'>, radius: number) {
+function rectangle(parent: SvgGroup, { width, height }: Pick<Box, 'width' | 'height'>, radius: number) {
   return parent.append('rect').attr('width', width).attr('height', height).attr('rx', radius);
 }
 
-function control(parent: Layer, node: SceneNode, { scene, tooltip, press }: Stage): Layer {
+function control(parent: SvgGroup, node: SceneNode, { scene, tooltip, press }: Stage): SvgGroup {
   const element = button(parent.append('g'), node.key, spokenLabel(node), () => press(node));
   if (node.type === 'group' || node.type === 'folded') element.attr('aria-expanded', node.type === 'group');
   return element.call(tooltip.attach, () => nodeTip(node, scene));
 }
 
-function button(element: Layer, id: string, label: string, press: () => void): Layer {
+function button(element: SvgGroup, id: string, label: string, press: () => void): SvgGroup {
   return element
     .attr('data-control', id)
     .attr('role', 'button')

@@ -1,5 +1,8 @@
+import type { Selection } from 'd3-selection';
 import type { ElkNode } from 'elkjs/lib/elk-api';
 import { GROUP } from './shape';
+
+export type SvgGroup = Selection<SVGGElement, undefined, null, undefined>;
 
 export interface Point {
   x: number;
@@ -46,7 +49,7 @@ export function boxAround(boxes: Box[], points: Point[] = []): Box {
 }
 
 /** Borders count, give or take rounding. */
-export function holds({ x, y, width, height }: Box, at: Point): boolean {
+export function contains({ x, y, width, height }: Box, at: Point): boolean {
   return at.x > x - 1 && at.x < x + width + 1 && at.y > y - 1 && at.y < y + height + 1;
 }
 

@@ -1,5 +1,4 @@
 // Codicons as SVG rather than as a font, so that they can be part of the drawing.
-
 import checklist from '@vscode/codicons/src/icons/checklist.svg?raw';
 import open from '@vscode/codicons/src/icons/chevron-down.svg?raw';
 import folded from '@vscode/codicons/src/icons/chevron-right.svg?raw';
@@ -62,7 +61,7 @@ export type IconName = keyof typeof ICONS;
 
 const parsed = new Map<IconName, Element>();
 
-export function icon(name: IconName, size = 16): Element {
+export function svgIcon(name: IconName, size = 16): Element {
   const original = parsed.get(name) ?? new DOMParser().parseFromString(ICONS[name], 'image/svg+xml').documentElement;
   parsed.set(name, original);
   const element = original.cloneNode(true) as Element;

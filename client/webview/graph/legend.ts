@@ -1,6 +1,7 @@
 // What the lines and signs of a scene mean. The footer and the exported picture both have it.
-import { kindOf } from '../../src/graph/outline';
-import { badgesOf, drawIcon, drawWire, type Layer, placed, text } from './draw';
+import { kindLabel } from '../../src/graph/outline';
+import { badgesOf, drawIcon, drawWire, placed, text } from './draw';
+import type { SvgGroup } from './geometry';
 import type { IconName } from './icons';
 import { EDGE_KINDS, type EdgeKind, leadsToFailureHandler, type Scene } from './scene';
 
@@ -28,7 +29,7 @@ export function legendOf({ byKey, edges }: Scene): LegendItem[] {
   }));
   if (edges.some(leadsToFailureHandler)) items.push({ words: 'on failure', wire: 'written', end: 'failure' });
   const cards = [...byKey.values()].filter((node) => node.type === 'task' || node.type === 'folded');
-  items.push(...new Set(cards.flatMap((card) => (card.type === 'task' && kindOf(card.entry)) || [])));
+  items.push(...new Set(cards.flatMap((card) => (card.type === 'task' && kindLabel(card.entry)) || [])));
   if (cards.some(({ entry }) => badgesOf(entry).includes('unknown'))) {
     items.push({
       words: 'unknown tables',
@@ -40,7 +41,7 @@ export function legendOf({ byKey, edges }: Scene): LegendItem[] {
 }
 
 /** Gives its width. `parent` must be in the document. */
-export function drawLegendItem(parent: Layer, item: LegendItem): number {
+export function drawLegendItem(parent: SvgGroup, item: LegendItem): number {
   const y = LEGEND_HEIGHT / 2;
   const x = 'wire' in item ? WIRE_LENGTH + 6 : 19;
   if ('wire' in item)

@@ -1,8 +1,7 @@
-import './graph.css';
-import { select } from 'd3-selection';
-import type { FromGraph, Graph, Place, Show, ToGraph } from '../../src/graph/messages';
-import { keyOf } from '../../src/graph/outline';
+import type { FromGraph, GraphView, ReasonLocation, Show, ToGraph } from '../../src/graph/messages';
+import { entryKey } from '../../src/graph/outline';
 import { isLarge } from '../../src/graph/parts';
+import { grouped } from '../../src/words';
 import { createBars, type Tool } from './bars';
 import { type Drawing, draw, measureIn } from './draw';
 import { allFolded, allUnfolded, MOST_UNFOLDED, treeOf, withRevealed } from './folds';
@@ -11,19 +10,21 @@ import { layOut } from './layout';
 import { legendOf } from './legend';
 import { mermaidOf } from './mermaid';
 import { type Direction, neighbourOf } from './neighbour';
-import { pngOf, type Subject, svgOf } from './picture';
+import { type PictureContent, pngOf, svgOf } from './picture';
 import { litIn } from './relatives';
 import { createRunMarks } from './run-marks';
 import { type SceneEdge, type SceneNode, tasksOf } from './scene';
 import { search } from './search';
 import { shapeOf } from './shape';
-import { edgeTitle, placesOf, reasonsOf, titleOf } from './tips';
+import { edgeTitle, nodeTitle, placesOf, reasonsOf } from './tips';
 import { createTooltip } from './tooltip';
-import { type Choices, relativesIn, renamedChoices, statusOf, type View, viewOf } from './view';
+import { relativesIn, renamedChoices, type SceneView, statusOf, type ViewChoices, viewOf } from './view';
 import { createViewport, type Transform } from './viewport';
 import { bestRowWidth, wrap } from './wrap';
+import './graph.css';
+import { select } from 'd3-selection';
 
-interface State extends Choices {
+interface GraphState extends ViewChoices {
   path?: string;
   /** The tasks of the file that was last edited. */
   current: string[];
@@ -65,15 +66,22 @@ const BELOW: Tool[] = [
   { icon: 'fit', label: 'Fit', keys: ['0'], use: fit },
 ];
 
-const vscode = acquireVsCodeApi<State>();
+const vscode = acquireVsCodeApi<GraphState>();
 const send = (message: FromGraph) => vscode.postMessage(message);
-let state: State = { folds: {}, showTables: false, current: [], query: '', isWrapping: true, ...vscode.getState() };
+let state: GraphState = {
+  folds: {},
+  showTables: false,
+  current: [],
+  query: '',
+  isWrapping: true,
+  ...vscode.getState(),
+};
 let latest: Show | undefined;
 /** Counts the refreshes, so that one which was overtaken draws nothing. */
 let refreshes = 0;
 /** What to keep in sight once the next drawing is there. */
 let pending: { reveal: string } | { hold: string } | undefined;
-let shown: (View & { graph: Graph; unwrapped: Layout; layout: Layout; drawing: Drawing }) | undefined;
+let shown: (SceneView & { graph: GraphView; unwrapped: Layout; layout: Layout; drawing: Drawing }) | undefined;
 
 const body = select<HTMLElement, undefined>(document.body);
 const svg = body.append('svg').attr('class', 'graph').attr('role', 'application').attr('tabindex', 0);
@@ -87,7 +95,7 @@ const bars = createBars({
   step: goToMatch,
   leaveSearch() {
     mark({ query: '' });
-    (controlOf(keyOf({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
+    (controlOf(entryKey({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
   },
 });
 const notice = body.append('p').attr('class', 'notice').attr('role', 'status');
@@ -180,7 +188,7 @@ function showNotice(text: string) {
   body.attr('data-ready', '').attr('aria-busy', null);
 }
 
-function redraw(view: View & { graph: Graph; unwrapped: Layout }) {
+function redraw(view: SceneView & { graph: GraphView; unwrapped: Layout }) {
   const { scene, unwrapped } = view;
   if (!state.transform) save({ rowWidth: state.isWrapping ? bestRowWidth(unwrapped, viewport.room()) : undefined });
   const layout = state.rowWidth ? wrap(unwrapped, state.rowWidth) : unwrapped;
@@ -196,7 +204,7 @@ function redraw(view: View & { graph: Graph; unwrapped: Layout }) {
 
 function keepInSight(layout: Layout, before: Layout | undefined) {
   if (!pending) return;
-  const key = 'hold' in pending ? pending.hold : keyOf({ type: 'task', id: pending.reveal });
+  const key = 'hold' in pending ? pending.hold : entryKey({ type: 'task', id: pending.reveal });
   const [box, earlier, control, k] = [layout.boxes.get(key), before?.boxes.get(key), controlOf(key), viewport.scale()];
   if ('hold' in pending) {
     if (state.transform && box && earlier) viewport.panBy((earlier.x - box.x) * k, (earlier.y - box.y) * k);
@@ -206,7 +214,7 @@ function keepInSight(layout: Layout, before: Layout | undefined) {
 }
 
 /** For a change that moves nothing. */
-function mark(change: Partial<State>) {
+function mark(change: Partial<GraphState>) {
   save(change);
   if (!shown) return;
   const { graph, scene, drawing } = shown;
@@ -252,15 +260,15 @@ function choose(task: string) {
 
 /** Whether the groups that were opened to reveal a task would stay open for this one. */
 function holdsRevealed(task: string): boolean {
-  const parentOf = (id = '') => shown?.scene.byKey.get(keyOf({ type: 'task', id }))?.parent;
+  const parentOf = (id = '') => shown?.scene.byKey.get(entryKey({ type: 'task', id }))?.parent;
   return !shown || !isLarge(shown.graph) || parentOf(task) === parentOf(state.revealed);
 }
 
 function explain(node: SceneNode) {
-  if (shown) openPlace(titleOf(node), placesOf(node, shown.scene));
+  if (shown) openPlace(nodeTitle(node), placesOf(node, shown.scene));
 }
 
-function openPlace(title: string, reasons: Place[]) {
+function openPlace(title: string, reasons: ReasonLocation[]) {
   if (!reasons.length) return bars.say(`${title} has no edges`);
   send({
     type: 'openPlace',
@@ -276,7 +284,7 @@ function goToMatch(by: 1 | -1) {
   if (next !== undefined) reveal(next);
 }
 
-function subjectOf({ graph, scene, layout }: NonNullable<typeof shown>): Subject {
+function subjectOf({ graph, scene, layout }: NonNullable<typeof shown>): PictureContent {
   return { canvas, bounds: boundsOf(layout), title: graph.dagId, legend: legendOf(scene) };
 }
 
@@ -295,7 +303,7 @@ function fit() {
   if (shown) redraw(shown);
 }
 
-function refit(change: Partial<State>) {
+function refit(change: Partial<GraphState>) {
   save({ ...change, transform: undefined });
   void refresh();
 }
@@ -321,10 +329,10 @@ function unfoldAll() {
   const staysFocused = !!focusedTasks && [...scene.byKey.values()].some(({ type }) => type === 'folded');
   refit({ folds: { ...state.folds, ...allUnfolded(staysFocused ? tree : treeOf(graph)) }, isFocused: staysFocused });
   if (!staysFocused && graph.tasks.length > MOST_UNFOLDED)
-    bars.say(`Over ${MOST_UNFOLDED.toLocaleString('en-US')} tasks can't be drawn at once. Unfold one group at a time`);
+    bars.say(`Over ${grouped(MOST_UNFOLDED)} tasks can't be drawn at once. Unfold one group at a time`);
 }
 
-function save(change: Partial<State>) {
+function save(change: Partial<GraphState>) {
   state = vscode.setState({ ...state, ...change });
 }
 

@@ -1,11 +1,11 @@
 // The graph as an SVG file or a PNG, to put in a pull request or a chat.
-import { type Layer, placed, text } from './draw';
-import type { Box } from './geometry';
+import { placed, text } from './draw';
+import type { Box, SvgGroup } from './geometry';
 import { drawLegendItem, LEGEND_HEIGHT, type LegendItem } from './legend';
 import { CARD } from './shape';
 
-export interface Subject {
-  canvas: Layer;
+export interface PictureContent {
+  canvas: SvgGroup;
   bounds: Box;
   title: string;
   legend: LegendItem[];
@@ -31,12 +31,12 @@ const PAINT = [
 const GEOMETRY = new Set(['x', 'y', 'dy', 'width', 'height', 'rx', 'r', 'd', 'transform', 'viewBox', 'fill-rule']);
 
 /** Dark on white whatever the theme, and with nothing to load. */
-export function svgOf(subject: Subject): string {
+export function svgOf(subject: PictureContent): string {
   return render(subject, 'still paper').markup;
 }
 
 /** In the theme's colours. */
-export async function pngOf(subject: Subject): Promise<Blob> {
+export async function pngOf(subject: PictureContent): Promise<Blob> {
   const { markup, width, height } = render(subject, 'still');
   const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height));
   const canvas = new OffscreenCanvas(Math.ceil(width * scale), Math.ceil(height * scale));
@@ -48,7 +48,7 @@ export async function pngOf(subject: Subject): Promise<Blob> {
 }
 
 /** All of the drawing, whatever the zoom, without buttons, states or selection. It is styled in the page for a moment. */
-function render({ canvas, bounds, title, legend }: Subject, classes: string) {
+function render({ canvas, bounds, title, legend }: PictureContent, classes: string) {
   const parts = canvas.selectChildren<Element, undefined>().nodes();
   const sheet = canvas.append('g').attr('class', classes);
   const ground = sheet.append('rect').attr('class', 'ground');

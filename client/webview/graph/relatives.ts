@@ -1,8 +1,9 @@
 // A task's upstream and downstream: to light them, or to show nothing else.
-import type { EdgeView, TableUse } from '../../../server/src/lsp/protocol';
-import type { Graph } from '../../src/graph/messages';
+import type { TableUse } from '../../../server/src/lsp/protocol';
+import { distancesFrom } from '../../src/graph/distances';
+import type { GraphView } from '../../src/graph/messages';
 import { isLarge } from '../../src/graph/parts';
-import { type Flow, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
+import { type Dependency, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
 
 export interface Relatives {
   task: string;
@@ -14,14 +15,18 @@ export interface Relatives {
 /** How many tasks a focused view of a large pipeline shows. */
 const NEAREST = 30;
 
-export function relativesOf({ edges }: Graph, task: string): Relatives {
-  return { task, upstream: walk(edges, task, 'to', 'from'), downstream: walk(edges, task, 'from', 'to') };
+export function relativesOf({ edges }: GraphView, task: string): Relatives {
+  return {
+    task,
+    upstream: distancesFrom(edges, [task], 'upstream'),
+    downstream: distancesFrom(edges, [task], 'downstream'),
+  };
 }
 
 /** The nodes and edges on a way to or from the task. */
 export function litIn(scene: Scene, { task, upstream, downstream }: Relatives): Set<SceneNode | SceneEdge> {
   const any = (ids: string[], among: Map<string, number>) => ids.some((id) => among.has(id));
-  const isLit = ({ from, to }: Flow) =>
+  const isLit = ({ from, to }: Dependency) =>
     from.includes(task) ||
     to.includes(task) ||
     (any(from, upstream) && any(to, upstream)) ||
@@ -37,7 +42,7 @@ export function litIn(scene: Scene, { task, upstream, downstream }: Relatives): 
 }
 
 /** The graph of the task and its relatives alone. */
-export function focusOn(graph: Graph, { task, upstream, downstream }: Relatives): Graph {
+export function focusOn(graph: GraphView, { task, upstream, downstream }: Relatives): GraphView {
   const byDistance = [...upstream, ...downstream].sort(([, a], [, b]) => a - b).map(([id]) => id);
   const kept = new Set([task, ...byDistance].slice(0, isLarge(graph) ? NEAREST : undefined));
   const tasks = graph.tasks.filter(({ id }) => kept.has(id));
@@ -58,20 +63,4 @@ export function focusOn(graph: Graph, { task, upstream, downstream }: Relatives)
       readers: keptUses(table.readers),
     })),
   };
-}
-
-function walk(edges: EdgeView[], start: string, near: 'from' | 'to', far: 'from' | 'to'): Map<string, number> {
-  const touching = new Map<string, EdgeView[]>();
-  for (const edge of edges) for (const id of edge[near]) if (!touching.get(id)?.push(edge)) touching.set(id, [edge]);
-  const distances = new Map([[start, 0]]);
-  const followed = new Set<EdgeView>();
-  for (const [id, distance] of distances) {
-    for (const edge of touching.get(id) ?? []) {
-      if (followed.has(edge)) continue;
-      followed.add(edge);
-      for (const other of edge[far]) if (!distances.has(other)) distances.set(other, distance + 1);
-    }
-  }
-  distances.delete(start);
-  return distances;
 }

@@ -1,8 +1,7 @@
 // How each task stands in the current run, as a tag on its card's lower edge. It takes no room, so nothing moves.
-import { duration, STATES, summaryState, tally } from '../../src/run/states';
-import type { TaskProgress } from '../../src/run/task-states';
-import { type Drawing, drawIcon, type Layer, placed, text } from './draw';
-import type { Layout } from './geometry';
+import { countsInWords, duration, STATES, summaryState, type TaskProgress } from '../../src/run/states';
+import { type Drawing, drawIcon, placed, text } from './draw';
+import type { Layout, SvgGroup } from './geometry';
 import { tasksOf } from './scene';
 import { spokenLabel } from './tips';
 
@@ -23,8 +22,8 @@ export function createRunMarks() {
       if (!('type' in node) || (node.type !== 'task' && node.type !== 'folded')) continue;
       const tasks = tasksOf(node).flatMap((id) => progress.get(id) ?? []);
       const [state, own] = [summaryState(tasks), node.type === 'task' ? tasks[0] : undefined];
-      const card = element.attr('data-state', state ?? null).select<SVGGElement>('.card') as Layer;
-      const spoken = own ? STATES[own.state].word : tally(tasks);
+      const card = element.attr('data-state', state ?? null).select<SVGGElement>('.card') as SvgGroup;
+      const spoken = own ? STATES[own.state].word : countsInWords(tasks);
       card
         .attr('aria-label', [spokenLabel(node), spoken].filter(Boolean).join(', '))
         .select('.standing')

@@ -1,7 +1,9 @@
 // What is drawn: the graph with its folded groups as single nodes, and their edges merged.
+
+import { groupBy } from '../../../server/src/base';
 import type { EdgeView, TableUse, TableView } from '../../../server/src/lsp/protocol';
-import type { Graph, Place } from '../../src/graph/messages';
-import { type Entry, type GroupEntry, groupBy, keyOf, type TaskEntry } from '../../src/graph/outline';
+import type { GraphView, ReasonLocation } from '../../src/graph/messages';
+import { entryKey, type GroupEntry, type OutlineEntry, type TaskEntry } from '../../src/graph/outline';
 
 export interface Scene {
   nodes: SceneNode[];
@@ -32,14 +34,14 @@ export interface SceneEdge {
   to: SceneNode;
   kind: EdgeKind;
   /** All that it stands for. */
-  flows: Flow[];
+  flows: Dependency[];
 }
 
 /** Tasks that come before other tasks, and why. */
-export interface Flow {
+export interface Dependency {
   from: string[];
   to: string[];
-  reasons: (Place & { kind: EdgeKind })[];
+  reasons: (ReasonLocation & { kind: EdgeKind })[];
 }
 
 const MOST_TABLES = 150;
@@ -49,14 +51,14 @@ const COMMON_FROM = 5;
 const JUNCTION_FROM = 6;
 
 /** `open` has the ids of the open groups. */
-export function sceneOf(graph: Graph, tree: Entry[], open: Set<string>, showTables: boolean): Scene {
+export function sceneOf(graph: GraphView, tree: OutlineEntry[], open: Set<string>, showTables: boolean): Scene {
   /** By an entry's key: its node, or that of the folded group which hides it. */
   const shownAs = new Map<string, SceneNode>();
   const nodes = tree.map((entry) => nodeOf(entry, undefined, open, shownAs));
-  const nodeOfTask = (id: string) => shownAs.get(keyOf({ type: 'task', id })) as SceneNode;
+  const nodeOfTask = (id: string) => shownAs.get(entryKey({ type: 'task', id })) as SceneNode;
   const edges = new Map<string, SceneEdge>();
 
-  function connect(from: SceneNode, to: SceneNode, flow: Flow) {
+  function connect(from: SceneNode, to: SceneNode, flow: Dependency) {
     if (from === to && from.type === 'folded') return;
     const key = `${from.key} ${to.key}`;
     const edge = edges.get(key) ?? { from, to, kind: 'table', flows: [] };
@@ -90,12 +92,14 @@ export function sceneOf(graph: Graph, tree: Entry[], open: Set<string>, showTabl
   for (const table of drawnTables) {
     const node = place({ type: 'table', key: keys(`table:${table.label}`), name: table.label, table }, hostsOf(table));
     const [from, to] = [table.writers.map(({ task }) => task), table.readers.map(({ task }) => task)];
-    for (const use of table.writers) connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: told(use) });
-    for (const use of table.readers) connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: told(use) });
+    for (const use of table.writers)
+      connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: asReason(use) });
+    for (const use of table.readers)
+      connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: asReason(use) });
   }
 
   const ends = (tasks: string[], group: string | undefined): [SceneNode, string[]][] => {
-    const whole = group && shownAs.get(keyOf({ type: 'group', id: group }));
+    const whole = group && shownAs.get(entryKey({ type: 'group', id: group }));
     return whole ? [[whole, tasks]] : [...groupBy(tasks, nodeOfTask)];
   };
   const isDrawnByTable = carriedBy(drawnTables);
@@ -130,15 +134,20 @@ export function leadsToFailureHandler({ to, kind }: SceneEdge): boolean {
 }
 
 /** The use as a reason, which names its task. */
-export function told({ task, text, ...position }: TableUse): Flow['reasons'] {
+export function asReason({ task, text, ...position }: TableUse): Dependency['reasons'] {
   return [{ ...position, kind: 'table', text: `${task} ${text}` }];
 }
 
-function nodeOf(entry: Entry, parent: OpenGroup | undefined, open: Set<string>, shownAs: Map<string, SceneNode>) {
-  const common = { key: keyOf(entry), name: entry.name, parent };
-  const stand = (node: SceneNode, hidden: Entry[]): SceneNode => {
+function nodeOf(
+  entry: OutlineEntry,
+  parent: OpenGroup | undefined,
+  open: Set<string>,
+  shownAs: Map<string, SceneNode>,
+) {
+  const common = { key: entryKey(entry), name: entry.name, parent };
+  const stand = (node: SceneNode, hidden: OutlineEntry[]): SceneNode => {
     for (const each of hidden) {
-      shownAs.set(keyOf(each), node);
+      shownAs.set(entryKey(each), node);
       if (each.type === 'group' && node.type === 'folded') stand(node, each.children);
     }
     return node;

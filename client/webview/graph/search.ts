@@ -1,10 +1,10 @@
-import type { Graph } from '../../src/graph/messages';
+import type { GraphView } from '../../src/graph/messages';
 
 /**
  * The tasks that have every word of the query, the likeliest first: by their whole name, by their id or file, and then
  * by a table that they write or read.
  */
-export function search({ tasks, tables }: Graph, query: string): string[] {
+export function search({ tasks, tables }: GraphView, query: string): string[] {
   const wanted = plain(query).replace(/[;,]$/, '');
   if (!wanted) return [];
   const words = wanted.split(/\s+/);

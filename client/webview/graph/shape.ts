@@ -1,6 +1,7 @@
 // All that a layout depends on, as ELK's input. An edit that leaves this the same needs no new layout.
 import type { ElkNode } from 'elkjs/lib/elk-api';
-import { count, kindOf, unusualRule } from '../../src/graph/outline';
+import { kindLabel, unusualRule } from '../../src/graph/outline';
+import { count } from '../../src/words';
 import type { IconName } from './icons';
 import type { OpenGroup, Scene, SceneNode } from './scene';
 
@@ -62,7 +63,7 @@ export function noteOf(node: SceneNode): string {
 export function iconOf(node: SceneNode): IconName | undefined {
   if (node.type === 'folded') return 'folded';
   if (node.type === 'table') return node.table.kind === 'view' ? 'eye' : 'table';
-  return node.type === 'task' ? kindOf(node.entry)?.icon : undefined;
+  return node.type === 'task' ? kindLabel(node.entry)?.icon : undefined;
 }
 
 export function nameStyleOf({ type }: SceneNode): Parameters<Measure>[1] {

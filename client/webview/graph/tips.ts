@@ -1,17 +1,18 @@
 // What is said of each node and edge: in its tooltip, to a screen reader, and in a list of places to go to.
-import type { Place } from '../../src/graph/messages';
-import { count, describeProblems, type Entry, kindOf, unusualRule } from '../../src/graph/outline';
-import { type Flow, type Scene, type SceneEdge, type SceneNode, tasksOf, told } from './scene';
+import type { ReasonLocation } from '../../src/graph/messages';
+import { describeProblems, kindLabel, type OutlineEntry, unusualRule } from '../../src/graph/outline';
+import { count } from '../../src/words';
+import { asReason, type Dependency, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
 import type { Tip } from './tooltip';
 
-export function titleOf(node: SceneNode): string {
+export function nodeTitle(node: SceneNode): string {
   if (node.type === 'junction') return 'all of them';
   return node.type === 'table' || node.entry.id.includes('/') ? node.name : node.entry.id;
 }
 
 export function edgeTitle({ from, to, flows: [flow] }: SceneEdge): string {
   const end = (node: SceneNode, tasks: string[] = []) =>
-    node.type === 'junction' ? count(tasks.length, 'task') : titleOf(node);
+    node.type === 'junction' ? count(tasks.length, 'task') : nodeTitle(node);
   return `${end(from, flow?.from)} → ${end(to, flow?.to)}`;
 }
 
@@ -20,9 +21,9 @@ export function spokenLabel(node: SceneNode): string {
   if (node.type === 'table') return `${node.table.kind} ${node.name}`;
   const { entry } = node;
   const rule = entry.type === 'task' && unusualRule(entry);
-  const nature = entry.type === 'task' ? kindOf(entry)?.words : `group of ${count(entry.tasks.length, 'task')}`;
+  const nature = entry.type === 'task' ? kindLabel(entry)?.words : `group of ${count(entry.tasks.length, 'task')}`;
   const unknown = entry.hasUnknownTables && 'unknown tables';
-  return [titleOf(node), nature, rule && `trigger rule ${rule}`, describeProblems(entry), unknown]
+  return [nodeTitle(node), nature, rule && `trigger rule ${rule}`, describeProblems(entry), unknown]
     .filter(Boolean)
     .join(', ');
 }
@@ -33,27 +34,27 @@ export function edgeTip(edge: SceneEdge): Tip {
 
 /** A task's has the reasons of the edges that lead to it, since the keyboard can't hover on those. */
 export function nodeTip(node: SceneNode, scene: Scene): Tip {
-  const title = titleOf(node);
+  const title = nodeTitle(node);
   if (node.type === 'junction') return { title, lines: [] };
   if (node.type === 'table') return { title, lines: placesOf(node, scene).map(lineOf) };
   const incoming = edgesAt(node, scene, 'to').map((edge) => {
     const { from, flows } = edge;
     if (from.type === 'table') return { text: `Reads ${from.name}` };
-    const name = from.type === 'junction' ? count(flows[0]?.from.length ?? 0, 'task') : titleOf(from);
+    const name = from.type === 'junction' ? count(flows[0]?.from.length ?? 0, 'task') : nodeTitle(from);
     return { text: `After ${name}`, source: firstOf(reasonsOf(edge).map(({ text }) => text)) };
   });
   return { title, lines: [...factsOf(node.entry), ...incoming] };
 }
 
 /** The reasons of the edges that reach and leave a node. */
-export function placesOf(node: SceneNode, scene: Scene): Place[] {
+export function placesOf(node: SceneNode, scene: Scene): ReasonLocation[] {
   if (node.type !== 'table') return [...edgesAt(node, scene, 'to'), ...edgesAt(node, scene, 'from')].flatMap(reasonsOf);
   const { writers, readers, others } = node.table;
-  return [...writers, ...readers, ...others].flatMap(told);
+  return [...writers, ...readers, ...others].flatMap(asReason);
 }
 
 /** Where an edge stands for several, a data reason says which task it is about. */
-export function reasonsOf({ flows, to: end }: SceneEdge): Flow['reasons'] {
+export function reasonsOf({ flows, to: end }: SceneEdge): Dependency['reasons'] {
   const reasons = flows.flatMap(({ to, reasons }) =>
     reasons.map((reason) =>
       reason.kind === 'data' && end.type !== 'task' ? { ...reason, text: `${to[0]} ${reason.text}` } : reason,
@@ -74,7 +75,7 @@ export function edgesAt(node: SceneNode, { edges }: Scene, side: 'from' | 'to'):
   );
 }
 
-function factsOf(entry: Entry): Tip['lines'] {
+function factsOf(entry: OutlineEntry): Tip['lines'] {
   const problems = { text: describeProblems(entry) };
   if (entry.type === 'group') {
     const unknown = entry.hasUnknownTables ? "Some of its SQL can't be read." : '';
@@ -90,7 +91,7 @@ function factsOf(entry: Entry): Tip['lines'] {
   ];
 }
 
-function lineOf({ text, file, line }: Place) {
+function lineOf({ text, file, line }: ReasonLocation) {
   return { text, source: `${file}:${line}` };
 }
 

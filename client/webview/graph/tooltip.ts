@@ -1,5 +1,5 @@
 import { select } from 'd3-selection';
-import type { Layer } from './draw';
+import type { SvgGroup } from './geometry';
 
 export interface Tip {
   title: string;
@@ -33,7 +33,7 @@ export function createTooltip() {
   }
 
   /** Shows the tip while the pointer or the keyboard's focus is on `target`. */
-  function attach(target: Layer, tip: () => Tip) {
+  function attach(target: SvgGroup, tip: () => Tip) {
     target.on('pointerenter', (event: PointerEvent) => {
       if (!event.buttons) show(tip(), new DOMRect(event.clientX, event.clientY - 8, 0, 20));
     });

@@ -1,12 +1,13 @@
 // From the graph and the user's choices to a scene, with no drawing.
 import type { Renamings } from '../../../server/src/ide/renamings';
-import type { Graph } from '../../src/graph/messages';
-import { count, type Entry, outline } from '../../src/graph/outline';
+import type { GraphView } from '../../src/graph/messages';
+import { type OutlineEntry, outline } from '../../src/graph/outline';
+import { count, grouped } from '../../src/words';
 import { type Folds, openGroups, treeOf } from './folds';
 import { focusOn, type Relatives, relativesOf } from './relatives';
 import { type Scene, sceneOf } from './scene';
 
-export interface Choices {
+export interface ViewChoices {
   folds: Folds;
   showTables: boolean;
   /** Show only the upstream and downstream of `revealed`. */
@@ -17,14 +18,14 @@ export interface Choices {
   revealed?: string;
 }
 
-export interface View {
-  tree: Entry[];
+export interface SceneView {
+  tree: OutlineEntry[];
   scene: Scene;
   /** How many tasks a focused view has. */
   focusedTasks?: number;
 }
 
-export function viewOf(graph: Graph, { folds, showTables, isFocused, revealed }: Choices): View {
+export function viewOf(graph: GraphView, { folds, showTables, isFocused, revealed }: ViewChoices): SceneView {
   const centre = isFocused ? relativesIn(graph, revealed) : undefined;
   const part = centre ? focusOn(graph, centre) : graph;
   const tree = centre ? outline(part) : treeOf(graph);
@@ -33,7 +34,10 @@ export function viewOf(graph: Graph, { folds, showTables, isFocused, revealed }:
 }
 
 /** The same choices under the new ids. */
-export function renamedChoices(choices: Choices, { tasks, groups }: Pick<Renamings, 'tasks' | 'groups'>): Choices {
+export function renamedChoices(
+  choices: ViewChoices,
+  { tasks, groups }: Pick<Renamings, 'tasks' | 'groups'>,
+): ViewChoices {
   const [taskIds, groupIds] = [new Map(tasks), new Map(groups)];
   const task = (id?: string) => taskIds.get(id ?? '') ?? id;
   // A part's id is its group's, a slash and a number.
@@ -43,18 +47,21 @@ export function renamedChoices(choices: Choices, { tasks, groups }: Pick<Renamin
 }
 
 /** None if the task is gone. */
-export function relativesIn(graph: Graph, task: string | undefined): Relatives | undefined {
+export function relativesIn(graph: GraphView, task: string | undefined): Relatives | undefined {
   return task !== undefined && graph.tasks.some(({ id }) => id === task) ? relativesOf(graph, task) : undefined;
 }
 
 /** What is selected, and what is left out. */
-export function statusOf(graph: Graph, { scene, focusedTasks }: View, relatives: Relatives | undefined): string {
+export function statusOf(
+  graph: GraphView,
+  { scene, focusedTasks }: SceneView,
+  relatives: Relatives | undefined,
+): string {
   const left = scene.tablesLeftOut;
-  const amount = (value: number) => value.toLocaleString('en-US');
   return [
-    focusedTasks && `Focused on ${amount(focusedTasks)} of ${count(graph.tasks.length, 'task')}`,
+    focusedTasks && `Focused on ${grouped(focusedTasks)} of ${count(graph.tasks.length, 'task')}`,
     left.length && `Not drawn: ${left.length > 3 ? count(left.length, 'table') : left.join(', ')}`,
-    relatives && `${amount(relatives.upstream.size)} upstream, ${amount(relatives.downstream.size)} downstream`,
+    relatives && `${grouped(relatives.upstream.size)} upstream, ${grouped(relatives.downstream.size)} downstream`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -1,7 +1,6 @@
 import type { Selection } from 'd3-selection';
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from 'd3-zoom';
-import type { Layer } from './draw';
-import { type Box, type Size, scaleToFit } from './geometry';
+import { type Box, type Size, type SvgGroup, scaleToFit } from './geometry';
 
 export interface Transform {
   x: number;
@@ -14,7 +13,7 @@ const MARGIN = 16;
 /** Pans and zooms `canvas` inside `svg`. `onMove` hears of every move but those of `fit` and `restore`. */
 export function createViewport(
   svg: Selection<SVGSVGElement, undefined, null, undefined>,
-  canvas: Layer,
+  canvas: SvgGroup,
   onMove: (transform: Transform) => void,
 ) {
   const element = svg.node() as SVGSVGElement;

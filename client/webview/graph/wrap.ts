@@ -1,6 +1,6 @@
 // A pipeline is mostly a long chain, and an editor column is narrow. So a layout is broken into rows, like text.
 // This only moves what ELK laid out, which makes it quick enough to redo while the window is resized.
-import { type Box, boundsOf, boxAround, holds, type Layout, type Point, type Size, scaleToFit } from './geometry';
+import { type Box, boundsOf, boxAround, contains, type Layout, type Point, type Size, scaleToFit } from './geometry';
 import { GROUP } from './shape';
 
 /** A row starts this far before its first box, which leaves room for an arrowhead but not for a bend. */
@@ -12,7 +12,7 @@ const TURN_COST = 0.04;
 const READABLE = 0.7;
 
 /** The part of the unwrapped layout between two cuts. */
-interface Row {
+interface LayoutRow {
   left: number;
   right: number;
   top: number;
@@ -44,19 +44,19 @@ export function bestRowWidth(layout: Layout, room: Size): number | undefined {
 /** Only a group that is wider than `rowWidth` is cut. No task is, so a row may still be wider. */
 export function wrap(layout: Layout, rowWidth: number): Layout {
   const all = [...layout.boxes.values()];
-  const inside = (outer: Box) => all.filter((box) => box.width < outer.width && holds(outer, box));
+  const inside = (outer: Box) => all.filter((box) => box.width < outer.width && contains(outer, box));
   const wide = all.filter((box) => box.width > rowWidth && inside(box).length).sort((a, b) => a.width - b.width);
   const whole = all.filter((box) => !wide.includes(box));
   const rows = rowsOf([...whole, ...wide.flatMap((group) => sidesOf(group, boxAround(inside(group))))], rowWidth);
-  const rowAt = (x: number) => rows.findLast((row) => row.left <= x) ?? (rows[0] as Row);
-  const include = (row: Row, y: number) => {
+  const rowAt = (x: number) => rows.findLast((row) => row.left <= x) ?? (rows[0] as LayoutRow);
+  const include = (row: LayoutRow, y: number) => {
     row.top = Math.min(row.top, y);
     row.bottom = Math.max(row.bottom, y);
   };
   /** The pairs of rows whose shared cut lies between two points. */
   const cutsBetween = (a: Point, b: Point) => {
     const [first, last] = [rows.indexOf(rowAt(Math.min(a.x, b.x))), rows.indexOf(rowAt(Math.max(a.x, b.x)))];
-    return rows.slice(first, last).map((row, index) => [row, rows[first + index + 1] as Row] as const);
+    return rows.slice(first, last).map((row, index) => [row, rows[first + index + 1] as LayoutRow] as const);
   };
 
   /** The edges' corners, and where they enter and leave rows. */
@@ -77,8 +77,8 @@ export function wrap(layout: Layout, rowWidth: number): Layout {
   const pieces = new Map(whole.map((box) => [box, [box]]));
   for (const group of wide) {
     const contents = inside(group).flatMap((box) => pieces.get(box) ?? []);
-    const own = marks.filter((mark) => holds(group, mark));
-    const inRow = <P extends Point>(row: Row, points: P[]) => points.filter(({ x }) => rowAt(x) === row);
+    const own = marks.filter((mark) => contains(group, mark));
+    const inRow = <P extends Point>(row: LayoutRow, points: P[]) => points.filter(({ x }) => rowAt(x) === row);
     pieces.set(
       group,
       rows.flatMap((row) => pieceOf(group, row, inRow(row, contents), inRow(row, own))),
@@ -124,7 +124,7 @@ function sidesOf(group: Box, contents: Box): Box[] {
 }
 
 /** The part of a group that is in a row, no taller than what it holds there. */
-function pieceOf(group: Box, row: Row, contents: Box[], marks: Point[]): Box[] {
+function pieceOf(group: Box, row: LayoutRow, contents: Box[], marks: Point[]): Box[] {
   if (!contents.length) return [];
   const held = boxAround(contents, marks);
   const [x, y] = [Math.max(group.x, row.left), Math.max(group.y, held.y - GROUP.header)];
@@ -133,14 +133,14 @@ function pieceOf(group: Box, row: Row, contents: Box[], marks: Point[]): Box[] {
   return [{ x, y, width: right - x, height: bottom - y }];
 }
 
-function rowsOf(boxes: Box[], rowWidth: number): Row[] {
+function rowsOf(boxes: Box[], rowWidth: number): LayoutRow[] {
   const columns: { left: number; right: number }[] = [];
   for (const { x, width } of boxes.toSorted((a, b) => a.x - b.x)) {
     const last = columns.at(-1);
     if (last && x - LEAD_IN < last.right) last.right = Math.max(last.right, x + width);
     else columns.push({ left: x - LEAD_IN, right: x + width });
   }
-  const rows: Row[] = [];
+  const rows: LayoutRow[] = [];
   for (const { left, right } of columns) {
     const last = rows.at(-1);
     if (last && right - last.left <= rowWidth) {
@@ -154,7 +154,7 @@ function rowsOf(boxes: Box[], rowWidth: number): Row[] {
 }
 
 /** The four corners that take an edge from the end of a row to the start of the next. Lanes nest, so none cross. */
-function turn(above: Row, below: Row, y: number): Point[] {
+function turn(above: LayoutRow, below: LayoutRow, y: number): Point[] {
   const lane = above.lanes.indexOf(y);
   const outwards = (above.lanes.length - 1 - lane) * LANE_GAP;
   const right = above.right + above.shift.x + LANE_GAP + outwards;

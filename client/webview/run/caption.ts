@@ -1,6 +1,6 @@
 import type { ResultSummary } from '../../src/run/messages';
+import { count, grouped } from '../../src/words';
 import { button, element, icon, setText } from '../dom';
-import { rowCount } from './format';
 
 interface Actions {
   copy(): void;
@@ -28,11 +28,8 @@ export function createCaption(title: string, isStored: boolean, { copy, save }: 
   return {
     node: element('div', { class: 'caption' }, icon('table'), element('span', {}, title), total, incomplete, tools),
     show({ kept, omitted, ...result }: ResultSummary): void {
-      const all = `${rowCount(kept + omitted)}${result.arriving ? ' so far' : ''}`;
-      setText(
-        total,
-        omitted && !isStored ? `${all}, of which the panel keeps the first ${kept.toLocaleString('en-US')}` : all,
-      );
+      const all = `${count(kept + omitted, 'row')}${result.arriving ? ' so far' : ''}`;
+      setText(total, omitted && !isStored ? `${all}, of which the panel keeps the first ${grouped(kept)}` : all);
       incomplete.hidden = !result.incomplete;
     },
   };

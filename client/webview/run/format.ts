@@ -1,10 +1,6 @@
-import type { Progress } from '../../src/run/messages';
+import type { TimedState } from '../../src/run/messages';
 import { duration, type RunState, STATES } from '../../src/run/states';
 import { element, setText } from '../dom';
-
-export function rowCount(rows: number): string {
-  return `${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'}`;
-}
 
 export function markOf(state: RunState): string {
   const { icon } = STATES[state];
@@ -30,7 +26,7 @@ export function createClock() {
   const node = element('span', { class: 'elapsed' });
   return {
     node,
-    show({ state, elapsed }: Progress): void {
+    show({ state, elapsed }: TimedState): void {
       setText(node, elapsed === undefined ? '' : duration(elapsed));
       if (elapsed !== undefined && STATES[state].active) running.set(node, performance.now() - elapsed);
       else running.delete(node);

@@ -1,25 +1,25 @@
 // A result set. The extension holds its rows; the page has only those in and near the view.
 import type { Column } from '../../../server/src/sqlserver';
-import type { ResultSummary, Row } from '../../src/run/messages';
+import type { ResultRow, ResultSummary } from '../../src/run/messages';
 import { element } from '../dom';
 import { createCaption } from './caption';
 import { cell, heading, WIDEST } from './cells';
-import { type Place, post, remember } from './post';
-import { blockOf, CORNER, moved, type Position, type Selection } from './selection';
+import { post, remember, type ScrollState } from './post';
+import { CORNER, type GridSelection, moved, type Position, selectedRange } from './selection';
 
 /** As in grid.css. */
 const ROW_HEIGHT = 22;
 /** Rows are fetched from one step above the view to one below it. */
 const STEP = 20;
-const EVERYTHING: Selection = { anchor: CORNER, cursor: CORNER };
+const EVERYTHING: GridSelection = { anchor: CORNER, cursor: CORNER };
 
 export interface Grid {
   node: HTMLElement;
   show(summary: ResultSummary): void;
-  showRows(from: number, rows: Row[]): void;
+  showRows(from: number, rows: ResultRow[]): void;
 }
 
-export function createGrid(place: Place, result: number, columns: Column[]): Grid {
+export function createGrid(place: ScrollState, result: number, columns: Column[]): Grid {
   const address = { task: place.task, result };
   const title = `Result ${result + 1}`;
   const size = { rows: 0, columns: columns.length };
@@ -51,8 +51,8 @@ export function createGrid(place: Place, result: number, columns: Column[]): Gri
     save: (format) => post({ type: 'export', ...address, format }),
   });
 
-  function copy(chosen: Selection, headers: boolean): void {
-    post({ type: 'copy', ...address, block: blockOf(chosen, size), headers });
+  function copy(chosen: GridSelection, headers: boolean): void {
+    post({ type: 'copy', ...address, block: selectedRange(chosen, size), headers });
   }
 
   function padRows(): void {
@@ -82,7 +82,7 @@ export function createGrid(place: Place, result: number, columns: Column[]): Gri
 
   function paintSelection(): void {
     if (!selection) return;
-    const { top, bottom, left, right } = blockOf(selection, size);
+    const { top, bottom, left, right } = selectedRange(selection, size);
     for (const [index, line] of [...body.rows].entries()) {
       const isIn = top <= first + index && first + index <= bottom;
       for (const [at, node] of [...line.cells].slice(1).entries()) {
@@ -102,7 +102,7 @@ export function createGrid(place: Place, result: number, columns: Column[]): Gri
     remember(place);
   }
 
-  function select(next: Selection): void {
+  function select(next: GridSelection): void {
     selection = next;
     paintSelection();
     keepPlace();
@@ -185,7 +185,7 @@ export function createGrid(place: Place, result: number, columns: Column[]): Gri
     fetchRows();
   }
 
-  function showRows(from: number, rows: Row[]): void {
+  function showRows(from: number, rows: ResultRow[]): void {
     first = from;
     body.replaceChildren(
       ...rows.map((values, index) => {

@@ -1,6 +1,6 @@
 // These nodes are made once and updated, so that a click or the focus survives the stream of updates.
-import type { RunSummary, Selected, TaskSummary } from '../../src/run/messages';
-import { STATES, tally } from '../../src/run/states';
+import type { RunSummary, SelectedRun, TaskSummary } from '../../src/run/messages';
+import { countsInWords, STATES } from '../../src/run/states';
 import { button, element, icon, setText } from '../dom';
 import { createClock, markOf } from './format';
 import { post } from './post';
@@ -29,7 +29,7 @@ export function createHeader() {
     element('div', { class: 'facts' }, ...Object.values(facts).map((each) => each.node)),
   );
 
-  function show(run: RunSummary, selected: Selected, task: TaskSummary): void {
+  function show(run: RunSummary, selected: SelectedRun, task: TaskSummary): void {
     const isOnly = selected.tasks.length === 1;
     id = task.id;
     status.show(task, isOnly ? run.environment : undefined);
@@ -59,12 +59,12 @@ export function createRunBar() {
   const node = element('section', { class: 'run-bar', 'aria-label': 'Run' }, status.node, buttons.node);
   return {
     node,
-    show(run: RunSummary, selected: Selected): void {
+    show(run: RunSummary, selected: SelectedRun): void {
       node.hidden = selected.tasks.length === 1;
       status.show(run, run.environment);
       buttons.show(run, selected);
       setText(title, run.title);
-      setText(counts, tally(selected.tasks));
+      setText(counts, countsInWords(selected.tasks));
     },
   };
 }
@@ -106,7 +106,7 @@ function createRunButtons() {
   again.append(againLabel);
   return {
     node: element('div', { class: 'actions' }, resume, earlier, cancel, elsewhere, again),
-    show(summary: RunSummary, selected: Selected): void {
+    show(summary: RunSummary, selected: SelectedRun): void {
       const { id, state } = summary;
       const { canResume, isSelection, isElsewhere } = selected;
       const isActive = Boolean(STATES[state].active);
@@ -125,7 +125,7 @@ function createRunButtons() {
 }
 
 /** The status bar names another environment then. */
-function labelOf(action: string, { environment }: RunSummary, { isAway }: Selected): string {
+function labelOf(action: string, { environment }: RunSummary, { isAway }: SelectedRun): string {
   return isAway ? `${action} in ${environment}` : action;
 }
 

@@ -2,7 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import '../base.css';
 import './run.css';
 import './grid.css';
-import type { HostMessage, ResultSummary, RunSummary, Selected } from '../../src/run/messages';
+import type { HostMessage, ResultSummary, RunSummary, SelectedRun } from '../../src/run/messages';
 import type { RunState } from '../../src/run/states';
 import { button, element } from '../dom';
 import { createHeader, createRunBar } from './header';
@@ -48,7 +48,7 @@ window.addEventListener('message', ({ data: message }: MessageEvent<HostMessage>
 });
 post({ type: 'ready' });
 
-function showRuns(runs: RunSummary[], selected: Selected | undefined): void {
+function showRuns(runs: RunSummary[], selected: SelectedRun | undefined): void {
   const run = runs.find(({ id }) => id === selected?.run);
   const task = selected?.tasks.find(({ id }) => id === selected.task);
   welcome.hidden = task !== undefined;

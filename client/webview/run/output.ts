@@ -1,21 +1,22 @@
-import type { Entry, ResultSummary, Row } from '../../src/run/messages';
+import type { ResultRow, ResultSummary, TranscriptEntry } from '../../src/run/messages';
+import { count } from '../../src/words';
 import { button, element, icon } from '../dom';
-import { exactTime, rowCount } from './format';
+import { exactTime } from './format';
 import { createGrid, type Grid } from './grid';
 import { placeIn, post, remember } from './post';
 
 /** The transcript of one task. */
-export interface Output {
+export interface TranscriptView {
   task: number;
   node: HTMLElement;
   /** How many entries it has had. */
   length(): number;
-  append(entries: Entry[]): void;
+  append(entries: TranscriptEntry[]): void;
   showResults(results: ResultSummary[]): void;
-  showRows(result: number, from: number, rows: Row[]): void;
+  showRows(result: number, from: number, rows: ResultRow[]): void;
 }
 
-export function createOutput(task: number): Output {
+export function createOutput(task: number): TranscriptView {
   const node = element('div', { class: 'output', role: 'log', 'aria-label': 'Output', 'aria-live': 'off' });
   node.tabIndex = 0;
   const place = placeIn(task);
@@ -24,9 +25,9 @@ export function createOutput(task: number): Output {
   let firstError: HTMLElement | undefined;
   let scrolledTo = 0;
 
-  function contentOf(entry: Entry, index: number): HTMLElement {
+  function contentOf(entry: TranscriptEntry, index: number): HTMLElement {
     if (entry.kind === 'message') return element('div', { class: 'message' }, entry.text);
-    if (entry.kind === 'count') return element('div', { class: 'count' }, `${rowCount(entry.rows)} affected`);
+    if (entry.kind === 'count') return element('div', { class: 'count' }, `${count(entry.rows, 'row')} affected`);
     if (entry.kind === 'notice') return element('div', { class: 'notice' }, icon('info'), entry.text);
     if (entry.kind === 'error') return errorBlock(entry, () => post({ type: 'openError', task, entry: index }));
     const grid = createGrid(place, entry.result, entry.columns);
@@ -47,7 +48,7 @@ export function createOutput(task: number): Output {
     if (node.scrollTop === scrolledTo) settle();
   }
 
-  function append(entries: Entry[]): void {
+  function append(entries: TranscriptEntry[]): void {
     for (const entry of entries) {
       const time = element('time', {}, exactTime(entry.at));
       const line = element('div', { class: 'entry' }, time, contentOf(entry, node.childElementCount));
@@ -75,7 +76,7 @@ export function createOutput(task: number): Output {
   };
 }
 
-function errorBlock({ text, number, file, line }: Entry & { kind: 'error' }, open: () => void): HTMLElement {
+function errorBlock({ text, number, file, line }: TranscriptEntry & { kind: 'error' }, open: () => void): HTMLElement {
   const details = element('div', { class: 'details' });
   if (file !== null) details.append(button({ class: 'link' }, open, line === null ? file : `${file}:${line}`));
   if (number !== null) details.append(element('span', {}, `Error ${number}`));

@@ -1,4 +1,4 @@
-import type { Progress, RunSummary, Selected } from '../../src/run/messages';
+import type { RunSummary, SelectedRun, TimedState } from '../../src/run/messages';
 import { STATES } from '../../src/run/states';
 import { element, icon } from '../dom';
 import { createClock, day, markOf, timeOfDay } from './format';
@@ -21,11 +21,11 @@ export function createRunList() {
     choices[index]?.click();
   });
 
-  function show(runs: RunSummary[], selected: Selected): void {
+  function show(runs: RunSummary[], selected: SelectedRun): void {
     const tasks = selected.tasks.length > 1 ? selected.tasks : [];
     const next = new Map<string, Option>();
     let chosen: HTMLElement | undefined;
-    function place(progress: Progress, name: string, create: () => Option): Option {
+    function place(progress: TimedState, name: string, create: () => Option): Option {
       const option = options.get(keyOf(progress.id, name)) ?? create();
       next.set(keyOf(progress.id, name), option);
       const isChosen = progress.id === (tasks.length ? selected.task : selected.run);
@@ -86,7 +86,7 @@ function createOption(id: number, name: string, description: string) {
   const node = element('li', { id: `option-${id}`, role: 'option' }, mark, element('span', { class: 'name' }, name));
   return {
     node,
-    show({ state }: Progress, isSelected: boolean): void {
+    show({ state }: TimedState, isSelected: boolean): void {
       node.ariaSelected = String(isSelected);
       if (node.dataset.state === state) return;
       node.dataset.state = state;

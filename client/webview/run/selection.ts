@@ -1,4 +1,4 @@
-import type { Block } from '../../src/run/messages';
+import type { CellRange } from '../../src/run/messages';
 
 /** Row -1 holds the headings, and column -1 the row numbers. */
 export interface Position {
@@ -6,12 +6,12 @@ export interface Position {
   column: number;
 }
 
-export interface Selection {
+export interface GridSelection {
   anchor: Position;
   cursor: Position;
 }
 
-export interface Size {
+export interface GridSize {
   rows: number;
   columns: number;
 }
@@ -19,7 +19,7 @@ export interface Size {
 export const CORNER: Position = { row: -1, column: -1 };
 
 /** A heading stands for its whole column, and a row's number for the whole row. */
-export function blockOf({ anchor, cursor }: Selection, size: Size): Block {
+export function selectedRange({ anchor, cursor }: GridSelection, size: GridSize): CellRange {
   const span = (a: number, b: number, count: number) =>
     a < 0 || b < 0 ? ([0, Math.max(0, count - 1)] as const) : ([Math.min(a, b), Math.max(a, b)] as const);
   const [top, bottom] = span(anchor.row, cursor.row, size.rows);
@@ -28,7 +28,12 @@ export function blockOf({ anchor, cursor }: Selection, size: Size): Block {
 }
 
 /** Where a key takes the cursor, if it is one that moves it. */
-export function moved({ row, column }: Position, event: KeyboardEvent, size: Size, page: number): Position | undefined {
+export function moved(
+  { row, column }: Position,
+  event: KeyboardEvent,
+  size: GridSize,
+  page: number,
+): Position | undefined {
   const far = event.ctrlKey || event.metaKey;
   const step = far ? Infinity : 1;
   const move = {

@@ -1,9 +1,9 @@
 // Planning, scheduling and recording runs, for the command and the editor. The editor's process is runner/main.ts.
-
 export type { RunEvent, TaskState } from './events';
 export { createRecorder } from './history/recorder';
 export {
   historyFolder,
+  RUNS_KEPT,
   type RunRecord,
   readLiveRun,
   readRuns,

@@ -1,5 +1,4 @@
 // From what the user chose to the tasks that will run.
-
 import { checkPipeline } from '../../analysis';
 import { groupBy, isError, memoized } from '../../base';
 import { graphOf } from '../../graph';

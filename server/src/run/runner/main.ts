@@ -1,5 +1,4 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
-
 import { MissingPathError, openPipeline } from '../../disk';
 import type { Pipeline } from '../../project';
 import { unusedOverrides } from '../../render';

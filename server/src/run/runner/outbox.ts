@@ -1,5 +1,4 @@
 // What the runner process sends to the editor.
-
 import type { Sink } from '../../sqlserver';
 import type { RunEvent } from '../events';
 import type { RunnerReply } from './protocol';

@@ -1,5 +1,4 @@
 // Words for a login that did not work. What a server, the driver or Microsoft Entra said is masked first.
-
 import { describeServer } from '../address';
 import { type Connection, type ConnectionFailure, describeIdentity, loginMasker, usesEntra } from '../connection';
 import { loginSeconds } from './config';

@@ -3,8 +3,8 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../../server/src/config';
 import type { ActivePipeline } from '../active-pipeline';
-import { count } from '../graph/outline';
 import type { Pipelines } from '../pipelines';
+import { count } from '../words';
 import type { Staleness } from './tracker';
 
 const LINES_SHOWN = 8;
@@ -15,7 +15,7 @@ export interface Outputs {
   onDidChange: vscode.Event<void>;
 }
 
-export function registerSigns(
+export function registerStaleStatus(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   active: ActivePipeline,
@@ -31,7 +31,7 @@ export function registerSigns(
     item.command = commandFor(pipeline.path, staleness);
     item.text = item.command.title;
     item.tooltip = item.command.tooltip;
-    item.accessibilityInformation = { label: `${signOf(staleness)}. Generate ${pipeline.dagId}` };
+    item.accessibilityInformation = { label: `${staleLabel(staleness)}. Generate ${pipeline.dagId}` };
     item.backgroundColor = staleness.refusal ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     item.show();
   }
@@ -55,7 +55,7 @@ export function registerSigns(
   );
 }
 
-export function signOf({ refusal }: Staleness): string {
+export function staleLabel({ refusal }: Staleness): string {
   return refusal ? 'DAG not generated' : 'DAG is stale';
 }
 
@@ -68,7 +68,7 @@ function commandFor(path: string, staleness: Staleness): vscode.Command {
   return {
     command: 'sqldag.generate',
     arguments: [{ path }],
-    title: `$(${refusal ? 'warning' : 'sync'})\u00a0${signOf(staleness)}`,
+    title: `$(${refusal ? 'warning' : 'sync'})\u00a0${staleLabel(staleness)}`,
     tooltip: [...lines.slice(0, LINES_SHOWN), ...(lines.length > LINES_SHOWN ? ['…'] : [])].join('\n'),
   };
 }

@@ -1,24 +1,23 @@
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../server/src/lsp/protocol';
-import type { RunContext } from '../../server/src/render';
-import { renamedContext } from '../../server/src/run';
-import { withoutLinks } from './connections/words';
-import type { Pipelines } from './pipelines';
-import type { PipelineRename } from './renames';
-import { type Change, createKeeper } from './run-context/keeper';
-import { createContextStorage } from './run-context/storage';
-import { registerSwitchEnvironment } from './run-context/switch';
+import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { RunContext } from '../../../server/src/render';
+import { type PipelineRename, renamedContext } from '../../../server/src/run';
+import { pickPipeline } from '../pick';
+import type { Pipelines } from '../pipelines';
+import { withoutLinks } from '../words';
+import { createContextStorage } from './storage';
+import { type ContextChange, createContextStore } from './store';
 
 /** One run context for each pipeline, which outlasts the window. */
 export interface RunContexts {
   get(pipeline: PipelineView): Promise<RunContext>;
   /** `change` sees the latest context and must not call `get` or `update`, which wait for it. */
-  update(pipeline: PipelineView, change: Change): Promise<RunContext>;
+  update(pipeline: PipelineView, change: ContextChange): Promise<RunContext>;
   /** Gives the `path` of a pipeline whose context changed. */
   onDidChange: vscode.Event<string>;
 }
 
-/** Registers New Run and Switch Environment. */
+/** Registers New Run. */
 export function registerRunContexts(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
@@ -27,13 +26,13 @@ export function registerRunContexts(
   const changed = new vscode.EventEmitter<string>();
   const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });
   const tell = (path: string, context: RunContext) => pipelines.notify('sqldag/runContext', { path, context });
-  const keeper = createKeeper(createContextStorage(extension), fresh, (path, context) => {
+  const store = createContextStore(createContextStorage(extension), fresh, (path, context) => {
     void tell(path, context);
     changed.fire(path);
   });
   const runContexts: RunContexts = {
-    get: ({ path }) => keeper.get(path),
-    update: ({ path }, change) => keeper.update(path, change),
+    get: ({ path }) => store.get(path),
+    update: ({ path }, change) => store.update(path, change),
     onDidChange: changed.event,
   };
 
@@ -43,12 +42,12 @@ export function registerRunContexts(
     if (!pipelines.get(path)) told.delete(path);
     else if (!told.has(path)) {
       told.add(path);
-      await tell(path, await keeper.get(path));
+      await tell(path, await store.get(path));
     }
   }
 
   async function newRun(argument: unknown): Promise<void> {
-    const pipeline = await pipelines.pickPipeline(argument);
+    const pipeline = await pickPipeline(pipelines, argument);
     if (!pipeline) return;
     const next = await fresh(pipeline.path);
     const { params } = await runContexts.get(pipeline);
@@ -67,10 +66,9 @@ export function registerRunContexts(
 
   extension.subscriptions.push(
     changed,
-    onDidRename((rename) => keeper.move(rename.from, rename.to, (context) => renamedContext(context, rename))),
+    onDidRename((rename) => store.move(rename.from, rename.to, (context) => renamedContext(context, rename))),
     pipelines.onDidChange((path) => introduce(path).catch(() => told.delete(path))),
     vscode.commands.registerCommand('sqldag.newRun', newRun),
   );
-  registerSwitchEnvironment(extension, pipelines, runContexts);
   return runContexts;
 }

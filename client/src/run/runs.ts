@@ -5,6 +5,7 @@ import {
   type PipelineRename,
   type PlannedTask,
   type PlanRequest,
+  RUNS_KEPT,
   type RunPlan,
   type RunSelection,
   renamedContext,
@@ -16,7 +17,6 @@ import type { RunSummary, TaskSummary } from './messages';
 import { type RunState, STATES } from './states';
 import { createTranscript, limitsFor, type Transcript } from './transcript';
 
-const RUNS_KEPT = 30;
 const SIZE_KEPT = 40_000_000;
 
 export const MAY_RUN_ON = 'What it had sent may have been committed, or may still be running on the server.';
@@ -30,7 +30,7 @@ export interface Timed {
   isCutOff?: boolean;
 }
 
-export interface Run extends Timed {
+export interface PanelRun extends Timed {
   id: number;
   /** The `path` of its pipeline. */
   path: string;
@@ -67,9 +67,9 @@ export interface TaskRun extends Timed {
 }
 
 /** Runs with the same key continue each other. */
-export type RunKey = Pick<Run, 'path' | 'runId' | 'environment'>;
+export type RunKey = Pick<PanelRun, 'path' | 'runId' | 'environment'>;
 
-export function keyOf({ path, runId, environment }: RunKey): string {
+export function runKey({ path, runId, environment }: RunKey): string {
   return JSON.stringify([path, runId, environment]);
 }
 
@@ -87,10 +87,10 @@ export function waitingTasks(ids: string[]): TaskRun[] {
 
 /** A run that is about to start. The context names its environment. */
 export function plannedRun(
-  { path, dagId }: Pick<Run, 'path' | 'dagId'>,
+  { path, dagId }: Pick<PanelRun, 'path' | 'dagId'>,
   plan: RunPlan,
   { selection, context }: PlanRequest,
-): Run {
+): PanelRun {
   const tasks = waitingTasks(plan.tasks.map(({ id }) => id));
   for (const [index, { action, operator, heldBy }] of plan.tasks.entries()) {
     const task = tasks[index];
@@ -102,7 +102,7 @@ export function plannedRun(
     id: nextId(),
     path,
     dagId,
-    title: titleOf(selection, dagId),
+    title: runTitle(selection, dagId),
     runId: context.runId,
     environment: context.environment,
     context,
@@ -114,7 +114,7 @@ export function plannedRun(
 }
 
 /** Those of the tasks that have ended. A part of a file leaves none. */
-export function xcomsLeftBy({ selection, tasks, context }: Run): NewXcoms {
+export function xcomsOfRun({ selection, tasks, context }: PanelRun): NewXcoms {
   const ended = tasks.filter(({ state, startedAt }) => selection && startedAt && !STATES[state].active);
   return new Map(ended.map(({ task }) => [task, context.xcoms[task]?.return_value]));
 }
@@ -124,7 +124,7 @@ export function heldText({ operator, heldBy }: Pick<PlannedTask, 'operator' | 'h
   return operator ? `${operator} runs only in Airflow.` : `It waits for ${heldBy}, which runs only in Airflow.`;
 }
 
-export function titleOf(selection: RunSelection, dagId: string): string {
+export function runTitle(selection: RunSelection, dagId: string): string {
   if (selection.kind === 'all') return dagId;
   if (selection.kind === 'resume') {
     return `${dagId}, resumed${selection.tasks?.length === 1 ? ` from ${selection.tasks[0]}` : ''}`;
@@ -141,12 +141,12 @@ export function selectionTitle(file: string): string {
 }
 
 /** What Run Again asks for. A resume has dealt with its failures, so its tasks are named. */
-export function repeatOf({ selection, tasks }: Run): RunSelection | undefined {
+export function repeatOf({ selection, tasks }: PanelRun): RunSelection | undefined {
   return selection?.kind === 'resume' ? { kind: 'resume', tasks: tasks.map(({ task }) => task) } : selection;
 }
 
 /** Changes the run in place, since the panel and the history's follower share it. */
-export function renameInRun(run: Run, rename: PipelineRename): void {
+export function renameInRun(run: PanelRun, rename: PipelineRename): void {
   if (run.path !== rename.from) return;
   const newId = renamer(rename.tasks);
   run.path = rename.to;
@@ -154,11 +154,11 @@ export function renameInRun(run: Run, rename: PipelineRename): void {
   if (run.withheld) run.withheld.params = run.withheld.params.map(renamer(rename.params, rename.confKeys));
   for (const task of run.tasks) task.task = newId(task.task);
   run.selection &&= renamedSelection<RunSelection>(run.selection, rename);
-  if (run.selection) run.title = titleOf(run.selection, run.dagId);
+  if (run.selection) run.title = runTitle(run.selection, run.dagId);
 }
 
 /** Of runs listed newest first, those that are worth their memory. The newest always is. */
-export function recentRuns(runs: Run[]): Run[] {
+export function recentRuns(runs: PanelRun[]): PanelRun[] {
   let size = 0;
   return runs.slice(0, RUNS_KEPT).filter((run, index) => {
     const own = run.tasks.reduce((sum, { transcript, sql = '' }) => sum + transcript.size() + sql.length, 0);
@@ -172,7 +172,7 @@ export function elapsedOf({ startedAt, endedAt }: Timed, now: number): number | 
   return startedAt === undefined ? undefined : (endedAt ?? now) - startedAt;
 }
 
-export function summaryOfRun(run: Run, now: number): RunSummary {
+export function summaryOfRun(run: PanelRun, now: number): RunSummary {
   const { id, dagId, title, runId, environment, state, startedAt } = run;
   return { id, dagId, title, runId, environment, state, startedAt, elapsed: elapsedOf(run, now) };
 }

@@ -7,11 +7,12 @@ import {
   recordIds,
   type TaskRecord,
 } from '../../../server/src/run';
-import { heldText, MAY_RUN_ON, nextId, type Run, selectionTitle, type TaskRun, titleOf } from './history';
+import { grouped } from '../words';
+import { heldText, MAY_RUN_ON, nextId, type PanelRun, runTitle, selectionTitle, type TaskRun } from './runs';
 import { AFTER_CANCEL, type RunState, STATES, unsuccessfulState } from './states';
 import { createTranscript } from './transcript';
 
-export interface StoredRun extends Run {
+export interface StoredRun extends PanelRun {
   record: string;
   /** Its record has an end, and will not change again. */
   isFinal: boolean;
@@ -45,7 +46,7 @@ function runOf(record: RunRecord, path: string, isLive: boolean): StoredRun {
     isElsewhere: true,
     path,
     dagId,
-    title: selection ? titleOf(selection, dagId) : selectionTitle(record.asked?.file ?? `${tasks[0]?.task}`),
+    title: selection ? runTitle(selection, dagId) : selectionTitle(record.asked?.file ?? `${tasks[0]?.task}`),
     runId: context.runId,
     environment: context.environment,
     context,
@@ -83,7 +84,7 @@ function taskOf(record: TaskRecord, run: RunRecord, isLive: boolean): TaskRun {
   if (record.heldBy) say(heldText(record));
   for (const entry of record.entries) {
     if (entry.kind === 'omitted') {
-      say(`Messages left out here: ${entry.entries.toLocaleString('en-US')}.`);
+      say(`Messages left out here: ${grouped(entry.entries)}.`);
       continue;
     }
     last = entry.at;

@@ -1,23 +1,18 @@
 import type { RunContext } from '../../../server/src/render';
+import { createQueue } from '../timing';
 import type { ContextStorage } from './storage';
 
 /** Gives the next context, or nothing to leave it as it is. */
-export type Change = (context: RunContext) => RunContext | undefined | Promise<RunContext | undefined>;
+export type ContextChange = (context: RunContext) => RunContext | undefined | Promise<RunContext | undefined>;
 
 /** Holds each pipeline's context. Its calls take turns, so a task's XCom and an edit in the form both count. */
-export function createKeeper(
+export function createContextStore(
   storage: ContextStorage,
   fresh: (path: string) => Promise<RunContext>,
   onChange: (path: string, context: RunContext) => void,
 ) {
   const contexts = new Map<string, RunContext>();
-  let turn: Promise<unknown> = Promise.resolve();
-
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = turn.then(work, work);
-    turn = result;
-    return result;
-  }
+  const inTurn = createQueue();
 
   async function keep(path: string, context: RunContext): Promise<RunContext> {
     contexts.set(path, context);
@@ -41,7 +36,7 @@ export function createKeeper(
         contexts.delete(from);
         await storage.remove(from);
       }),
-    update: (path: string, change: Change) =>
+    update: (path: string, change: ContextChange) =>
       inTurn(async () => {
         const context = await current(path);
         const next = await change(context);

@@ -4,7 +4,7 @@ export function redrawInterval(tasks: number): number {
 }
 
 /** Does `work` once for all the calls of `soon` in an interval. */
-export function gathered(work: () => void, interval: () => number) {
+export function coalesced(work: () => void, interval: () => number) {
   let timer: NodeJS.Timeout | undefined;
   function cancel(): void {
     clearTimeout(timer);
@@ -18,4 +18,14 @@ export function gathered(work: () => void, interval: () => number) {
     timer ??= setTimeout(now, interval());
   }
   return { soon, now, cancel };
+}
+
+/** Gives a function that does each work after those before it have ended, however they did. */
+export function createQueue() {
+  let last: Promise<unknown> = Promise.resolve();
+  return <Result>(work: () => Promise<Result>): Promise<Result> => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
 }

@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import type { FilePosition, Span } from '../../server/src/base';
+import type { PipelineView } from '../../server/src/lsp/protocol';
+import { isInside } from './paths';
+
+/** Opens a place in a pipeline's file: where that file is already on screen, else in `column`. */
+export async function reveal(pipeline: PipelineView, position: FilePosition, column?: vscode.ViewColumn) {
+  const { uri, selection } = locate(pipeline, position);
+  await vscode.commands.executeCommand('vscode.open', uri, {
+    selection,
+    viewColumn: editorOf(uri)?.viewColumn ?? column,
+  });
+}
+
+/** The start of a file gives no selection, so that an editor that is open keeps its cursor. */
+export function locate(pipeline: PipelineView, { file, line, column }: FilePosition) {
+  const start = new vscode.Position(line - 1, column - 1);
+  return {
+    uri: uriOf(pipeline, file),
+    selection: line > 1 || column > 1 ? new vscode.Range(start, start) : undefined,
+  };
+}
+
+export function uriOf({ root }: PipelineView, file: string): vscode.Uri {
+  return vscode.Uri.joinPath(vscode.Uri.file(root), file);
+}
+
+export function rangeOf(document: vscode.TextDocument, { start, end }: Span): vscode.Range {
+  return new vscode.Range(document.positionAt(start), document.positionAt(end));
+}
+
+export function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => `${document.uri}` === `${uri}`);
+}
+
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+}
+
+export function uriIn({ input }: vscode.Tab): vscode.Uri | undefined {
+  return input instanceof vscode.TabInputText ? input.uri : undefined;
+}
+
+/** The text of each open file in the folder, by absolute path. */
+export function openTexts(root: string, isWanted = (_: vscode.TextDocument) => true): Record<string, string> {
+  const inside = vscode.workspace.textDocuments.filter(
+    ({ uri }) => uri.scheme === 'file' && isInside(root, uri.fsPath),
+  );
+  return Object.fromEntries(inside.filter(isWanted).map((document) => [document.uri.fsPath, document.getText()]));
+}
+
+export function unsavedIn(root: string): Record<string, string> {
+  return openTexts(root, ({ isDirty }) => isDirty);
+}

@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import { withoutLinks } from './words';
+
+export function showInformation(text: string, ...actions: string[]) {
+  return vscode.window.showInformationMessage(withoutLinks(text), ...actions);
+}
+
+export function showWarning(text: string, ...actions: string[]) {
+  return vscode.window.showWarningMessage(withoutLinks(text), ...actions);
+}
+
+export function showError(text: string, ...actions: string[]) {
+  return vscode.window.showErrorMessage(withoutLinks(text), ...actions);
+}
+
+/** For a command that ends here, with nothing to give. */
+export function warn(text: string): undefined {
+  void showWarning(text);
+}
+
+/** If the workspace isn't trusted, it says that SQL DAG does `what` only in one that is. */
+export function isTrustedFor(what: string): boolean {
+  if (vscode.workspace.isTrusted) return true;
+  void showWarning(`SQL DAG ${what} only in a trusted workspace.`, 'Manage Trust').then(
+    (manage) => manage && vscode.commands.executeCommand('workbench.trust.manage'),
+  );
+  return false;
+}

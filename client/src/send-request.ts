@@ -1,0 +1,6 @@
+import type { Requests } from '../../server/src/lsp/protocol';
+
+export type SendRequest = <M extends keyof Requests>(
+  method: M,
+  params: Requests[M]['params'],
+) => Promise<Requests[M]['result']>;
