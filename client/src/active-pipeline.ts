@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import { SQL_LANGUAGES } from './names';
 import type { Pipelines } from './pipelines';
 import { previewedTask } from './preview/uri';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { FilePosition, Span } from '../../server/src/base';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import { isInside } from './paths';
 
 /** Opens a place in a pipeline's file: where that file is already on screen, else in `column`. */

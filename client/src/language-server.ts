@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { LanguageClient, State, TransportKind } from 'vscode-languageclient/node';
 import { MANIFEST } from '../../server/src/config';
-import type { ClientNotifications, ServerNotifications } from '../../server/src/lsp/protocol';
+import type { ClientNotifications, ServerNotifications } from '../../server/src/lsp';
 import { registerEdits } from './edits';
 import { SQL_LANGUAGES } from './names';
 import type { SendRequest } from './send-request';

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import { SQL_LANGUAGES } from './names';
 import { warn } from './notifications';
 import type { Pipelines } from './pipelines';

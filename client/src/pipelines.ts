@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
 import { isInside, pathKey } from './paths';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { pathWithin } from './paths';

@@ -1,4 +1,4 @@
-import type { Requests } from '../../server/src/lsp/protocol';
+import type { Requests } from '../../server/src/lsp';
 
 export type SendRequest = <M extends keyof Requests>(
   method: M,

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import type { RunContext } from '../../server/src/render';
 import type { ActivePipeline } from './active-pipeline';
 import type { RunContexts } from './run-context';

@@ -1,8 +1,7 @@
 // Which pipeline a file lies in, and which tasks it is.
-
 import { groupBy, weaklyMemoized } from '../../server/src/base';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView, TaskView } from '../../server/src/lsp/protocol';
+import type { PipelineView, TaskView } from '../../server/src/lsp';
 import { isInside, pathKey, pathWithin } from './paths';
 
 export interface TaskInFile {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { weaklyMemoized } from '../../server/src/base';
-import type { PipelineView } from '../../server/src/lsp/protocol';
+import type { PipelineView } from '../../server/src/lsp';
 import { locate } from './editors';
 import { describeProblems, kindLabel, type OutlineEntry, outline, unusualRule } from './graph/outline';
 import { inParts, isLarge, isPart } from './graph/parts';

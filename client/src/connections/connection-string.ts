@@ -1,5 +1,4 @@
-// Reads ADO.NET connection strings. The driver's own reader skips options that it doesn't know, and takes most kinds
-// of Entra sign-in for a SQL login.
+// Reads ADO.NET connection strings. No option is skipped unseen, and no kind of sign-in is taken for another.
 import { type ConnectionDraft, draftFromOptions, isKnownOption } from './options';
 
 /** `key=value`, where a value may be quoted, with that quote doubled inside. */

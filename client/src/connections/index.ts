@@ -1,4 +1,4 @@
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { ConnectionFailure } from '../../../server/src/sqlserver';
 import { showError } from '../notifications';
 import { type FoundConnection, lookUp } from './lookup';

@@ -1,5 +1,5 @@
 import { MANIFEST } from '../../../server/src/config';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import { type Connection, fromAirflowVariable, fromDeclared } from '../../../server/src/sqlserver';
 import type { ConnectionKey, ConnectionStore } from './store';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../../server/src/config';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import { type Connection, describeIdentity, describeServer, secretName } from '../../../server/src/sqlserver';
 import { reveal } from '../editors';
 import { showError, showInformation } from '../notifications';

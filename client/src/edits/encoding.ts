@@ -1,6 +1,6 @@
 // VS Code reads a file by its own `files.encoding`, and a pipeline by the manifest's `encoding`.
 import * as vscode from 'vscode';
-import type { SavedText } from '../../../server/src/lsp/protocol';
+import type { SavedText } from '../../../server/src/lsp';
 
 export type ReadSaved = (uri: vscode.Uri) => Promise<SavedText | null>;
 

@@ -1,5 +1,5 @@
 import { append } from '../../../server/src/base';
-import type { EdgeView } from '../../../server/src/lsp/protocol';
+import type { EdgeView } from '../../../server/src/lsp';
 
 /** The other tasks on one side of these, each with how many edges away it is. */
 export function distancesFrom(

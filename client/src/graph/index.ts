@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { FilePosition } from '../../../server/src/base';
-import type { PipelineView, TaskRef } from '../../../server/src/lsp/protocol';
+import type { PipelineView, TaskRef } from '../../../server/src/lsp';
 import type { PipelineRename } from '../../../server/src/run';
 import { reveal, uriOf } from '../editors';
 import { GRAPH_PANEL } from '../names';

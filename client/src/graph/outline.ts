@@ -1,8 +1,7 @@
 // The nesting, order and wording that the tree and the graph share.
-
 import { groupBy } from '../../../server/src/base';
 import { type Link, linksAt, sortTasks } from '../../../server/src/graph';
-import type { EdgeView, TaskView } from '../../../server/src/lsp/protocol';
+import type { EdgeView, TaskView } from '../../../server/src/lsp';
 import { count } from '../words';
 import type { GraphView } from './messages';
 

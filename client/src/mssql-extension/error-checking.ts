@@ -1,6 +1,6 @@
 // Microsoft's mssql extension checks a template's raw text, so it underlines the Jinja. We offer a way out, once.
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import { pathWithin } from '../paths';
 import type { Pipelines } from '../pipelines';
 import { isLoneFile } from '../task-files';

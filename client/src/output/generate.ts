@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import { unsavedIn } from '../editors';
 import { isTrustedFor, showError, showInformation } from '../notifications';
 import { pickFolder } from '../pick';

@@ -1,4 +1,4 @@
-import type { OutputJob, OutputResults } from '../../../server/src/lsp/protocol';
+import type { OutputJob, OutputResults } from '../../../server/src/lsp';
 import { forkScript } from '../fork';
 
 /** Runs one job in the process at `script`. It rejects if the job fails or `signal` ends it. */

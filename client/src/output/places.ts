@@ -1,6 +1,6 @@
 // The files on which it depends whether a pipeline's output is stale.
 import path from 'node:path';
-import type { OutputPlaces } from '../../../server/src/lsp/protocol';
+import type { OutputPlaces } from '../../../server/src/lsp';
 import { isInside, pathKey, pathWithin } from '../paths';
 
 const IGNORED = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;

@@ -1,6 +1,6 @@
 // Keeps up with whether one pipeline's generated files are stale.
 import * as vscode from 'vscode';
-import type { Generation, OutputPlaces } from '../../../server/src/lsp/protocol';
+import type { Generation, OutputPlaces } from '../../../server/src/lsp';
 import { unsavedIn } from '../editors';
 import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { TaskRef } from '../../../server/src/lsp/protocol';
+import type { TaskRef } from '../../../server/src/lsp';
 import { allTabs, uriIn } from '../editors';
 import { createQueue } from '../timing';
 import { previewedTask, previewUri } from './uri';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { TaskRef } from '../../../server/src/lsp/protocol';
+import type { TaskRef } from '../../../server/src/lsp';
 import { PREVIEW_SCHEME } from '../names';
 
 /** The address says what to render, and its last part is the tab's title. */

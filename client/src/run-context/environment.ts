@@ -1,4 +1,4 @@
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { RunContext } from '../../../server/src/render';
 import { describeServer } from '../../../server/src/sqlserver';
 import { lookUp } from '../connections/lookup';

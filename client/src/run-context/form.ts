@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { ContextEdit } from '../../../server/src/ide/context-field';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { ContextEdit } from '../../../server/src/ide';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { PipelineRename } from '../../../server/src/run';
 import { FORM_PANEL } from '../names';
 import { createPanels, type RestorePanel } from '../panels';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { RunContext } from '../../../server/src/render';
 import { type PipelineRename, renamedContext } from '../../../server/src/run';
 import { pickPipeline } from '../pick';

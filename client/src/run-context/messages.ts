@@ -1,6 +1,6 @@
 // What the form and the extension say to each other. The page imports only the types.
 import * as z from 'zod/mini';
-import type { ContextField } from '../../../server/src/ide/context-field';
+import type { ContextField } from '../../../server/src/ide';
 
 export type ToForm =
   /** `form` is absent while the pipeline is. */

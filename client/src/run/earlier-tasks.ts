@@ -1,5 +1,5 @@
 // Where a resume can go back to. A gate that refused a row fails again until the mended row has been loaded.
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import { distancesFrom } from '../graph/distances';
 import type { TaskProgress } from './states';
 

@@ -1,7 +1,7 @@
 // From what the user asked for to a plan that they agreed to, with its connections. Nothing has run yet.
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../../server/src/config';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import {
   DEFAULT_PARALLEL,
   type PlanError,

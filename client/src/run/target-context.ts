@@ -1,7 +1,6 @@
 // Which values a run gets. A run belongs to its environment, whichever is selected when its buttons are clicked.
-
 import { MANIFEST } from '../../../server/src/config';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { RunContext } from '../../../server/src/render';
 import { environmentName } from '../run-context/environment';
 import type { PanelRun } from './runs';

@@ -1,7 +1,7 @@
 // What each of the run commands is about.
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import type { PipelineView } from '../../../server/src/lsp/protocol';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { RunSelection } from '../../../server/src/run';
 import { warn } from '../notifications';
 import { pathWithin } from '../paths';

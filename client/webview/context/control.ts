@@ -1,4 +1,4 @@
-import type { ContextField } from '../../../server/src/ide/context-field';
+import type { ContextField } from '../../../server/src/ide';
 import { button, element, setText } from '../dom';
 
 export interface Control {

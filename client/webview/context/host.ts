@@ -1,4 +1,4 @@
-import type { ContextEdit } from '../../../server/src/ide/context-field';
+import type { ContextEdit } from '../../../server/src/ide';
 import type { FormEdit, FromForm } from '../../src/run-context/messages';
 
 /** Kept by the editor while the page is hidden, which destroys it. */

@@ -1,7 +1,7 @@
 import '@vscode/codicons/dist/codicon.css';
 import '../base.css';
 import './context.css';
-import type { ContextField, FieldKey } from '../../../server/src/ide/context-field';
+import type { ContextField, FieldKey } from '../../../server/src/ide';
 import type { ToForm } from '../../src/run-context/messages';
 import { button, element, icon, setText } from '../dom';
 import { keepPath, post, settle } from './host';

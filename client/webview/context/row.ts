@@ -1,4 +1,4 @@
-import type { ContextEdit, ContextField } from '../../../server/src/ide/context-field';
+import type { ContextEdit, ContextField } from '../../../server/src/ide';
 import type { FormEdit } from '../../src/run-context/messages';
 import { button, element, icon, setText } from '../dom';
 import { createControl } from './control';

@@ -1,5 +1,5 @@
 // A task's upstream and downstream: to light them, or to show nothing else.
-import type { TableUse } from '../../../server/src/lsp/protocol';
+import type { TableUse } from '../../../server/src/lsp';
 import { distancesFrom } from '../../src/graph/distances';
 import type { GraphView } from '../../src/graph/messages';
 import { isLarge } from '../../src/graph/parts';

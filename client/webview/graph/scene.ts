@@ -1,7 +1,6 @@
 // What is drawn: the graph with its folded groups as single nodes, and their edges merged.
-
 import { groupBy } from '../../../server/src/base';
-import type { EdgeView, TableUse, TableView } from '../../../server/src/lsp/protocol';
+import type { EdgeView, TableUse, TableView } from '../../../server/src/lsp';
 import type { GraphView, ReasonLocation } from '../../src/graph/messages';
 import { entryKey, type GroupEntry, type OutlineEntry, type TaskEntry } from '../../src/graph/outline';
 

@@ -1,5 +1,5 @@
 // From the graph and the user's choices to a scene, with no drawing.
-import type { Renamings } from '../../../server/src/ide/renamings';
+import type { Renamings } from '../../../server/src/ide';
 import type { GraphView } from '../../src/graph/messages';
 import { type OutlineEntry, outline } from '../../src/graph/outline';
 import { count, grouped } from '../../src/words';

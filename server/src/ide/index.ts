@@ -1,7 +1,7 @@
 export { quickFixes } from './actions';
 export { completions, listsImports } from './completion';
 export type { Completion } from './completion-item';
-export type { ContextEdit, ContextField } from './context-field';
+export type { ContextEdit, ContextField, FieldKey } from './context-field';
 export { contextFields, editContext } from './context-form';
 export type { FixWithBlank } from './declare-param';
 export { hints } from './hints';

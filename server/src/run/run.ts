@@ -1,5 +1,4 @@
 // Carries out what the scheduler decides.
-
 import { messageOf } from '../base';
 import { isAtLeast } from '../jinja';
 import type { Pipeline, Task } from '../project';

@@ -1,5 +1,4 @@
 // Which values of a run may be written to a file.
-
 import type { Pipeline } from '../../project';
 import { isSecretName, MASK, type Masker, maskerOf, type RunContext, secretMasker, secretsInJson } from '../../render';
 import { type Login, loginMasker } from '../../sqlserver';

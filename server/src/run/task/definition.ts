@@ -1,5 +1,4 @@
 // Finds the batch of the pipeline that defines a procedure, function or trigger.
-
 import { groupBy, weaklyMemoized } from '../../base';
 import type { Rendering } from '../../jinja';
 import type { Pipeline } from '../../project';

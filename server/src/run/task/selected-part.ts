@@ -1,5 +1,4 @@
 // Run Selection: the whole file is rendered, so that its sets, macros, loops and branches hold, and then cut down.
-
 import type { Span } from '../../base';
 import { type MappedSql, type Piece, type Rendering, references } from '../../jinja';
 import type { Pipeline } from '../../project';

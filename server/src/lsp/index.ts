@@ -1,0 +1,2 @@
+// What the extension shares with the language server. main.ts and output-main.ts are processes, which nothing imports.
+export type * from './protocol';
