@@ -21,7 +21,10 @@ function neededFiles(): string[] {
     for (const [, name] of text.matchAll(/["'(]([\w./-]+\.(?:c?js|json|md|png|svg|code-snippets))["')]/g)) {
       const from = file.endsWith('.md') || /^\.\.?\//.test(name) ? path.posix.dirname(file) : '.';
       const target = path.posix.join(from, name);
-      if (/^(dist|media|schema|snippets|syntaxes)\//.test(target) && fs.existsSync(path.join(ROOT, target)))
+      if (
+        /^((dist|media|schema|snippets|syntaxes)\/|docs\/tutorial)/.test(target) &&
+        fs.existsSync(path.join(ROOT, target))
+      )
         needed.add(target);
     }
   }
