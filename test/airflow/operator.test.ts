@@ -61,13 +61,12 @@ await describeEachAirflow((airflow) => {
     ['{{ s | tojson | sql }}', "N'***'"],
     ['{{ [s, 1] | sql }}', "N'***', 1"],
   ])('masks a secret that is written as %s', async ([written, logged]) => {
-    // Airflow never forgets a secret, so each is new.
-    const secret = () => `it's]\\\n<${crypto.randomUUID()}`;
+    const secret = `it's]\\\n<${crypto.randomUUID()}`;
     for (const [read, values] of [
-      ['var.value.api_key', { variables: { api_key: secret() } }],
-      ['var.json.login.password', { variables: { login: JSON.stringify({ password: secret() }) } }],
-      ['params.token', { conf: { token: secret() } }],
-      ["ti.xcom_pull('up')[0].access_token", { xcom: [{ access_token: secret() }] }],
+      ['var.value.api_key', { variables: { api_key: secret } }],
+      ['var.json.login.password', { variables: { login: JSON.stringify({ password: secret }) } }],
+      ['params.token', { conf: { token: secret } }],
+      ["ti.xcom_pull('up')[0].access_token", { xcom: [{ access_token: secret }] }],
     ] as const) {
       const template = `{% set s = ${read} %}${written}`;
       expect.soft(await probe.ask('render_run', { template, ...values }), read).toMatchObject({ logged });

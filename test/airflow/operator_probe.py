@@ -243,6 +243,9 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
         from airflow import macros
         from airflow.utils.context import VariableAccessor
 
+    # As in a task's own process, no secret is known yet.
+    masker = sys.modules[operators.compat.redact.__module__]._secrets_masker()
+    masker.patterns, masker.replacer = set(), None
     dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
     task = operators.SqlOperator(task_id="task", sql=template, dag=dag)
     ti = type("TaskInstance", (), {"run_id": run_id, "xcom_pull": lambda *_, **__: xcom})()

@@ -132,7 +132,7 @@ await describeEachAirflow((airflow) => {
       const [local, remote] = [await scriptedServer(), await scriptedServer()];
       const [ours, theirs] = await Promise.all([
         runLocally(path.join(parent, dagId), local.env),
-        probe.ask('run', { dag_id: dagId, date: DATE, conf: CONF, env: remote.env }),
+        probe.ask('run_unlogged', { dag_id: dagId, date: DATE, conf: CONF, env: remote.env }),
       ]);
       const upstream = Object.fromEntries(tasks.map(({ id }) => [id, dags[dagId].tasks[id].upstream]));
       compare(

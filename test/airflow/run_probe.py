@@ -49,6 +49,12 @@ def run(dag_id, date, conf, env):
         return {"state": ended.state, "tasks": tasks, "log": log.read()}
 
 
+def run_unlogged(**arguments):
+    """Airflow 3 takes longer to draw a traceback than to run the task."""
+    with mock.patch("rich.console.Console.print"):
+        return {**run(**arguments), "log": None}
+
+
 @contextmanager
 def output_into(file):
     """By descriptor, since Airflow's log handlers hold on to the streams."""
