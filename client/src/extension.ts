@@ -2,10 +2,18 @@
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import type { Features, startFeatures } from './features';
-import type { UriOwnershipApi } from './mssql-extension/ownership';
 import { FORM_PANEL, GRAPH_PANEL, PREVIEW_SCHEME, RUN_VIEW } from './names';
 import { previewFiles } from './preview/files';
 import { searchForPipelines } from './search';
+
+/**
+ * What Microsoft's mssql extension asks of other SQL extensions. It hides its buttons on the files that they own.
+ * We own the tasks' files, whose raw text it can't run. Their rendered SQL is left to it.
+ */
+interface UriOwnershipApi {
+  ownsUri(uri: vscode.Uri): boolean;
+  onDidChangeUriOwnership: vscode.Event<void>;
+}
 
 let features: Features | undefined;
 

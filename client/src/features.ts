@@ -5,7 +5,7 @@ import { registerGetStarted } from './get-started';
 import { registerGraph } from './graph';
 import { registerInactive } from './inactive';
 import { createLanguageServer } from './language-server';
-import { registerErrorCheckingOffer } from './mssql-extension/error-checking';
+import { registerErrorCheckingOffer } from './mssql-error-checking';
 import { registerNewPipeline } from './new-pipeline';
 import { registerOpenAsPipeline } from './open-as-pipeline';
 import { registerOutput } from './output';
@@ -33,10 +33,10 @@ export function startFeatures(extension: vscode.ExtensionContext, entry: Activat
   const server = createLanguageServer(extension);
   const pipelines = registerPipelines(extension, server, entry.searched);
   const active = registerActivePipeline(extension, pipelines);
-  const onDidRename = registerRenames(extension, server, pipelines);
-  const runContexts = registerRunContexts(extension, pipelines, onDidRename);
+  registerRenames(extension, pipelines);
+  const runContexts = registerRunContexts(extension, pipelines);
   registerSwitchEnvironment(extension, pipelines, runContexts);
-  const { states, showRuns } = registerRun(extension, pipelines, runContexts, onDidRename);
+  const { states, showRuns } = registerRun(extension, pipelines, runContexts);
   registerStatusBar(extension, active, runContexts);
   registerTree(extension, pipelines, states, registerOutput(extension, pipelines, active));
   registerInactive(extension, pipelines);
@@ -48,9 +48,9 @@ export function startFeatures(extension: vscode.ExtensionContext, entry: Activat
   return {
     openFound: pipelines.openFound,
     isTask: (uri: vscode.Uri) => pipelines.tasksIn(uri).length > 0,
-    restoreGraph: registerGraph(extension, pipelines, states, onDidRename),
-    restoreForm: registerForm(extension, pipelines, runContexts, onDidRename),
-    renderPreview: registerPreview(extension, pipelines, entry.previewsChanged, onDidRename),
+    restoreGraph: registerGraph(extension, pipelines, states),
+    restoreForm: registerForm(extension, pipelines, runContexts),
+    renderPreview: registerPreview(extension, pipelines, entry.previewsChanged),
     showRuns,
     stop: server.stop,
   };

@@ -3,9 +3,8 @@ import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
 import { showInformation } from './notifications';
 import { pathKey } from './paths';
-import { pickPipeline } from './pick';
+import { pickPipeline, registerRowCommand } from './pick';
 import type { Pipelines } from './pipelines';
-import { registerRowCommand } from './row-command';
 
 export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   async function open(argument: unknown): Promise<void> {

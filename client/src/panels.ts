@@ -6,8 +6,6 @@ import { setUpWebview } from './webview';
 /** What a page keeps with `setState`, from which VS Code restores its panel after a reload. */
 const SavedState = z.object({ path: z.string() });
 
-export type RestorePanel = (panel: vscode.WebviewPanel, state: unknown) => void;
-
 interface PanelKind {
   viewType: string;
   /** Its folder in client/webview. */
@@ -33,11 +31,11 @@ export function createPanels({ extensionUri }: vscode.ExtensionContext, pipeline
     setUpWebview(panel.webview, extensionUri, kind.page, kind.pageTitle);
   }
 
-  const restore: RestorePanel = (panel, state) => {
+  function restore(panel: vscode.WebviewPanel, state: unknown): void {
     const path = SavedState.safeParse(state).data?.path;
     if (path) adopt(path, panel);
     else panel.dispose();
-  };
+  }
 
   return {
     /** A hidden panel has no page to tell. It asks for everything once it is shown again. */

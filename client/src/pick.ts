@@ -104,3 +104,14 @@ async function chooseTask(choices: TaskInFile[], placeHolder: string): Promise<T
   const items = choices.map((choice) => ({ label: choice.task.id, description: choice.task.location.file, choice }));
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
 }
+
+/**
+ * Registers a command that changes something, and stands on a row of the tree. For a row that it is redrawing, VS Code
+ * passes nothing, and the open file must not take the row's place.
+ */
+export function registerRowCommand(id: string, act: (argument: unknown) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(id, (...args: unknown[]) => {
+    if (!args.length || args[0] != null) return act(args[0]);
+    return warn('Nothing was done: the list changed. Click again.');
+  });
+}

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp';
+import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
 import { isInside, pathKey } from './paths';
@@ -18,6 +19,9 @@ export interface Pipelines extends Pick<LanguageServer, 'request' | 'notify'> {
   /** Says that the user has turned to this pipeline. */
   focus(path: string): void;
   onDidFocus: vscode.Event<string>;
+  /** Says that a pipeline has moved, or that names in it have changed. */
+  renamed(rename: PipelineRename): void;
+  onDidRename: vscode.Event<PipelineRename>;
   /** The tasks whose SQL is this file. */
   tasksIn(uri: vscode.Uri): TaskInFile[];
   /** The pipeline that has this file or folder. One outside every pipeline becomes a pipeline itself. */
@@ -46,6 +50,7 @@ export function registerPipelines(
   const changed = new vscode.EventEmitter<string>();
   const rendersChanged = new vscode.EventEmitter<string>();
   const focused = new vscode.EventEmitter<string>();
+  const renamed = new vscode.EventEmitter<PipelineRename>();
   let reopening = Promise.resolve();
   const setContext = (key: string, value: unknown) => void vscode.commands.executeCommand('setContext', key, value);
   const remembered = () => extension.workspaceState.get<string[]>(REMEMBERED_FOLDERS, []);
@@ -105,6 +110,8 @@ export function registerPipelines(
     onDidChangeRenders: rendersChanged.event,
     focus: (path) => focused.fire(path),
     onDidFocus: focused.event,
+    renamed: (rename) => renamed.fire(rename),
+    onDidRename: renamed.event,
     tasksIn: ({ scheme, fsPath }) => (scheme === 'file' ? tasksIn(pipelines.all(), fsPath) : []),
     open,
     async openFound(paths) {
@@ -131,6 +138,7 @@ export function registerPipelines(
     changed,
     rendersChanged,
     focused,
+    renamed,
     vscode.commands.registerCommand('sqldag.startServer', pipelines.wake),
     vscode.workspace.onDidOpenTextDocument(markTaskFiles),
     vscode.workspace.onDidChangeWorkspaceFolders(closeRemoved),
@@ -140,6 +148,9 @@ export function registerPipelines(
       set(path, undefined);
     }),
     server.onNotification('sqldag/rendersChanged', ({ path }) => rendersChanged.fire(path)),
+    server.onNotification('sqldag/renamed', ({ path, renamings }) =>
+      renamed.fire({ from: path, to: path, ...renamings }),
+    ),
     server.onDidStop(() => {
       for (const { path } of pipelines.all()) set(path, undefined);
     }),

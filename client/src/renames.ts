@@ -1,21 +1,15 @@
-// What views and stores keep by a pipeline's path, or by a task's id, follows a rename.
+// Follows a pipeline that is moved in the Explorer, for the views and stores that know it by its path.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
 import type { PipelineView } from '../../server/src/lsp';
 import type { PipelineRename } from '../../server/src/run';
-import type { LanguageServer } from './language-server';
 import { pathWithin } from './paths';
 import type { Pipelines } from './pipelines';
 import { isLoneFile } from './task-files';
 
-export function registerRenames(
-  extension: vscode.ExtensionContext,
-  server: LanguageServer,
-  pipelines: Pipelines,
-): vscode.Event<PipelineRename> {
-  const renamed = new vscode.EventEmitter<PipelineRename>();
+export function registerRenames(extension: vscode.ExtensionContext, pipelines: Pipelines): void {
   /** Those that have gone stay, since the server may tell of that before VS Code tells of the move. */
   const seen = new Map<string, PipelineView>();
 
@@ -25,7 +19,7 @@ export function registerRenames(
     // It may have stopped being a pipeline long ago.
     if (!isRemembered && !isLone && !existsSync(path.join(to, MANIFEST))) return;
     const tell = (tasks: PipelineRename['tasks']) =>
-      renamed.fire({ from: old.path, to, tasks, groups: [], params: [], confKeys: [] });
+      pipelines.renamed({ from: old.path, to, tasks, groups: [], params: [], confKeys: [] });
     // At once, so that nothing runs there in a new run context. A lone file's new id is the server's to say.
     if (!isLone) tell([]);
     await pipelines.close(old.path);
@@ -37,10 +31,6 @@ export function registerRenames(
   }
 
   extension.subscriptions.push(
-    renamed,
-    server.onNotification('sqldag/renamed', ({ path: at, renamings }) =>
-      renamed.fire({ from: at, to: at, ...renamings }),
-    ),
     pipelines.onDidChange((at) => {
       const view = pipelines.get(at);
       if (view) seen.set(view.path, view);
@@ -52,7 +42,6 @@ export function registerRenames(
       }
     }),
   );
-  return renamed.event;
 }
 
 export function movedPath(files: vscode.FileRenameEvent['files'], absolute: string): string {

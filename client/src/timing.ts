@@ -3,23 +3,6 @@ export function redrawInterval(tasks: number): number {
   return Math.max(50, tasks / 10);
 }
 
-/** Does `work` once for all the calls of `soon` in an interval. */
-export function coalesced(work: () => void, interval: () => number) {
-  let timer: NodeJS.Timeout | undefined;
-  function cancel(): void {
-    clearTimeout(timer);
-    timer = undefined;
-  }
-  function now(): void {
-    cancel();
-    work();
-  }
-  function soon(): void {
-    timer ??= setTimeout(now, interval());
-  }
-  return { soon, now, cancel };
-}
-
 /** Gives a function that does each work after those before it have ended, however they did. */
 export function createQueue() {
   let last: Promise<unknown> = Promise.resolve();

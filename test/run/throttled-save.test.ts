@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { throttledSave } from '../../server/src/run/history/throttled-save';
+import { throttledSave } from '../../server/src/run/throttle';
 
 let clock = 0;
 beforeEach(() => {

@@ -4,19 +4,14 @@ import type { PipelineView, TaskRef } from '../../../server/src/lsp';
 import type { PipelineRename } from '../../../server/src/run';
 import { reveal, uriOf } from '../editors';
 import { GRAPH_PANEL } from '../names';
-import { createPanels, type RestorePanel } from '../panels';
+import { createPanels } from '../panels';
 import { pickFolder } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { movedPath } from '../renames';
 import type { TaskStates } from '../run/task-states';
 import { FromGraph, type ReasonLocation, type Show, type ToGraph } from './messages';
 
-export function registerGraph(
-  extension: vscode.ExtensionContext,
-  pipelines: Pipelines,
-  states: TaskStates,
-  onDidRename: vscode.Event<PipelineRename>,
-): RestorePanel {
+export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates) {
   const panels = createPanels(extension, pipelines, {
     viewType: GRAPH_PANEL,
     page: 'graph',
@@ -82,7 +77,7 @@ export function registerGraph(
   extension.subscriptions.push(
     pipelines.onDidChange(update),
     states.onDidChange(markStates),
-    onDidRename(follow),
+    pipelines.onDidRename(follow),
     vscode.workspace.onDidRenameFiles(({ files }) => {
       if (currentFile?.scheme === 'file') currentFile = vscode.Uri.file(movedPath(files, currentFile.fsPath));
     }),

@@ -2,9 +2,8 @@ import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp';
 import { unsavedIn } from '../editors';
 import { isTrustedFor, showError, showInformation } from '../notifications';
-import { pickFolder } from '../pick';
+import { pickFolder, registerRowCommand } from '../pick';
 import type { Pipelines } from '../pipelines';
-import { registerRowCommand } from '../row-command';
 import { count } from '../words';
 import type { Tracker } from './tracker';
 

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Piece } from '../../../server/src/jinja';
-import type { PipelineRename } from '../../../server/src/run';
 import { editorOf, uriOf } from '../editors';
 import { pickTask } from '../pick';
 import type { Pipelines } from '../pipelines';
@@ -14,7 +13,6 @@ export function registerPreview(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   outdated: vscode.EventEmitter<vscode.Uri>,
-  onDidRename: vscode.Event<PipelineRename>,
 ): (uri: vscode.Uri) => Promise<string> {
   /** The last good rendering, by the address of its document. */
   const rendered = new Map<string, { sql: string; pieces: Piece[] }>();
@@ -70,7 +68,7 @@ export function registerPreview(
 
   extension.subscriptions.push(
     vscode.workspace.onDidOpenTextDocument(opened),
-    onDidRename(({ from, to, tasks }) => {
+    pipelines.onDidRename(({ from, to, tasks }) => {
       const newIds = new Map(tasks);
       return readdress(({ path, task }) => (path === from ? { path: to, task: newIds.get(task) ?? task } : undefined));
     }),

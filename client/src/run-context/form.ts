@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import type { ContextEdit } from '../../../server/src/ide';
 import type { PipelineView } from '../../../server/src/lsp';
-import type { PipelineRename } from '../../../server/src/run';
 import { FORM_PANEL } from '../names';
-import { createPanels, type RestorePanel } from '../panels';
+import { createPanels } from '../panels';
 import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { withoutLinks } from '../words';
@@ -11,12 +10,7 @@ import type { RunContexts } from '.';
 import { type FormEdit, FromForm, type ToForm } from './messages';
 
 /** Registers Edit Run Context: one form for each pipeline. A valid edit applies at once, so there is nothing to save. */
-export function registerForm(
-  extension: vscode.ExtensionContext,
-  pipelines: Pipelines,
-  runContexts: RunContexts,
-  onDidRename: vscode.Event<PipelineRename>,
-): RestorePanel {
+export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts) {
   const panels = createPanels(extension, pipelines, {
     viewType: FORM_PANEL,
     page: 'context',
@@ -72,7 +66,7 @@ export function registerForm(
   }
 
   extension.subscriptions.push(
-    onDidRename(({ from, to }) => panels.move(from, to)),
+    pipelines.onDidRename(({ from, to }) => panels.move(from, to)),
     pipelines.onDidChange(show),
     pipelines.onDidChangeRenders(show),
     runContexts.onDidChange(show),

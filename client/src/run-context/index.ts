@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp';
 import type { RunContext } from '../../../server/src/render';
-import { type PipelineRename, renamedContext } from '../../../server/src/run';
+import { renamedContext } from '../../../server/src/run';
 import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { withoutLinks } from '../words';
@@ -18,11 +18,7 @@ export interface RunContexts {
 }
 
 /** Registers New Run. */
-export function registerRunContexts(
-  extension: vscode.ExtensionContext,
-  pipelines: Pipelines,
-  onDidRename: vscode.Event<PipelineRename>,
-): RunContexts {
+export function registerRunContexts(extension: vscode.ExtensionContext, pipelines: Pipelines): RunContexts {
   const changed = new vscode.EventEmitter<string>();
   const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });
   const tell = (path: string, context: RunContext) => pipelines.notify('sqldag/runContext', { path, context });
@@ -66,7 +62,7 @@ export function registerRunContexts(
 
   extension.subscriptions.push(
     changed,
-    onDidRename((rename) => store.move(rename.from, rename.to, (context) => renamedContext(context, rename))),
+    pipelines.onDidRename((rename) => store.move(rename.from, rename.to, (context) => renamedContext(context, rename))),
     pipelines.onDidChange((path) => introduce(path).catch(() => told.delete(path))),
     vscode.commands.registerCommand('sqldag.newRun', newRun),
   );

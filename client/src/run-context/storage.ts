@@ -19,22 +19,18 @@ const Stored = z.object({
   }),
 });
 
-export interface ContextStorage {
-  /** Nothing if none was saved, or if it has a form that this version doesn't know. */
-  load(path: string): Promise<RunContext | undefined>;
-  save(path: string, context: RunContext): Promise<void>;
-  remove(path: string): Promise<void>;
-}
+export type ContextStorage = ReturnType<typeof createContextStorage>;
 
 export function createContextStorage({
   workspaceState,
   secrets,
-}: Pick<vscode.ExtensionContext, 'workspaceState' | 'secrets'>): ContextStorage {
+}: Pick<vscode.ExtensionContext, 'workspaceState' | 'secrets'>) {
   const keyOf = (path: string) => JSON.stringify(['runContext', path]);
   const stored = (path: string) => Stored.safeParse(workspaceState.get(keyOf(path))).data;
 
   return {
-    async load(path) {
+    /** Nothing if none was saved, or if it has a form that this version doesn't know. */
+    async load(path: string): Promise<RunContext | undefined> {
       const { context, hasSecrets } = stored(path) ?? {};
       const text = hasSecrets && (await secrets.get(keyOf(path)));
       const hidden = text && Hidden.safeParse(JSON.parse(text)).data;
@@ -44,12 +40,12 @@ export function createContextStorage({
       return { ...context, params, variables, xcoms: { ...context.xcoms, ...hidden.xcoms } };
     },
 
-    async remove(path) {
+    async remove(path: string): Promise<void> {
       if (stored(path)?.hasSecrets) await secrets.delete(keyOf(path));
       await workspaceState.update(keyOf(path), undefined);
     },
 
-    async save(path, context) {
+    async save(path: string, context: RunContext): Promise<void> {
       const [hiddenVariables, variables] = split(context.variables, mayHoldSecret);
       const [hiddenParams, params] = split(context.params, mayHoldSecret);
       const inJson = [

@@ -1,13 +1,11 @@
 // The page is destroyed whenever it is hidden, so runs live here and the page is sent what it lacks.
-import type { PipelineRename } from '../../../server/src/run';
-import { coalesced, redrawInterval } from '../timing';
+import { coalesced, type PipelineRename } from '../../../server/src/run';
+import { redrawInterval } from '../timing';
 import type { HostMessage, PageMessage, SelectedRun } from './messages';
 import { summaryOfResult, toggleSort, windowOf } from './result';
 import { type PanelRun, recentRuns, renameInRun, runKey, summaryOfRun, summaryOfTask, type TaskRun } from './runs';
 import { STATES } from './states';
 import { pageOf, type Transcript } from './transcript';
-
-export type Feed = ReturnType<typeof createFeed>;
 
 export function createFeed(
   post: (message: HostMessage) => void,

@@ -1,7 +1,7 @@
 // Keeps up with the runs that the command and other windows write into the history.
 import fs from 'node:fs';
-import { historyFolder } from '../../../server/src/run';
-import { coalesced, redrawInterval } from '../timing';
+import { coalesced, historyFolder } from '../../../server/src/run';
+import { redrawInterval } from '../timing';
 import type { PanelRun, TaskRun } from './runs';
 import { STATES } from './states';
 import { type StoredRun, storedRuns } from './stored-runs';

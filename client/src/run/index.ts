@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp';
 import type { RunContext } from '../../../server/src/render';
 import {
+  coalesced,
   type NewXcoms,
   type PipelineRename,
   type RunnerReply,
@@ -11,12 +12,11 @@ import {
 import { createConnectionStore, remedyFor, type Services, setUpConnection } from '../connections';
 import { openTexts } from '../editors';
 import { isTrustedFor, showError, showWarning } from '../notifications';
-import { pickPipeline } from '../pick';
+import { pickPipeline, registerRowCommand } from '../pick';
 import type { Pipelines } from '../pipelines';
-import { registerRowCommand } from '../row-command';
 import type { RunContexts } from '../run-context';
 import { environmentName, selectedEnvironment } from '../run-context/environment';
-import { coalesced, redrawInterval } from '../timing';
+import { redrawInterval } from '../timing';
 import { earlierTasks } from './earlier-tasks';
 import { type Execution, execute } from './execute';
 import { createHistoryFollower } from './follow-history';
@@ -35,7 +35,6 @@ export function registerRun(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
   runContexts: RunContexts,
-  onDidRename: vscode.Event<PipelineRename>,
 ): { states: TaskStates; showRuns(view: vscode.WebviewView): void } {
   const script = extension.asAbsolutePath('dist/runner.js');
   const states = createTaskStates();
@@ -236,7 +235,7 @@ export function registerRun(
     registerRowCommand('sqldag.setUpConnection', setUp),
     pipelines.onDidChange(follow),
     runContexts.onDidChange(follow),
-    onDidRename((rename) => {
+    pipelines.onDidRename((rename) => {
       renamed = followRename(rename, [renamed, carriedOut]);
     }),
     history,

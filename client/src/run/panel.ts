@@ -8,27 +8,23 @@ import { pickPipeline, pickTask } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { setUpWebview } from '../webview';
 import { isSettled } from './earlier-tasks';
-import { createFeed, type Feed } from './feed';
+import { createFeed } from './feed';
 import { PageMessage } from './messages';
 import { cellOf, copyCells, exportResult, registerTextViewer } from './result-actions';
 import { type PanelRun, repeatOf, type TaskRun } from './runs';
 import { STATES } from './states';
 import type { RunTarget } from './targets';
-import type { TaskStateStore } from './task-states';
+import type { TaskStates } from './task-states';
 
 const COMMANDS = { cancel: 'sqldag.cancelRun', pickTask: 'sqldag.runTask', pickPipeline: 'sqldag.runPipeline' };
 
-/** `add` shows a new run, leaving the focus where it is. Call `refresh` after any change to a run. */
-export type RunPanel = Pick<Feed, 'add' | 'restore' | 'refresh' | 'rename'> & {
-  showIn(view: vscode.WebviewView): void;
-};
-
+/** Call `refresh` after any change to a run. */
 export function registerPanel(
   extension: vscode.ExtensionContext,
   pipelines: Pipelines,
-  states: TaskStateStore,
+  states: TaskStates,
   start: (target: RunTarget) => Promise<void>,
-): RunPanel {
+) {
   let page: vscode.Webview | undefined;
   const feed = createFeed((message) => void page?.postMessage(message), canResume, isAway);
   const openText = registerTextViewer(extension);
@@ -117,7 +113,8 @@ export function registerPanel(
   return {
     ...feed,
     showIn,
-    add(run) {
+    /** Shows a new run, leaving the focus where it is. */
+    add(run: PanelRun): void {
       feed.add(run);
       void vscode.commands.executeCommand(`${RUN_VIEW}.focus`, { preserveFocus: true });
     },

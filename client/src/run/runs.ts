@@ -30,14 +30,9 @@ export interface Timed {
   isCutOff?: boolean;
 }
 
-export interface PanelRun extends Timed {
-  id: number;
+export interface PanelRun extends Omit<RunSummary, 'elapsed'>, Omit<Timed, 'startedAt'> {
   /** The `path` of its pipeline. */
   path: string;
-  dagId: string;
-  title: string;
-  runId: string;
-  environment?: string;
   /** As the run left it. */
   context: RunContext;
   /** This window started it with the pipeline's run context, so running it again follows that. */
@@ -50,7 +45,6 @@ export interface PanelRun extends Timed {
   isElsewhere?: boolean;
   /** What was asked for. Absent for a part of a file. */
   selection?: RunSelection;
-  startedAt: number;
   /** In the plan's order. Never empty. */
   tasks: TaskRun[];
 }

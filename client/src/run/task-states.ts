@@ -6,14 +6,7 @@ const GATHERING = 100;
 const MAY_HAVE_COMMITTED: RunState[] = ['cancelled_late', 'cancel_unconfirmed', 'unfinished'];
 
 /** How each task stands under its pipeline's current run id. The tree and the graph show it. */
-export interface TaskStates {
-  /** By task id. A task that was never planned under that id is absent. */
-  of(path: string): Map<string, TaskProgress>;
-  /** Gives the `path` of a pipeline in which a state changed. */
-  onDidChange(listener: (path: string) => void): { dispose(): void };
-}
-
-export type TaskStateStore = ReturnType<typeof createTaskStates>;
+export type TaskStates = ReturnType<typeof createTaskStates>;
 
 export function createTaskStates() {
   const byRun = new Map<string, Map<string, Timed & { since: number }>>();
@@ -44,6 +37,7 @@ export function createTaskStates() {
   return {
     /** Like `of`, for any run id and environment. */
     under,
+    /** By task id. A task that was never planned under the current run id is absent. */
     of: (path: string) => under(current.get(path)),
     /** The tasks whose last try under that run id may have committed, though it didn't succeed. */
     cutOffUnder: (run: RunKey): string[] =>
@@ -60,6 +54,7 @@ export function createTaskStates() {
       fire(rename.to);
     },
     environmentOf: (path: string) => current.get(path)?.environment,
+    /** Gives the `path` of a pipeline in which a state changed. */
     onDidChange(listener: (path: string) => void) {
       listeners.add(listener);
       return { dispose: () => void listeners.delete(listener) };

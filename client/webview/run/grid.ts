@@ -13,13 +13,9 @@ const ROW_HEIGHT = 22;
 const STEP = 20;
 const EVERYTHING: GridSelection = { anchor: CORNER, cursor: CORNER };
 
-export interface Grid {
-  node: HTMLElement;
-  show(summary: ResultSummary): void;
-  showRows(from: number, rows: ResultRow[]): void;
-}
+export type Grid = ReturnType<typeof createGrid>;
 
-export function createGrid(place: ScrollState, result: number, columns: Column[]): Grid {
+export function createGrid(place: ScrollState, result: number, columns: Column[]) {
   const address = { task: place.task, result };
   const title = `Result ${result + 1}`;
   const size = { rows: 0, columns: columns.length };

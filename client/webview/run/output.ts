@@ -6,17 +6,7 @@ import { createGrid, type Grid } from './grid';
 import { placeIn, post, remember } from './post';
 
 /** The transcript of one task. */
-export interface TranscriptView {
-  task: number;
-  node: HTMLElement;
-  /** How many entries it has had. */
-  length(): number;
-  append(entries: TranscriptEntry[]): void;
-  showResults(results: ResultSummary[]): void;
-  showRows(result: number, from: number, rows: ResultRow[]): void;
-}
-
-export function createOutput(task: number): TranscriptView {
+export function createOutput(task: number) {
   const node = element('div', { class: 'output', role: 'log', 'aria-label': 'Output', 'aria-live': 'off' });
   node.tabIndex = 0;
   const place = placeIn(task);
@@ -69,10 +59,11 @@ export function createOutput(task: number): TranscriptView {
   return {
     task,
     node,
+    /** How many entries it has had. */
     length: () => node.childElementCount,
     append,
     showResults,
-    showRows: (result, from, rows) => grids[result]?.showRows(from, rows),
+    showRows: (result: number, from: number, rows: ResultRow[]) => grids[result]?.showRows(from, rows),
   };
 }
 

@@ -36,4 +36,5 @@ export {
 } from './plan/types';
 export { DEFAULT_PARALLEL, runPlan } from './run';
 export type { PlanRequest, RunnerReply, RunnerRequest } from './runner/protocol';
+export { coalesced } from './throttle';
 export { type NewXcoms, withKeys, withXcoms } from './xcom';

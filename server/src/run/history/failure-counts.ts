@@ -2,26 +2,17 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../../base';
+import { throttledSave } from '../throttle';
 import { HISTORY_VERSION, readJson, writeJson } from './records';
-import { throttledSave } from './throttled-save';
 
-export interface FailureCounts {
-  read(): Map<string, number>;
-  set(task: string, inARow: number): void;
-  /** Saves the counts that still wait for it. */
-  flush(): void;
-}
+export type FailureCounts = ReturnType<typeof failureCounts>;
 
 const countsFile = z.object({
   version: z.literal(HISTORY_VERSION),
   counts: z.array(z.object({ environment: z.string().optional(), task: z.string(), inARow: z.number() })),
 });
 
-export function failureCounts(
-  folder: string,
-  environment: string | undefined,
-  onTrouble: (text: string) => void,
-): FailureCounts {
+export function failureCounts(folder: string, environment: string | undefined, onTrouble: (text: string) => void) {
   const file = path.join(folder, 'failures.json');
   const counts = () => readJson(file, countsFile)?.counts ?? [];
   const unsaved = new Map<string, number>();
@@ -38,11 +29,15 @@ export function failureCounts(
     }
   });
   return {
-    read: () => new Map(counts().flatMap((one) => (one.environment === environment ? [[one.task, one.inARow]] : []))),
-    set(task, inARow) {
+    read: () =>
+      new Map<string, number>(
+        counts().flatMap((one) => (one.environment === environment ? [[one.task, one.inARow]] : [])),
+      ),
+    set(task: string, inARow: number): void {
       unsaved.set(task, inARow);
       save.soon();
     },
+    /** Saves the counts that still wait for it. */
     flush: save.now,
   };
 }

@@ -3,12 +3,7 @@ import type { Sink } from '../../sqlserver';
 import type { RunEvent } from '../events';
 import type { RunnerReply } from './protocol';
 
-export interface Outbox {
-  event: Sink<RunEvent>;
-  reply(reply: RunnerReply): void;
-  /** Settles when all so far has been handed over. */
-  flush(): Promise<void>;
-}
+type Outbox = ReturnType<typeof createOutbox>;
 
 interface Counted {
   seen: number;
@@ -21,7 +16,7 @@ const EVENTS_PER_REPLY = 500;
 const COUNT_INTERVAL_MS = 200;
 
 /** Sends the events that arrive together as one reply, and holds the server back while the editor is behind. */
-export function createOutbox(send: (reply: RunnerReply, sent: () => void) => void): Outbox {
+export function createOutbox(send: (reply: RunnerReply, sent: () => void) => void) {
   let events: RunEvent[] = [];
   let lastSent = Promise.resolve();
 
@@ -29,6 +24,7 @@ export function createOutbox(send: (reply: RunnerReply, sent: () => void) => voi
     lastSent = new Promise((sent) => send(reply, sent));
   }
 
+  /** Settles when all so far has been handed over. */
   function flush(): Promise<void> {
     if (events.length > 0) post({ type: 'events', events, at: Date.now() });
     events = [];
@@ -37,11 +33,11 @@ export function createOutbox(send: (reply: RunnerReply, sent: () => void) => voi
 
   return {
     flush,
-    event(event) {
+    event(event: RunEvent) {
       if (events.push(event) === 1) setImmediate(flush);
       return events.length >= EVENTS_PER_REPLY ? flush() : undefined;
     },
-    reply(reply) {
+    reply(reply: RunnerReply): void {
       void flush();
       post(reply);
     },

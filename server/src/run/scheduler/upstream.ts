@@ -9,12 +9,6 @@ interface Downstream {
   counts: UpstreamCounts;
 }
 
-export interface UpstreamLists<Task> {
-  /** A task has ended, or ended anew. Gives the tasks whose counts that changes. */
-  record(id: string, before: FinalState | undefined, state: FinalState): Task[];
-  hasDownstream(id: string): boolean;
-}
-
 interface List<Task> {
   counts: Record<FinalState | 'unfinished', number>;
   waiters: Task[];
@@ -26,7 +20,7 @@ export function noUpstream(): UpstreamCounts {
   return { all: 0, ...NO_ENDS };
 }
 
-export function upstreamLists<Task extends Downstream>(tasks: Task[]): UpstreamLists<Task> {
+export function upstreamLists<Task extends Downstream>(tasks: Task[]) {
   const listsWith = new Map<string, List<Task>[]>();
   const listOf = memoized((ids: string[]) => {
     const list: List<Task> = { counts: { unfinished: ids.length, ...NO_ENDS }, waiters: [] };
@@ -52,10 +46,11 @@ export function upstreamLists<Task extends Downstream>(tasks: Task[]): UpstreamL
   }
 
   return {
-    record: (id, before, state) =>
+    /** A task has ended, or ended anew. Gives the tasks whose counts that changes. */
+    record: (id: string, before: FinalState | undefined, state: FinalState) =>
       (listsWith.get(id) ?? []).flatMap((list) =>
         count(list, state, 1).concat(count(list, before ?? 'unfinished', -1)),
       ),
-    hasDownstream: (id) => listsWith.has(id),
+    hasDownstream: (id: string) => listsWith.has(id),
   };
 }

@@ -1,9 +1,9 @@
 // Microsoft's mssql extension checks a template's raw text, so it underlines the Jinja. We offer a way out, once.
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../../server/src/lsp';
-import { pathWithin } from '../paths';
-import type { Pipelines } from '../pipelines';
-import { isLoneFile } from '../task-files';
+import type { PipelineView } from '../../server/src/lsp';
+import { pathWithin } from './paths';
+import type { Pipelines } from './pipelines';
+import { isLoneFile } from './task-files';
 
 const SETTING = 'mssql.intelliSense.enableErrorChecking';
 const DECLINED = 'declinedErrorCheckingOffer';
