@@ -1,6 +1,7 @@
 import type { Span } from '../base';
 import { references } from './references';
-import { isInside, LINE_BREAK } from './syntax/source';
+import { isInAny } from './source-map';
+import { LINE_BREAK } from './syntax/source';
 import type { Expression, Template } from './tree';
 
 const OPEN_BRACE = "{{ '{' }}";
@@ -39,8 +40,8 @@ export function airflowSource(
 function escaped({ text, headerEnd, asSaved }: Template): string {
   return text.slice(headerEnd).replace(/\{(?=[{%#\r])|\r/g, (found, index: number) => {
     const at = headerEnd + index;
-    if (found === '\r') return isInside(asSaved, at) ? CARRIAGE_RETURN : found;
-    return text[at + 1] !== '\r' || isInside(asSaved, at) ? OPEN_BRACE : found;
+    if (found === '\r') return isInAny(asSaved, at) ? CARRIAGE_RETURN : found;
+    return text[at + 1] !== '\r' || isInAny(asSaved, at) ? OPEN_BRACE : found;
   });
 }
 

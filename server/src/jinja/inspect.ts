@@ -5,7 +5,7 @@ import { GLOBAL_FUNCTIONS } from './library/globals';
 import { FILTER_TABLE, TEST_TABLE } from './library/library';
 import { asProblem } from './problem';
 import { evaluate } from './runtime/expressions';
-import { Scope, Shared } from './runtime/scope';
+import { Scope, SharedContext } from './runtime/scope';
 import { Session } from './runtime/session';
 import { execute } from './runtime/statements';
 import type { Expression } from './tree';
@@ -56,7 +56,7 @@ export function membersOf(value: Value): MemberInfo[] {
 /** What an expression gives with only the context's names in scope; undefined where it fails. */
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
-    const shared = new Shared(airflowLookup(context), true);
+    const shared = new SharedContext(airflowLookup(context), true);
     return evaluate(expression, new Scope({ session: new Session(context, host), execute, file: '', shared }, []));
   });
 }

@@ -8,7 +8,7 @@ import { Problem } from './problem';
 import { Choices } from './runtime/choices';
 import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
-import { FAILED, type Lookup, Shared } from './runtime/scope';
+import { FAILED, type Lookup, SharedContext } from './runtime/scope';
 import { Session } from './runtime/session';
 import { execute } from './runtime/statements';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
@@ -81,7 +81,7 @@ function run(file: string, session: Session, lookUp: Lookup): Rendering {
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
     metered(() => {
-      renderFile({ session, execute }, file, new Shared(lookUp, true), output);
+      renderFile({ session, execute }, file, new SharedContext(lookUp, true), output);
       steps = stepsSpent();
     });
   } catch (thrown) {

@@ -1,4 +1,5 @@
 import type { Span } from '../base';
+import { append } from '../base';
 import {
   type Body,
   children,
@@ -18,7 +19,7 @@ export interface Binding extends Identifier {
   statement: Statement;
 }
 
-export interface Use extends Reach {
+export interface Use extends Definitions {
   node: NodeOf<'name'>;
 }
 
@@ -29,7 +30,7 @@ export interface Scopes {
   visibleAt(offset: number): Binding[];
 }
 
-interface Reach {
+interface Definitions {
   /** Those that can have given the name its value. */
   bindings: Binding[];
   /** On some path none has, and the name is looked up in the context. */
@@ -49,20 +50,20 @@ interface Frame {
 }
 
 /** What is assigned so far in a frame, or in one branch of an `if`. */
-interface Flow {
+interface ControlFlow {
   frame: Frame;
-  parent?: Flow;
-  reaches: Map<string, Reach>;
+  parent?: ControlFlow;
+  definitions: Map<string, Definitions>;
 }
 
 /** For one use. More tell a reader nothing, and would make the work grow with the square of the file. */
 const MOST_BINDINGS = 100;
 
-const UNASSIGNED: Reach = { bindings: [], free: true };
+const UNASSIGNED: Definitions = { bindings: [], free: true };
 
 /** Which definitions each name may stand for, by Jinja's scoping and over every branch. */
 export function analyzeScopes(template: Template): Scopes {
-  const { bindings, uses, frames } = new Analysis(template);
+  const { bindings, uses, frames } = new Resolver(template);
   return {
     bindings: bindings.sort((a, b) => a.span.start - b.span.start),
     uses: uses.sort((a, b) => a.node.span.start - b.node.span.start),
@@ -82,7 +83,7 @@ export function analyzeScopes(template: Template): Scopes {
   };
 }
 
-class Analysis {
+class Resolver {
   readonly bindings: Binding[] = [];
   readonly uses: Use[] = [];
   readonly frames: Frame[] = [];
@@ -97,11 +98,11 @@ class Analysis {
     for (const { use, frames } of this.late) addLaterBindings(use, frames);
   }
 
-  private visitAll(statements: Statement[], flow: Flow): void {
+  private visitAll(statements: Statement[], flow: ControlFlow): void {
     for (const statement of statements) this.visit(statement, flow);
   }
 
-  private visit(statement: Statement, flow: Flow): void {
+  private visit(statement: Statement, flow: ControlFlow): void {
     switch (statement.kind) {
       case 'text':
         break;
@@ -154,7 +155,7 @@ class Analysis {
     }
   }
 
-  private defineAssigned(statement: Statement, flow: Flow): void {
+  private defineAssigned(statement: Statement, flow: ControlFlow): void {
     const define = (kind: Binding['kind'], names: Identifier[]) =>
       this.define(flow, names, kind, statement, statement.span.end);
     if (statement.kind === 'set' || statement.kind === 'setBlock') define('set', variablesIn(statement.target));
@@ -165,26 +166,26 @@ class Analysis {
     }
   }
 
-  private visitBody(body: Body, flow: Flow): void {
+  private visitBody(body: Body, flow: ControlFlow): void {
     this.visitAll(body.statements, this.open(body.span, flow));
   }
 
-  private visitIf({ branches }: StatementOf<'if'>, flow: Flow): void {
-    const assigned = new Map<string, Reach[]>();
+  private visitIf({ branches }: StatementOf<'if'>, flow: ControlFlow): void {
+    const assigned = new Map<string, Definitions[]>();
     for (const { test, body } of branches) {
-      const branch: Flow = { frame: flow.frame, parent: flow, reaches: new Map() };
+      const branch: ControlFlow = { frame: flow.frame, parent: flow, definitions: new Map() };
       if (test) this.read(test, flow);
       this.visitAll(body.statements, branch);
-      for (const [name, reach] of branch.reaches) append(assigned, name, reach);
+      for (const [name, found] of branch.definitions) append(assigned, name, found);
     }
     const pathCount = branches.length + (branches.at(-1)?.test ? 1 : 0);
-    for (const [name, reaches] of assigned) {
-      if (reaches.length < pathCount) reaches.unshift(reachOf(name, flow));
-      flow.reaches.set(name, merged(reaches));
+    for (const [name, definitions] of assigned) {
+      if (definitions.length < pathCount) definitions.unshift(definitionsOf(name, flow));
+      flow.definitions.set(name, merged(definitions));
     }
   }
 
-  private visitFor(loop: StatementOf<'for'>, flow: Flow): void {
+  private visitFor(loop: StatementOf<'for'>, flow: ControlFlow): void {
     const { target, iterable, test, body, otherwise } = loop;
     this.read(iterable, flow);
     const inner = this.open({ start: test?.span.start ?? body.span.start, end: body.span.end }, flow);
@@ -195,7 +196,7 @@ class Analysis {
     if (otherwise) this.visitBody(otherwise, flow);
   }
 
-  private visitCallable(statement: StatementOf<'macro' | 'callBlock'>, flow: Flow): void {
+  private visitCallable(statement: StatementOf<'macro' | 'callBlock'>, flow: ControlFlow): void {
     const { parameters, body } = statement;
     const inner = this.open(body.span, flow, statement.kind === 'macro');
     this.imply(inner, ['varargs', 'kwargs', 'caller'], statement);
@@ -205,10 +206,10 @@ class Analysis {
   }
 
   /** Any new name in the tag may be one that it was to define, and a use of it is no second mistake. */
-  private visitBroken(statement: StatementOf<'broken'>, flow: Flow): void {
+  private visitBroken(statement: StatementOf<'broken'>, flow: ControlFlow): void {
     const [keyword = '', ...names] = statement.names;
     const defines = /^(?:set|for|with|macro|call|import|from)$/.test(keyword);
-    for (const name of defines ? names : []) if (reachOf(name, flow).free) flow.reaches.set(name, merged([]));
+    for (const name of defines ? names : []) if (definitionsOf(name, flow).free) flow.definitions.set(name, merged([]));
     for (const body of statement.bodies) {
       const inner = this.open(body.span, flow);
       this.imply(inner, keyword === 'for' ? ['loop'] : ['varargs', 'kwargs', 'caller'], statement);
@@ -216,29 +217,29 @@ class Analysis {
     }
   }
 
-  private open(span: Span, parent?: Flow, runsLater = false): Flow {
+  private open(span: Span, parent?: ControlFlow, runsLater = false): ControlFlow {
     const isDeferred = runsLater || (parent?.frame.isDeferred ?? false);
     const frame: Frame = { span, parent: parent?.frame, runsLater, isDeferred, defined: new Map() };
     this.frames.push(frame);
-    return { frame, parent, reaches: new Map() };
+    return { frame, parent, definitions: new Map() };
   }
 
-  private define(flow: Flow, names: Identifier[], kind: Binding['kind'], statement: Statement, from = 0): void {
+  private define(flow: ControlFlow, names: Identifier[], kind: Binding['kind'], statement: Statement, from = 0): void {
     for (const { name, span } of names) {
       const binding = { name, span, kind, statement };
       this.bindings.push(binding);
       append(flow.frame.defined, name, { binding, from });
-      flow.reaches.set(name, { bindings: [binding], free: false });
+      flow.definitions.set(name, { bindings: [binding], free: false });
     }
   }
 
-  private imply(flow: Flow, names: string[], statement: Statement, from = 0): void {
+  private imply(flow: ControlFlow, names: string[], statement: Statement, from = 0): void {
     const span = 'body' in statement ? statement.body.tag : statement.span;
     const identifiers = names.map((name) => ({ name, span }));
     this.define(flow, identifiers, 'implicit', statement, from);
   }
 
-  private read(root: Node, flow: Flow): void {
+  private read(root: Node, flow: ControlFlow): void {
     const visit = (node: Node) => {
       if (node.kind === 'name') this.use(node, flow);
       else forEachChild(node, visit);
@@ -246,8 +247,8 @@ class Analysis {
     visit(root);
   }
 
-  private use(node: NodeOf<'name'>, flow: Flow): void {
-    const { bindings, free } = reachOf(node.name, flow);
+  private use(node: NodeOf<'name'>, flow: ControlFlow): void {
+    const { bindings, free } = definitionsOf(node.name, flow);
     const use = { node, bindings, free };
     this.uses.push(use);
     const frames = flow.frame.isDeferred ? framesSeenLater(node.name, flow) : undefined;
@@ -255,17 +256,17 @@ class Analysis {
   }
 }
 
-function reachOf(name: string, flow: Flow | undefined): Reach {
-  return flow ? (flow.reaches.get(name) ?? reachOf(name, flow.parent)) : UNASSIGNED;
+function definitionsOf(name: string, flow: ControlFlow | undefined): Definitions {
+  return flow ? (flow.definitions.get(name) ?? definitionsOf(name, flow.parent)) : UNASSIGNED;
 }
 
 /** The frames around a macro or block, out to the one that has assigned the name so far. */
-function framesSeenLater(name: string, start: Flow): Frame[] {
+function framesSeenLater(name: string, start: ControlFlow): Frame[] {
   const frames = new Set<Frame>();
   let isLater = false;
-  for (let flow: Flow | undefined = start; flow; flow = flow.parent) {
+  for (let flow: ControlFlow | undefined = start; flow; flow = flow.parent) {
     if (isLater) frames.add(flow.frame);
-    if (flow.reaches.get(name)?.free === false) break;
+    if (flow.definitions.get(name)?.free === false) break;
     isLater ||= flow.frame.runsLater && flow.parent?.frame !== flow.frame;
   }
   return [...frames];
@@ -282,19 +283,13 @@ function addLaterBindings(use: Use, frames: Frame[]): void {
   use.bindings = [...use.bindings, ...later.map(({ binding }) => binding)];
 }
 
-function topLevelOf(flow: Flow): Flow {
+function topLevelOf(flow: ControlFlow): ControlFlow {
   return flow.frame.parent && flow.parent ? topLevelOf(flow.parent) : flow;
 }
 
-function merged(reaches: Reach[]): Reach {
+function merged(definitions: Definitions[]): Definitions {
   return {
-    bindings: [...new Set(reaches.flatMap(({ bindings }) => bindings))].slice(-MOST_BINDINGS),
-    free: reaches.some(({ free }) => free),
+    bindings: [...new Set(definitions.flatMap(({ bindings }) => bindings))].slice(-MOST_BINDINGS),
+    free: definitions.some(({ free }) => free),
   };
-}
-
-function append<T>(lists: Map<string, T[]>, name: string, item: T): void {
-  const list = lists.get(name);
-  if (list) list.push(item);
-  else lists.set(name, [item]);
 }

@@ -16,7 +16,6 @@ export interface NameSite {
 
 const PLACEHOLDER = ' [any].[name]';
 const REST_OF_QUOTED = /[^\]"[\r\n]*[\]"]/y;
-const REST_OF_NAME = /(?:[\p{L}\p{M}\p{N}_$#.]|(?<=\.)\[[^\][\r\n]*\]){0,600}/uy;
 
 /** Whether a table or a procedure is named at `offset`, which is so if a name put there would be scanned as one. */
 export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
@@ -34,7 +33,8 @@ export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
   const start = tokens.start(first);
   const effect = scan(before.slice(0, start) + PLACEHOLDER).effects.at(-1);
   const kind = effect?.span.start === start + 1 ? kindOf(effect) : undefined;
-  const end = skip(REST_OF_NAME, sql, inRegion ? skip(REST_OF_QUOTED, sql, offset) : offset);
+  const restOfName = /(?:[\p{L}\p{M}\p{N}_$#.]|(?<=\.)\[[^\][\r\n]*\]){0,600}/uy;
+  const end = skip(restOfName, sql, inRegion ? skip(REST_OF_QUOTED, sql, offset) : offset);
   return kind && { kind, span: { start: batch.start + start, end } };
 }
 

@@ -6,7 +6,6 @@ import { diffForHumans } from '../dates/pendulum-members';
 import { strftime } from '../dates/strftime';
 import { TIMEDELTA_CLASS, TimeDelta, totalMicroseconds } from '../dates/timedelta';
 import { utc } from '../dates/zones';
-import { remembering } from '../lazy';
 import { unfaithful } from '../problem';
 import { Facade, Members } from '../values/members';
 import { isTrue, str, wrongType } from '../values/protocols';
@@ -39,14 +38,7 @@ export function macros(run: Run): Value {
   return new Facade('macros', MACROS, run);
 }
 
-/** Every task of a pipeline asks for the same few dates. */
-const wholeDaysLater = remembering((ds) => remembering((days) => daysLater(ds, BigInt(days))));
-
 function addDays(ds: string, days: Value): string {
-  return typeof days === 'bigint' ? wholeDaysLater(ds)(String(days)) : daysLater(ds, days);
-}
-
-function daysLater(ds: string, days: Value): string {
   return strftime(strptime(ds, DS).plus(new TimeDelta(totalMicroseconds({ days }))), DS);
 }
 

@@ -9,7 +9,7 @@ import { OTHER_ATTRIBUTES } from './attributes';
 import type { Run } from './state';
 import { xcomPull } from './xcom';
 
-export const dag = model('dag', {
+export const dag = airflowObject('dag', {
   dag_id: ["The DAG's id.", (run) => run.context.dagId],
   timezone: [
     "The DAG's time zone, for in_timezone().",
@@ -17,14 +17,14 @@ export const dag = model('dag', {
   ],
 });
 
-export const task = model('task', {
+export const task = airflowObject('task', {
   task_id: ["The task's id, after those of its groups.", (run) => run.context.taskId],
   dag_id: ["The DAG's id.", (run) => run.context.dagId],
   owner: ["The task's owner.", (run) => run.context.owner],
   dag: ['The DAG.', (run) => run.once('dag', () => dag(run))],
 });
 
-export const dagRun = model(
+export const dagRun = airflowObject(
   'dag_run',
   {
     conf: ['What the run was triggered with, as a dict.', (run) => run.conf],
@@ -32,9 +32,9 @@ export const dagRun = model(
     run_id: ['The id of the run.', (run) => run.context.runId],
     run_type: [
       "Equal to 'scheduled', 'manual' or 'backfill'.",
-      (run) => choice(run, 'DagRunType', run.context.runType),
+      (run) => enumMember(run, 'DagRunType', run.context.runType),
     ],
-    state: ["Equal to 'running'.", (run) => choice(run, 'DagRunState', 'running')],
+    state: ["Equal to 'running'.", (run) => enumMember(run, 'DagRunState', 'running')],
     logical_date: ["The logical date, without pendulum's methods.", (run) => run.plainDate(run.context.logicalDate)],
     data_interval_start: ['The start of the period.', (run) => run.plainDate(run.context.dataIntervalStart)],
     data_interval_end: ['The end of the period.', (run) => run.plainDate(run.context.dataIntervalEnd)],
@@ -54,7 +54,7 @@ export const dagRun = model(
   },
 );
 
-export const taskInstance = model(
+export const taskInstance = airflowObject(
   'ti',
   {
     "xcom_pull(task_ids=None, dag_id=None, key='return_value', include_prior_dates=False, *, default=None, **options)":
@@ -75,7 +75,7 @@ export const taskInstance = model(
 );
 
 /** One of Airflow's objects. Its attributes change often in Airflow 2, so there we never say that one is missing. */
-class Model extends Facade<Run> {
+class AirflowObject extends Facade<Run> {
   override attribute(name: string): Value | undefined {
     const value = super.attribute(name);
     return value === undefined && !this.self.isAirflow3 ? unfaithful(`${this.typeName}.${name}`) : value;
@@ -87,7 +87,7 @@ class Model extends Facade<Run> {
 }
 
 /** A member of an enum that is also a str: equal to its value, but printed as its name. */
-class Choice extends TextObject {
+class EnumMember extends TextObject {
   constructor(
     readonly typeName: string,
     text: string,
@@ -116,18 +116,18 @@ class Choice extends TextObject {
   }
 }
 
-function model(
+function airflowObject(
   name: keyof typeof OTHER_ATTRIBUTES,
   common: Definitions<Run>,
   only: { 2?: Definitions<Run>; 3?: Definitions<Run> } = {},
 ): (run: Run) => Value {
   const inAirflow2 = new Members({ ...common, ...only[2] });
   const inAirflow3 = new Members({ ...common, ...only[3] }, OTHER_ATTRIBUTES[name]);
-  return (run) => new Model(name, run.isAirflow3 ? inAirflow3 : inAirflow2, run);
+  return (run) => new AirflowObject(name, run.isAirflow3 ? inAirflow3 : inAirflow2, run);
 }
 
-function choice(run: Run, type: string, value: string): Value {
-  return run.isAirflow3 ? new Choice(type, value) : value;
+function enumMember(run: Run, type: string, value: string): Value {
+  return run.isAirflow3 ? new EnumMember(type, value) : value;
 }
 
 /** The id of a manual run holds the time that it was triggered. */

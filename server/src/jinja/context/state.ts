@@ -1,15 +1,15 @@
+import { cached } from '../cache';
 import { DateObject } from '../dates/date-object';
 import type { Moment } from '../dates/moment';
 import { parseIso } from '../dates/parse';
 import { type Pendulum, utc } from '../dates/zones';
-import { remembering } from '../lazy';
 import { fail, unfaithful } from '../problem';
 import type { TemplateContext } from '../types';
 import { Dict, fromData } from '../values/collections';
 import type { Value } from '../values/value';
 import { isAtLeast } from './names';
 
-const instantOf = remembering(
+const instantOf = cached(
   (iso) => (parseIso(iso) ?? fail('value', `The date '${iso}' of the context is not in ISO 8601.`)).instant,
 );
 

@@ -1,3 +1,4 @@
+import { memoized } from '../../base';
 import { unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
 import { type Definitions, Members } from '../values/members';
@@ -18,8 +19,6 @@ const OF_DATE = `${COMMON} fromisocalendar fromordinal fromtimestamp today`;
 const OF_DATETIME = `${OF_DATE} combine fold now strptime timetz utcfromtimestamp utcnow utctimetuple`;
 const OF_PENDULUM = 'age average closest farthest is_anniversary is_birthday is_future is_past';
 
-const tables = new Map<string, Members<Moment>>();
-
 /** A Moment as a template has it: with its methods, its formats and its arithmetic, which are written against Moment. */
 export class DateObject extends Moment {
   with(parts: Partial<MomentParts>): Moment {
@@ -34,9 +33,7 @@ export class DateObject extends Moment {
   }
 
   override members(): Members<Moment> {
-    const table = tables.get(this.typeName) ?? tableOf(this.typeName);
-    tables.set(this.typeName, table);
-    return table;
+    return tableOf(this.typeName);
   }
 
   override format(spec: string): string {
@@ -87,7 +84,7 @@ function addDelta(self: Moment, delta: TimeDelta, sign: 1n | -1n): Moment {
   });
 }
 
-function tableOf(typeName: string): Members<Moment> {
+const tableOf = memoized((typeName: string): Members<Moment> => {
   const datetime = { ...DATE, ...TIME, ...DATETIME };
   const table = (definitions: Definitions<Moment>, unsupported: string) => new Members(definitions, unsupported);
   switch (typeName) {
@@ -110,4 +107,4 @@ function tableOf(typeName: string): Members<Moment> {
         `${OF_DATETIME} ${OF_PENDULUM} EPOCH create instance is_local`,
       );
   }
-}
+});

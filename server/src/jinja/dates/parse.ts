@@ -1,5 +1,5 @@
 import { spend } from '../budget';
-import { remembering } from '../lazy';
+import { cached } from '../cache';
 import { fail, unfaithful } from '../problem';
 import { textRepr } from '../values/text';
 import { DAY, type Fields, MINUTE, MONTHS, toWall, WEEKDAYS } from './calendar';
@@ -77,7 +77,7 @@ function parseOffset(text: string): bigint {
   return BigInt(Number(digits.slice(0, 2)) * 60 + Number(digits.slice(2))) * (text[0] === '-' ? -MINUTE : MINUTE);
 }
 
-const patternOf = remembering((format): RegExp => {
+const patternOf = cached((format): RegExp => {
   let used = '';
   const source = format.replace(/%(.?)|(\s+)|[\\^$.*+?()[\]{}|]/gs, (whole, code?: string, blank?: string) => {
     if (code === undefined) return blank ? '\\s+' : `\\${whole}`;

@@ -17,7 +17,7 @@ import {
 } from './calendar';
 import type { Moment } from './moment';
 
-type Tokens<T> = Partial<Record<string, (from: T) => string | number | bigint | undefined>>;
+type ByToken<T> = Partial<Record<string, (from: T) => string | number | bigint | undefined>>;
 
 const TOKEN =
   /\[([^[]*)\]|\\([^\n])|Mo|M{1,4}|Do|DDDo|D{1,4}|d{2,4}|do?|eo?|E{1,4}|[wW][o|]?|Qo?|YYYY|YY?|[aAxX]|hh?|HH?|kk?|mm?|ss?|S{1,9}|zz?|ZZ?|LTS?|L{1,4}|gg|GG/gu;
@@ -31,7 +31,7 @@ const SHORTHANDS: Partial<Record<string, string>> = {
   LLLL: 'dddd, MMMM D, YYYY h:mm A',
 };
 
-const OF_DATE: Tokens<Fields> = {
+const OF_DATE: ByToken<Fields> = {
   YYYY: ({ year }) => year,
   YY: ({ year }) => String(year).slice(2),
   Y: ({ year }) => year,
@@ -57,7 +57,7 @@ const OF_DATE: Tokens<Fields> = {
   wo: (fields) => ordinal(isoWeek(fields).week),
 };
 
-const OF_TIME: Tokens<Fields> = {
+const OF_TIME: ByToken<Fields> = {
   HH: ({ hour }) => pad(hour),
   H: ({ hour }) => hour,
   hh: ({ hour }) => pad(hour % 12 || 12),
@@ -69,7 +69,7 @@ const OF_TIME: Tokens<Fields> = {
   A: ({ hour }) => (hour < 12 ? 'AM' : 'PM'),
 };
 
-const OF_ZONE: Tokens<Moment> = {
+const OF_ZONE: ByToken<Moment> = {
   X: (moment) => floorDivide(awareInstant(moment), SECOND),
   x: (moment) => floorDivide(awareInstant(moment), 1000n),
   z: ({ zone }) => zone?.name ?? '',

@@ -1,13 +1,12 @@
 // Python's strftime on Linux, in the C locale.
 import { joinTexts, spend } from '../budget';
-import { remembering } from '../lazy';
 import { unfaithful } from '../problem';
 import { dayOfYear, type Fields, isoWeek, MONTHS, offsetText, pad, WEEKDAYS, weekday } from './calendar';
 import type { Moment } from './moment';
 
-type Lookup<T> = Partial<Record<string, T>>;
+type ByCode<T> = Partial<Record<string, T>>;
 
-const NUMBERS: Lookup<[read: (fields: Fields) => number, width: number, filler?: string]> = {
+const NUMBERS: ByCode<[read: (fields: Fields) => number, width: number, filler?: string]> = {
   Y: [({ year }) => fourDigits(year), 4],
   C: [({ year }) => Math.floor(fourDigits(year) / 100), 2],
   y: [({ year }) => year % 100, 2],
@@ -30,7 +29,7 @@ const NUMBERS: Lookup<[read: (fields: Fields) => number, width: number, filler?:
   V: [(fields) => isoWeek(fields).week, 2],
 };
 
-const NAMES: Lookup<(fields: Fields) => string | undefined> = {
+const NAMES: ByCode<(fields: Fields) => string | undefined> = {
   A: (fields) => WEEKDAYS[weekday(fields)],
   a: (fields) => WEEKDAYS[weekday(fields)]?.slice(0, 3),
   B: ({ month }) => MONTHS[month - 1],
@@ -39,7 +38,7 @@ const NAMES: Lookup<(fields: Fields) => string | undefined> = {
   p: ({ hour }) => (hour < 12 ? 'AM' : 'PM'),
 };
 
-const SHORTHANDS: Lookup<string> = {
+const SHORTHANDS: ByCode<string> = {
   c: '%a %b %e %H:%M:%S %Y',
   D: '%m/%d/%y',
   x: '%m/%d/%y',
@@ -56,15 +55,11 @@ const CODE = /(%[-_0^]?.?)/su;
 /** With the `u` flag, only half a pair is a character of this range. */
 const UNWRITABLE = /[\0\ud800-\udfff]/u;
 
-/** Text and codes by turns. */
-const partsOf = remembering((format) => {
-  if (UNWRITABLE.test(format)) unfaithful('A date format with a NUL or half a character');
-  return format.split(CODE);
-});
-
 export function strftime(moment: Moment, format: string): string {
   spend(format.length);
-  return joinTexts(partsOf(format).map((part, at) => (at % 2 === 0 ? part : textOfCode(moment, part))));
+  if (UNWRITABLE.test(format)) unfaithful('A date format with a NUL or half a character');
+  // Text and codes by turns.
+  return joinTexts(format.split(CODE).map((part, at) => (at % 2 === 0 ? part : textOfCode(moment, part))));
 }
 
 function textOfCode(moment: Moment, code: string): string {

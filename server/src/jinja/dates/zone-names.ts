@@ -1,5 +1,5 @@
 // Where JavaScript's names of time zones differ from those of the IANA database, which Python uses.
-import { remembering } from '../lazy';
+import { cached } from '../cache';
 
 /** Zones that pendulum 2 lacks, or where its data of 2020 give another offset for some time since 2009. */
 export const CHANGED_SINCE_2020 = new Set(
@@ -76,7 +76,7 @@ export function offsetSeconds(zone: string, milliseconds: number): number {
 
 /** By zone, a format that names it in this way; null for a zone that JavaScript doesn't know. */
 function formats(timeZoneName: 'long' | 'longOffset'): (zone: string) => Intl.DateTimeFormat | null {
-  return remembering((timeZone) => {
+  return cached((timeZone) => {
     try {
       return new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName });
     } catch {

@@ -1,5 +1,5 @@
+import { once } from '../../base';
 import { spend } from '../budget';
-import { lazyPattern } from '../lazy';
 import { fail } from '../problem';
 import { sliceText, textLength } from '../values/text';
 import { strip } from '../whitespace';
@@ -15,13 +15,17 @@ const WORDY = String.raw`[\p{L}\p{N}_]`;
 const BEFORE_DASH = String.raw`[\p{L}\p{N}_!"'&.,?]`;
 const AT_BLANKS = /(?<=[\t-\r ])(?![\t-\r ])|(?<![\t-\r ])(?=[\t-\r ])/u;
 /** After a hyphen inside a word, and on both sides of a dash of two or more hyphens between words. */
-const AT_HYPHENS = lazyPattern(
-  [
-    AT_BLANKS.source,
-    `(?<=(?:${LETTER}|${LETTER}-)${LETTER}-)(?=${LETTER}-?${LETTER})`,
-    `(?<=${BEFORE_DASH})(?=--+${WORDY})`,
-    `(?=${WORDY})(?<=${BEFORE_DASH}--+)`,
-  ].join('|'),
+const AT_HYPHENS = once(
+  () =>
+    new RegExp(
+      [
+        AT_BLANKS.source,
+        `(?<=(?:${LETTER}|${LETTER}-)${LETTER}-)(?=${LETTER}-?${LETTER})`,
+        `(?<=${BEFORE_DASH})(?=--+${WORDY})`,
+        `(?=${WORDY})(?<=${BEFORE_DASH}--+)`,
+      ].join('|'),
+      'u',
+    ),
 );
 
 /** The lines that Python's `textwrap.wrap` makes of one line. */

@@ -1,4 +1,5 @@
 import type { Span } from '../../base';
+import { weaklyMemoized } from '../../base';
 import { type LibraryKind, libraryOf, unknownName } from '../library/library';
 import {
   type Argument,
@@ -16,29 +17,25 @@ import type { AirflowVersion } from '../types';
 import { strip } from '../whitespace';
 import { reads } from './symbols';
 
-interface Place {
+interface Surroundings {
   /** Directly inside an `if`, where Jinja looks for a filter only when it is used. */
   isConditional: boolean;
   isTopLevel: boolean;
   isInLoop: boolean;
 }
 
-const cache = new WeakMap<Template, SyntaxProblem[]>();
+const problemsOf = weaklyMemoized((template: Template) => new CompileCheck(template).problems);
 
 /** What parses, but stops Jinja from compiling the file, whichever branches a run would take. */
 export function compileProblems(template: Template, airflow: AirflowVersion): SyntaxProblem[] {
-  let problems = cache.get(template);
-  if (!problems) {
-    problems = new Check(template).problems;
-    cache.set(template, problems);
-  }
+  const problems = problemsOf(template);
   // The doubtful ones are about versions of Jinja that only Airflow 2 came with.
   return airflow.major < 3 || problems.length === 0 ? problems : problems.filter(({ kind }) => kind !== 'unfaithful');
 }
 
-class Check {
+class CompileCheck {
   readonly problems: SyntaxProblem[] = [];
-  private place: Place = { isConditional: false, isTopLevel: true, isInLoop: false };
+  private place: Surroundings = { isConditional: false, isTopLevel: true, isInLoop: false };
 
   constructor({ body, blocks }: Template) {
     for (const statement of body) this.visit(statement);
@@ -133,7 +130,7 @@ class Check {
   }
 }
 
-function placeOf(child: Node, parent: Node, place: Place): Place {
+function placeOf(child: Node, parent: Node, place: Surroundings): Surroundings {
   const { isTopLevel, isInLoop } = place;
   if (parent.kind === 'if' || parent.kind === 'conditional') return { isConditional: true, isTopLevel, isInLoop };
   const isOutside =

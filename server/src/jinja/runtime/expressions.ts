@@ -98,9 +98,9 @@ export function applyFilter(kind: LibraryKind, { name, args }: FilterCall, input
   return applyLibrary(kind, name.name, input, evaluateArguments(args, scope), name.span);
 }
 
-/** Most expressions are of these kinds. */
 function compute(node: Expression, scope: Scope): Value {
   const { host } = scope.session;
+  const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
   switch (node.kind) {
     case 'name': {
       const value = host.objectAt?.(scope.file, node) || scope.lookUp(node.name);
@@ -117,23 +117,6 @@ function compute(node: Expression, scope: Scope): Value {
       return evaluateCall(node, scope);
     case 'filter':
       return applyFilter('filter', node, evaluate(node.input, scope), scope);
-    default:
-      return computeOther(node, scope);
-  }
-}
-
-function attributeOf(object: Value, name: string): Value {
-  if (name === '') throw ALREADY_REPORTED;
-  const value = getAttribute(object, name);
-  return value instanceof Varying ? value.fetch() : value;
-}
-
-function computeOther(
-  node: Exclude<Expression, NodeOf<'name' | 'attribute' | 'string' | 'constant' | 'call' | 'filter'>>,
-  scope: Scope,
-): Value {
-  const read = (part: Expression | undefined) => (part ? evaluate(part, scope) : null);
-  switch (node.kind) {
     case 'item': {
       const { key } = node;
       if (key.kind !== 'slice') return getItem(read(node.object), read(key));
@@ -177,6 +160,12 @@ function computeOther(
     case 'invalid':
       throw ALREADY_REPORTED;
   }
+}
+
+function attributeOf(object: Value, name: string): Value {
+  if (name === '') throw ALREADY_REPORTED;
+  const value = getAttribute(object, name);
+  return value instanceof Varying ? value.fetch() : value;
 }
 
 function operate(node: NodeOf<'binary'>, left: Value, right: Value): Value {

@@ -6,13 +6,13 @@ import type { Expression, StatementOf } from '../tree';
 import { type Arguments, asSequence, asText, aType, defined, PyObject, Undefined, type Value } from '../values/value';
 import { evaluate } from './expressions';
 import { captured, Output } from './output';
-import { type Activation, type BlockSource, FAILED, Scope, Shared } from './scope';
+import { type Activation, type BlockSource, FAILED, Scope, SharedContext } from './scope';
 import type { Session } from './session';
 
 type Caller = Pick<Activation, 'session' | 'execute'>;
 
 /** Renders a file that is known to exist, and then the one that it extends. */
-export function renderFile({ session, execute }: Caller, file: string, shared: Shared, output: Output): void {
+export function renderFile({ session, execute }: Caller, file: string, shared: SharedContext, output: Output): void {
   // Finding and entering a file takes as long as this many steps, however little it holds.
   spend(30);
   registerBlocks(session, file, shared);
@@ -32,8 +32,8 @@ export function include(statement: StatementOf<'include'>, scope: Scope, output:
   else if (!statement.ignoreMissing) notFound(names, statement.template);
 }
 
-export function importModule(statement: StatementOf<'import' | 'from'>, scope: Scope): Module {
-  const module = new Module(fileNamedBy(statement.template, scope), sharedFor(statement, scope));
+export function importModule(statement: StatementOf<'import' | 'from'>, scope: Scope): TemplateModule {
+  const module = new TemplateModule(fileNamedBy(statement.template, scope), sharedFor(statement, scope));
   renderFile(scope.activation, module.file, module.shared, module.output);
   return module;
 }
@@ -60,7 +60,7 @@ export function renderBlock(block: StatementOf<'block'>, scope: Scope, output: O
   const { shared } = scope.activation;
   const versions = shared.blocks.get(block.name.name) ?? [];
   if (block.required && versions.length <= 1) fail('runtime', `Nothing fills the required block '${block.name.name}'.`);
-  const seen = block.scoped ? new Shared(scope.snapshot(), shared.hasContext, shared.blocks) : shared;
+  const seen = block.scoped ? new SharedContext(scope.snapshot(), shared.hasContext, shared.blocks) : shared;
   new BlockReference(scope.activation, seen, versions, 0).render(output);
 }
 
@@ -68,7 +68,7 @@ function runFile(activation: Activation, output: Output): void {
   const { session, execute, file, shared } = activation;
   const statements = session.load(file)?.body ?? [];
   const scope = new Scope(activation, statements);
-  scope.variables.set('self', new TemplateReference(activation, shared));
+  scope.variables.set('self', new SelfReference(activation, shared));
   scope.isTopLevel = true;
   session.call(() => {
     execute(statements, scope, output);
@@ -76,20 +76,20 @@ function runFile(activation: Activation, output: Output): void {
   });
 }
 
-function registerBlocks(session: Session, file: string, { blocks }: Shared): void {
+function registerBlocks(session: Session, file: string, { blocks }: SharedContext): void {
   for (const block of session.load(file)?.blocks ?? []) {
     spend();
     blocks.set(block.name.name, [...(blocks.get(block.name.name) ?? []), { file, block }]);
   }
 }
 
-function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): Shared {
+function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): SharedContext {
   return withContext
-    ? new Shared(
+    ? new SharedContext(
         kind === 'include' ? (name) => scope.visible(name) : scope.snapshot(),
         scope.activation.shared.hasContext,
       )
-    : new Shared(lookUpGlobal, false);
+    : new SharedContext(lookUpGlobal, false);
 }
 
 function fileNamedBy(expression: Expression, scope: Scope): string {
@@ -102,7 +102,7 @@ function nameOfFile(value: Value): string {
 }
 
 function find(names: string[], session: Session): string | undefined {
-  const isInside = (path: string) => !path.includes('\\') && !path.split('/').includes('..');
+  const isInside = (path: string) => !/\\|(?:^|\/)\.\.(?:\/|$)/.test(path);
   return names.map(templatePath).find((path) => isInside(path) && session.load(path));
 }
 
@@ -113,14 +113,14 @@ function notFound(names: string[], { span }: Expression): never {
 }
 
 /** An imported file. Airflow keeps no cache of templates, so each import runs the file again. */
-export class Module extends PyObject {
+export class TemplateModule extends PyObject {
   readonly typeName = 'TemplateModule';
   readonly output = new Output();
   private text?: string;
 
   constructor(
     readonly file: string,
-    readonly shared: Shared,
+    readonly shared: SharedContext,
   ) {
     super();
   }
@@ -142,12 +142,12 @@ export class Module extends PyObject {
 }
 
 /** `self` */
-class TemplateReference extends PyObject {
+class SelfReference extends PyObject {
   readonly typeName = 'TemplateReference';
 
   constructor(
     private readonly caller: Caller,
-    private readonly shared: Shared,
+    private readonly shared: SharedContext,
   ) {
     super();
   }
@@ -168,7 +168,7 @@ class BlockReference extends PyObject {
 
   constructor(
     private readonly caller: Caller,
-    private readonly shared: Shared,
+    private readonly shared: SharedContext,
     private readonly versions: BlockSource[],
     private readonly level: number,
   ) {
@@ -182,7 +182,7 @@ class BlockReference extends PyObject {
     if (!source) return;
     const { body } = source.block;
     const scope = new Scope({ session, execute, file: source.file, shared }, body.statements);
-    scope.variables.set('self', new TemplateReference(caller, shared)).set('super', this.inherited());
+    scope.variables.set('self', new SelfReference(caller, shared)).set('super', this.inherited());
     session.call(() => scope.run(body, output));
   }
 

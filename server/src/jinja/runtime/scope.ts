@@ -19,7 +19,7 @@ export interface BlockSource {
 }
 
 /** Jinja's context: what a template shares with its blocks and with the templates that it extends. */
-export class Shared {
+export class SharedContext {
   /** What was assigned at the top level. */
   readonly variables = new Map<string, Slot>();
   readonly exported = new Set<string>();
@@ -44,7 +44,7 @@ export interface Activation {
   /** The interpreter of statements, which loops, macros and files call back into. */
   execute: (statements: Statement[], scope: Scope, output: Output) => void;
   file: string;
-  shared: Shared;
+  shared: SharedContext;
   /** The file that `extends` named, once it has. */
   base?: string;
 }

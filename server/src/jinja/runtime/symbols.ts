@@ -1,3 +1,4 @@
+import { weaklyMemoized } from '../../base';
 import { spend } from '../budget';
 import { argumentValues, children, type Node, type Statement, variablesIn, walk } from '../tree';
 
@@ -10,8 +11,6 @@ interface Symbols {
   assignedFirst: Set<string>;
 }
 
-const symbolsCache = new WeakMap<Statement[], Symbols>();
-const readsCache = new WeakMap<Statement[], Supplied[]>();
 const NO_NAMES: ReadonlySet<string> = new Set();
 const SUPPLIED = ['loop', 'caller', 'varargs', 'kwargs'] as const;
 
@@ -25,27 +24,18 @@ export function assignedFirstIn(statements: Statement[]): ReadonlySet<string> {
   return mayAssign ? symbolsOf(statements).assignedFirst : NO_NAMES;
 }
 
-export function symbolsOf(statements: Statement[]): Symbols {
-  let symbols = symbolsCache.get(statements);
-  if (!symbols) {
-    symbols = { mentioned: new Set(), assignedFirst: new Set() };
-    collect(statements, symbols, false);
-    symbolsCache.set(statements, symbols);
-  }
+export const symbolsOf = weaklyMemoized((statements: Statement[]): Symbols => {
+  const symbols: Symbols = { mentioned: new Set(), assignedFirst: new Set() };
+  collect(statements, symbols, false);
   return symbols;
-}
+});
 
 /** Whether a body reads a name before it assigns it. `loop`, `caller`, `varargs` and `kwargs` exist only then. */
 export function reads(statements: Statement[], name: Supplied): boolean {
-  let names = readsCache.get(statements);
-  if (!names) {
-    names = suppliedTo(statements);
-    readsCache.set(statements, names);
-  }
-  return names.includes(name);
+  return suppliedTo(statements).includes(name);
 }
 
-function suppliedTo(statements: Statement[]): Supplied[] {
+const suppliedTo = weaklyMemoized((statements: Statement[]): Supplied[] => {
   const read = new Set<string>();
   const assigned = new Set<string>();
   walk(statements, (node) => {
@@ -68,7 +58,7 @@ function suppliedTo(statements: Statement[]): Supplied[] {
     return node.kind !== 'block';
   });
   return SUPPLIED.filter((name) => read.has(name));
-}
+});
 
 /** The names that a statement defines in the frame that it stands in. */
 export function assignedBy(statement: Statement): string[] {

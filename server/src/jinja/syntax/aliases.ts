@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { ALL_CONTEXT_NAMES, isContextName } from '../context/names';
 import type { Expression, NearMiss, Statement, Template } from '../tree';
-import type { Source } from './source';
+import type { SourceText } from './source';
 
 const BRACKETED = /(?<![<>])<<([ \t]*)([A-Za-z_]\w*)((?:[^\w<>\n][^<>\n]*)?)>>(?![<>])/g;
 const ATTRIBUTES = /^(?:\.[A-Za-z_]\w*){0,100}$/;
@@ -25,7 +25,7 @@ export class AliasReader {
   private nextBrackets = -1;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: SourceText,
     private readonly found: Pick<Template, 'aliases' | 'nearMisses'>,
   ) {}
 

@@ -14,7 +14,7 @@ import {
   type Node,
 } from '../tree';
 import { stringValue, type TagLexer, type Token } from './lexer';
-import type { Source } from './source';
+import type { SourceText } from './source';
 
 const CONSTANTS = new Map(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
@@ -35,7 +35,7 @@ export class ExpressionParser extends Parser<Token, Expression> {
   /** A `forgiving` parser takes the tag to end where something is missing, and keeps what it has read. */
   constructor(
     protected readonly lexer: TagLexer,
-    protected readonly source: Source,
+    protected readonly source: SourceText,
     private readonly forgiving = false,
   ) {
     super(lexer);

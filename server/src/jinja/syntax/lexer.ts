@@ -1,4 +1,4 @@
-import { lazyPattern } from '../lazy';
+import { once } from '../../base';
 import { fail, unfaithful } from '../problem';
 import { hexEscape } from '../values/text';
 import { skipSpace } from '../whitespace';
@@ -19,7 +19,8 @@ export interface Token {
   lineno: number;
 }
 
-const NAME = lazyPattern(String.raw`[\p{XID_Start}_]\p{XID_Continue}*`, 'uy');
+/** Made when needed, since V8 takes a millisecond to look up the Unicode tables. */
+const NAME = once(() => /[\p{XID_Start}_]\p{XID_Continue}*/uy);
 // A group that repeats without bound can overflow the stack, and these bounds are past the limit on digits.
 const FLOAT =
   /(?<!\.)\d+(?:_\d+){0,9999}(?:(?:\.\d+(?:_\d+){0,9999})?e[+-]?\d+(?:_\d+){0,9999}|\.\d+(?:_\d+){0,9999})/iy;

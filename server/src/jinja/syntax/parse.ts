@@ -7,7 +7,7 @@ import { AliasReader } from './aliases';
 import { TOO_MANY_PARTS } from './allowance';
 import { BlockBuilder } from './blocks';
 import { TagLexer } from './lexer';
-import { Source } from './source';
+import { SourceText } from './source';
 import { BLOCK_TAGS, bodyAfter, type Tag, TagParser } from './tag-parser';
 
 export interface ParseOptions {
@@ -30,7 +30,7 @@ export function parseTemplate(
 ): Template {
   const template = { ...emptyTemplate(text, headerEnd, plain), asSaved };
   try {
-    const source = new Source(text, headerEnd, asSaved);
+    const source = new SourceText(text, headerEnd, asSaved);
     if (plain) source.addText(template.body, 0, source.text.length);
     else new TemplateReader(source, template).read();
   } catch (thrown) {
@@ -74,7 +74,7 @@ class TemplateReader {
   private readonly aliases: AliasReader;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: SourceText,
     private readonly template: Template,
   ) {
     this.text = source.text;

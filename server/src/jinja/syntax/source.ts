@@ -1,11 +1,12 @@
 import { lastIndexAtOrBefore, type Span } from '../../base';
+import { isInAny } from '../source-map';
 import type { Statement } from '../tree';
 import { Allowance } from './allowance';
 
 export const LINE_BREAK = /\r\n?|\n/g;
 
 /** A stretch of the original text that survives. It stands from `at` to `until` in what Jinja reads. */
-interface Run {
+interface Segment {
   at: number;
   until: number;
   /** From there to the original. */
@@ -14,12 +15,12 @@ interface Run {
 }
 
 /** A file as Jinja reads it (no header, LF for every line break, one final break dropped) and the way back. */
-export class Source {
+export class SourceText {
   readonly text: string;
   readonly allowance = new Allowance();
-  private readonly runs: Run[] = [];
-  /** The run that was asked for last. The parser moves forward, so it is most often the next one too. */
-  private current: Run;
+  private readonly segments: Segment[] = [];
+  /** The segment that was asked for last. The parser moves forward, so it is most often the next one too. */
+  private current: Segment;
 
   /** The line breaks inside `asSaved`, which are in order, stay as they are. */
   constructor(original: string, headerEnd: number, asSaved: Span[]) {
@@ -28,7 +29,7 @@ export class Source {
       if (start === end) return;
       this.allowance.take(1);
       const at = text.length;
-      this.runs.push({ at, until: at + end - start, shift: start - at, verbatim });
+      this.segments.push({ at, until: at + end - start, shift: start - at, verbatim });
       text += verbatim ? original.slice(start, end) : '\n';
     };
     for (const { 0: lineBreak, index } of headerEnd > 0 ? original.slice(0, headerEnd).matchAll(LINE_BREAK) : []) {
@@ -36,32 +37,32 @@ export class Source {
     }
     let start = headerEnd;
     for (let cr = original.indexOf('\r', start); cr !== -1; cr = original.indexOf('\r', cr + 1)) {
-      if (isInside(asSaved, cr)) continue;
+      if (isInAny(asSaved, cr)) continue;
       keep(start, cr);
       start = cr + 1;
       if (original[start] !== '\n') keep(cr, start, false);
     }
     keep(start, original.length);
     this.text = text.endsWith('\n') ? text.slice(0, -1) : text;
-    this.current = this.runs[0] ?? { at: 0, until: 0, shift: 0, verbatim: true };
+    this.current = this.segments[0] ?? { at: 0, until: 0, shift: 0, verbatim: true };
   }
 
   /** The span in the original of a range of `text`. */
   span(start: number, end: number): Span {
-    const first = start + this.runAt(start).shift;
+    const first = start + this.segmentAt(start).shift;
     return { start: first, end: end > start ? this.endOf(end) : first };
   }
 
   /** Where a range of `text` that isn't empty ends in the original. */
   endOf(end: number): number {
-    return end + this.runAt(end - 1).shift;
+    return end + this.segmentAt(end - 1).shift;
   }
 
   /** Adds a range of `text` to a body, as one statement for each stretch of the original. */
   addText(statements: Statement[], start: number, end: number): void {
     if (start < end) this.allowance.take(1);
     for (let at = start; at < end; ) {
-      const { until, shift, verbatim } = this.runAt(at);
+      const { until, shift, verbatim } = this.segmentAt(at);
       const stop = Math.min(end, until);
       const span = { start: at + shift, end: stop + shift };
       statements.push({ kind: 'text', span, text: this.text.slice(at, stop), verbatim });
@@ -69,19 +70,14 @@ export class Source {
     }
   }
 
-  private runAt(offset: number): Run {
-    const { current, runs } = this;
+  private segmentAt(offset: number): Segment {
+    const { current, segments } = this;
     if (offset >= current.at && offset < current.until) return current;
-    this.current = runs[lastIndexAtOrBefore(runs, offset, startOfRun)] ?? current;
+    this.current = segments[lastIndexAtOrBefore(segments, offset, startOfSegment)] ?? current;
     return this.current;
   }
 }
 
-export function isInside(spans: Span[], offset: number): boolean {
-  const span = spans[lastIndexAtOrBefore(spans, offset, ({ start }) => start)];
-  return span !== undefined && span.start <= offset && offset < span.end;
-}
-
-function startOfRun({ at }: Run): number {
+function startOfSegment({ at }: Segment): number {
   return at;
 }

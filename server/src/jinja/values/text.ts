@@ -2,7 +2,6 @@ import { allowLength, spend, spendOnText } from '../budget';
 import { fail, unfaithful } from '../problem';
 
 const SURROGATE = /[\ud800-\udfff]/;
-const NEEDS_ESCAPE = /(?! )[\p{C}\p{Z}\\'"]/gu;
 const SHORT_ESCAPES = new Map(Object.entries({ '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\' }));
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python breaks lines at these too.
 const LINE = /([^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*)(\r\n|.|$)/gs;
@@ -33,7 +32,7 @@ export function compareTexts(left: string, right: string): number {
 
 export function textRepr(text: string): string {
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
-  const escaped = substitute(text, NEEDS_ESCAPE, (character) => {
+  const escaped = substitute(text, /(?! )[\p{C}\p{Z}\\'"]/gu, (character) => {
     if (character === "'" || character === '"') return character === quote ? `\\${quote}` : character;
     return SHORT_ESCAPES.get(character) ?? hexEscape(character);
   });
