@@ -38,6 +38,11 @@ export async function startSession(
   return {
     ...editor,
     api: probe.api,
+    /** Like `api.open`, and waits until the file is drawn. */
+    async openFile(file: string) {
+      await probe.api.open(file);
+      await editor.showing(file).locator('.view-line').first().waitFor();
+    },
     toast: (words: string) => editor.page.locator('.notification-toast', { hasText: words }).first(),
     /** For `afterEach`. A failed test leaves a screenshot in test-results/. */
     async tidy({ task }: Pick<TestContext, 'task'>) {

@@ -19,6 +19,9 @@ export const hasCodeServer = fs.existsSync(ENTRY);
 export const NO_CODE_SERVER = `code-server was not found. Install it, or name its prefix in CODE_SERVER_PREFIX:
 micromamba create -y -p "${PREFIX}" -c conda-forge code-server=4.114.0`;
 
+/** VS Code's own extensions for the files that a pipeline has. Loading the other ninety slows every start. */
+const BUILT_IN = ['json', 'log', 'markdown-basics', 'python', 'sql', 'theme-defaults', 'theme-seti', 'yaml'];
+
 export const QUIET_SETTINGS = {
   'telemetry.telemetryLevel': 'off',
   'update.mode': 'none',
@@ -71,6 +74,8 @@ export async function startCodeServer(options: ServerOptions) {
   // Before installing: that writes the list of extensions, which nothing joins later.
   for (const [index, from] of extensions.entries())
     fs.cpSync(from, inHome(`.extensions/${index}`), { recursive: true });
+  for (const name of BUILT_IN)
+    fs.cpSync(path.join(VSCODE_ROOT, 'extensions', name), inHome(`.built-in/${name}`), { recursive: true });
 
   const variables = {
     ...process.env,
@@ -88,6 +93,7 @@ export async function startCodeServer(options: ServerOptions) {
     `--config=${inHome('.config.yaml')}`,
     `--user-data-dir=${inHome('.data')}`,
     `--extensions-dir=${inHome('.extensions')}`,
+    `--builtin-extensions-dir=${inHome('.built-in')}`,
     '--disable-telemetry',
     '--disable-update-check',
   ];

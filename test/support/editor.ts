@@ -1,6 +1,5 @@
 // Drives the packaged extension in a real VS Code. Share one editor among the tests of a file: it is slow to start.
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Frame, Page } from 'playwright-core';
 import { browserUnavailable, launchBrowser, screenshot } from './browser';
 import { hasCodeServer, NO_CODE_SERVER, type ServerOptions, startCodeServer, VSIX } from './code-server';
@@ -28,7 +27,9 @@ export async function launchEditor(options: ServerOptions) {
   }
 
   try {
-    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: 'en-US' });
+    // Otherwise code-server gzips its 16 MB script at every start.
+    const extraHTTPHeaders = { 'Accept-Encoding': 'identity' };
+    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: 'en-US', extraHTTPHeaders });
     page.setDefaultTimeout(PATIENCE);
     await page.goto(server.url);
     const isEmpty = fs.readdirSync(server.workspace).length === 0;
@@ -49,12 +50,12 @@ function controls(page: Page, workspace: string) {
   const picker = page.locator('.quick-input-widget');
 
   // The list is not refreshed when a command appears later, so it is reopened until the row is there.
-  async function pick(query: string, label: string) {
-    const row = picker.locator('.monaco-list-row').filter({ has: page.getByText(label, { exact: true }) });
-    await until(`"${label}" in the picker`, async () => {
+  async function command(title: string) {
+    const row = picker.locator('.monaco-list-row').filter({ has: page.getByText(title, { exact: true }) });
+    await until(`"${title}" in the palette`, async () => {
       if (await picker.isVisible()) await page.keyboard.press('Escape');
       await page.keyboard.press('F1');
-      await picker.locator('input[type=text]').fill(query, { timeout: 3000 });
+      await picker.locator('input[type=text]').fill(`>${title}`, { timeout: 3000 });
       await row.first().click({ timeout: 3000 });
       return true;
     });
@@ -72,11 +73,7 @@ function controls(page: Page, workspace: string) {
     showing,
     screenshot: (name: string) => screenshot(page, name),
     /** Runs a command by its title in the palette, such as `SQL DAG: Show Graph`. */
-    command: (title: string) => pick(`>${title}`, title),
-    async openFile(file: string) {
-      await pick(path.join(workspace, file), path.basename(file));
-      await showing(file).locator('.view-line').first().waitFor();
-    },
+    command,
     clickCodeLens: (title: string) => textEditor.locator('.codelens-decoration a', { hasText: title }).first().click(),
     /** The lines on screen, inlay hints included. */
     lines: () =>
