@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { sqldag } from '../support/cli';
+import { sqldag, WAREHOUSE } from '../support/cli';
 import { editorUnavailable } from '../support/editor';
 import { until } from '../support/until';
 import type { Api } from './probe';
@@ -52,9 +52,15 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     expect(await api.footprint()).toEqual({ isActive: true, bundles: ['extension.cjs'], servers: [] });
   });
 
-  test('the welcome view leads to the walkthrough, which makes a pipeline and overwrites nothing', async () => {
+  test('the welcome view leads to the walkthrough, which has the tutorial, makes a pipeline and overwrites nothing', async () => {
     await editor.page.getByText('Get started', { exact: true }).click();
     await editor.webview('h1:text("A folder is a pipeline")');
+    await editor.page.getByText('Follow the tutorial').click();
+    const tutorial = await editor.webview('h1:text("Tutorial")');
+    const compose = fs.readFileSync(path.join(WAREHOUSE, 'compose.yaml'), 'utf8');
+    expect((await tutorial.locator('pre', { hasText: 'services:' }).innerText()).trim()).toBe(compose.trim());
+    await editor.screenshot('walkthrough-tutorial');
+    await editor.page.getByText('Make a pipeline', { exact: true }).click();
     await editor.page.locator('.getting-started-step').getByRole('button', { name: 'New Pipeline' }).click();
     await answer('scripts');
     await editor.picker.getByText('There is already a file or folder named scripts.').waitFor();
