@@ -1,7 +1,7 @@
 /** Where a render stops with a `limit` problem. Each is far above what a real script needs. */
 export const LIMITS = {
   /** Stretches of text, lines that end in CR, and tokens inside tags, in one file. */
-  templateParts: 3_000_000,
+  templateParts: 1_500_000,
   /** Syntax problems in one file. What comes after them is not read. */
   mistakes: 1000,
   /** Levels of operators and brackets in one expression. */

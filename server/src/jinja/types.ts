@@ -76,6 +76,7 @@ export interface TracedSql {
  * has the other values; `sql` is exact only when there is no problem.
  */
 export interface Rendering extends MappedSql {
+  /** Empty in the renderings of `renderBranches`. */
   printed: Printed[];
   problems: RenderProblem[];
   /** The work that it took, if it came to its end. */

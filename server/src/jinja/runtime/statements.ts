@@ -66,7 +66,7 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
       const { failures } = session;
       const text = printable(statement.expression, scope);
       output.write(session.observer?.finalize?.(text) ?? text, file, span);
-      if (session.failures === failures) session.printed.push({ file, span, text });
+      if (session.failures === failures && !session.choices) session.printed.push({ file, span, text });
       break;
     }
     case 'if':

@@ -1,4 +1,5 @@
 import type { Span } from '../../base';
+import { lastIndexAtOrBefore } from '../../base';
 /** A stretch of T-SQL in which keywords mean nothing. It includes its delimiters. */
 export interface Region extends Span {
   kind: 'string' | 'bracket' | 'quoted' | 'lineComment' | 'blockComment';
@@ -18,6 +19,18 @@ export function regions(sql: string): Region[] {
 /** The same one at a time, since a script can have millions. */
 export function* eachRegion(sql: string): Generator<Region> {
   for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) yield region;
+}
+
+/** Finds the region that has text on both sides of an offset. It keeps only where each starts. */
+export function regionFinder(sql: string): (offset: number) => Region | undefined {
+  const starts = Array.from(eachRegion(sql), ({ start }) => start);
+  let last: Region | undefined;
+  return (offset) => {
+    const start = starts[lastIndexAtOrBefore(starts, offset - 1, Number)];
+    if (start === undefined) return undefined;
+    if (last?.start !== start) last = regionAt(sql, start);
+    return offset < last.end ? last : undefined;
+  };
 }
 
 /** The first region from `offset` on, which must stand in none. */
