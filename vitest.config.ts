@@ -1,12 +1,17 @@
 import os from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { pythonPackage } from './scripts/bundling.mjs';
 
 const minutes = 60_000;
+const plugins = [
+  { name: 'python-package', load: (id: string) => (id.endsWith('.py?package') ? pythonPackage(id) : undefined) },
+];
 
 export default defineConfig({
   test: {
     projects: [
       {
+        plugins,
         test: {
           name: 'core',
           include: ['test/**/*.test.ts'],
@@ -19,6 +24,7 @@ export default defineConfig({
         },
       },
       ...['airflow', 'editor'].map((name, index) => ({
+        plugins,
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],

@@ -1,16 +1,29 @@
 // What every bundle shares.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
 
 // F5 sets it, so that breakpoints bind.
 const debug = Boolean(process.env.SQLDAG_DEBUG);
+
+/**
+ * What an import of `__init__.py?package` gives: the text of each of the package's modules, by file name.
+ * @param {string} init
+ */
+export function pythonPackage(init) {
+  const folder = path.dirname(init);
+  const names = readdirSync(folder).filter((name) => /^\w+\.py$/.test(name));
+  const texts = names.sort().map((name) => [name, readFileSync(path.join(folder, name), 'utf8')]);
+  return `export default ${JSON.stringify(Object.fromEntries(texts))};`;
+}
 
 /** @type {import('esbuild').Plugin} */
 const rawText = {
   name: 'raw-text',
   setup(bundler) {
-    bundler.onLoad({ filter: /./ }, ({ path: file, suffix }) =>
-      suffix === '?raw' ? { contents: readFileSync(file), loader: 'text' } : undefined,
-    );
+    bundler.onLoad({ filter: /./ }, ({ path: file, suffix }) => {
+      if (suffix === '?package') return { contents: pythonPackage(file) };
+      return suffix === '?raw' ? { contents: readFileSync(file), loader: 'text' } : undefined;
+    });
   },
 };
 

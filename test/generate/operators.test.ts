@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { generate as generateHere } from '../../server/src/airflow';
 import { OPERATOR_FILES, REVISION } from '../../server/src/airflow/operators';
-import { hash } from '../../server/src/airflow/output-index';
+import { hash } from '../../server/src/airflow/output/output-index';
 import { openPipeline } from '../../server/src/disk';
 import { sqldag } from '../support/cli';
 import { ROOT } from '../support/prerequisites';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { generateFiles } from '../../server/src/airflow/files';
+import { generateFiles } from '../../server/src/airflow';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { prepareRun } from '../../server/src/analysis/prepare';
 import { openPipeline } from '../../server/src/disk';

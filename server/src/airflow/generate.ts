@@ -1,17 +1,16 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { checkPipeline } from '../analysis';
-import { groupBy, isError } from '../base';
+import { groupBy, isError, memoized } from '../base';
 import { type Opened, pathFrom } from '../disk';
 import type { Pipeline } from '../project';
-import { applyUpdates } from './apply';
-import { dagUpdate, duplicateIds } from './dag-output';
-import { dagFileOf, generateFiles, isForAirflow } from './files';
+import { dagFileOf, generateFiles, isForAirflow } from './dag/files';
+import { loadHouseStyle } from './dag/house-style';
 import { OPERATOR_PACKAGE, withCurrentPackage } from './operators';
-import { operatorsUpdate, unusedOperators } from './operators-output';
-import { indexFileOf, wasGenerated } from './output-index';
+import { applyUpdates } from './output/apply';
+import { dagUpdate, duplicateIds } from './output/dag-update';
+import { operatorsUpdate } from './output/operators-update';
+import { indexFileOf, wasGenerated } from './output/output-index';
 import { type Refusal, Refused, unlessRefused, writingTo } from './refusal';
-import { loadStyle } from './style';
 
 /** Paths are from the working directory. The first three win over the manifest. */
 export interface GenerateOptions {
@@ -74,34 +73,16 @@ function updateOutput(all: Opened[], options: GenerateOptions): Generated[] {
     all.map((opened) => path.join(outputOf(opened, options), indexFileOf(opened.pipeline.dagId))),
   );
   const dags = all.map((opened) => dagOutput(opened, options, claimed));
-  const dagUpdates = dags.map(({ update }) => update);
-  const shared = new Map(
-    [...groupBy(dags, ({ update }) => update.folder)].map(([folder, inFolder]) => {
-      const areUsed = inFolder.some(({ usesOperators }) => usesOperators);
-      const operators = areUsed ? writingTo(folder, () => operatorsUpdate(folder)) : undefined;
-      return [folder, { operators, unused: unusedOperators(folder, dagUpdates, areUsed) }];
-    }),
-  );
-  if (!options.check) {
-    // Operators come before the first DAG that needs them, and go after the last.
-    applyUpdates(
-      [...[...shared.values()].flatMap(({ operators }) => operators ?? []), ...dagUpdates],
-      options.force ?? false,
-    );
-    for (const [folder, { unused }] of shared) {
-      for (const name of unused)
-        writingTo(folder, () => fs.rmSync(path.join(folder, name), { recursive: true, force: true }));
-    }
-  }
-  return dags.map(({ dagFile, update: { folder, written, removed } }) => {
-    const { operators, unused = [] } = shared.get(folder) ?? {};
-    return {
-      folder,
-      dagFile: path.join(folder, dagFile),
-      written: [...written, ...(operators?.written ?? [])],
-      removed: [...removed, ...(operators?.removed ?? []), ...unused],
-    };
-  });
+  const operatorsIn = memoized((folder: string) => writingTo(folder, () => operatorsUpdate(folder, dags)));
+  // Operators come before the DAGs that need them.
+  const updates = new Set([...dags.map(({ folder }) => operatorsIn(folder)), ...dags]);
+  if (!options.check) applyUpdates([...updates], options.force ?? false);
+  return dags.map(({ folder, dagFile, written, removed }) => ({
+    folder,
+    dagFile: path.join(folder, dagFile),
+    written: [...written, ...operatorsIn(folder).written],
+    removed: [...removed, ...operatorsIn(folder).removed, ...(operatorsIn(folder).unused ?? [])],
+  }));
 }
 
 function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string>) {
@@ -109,7 +90,7 @@ function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string
   const { settings, tasks } = pipeline;
   if (tasks.size === 0) throw new Refused(`There is no task in ${root}. Add a .sql file.`);
   const templates = options.templates ?? (settings.templates && path.resolve(root, settings.templates));
-  const style = loadStyle(templates && path.resolve(templates));
+  const style = loadHouseStyle(templates && path.resolve(templates));
   const dagFile = dagFileOf(pipeline, style);
   if (withCurrentPackage(dagFile.toLowerCase()) === `${OPERATOR_PACKAGE}.py`) {
     throw new Refused(`${dagFile} has the name of the operators. Choose another dag_id.`);
@@ -121,18 +102,14 @@ function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string
   }
   const files = generateFiles(pipeline, options.inline ?? settings.inline, style);
   const update = writingTo(folder, () => dagUpdate(opened, folder, files, claimed));
-  return { dagFile, update, usesOperators: isForAirflow(files.get(dagFile) ?? '') };
+  return { ...update, dagFile, usesOperators: isForAirflow(files.get(dagFile) ?? '') };
 }
 
 /** Ids that differ only in case would share their files on Windows and macOS. */
 function refuseDuplicates(all: Opened[]): void {
-  const first = new Map<string, Opened>();
-  const clashes = all.flatMap((opened) => {
-    const { dagId } = opened.pipeline;
-    const other = first.get(dagId.toLowerCase());
-    first.set(dagId.toLowerCase(), other ?? opened);
-    return other ? [`${other.pipeline.dagId} in ${other.root}, and ${dagId} in ${opened.root}`] : [];
-  });
+  const clashes = [...groupBy(all, ({ pipeline }) => pipeline.dagId.toLowerCase()).values()].flatMap(([one, ...more]) =>
+    more.map(({ root, pipeline }) => `${one.pipeline.dagId} in ${one.root}, and ${pipeline.dagId} in ${root}`),
+  );
   if (clashes.length > 0) throw duplicateIds(clashes);
 }
 

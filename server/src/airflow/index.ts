@@ -1,6 +1,6 @@
 // Writing a pipeline's Airflow DAG, its templates and the operators.
-export { generateFiles } from './files';
+export { generateFiles } from './dag/files';
+export { BUILT_IN_TEMPLATES } from './dag/house-style';
 export { type Generated, type GenerateOptions, generate, generateAll, type OutputState, outputState } from './generate';
-export { indexFileOf, wasGenerated } from './output-index';
+export { indexFileOf, wasGenerated } from './output/output-index';
 export type { Refusal } from './refusal';
-export { BUILT_IN_TEMPLATES } from './style';

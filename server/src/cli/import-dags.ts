@@ -6,7 +6,7 @@ import { isFolder } from '../disk';
 import { upstreamIds } from '../graph';
 import {
   addressOf,
-  type Contents,
+  type ImportedPipeline,
   type Note,
   noteText,
   type PlannedDag,
@@ -24,7 +24,7 @@ export interface ImportOptions {
   json?: boolean;
 }
 
-interface Outcome extends Omit<Contents, 'files'> {
+interface Outcome extends Omit<ImportedPipeline, 'files'> {
   dag: PlannedDag;
   folder: string;
   /** Why the folder was not written. */

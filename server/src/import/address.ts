@@ -5,12 +5,12 @@ const EXAMPLE = 'postgresql://user@host:5432/database';
 const TLS_VARIABLES = { sslmode: 'PGSSLMODE', sslrootcert: 'PGSSLROOTCERT', sslcert: 'PGSSLCERT', sslkey: 'PGSSLKEY' };
 const DEFAULT_TIMEOUT_SECONDS = 15;
 
-export interface Address {
+export interface PostgresAddress {
   connectionString: string;
   connectionTimeoutMillis: number;
 }
 
-export function addressOf(url: string | undefined, env: NodeJS.ProcessEnv): Address | { problem: string } {
+export function addressOf(url: string | undefined, env: NodeJS.ProcessEnv): PostgresAddress | { problem: string } {
   const [, authority, database = '', query = ''] =
     /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?]*)([^?]*)(.*)$/is.exec(url ?? 'postgresql://') ?? [];
   if (authority === undefined) return { problem: `The URL must look like ${EXAMPLE}.` };

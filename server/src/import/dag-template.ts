@@ -1,9 +1,10 @@
 // The manifest keys that a DAG's template sets.
-import { refusalOf } from './checking';
-import type { Module } from './python';
-import type { Tell } from './rows';
+
+import type { PythonModule } from './python-parser';
+import type { Report } from './rows';
 import { type Keys, notCarried, paramsOf, taskKeysOf } from './task-keys';
-import { asText, construction, dataOf, textOf } from './template';
+import { asText, constructorCallIn, dataOf, textOf } from './template';
+import { refusalOf } from './validation';
 
 export interface DagSettings {
   /** The template's own, which may add to the row's. */
@@ -11,7 +12,7 @@ export interface DagSettings {
   keys: Keys;
   defaults: Keys;
   /** The DAG's template imports the operators that the tasks' templates use. */
-  imports: Module['imports'];
+  imports: PythonModule['imports'];
 }
 
 const SAME_NAME = new Set(['description', 'tags', 'catchup', 'max_active_runs']);
@@ -19,7 +20,7 @@ const SAME_NAME = new Set(['description', 'tags', 'catchup', 'max_active_runs'])
 const START_DATE = '(1, 1, 1)';
 const SCHEDULE = '1 1 1 1 1';
 
-export function readDagTemplate(template: string | undefined, dagId: string, tell: Tell): DagSettings {
+export function readDagTemplate(template: string | undefined, dagId: string, report: Report): DagSettings {
   const settings: DagSettings = { dagId, keys: {}, defaults: {}, imports: new Map() };
   if (template === undefined) return settings;
   const values = {
@@ -29,9 +30,9 @@ export function readDagTemplate(template: string | undefined, dagId: string, tel
     tasks: [],
     dependencies: [],
   };
-  const dag = construction(template, values, 'DAG', tell);
+  const dag = constructorCallIn(template, values, 'DAG', report);
   if ('problem' in dag) {
-    tell(`Nothing of it is carried over: it ${dag.problem}.`);
+    report(`Nothing of it is carried over: it ${dag.problem}.`);
     return settings;
   }
 
@@ -47,13 +48,14 @@ export function readDagTemplate(template: string | undefined, dagId: string, tel
     if (name === 'default_args' && expression.kind === 'dict') continue;
     if (isFromRows(name, expression.source)) continue;
     if (name === 'dag_id' && textOf(expression)) settings.dagId = value as string;
-    else if (name === 'params') settings.keys.params = paramsOf(expression, tell);
+    else if (name === 'params') settings.keys.params = paramsOf(expression, report);
     else if (SAME_NAME.has(name) && value !== undefined && !refusalOf({ [name]: value })) settings.keys[name] = value;
-    else if (/^(start_date|schedule|timetable)/.test(name)) tell(`Its own ${name} is not carried over: the rows' is.`);
-    else tell(notCarried(name));
+    else if (/^(start_date|schedule|timetable)/.test(name))
+      report(`Its own ${name} is not carried over: the rows' is.`);
+    else report(notCarried(name));
   }
   if (!dag.keywords.has('catchup')) {
-    tell("It doesn't set catchup, which Airflow 2 takes as true. Here it is false unless the manifest sets it.");
+    report("It doesn't set catchup, which Airflow 2 takes as true. Here it is false unless the manifest sets it.");
   }
-  return { ...settings, defaults: taskKeysOf(defaultArgs, undefined, tell), imports: dag.imports };
+  return { ...settings, defaults: taskKeysOf(defaultArgs, undefined, report), imports: dag.imports };
 }

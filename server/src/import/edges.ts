@@ -1,8 +1,9 @@
 // The order that the rows of the closure table give.
-import { groupBy, type Note, type Row, teller } from './rows';
+import { append, groupBy } from '../base';
+import type { Note, Row } from './rows';
 
 /** Between two rows of `dag_task`, by their ids. */
-export interface Link {
+export interface ClosureLink {
   parent: string;
   child: string;
   depth: number;
@@ -13,26 +14,22 @@ export function linksByDag<Dag extends { name: string; notes: Note[] }>(
   rows: Row<'seq_dag_task'>[],
   dagOf: (dagTask: string) => Dag | undefined,
   generalNotes: Note[],
-): Map<Dag, Link[]> {
-  const links = new Map<Dag, Link[]>();
+): Map<Dag, ClosureLink[]> {
+  const links = new Map<Dag, ClosureLink[]>();
   for (const row of rows) {
     const [parent, child, depth] = [row.parent ?? 'NULL', row.child ?? 'NULL', Number(row.depth ?? 1)];
     if (parent === child && depth === 0) continue;
     const [from, to] = [dagOf(parent), dagOf(child)];
+    const places = new Set([from?.notes ?? to?.notes ?? generalNotes, to?.notes ?? from?.notes ?? generalNotes]);
     const leaveOut = (why: string): void => {
-      for (const notes of new Set([from?.notes ?? to?.notes, to?.notes ?? from?.notes])) {
-        teller(
-          notes ?? generalNotes,
-          'seq_dag_task',
-          row.id,
-        )(`The link from ${parent} to ${child} is left out: ${why}.`);
-      }
+      const message = `The link from ${parent} to ${child} is left out: ${why}.`;
+      for (const notes of places) notes.push({ table: 'seq_dag_task', id: row.id, message });
     };
     if (!from || !to) leaveOut(`no DAG has the dag_task ${from ? child : parent}`);
     else if (from !== to) leaveOut(`it leads from the DAG '${from.name}' to '${to.name}'`);
     else if (parent === child) leaveOut("a task can't wait for itself");
     else if (depth === 0) leaveOut('a row of depth 0 is no edge');
-    else if (!links.get(from)?.push({ parent, child, depth })) links.set(from, [{ parent, child, depth }]);
+    else append(links, from, { parent, child, depth });
   }
   return links;
 }
@@ -41,10 +38,10 @@ export function linksByDag<Dag extends { name: string; notes: Note[] }>(
  * The edges among the tasks that run, as each one's children. A link of depth 1 is an edge. A deeper one, or a path
  * through tasks that don't run, is an edge only if no others give that order, or with `keepImplied`.
  */
-export function edgesOf(links: Link[], runs: Set<string>, keepImplied: boolean): Map<string, Set<string>> {
+export function edgesOf(links: ClosureLink[], runs: Set<string>, keepImplied: boolean): Map<string, Set<string>> {
   const children = new Map([...runs].map((id) => [id, new Set<string>()]));
   const outgoing = groupBy(links, ({ parent }) => parent);
-  const indirect: Link[] = [];
+  const indirect: ClosureLink[] = [];
   for (const link of [...runs].flatMap((id) => bridged(id, outgoing, runs))) {
     if (link.depth <= 1 || keepImplied) children.get(link.parent)?.add(link.child);
     else indirect.push(link);
@@ -69,8 +66,8 @@ export function edgesOf(links: Link[], runs: Set<string>, keepImplied: boolean):
 }
 
 /** From a task to the next ones that run. */
-function bridged(parent: string, outgoing: Map<string, Link[]>, runs: Set<string>): Link[] {
-  const found: Link[] = [];
+function bridged(parent: string, outgoing: Map<string, ClosureLink[]>, runs: Set<string>): ClosureLink[] {
+  const found: ClosureLink[] = [];
   const passed = new Map([[parent, 0]]);
   for (const [id, above] of passed) {
     for (const { child, depth } of outgoing.get(id) ?? []) {

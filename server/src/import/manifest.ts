@@ -1,10 +1,12 @@
 // The text of an imported pipeline's manifest.
+
 import { Document, visit } from 'yaml';
-import { groupBy, type Note, noteText } from './rows';
+import { groupBy } from '../base';
+import { type Note, noteText } from './rows';
 import type { Keys } from './task-keys';
 import type { ImportedTask } from './tasks';
 
-export interface Outline {
+export interface ManifestParts {
   /** The manifest's keys for the DAG itself. */
   keys: Keys;
   defaults: Keys;
@@ -14,7 +16,7 @@ export interface Outline {
   notes: Note[];
 }
 
-export function manifestText({ keys, defaults, tasks, upstream, notes }: Outline): string {
+export function manifestText({ keys, defaults, tasks, upstream, notes }: ManifestParts): string {
   const shared = sharedConnection(tasks);
   const entries = tasks
     .map(({ id, isActive, file, connection, keys: own }): [string, Keys] => [

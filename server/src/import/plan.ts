@@ -1,17 +1,18 @@
 // From the rows to the files of each pipeline. Nothing here does I/O.
+import { groupBy } from '../base';
 import { MANIFEST } from '../config';
 import { upstreamIds } from '../graph';
 import type { Pipeline } from '../project';
-import { type Files, pipelineIn } from './checking';
 import { type DagSettings, readDagTemplate } from './dag-template';
-import { edgesOf, type Link, linksByDag } from './edges';
+import { type ClosureLink, edgesOf, linksByDag } from './edges';
 import { manifestText } from './manifest';
 import { dagIds, folderNames } from './names';
-import { groupBy, type Metadata, type Note, noteText, type Row, teller } from './rows';
+import { type Metadata, type Note, noteText, type Row, reporter } from './rows';
 import { timingOf } from './schedule';
 import { type ImportedTask, type Lookups, tasksOf } from './tasks';
+import { type Files, pipelineIn } from './validation';
 
-export interface Plan {
+export interface ImportPlan {
   dags: PlannedDag[];
   /** On rows that belong to no DAG. */
   notes: Note[];
@@ -23,10 +24,10 @@ export interface PlannedDag {
   dagId: string;
   folder: string;
   /** Made only when asked, since a DAG may not be wanted. */
-  contents(): Contents;
+  contents(): ImportedPipeline;
 }
 
-export interface Contents {
+export interface ImportedPipeline {
   files: Files;
   /** The files as they load. */
   pipeline: Pipeline;
@@ -40,19 +41,20 @@ interface Dag {
   notes: Note[];
 }
 
-export function planImport(metadata: Metadata): Plan {
+export function planImport(metadata: Metadata): ImportPlan {
   const lookups = lookupsIn(metadata);
   const dags = metadata.dag.map((row) => dagOf(row, lookups));
   const dagById = new Map<string | null, Dag>(dags.map((dag) => [dag.row.id, dag]));
   const notes: Note[] = [];
   for (const table of ['dag_task', 'schedule'] as const) {
     for (const { id, id_dag } of metadata[table]) {
-      if (!dagById.has(id_dag)) teller(notes, table, id)(`It is left out, since there is no dag ${id_dag ?? 'NULL'}.`);
+      if (!dagById.has(id_dag))
+        reporter(notes, table, id)(`It is left out, since there is no dag ${id_dag ?? 'NULL'}.`);
     }
   }
   const usedTasks = new Set(metadata.dag_task.filter(({ id_dag }) => dagById.has(id_dag)).map((row) => row.id_task));
   for (const { id, name } of metadata.task) {
-    if (!usedTasks.has(id)) teller(notes, 'task', id)(`'${name}' is left out, since no DAG has it.`);
+    if (!usedTasks.has(id)) reporter(notes, 'task', id)(`'${name}' is left out, since no DAG has it.`);
   }
 
   const owners = new Map(metadata.dag_task.map(({ id, id_dag }) => [id, dagById.get(id_dag)]));
@@ -65,11 +67,11 @@ export function planImport(metadata: Metadata): Plan {
   const planned = dags.map((dag, index): PlannedDag => {
     const { row, name, settings } = dag;
     const dagId = ids[index] ?? '';
-    const contents = (): Contents => {
+    const contents = (): ImportedPipeline => {
       const own = [...dag.notes];
-      const tell = teller(own, 'dag', row.id);
+      const report = reporter(own, 'dag', row.id);
       if (dagId !== settings.dagId)
-        tell(`It is renamed from '${settings.dagId}', which is taken or can't name a file.`);
+        report(`It is renamed from '${settings.dagId}', which is taken or can't name a file.`);
       const keys = { dag_id: dagId, ...timingOf(row, schedules.get(row.id) ?? [], own), ...settings.keys };
       const tasks = tasksOf(members.get(row.id) ?? [], lookups, settings.imports, own);
       const upstream = upstreamOf(tasks, links.get(dag) ?? [], settings);
@@ -91,10 +93,11 @@ function lookupsIn({ task, template }: Metadata): Lookups {
   const templates = new Map(template.map(({ id, template_src }) => [id, template_src?.trim() || undefined]));
   return {
     task: (id) => tasks.get(id),
-    template(id, tell) {
+    template(id, report) {
       const text = templates.get(id ?? '');
       // Where there are no templates at all, that is no news about one row.
-      if (!text && templates.size) tell(id === null ? 'It has no template' : `Its template ${id} is missing or empty`);
+      if (!text && templates.size)
+        report(id === null ? 'It has no template' : `Its template ${id} is missing or empty`);
       return text;
     },
   };
@@ -102,17 +105,13 @@ function lookupsIn({ task, template }: Metadata): Lookups {
 
 function dagOf(row: Row<'dag'>, lookups: Lookups): Dag {
   const [name, notes]: [string, Note[]] = [row.dag_id ?? '', []];
-  const template = lookups.template(row.id_template, (why) => teller(notes, 'dag', row.id)(`${why}.`));
-  return {
-    row,
-    name,
-    notes,
-    settings: readDagTemplate(template, name, teller(notes, 'template', row.id_template ?? '')),
-  };
+  const template = lookups.template(row.id_template, (why) => reporter(notes, 'dag', row.id)(`${why}.`));
+  const settings = readDagTemplate(template, name, reporter(notes, 'template', row.id_template ?? ''));
+  return { row, name, notes, settings };
 }
 
 /** For each task that waits for any, their ids in the order of the rows. */
-function upstreamOf(tasks: ImportedTask[], links: Link[], { defaults }: DagSettings): Map<string, string[]> {
+function upstreamOf(tasks: ImportedTask[], links: ClosureLink[], { defaults }: DagSettings): Map<string, string[]> {
   const ids = new Map(tasks.filter(({ isActive }) => isActive).map(({ row, id }) => [row, id]));
   // Under another trigger rule, an edge that a path implies still changes what runs.
   const hasRules = [defaults, ...tasks.map(({ keys }) => keys)].some(
@@ -130,14 +129,9 @@ function addedEdges(pipeline: Pipeline, tasks: ImportedTask[], planned: Map<stri
   const loaded = upstreamIds(pipeline);
   return tasks.flatMap(({ row, id }) => {
     const expected = new Set(planned.get(id));
-    return (loaded.get(id) ?? [])
-      .filter((parent) => !expected.has(parent))
-      .map(
-        (parent): Note => ({
-          table: 'dag_task',
-          id: row,
-          message: `${id}: It also waits for ${parent}, which its SQL names.`,
-        }),
-      );
+    const added = (loaded.get(id) ?? []).filter((parent) => !expected.has(parent));
+    return added.map(
+      (it): Note => ({ table: 'dag_task', id: row, message: `${id}: It also waits for ${it}, which its SQL names.` }),
+    );
   });
 }

@@ -1,13 +1,13 @@
 // Reads the metadata tables from PostgreSQL, all as they stood at one moment.
 import pg from 'pg';
 import { messageOf } from '../base';
-import type { Address } from './address';
-import { COLUMNS, type Metadata, type Note, type Table } from './rows';
+import type { PostgresAddress } from './address';
+import { COLUMNS, type Metadata, type MetadataTable, type Note } from './rows';
 
 // The driver warns whenever it finds the password in ~/.pgpass, which is nothing a user should act on.
 process.noDeprecation ||= true;
 
-const TABLES = Object.keys(COLUMNS) as Table[];
+const TABLES = Object.keys(COLUMNS) as MetadataTable[];
 
 /** What tasks and their order can do without, and what its absence means. */
 const OPTIONAL: Record<string, string> = {
@@ -31,13 +31,13 @@ const CATALOG = `SELECT nspname AS schema, relname AS table, attname AS column
 
 interface CatalogRow {
   schema: string;
-  table: Table;
+  table: MetadataTable;
   column: string;
 }
 
-export type Reading = { metadata: Metadata; notes: Note[] } | { problem: string };
+export type MetadataResult = { metadata: Metadata; notes: Note[] } | { problem: string };
 
-export async function readMetadata(address: Address, schema: string): Promise<Reading> {
+export async function readMetadata(address: PostgresAddress, schema: string): Promise<MetadataResult> {
   let client: pg.Client | undefined;
   try {
     client = new pg.Client({ ...address, fallback_application_name: 'sqldag import' });
@@ -53,7 +53,7 @@ export async function readMetadata(address: Address, schema: string): Promise<Re
   }
 }
 
-async function readTables(client: pg.Client, schema: string): Promise<Reading> {
+async function readTables(client: pg.Client, schema: string): Promise<MetadataResult> {
   await client.query(BEGIN);
   const catalog = (await client.query<CatalogRow>(CATALOG, [TABLES])).rows;
   const found = catalog.filter((row) => row.schema === schema);
@@ -63,9 +63,9 @@ async function readTables(client: pg.Client, schema: string): Promise<Reading> {
     throw new Error(`it has no metadata tables in the schema '${schema}'. ${advice}`);
   }
 
-  const has = (table: Table, column?: string) =>
+  const has = (table: MetadataTable, column?: string) =>
     found.some((row) => row.table === table && row.column === (column ?? row.column));
-  const absent = TABLES.flatMap((table): { table: Table; column?: string }[] =>
+  const absent = TABLES.flatMap((table): { table: MetadataTable; column?: string }[] =>
     has(table)
       ? ['id', ...COLUMNS[table]].filter((column) => !has(table, column)).map((column) => ({ table, column }))
       : [{ table }],
@@ -77,7 +77,7 @@ async function readTables(client: pg.Client, schema: string): Promise<Reading> {
   const needed = absent.filter(({ meaning }) => !meaning);
   if (needed.length) throw new Error(`it has no ${needed.map(({ what }) => what).join(', no ')}`);
 
-  const tables: [Table, unknown[]][] = [];
+  const tables: [MetadataTable, unknown[]][] = [];
   for (const table of TABLES) {
     const list = ['id', ...COLUMNS[table]].map(
       (column) =>

@@ -10,39 +10,30 @@ export const COLUMNS = {
   schedule: ['id_dag', 'execute_at', 'active'],
 } as const;
 
-export type Table = keyof typeof COLUMNS;
+export type MetadataTable = keyof typeof COLUMNS;
 
 /** Any value may be NULL, whatever the original tables declare: teams alter them, and put views in their place. */
-export type Row<Name extends Table> = { id: string } & {
+export type Row<Name extends MetadataTable> = { id: string } & {
   [Column in (typeof COLUMNS)[Name][number]]: (Column extends 'active' ? boolean : string) | null;
 };
 
 /** Each table's rows, by rising id. */
-export type Metadata = { [Name in Table]: Row<Name>[] };
+export type Metadata = { [Name in MetadataTable]: Row<Name>[] };
 
 /** Something that was not carried over, or not as it stood. `id` is the row that it is about, if it is about one. */
 export interface Note {
-  table: Table;
+  table: MetadataTable;
   id?: string;
   message: string;
 }
 
 /** Takes a note about a row that the caller knows. */
-export type Tell = (message: string) => void;
+export type Report = (message: string) => void;
 
-export function teller(notes: Note[], table: Table, id?: string): Tell {
+export function reporter(notes: Note[], table: MetadataTable, id?: string): Report {
   return (message) => void notes.push({ table, id, message });
 }
 
 export function noteText({ table, id, message }: Note): string {
   return `${id === undefined ? table : `${table} ${id}`}: ${message}`;
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,8 +1,9 @@
 // When a DAG runs: its start date, and the one schedule that a pipeline can have.
-import { refusalOf } from './checking';
-import { argumentsOf, parsePython } from './python';
-import { type Note, type Row, teller } from './rows';
+
+import { argumentsOf, parsePython } from './python-parser';
+import { type Note, type Row, reporter } from './rows';
 import { textOf } from './template';
+import { refusalOf } from './validation';
 
 export interface Timing {
   schedule?: string;
@@ -18,16 +19,17 @@ const SYNONYMS = new Map([
 ]);
 
 export function timingOf(dag: Row<'dag'>, schedules: Row<'schedule'>[], notes: Note[]): Timing {
-  const tell = teller(notes, 'dag', dag.id);
+  const report = reporter(notes, 'dag', dag.id);
   const written = dag.dag_start_date?.trim() ?? 'NULL';
   const start = startOf(written);
   const hasStart = start !== undefined && !refusalOf(start);
-  if (!hasStart) tell(`The start date ${written} is left out: it is no date such as (2025, 1, 31) that Airflow takes.`);
+  if (!hasStart)
+    report(`The start date ${written} is left out: it is no date such as (2025, 1, 31) that Airflow takes.`);
 
   let schedule: string | undefined;
   for (const { id, active, execute_at } of schedules) {
     const cron = cronOf(execute_at ?? 'NULL');
-    const leaveOut = (why: string) => teller(notes, 'schedule', id)(`'${cron}' is left out. ${why}`);
+    const leaveOut = (why: string) => reporter(notes, 'schedule', id)(`'${cron}' is left out. ${why}`);
     const refusal = refusalOf({ schedule: cron, start_date: '2025-01-01' });
     if (active === false) leaveOut('It is not active.');
     else if (refusal) leaveOut(refusal);
@@ -35,7 +37,7 @@ export function timingOf(dag: Row<'dag'>, schedules: Row<'schedule'>[], notes: N
     else if (schedule === undefined) schedule = cron;
     else if (schedule !== cron) leaveOut(`A DAG has one schedule, and '${schedule}' comes first.`);
   }
-  if (schedule === undefined) tell('It has no schedule, so it runs only when it is triggered.');
+  if (schedule === undefined) report('It has no schedule, so it runs only when it is triggered.');
   return { schedule, ...(hasStart && start) };
 }
 

@@ -3,9 +3,9 @@
 import { readHeader } from '../config';
 import { parseTemplate } from '../jinja';
 import { quotedAsNeeded } from '../tsql';
-import type { Tell } from './rows';
+import type { Report } from './rows';
 
-export interface Script {
+export interface TaskScript {
   text: string;
   /** It must not be read as a template. */
   isPlain?: boolean;
@@ -22,23 +22,23 @@ const CALL = new RegExp(
   'giuy',
 );
 /** Of two headers the first counts, and this one lets the second be a comment. */
-const SHIELD = '/* sqldag\nallow: [misplaced-header]\n*/\n';
+const EMPTY_HEADER = '/* sqldag\nallow: [misplaced-header]\n*/\n';
 
-export function scriptOf(stored: string, tell: Tell): Script {
+export function scriptOf(stored: string, report: Report): TaskScript {
   const sql = stored.replace(/\r\n/g, '\n').trim();
   const calls = [...sql.matchAll(CALL)];
   const isTranslated = calls.map(([whole]) => whole).join('') === sql;
   if (!isTranslated && /(^|;)\s*CALL\s/im.test(sql)) {
-    tell('Its CALL is no T-SQL, and too involved to rewrite. It is kept as it is: write it with EXEC.');
+    report('Its CALL is no T-SQL, and too involved to rewrite. It is kept as it is: write it with EXEC.');
   }
   const body = `${isTranslated ? translated(sql, calls) : sql}\n`;
   const { end, diagnostics } = readHeader('', body);
-  const header = end || diagnostics.length ? SHIELD : '';
+  const header = end || diagnostics.length ? EMPTY_HEADER : '';
 
   // Airflow rendered the text as a template, but without our << >>.
   const { problems, aliases, nearMisses } = parseTemplate(body);
   const lookAlikes = [...new Set([...aliases, ...nearMisses.map(({ span }) => span)].map(({ start }) => start))];
-  if (problems[0]) tell(`It has 'jinja: false', since Airflow can't render its text: ${problems[0].message}`);
+  if (problems[0]) report(`It has 'jinja: false', since Airflow can't render its text: ${problems[0].message}`);
   if (problems[0] || (lookAlikes.length && !/\{[{%#]/.test(body))) {
     return { text: header + body, isPlain: true, isTranslated };
   }
@@ -56,7 +56,7 @@ export function whyNotSql(sql: string): string | undefined {
 }
 
 /** Holds the place of a task that can't be carried over, and fails so that what follows it doesn't run. */
-export function failingScript(cmd: string): Script {
+export function failingScript(cmd: string): TaskScript {
   const lines = [
     '-- This task could not be imported. Its cmd was:',
     ...commented(cmd),

@@ -1,8 +1,9 @@
 // An operator's keyword arguments, or a DAG's `default_args`, as task keys.
-import { refusalOf } from './checking';
-import { argumentsOf, type Expression } from './python';
-import type { Tell } from './rows';
+
+import { argumentsOf, type PythonExpression } from './python-parser';
+import type { Report } from './rows';
 import { dataOf, durationOf } from './template';
+import { refusalOf } from './validation';
 
 export type Keys = Record<string, unknown>;
 
@@ -12,11 +13,15 @@ const SAME_NAME = new Set(
 );
 
 /** What has no task key goes in `args`, as far as the task takes it. `operator` is a task's own, if it isn't ours. */
-export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: string | undefined, tell: Tell): Keys {
+export function taskKeysOf(
+  keywords: Iterable<[string, PythonExpression]>,
+  operator: string | undefined,
+  report: Report,
+): Keys {
   const keys: Keys = operator ? { operator } : {};
   for (const [name, expression] of keywords) {
     if (name === 'params') {
-      keys.params = paramsOf(expression, tell);
+      keys.params = paramsOf(expression, report);
       continue;
     }
     const key = name === 'doc_md' ? 'doc' : name;
@@ -26,7 +31,7 @@ export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: s
     if (isTaskKey && expression.source === 'None') continue;
     const added = isTaskKey ? { [key]: value } : { args: { [key]: value } };
     const task = operator ? { operator, ...added } : { sql: 'SELECT 1', ...added };
-    if (value === undefined || refusalOf({ tasks: { task } })) tell(notCarried(name));
+    if (value === undefined || refusalOf({ tasks: { task } })) report(notCarried(name));
     else if (isTaskKey) keys[key] = value;
     else keys.args = { ...(keys.args as Keys), [key]: value };
   }
@@ -34,15 +39,15 @@ export function taskKeysOf(keywords: Iterable<[string, Expression]>, operator: s
 }
 
 /** Each is a literal, or a `Param` of literals. */
-export function paramsOf(expression: Expression, tell: Tell): Keys {
+export function paramsOf(expression: PythonExpression, report: Report): Keys {
   if (expression.kind !== 'dict') {
-    tell(notCarried('params'));
+    report(notCarried('params'));
     return {};
   }
   const carried = [...expression.entries].flatMap(([name, written]) => {
     const value = declarationOf(written);
     if (value !== undefined && !refusalOf({ params: { [name]: value } })) return [[name, value]];
-    tell(notCarried(`param ${name}`));
+    report(notCarried(`param ${name}`));
     return [];
   });
   return Object.fromEntries(carried);
@@ -53,7 +58,7 @@ export function notCarried(name: string): string {
   return `Its ${name} is not carried over.`;
 }
 
-function declarationOf(written: Expression): unknown {
+function declarationOf(written: PythonExpression): unknown {
   const { source } = written;
   // A bare mapping could be read as keywords.
   if (written.kind === 'dict') return dataOf({ source, kind: 'dict', entries: new Map([['default', written]]) });

@@ -1,8 +1,8 @@
 // What a task does, as its template and its cmd say.
-import { hasEscape, type Module } from './python';
-import type { Tell } from './rows';
+import { hasEscape, type PythonModule } from './python-parser';
+import type { Report } from './rows';
 import { type Keys, taskKeysOf } from './task-keys';
-import { asName, asText, construction, dataOf, textOf } from './template';
+import { asName, asText, constructorCallIn, dataOf, textOf } from './template';
 
 export interface TaskValues {
   name: string;
@@ -10,7 +10,7 @@ export interface TaskValues {
   connection: string;
 }
 
-export type Work = { name: string; keys: Keys } & (
+export type TaskDefinition = { name: string; keys: Keys } & (
   | { kind: 'sql'; sql: string; connection: string }
   /** `keys` has the operator and its arguments. */
   | { kind: 'operator' }
@@ -20,21 +20,21 @@ export type Work = { name: string; keys: Keys } & (
 /** Operators that send `sql` to a database and do no more. */
 const SENDS_SQL = /^(SQLExecuteQuery|MsSql|Odbc|Jdbc|Postgres|MySql|Oracle|Sqlite|Snowflake|RedshiftSQL)Operator$/;
 
-/** `tell` is for the template's row, and `tellOfTask` for the task's. */
+/** `report` is for the template's row, and `reportOnTask` for the task's. */
 export function readTaskTemplate(
   template: string | undefined,
   { name, cmd, connection }: TaskValues,
-  dagImports: Module['imports'],
-  tell: Tell,
-  tellOfTask: Tell,
-): Work {
+  dagImports: PythonModule['imports'],
+  report: Report,
+  reportOnTask: Report,
+): TaskDefinition {
   if (template === undefined) return { kind: 'sql', name, keys: {}, sql: cmd, connection };
-  const unknown = (why: string): Work => ({ kind: 'unknown', name, keys: {}, why });
+  const unknown = (why: string): TaskDefinition => ({ kind: 'unknown', name, keys: {}, why });
   const values = { task_id: asName(name), task_conn: asText(connection), cmd: asText(cmd) };
-  const call = construction(template, values, 'operator', tell);
+  const call = constructorCallIn(template, values, 'operator', report);
   if ('problem' in call) return unknown(`its template ${call.problem}`);
   if (hasEscape(cmd)) {
-    tellOfTask('Its cmd is kept as it is stored, with a backslash that Python may have read as an escape.');
+    reportOnTask('Its cmd is kept as it is stored, with a backslash that Python may have read as an escape.');
   }
 
   const keywords = new Map(call.keywords);
@@ -52,7 +52,7 @@ export function readTaskTemplate(
     const lost: string[] = [];
     const keys = taskKeysOf(keywords, operator, (message) => lost.push(message));
     if (lost[0]) return unknown(`its ${className} would lack an argument (${lost[0].slice(0, -1)})`);
-    tell(`Its tasks keep the operator ${operator}, which must exist in your Airflow and can't run locally.`);
+    report(`Its tasks keep the operator ${operator}, which must exist in your Airflow and can't run locally.`);
     return { kind: 'operator', name: ownName, keys };
   }
 
@@ -64,17 +64,18 @@ export function readTaskTemplate(
     (keyword) => keyword.endsWith('conn_id') && textOf(keywords.get(keyword)) !== undefined,
   );
   if (!/^(SQLExecuteQuery|MsSql|Odbc|Jdbc)/.test(className)) {
-    tell(
+    report(
       `It uses ${className}, but a pipeline runs on SQL Server: each conn_id must lead to one that has the procedures.`,
     );
   }
-  if (take('autocommit')?.source !== 'True') tell("It doesn't set autocommit. Here each statement commits by itself.");
+  if (take('autocommit')?.source !== 'True')
+    report("It doesn't set autocommit. Here each statement commits by itself.");
   const ownConnection = connKeyword === undefined ? connection : (textOf(take(connKeyword)) ?? '');
-  const keys = taskKeysOf(keywords, undefined, tell);
+  const keys = taskKeysOf(keywords, undefined, report);
   return { kind: 'sql', name: ownName, keys, sql: scripts.join('\nGO\n'), connection: ownConnection };
 }
 
-function importPathOf(name: string, imports: Module['imports']): string | undefined {
+function importPathOf(name: string, imports: PythonModule['imports']): string | undefined {
   const dot = name.lastIndexOf('.');
   if (dot < 0) return imports.get(name);
   const module = imports.get(name.slice(0, dot));

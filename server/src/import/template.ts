@@ -1,8 +1,8 @@
 // What a row of the table `template` makes of a DAG or a task: the Python that it renders to, read as data.
 import { Scalar } from 'yaml';
 import { parseTemplate, renderWith, type Value } from '../jinja';
-import { argumentsOf, type Call, type Expression, type Module, parsePython } from './python';
-import type { Tell } from './rows';
+import { argumentsOf, type PythonCall, type PythonExpression, type PythonModule, parsePython } from './python-parser';
+import type { Report } from './rows';
 
 /** Values go into the Python unescaped. While it is read, Unicode's noncharacters stand in for these. */
 const HIDDEN = '"\'\\\n\r#()[]{},';
@@ -11,17 +11,17 @@ const STAND_IN = /[\ufdd0-\ufddc]/g;
 const UNIT_SECONDS = new Map(Object.entries({ days: 86_400, seconds: 1, minutes: 60, hours: 3600, weeks: 604_800 }));
 
 const MAKES = {
-  DAG: ({ name }: Call) => /(^|\.)DAG$/.test(name),
-  operator: ({ keywords }: Call) => keywords.has('task_id'),
+  DAG: ({ name }: PythonCall) => /(^|\.)DAG$/.test(name),
+  operator: ({ keywords }: PythonCall) => keywords.has('task_id'),
 };
 
 /** The call that makes the DAG or the operator. */
-export interface Construction {
+export interface ConstructorCall {
   /** The class, as the template names it. */
   name: string;
   /** Its arguments by keyword, with names that the template assigns looked up. */
-  keywords: Map<string, Expression>;
-  imports: Module['imports'];
+  keywords: Map<string, PythonExpression>;
+  imports: PythonModule['imports'];
 }
 
 /** A value that the template puts between quotes, so that it can't end them. */
@@ -34,13 +34,13 @@ export function asName(value: string): string {
   return asText(value).replace(/[#()[\]{},]/g, standIn);
 }
 
-/** Renders a template and finds the one call that makes a `noun`. Tells of any other Python in it. */
-export function construction(
+/** Renders a template and finds the one call that makes a `noun`. Reports any other Python in it. */
+export function constructorCallIn(
   template: string,
   values: Record<string, Value>,
   noun: keyof typeof MAKES,
-  tell: Tell,
-): Construction | { problem: string } {
+  report: Report,
+): ConstructorCall | { problem: string } {
   const parsed = parseTemplate(template);
   const { sql: python, problems } = renderWith('template', new Map(Object.entries(values)), (file) =>
     file === 'template' ? parsed : undefined,
@@ -60,19 +60,19 @@ export function construction(
   if (other) {
     // Only up to its first string, which may be a secret.
     const start = other.target ?? other.value.source.split(/["'\n]/)[0] ?? '';
-    tell(`Its other Python is not carried over, starting with: ${restored(start)}`);
+    report(`Its other Python is not carried over, starting with: ${restored(start)}`);
   }
   return { name: call.name, keywords, imports };
 }
 
-export function textOf(expression: Expression | undefined): string | undefined {
+export function textOf(expression: PythonExpression | undefined): string | undefined {
   return expression?.kind === 'literal' && typeof expression.value === 'string'
     ? restored(expression.value)
     : undefined;
 }
 
 /** As the manifest writes it in `args`; undefined if it takes Python to work it out. */
-export function dataOf(expression: Expression): unknown {
+export function dataOf(expression: PythonExpression): unknown {
   // A whole float must not become an int.
   if (/^-?\d+\.0+$/.test(expression.source)) {
     return Object.assign(new Scalar(Number(expression.source)), { minFractionDigits: 1 });
@@ -94,7 +94,7 @@ export function dataOf(expression: Expression): unknown {
 }
 
 /** Such as `15m`, for a `timedelta` of whole seconds. */
-export function durationOf(expression: Expression): string | undefined {
+export function durationOf(expression: PythonExpression): string | undefined {
   if (expression.kind !== 'call' || !/(^|\.)timedelta$/.test(expression.name)) return undefined;
   const seconds = [...argumentsOf(expression, ['days', 'seconds'])].reduce(
     (sum, [unit, value]) => sum + Number(value.source) * (UNIT_SECONDS.get(unit) ?? Number.NaN),

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../base';
-import type { Files } from './checking';
+import type { Files } from './validation';
 
 /** Makes a new folder with all of these files, or says why there is none. What exists is never touched. */
 export function writeFolder(folder: string, files: Files): string | undefined {

@@ -11,9 +11,8 @@ import {
   Members,
   PyObject,
   type Value,
-} from '../jinja';
+} from '../../jinja';
 import {
-  type Code,
   call,
   type Entries,
   flat,
@@ -21,6 +20,7 @@ import {
   literal,
   longString,
   optionalDict,
+  type PythonCode,
   prefixed,
   statement,
 } from './python';
@@ -28,7 +28,7 @@ import {
 export class CodeValue extends PyObject {
   readonly typeName = 'code';
 
-  constructor(readonly code: Code) {
+  constructor(readonly code: PythonCode) {
     super();
   }
 
@@ -57,7 +57,7 @@ export const PY = new Facade('py', FUNCTIONS, null);
 
 /** A list or a dict stays one, so that a template can add to it. */
 export function codeDict(entries: Entries): Dict {
-  const opened = (code: Code): Value => {
+  const opened = (code: PythonCode): Value => {
     if (typeof code === 'string') return new CodeValue(code);
     if (code.entries) return codeDict(code.entries);
     return code.open === '[' ? code.items.map(opened) : new CodeValue(code);
@@ -65,7 +65,7 @@ export function codeDict(entries: Entries): Dict {
   return new Dict(entries.flatMap(([name, code]) => (code === undefined ? [] : [[name, opened(code)] as const])));
 }
 
-function codeOf(given: Value): Code {
+function codeOf(given: Value): PythonCode {
   const value = defined(given);
   if (value instanceof CodeValue) return value.code;
   if (value instanceof Dict) return deeper(() => optionalDict(entriesOf(value)) ?? '{}');

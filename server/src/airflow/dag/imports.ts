@@ -1,5 +1,5 @@
 // The names that a DAG file imports for `operator`, `$object` and `$import`.
-import { withCurrentPackage } from './operators';
+import { withCurrentPackage } from '../operators';
 import { fits, INDENT } from './python';
 
 export interface Imports {

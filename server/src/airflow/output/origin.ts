@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { memoized } from '../base';
-import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
+import { memoized } from '../../base';
+import { isFolder, type Opened, openPipeline, pathFrom } from '../../disk';
 
 /** Paths have forward slashes. It has `source`, or `from`, or `repository` and `path`; an old index may have none. */
 export interface Origin {
@@ -17,18 +17,19 @@ export interface Origin {
   path?: string;
 }
 
-export const wayBack = (root: string, folder: string): string => path.relative(folder, root).replaceAll(path.sep, '/');
+export const relativePath = (root: string, folder: string): string =>
+  path.relative(folder, root).replaceAll(path.sep, '/');
 
 export function originOf(opened: Opened, folder: string): Origin {
   const { root } = opened;
-  if (isHome(opened, folder)) return { source: wayBack(root, folder) };
+  if (isOwnOutput(opened, folder)) return { source: relativePath(root, folder) };
   const clone = cloneHolding(root);
-  if (!clone || pathFrom(clone.top, folder) !== undefined) return { from: wayBack(root, folder) };
-  return { repository: clone.repository, path: wayBack(root, clone.top) };
+  if (!clone || pathFrom(clone.top, folder) !== undefined) return { from: relativePath(root, folder) };
+  return { repository: clone.repository, path: relativePath(root, clone.top) };
 }
 
 /** Where the other pipeline is that generated `dagId` into the folder. One that was moved or has another id has no claim. */
-export function rivalOf({ root }: Opened, folder: string, dagId: string, recorded: Origin): string | undefined {
+export function otherOwnerOf({ root }: Opened, folder: string, dagId: string, recorded: Origin): string | undefined {
   let owner = path.resolve(folder, recorded.source ?? recorded.from ?? root);
   if (recorded.repository !== undefined) {
     const clone = cloneHolding(root);
@@ -39,10 +40,10 @@ export function rivalOf({ root }: Opened, folder: string, dagId: string, recorde
   if (!isFolder(owner) || fs.realpathSync.native(owner) === fs.realpathSync.native(root)) return undefined;
   const other = openPipeline(owner);
   if (other.root !== owner || other.pipeline.dagId !== dagId || other.pipeline.tasks.size === 0) return undefined;
-  return recorded.source === undefined || isHome(other, folder) ? owner : undefined;
+  return recorded.source === undefined || isOwnOutput(other, folder) ? owner : undefined;
 }
 
-function isHome({ root, pipeline }: Opened, folder: string): boolean {
+function isOwnOutput({ root, pipeline }: Opened, folder: string): boolean {
   return path.relative(folder, path.resolve(root, pipeline.settings.output)) === '';
 }
 

@@ -1,9 +1,9 @@
 // An index that 0.1.0 wrote with `--out` names no pipeline, so only the SQL tells whose DAG it is.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Pipeline } from '../project';
+import type { Pipeline } from '../../project';
+import { scriptsOf, templateFolderOf } from '../dag/scripts';
 import { hash } from './output-index';
-import { scriptsOf, templateFolderOf } from './scripts';
 
 const OBJECT =
   /\b(?:from|join|into|insert|update|delete|merge|table|view|proc|procedure|function|exec|execute)\s+(?!(?:from|into)\b)(?:if\s+exists\s+)?([\p{L}\p{N}_.[\]"]+)/giu;
@@ -12,7 +12,7 @@ const OBJECT =
  * Whether most tasks of the DAG in the folder are this pipeline's, be they edited a little. `hashes` are those of the
  * DAG's own files. Tasks that were only added, or only removed, count for nothing.
  */
-export function isEarlierOutput(
+export function hasMostTasksOf(
   pipeline: Pipeline,
   folder: string,
   dagId: string,

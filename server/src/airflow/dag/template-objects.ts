@@ -1,11 +1,14 @@
-// The manifest's settings as plain values, for templates that write for another scheduler.
+// The objects `dag` and `task` of house templates, and the manifest's settings as their plain fields.
 
-import type { Param } from '../config';
-import { Dict, type Value } from '../jinja';
-import { kindOf, type Pipeline, type Task } from '../project';
-import type { Fields } from './lazy-object';
+import { memoized } from '../../base';
+import type { Param } from '../../config';
+import { type Definitions, Dict, Facade, Members, type Value } from '../../jinja';
+import { kindOf, type Pipeline, type Task } from '../../project';
 
-export const DAG_SETTINGS: Fields<Pipeline> = {
+/** A field that is undefined reads as None. */
+export type TemplateFields<Self> = Record<string, (self: Self) => Value | undefined>;
+
+export const DAG_SETTINGS: TemplateFields<Pipeline> = {
   id: ({ dagId }) => dagId,
   description: ({ settings }) => settings.description,
   schedule: ({ settings }) => settings.schedule,
@@ -17,7 +20,7 @@ export const DAG_SETTINGS: Fields<Pipeline> = {
   params: ({ params }) => defaultsOf(params),
 };
 
-export const TASK_SETTINGS: Fields<Task> = {
+export const TASK_SETTINGS: TemplateFields<Task> = {
   id: ({ id }) => id,
   name: ({ name }) => name,
   group: ({ group }) => group,
@@ -38,6 +41,15 @@ export const TASK_SETTINGS: Fields<Task> = {
   email: ({ settings }) => valueFrom(settings.email ?? []),
   doc: ({ settings }) => settings.doc,
 };
+
+/** Makes objects for templates, each field of which is worked out when it is first read. */
+export function objectOf<Self>(typeName: string, fields: TemplateFields<Self>): (self: Self) => Value {
+  const definitions: Definitions<(name: string) => Value> = {};
+  for (const name of Object.keys(fields)) definitions[name] = ['', (read) => read(name)];
+  const members = new Members(definitions);
+  const reader = (self: Self) => memoized((name: string) => fields[name]?.(self) ?? null);
+  return (self) => new Facade(typeName, members, reader(self));
+}
 
 /** A copy, since a template may change it. */
 export function valueFrom(data: object | string | bigint | number | boolean | null | undefined): Value {

@@ -1,10 +1,10 @@
-import type { Pipeline } from '../project';
-import { dagSource } from './dag';
-import { IGNORE_EVERYTHING, OPERATOR_PACKAGE } from './operators';
+import type { Pipeline } from '../../project';
+import { IGNORE_EVERYTHING, OPERATOR_PACKAGE } from '../operators';
+import { type HouseStyle, loadHouseStyle } from './house-style';
 import { scriptsOf, templateFolderOf } from './scripts';
-import { loadStyle, type Style } from './style';
+import { dagSource } from './source';
 
-export const dagFileOf = ({ dagId }: Pipeline, { extension }: Style): string => `${dagId}.${extension}`;
+export const dagFileOf = ({ dagId }: Pipeline, { extension }: HouseStyle): string => `${dagId}.${extension}`;
 
 /** A template for another scheduler has no use for what is Airflow's. */
 export const isForAirflow = (dag: string): boolean => dag.includes(OPERATOR_PACKAGE);
@@ -13,7 +13,7 @@ export const isForAirflow = (dag: string): boolean => dag.includes(OPERATOR_PACK
 export function generateFiles(
   pipeline: Pipeline,
   inline: boolean = pipeline.settings.inline,
-  style: Style = loadStyle(),
+  style: HouseStyle = loadHouseStyle(),
 ): Map<string, string> {
   const scripts = scriptsOf(pipeline, inline);
   const dag = dagSource(pipeline, scripts, style);

@@ -1,13 +1,13 @@
 // The templates that a DAG file is written from: ours, and those that a team puts in their place.
 import path from 'node:path';
-import { closestName, insidePath, lineIndex, messageOf } from '../base';
-import { diskFiles } from '../disk';
-import { fail, parseTemplate, renderWith, type Template, type Value } from '../jinja';
-import { decode } from '../project';
-import { withCurrentPackage } from './operators';
-import { Refused } from './refusal';
-import dagTemplate from './templates/dag.py.j2?raw';
-import taskTemplate from './templates/task.py.j2?raw';
+import { closestName, insidePath, lineIndex, messageOf } from '../../base';
+import { diskFiles } from '../../disk';
+import { fail, parseTemplate, renderWith, type Template, type Value } from '../../jinja';
+import { decode } from '../../project';
+import { withCurrentPackage } from '../operators';
+import { Refused } from '../refusal';
+import dagTemplate from '../templates/dag.py.j2?raw';
+import taskTemplate from '../templates/task.py.j2?raw';
 
 export const BUILT_IN_TEMPLATES = new Map([
   ['dag.py.j2', dagTemplate],
@@ -17,7 +17,7 @@ export const BUILT_IN_TEMPLATES = new Map([
 /** A team's template finds ours under this, to extend it. */
 const BUILT_IN_PREFIX = 'sqldag/';
 
-export interface Style {
+export interface HouseStyle {
   /** Of the DAG file: what stands between `dag.` and `.j2` in its template's name. */
   extension: string;
   /** The Python names that the team added, such as that of a callback, which no task's variable may hide. */
@@ -26,7 +26,7 @@ export interface Style {
 }
 
 /** `folder` is absolute. Without one, the style is ours. */
-export function loadStyle(folder?: string): Style {
+export function loadHouseStyle(folder?: string): HouseStyle {
   const files = folder === undefined ? undefined : diskFiles(folder);
   const attempt = <T>(file: string, read: () => T): T => {
     try {

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { generate } from '../../server/src/airflow';
-import { hash } from '../../server/src/airflow/output-index';
+import { hash } from '../../server/src/airflow/output/output-index';
 import { openPipeline } from '../../server/src/disk';
 import { workspace } from './output';
 

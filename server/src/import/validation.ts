@@ -1,6 +1,7 @@
 // Asks the product's own loader about files that are not written yet, so that none of its rules is repeated here.
 import { stringify } from 'yaml';
 import { checkPipeline, loadPipeline } from '../analysis';
+import { memoized } from '../base';
 import { MANIFEST } from '../config';
 import type { Pipeline } from '../project';
 
@@ -8,8 +9,6 @@ import type { Pipeline } from '../project';
 export type Files = Map<string, string>;
 
 const REFUSALS = new Set(['invalid-value', 'unknown-key', 'invalid-param']);
-/** Tasks that share a template ask the same questions. */
-const refusals = new Map<string, string | undefined>();
 
 export function pipelineIn(files: Files): Pipeline {
   const list = () => [...files.keys()].map((name) => ({ name, isFolder: false }));
@@ -17,11 +16,10 @@ export function pipelineIn(files: Files): Pipeline {
 }
 
 /** Why a manifest can't have these keys, if it can't. */
-export function refusalOf(keys: object): string | undefined {
-  const text = stringify(keys);
-  if (!refusals.has(text)) {
-    const found = checkPipeline(pipelineIn(new Map([[MANIFEST, text]])));
-    refusals.set(text, found.find(({ code }) => REFUSALS.has(code))?.message);
-  }
-  return refusals.get(text);
-}
+export const refusalOf = (keys: object): string | undefined => refusalOfText(stringify(keys));
+
+/** Tasks that share a template ask the same questions. */
+const refusalOfText = memoized(
+  (text: string) =>
+    checkPipeline(pipelineIn(new Map([[MANIFEST, text]]))).find(({ code }) => REFUSALS.has(code))?.message,
+);

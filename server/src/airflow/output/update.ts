@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { Refused } from '../refusal';
 import type { Origin } from './origin';
-import { type Entry, hash, hashOfFile, indexText, type OutputIndex, readIndex } from './output-index';
-import { Refused } from './refusal';
+import { type FileHash, hash, hashOfFile, indexText, type OutputIndex, readIndex } from './output-index';
 
 /** Of one DAG, or of the operators. Paths are from `folder`, with forward slashes. */
 export interface Update {
@@ -12,6 +12,8 @@ export interface Update {
   /** As they are reported. */
   written: string[];
   removed: string[];
+  /** Files or folders that go last, once no DAG imports them. */
+  unused?: string[];
   /** The index as it stands while files are changed. It vouches for the old ones and the new, should that be cut short. */
   journal?: [file: string, text: string];
   /** By path, in the order in which they go in. */
@@ -26,7 +28,7 @@ export function updateOf(
   indexFile: string,
   origin: Origin,
   files: Map<string, string>,
-  recorded: Entry[],
+  recorded: FileHash[],
 ): Update {
   const index = readIndex(folder, indexFile);
   const known = new Set(recorded.map(([file]) => file));

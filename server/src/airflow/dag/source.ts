@@ -1,22 +1,21 @@
 // Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
 
-import { once } from '../base';
-import { PYTHON_KEYWORDS } from '../config';
-import { upstreamIds } from '../graph';
-import { Dict, type Value } from '../jinja';
-import { type Pipeline, sendsSql, type Task } from '../project';
-import { pulledTasks } from '../render';
+import { once } from '../../base';
+import { PYTHON_KEYWORDS } from '../../config';
+import { upstreamIds } from '../../graph';
+import { Dict, type Value } from '../../jinja';
+import { type Pipeline, sendsSql, type Task } from '../../project';
+import { pulledTasks } from '../../render';
+import { OPERATOR_PACKAGE } from '../operators';
 import { dagArguments, type TaskCall, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
+import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
-import { type Fields, objectOf } from './lazy-object';
-import { OPERATOR_PACKAGE } from './operators';
 import { type Block, type GroupBlock, outline } from './outline';
-import { CodeValue, codeDict, PY } from './py';
-import { type Code, call, finished, longString, string } from './python';
+import { call, finished, longString, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
-import { DAG_SETTINGS, TASK_SETTINGS, valueFrom } from './settings';
-import type { Style } from './style';
+import { CodeValue, codeDict, PY } from './template-functions';
+import { DAG_SETTINGS, objectOf, TASK_SETTINGS, type TemplateFields, valueFrom } from './template-objects';
 import { edgeStatement, linkedIds, variableNames } from './variables';
 
 /** What a DAG may import from the operators, in isort's order. */
@@ -25,7 +24,7 @@ const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchO
 /** What else the file uses, and the letters that linters take for digits. */
 const RESERVED = 'INCLUDES Path dag float pendulum str sys timedelta upstream I O l'.split(' ');
 
-export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): string {
+export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyle): string {
   const { top, order } = outline(pipeline);
   const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedNames]);
   const linked = new Set(linkedIds(top));
@@ -47,7 +46,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: Style): s
   // Between two large groups this is large too, so only a template that asks pays for it.
   const upstream = once(() => upstreamIds(pipeline));
 
-  const contents = <Self>(blockOf: (self: Self) => Block, depth: (self: Self) => number): Fields<Self> => ({
+  const contents = <Self>(blockOf: (self: Self) => Block, depth: (self: Self) => number): TemplateFields<Self> => ({
     members: (self) => blockOf(self).members.map((member) => ('members' in member ? group(member) : task(member))),
     edges: (self) => blockOf(self).chains.map((chain) => edgeStatement(chain, variables, depth(self))),
   });
@@ -119,7 +118,7 @@ function hasLoneGroup({ members }: Block): boolean {
 
 function calleesOf(calls: TaskCall[]): Set<string> {
   const callees = new Set<string>();
-  const collect = (code: Code): void => {
+  const collect = (code: PythonCode): void => {
     if (typeof code === 'string') return;
     const callee = /(\w+)\((?:\w+\)\()?$/.exec(code.open)?.[1];
     if (callee) callees.add(callee);

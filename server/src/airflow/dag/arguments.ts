@@ -1,10 +1,10 @@
 // The manifest's settings as arguments of DAG and of its operators.
 
-import { type DataCheck, durationSeconds, type Param, rulesOf, type TaskSettings } from '../config';
-import type { Data } from '../jinja';
-import { type Pipeline, sendsSql, type Task } from '../project';
+import { type DataCheck, durationSeconds, type Param, rulesOf, type TaskSettings } from '../../config';
+import type { Data } from '../../jinja';
+import { type Pipeline, sendsSql, type Task } from '../../project';
 import type { Imports } from './imports';
-import { type Code, call, type Entries, flat, list, literal, longString, optionalDict, string } from './python';
+import { call, type Entries, flat, list, literal, longString, optionalDict, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
 
 /** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
@@ -63,7 +63,7 @@ export function taskCall(
 function scriptArguments(task: Task, { inline, texts, shared, loadedBy }: Scripts): Entries {
   const { scriptPath } = task;
   if (!inline) return [['file', string(scriptPath)]];
-  const textOf = (path: string): Code => {
+  const textOf = (path: string): PythonCode => {
     const text = texts.get(path) ?? '';
     return text.includes('\n') ? longString(text) : string(text);
   };
@@ -97,13 +97,13 @@ function operatorOf({ operator, check, branch, args, settings }: Task, imports: 
   ];
 }
 
-function checkDict(check: DataCheck): Code | undefined {
-  const write = (value: Data | { column: number }): Code =>
+function checkDict(check: DataCheck): PythonCode | undefined {
+  const write = (value: Data | { column: number }): PythonCode =>
     typeof value === 'object' && value && 'column' in value ? `{"column": ${value.column}}` : literal(value);
   return optionalDict(Object.entries(check).map(([key, value]) => [key, optional(value, write)]));
 }
 
-function argument(value: Data, imports: Imports): Code {
+function argument(value: Data, imports: Imports): PythonCode {
   if (Array.isArray(value)) return list(value.map((item) => argument(item, imports)));
   if (!(value instanceof Map)) return literal(value);
   const form = [...value.keys()].find((key) => key.startsWith('$'));
@@ -123,7 +123,7 @@ function hasVariable(value: Data): boolean {
 function differences(settings: TaskSettings, inherited: Partial<TaskSettings>): Entries {
   const before = new Map(settingEntries(inherited).map(([name, value]) => [name, flat(value ?? 'None')]));
   return settingEntries(settings)
-    .map(([name, value]): [string, Code] => [name, value ?? 'None'])
+    .map(([name, value]): [string, PythonCode] => [name, value ?? 'None'])
     .filter(([name, value]) => flat(value) !== before.get(name));
 }
 
@@ -145,23 +145,23 @@ function settingEntries(settings: Partial<TaskSettings>): Entries {
   ];
 }
 
-function paramsDict(params: Map<string, Param>): Code | undefined {
+function paramsDict(params: Map<string, Param>): PythonCode | undefined {
   return optionalDict([...params.values()].map((param) => [param.name, paramValue(param)]));
 }
 
 /** Always a `Param`: Airflow would check a task's plain value by the rules of the DAG's param of that name. */
-function paramValue(param: Param): Code {
+function paramValue(param: Param): PythonCode {
   const value = optional(param.default, literal);
   const keywords: Entries = [...rulesOf(param)].map(([name, keyword]) => [name, literal(keyword)]);
   return call('Param', value ? [value] : [], keywords);
 }
 
-function timedelta(seconds: number): Code {
+function timedelta(seconds: number): PythonCode {
   const units = Object.entries({ days: 86_400, hours: 3600, minutes: 60 });
   const [unit, size] = units.find(([, size]) => seconds >= size && seconds % size === 0) ?? ['seconds', 1];
   return call('timedelta', [], [[unit, String(seconds / size)]]);
 }
 
-function optional<Value>(value: Value | undefined, write: (value: Value) => Code): Code | undefined {
+function optional<Value>(value: Value | undefined, write: (value: Value) => PythonCode): PythonCode | undefined {
   return value === undefined ? undefined : write(value);
 }

@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { isFolder } from '../disk';
-import { type Origin, wayBack } from './origin';
-import { templateFolderOf } from './scripts';
+import { isFolder } from '../../disk';
+import { templateFolderOf } from '../dag/scripts';
+import { type Origin, relativePath } from './origin';
 
 export interface OutputIndex {
   origin: Origin;
@@ -15,7 +15,7 @@ export interface OutputIndex {
   pending: Map<string, string>;
 }
 
-export type Entry = [file: string, hash: string];
+export type FileHash = [file: string, hash: string];
 
 const text = z.string().optional();
 const sums = z.record(z.string(), z.string());
@@ -43,7 +43,7 @@ export function readIndex(folder: string, indexFile: string): OutputIndex {
 }
 
 /** Without those whose path could lead out of `subfolder`. */
-export function entriesBelow(subfolder: string, { hashes, pending }: OutputIndex): Entry[] {
+export function hashesBelow(subfolder: string, { hashes, pending }: OutputIndex): FileHash[] {
   return [...hashes, ...pending].filter(
     ([file]) => file.startsWith(`${subfolder}/`) && !/\\|\/\.{0,2}(\/|$)/.test(file),
   );
@@ -60,7 +60,7 @@ export function dagIndexesIn(folder: string): [dagId: string, OutputIndex][] {
 /** Under this id or a former one. */
 export function wasGenerated(root: string, folder: string, dagId: string): boolean {
   if (fs.existsSync(path.join(folder, indexFileOf(dagId)))) return true;
-  return dagIndexesIn(folder).some(([, { origin }]) => origin.source === wayBack(root, folder));
+  return dagIndexesIn(folder).some(([, { origin }]) => origin.source === relativePath(root, folder));
 }
 
 /** No two hashes stand on neighbouring lines, so that git merges the changes to different files. */

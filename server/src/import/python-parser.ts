@@ -1,29 +1,29 @@
 // As much of Python as the templates need: imports, assignments, and calls with literal arguments.
 
-export type Expression = { source: string } & (
+export type PythonExpression = { source: string } & (
   | { kind: 'literal'; value: string | number | boolean | null }
-  | { kind: 'list'; items: Expression[] }
-  | { kind: 'dict'; entries: Map<string, Expression> }
-  | { kind: 'call'; name: string; args: Expression[]; keywords: Map<string, Expression> }
+  | { kind: 'list'; items: PythonExpression[] }
+  | { kind: 'dict'; entries: Map<string, PythonExpression> }
+  | { kind: 'call'; name: string; args: PythonExpression[]; keywords: Map<string, PythonExpression> }
   /** Anything else. */
   | { kind: 'code' }
 );
 
-export type Call = Extract<Expression, { kind: 'call' }>;
+export type PythonCall = Extract<PythonExpression, { kind: 'call' }>;
 
-export interface Module {
+export interface PythonModule {
   /** What each imported name stands for, such as `airflow.operators.bash.BashOperator`. */
   imports: Map<string, string>;
   /** The other statements: what is assigned, entered by `with`, or else the whole of it. */
-  statements: { target?: string; value: Expression }[];
+  statements: { target?: string; value: PythonExpression }[];
 }
 
 /** A token, or a pair of brackets with what they hold. */
-interface Part {
+interface TokenTree {
   text: string;
   start: number;
   end: number;
-  inside?: Part[];
+  inside?: TokenTree[];
 }
 
 const TOKEN =
@@ -34,8 +34,8 @@ const ESCAPED: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', 
 const DEEPEST_BRACKET = 100;
 
 /** Never throws: what it can't follow is `code`. */
-export function parsePython(source: string): Module {
-  const module: Module = { imports: new Map(), statements: [] };
+export function parsePython(source: string): PythonModule {
+  const module: PythonModule = { imports: new Map(), statements: [] };
   for (const line of split(partsOf(source), '\n')) {
     const [first, second] = line.map(({ text }) => text);
     const equals = line.findLastIndex(({ text }) => text === '=');
@@ -54,7 +54,7 @@ export function parsePython(source: string): Module {
 }
 
 /** A call's arguments by name. One past the `positional` names is such as `argument 3`. */
-export function argumentsOf({ args, keywords }: Call, positional: string[]): Map<string, Expression> {
+export function argumentsOf({ args, keywords }: PythonCall, positional: string[]): Map<string, PythonExpression> {
   const named = args.map((value, index) => [positional[index] ?? `argument ${index + 1}`, value] as const);
   return new Map([...named, ...keywords]);
 }
@@ -63,9 +63,9 @@ export function hasEscape(text: string): boolean {
   return text.search(ESCAPE) >= 0;
 }
 
-function partsOf(source: string): Part[] {
-  const top: Part[] = [];
-  const open: Part[] = [];
+function partsOf(source: string): TokenTree[] {
+  const top: TokenTree[] = [];
+  const open: TokenTree[] = [];
   for (const { 0: text, index: start } of source.matchAll(TOKEN)) {
     const innermost = open.at(-1);
     if (/^(#|\\\r?\n)/.test(text) || (text === '\n' && innermost)) continue;
@@ -74,7 +74,7 @@ function partsOf(source: string): Part[] {
       open.pop();
       continue;
     }
-    const part: Part = { text, start, end: start + text.length };
+    const part: TokenTree = { text, start, end: start + text.length };
     (innermost?.inside ?? top).push(part);
     if (/^[([{]$/.test(text) && open.length < DEEPEST_BRACKET) open.push(Object.assign(part, { inside: [] }));
   }
@@ -84,8 +84,8 @@ function partsOf(source: string): Part[] {
 }
 
 /** The runs of parts between separators, but for empty ones. */
-function split(parts: Part[], separator: string): Part[][] {
-  const runs: Part[][] = [[]];
+function split(parts: TokenTree[], separator: string): TokenTree[][] {
+  const runs: TokenTree[][] = [[]];
   for (const part of parts) {
     if (part.text === separator) runs.push([]);
     else runs.at(-1)?.push(part);
@@ -93,17 +93,17 @@ function split(parts: Part[], separator: string): Part[][] {
   return runs.filter((run) => run.length);
 }
 
-function expressionOf(parts: Part[], text: string): Expression {
+function expressionOf(parts: TokenTree[], text: string): PythonExpression {
   const [first, second] = parts;
   const source = text.slice(first?.start ?? 0, parts.at(-1)?.end ?? 0);
-  const read = (some: Part[]) => expressionOf(some, text);
+  const read = (some: TokenTree[]) => expressionOf(some, text);
   const strings = parts.map((part) => stringOf(part.text));
   if (first && !strings.includes(undefined)) return { source, kind: 'literal', value: strings.join('') };
   if (/^-?\d{1,15}(\.\d+)?$/.test(source)) return { source, kind: 'literal', value: Number(source) };
   if (CONSTANTS.has(source)) return { source, kind: 'literal', value: CONSTANTS.get(source) ?? null };
 
   if (first && second?.text === '(' && second.inside && parts.length === 2) {
-    const call: Call = { source, kind: 'call', name: first.text, args: [], keywords: new Map() };
+    const call: PythonCall = { source, kind: 'call', name: first.text, args: [], keywords: new Map() };
     for (const item of split(second.inside, ',')) {
       if (item[0] && item[1]?.text === '=') call.keywords.set(item[0].text, read(item.slice(2)));
       else call.args.push(read(item));
@@ -114,7 +114,7 @@ function expressionOf(parts: Part[], text: string): Expression {
   const items = split(first.inside, ',');
   if (first.text === '(' && items[0]?.length === first.inside.length) return read(first.inside);
   if (first.text !== '{') return { source, kind: 'list', items: items.map(read) };
-  const entries = new Map<string, Expression>();
+  const entries = new Map<string, PythonExpression>();
   for (const [key, colon, ...value] of items) {
     const name = stringOf(key?.text ?? '');
     if (name === undefined || colon?.text !== ':') return { source, kind: 'code' };

@@ -1,9 +1,10 @@
 // The Python variables of tasks and groups, and the statements that join them.
-import type { LinkEnd } from '../graph';
-import type { Pipeline } from '../project';
+import { groupBy } from '../../base';
+import type { LinkEnd } from '../../graph';
+import type { Pipeline } from '../../project';
 import type { FreeName } from './imports';
 import { type Block, needsLoop } from './outline';
-import { type Code, fits, flat, INDENT, list, prefixed, statement } from './python';
+import { fits, flat, INDENT, list, type PythonCode, prefixed, statement } from './python';
 
 /** The tasks and groups that an edge names. */
 export function linkedIds(block: Block): string[] {
@@ -19,19 +20,18 @@ export function variableNames(pipeline: Pipeline, ids: string[], freeName: FreeN
     const name = (pipeline.tasks.get(id) ?? pipeline.groups.get(id))?.name ?? id;
     return [id, identifier(name.replace(/^\d[\d.]*[a-z]?[_-]+(?=[A-Za-z])/, ''))] as const;
   });
-  const uses = new Map<string, number>();
-  for (const [, name] of shortNames) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return new Map(shortNames.map(([id, name]) => [id, freeName(uses.get(name) === 1 ? name : identifier(id))]));
+  const uses = groupBy(shortNames, ([, name]) => name);
+  return new Map(shortNames.map(([id, name]) => [id, freeName(uses.get(name)?.length === 1 ? name : identifier(id))]));
 }
 
 /** `a >> b >> c`, to be indented `depth` times. */
 export function edgeStatement(chain: LinkEnd[], variables: Map<string, string>, depth: number): string {
-  const ends = chain.map((end): Code => {
+  const ends = chain.map((end): PythonCode => {
     const names = idsIn(end).map((id) => variables.get(id) as string);
     return names.length === 1 ? (names[0] as string) : list(names);
   });
   const [first = '', ...rest] = ends;
-  const inner = (code: Code) => statement(code, depth + 1).replace(/^/gm, INDENT);
+  const inner = (code: PythonCode) => statement(code, depth + 1).replace(/^/gm, INDENT);
   if (needsLoop(chain)) {
     const targets = rest.map((end) => inner(prefixed('upstream >> ', end)));
     return [statement(prefixed('for upstream in ', first), depth, ':'), ...targets].join('\n');

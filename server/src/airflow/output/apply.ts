@@ -3,8 +3,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { isFolder } from '../disk';
-import { Refused, writingTo } from './refusal';
+import { isFolder } from '../../disk';
+import { Refused, writingTo } from '../refusal';
 import { parentsOf, type Update } from './update';
 
 const DRAFTS = '.sqldag-drafts-';
@@ -39,6 +39,7 @@ export function applyUpdates(updates: Update[], force: boolean): void {
     for (const step of [makeFolders, moveInJournal, removeObsolete, moveIn, removeEmptied]) {
       for (const [update, draft] of drafts) writingTo(update.folder, () => step(update, draft));
     }
+    for (const update of updates) writingTo(update.folder, () => removeUnused(update));
   } finally {
     for (const draft of drafts.values()) fs.rmSync(draft, { recursive: true, force: true });
     for (const signal of SIGNALS) process.off(signal, finishFirst);
@@ -94,4 +95,8 @@ function removeEmptied({ folder, removed }: Update): void {
     const place = path.join(folder, parent);
     if (fs.existsSync(place) && fs.readdirSync(place).length === 0) fs.rmdirSync(place);
   }
+}
+
+function removeUnused({ folder, unused = [] }: Update): void {
+  for (const name of unused) fs.rmSync(path.join(folder, name), { recursive: true, force: true });
 }

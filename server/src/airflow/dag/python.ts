@@ -1,13 +1,13 @@
 // Python source text. Everything that a user wrote reaches the generated file through `string` or `longString`.
 import stringWidth from 'string-width';
-import { PYTHON_KEYWORDS } from '../config';
-import type { Data } from '../jinja';
+import { PYTHON_KEYWORDS } from '../../config';
+import type { Data } from '../../jinja';
 
 /** Finished text, or a bracketed list that goes on one line if it fits, and otherwise has a line for each item. */
-export type Code = string | { open: string; items: Code[]; close: string; entries?: Entries };
+export type PythonCode = string | { open: string; items: PythonCode[]; close: string; entries?: Entries };
 
 /** Keyword arguments or dictionary entries. One whose value is undefined is left out. */
-export type Entries = [name: string, value: Code | undefined][];
+export type Entries = [name: string, value: PythonCode | undefined][];
 
 export const INDENT = '    ';
 /** That of ruff and black, so that a formatter leaves the file alone. */
@@ -20,7 +20,7 @@ const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** On as many lines as it needs once it is indented `depth` times, which is left to the caller. */
-export function statement(code: Code, depth: number, after = '', indent = ''): string {
+export function statement(code: PythonCode, depth: number, after = '', indent = ''): string {
   const line = indent + flat(code) + after;
   if (typeof code === 'string' || !code.items.length || fits(line, depth)) return line;
   const items = code.items.map((item) => statement(item, depth, ',', indent + INDENT));
@@ -38,15 +38,15 @@ export function finished(source: string): string {
   return `${source.replaceAll(BREAK_IN_STRING, '\n').trimEnd()}\n`;
 }
 
-export function flat(code: Code): string {
+export function flat(code: PythonCode): string {
   return typeof code === 'string' ? code : code.open + code.items.map(flat).join(', ') + code.close;
 }
 
-export function prefixed(prefix: string, code: Code): Code {
+export function prefixed(prefix: string, code: PythonCode): PythonCode {
   return typeof code === 'string' ? prefix + code : { ...code, open: prefix + code.open };
 }
 
-export function call(callee: string, positional: Code[], keywords: Entries = []): Code {
+export function call(callee: string, positional: PythonCode[], keywords: Entries = []): PythonCode {
   const isName = ([name]: Entries[number]) => /^[A-Za-z_]\w*$/.test(name) && !PYTHON_KEYWORDS.has(name);
   const named = keywords.filter(isName).flatMap(([name, value]) => (value ? [prefixed(`${name}=`, value)] : []));
   const others = optionalDict(keywords.filter((entry) => !isName(entry)));
@@ -57,17 +57,17 @@ export function call(callee: string, positional: Code[], keywords: Entries = [])
   };
 }
 
-export function list(items: Code[]): Code {
+export function list(items: PythonCode[]): PythonCode {
   return { open: '[', items, close: ']' };
 }
 
 /** Undefined when it would be empty. */
-export function optionalDict(entries: Entries): Code | undefined {
+export function optionalDict(entries: Entries): PythonCode | undefined {
   const items = entries.flatMap(([name, value]) => (value ? [prefixed(`${string(name)}: `, value)] : []));
   return items.length > 0 ? { open: '{', items, close: '}', entries } : undefined;
 }
 
-export function literal(value: Data): Code {
+export function literal(value: Data): PythonCode {
   if (value === null) return 'None';
   if (typeof value === 'boolean') return value ? 'True' : 'False';
   if (typeof value === 'bigint') return String(value);

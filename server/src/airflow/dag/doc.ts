@@ -1,8 +1,8 @@
 // The text that Airflow shows above a DAG.
 
-import { compareText } from '../base';
-import type { Use } from '../catalog';
-import type { Pipeline } from '../project';
+import { compareText } from '../../base';
+import type { Use } from '../../catalog';
+import type { Pipeline } from '../../project';
 
 export interface WrittenTable {
   name: string;
