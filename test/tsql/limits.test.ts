@@ -3,9 +3,9 @@ import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
 import { nearMisses, readRunner, SCAN_LIMITS, scan, soleSelect } from '../../server/src/tsql';
-import { PATIENCE } from '../limits/sizes';
+import { PATIENCE, times } from '../limits/sizes';
 
-const { tokens, depth, findings } = SCAN_LIMITS;
+const { tokens, depth, findings, distinct } = SCAN_LIMITS;
 
 describe('past a limit', PATIENCE, () => {
   const first = 'DELETE first;';
@@ -13,8 +13,9 @@ describe('past a limit', PATIENCE, () => {
   test.for<[string, string, number, number]>([
     ['tokens', ','.repeat(tokens), 1, tokens - 4],
     ['open parentheses', '('.repeat(depth + 2), 1, depth],
-    ['mentions in many statements', 'EXEC p;'.repeat(findings), findings, 7 * (findings - 1)],
-    ['mentions in one', `DROP TABLE ${'t,'.repeat(findings)}`, findings, 11 + 2 * (findings - 1)],
+    ['names', times(distinct, (n) => `EXEC p${n + distinct};`), distinct, 13 * (distinct - 1) + 5],
+    ['dynamic SQL', 'EXEC(@a)'.repeat(distinct + 1), 1, 8 * distinct],
+    ['mentions', `DROP TABLE ${'t,'.repeat(findings)}`, findings, 11 + 2 * (findings - 1)],
     ['temporary tables in one query', `SELECT * FROM ${'#,'.repeat(findings + 1)}`, 1, 13 + 2 * findings],
   ])('on %s, the scan keeps what came before and says where it stopped', ([, sql, kept, stop]) => {
     const { effects, unread } = scan(`${first}${sql}\nGO\nDELETE last`);
@@ -30,19 +31,19 @@ describe('past a limit', PATIENCE, () => {
   });
 
   test('only the first near misses are kept', () => {
-    expect(nearMisses('?'.repeat(findings + 1))).toHaveLength(findings);
+    expect(nearMisses('?'.repeat(distinct + 1))).toHaveLength(distinct);
   });
 });
 
-test('millions of statements, batches, strings or levels fit in a small heap', PATIENCE, async () => {
+test('a great many statements, batches, strings or levels fit in a small heap', PATIENCE, async () => {
   const contents = String.raw`
     import { codeOnly, dynamicSql, nearMisses, regionFinder, scan, soleSelect, sqlcmdUses } from './server/src/tsql';
-    const many = (unit, count = 1_500_000) => unit.repeat(count) + '\nDELETE last';
+    const many = (unit, count = 700_000) => unit.repeat(count) + '\nDELETE last';
     const lastTable = (sql) => scan(sql).effects.at(-1).parts[0];
     const strings = many("'',");
     console.log(JSON.stringify([
       lastTable(many('1;')),
-      lastTable(many('1\nGO\n', 1_000_000)),
+      lastTable(many('1\nGO\n', 500_000)),
       lastTable(many('IF ')),
       soleSelect(many('1;')).span.start,
       codeOnly(strings).length === strings.length,
@@ -57,7 +58,7 @@ test('millions of statements, batches, strings or levels fit in a small heap', P
     write: false,
     platform: 'node',
   });
-  const run = promisify(execFile)(process.execPath, ['--max-old-space-size=100']);
+  const run = promisify(execFile)(process.execPath, ['--max-old-space-size=48']);
   run.child.stdin?.end(outputFiles[0]?.text);
   expect(JSON.parse((await run).stdout)).toEqual(['last', 'last', 'last', 0, true, 3, 1, 1, 1]);
 });

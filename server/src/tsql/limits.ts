@@ -5,13 +5,15 @@ export const SCAN_LIMITS = {
   tokens: 10_000_000,
   /** Parentheses that are open at once. */
   depth: 1_000_000,
-  /** What is kept of one script: mentions of objects, or statements, or near misses. */
+  /** Mentions of objects in one script, and the statements of an outline or a runner. */
   findings: 500_000,
+  /** What later stages keep more about: different names; pieces of dynamic SQL, THROWs and CATCHes; near misses. */
+  distinct: 100_000,
 } as const;
 
 /** As many as are kept, in the order of the text. */
 export function firstFindings<Finding extends { span: Span }>(all: Iterable<Finding>): Finding[] {
   const kept: Finding[] = [];
-  for (const finding of all) if (kept.push(finding) === SCAN_LIMITS.findings) break;
+  for (const finding of all) if (kept.push(finding) === SCAN_LIMITS.distinct) break;
   return kept.sort((one, other) => one.span.start - other.span.start);
 }

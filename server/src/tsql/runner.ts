@@ -60,7 +60,7 @@ export function readRunner(saved: string): RunnerScript {
   const ties = tieFinder(runs, guardsSqlcmdMode);
   const finished = (tie: RunnerScript['tie']) => ({ lines: lines.sort((a, b) => a.span.start - b.span.start), tie });
   let count = 0;
-  const lastUse = uses[SCAN_LIMITS.findings - 1];
+  const lastUse = uses[SCAN_LIMITS.distinct - 1];
   if (lastUse) return finished({ span: lastUse.span, why: TOO_LARGE });
   for (const { text, start } of batchesOf(sql)) {
     const tokens = new Tokens(text);

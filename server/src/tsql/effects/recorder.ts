@@ -7,6 +7,8 @@ import type { Creation, Effect, Mention, ObjectKind, Script, WriteVerb } from '.
 
 /** What holds for a statement because of what came before it. */
 export interface ScanContext {
+  /** Of the objects that the script has mentioned. */
+  names: Set<string>;
   database?: string;
   body?: Creation;
   conditional: boolean;
@@ -37,9 +39,8 @@ export class Recorder {
 
   /** Whether the script can take nothing more. If so, it is unread from this token on. */
   isFullAt(at: number): boolean {
-    const { effects, dynamic, raises, silentCatches } = this.script;
-    const count = effects.length + dynamic.length + raises.length + silentCatches.length;
-    if (count >= SCAN_LIMITS.findings) this.stopAt(at);
+    const { dynamic, raises, silentCatches } = this.script;
+    if (dynamic.length + raises.length + silentCatches.length >= SCAN_LIMITS.distinct) this.stopAt(at);
     return this.script.unread !== undefined;
   }
 
@@ -83,8 +84,10 @@ export class Recorder {
 
   private add<Own extends Particulars>(name: Name | undefined, particulars: Own): (Mention & Own) | undefined {
     if (!this.lasts(name)) return undefined;
-    if (this.script.effects.length >= SCAN_LIMITS.findings) return void this.stopAt(name.first);
-    const { database, body, conditional } = this.context;
+    const { names, database, body, conditional } = this.context;
+    if (this.script.effects.length >= SCAN_LIMITS.findings || names.size >= SCAN_LIMITS.distinct)
+      return void this.stopAt(name.first);
+    names.add(name.parts.join('.'));
     // An effect is kept for much longer than its script.
     const mention: Mention = { parts: name.parts.map(detached), span: this.spanOf(name), database, body, conditional };
     const effect = Object.assign(mention, particulars);

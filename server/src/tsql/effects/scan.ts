@@ -14,9 +14,10 @@ import { needStorage } from './storage';
 /** Finds what a script does to the objects of a database. It takes any text, and never throws. */
 export function scan(sql: string): Script {
   const script: Script = { effects: [], dynamic: [], silentCatches: [], raises: [] };
+  const names = new Set<string>();
   let database: string | undefined;
   for (const { text, start } of batchesOf(sql)) {
-    const context: ScanContext = { database, body: undefined, conditional: false, avoidable: false };
+    const context: ScanContext = { names, database, body: undefined, conditional: false, avoidable: false };
     const recorder = new Recorder(script, passingTokens(text), (span) => shifted(span, start), context);
     scanBatch(recorder, false);
     if (script.unread) break;

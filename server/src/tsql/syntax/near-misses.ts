@@ -63,7 +63,7 @@ export function mayHoldNearMiss(text: string): boolean {
   return OTHER_SIGN.test(text) || GO_IN_COMPANY.test(text);
 }
 
-/** In the order of the text, and no more than the limit on findings. */
+/** In the order of the text, and no more than SCAN_LIMITS allows. */
 export function nearMisses(sql: string): NearMiss[] {
   return firstFindings(everyNearMiss(sql));
 }

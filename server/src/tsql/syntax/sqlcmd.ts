@@ -14,7 +14,7 @@ export type SqlcmdUse =
 const MAY_BE_COMMAND = /[:!](?<=(?:^|\n)[^!-~\n]*.)/;
 const VARIABLES = new RegExp(SQLCMD_VARIABLE.source, 'g');
 
-/** In the order of the text, and no more than the limit on findings. */
+/** In the order of the text, and no more than SCAN_LIMITS allows. */
 export function sqlcmdUses(sql: string): SqlcmdUse[] {
   return mayUseSqlcmd(sql) ? firstFindings(everyUse(sql)) : [];
 }
