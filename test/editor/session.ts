@@ -38,9 +38,9 @@ export async function startSession(
   return {
     ...editor,
     api: probe.api,
-    /** Like `api.open`, and waits until the file is drawn. */
+    /** Opens it in the active group, where `api.open` takes the first, and waits until it is drawn. */
     async openFile(file: string) {
-      await probe.api.open(file);
+      await probe.api.commandOn('vscode.open', file);
       await editor.showing(file).locator('.view-line').first().waitFor();
     },
     toast: (words: string) => editor.page.locator('.notification-toast', { hasText: words }).first(),
