@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { affectsOutput, isSource } from '../../client/src/output/places';
 import { pathKey, pathWithin } from '../../client/src/paths';
 import { pipelineHolding, tasksIn } from '../../client/src/task-files';
+import { OPERATOR_PACKAGE } from '../../server/src/airflow/operators';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 
 vi.mock('node:path', async (original) => {
@@ -34,6 +35,8 @@ test.each([
   ['c:\\repo\\dags\\dw_sql\\a\\b.sql', false, true],
   ['c:\\repo\\dags', false, true],
   ['c:\\repo\\dags\\other_sql\\b.sql', false, false],
+  [`c:\\repo\\dags\\${OPERATOR_PACKAGE}\\session.py`, false, true],
+  [`c:\\repo\\dags\\${OPERATOR_PACKAGE}\\__pycache__`, false, false],
   ['c:\\repo\\dags\\__pycache__', false, false],
   ['c:\\repo\\dw\\.git\\index', false, false],
 ])('%s: a source: %s; bears on the output: %s', (file, source, bears) => {

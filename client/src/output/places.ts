@@ -5,6 +5,9 @@ import { isInside, pathKey, pathWithin } from '../paths';
 
 const IGNORED = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
 
+/** The package that the DAGs of the output folder share. */
+const operatorsBeside = (copies: string): string => path.join(path.dirname(copies), 'sqldag_airflow_v2');
+
 /** Whether the generator may read this file. */
 export function isSource({ root, templates }: OutputPlaces, file: string): boolean {
   return [root, templates ?? root].some((folder) => {
@@ -16,11 +19,11 @@ export function isSource({ root, templates }: OutputPlaces, file: string): boole
 /** A folder that is deleted or moved is one event, which stands for all that is in it. */
 export function affectsOutput(places: OutputPlaces, changed: string): boolean {
   const { root, templates = root, copies } = places;
-  const isBesideCopies = pathKey(path.dirname(changed)) === pathKey(path.dirname(copies));
+  const sharedFolders = [path.dirname(copies), operatorsBeside(copies)].map(pathKey);
   return (
     isSource(places, changed) ||
     isInside(copies, changed) ||
-    (isBesideCopies && !IGNORED.test(path.basename(changed))) ||
+    (sharedFolders.includes(pathKey(path.dirname(changed))) && !IGNORED.test(path.basename(changed))) ||
     [templates, copies].some((folder) => isInside(changed, folder))
   );
 }
@@ -31,6 +34,7 @@ export function foldersToWatch({ root, templates, copies }: OutputPlaces): [stri
     [root, '**'],
     [copies, '**'],
     [path.dirname(copies), '*'],
+    [operatorsBeside(copies), '*'],
   ];
   return templates === undefined ? folders : [...folders, [templates, '**']];
 }
