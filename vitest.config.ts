@@ -29,6 +29,8 @@ export default defineConfig({
           name,
           include: [`test/${name}/**/*.test.ts`],
           maxWorkers: name === 'editor' ? 1 : 2,
+          // Loading the server anew for each file takes longer than many of them do.
+          isolate: name === 'editor',
           sequence: { groupOrder: index + 1 },
           testTimeout: 5 * minutes,
           hookTimeout: 15 * minutes,
