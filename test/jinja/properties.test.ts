@@ -11,8 +11,8 @@ import {
   sourceOf,
   walk,
 } from '../../server/src/jinja';
-import { Allowance } from '../../server/src/jinja/syntax/allowance';
 import { TagLexer, type Token } from '../../server/src/jinja/syntax/lexer';
+import { SourceText } from '../../server/src/jinja/syntax/source';
 import { strip } from '../../server/src/jinja/whitespace';
 import { generate } from '../airflow/differential/generate';
 import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
@@ -101,7 +101,7 @@ test('nor does a template with slips in it', SLOW, () => {
 
 /** Up to the end of the tag, or the first error. */
 function tokensOf(text: string, start: number): Token[] {
-  const lexer = new TagLexer(text, start, '}}', new Allowance());
+  const lexer = new TagLexer(text, start, '}}', new SourceText('', 0, []));
   const tokens = [lexer.nextToken()];
   while (!/end|error/.test(tokens[tokens.length - 1].type)) tokens.push(lexer.nextToken());
   return tokens;

@@ -6,7 +6,7 @@ import { FILTER_TABLE, TEST_TABLE } from './library/library';
 import { asProblem } from './problem';
 import { evaluate } from './runtime/expressions';
 import { Scope, SharedContext } from './runtime/scope';
-import { Session } from './runtime/session';
+import { RenderSession } from './runtime/session';
 import { execute } from './runtime/statements';
 import type { Expression } from './tree';
 import type { TemplateContext, TemplateHost } from './types';
@@ -57,7 +57,10 @@ export function membersOf(value: Value): MemberInfo[] {
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
     const shared = new SharedContext(airflowLookup(context), true);
-    return evaluate(expression, new Scope({ session: new Session(context, host), execute, file: '', shared }, []));
+    return evaluate(
+      expression,
+      new Scope({ session: new RenderSession(context, host), execute, file: '', shared }, []),
+    );
   });
 }
 

@@ -9,7 +9,7 @@ import { Choices } from './runtime/choices';
 import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
 import { FAILED, type Lookup, SharedContext } from './runtime/scope';
-import { Session } from './runtime/session';
+import { RenderSession } from './runtime/session';
 import { execute } from './runtime/statements';
 import type { Observer, Rendering, TemplateContext, TemplateHost } from './types';
 import type { Value } from './values/value';
@@ -18,7 +18,7 @@ const KNOWN_BEFORE_A_RUN = ['params', 'dag', 'task'];
 
 /** What Airflow renders for a file. Whatever is wrong with a template is in `problems`; nothing is thrown for it. */
 export function render(file: string, context: TemplateContext, host: TemplateHost, observer?: Observer): Rendering {
-  return run(file, new Session(context, host, observer), airflowLookup(context));
+  return run(file, new RenderSession(context, host, observer), airflowLookup(context));
 }
 
 export interface Branches {
@@ -53,7 +53,7 @@ export function renderBranches(
       if (name === 'params' || (variables && name === 'var')) choices.varyingReads++;
       return known.includes(name) || !isContextName(name) ? lookUp(name) : FAILED;
     };
-    const rendering = run(file, new Session(context, host, undefined, choices), beforeARun);
+    const rendering = run(file, new RenderSession(context, host, undefined, choices), beforeARun);
     // A forced condition can make a recursion endless, and each such render costs the whole budget.
     const cut = rendering.problems.find(({ kind }) => kind === 'limit');
     if (cut) unseen ??= choices.aim ?? { file: cut.file, span: cut.span };
@@ -70,11 +70,11 @@ export function renderBranches(
 
 /** Renders a template that is no task's: it has these names in place of Airflow's. */
 export function renderWith(file: string, names: Map<string, Value>, template: TemplateHost['template']): Rendering {
-  const session = new Session({ airflow: { major: 3, minor: 1 } }, { template, resolveTask: () => undefined });
+  const session = new RenderSession({ airflow: { major: 3, minor: 1 } }, { template, resolveTask: () => undefined });
   return run(file, session, (name) => names.get(name) ?? lookUpGlobal(name));
 }
 
-function run(file: string, session: Session, lookUp: Lookup): Rendering {
+function run(file: string, session: RenderSession, lookUp: Lookup): Rendering {
   const output = new Output();
   let steps = 0;
   session.file = file;

@@ -1,11 +1,11 @@
 import type { Span } from '../base';
-import { subjectOf } from './effects/definitions';
+import { ddlObjectOf } from './effects/definitions';
 import { procedureAt } from './effects/execute';
 import { changedTable, targetAt } from './effects/query';
 import type { ObjectKind } from './effects/script';
 import { SCAN_LIMITS } from './limits';
 import { batchesOf, shifted } from './syntax/batches';
-import { type Name, nameAt, tableAt } from './syntax/names';
+import { nameAt, type ObjectName, tableAt } from './syntax/names';
 import { Nesting } from './syntax/nesting';
 import { findKey } from './syntax/phrases';
 import { isRoutine, type Statement, statementsOf } from './syntax/statements';
@@ -29,7 +29,7 @@ export interface OutlineStatement {
   children: OutlineStatement[];
 }
 
-type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: Name };
+type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: ObjectName };
 
 const LONGEST_LABEL = 60;
 
@@ -81,7 +81,7 @@ function headingOf(tokens: Tokens, statement: Statement): Heading {
     case 'CREATE':
     case 'ALTER':
     case 'DROP': {
-      const subject = subjectOf(tokens, statement);
+      const subject = ddlObjectOf(tokens, statement);
       if (!subject) return { kind: 'other' };
       const words = `${verb} ${subject.object.toUpperCase()}`;
       return { kind: verb === 'DROP' ? 'drop' : subject.object, words, name: subject.name };

@@ -65,7 +65,7 @@ function isQuery({ verb }: BatchStatement): boolean {
 }
 
 function isUnknown({ tokens, first }: BatchStatement): boolean {
-  return tokens.isGap(first);
+  return tokens.isUnknown(first);
 }
 
 function clauseFault({ tokens, first, end }: BatchStatement): Fault | undefined {
@@ -100,7 +100,7 @@ function clauseFault({ tokens, first, end }: BatchStatement): Fault | undefined 
 
 function mayHaveTop(tokens: Tokens, selectAt: number): boolean {
   const at = /^(ALL|DISTINCT)$/.test(tokens.key(selectAt + 1)) ? selectAt + 2 : selectAt + 1;
-  return tokens.key(at) === 'TOP' || tokens.isGap(at);
+  return tokens.key(at) === 'TOP' || tokens.isUnknown(at);
 }
 
 function temporaryTable(select: BatchStatement): Fault | undefined {

@@ -8,14 +8,14 @@ import { LazyProxy, type Value } from '../values/value';
 import { macros } from './macros';
 import { type ContextName, isContextName, whyMissing } from './names';
 import { dag, dagRun, task, taskInstance } from './objects';
-import { Run } from './state';
+import { RunState } from './state';
 import { variables } from './variables';
 
 type Previous = keyof NonNullable<TemplateContext['prevSuccess']>;
 
 const { ds, ds_nodash, ts, ts_nodash, ts_nodash_with_tz } = DATE_TEXTS;
 
-const VALUES: Record<ContextName, (run: Run, name: string) => Value> = {
+const VALUES: Record<ContextName, (run: RunState, name: string) => Value> = {
   params: (run) => run.params,
   run_id: (run) => run.context.runId,
   var: variables,
@@ -69,7 +69,7 @@ const VALUES: Record<ContextName, (run: Run, name: string) => Value> = {
 
 /** The names that Airflow gives one render. */
 export function airflowLookup(context: TemplateContext): (name: string) => Value | undefined {
-  const run = new Run(context);
+  const run = new RunState(context);
   return (name) => {
     if (!isContextName(name) || whyMissing(name, context)) return lookUpGlobal(name);
     return run.once(name === 'task_instance' ? 'ti' : name, () => VALUES[name](run, name));
@@ -77,7 +77,7 @@ export function airflowLookup(context: TemplateContext): (name: string) => Value
 }
 
 /** Every task of a run has the same. */
-function ofLogicalDate(format: (moment: Moment) => string): (run: Run) => string {
+function ofLogicalDate(format: (moment: Moment) => string): (run: RunState) => string {
   let last: { iso: string | undefined; text: string } | undefined;
   return (run) => {
     const iso = run.context.logicalDate;
@@ -86,12 +86,12 @@ function ofLogicalDate(format: (moment: Moment) => string): (run: Run) => string
   };
 }
 
-function instanceKey(run: Run): string {
+function instanceKey(run: RunState): string {
   const { dagId, taskId, runId, logicalDate } = run.context;
   return `${dagId}__${taskId}__${logicalDate === undefined ? runId : ds_nodash(run.logicalDate)}`;
 }
 
-function ofLastSuccess(key: Previous): (run: Run, name: string) => Value {
+function ofLastSuccess(key: Previous): (run: RunState, name: string) => Value {
   return (run, name) => {
     const fetch = () => {
       const iso = run.context.prevSuccess?.[key];
@@ -104,22 +104,22 @@ function ofLastSuccess(key: Previous): (run: Run, name: string) => Value {
 }
 
 /** Airflow 2 gives a run that someone triggered its own date as both the next and the previous. */
-function next(run: Run, name: string): Moment {
+function next(run: RunState, name: string): Moment {
   if (run.context.runType === 'manual') return run.logicalDate;
   const isOnSchedule = run.context.runType === 'scheduled' || run.context.runType === 'backfill';
   const end = isOnSchedule ? run.date(run.context.dataIntervalEnd) : null;
   return end && end.wall > run.logicalDate.wall ? end : unfaithful(`'${name}'`, 'it needs the schedule');
 }
 
-function previous(run: Run, name: string): Moment {
+function previous(run: RunState, name: string): Moment {
   if (run.context.runType === 'manual') return run.logicalDate;
   return run.date(run.context.previousLogicalDate) ?? unfaithful(`'${name}'`, 'it needs the schedule');
 }
 
-function daysLater({ logicalDate }: Run, days: bigint): Moment {
+function daysLater({ logicalDate }: RunState, days: bigint): Moment {
   return logicalDate.with({ wall: logicalDate.wall + days * DAY });
 }
 
-function onlyInAirflow(_: Run, name: string): never {
+function onlyInAirflow(_: RunState, name: string): never {
   return unfaithful(`'${name}'`, 'only Airflow has its value');
 }

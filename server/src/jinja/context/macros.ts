@@ -11,11 +11,11 @@ import { Facade, Members } from '../values/members';
 import { isTrue, str, wrongType } from '../values/protocols';
 import { defined, type Value } from '../values/value';
 import { JSON_MODULE } from './json';
-import type { Run } from './state';
+import type { RunState } from './state';
 
 const DS = '%Y-%m-%d';
 
-const MACROS = new Members<Run>(
+const MACROS = new Members<RunState>(
   {
     'ds_add(ds, days)': [
       'A YYYY-MM-DD text this many days later, or earlier if negative.',
@@ -34,7 +34,7 @@ const MACROS = new Members<Run>(
   'random time uuid yaml ds_format_locale hive DateTime Any TYPE_CHECKING annotations add_deprecated_classes',
 );
 
-export function macros(run: Run): Value {
+export function macros(run: RunState): Value {
   return new Facade('macros', MACROS, run);
 }
 
@@ -42,7 +42,7 @@ function addDays(ds: string, days: Value): string {
   return strftime(strptime(ds, DS).plus(new TimeDelta(totalMicroseconds({ days }))), DS);
 }
 
-function distance({ pendulum }: Run, value: Value, since: Value): string {
+function distance({ pendulum }: RunState, value: Value, since: Value): string {
   const moment = defined(value);
   if (!(moment instanceof Moment)) return wrongType(moment, "'dt'", 'a datetime');
   if (moment.kind !== 'datetime') unfaithful('datetime_diff_for_humans() of a date or a time');

@@ -6,7 +6,7 @@ import { type Definitions, Facade, Members } from '../values/members';
 import { textRepr } from '../values/text';
 import { TextObject, type Value } from '../values/value';
 import { OTHER_ATTRIBUTES } from './attributes';
-import type { Run } from './state';
+import type { RunState } from './state';
 import { xcomPull } from './xcom';
 
 export const dag = airflowObject('dag', {
@@ -75,7 +75,7 @@ export const taskInstance = airflowObject(
 );
 
 /** One of Airflow's objects. Its attributes change often in Airflow 2, so there we never say that one is missing. */
-class AirflowObject extends Facade<Run> {
+class AirflowObject extends Facade<RunState> {
   override attribute(name: string): Value | undefined {
     const value = super.attribute(name);
     return value === undefined && !this.self.isAirflow3 ? unfaithful(`${this.typeName}.${name}`) : value;
@@ -118,20 +118,20 @@ class EnumMember extends TextObject {
 
 function airflowObject(
   name: keyof typeof OTHER_ATTRIBUTES,
-  common: Definitions<Run>,
-  only: { 2?: Definitions<Run>; 3?: Definitions<Run> } = {},
-): (run: Run) => Value {
+  common: Definitions<RunState>,
+  only: { 2?: Definitions<RunState>; 3?: Definitions<RunState> } = {},
+): (run: RunState) => Value {
   const inAirflow2 = new Members({ ...common, ...only[2] });
   const inAirflow3 = new Members({ ...common, ...only[3] }, OTHER_ATTRIBUTES[name]);
   return (run) => new AirflowObject(name, run.isAirflow3 ? inAirflow3 : inAirflow2, run);
 }
 
-function enumMember(run: Run, type: string, value: string): Value {
+function enumMember(run: RunState, type: string, value: string): Value {
   return run.isAirflow3 ? new EnumMember(type, value) : value;
 }
 
 /** The id of a manual run holds the time that it was triggered. */
-function runAfter(run: Run): Value {
+function runAfter(run: RunState): Value {
   const { runId, dataIntervalEnd, startDate } = run.context;
   const triggered = /^manual__(\d{4}-[\d-]+T[\d:.]+\+00:00)/.exec(runId)?.[1];
   const iso = triggered && parseIso(triggered) ? triggered : (dataIntervalEnd ?? startDate);

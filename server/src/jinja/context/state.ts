@@ -14,7 +14,7 @@ const instantOf = cached(
 );
 
 /** What the objects of one render's context share. A template can change `params` and `conf`. */
-export class Run {
+export class RunState {
   readonly isAirflow3: boolean;
   readonly pendulum: Pendulum;
   private copies: { conf: Dict; params: Dict } | undefined = undefined;

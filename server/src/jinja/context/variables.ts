@@ -3,9 +3,9 @@ import { Dict } from '../values/collections';
 import { Members } from '../values/members';
 import { asText, PyObject, type Value } from '../values/value';
 import { loadJson } from './json';
-import type { Run } from './state';
+import type { RunState } from './state';
 
-export function variables(run: Run): Dict {
+export function variables(run: RunState): Dict {
   return new Dict(
     [
       ['json', new VariableAccessor(run, true)],
@@ -19,7 +19,7 @@ class VariableAccessor extends PyObject {
   readonly typeName = 'VariableAccessor';
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunState,
     private readonly isJson: boolean,
   ) {
     super();

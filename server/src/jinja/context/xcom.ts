@@ -3,7 +3,7 @@ import { fail, unfaithful } from '../problem';
 import { Dict, fromData } from '../values/collections';
 import { isTrue, repr, toList } from '../values/protocols';
 import { asInteger, asSequence, asText, PyObject, type Value } from '../values/value';
-import type { Run } from './state';
+import type { RunState } from './state';
 
 const INCOMPLETE = 'sqldag_incomplete';
 const WITHHELD_KEY = 'sqldag_withheld';
@@ -18,7 +18,7 @@ export const WITHHELD: Data = new Map([[WITHHELD_KEY, true]]);
 
 /** The evaluator has already turned a task's literal name into its id, as the generated templates have it. */
 export function xcomPull(
-  run: Run,
+  run: RunState,
   taskIds: Value,
   dagId: Value,
   key: Value,
@@ -112,7 +112,7 @@ class PartialRow extends Dict {
     if (column === undefined) return cell;
     return unfaithful(
       `The column '${column}' in the XCom of '${this.taskId}'`,
-      `it held a secret, so it wasn't kept. Run both tasks in one call (add --task ${this.taskId}), or give it a value in the run context`,
+      `it held a secret, so it wasn't kept. RunState both tasks in one call (add --task ${this.taskId}), or give it a value in the run context`,
     );
   }
 }
@@ -125,7 +125,7 @@ function isWithheld(cell: Data): boolean {
   return cell instanceof Map && cell.get(WITHHELD_KEY) === true;
 }
 
-function stored(run: Run, taskId: string, key: string): Value | undefined {
+function stored(run: RunState, taskId: string, key: string): Value | undefined {
   const data = run.context.xcoms.get(taskId)?.get(key);
   if (data instanceof Map && data.get(INCOMPLETE) === true) {
     const why = `is not its whole result, which has ${data.get('total')} rows`;

@@ -10,7 +10,7 @@ import { abbreviation, CHANGED_SINCE_2020, offsetSeconds, spelling } from './zon
 export type Pendulum = 2 | 3;
 
 /** Whose class a zone is. They agree on offsets, and on little else. */
-export type ZoneMaker = Pendulum | 'datetime' | 'dateutil' | 'pydantic';
+type ZoneMaker = Pendulum | 'datetime' | 'dateutil' | 'pydantic';
 
 const STEPS_PER_LOOKUP = 20;
 

@@ -4,7 +4,7 @@ import { fail } from '../problem';
 import { sliceText, textLength } from '../values/text';
 import { strip } from '../whitespace';
 
-export interface WrapOptions {
+interface WrapOptions {
   width: number;
   breaksLongWords: boolean;
   breaksOnHyphens: boolean;

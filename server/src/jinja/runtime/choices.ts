@@ -5,7 +5,7 @@ import type { Expression } from '../tree';
 import { LazyProxy, type Value } from '../values/value';
 
 /** The text of a condition, and whether it holds. Conditions that are written alike get one answer. */
-export type Answer = [question: string, holds: boolean];
+type Answer = [question: string, holds: boolean];
 
 /** Printed for a value that isn't known. The T-SQL scanner reads it as part of a name. */
 export const UNKNOWN = '\ufffc';

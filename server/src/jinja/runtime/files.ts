@@ -7,7 +7,7 @@ import { type Arguments, asSequence, asText, aType, defined, PyObject, Undefined
 import { evaluate } from './expressions';
 import { captured, Output } from './output';
 import { type Activation, type BlockSource, FAILED, Scope, SharedContext } from './scope';
-import type { Session } from './session';
+import type { RenderSession } from './session';
 
 type Caller = Pick<Activation, 'session' | 'execute'>;
 
@@ -76,7 +76,7 @@ function runFile(activation: Activation, output: Output): void {
   });
 }
 
-function registerBlocks(session: Session, file: string, { blocks }: SharedContext): void {
+function registerBlocks(session: RenderSession, file: string, { blocks }: SharedContext): void {
   for (const block of session.load(file)?.blocks ?? []) {
     spend();
     blocks.set(block.name.name, [...(blocks.get(block.name.name) ?? []), { file, block }]);
@@ -101,7 +101,7 @@ function nameOfFile(value: Value): string {
   return asText(value) ?? unfaithful(`Naming a file with ${aType(value)}`);
 }
 
-function find(names: string[], session: Session): string | undefined {
+function find(names: string[], session: RenderSession): string | undefined {
   const isInside = (path: string) => !/\\|(?:^|\/)\.\.(?:\/|$)/.test(path);
   return names.map(templatePath).find((path) => isInside(path) && session.load(path));
 }

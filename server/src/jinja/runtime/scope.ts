@@ -4,7 +4,7 @@ import type { Body, Statement, StatementOf } from '../tree';
 import type { Value } from '../values/value';
 import { Varying } from './choices';
 import type { Output } from './output';
-import type { Session } from './session';
+import type { RenderSession } from './session';
 import { assignedFirstIn, symbolsOf } from './symbols';
 
 /** Stands for the value of an assignment that failed, so that its uses add no problems of their own. */
@@ -40,7 +40,7 @@ export class SharedContext {
 
 /** One file's run from top to bottom, or one block's. */
 export interface Activation {
-  session: Session;
+  session: RenderSession;
   /** The interpreter of statements, which loops, macros and files call back into. */
   execute: (statements: Statement[], scope: Scope, output: Output) => void;
   file: string;
@@ -58,7 +58,7 @@ export class Scope {
   /** In a macro, a recursive loop, or a `set` or `filter` block. */
   isCaptured: boolean;
   autoescape: boolean;
-  readonly session: Session;
+  readonly session: RenderSession;
   readonly file: string;
   private assignedFirst: ReadonlySet<string> | undefined = undefined;
 

@@ -9,7 +9,7 @@ import type { Choices } from './choices';
 import { compileProblems } from './compile-checks';
 
 /** The state of one render. */
-export class Session {
+export class RenderSession {
   readonly problems: RenderProblem[] = [];
   readonly printed: Printed[] = [];
   /**

@@ -50,7 +50,7 @@ export class AliasReader {
       const to = from + whole.length;
       const span = this.source.span(from, to);
       const tail = rest.trimEnd();
-      this.source.allowance.take(3);
+      this.source.countParts(3);
       const couldBeShift = this.readsAsShift(from, to);
       if (!isContextName(root) || !ATTRIBUTES.test(tail)) {
         const miss = couldBeShift ? undefined : nearMiss(root, tail);
@@ -70,7 +70,7 @@ export class AliasReader {
     const [root = '', ...attributes] = dotted.split('.');
     let end = start + root.length;
     let node: Expression = { kind: 'name', span: this.source.span(start, end), name: root };
-    this.source.allowance.take(2 * attributes.length);
+    this.source.countParts(2 * attributes.length);
     for (const name of attributes) {
       const span = this.source.span(end + 1, end + 1 + name.length);
       end += 1 + name.length;

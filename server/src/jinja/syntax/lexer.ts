@@ -2,10 +2,10 @@ import { once } from '../../base';
 import { fail, unfaithful } from '../problem';
 import { hexEscape } from '../values/text';
 import { skipSpace } from '../whitespace';
-import type { Allowance } from './allowance';
+import type { SourceText } from './source';
 
 /** The names are those that nunjucks' Parser tests for. */
-export type TokenType = 'symbol' | 'string' | 'int' | 'float' | 'operator' | 'tilde' | 'end' | 'error';
+type TokenType = 'symbol' | 'string' | 'int' | 'float' | 'operator' | 'tilde' | 'end' | 'error';
 
 /** Offsets count in the text that the lexer was given. An `error` token's value is its message. */
 export interface Token {
@@ -57,7 +57,7 @@ export class TagLexer {
     private readonly text: string,
     private offset: number,
     readonly closer: '}}' | '%}',
-    private readonly allowance: Allowance,
+    private readonly source: SourceText,
   ) {}
 
   /** Makes the tag end before a token that was read. */
@@ -70,7 +70,7 @@ export class TagLexer {
     if (this.cut) return this.cut;
     const token = this.read(skipSpace(this.text, this.offset));
     // What follows a broken tag is read again, so length counts too.
-    this.allowance.take(1 + ((token.end - this.offset) >> 6));
+    this.source.countParts(1 + ((token.end - this.offset) >> 6));
     this.offset = token.end;
     return token;
   }

@@ -4,10 +4,9 @@ import { asProblem, overLimitMessage, type Problem } from '../problem';
 import type { Template } from '../tree';
 import { SPACE, skipSpace, skipSpaceBack } from '../whitespace';
 import { AliasReader } from './aliases';
-import { TOO_MANY_PARTS } from './allowance';
 import { BlockBuilder } from './blocks';
 import { TagLexer } from './lexer';
-import { SourceText } from './source';
+import { SourceText, TOO_MANY_PARTS } from './source';
 import { BLOCK_TAGS, bodyAfter, type Tag, TagParser } from './tag-parser';
 
 export interface ParseOptions {
@@ -97,7 +96,7 @@ class TemplateReader {
       if (raw) offset = this.readRaw(start, raw.end);
       else if (text[start + 1] !== '#') offset = this.readTag(start, inside);
       else {
-        this.source.allowance.take(1);
+        this.source.countParts(1);
         lastCommentEnd ??= text.lastIndexOf('#}');
         offset = lastCommentEnd >= inside ? this.readComment(start, inside) : this.readUnclosedComment(start, inside);
       }
@@ -139,9 +138,8 @@ class TemplateReader {
   }
 
   private readTag(start: number, inside: number): number {
-    const { allowance } = this.source;
     const isOutput = this.text[start + 1] === '{';
-    const lexer = new TagLexer(this.text, inside, isOutput ? '}}' : '%}', allowance);
+    const lexer = new TagLexer(this.text, inside, isOutput ? '}}' : '%}', this.source);
     const parser = new TagParser(lexer, this.source);
     const first = parser.peekToken();
     const name = isOutput || first.type !== 'symbol' ? '' : first.value;
@@ -159,7 +157,7 @@ class TemplateReader {
       this.reportBroken(problem, span, lexer.closer);
       this.template.brokenTags.push(span);
       const isAssignment = name === 'set' && this.text.slice(start, end).includes('=');
-      const salvaged = this.salvage(new TagLexer(this.text.slice(0, end), inside, lexer.closer, allowance), span);
+      const salvaged = this.salvage(new TagLexer(this.text.slice(0, end), inside, lexer.closer, this.source), span);
       const fits = salvaged && !(isAssignment && salvaged.role === 'open');
       this.blocks.add(name, fits ? salvaged : standIn(isAssignment ? '' : name, span, name ? lexer.names : []), span);
       return end;

@@ -1,9 +1,12 @@
 import { lastIndexAtOrBefore, type Span } from '../../base';
+import { LIMITS } from '../limits';
 import { isInAny } from '../source-map';
 import type { Statement } from '../tree';
-import { Allowance } from './allowance';
 
 export const LINE_BREAK = /\r\n?|\n/g;
+
+/** Thrown to abandon a whole file, where a Problem abandons one tag. */
+export const TOO_MANY_PARTS = Symbol('too many parts');
 
 /** A stretch of the original text that survives. It stands from `at` to `until` in what Jinja reads. */
 interface Segment {
@@ -17,7 +20,7 @@ interface Segment {
 /** A file as Jinja reads it (no header, LF for every line break, one final break dropped) and the way back. */
 export class SourceText {
   readonly text: string;
-  readonly allowance = new Allowance();
+  private parts = 0;
   private readonly segments: Segment[] = [];
   /** The segment that was asked for last. The parser moves forward, so it is most often the next one too. */
   private current: Segment;
@@ -27,7 +30,7 @@ export class SourceText {
     let text = '';
     const keep = (start: number, end: number, verbatim = true) => {
       if (start === end) return;
-      this.allowance.take(1);
+      this.countParts(1);
       const at = text.length;
       this.segments.push({ at, until: at + end - start, shift: start - at, verbatim });
       text += verbatim ? original.slice(start, end) : '\n';
@@ -47,6 +50,12 @@ export class SourceText {
     this.current = this.segments[0] ?? { at: 0, until: 0, shift: 0, verbatim: true };
   }
 
+  /** Bounds the time and the memory that parsing one file takes. */
+  countParts(count: number): void {
+    this.parts += count;
+    if (this.parts > LIMITS.templateParts) throw TOO_MANY_PARTS;
+  }
+
   /** The span in the original of a range of `text`. */
   span(start: number, end: number): Span {
     const first = start + this.segmentAt(start).shift;
@@ -60,7 +69,7 @@ export class SourceText {
 
   /** Adds a range of `text` to a body, as one statement for each stretch of the original. */
   addText(statements: Statement[], start: number, end: number): void {
-    if (start < end) this.allowance.take(1);
+    if (start < end) this.countParts(1);
     for (let at = start; at < end; ) {
       const { until, shift, verbatim } = this.segmentAt(at);
       const stop = Math.min(end, until);

@@ -5,7 +5,7 @@ import { repr, sorted, toIndex } from './protocols';
 import { substitute } from './text';
 import { asSequence, asText, aType, IntObject, type Value } from './value';
 
-export interface JsonOptions {
+interface JsonOptions {
   indent: Value;
   sortKeys: boolean;
   /** Between items, and after a key. */

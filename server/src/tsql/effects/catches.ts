@@ -2,7 +2,7 @@
 
 import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 
 interface OpenCatch {
   statement: Statement;
@@ -25,7 +25,7 @@ export class Catches {
   private tries = 0;
   private mayHaveLeft = false;
 
-  constructor(private readonly recorder: Recorder) {}
+  constructor(private readonly recorder: EffectRecorder) {}
 
   get mayHideErrors(): boolean {
     return this.mayHaveLeft || this.tries > 0;
@@ -103,5 +103,5 @@ function maySignalError(tokens: Tokens, { first, end }: Statement): boolean {
 
 /** Unknown text that starts a statement, or has the last line of one to itself, may be a THROW. */
 function mayHideStatement(tokens: Tokens, { first, end }: Statement): boolean {
-  return tokens.isGap(first) || (tokens.isGap(end - 1) && tokens.startsLine(end - 1));
+  return tokens.isUnknown(first) || (tokens.isUnknown(end - 1) && tokens.startsLine(end - 1));
 }

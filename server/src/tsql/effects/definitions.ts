@@ -1,12 +1,12 @@
 // CREATE, ALTER, DROP and GRANT.
 
 import { wordSet } from '../syntax/keywords';
-import { type Name, nameAt } from '../syntax/names';
+import { nameAt, type ObjectName } from '../syntax/names';
 import { findKey, isExistenceClause, objectWordAt } from '../syntax/phrases';
 import { isRoutine, type Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
 import { scanQuery } from './query';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 import type { ObjectKind } from './script';
 import { needStorage, storageKindAt } from './storage';
 import { scanHistoryTable } from './ties';
@@ -33,15 +33,15 @@ const NOT_DATABASES = wordSet('SCOPED AUDIT ENCRYPTION');
 const AFTER_NOT_DATABASES = wordSet('CREDENTIAL CONFIGURATION SPECIFICATION KEY');
 
 /** What a CREATE, ALTER or DROP is of. `nameFrom` is where its name should be. */
-export interface Subject {
+export interface DdlObject {
   object: ObjectKind;
   nameFrom: number;
-  name?: Name;
+  name?: ObjectName;
   /** It has IF EXISTS, or unknown text in that place. */
   guarded: boolean;
 }
 
-export function subjectOf(tokens: Tokens, { verbAt }: Statement): Subject | undefined {
+export function ddlObjectOf(tokens: Tokens, { verbAt }: Statement): DdlObject | undefined {
   const storage = storageKindAt(tokens, verbAt + 1);
   const wordAt = storage ? storage.end - 1 : objectWordAt(tokens, verbAt);
   const object = storage?.object ?? KINDS.get(tokens.key(wordAt));
@@ -49,15 +49,16 @@ export function subjectOf(tokens: Tokens, { verbAt }: Statement): Subject | unde
   if (NOT_DATABASES.has(tokens.key(wordAt + 1)) && AFTER_NOT_DATABASES.has(tokens.key(wordAt + 2))) return undefined;
   let nameFrom = wordAt + 1;
   if (isExistenceClause(tokens, nameFrom)) nameFrom += tokens.key(nameFrom + 1) === 'NOT' ? 3 : 2;
-  else if (tokens.isGap(nameFrom) && tokens.key(nameFrom + 2) === '.' && !tokens.startsLine(nameFrom + 1)) nameFrom++;
+  else if (tokens.isUnknown(nameFrom) && tokens.key(nameFrom + 2) === '.' && !tokens.startsLine(nameFrom + 1))
+    nameFrom++;
   const guarded = nameFrom > wordAt + 1;
   // A schema with no name of its own is named after its owner.
   if (tokens.key(nameFrom) === 'AUTHORIZATION') nameFrom++;
   return { object, nameFrom, name: nameAt(tokens, nameFrom), guarded };
 }
 
-export function scanDefinition(recorder: Recorder, statement: Statement): void {
-  const subject = subjectOf(recorder.tokens, statement);
+export function scanDefinition(recorder: EffectRecorder, statement: Statement): void {
+  const subject = ddlObjectOf(recorder.tokens, statement);
   if (subject?.object !== 'view' && !isRoutine(recorder.tokens, statement)) needStorage(recorder, statement);
   if (!subject) {
     scanIndex(recorder, statement);
@@ -72,7 +73,7 @@ export function scanDefinition(recorder: Recorder, statement: Statement): void {
 }
 
 /** Synapse's `RENAME OBJECT [::] old TO new`. */
-export function scanRenameObject(recorder: Recorder, { verbAt }: Statement): void {
+export function scanRenameObject(recorder: EffectRecorder, { verbAt }: Statement): void {
   const { tokens } = recorder;
   const old = nameAt(tokens, verbAt + (tokens.key(verbAt + 2) === '::' ? 3 : 2));
   if (tokens.key(verbAt + 1) !== 'OBJECT' || !old) return;
@@ -82,12 +83,12 @@ export function scanRenameObject(recorder: Recorder, { verbAt }: Statement): voi
 }
 
 /** What follows ON in a GRANT, an index or ENABLE TRIGGER has to exist. */
-export function needSecurable(recorder: Recorder, statement: Statement, object?: ObjectKind): void {
+export function needSecurable(recorder: EffectRecorder, statement: Statement, object?: ObjectKind): void {
   const on = findKey(recorder.tokens, 'ON', statement.first, statement.end);
   if (on !== undefined) needAt(recorder, on + 1, object);
 }
 
-function needAt(recorder: Recorder, at: number, object?: ObjectKind): void {
+function needAt(recorder: EffectRecorder, at: number, object?: ObjectKind): void {
   const { tokens } = recorder;
   const key = tokens.key(at);
   const name = nameAt(tokens, at);
@@ -98,15 +99,15 @@ function needAt(recorder: Recorder, at: number, object?: ObjectKind): void {
     recorder.need(name, object);
 }
 
-function scanIndex(recorder: Recorder, statement: Statement): void {
+function scanIndex(recorder: EffectRecorder, statement: Statement): void {
   const { tokens } = recorder;
   let at = statement.verbAt + 1;
-  while (INDEX_WORDS.has(tokens.key(at)) || tokens.isGap(at)) at++;
+  while (INDEX_WORDS.has(tokens.key(at)) || tokens.isUnknown(at)) at++;
   recorder.context.conditional ||= isExistenceClause(tokens, at + 1);
   if (/^(INDEX|STATISTICS|AUTHORIZATION)$/.test(tokens.key(at))) needSecurable(recorder, statement);
 }
 
-function scanDrop(recorder: Recorder, subject: Subject): void {
+function scanDrop(recorder: EffectRecorder, subject: DdlObject): void {
   const { tokens } = recorder;
   for (let { name } = subject; name; name = tokens.key(name.end) === ',' ? nameAt(tokens, name.end + 1) : undefined) {
     recorder.write(name, 'drop', subject.object);
@@ -115,7 +116,7 @@ function scanDrop(recorder: Recorder, subject: Subject): void {
 
 const TRIGGER_EVENTS = ['insert', 'update', 'delete'] as const;
 
-function scanRoutine(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
+function scanRoutine(recorder: EffectRecorder, statement: Statement, { object, name, nameFrom }: DdlObject): void {
   const { tokens, context } = recorder;
   const rest = name?.end ?? nameFrom;
   context.body = recorder.outerBody;
@@ -136,7 +137,7 @@ function bindsAtOnce(tokens: Tokens, from: number, end: number): boolean {
   return isInline || findKey(tokens, 'SCHEMABINDING', from, end) !== undefined;
 }
 
-function scanCreate(recorder: Recorder, statement: Statement, { object, name, nameFrom }: Subject): void {
+function scanCreate(recorder: EffectRecorder, statement: Statement, { object, name, nameFrom }: DdlObject): void {
   const { tokens, context } = recorder;
   const rest = name?.end ?? nameFrom;
   const creation = recorder.create(name, object, statement, statement.verb === 'ALTER');
@@ -149,7 +150,7 @@ function scanCreate(recorder: Recorder, statement: Statement, { object, name, na
   context.body = body;
 }
 
-function scanAlter(recorder: Recorder, statement: Statement, { object, name }: Subject): void {
+function scanAlter(recorder: EffectRecorder, statement: Statement, { object, name }: DdlObject): void {
   const { tokens } = recorder;
   if (!name) return;
   if (object !== 'table') {

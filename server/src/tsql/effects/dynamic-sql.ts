@@ -13,7 +13,7 @@ type Token = string | number;
 /** It skips the tags that mark what values wrote. */
 const WORD = /[@#$\w\u0080-\u2bbf\u2bcb-\uffff]+|\+=|[!-~]/g;
 /** What only the server knows. It ends a line comment, since it may be a line break. */
-const UNKNOWN: Fragment[] = [{ text: '\n' }];
+const SERVER_VALUE: Fragment[] = [{ text: '\n' }];
 const BEFORE_COMPARISON = ['if', 'while', 'where', 'having', 'on', 'when', 'and', 'or', 'not', '('];
 /** Any other function, such as QUOTENAME or REPLACE, may escape what it is given. */
 const PASSES_FIRST = ['', 'cast', 'isnull', 'coalesce', 'ltrim', 'rtrim', 'trim', 'upper', 'lower'];
@@ -41,27 +41,27 @@ export function dynamicSql(sql: string): Fragment[][] {
       terms.push(term(depth));
     }
     const fragments = terms.flat();
-    return fragments.length > MOST_FRAGMENTS ? UNKNOWN : fragments;
+    return fragments.length > MOST_FRAGMENTS ? SERVER_VALUE : fragments;
   }
 
   function term(depth: number): Fragment[] {
     const word = tokens[at++] ?? '';
     if (typeof word === 'number')
       return [{ text: sql.slice(word + 1, regionAt(sql, word).end - 1).replaceAll("''", "'"), at: word + 1 }];
-    if (word.startsWith('@')) return variables.get(word) ?? UNKNOWN;
-    if (depth > DEEPEST) return UNKNOWN;
+    if (word.startsWith('@')) return variables.get(word) ?? SERVER_VALUE;
+    if (depth > DEEPEST) return SERVER_VALUE;
     if (word === 'case') return sumsUntil('end', ['then', 'else'], depth).flat();
     if (word === '(') at--;
-    else if (peek() !== '(' || !/^\w/.test(word)) return UNKNOWN;
+    else if (peek() !== '(' || !/^\w/.test(word)) return SERVER_VALUE;
     const name = word === '(' ? '' : word;
     const code = peek(1);
     at++;
     const given = sumsUntil(')', ['(', ',', 'select'], depth);
     if (/^n?char$/.test(name) && /^\d\d$/.test(code)) return [{ text: String.fromCharCode(Number(code)) }];
     if (name === 'concat') return given.flat();
-    if (name === 'convert') return given[1] ?? UNKNOWN;
+    if (name === 'convert') return given[1] ?? SERVER_VALUE;
     if (name === 'iif') return given.slice(1).flat();
-    return (PASSES_FIRST.includes(name) && given[0]) || UNKNOWN;
+    return (PASSES_FIRST.includes(name) && given[0]) || SERVER_VALUE;
   }
 
   /** Those that follow one of the `leaders`. */
@@ -95,7 +95,7 @@ export function dynamicSql(sql: string): Fragment[][] {
     const isAdded = operator === '+=';
     const isKept = isAdded || tokens.slice(start, at).includes(name);
     if (before && !isKept) replaced.set(name, [...(replaced.get(name) ?? []), before]);
-    variables.set(name, isAdded ? [...(before ?? UNKNOWN), ...value] : value);
+    variables.set(name, isAdded ? [...(before ?? SERVER_VALUE), ...value] : value);
   }
 
   while (at < tokens.length) {

@@ -2,14 +2,14 @@
 
 import type { Span } from '../../base';
 import { wordSet } from '../syntax/keywords';
-import { type Name, nameAt, partOf } from '../syntax/names';
+import { nameAt, type ObjectName, partOf } from '../syntax/names';
 import { nameParts } from '../syntax/quoting';
 import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 
 /** SQL that is written out in literals. */
-export interface Literal {
+export interface LiteralSql {
   sql: string;
   /** From offsets in `sql` to offsets in the text that holds the literals. */
   place: (span: Span) => Span;
@@ -25,7 +25,7 @@ export function procedureAt(tokens: Tokens, execAt: number): number {
 }
 
 /** Records the EXEC at `execAt`, or returns the SQL that it runs if that can be read. */
-export function scanExecute(recorder: Recorder, execAt: number, end: number): Literal | undefined {
+export function scanExecute(recorder: EffectRecorder, execAt: number, end: number): LiteralSql | undefined {
   const { tokens } = recorder;
   const at = procedureAt(tokens, execAt);
   if (tokens.key(at) !== '(' && tokens.kind(at) !== 'variable')
@@ -36,15 +36,21 @@ export function scanExecute(recorder: Recorder, execAt: number, end: number): Li
 }
 
 /** The first statement of a batch may be a procedure's name and its arguments, with no EXEC. */
-export function bareCallOf(tokens: Tokens, { first, end, verb }: Statement): Name | undefined {
-  const name = verb === ':' || UNRESERVED_VERBS.has(verb) || tokens.isGap(first) ? undefined : nameAt(tokens, first);
+export function bareCallOf(tokens: Tokens, { first, end, verb }: Statement): ObjectName | undefined {
+  const name =
+    verb === ':' || UNRESERVED_VERBS.has(verb) || tokens.isUnknown(first) ? undefined : nameAt(tokens, first);
   if (!name || name.end >= end) return name;
   const isValue = ['variable', 'string', 'number'].includes(tokens.kind(name.end));
   const isOneWord = name.end + 1 === end || tokens.key(name.end + 1) === ',';
   return isValue || isOneWord || /^(-|WITH)$/.test(tokens.key(name.end)) ? name : undefined;
 }
 
-export function scanCall(recorder: Recorder, first: number, name: Name | undefined, end: number): Literal | undefined {
+export function scanCall(
+  recorder: EffectRecorder,
+  first: number,
+  name: ObjectName | undefined,
+  end: number,
+): LiteralSql | undefined {
   if (!name || partOf(name) !== 'sp_executesql') {
     if (name && partOf(name) === 'sp_rename') scanRename(recorder, name.end, end);
     recorder.call(name);
@@ -56,7 +62,7 @@ export function scanCall(recorder: Recorder, first: number, name: Name | undefin
 }
 
 /** Only a table's or view's own name counts: a column's has three parts, or is said to be one. */
-function scanRename(recorder: Recorder, first: number, end: number): void {
+function scanRename(recorder: EffectRecorder, first: number, end: number): void {
   const { tokens } = recorder;
   const literals: { text: string; at: number }[] = [];
   for (let at = first; at < end; at++) {
@@ -72,7 +78,7 @@ function scanRename(recorder: Recorder, first: number, end: number): void {
   );
 }
 
-function unreadable(recorder: Recorder, first: number, end: number): undefined {
+function unreadable(recorder: EffectRecorder, first: number, end: number): undefined {
   recorder.script.dynamic.push(recorder.located(first, end));
 }
 
@@ -85,7 +91,7 @@ function statementArgumentAt(tokens: Tokens, from: number, end: number): number 
 }
 
 /** One literal, or only literals joined by `+`. */
-function literalAt(tokens: Tokens, first: number): Literal | undefined {
+function literalAt(tokens: Tokens, first: number): LiteralSql | undefined {
   let last = first;
   while (tokens.kind(last) === 'string' && tokens.key(last + 1) === '+') last += 2;
   if (tokens.kind(last) !== 'string') return undefined;

@@ -2,19 +2,19 @@
 import { SCAN_LIMITS } from '../limits';
 
 import { BUILT_IN_ROWSETS, METHOD, wordSet } from '../syntax/keywords';
-import { isSame, isSurelySame, type Name, nameAt, partOf, tableAt, unquoted } from '../syntax/names';
+import { isSame, isSurelySame, nameAt, type ObjectName, partOf, tableAt, unquoted } from '../syntax/names';
 import { cteQueryAt, findKey, opensCtes } from '../syntax/phrases';
 import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
 import { UNKNOWN } from '../syntax/unknown';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 import type { Effect, WriteVerb } from './script';
 import { needStorage } from './storage';
-import { bindTarget, type Query, type Source, type Target, useCte } from './targets';
+import { bindTarget, type DmlTarget, type Query, type TableSource, useCte } from './targets';
 import { foreignKeyAt } from './ties';
 
 /** The statement, or what one pair of parentheses holds. */
-interface Frame {
+interface QueryFrame {
   verb?: WriteVerb | 'select';
   /** `from` lasts through joins and their conditions; `source` is the place for a table in it. */
   clause?: 'ctes' | 'from' | 'source';
@@ -28,39 +28,44 @@ const CONTROL_VERBS = wordSet('IF WHILE SET DECLARE');
 const SEARCHED_TABLES = wordSet('CONTAINSTABLE FREETEXTTABLE CHANGETABLE');
 
 /** Who is told of each name. */
-type Listener = Pick<Recorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readImplied' | 'stopAt'>;
+type NameListener = Pick<EffectRecorder, 'tokens' | 'read' | 'write' | 'create' | 'need' | 'readImplied' | 'stopAt'>;
 
 const ignore = () => undefined;
-const DEAF = { read: ignore, readImplied: ignore, write: ignore, create: ignore, need: ignore, stopAt: ignore };
+const IGNORING = { read: ignore, readImplied: ignore, write: ignore, create: ignore, need: ignore, stopAt: ignore };
 
 /** Scans `statement` from the token `from` on. `defined` is the table that it creates or alters. */
-export function scanQuery(recorder: Listener, statement: Statement, from = statement.first, defined?: Name): void {
-  if (recorder.tokens.hasCue(from, statement.end)) new QueryScan(recorder, statement, defined).run(from);
+export function scanQuery(
+  recorder: NameListener,
+  statement: Statement,
+  from = statement.first,
+  defined?: ObjectName,
+): void {
+  if (recorder.tokens.mayNameObject(from, statement.end)) new QueryScan(recorder, statement, defined).run(from);
 }
 
 /** The tables that a statement reads, temporary ones included. */
-export function sourcesOf(tokens: Tokens, statement: Statement): Name[] {
-  const names: Name[] = [];
-  scanQuery({ ...DEAF, tokens, read: (name) => void (name && names.push(name)) }, statement);
+export function sourcesOf(tokens: Tokens, statement: Statement): ObjectName[] {
+  const names: ObjectName[] = [];
+  scanQuery({ ...IGNORING, tokens, read: (name) => void (name && names.push(name)) }, statement);
   return names;
 }
 
 /** The table behind the target of an INSERT, UPDATE, DELETE or MERGE, which may be temporary. */
-export function changedTable(tokens: Tokens, statement: Statement): Name | undefined {
-  return new QueryScan({ ...DEAF, tokens }, statement, undefined).run(statement.first)[0];
+export function changedTable(tokens: Tokens, statement: Statement): ObjectName | undefined {
+  return new QueryScan({ ...IGNORING, tokens }, statement, undefined).run(statement.first)[0];
 }
 
 /** The index of the table of an INSERT, UPDATE, DELETE or MERGE whose keyword is at `verbAt`. */
 export function targetAt(tokens: Tokens, verbAt: number): number {
   let at = tokens.key(verbAt + 1) === 'BULK' ? verbAt + 2 : verbAt + 1;
   if (tokens.key(at) === 'TOP') at = tokens.after(at + 1);
-  else if (tokens.isGap(at) && isClauseGap(tokens, verbAt)) at++;
+  else if (tokens.isUnknown(at) && isUnknownTop(tokens, verbAt)) at++;
   if (tokens.key(at) === 'PERCENT') at++;
   return tokens.key(at) === 'INTO' || tokens.key(at) === 'FROM' ? at + 1 : at;
 }
 
 /** Unknown text between a verb and its table stands for a TOP clause. */
-function isClauseGap(tokens: Tokens, verbAt: number): boolean {
+function isUnknownTop(tokens: Tokens, verbAt: number): boolean {
   const next = tokens.key(verbAt + 2);
   if (tokens.key(verbAt) === 'UPDATE') return tokens.isName(verbAt + 2);
   return next === 'INTO' || next === 'FROM';
@@ -68,35 +73,35 @@ function isClauseGap(tokens: Tokens, verbAt: number): boolean {
 
 class QueryScan {
   private readonly tokens: Tokens;
-  private frame: Frame = { verb: undefined, clause: undefined, query: undefined };
-  private readonly outer: Frame[] = [];
+  private frame: QueryFrame = { verb: undefined, clause: undefined, query: undefined };
+  private readonly outer: QueryFrame[] = [];
   private readonly ctes = new Map<string, Query>();
-  private readonly sources: Source[] = [];
-  private readonly targets: Target[] = [];
+  private readonly sources: TableSource[] = [];
+  private readonly targets: DmlTarget[] = [];
   /** It hands on the rows that it changes. */
   private hasOutput = false;
 
   constructor(
-    private readonly recorder: Listener,
+    private readonly recorder: NameListener,
     private readonly statement: Statement,
-    private readonly defined: Name | undefined,
+    private readonly defined: ObjectName | undefined,
   ) {
     this.tokens = recorder.tokens;
   }
 
   /** Returns the table behind each target. */
-  run(from: number): (Name | undefined)[] {
+  run(from: number): (ObjectName | undefined)[] {
     const { tokens, recorder } = this;
     const { first, end } = this.statement;
     // Unknown text may be the start of a query.
-    if (tokens.isGap(first) || tokens.key(first).includes(UNKNOWN))
+    if (tokens.isUnknown(first) || tokens.key(first).includes(UNKNOWN))
       this.frame = { verb: 'select', clause: 'ctes', query: undefined };
     let at = from;
     while (at < end && this.sources.length + this.ctes.size < SCAN_LIMITS.findings)
       at = this.frame.clause === 'source' ? this.source(at) : this.step(at);
     if (at < end) recorder.stopAt(at);
     const changed = this.targets.map((target) => bindTarget(tokens, target, this.ctes));
-    const isChanged = (name: Name): boolean => changed.some((table) => table && isSurelySame(table, name));
+    const isChanged = (name: ObjectName): boolean => changed.some((table) => table && isSurelySame(table, name));
     this.targets.forEach(({ verb }, index) => {
       const write = recorder.write(changed[index], verb);
       if (verb === 'insert' && write) this.noteLiteralRows(write, isChanged);
@@ -109,7 +114,7 @@ class QueryScan {
     return changed;
   }
 
-  private noteLiteralRows(write: Effect, isChanged: (name: Name) => boolean): void {
+  private noteLiteralRows(write: Effect, isChanged: (name: ObjectName) => boolean): void {
     const { tokens, statement } = this;
     const tables = this.sources.filter(({ query }) => !query);
     if (write.kind !== 'write' || !tables.every(({ name }) => name && isChanged(name))) return;
@@ -143,7 +148,7 @@ class QueryScan {
     return at + 1;
   }
 
-  private enter(query?: Query, clause?: Frame['clause']): void {
+  private enter(query?: Query, clause?: QueryFrame['clause']): void {
     this.outer.push(this.frame);
     this.frame = { verb: undefined, clause, query };
   }
@@ -330,20 +335,20 @@ class QueryScan {
     return table?.end ?? at + 2;
   }
 
-  private isXmlNodes(name: Name): boolean {
+  private isXmlNodes(name: ObjectName): boolean {
     return name.parts.length > 1 && partOf(name) === 'nodes' && this.tokens.kind(name.end + 1) === 'string';
   }
 
   private aliasAt(index: number): string | undefined {
     const { tokens } = this;
     const at = tokens.key(index) === 'AS' ? index + 1 : index;
-    return at < this.statement.end && tokens.isName(at) && !tokens.isGap(index)
+    return at < this.statement.end && tokens.isName(at) && !tokens.isUnknown(index)
       ? unquoted(tokens, at).toLowerCase()
       : undefined;
   }
 
-  private add(alias: string | undefined, name?: Name, query?: Query): void {
-    const source: Source = { name, alias, query, isTarget: false };
+  private add(alias: string | undefined, name?: ObjectName, query?: Query): void {
+    const source: TableSource = { name, alias, query, isTarget: false };
     this.query().sources.push(source);
     this.sources.push(source);
   }

@@ -1,8 +1,8 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
-import { isSystem, type Name, partOf } from '../syntax/names';
+import { detached } from '../syntax/lexemes';
+import { isSystem, type ObjectName, partOf } from '../syntax/names';
 import type { TokenRange, Tokens } from '../syntax/tokens';
-import { detached } from '../syntax/vocabulary';
 import type { Creation, Effect, Mention, ObjectKind, Script, WriteVerb } from './script';
 
 /** What holds for a statement because of what came before it. */
@@ -19,7 +19,7 @@ export interface ScanContext {
 type Particulars<One = Effect> = One extends Effect ? Omit<One, keyof Mention> : never;
 
 /** Adds what is found in one batch, or in one piece of dynamic SQL, to the script. */
-export class Recorder {
+export class EffectRecorder {
   /** The routine that runs this text, if it is dynamic SQL. */
   readonly outerBody: Creation | undefined;
 
@@ -48,41 +48,41 @@ export class Recorder {
     this.script.unread ??= this.spanOf({ first: at, end: at + 1 });
   }
 
-  read(name: Name | undefined, foreignKey = false): Effect | undefined {
+  read(name: ObjectName | undefined, foreignKey = false): Effect | undefined {
     return this.add(name, { kind: 'read', foreignKey });
   }
 
-  write(name: Name | undefined, verb: WriteVerb, object: ObjectKind = 'table'): Effect | undefined {
+  write(name: ObjectName | undefined, verb: WriteVerb, object: ObjectKind = 'table'): Effect | undefined {
     return this.add(name, { kind: 'write', verb, object });
   }
 
   /** The rows of one table come to stand under another name. */
-  rename(old: Name | undefined, fresh: Name | undefined): void {
+  rename(old: ObjectName | undefined, fresh: ObjectName | undefined): void {
     this.readImplied(old);
     imply(this.write(fresh, 'switch'));
   }
 
   /** Its rows go on elsewhere, though no FROM names it. */
-  readImplied(name: Name | undefined): void {
+  readImplied(name: ObjectName | undefined): void {
     imply(this.read(name));
   }
 
-  call(name: Name | undefined): void {
+  call(name: ObjectName | undefined): void {
     if (!name) return;
     const keepsCode = this.tokens.key(name.first - 1) === '=';
     this.add(name, { kind: 'call', keepsCode, bare: name.first === 0, avoidable: this.context.avoidable });
   }
 
-  need(name: Name | undefined, object?: ObjectKind): Effect | undefined {
+  need(name: ObjectName | undefined, object?: ObjectKind): Effect | undefined {
     return this.add(name, { kind: 'need', object });
   }
 
-  create(name: Name | undefined, object: ObjectKind, whole: TokenRange, alters = false): Creation | undefined {
+  create(name: ObjectName | undefined, object: ObjectKind, whole: TokenRange, alters = false): Creation | undefined {
     const statement = this.spanOf(whole);
     return this.add(name, { kind: 'create', object, alters, deferred: object !== 'view', statement });
   }
 
-  private add<Own extends Particulars>(name: Name | undefined, particulars: Own): (Mention & Own) | undefined {
+  private add<Own extends Particulars>(name: ObjectName | undefined, particulars: Own): (Mention & Own) | undefined {
     if (!this.lasts(name)) return undefined;
     const { names, database, body, conditional } = this.context;
     if (this.script.effects.length >= SCAN_LIMITS.findings || names.size >= SCAN_LIMITS.distinct)
@@ -100,7 +100,7 @@ export class Recorder {
   }
 
   /** Whether it is the whole name of a user's object that outlives the session. */
-  private lasts(name: Name | undefined): name is Name {
+  private lasts(name: ObjectName | undefined): name is ObjectName {
     if (!name || this.tokens.kind(name.first) === 'variable' || isSystem(name)) return false;
     const last = partOf(name);
     if (last === '' || last.startsWith('#')) return false;

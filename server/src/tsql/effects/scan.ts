@@ -5,9 +5,9 @@ import { type Statement, statementsOf } from '../syntax/statements';
 import { Tokens } from '../syntax/tokens';
 import { Catches } from './catches';
 import { needSecurable, scanDefinition, scanRenameObject } from './definitions';
-import { bareCallOf, type Literal, scanCall, scanExecute } from './execute';
+import { bareCallOf, type LiteralSql, scanCall, scanExecute } from './execute';
 import { scanQuery } from './query';
-import { Recorder, type ScanContext } from './recorder';
+import { EffectRecorder, type ScanContext } from './recorder';
 import type { Script } from './script';
 import { needStorage } from './storage';
 
@@ -18,7 +18,7 @@ export function scan(sql: string): Script {
   let database: string | undefined;
   for (const { text, start } of batchesOf(sql)) {
     const context: ScanContext = { names, database, body: undefined, conditional: false, avoidable: false };
-    const recorder = new Recorder(script, passingTokens(text), (span) => shifted(span, start), context);
+    const recorder = new EffectRecorder(script, passingTokens(text), (span) => shifted(span, start), context);
     scanBatch(recorder, false);
     if (script.unread) break;
     database = context.database;
@@ -37,7 +37,7 @@ function passingTokens(sql: string): Tokens {
   return lastTokens;
 }
 
-function scanBatch(recorder: Recorder, isDynamic: boolean): void {
+function scanBatch(recorder: EffectRecorder, isDynamic: boolean): void {
   const { tokens, context, script } = recorder;
   const nesting = new Nesting(tokens);
   const catches = new Catches(recorder);
@@ -47,7 +47,7 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
     if (recorder.isFullAt(statement.first)) return;
     context.conditional = conditional || nesting.conditional;
     context.avoidable = avoidable || catches.mayHideErrors;
-    if (isDynamic && tokens.isGap(statement.first))
+    if (isDynamic && tokens.isUnknown(statement.first))
       script.dynamic.push(recorder.located(statement.first, statement.end));
     const called = isFirst ? bareCallOf(tokens, statement) : undefined;
     isFirst = false;
@@ -64,13 +64,13 @@ function scanBatch(recorder: Recorder, isDynamic: boolean): void {
 }
 
 /** The recursion is shallow, because each level doubles the quotes. */
-function scanLiteral({ script, place, context }: Recorder, literal: Literal): void {
+function scanLiteral({ script, place, context }: EffectRecorder, literal: LiteralSql): void {
   const inner = { ...context, database: literal.database ?? context.database };
-  scanBatch(new Recorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), true);
+  scanBatch(new EffectRecorder(script, new Tokens(literal.sql), (span) => place(literal.place(span)), inner), true);
 }
 
 /** Returns the dynamic SQL that the statement runs, if that can be read. */
-function scanStatement(recorder: Recorder, statement: Statement): Literal | undefined {
+function scanStatement(recorder: EffectRecorder, statement: Statement): LiteralSql | undefined {
   const { tokens } = recorder;
   const { verb, verbAt, end } = statement;
   const next = tokens.key(verbAt + 1);
@@ -118,7 +118,7 @@ function scanStatement(recorder: Recorder, statement: Statement): Literal | unde
   return undefined;
 }
 
-function scanUse(recorder: Recorder, at: number): void {
+function scanUse(recorder: EffectRecorder, at: number): void {
   const name = nameAt(recorder.tokens, at);
   recorder.need(name, 'database');
   if (name) recorder.context.database = name.parts[0];

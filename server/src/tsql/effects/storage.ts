@@ -2,10 +2,10 @@
 
 import { nameAt, unquoted } from '../syntax/names';
 import type { TokenRange, Tokens } from '../syntax/tokens';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 import { STORAGE_KINDS, type StorageKind } from './script';
 
-type Listener = Pick<Recorder, 'tokens' | 'need'>;
+type NameListener = Pick<EffectRecorder, 'tokens' | 'need'>;
 
 const OPTIONS = new Map<string, StorageKind>([
   ['DATA_SOURCE', 'external data source'],
@@ -23,7 +23,7 @@ export function storageKindAt(tokens: Tokens, at: number): { object: StorageKind
 }
 
 /** Records those that a definition or a bulk load names. */
-export function needStorage(recorder: Listener, { first, end }: TokenRange): void {
+export function needStorage(recorder: NameListener, { first, end }: TokenRange): void {
   const { tokens } = recorder;
   for (let at = first; at < end; at++) {
     const key = tokens.key(at);
@@ -36,7 +36,7 @@ export function needStorage(recorder: Listener, { first, end }: TokenRange): voi
   }
 }
 
-function needOption(recorder: Listener, at: number, object: StorageKind): void {
+function needOption(recorder: NameListener, at: number, object: StorageKind): void {
   const { tokens } = recorder;
   const isText = tokens.kind(at) === 'string';
   if (!isText && !tokens.isName(at)) return;

@@ -1,11 +1,11 @@
 // Which table a statement changes, when it names an alias, a CTE or a derived table.
-import { isSame, mayBeSame, type Name, nameAt, partOf, unquoted } from '../syntax/names';
+import { isSame, mayBeSame, nameAt, type ObjectName, partOf, unquoted } from '../syntax/names';
 import type { Tokens } from '../syntax/tokens';
 import type { WriteVerb } from './script';
 
 /** The rows of a statement, a CTE or a derived table. */
 export interface Query {
-  sources: Source[];
+  sources: TableSource[];
   /** The index of its first SELECT. */
   selectAt?: number;
   /** How often it is named, if it is a CTE. */
@@ -13,8 +13,8 @@ export interface Query {
 }
 
 /** An item of a FROM clause: a table, a CTE (which has a name and a query) or a derived table. */
-export interface Source {
-  name?: Name;
+export interface TableSource {
+  name?: ObjectName;
   query?: Query;
   /** In lower case. */
   alias?: string;
@@ -22,9 +22,9 @@ export interface Source {
   isTarget?: boolean;
 }
 
-export interface Target {
+export interface DmlTarget {
   verb: WriteVerb;
-  name: Name;
+  name: ObjectName;
   /** The statement's own FROM clause. */
   from: Query;
   /** The first column that it sets, in lower case. */
@@ -32,10 +32,10 @@ export interface Target {
 }
 
 /** Finds the table that is changed, and marks the source that names it. */
-export function bindTarget(tokens: Tokens, target: Target, ctes: Map<string, Query>): Name | undefined {
+export function bindTarget(tokens: Tokens, target: DmlTarget, ctes: Map<string, Query>): ObjectName | undefined {
   const { verb, name, from } = target;
   const bound = verb === 'update' || verb === 'delete' ? sourceNamed(name, from) : undefined;
-  let source: Source | undefined = bound ?? { name, query: useCte(name, ctes) };
+  let source: TableSource | undefined = bound ?? { name, query: useCte(name, ctes) };
   let { column } = target;
   let isShared = false;
   const seen = new Set<Query>();
@@ -54,13 +54,13 @@ export function bindTarget(tokens: Tokens, target: Target, ctes: Map<string, Que
   return source === bound && name.parts.length > source.name.parts.length ? name : source.name;
 }
 
-export function useCte(name: Name, ctes: Map<string, Query>): Query | undefined {
+export function useCte(name: ObjectName, ctes: Map<string, Query>): Query | undefined {
   const cte = name.parts.length === 1 && ctes.size ? ctes.get(partOf(name)) : undefined;
   if (cte) cte.uses++;
   return cte;
 }
 
-function sourceNamed(name: Name, { sources }: Query): Source | undefined {
+function sourceNamed(name: ObjectName, { sources }: Query): TableSource | undefined {
   const isBare = name.parts.length === 1;
   const tables = sources.filter((source) => isBare || !source.query);
   return (
@@ -71,16 +71,16 @@ function sourceNamed(name: Name, { sources }: Query): Source | undefined {
   );
 }
 
-function exposedName({ alias, name }: Source): string | undefined {
+function exposedName({ alias, name }: TableSource): string | undefined {
   return alias ?? (name && partOf(name));
 }
 
 /** The column behind an item of the select list: `t.a`, `t.a AS b` or `b = t.a`. */
-function originOf(tokens: Tokens, { selectAt }: Query, column: string): Name | undefined {
+function originOf(tokens: Tokens, { selectAt }: Query, column: string): ObjectName | undefined {
   if (selectAt === undefined) return undefined;
   const isColumn = (at: number) => tokens.isName(at) && unquoted(tokens, at).toLowerCase() === column;
   const endsItem = (at: number) => tokens.key(at) === ',' || tokens.key(at) === 'FROM';
-  let star: Name | undefined;
+  let star: ObjectName | undefined;
   for (let at = selectAt + 1; at < tokens.length && !['FROM', ')', ';'].includes(tokens.key(at)); ) {
     const name = nameAt(tokens, at);
     const isRenamedFirst = tokens.key(at - 1) === '=' && isColumn(at - 2);

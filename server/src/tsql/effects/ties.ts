@@ -1,12 +1,12 @@
 // How a table's definition ties it to other tables: foreign keys, and the history of a temporal table.
-import { type Name, nameAt } from '../syntax/names';
+import { nameAt, type ObjectName } from '../syntax/names';
 import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
-import type { Recorder } from './recorder';
+import type { EffectRecorder } from './recorder';
 import type { Tie } from './script';
 
 /** The foreign key of `child` whose REFERENCES clause goes on at `at`, after the parent's name. */
-export function foreignKeyAt(tokens: Tokens, at: number, child: Name): Tie {
+export function foreignKeyAt(tokens: Tokens, at: number, child: ObjectName): Tie {
   const tie: Tie = { kind: 'foreign key', table: child.parts, passes: {} };
   let on = tokens.key(at) === '(' ? tokens.after(at) : at;
   while (tokens.key(on) === 'ON' && /^(DELETE|UPDATE)$/.test(tokens.key(on + 1))) {
@@ -19,7 +19,7 @@ export function foreignKeyAt(tokens: Tokens, at: number, child: Name): Tie {
 }
 
 /** The server creates the table of `HISTORY_TABLE = name` if it is missing. */
-export function scanHistoryTable(recorder: Recorder, statement: Statement, table: Name): void {
+export function scanHistoryTable(recorder: EffectRecorder, statement: Statement, table: ObjectName): void {
   const { tokens, context } = recorder;
   for (let at = table.end; at < statement.end; at++) {
     if (tokens.key(at) !== 'HISTORY_TABLE' || tokens.key(at + 1) !== '=') continue;

@@ -53,6 +53,7 @@ function endOfLine(sql: string, offset: number): number {
 
 /** A string, a name, or a comment that goes on past the line, stays: it can't trail a GO. */
 function withCommentsAsNul(line: string): string {
+  if (!line.includes('--') && !line.includes('/*')) return line;
   return replaced(line, eachRegion(line), ({ kind, closed }) =>
     closed && kind.endsWith('Comment') ? '\0' : undefined,
   );

@@ -5,7 +5,7 @@ import { isExistenceClause, opensCtes } from './phrases';
 import type { Tokens } from './tokens';
 
 /** What is known of a statement that hasn't ended. */
-export interface Progress {
+export interface OpenStatement {
   first: number;
   verbAt: number;
   verb: string;
@@ -27,10 +27,10 @@ const OBJECTS = wordSet(`
   TABLE VIEW PROC PROCEDURE FUNCTION TRIGGER INDEX SCHEMA DATABASE SYNONYM TYPE SEQUENCE STATISTICS USER ROLE LOGIN
   EXTERNAL PARTITION`);
 
-export function beginsStatement(tokens: Tokens, progress: Progress, at: number): boolean {
+export function beginsStatement(tokens: Tokens, open: OpenStatement, at: number): boolean {
   const kind = tokens.kind(at);
   if (kind === 'word') return unreservedBegins(tokens, at);
-  return kind === 'reserved' && STARTERS.has(tokens.key(at)) && !goesOn(tokens, progress, at);
+  return kind === 'reserved' && STARTERS.has(tokens.key(at)) && !goesOn(tokens, open, at);
 }
 
 function unreservedBegins(tokens: Tokens, at: number): boolean {
@@ -39,7 +39,7 @@ function unreservedBegins(tokens: Tokens, at: number): boolean {
   switch (tokens.key(at)) {
     case 'THROW':
       if (BEFORE_NAME.has(tokens.key(at - 1))) return false;
-      if (next === ';' || STARTERS.has(next) || tokens.isGap(at + 1)) return true;
+      if (next === ';' || STARTERS.has(next) || tokens.isUnknown(at + 1)) return true;
       return ['number', 'variable', 'end'].includes(tokens.kind(at + 1));
     case 'ENABLE':
     case 'DISABLE':
@@ -53,8 +53,8 @@ function unreservedBegins(tokens: Tokens, at: number): boolean {
   }
 }
 
-function goesOn(tokens: Tokens, progress: Progress, at: number): boolean {
-  const { verb, awaits } = progress;
+function goesOn(tokens: Tokens, open: OpenStatement, at: number): boolean {
+  const { verb, awaits } = open;
   const key = tokens.key(at);
   const previous = tokens.key(at - 1);
   const next = tokens.key(at + 1);
@@ -64,19 +64,19 @@ function goesOn(tokens: Tokens, progress: Progress, at: number): boolean {
   switch (key) {
     case 'SELECT':
       if (previous === '(' || SET_OPERATORS.has(previous === 'ALL' ? tokens.key(at - 2) : previous)) return true;
-      return awaitsQuery(tokens, progress, at) || followsHeldCtes(tokens, progress, at);
+      return awaitsQuery(tokens, open, at) || followsHeldCtes(tokens, open, at);
     case 'WITH':
-      return !opensCtes(tokens, at) || awaitsQuery(tokens, progress, at);
+      return !opensCtes(tokens, at) || awaitsQuery(tokens, open, at);
     case 'INSERT':
     case 'UPDATE':
     case 'DELETE':
-      return isClause(tokens, progress, at);
+      return isClause(tokens, open, at);
     case 'MERGE':
       return next === 'JOIN' || (verb === 'ALTER' && next === 'RANGE');
     case 'BULK':
       return next !== 'INSERT';
     case 'SET':
-      return isSetClause(tokens, progress, at);
+      return isSetClause(tokens, open, at);
     case 'EXEC':
     case 'EXECUTE':
       return awaits === 'rows' || (next === 'AS' && (previous === 'WITH' || previous === ','));
@@ -87,10 +87,10 @@ function goesOn(tokens: Tokens, progress: Progress, at: number): boolean {
     case 'IF':
       return (verb === 'DROP' || verb === 'ALTER' || verb === 'CREATE') && isExistenceClause(tokens, at);
     case 'ELSE':
-      return progress.openCases > 0;
+      return open.openCases > 0;
     case 'END':
       if (tokens.key(at - 3) === 'ALWAYS' && tokens.key(at - 2) === 'AS') return true;
-      return progress.openCases > 0 && next !== 'TRY' && next !== 'CATCH';
+      return open.openCases > 0 && next !== 'TRY' && next !== 'CATCH';
     case 'FETCH':
       return /^ROWS?$/.test(previous) && /^(NEXT|FIRST)$/.test(next) && tokens.key(at + 2) !== 'FROM';
     case 'ROLLBACK':
@@ -103,7 +103,7 @@ function goesOn(tokens: Tokens, progress: Progress, at: number): boolean {
   }
 }
 
-function awaitsQuery(tokens: Tokens, { verb, awaits }: Progress, at: number): boolean {
+function awaitsQuery(tokens: Tokens, { verb, awaits }: OpenStatement, at: number): boolean {
   const previous = tokens.key(at - 1);
   if (awaits === 'rows') return true;
   // Only an inline function returns a query. Any other RETURN may stand before one.
@@ -112,7 +112,7 @@ function awaitsQuery(tokens: Tokens, { verb, awaits }: Progress, at: number): bo
 }
 
 /** Whether the SELECT here ends the CTEs of a view, a cursor or a function. */
-function followsHeldCtes(tokens: Tokens, { first, verb }: Progress, selectAt: number): boolean {
+function followsHeldCtes(tokens: Tokens, { first, verb }: OpenStatement, selectAt: number): boolean {
   if (tokens.key(selectAt - 1) !== ')' || !QUERY_HOLDERS.has(verb)) return false;
   let hasCtes = false;
   for (let at = first; at < selectAt; at = tokens.after(at)) {
@@ -123,7 +123,7 @@ function followsHeldCtes(tokens: Tokens, { first, verb }: Progress, selectAt: nu
 }
 
 /** INSERT, UPDATE and DELETE are also actions of MERGE, events of triggers and keys, and more. */
-function isClause(tokens: Tokens, { verb, verbAt }: Progress, at: number): boolean {
+function isClause(tokens: Tokens, { verb, verbAt }: OpenStatement, at: number): boolean {
   const previous = tokens.key(at - 1);
   const next = tokens.key(at + 1);
   if (previous === 'BULK' || (verb === 'MERGE' && previous === 'THEN')) return true;
@@ -132,7 +132,7 @@ function isClause(tokens: Tokens, { verb, verbAt }: Progress, at: number): boole
   return previous === 'ON' ? tokens.key(verbAt + 1) === 'TABLE' : BEFORE_EVENT.has(previous);
 }
 
-function isSetClause(tokens: Tokens, { verb, verbAt, awaits }: Progress, at: number): boolean {
+function isSetClause(tokens: Tokens, { verb, verbAt, awaits }: OpenStatement, at: number): boolean {
   const previous = tokens.key(at - 1);
   // A cursor can end in FOR UPDATE.
   if (awaits === 'SET' || previous === 'UPDATE' || previous === 'DELETE') return verb !== 'DECLARE' && verb !== 'SET';

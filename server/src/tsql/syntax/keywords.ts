@@ -21,7 +21,7 @@ export const RESERVED = wordSet(`${[...STARTERS].join(' ')}
   VARYING VIEW WHEN WHERE`);
 
 /** Without one of these, a query names no object. */
-export const CUES = wordSet('INSERT UPDATE DELETE MERGE FROM JOIN APPLY INTO FOR REFERENCES .');
+export const BEFORE_OBJECTS = wordSet('INSERT UPDATE DELETE MERGE FROM JOIN APPLY INTO FOR REFERENCES .');
 
 export const SET_OPERATORS = wordSet('UNION EXCEPT INTERSECT');
 

@@ -103,7 +103,7 @@ function strayGo(tokens: Tokens, at: number): NearMiss | undefined {
 function isMeantAsGo(tokens: Tokens, at: number, next: number): boolean {
   const [before, after] = [tokens.key(at - 1), tokens.key(next)];
   const endsHere = next >= tokens.length || after === ';';
-  if (after === ':' || tokens.isGap(at - 1)) return false;
+  if (after === ':' || tokens.isUnknown(at - 1)) return false;
   if (before === ';') return true;
   // The first word of a batch may be a procedure that is called.
   if (at === 0) return endsHere || STARTERS.has(after);

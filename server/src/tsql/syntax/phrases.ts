@@ -10,7 +10,7 @@ export function findKey(tokens: Tokens, key: string, from: number, end: number):
 /** The index of the word that says what a CREATE, ALTER or DROP is of. */
 export function objectWordAt(tokens: Tokens, verbAt: number): number {
   const at = tokens.key(verbAt + 1) === 'OR' ? verbAt + 3 : verbAt + 1;
-  return tokens.key(at) === 'EXTERNAL' || tokens.key(at) === 'MATERIALIZED' || tokens.isGap(at) ? at + 1 : at;
+  return tokens.key(at) === 'EXTERNAL' || tokens.key(at) === 'MATERIALIZED' || tokens.isUnknown(at) ? at + 1 : at;
 }
 
 /** The `(` of the query, if `name [(columns)] AS (` starts here. */
@@ -23,13 +23,15 @@ export function cteQueryAt(tokens: Tokens, at: number): number | undefined {
 /** Whether the WITH here is that of CTEs, not of hints or options. */
 export function opensCtes(tokens: Tokens, at: number): boolean {
   return (
-    tokens.key(at + 1) === 'XMLNAMESPACES' || cteQueryAt(tokens, at + 1) !== undefined || isGapBeforeCte(tokens, at + 1)
+    tokens.key(at + 1) === 'XMLNAMESPACES' ||
+    cteQueryAt(tokens, at + 1) !== undefined ||
+    isUnknownBeforeCte(tokens, at + 1)
   );
 }
 
 /** Unknown text that stands for the CTEs before this one. */
-export function isGapBeforeCte(tokens: Tokens, at: number): boolean {
-  return tokens.isGap(at) && cteQueryAt(tokens, tokens.key(at + 1) === ',' ? at + 2 : at + 1) !== undefined;
+export function isUnknownBeforeCte(tokens: Tokens, at: number): boolean {
+  return tokens.isUnknown(at) && cteQueryAt(tokens, tokens.key(at + 1) === ',' ? at + 2 : at + 1) !== undefined;
 }
 
 /** `IF [NOT] EXISTS name`, as opposed to the statement `IF EXISTS (query)`. */

@@ -1,8 +1,8 @@
 // Where statements end, which T-SQL needs no semicolon to say.
 
-import { beginsStatement, MAIN_VERBS, type Progress } from './boundaries';
+import { beginsStatement, MAIN_VERBS, type OpenStatement } from './boundaries';
 import { wordSet } from './keywords';
-import { isGapBeforeCte, objectWordAt } from './phrases';
+import { isUnknownBeforeCte, objectWordAt } from './phrases';
 import type { TokenRange, Tokens } from './tokens';
 
 /**
@@ -61,44 +61,44 @@ function marker(verb: string, first: number, length: number): Statement {
 }
 
 function statementAt(tokens: Tokens, first: number): Statement {
-  const progress: Progress = { first, verbAt: first, verb: '', awaits: undefined, openCases: 0 };
-  takeVerb(tokens, progress, first);
-  const routine = isRoutine(tokens, progress);
+  const open: OpenStatement = { first, verbAt: first, verb: '', awaits: undefined, openCases: 0 };
+  takeVerb(tokens, open, first);
+  const routine = isRoutine(tokens, open);
   let at = tokens.after(first);
   for (; at < tokens.length; at = tokens.after(at)) {
     const key = tokens.key(at);
     if (key === '') continue;
-    if (key === ';' || beginsStatement(tokens, progress, at)) break;
+    if (key === ';' || beginsStatement(tokens, open, at)) break;
     if (routine && endsHead(tokens, at)) {
       at++;
       break;
     }
-    note(tokens, progress, at);
+    note(tokens, open, at);
   }
-  return { first, end: at, verbAt: progress.verbAt, verb: progress.verb };
+  return { first, end: at, verbAt: open.verbAt, verb: open.verb };
 }
 
-function takeVerb(tokens: Tokens, progress: Progress, at: number): void {
+function takeVerb(tokens: Tokens, open: OpenStatement, at: number): void {
   const key = tokens.key(at);
-  progress.verbAt = at;
-  if (key === 'BEGIN' || key === 'END') progress.verb = `${key} ${tokens.key(at + 1)}`;
-  else progress.verb = key === '(' ? 'SELECT' : key;
-  if (key === 'WITH' || isGapBeforeCte(tokens, at)) progress.awaits = 'verb';
-  else if (key === 'INSERT' && tokens.key(at + 1) !== 'BULK') progress.awaits = 'rows';
-  else if (key === 'UPDATE' && tokens.key(at + 1) !== 'STATISTICS') progress.awaits = 'SET';
-  else progress.awaits = PERMISSIONS.has(key) ? 'grantee' : undefined;
+  open.verbAt = at;
+  if (key === 'BEGIN' || key === 'END') open.verb = `${key} ${tokens.key(at + 1)}`;
+  else open.verb = key === '(' ? 'SELECT' : key;
+  if (key === 'WITH' || isUnknownBeforeCte(tokens, at)) open.awaits = 'verb';
+  else if (key === 'INSERT' && tokens.key(at + 1) !== 'BULK') open.awaits = 'rows';
+  else if (key === 'UPDATE' && tokens.key(at + 1) !== 'STATISTICS') open.awaits = 'SET';
+  else open.awaits = PERMISSIONS.has(key) ? 'grantee' : undefined;
 }
 
-function note(tokens: Tokens, progress: Progress, at: number): void {
+function note(tokens: Tokens, open: OpenStatement, at: number): void {
   const key = tokens.key(at);
-  if (key === 'CASE') progress.openCases++;
-  else if (key === 'END' && progress.openCases) progress.openCases--;
-  else if (!progress.awaits || !arrives(tokens, progress.awaits, at)) return;
-  else if (progress.awaits === 'verb') takeVerb(tokens, progress, at);
-  else progress.awaits = undefined;
+  if (key === 'CASE') open.openCases++;
+  else if (key === 'END' && open.openCases) open.openCases--;
+  else if (!open.awaits || !arrives(tokens, open.awaits, at)) return;
+  else if (open.awaits === 'verb') takeVerb(tokens, open, at);
+  else open.awaits = undefined;
 }
 
-function arrives(tokens: Tokens, awaited: NonNullable<Progress['awaits']>, at: number): boolean {
+function arrives(tokens: Tokens, awaited: NonNullable<OpenStatement['awaits']>, at: number): boolean {
   const key = tokens.key(at);
   const previous = tokens.key(at - 1);
   switch (awaited) {

@@ -1,23 +1,23 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
+import { hashWith, type Lexeme, lexemeOf, type TokenKind, wordAt } from './lexemes';
 import { regionAt } from './regions';
-import { hashWith, type Term, type TokenKind, termOf, wordAt } from './vocabulary';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;
 export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
   /(?::?!!|:(?:r|setvar|connect|on[ \t]+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|help|xml)(?![\w,):]))[^\r\n]*/iy;
 
-const END_OF_TEXT = termOf('end');
-const NAME_PART = termOf('word');
-const QUOTED = termOf('quoted');
-const VARIABLE = termOf('variable');
-const STRING = termOf('string');
-const NUMERAL = termOf('number');
-const UNCLOSED = termOf('unclosed');
-const SCOPE_MARK = termOf('mark', '::');
+const END_OF_TEXT = lexemeOf('end');
+const NAME_PART = lexemeOf('word');
+const QUOTED = lexemeOf('quoted');
+const VARIABLE = lexemeOf('variable');
+const STRING = lexemeOf('string');
+const NUMERAL = lexemeOf('number');
+const UNCLOSED = lexemeOf('unclosed');
+const SCOPE_MARK = lexemeOf('mark', '::');
 /** By character code. */
-const MARKS = Array.from({ length: 128 }, (_, code) => termOf('mark', String.fromCharCode(code)));
+const MARKS = Array.from({ length: 128 }, (_, code) => lexemeOf('mark', String.fromCharCode(code)));
 const DOT = MARKS[46];
 
 // The types of characters. A special mark may start a longer token or a comment, or bears on parentheses.
@@ -48,7 +48,7 @@ export class Tokens {
   length = 0;
   /** A limit ended the tokens before the end of the text. */
   readonly isCut: boolean = false;
-  private readonly terms: Term[];
+  private readonly lexemes: Lexeme[];
   private rows: Int32Array;
   private readonly open: number[] = [];
 
@@ -58,7 +58,7 @@ export class Tokens {
     spent?: Tokens,
   ) {
     const likelyLength = 4 + Math.min(sql.length >> 2, SCAN_LIMITS.tokens);
-    this.terms = spent?.terms ?? new Array(likelyLength);
+    this.lexemes = spent?.lexemes ?? new Array(likelyLength);
     this.rows = spent?.rows ?? new Int32Array(ROW * likelyLength);
     let startsLine = true;
     for (let at = 0; at < sql.length; ) {
@@ -74,20 +74,20 @@ export class Tokens {
         break;
       }
       if (type === LETTER) at = this.readWord(at, code);
-      else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Term, at, at + 1);
+      else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Lexeme, at, at + 1);
       else if (type === DIGIT) at = this.add(NUMERAL, at, endOf(NUMBER, sql, at) ?? at + 1);
-      else at = this.readSpecialMark(MARKS[code] as Term, at, startsLine);
+      else at = this.readSpecialMark(MARKS[code] as Lexeme, at, startsLine);
       startsLine = false;
     }
   }
 
   kind(index: number): TokenKind {
-    return this.term(index).kind;
+    return this.lexeme(index).kind;
   }
 
   /** A mark, or a word in upper case. It is '' for any other token, and for a part of a dotted name. */
   key(index: number): string {
-    return this.term(index).key;
+    return this.lexeme(index).key;
   }
 
   text(index: number): string {
@@ -118,13 +118,13 @@ export class Tokens {
   }
 
   /** Whether the token is nothing but text that isn't known, and so may be any amount of SQL. */
-  isGap(index: number): boolean {
-    return this.term(index).isGap;
+  isUnknown(index: number): boolean {
+    return this.lexeme(index).isUnknown;
   }
 
-  /** Whether one of the CUES stands among the tokens from `first` up to `end`. */
-  hasCue(first: number, end: number): boolean {
-    for (let at = first; at < end; at++) if (this.term(at).isCue) return true;
+  /** Whether a word of BEFORE_OBJECTS stands among the tokens from `first` up to `end`. */
+  mayNameObject(first: number, end: number): boolean {
+    for (let at = first; at < end; at++) if (this.lexeme(at).precedesObject) return true;
     return false;
   }
 
@@ -132,8 +132,8 @@ export class Tokens {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
   }
 
-  private term(index: number): Term {
-    return index >= 0 && index < this.length ? (this.terms[index] as Term) : END_OF_TEXT;
+  private lexeme(index: number): Lexeme {
+    return index >= 0 && index < this.length ? (this.lexemes[index] as Lexeme) : END_OF_TEXT;
   }
 
   private cell(index: number, column: number, outside: number): number {
@@ -155,12 +155,12 @@ export class Tokens {
     if (code === 39 && end === start + 1 && (first === 78 || first === 110))
       return this.readDelimited(STRING, start, end);
     if (first === 64) return this.add(VARIABLE, start, end);
-    const followsDot = this.term(this.length - 1) === DOT && this.end(this.length - 1) === start;
+    const followsDot = this.lexeme(this.length - 1) === DOT && this.end(this.length - 1) === start;
     const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
     return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
   }
 
-  private readSpecialMark(mark: Term, start: number, startsLine: boolean): number {
+  private readSpecialMark(mark: Lexeme, start: number, startsLine: boolean): number {
     const { sql } = this;
     switch (mark.key) {
       case '(':
@@ -198,15 +198,15 @@ export class Tokens {
     return end;
   }
 
-  private readDelimited(term: Term, start: number, opener: number): number {
+  private readDelimited(lexeme: Lexeme, start: number, opener: number): number {
     const { end, closed } = regionAt(this.sql, opener);
-    return this.add(closed ? term : UNCLOSED, start, end);
+    return this.add(closed ? lexeme : UNCLOSED, start, end);
   }
 
-  private add(term: Term, start: number, end: number): number {
+  private add(lexeme: Lexeme, start: number, end: number): number {
     const row = this.length * ROW;
     if (row === this.rows.length) this.grow();
-    this.terms[this.length] = term;
+    this.lexemes[this.length] = lexeme;
     this.rows[row + START] = start;
     this.rows[row + END] = end;
     this.rows[row + CLOSER] = this.length++;

@@ -1,29 +1,34 @@
 // What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
 
-import { CUES, RESERVED } from './keywords';
+import { BEFORE_OBJECTS, RESERVED } from './keywords';
 import { UNKNOWN } from './unknown';
 
 /** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
 export type TokenKind = 'word' | 'reserved' | 'quoted' | 'variable' | 'string' | 'number' | 'mark' | 'unclosed' | 'end';
 
 /** What equal tokens share. */
-export interface Term {
+export interface Lexeme {
   kind: TokenKind;
   key: string;
   /** It is nothing but text that isn't known. */
-  isGap: boolean;
-  isCue: boolean;
+  isUnknown: boolean;
+  precedesObject: boolean;
 }
 
-const GAP = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
+const ONLY_UNKNOWN = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
 /** The longest name that SQL Server takes. */
 const LONGEST_REMEMBERED = 128;
 const SLOTS = 16_384;
 /** By the hash of a word, the last one that had it. */
-const recent = new Array<Term | undefined>(SLOTS).fill(undefined);
+const recent = new Array<Lexeme | undefined>(SLOTS).fill(undefined);
 
-export function termOf(kind: TokenKind, key = ''): Term {
-  return { kind, key: interned(key), isGap: kind === 'word' && GAP.test(key), isCue: CUES.has(key) };
+export function lexemeOf(kind: TokenKind, key = ''): Lexeme {
+  return {
+    kind,
+    key: interned(key),
+    isUnknown: kind === 'word' && ONLY_UNKNOWN.test(key),
+    precedesObject: BEFORE_OBJECTS.has(key),
+  };
 }
 
 /** The hash of a word with one more character. It ignores the case of ASCII letters. */
@@ -32,15 +37,15 @@ export function hashWith(hash: number, code: number): number {
 }
 
 /** The word that stands from `start` to `end`, and has this hash. */
-export function wordAt(sql: string, start: number, end: number, hash: number): Term {
+export function wordAt(sql: string, start: number, end: number, hash: number): Lexeme {
   const known = recent[hash];
   return known && spells(known.key, sql, start, end) ? known : learn(sql.slice(start, end).toUpperCase(), hash);
 }
 
-function learn(key: string, hash: number): Term {
-  const term = termOf(RESERVED.has(key) ? 'reserved' : 'word', key);
-  if (key.length <= LONGEST_REMEMBERED) recent[hash] = term;
-  return term;
+function learn(key: string, hash: number): Lexeme {
+  const lexeme = lexemeOf(RESERVED.has(key) ? 'reserved' : 'word', key);
+  if (key.length <= LONGEST_REMEMBERED) recent[hash] = lexeme;
+  return lexeme;
 }
 
 function spells(key: string, sql: string, start: number, end: number): boolean {
