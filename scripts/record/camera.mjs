@@ -33,6 +33,7 @@ export function openCamera(page, folder) {
     for (let frame = 1; frame <= GLIDE_FRAMES; frame++) {
       const part = Math.sin(((frame / GLIDE_FRAMES) * Math.PI) / 2);
       pointer = { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part };
+      await page.mouse.move(pointer.x, pointer.y);
       await hold(0.04);
     }
     await target.hover();

@@ -32,6 +32,7 @@ export const SETTINGS = {
   'editor.folding': false,
   'editor.glyphMargin': false,
   'editor.wordWrap': 'on',
+  'editor.wordBasedSuggestions': 'off',
   'editor.occurrencesHighlight': 'off',
   'editor.lightbulb.enabled': 'off',
 };
@@ -58,6 +59,8 @@ export async function play(editor, camera) {
   const button = (name) => page.locator('.monaco-dialog-box').getByRole('button', { name, exact: true });
   /** @param {string} title */
   const lens = (title) => page.locator('.codelens-decoration a:visible', { hasText: title }).first();
+  /** @param {string | RegExp} text */
+  const previewShows = (text) => page.locator('.monaco-editor[data-uri*="rendered"]').getByText(text).first().waitFor();
   const settle = () => page.waitForTimeout(1500);
   /** @param {string} keys */
   async function type(keys) {
@@ -81,7 +84,7 @@ export async function play(editor, camera) {
   // A tag, its hint and the preview.
   await api.open('load_orders.sql', '= $0;');
   await lens('Show Rendered SQL').click();
-  await page.locator('.monaco-editor[data-uri*="rendered"] .view-line').first().waitFor();
+  await previewShows('DECLARE');
   await api.open('load_orders.sql', '= $0;');
   await settle();
   await camera.hold(0.8);
@@ -90,10 +93,13 @@ export async function play(editor, camera) {
   await settle();
   await camera.hold(0.8);
   await page.keyboard.press('Tab');
+  await previewShows(/=\sEU;/);
   await settle();
   await camera.hold(1.2);
   await type(' | sql }}');
   await editor.textEditor.getByText("N'EU'").waitFor();
+  await previewShows("N'EU'");
+  await page.keyboard.press('Escape');
   await page.keyboard.press('Control+S');
   await settle();
   await camera.hold(2.4);
