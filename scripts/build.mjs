@@ -22,6 +22,7 @@ async function buildExtension() {
       outdir,
       entryPoints: {
         server: 'server/src/lsp/main.ts',
+        checker: 'server/src/lsp/checker/main.ts',
         runner: 'server/src/run/runner/main.ts',
         output: 'server/src/lsp/output-main.ts',
       },

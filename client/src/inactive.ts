@@ -15,11 +15,13 @@ export function registerInactive(extension: vscode.ExtensionContext, pipelines: 
     if (document.uri.scheme !== 'file' || !SQL_LANGUAGES.includes(document.languageId)) return;
     const { version } = document;
     // With no pipeline there may be no server.
-    const spans = pipelines.all().length ? await pipelines.request('sqldag/inactive', { uri: `${document.uri}` }) : [];
+    const spans = pipelines.all().length
+      ? await pipelines.request('sqldag/inactive', { textDocument: { uri: `${document.uri}` } })
+      : [];
     if (document.version !== version) return;
     editor.setDecorations(
       dimmed,
-      spans.map((span) => rangeOf(document, span)),
+      (spans ?? []).map((span) => rangeOf(document, span)),
     );
   }
 

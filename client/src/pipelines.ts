@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
-import type { PipelineView } from '../../server/src/lsp';
+import { type PipelineView, type ViewPart, wholeView } from '../../server/src/lsp';
 import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
@@ -69,6 +69,8 @@ export function registerPipelines(
     const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter((uri) => pipelines.tasksIn(uri).length);
     setContext('sqldag.taskFiles', [...new Set(uris.flatMap(({ fsPath, path }) => [fsPath, path]))]);
   }
+
+  const parts: ViewPart[] = [];
 
   async function open(target: string): Promise<PipelineView | undefined> {
     await server.start();
@@ -142,7 +144,9 @@ export function registerPipelines(
     vscode.commands.registerCommand('sqldag.startServer', pipelines.wake),
     vscode.workspace.onDidOpenTextDocument(markTaskFiles),
     vscode.workspace.onDidChangeWorkspaceFolders(closeRemoved),
-    server.onNotification('sqldag/pipelineChanged', (view) => set(view.path, view)),
+    server.onNotification('sqldag/pipelinePart', (part) => parts.push(part)),
+    server.onNotification('sqldag/pipelineChanged', (rest) => set(rest.path, wholeView(parts.splice(0), rest))),
+    server.onDidStop(() => parts.splice(0)),
     server.onNotification('sqldag/pipelineRemoved', ({ path }) => {
       opened.delete(path);
       set(path, undefined);

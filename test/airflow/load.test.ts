@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { isError } from '../../server/src/base/diagnostic';
 import { FORMATS } from '../../server/src/cli/graph-formats';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import type { Pipeline } from '../../server/src/project/pipeline';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
 import { releasedOutput } from '../generate/output';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { folderWith } from '../support/cli';
 import { ACCEPTED, ACCEPTED_ON_3, REFUSED } from './limits';
 

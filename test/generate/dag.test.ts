@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { generate, generateFiles, outputState } from '../../server/src/airflow';
-import { headerSchema, manifestSchema } from '../../server/src/config/schema/keys';
-import { openPipeline } from '../../server/src/disk';
+import { SCHEMAS } from '../../server/src/checks';
+import { openPipeline } from '../../server/src/disk/open';
 import { folderWith, WAREHOUSE } from '../support/cli';
 import { KIND_TASKS, otherOperator, SETTINGS_MANIFEST } from './pipelines';
 
@@ -19,9 +19,9 @@ test('the pipeline whose settings are read back from Airflow has every key that 
   const missing = (schema: { shape: object }, keys: object) =>
     Object.keys(schema.shape).filter((key) => !(key in keys));
   const local = 'airflow output inline templates encoding exclude data_edges distinct environments allow'.split(' ');
-  expect(missing(manifestSchema, SETTINGS_MANIFEST)).toEqual(local);
+  expect(missing(SCHEMAS.manifest, SETTINGS_MANIFEST)).toEqual(local);
   const taskKeys = Object.assign({}, SETTINGS_MANIFEST.tasks.own, otherOperator('3'), ...Object.values(KIND_TASKS));
-  expect(missing(headerSchema, taskKeys)).toEqual([
+  expect(missing(SCHEMAS.header, taskKeys)).toEqual([
     'enabled',
     'jinja',
     'reads',

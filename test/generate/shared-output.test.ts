@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { generate as generateHere } from '../../server/src/airflow';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { sqldag } from '../support/cli';
 import { contents, PIPELINE, workspace } from './output';
 

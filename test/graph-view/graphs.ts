@@ -1,16 +1,13 @@
 import type { GraphView } from '../../client/src/graph/messages';
 import type { SceneNode } from '../../client/webview/graph/scene';
 import { type ViewChoices, viewOf } from '../../client/webview/graph/view';
+import { viewOf as pipelineViewOf } from '../../server/src/lsp/checker/view';
 import type { TaskView } from '../../server/src/lsp/protocol';
-import { viewKeeper } from '../../server/src/lsp/view';
-import { type Files, fixture } from '../support/fixture';
+import { type Files, fixture, RUN } from '../support/fixture';
 
 /** What the language server sends for these files. */
 export function graphOfFiles(files: Files): GraphView {
-  const keeper = viewKeeper({ path: '/demo', root: '/demo' });
-  const { pipeline } = fixture(files);
-  keeper.follow({ pipeline, diagnostics: new Map(), changed: new Set(), graph: {}, moves: [] });
-  return keeper.take();
+  return pipelineViewOf({ path: '/demo', root: '/demo', pipeline: fixture(files).pipeline }, RUN);
 }
 
 export function sceneFor(graph: GraphView, choices: Partial<ViewChoices> = {}) {

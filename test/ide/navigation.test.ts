@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { definition, planMove, references, rename } from '../../server/src/ide';
 import { edited, type Files, fixture, pipelineOf, places, problems } from '../support/fixture';
 

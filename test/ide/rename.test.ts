@@ -1,6 +1,6 @@
 // A rename follows every use, or is refused.
 import { describe, expect, test } from 'vitest';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { planMove, references, rename, watchRenamings } from '../../server/src/ide';
 import { renderTask } from '../../server/src/render/task';
 import { edited, type Files, fixture, pipelineOf, places, problems, RUN } from '../support/fixture';

@@ -1,7 +1,7 @@
 // Rows from a short description, and what an import makes of them.
 import { parse } from 'yaml';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { noteText, planImport } from '../../server/src/import';
 import { renderTask } from '../../server/src/render/task';
 import { RUN } from '../support/fixture';

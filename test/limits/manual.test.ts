@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { CODES } from '../../server/src/base/codes';
 import { PATTERN_MILLISECONDS } from '../../server/src/base/time-limit';
 import { MOST_LOOKALIKES } from '../../server/src/catalog/lookalikes';
+import { CODES } from '../../server/src/checks/checks';
 import { MOST_PRINTED_EDGES } from '../../server/src/cli/graph-formats';
 import { LONGEST_PATTERN } from '../../server/src/config/param-formats';
 import { YAML_LIMITS } from '../../server/src/config/yaml/document';

@@ -1,9 +1,9 @@
 import v8 from 'node:v8';
 import vm from 'node:vm';
 import { expect, test } from 'vitest';
-import { serve } from '../../server/src/lsp/server';
 import { folderWith } from '../support/cli';
 import { startServer } from '../support/language-client';
+import { serve } from '../support/serve';
 
 v8.setFlagsFromString('--expose-gc');
 const collect = vm.runInNewContext('gc');

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { CancellationTokenSource, ErrorCodes, LSPErrorCodes } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { serve } from '../../server/src/lsp/server';
 import { folderWith } from '../support/cli';
 import { startServer } from '../support/language-client';
+import { serve } from '../support/serve';
 
 const FILES = { 'sqldag.yml': 'params: {spare: 1}\nflow: [a >> b]', 'a.sql': 'SELECT 1', 'b.sql': '' };
 const range = (line: number, start: number, end: number) => ({

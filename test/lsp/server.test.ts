@@ -40,7 +40,7 @@ test('hints, dimming and the preview follow typing and the run context', async (
   const shown = async () => [
     (await ask('textDocument/inlayHint', { textDocument, range: WHOLE })).map(({ label }) => label),
     (await ask('sqldag/preview', { path: root, task: 'a' })).sql,
-    (await ask('sqldag/inactive', textDocument)).length,
+    (await ask('sqldag/inactive', { textDocument })).length,
   ];
   expect(await shown()).toEqual([['8'], '8', 1]);
   await connection.sendNotification('sqldag/runContext', { path: root, context: { ...RUN, params: { days: '30' } } });

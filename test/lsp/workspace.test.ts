@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { serve } from '../../server/src/lsp/server';
 import { folderWith } from '../support/cli';
 import { startServer } from '../support/language-client';
+import { serve } from '../support/serve';
 
 vi.mock('../../server/src/checks/task-diagnostics', async (original) => {
   const real = await original();
-  const lintTask = (pipeline, task, run) => {
+  const lintTemplates = (pipeline, task, run) => {
     if (pipeline.text(task.templatePath)?.includes('a fault of ours')) throw new Error('Broken.');
-    return real.lintTask(pipeline, task, run);
+    return real.lintTemplates(pipeline, task, run);
   };
-  return { ...real, lintTask };
+  return { ...real, lintTemplates };
 });
 
 const WHOLE = { start: { line: 0, character: 0 }, end: { line: 99, character: 0 } };
@@ -56,7 +56,8 @@ test('a branch switch of thousands of files is one analysis, and leaves no stale
   await report(['new', ...Object.keys(fresh)], 1);
   await settled();
   expect(troubled()).toEqual([uri('new/t5.sql')]);
-  expect(take('sqldag/pipelineChanged').map(({ tasks, errors }) => [tasks.length, errors])).toEqual([[1400, 1]]);
+  expect(take('sqldag/pipelineChanged').map(({ errors }) => errors)).toEqual([1]);
+  expect(server.views.get(root).tasks).toHaveLength(1400);
 });
 
 test('an open file of a large pipeline is answered and judged first, and the rest shows progress', async () => {

@@ -1,8 +1,10 @@
 // Seeded fuzzing of the manifest, header and flow readers.
+
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDocument } from 'yaml';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { SCHEMAS } from '../../server/src/checks';
 import { type FlowStep, readFlowLine } from '../../server/src/config/flow';
 import { readHeader } from '../../server/src/config/header';
 import { type JsonSchema, jsonSchemaOf } from '../../server/src/config/schema/json-schema';
@@ -59,7 +61,7 @@ const MARKS = [
 ];
 const soup = (marks: string[]) => fc.array(fc.constantFrom(...marks), { maxLength: 25 }).map((all) => all.join(''));
 const yamlLike = (kind: 'manifest' | 'header') =>
-  fc.oneof({ weight: 3, arbitrary: near(jsonSchemaOf(kind)) }, soup(MARKS));
+  fc.oneof({ weight: 3, arbitrary: near(jsonSchemaOf(SCHEMAS[kind])) }, soup(MARKS));
 
 function expectSoundReport(files: Files): void {
   const pipeline = pipelineOf({ 'a.sql': 'SELECT 1', 'b.sql': '', 'g/c.sql': 'SELECT {{ params.a }}', ...files });
@@ -91,21 +93,24 @@ test('so does any header', SLOW, () => {
   fc.assert(fc.property(yamlLike('header'), frames, holds), RUNS);
 });
 
-const HEADED = exampleTexts('.sql').filter((text) => readHeader('f', text).settings);
+const HEADED = exampleTexts('.sql').filter((text) => readHeader('f', text, SCHEMAS.header).settings);
 
 test("so do the examples' manifests and headers, with slips in them", SLOW, () => {
   const manifests = mutated(fc.constantFrom(...exampleTexts('sqldag.yml')), MARKS);
-  const headers = mutated(fc.constantFrom(...HEADED.map((text) => text.slice(0, readHeader('f', text).end))), MARKS);
+  const headers = mutated(
+    fc.constantFrom(...HEADED.map((text) => text.slice(0, readHeader('f', text, SCHEMAS.header).end))),
+    MARKS,
+  );
   const holds = (manifest: string, header: string) => expectSoundReport({ 'sqldag.yml': manifest, 'b.sql': header });
   fc.assert(fc.property(manifests, headers, holds), RUNS);
 });
 
 test('comments, blank lines and CRLF change nothing in a header', SLOW, () => {
   const made = fc
-    .tuple(near(jsonSchemaOf('header')), fc.boolean())
+    .tuple(near(jsonSchemaOf(SCHEMAS.header)), fc.boolean())
     .map(([yaml, dashes]) => (dashes ? `---\nargs: ${yaml}\n---\nSELECT 1` : `/* sqldag\n${yaml}\n*/\nSELECT 1`));
   const meaningOf = (text: string) => {
-    const { end, settings, diagnostics } = readHeader('f', text);
+    const { end, settings, diagnostics } = readHeader('f', text, SCHEMAS.header);
     return [text.slice(end).replaceAll('\r', ''), settings?.keys, diagnostics.map(({ message }) => message)];
   };
   const holds = (text: string, before: string, filler: string) => {

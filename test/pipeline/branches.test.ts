@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { openPipeline } from '../../server/src/disk';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { openPipeline } from '../../server/src/disk/open';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { completions, definition, rename } from '../../server/src/ide';
 import { edited, type Files, fixture, pipelineOf, problems } from '../support/fixture';
 

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { sortTasks, upstreamIds, upstreamReasons } from '../../server/src/graph/graph';
+import { graphOf } from '../../server/src/graph';
+import { sortTasks } from '../../server/src/graph/sort';
+import { upstreamIds, upstreamReasons } from '../../server/src/graph/task-graph';
 import type { Pipeline } from '../../server/src/project/pipeline';
 import { checkEdges as check, edgesOf, filesOf } from '../support/edges';
 import { type Files, pipelineOf, problems } from '../support/fixture';
@@ -341,7 +343,7 @@ describe('for any tasks', () => {
 
   test('no cycle survives', () =>
     holds((files) => {
-      const { tasks, links } = pipelineOf(files);
+      const { tasks, links } = graphOf(pipelineOf(files));
       expect(sortTasks([...tasks.keys()], links).cycles).toEqual([]);
     }));
 

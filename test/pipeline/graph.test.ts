@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { upstreamIds, upstreamReasons } from '../../server/src/graph/graph';
+import { loading } from '../../server/src/checks/pipeline/loading';
+import { graphOf } from '../../server/src/graph';
+import { upstreamIds, upstreamReasons } from '../../server/src/graph/task-graph';
 import type { Pipeline } from '../../server/src/project/pipeline';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 
@@ -53,7 +55,7 @@ describe('ids', () => {
     [['a b.sql', 'a_b.sql'], 'the file a b.sql and the file a_b.sql'],
     [['a.sql', 'a/x.sql'], 'the folder a and the file a.sql'],
   ])('a clash of %j names both', (paths, both) => {
-    expect(pipelineOf(sqlFiles(...paths)).diagnostics).toMatchObject([
+    expect(loading.pipeline(pipelineOf(sqlFiles(...paths)))).toMatchObject([
       { code: 'duplicate-id', message: expect.stringContaining(both) },
     ]);
   });
@@ -92,7 +94,7 @@ describe('numbered edges', () => {
   test("an edge between groups joins one's leaves to the other's roots, and stays one link", () => {
     const files = sqlFiles('1_a/1_x.sql', '1_a/2_y.sql', '1_a/free.sql', '2_b/p.sql', '2_b/q.sql');
     checkEdges(files, ['a.1_x > a.2_y', 'a.2_y > b.p', 'a.2_y > b.q', 'a.free > b.p', 'a.free > b.q']);
-    expect(pipelineOf(files).links.map(({ from, to }) => [from.group, to.group])).toContainEqual(['a', 'b']);
+    expect(graphOf(pipelineOf(files)).links.map(({ from, to }) => [from.group, to.group])).toContainEqual(['a', 'b']);
   });
 
   test('ordered: false takes a folder out of the sequence, and its contents still order themselves', () => {
@@ -163,9 +165,9 @@ describe('written edges', () => {
 
   test('a cycle lists the reason for each edge, and the graph is still there', () => {
     const pipeline = pipelineOf({ '1_a.sql': header('depends_on: 2_b'), '2_b.sql': '' });
-    expect(pipeline.diagnostics).toMatchObject([{ code: 'cycle', file: '1_a.sql' }]);
-    expect(pipeline.diagnostics[0].message).toContain('2_b → 1_a: 1_a depends_on 2_b');
-    expect(pipeline.diagnostics[0].message).toContain('1_a → 2_b: 1_a.sql is numbered before 2_b.sql');
+    expect(loading.pipeline(pipeline)).toMatchObject([{ code: 'cycle', file: '1_a.sql' }]);
+    expect(loading.pipeline(pipeline)[0].message).toContain('2_b → 1_a: 1_a depends_on 2_b');
+    expect(loading.pipeline(pipeline)[0].message).toContain('1_a → 2_b: 1_a.sql is numbered before 2_b.sql');
     expect(edgesOf(pipeline)).toEqual(['1_a > 2_b', '2_b > 1_a']);
   });
 

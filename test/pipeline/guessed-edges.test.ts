@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { isError } from '../../server/src/base/diagnostic';
-import { upstreamReasons } from '../../server/src/graph/graph';
+import { upstreamReasons } from '../../server/src/graph/task-graph';
 import { checkEdges, edgesOf, filesOf } from '../support/edges';
 import { pipelineOf, problems } from '../support/fixture';
 

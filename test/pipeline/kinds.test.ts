@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { prepareRun } from '../../server/src/analysis/prepare';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { kindOf } from '../../server/src/project/tasks/task';
 import { renderTask } from '../../server/src/render/task';
 import { type Files, pipelineOf, problems, RUN } from '../support/fixture';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { CODES } from '../../server/src/base/codes';
+import { CODES } from '../../server/src/checks/checks';
 import { quickFixes } from '../../server/src/ide';
 import { edited, type Files, fixture, places, problems } from '../support/fixture';
 

@@ -1,6 +1,8 @@
 // One bad item of a list is one error, and the others still count, each at its own place.
+
 import { expect, test } from 'vitest';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { graphOf } from '../../server/src/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { pipelineOf, problems } from '../support/fixture';
 
 const TASKS = { 'a.sql': '', 'b.sql': '', 'c.sql': '' };
@@ -19,7 +21,11 @@ test('in reads', () => {
   const text = '/* sqldag\nreads: [{}, a b, stg.T]\n*/';
   const files = { 'a.sql': text, 'b.sql': 'INSERT stg.T VALUES (1)' };
   expect(problems(files)).toEqual(['{}', 'a b'].map((item) => `a.sql: invalid-value: ${item}`));
-  const [{ span }] = pipelineOf(files).links.flatMap(({ reasons }) => reasons);
+  const [
+    {
+      at: { span },
+    },
+  ] = graphOf(pipelineOf(files)).links.flatMap(({ reasons }) => reasons);
   expect(text.slice(span.start, span.end)).toBe('stg.T');
 });
 

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { SCHEMAS } from '../../server/src/checks';
+import { loading } from '../../server/src/checks/pipeline/loading';
 import { jsonSchemaOf } from '../../server/src/config/schema/json-schema';
 import { newRunContext } from '../../server/src/render/context';
 import { renderTask } from '../../server/src/render/task';
@@ -74,7 +76,7 @@ tasks:
     ['- a', 'invalid-value', '- a', 'must be a mapping'],
     ['allow: [cycle]', 'invalid-value', 'cycle', 'not a choice'],
   ])('refuses %j', (manifest, code, underlined, words) => {
-    const [found, ...others] = pipelineOf(withManifest(manifest)).diagnostics;
+    const [found, ...others] = loading.pipeline(pipelineOf(withManifest(manifest)));
     expect(others).toEqual([]);
     expect([found.code, manifest.slice(found.span.start, found.span.end)]).toEqual([
       code,
@@ -118,7 +120,7 @@ tasks:
   });
 
   test('the JSON Schema that ships is current', async () => {
-    await expect(`${JSON.stringify(jsonSchemaOf('manifest'), null, 2)}\n`).toMatchFileSnapshot(
+    await expect(`${JSON.stringify(jsonSchemaOf(SCHEMAS.manifest), null, 2)}\n`).toMatchFileSnapshot(
       '../../schema/sqldag.schema.json',
     );
   });
@@ -153,14 +155,14 @@ describe('params', () => {
     ['{uniqueItems: true, default: [1, 1.0]}', 'must not repeat'],
     ['{type: array, items: {type: integer}, default: [1, x]}', 'has an item that must be of type integer'],
   ])('refuses the default of %s', (declaration, words) => {
-    expect(pipelineOf(withManifest(`params: {p: ${declaration}}`)).diagnostics).toMatchObject([
+    expect(loading.pipeline(pipelineOf(withManifest(`params: {p: ${declaration}}`)))).toMatchObject([
       { code: 'invalid-param', message: expect.stringContaining(words) },
     ]);
   });
 
   test('a scheduled DAG needs a default for each', () => {
-    const { diagnostics } = pipelineOf(
-      withManifest('schedule: "@daily"\nstart_date: 2025-01-01\nparams: {p: {type: string}}'),
+    const diagnostics = loading.pipeline(
+      pipelineOf(withManifest('schedule: "@daily"\nstart_date: 2025-01-01\nparams: {p: {type: string}}')),
     );
     expect(diagnostics.map(({ code }) => code)).toEqual(['invalid-param']);
   });
@@ -215,7 +217,7 @@ describe('files as they are saved', () => {
 
   test("Windows-1252 needs the 'encoding' key, which the error names", () => {
     const files = { 'a.sql': Buffer.from(sql, 'latin1') };
-    expect(pipelineOf(files).diagnostics).toMatchObject([
+    expect(loading.pipeline(pipelineOf(files))).toMatchObject([
       { code: 'unreadable-file', message: expect.stringContaining("'encoding'") },
     ]);
     expect(rendered({ ...files, 'sqldag.yml': 'encoding: windows-1252' })).toBe(clean);

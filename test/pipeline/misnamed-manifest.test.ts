@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { misnamedManifests } from '../../server/src/run/plan/misnamed-manifest';
 import { folderWith } from '../support/cli';
 

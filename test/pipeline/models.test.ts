@@ -2,9 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { generateFiles } from '../../server/src/airflow';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { prepareRun } from '../../server/src/analysis/prepare';
-import { openPipeline } from '../../server/src/disk';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { openPipeline } from '../../server/src/disk/open';
+import { graphOf } from '../../server/src/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { completions, definition, preview, quickFixes, rename } from '../../server/src/ide';
+import { lineageOf } from '../../server/src/lineage';
 import { rebuildSql } from '../../server/src/project/models/rebuild/rebuild';
 import { splitBatches } from '../../server/src/tsql';
 import { codeOnly } from '../../server/src/tsql/syntax/regions';
@@ -71,7 +73,7 @@ test('each part of the rebuild is given the variables that it uses', () => {
 test("a model is marked as its pipeline's, and is still a table of its own in the lineage", () => {
   const files = { ...MODELS, 'sqldag.yml': 'dag_id: finance\ndefaults: {materialize: table}' };
   expect(sqlOf(files, 'orders')).toContain("@mark nvarchar(300) = N'materialized by finance'");
-  const { objects, unknowns } = pipelineOf(files).lineage;
+  const { objects, unknowns } = lineageOf(pipelineOf(files));
   expect([objects.map(({ label }) => label), unknowns]).toEqual([['dbo.orders'], []]);
 });
 
@@ -99,7 +101,7 @@ describe('{{ other_task }}', () => {
   ])('%s with %j is %s, and a written edge', (reference, more, object) => {
     const files = { ...MODELS, ...more, 'a.sql': `SELECT * FROM ${reference}` };
     expect([problems(files), sqlOf(files, 'a')]).toEqual([[], expect.stringContaining(`SELECT * FROM ${object}\n`)]);
-    expect(pipelineOf(files).links).toMatchObject([{ to: { tasks: ['a'] }, reasons: [{ kind: 'written' }] }]);
+    expect(graphOf(pipelineOf(files)).links).toMatchObject([{ to: { tasks: ['a'] }, reasons: [{ kind: 'written' }] }]);
   });
 
   test.each<[Files, string]>([

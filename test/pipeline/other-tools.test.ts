@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { upstreamReasons } from '../../server/src/graph/graph';
+import { upstreamReasons } from '../../server/src/graph/task-graph';
 import { type Files, pipelineOf } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
 

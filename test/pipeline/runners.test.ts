@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { upstreamReasons } from '../../server/src/graph/graph';
+import { upstreamReasons } from '../../server/src/graph/task-graph';
 import { runnerEdits } from '../../server/src/project/runners/moves';
 import { renderTask } from '../../server/src/render/task';
 import { edited, type Files, pipelineOf, RUN } from '../support/fixture';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { loadPipeline } from '../../server/src/analysis/load';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { folderWith } from '../support/cli';
 
 test('a file of over 32 MB is refused by its size, and the other tasks stay', () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { openPipeline } from '../../server/src/disk';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { openPipeline } from '../../server/src/disk/open';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { WAREHOUSE } from '../support/cli';
 import { UPSTREAM } from './example';
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { startJob } from '../../client/src/run/runner';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { isAlive } from '../../server/src/run/history/alive';
 import { createRecorder } from '../../server/src/run/history/recorder';
 import { RUNS_KEPT, readRuns, recordFile, writeRun } from '../../server/src/run/history/records';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openPipeline } from '../../server/src/disk';
+import { openPipeline } from '../../server/src/disk/open';
 import { newRunContext } from '../../server/src/render';
 import { createRecorder } from '../../server/src/run/history/recorder';
 import { secretFilter } from '../../server/src/run/history/secret-filter';

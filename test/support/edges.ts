@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import type { Pipeline } from '../../server/src/project/pipeline';
 import { type Files, pipelineOf } from './fixture';
 

@@ -16,6 +16,7 @@ import {
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import type { PipelineView } from '../../server/src/lsp/protocol';
+import { wholeView } from '../../server/src/lsp/view-parts';
 import { DIST } from './cli';
 
 const CAPABILITIES = {
@@ -56,12 +57,14 @@ export async function startServer(root: string, options: Options = {}) {
   const { uri = (file: string) => URI.file(path.join(root, file)).toString() } = options;
   const diagnostics = new Map<string, Diagnostic[]>();
   const views = new Map<string, PipelineView>();
+  const parts = [];
   const texts = new Map<string, string>();
   const received: { method: string; params: object }[] = [];
   connection.onNotification((method, params) => {
     received.push({ method, params });
     if (method === 'textDocument/publishDiagnostics') diagnostics.set(params.uri, params.diagnostics);
-    if (method === 'sqldag/pipelineChanged') views.set(params.path, params);
+    if (method === 'sqldag/pipelinePart') parts.push(params);
+    if (method === 'sqldag/pipelineChanged') views.set(params.path, wholeView(parts.splice(0), params));
     if (method === 'sqldag/pipelineRemoved') views.delete(params.path);
   });
   connection.onUnhandledProgress(({ value }) => received.push({ method: '$/progress', params: value }));

@@ -1,6 +1,6 @@
 // The tasks and edges of a pipeline in memory, in a form that is short to write down.
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { upstreamIds } from '../../server/src/graph/graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import { type Files, pipelineOf } from './fixture';
 
 export const scripts = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'SELECT 1']));

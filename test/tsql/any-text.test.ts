@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Span } from '../../server/src/base/span';
 import {
-  lineageOf,
   nameSiteAt,
+  objectNamesIn,
   outline,
   readRunner,
   scan,
@@ -93,7 +93,7 @@ function between(sql: string, spans: Span[]): string[] {
 
 test('a script from the grammar has the lineage that it was made with', SLOW, () => {
   fc.assert(
-    fc.property(validScripts, ({ sql, lineage }) => void expect(lineageOf(scan(sql))).toEqual(lineage)),
+    fc.property(validScripts, ({ sql, lineage }) => void expect(objectNamesIn(scan(sql))).toEqual(lineage)),
     RUNS,
   );
 });
@@ -147,6 +147,6 @@ test.each([
   ['values on one line', `INSERT #t VALUES ${"(1, N'it''s'), ".repeat(MANY)}(2, '') SELECT 1 FROM a`],
   ['joined literals', `EXEC(${"' ' + ".repeat(MANY)}'SELECT 1 FROM a')`],
 ])('takes ten thousand %s', (_, sql) => {
-  expect(lineageOf(scan(sql)).reads).toEqual(['a']);
+  expect(objectNamesIn(scan(sql)).reads).toEqual(['a']);
   expect(spansOf(sql, sql.length).statements.length).toBeGreaterThan(0);
 });

@@ -1,6 +1,6 @@
 // Random valid T-SQL whose lineage is known: each name says what is done to it.
 import fc from 'fast-check';
-import type { Lineage } from '../../server/src/tsql';
+import type { ObjectNames } from '../../server/src/tsql';
 import { seeded } from '../airflow/random';
 
 /** `$name` stands for any production of that rule. The first must lead to an end. */
@@ -55,7 +55,7 @@ const PRODUCTIONS = new Map(Object.entries(RULES).map(([name, text]) => [name, t
 
 export const validScripts = fc.noBias(fc.nat()).map((seed) => {
   const { pick, chance } = seeded(String(seed));
-  const lineage: Lineage = { reads: [], writes: [], creates: [], calls: [] };
+  const lineage: ObjectNames = { reads: [], writes: [], creates: [], calls: [] };
   let count = 0;
   const expand = (text: string, depth: number): string =>
     text.replace(/\$(\$?\w+)/g, (_, rule: string) => {

@@ -1,117 +1,80 @@
-import { CODES, compareText, type Diagnostic, type FileSpan, groupBy, isError } from '../base';
-import {
-  checkAirflowLimits,
-  dataHazards,
-  hiddenFailures,
-  lintBranches,
-  lintParams,
-  lintTask,
-  type ParamsUsed,
-  paramsUsedIn,
-} from '../checks';
-import type { Pipeline, Task } from '../project';
+// The diagnostics of a pipeline, for the command and the editor alike.
+import { compareText, type Diagnostic, groupBy, ifSame, query, weaklyMemoized } from '../base';
+import { summaryOf } from '../catalog';
+import { CHECKS, type Check, lintBranches, lintTemplates } from '../checks';
+import { graphOf } from '../graph';
+import { lineageOf } from '../lineage';
+import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
 import { newRunContext, type RunContext } from '../render';
+import { capped, isAllowed, located, tidied } from './tidy';
 
 /** Without a run context the result must depend on the files alone. */
-const ANY_DAY = new Date('2025-01-15T06:00:00Z');
-
-/** Tasks go through each step this many at a time: the step's code stays in the processor's cache, and their trees die young. */
-const BATCH = 32;
+const anyRun = query((pipeline: Pipeline) => newRunContext(pipeline, new Date('2025-01-15T06:00:00Z')), ifSame);
 
 /** Every problem that isn't silenced, by file and place. */
-export function checkPipeline(
-  pipeline: Pipeline,
-  context: RunContext = newRunContext(pipeline, ANY_DAY),
-): Diagnostic[] {
-  const used: ParamsUsed = new Map();
-  const ofTasks = new Map<Task, Diagnostic[]>();
+export function checkPipeline(pipeline: Pipeline, context: RunContext = anyRun(pipeline)): Diagnostic[] {
+  const found = foundByFile(pipeline, context);
+  return [...found.keys()].sort(compareText).flatMap((file) => shownOf(found.get(file) ?? []));
+}
+
+/** What is shown of all that was found in one file. */
+export const shownOf = weaklyMemoized((found: Diagnostic[]): Diagnostic[] => capped(tidied(found)));
+
+/** A file's list stays the same object for as long as it holds the same diagnostics. */
+export const foundByFile = query(
+  (pipeline: Pipeline, context: RunContext): Map<string, Diagnostic[]> => {
+    const ofTasks = [...pipeline.tasks.values()].flatMap((task) => taskDiagnostics(pipeline, task, context));
+    return groupBy(pipelineDiagnostics(pipeline).concat(ofTasks), ({ file }) => file);
+  },
+  (earlier, fresh) => {
+    for (const [file, found] of fresh) fresh.set(file, ifSame(earlier.get(file) ?? found, found));
+    return fresh;
+  },
+);
+
+/** What one task's templates and SQL show by themselves. */
+export const taskDiagnostics = query((pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] =>
+  [...lintBranches(pipeline, task), ...lintTemplates(pipeline, task, context)]
+    .filter((one) => !isAllowed(pipeline, task, one))
+    .map((one) => located(pipeline, one)),
+);
+
+/** What a task's file shows by itself, with no look at the others. */
+export function ownDiagnostics(pipeline: Pipeline, file: string, context: RunContext): Diagnostic[] {
+  const tasks = tasksOfFile(pipeline, file);
+  const ofHeader = traitsOf(pipeline.files, file)?.problems.filter((one) => !isAllowed(pipeline, tasks[0], one)) ?? [];
+  return [...ofHeader, ...tasks.flatMap((task) => taskDiagnostics(pipeline, task, context))].filter(
+    (one) => one.file === file,
+  );
+}
+
+/** Asks what `foundByFile` will, one query at a time, so that a caller can stop in between. Gives the share done. */
+export function* checkSteps(pipeline: Pipeline, context: RunContext): Generator<number> {
   const tasks = [...pipeline.tasks.values()];
-  for (let first = 0; first < tasks.length; first += BATCH) {
-    const batch = tasks.slice(first, first + BATCH);
-    const templates = batch.map(({ templatePath }) => pipeline.template(templatePath));
-    for (const [index, { templatePath }] of batch.entries()) used.set(templatePath, paramsUsedIn(templates[index]));
-    for (const task of batch) ofTasks.set(task, taskProblems(pipeline, task, context));
-    for (const task of batch) pipeline.finishWith(task);
+  for (const [index, task] of tasks.entries()) {
+    summaryOf(pipeline, task);
+    taskDiagnostics(pipeline, task, context);
+    yield (0.8 * index) / tasks.length;
   }
-  const lists = [
-    graphProblems(pipeline),
-    paramProblems(pipeline, used),
-    ...tasks.map((task) => ofTasks.get(task) ?? []),
-  ];
-  const byFile = groupBy(lists.flat(), ({ file }) => file);
-  return [...byFile.keys()].sort(compareText).flatMap((file) => tidied(byFile.get(file) ?? []));
+  const passes = [lineageOf, graphOf, ...CHECKS.map((check) => () => foundBy(pipeline, check))];
+  for (const [index, pass] of passes.entries()) {
+    pass(pipeline);
+    yield 0.8 + (0.2 * index) / passes.length;
+  }
 }
 
-/** They follow from the plan and the tasks' footprints. */
-export function graphProblems(pipeline: Pipeline): Diagnostic[] {
-  return shown(pipeline, [
-    ...pipeline.diagnostics,
-    ...checkAirflowLimits(pipeline),
-    ...lintBranches(pipeline),
-    ...hiddenFailures(pipeline),
-    ...dataHazards(pipeline),
-  ]);
+/** What takes more than one task to tell. */
+export function pipelineDiagnostics(pipeline: Pipeline): Diagnostic[] {
+  return CHECKS.flatMap((check) => foundBy(pipeline, check));
 }
 
-/** They follow from the plan and the params that each template uses. */
-export function paramProblems(pipeline: Pipeline, used?: ParamsUsed): Diagnostic[] {
-  return shown(pipeline, lintParams(pipeline, used));
-}
-
-export function taskProblems(pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] {
-  return shownFor(pipeline, task, lintTask(pipeline, task, context));
-}
-
-function shownFor(pipeline: Pipeline, task: Task, found: Diagnostic[]): Diagnostic[] {
-  return found.filter((one) => !isAllowed(pipeline, task, one)).map((one) => located(pipeline, one));
-}
-
-/** Leaves out what is silenced, and moves the rest to where the user finds it. */
-export function shown(pipeline: Pipeline, found: Diagnostic[]): Diagnostic[] {
-  if (!found.length) return found;
-  const owners = new Map<string, Task>();
-  for (const task of pipeline.tasks.values()) owners.set(task.templatePath, task);
-  return found
-    .filter((one) => !isAllowed(pipeline, pipeline.tasks.get(one.task ?? '') ?? owners.get(one.file), one))
+const foundBy = query((pipeline: Pipeline, check: Check): Diagnostic[] => {
+  const ownerOf = ({ task = '', file }: Diagnostic) => pipeline.tasks.get(task) ?? tasksByTemplate(pipeline).get(file);
+  return (check.pipeline?.(pipeline) ?? [])
+    .filter((one) => !isAllowed(pipeline, ownerOf(one), one))
     .map((one) => located(pipeline, one));
-}
+});
 
-/** The header of a file that is no task, such as one of macros, speaks for that file. */
-export function isAllowed(pipeline: Pipeline, task: Task | undefined, { code, file }: Diagnostic): boolean {
-  if ('fixed' in CODES[code]) return false;
-  if (pipeline.allow.includes(code) || task?.allow.includes(code)) return true;
-  const own = pipeline.yaml(file)?.dataAt(['allow']);
-  return Array.isArray(own) ? own.includes(code) : own === code;
-}
-
-/** One file's problems in order, each once. */
-export function tidied(found: Diagnostic[]): Diagnostic[] {
-  const sorted = isRising(found) ? found : distinct(found.toSorted((a, b) => a.span.start - b.span.start));
-  // A tag that fails names no table either, which is no news.
-  const errors = sorted.filter(isError);
-  let next = 0;
-  return sorted.filter(({ code, span }) => {
-    if (code !== 'unknown-tables') return true;
-    while ((errors[next]?.span.start ?? Infinity) < span.start) next++;
-    return (errors[next]?.span.start ?? Infinity) >= span.end;
-  });
-}
-
-function isRising(found: Diagnostic[]): boolean {
-  return found.every(({ span }, index) => index === 0 || span.start > (found[index - 1] as Diagnostic).span.start);
-}
-
-function distinct(sorted: Diagnostic[]): Diagnostic[] {
-  return [...new Map(sorted.map((one) => [`${one.span.start}:${one.code}:${one.message}`, one])).values()];
-}
-
-/** Moves a diagnostic on a task that is written in the manifest to where the user finds it. */
-export function located({ locate }: Pipeline, found: Diagnostic): Diagnostic {
-  const stays = (at: FileSpan): boolean => locate(at).file === at.file;
-  if (stays(found) && (found.fixes ?? []).every(({ edits }) => edits.every(stays))) return found;
-  const fixes = found.fixes?.map(({ title, edits }) => ({
-    title,
-    edits: edits.map((edit) => ({ ...edit, ...locate(edit) })),
-  }));
-  return { ...found, ...locate(found), ...(fixes && { fixes }) };
-}
+const tasksByTemplate = query(
+  ({ tasks }: Pipeline) => new Map([...tasks.values()].map((task) => [task.templatePath, task])),
+);

@@ -1,11 +1,11 @@
-import { type Diagnostic, diagnostic, isError } from '../base';
-import { lintScript } from '../checks';
-import { rulesOf, whyInvalid } from '../config';
+import { type Diagnostic, diagnostic, groupBy, isError, query } from '../base';
+import { lintSql } from '../checks';
+import { MANIFEST, rulesOf, whyInvalid } from '../config';
 import { type Rendering, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { breakOuts, paramsOf, problemDiagnostic, type RunContext, renderTask, templateContext } from '../render';
-import { isAllowed, located } from './diagnostics';
-import { ownErrors } from './own-errors';
+import { pipelineDiagnostics, shownOf, taskDiagnostics } from './diagnostics';
+import { isAllowed, located } from './tidy';
 
 /** `unfaithful`: Airflow may well do it, but we can't tell what it would send. */
 export type Prepared = { rendering: Rendering } | { errors: Diagnostic[]; unfaithful: boolean };
@@ -37,12 +37,27 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   const exact = exactRendering(pipeline, task, context);
   if ('errors' in exact) return exact;
   const script = task.model ? render(task.templatePath, values, pipeline) : exact.rendering;
-  const unfit = lintScript(pipeline, task, script).filter(
+  const unfit = lintSql(pipeline, task, script, true).filter(
     (found) => isError(found) && !isAllowed(pipeline, task, found),
   );
   const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
   return broken.length ? refusal(pipeline, broken) : exact;
 }
+
+/** The errors that `check` shows in a task's file and in those that it loads, but for those about other tasks. */
+function ownErrors(pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] {
+  const files = new Set([task.file ?? MANIFEST, ...pipeline.loadedWith(task.scriptPath)]);
+  const isOwn = (error: Diagnostic): boolean => (error.task ? error.task === task.id : error.file !== MANIFEST);
+  const found = [
+    ...taskDiagnostics(pipeline, task, context).filter(isError),
+    ...[...files].flatMap((file) => pipelineErrors(pipeline).get(file) ?? []).filter(isOwn),
+  ];
+  return [...groupBy(found, ({ file }) => file).values()].flatMap(shownOf);
+}
+
+const pipelineErrors = query((pipeline: Pipeline) =>
+  groupBy(pipelineDiagnostics(pipeline).filter(isError), ({ file }) => file),
+);
 
 /** The code is what `allow` takes. */
 function withCode(error: Diagnostic): Diagnostic {

@@ -1,8 +1,11 @@
-/**
- * Every diagnostic's stable code; docs/diagnostics.md explains each. `fixed` ones can't be silenced with `allow`,
- * because there is no working DAG or run behind them.
- */
-export const CODES = {
+export interface CodeInfo {
+  severity: 'error' | 'warning' | 'info';
+  /** It can't be silenced with `allow`, because there is no working DAG or run behind it. */
+  fixed?: true;
+}
+
+/** The codes that loading, rendering and ordering report, and that checks share. Any other belongs to one check. */
+export const COMMON_CODES = {
   'yaml-syntax': { severity: 'error', fixed: true },
   'unknown-key': { severity: 'error', fixed: true },
   'invalid-value': { severity: 'error', fixed: true },
@@ -17,30 +20,7 @@ export const CODES = {
   'id-too-long': { severity: 'error', fixed: true },
   cycle: { severity: 'error', fixed: true },
   'data-cycle': { severity: 'error' },
-  'hidden-failure': { severity: 'error' },
-  'always-skipped': { severity: 'warning' },
-  'branch-case': { severity: 'warning' },
-  'table-conflict': { severity: 'error' },
-  'overlapping-writes': { severity: 'warning' },
-  'used-before-created': { severity: 'warning' },
-  'swallowed-error': { severity: 'warning' },
-  'missing-edge': { severity: 'warning' },
-  'unknown-procedure': { severity: 'warning' },
-  'uncalled-procedure': { severity: 'warning' },
-  'drop-database': { severity: 'error' },
-  'unknown-tables': { severity: 'info' },
   'sqlcmd-syntax': { severity: 'error' },
-  'sqlcmd-in-string': { severity: 'warning' },
-  'go-near-miss': { severity: 'error' },
-  'unfilled-placeholder': { severity: 'error' },
-  'placeholder-in-string': { severity: 'warning' },
-  'split-tag': { severity: 'error' },
-  'stray-character': { severity: 'error' },
-  'model-reads-itself': { severity: 'error' },
-  'invalid-model': { severity: 'error', fixed: true },
-  'duplicate-model': { severity: 'error' },
-  'not-materialized': { severity: 'error' },
-  'model-elsewhere': { severity: 'warning' },
   'other-tool': { severity: 'error' },
   'undo-section': { severity: 'error', fixed: true },
   'not-in-runner': { severity: 'warning' },
@@ -54,30 +34,10 @@ export const CODES = {
   'unknown-param': { severity: 'error' },
   'missing-template': { severity: 'error' },
   'render-error': { severity: 'error' },
-  'computed-pull': { severity: 'warning' },
-  'unused-param': { severity: 'warning' },
-  'param-near-miss': { severity: 'warning' },
-  'param-hidden': { severity: 'warning' },
-  'param-type': { severity: 'warning' },
-  'template-in-param': { severity: 'warning' },
-  'python-literal': { severity: 'warning' },
-  'unescaped-param': { severity: 'warning' },
-  'accidental-jinja': { severity: 'error' },
-  'airflow-version': { severity: 'error' },
-  'no-logical-date': { severity: 'warning' },
-  'variable-is-text': { severity: 'warning' },
-  'variable-without-default': { severity: 'warning' },
-  'never-none': { severity: 'warning' },
-  'prints-enum': { severity: 'warning' },
-  'ignored-default': { severity: 'warning' },
-  'commented-out': { severity: 'warning' },
   'missing-conf': { severity: 'warning' },
   'value-breaks-out': { severity: 'warning' },
   'cannot-preview': { severity: 'info' },
-  'alias-near-miss': { severity: 'warning' },
-  'alias-or-shift': { severity: 'error' },
-} as const satisfies Record<string, { severity: 'error' | 'warning' | 'info'; fixed?: true }>;
+  'too-many-problems': { severity: 'info', fixed: true },
+} as const satisfies Record<string, CodeInfo>;
 
-export type Code = keyof typeof CODES;
-
-export const SILENCEABLE_CODES = (Object.keys(CODES) as Code[]).filter((code) => !('fixed' in CODES[code]));
+export type CommonCode = keyof typeof COMMON_CODES;

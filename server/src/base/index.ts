@@ -1,12 +1,22 @@
 // Spans, diagnostics, collections and queries.
 
-export { CODES, type Code, SILENCEABLE_CODES } from './codes';
+export { COMMON_CODES, type CodeInfo, type CommonCode } from './codes';
 export { append, groupBy, lastIndexAtOrBefore } from './collections';
-export { type Diagnostic, diagnostic, type Fix, isError, misspelling, replacement, type TextEdit } from './diagnostic';
+export {
+  type Diagnostic,
+  diagnostic,
+  type Fix,
+  isError,
+  misspelling,
+  replacement,
+  reporter,
+  type TextEdit,
+} from './diagnostic';
 export { withoutEndMark } from './end-of-file';
 export { lineAround, lineIndex } from './lines';
 export { attached, memoized, once, weaklyMemoized } from './memo';
 export { baseName, insidePath, parentOf } from './paths';
+export { ifSame, query } from './query';
 export { same } from './same';
 export { type FilePosition, type FileSpan, insideQuotes, type Span, startOf } from './span';
 export { closestName } from './spelling';

@@ -1,8 +1,8 @@
-/** Judges the members that it knows, and gives undefined for the others. */
-type MemberRule = (key: string, a: unknown, b: unknown, holder: object) => boolean | undefined;
-
-/** Whether two values hold the same data. Functions count as equal, and cycles are fine. */
-export function same(first: unknown, second: unknown, rule?: MemberRule): boolean {
+/**
+ * Whether two values hold the same data, in the same order. Cycles are fine. Functions count as equal, so what they
+ * give must follow from the data beside them.
+ */
+export function same(first: unknown, second: unknown): boolean {
   if (first === second) return true;
   const paired = new Map<object, object>();
   const waiting: [unknown, unknown][] = [[first, second]];
@@ -19,9 +19,8 @@ export function same(first: unknown, second: unknown, rule?: MemberRule): boolea
     if (keys.length !== Object.keys(b).length) return false;
     for (const key of keys) {
       const [left, right] = [Reflect.get(a, key), Reflect.get(b, key)];
-      const verdict = key in b && rule?.(key, left, right, a);
-      if (verdict === false) return false;
-      if (verdict === undefined && left !== right) waiting.push([left, right]);
+      if (!(key in b)) return false;
+      if (left !== right) waiting.push([left, right]);
     }
   }
   return true;

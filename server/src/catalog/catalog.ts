@@ -2,9 +2,9 @@
 
 import { groupBy, memoized } from '../base';
 import type { Task } from '../project';
-import { type Effect, STORAGE_KINDS, UNKNOWN } from '../tsql';
+import { type BareEffect, STORAGE_KINDS, UNKNOWN } from '../tsql';
 import type { DataObject } from './objects';
-import { isKnown, type Scanned, type Site } from './scan';
+import { type Effects, isKnown, type Site } from './sites';
 
 export interface Catalog {
   /** Those with a name that depends on the run too. */
@@ -25,16 +25,16 @@ interface Address {
 interface Creation {
   task: Task;
   site: Site;
-  effect: Extract<Effect, { kind: 'create' }>;
+  effect: Extract<BareEffect, { kind: 'create' }>;
 }
 
-export function catalogOf(scans: Map<Task, Scanned>): Catalog {
+export function catalogOf(summaries: Map<Task, Effects>): Catalog {
   const creations: Creation[] = [];
-  scans.forEach(({ sites }, task) => {
+  summaries.forEach(({ sites }, task) => {
     for (const site of sites)
       if (site.effect.kind === 'create' && !site.guessed) creations.push({ task, site, effect: site.effect });
   });
-  const ownDatabases = ownDatabasesOf(scans, creations);
+  const ownDatabases = ownDatabasesOf(summaries, creations);
   const fold = memoized(folded);
   const databaseOf = (connId: string, { server, database, schema }: Address): string => {
     const name = fold(server === undefined ? database : `${server}.${database}`);
@@ -104,7 +104,7 @@ export function catalogOf(scans: Map<Task, Scanned>): Catalog {
 }
 
 /** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */
-function ownDatabasesOf(scans: Map<Task, Scanned>, creations: Creation[]): Map<string, string> {
+function ownDatabasesOf(summaries: Map<Task, Effects>, creations: Creation[]): Map<string, string> {
   const databases = creations.filter(({ site, effect }) => effect.object === 'database' && isKnown(site));
   const own = new Map<string, string>();
   for (const [connId, made] of groupBy(databases, ({ task }) => task.settings.connId)) {
@@ -112,7 +112,7 @@ function ownDatabasesOf(scans: Map<Task, Scanned>, creations: Creation[]): Map<s
     if (name !== undefined && other === undefined) own.set(connId, name);
   }
   // A task that reaches into it from the connection's database shows that the two differ.
-  for (const [task, { sites }] of own.size ? scans : []) {
+  for (const [task, { sites }] of own.size ? summaries : []) {
     const name = own.get(task.settings.connId);
     if (name === undefined || task.settings.database) continue;
     const addresses = sites
@@ -124,7 +124,7 @@ function ownDatabasesOf(scans: Map<Task, Scanned>, creations: Creation[]): Map<s
   return own;
 }
 
-function addressOf({ settings }: Task, effect: Effect): Address {
+function addressOf({ settings }: Task, effect: BareEffect): Address {
   const { parts } = effect;
   const last = parts.at(-1) ?? '';
   const kind = 'object' in effect ? effect.object : undefined;
@@ -137,11 +137,11 @@ function addressOf({ settings }: Task, effect: Effect): Address {
   return { server: parts.at(-4), database: parts.at(-3) || current, schema: parts.at(-2) || 'dbo', name: last };
 }
 
-function isStorage(effect: Effect): boolean {
+function isStorage(effect: BareEffect): boolean {
   return 'object' in effect && STORAGE_KINDS.some((kind) => kind === effect.object);
 }
 
-function labelOf({ server, database, schema, name }: Address, effect: Effect): string {
+function labelOf({ server, database, schema, name }: Address, effect: BareEffect): string {
   const { parts } = effect;
   if (isStorage(effect)) return parts.join('.').replaceAll(UNKNOWN, '…');
   return [

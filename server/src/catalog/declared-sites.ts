@@ -1,15 +1,16 @@
 // What a task's settings add to its SQL: the object that it materializes, and its `reads` and `writes`.
-
 import type { Model, Task } from '../project';
-import { type Effect, nameParts } from '../tsql';
-import type { Site } from './scan';
+import { type BareEffect, nameParts } from '../tsql';
+import type { Site } from './sites';
 
-const NOWHERE = { start: 0, end: 0 };
+export function withSettings(task: Task, sites: Site[]): Site[] {
+  return (task.model ? modelSites(task, task.model, sites) : sites).concat(declaredSites(task));
+}
 
-export function modelSites(task: Task, { kind, schema, name }: Model, sites: Site[]): Site[] {
-  const named = { parts: [schema, name], span: NOWHERE, conditional: false };
-  const site = (effect: Effect): Site => ({ ...task.declaration, conditional: false, effect });
-  const creation = site({ ...named, kind: 'create', object: kind, alters: false, deferred: false, statement: NOWHERE });
+function modelSites(task: Task, { kind, schema, name }: Model, sites: Site[]): Site[] {
+  const named = { parts: [schema, name], conditional: false };
+  const site = (effect: BareEffect): Site => ({ at: task.declaration, conditional: false, effect });
+  const creation = site({ ...named, kind: 'create', object: kind, alters: false, deferred: false });
   const replacement = site({ ...named, kind: 'write', verb: 'drop', object: kind });
   return [
     creation,
@@ -18,13 +19,13 @@ export function modelSites(task: Task, { kind, schema, name }: Model, sites: Sit
   ];
 }
 
-export function declaredSites({ declared }: Task): Site[] {
+function declaredSites({ declared }: Task): Site[] {
   return (declared ?? []).map(({ role, name, file, span }): Site => {
-    const named = { parts: nameParts(name) ?? [name], span, conditional: false };
-    const effect: Effect =
+    const named = { parts: nameParts(name) ?? [name], conditional: false };
+    const effect: BareEffect =
       role === 'read'
         ? { ...named, kind: role, foreignKey: false }
         : { ...named, kind: role, verb: 'insert', object: 'table' };
-    return { file, span, conditional: false, effect };
+    return { at: { file, span }, conditional: false, effect };
   });
 }

@@ -5,6 +5,7 @@ import type { DagSettings } from '../config';
 import { nameParts, UNKNOWN } from '../tsql';
 import { folded } from './catalog';
 import type { DataObject, Use } from './objects';
+import { dependsOnRun } from './sites';
 
 type Distinct = DagSettings['distinct'];
 type Pair = [DataObject, DataObject];
@@ -53,10 +54,6 @@ export function withLookalikes(object: DataObject): DataObject[] {
 /** All that is known or guessed to happen to it, under any name. */
 export function allUses(object: DataObject): Use[] {
   return withLookalikes(object).flatMap(({ uses, guesses }) => [...uses, ...guesses]);
-}
-
-export function dependsOnRun(part: string): boolean {
-  return part.includes(UNKNOWN);
 }
 
 /** Nothing of its name is known, so it would match every table. */

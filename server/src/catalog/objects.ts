@@ -1,23 +1,5 @@
-// What the tasks do to the objects of their databases.
-import type { Diagnostic, FileSpan } from '../base';
 import type { ObjectKind, WriteVerb } from '../tsql';
-
-export interface Lineage {
-  /** Every object that a task names, in the order of the tasks. */
-  objects: DataObject[];
-  /** Those, and the names that depend on the run, as far as anything is guessed of them. */
-  doubtful: DataObject[];
-  /** Of both, those that a foreign key refers to. */
-  parents: DataObject[];
-  /** SQL that a task runs and that can't be read, unless the task declares its tables. */
-  unknowns: Unknown[];
-  /** CATCH blocks after which a task ends as a success. */
-  silentCatches: (FileSpan & { task: string })[];
-  /** The tasks that raise an error whatever happens. */
-  alwaysFailing: Set<string>;
-  /** SQL that the server can't run as its task means it to, or that is too much to follow. */
-  unfit: Diagnostic[];
-}
+import type { Place } from './sites';
 
 export interface DataObject {
   /** Such as `stg.Orders`, spelt as where it is created, with its database if that is written there. */
@@ -47,7 +29,8 @@ export interface DataObject {
 /** `need`: it only has to exist. */
 export type Role = 'create' | 'read' | 'write' | 'call' | 'need';
 
-export interface ObjectMention extends FileSpan {
+export interface ObjectMention {
+  at: Place;
   /** The task whose SQL has it. */
   task: string;
   role: Role;
@@ -60,7 +43,8 @@ export interface ObjectMention extends FileSpan {
 }
 
 /** Its place is in the task's own SQL: for a table that a procedure writes, the EXEC. */
-export interface Use extends FileSpan {
+export interface Use {
+  at: Place;
   task: string;
   role: Role;
   verb?: WriteVerb;
@@ -69,12 +53,5 @@ export interface Use extends FileSpan {
   /** Some runs of the task don't get to it. */
   conditional: boolean;
   /** What the task itself names, if not this object. */
-  through?: DataObject;
-}
-
-export interface Unknown extends FileSpan {
-  task: string;
-  /** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned. */
-  cause: 'dynamic' | 'name' | 'limit';
   through?: DataObject;
 }

@@ -1,101 +1,41 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
 
-import type { Diagnostic, FileSpan, Span } from '../base';
-import { lintScript, mayBeUnfit } from '../checks';
-import {
-  type Branches,
-  type Data,
-  type MappedSql,
-  type Rendering,
-  renderBranches,
-  sourceSpanOf,
-  type Template,
-  type TracedSql,
-  traced,
-} from '../jinja';
+import type { FileSpan, Span } from '../base';
+import { type MappedSql, type Rendering, sourceSpanOf, type Template, type TracedSql, traced } from '../jinja';
 import type { Pipeline, Task } from '../project';
-import { otherParamValues, type RunContext, templateContext, unknownVariables } from '../render';
+import { branchesOf, branchesWith, otherParamValues, ownScriptOf, unknownVariables } from '../render';
 import { type Effect, scan, UNKNOWN } from '../tsql';
+import { type Effects, isKnown, type Occurrence, type Site } from './sites';
 import { Union } from './union';
 
-export interface Occurrence extends FileSpan {
-  /** The definition that holds it. */
-  body?: Site;
-  conditional: boolean;
-}
-
-export interface Site extends Occurrence {
-  effect: Effect;
-  /** The table of a trigger, or what a synonym stands for. */
-  target?: Site;
-  /** The schema that it looks in first, if it is a model's. */
-  ownSchema?: string;
-  /** How the template writes a name that holds a value of the run. */
-  spelling?: string;
-  /** It is named only if a param has another value than its default. */
-  guessed?: true;
-}
-
-export interface Scanned {
-  sites: Site[];
-  /** SQL that can't be read. Unless it has another cause, it is put together at run time. */
-  dynamic: (Occurrence & { cause?: 'limit' })[];
-  raises: (Occurrence & { avoidable: boolean })[];
-  /** `isLookedAtLater`: it sets a variable or jumps, and an error is raised after it. */
-  silentCatches: (Occurrence & { calls: Site[]; returnsCode: boolean; isLookedAtLater: boolean })[];
-  /** What the server can't run, in any branch. It is found here so that the branches are rendered only once. */
-  unfit?: Diagnostic[];
-}
-
-/** The graph depends on the files alone. */
-const NO_RUN: RunContext = {
-  runId: '',
-  logicalDate: '2000-01-01T00:00:00+00:00',
-  params: {},
-  variables: {},
-  xcoms: {},
-};
+type Scanned = Effects<FileSpan>;
+type FoundSite = Site<FileSpan>;
 
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
-  // What a check adds reads tables too. What a model adds is known without a scan.
-  const path = task.check && !task.model ? task.scriptPath : task.templatePath;
+  const path = ownScriptOf(task);
   const template = pipeline.template(path);
   if (!template) return merged([], task);
   if (isPlainByAccident(template)) return merged([traced(asWritten(path, template))], task);
-  const { renderings, unseen } = branchesOf(pipeline, task, path);
+  const { renderings, unseen } = branchesOf(pipeline, task);
   const scanned = merged(renderings.map(traced), task);
   for (const site of scanned.sites) if (!isKnown(site)) site.spelling = spellingOf(pipeline, site);
   addOtherNames(pipeline, task, path, scanned.sites, renderings);
   if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
-  if (mayBeUnfit(pipeline, task, path))
-    scanned.unfit = renderings.flatMap((rendering) => lintScript(pipeline, task, rendering));
   return scanned;
 }
 
-function branchesOf(
-  pipeline: Pipeline,
-  task: Task,
-  path: string,
-  values?: Map<string, Data>,
-  variables?: Map<string, string>,
-): Branches {
-  const context = templateContext(pipeline, task, NO_RUN);
-  const params = values ? new Map([...context.params, ...values]) : context.params;
-  return renderBranches(path, { ...context, params }, pipeline, variables);
-}
-
 /** Adds the names that its params give when they don't have their defaults, and those that a tag builds from a variable. */
-function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: Site[], first: Rendering[]): void {
+function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: FoundSite[], first: Rendering[]): void {
   if (!sites.some((site) => /\{\{|<</.test(textOf(pipeline, site)))) return;
   const variables = sites.some(({ effect }) => effect.parts.at(-1) === UNKNOWN)
     ? unknownVariables(pipeline, path)
     : undefined;
   const others = otherParamValues(pipeline, task, path, first);
-  const keyOf = ({ file, span, effect }: Site): string =>
+  const keyOf = ({ file, span, effect }: FoundSite): string =>
     [file, span.start, effect.kind, effect.database, ...effect.parts].join('\n');
   const seen = new Set(sites.map(keyOf));
   for (const values of others.length || !variables?.size ? others : [undefined]) {
-    for (const site of merged(branchesOf(pipeline, task, path, values, variables).renderings.map(traced), task).sites) {
+    for (const site of merged(branchesWith(pipeline, task, values, variables).renderings.map(traced), task).sites) {
       const key = keyOf(site);
       if (seen.has(key)) continue;
       seen.add(key);
@@ -106,23 +46,12 @@ function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: Site
   }
 }
 
-function spellingOf(pipeline: Pipeline, site: Site): string {
+function spellingOf(pipeline: Pipeline, site: FoundSite): string {
   return textOf(pipeline, site).replace(/\|\s*ident|[\s[\]"'{}<>.]/g, '');
 }
 
 function textOf(pipeline: Pipeline, { file, span }: FileSpan): string {
   return pipeline.template(file)?.text.slice(span.start, span.end) ?? '';
-}
-
-/** False for a name that holds a value of the run. */
-export function isKnown({ effect }: Site): boolean {
-  // Whichever database is dropped, it is reported.
-  if (effect.kind === 'write' && effect.object === 'database') return true;
-  return !effect.database?.includes(UNKNOWN) && !effect.parts.some(holdsUnknown);
-}
-
-function holdsUnknown(part: string): boolean {
-  return part.includes(UNKNOWN);
 }
 
 /** As with `LIKE '{%'`. Its error is reported elsewhere, and its tables should still count. */
@@ -140,14 +69,14 @@ function asWritten(file: string, { text, headerEnd }: Template): MappedSql {
 
 /** What only some branches have is conditional. */
 function merged(variants: TracedSql[], task: Task): Scanned {
-  const sites = new Union<Site>();
-  const dynamic = new Union<Occurrence>();
+  const sites = new Union<FoundSite>();
+  const dynamic = new Union<Occurrence<FileSpan>>();
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
   variants.forEach((variant, index) => {
     const script = scan(variant.sql);
-    const siteOf = new Map<Effect | undefined, Site>();
-    const occurrenceOf = (found: { span: Span; body?: Effect; conditional?: boolean }): Occurrence => {
+    const siteOf = new Map<Effect | undefined, FoundSite>();
+    const occurrenceOf = (found: { span: Span; body?: Effect; conditional?: boolean }): Occurrence<FileSpan> => {
       const { file, span } = sourceSpanOf(variant, found.span) ?? task.declaration;
       return { file, span, body: found.body && siteOf.get(found.body), conditional: found.conditional ?? false };
     };

@@ -1,8 +1,10 @@
 // The occurrences on several variants of a script, where those that say the same of the same place are one.
-import type { Effect } from '../tsql';
-import type { Occurrence } from './scan';
 
-type Said = Occurrence & { effect?: Effect };
+import type { FileSpan } from '../base';
+import type { BareEffect } from '../tsql';
+import type { Occurrence } from './sites';
+
+type Said = Occurrence<FileSpan> & { effect?: BareEffect };
 
 interface Entry<Item> {
   item: Item;

@@ -1,9 +1,10 @@
-import type { Diagnostic } from '../base';
-import { isQuotedPart } from '../config';
-import { type Observer, type Rendering, typeOf } from '../jinja';
+// Gives the checks their subjects in one task.
+import { type Diagnostic, type FileSpan, query, type Span } from '../base';
+import { type Expression, type NodeOf, type Observer, type Rendering, sourceSpanOf, traced, typeOf } from '../jinja';
 import { type Facts, factsOf, type Pipeline, type Task } from '../project';
 import {
-  breakOuts,
+  branchesOf,
+  ownScriptOf,
   paramsOf,
   problemDiagnostic,
   type RunContext,
@@ -11,23 +12,33 @@ import {
   secretMasker,
   templateContext,
 } from '../render';
-import { lintNames } from './template/names';
-import { computedPull, isComputedPull } from './template/pulls';
-import type { Subject } from './template/subject';
-import { lintSyntax, withEscapes } from './template/syntax';
-import { lintTraps, swallowedSql } from './template/traps';
-import { lintValues } from './template/values';
+import type { PreviewSubject, SqlSubject, TemplateSubject } from './check';
+import { CHECKS } from './checks';
+import { withEscapes } from './template/syntax';
 
 const NOT_PRINTED: string[] = [];
 
-/** The problems of a task's template and of all that it loads. */
-export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagnostic[] {
+/** The problems of a task's SQL in every branch. A template that doesn't parse gives nothing to judge. */
+export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[] => {
+  const templates = pipeline.loadedWith(ownScriptOf(task)).map(pipeline.template);
+  if (!templates[0] || templates.some((template) => template?.problems.length)) return [];
+  return branchesOf(pipeline, task).renderings.flatMap((rendering) => lintSql(pipeline, task, rendering, false));
+});
+
+export function lintSql(pipeline: Pipeline, task: Task, rendering: Rendering, isSent: boolean): Diagnostic[] {
+  const sourceOf = (span: Span): FileSpan => sourceSpanOf(traced(rendering), span) ?? task.declaration;
+  const subject: SqlSubject = { pipeline, task, rendering, isSent, sourceOf };
+  return CHECKS.flatMap((check) => check.sql?.(subject) ?? []);
+}
+
+/** The problems of a task's template, of all that it loads, and of its render in the run context. */
+export function lintTemplates(pipeline: Pipeline, task: Task, run: RunContext): Diagnostic[] {
   if (!pipeline.template(task.templatePath)) return [];
-  const { rendering, types, files, pulls } = watchedRender(pipeline, task, run);
+  const { rendering, types, files, computedPulls } = watchedRender(pipeline, task, run);
   const context = templateContext(pipeline, task, run);
   const params = paramsOf(pipeline, task);
   const family: Facts[] = [];
-  const subjects = new Map<string, Subject>();
+  const subjects = new Map<string, TemplateSubject>();
   for (const file of files) {
     const template = pipeline.template(file);
     if (!template) continue;
@@ -35,27 +46,26 @@ export function lintTask(pipeline: Pipeline, task: Task, run: RunContext): Diagn
     family.push(facts);
     subjects.set(file, { pipeline, task, file, template, facts, params, context, family, types });
   }
-  let found: Diagnostic[] = [];
-  for (const subject of subjects.values()) {
-    const values = isQuotedPart(subject.file) ? [] : lintValues(subject);
-    found = found.concat(lintSyntax(subject), lintNames(subject), values, lintTraps(subject));
-  }
+  const ofTemplates = [...subjects.values()].flatMap((subject) =>
+    CHECKS.flatMap((check) => check.template?.(subject) ?? []),
+  );
+  const preview: PreviewSubject = { pipeline, task, context, rendering, computedPulls };
+  const ofRender = unexplained(pipeline, rendering, ofTemplates).concat(
+    CHECKS.flatMap((check) => check.preview?.(preview) ?? []),
+  );
   // These may quote a value.
-  const ofRender = unexplained(pipeline, rendering, found).concat(pulls);
   const mask = ofRender.length > 0 ? secretMasker(pipeline, run) : String;
-  found = found.concat(ofRender.map((one) => ({ ...one, message: mask(one.message) }))).map((one) => {
+  return ofTemplates.concat(ofRender.map((one) => ({ ...one, message: mask(one.message) }))).map((one) => {
     const subject = subjects.get(one.file);
     return subject ? withEscapes(subject, one) : one;
   });
-  if (rendering.problems.length) return found;
-  return found.concat(swallowedSql(pipeline, rendering), breakOuts(pipeline, task, context, rendering));
 }
 
 /** The task's render, and what it showed of the templates that it went through. */
 function watchedRender(pipeline: Pipeline, task: Task, run: RunContext) {
   const files = new Set(pipeline.loadedWith(task.check ? task.scriptPath : task.templatePath));
-  const types: Subject['types'] = new Map();
-  const pulls: Diagnostic[] = [];
+  const types: TemplateSubject['types'] = new Map();
+  const computedPulls: PreviewSubject['computedPulls'] = [];
   let current: { file: string; facts?: Facts } | undefined;
   const observer: Observer = {
     value(file, node, value) {
@@ -70,11 +80,17 @@ function watchedRender(pipeline: Pipeline, task: Task, run: RunContext) {
         const seen = types.get(node) ?? NOT_PRINTED;
         if (!seen.includes(type)) types.set(node, [...seen, type]);
       } else if (node.kind === 'name') types.set(node, NOT_PRINTED);
-      if (parent?.kind === 'call' && isComputedPull(parent, node))
-        for (const found of computedPull(pipeline, task, { file, span: node.span }, value)) pulls.push(found);
+      if (parent?.kind === 'call' && isComputedPull(parent, node)) computedPulls.push({ file, span: node.span, value });
     },
   };
-  return { rendering: renderTask(pipeline, task, run, observer), types, files, pulls };
+  return { rendering: renderTask(pipeline, task, run, observer), types, files, computedPulls };
+}
+
+/** Whether `node` is the `task_ids` of an xcom_pull, and is not written out. */
+function isComputedPull({ callee, args }: NodeOf<'call'>, node: Expression): boolean {
+  if (callee.kind !== 'attribute' || callee.name.name !== 'xcom_pull') return false;
+  const argument = args.find((one, index) => (one.kind === 'keyword' ? one.name.name === 'task_ids' : index === 0));
+  return argument?.value === node && node.kind !== 'string' && node.kind !== 'list' && node.kind !== 'tuple';
 }
 
 /** The render's problems, but for those that a lint has already put better. */

@@ -1,5 +1,6 @@
 import { groupBy, listed, memoized } from '../base';
-import { type ChartEdge, flowchart, type Link, linksAt, sortTasks, upstreamReasons } from '../graph';
+import { positionOf } from '../catalog';
+import { type ChartEdge, flowchart, graphOf, type Link, upstreamReasons } from '../graph';
 import { type Group, kindOf, type Pipeline, sendsSql, type Task } from '../project';
 import { UsageError } from './options';
 import { counted } from './output';
@@ -12,11 +13,12 @@ export const MOST_PRINTED_EDGES = 500_000;
 /** A longer list would stand again for each task that follows it. */
 const MOST_NAMED = 100;
 
-function text({ dagId, tasks, links }: Pipeline): string[] {
-  const incoming = linksAt(links, 'to');
+function text(pipeline: Pipeline): string[] {
+  const [{ dagId, tasks }, graph] = [pipeline, graphOf(pipeline)];
+  const incoming = graph.incoming();
   const steps = new Map<string, number>();
   const lastStep = memoized(({ from }: Link) => from.tasks.reduce((last, id) => Math.max(last, steps.get(id) ?? 0), 0));
-  for (const id of sortTasks([...tasks.keys()], links).order)
+  for (const id of graph.sorted().order)
     steps.set(id, (incoming.get(id) ?? []).reduce((last, link) => Math.max(last, lastStep(link)), 0) + 1);
   const width = [...tasks.keys()].reduce((widest, id) => Math.max(widest, id.length), 0);
   const rows = [...steps].sort(([, a], [, b]) => a - b);
@@ -36,7 +38,7 @@ function sourcesInWords({ from: { tasks, group } }: Link): string[] {
 }
 
 function everyEdge(pipeline: Pipeline): ReturnType<typeof upstreamReasons> {
-  const count = pipeline.links.reduce((sum, { from, to }) => sum + from.tasks.length * to.tasks.length, 0);
+  const count = graphOf(pipeline).links.reduce((sum, { from, to }) => sum + from.tasks.length * to.tasks.length, 0);
   if (count <= MOST_PRINTED_EDGES) return upstreamReasons(pipeline);
   const [found, limit] = [count, MOST_PRINTED_EDGES].map((number) => number.toLocaleString('en'));
   throw new UsageError(
@@ -63,7 +65,7 @@ function json(pipeline: Pipeline): string[] {
       return {
         from,
         to,
-        reasons: reasons.map(({ kind, text, file, span }) => ({ kind, text, ...pipeline.position(file, span.start) })),
+        reasons: reasons.map(({ kind, text, at }) => ({ kind, text, ...positionOf(pipeline, at) })),
       };
     }),
   );

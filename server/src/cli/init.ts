@@ -6,7 +6,7 @@ import { listed, messageOf } from '../base';
 import { impliesTable, MANIFEST } from '../config';
 import { diskFiles, isFolder, loadHome, openPipeline, otherDagIds } from '../disk';
 import { fileOutline } from '../ide';
-import { type Pipeline, safeId } from '../project';
+import { loadProblemsOf, type Pipeline, safeId, taskReferences } from '../project';
 import { type Declaration, usedParams } from './init-params';
 import { UsageError } from './options';
 import { counted, printable, printLines, shownPath } from './output';
@@ -30,9 +30,11 @@ export function registerInit(program: Command): void {
       } catch (error) {
         throw new UsageError(`Can't write ${shown}: ${messageOf(error)}.`);
       }
-      const { tasks, diagnostics } = openPipeline(dir).pipeline;
-      const { size } = tasks;
-      const foreign = diagnostics.filter(({ code }) => code === 'other-tool').map(({ message }) => message);
+      const { pipeline: made } = openPipeline(dir);
+      const { size } = made.tasks;
+      const foreign = loadProblemsOf(made)
+        .filter(({ code }) => code === 'other-tool')
+        .map(({ message }) => message);
       const required = [...params].flatMap(([name, declaration]) => ('default' in declaration ? [] : name));
       const advice = `Give ${listed(required)} a default under 'params', or a value in each run.`;
       const next = size
@@ -49,7 +51,7 @@ function isAstroFolder(pipeline: Pipeline): boolean {
     const header = pipeline.yaml(file);
     return header !== undefined && impliesTable(header);
   };
-  const hasSign = paths.some((file) => hasItsHeader(file) || pipeline.taskReferences(file).length);
+  const hasSign = paths.some((file) => hasItsHeader(file) || taskReferences(pipeline, file).length);
   const isSelect = (file: string): boolean =>
     fileOutline(pipeline, file).every(({ statements }) => statements.every(({ kind }) => kind === 'select'));
   return hasSign && paths.every((file) => pipeline.yaml(file) || isSelect(file));

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { declaredSites, isKnown, modelSites, scanTask } from '../catalog';
+import { isKnown, positionOf, summaryOf } from '../catalog';
 import { MANIFEST } from '../config';
 import { isFolder, openPipeline, pathFrom } from '../disk';
-import { standInTask, tasksOfFile } from '../render';
-import { type Lineage, lineageOf } from '../tsql';
+import { readSource, standInTask, tasksOfFile } from '../project';
+import { type ObjectNames, objectNamesIn } from '../tsql';
 import { UsageError } from './options';
 import { formatDiagnostic, printable, printLines, shownPath } from './output';
 
@@ -21,20 +21,18 @@ export function registerLineage(program: Command): void {
       const text = file === undefined ? undefined : pipeline.text(file);
       if (file === undefined || text === undefined) throw new UsageError(`There is no file ${target} in ${root}.`);
       if (!pipeline.template(file)) {
-        const why = pipeline.diagnostics.find((found) => found.code === 'unreadable-file' && found.file === file);
+        const why = readSource(pipeline.files, file)?.unreadable;
         const guess = `error: Can't read ${printable(target)}. Check its permissions, and 'encoding' in ${MANIFEST}.`;
         printLines([why ? formatDiagnostic(pipeline, why, root) : guess], process.stderr);
         process.exitCode = 1;
         return;
       }
       const [task = standInTask(pipeline, file)] = tasksOfFile(pipeline, file);
-      const { sites, dynamic } = scanTask(pipeline, task);
-      const own = task.model ? modelSites(task, task.model, sites) : sites;
-      const lineage = lineageOf({ effects: [...own, ...declaredSites(task)].map(({ effect }) => effect) });
+      const { sites, dynamic } = summaryOf(pipeline, task);
+      const lineage = objectNamesIn({ effects: sites.map(({ effect }) => effect) });
       printLines(options.json ? [JSON.stringify(lineage, null, 2)] : listing(lineage));
       const notes = [...dynamic, ...sites.filter((site) => !isKnown(site) && !site.guessed)].map((unknown) => {
-        const { file: at, span } = unknown;
-        const { file: shown, line, column } = pipeline.position(at, span.start);
+        const { file: shown, line, column } = positionOf(pipeline, unknown.at);
         const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;
         const why =
           'cause' in unknown ? "is past the limit on scanning a template's branches" : 'is unknown until it runs';
@@ -44,7 +42,7 @@ export function registerLineage(program: Command): void {
     });
 }
 
-function listing(lineage: Lineage): string[] {
+function listing(lineage: ObjectNames): string[] {
   const lines = Object.entries(lineage).flatMap(([heading, names]: [string, string[]]) =>
     names.map((name, index) => `${(index ? '' : heading).padEnd(9)}${printable(name)}`),
   );

@@ -1,12 +1,11 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { exactRendering, type Prepared, withFocus } from '../analysis';
+import { exactRendering, type Prepared } from '../analysis';
 import type { Diagnostic } from '../base';
 import { MANIFEST } from '../config';
-import { diskFiles, homeOf, isFolder, loadOptions, type Opened, openPipeline, pathFrom } from '../disk';
-import type { Pipeline, Task } from '../project';
-import { MASK, maskedSql, secretMasker, standInTask, tasksOfFile } from '../render';
+import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
+import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
+import { MASK, maskedSql, secretMasker } from '../render';
 import { historyFolder } from '../run';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
 import { formatDiagnostic, printable, printLines } from './output';
@@ -37,27 +36,10 @@ export function registerRender(program: Command): void {
     .option('--show-secrets', 'print secrets as they are, not as ***');
   withContextOptions(command).action((target: string, options: RenderOptions) => {
     if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
-    const { sql, errors, status } = renderFile(target, options);
+    const { sql, errors, status } = rendered(openPipeline(options.dir ?? target), target, options);
     printLines(errors, process.stderr);
     process.stdout.write(sql);
     process.exitCode = status;
-  });
-}
-
-function renderFile(target: string, options: RenderOptions): Outcome {
-  const absolute = path.resolve(target);
-  // A context may come through a pipe, which can't be read for a second try.
-  const home =
-    options.dir === undefined && options.context === undefined && fs.existsSync(absolute)
-      ? homeOf(absolute)
-      : undefined;
-  const file = home && !home.onlyFile ? pathFrom(home.root, absolute) : undefined;
-  if (!home || !file) return rendered(openPipeline(options.dir ?? target), target, options);
-  const { root } = home;
-  return withFocus(diskFiles(root), loadOptions(home), file, (pipeline, needAllTasks) => {
-    // Any task may declare a param that the manifest doesn't.
-    if (options.param?.some((one) => !pipeline.params.has(one.split('=')[0] ?? ''))) needAllTasks();
-    return rendered({ root, pipeline }, target, options);
   });
 }
 
@@ -66,7 +48,7 @@ function rendered({ root, pipeline }: Opened, target: string, options: RenderOpt
   if (file === undefined || pipeline.text(file) === undefined)
     throw new UsageError(`There is no file ${target} in ${root}.`);
   const lines = (errors: Diagnostic[]): string[] => errors.map((error) => formatDiagnostic(pipeline, error, root));
-  const refusal = pipeline.tasks.size ? [] : pipeline.diagnostics.filter(({ code }) => code === 'too-many-tasks');
+  const refusal = pipeline.tasks.size ? [] : loadProblemsOf(pipeline).filter(({ code }) => code === 'too-many-tasks');
   if (refusal.length) return { sql: '', errors: lines(refusal), status: 1 };
   const task = taskOf(pipeline, file, options.task);
   const place = { root, pipeline, history: historyFolder(root) };

@@ -4,9 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { listed } from '../base';
-import { paramsUsedIn } from '../checks';
-import type { Pipeline, Task } from '../project';
-import { allParams, environmentOf, type RunContext, unusedOverrides } from '../render';
+import { type Pipeline, type Task, templatesOf } from '../project';
+import { allParams, environmentOf, paramsUsedIn, type RunContext, unusedOverrides } from '../render';
 import {
   overridesInWords,
   readRuns,
@@ -130,7 +129,8 @@ export function demandRenamedParams(pipeline: Pipeline, { context, unused }: Cur
 function mayUse(pipeline: Pipeline, task: Task, param: string): boolean {
   const isIn = (file: string): boolean => {
     const template = pipeline.template(file);
-    const isUnknown = pipeline.loadedBy(file).includes(undefined) || /\bdag_run\b/.test(template?.text ?? '');
+    const isUnknown =
+      templatesOf(pipeline.files).loads(file).paths.includes(undefined) || /\bdag_run\b/.test(template?.text ?? '');
     return isUnknown || (paramsUsedIn(template)?.includes(param) ?? true);
   };
   return task.paramMentions?.some(({ name }) => name === param) || pipeline.loadedWith(task.scriptPath).some(isIn);

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { groupBy, messageOf } from '../base';
 import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
-import type { Pipeline } from '../project';
-import { environmentOf, tasksOfFile } from '../render';
+import { type Pipeline, tasksOfFile } from '../project';
+import { environmentOf } from '../render';
 import {
   createRecorder,
   historyFolder,

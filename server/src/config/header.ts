@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { type Diagnostic, diagnostic, type Span } from '../base';
 import { regions } from '../tsql';
-import { headerSchema, type TaskKeys } from './schema/keys';
+import type { Schemas, TaskKeys } from './schema/keys';
 import { MANIFEST } from './settings';
 import { parseYaml, type YamlText } from './yaml/text';
 import { type Validated, validate } from './yaml/validate';
@@ -12,6 +12,8 @@ export interface Header {
   settings?: Validated<TaskKeys>;
   diagnostics: Diagnostic[];
 }
+
+type IsKey = (word: string | undefined) => boolean;
 
 // A comment that only begins with the word, as in "sqldag runs this nightly", is no header.
 const COMMENT_OPENER = /\/\*\s{0,20}sqldag(?=[ \t]*(?:[\r\n{]|\*\/|$)|[ \t]+\w+:)/y;
@@ -26,21 +28,22 @@ const FIRST_LINE = /(?<=\n)[ \t]*(?:([A-Za-z_]\w*)[ \t]*:(?:\s|$)|[^ \t#\r\n])/g
 const DASHES_CLOSER = /^---[ \t]*$/gm;
 const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
 
-export function readHeader(file: string, text: string): Header {
+export function readHeader(file: string, text: string, schema: Schemas['header']): Header {
   const start = text.length - text.trimStart().length;
-  const found = headerAt(text, start);
+  const isKey: IsKey = (word) => word !== undefined && Object.hasOwn(schema.shape, word);
+  const found = headerAt(text, start, isKey);
   const end = found?.end ?? 0;
-  const diagnostics = misplacedHeaders(file, text, end);
+  const diagnostics = misplacedHeaders(file, text, end, isKey);
   if (!found) {
     const key = keyAfterDashes(text, start);
     const dashes = { file, span: { start, end: start + 3 } };
-    if (key && key in headerSchema.shape)
-      diagnostics.push(diagnostic('yaml-syntax', dashes, 'This header has no closing ---.'));
+    if (isKey(key)) diagnostics.push(diagnostic('yaml-syntax', dashes, 'This header has no closing ---.'));
     return { end, diagnostics };
   }
 
   const opener = { file, span: { start, end: found.body.start } };
-  const settings = validate(parseYaml(file, text, found.body), headerSchema);
+  // Without the SQL, it is the same header however that is edited.
+  const settings = validate(parseYaml(file, text.slice(0, end), found.body), schema);
   for (const problem of settings.problems) diagnostics.push(problem.diagnostic);
   if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
   if (impliesTable(settings.yaml)) settings.keys.materialize = 'table';
@@ -54,8 +57,8 @@ export function impliesTable({ file, text, data }: YamlText): boolean {
 }
 
 /** The header that opens at `start`: its YAML, and where it ends. */
-function headerAt(text: string, start: number): { body: Span; end: number } | undefined {
-  const opened = openerEnd(text, start);
+function headerAt(text: string, start: number, isKey: IsKey): { body: Span; end: number } | undefined {
+  const opened = openerEnd(text, start, isKey);
   if (opened) {
     const close = text.indexOf('*/', opened);
     const body = { start: opened, end: close < 0 ? text.length : close };
@@ -69,13 +72,13 @@ function headerAt(text: string, start: number): { body: Span; end: number } | un
 }
 
 /** Where `/* sqldag` ends, if it opens a header at `start`. */
-function openerEnd(text: string, start: number): number | undefined {
+function openerEnd(text: string, start: number, isKey: IsKey): number | undefined {
   if (matchAt(COMMENT_OPENER, text, start)) return COMMENT_OPENER.lastIndex;
   return isKey(matchAt(LOOSE_OPENER, text, start)?.[1]) ? LOOSE_OPENER.lastIndex : undefined;
 }
 
 /** Settings that would be taken for a comment, so that a task that they switch off would run. */
-function misplacedHeaders(file: string, text: string, from: number): Diagnostic[] {
+function misplacedHeaders(file: string, text: string, from: number, isKey: IsKey): Diagnostic[] {
   const rest = text.slice(from);
   const first = rest.length - rest.trimStart().length;
   const comments = /sql[-_ ]?dag|^---[ \t]*$/im.test(rest) ? regions(rest) : [];
@@ -88,7 +91,7 @@ function misplacedHeaders(file: string, text: string, from: number): Diagnostic[
         ? []
         : [diagnostic('misplaced-header', { file, span: { start: from + start, end: from + end } }, message)];
     const firstKey = kinds.get(start) === 'lineComment' && rest[start - 1] === '\n' && keyAfterDashes(rest, start);
-    const end = firstKey ? isKey(firstKey) && start + 3 : openerEnd(rest, start);
+    const end = firstKey ? isKey(firstKey) && start + 3 : openerEnd(rest, start, isKey);
     if (end)
       return error(
         end,
@@ -99,10 +102,6 @@ function misplacedHeaders(file: string, text: string, from: number): Diagnostic[
     const message = `This is not read as a header. Open the file with /* sqldag, then write '${key.toLowerCase()}: …' on a line of its own, and end with */.`;
     return error(start + opener.length, message);
   });
-}
-
-function isKey(word: string | undefined): boolean {
-  return word !== undefined && Object.hasOwn(headerSchema.shape, word);
 }
 
 /** In any case, with its letters in any order, or with one wrong. */

@@ -3,14 +3,14 @@
 export { type CheckScript, isQuotedPart } from './data-check';
 export { type FlowStep, type Mention, readFlowLine } from './flow';
 export { type Header, impliesTable, readHeader } from './header';
-export { isInherited, type Layer, layerAt, mergedKeys, taskSettings } from './layers';
-export { dagSettings, environments, type Manifest, readManifest } from './manifest';
+export { isInherited, type Layer, layerAt, mergedKeys, settingIn, taskSettings } from './layers';
+export { dagSettings, environments, type Manifest, outputOf, readManifest } from './manifest';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export { whyNotCron } from './schedule/cron';
 export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
 export { comingIntervals, type Timetable, timetable } from './schedule/timetable';
 export { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
-export { durationSeconds, type TaskKeys } from './schema/keys';
+export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';
 export { PYTHON_KEYWORDS } from './schema/kind-keys';
 export {
   AUTHENTICATIONS,

@@ -1,4 +1,4 @@
-import { type Diagnostic, groupBy, weaklyMemoized } from '../base';
+import { type Diagnostic, type FileSpan, groupBy, weaklyMemoized } from '../base';
 import { readParams } from './params';
 import { durationSeconds, type TaskKeys } from './schema/keys';
 import type { Param, TaskSettings } from './settings';
@@ -70,4 +70,12 @@ export function taskSettings(keys: TaskKeys): TaskSettings {
     dependsOnPast: keys.depends_on_past,
     doc: keys.doc,
   };
+}
+
+/** Where the nearest layer that has a key writes its value, or one item of that. */
+export function settingIn(layers: Layer[], key: keyof TaskKeys, index?: number): FileSpan | undefined {
+  const layer = layers.findLast((one) => one.keys[key] !== undefined);
+  return index === undefined
+    ? layer?.yaml.valueAt([...layer.path, key])
+    : layer?.yaml.itemAt([...layer.path, key], index);
 }

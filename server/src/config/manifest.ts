@@ -1,35 +1,26 @@
-import { type Diagnostic, diagnostic, insidePath } from '../base';
-import type { ReadSource } from '../project';
+import { type Diagnostic, diagnostic } from '../base';
 import { taskSettings } from './layers';
 import { cronFields } from './schedule/cron';
 import { localDateTime } from './schedule/dates';
-import { type ManifestKeys, manifestSchema } from './schema/keys';
+import type { ManifestKeys, Schemas } from './schema/keys';
 import { type DagSettings, type Environment, MANIFEST } from './settings';
 import { parseYaml } from './yaml/text';
 import { type Validated, validate } from './yaml/validate';
 
 export type Manifest = Validated<ManifestKeys>;
 
-export function readManifest(text: string): Manifest {
-  return validate(parseYaml(MANIFEST, text), manifestSchema);
+export function readManifest(text: string, schema: Schemas['manifest']): Manifest {
+  return validate(parseYaml(MANIFEST, text), schema);
 }
 
-export function dagSettings({ keys, yaml }: Manifest, read: ReadSource, diagnostics: Diagnostic[]): DagSettings {
+export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[]): DagSettings {
   if (keys.schedule && yaml.dataAt(['start_date']) == null) {
     const message = "A schedule needs a 'start_date', such as 'start_date: 2025-01-01'.";
     diagnostics.push(diagnostic('invalid-value', yaml.keyAt(['schedule']), message));
   }
-  const docPath = insidePath(keys.doc ?? 'README.md');
-  const doc = docPath ? read(docPath) : undefined;
-  if (keys.doc && !doc) {
-    const message = `'doc' names a Markdown file inside the pipeline, and there is no file '${keys.doc}'.`;
-    diagnostics.push(diagnostic('invalid-value', yaml.valueAt(['doc']), message));
-  }
-  if (doc?.unreadable) diagnostics.push(doc.unreadable);
   const [major = 3, minor = 1] = keys.airflow?.split('.').map(Number) ?? [];
   return {
     description: keys.description,
-    doc: doc?.text.replace(/\r\n?/g, '\n'),
     schedule: keys.schedule && cronFields(keys.schedule),
     startDate: keys.start_date && localDateTime(keys.start_date),
     timezone: keys.timezone ?? 'UTC',
@@ -37,13 +28,17 @@ export function dagSettings({ keys, yaml }: Manifest, read: ReadSource, diagnost
     maxActiveRuns: keys.max_active_runs,
     tags: keys.tags ?? [],
     airflow: { major, minor },
-    output: keys.output?.replaceAll('\\', '/') ?? 'dags',
+    output: outputOf(keys),
     inline: keys.inline ?? false,
     templates: keys.templates?.replaceAll('\\', '/'),
     dataEdges: keys.data_edges ?? true,
     distinct: { connections: [], databases: [], tables: [], ...keys.distinct },
     defaults: taskSettings(keys.defaults ?? {}),
   };
+}
+
+export function outputOf({ output = 'dags' }: ManifestKeys): string {
+  return output.replaceAll('\\', '/');
 }
 
 export function environments({ keys, yaml }: Manifest): Environment[] {

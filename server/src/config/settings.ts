@@ -25,8 +25,6 @@ export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
 export interface DagSettings {
   description?: string;
-  /** The text of the `doc` file. */
-  doc?: string;
   /** Five cron fields; presets such as `@daily` are already expanded. Absent: manual only. */
   schedule?: string;
   /** A local time in `timezone`, as `YYYY-MM-DDTHH:mm:ss`. */

@@ -25,8 +25,8 @@ export function whyNoSql({ operator, branch, check }: TaskKeys): string | undefi
   return check?.type === 'interval' ? 'An interval check' : undefined;
 }
 
-/** `sql` is the task's own template, without its header. */
-export function readKind(layers: Layer[], id: string, templatePath: string, sql: string): Kind {
+/** `sql` gives the task's own template, without its header. */
+export function readKind(layers: Layer[], id: string, templatePath: string, sql: () => string): Kind {
   const keys = mergedKeys(layers);
   const errors = clashes(layers);
   const layerOf = (key: keyof TaskKeys): Layer | undefined =>
@@ -37,7 +37,7 @@ export function readKind(layers: Layer[], id: string, templatePath: string, sql:
   };
 
   const why = whyNoSql(keys);
-  if (why && codeOnly(sql.replace(/\{#.*?(#\}|$)/gs, '')).trim()) {
+  if (why && codeOnly(sql().replace(/\{#.*?(#\}|$)/gs, '')).trim()) {
     const key = KIND_KEYS.find((one) => one !== 'materialize' && keys[one]) ?? 'operator';
     refuse(key, `${why} takes no SQL, so that of '${id}' would never run. Make the SQL a task of its own.`);
   }

@@ -1,89 +1,14 @@
 // Pipelines as they lie on disk.
-import fs from 'node:fs';
-import path from 'node:path';
-import { loadPipeline } from '../analysis';
-import { MANIFEST } from '../config';
-import { ALL_CONTEXT_NAMES } from '../jinja';
-import { factsOf, type LoadOptions, type Pipeline, type SourceFiles } from '../project';
-import { diskFiles, isFolder, pathFrom } from './files';
-
 export { diskFiles, isFolder, pathFrom } from './files';
+export {
+  type Home,
+  holdsFolder,
+  homeOf,
+  loadHome,
+  MissingPathError,
+  manifestFolderAround,
+  type Opened,
+  openPipeline,
+  pipelinesBelow,
+} from './open';
 export { otherDagIds } from './repository';
-
-/** A pipeline's folder; or the folder and name of a file outside every pipeline. */
-export interface Home {
-  root: string;
-  onlyFile?: string;
-}
-
-export interface Opened {
-  root: string;
-  pipeline: Pipeline;
-}
-
-export class MissingPathError extends Error {}
-
-/** Opens a folder as a pipeline, or the pipeline of a file. `openFiles` is unsaved text by absolute path. */
-export function openPipeline(target: string, openFiles?: Record<string, string>): Opened {
-  const absolute = path.resolve(target);
-  if (!fs.existsSync(absolute) && openFiles?.[absolute] === undefined)
-    throw new MissingPathError(`There is no file or folder ${target}.`);
-  const open = (home: Home): Opened => ({
-    root: home.root,
-    pipeline: loadHome(home, diskFiles(home.root, openFiles && ((file) => openFiles[file]))),
-  });
-  const around = isFolder(absolute) ? manifestFolderAround(absolute) : undefined;
-  const enclosing = around === undefined ? undefined : open({ root: around });
-  if (enclosing && holdsFolder(enclosing, absolute)) return enclosing;
-  const opened = open(homeOf(absolute));
-  return opened.pipeline.lone && namesNeighbour(opened.pipeline) ? open({ root: opened.root }) : opened;
-}
-
-/**
- * The pipelines inside `folder`, which opens as `opened`, at any depth. The output folder holds no tasks, but in an
- * Airflow repository dags/ is where pipelines live.
- */
-export function pipelinesBelow(folder: string, { root, pipeline }: Opened): Opened[] {
-  const places = new Set([...pipeline.nested, pipeline.settings.output].map((place) => path.resolve(root, place)));
-  return [...places]
-    .filter((place) => pathFrom(folder, place) && isFolder(place))
-    .flatMap((place) => {
-      const opened = openPipeline(place);
-      return [...(opened.pipeline.text(MANIFEST) === undefined ? [] : [opened]), ...pipelinesBelow(place, opened)];
-    });
-}
-
-/** A lone file with `{{ orders }}` in it and orders.sql beside it needs its folder. */
-function namesNeighbour(pipeline: Pipeline): boolean {
-  const [task] = pipeline.tasks.values();
-  const template = task && pipeline.template(task.templatePath);
-  const names = template ? factsOf(template).accesses.map(({ root }) => root.name) : [];
-  return names.some((name) => !ALL_CONTEXT_NAMES.includes(name) && pipeline.text(`${name}.sql`) !== undefined);
-}
-
-/** A folder of a pipeline's tasks stands for that pipeline, as a folder in a repository does for git. */
-export function holdsFolder({ root, pipeline }: Opened, folder: string): boolean {
-  const inside = pathFrom(root, folder);
-  return inside === '' || [...pipeline.tasks.values()].some(({ file }) => file?.startsWith(`${inside}/`));
-}
-
-export function loadHome(home: Home, files: SourceFiles): Pipeline {
-  return loadPipeline(files, loadOptions(home));
-}
-
-export function loadOptions({ root, onlyFile }: Home): LoadOptions {
-  return { name: path.basename(root), onlyFile };
-}
-
-export function homeOf(absolute: string): Home {
-  if (isFolder(absolute)) return { root: absolute };
-  const folder = path.dirname(absolute);
-  const root = manifestFolderAround(folder);
-  return root === undefined ? { root: folder, onlyFile: path.basename(absolute) } : { root };
-}
-
-/** The nearest folder with a manifest, from `folder` up. */
-export function manifestFolderAround(folder: string): string | undefined {
-  if (fs.existsSync(path.join(folder, MANIFEST))) return folder;
-  return path.dirname(folder) === folder ? undefined : manifestFolderAround(path.dirname(folder));
-}

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { MANIFEST, readManifest } from '../config';
-import { openSources, safeId } from '../project';
+import { loadPipeline } from '../analysis';
+import { MANIFEST } from '../config';
 import { diskFiles } from './files';
 
 /** The `dag_id` of every other pipeline in the repository that holds `folder`. */
@@ -11,10 +11,7 @@ export function otherDagIds(folder: string): string[] {
   const repository = repositoryAround(folder);
   return (repository ? manifestFolders(repository, Infinity) : manifestFoldersNear(folder))
     .filter((other) => other !== folder)
-    .map((other) => {
-      const text = openSources(diskFiles(other)).read(MANIFEST)?.text ?? '';
-      return readManifest(text).keys.dag_id ?? safeId(path.basename(other));
-    });
+    .map((other) => loadPipeline(diskFiles(other), { name: path.basename(other) }).dagId);
 }
 
 function repositoryAround(folder: string): string | undefined {

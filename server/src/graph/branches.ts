@@ -1,8 +1,9 @@
 // What the branches of a pipeline say about which tasks take part in one run.
-import { type Diagnostic, diagnostic, groupBy, memoized } from '../base';
+import { groupBy, memoized, weaklyMemoized } from '../base';
 import type { TriggerRule } from '../config';
-import type { Pipeline, Task } from '../project';
-import { type Graph, graphOf, type Link } from './graph';
+import type { Task } from '../project';
+import type { Graph } from './graph';
+import { type Link, linksAt } from './link';
 
 export interface Arms {
   /** Whether two tasks belong to different choices of some branch. */
@@ -27,25 +28,21 @@ const SKIPPED_BY_ALL = new Set<TriggerRule | undefined>(['none_failed_min_one_su
 /** Cases times tasks, since each case is followed through the whole graph. */
 export const MOST_BRANCH_WORK = 10_000_000;
 
-/** The refusal of a pipeline whose branches are too many to follow. */
-export function tooManyCases(tasks: Map<string, Task>): Diagnostic | undefined {
+/** The branch with which there are too many cases to follow any. */
+export function branchPastLimit({ tasks }: Graph): Task | undefined {
   let cases = 0;
-  for (const { branch, settingAt } of tasks.values()) {
-    cases += branch?.cases.size ?? 0;
-    if (cases * tasks.size <= MOST_BRANCH_WORK) continue;
-    const message =
-      `The cases of this pipeline's branches, times its ${tasks.size.toLocaleString('en')} tasks, are more than ` +
-      `${MOST_BRANCH_WORK.toLocaleString('en')}, so no branch is followed. Split the pipeline.`;
-    return diagnostic('too-many-tasks', settingAt('branch'), message);
+  for (const task of tasks.values()) {
+    cases += task.branch?.cases.size ?? 0;
+    if (cases * tasks.size > MOST_BRANCH_WORK) return task;
   }
   return undefined;
 }
 
 /** By the written links alone: no case that leads to one of the two leads to the other. Undefined with no branch. */
-export function armsOf(tasks: Map<string, Task>, written: () => Graph): Arms | undefined {
-  const branches = [...tasks.values()].filter(({ branch }) => branch);
-  if (!branches.length || tooManyCases(tasks)) return undefined;
-  const outgoing = written().outgoing();
+export function armsOf(unlinked: Graph, written: () => Link[]): Arms | undefined {
+  const branches = [...unlinked.tasks.values()].filter(({ branch }) => branch);
+  if (!branches.length || branchPastLimit(unlinked)) return undefined;
+  const outgoing = linksAt(written(), 'from');
   // For each task and each branch before it, a bit for every case that leads to it.
   const casesTo = new Map<string, Map<number, bigint>>();
   branches.forEach(({ branch }, index) => {
@@ -71,31 +68,24 @@ export function byArm<Item>(arms: Arms, items: Iterable<Item>, idOf: (item: Item
   return [...groupBy(items, (item) => arms.placeOf(idOf(item))).values()];
 }
 
-const known = new WeakMap<Link[], Choice[][]>();
-
 /** For each branch, its choices. */
-export function choicesOf({ tasks, links }: Pick<Pipeline, 'tasks' | 'links'>): Choice[][] {
-  const found =
-    known.get(links) ??
-    (tooManyCases(tasks) ? [] : [...tasks.values()])
-      .filter(({ branch }) => branch?.cases.size)
-      .map((task) =>
-        [...(task.branch?.cases ?? [])].map(([value, targets]) => ({
-          branch: task.id,
-          value,
-          ...skippedBy(graphOf({ tasks, links }), tasks, task, targets),
-        })),
-      );
-  known.set(links, found);
-  return found;
-}
+export const choicesOf = weaklyMemoized((graph: Graph): Choice[][] =>
+  (branchPastLimit(graph) ? [] : [...graph.tasks.values()])
+    .filter(({ branch }) => branch?.cases.size)
+    .map((task) =>
+      [...(task.branch?.cases ?? [])].map(([value, targets]) => ({
+        branch: task.id,
+        value,
+        ...skippedBy(graph, task, targets),
+      })),
+    ),
+);
 
-function skippedBy(graph: Graph, tasks: Map<string, Task>, branch: Task, targets: string[]) {
+function skippedBy(graph: Graph, branch: Task, targets: string[]) {
   const [incoming, outgoing] = [graph.incoming(), graph.outgoing()];
-  const ruleOf = (id: string): TriggerRule | undefined => tasks.get(id)?.settings.triggerRule;
   const kept = followed(outgoing, targets);
   const children = outgoing.get(branch.id)?.flatMap(({ to }) => to.tasks) ?? [];
-  const refused = new Set(children.filter((id) => !kept.has(id) && ruleOf(id) !== 'always'));
+  const refused = new Set(children.filter((id) => !kept.has(id) && graph.ruleOf(id) !== 'always'));
   const skipped = new Set<string>();
   const skippedSources = new Map<Link, number>();
   const skip = (id: string): void => {
@@ -108,19 +98,19 @@ function skippedBy(graph: Graph, tasks: Map<string, Task>, branch: Task, targets
   for (const id of graph.sorted().order) {
     const into = incoming.get(id);
     if (!into?.some(hasAny) || skipped.has(id)) continue;
-    if (SKIPPED_BY_ONE.has(ruleOf(id)) || (SKIPPED_BY_ALL.has(ruleOf(id)) && into.every(hasAll))) skip(id);
+    if (SKIPPED_BY_ONE.has(graph.ruleOf(id)) || (SKIPPED_BY_ALL.has(graph.ruleOf(id)) && into.every(hasAll))) skip(id);
   }
   return { refused, skipped };
 }
 
 /** Whether at most one of a task's upstream tasks runs, whatever some branch chooses. */
-export function joinsArms(pipeline: Pipeline): (id: string) => boolean {
-  const branches = choicesOf(pipeline);
+export function joinsArms(graph: Graph): (id: string) => boolean {
+  const branches = choicesOf(graph);
   const twoThatRun = memoized(({ skipped }: Choice) =>
     memoized(({ from }: Link) => from.tasks.filter((id) => !skipped.has(id)).slice(0, 2)),
   );
   return memoized((id) => {
-    const into = graphOf(pipeline).incoming().get(id);
+    const into = graph.incoming().get(id);
     const runsOneAtMost = (choice: Choice): boolean => new Set(into?.flatMap(twoThatRun(choice))).size <= 1;
     return into !== undefined && branches.some((choices) => choices.every(runsOneAtMost));
   });

@@ -1,6 +1,7 @@
 // Which tasks lead to which.
 import { once, weaklyMemoized } from '../base';
-import type { Graph, Hop, Link } from './graph';
+import type { Graph } from './graph';
+import type { Hop, Link } from './link';
 import { TaskSet } from './task-set';
 
 export type Precedes = (earlier: string, later: string) => boolean;

@@ -1,36 +1,74 @@
-// The graph, from its three sources in the order in which they count.
+// A pipeline's graph, from its three sources of edges in the order in which they count.
 
-import type { Diagnostic } from '../base';
-import { commonFolder, entriesBelow, type Folder, type Pipeline, type PlacedTask } from '../project';
+import { type Diagnostic, diagnostic, query } from '../base';
+import { spanOf, summaryOf } from '../catalog';
+import { type Pipeline, type PlacedTask, taskTreeOf } from '../project';
 import { armsOf } from './branches';
 import { type DataLink, dataEdges } from './data-edges/edges';
-import { bundled, scatteredEdge } from './edges/bundles';
+import { bundled } from './edges/bundles';
+import { type Edge, edgeBetween } from './edges/edge';
 import { expandEdges, linkTasks } from './edges/links';
 import { numberedEdges } from './edges/numbered';
-import type { Edge } from './edges/written';
-import { Graph, type Link } from './graph';
+import { sequenced } from './edges/sequenced';
+import { writtenEdges } from './edges/written';
+import { Graph } from './graph';
+import { describeHops, type Hop, type LinkEnd, type Reason } from './link';
 
-export function linksOf(pipeline: Pipeline, root: Folder, written: Edge[], diagnostics: Diagnostic[]): Link[] {
-  const { tasks, settings } = pipeline;
-  const unlinked = new Graph([...tasks.keys()], []);
-  const stated = bundled(written);
-  const arms = armsOf(tasks, () => unlinked.with(expandEdges(stated)));
-  const given = [...stated, ...numberedEdges(root, arms)];
-  const data = settings.dataEdges ? dataEdges(pipeline, unlinked.with(expandEdges(given)), arms, diagnostics) : [];
-  // They join the others before groups are expanded, since an edge inside a group changes its leaves and roots.
-  const { links, cycles } = linkTasks(tasks, unlinked, [...given, ...asEdges(data, root)]);
-  for (const cycle of cycles) diagnostics.push(cycle);
-  return links;
+export function graphOf(pipeline: Pipeline): Graph {
+  return ordered(pipeline).graph;
 }
 
-function asEdges(links: DataLink[], root: Folder): Edge[] {
-  const placed = new Map<string, PlacedTask>();
-  for (const entry of links.length ? entriesBelow(root) : []) if ('task' in entry) placed.set(entry.task.id, entry);
-  const placedOf = (id: string) => placed.get(id) as PlacedTask;
-  return links.map((link) => {
-    const from = link.from.tasks.map(placedOf);
-    const to = link.to.tasks.map(placedOf);
-    const scope = from.length + to.length === 2 && commonFolder(from[0] as PlacedTask, to[0] as PlacedTask);
-    return scope ? { from, to, scope, reason: link.reasons[0] } : scatteredEdge(from, to, link.reasons[0]);
-  });
+/** Names that mean nothing, cycles, and edges past a limit. */
+export function edgeProblemsOf(pipeline: Pipeline): Diagnostic[] {
+  return ordered(pipeline).diagnostics;
+}
+
+const ordered = query((pipeline: Pipeline): { graph: Graph; diagnostics: Diagnostic[] } => {
+  const { root, placed, tasks, sequences } = taskTreeOf(pipeline.files);
+  const diagnostics: Diagnostic[] = [];
+  const unlinked = new Graph(tasks, []);
+  const listed = sequenced(sequences);
+  const written = writtenEdges(pipeline, { diagnostics, mentions: [] }, (task) => summaryOf(pipeline, task));
+  const stated = bundled([...written, ...listed.edges]);
+  const arms = armsOf(unlinked, () => expandEdges(stated));
+  const given = [...stated, ...numberedEdges(root, listed, arms)];
+  const data = pipeline.settings.dataEdges
+    ? dataEdges(pipeline, unlinked.with(expandEdges(given)), arms, diagnostics)
+    : [];
+  // They join the others before groups are expanded, since an edge inside a group changes its leaves and roots.
+  const { links, cycles } = linkTasks(unlinked, [...given, ...asEdges(data, placed)]);
+  for (const cycle of cycles) diagnostics.push(cycleError(pipeline, cycle));
+  return { graph: unlinked.with(links), diagnostics };
+});
+
+/** Every task's direct upstream tasks, with the reasons for each. Between two large groups this is large too. */
+export function upstreamReasons(pipeline: Pipeline): Map<string, Map<string, Reason[]>> {
+  const incoming = graphOf(pipeline).incoming();
+  return new Map(
+    [...pipeline.tasks.keys()].map((id) => {
+      const upstream = new Map<string, Reason[]>();
+      for (const { from, reasons } of incoming.get(id) ?? []) {
+        for (const source of from.tasks) upstream.set(source, upstream.get(source)?.concat(reasons) ?? reasons);
+      }
+      return [id, upstream];
+    }),
+  );
+}
+
+export function upstreamIds(pipeline: Pipeline): Map<string, string[]> {
+  return new Map([...upstreamReasons(pipeline)].map(([id, upstream]) => [id, [...upstream.keys()].sort()]));
+}
+
+function asEdges(links: DataLink[], placed: PlacedTask[]): Edge[] {
+  const byId = new Map(placed.map((one) => [one.task.id, one]));
+  const placedAt = ({ tasks }: LinkEnd) => tasks.map((id) => byId.get(id) as PlacedTask);
+  return links.map(({ from, to, reasons }) => edgeBetween(placedAt(from), placedAt(to), reasons[0]));
+}
+
+function cycleError(pipeline: Pipeline, cycle: Hop[]): Diagnostic {
+  const reasons = cycle.flatMap(({ link }) => link.reasons);
+  // Numbers alone make no cycle, so a written edge is the one to look at.
+  const { at } = reasons.find(({ kind }) => kind === 'written') ?? (reasons[0] as Reason);
+  const message = `These tasks wait for each other in a cycle. Remove one edge:${describeHops(cycle)}`;
+  return diagnostic('cycle', spanOf(pipeline, at), message);
 }

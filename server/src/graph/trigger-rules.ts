@@ -2,9 +2,10 @@
 
 import { groupBy, memoized } from '../base';
 import type { TriggerRule } from '../config';
-import type { Pipeline, Task } from '../project';
+import type { Task } from '../project';
 import { joinsArms } from './branches';
-import { type Graph, graphOf, type Link } from './graph';
+import type { Graph } from './graph';
+import type { Link } from './link';
 import { Reach, reachOf } from './reach';
 import { TaskSet } from './task-set';
 
@@ -20,21 +21,20 @@ function waitsForFailure(rule: TriggerRule | undefined): boolean {
 }
 
 /** The paths along which a failure keeps every task from running. */
-export function failurePaths(pipeline: Pipeline): Reach {
-  return new Reach(graphOf(pipeline), (id) => stopsAtFailure(pipeline.tasks.get(id)?.settings.triggerRule));
+export function failurePaths(graph: Graph): Reach {
+  return new Reach(graph, (id) => stopsAtFailure(graph.ruleOf(id)));
 }
 
 /**
  * The paths by which a task is sure to have ended before another starts. An `always` task waits for nothing, and one
  * that needs only one of its upstream tasks waits just for what all of those wait for, unless only one of them runs.
  */
-export function awaitedPaths(pipeline: Pipeline): Reach {
-  const graph = graphOf(pipeline);
+export function awaitedPaths(graph: Graph): Reach {
   const reach = reachOf(graph);
-  const isJoin = joinsArms(pipeline);
+  const isJoin = joinsArms(graph);
   const isEager = ({ id, settings: { triggerRule } }: Task): boolean =>
     EAGER_RULES.has(triggerRule) && (triggerRule === 'always' || !isJoin(id));
-  const eager = [...pipeline.tasks.values()].filter(isEager);
+  const eager = [...graph.tasks.values()].filter(isEager);
   if (!eager.length) return reach;
   const eagerIds = new Set(eager.map(({ id }) => id));
   const patient = graph.links.map((link) => ({
@@ -58,12 +58,12 @@ export function awaitedPaths(pipeline: Pipeline): Reach {
 }
 
 /** The tasks that run only after a failure, each with the task that waits for that failure: itself, or one before it. */
-export function failureHandlers(tasks: Map<string, Task>, graph: Graph): Map<string, string> {
+export function failureHandlers(graph: Graph): Map<string, string> {
   const handlers = new Map<string, string>();
-  if (![...tasks.values()].some(({ settings }) => waitsForFailure(settings.triggerRule))) return handlers;
+  if (![...graph.tasks.values()].some(({ settings }) => waitsForFailure(settings.triggerRule))) return handlers;
   const handlerBehind = memoized((link: Link) => link.from.tasks.map((id) => handlers.get(id)).find(Boolean));
   for (const id of graph.sorted().order) {
-    const rule = tasks.get(id)?.settings.triggerRule;
+    const rule = graph.ruleOf(id);
     const inherited = rule === 'all_success' ? graph.incoming().get(id)?.map(handlerBehind).find(Boolean) : undefined;
     const handler = waitsForFailure(rule) ? id : inherited;
     if (handler) handlers.set(id, handler);

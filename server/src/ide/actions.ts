@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
-import { CODES, type Diagnostic, type Fix, type Span } from '../base';
+import type { Diagnostic, Fix, Span } from '../base';
+import { CODES } from '../checks';
 import { MANIFEST } from '../config';
 import { type Pipeline, settingEdits } from '../project';
 import { withContextFixes } from './context-imports';
@@ -30,7 +31,7 @@ function fixesOf(pipeline: Pipeline, found: Diagnostic): FixWithBlank[] {
 }
 
 function silencers(pipeline: Pipeline, { code, file }: Diagnostic): Fix[] {
-  if ('fixed' in CODES[code]) return [];
+  if (CODES[code]?.fixed) return [];
   return [...new Set([file, MANIFEST])].flatMap((target) => {
     const allowed = [pipeline.yaml(target)?.dataAt(['allow']) ?? []].flat();
     const list = stringify([...allowed, code], { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 });

@@ -1,8 +1,8 @@
 // Follows the names that templates define, through imports and includes.
 
-import { groupBy, insideQuotes, lastIndexAtOrBefore, memoized, weaklyMemoized } from '../base';
+import { groupBy, insideQuotes, lastIndexAtOrBefore, query, weaklyMemoized } from '../base';
 import { type Binding, type Expression, LIMITS, type Node, type StatementOf, type Template } from '../jinja';
-import { factsOf, type Pipeline, referencesOf } from '../project';
+import { factsOf, type Pipeline, referencesOf, templatePaths, templatesOf } from '../project';
 
 export interface Definition {
   file: string;
@@ -25,7 +25,7 @@ export function definitionsOf(pipeline: Pipeline, file: string, node: Expression
   if (node.kind !== 'name') return [];
   const bindings = factsOf(template).bindingsOf.get(node) ?? [];
   if (bindings.length) return bindings.filter(({ kind }) => kind !== 'implicit').map((binding) => ({ file, binding }));
-  return inheritedIn(pipeline)(file).get(node.name) ?? [];
+  return inheritedIn(pipeline, file).get(node.name) ?? [];
 }
 
 /** The files that an expression such as the `etl` of `import 'etl.sql' as etl` stands for. */
@@ -107,30 +107,36 @@ const literalLoads = weaklyMemoized((template: Template) =>
 
 /** The variables that a file sees because another includes or extends it. */
 export function inheritedBy(pipeline: Pipeline, file: string): Definition[] {
-  return [...inheritedIn(pipeline)(file).values()].flat();
+  return [...inheritedIn(pipeline, file).values()].flat();
 }
 
-/** By file, and then by name. */
-const inheritedIn = weaklyMemoized((pipeline: Pipeline) => {
-  const loadsByPath = groupBy(
-    pipeline.templatePaths().flatMap((file) => loadsWithContext(pipeline, file)),
-    ({ path }) => path,
-  );
-  return memoized((target: string) => {
-    const found = new Map<Binding, Definition>();
-    const depths = new Map([[target, 0]]);
-    const timesAsked = new Map<string, number>();
-    for (const [path, depth] of depths) {
-      for (const { file, statement } of loadsByPath.get(path) ?? []) {
-        const times = timesAsked.get(file) ?? 0;
-        if (file === target || times === MOST_LOADS) continue;
-        timesAsked.set(file, times + 1);
-        for (const definition of ownAt(pipeline, file, statement)) found.set(definition.binding, definition);
-        if (depth < LIMITS.callDepth && !depths.has(file)) depths.set(file, depth + 1);
-      }
+/** By name. */
+const inheritedIn = query((pipeline: Pipeline, target: string) => {
+  const found = new Map<Binding, Definition>();
+  const depths = new Map([[target, 0]]);
+  const timesAsked = new Map<string, number>();
+  for (const [path, depth] of depths) {
+    for (const { file, statement } of loadsOfPath(pipeline, path)) {
+      const times = timesAsked.get(file) ?? 0;
+      if (file === target || times === MOST_LOADS) continue;
+      timesAsked.set(file, times + 1);
+      for (const definition of ownAt(pipeline, file, statement)) found.set(definition.binding, definition);
+      if (depth < LIMITS.callDepth && !depths.has(file)) depths.set(file, depth + 1);
     }
-    return groupBy(found.values(), ({ binding }) => binding.name);
-  });
+  }
+  return groupBy(found.values(), ({ binding }) => binding.name);
+});
+
+function loadsOfPath(pipeline: Pipeline, path: string): ReturnType<typeof loadsWithContext> {
+  const loaders = loadersByPath(pipeline).get(path) ?? [];
+  return loaders.flatMap(([, file]) => loadsWithContext(pipeline, file)).filter((load) => load.path === path);
+}
+
+/** It parses no template, so it is quick in a large pipeline. */
+const loadersByPath = query((pipeline: Pipeline) => {
+  const loadsIn = (file: string) =>
+    [...new Set(templatesOf(pipeline.files).loads(file).paths)].map((path) => [path, file] as const);
+  return groupBy(templatePaths(pipeline).flatMap(loadsIn), ([path]) => path);
 });
 
 function loadsWithContext(pipeline: Pipeline, file: string): { file: string; path: string; statement: Node }[] {

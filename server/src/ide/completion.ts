@@ -11,7 +11,7 @@ import {
   type NodeOf,
   TESTS,
 } from '../jinja';
-import { factsOf } from '../project';
+import { factsOf, loadableFiles } from '../project';
 import { paramsOf } from '../render';
 import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
 import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
@@ -157,7 +157,7 @@ function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
     // Including a task's file would take that task out of the graph, so those come last.
     const taskFiles = new Set([...pipeline.tasks.values()].map((task) => task.file));
     const isTask = (path: string): number => Number(taskFiles.has(path));
-    const files = pipeline.loadableFiles().filter((path) => path !== file);
+    const files = loadableFiles(pipeline).filter((path) => path !== file);
     return files.sort((a, b) => isTask(a) - isTask(b)).map((label) => ({ label, kind: 'file' }));
   }
   const isGet =

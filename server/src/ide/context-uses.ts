@@ -1,6 +1,6 @@
 // Which values of the run context the templates read, in every branch.
 import { alternatives, type Expression, type Node, type NodeOf, ungrouped, walk } from '../jinja';
-import type { Pipeline } from '../project';
+import { type Pipeline, templatePaths } from '../project';
 
 /** Each holds, by name, the files that read it. */
 export interface ContextUses {
@@ -39,7 +39,7 @@ export function contextUses(pipeline: Pipeline): ContextUses {
     }
   }
 
-  for (const path of pipeline.templatePaths()) {
+  for (const path of templatePaths(pipeline)) {
     const { file } = pipeline.position(path, 0);
     walk(pipeline.template(path)?.body ?? [], (node) => visit(node, file));
   }

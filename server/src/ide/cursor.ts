@@ -3,7 +3,7 @@
 import { lastIndexAtOrBefore, type Span } from '../base';
 import { MANIFEST } from '../config';
 import { type Expression, type Node, parseTemplate, type Value, valueIn } from '../jinja';
-import { factsOf, type Pipeline } from '../project';
+import { factsOf, type Pipeline, templatePaths } from '../project';
 import { templateContext } from '../render';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 
@@ -18,7 +18,7 @@ export function touches({ start, end }: Span, offset: number): boolean {
 export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
   if (file !== MANIFEST) {
     const template =
-      /\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) || pipeline.templatePaths().includes(file)
+      /\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) || templatePaths(pipeline).includes(file)
         ? pipeline.template(file)
         : undefined;
     return template && !template.plain && offset >= template.headerEnd ? { file, offset } : undefined;

@@ -29,11 +29,16 @@ export interface Hover {
 }
 
 export function hover(snapshot: Snapshot, at: FileOffset): Hover | undefined {
+  const named = hoverWithoutLineage(snapshot, at);
+  const found = named ? undefined : objectsAt(snapshot.pipeline, at);
+  return found ? { span: found.origin.span, markdown: found.objects.map(objectMarkdown).join('\n\n---\n\n') } : named;
+}
+
+/** On a task's name, in a tag, or on a key. */
+export function hoverWithoutLineage(snapshot: Snapshot, at: FileOffset): Hover | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
-  const named = taskHover(pipeline, at) ?? (inside ? templateHover(snapshot, inside) : keyHover(pipeline, at));
-  const found = named ? undefined : objectsAt(pipeline, at);
-  return found ? { span: found.origin.span, markdown: found.objects.map(objectMarkdown).join('\n\n---\n\n') } : named;
+  return taskHover(pipeline, at) ?? (inside ? templateHover(snapshot, inside) : keyHover(pipeline, at));
 }
 
 function templateHover(snapshot: Snapshot, inside: FileOffset): Hover | undefined {

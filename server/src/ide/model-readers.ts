@@ -1,8 +1,21 @@
 // A model's table is named after its task, so SQL that writes that name must follow a rename.
 import { type FileSpan, type Span, startOf, type TextEdit } from '../base';
+import { spanOf } from '../catalog';
 import { MANIFEST } from '../config';
-import { factsOf, type Model, masked, type Pipeline, regionHolding, type Task } from '../project';
+import { lineageOf } from '../lineage';
+import {
+  factsOf,
+  loadableFiles,
+  type Model,
+  masked,
+  type Pipeline,
+  regionHolding,
+  type Task,
+  taskReferences,
+  templatePaths,
+} from '../project';
 import { bracketed, nameParts, quotedAsNeeded, RESERVED, regions, UNKNOWN } from '../tsql';
+import { mentionSpans } from './tables';
 
 export interface Readers {
   /** The names of the table itself, and of its columns, that an edit can follow. `index` is the table's part. */
@@ -39,26 +52,31 @@ const AS_TARGET = /\b(UPDATE|DELETE)(\s*TOP\s*\([^()]*\)(\s*PERCENT)?)?\s*$|\bDE
 const TABLE_CLAUSE = /^(FROM|UPDATE|DELETE|MERGE)$/i;
 const CLAUSE = /\b(FROM|UPDATE|DELETE|MERGE|SELECT|SET|WHERE|BY|HAVING|INSERT|CREATE|ALTER|DECLARE|GO)\b|[();]/gi;
 
-export function tableOf({ lineage }: Pipeline, { id, model }: Task) {
-  const namesakes = lineage.objects.filter(({ name }) => name === model?.name.toLowerCase());
+export function tableOf(pipeline: Pipeline, { id, model }: Task) {
+  const namesakes = lineageOf(pipeline).objects.filter(({ name }) => name === model?.name.toLowerCase());
   return namesakes.find(({ uses }) => uses.some((use) => use.task === id && use.role === 'create'));
 }
 
 export function readersOf(pipeline: Pipeline, task: Task, model: Model, newName = model.name): Readers {
   const [schema, name] = [model.schema.toLowerCase(), model.name.toLowerCase()];
-  const namesakes = pipeline.lineage.objects.filter((object) => object.name === name);
+  const namesakes = lineageOf(pipeline).objects.filter((object) => object.name === name);
   const table = tableOf(pipeline, task);
   const others = namesakes.filter((object) => object !== table);
   // One that a task creates is a table of its own.
   const lookalikes = table?.lookalikes.filter(({ kind }) => !kind) ?? [];
-  const mentions = (table?.mentions ?? []).filter((one) => one.task !== task.id || one.role === 'read');
-  const found: Readers = { certain: [], doubtful: lookalikes.flatMap((other) => other.mentions), clashes: [] };
+  const mentions = mentionSpans(pipeline, table).filter((one) => one.task !== task.id || one.role === 'read');
+  const found: Readers = {
+    certain: [],
+    doubtful: lookalikes.flatMap((other) => mentionSpans(pipeline, other)),
+    clashes: [],
+  };
+  const ofOthers = others.flatMap((other) => mentionSpans(pipeline, other));
   const readings: Reading[] = [];
   const byTag: FileSpan[] = [];
 
-  for (const path of new Set([...pipeline.templatePaths(), ...pipeline.loadableFiles()])) {
+  for (const path of new Set([...templatePaths(pipeline), ...loadableFiles(pipeline)])) {
     const { sql, names } = namesIn(pipeline, path, name);
-    const tags = pipeline.taskReferences(path).filter(({ tasks }) => tasks[0]?.id === task.id);
+    const tags = taskReferences(pipeline, path).filter(({ tasks }) => tasks[0]?.id === task.id);
     byTag.push(...tags.map(({ node }) => pipeline.locate({ file: path, span: node.span })));
     const ends = tags.map(({ node }) => endOfTag(sql, node.span.end));
     const qualifiers: Name[] = [];
@@ -72,11 +90,11 @@ export function readersOf(pipeline: Pipeline, task: Task, model: Model, newName 
       } else if (mentions.some(overlaps(one))) {
         found.certain.push({ ...one, index });
         ends.push(own.end);
-      } else if (parts[index - 1]?.includes(UNKNOWN) && !others.some((other) => other.mentions.some(overlaps(one)))) {
+      } else if (parts[index - 1]?.includes(UNKNOWN) && !ofOthers.some(overlaps(one))) {
         found.doubtful.push(one);
       } else if (parts.length === 1 && AS_TARGET.test(sql.slice(Math.max(0, own.start - 80), own.start))) {
         qualifiers.push(one);
-      } else if (!isQualified || others.some((other) => other.mentions.some(overlaps(one)))) {
+      } else if (!isQualified || ofOthers.some(overlaps(one))) {
         isShadowed ||= !isInString;
       } else if (index > 1 || others.some((other) => other.schema === schema)) found.doubtful.push(one);
       else if (isInString && !NAMING_CALL.test(sql.slice(Math.max(0, own.start - 40), own.start)))
@@ -114,7 +132,7 @@ function keepApart(pipeline: Pipeline, found: Readers, readings: Reading[], name
     const { sql, names } = namesIn(pipeline, path, name);
     return names.map((one) => ({ ...one, path, sql }));
   });
-  const isTaken = pipeline.lineage.objects.some((object) => object.name === name);
+  const isTaken = lineageOf(pipeline).objects.some((object) => object.name === name);
   for (const reader of found.certain)
     reader.needsSchema = isTaken || rivals.some(({ file }) => file === reader.file || mayMeet(file, reader.file));
 
@@ -132,8 +150,10 @@ function keepApart(pipeline: Pipeline, found: Readers, readings: Reading[], name
 }
 
 /** Whether it names an object, as `sales.Orders` does in a schema `sales`. */
-function isNamed({ lineage }: Pipeline, at: FileSpan): boolean {
-  return lineage.objects.some(({ mentions }) => mentions.some(overlaps(at)));
+function isNamed(pipeline: Pipeline, at: FileSpan): boolean {
+  return lineageOf(pipeline).objects.some(({ mentions }) =>
+    mentions.some((one) => one.at.file === at.file && overlaps(at)(spanOf(pipeline, one.at))),
+  );
 }
 
 /** Where the clause around `offset` starts, if it is one that lists tables. */

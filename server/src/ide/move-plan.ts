@@ -3,11 +3,13 @@
 import { checkPipeline, loadPipeline } from '../analysis';
 import { baseName, type Diagnostic, type FileSpan, groupBy, isError, parentOf, type TextEdit } from '../base';
 import { MANIFEST } from '../config';
-import type { Pipeline, SourceFiles, Task } from '../project';
+import { lineageOf } from '../lineage';
+import { loadableFiles, loadProblemsOf, type Pipeline, type SourceFiles, type Task, templatePaths } from '../project';
 import { readersOf, respelt, tableOf } from './model-readers';
 import { followReferences, type Move, movedBy, type Names } from './moves';
 import type { Renamings } from './renamings';
 import { allOccurrences } from './symbols';
+import { mentionSpans } from './tables';
 
 export interface MovePlan {
   edits: TextEdit[];
@@ -20,7 +22,7 @@ export interface MovePlan {
 export function planMove(pipeline: Pipeline, moves: Move[], entry?: Names): MovePlan {
   const moved = movedBy(moves);
   const named = allOccurrences(pipeline).flatMap(({ kind, id }) => (kind === 'file' ? id : []));
-  const files = [...new Set([MANIFEST, ...pipeline.loadableFiles(), ...pipeline.templatePaths(), ...named])];
+  const files = [...new Set([MANIFEST, ...loadableFiles(pipeline), ...templatePaths(pipeline), ...named])];
   const { edits, lost, renamings } = followReferences(pipeline, moves, entry);
   const plan: MovePlan = { edits, breaks: [], renamings };
   if (!entry && files.every((file) => moved(file) === file)) return plan;
@@ -44,8 +46,8 @@ export function planMove(pipeline: Pipeline, moves: Move[], entry?: Names): Move
 }
 
 /** What a file that can't be read refers to is unknown. */
-export function unreadProblem({ diagnostics }: Pipeline): string | undefined {
-  const unread = diagnostics.find(({ code }) => code === 'unreadable-file');
+export function unreadProblem(pipeline: Pipeline): string | undefined {
+  const unread = loadProblemsOf(pipeline).find(({ code }) => code === 'unreadable-file');
   return unread && `${unread.file} may use the old name. ${unread.message}`;
 }
 
@@ -89,21 +91,23 @@ function changedMeanings(before: Pipeline, after: Pipeline, renamings: Renamings
     const [old, stored] = [task.model, next?.model];
     if (!old || !next || !stored || (old.name === stored.name && old.schema === stored.schema)) return [];
     const [was, is] = [mentionsByTask(before, task), mentionsByTask(after, next)];
-    const namesakes = before.lineage.objects.filter(({ name }) => name === stored.name.toLowerCase());
+    const namesakes = lineageOf(before).objects.filter(({ name }) => name === stored.name.toLowerCase());
     const label = `${stored.schema}.${stored.name}`;
     return [...before.tasks.keys()].flatMap((id) => {
       const reader = successor(id);
       const gained = reader ? (is.get(reader.id)?.length ?? 0) - (was.get(id)?.length ?? 0) : 0;
       if (gained < 0)
         return (was.get(id) ?? []).map((at) => ({ ...at, why: `This may not mean ${label} afterwards.` }));
-      const taken = gained ? namesakes.flatMap(({ mentions }) => mentions).filter((at) => at.task === id) : [];
+      const taken = gained
+        ? namesakes.flatMap((object) => mentionSpans(before, object)).filter((at) => at.task === id)
+        : [];
       return taken.map((at) => ({ ...at, why: `This names another table, and would mean the model ${label}.` }));
     });
   });
 }
 
 function mentionsByTask(pipeline: Pipeline, task: Task) {
-  return groupBy(tableOf(pipeline, task)?.mentions ?? [], (mention) => mention.task);
+  return groupBy(mentionSpans(pipeline, tableOf(pipeline, task)), (mention) => mention.task);
 }
 
 /**

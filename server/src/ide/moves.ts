@@ -1,7 +1,16 @@
 // Keeps what refers to a file, folder or task right when that is renamed or moved.
 import { baseName, type FileSpan, groupBy, insidePath, parentOf, type TextEdit } from '../base';
 import { MANIFEST } from '../config';
-import { groupNameOf, isGiven, namesDefinedIn, type Pipeline, runnerEdits, taskNameOf } from '../project';
+import {
+  groupNameOf,
+  isGiven,
+  loadableFiles,
+  namesDefinedIn,
+  type Pipeline,
+  runnerEdits,
+  taskNameOf,
+  taskTreeOf,
+} from '../project';
 import { inheritedBy, JINJA_WORDS } from './bindings';
 import { NO_RENAMINGS, type Renamings } from './renamings';
 import { allOccurrences, type Occurrence } from './symbols';
@@ -74,7 +83,7 @@ export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Name
       const next = after.get(key)?.id ?? id;
       return key.startsWith(kind) && next !== id ? [[id, next]] : [];
     });
-  for (const { script, file, span } of pipeline.runLines)
+  for (const { script, file, span } of taskTreeOf(pipeline.files).runLines)
     if (isOutside(moved(script)) && !isOutside(moved(file)))
       lost.push({ file, span, why: `${script} would be outside the pipeline.` });
   const ofRunners = runnerEdits(pipeline, (path) => (isOutside(moved(path)) ? path : moved(path)));
@@ -109,7 +118,7 @@ function naming(pipeline: Pipeline, moved: (path: string) => string, entry?: Nam
   const names = new Map<string, Names>();
   // Disabled tasks too, since the manifest names them.
   const mayBeTask = (path: string): boolean => /\.sql$/i.test(path) && !/(^|\/)[_.]/.test(path);
-  for (const file of pipeline.loadableFiles().filter((path) => mayBeTask(path) && mayBeTask(moved(path)))) {
+  for (const file of loadableFiles(pipeline).filter((path) => mayBeTask(path) && mayBeTask(moved(path)))) {
     const name = taskNameOf(moved(file));
     names.set(`task ${idIn(parentOf(file), taskNameOf(file), plainFolders)}`, {
       name,

@@ -1,23 +1,23 @@
 import { type FileSpan, startOf } from '../base';
 import type { DataObject, Role } from '../catalog';
-import type { Pipeline } from '../project';
-import { paramsOf, tasksOfFile } from '../render';
+import { type Pipeline, tasksOfFile } from '../project';
+import { paramsOf } from '../render';
 import type { FileOffset } from './snapshot';
 import { type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
-import { objectsAt } from './tables';
+import { mentionSpans, objectsAt } from './tables';
 
 export function definition(pipeline: Pipeline, at: FileOffset): { origin: FileSpan; targets: FileSpan[] } | undefined {
   const origin = occurrenceAt(pipeline, at);
   if (origin) return { origin, targets: declarationsOf(pipeline, origin) };
   const found = objectsAt(pipeline, at);
-  return found && { origin: found.origin, targets: mentionsOf(found.objects, (role) => role === 'create') };
+  return found && { origin: found.origin, targets: placesNaming(pipeline, found.objects, (role) => role === 'create') };
 }
 
 /** At the very start of a file, those of its task and of the file itself. */
 export function references(pipeline: Pipeline, at: FileOffset, withDeclarations: boolean): FileSpan[] {
   const named = occurrenceAt(pipeline, at);
   const objects = named ? undefined : objectsAt(pipeline, at)?.objects;
-  if (objects) return mentionsOf(objects, (role) => withDeclarations || role !== 'create');
+  if (objects) return placesNaming(pipeline, objects, (role) => withDeclarations || role !== 'create');
   const origins = named ? [named] : at.offset === 0 ? namesOfFile(pipeline, at.file) : [];
   return origins
     .flatMap((origin) => occurrencesOf(pipeline, origin))
@@ -25,8 +25,8 @@ export function references(pipeline: Pipeline, at: FileOffset, withDeclarations:
 }
 
 /** A file that several tasks share is there once. */
-function mentionsOf(objects: DataObject[], counts: (role: Role) => boolean): FileSpan[] {
-  const mentions = objects.flatMap((object) => object.mentions).filter(({ role }) => counts(role));
+function placesNaming(pipeline: Pipeline, objects: DataObject[], counts: (role: Role) => boolean): FileSpan[] {
+  const mentions = objects.flatMap((object) => mentionSpans(pipeline, object)).filter(({ role }) => counts(role));
   return [...new Map(mentions.map(({ file, span }) => [`${file}:${span.start}`, { file, span }])).values()];
 }
 

@@ -1,9 +1,9 @@
 // Where `params` goes when a template gives it another name or passes it to a macro.
 
-import { append, type FileSpan, insideQuotes, weaklyMemoized } from '../base';
+import { append, type FileSpan, insideQuotes, query, weaklyMemoized } from '../base';
 import { DICT_METHODS } from '../checks';
 import { alternatives, type Binding, type Expression, type Node, ungrouped } from '../jinja';
-import { factsOf, type Pipeline } from '../project';
+import { factsOf, loadableFiles, type Pipeline, templatePaths } from '../project';
 import { type Definition, definitionsOf, macroOf, original } from './bindings';
 
 export interface ParamFlow {
@@ -34,9 +34,9 @@ const HOLDERS = /^(params|dag_run\.conf|(dag|task)\.params)$/;
 const PASSING_FILTERS = /^d(efault)?$/;
 const COUNTING_FILTERS = /^(length|count)$/;
 
-export const paramFlow = weaklyMemoized((pipeline: Pipeline): ParamFlow => {
-  const used = new Set(pipeline.templatePaths());
-  const files = [...new Set([...used, ...(pipeline.lone ? [] : pipeline.loadableFiles())])];
+export const paramFlow = query((pipeline: Pipeline): ParamFlow => {
+  const used = new Set(templatePaths(pipeline));
+  const files = [...new Set([...used, ...(pipeline.lone ? [] : loadableFiles(pipeline))])];
   const wiring = wiringOf(pipeline, files);
   const holders = holdersIn(pipeline, files, wiring);
   const keys: ParamFlow['keys'] = [];

@@ -1,8 +1,7 @@
 import { type FileSpan, insidePath, parentOf, type TextEdit } from '../base';
 import { DICT_METHODS } from '../checks';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { factsOf, type Pipeline, safeId } from '../project';
-import { tasksOfFile } from '../render';
+import { factsOf, loadableFiles, type Pipeline, safeId, tasksOfFile } from '../project';
 import { JINJA_WORDS } from './bindings';
 import { placeOf, planMove, unreadProblem } from './move-plan';
 import type { Move, Names } from './moves';
@@ -93,7 +92,7 @@ function renameTask(pipeline: Pipeline, id: string, name: string): Renamed {
 function move(pipeline: Pipeline, from: string, typed: string): Renamed {
   const to = insidePath(typed);
   if (!to) return { problem: "A path starts at the pipeline's root, and stays inside it." };
-  const files = pipeline.loadableFiles();
+  const files = loadableFiles(pipeline);
   const exists = (path: string): boolean =>
     pipeline.text(path) !== undefined || files.some((file) => file.startsWith(`${path}/`));
   if (!exists(from)) return { problem: `There is no file or folder '${from}'.` };

@@ -1,6 +1,7 @@
+import { query } from '../base';
 import type { Body, Expression, Printed, RenderProblem, Value } from '../jinja';
-import type { Pipeline, Task } from '../project';
-import { type RunContext, renderTask, standInTask, tasksOfFile } from '../render';
+import { type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
+import { type RunContext, renderTask } from '../render';
 
 /** All that an editor feature may depend on. */
 export interface Snapshot {
@@ -28,17 +29,11 @@ export interface Trace {
 const TRACED_TASKS = 10;
 const KEPT_VALUES = 10;
 
-const traces = new WeakMap<Snapshot, Map<string, Trace>>();
-
-export function traceOf(snapshot: Snapshot, file: string): Trace {
-  const known = traces.get(snapshot) ?? new Map<string, Trace>();
-  traces.set(snapshot, known);
-  const trace = known.get(file) ?? record(snapshot, file);
-  known.set(file, trace);
-  return trace;
+export function traceOf({ pipeline, context }: Snapshot, file: string): Trace {
+  return recorded(pipeline, context, file);
 }
 
-function record({ pipeline, context }: Snapshot, file: string): Trace {
+const recorded = query((pipeline: Pipeline, context: RunContext, file: string): Trace => {
   const [task = standInTask(pipeline, file), ...others] = tasksUsing(pipeline, file);
   const trace: Trace = { task, printed: [], problems: [], values: new Map(), entered: new Set() };
   for (const each of [task, ...others]) {
@@ -54,7 +49,7 @@ function record({ pipeline, context }: Snapshot, file: string): Trace {
     trace.problems.push(...problems.filter((one) => one.file === file));
   }
   return trace;
-}
+});
 
 function tasksUsing(pipeline: Pipeline, file: string): Task[] {
   const found = tasksOfFile(pipeline, file);

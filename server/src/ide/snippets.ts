@@ -1,7 +1,6 @@
 // The snippets have no prefix, so VS Code suggests them nowhere by itself. We do, in a pipeline, where they are valid.
 import snippets from '../../../snippets/headers.json';
-import type { Pipeline } from '../project';
-import { tasksOfFile } from '../render';
+import { type Pipeline, tasksOfFile } from '../project';
 import { type Completion, type Completions, wordAround } from './completion-item';
 import type { FileOffset } from './snapshot';
 

@@ -1,9 +1,10 @@
 // Every place that names a param, task, folder, file, macro or variable.
 
-import { type FileSpan, groupBy, insidePath, insideQuotes, startOf, weaklyMemoized } from '../base';
+import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weaklyMemoized } from '../base';
 import { type KeyPath, MANIFEST, type YamlText } from '../config';
+import { mentionsOf } from '../graph';
 import { type Binding, references, type Template } from '../jinja';
-import { factsOf, isGiven, type Pipeline, paramStep } from '../project';
+import { factsOf, isGiven, loadableFiles, type Pipeline, paramStep, taskReferences, templatePaths } from '../project';
 import { type Definition, definitionsOf, exported, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';
 import { paramFlow } from './param-flow';
@@ -21,18 +22,27 @@ export interface Occurrence extends FileSpan {
 }
 
 export function occurrenceAt(pipeline: Pipeline, { file, offset }: FileOffset): Occurrence | undefined {
-  const virtual = [...pipeline.tasks.values()]
-    .flatMap((task) => [task.templatePath, ...(task.check ? pipeline.loadedWith(task.scriptPath) : [])])
-    .filter((path) => path !== file && pipeline.locate(startOf(path)).file === file);
+  const virtual = virtualTemplatesOf(pipeline).get(file) ?? [];
   const isHere = (one: Occurrence): boolean => one.file === file && touches(one.span, offset);
   const found = [file, ...virtual].flatMap((each) => occurrencesIn(pipeline, each)).find(isHere);
   // Following `params` takes every template, so it is done only for a key of a variable.
   return found ?? (isKeyOfVariable(pipeline, { file, offset }) ? passedParams(pipeline).find(isHere) : undefined);
 }
 
+/** By the file that they are written in. */
+const virtualTemplatesOf = query((pipeline: Pipeline) => {
+  const tasks = [...pipeline.tasks.values()].filter(({ check, file, templatePath }) => check || file !== templatePath);
+  const paths = tasks.flatMap((task) => (task.check ? pipeline.loadedWith(task.scriptPath) : task.templatePath));
+  const fileOf = (path: string): string => pipeline.locate(startOf(path)).file;
+  return groupBy(
+    [...new Set([...tasks.map(({ templatePath }) => templatePath), ...paths])].filter((path) => path !== fileOf(path)),
+    fileOf,
+  );
+});
+
 /** Files that are no task count too, so that a rename leaves none behind. */
 export function allOccurrences(pipeline: Pipeline): Occurrence[] {
-  const files = new Set([MANIFEST, ...pipeline.templatePaths(), ...(pipeline.lone ? [] : pipeline.loadableFiles())]);
+  const files = new Set([MANIFEST, ...templatePaths(pipeline), ...(pipeline.lone ? [] : loadableFiles(pipeline))]);
   const all = [...passedParams(pipeline), ...[...files].flatMap((file) => occurrencesIn(pipeline, file))];
   return [...new Map(all.map((one) => [`${one.file}:${one.span.start}:${one.kind}`, one])).values()];
 }
@@ -81,7 +91,7 @@ const paramMentionsOf = weaklyMemoized((tasks: Pipeline['tasks']) =>
     ({ file }) => file,
   ),
 );
-const taskMentionsOf = weaklyMemoized((mentions: Pipeline['mentions']) => groupBy(mentions, ({ file }) => file));
+const taskMentionsOf = query((pipeline: Pipeline) => groupBy(mentionsOf(pipeline), ({ file }) => file));
 const parametersOf = weaklyMemoized((template: Template) =>
   groupBy(
     factsOf(template).scopes.bindings.filter(({ kind }) => kind === 'parameter'),
@@ -116,7 +126,7 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     ...[...(yaml.file === MANIFEST ? pipeline.tasks.values() : [])]
       .filter(({ declaration }) => declaration.file === MANIFEST)
       .map(({ id, declaration }): Occurrence => ({ kind: 'task', id, declares: true, ...declaration })),
-    ...(taskMentionsOf(pipeline.mentions).get(yaml.file) ?? []).map(
+    ...(taskMentionsOf(pipeline).get(yaml.file) ?? []).map(
       ({ task, folder = '', file, span }): Occurrence => ({
         kind: task ? 'task' : 'folder',
         id: task ?? folder,
@@ -142,11 +152,9 @@ function namedIn(pipeline: Pipeline, file: string, template: Template): Occurren
     const id = pipeline.resolveTask(name);
     return id === undefined ? [] : [{ kind: 'task', id, file, span: insideQuotes(span) }];
   });
-  const models = pipeline
-    .taskReferences(file)
-    .flatMap(({ tasks: [task], node, object }): Occurrence[] =>
-      task && object ? [{ kind: 'task', id: task.id, file, span: node.span, isExpression: true }] : [],
-    );
+  const models = taskReferences(pipeline, file).flatMap(({ tasks: [task], node, object }): Occurrence[] =>
+    task && object ? [{ kind: 'task', id: task.id, file, span: node.span, isExpression: true }] : [],
+  );
   return [
     ...params,
     ...tasks,

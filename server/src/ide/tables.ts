@@ -1,9 +1,8 @@
 // The tables, views and procedures that SQL names: who uses them, where they are made, and their names to complete.
 import type { FileSpan } from '../base';
-import type { DataObject, ObjectMention, Role } from '../catalog';
-import { byTask } from '../lineage';
-import type { Pipeline } from '../project';
-import { standInTask, tasksOfFile } from '../render';
+import { type DataObject, type ObjectMention, type Role, spanOf, withSpan } from '../catalog';
+import { byTask, lineageOf } from '../lineage';
+import { type Pipeline, standInTask, tasksOfFile } from '../project';
 import { nameSiteAt, quotedAsNeeded, scan } from '../tsql';
 import type { Completion, Completions } from './completion-item';
 import { touches } from './cursor';
@@ -22,14 +21,26 @@ const MOST_TASKS = 12;
 
 /** A name with a param or a loop's variable in it can stand for several. */
 export function objectsAt(
-  { lineage }: Pipeline,
+  pipeline: Pipeline,
   { file, offset }: FileOffset,
 ): { origin: FileSpan; objects: DataObject[] } | undefined {
-  const isHere = ({ file: at, span }: ObjectMention): boolean =>
-    at === file && span.start < span.end && touches(span, offset);
-  const objects = lineage.objects.filter(({ mentions }) => mentions.some(isHere));
+  const isHere = ({ at }: ObjectMention): boolean => {
+    const span = at.file === file && spanOf(pipeline, at).span;
+    return span && span.start < span.end && touches(span, offset);
+  };
+  const objects = lineageOf(pipeline).objects.filter(({ mentions }) => mentions.some(isHere));
   const origin = objects[0]?.mentions.find(isHere);
-  return origin && { origin, objects };
+  return origin && { origin: spanOf(pipeline, origin.at), objects };
+}
+
+/** The places that name an object, as the files are now. */
+export function mentionSpans(pipeline: Pipeline, object: DataObject | undefined): (ObjectMention & FileSpan)[] {
+  return object?.mentions.map((mention) => withSpan(pipeline, mention)) ?? [];
+}
+
+/** Whether `objectCompletions` would look at the lineage here. */
+export function completesObject(pipeline: Pipeline, { file, offset }: FileOffset): boolean {
+  return nameSiteAt(sqlOf(pipeline, file) ?? '', offset) !== undefined;
 }
 
 export function objectMarkdown(object: DataObject): string {
@@ -55,13 +66,13 @@ export function objectCompletions(pipeline: Pipeline, { file, offset }: FileOffs
   const [{ settings } = standInTask(pipeline, file)] = tasksOfFile(pipeline, file);
   const current = scan(`${sql.slice(0, site.span.start)} x`).effects.at(-1)?.database ?? settings.database;
   const fits = ({ kind, name, connId, mentions }: DataObject): boolean => {
-    const others = mentions.filter((one) => one.file !== file || !touches(one.span, offset));
+    const others = mentions.filter(({ at }) => at.file !== file || !touches(spanOf(pipeline, at).span, offset));
     if (!name || connId !== settings.connId || !others.length) return false;
     const isProcedure = kind ? kind === 'procedure' : others.some(({ role }) => role === 'call');
     return site.kind === 'procedure' ? isProcedure : !isProcedure && !/trigger|type|sequence/.test(kind ?? '');
   };
-  const items = pipeline.lineage.objects
-    .filter(fits)
+  const items = lineageOf(pipeline)
+    .objects.filter(fits)
     .toSorted((a, b) => Number(!a.kind) - Number(!b.kind))
     .map(({ kind, database, parts, uses }): Completion => {
       const isNear = !database || database === current?.toLowerCase();

@@ -1,6 +1,7 @@
 // Completion and hover in sqldag.yml and in headers.
 
 import { parentOf, type Span } from '../base';
+import { SCHEMAS } from '../checks';
 import {
   type JsonSchema,
   jsonSchemaAt,
@@ -11,7 +12,7 @@ import {
   type YamlText,
 } from '../config';
 import type { Data } from '../jinja';
-import type { Pipeline } from '../project';
+import { loadableFiles, type Pipeline } from '../project';
 import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
 import { PLACEHOLDER, touches } from './cursor';
 import { codeBlock, paragraphs, plainText } from './markdown';
@@ -22,7 +23,7 @@ const schemas = new Map<boolean, JsonSchema>();
 
 function schemaAt(file: string, path: KeyPath): JsonSchema | undefined {
   const isManifest = file === MANIFEST;
-  if (!schemas.has(isManifest)) schemas.set(isManifest, jsonSchemaOf(isManifest ? 'manifest' : 'header'));
+  if (!schemas.has(isManifest)) schemas.set(isManifest, jsonSchemaOf(isManifest ? SCHEMAS.manifest : SCHEMAS.header));
   return jsonSchemaAt(schemas.get(isManifest), path);
 }
 
@@ -95,7 +96,7 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
   }
   if (key === 'param') return [...pipeline.params.keys()].map((label) => ({ label, kind: 'value' }));
   if (key === 'conn_id') return connections(pipeline);
-  if (key === 'file') return pipeline.loadableFiles().map((label) => ({ label, kind: 'file' }));
+  if (key === 'file') return loadableFiles(pipeline).map((label) => ({ label, kind: 'file' }));
   const choices =
     schema?.enum ?? schema?.items?.enum ?? schema?.examples ?? (schema?.type === 'boolean' ? [true, false] : []);
   return choices.map((choice) => ({ label: String(choice), kind: 'value' }));

@@ -1,5 +1,6 @@
 // The text of a task's file.
 
+import { SCHEMAS } from '../checks';
 import { readHeader } from '../config';
 import { parseTemplate } from '../jinja';
 import { quotedAsNeeded } from '../tsql';
@@ -32,7 +33,7 @@ export function scriptOf(stored: string, report: Report): TaskScript {
     report('Its CALL is no T-SQL, and too involved to rewrite. It is kept as it is: write it with EXEC.');
   }
   const body = `${isTranslated ? translated(sql, calls) : sql}\n`;
-  const { end, diagnostics } = readHeader('', body);
+  const { end, diagnostics } = readHeader('', body, SCHEMAS.header);
   const header = end || diagnostics.length ? EMPTY_HEADER : '';
 
   // Airflow rendered the text as a template, but without our << >>.

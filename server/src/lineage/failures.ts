@@ -1,6 +1,6 @@
 // Where an error is sure to be raised, and where one is lost.
 import { append, weaklyMemoized } from '../base';
-import { type DataObject, isKnown, type Occurrence, type Scanned, type Site } from '../catalog';
+import { type DataObject, type Effects, isKnown, type Occurrence, type Site } from '../catalog';
 import type { Task } from '../project';
 import { type Body, loads, type Program, type Reference } from './program';
 
@@ -11,12 +11,12 @@ export function alwaysFails(program: Program, task: Task): boolean {
 }
 
 /** Those of a task's own SQL, and of the procedures that it defines if they load a table or are called. */
-export function silentCatches(program: Program, task: Task, scanned: Scanned): Occurrence[] {
+export function silentCatches(program: Program, task: Task, summary: Effects): Occurrence[] {
   const objectAt = (site: Site): DataObject => program.catalog.objectAt(task, site);
   const matters = (procedure: DataObject): boolean => isCalled(procedure) || loading(program).has(procedure);
   const rethrows = (calls: Site[]): boolean =>
     calls.some((call) => isKnown(call) && throwing(program).has(objectAt(call)));
-  return scanned.silentCatches.filter(({ isLookedAtLater, returnsCode, calls, body }) => {
+  return summary.silentCatches.filter(({ isLookedAtLater, returnsCode, calls, body }) => {
     if (isLookedAtLater || rethrows(calls)) return false;
     return !body || (matters(objectAt(body)) && (!returnsCode || codeIgnored(program).has(objectAt(body))));
   });

@@ -1,4 +1,4 @@
 // What tasks read and write, through views, procedures and triggers.
-export { lineageOf } from './lineage';
+export { type Lineage, lineageOf, type Unknown } from './lineage';
 export { addsRows } from './program';
 export { byTask, changesOf, inWords, type Roles, rolesOf } from './roles';

@@ -5,14 +5,13 @@ import {
   type Catalog,
   catalogOf,
   type DataObject,
+  type Effects,
   isKnown,
   type Occurrence,
   type Role,
-  type Scanned,
   type Site,
-  type Unknown,
 } from '../catalog';
-import type { Pipeline, Task } from '../project';
+import type { Task } from '../project';
 import { isSystemProcedure, type Tie, UNKNOWN, type WriteVerb } from '../tsql';
 
 /** A site, with the object that it names and the task whose SQL has it. */
@@ -27,9 +26,12 @@ export interface Reference {
 /** What happens when a task's top level runs, or when a definition is used. */
 export interface Body {
   references: Reference[];
-  unknowns: (Occurrence & { cause: Unknown['cause'] })[];
-  raises: Scanned['raises'];
+  unknowns: (Occurrence & { cause: UnknownCause })[];
+  raises: Effects['raises'];
 }
+
+/** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned. */
+export type UnknownCause = 'dynamic' | 'name' | 'limit';
 
 export interface Program {
   catalog: Catalog;
@@ -42,18 +44,18 @@ export interface Program {
 
 export const NOTHING: Body = { references: [], unknowns: [], raises: [] };
 
-export function link(scans: Map<Task, Scanned>, locate: Pipeline['locate']): Program {
+export function link(summaries: Map<Task, Effects>): Program {
   const program: Program = {
-    catalog: catalogOf(scans),
+    catalog: catalogOf(summaries),
     bodies: new Map(),
     triggers: new Map(),
     followers: new Map(),
   };
-  for (const [task, scanned] of scans) addTask(program, task, scanned, locate);
+  for (const [task, summary] of summaries) addTask(program, task, summary);
   return program;
 }
 
-function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scanned, locate: Pipeline['locate']): void {
+function addTask(program: Program, task: Task, { sites, dynamic, raises }: Effects): void {
   const { catalog, bodies, triggers } = program;
   const ownerOf = ({ body }: Occurrence): DataObject | undefined => body && catalog.objectAt(task, body);
   const top: Body = { references: [], unknowns: [], raises: [] };
@@ -73,10 +75,8 @@ function addTask(program: Program, task: Task, { sites, dynamic, raises }: Scann
     const guessed = site.guessed ?? !isKnown(site);
     const reference = { site, object: catalog.objectAt(task, site), author: task, guessed };
     if (!guessed) {
-      const { file, span } = locate(site);
       reference.object.mentions.push({
-        file,
-        span,
+        at: site.at,
         task: task.id,
         role: roleOf(site),
         loads: loads(site),

@@ -1,15 +1,24 @@
 import * as lsp from 'vscode-languageserver';
-import { CAPABILITIES } from './features';
-import { LANGUAGE_CAPABILITIES } from './language';
 
 /** A feature is left out if its answers have a form that the editor hasn't said it takes. VS Code takes them all. */
 export function offeredTo({ textDocument: client = {} }: lsp.ClientCapabilities): lsp.ServerCapabilities {
   const offered: lsp.ServerCapabilities = {
-    ...CAPABILITIES,
-    ...LANGUAGE_CAPABILITIES,
+    inlayHintProvider: true,
+    codeLensProvider: {},
+    codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix] },
+    completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' '] },
+    signatureHelpProvider: { triggerCharacters: ['(', ','] },
+    hoverProvider: true,
+    documentSymbolProvider: { label: 'SQL DAG' },
+    definitionProvider: true,
+    referencesProvider: true,
+    renameProvider: { prepareProvider: true },
     positionEncoding: lsp.PositionEncodingKind.UTF16,
     textDocumentSync: { openClose: true, change: lsp.TextDocumentSyncKind.Incremental },
-    workspace: { ...LANGUAGE_CAPABILITIES.workspace, workspaceFolders: { supported: true, changeNotifications: true } },
+    workspace: {
+      fileOperations: { willRename: { filters: [{ scheme: 'file', pattern: { glob: '**' } }] } },
+      workspaceFolders: { supported: true, changeNotifications: true },
+    },
   };
   const { snippetSupport, labelDetailsSupport } = client.completion?.completionItem ?? {};
   const taken: [keyof lsp.ServerCapabilities, unknown][] = [

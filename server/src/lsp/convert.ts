@@ -4,7 +4,6 @@ import * as lsp from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { type Diagnostic, type FileSpan, groupBy, memoized, type TextEdit } from '../base';
-import type { Snapshot } from '../ide';
 import { secretMasker } from '../render';
 import type { Project } from './project';
 
@@ -16,8 +15,9 @@ const SEVERITIES = {
 
 export type Converter = ReturnType<typeof converterFor>;
 
-/** Good for that snapshot only. */
-export function converterFor(project: Project, { pipeline, context }: Snapshot = project.snapshot()) {
+/** Good until the pipeline changes. */
+export function converterFor(project: Project) {
+  const { pipeline, context } = project;
   const mask = secretMasker(pipeline, context);
   const { textDocument, workspace } = project.editor.capabilities();
   const fades = textDocument?.publishDiagnostics?.tagSupport?.valueSet.includes(lsp.DiagnosticTag.Unnecessary);

@@ -1,24 +1,34 @@
 // The standard requests. Each converts, calls the core, and converts back.
 import * as lsp from 'vscode-languageserver';
+import { foundByFile, shownOf } from '../analysis';
 import { MANIFEST } from '../config';
 import * as ide from '../ide';
-import { tasksOfFile } from '../render';
+import { tasksOfFile } from '../project';
 import type { Converter } from './convert';
+import { completion, definition, hover, prepareRename, references, rename, signatureHelp } from './language';
+import { documentSymbols } from './outline';
 import type { TaskRef } from './protocol';
-import { type CheckedTarget, inCheckedFile, inFile, type Target } from './target';
-import type { Workspace } from './workspace';
+import type { Features, Target } from './target';
 
-export const CAPABILITIES: lsp.ServerCapabilities = {
-  inlayHintProvider: true,
-  codeLensProvider: {},
-  codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix] },
+/** They are answered at once, from one file and what it loads. */
+export const FILE_FEATURES: Features = {
+  'textDocument/inlayHint': inlayHints,
+  'textDocument/codeLens': codeLenses,
+  'textDocument/completion': completion,
+  'textDocument/signatureHelp': signatureHelp,
+  'textDocument/hover': hover,
+  'textDocument/documentSymbol': documentSymbols,
+  'sqldag/inactive': ({ snapshot, file }) => ide.inactiveSpans(snapshot, file),
 };
 
-export function registerFeatures(connection: lsp.Connection, workspace: Workspace): void {
-  connection.languages.inlayHint.on(inFile(workspace, inlayHints));
-  connection.onCodeLens(inFile(workspace, codeLenses));
-  connection.onCodeAction(inCheckedFile(workspace, codeActions));
-}
+/** Their answers would be wrong without the whole pipeline, so they wait for its check. */
+export const CHECKED_FEATURES: Features = {
+  'textDocument/codeAction': codeActions,
+  'textDocument/definition': definition,
+  'textDocument/references': references,
+  'textDocument/prepareRename': prepareRename,
+  'textDocument/rename': rename,
+};
 
 function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {
   const [start, end] = [convert.offset(file, range.start), convert.offset(file, range.end)];
@@ -61,10 +71,11 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
 }
 
 function codeActions(
-  { project, diagnostics, snapshot: { pipeline }, file, convert }: CheckedTarget,
+  { project, snapshot: { pipeline, context }, file, convert }: Target,
   { range }: lsp.CodeActionParams,
 ): lsp.CodeAction[] {
   const span = { start: convert.offset(file, range.start), end: convert.offset(file, range.end) };
+  const diagnostics = shownOf(foundByFile(pipeline, context).get(file) ?? []);
   const canCreate = project.editor.capabilities().workspace?.workspaceEdit?.resourceOperations?.includes('create');
   const fixes = ide
     .quickFixes(pipeline, diagnostics, file, span)

@@ -5,9 +5,8 @@ import type { TextEdit } from '../base';
 import * as ide from '../ide';
 import type { Pipeline } from '../project';
 import { converterFor, pathOf } from './convert';
-import type { Project } from './project';
+import type { Project, Projects } from './project';
 import type { Requests } from './protocol';
-import type { Workspace } from './workspace';
 
 /** The last Rename Symbol that moves a file, with the texts that it edits as they were. */
 const lastRenames = new WeakMap<Project, { moves: string; texts: [string, string | undefined][] }>();
@@ -19,15 +18,13 @@ export function noteRename(project: Project, pipeline: Pipeline, moves: ide.Move
 }
 
 export function planMoves(
-  workspace: Workspace,
+  projects: Projects,
   { files }: lsp.RenameFilesParams,
 ): Requests['sqldag/planMoves']['result'] {
   const changes: NonNullable<lsp.WorkspaceEdit['changes']> = {};
   const breaks: string[] = [];
-  for (const [project, moves] of movesByProject(workspace, files)) {
-    // The watcher may not have told yet of a file that was just written.
-    workspace.changed([project.root]);
-    const { pipeline } = project.snapshot();
+  for (const [project, moves] of movesByProject(projects, files)) {
+    const { pipeline } = project;
     if (isEdited(project, pipeline, moves)) continue;
     const plan = ide.planMove(pipeline, moves);
     project.renamings.expect(plan.renamings);
@@ -37,14 +34,14 @@ export function planMoves(
   return { edit: { changes }, breaks };
 }
 
-function movesByProject(workspace: Workspace, files: lsp.FileRename[]): Map<Project, ide.Move[]> {
+export function movesByProject(projects: Projects, files: lsp.FileRename[]): Map<Project, ide.Move[]> {
   const moves = new Map<Project, ide.Move[]>();
   for (const { oldUri, newUri } of files) {
     const [source, destination] = [pathOf(oldUri), pathOf(newUri)];
-    const found = source === undefined ? undefined : workspace.find(source);
+    const found = source === undefined ? undefined : projects.holding(source);
     if (!found?.file || found.project.onlyFile || destination === undefined) continue;
     const { project, file: from } = found;
-    const target = workspace.find(path.dirname(destination));
+    const target = projects.holding(path.dirname(destination));
     const name = path.basename(destination);
     const to = target?.project === project ? path.posix.join(target.file, name) : `../${name}`;
     moves.set(project, [...(moves.get(project) ?? []), { from, to }]);

@@ -1,22 +1,8 @@
 // The requests about the name at the cursor.
 import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
-import { scheduleHover } from '../ide';
-import { noteRename, planMoves } from './file-moves';
-import { documentSymbols } from './outline';
-import { inCheckedFile, inFile, type Target } from './target';
-import type { Workspace } from './workspace';
-
-export const LANGUAGE_CAPABILITIES: lsp.ServerCapabilities = {
-  completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' '] },
-  signatureHelpProvider: { triggerCharacters: ['(', ','] },
-  hoverProvider: true,
-  documentSymbolProvider: { label: 'SQL DAG' },
-  definitionProvider: true,
-  referencesProvider: true,
-  renameProvider: { prepareProvider: true },
-  workspace: { fileOperations: { willRename: { filters: [{ scheme: 'file', pattern: { glob: '**' } }] } } },
-};
+import { noteRename } from './file-moves';
+import { NEEDS_LINEAGE, type Target } from './target';
 
 const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
   variable: lsp.CompletionItemKind.Variable,
@@ -33,27 +19,16 @@ const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
   snippet: lsp.CompletionItemKind.Snippet,
 };
 
-export function registerLanguage(connection: lsp.Connection, workspace: Workspace): void {
-  connection.onCompletion(inFile(workspace, completion));
-  connection.onSignatureHelp(inFile(workspace, signatureHelp));
-  connection.onHover(inFile(workspace, hover));
-  connection.onDocumentSymbol(inFile(workspace, documentSymbols));
-  connection.onDefinition(inCheckedFile(workspace, definition));
-  connection.onReferences(inCheckedFile(workspace, references));
-  connection.onPrepareRename(inCheckedFile(workspace, prepareRename));
-  connection.onRenameRequest(inCheckedFile(workspace, rename));
-  connection.workspace.onWillRenameFiles((params) => planMoves(workspace, params).edit);
-}
-
-function completion(
-  { snapshot, file, convert, at }: Target,
+export function completion(
+  { snapshot, file, convert, at, hasLineage }: Target,
   { position, context }: lsp.CompletionParams,
-): lsp.CompletionItem[] {
+): lsp.CompletionItem[] | typeof NEEDS_LINEAGE {
   // An editor suggests nothing by itself in a SQL string or before a word is begun, so some spaces ask for it.
   const { offset } = at(position);
   const typed = snapshot.pipeline.text(file)?.slice(Math.max(0, offset - 1000), offset) ?? '';
   const asks = /(<<|\{[{%]-?|\|) $/.test(typed) || (/(import|,) $/.test(typed) && ide.listsImports(typed));
   if (context?.triggerCharacter === ' ' && !asks) return [];
+  if (!hasLineage && ide.completesObject(snapshot.pipeline, at(position))) return NEEDS_LINEAGE;
   const found = ide.completions(snapshot, at(position));
   if (!found) return [];
   const { start, end } = found.span;
@@ -70,7 +45,10 @@ function completion(
   }));
 }
 
-function signatureHelp({ snapshot, at }: Target, { position }: lsp.SignatureHelpParams): lsp.SignatureHelp | null {
+export function signatureHelp(
+  { snapshot, at }: Target,
+  { position }: lsp.SignatureHelpParams,
+): lsp.SignatureHelp | null {
   const found = ide.signature(snapshot, at(position));
   if (!found) return null;
   const parameters = found.parameters.map(({ start, end }): lsp.ParameterInformation => ({ label: [start, end] }));
@@ -81,14 +59,17 @@ function signatureHelp({ snapshot, at }: Target, { position }: lsp.SignatureHelp
   };
 }
 
-function hover({ snapshot, file, convert, at }: Target, { position }: lsp.HoverParams): lsp.Hover | null {
-  const found = scheduleHover(snapshot.pipeline, at(position), Date.now()) ?? ide.hover(snapshot, at(position));
-  return found
-    ? { contents: { kind: 'markdown', value: found.markdown }, range: convert.range({ file, span: found.span }) }
-    : null;
+export function hover(
+  { snapshot, file, convert, at, hasLineage }: Target,
+  { position }: lsp.HoverParams,
+): lsp.Hover | null | typeof NEEDS_LINEAGE {
+  const hoverAt = hasLineage ? ide.hover : ide.hoverWithoutLineage;
+  const found = ide.scheduleHover(snapshot.pipeline, at(position), Date.now()) ?? hoverAt(snapshot, at(position));
+  if (!found) return hasLineage ? null : NEEDS_LINEAGE;
+  return { contents: { kind: 'markdown', value: found.markdown }, range: convert.range({ file, span: found.span }) };
 }
 
-function definition({ snapshot, convert, at }: Target, { position }: lsp.DefinitionParams): lsp.LocationLink[] {
+export function definition({ snapshot, convert, at }: Target, { position }: lsp.DefinitionParams): lsp.LocationLink[] {
   const found = ide.definition(snapshot.pipeline, at(position));
   if (!found) return [];
   return found.targets.map((target) =>
@@ -101,16 +82,19 @@ function definition({ snapshot, convert, at }: Target, { position }: lsp.Definit
   );
 }
 
-function references({ snapshot, convert, at }: Target, { position, context }: lsp.ReferenceParams): lsp.Location[] {
+export function references(
+  { snapshot, convert, at }: Target,
+  { position, context }: lsp.ReferenceParams,
+): lsp.Location[] {
   return ide.references(snapshot.pipeline, at(position), context.includeDeclaration).map(convert.location);
 }
 
-function prepareRename({ snapshot, convert, at }: Target, { position }: lsp.PrepareRenameParams) {
+export function prepareRename({ snapshot, convert, at }: Target, { position }: lsp.PrepareRenameParams) {
   const found = ide.prepareRename(snapshot.pipeline, at(position));
   return found ? { range: convert.range(found), placeholder: found.name } : null;
 }
 
-function rename({ project, snapshot, convert, at }: Target, { position, newName }: lsp.RenameParams) {
+export function rename({ project, snapshot, convert, at }: Target, { position, newName }: lsp.RenameParams) {
   const renamed = ide.rename(snapshot.pipeline, at(position), newName);
   if ('problem' in renamed) return new lsp.ResponseError<void>(lsp.LSPErrorCodes.RequestFailed, renamed.problem);
   const { edits, moves, renamings } = renamed;

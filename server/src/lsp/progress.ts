@@ -1,28 +1,21 @@
+import { basename } from 'node:path';
 import type { Connection, WorkDoneProgressReporter } from 'vscode-languageserver';
-
-export interface ShownProgress {
-  /** From 0 to 1. It never goes back, as the protocol asks. */
-  report(share: number): void;
-  done(): void;
-}
+import type { FromChecker } from './threads';
 
 /** Shows nothing in an editor that can't, or won't. */
-export function showProgress(connection: Connection, message: string): ShownProgress {
-  let reporter: WorkDoneProgressReporter | undefined;
-  let percentage = 0;
-  const begun = connection.window.createWorkDoneProgress().then(
-    (created) => {
-      reporter = created;
-      created.begin('SQL DAG', percentage, message);
-    },
-    () => {},
-  );
-  return {
-    report(share) {
-      if (Math.floor(share * 100) <= percentage) return;
-      percentage = Math.floor(share * 100);
-      reporter?.report(percentage);
-    },
-    done: () => void begun.then(() => reporter?.done()),
+export function progressShownBy(connection: Connection): (progress: FromChecker['progress']) => void {
+  const shown = new Map<string, Promise<WorkDoneProgressReporter>>();
+  const begin = async (path: string): Promise<WorkDoneProgressReporter> => {
+    const reporter = await connection.window.createWorkDoneProgress();
+    reporter.begin('SQL DAG', 0, `Reading ${basename(path)}`);
+    return reporter;
+  };
+  return ({ path, percentage }) => {
+    const begun = shown.get(path) ?? begin(path);
+    if (percentage === undefined) shown.delete(path);
+    else shown.set(path, begun);
+    begun
+      .then((reporter) => (percentage === undefined ? reporter.done() : reporter.report(percentage)))
+      .catch(() => {});
   };
 }

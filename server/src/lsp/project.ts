@@ -1,77 +1,72 @@
-// One pipeline that the server keeps up to date.
+// One pipeline that a thread keeps up to date.
 import path from 'node:path';
-import { createAnalysis, type Progress, type Report } from '../analysis';
-import type { Diagnostic } from '../base';
-import { diskFiles, type Home, loadOptions, pathFrom } from '../disk';
-import { type Snapshot, watchRenamings } from '../ide';
+import { ifSame } from '../base';
+import { diskFiles, type Home, loadHome, pathFrom } from '../disk';
+import { watchRenamings } from '../ide';
 import type { Pipeline } from '../project';
 import { newRunContext, type RunContext } from '../render';
-import type { Editor } from './editor';
+import { type Editor, keyOf, tidyPath } from './editor';
 
 export interface Project extends Home {
   /** Its folder, or its lone file. */
   path: string;
   editor: Editor;
+  pipeline: Pipeline;
+  context: RunContext;
   renamings: ReturnType<typeof watchRenamings>;
-  snapshot(): Snapshot;
-  /** Enough to answer about one file, even while a large pipeline is still being read. */
-  snapshotAround(file: string): Snapshot;
-  check(): Generator<Progress, Report>;
-  /** A file's problems as far as they can be told before a long check ends. */
-  foretell(file: string): Diagnostic[] | undefined;
-  setContext(context: RunContext): void;
-  /** The editor has other text for a file, given by its absolute path. False if it lies outside. */
-  edited(absolute: string): boolean;
-  /** Drops what was read of a file or folder, given likewise. False if it lies outside. */
-  forget(absolute: string): boolean;
+  apply(change: Change): void;
 }
 
-export function createProject(home: Home, editor: Editor): Project {
-  const openDisk = () => diskFiles(home.root, (absolute) => editor.document(absolute)?.getText());
+/** Paths are from the pipeline's root. */
+export interface Change {
+  /** The editor has other text for this file. */
+  edited?: string;
+  /** These files and folders were written, made or deleted. */
+  written?: string[];
+  context?: RunContext;
+}
+
+export function createProject({ root, onlyFile }: Home, editor: Editor, context?: RunContext): Project {
+  const openDisk = () => diskFiles(root, (absolute) => editor.document(absolute)?.getText());
   let disk = openDisk();
-  const analysis = createAnalysis(
+  const pipeline = loadHome(
+    { root, onlyFile },
     { list: (folder) => disk.list(folder), read: (file) => disk.read(file) },
-    loadOptions(home),
   );
-  let context: RunContext | undefined;
-  let last: Snapshot | undefined;
-
-  /** Editor features cache by the snapshot's identity. */
-  function snapshotOf(pipeline: Pipeline): Snapshot {
-    context ??= newRunContext(pipeline, new Date());
-    if (last?.pipeline !== pipeline || last.context !== context) last = { pipeline, context };
-    return last;
-  }
-  const contextNow = (): RunContext => context ?? snapshotOf(analysis.around('')).context;
-
   return {
-    ...home,
-    path: projectPath(home),
+    root,
+    onlyFile,
+    path: projectPath({ root, onlyFile }),
     editor,
+    pipeline,
+    context: context ?? newRunContext(pipeline, new Date()),
     renamings: watchRenamings(),
-    snapshot: () => snapshotOf(analysis.pipeline()),
-    snapshotAround: (file) => snapshotOf(analysis.around(file)),
-    check: () => analysis.check(contextNow()),
-    foretell: (file) => analysis.foretell(file, contextNow()),
-    setContext(next) {
-      context = next;
-    },
-    edited(absolute) {
-      const file = pathFrom(home.root, absolute);
-      if (file !== undefined) analysis.edited(file);
-      return file !== undefined;
-    },
-    forget(absolute) {
-      const changed = pathFrom(home.root, absolute) ?? (pathFrom(absolute, home.root) === undefined ? undefined : '');
-      if (changed === undefined) return false;
-      analysis.changed(changed);
+    apply({ edited, written = [], context }) {
+      if (edited !== undefined) pipeline.files.edited(edited);
+      for (const one of written) pipeline.files.changed(one);
       // What it has noted of the folders may no longer hold.
-      disk = openDisk();
-      return true;
+      if (written.length) disk = openDisk();
+      if (context) this.context = ifSame(this.context, context);
     },
   };
 }
 
 export function projectPath({ root, onlyFile }: Home): string {
   return path.join(root, onlyFile ?? '');
+}
+
+/** A thread's pipelines, by their paths. */
+export class Projects extends Map<string, Project> {
+  at(folder: string): Project | undefined {
+    return this.get(keyOf(tidyPath(folder)));
+  }
+
+  /** The innermost pipeline that has a file. */
+  holding(absolute: string): { project: Project; file: string } | undefined {
+    for (let at = absolute; ; at = path.dirname(at)) {
+      const project = this.at(at);
+      if (project) return { project, file: pathFrom(project.root, absolute) ?? '' };
+      if (path.dirname(at) === at) return undefined;
+    }
+  }
 }

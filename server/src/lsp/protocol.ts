@@ -22,6 +22,8 @@ export interface PipelineView {
   errors: number;
 }
 
+export type ViewPart = Pick<PipelineView, 'path' | 'tasks' | 'edges' | 'tables'>;
+
 export interface TaskView {
   id: string;
   name: string;
@@ -114,7 +116,7 @@ export interface Requests {
   'sqldag/open': { params: { path: string }; result: string };
   'sqldag/preview': { params: TaskRef; result: { sql: string; pieces: Piece[] } | { problem: string } };
   /** The branches of a file that the run context doesn't take. None for a file outside every pipeline. */
-  'sqldag/inactive': { params: { uri: string }; result: Span[] };
+  'sqldag/inactive': { params: { textDocument: { uri: string } }; result: Span[] | null };
   'sqldag/outputPlaces': { params: { path: string }; result: OutputPlaces & { isGenerated: boolean } };
   'sqldag/newRunContext': { params: { path: string }; result: RunContext };
   /** A new run that keeps the overrides of `context`. */
@@ -134,6 +136,8 @@ export interface ClientNotifications {
 }
 
 export interface ServerNotifications {
+  /** Of a large view, so that no answer waits behind all of it. The parts come first in the next view's lists. */
+  'sqldag/pipelinePart': ViewPart;
   'sqldag/pipelineChanged': PipelineView;
   /** A rename has taken effect, or was undone. It comes before the view that has the new ids. */
   'sqldag/renamed': { path: string; renamings: Renamings };

@@ -1,49 +1,34 @@
-// Our own messages; protocol.ts has their types.
+// Our own requests about a pipeline; protocol.ts has their types. Either thread can answer them.
 import { dirname, resolve } from 'node:path';
-import { type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
+import { LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { indexFileOf, wasGenerated } from '../airflow';
 import { messageOf } from '../base';
-import { contextFields, editContext, inactiveSpans, nextRunContext, preview } from '../ide';
+import { contextFields, editContext, nextRunContext, preview } from '../ide';
 import { newRunContext } from '../render';
-import { pathOf } from './convert';
 import { planMoves } from './file-moves';
-import type { Project } from './project';
-import type { ClientNotifications, Requests } from './protocol';
-import type { Publisher } from './publisher';
+import type { Project, Projects } from './project';
+import type { Requests } from './protocol';
 import { savedText } from './saved-text';
-import type { Workspace } from './workspace';
 
-type Handlers = {
-  [Method in keyof Requests]: (
-    params: Requests[Method]['params'],
-  ) => Requests[Method]['result'] | Promise<Requests[Method]['result']>;
-};
+type Own = Exclude<keyof Requests, 'sqldag/open' | 'sqldag/inactive'>;
 
-export function registerRequests(connection: Connection, workspace: Workspace, publisher: Publisher): void {
+export function pipelineRequests(projects: Projects): {
+  [Method in Own]: (params: Requests[Method]['params']) => Requests[Method]['result'];
+} {
   function projectAt(path: string): Project {
-    const project = workspace.get(path);
+    const project = projects.at(path);
     if (!project) throw new Error(`No pipeline is open at ${path}.`);
     return project;
   }
 
-  const handlers: Handlers = {
-    'sqldag/savedText': ({ uri }) => savedText(workspace, uri),
-    'sqldag/planMoves': (params) => planMoves(workspace, params),
-    async 'sqldag/open'({ path }) {
-      const project = workspace.open(path);
-      await publisher.flush(project);
-      return project.path;
-    },
-    'sqldag/preview': ({ path, task }) => preview(projectAt(path).snapshot(), task),
-    'sqldag/inactive'({ uri }) {
-      const path = pathOf(uri);
-      const found = path === undefined ? undefined : workspace.find(path);
-      return found ? inactiveSpans(found.project.snapshotAround(found.file), found.file) : [];
-    },
+  return {
+    'sqldag/savedText': ({ uri }) => savedText(projects, uri),
+    'sqldag/planMoves': (params) => planMoves(projects, params),
+    'sqldag/preview': ({ path, task }) => preview(projectAt(path), task),
     'sqldag/outputPlaces'({ path }) {
       const project = projectAt(path);
       const { root } = project;
-      const { dagId, settings } = project.snapshot().pipeline;
+      const { dagId, settings } = project.pipeline;
       const output = resolve(root, settings.output);
       const templates = settings.templates && resolve(root, settings.templates);
       return {
@@ -53,28 +38,18 @@ export function registerRequests(connection: Connection, workspace: Workspace, p
         isGenerated: wasGenerated(root, output, dagId),
       };
     },
-    'sqldag/newRunContext': ({ path }) => newRunContext(projectAt(path).snapshot().pipeline, new Date()),
-    'sqldag/nextRunContext': ({ path, context }) =>
-      nextRunContext(projectAt(path).snapshot().pipeline, context, new Date()),
-    'sqldag/contextFields': ({ path, context }) => contextFields(projectAt(path).snapshot().pipeline, context),
-    'sqldag/editContext': ({ path, context, edit }) => editContext(projectAt(path).snapshot().pipeline, context, edit),
+    'sqldag/newRunContext': ({ path }) => newRunContext(projectAt(path).pipeline, new Date()),
+    'sqldag/nextRunContext': ({ path, context }) => nextRunContext(projectAt(path).pipeline, context, new Date()),
+    'sqldag/contextFields': ({ path, context }) => contextFields(projectAt(path).pipeline, context),
+    'sqldag/editContext': ({ path, context, edit }) => editContext(projectAt(path).pipeline, context, edit),
   };
-  for (const [method, handler] of Object.entries(handlers)) {
-    connection.onRequest(method, async (params: never): Promise<unknown> => {
-      try {
-        return await handler(params);
-      } catch (error) {
-        return error instanceof ResponseError
-          ? error
-          : new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
-      }
-    });
-  }
+}
 
-  connection.onNotification('sqldag/close', ({ path }: ClientNotifications['sqldag/close']) => workspace.close(path));
-  connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) => {
-    const project = workspace.get(path);
-    project?.setContext(context);
-    if (project) publisher.changed(project);
-  });
+/** The editor shows the message of a failed request as it is. */
+export async function orFailure<Result>(answer: () => Result): Promise<Awaited<Result> | ResponseError> {
+  try {
+    return await answer();
+  } catch (error) {
+    return error instanceof ResponseError ? error : new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+  }
 }

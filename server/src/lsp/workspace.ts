@@ -1,17 +1,15 @@
 // Which pipelines there are, and which of them a change touches.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Report } from '../analysis';
 import { MANIFEST } from '../config';
 import { type Home, holdsFolder, homeOf, isFolder, manifestFolderAround, pathFrom } from '../disk';
+import type { RunContext } from '../render';
 import { type Editor, keyOf, tidyPath } from './editor';
-import { createProject, type Project, projectPath } from './project';
+import { wholly } from './first-read';
+import { type Change, createProject, type Project, type Projects, projectPath } from './project';
 
 export interface Workspace {
-  get(path: string): Project | undefined;
-  /** The innermost pipeline that has a file. */
-  find(absolute: string): { project: Project; file: string } | undefined;
-  /** The same, but a file or folder outside every pipeline becomes one. */
+  /** The pipeline of a file or folder. One outside every pipeline becomes one. */
   open(absolute: string): Project;
   /** Undoes `open`. A pipeline with a manifest stays. */
   close(path: string): void;
@@ -22,34 +20,31 @@ export interface Workspace {
   edited(absolute: string): void;
   /** These files and folders were written, made or deleted. */
   changed(absolutes: string[]): void;
-  checked: Listener['checked'];
+  setContext(path: string, context: RunContext): void;
 }
 
 export interface Listener {
-  changed(project: Project, editedFile?: string): void;
+  added(project: Project): void;
+  changed(project: Project, change: Change): void;
   removed(project: Project): void;
-  /** Settles once the pipeline as it then is has been checked; with nothing if it can't be, or is gone. */
-  checked(project: Project): Promise<Report | undefined>;
 }
 
-export function createWorkspace(editor: Editor, listener: Listener): Workspace {
-  const projects = new Map<string, Project>();
+export function createWorkspace(editor: Editor, projects: Projects, listener: Listener): Workspace {
   /** Pipelines that have no manifest, because the user asked for them. */
   const pinned = new Set<Project>();
   let folders: string[] = [];
-  const get = (at: string): Project | undefined => projects.get(keyOf(tidyPath(at)));
   /** Whether the editor tells us of changes there. */
   const isWatched = ({ root }: Project): boolean => folders.some((folder) => pathFrom(folder, root) !== undefined);
 
   function add(home: Home): Project {
-    const known = get(projectPath(home));
+    const known = projects.at(projectPath(home));
     if (known) return known;
     const made = createProject(home, editor);
     projects.set(keyOf(made.path), made);
     for (const other of home.onlyFile ? [] : projects.values()) {
       if (other.onlyFile && pathFrom(home.root, other.path) !== undefined) remove(other);
     }
-    listener.changed(made);
+    listener.added(made);
     return made;
   }
 
@@ -59,18 +54,11 @@ export function createWorkspace(editor: Editor, listener: Listener): Workspace {
     listener.removed(project);
   }
 
-  function keepOrRemove(project: Project, editedFile?: string): void {
+  function keepOrRemove(project: Project, change: Change): void {
+    project.apply(change);
     const proof = pinned.has(project) ? project.path : path.join(project.root, MANIFEST);
-    if (fs.existsSync(proof)) listener.changed(project, editedFile);
+    if (fs.existsSync(proof)) listener.changed(project, change);
     else remove(project);
-  }
-
-  function find(absolute: string): ReturnType<Workspace['find']> {
-    for (let at = absolute; ; at = path.dirname(at)) {
-      const project = get(at);
-      if (project) return { project, file: pathFrom(project.root, absolute) ?? '' };
-      if (path.dirname(at) === at) return undefined;
-    }
   }
 
   function notice(absolute: string): void {
@@ -79,15 +67,16 @@ export function createWorkspace(editor: Editor, listener: Listener): Workspace {
   }
 
   return {
-    get,
-    find,
     notice,
-    checked: listener.checked,
+    setContext(at, context) {
+      const project = projects.at(at);
+      if (project) keepOrRemove(project, { context });
+    },
     open(absolute) {
       notice(absolute);
-      const found = find(absolute);
+      const found = projects.holding(absolute);
       const holds = ({ project, file }: NonNullable<typeof found>): boolean =>
-        !file || !isFolder(absolute) || holdsFolder({ ...project, ...project.snapshot() }, absolute);
+        !file || !isFolder(absolute) || holdsFolder(wholly(project), absolute);
       if (found && holds(found)) return found.project;
       if (!fs.existsSync(absolute)) throw new Error(`There is no file or folder ${absolute}.`);
       const project = add(homeOf(tidyPath(absolute)));
@@ -95,7 +84,7 @@ export function createWorkspace(editor: Editor, listener: Listener): Workspace {
       return project;
     },
     close(at) {
-      const project = get(at);
+      const project = projects.at(at);
       if (project && pinned.delete(project) && !fs.existsSync(path.join(project.path, MANIFEST))) remove(project);
     },
     setFolders(next) {
@@ -104,20 +93,23 @@ export function createWorkspace(editor: Editor, listener: Listener): Workspace {
       for (const project of projects.values()) {
         if (watched.has(project) && !isWatched(project) && !pinned.has(project)) remove(project);
         // Nobody has told us what happened there so far.
-        if (!watched.has(project) && isWatched(project) && project.forget(project.root)) keepOrRemove(project);
+        if (!watched.has(project) && isWatched(project)) keepOrRemove(project, { written: [''] });
       }
       for (const root of folders.map(tidyPath).flatMap(manifestFoldersIn)) add({ root });
     },
     edited(absolute) {
       for (const project of projects.values()) {
-        if (!project.edited(absolute)) continue;
-        if (!isWatched(project)) project.forget(project.root);
-        keepOrRemove(project, pathFrom(project.root, absolute));
+        const edited = pathFrom(project.root, absolute);
+        if (edited !== undefined) keepOrRemove(project, { edited, written: isWatched(project) ? [] : [''] });
       }
     },
     changed(absolutes) {
       const paths = [...new Set(absolutes)].filter((absolute) => !absolute.split(path.sep).includes('.git'));
-      for (const project of projects.values()) if (paths.filter(project.forget).length) keepOrRemove(project);
+      for (const project of projects.values()) {
+        const { root } = project;
+        const written = paths.flatMap((one) => pathFrom(root, one) ?? (pathFrom(one, root) === undefined ? [] : ''));
+        if (written.length) keepOrRemove(project, { written });
+      }
       for (const absolute of paths) {
         if (absolute.split(path.sep).includes('node_modules')) continue;
         if (path.basename(absolute) === MANIFEST && fs.existsSync(absolute)) add({ root: path.dirname(absolute) });

@@ -1,28 +1,30 @@
 // From files to tasks: discovery, ids, settings and templates.
 
+export { discoveryOf } from './discovery';
+export { decode, readText } from './files/decode';
 export { groupNameOf, safeId, taskNameOf } from './files/ids';
-export { isBelowAny, listedFiles, type SourceFiles } from './files/inputs';
+export { type LoadOptions, PipelineFiles, type SourceFiles } from './files/inputs';
 export { misnamedManifestsAmong } from './files/misnamed-manifest';
 export { compareOrdinals, dateOrdersOf, inOrder, ordinalOf, ordinalsOf } from './files/ordinals';
-export { decode, openSources, type ReadSource, type Sources } from './files/source';
+export { encodingOf, manifestOf, readSource } from './files/source';
+export { traitsOf } from './files/traits';
 export { LONGEST_NAME } from './models/materialize';
 export { queryHint } from './models/select';
-export type { Pipeline } from './pipeline';
-export { holdsRunner } from './runners/follow';
-export { runnerEdits } from './runners/moves';
-export { sessionEffects } from './runners/trace';
-export { disabling, entryEdits, settingEdits, settingFix } from './setting-edit';
-export { isGiven, namesDefinedIn, objectName, type TaskReference, taskReferences } from './task-references';
+export { type Pipeline, pipelineOf } from './pipeline';
 export {
-  type Basics,
-  type Discovery,
-  discoveryOf,
-  type LoadOptions,
-  narrowedPlan,
-  sourcesFor,
-  type TaskTree,
-  taskTreeOf,
-} from './task-tree';
+  loadableFiles,
+  loadProblemsOf,
+  settingAt,
+  standInTask,
+  taskReferences,
+  tasksOfFile,
+  templatePaths,
+} from './queries';
+export { runnerEdits } from './runners/moves';
+export { disabling, entryEdits, settingEdits, settingFix } from './setting-edit';
+export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
+export { templatesOf } from './task-templates';
+export { taskTreeOf } from './task-tree';
 export type { Findings } from './tasks/candidates';
 export {
   commonFolder,
@@ -33,10 +35,8 @@ export {
   labelOf,
   type PlacedTask,
   placedIn,
-  type Resolver,
 } from './tasks/folders';
-export { isWholeScript } from './tasks/included';
-export type { Sequence, Sequenced } from './tasks/sequences';
+export type { Sequence } from './tasks/sequences';
 export { type Group, kindOf, type Model, sendsSql, type Task } from './tasks/task';
 export {
   type Access,
@@ -49,5 +49,3 @@ export {
   stepAfter,
 } from './templates/facts';
 export { masked } from './templates/masked';
-export { LOADING_TAG, loadsOf, templatesOf } from './templates/templates';
-export { signsOf } from './tools/tool';

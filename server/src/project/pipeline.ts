@@ -1,62 +1,94 @@
-import type { Code, Diagnostic, FilePosition, FileSpan } from '../base';
-import type { Lineage } from '../catalog';
-import type { DagSettings, Environment, Param, YamlText } from '../config';
-import type { Link } from '../graph';
-import type { Expression, Template } from '../jinja';
-import type { TaskReference } from './task-references';
+// A pipeline as its files are now. Each member is a query, so a query that reads one depends on just that.
+
+import { type FilePosition, type FileSpan, ifSame, query } from '../base';
+import { type DagSettings, type Environment, MANIFEST, type Param, type YamlText } from '../config';
+import type { TemplateHost } from '../jinja';
+import { type Discovery, dagIdOf, discoveryOf } from './discovery';
+import type { PipelineFiles } from './files/inputs';
+import { manifestOf, readSource } from './files/source';
+import { traitsOf } from './files/traits';
+import { taskReferencesOf, tasksNamed } from './task-references';
+import { templatesOf } from './task-templates';
+import { taskTreeOf } from './task-tree';
 import type { Group, Task } from './tasks/task';
 
-/** An immutable snapshot of one pipeline. What needs every task's SQL is worked out when it is first asked for. */
-export interface Pipeline {
-  dagId: string;
+export interface Pipeline extends TemplateHost {
+  readonly files: PipelineFiles;
+  readonly dagId: string;
   /** It is one file outside every pipeline, so nothing is known of the DAG that it may belong to. */
-  lone: boolean;
-  settings: DagSettings;
-  params: Map<string, Param>;
+  readonly lone: boolean;
+  readonly settings: DagSettings;
+  readonly params: Map<string, Param>;
   /** The first is the default. */
-  environments: Environment[];
-  /** The subfolders with a manifest of their own, which are other pipelines. */
-  nested: string[];
-  /** By id, in the order of their paths. */
-  tasks: Map<string, Task>;
-  /** By id, each before its subgroups. None is empty. */
-  groups: Map<string, Group>;
-  /** The task that a file would be if it were not disabled, or loaded by another. */
-  leftOut(file: string): Task | undefined;
-  links: Link[];
-  lineage: Lineage;
-  /** Problems of the manifest, headers and graph. `checkPipeline` adds those of the templates. */
-  diagnostics: Diagnostic[];
+  readonly environments: Environment[];
   /** Diagnostic codes that the manifest silences everywhere. */
-  allow: Code[];
-  /** Each place in the manifest or a header that names a task or folder, with the task's id or the folder's path. */
-  mentions: (FileSpan & { name: string; task?: string; folder?: string })[];
-  /** Each `:r` line of a sqlcmd runner, be it commented out or not, with the file that it means. */
-  runLines: (FileSpan & { script: string })[];
+  readonly allow: string[];
+  /** By id, in the order of their paths. */
+  readonly tasks: Map<string, Task>;
+  /** By id, each before its subgroups. None is empty. */
+  readonly groups: Map<string, Group>;
   /** A file's text; undefined if it is missing. */
   text(file: string): string | undefined;
   /** The manifest's YAML, or that of a file's header. */
   yaml(file: string): YamlText | undefined;
-  /** The template at a path, be it a task or not; undefined if it is missing, unreadable or outside the pipeline. */
-  template(path: string): Template | undefined;
-  /** Settles the task's part of the graph now, and frees its file's tree, which is parsed again if it is asked for. */
-  finishWith(task: Task): void;
-  /** Every template that a task may load, the tasks' own included. */
-  templatePaths(): string[];
-  /** The paths that a template itself loads; undefined stands for one that is computed. */
-  loadedBy(path: string): (string | undefined)[];
   /** A template's path, and those of all that it loads by a literal path, at any depth. */
   loadedWith(path: string): string[];
-  /** Every file of the pipeline that could be loaded as a template. */
-  loadableFiles(): string[];
-  /** The id that a task's id or unique bare name stands for. */
-  resolveTask(name: string): string | undefined;
-  /** The names in a template that stand for tasks. */
-  taskReferences(file: string): TaskReference[];
-  /** The `object` of the reference that this expression is, if it is one. */
-  objectAt(file: string, node: Expression): string | undefined;
   /** Where a user finds this span: a task written in the manifest maps to the manifest. */
   locate(at: FileSpan): FileSpan;
   /** The same for one offset, as a line and column. */
   position(file: string, offset: number): FilePosition;
+}
+
+const fromDiscovery = <Part>(pick: (discovery: Discovery) => Part) =>
+  query((files: PipelineFiles) => pick(discoveryOf(files)), ifSame);
+
+const settingsOf = fromDiscovery(({ settings }) => settings);
+const paramsOf = fromDiscovery(({ params }) => params);
+const environmentsOf = fromDiscovery(({ environments }) => environments);
+const allowOf = fromDiscovery(({ manifest }) => manifest.keys.allow ?? []);
+
+export function pipelineOf(files: PipelineFiles): Pipeline {
+  const templates = templatesOf(files);
+  const lone = files.options.onlyFile !== undefined;
+  const source = (file: string) => (file === MANIFEST && lone ? undefined : readSource(files, file));
+  return {
+    files,
+    lone,
+    get dagId() {
+      return dagIdOf(files);
+    },
+    get settings() {
+      return settingsOf(files);
+    },
+    get params() {
+      return paramsOf(files);
+    },
+    get environments() {
+      return environmentsOf(files);
+    },
+    get allow() {
+      return allowOf(files);
+    },
+    get tasks() {
+      return taskTreeOf(files).tasks;
+    },
+    get groups() {
+      return taskTreeOf(files).groups;
+    },
+    text: (file) => source(file)?.text,
+    yaml: (file) => (file === MANIFEST ? source(file) && manifestOf(files).yaml : traitsOf(files, file)?.layer?.yaml),
+    template: (path) => templates.get(path),
+    loadedWith: (path) => [...templates.closure([path])],
+    resolveTask(name) {
+      const [task, another] = tasksNamed(files, name);
+      return another ? undefined : task?.id;
+    },
+    objectAt: (file, { span }) => taskReferencesOf(files, file).get(span.end)?.object,
+    locate: (at) => templates.locate(at),
+    position(path, offset) {
+      const { file, span } = templates.locate({ file: path, span: { start: offset, end: offset } });
+      const { line, column } = source(file)?.positionAt(span.start) ?? { line: 1, column: span.start + 1 };
+      return { file, line, column };
+    },
+  };
 }

@@ -1,6 +1,7 @@
 import type { Fix, TextEdit } from '../base';
 import { impliesTable, MANIFEST, type YamlText } from '../config';
 import type { Pipeline } from './pipeline';
+import { taskWithId } from './queries';
 
 /**
  * Sets top-level keys of the manifest or of a file's header, which is made if need be. Each value is YAML on one line.
@@ -36,7 +37,7 @@ export function entryEdits(pipeline: Pipeline, file: string, key: string, entry:
 
 /** The same as `settingEdits` in the header of a task, as a quick fix if there can be one. */
 export function settingFix(pipeline: Pipeline, id: string, title: string, settings: Record<string, string>): Fix[] {
-  const { file, templatePath } = pipeline.tasks.get(id) ?? {};
+  const { file, templatePath } = taskWithId(pipeline, id) ?? {};
   // A runner's header would speak for all of the runner.
   const edits = file === undefined || file !== templatePath ? [] : settingEdits(pipeline, file, settings);
   return edits.length ? [{ title, edits }] : [];

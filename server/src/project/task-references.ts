@@ -1,55 +1,67 @@
 // `{{ orders }}`: a name in a template that stands for another task's table or view.
 
-import { append, memoized, once } from '../base';
+import { append, ifSame, query } from '../base';
 import { ALL_CONTEXT_NAMES, type Expression, GLOBALS, type Template } from '../jinja';
 import { bracketed } from '../tsql';
+import type { PipelineFiles } from './files/inputs';
+import { loadedTemplatesOf, templatesOf } from './task-templates';
+import { taskTreeOf } from './task-tree';
 import type { Task } from './tasks/task';
 import { type Access, factsOf } from './templates/facts';
-import type { Templates } from './templates/templates';
 
 const GIVEN = new Set([...ALL_CONTEXT_NAMES, ...GLOBALS.map(({ name }) => name)]);
-const NONE = new Map<number, TaskReference>();
-
-export interface TaskReferences {
-  in(file: string): TaskReference[];
-  objectAt(file: string, node: Expression): string | undefined;
-}
 
 /** Airflow's names and Jinja's own never stand for a task. */
 export function isGiven(name: string): boolean {
   return GIVEN.has(name);
 }
 
-/** It is decided without rendering, so that the generator can write the same names for Airflow. */
-export function taskReferences(
-  templates: Templates,
-  paths: () => Set<string>,
-  matches: (name: string) => Task[],
-): TaskReferences {
-  // Thousands of tasks may share a name, and as many templates use it.
-  const tasksNamed = memoized(matches);
-  const givers = once(() => giversOf(templates, paths()));
-  const passedInto = memoized((file: string): Set<string> => {
-    const family = new Set([...(givers().get(file) ?? []), ...((paths().has(file) && givers().get(undefined)) || [])]);
-    for (const member of family) for (const other of givers().get(member) ?? []) family.add(other);
-    return new Set([...family].flatMap((member) => namesDefinedIn(templates.get(member))));
-  });
-  // By where each ends, which holds for a file that is parsed again.
-  const find = (file: string): Map<number, TaskReference> => {
-    const template = templates.get(file);
-    const facts = template && factsOf(template);
-    const references = new Map<number, TaskReference>();
-    for (const access of facts?.accesses ?? []) {
-      const { root } = access;
-      const found =
-        isGiven(root.name) || facts?.bindingsOf.get(root)?.length ? undefined : referenceOf(access, tasksNamed);
-      if (found && !passedInto(file).has(root.name)) references.set(found.node.span.end, found);
+/** More than one if the name is ambiguous. */
+export const tasksNamed = query(
+  (files: PipelineFiles, name: string): Task[] =>
+    taskTreeOf(files)
+      .taskNames.matches(name)
+      .map(({ task }) => task),
+  ifSame,
+);
+
+/**
+ * The names in a template that stand for tasks, by where each ends. It is decided without rendering, so that the
+ * generator can write the same names for Airflow.
+ */
+export const taskReferencesOf = query((files: PipelineFiles, file: string): Map<number, TaskReference> => {
+  const template = files.options.onlyFile ? undefined : templatesOf(files).get(file);
+  const facts = template && factsOf(template);
+  const references = new Map<number, TaskReference>();
+  for (const access of facts?.accesses ?? []) {
+    const { root } = access;
+    if (isGiven(root.name) || facts?.bindingsOf.get(root)?.length) continue;
+    const found = referenceOf(access, (name) => tasksNamed(files, name));
+    if (found && !namesPassedInto(files, file).has(root.name)) references.set(found.node.span.end, found);
+  }
+  return references;
+});
+
+/** The variables of whatever loads a template, and of the parent that it extends. */
+const namesPassedInto = query((files: PipelineFiles, file: string): Set<string> => {
+  const givers = giversOf(files);
+  const byComputedPath = loadedTemplatesOf(files).has(file) ? givers.get(undefined) : undefined;
+  const family = new Set([...(givers.get(file) ?? []), ...(byComputedPath ?? [])]);
+  for (const member of family) for (const other of givers.get(member) ?? []) family.add(other);
+  return new Set([...family].flatMap((member) => namesDefinedIn(templatesOf(files).get(member))));
+}, ifSame);
+
+/** For each template, those whose variables it may see. Under undefined are those that load a computed path. */
+const giversOf = query((files: PipelineFiles) => {
+  const givers = new Map<string | undefined, string[]>();
+  for (const [path, { paths, isChild }] of loadedTemplatesOf(files)) {
+    for (const loaded of paths) {
+      append(givers, loaded, path);
+      if (loaded && isChild) append(givers, path, loaded);
     }
-    return references.size ? references : NONE;
-  };
-  const byEnd = memoized(find);
-  return { in: (file) => [...byEnd(file).values()], objectAt: (file, { span }) => byEnd(file).get(span.end)?.object };
-}
+  }
+  return givers;
+});
 
 /** The longest dotted name that means a task. */
 function referenceOf({ root, steps }: Access, matches: (name: string) => Task[]): TaskReference | undefined {
@@ -67,23 +79,6 @@ function referenceOf({ root, steps }: Access, matches: (name: string) => Task[])
 
 export function objectName({ model, settings: { database } }: Task): string | undefined {
   return model && bracketed(...(database ? [database] : []), model.schema, model.name);
-}
-
-/**
- * For each template, those whose variables it may see: whatever loads it, and the parent that it extends.
- * Under undefined are those that load a computed path, which may be any of `paths`.
- */
-function giversOf(templates: Templates, paths: Set<string>): Map<string | undefined, string[]> {
-  const givers = new Map<string | undefined, string[]>();
-  for (const path of paths) {
-    const loads = templates.loadedBy(path);
-    const isChild = loads.length > 0 && templates.get(path)?.body.some(({ kind }) => kind === 'extends');
-    for (const loaded of loads) {
-      append(givers, loaded, path);
-      if (loaded && isChild) append(givers, path, loaded);
-    }
-  }
-  return givers;
 }
 
 export function namesDefinedIn(template: Template | undefined): string[] {

@@ -1,6 +1,6 @@
 // From a run context to what Airflow would know when it renders one task.
 
-import { memoized, weaklyMemoized } from '../base';
+import { memoized, query, weaklyMemoized } from '../base';
 import { type DagSettings, dataInterval, type Environment, type Param, previousTick } from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { Pipeline, Task } from '../project';
@@ -103,7 +103,7 @@ const asMap = weaklyMemoized((variables: Environment['variables']) => new Map(Ob
 
 const parsedXcoms = weaklyMemoized((xcoms: RunContext['xcoms']) => {
   const byName = Object.entries(xcoms).map(([name, texts]): [string, Map<string, Data>] => [name, parsed(texts)]);
-  return weaklyMemoized((pipeline: Pipeline) => byTaskId(pipeline, byName));
+  return query((pipeline: Pipeline) => byTaskId(pipeline, byName));
 });
 
 const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {

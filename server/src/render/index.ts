@@ -1,5 +1,6 @@
 // A task's renderings, and the context that they are made in.
 
+export { branchesOf, branchesWith, ownScriptOf } from './branches';
 export { breakOuts } from './break-out/break-out';
 export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, xcomsOf } from './context';
 export { parseContextFile } from './context-file';
@@ -22,5 +23,6 @@ export {
   secretMasker,
   secretsInJson,
 } from './secrets';
-export { renderTask, standInTask, tasksOfFile } from './task';
+export { renderTask } from './task';
 export { reachableIn } from './used-macros';
+export { paramsUsedIn } from './used-params';

@@ -1,11 +1,11 @@
 // The values, other than their defaults, that a run may give to the params and variables of a task.
 
-import { paramsUsedIn } from '../checks';
 import type { Param } from '../config';
 import { type Data, LIMITS, type Rendering } from '../jinja';
 import { factsOf, type Pipeline, type Task } from '../project';
 import { UNKNOWN } from '../tsql';
 import { paramsOf } from './context';
+import { paramsUsedIn } from './used-params';
 
 /**
  * Every combination of the values that are listed, as far as the limits of one render allow: `first` shows what each

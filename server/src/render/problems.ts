@@ -1,7 +1,7 @@
 // How a render's problems are shown.
-import { type Code, type Diagnostic, diagnostic, type FileSpan, misspelling } from '../base';
+import { type CommonCode, type Diagnostic, diagnostic, type FileSpan, misspelling } from '../base';
 import type { RenderProblem } from '../jinja';
-import type { Pipeline } from '../project';
+import { loadableFiles, type Pipeline } from '../project';
 
 export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): Diagnostic {
   const { file, span, message, candidates } = problem;
@@ -17,11 +17,11 @@ export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): D
   if (code === 'missing-conf') {
     return diagnostic(code, problem, `${message} A run without that conf fails here. Use .get() or declare a param.`);
   }
-  const names = code === 'missing-template' ? pipeline.loadableFiles() : candidates;
+  const names = code === 'missing-template' ? loadableFiles(pipeline) : candidates;
   return names ? misspelling(code, nameAt(text, problem), names, message) : diagnostic(code, problem, message);
 }
 
-function codeOf({ kind }: RenderProblem, before: string): Code {
+function codeOf({ kind }: RenderProblem, before: string): CommonCode {
   if (kind === 'syntax') return 'template-syntax';
   if (kind === 'not_found') return 'missing-template';
   if (kind === 'unfaithful') return 'cannot-preview';

@@ -1,14 +1,14 @@
-import { weaklyMemoized } from '../base';
+import { query } from '../base';
 import { type Data, parseTemplate, references } from '../jinja';
-import { type Pipeline, referencesOf } from '../project';
+import { type Pipeline, referencesOf, templatePaths } from '../project';
 
 /**
  * The ids of the tasks whose XCom another task pulls by a name that is written out. These fail themselves when their
  * result is too large for one; after any other, it is the pull that fails.
  */
-export const pulledTasks = weaklyMemoized((pipeline: Pipeline): ReadonlySet<string> => {
+export const pulledTasks = query((pipeline: Pipeline): ReadonlySet<string> => {
   const pulled = new Set<string>();
-  for (const path of pipeline.templatePaths()) {
+  for (const path of templatePaths(pipeline)) {
     const template = pipeline.template(path);
     for (const { name } of template ? referencesOf(template).xcomTasks : []) {
       const task = pipeline.tasks.get(pipeline.resolveTask(name) ?? '');

@@ -1,4 +1,4 @@
-import { weaklyMemoized } from '../base';
+import { ifSame, query, weaklyMemoized } from '../base';
 import { type Data, parseData, type Rendering, textRepr, unicodeEscape } from '../jinja';
 import type { Pipeline } from '../project';
 import { variablesOf } from './context';
@@ -89,11 +89,11 @@ function givenSecrets(pipeline: Pipeline, context: RunContext | ContextFile): st
   ];
 }
 
-const secretDefaults = weaklyMemoized((pipeline: Pipeline) => {
+const secretDefaults = query((pipeline: Pipeline) => {
   const declared = new Set([pipeline, ...pipeline.tasks.values()].map(({ params }) => params));
   const params = [...declared].flatMap((byName) => [...byName.values()]);
   return fieldSecrets(params.map(({ name, default: value = null }) => new Map([[name, value]])));
-});
+}, ifSame);
 
 const secretsOfXcoms = weaklyMemoized((xcoms: RunContext['xcoms']) =>
   Object.values(xcoms).flatMap((values) => Object.entries(values).flatMap(([key, json]) => secretsInJson(key, json))),

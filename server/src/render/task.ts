@@ -1,6 +1,5 @@
-import { startOf } from '../base';
 import { type Observer, type Rendering, type RenderProblem, render } from '../jinja';
-import { type Pipeline, type Task, taskNameOf } from '../project';
+import type { Pipeline, Task } from '../project';
 import { paramsOf, templateContext } from './context';
 import { pluginProblem } from './plugin-macros';
 import type { RunContext } from './run-context';
@@ -9,21 +8,6 @@ export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, 
   const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
   if (!rendering.problems.length) return rendering;
   return { ...rendering, problems: rendering.problems.map((problem) => explained(pipeline, task, problem)) };
-}
-
-/** The tasks that a file is the template of. */
-export function tasksOfFile({ tasks }: Pipeline, file: string): Task[] {
-  return [...tasks.values()].filter((task) => task.file === file);
-}
-
-/** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
-export function standInTask({ settings, leftOut }: Pipeline, file: string): Task {
-  const task = leftOut(file);
-  if (task) return { ...task, scriptPath: file, model: undefined, check: undefined, branch: undefined };
-  const name = taskNameOf(file);
-  const declaration = startOf(file);
-  const own = { params: new Map(), allow: [], settingErrors: [], declaration, settingAt: () => declaration };
-  return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
 }
 
 /** A declared param is undefined only while nobody has given it a value, which Airflow's form would insist on. */

@@ -1,7 +1,7 @@
 // T-SQL as text. `syntax` cuts it into batches, tokens and statements; `effects` finds what those read, write and call.
 export { dateAdvice } from './date-advice';
 export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
-export { type Lineage, lineageOf } from './effects/lineage';
+export { type ObjectNames, objectNamesIn } from './effects/object-names';
 export { scan } from './effects/scan';
 export * from './effects/script';
 export { type SessionState, sessionUseOfAll } from './effects/session';

@@ -1,8 +1,9 @@
 // The text that Airflow shows above a DAG.
 
-import { compareText } from '../../base';
-import type { Use } from '../../catalog';
-import type { Pipeline } from '../../project';
+import { compareText } from '../base';
+import type { Use } from '../catalog';
+import { lineageOf } from '../lineage';
+import { discoveryOf, type Pipeline } from '../project';
 
 export interface WrittenTable {
   name: string;
@@ -13,12 +14,12 @@ export interface WrittenTable {
 const MOST_TASKS_NAMED = 3;
 
 /** The tables whose rows a task changes, itself or through a procedure. */
-export function writtenTables({ lineage, tasks }: Pipeline): WrittenTable[] {
+export function writtenTables(pipeline: Pipeline): WrittenTable[] {
   const changesRows = ({ role, verb, task }: Use): boolean =>
     // A model fills the table that it creates.
-    role === 'write' ? verb !== 'drop' && verb !== 'alter' : role === 'create' && !!tasks.get(task)?.model;
-  return lineage.objects
-    .filter(({ kind = 'table' }) => kind === 'table')
+    role === 'write' ? verb !== 'drop' && verb !== 'alter' : role === 'create' && !!pipeline.tasks.get(task)?.model;
+  return lineageOf(pipeline)
+    .objects.filter(({ kind = 'table' }) => kind === 'table')
     .map((object) => ({
       name: object.label,
       connId: object.connId,
@@ -29,17 +30,17 @@ export function writtenTables({ lineage, tasks }: Pipeline): WrittenTable[] {
 }
 
 /** The pipeline's own text, then the tables that it writes. */
-export function dagDoc({ settings, lineage }: Pipeline, tables: WrittenTable[]): string {
+export function dagDoc(pipeline: Pipeline, tables: WrittenTable[]): string {
   const isOneConnection = new Set(tables.map(({ connId }) => connId)).size === 1;
   const items = tables.map(
     ({ name, connId, tasks }) => `- ${code(name)}${isOneConnection ? '' : ` on ${code(connId)}`}, by ${named(tasks)}\n`,
   );
-  const unread = [...new Set(lineage.unknowns.map(({ task }) => task))];
+  const unread = [...new Set(lineageOf(pipeline).unknowns.map(({ task }) => task))];
   const section = [
     items.join(''),
     unread.length > 0 ? `Not listed: tables whose names are built at run time, in ${named(unread)}.\n` : '',
   ].filter(Boolean);
-  const own = settings.doc ?? '';
+  const own = discoveryOf(pipeline.files).doc ?? '';
   // Airflow takes a text that ends in `.md` for the path of a file.
   if (section.length === 0) return own.endsWith('.md') ? `${own}\n` : own;
   return [own.trim() && `${own.trimEnd()}\n`, '## Tables written\n', ...section].filter(Boolean).join('\n');

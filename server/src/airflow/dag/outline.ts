@@ -1,8 +1,8 @@
 // The shape of a DAG file: what stands inside each group's block, and how its edges are written.
 
-import { groupBy } from '../../base';
-import { type Link, type LinkEnd, sortTasks } from '../../graph';
-import type { Group, Pipeline, Task } from '../../project';
+import { groupBy } from '../base';
+import { graphOf, type Link, type LinkEnd } from '../graph';
+import type { Group, Pipeline, Task } from '../project';
 
 export interface Block {
   /** In the order in which they can start. */
@@ -30,13 +30,13 @@ export function outline(pipeline: Pipeline): { top: Block; order: Task[] } {
     blocks.set(group.id, block);
     return block;
   };
-  const order = sortTasks([...pipeline.tasks.keys()], pipeline.links).order.flatMap(
-    (id) => pipeline.tasks.get(id) ?? [],
-  );
+  const order = graphOf(pipeline)
+    .sorted()
+    .order.flatMap((id) => pipeline.tasks.get(id) ?? []);
   for (const task of order) blockOf(task.group).members.push(task);
 
   const graph = growingGraph(pipeline);
-  const links = groupBy(pipeline.links, (link) => blockOf(graph.groupAround(link)));
+  const links = groupBy(graphOf(pipeline).links, (link) => blockOf(graph.groupAround(link)));
   const addChains = (block: Block) => {
     for (const member of block.members) if ('members' in member) addChains(member);
     const fanned = joined(joined(links.get(block) ?? [], 'to'), 'from');

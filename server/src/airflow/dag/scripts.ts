@@ -1,8 +1,8 @@
 // The SQL templates as Airflow gets them.
 
-import { memoized } from '../../base';
-import { airflowSource } from '../../jinja';
-import { type Pipeline, sendsSql, type Task } from '../../project';
+import { memoized } from '../base';
+import { airflowSource } from '../jinja';
+import { type Pipeline, sendsSql, type Task, taskReferences, templatePaths, templatesOf } from '../project';
 
 export interface Scripts {
   /** Whether they stand in the DAG file. */
@@ -23,14 +23,16 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean): Scripts {
   const isIdle = (task: Task): boolean => !sendsSql(task) || task.check?.type === 'interval';
   const empty = new Set([...pipeline.tasks.values()].filter(isIdle).map((task) => task.templatePath));
   const texts = new Map<string, string>();
-  for (const path of pipeline.templatePaths()) {
+  for (const path of templatePaths(pipeline)) {
     const template = empty.has(path) ? undefined : pipeline.template(path);
-    const text = template && airflowSource(template, pipeline.resolveTask, pipeline.taskReferences(path));
+    const text = template && airflowSource(template, pipeline.resolveTask, taskReferences(pipeline, path));
     // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
     if (text !== undefined) texts.set(path, text.replace(/\r\n?/g, '\n'));
   }
   const loadable = memoized((script: string): string[] => {
-    const loaded = new Set(pipeline.loadedWith(script).flatMap(pipeline.loadedBy));
+    const loaded = new Set(
+      pipeline.loadedWith(script).flatMap((path) => templatesOf(pipeline.files).loads(path).paths),
+    );
     // A computed path could mean any of them.
     return loaded.has(undefined) ? everything : [...loaded].filter((path) => texts.has(path ?? '')).map(String);
   });

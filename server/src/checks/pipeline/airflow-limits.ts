@@ -4,6 +4,9 @@ import { type Diagnostic, diagnostic } from '../../base';
 import { type KeyPath, MANIFEST, whyNotCron } from '../../config';
 import type { Data } from '../../jinja';
 import type { Pipeline } from '../../project';
+import type { Check } from '../check';
+
+export const airflowLimits: Check = { pipeline: checkAirflowLimits };
 
 const LONGEST_TAG = 100;
 /** Python nests 20 blocks: these, the DAG's, and a loop over edges. */
@@ -33,7 +36,7 @@ const ZONES_SINCE_2020 = new Map([
   ['America/Coyhaique', 'America/Punta_Arenas'],
 ]);
 
-export function checkAirflowLimits(pipeline: Pipeline): Diagnostic[] {
+function checkAirflowLimits(pipeline: Pipeline): Diagnostic[] {
   return [
     ...checkManifest(pipeline),
     ...checkRequiredParams(pipeline),

@@ -1,20 +1,35 @@
 // Branches whose cases don't fit their param, and tasks that no choice lets run.
 
-import { type Diagnostic, diagnostic, listed, memoized, misspelling } from '../../base';
-import { type Choice, choicesOf, graphOf, type Link, tooManyCases } from '../../graph';
+import { type Diagnostic, listed, memoized, reporter } from '../../base';
+import { branchPastLimit, type Choice, choicesOf, graphOf, type Link, MOST_BRANCH_WORK } from '../../graph';
 import { type Data, dataToJson } from '../../jinja';
-import { type Pipeline, settingFix, type Task } from '../../project';
+import { type Pipeline, settingAt, settingFix, type Task } from '../../project';
 import { paramsOf } from '../../render';
+import type { Check } from '../check';
+
+const { codes, diagnostic, misspelling } = reporter({
+  'always-skipped': { severity: 'warning' },
+  'branch-case': { severity: 'warning' },
+});
+
+export const branches: Check = { codes, pipeline: lintBranches };
 
 const JOIN_RULE = 'none_failed_min_one_success';
 
-export function lintBranches(pipeline: Pipeline): Diagnostic[] {
-  const refusal = tooManyCases(pipeline.tasks);
-  if (refusal) return [refusal];
+function lintBranches(pipeline: Pipeline): Diagnostic[] {
+  const pastLimit = branchPastLimit(graphOf(pipeline));
+  if (pastLimit) return [tooManyCases(pipeline, pastLimit)];
   return [
     ...[...pipeline.tasks.values()].filter(({ branch }) => branch).flatMap((task) => caseProblems(pipeline, task)),
-    ...choicesOf(pipeline).flatMap((choices) => alwaysSkipped(pipeline, choices)),
+    ...choicesOf(graphOf(pipeline)).flatMap((choices) => alwaysSkipped(pipeline, choices)),
   ];
+}
+
+function tooManyCases(pipeline: Pipeline, branch: Task): Diagnostic {
+  const message =
+    `The cases of this pipeline's branches, times its ${pipeline.tasks.size.toLocaleString('en')} tasks, are more than ` +
+    `${MOST_BRANCH_WORK.toLocaleString('en')}, so no branch is followed. Split the pipeline.`;
+  return diagnostic('too-many-tasks', settingAt(pipeline, branch, 'branch'), message);
 }
 
 function caseProblems(pipeline: Pipeline, task: Task): Diagnostic[] {
@@ -70,6 +85,6 @@ function alwaysSkipped(pipeline: Pipeline, choices: Choice[]): Diagnostic[] {
       `${id} never runs: whatever ${branch} chooses, a task before it is skipped, and it is ` +
       `${task.settings.triggerRule}. Give it 'trigger_rule: ${JOIN_RULE}'.`;
     const fixes = settingFix(pipeline, id, `Use ${JOIN_RULE}`, { trigger_rule: JOIN_RULE });
-    return [diagnostic('always-skipped', { ...task.settingAt('trigger_rule'), task: id }, message, fixes)];
+    return [diagnostic('always-skipped', { ...settingAt(pipeline, task, 'trigger_rule'), task: id }, message, fixes)];
   });
 }

@@ -1,6 +1,6 @@
 // Airflow judges a run by its last tasks alone, so a failure has to reach one of them.
 
-import { append, type Diagnostic, diagnostic, listed, memoized } from '../../base';
+import { append, type Diagnostic, listed, memoized, reporter } from '../../base';
 import {
   type Choice,
   choicesOf,
@@ -11,13 +11,21 @@ import {
   type Link,
   stopsAtFailure,
 } from '../../graph';
-import type { Pipeline } from '../../project';
+import { lineageOf } from '../../lineage';
+import { type Pipeline, settingAt } from '../../project';
+import type { Check } from '../check';
+
+const { codes, diagnostic } = reporter({
+  'hidden-failure': { severity: 'error' },
+});
+
+export const hiddenFailures: Check = { codes, pipeline: lintHiddenFailures };
 
 /** Each task at which a failure ends, with the tasks whose failure that is. `isDeaf` ones pass none on. */
 type Hiders = (isDeaf: (id: string) => boolean) => Map<string, string[]>;
 
-export function hiddenFailures(pipeline: Pipeline): Diagnostic[] {
-  const choices = choicesOf(pipeline).flat();
+function lintHiddenFailures(pipeline: Pipeline): Diagnostic[] {
+  const choices = choicesOf(graphOf(pipeline)).flat();
   const stopsAlways = [...pipeline.tasks.values()].every(({ settings }) => stopsAtFailure(settings.triggerRule));
   if (!choices.length && stopsAlways) return [];
   const hiders = hidersIn(pipeline);
@@ -28,8 +36,8 @@ export function hiddenFailures(pipeline: Pipeline): Diagnostic[] {
   ];
 }
 
-function byRule({ tasks }: Pipeline, id: string, hidden: string[]): Diagnostic[] {
-  const task = tasks.get(id);
+function byRule(pipeline: Pipeline, id: string, hidden: string[]): Diagnostic[] {
+  const task = pipeline.tasks.get(id);
   if (!task) return [];
   const names = listed(hidden.toReversed(), 'or');
   const { triggerRule } = task.settings;
@@ -37,7 +45,7 @@ function byRule({ tasks }: Pipeline, id: string, hidden: string[]): Diagnostic[]
   const message =
     `If ${names} fails, the run can still end as a success: Airflow looks only at the last tasks, and ${id} is ` +
     `${why}. Add a last task with the default rule after ${hidden.length > 1 ? 'them' : names}.`;
-  return [diagnostic('hidden-failure', { ...task.settingAt('trigger_rule'), task: id }, message)];
+  return [diagnostic('hidden-failure', { ...settingAt(pipeline, task, 'trigger_rule'), task: id }, message)];
 }
 
 /** A task that is skipped at once never learns that a task beside the branch has failed. */
@@ -49,7 +57,7 @@ function byChoices(
 ): Diagnostic[] {
   const { tasks } = pipeline;
   const ruleOf = (id: string) => tasks.get(id)?.settings.triggerRule;
-  const stops = failurePaths(pipeline).precedes;
+  const stops = failurePaths(graphOf(pipeline)).precedes;
   const reported = new Set([...byRules.values()].flat());
   return choices.flatMap(({ branch: branchId, value, refused, skipped }) => {
     const branch = tasks.get(branchId);
@@ -67,7 +75,7 @@ function byChoices(
       const message =
         `If ${listed(hidden, 'or')} fails, the run can still end as a success: Airflow looks only at the last tasks, ` +
         `and ${hider} is skipped when ${branch.id} takes '${value}'. ${advice}.`;
-      return [diagnostic('hidden-failure', { ...branch.settingAt('branch'), task: branch.id }, message)];
+      return [diagnostic('hidden-failure', { ...settingAt(pipeline, branch, 'branch'), task: branch.id }, message)];
     });
   });
 }
@@ -75,7 +83,7 @@ function byChoices(
 function hidersIn(pipeline: Pipeline): Hiders {
   const graph = graphOf(pipeline);
   const outgoing = graph.outgoing();
-  const handlers = failureHandlers(pipeline.tasks, graph);
+  const handlers = failureHandlers(graph);
   const failsWithUpstream = memoized(failsWithUpstreamIn(pipeline, handlers));
   const backwards = graph.sorted().order.toReversed();
   return (isDeaf) => {
@@ -99,7 +107,7 @@ function hidersIn(pipeline: Pipeline): Hiders {
 /** Whether a task fails, or counts as failed, whenever one upstream task does. */
 function failsWithUpstreamIn(pipeline: Pipeline, handlers: Map<string, string>): (id: string) => boolean {
   const incoming = graphOf(pipeline).incoming();
-  const isJoin = joinsArms(pipeline);
+  const isJoin = joinsArms(graphOf(pipeline));
   const hasOneUpstream = (id: string): boolean =>
     new Set(incoming.get(id)?.flatMap(({ from }) => from.tasks.slice(0, 2))).size === 1;
   return (id) => {
@@ -109,7 +117,8 @@ function failsWithUpstreamIn(pipeline: Pipeline, handlers: Map<string, string>):
     if (rule === 'one_success' && isJoin(id)) return true;
     if (rule === 'one_success' || rule === 'all_done_min_one_success') return hasOneUpstream(id);
     return (
-      pipeline.lineage.alwaysFailing.has(id) && (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream(id)))
+      lineageOf(pipeline).alwaysFailing.has(id) &&
+      (rule === 'one_failed' || (rule === 'all_failed' && hasOneUpstream(id)))
     );
   };
 }

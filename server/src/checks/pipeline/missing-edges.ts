@@ -1,27 +1,20 @@
 // Readers that don't wait for a writer, since an edge would change what a rule means or has no clear direction.
 
-import { type Diagnostic, diagnostic, type Fix, groupBy, listed } from '../../base';
-import type { DataObject } from '../../catalog';
+import { type Diagnostic, type Fix, groupBy, listed, reporter } from '../../base';
+import { type DataObject, withSpan } from '../../catalog';
 import type { TriggerRule } from '../../config';
-import {
-  choicesOf,
-  failureHandlers,
-  guessedNeeds,
-  type Need,
-  type Reach,
-  sharedNeeds,
-  sureNeeds,
-  TaskSet,
-} from '../../graph';
+import { choicesOf, graphOf, TaskSet } from '../../graph';
 import { inWords } from '../../lineage';
 import type { Pipeline } from '../../project';
-import type { Concurrent } from './overlaps';
+import type { Check } from '../check';
+import { type Timing, withTiming } from './timing';
 import { waitFix } from './wait-fix';
 
-export interface MissingEdge extends Need {
-  /** The task writes it too, and nothing tells who should go first. */
-  isMutual: boolean;
-}
+const { codes, diagnostic } = reporter({
+  'missing-edge': { severity: 'warning' },
+});
+
+export const missingEdges: Check = { codes, pipeline: withTiming(missingEdgeWarnings) };
 
 /** For each rule that doesn't wait for all upstream tasks, the nearest that does. */
 const PATIENT_RULES: Partial<Record<TriggerRule, TriggerRule>> = {
@@ -31,38 +24,8 @@ const PATIENT_RULES: Partial<Record<TriggerRule, TriggerRule>> = {
 };
 const MOST_FIXES = 5;
 
-export function missingEdges(
-  { lineage, tasks, allow }: Pipeline,
-  awaited: Reach,
-  concurrent: Concurrent,
-): MissingEdge[] {
-  const { graph } = awaited;
-  const handlers = failureHandlers(tasks, graph);
-  const handlerSet = graph.setOf(handlers.keys());
-  const connectionOf = (task: string): string => tasks.get(task)?.settings.connId ?? '';
-  const sharesOnPurpose = (task: string): boolean =>
-    [allow, tasks.get(task)?.allow].some((codes) => codes?.includes('overlapping-writes'));
-  // On two connections, tasks that each keep up a table of one name most likely have one each.
-  const onConnection = graph.relatedByKind(connectionOf, (one, other) => connectionOf(one) === connectionOf(other));
-  const found: MissingEdge[] = [];
-  for (const source of [sureNeeds, sharedNeeds, guessedNeeds('itself'), guessedNeeds('same name')]) {
-    for (const needs of source(lineage, awaited)) {
-      for (const need of needs) {
-        const { task } = need.use;
-        if (!need.ofRows || handlers.has(task)) continue;
-        const open = (among = TaskSet.EMPTY): TaskSet =>
-          among.isEmpty ? among : concurrent(task, among.without(handlerSet).without(graph.setOf([task])));
-        const [sources, rivals] = [open(need.sources), open(need.rivals?.within(onConnection(task)))];
-        if (!sources.isEmpty) found.push({ ...need, sources, isMutual: false });
-        else if (!rivals.isEmpty && !sharesOnPurpose(task)) found.push({ ...need, sources: rivals, isMutual: true });
-      }
-    }
-  }
-  return found;
-}
-
 /** One for each task, since its header mends them all. */
-export function missingEdgeWarnings(pipeline: Pipeline, { graph }: Reach, missing: MissingEdge[]): Diagnostic[] {
+function missingEdgeWarnings(pipeline: Pipeline, { awaited: { graph }, missing }: Timing): Diagnostic[] {
   return [...groupBy(missing, ({ use }) => use.task)].map(([task, [first, ...more]]) => {
     const { object, use, sources, doneBy, isMutual } = first;
     const all = TaskSet.of([], [sources, ...more.map((one) => one.sources)]);
@@ -77,7 +40,7 @@ export function missingEdgeWarnings(pipeline: Pipeline, { graph }: Reach, missin
         ...waitingFor(pipeline, task, source),
         ...(isMutual ? waitingFor(pipeline, source, task) : []),
       ]);
-    return diagnostic('missing-edge', use, message, fixes);
+    return diagnostic('missing-edge', withSpan(pipeline, use), message, fixes);
   });
 }
 
@@ -93,7 +56,7 @@ function whyNoEdge({ tasks }: Pipeline, task: string, isMutual: boolean, { looka
 function waitingFor(pipeline: Pipeline, task: string, source: string): Fix[] {
   const rule = pipeline.tasks.get(task)?.settings.triggerRule ?? 'all_success';
   if (rule === 'all_skipped') return [];
-  const wouldSkip = choicesOf(pipeline).some((choices) =>
+  const wouldSkip = choicesOf(graphOf(pipeline)).some((choices) =>
     choices.some(({ skipped }) => skipped.has(source) && !skipped.has(task)),
   );
   const waiting = pipeline.tasks.get(task);

@@ -1,21 +1,19 @@
 // Tasks that can run at the same time and get in each other's way on one table.
 
-import { type Diagnostic, diagnostic, groupBy, listed, memoized, once } from '../../base';
-import type { DataObject, Use } from '../../catalog';
-import {
-  type Choice,
-  choicesOf,
-  failureHandlers,
-  failurePaths,
-  type Graph,
-  graphOf,
-  type Link,
-  type Need,
-  type Reach,
-  TaskSet,
-} from '../../graph';
-import { byTask, inWords } from '../../lineage';
+import { type Diagnostic, groupBy, listed, memoized, once, reporter } from '../../base';
+import { type DataObject, type Use, withSpan } from '../../catalog';
+import { type Concurrent, type Graph, type Link, TaskSet } from '../../graph';
+import { byTask, inWords, lineageOf } from '../../lineage';
 import type { Pipeline } from '../../project';
+import type { Check } from '../check';
+import { type Timing, withTiming } from './timing';
+
+const { codes, diagnostic } = reporter({
+  'table-conflict': { severity: 'error' },
+  'overlapping-writes': { severity: 'warning' },
+});
+
+export const overlappingWrites: Check = { codes, pipeline: withTiming(overlaps) };
 
 const empties = ({ verb }: Use): boolean => verb === 'truncate' || verb === 'drop';
 const rewrites = ({ role, verb }: Use): boolean => role === 'write' && verb !== 'insert' && verb !== 'into';
@@ -33,11 +31,8 @@ interface Overlap {
   doing: 'write' | 'use';
 }
 
-/** Those of `among` that can be running while a task is. */
-export type Concurrent = (id: string, among: TaskSet) => TaskSet;
-
 /** One diagnostic for all the tables that a task shares with the same other tasks, since one edge mends them all. */
-export function overlaps(pipeline: Pipeline, { graph }: Reach, concurrent: Concurrent, missing: Need[]): Diagnostic[] {
+function overlaps(pipeline: Pipeline, { awaited: { graph }, concurrent, missing }: Timing): Diagnostic[] {
   const waiting = groupBy(missing, ({ object }) => object);
   const told = memoized((object: DataObject) => {
     const needs = waiting.get(object) ?? [];
@@ -63,7 +58,7 @@ export function overlaps(pipeline: Pipeline, { graph }: Reach, concurrent: Concu
   };
   const found: Overlap[] = [];
   const nextAfter = memoized((id: string) => new Set(graph.outgoing().get(id)?.map(firstTarget)));
-  for (const object of pipeline.lineage.objects) {
+  for (const object of lineageOf(pipeline).objects) {
     const writer = object.uses.find(rewrites)?.task;
     // Dropping a database has an error of its own.
     if (!object.name || writer === undefined) continue;
@@ -76,7 +71,11 @@ export function overlaps(pipeline: Pipeline, { graph }: Reach, concurrent: Concu
     const message =
       `${use.task} ${inWords(object, use)} while ${graph.listed(others)} may ${doing} it, since neither waits for the other.${also} ` +
       "Say which runs first, with 'depends_on' or 'flow'.";
-    return diagnostic(empties(use) && doing === 'write' ? 'table-conflict' : 'overlapping-writes', use, message);
+    return diagnostic(
+      empties(use) && doing === 'write' ? 'table-conflict' : 'overlapping-writes',
+      withSpan(pipeline, use),
+      message,
+    );
   });
 }
 
@@ -100,62 +99,4 @@ function overlapsOn(object: DataObject, graph: Graph, concurrent: Concurrent): O
 
 function tasksThat(graph: Graph, uses: Use[], counts: (use: Use) => boolean): TaskSet {
   return TaskSet.of(uses.filter(counts).map(({ task }) => graph.indexOf(task)));
-}
-
-export function concurrency(pipeline: Pipeline, awaited: Reach): Concurrent {
-  const { graph } = awaited;
-  const branches = choicesOf(pipeline);
-  const isModel = (id: string): boolean => pipeline.tasks.get(id)?.model !== undefined;
-  const all = once(() => graph.setOf(graph.ids));
-  const models = once(() => graph.setOf(graph.ids.filter(isModel)));
-  const skippedBy = memoized(({ skipped }: Choice) => graph.setOf(skipped));
-  /** Those that each choice of a branch skips, unless it skips this task. */
-  const otherArms = (id: string, choices: Choice[]): TaskSet => {
-    const running = choices.filter(({ skipped }) => !skipped.has(id));
-    return running.length ? TaskSet.sharedBy(running.map(skippedBy)) : all();
-  };
-  const choices = branches.flat();
-  const byKind = new Map<string, TaskSet>();
-  const alternativesTo = memoized((id: string): TaskSet => {
-    const kind = [isModel(id), ...choices.map(({ skipped }) => skipped.has(id))].map(Number).join('');
-    // Two models of one name have an error of their own.
-    const found =
-      byKind.get(kind) ??
-      TaskSet.of([], [isModel(id) ? models() : TaskSet.EMPTY, ...branches.map((own) => otherArms(id, own))]);
-    byKind.set(kind, found);
-    return found;
-  });
-  const excludedBy = once(() => exclusions(pipeline));
-  return (id, among) => {
-    const unordered = awaited.beside(id, among);
-    return unordered.isEmpty ? unordered : unordered.without(alternativesTo(id)).without(excludedBy()(id));
-  };
-}
-
-/** Gives the tasks that never run with this one, since one of the two runs only after a failure that stops the other. */
-function exclusions(pipeline: Pipeline): (id: string) => TaskSet {
-  const graph = graphOf(pipeline);
-  const stops = failurePaths(pipeline);
-  const all = graph.setOf(graph.ids);
-  const handlers = failureHandlers(pipeline.tasks, graph);
-  const stoppedWith = (waiting: string): TaskSet => {
-    const causes =
-      graph
-        .incoming()
-        .get(waiting)
-        ?.flatMap(({ from }) => from.tasks) ?? [];
-    const stopped = causes.map((cause) => stops.after(cause, all));
-    const needsAll = pipeline.tasks.get(waiting)?.settings.triggerRule === 'all_failed';
-    return needsAll ? TaskSet.of([], stopped) : TaskSet.sharedBy(stopped);
-  };
-  const teams = [...groupBy(handlers.keys(), (id) => handlers.get(id) ?? '')].map(([waiting, ids]) => ({
-    members: graph.setOf(ids),
-    stopped: stoppedWith(waiting),
-  }));
-  return (id) => {
-    const index = graph.indexOf(id);
-    const own = teams.filter(({ members }) => members.has(index)).map(({ stopped }) => stopped);
-    const others = teams.filter(({ stopped }) => stopped.has(index)).map(({ members }) => members);
-    return TaskSet.of([], [...own, ...others]);
-  };
 }

@@ -1,54 +1,43 @@
 // Declarations of params that do nothing, or not what they seem to.
 
-import { type Diagnostic, diagnostic } from '../../base';
+import { type Diagnostic, ifSame, query, reporter } from '../../base';
 import type { Param } from '../../config';
-import type { Data, Template } from '../../jinja';
-import { type Access, factsOf, type Pipeline, paramStep } from '../../project';
+import type { Data } from '../../jinja';
+import { type Pipeline, templatePaths } from '../../project';
+import { paramsUsedIn } from '../../render';
+import type { Check } from '../check';
 
-export type ParamsUsed = Map<string, string[] | undefined>;
+const { codes, diagnostic } = reporter({
+  'unused-param': { severity: 'warning' },
+  'template-in-param': { severity: 'warning' },
+});
 
-/** `known` has `paramsUsedIn` of some templates, which then needn't be parsed. */
-export function lintParams(pipeline: Pipeline, known?: ParamsUsed): Diagnostic[] {
+export const params: Check = { codes, pipeline: lintParams };
+
+function lintParams(pipeline: Pipeline): Diagnostic[] {
   const declared = new Set(pipeline.params.values());
   for (const { params } of pipeline.tasks.values()) for (const param of params.values()) declared.add(param);
   if (!declared.size) return [];
-  const used = usedNames(pipeline, known);
+  const used = usedNames(pipeline);
   return [...declared].flatMap((param) => [
     ...(used && !used.has(param.name) ? [unused(param)] : []),
     ...holdsTemplate(param),
   ]);
 }
 
-/** Undefined when it may use any. */
-export function paramsUsedIn(template: Template | undefined): string[] | undefined {
-  // A broken tag hides what it uses, and a warning that comes and goes with typing is noise.
-  if (!template || template.problems.length) return undefined;
-  const used: string[] = [];
-  for (const access of factsOf(template).accesses) {
-    if (takesAllParams(access)) return undefined;
-    const step = paramStep(access);
-    if (step) used.push(step.name);
-  }
-  return used;
-}
-
 /** Undefined when any param may be in use. */
-function usedNames(pipeline: Pipeline, known?: ParamsUsed): Set<string> | undefined {
+function usedNames(pipeline: Pipeline): Set<string> | undefined {
   const used = new Set<string>();
   for (const task of pipeline.tasks.values()) for (const { name } of task.paramMentions ?? []) used.add(name);
-  for (const path of pipeline.templatePaths()) {
-    const names = known?.has(path) ? known.get(path) : paramsUsedIn(pipeline.template(path));
+  for (const path of templatePaths(pipeline)) {
+    const names = paramsUsedAt(pipeline, path);
     if (!names) return undefined;
     for (const name of names) used.add(name);
   }
   return used;
 }
 
-function takesAllParams(access: Access): boolean {
-  const step = paramStep(access);
-  if (!step) return /^(params|(dag|task)\.params)$/.test(access.path);
-  return step.via === 'attribute' && /^(items|keys|values|get)$/.test(step.name);
-}
+const paramsUsedAt = query((pipeline: Pipeline, path: string) => paramsUsedIn(pipeline.template(path)), ifSame);
 
 function unused({ name, declaration }: Param): Diagnostic {
   return diagnostic('unused-param', declaration, `No template uses the param '${name}'.`);

@@ -1,15 +1,31 @@
 // Procedures that nothing calls, and calls of procedures that nothing defines.
-import { append, type Diagnostic, diagnostic, weaklyMemoized } from '../../base';
-import { allUses, type DataObject, type Use, withLookalikes } from '../../catalog';
+import { append, type Diagnostic, reporter, weaklyMemoized } from '../../base';
+import { allUses, type DataObject, type Use, withLookalikes, withSpan } from '../../catalog';
 import { failureHandlers, graphOf, type Link, type Reach } from '../../graph';
-import { addsRows, byTask } from '../../lineage';
+import { addsRows, byTask, lineageOf } from '../../lineage';
 import { type Pipeline, settingFix } from '../../project';
+import type { Check } from '../check';
+import { withTiming } from './timing';
+
+const { codes, diagnostic } = reporter({
+  'unknown-procedure': { severity: 'warning' },
+  'uncalled-procedure': { severity: 'warning' },
+});
+
+export const procedures: Check = {
+  codes,
+  pipeline: withTiming((pipeline, { awaited, derivesOrder }) => [
+    ...(derivesOrder ? unknownProcedures(pipeline, awaited) : []),
+    ...(pipeline.lone ? [] : uncalledProcedures(pipeline)),
+  ]),
+};
 
 /**
  * Only a load whose rows the pipeline goes without: no task fills its table, and a task or another such load reads it.
  * Other procedures may be an application's, and calling them could do harm.
  */
-export function uncalledProcedures({ lineage: { objects } }: Pipeline): Diagnostic[] {
+function uncalledProcedures(pipeline: Pipeline): Diagnostic[] {
+  const { objects } = lineageOf(pipeline);
   const reads = new Map<DataObject, DataObject[]>();
   const callers = new Map<DataObject, DataObject[]>();
   for (const object of objects) {
@@ -39,13 +55,13 @@ export function uncalledProcedures({ lineage: { objects } }: Pipeline): Diagnost
     const message =
       `No task calls ${label}, so nothing here fills ${table.label}, which the pipeline reads. ` +
       `If this pipeline is to load it, add a task with EXEC ${label}.`;
-    return [diagnostic('uncalled-procedure', definition, message)];
+    return [diagnostic('uncalled-procedure', withSpan(pipeline, definition), message)];
   });
 }
 
 /** Where the user has given the task a place, or the tables that it loads have, the call is taken to fit it. */
-export function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
-  const { tasks, lineage } = pipeline;
+function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
+  const [{ tasks }, lineage] = [pipeline, lineageOf(pipeline)];
   const unknown = lineage.objects.filter((object) => object.uses.some(calls) && isUndefined(object));
   if (!unknown.length) return [];
   const graph = graphOf(pipeline);
@@ -60,7 +76,7 @@ export function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnosti
       .map(({ task }) => task),
   );
   const active = graph.setOf(new Set(lineage.objects.flatMap(({ uses }) => uses.map(({ task }) => task))));
-  const others = active.without(graph.setOf(failureHandlers(tasks, graph).keys()));
+  const others = active.without(graph.setOf(failureHandlers(graph).keys()));
   const labels = new Map(unknown.flatMap(({ uses, label }) => uses.filter(calls).map((use) => [use, label] as const)));
   return [...byTask([...labels.keys()])].flatMap(([task, use]) => {
     const links = linksOf(task);
@@ -71,7 +87,7 @@ export function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnosti
       `No file defines ${labels.get(use)}, so its tables are unknown, and ${task} may run at the same time as ${graph.listed(beside)}. ` +
       "List its tables under 'reads' and 'writes', or give the task a place with 'depends_on' or 'flow'.";
     const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
-    return [diagnostic('unknown-procedure', use, message, fixes)];
+    return [diagnostic('unknown-procedure', withSpan(pipeline, use), message, fixes)];
   });
 }
 

@@ -1,15 +1,15 @@
 // The quick fix that makes one task wait for another.
 import type { FileSpan, Fix, TextEdit } from '../../base';
 import { MANIFEST, type TriggerRule } from '../../config';
-import { type Pipeline, settingEdits, type Task } from '../../project';
+import { type Pipeline, settingAt, settingEdits, type Task } from '../../project';
 
 /** In the task's header if that keeps what it already waits for, and else in `flow`. */
 export function waitFix(pipeline: Pipeline, task: Task, source: string, rule?: TriggerRule): Fix[] {
-  const ruleAt = task.settingAt('trigger_rule');
+  const ruleAt = settingAt(pipeline, task, 'trigger_rule');
   const hasHeader = task.declaration.file !== MANIFEST;
   const inHeader: Record<string, string> = {};
   const parts: TextEdit[][] = [];
-  if (hasHeader && task.settingAt('depends_on').file !== MANIFEST) {
+  if (hasHeader && settingAt(pipeline, task, 'depends_on').file !== MANIFEST) {
     const written = pipeline.yaml(task.declaration.file)?.dataAt(['depends_on']) ?? [];
     inHeader.depends_on = `[${[written, source]
       .flat()

@@ -1,21 +1,26 @@
 // A SELECT that can't be stored as its task's table or view, or not with the meaning that it has by itself.
-import { type Diagnostic, diagnostic, type FileSpan, replacement, type Span } from '../../base';
-import { type Rendering, sourceSpanOf, traced } from '../../jinja';
+import { type Diagnostic, type FileSpan, replacement, reporter, type Span } from '../../base';
 import { LONGEST_NAME, type Model, type Pipeline, queryHint, type Task } from '../../project';
 import { codeOnly, quotedAsNeeded, regions, scan, soleSelect, splitBatches } from '../../tsql';
+import type { Check, SqlSubject } from '../check';
 
-/** The rendering is that of the task's own template, without what stores it. */
-export function lintModel(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+const { codes, diagnostic } = reporter({
+  'model-reads-itself': { severity: 'error' },
+  'invalid-model': { severity: 'error', fixed: true },
+});
+
+export const modelSelects: Check = { codes, sql: lintModel };
+
+function lintModel({ pipeline, task, rendering, sourceOf }: SqlSubject): Diagnostic[] {
   const { model } = task;
   if (!model) return [];
-  const placeOf = (span: Span): FileSpan => sourceSpanOf(traced(rendering), span) ?? task.declaration;
   const fault = faultOf(rendering.sql);
-  if (fault) return [diagnostic('invalid-model', placeOf(fault.span), fault.problem)];
+  if (fault) return [diagnostic('invalid-model', sourceOf(fault.span), fault.problem)];
   if (task.name.length > LONGEST_NAME) {
     const message = `A table's name has at most ${LONGEST_NAME} characters. Rename the task.`;
     return [diagnostic('invalid-model', task.declaration, message)];
   }
-  const ownNames = namesOfItself(model, rendering.sql).map((span) => readsItself(pipeline, model, placeOf(span)));
+  const ownNames = namesOfItself(model, rendering.sql).map((span) => readsItself(pipeline, model, sourceOf(span)));
   return [...hintOfView(pipeline, task), ...ownNames];
 }
 

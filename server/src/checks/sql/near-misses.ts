@@ -1,10 +1,22 @@
 // Near misses in rendered SQL, placed in the files that wrote them.
-import { type Diagnostic, diagnostic, type FileSpan, groupBy, replacement } from '../../base';
+import { type Diagnostic, type FileSpan, groupBy, replacement, reporter, weaklyMemoized } from '../../base';
 import { MANIFEST } from '../../config';
-import { type Rendering, sourceSpanOf, traced } from '../../jinja';
+import { type Template, traced } from '../../jinja';
 import { isGiven, type Pipeline, type Task } from '../../project';
 import { paramsOf } from '../../render';
-import { type NearMiss, nearMisses } from '../../tsql';
+import { mayHoldNearMiss, type NearMiss, nearMisses } from '../../tsql';
+import type { Check, SqlSubject } from '../check';
+import { isWritten } from './written';
+
+const { codes, diagnostic } = reporter({
+  'go-near-miss': { severity: 'error' },
+  'unfilled-placeholder': { severity: 'error' },
+  'placeholder-in-string': { severity: 'warning' },
+  'split-tag': { severity: 'error' },
+  'stray-character': { severity: 'error' },
+});
+
+export const nearMissesInSql: Check = { codes, sql: lintNearMisses };
 
 type Placed<Kind = NearMiss['kind']> = NearMiss & {
   kind: Kind;
@@ -14,8 +26,12 @@ type Placed<Kind = NearMiss['kind']> = NearMiss & {
   isEditable: boolean;
 };
 
-export function lintNearMisses(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
-  const placed = nearMisses(rendering.sql).flatMap((miss) => place(pipeline, task, rendering, miss) ?? []);
+const hasNearMissSign = weaklyMemoized(({ text, headerEnd }: Template) => mayHoldNearMiss(text.slice(headerEnd)));
+
+function lintNearMisses(subject: SqlSubject): Diagnostic[] {
+  if (!isWritten(subject, hasNearMissSign)) return [];
+  const { pipeline, task, rendering } = subject;
+  const placed = nearMisses(rendering.sql).flatMap((miss) => place(subject, miss) ?? []);
   // A loop writes the same place many times.
   const misses = [...new Map(placed.map((miss) => [`${miss.at.file}:${miss.at.span.start}`, miss])).values()];
   const ofKind = <Kind extends NearMiss['kind']>(...kinds: Kind[]) =>
@@ -30,11 +46,10 @@ export function lintNearMisses(pipeline: Pipeline, task: Task, rendering: Render
   ];
 }
 
-function place(pipeline: Pipeline, task: Task, rendering: Rendering, miss: NearMiss): Placed | undefined {
-  const mapped = traced(rendering);
+function place({ pipeline, rendering, sourceOf }: SqlSubject, miss: NearMiss): Placed | undefined {
   const written = rendering.sql.slice(miss.span.start, miss.span.end);
-  const at = sourceSpanOf(mapped, miss.span) ?? task.declaration;
-  const isVerbatim = mapped.pieceAt(miss.span.start)?.verbatim;
+  const at = sourceOf(miss.span);
+  const isVerbatim = traced(rendering).pieceAt(miss.span.start)?.verbatim;
   if ('inString' in miss && miss.inString) {
     // A value may hold any text, and so may a string that no template's name is in.
     if (!isVerbatim || (miss.kind === 'tag' && !isGiven(/^\{\{ (\w+)/.exec(miss.mended)?.[1] ?? ''))) return undefined;

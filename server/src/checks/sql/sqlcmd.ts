@@ -1,12 +1,18 @@
-// Rendered SQL that the server can't run as its task means it to.
+// sqlcmd's commands and variables, which the server doesn't know.
 
-import { type Diagnostic, diagnostic } from '../../base';
+import { type Diagnostic, reporter, weaklyMemoized } from '../../base';
 import { MANIFEST } from '../../config';
-import { type Rendering, sourceSpanOf, type Template, traced } from '../../jinja';
-import { disabling, type Pipeline, type Task } from '../../project';
-import { mayHoldNearMiss, sqlcmdUses } from '../../tsql';
-import { lintModel } from './model';
-import { lintNearMisses } from './near-misses';
+import type { Template } from '../../jinja';
+import { disabling } from '../../project';
+import { sqlcmdUses } from '../../tsql';
+import type { Check, SqlSubject } from '../check';
+import { isWritten } from './written';
+
+const { codes, diagnostic } = reporter({
+  'sqlcmd-in-string': { severity: 'warning' },
+});
+
+export const sqlcmd: Check = { codes, sql: sqlcmdSyntax };
 
 /** SQL Server Agent's job steps use the same notation. */
 const AGENT_TOKEN =
@@ -15,28 +21,12 @@ const AGENT_TOKEN =
 /** It looks back for the line's start only once it has a mark, which is faster. */
 const SQLCMD_SIGN = /\$\(|(?::\w|!!)(?<=^[ \t]*..)/m;
 
-function mayBeAmiss({ text, headerEnd }: Template): boolean {
-  return SQLCMD_SIGN.test(text) || mayHoldNearMiss(text.slice(headerEnd));
-}
-
-/** Whether any rendering of a task's template can have such a problem that isn't in a value. */
-export function mayBeUnfit(pipeline: Pipeline, task: Task, path: string): boolean {
-  const templates = pipeline.loadedWith(path).map(pipeline.template);
-  const hasCause = task.model || templates.some((template) => template && mayBeAmiss(template));
-  return Boolean(hasCause) && !templates.some((template) => template?.problems.length);
-}
-
-/** For a model, the rendering is that of its own template, without what stores it. */
-export function lintScript(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
-  return [
-    ...sqlcmdSyntax(pipeline, task, rendering),
-    ...lintNearMisses(pipeline, task, rendering),
-    ...lintModel(pipeline, task, rendering),
-  ];
-}
+const hasSqlcmdSign = weaklyMemoized(({ text }: Template) => SQLCMD_SIGN.test(text));
 
 /** The first use of each command and of each variable. */
-function sqlcmdSyntax(pipeline: Pipeline, task: Task, rendering: Rendering): Diagnostic[] {
+function sqlcmdSyntax(subject: SqlSubject): Diagnostic[] {
+  if (!isWritten(subject, hasSqlcmdSign)) return [];
+  const { pipeline, task, rendering, sourceOf } = subject;
   const uses = sqlcmdUses(rendering.sql).filter(({ name }) => !AGENT_TOKEN.test(name));
   // In a string alone it is valid T-SQL, and may be meant as it is.
   const code = uses.some((use) => use.kind === 'command' || !use.inString) ? 'sqlcmd-syntax' : 'sqlcmd-in-string';
@@ -47,7 +37,7 @@ function sqlcmdSyntax(pipeline: Pipeline, task: Task, rendering: Rendering): Dia
     const written = use.kind === 'variable' ? `$(${use.name})` : use.name;
     const message = `${written} is for the sqlcmd tool, and the server doesn't know it. ${sqlcmdAdvice(use)}`;
     const fixes = use.name === ':r' ? disabling(pipeline, task.id) : [];
-    return [diagnostic(code, sourceSpanOf(traced(rendering), use.span) ?? task.declaration, message, fixes)];
+    return [diagnostic(code, sourceOf(use.span), message, fixes)];
   });
 }
 

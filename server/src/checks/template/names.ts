@@ -4,12 +4,13 @@ import {
   baseName,
   closestName,
   type Diagnostic,
-  diagnostic,
   groupBy,
+  ifSame,
   insideQuotes,
-  misspelling,
   once,
+  query,
   replacement,
+  reporter,
   weaklyMemoized,
 } from '../../base';
 import { MANIFEST } from '../../config';
@@ -21,7 +22,6 @@ import {
   type Expression,
   GLOBALS,
   membersOf,
-  type Node,
   VERSIONED_NAMES,
   valueIn,
 } from '../../jinja';
@@ -29,13 +29,24 @@ import {
   type Access,
   type AccessStep,
   type Facts,
+  loadableFiles,
   type Pipeline,
   referencesOf,
   type TaskReference,
+  taskReferences,
 } from '../../project';
 import { mayBePlugin } from '../../render';
-import { lintReference } from './references';
-import { at, hasProblemIn, type Subject } from './subject';
+import type { Check, TemplateSubject } from '../check';
+import { at, guardedIn, isGuarded, isInBrokenTag, meansTask } from './subject';
+
+const { codes, diagnostic, misspelling } = reporter({
+  'param-near-miss': { severity: 'warning' },
+  'param-hidden': { severity: 'warning' },
+  'airflow-version': { severity: 'error' },
+  'no-logical-date': { severity: 'warning' },
+});
+
+export const names: Check = { codes, template: lintNames };
 
 export const DICT_METHODS = new Set('clear copy get items keys pop popitem setdefault update values'.split(' '));
 /** What follows these depends on the run, so only a render can judge it. */
@@ -49,18 +60,18 @@ const givenIn = weaklyMemoized(
   (airflow: AirflowVersion) => new Set([...contextNames(airflow), ...GLOBALS].map(({ name }) => name)),
 );
 const definedIn = weaklyMemoized(({ scopes }: Facts) => new Set(scopes.bindings.map(({ name }) => name)));
-const guardedIn = weaklyMemoized(guardedPaths);
-const modelNames = weaklyMemoized((tasks: Pipeline['tasks']) =>
-  [...tasks.values()].filter(({ model }) => model).map(({ name }) => name),
+const modelNames = query(
+  ({ tasks }: Pipeline) => [...tasks.values()].filter(({ model }) => model).map(({ name }) => name),
+  ifSame,
 );
-const namesOf = weaklyMemoized((params: Subject['params']) => [...params.keys()]);
+const namesOf = weaklyMemoized((params: TemplateSubject['params']) => [...params.keys()]);
 const byBaseName = weaklyMemoized((files: string[]) => groupBy(files, baseName));
 
-export function lintNames(subject: Subject): Diagnostic[] {
+function lintNames(subject: TemplateSubject): Diagnostic[] {
   const { pipeline, facts } = subject;
   const given = givenIn(pipeline.settings.airflow);
   const references = once(
-    () => new Map(pipeline.taskReferences(subject.file).map((one) => [one.node.span.start, one])),
+    () => new Map(taskReferences(pipeline, subject.file).map((one) => [one.node.span.start, one])),
   );
   const found: Diagnostic[] = [];
   for (const access of facts.accesses) {
@@ -75,45 +86,18 @@ export function lintNames(subject: Subject): Diagnostic[] {
 }
 
 /** A name that Airflow doesn't give. */
-function lintOtherName(subject: Subject, access: Access, reference: TaskReference | undefined): Diagnostic[] {
+function lintOtherName(subject: TemplateSubject, access: Access, reference?: TaskReference): Diagnostic[] {
   const { name } = access.root;
-  if (reference && (reference.object || !(isGuarded(subject, name) || subject.params.has(name))))
-    return lintReference(subject, reference);
+  if (reference && meansTask(subject, name, reference)) return [];
   return isInherited(subject, name) || isGuarded(subject, name) ? [] : [unknownName(subject, access)];
 }
 
 /** An included file sees the variables of whatever includes it, and a parent those of its child. */
-function isInherited({ facts, family }: Subject, name: string): boolean {
+function isInherited({ facts, family }: TemplateSubject, name: string): boolean {
   return family.some((other) => other !== facts && definedIn(other).has(name));
 }
 
-function isGuarded({ family }: Subject, path: string): boolean {
-  return family.some((facts) => guardedIn(facts).has(path));
-}
-
-/** Such a tag has its error, and its words may not be meant as names. */
-function isInBrokenTag({ template, facts }: Subject, node: Node): boolean {
-  if (!template.problems.length) return false;
-  let tag = node;
-  for (let outer = facts.parents.get(tag); outer && tag.kind !== 'output'; outer = facts.parents.get(tag)) tag = outer;
-  const { start, end } = tag.span;
-  return tag.kind === 'output' && hasProblemIn(template, start, end - 1);
-}
-
-/** The paths that a template tests for before it uses them. */
-function guardedPaths({ accesses, parents }: Facts): Set<string> {
-  const paths = new Set<string>();
-  for (const { node, path, steps } of accesses) {
-    const parent = parents.get(node);
-    const isTested = parent?.kind === 'test' && /^(un)?defined$/.test(parent.name.name);
-    const hasDefault = parent?.kind === 'filter' && /^d(efault)?$/.test(parent.name.name);
-    if (((isTested || hasDefault) && parent.input === node) || steps.at(-1)?.via === 'get') paths.add(path);
-    else if (parent?.kind === 'compare' && parent.first.kind === 'string') paths.add(`${path}.${parent.first.value}`);
-  }
-  return paths;
-}
-
-function unknownName(subject: Subject, { root }: Access): Diagnostic {
+function unknownName(subject: TemplateSubject, { root }: Access): Diagnostic {
   const { pipeline, facts, params } = subject;
   const { name, span } = root;
   const place = at(subject, span);
@@ -130,7 +114,7 @@ function unknownName(subject: Subject, { root }: Access): Diagnostic {
     const fix = replacement(`Use 'params.${name}'`, place, `params.${name}`);
     return diagnostic('unknown-name', place, `'${name}' is undefined. Did you mean 'params.${name}'?`, [fix]);
   }
-  const model = closestName(name, modelNames(pipeline.tasks));
+  const model = closestName(name, modelNames(pipeline));
   // Listing what is visible goes through every binding, which is too much to do for each unknown name.
   const visible =
     facts.scopes.bindings.length > FEW_BINDINGS
@@ -142,7 +126,7 @@ function unknownName(subject: Subject, { root }: Access): Diagnostic {
   return misspelling('unknown-name', { name, ...place }, candidates, `'${name}' is undefined.`, advice);
 }
 
-function lintParam(subject: Subject, step: AccessStep): Diagnostic[] {
+function lintParam(subject: TemplateSubject, step: AccessStep): Diagnostic[] {
   const { params, facts } = subject;
   const { name, span, via, node } = step;
   const place = at(subject, span);
@@ -165,7 +149,7 @@ function lintParam(subject: Subject, step: AccessStep): Diagnostic[] {
     : [];
 }
 
-function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnostic[] {
+function unknownMember(subject: TemplateSubject, { root, steps, path }: Access): Diagnostic[] {
   const { pipeline, context, types } = subject;
   if (types.has(root) || RUN_DATA.test(path) || isGuarded(subject, path)) return [];
   let object: Expression = root;
@@ -184,11 +168,11 @@ function unknownMember(subject: Subject, { root, steps, path }: Access): Diagnos
   return [];
 }
 
-function missingTemplates(subject: Subject): Diagnostic[] {
+function missingTemplates(subject: TemplateSubject): Diagnostic[] {
   const { pipeline, template } = subject;
   return referencesOf(template).templates.flatMap(({ path, span, optional }) => {
     if (path === undefined || optional || (pipeline.text(path) ?? pipeline.template(path)) !== undefined) return [];
-    const files = pipeline.loadableFiles();
+    const files = loadableFiles(pipeline);
     const place = at(subject, insideQuotes(span));
     const message = `There is no template '${path}'. A path starts at the pipeline's root, and stays inside it.`;
     const namesakes = (byBaseName(files).get(baseName(path)) ?? [])
@@ -207,12 +191,12 @@ function missingTemplates(subject: Subject): Diagnostic[] {
 }
 
 function guardsDate(facts: Facts): boolean {
-  const paths = guardedPaths(facts);
+  const paths = guardedIn(facts);
   return DATE_NAMES.some((name) => paths.has(name));
 }
 
 /** Once for a file, since the remedy is in the manifest. */
-function datesOfManualRun(subject: Subject): Diagnostic[] {
+function datesOfManualRun(subject: TemplateSubject): Diagnostic[] {
   const { settings, lone } = subject.pipeline;
   if (lone || settings.schedule || settings.airflow.major < 3) return [];
   const first = subject.facts.accesses.find(({ root }) => DATE_NAMES.includes(root.name))?.root;

@@ -1,9 +1,26 @@
 // Names of tasks in a template that give no table there.
-import { type Diagnostic, diagnostic, listed } from '../../base';
-import { settingFix, type TaskReference } from '../../project';
-import { at, type Subject } from './subject';
+import { type Diagnostic, listed, reporter } from '../../base';
+import { settingFix, type TaskReference, taskReferences } from '../../project';
+import type { Check, TemplateSubject } from '../check';
+import { at, isInBrokenTag, meansTask } from './subject';
 
-export function lintReference(subject: Subject, { name, node, tasks }: TaskReference): Diagnostic[] {
+const { codes, diagnostic } = reporter({
+  'not-materialized': { severity: 'error' },
+  'model-elsewhere': { severity: 'warning' },
+});
+
+export const references: Check = { codes, template: lintReferences };
+
+function lintReferences(subject: TemplateSubject): Diagnostic[] {
+  return taskReferences(subject.pipeline, subject.file).flatMap((reference) => {
+    const [root = ''] = reference.name.split('.');
+    return meansTask(subject, root, reference) && !isInBrokenTag(subject, reference.node)
+      ? lintReference(subject, reference)
+      : [];
+  });
+}
+
+function lintReference(subject: TemplateSubject, { name, node, tasks }: TaskReference): Diagnostic[] {
   const place = at(subject, node.span);
   const [target, another] = tasks;
   if (!target) return [];

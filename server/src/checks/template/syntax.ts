@@ -2,10 +2,10 @@
 
 import {
   type Diagnostic,
-  diagnostic,
   type Fix,
   lastIndexAtOrBefore,
   replacement,
+  reporter,
   type Span,
   weaklyMemoized,
 } from '../../base';
@@ -13,11 +13,20 @@ import { children, type NearMiss, type Node, type Template } from '../../jinja';
 import { factsOf, regionHolding, settingEdits } from '../../project';
 import { problemDiagnostic } from '../../render';
 import { type Region, regions } from '../../tsql';
-import { at, hasProblemIn, type Subject, textOf } from './subject';
+import type { Check, TemplateSubject } from '../check';
+import { at, hasProblemIn, textOf } from './subject';
+
+const { codes, diagnostic } = reporter({
+  'accidental-jinja': { severity: 'error' },
+  'alias-near-miss': { severity: 'warning' },
+  'alias-or-shift': { severity: 'error' },
+});
+
+export const templateSyntax: Check = { codes, template: lintSyntax };
 
 const LITERALS = new Set<Node['kind']>(['constant', 'tuple', 'list', 'dict', 'group', 'unary']);
 
-export function lintSyntax(subject: Subject): Diagnostic[] {
+function lintSyntax(subject: TemplateSubject): Diagnostic[] {
   const { pipeline, template, file } = subject;
   return template.problems
     .map((problem) => problemDiagnostic(pipeline, { ...problem, file }))
@@ -29,7 +38,7 @@ export function lintSyntax(subject: Subject): Diagnostic[] {
 }
 
 /** Where the cause may be plain SQL that holds `{{`, `{%` or `{#`, says so and adds the ways out. */
-export function withEscapes(subject: Subject, found: Diagnostic): Diagnostic {
+export function withEscapes(subject: TemplateSubject, found: Diagnostic): Diagnostic {
   if (found.fixes?.length || (found.code !== 'template-syntax' && found.code !== 'unknown-name')) return found;
   if (lacksContext(found)) return found;
   const { tags, usesJinja } = plainViewOf(subject.template);
@@ -55,7 +64,7 @@ export function lacksContext({ code, message }: Diagnostic): boolean {
 }
 
 /** In `'{#,##0}' ... '#}'` and in `'x{# y #}z'`, Jinja silently deletes text. */
-function commentsInData(subject: Subject): Diagnostic[] {
+function commentsInData(subject: TemplateSubject): Diagnostic[] {
   return subject.template.comments.flatMap((comment) => {
     const { start, end } = comment;
     const region = quotedRegionAt(subject, start);
@@ -69,7 +78,7 @@ function commentsInData(subject: Subject): Diagnostic[] {
 }
 
 /** `'{{1,2}}'` renders, as `'(1, 2)'`. */
-function literalsInData(subject: Subject): Diagnostic[] {
+function literalsInData(subject: TemplateSubject): Diagnostic[] {
   return subject.facts.outputs.flatMap((tag) => {
     const region = mayBeData(subject.template, tag) ? quotedRegionAt(subject, tag.span.start) : undefined;
     if (!region || tag.span.end > region.end) return [];
@@ -106,24 +115,24 @@ const intentOf = weaklyMemoized((template: Template) => {
   return { starts: meant.map(({ span }) => span.start).sort((a, b) => a - b), isTemplate };
 });
 
-function holdsTag({ template }: Subject, { start, end }: Region): boolean {
+function holdsTag({ template }: TemplateSubject, { start, end }: Region): boolean {
   const { starts } = intentOf(template);
   return (starts[lastIndexAtOrBefore(starts, end - 1, (offset) => offset)] ?? -1) > start;
 }
 
 /** Whether the string is part of a template, as dynamic SQL is, rather than data. */
-function isTemplated(subject: Subject, region: Region): boolean {
+function isTemplated(subject: TemplateSubject, region: Region): boolean {
   return holdsTag(subject, region) || (intentOf(subject.template).isTemplate && /[\r\n]/.test(textOf(subject, region)));
 }
 
 /** The string or quoted name at `offset`, if it is in one both as a template and as plain SQL. */
-function quotedRegionAt(subject: Subject, offset: number): Region | undefined {
+function quotedRegionAt(subject: TemplateSubject, offset: number): Region | undefined {
   const around = subject.facts.regionAround(offset);
   return around && !around.kind.endsWith('Comment') ? sqlRegionAt(subject, offset) : undefined;
 }
 
 /** The ways out that leave the file's real tags at work. */
-function escapesOfData(subject: Subject, region: Region, accident: Span): Fix[] {
+function escapesOfData(subject: TemplateSubject, region: Region, accident: Span): Fix[] {
   const isAmongTags = accident.end <= region.end && holdsTag(subject, region);
   const fixes = escapes(subject, isAmongTags ? accident : region);
   return intentOf(subject.template).isTemplate ? fixes.slice(0, 1) : fixes;
@@ -147,17 +156,17 @@ function isTag({ kind }: Node): boolean {
 }
 
 /** Of a tag that starts before `offset` and those around it, the innermost that goes on that far. */
-function holderOf({ facts }: Subject, tag: Node, offset: number): Node | undefined {
+function holderOf({ facts }: TemplateSubject, tag: Node, offset: number): Node | undefined {
   let node: Node | undefined = tag;
   while (node && !(isTag(node) && offset <= node.span.end)) node = facts.parents.get(node);
   return node;
 }
 
-function sqlRegionAt({ template }: Subject, offset: number): Region | undefined {
+function sqlRegionAt({ template }: TemplateSubject, offset: number): Region | undefined {
   return regionHolding(plainViewOf(template).sqlRegions, offset);
 }
 
-function escapes(subject: Subject, region: Span): Fix[] {
+function escapes(subject: TemplateSubject, region: Span): Fix[] {
   const raw = replacement(
     'Wrap it in {% raw %}',
     at(subject, { start: region.start, end: region.end }),
@@ -168,7 +177,7 @@ function escapes(subject: Subject, region: Span): Fix[] {
   return edits.length ? [raw, { title: "Treat the file as plain SQL, with 'jinja: false'", edits }] : [raw];
 }
 
-function nearMiss(subject: Subject, { span, name, suggestion, couldBeShift }: NearMiss): Diagnostic {
+function nearMiss(subject: TemplateSubject, { span, name, suggestion, couldBeShift }: NearMiss): Diagnostic {
   const place = at(subject, span);
   const inside = textOf(subject, { start: span.start + 2, end: span.end - 2 }).trim();
   const asTag = (expression: string): Fix => replacement(`Use {{ ${expression} }}`, place, `{{ ${expression} }}`);

@@ -1,14 +1,24 @@
 // Templates that render without an error, but not as they read.
 
-import { type Diagnostic, diagnostic, replacement } from '../../base';
-import { type Expression, type MappedSql, type Node, type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
-import type { Access, Pipeline } from '../../project';
-import { regionAt, regions } from '../../tsql';
-import { at, type Subject, textOf } from './subject';
+import { type Diagnostic, replacement, reporter } from '../../base';
+import type { Expression, Node } from '../../jinja';
+import type { Access } from '../../project';
+import type { Check, TemplateSubject } from '../check';
+import { at, textOf } from './subject';
+
+const { codes, diagnostic } = reporter({
+  'variable-is-text': { severity: 'warning' },
+  'variable-without-default': { severity: 'warning' },
+  'never-none': { severity: 'warning' },
+  'prints-enum': { severity: 'warning' },
+  'ignored-default': { severity: 'warning' },
+});
+
+export const traps: Check = { codes, template: lintTraps };
 
 const TRAPS = [variableAsText, variableWithoutDefault, neverNone, runTypeAsEnum, ignoredDefault];
 
-export function lintTraps(subject: Subject): Diagnostic[] {
+function lintTraps(subject: TemplateSubject): Diagnostic[] {
   const found: Diagnostic[] = [];
   for (const access of subject.facts.accesses) {
     const parent = subject.facts.parents.get(access.node);
@@ -20,7 +30,11 @@ export function lintTraps(subject: Subject): Diagnostic[] {
   return found;
 }
 
-function variableAsText(subject: Subject, { path, steps, node }: Access, parent?: Node): Diagnostic | undefined {
+function variableAsText(
+  subject: TemplateSubject,
+  { path, steps, node }: Access,
+  parent?: Node,
+): Diagnostic | undefined {
   if (!path.startsWith('var.value.') || steps.length !== 2) return undefined;
   const written = textOf(subject, node.span);
   const place = at(subject, node.span);
@@ -41,14 +55,14 @@ function variableAsText(subject: Subject, { path, steps, node }: Access, parent?
   return diagnostic('variable-is-text', place, message, [replacement(`Use ${converted}`, place, converted)]);
 }
 
-function isCondition(subject: Subject, node: Expression): boolean {
+function isCondition(subject: TemplateSubject, node: Expression): boolean {
   const parent = subject.facts.parents.get(node);
   if (parent?.kind === 'group' || parent?.kind === 'logical') return isCondition(subject, parent);
   if (parent?.kind === 'unary') return parent.operator === 'not';
   return parent?.kind === 'if' || ((parent?.kind === 'conditional' || parent?.kind === 'for') && parent.test === node);
 }
 
-function variableWithoutDefault(subject: Subject, { path, steps }: Access): Diagnostic | undefined {
+function variableWithoutDefault(subject: TemplateSubject, { path, steps }: Access): Diagnostic | undefined {
   const step = steps[1];
   if (
     !isAirflow3(subject) ||
@@ -66,7 +80,7 @@ function variableWithoutDefault(subject: Subject, { path, steps }: Access): Diag
   ]);
 }
 
-function neverNone(subject: Subject, { path, node }: Access, parent?: Node): Diagnostic | undefined {
+function neverNone(subject: TemplateSubject, { path, node }: Access, parent?: Node): Diagnostic | undefined {
   if (
     !isAirflow3(subject) ||
     !/^prev_\w+_success$/.test(path) ||
@@ -81,7 +95,7 @@ function neverNone(subject: Subject, { path, node }: Access, parent?: Node): Dia
   return diagnostic('never-none', at(subject, node.span), message, [fix]);
 }
 
-function runTypeAsEnum(subject: Subject, { path, node }: Access, parent?: Node): Diagnostic | undefined {
+function runTypeAsEnum(subject: TemplateSubject, { path, node }: Access, parent?: Node): Diagnostic | undefined {
   if (!isAirflow3(subject) || path !== 'dag_run.run_type' || (parent?.kind !== 'output' && parent?.kind !== 'concat')) {
     return undefined;
   }
@@ -92,7 +106,7 @@ function runTypeAsEnum(subject: Subject, { path, node }: Access, parent?: Node):
   ]);
 }
 
-function ignoredDefault(subject: Subject, { path }: Access, call?: Node): Diagnostic | undefined {
+function ignoredDefault(subject: TemplateSubject, { path }: Access, call?: Node): Diagnostic | undefined {
   if (!isAirflow3(subject) || !path.endsWith('.xcom_pull') || call?.kind !== 'call') return undefined;
   const argument = call.args.find((one) => one.kind === 'keyword' && one.name.name === 'default');
   if (argument?.kind !== 'keyword') return undefined;
@@ -108,55 +122,6 @@ function ignoredDefault(subject: Subject, { path }: Access, call?: Node): Diagno
   return diagnostic('ignored-default', at(subject, argument.name.span), message, [fix]);
 }
 
-function isAirflow3({ pipeline }: Subject): boolean {
+function isAirflow3({ pipeline }: TemplateSubject): boolean {
   return pipeline.settings.airflow.major >= 3;
-}
-
-/** SQL that lands in a `--` comment of another line, because Jinja dropped the line break between them. */
-export function swallowedSql(pipeline: Pipeline, rendered: MappedSql): Diagnostic[] {
-  if (!hasSeamAfterDashes(traced(rendered))) return [];
-  const { sql, pieces } = rendered;
-  let next = 0;
-  return regions(sql).flatMap(({ kind, start, end }) => {
-    while ((pieces[next]?.output.start ?? Infinity) <= start) next++;
-    const opener = pieces[next - 1];
-    if (kind !== 'lineComment' || !opener || (pieces[next]?.output.start ?? Infinity) >= end) return [];
-    // `{{ '--' if skip }}` is there to do this.
-    if (!opener.verbatim && sql.slice(opener.output.start, opener.output.end).trim() === '--') return [];
-    const comment = sourceOf(pieces, start);
-    for (let index = next; comment && (pieces[index]?.output.start ?? Infinity) < end; index++) {
-      const piece = pieces[index] as Piece;
-      const text = sql.slice(piece.output.start, Math.min(piece.output.end, end));
-      if (!text.trim() || !(isOnAnotherLine(pipeline, comment, piece) || (!opener.verbatim && piece.verbatim)))
-        continue;
-      const length = piece.verbatim ? text.length : piece.span.end - piece.span.start;
-      const { file, line } = pipeline.position(comment.file, comment.offset);
-      const message = `This ends up inside the -- comment from ${file}:${line}, since Jinja drops the line break after it. Use /* */ there.`;
-      return [
-        diagnostic(
-          'commented-out',
-          { file: piece.file, span: { start: piece.span.start, end: piece.span.start + length } },
-          message,
-        ),
-      ];
-    }
-    return [];
-  });
-}
-
-/** Whether a piece starts on a line that has had a `--`. */
-function hasSeamAfterDashes(rendered: TracedSql): boolean {
-  const { sql } = rendered;
-  for (let start = sql.indexOf('--'); start >= 0; ) {
-    const { end } = regionAt(sql, start);
-    const last = rendered.pieceAt(end - 1);
-    if (last && last.output.start > start) return true;
-    start = sql.indexOf('--', end);
-  }
-  return false;
-}
-
-function isOnAnotherLine(pipeline: Pipeline, comment: { file: string; offset: number }, piece: Piece): boolean {
-  const [from, to] = [comment.offset, piece.span.start].sort((a, b) => a - b);
-  return piece.file !== comment.file || /[\r\n]/.test(pipeline.template(piece.file)?.text.slice(from, to) ?? '');
 }

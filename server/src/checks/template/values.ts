@@ -1,18 +1,19 @@
 // Values that arrive in the SQL as something other than what was meant.
 
-import {
-  type Diagnostic,
-  diagnostic,
-  type Fix,
-  insideQuotes,
-  misspelling,
-  replacement,
-  weaklyMemoized,
-} from '../../base';
-import { expectedTypes, type Param, typeOfData } from '../../config';
+import { type Diagnostic, type Fix, insideQuotes, replacement, reporter, weaklyMemoized } from '../../base';
+import { expectedTypes, isQuotedPart, type Param, typeOfData } from '../../config';
 import { type Binding, type Data, dataToJson, type Expression, type StatementOf, ungrouped } from '../../jinja';
 import { type Facts, stepAfter } from '../../project';
-import { at, type Subject, textOf } from './subject';
+import type { Check, TemplateSubject } from '../check';
+import { at, textOf } from './subject';
+
+const { codes, diagnostic, misspelling } = reporter({
+  'param-type': { severity: 'warning' },
+  'python-literal': { severity: 'warning' },
+  'unescaped-param': { severity: 'warning' },
+});
+
+export const values: Check = { codes, template: lintValues };
 
 type Output = StatementOf<'output'>;
 
@@ -39,7 +40,8 @@ const pythonTypesOf = weaklyMemoized((param: Param) =>
 );
 const takesFreeText = weaklyMemoized((param: Param) => isFreeText(param.keywords, param.default));
 
-export function lintValues(subject: Subject): Diagnostic[] {
+function lintValues(subject: TemplateSubject): Diagnostic[] {
+  if (isQuotedPart(subject.file)) return [];
   const uses = paramUses(subject);
   const found: Diagnostic[] = [];
   for (const output of subject.facts.outputs) {
@@ -55,7 +57,7 @@ export function lintValues(subject: Subject): Diagnostic[] {
 /** Expressions that are one param, or an undeclared key of the run's conf. */
 type ParamUses = Map<Expression, { name: string; param?: Param }>;
 
-function paramUses({ facts, params }: Subject): ParamUses {
+function paramUses({ facts, params }: TemplateSubject): ParamUses {
   const uses: ParamUses = new Map();
   const holders = new Map<Expression, string>();
   for (const { root, steps } of facts.accesses) {
@@ -82,7 +84,7 @@ function aliasesOf(facts: Facts, holder: Expression): Expression[] {
   return [...facts.bindingsOf].flatMap(([name, bindings]) => (bindings.every(isAlias) ? [name] : []));
 }
 
-function pythonLiteral(subject: Subject, output: Output, uses: ParamUses): Diagnostic | undefined {
+function pythonLiteral(subject: TemplateSubject, output: Output, uses: ParamUses): Diagnostic | undefined {
   const { expression } = output;
   const param = uses.get(ungrouped(expression))?.param;
   const seen = subject.types.get(expression) ?? [];
@@ -104,7 +106,7 @@ function pythonLiteral(subject: Subject, output: Output, uses: ParamUses): Diagn
   return diagnostic('python-literal', place, `${problem} Add | sql to write ${result}.`, fixes);
 }
 
-function unescaped(subject: Subject, output: Output, uses: ParamUses): Diagnostic | undefined {
+function unescaped(subject: TemplateSubject, output: Output, uses: ParamUses): Diagnostic | undefined {
   const name = uses.size ? freeTextIn(subject, output.expression, uses) : undefined;
   if (name === undefined) return undefined;
   const message =
@@ -114,7 +116,7 @@ function unescaped(subject: Subject, output: Output, uses: ParamUses): Diagnosti
 }
 
 /** The name of a param whose text reaches the result with its quotes as they were. */
-function freeTextIn(subject: Subject, printed: Expression, uses: ParamUses): string | undefined {
+function freeTextIn(subject: TemplateSubject, printed: Expression, uses: ParamUses): string | undefined {
   const seen = new Set<Expression>();
   const waiting = [printed];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
@@ -127,7 +129,7 @@ function freeTextIn(subject: Subject, printed: Expression, uses: ParamUses): str
   return undefined;
 }
 
-function textSources({ facts }: Subject, node: Expression): Expression[] {
+function textSources({ facts }: TemplateSubject, node: Expression): Expression[] {
   switch (node.kind) {
     case 'group':
       return [node.inner];
@@ -169,7 +171,7 @@ function isFreeText(keywords: Map<string, Data>, example: Data | undefined): boo
 }
 
 /** Ways to pass an output through a filter, given the quotes or brackets around it. */
-function filterFixes(subject: Subject, { expression, span }: Output): Fix[] {
+function filterFixes(subject: TemplateSubject, { expression, span }: Output): Fix[] {
   const isTight = ['name', 'attribute', 'item', 'call', 'filter', 'group'].includes(expression.kind);
   const operand = isTight ? textOf(subject, expression.span) : `(${textOf(subject, expression.span)})`;
   const isAlias = textOf(subject, span).startsWith('<<');
@@ -191,7 +193,7 @@ function filterFixes(subject: Subject, { expression, span }: Output): Fix[] {
 }
 
 /** `params.flag == 'true'` is never so. */
-function impossibleComparison(subject: Subject, node: Expression, param: Param): Diagnostic[] {
+function impossibleComparison(subject: TemplateSubject, node: Expression, param: Param): Diagnostic[] {
   const parent = subject.facts.parents.get(node);
   if (parent?.kind !== 'compare') return [];
   const [comparison, ...more] = parent.rest;

@@ -1,7 +1,6 @@
 // The manifest's and the header's keys as JSON Schema, which also drives completion and hover.
 import * as z from 'zod';
 import { PARAM_KEYWORDS, PARAM_TYPES } from '../params';
-import { headerSchema, manifestSchema } from './keys';
 
 export interface JsonSchema {
   type?: string | string[];
@@ -26,8 +25,8 @@ const PARAM: JsonSchema = {
   ),
 };
 
-export function jsonSchemaOf(kind: 'manifest' | 'header'): JsonSchema {
-  return z.toJSONSchema(kind === 'manifest' ? manifestSchema : headerSchema, {
+export function jsonSchemaOf(keys: z.ZodObject): JsonSchema {
+  return z.toJSONSchema(keys, {
     target: 'draft-7',
     // As lenient as `validate`: one item for a list, a number for text, nothing for a mapping.
     override({ jsonSchema, path }) {

@@ -1,7 +1,6 @@
 // The keys of sqldag.yml and of headers. The descriptions are what the editor shows.
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
-import { SILENCEABLE_CODES } from '../../base';
 import { nameParts } from '../../tsql';
 import { isCron } from '../schedule/cron';
 import { isTimezone, localDateTime } from '../schedule/dates';
@@ -22,9 +21,10 @@ const tables = listOf(
   z.string().refine(nameParts, 'must be a name such as stg.Orders, or "[my schema].[my table]" in quotes'),
 );
 const params = z.record(z.string(), z.unknown());
-const allow = listOf(z.enum(SILENCEABLE_CODES)).describe('Diagnostic codes to silence.');
 
-const taskKeys = {
+type Allow = ReturnType<typeof listOf<z.ZodType<string>>>;
+
+const taskKeysWith = (allow: Allow) => ({
   conn_id: verbatim(text).describe('The Airflow connection that the task runs on. The default is mssql_default.'),
   database: verbatim(text).describe("The database to run in, instead of the connection's."),
   dateformat: z
@@ -60,26 +60,7 @@ const taskKeys = {
   email_on_failure: z.boolean().describe('Whether Airflow sends an email when the task fails.'),
   email_on_retry: z.boolean().describe('Whether Airflow sends an email when the task is retried.'),
   depends_on_past: z.boolean().describe('Whether Airflow waits for this task to succeed in the previous run.'),
-};
-
-export const headerSchema = z.strictObject(taskKeys).partial();
-
-const folderSchema = z
-  .strictObject({
-    ...taskKeys,
-    group: z.boolean().describe("false: the folder is no part of its tasks' ids. It keeps its numbered place."),
-    ordered: z.boolean().describe("false: the folder takes no part in its siblings' numbered sequence."),
-    tooltip: z.string().describe("The group's tooltip."),
-  })
-  .partial();
-
-const entrySchema = z
-  .strictObject({
-    ...taskKeys,
-    file: text.describe("The task's file, from the pipeline's root. It replaces the file's own task."),
-    sql: text.describe('The template of a task that has no file.'),
-  })
-  .partial();
+});
 
 const connectionSchema = z
   .strictObject({
@@ -118,64 +99,91 @@ const environmentSchema = z
   })
   .partial();
 
-export const manifestSchema = z
-  .strictObject({
-    dag_id: z
-      .string()
-      .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,199}$/u, 'must be up to 200 letters, digits, _, . and -')
-      .describe("The DAG's id. The default is the folder's name."),
-    description: z.string().describe('One line that Airflow shows beside the DAG.'),
-    doc: text.describe('A Markdown file that Airflow shows. The default is README.md.'),
-    schedule: z
-      .string()
-      .refine(isCron, 'must be a five-field cron expression such as "0 6 * * *", or a preset such as "@daily"')
-      .describe('A cron expression. It needs start_date. Without one, the DAG runs only when triggered.'),
-    start_date: z
-      .string()
-      .refine((value) => localDateTime(value) !== undefined, 'must be a date such as 2025-01-31 or 2025-01-31 06:00')
-      .describe("The start of the first data interval, in the pipeline's time zone."),
-    timezone: z
-      .string()
-      .refine(isTimezone, 'must be a time zone such as UTC or Europe/Berlin')
-      .describe('The time zone of schedule and start_date. Default: UTC.'),
-    catchup: z.boolean().describe('Whether Airflow runs every interval since start_date. Default: false.'),
-    max_active_runs: z.int().min(1, 'must be at least 1').describe('How many runs may be active at once.'),
-    tags: texts.describe("Tags for Airflow's list of DAGs."),
-    airflow: z
-      .string()
-      .regex(/^(2\.([7-9]|1[01])|3\.\d+)(\.\d+)?$/, 'must be an Airflow version from "2.7" on, such as "3.1"')
-      .describe('The Airflow version whose template context the preview follows. Default: "3.1".'),
-    output: text.describe('The folder that the DAG is generated into. Default: dags.'),
-    inline: z.boolean().describe('true: the generated DAG holds the SQL, rather than referring to files.'),
-    templates: text.describe("A folder with dag.py.j2 or task.py.j2, which replace the generator's own."),
-    encoding: z
-      .string()
-      .refine(
-        (label) => (normalizeEncoding(label) ?? 'replacement') !== 'replacement',
-        'must be an encoding such as utf-8 or windows-1252',
-      )
-      .describe('The encoding of files that have no byte order mark. Default: utf-8.'),
-    exclude: listOf(text.refine((glob) => glob.length <= 1000, 'must have at most 1,000 characters')).describe(
-      'Glob patterns of files and folders that are not tasks.',
-    ),
-    params: params.describe("The DAG's params: a value, or Airflow's Param keywords such as type and default."),
-    defaults: headerSchema.describe('Task keys for every task.'),
-    folders: z.record(z.string(), folderSchema).describe('Settings by folder path, with task keys as defaults.'),
-    tasks: z.record(z.string(), entrySchema).describe('Settings for a task by its name, or a task of its own.'),
-    flow: texts.describe('Order in Airflow\'s notation, over tasks and groups: "a >> [b, c]".'),
-    data_edges: z.boolean().describe('false: tables give no edges, so only written and numbered ones count.'),
-    distinct: z
-      .strictObject({
-        connections: texts.describe('conn_ids that share no table with any other.'),
-        databases: texts.describe("Databases that are neither the connection's own nor one that a value names."),
-        tables: tables.describe('Names that mean one table only where they are sure to.'),
-      })
-      .partial()
-      .describe('What only looks as if it may be the same table, and so gives no edge.'),
-    environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
-    allow,
-  })
-  .partial();
+/** `silenceable` are the codes that `allow` takes, which only the registry of checks knows. */
+export function schemasFor(silenceable: string[]) {
+  const allow = listOf(z.enum(silenceable)).describe('Diagnostic codes to silence.');
+  const taskKeys = taskKeysWith(allow);
+  const header = z.strictObject(taskKeys).partial();
 
-export type TaskKeys = z.output<typeof headerSchema>;
-export type ManifestKeys = z.output<typeof manifestSchema>;
+  const folder = z
+    .strictObject({
+      ...taskKeys,
+      group: z.boolean().describe("false: the folder is no part of its tasks' ids. It keeps its numbered place."),
+      ordered: z.boolean().describe("false: the folder takes no part in its siblings' numbered sequence."),
+      tooltip: z.string().describe("The group's tooltip."),
+    })
+    .partial();
+
+  const entry = z
+    .strictObject({
+      ...taskKeys,
+      file: text.describe("The task's file, from the pipeline's root. It replaces the file's own task."),
+      sql: text.describe('The template of a task that has no file.'),
+    })
+    .partial();
+
+  const manifest = z
+    .strictObject({
+      dag_id: z
+        .string()
+        .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,199}$/u, 'must be up to 200 letters, digits, _, . and -')
+        .describe("The DAG's id. The default is the folder's name."),
+      description: z.string().describe('One line that Airflow shows beside the DAG.'),
+      doc: text.describe('A Markdown file that Airflow shows. The default is README.md.'),
+      schedule: z
+        .string()
+        .refine(isCron, 'must be a five-field cron expression such as "0 6 * * *", or a preset such as "@daily"')
+        .describe('A cron expression. It needs start_date. Without one, the DAG runs only when triggered.'),
+      start_date: z
+        .string()
+        .refine((value) => localDateTime(value) !== undefined, 'must be a date such as 2025-01-31 or 2025-01-31 06:00')
+        .describe("The start of the first data interval, in the pipeline's time zone."),
+      timezone: z
+        .string()
+        .refine(isTimezone, 'must be a time zone such as UTC or Europe/Berlin')
+        .describe('The time zone of schedule and start_date. Default: UTC.'),
+      catchup: z.boolean().describe('Whether Airflow runs every interval since start_date. Default: false.'),
+      max_active_runs: z.int().min(1, 'must be at least 1').describe('How many runs may be active at once.'),
+      tags: texts.describe("Tags for Airflow's list of DAGs."),
+      airflow: z
+        .string()
+        .regex(/^(2\.([7-9]|1[01])|3\.\d+)(\.\d+)?$/, 'must be an Airflow version from "2.7" on, such as "3.1"')
+        .describe('The Airflow version whose template context the preview follows. Default: "3.1".'),
+      output: text.describe('The folder that the DAG is generated into. Default: dags.'),
+      inline: z.boolean().describe('true: the generated DAG holds the SQL, rather than referring to files.'),
+      templates: text.describe("A folder with dag.py.j2 or task.py.j2, which replace the generator's own."),
+      encoding: z
+        .string()
+        .refine(
+          (label) => (normalizeEncoding(label) ?? 'replacement') !== 'replacement',
+          'must be an encoding such as utf-8 or windows-1252',
+        )
+        .describe('The encoding of files that have no byte order mark. Default: utf-8.'),
+      exclude: listOf(text.refine((glob) => glob.length <= 1000, 'must have at most 1,000 characters')).describe(
+        'Glob patterns of files and folders that are not tasks.',
+      ),
+      params: params.describe("The DAG's params: a value, or Airflow's Param keywords such as type and default."),
+      defaults: header.describe('Task keys for every task.'),
+      folders: z.record(z.string(), folder).describe('Settings by folder path, with task keys as defaults.'),
+      tasks: z.record(z.string(), entry).describe('Settings for a task by its name, or a task of its own.'),
+      flow: texts.describe('Order in Airflow\'s notation, over tasks and groups: "a >> [b, c]".'),
+      data_edges: z.boolean().describe('false: tables give no edges, so only written and numbered ones count.'),
+      distinct: z
+        .strictObject({
+          connections: texts.describe('conn_ids that share no table with any other.'),
+          databases: texts.describe("Databases that are neither the connection's own nor one that a value names."),
+          tables: tables.describe('Names that mean one table only where they are sure to.'),
+        })
+        .partial()
+        .describe('What only looks as if it may be the same table, and so gives no edge.'),
+      environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
+      allow,
+    })
+    .partial();
+
+  return { header, manifest };
+}
+
+export type Schemas = ReturnType<typeof schemasFor>;
+export type TaskKeys = z.output<Schemas['header']>;
+export type ManifestKeys = z.output<Schemas['manifest']>;

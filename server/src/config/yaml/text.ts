@@ -17,7 +17,7 @@ export type KeyPath = readonly PropertyKey[];
 /** YAML that stands somewhere in a file, with a way back from each key and value to its place. */
 export interface YamlText {
   file: string;
-  /** The whole file. */
+  /** The file, from its start to at least the end of `span`. */
   text: string;
   span: Span;
   data: Data;

@@ -1,13 +1,14 @@
 // The edges that tables give between tasks that nothing else orders.
 
 import { type Diagnostic, diagnostic, groupBy, listed, memoized, startOf } from '../../base';
-import type { Use } from '../../catalog';
+import { spanOf, type Use } from '../../catalog';
 import { MANIFEST } from '../../config';
-import { inWords } from '../../lineage';
+import { inWords, lineageOf } from '../../lineage';
 import type { Pipeline } from '../../project';
 import type { Arms } from '../branches';
 import { needsBundling } from '../edges/bundles';
-import { describeHops, type Graph, type Link, type LinkEnd, type Reason } from '../graph';
+import type { Graph } from '../graph';
+import { describeHops, type Link, type LinkEnd, type Reason } from '../link';
 import { pathBetween, Reach, strongComponents } from '../reach';
 import { TaskSet } from '../task-set';
 import { type EdgeFilter, type EdgeFilters, edgeFilters } from './filters';
@@ -52,7 +53,7 @@ export function dataEdges(
     if (kind === 'ruled' && !hasRules) continue;
     const filter: EdgeFilter = (task, sources) => filtersOf(reach.graph)[kind](task, sources);
     // What a reported cycle left out stays out.
-    const links = linksFor(pipeline, needs(pipeline.lineage, reach), reach, filter).flatMap((link) =>
+    const links = linksFor(pipeline, needs(lineageOf(pipeline), reach), reach, filter).flatMap((link) =>
       cycleOf ? splitAtCycle(link, cycleOf).outside : link,
     );
     if (!links.length) continue;
@@ -60,7 +61,9 @@ export function dataEdges(
       diagnostics.push(tooManyEdges());
       return [];
     }
-    const kept = withoutCycles(links, reach.graph, kind === 'plain' ? diagnostics : []);
+    const kept = withoutCycles(links, reach.graph, (left, graph) => {
+      if (kind === 'plain') diagnostics.push(cycleError(pipeline, left, graph));
+    });
     if (kind === 'plain') cycleOf = kept.cycleOf;
     found = found.concat(kept.links);
     reach = new Reach(kept.graph);
@@ -83,14 +86,17 @@ interface Kept {
 }
 
 /** Edges that would close a cycle are all left out, and reported. */
-function withoutCycles(links: DataLink[], given: Graph, diagnostics: Diagnostic[]): Kept {
+function withoutCycles(
+  links: DataLink[],
+  given: Graph,
+  report: (left: [DataLink, ...DataLink[]], graph: Graph) => void,
+): Kept {
   const graph = given.with([...given.links, ...links]);
   if (!graph.sorted().cycles.length) return { links, graph };
   const componentOf = strongComponents(graph);
   const parts = links.map((link) => splitAtCycle(link, componentOf));
   const cyclic = parts.flatMap(({ inside }) => inside ?? []);
-  for (const left of groupBy(cyclic, ({ to }) => componentOf(to.tasks[0] ?? '')).values())
-    diagnostics.push(cycleError(left, graph));
+  for (const left of groupBy(cyclic, ({ to }) => componentOf(to.tasks[0] ?? '')).values()) report(left, graph);
   const kept = parts.flatMap(({ outside }) => outside);
   return { links: kept, graph: given.with([...given.links, ...kept]), cycleOf: componentOf };
 }
@@ -100,8 +106,8 @@ function linksFor({ tasks }: Pipeline, all: Iterable<Need[]>, reach: Reach, filt
   const { graph } = reach;
   const nameOf = (id: string): string => tasks.get(id)?.name ?? id;
   const links: DataLink[] = [];
-  const link = (from: string[], to: string[], { file, span }: Use, text: string): void => {
-    links.push({ from: { tasks: from }, to: { tasks: to }, reasons: [{ kind: 'data', text, file, span }] });
+  const link = (from: string[], to: string[], { at }: Use, text: string): void => {
+    links.push({ from: { tasks: from }, to: { tasks: to }, reasons: [{ kind: 'data', text, at }] });
   };
   for (const needs of all) {
     if (links.length > MOST_DATA_EDGES) break;
@@ -157,7 +163,7 @@ function splitAtCycle(
   };
 }
 
-function cycleError(left: [DataLink, ...DataLink[]], graph: Graph): Diagnostic {
+function cycleError(pipeline: Pipeline, left: [DataLink, ...DataLink[]], graph: Graph): Diagnostic {
   const [link] = left;
   const [from = '', to = ''] = [link.from.tasks[0], link.to.tasks[0]];
   const hops = [{ from, to, link }, ...(pathBetween(graph.outgoing(), [to], [from]) ?? [])];
@@ -166,5 +172,5 @@ function cycleError(left: [DataLink, ...DataLink[]], graph: Graph): Diagnostic {
   const message =
     `The tables of these tasks make a cycle, so ${pairs === 1 ? 'one data edge is' : `${pairs} data edges are`} left out. ` +
     `Say which task runs first, with 'depends_on' or 'flow':${describeHops(hops)}`;
-  return diagnostic('data-cycle', { ...link.reasons[0], task: to }, message);
+  return diagnostic('data-cycle', { ...spanOf(pipeline, link.reasons[0].at), task: to }, message);
 }

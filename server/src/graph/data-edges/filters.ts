@@ -36,12 +36,12 @@ const JOINING_RULES = new Set<TriggerRule>(['none_failed_min_one_success', 'all_
 
 /** `graph` has the order so far. */
 export function edgeFilters({ tasks, settings }: Pipeline, graph: Graph, arms: Arms | undefined): EdgeFilters {
-  const handlers = failureHandlers(tasks, graph);
+  const handlers = failureHandlers(graph);
   const handlerSet = graph.setOf(handlers.keys());
   const ruleOf = (id: string): TriggerRule => tasks.get(id)?.settings.triggerRule ?? 'all_success';
   const isPlain = (id: string): boolean => ruleOf(id) === 'all_success' || ruleOf(id) === settings.defaults.triggerRule;
   const inOtherArms = arms ? graph.relatedByKind(arms.placeOf, arms.apart) : () => TaskSet.EMPTY;
-  const choices = arms ? choicesOf({ tasks, links: graph.links }).flat() : [];
+  const choices = arms ? choicesOf(graph).flat() : [];
   const skipsOf = memoized((id: string) => choices.map(({ skipped }) => Number(skipped.has(id))).join(''));
   const isSkippedWithout = (one: string, other: string): boolean =>
     choices.some(({ skipped }) => skipped.has(one) && !skipped.has(other));

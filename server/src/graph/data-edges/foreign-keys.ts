@@ -1,7 +1,7 @@
 // The order that foreign keys ask for: parents are filled first, and children are emptied first.
 
-import type { DataObject, Lineage, Use } from '../../catalog';
-import { changesOf } from '../../lineage';
+import type { DataObject, Use } from '../../catalog';
+import { changesOf, type Lineage } from '../../lineage';
 import type { Reach } from '../reach';
 import type { Need } from './needs';
 

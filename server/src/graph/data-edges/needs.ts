@@ -1,7 +1,7 @@
 // Which tasks each use of an object has to wait for.
 import { groupBy, once } from '../../base';
-import { type DataObject, dependsOnRun, type Lineage, type Use, withLookalikes } from '../../catalog';
-import { addsRows, byTask, changesOf, type Roles, rolesOf } from '../../lineage';
+import { type DataObject, dependsOnRun, type Use, withLookalikes } from '../../catalog';
+import { addsRows, byTask, changesOf, type Lineage, type Roles, rolesOf } from '../../lineage';
 import type { Reach } from '../reach';
 import type { TaskSet } from '../task-set';
 

@@ -1,21 +1,13 @@
 // Edges between two large sets of tasks are kept as one, since those of each pair would grow with the square.
 import { groupBy } from '../../base';
-import { type Entry, type Folder, foldersSharedWith, type PlacedTask } from '../../project';
-import type { Reason } from '../graph';
-import type { Edge } from './written';
+import type { Entry, Folder } from '../../project';
+import type { Edge } from './edge';
 
 /** Up to this many edges for each task, every edge keeps a reason of its own. */
 const EDGES_PER_TASK = 16;
 
 export function needsBundling(sources: number, targets: number): boolean {
   return sources * targets > EDGES_PER_TASK * (sources + targets);
-}
-
-/** One edge between two sets of tasks that have none in common, in whatever folders they lie. */
-export function scatteredEdge(from: PlacedTask[], to: PlacedTask[], reason: Reason): Edge {
-  const folders = from.flatMap(foldersSharedWith(to)) as Folder[];
-  const scope = folders.reduce((deepest, folder) => (folder.depth > deepest.depth ? folder : deepest));
-  return { from, to, scope, scattered: true, reason };
 }
 
 /** Makes one edge of those that join a large folder to each of many tasks, as a folder's `depends_on` does. */

@@ -1,10 +1,11 @@
 // Turns edges between folders and tasks into links between tasks, as Airflow expands them.
-import { type Diagnostic, groupBy, memoized } from '../../base';
-import { type Entry, type Folder, foldersSharedWith, labelOf, type Task } from '../../project';
-import type { Graph, Link, LinkEnd } from '../graph';
+import { groupBy, memoized } from '../../base';
+import { type Entry, type Folder, foldersSharedWith, labelOf } from '../../project';
+import type { Graph } from '../graph';
+import type { Hop, Link, LinkEnd } from '../link';
 import { Reach } from '../reach';
 import { TaskSet } from '../task-set';
-import type { Edge, End } from './written';
+import type { Edge, End } from './edge';
 
 interface ScopedLink extends Link {
   edge: Edge;
@@ -13,15 +14,11 @@ interface ScopedLink extends Link {
 type Side = 'from' | 'to';
 
 /** `unlinked` is the graph of the same tasks. */
-export function linkTasks(
-  tasks: Map<string, Task>,
-  unlinked: Graph,
-  edges: Edge[],
-): { links: Link[]; cycles: Diagnostic[] } {
+export function linkTasks(unlinked: Graph, edges: Edge[]): { links: Link[]; cycles: Hop[][] } {
   const expanded = expandEdges(edges);
   const graph = unlinked.with(expanded);
   const { cycles } = graph.sorted();
-  const links = cycles.length ? expanded : dropImplied(tasks, graph, expanded);
+  const links = cycles.length ? expanded : dropImplied(graph, expanded);
 
   // Dropping an edge inside a group can change its leaves and roots, so they are worked out again.
   const boundary = boundaries();
@@ -114,8 +111,8 @@ function scopeDepths(link: ScopedLink, side: Side): Map<string, number> {
  * Drops the numbered and data edges that a longer path of `all_success` tasks implies; under another rule, or from a
  * branch, the direct edge changes when a task runs.
  */
-function dropImplied(tasks: Map<string, Task>, graph: Graph, links: ScopedLink[]): ScopedLink[] {
-  const isPlain = (id: string): boolean => tasks.get(id)?.settings.triggerRule === 'all_success';
+function dropImplied(graph: Graph, links: ScopedLink[]): ScopedLink[] {
+  const isPlain = (id: string): boolean => graph.ruleOf(id) === 'all_success';
   const reach = new Reach(graph, isPlain);
   const incoming = graph.incoming();
   const behind = memoized(({ from }: Link) =>
@@ -127,7 +124,7 @@ function dropImplied(tasks: Map<string, Task>, graph: Graph, links: ScopedLink[]
   const implied = new Map<Link, Map<string, TaskSet>>();
   const droppable = memoized(({ from, reasons }: Link) =>
     graph.setOf(
-      reasons.some(({ kind }) => kind === 'written') ? [] : from.tasks.filter((id) => !tasks.get(id)?.branch),
+      reasons.some(({ kind }) => kind === 'written') ? [] : from.tasks.filter((id) => !graph.tasks.get(id)?.branch),
     ),
   );
   const interned = TaskSet.interner();

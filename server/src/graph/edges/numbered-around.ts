@@ -1,18 +1,11 @@
 // Numbers in folders that a sequence runs through. What the sequence says stands, and the numbers order the rest.
 
 import { append, memoized } from '../../base';
-import {
-  commonFolder,
-  type Entry,
-  type Folder,
-  type PlacedTask,
-  placedIn,
-  type Sequence,
-  type Sequenced,
-} from '../../project';
+import { commonFolder, type Entry, type Folder, type PlacedTask, placedIn, type Sequence } from '../../project';
 import type { Arms } from '../branches';
-import type { Reason } from '../graph';
-import { type Edge, endOf } from './written';
+import type { Reason } from '../link';
+import { type Edge, endOf } from './edge';
+import type { Sequenced } from './sequenced';
 
 /** A numbered name of a folder, and what it stands for: its entry, or all the tasks of a runner. */
 export interface Numbered {
@@ -69,7 +62,7 @@ export function edgesAround(
   };
   const follow = (steps: Numbered[][], takes: (part: Entry, name: Numbered) => boolean): void => {
     /** The parts of the earlier steps, by their chains. */
-    const earlier = new Map<Sequence | undefined, { part: Entry; name: string; step: number }[]>();
+    const earlier = new Map<Sequence<PlacedTask> | undefined, { part: Entry; name: string; step: number }[]>();
     steps.forEach((names, step) => {
       const own = names.flatMap((numbered) =>
         numbered.entries
@@ -91,7 +84,7 @@ export function edgesAround(
     });
   };
   const isScript = (part: Entry, { entries }: Numbered): boolean =>
-    entries.length === 1 && !sequenced.sections.has(part as PlacedTask);
+    entries.length === 1 && !('task' in part && part.isSection);
   for (const steps of series) follow(steps, isScript);
   for (const steps of series) follow(steps, () => true);
   return edges;

@@ -14,25 +14,25 @@ import {
   placedIn,
 } from '../../project';
 import { type Arms, byArm } from '../branches';
-import type { Reason } from '../graph';
+import type { Reason } from '../link';
 import { TaskSet } from '../task-set';
 import { needsBundling } from './bundles';
+import { type Edge, type End, endOf } from './edge';
 import { edgesAround, foldersAround, type Numbered } from './numbered-around';
-import { type Edge, type End, endOf } from './written';
+import type { Sequenced } from './sequenced';
 
 const YEAR_FOLDER = /(^|\/)(19|20)\d\d$/;
 const MONTH_OR_DAY_FOLDER = /(^|\/)(19|20)\d\d\/(0?[1-9]|1[0-2])(\/[0-3]?\d)?$/;
 
 type Join = (from: End, to: End) => Edge;
 
-export function numberedEdges(root: Folder, arms?: Arms): Edge[] {
+export function numberedEdges(root: Folder, sequenced: Sequenced, arms?: Arms): Edge[] {
   const folders = foldersIn(root);
-  const { sequenced } = root;
-  const mixed = sequenced && foldersAround(sequenced);
+  const mixed = foldersAround(sequenced);
   const edges = folders.flatMap((scope) =>
-    mixed?.has(scope) ? [] : seriesOf(numberedIn(scope)).flatMap((steps) => edgesIn(scope, steps.map(endsOf), arms)),
+    mixed.has(scope) ? [] : seriesOf(numberedIn(scope)).flatMap((steps) => edgesIn(scope, steps.map(endsOf), arms)),
   );
-  if (!sequenced || !mixed?.size) return edges;
+  if (!mixed.size) return edges;
   // A runner's number is that of all that it runs, even in a folder that holds no task.
   const runnersIn = groupBy(sequenced.runners, ([file]) => parentOf(file));
   const byPath = new Map(folders.filter((folder) => mixed.has(folder)).map((folder) => [folder.path, folder]));
@@ -75,7 +75,7 @@ function edgesIn(scope: Folder, steps: End[][], arms?: Arms): Edge[] {
 }
 
 function reasonFor(before: string, after: string, to: End): Reason {
-  return { kind: 'numbered', text: `${before} is numbered before ${after}`, ...startOf(firstFileOf(to)) };
+  return { kind: 'numbered', text: `${before} is numbered before ${after}`, at: startOf(firstFileOf(to)) };
 }
 
 function inSequence(steps: End[][], join: Join): Edge[] {

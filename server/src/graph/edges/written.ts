@@ -1,44 +1,21 @@
 // The edges that users write, between tasks and folders as they named them.
 
-import { diagnostic, listed } from '../../base';
-import { type FlowStep, isInherited, type Layer, type Manifest, type Mention, readFlowLine } from '../../config';
+import { diagnostic, listed, query } from '../../base';
+import { type Place, type Summary, spanOf } from '../../catalog';
+import { type FlowStep, isInherited, type Mention, readFlowLine } from '../../config';
 import {
   commonFolder,
   type Entry,
   type Findings,
-  type Folder,
   labelOf,
+  manifestOf,
+  type Pipeline,
   type PlacedTask,
-  type Resolver,
+  type Task,
+  taskTreeOf,
 } from '../../project';
-import type { Reason } from '../graph';
-import { needsBundling, scatteredEdge } from './bundles';
-
-/** One folder, or entries that stand side by side. */
-export type End = Folder | Entry[];
-
-export interface Edge {
-  from: End;
-  to: End;
-  /** The innermost folder that holds both ends. */
-  scope: Folder;
-  /** Its ends are tasks in several folders, and `scope` is the innermost that holds one of each. */
-  scattered?: true;
-  reason: Reason;
-}
-
-export interface Written {
-  manifest: Manifest;
-  layersOf(task: PlacedTask): Layer[];
-  /** The tasks whose XComs a task's templates pull. */
-  pullsOf(task: PlacedTask): Mention[];
-  /** The tasks whose tables they name. */
-  referencesOf(task: PlacedTask): Mention[];
-  /** What each case of its branch names. */
-  targetsOf(task: PlacedTask): Map<string, Mention[]>;
-  names: Resolver<Entry>;
-  taskNames: Resolver<PlacedTask>;
-}
+import { needsBundling } from './bundles';
+import { type Edge, edgeBetween, endOf } from './edge';
 
 interface Named {
   mention: Mention;
@@ -48,8 +25,21 @@ interface Named {
 /** Of one step of `flow`, besides those that `bundleOf` makes one. */
 export const MOST_PAIRS = 100_000;
 
-export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Findings): Edge[] {
-  const { keys, yaml } = written.manifest;
+/** The places in the manifest and the headers that name a task or folder. No SQL is read for it. */
+export const mentionsOf = query((pipeline: Pipeline) => {
+  const findings: Findings = { diagnostics: [], mentions: [...taskTreeOf(pipeline.files).mentions] };
+  writtenEdges(pipeline, findings, () => ({ pulls: [], tables: [] }));
+  return findings.mentions;
+});
+
+/** `namedBy` gives the tasks that a task's templates name. */
+export function writtenEdges(
+  pipeline: Pipeline,
+  findings: Findings,
+  namedBy: (task: Task) => Pick<Summary, 'pulls' | 'tables'>,
+): Edge[] {
+  const { keys, yaml } = manifestOf(pipeline.files);
+  const { placed: tasks, names, taskNames } = taskTreeOf(pipeline.files);
   const { diagnostics } = findings;
   const edges: Edge[] = [];
   // A folder's `depends_on` reaches each of its tasks, but is one mention with one error.
@@ -57,21 +47,21 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
   const resolve = (mention: Mention): Entry | undefined => {
     const key = `${mention.file}:${mention.span.start}:${mention.name}`;
     if (!resolved.has(key)) {
-      const entry = written.names.resolve(mention, diagnostics);
+      const entry = names.resolve(mention, diagnostics);
       resolved.set(key, entry);
       if (entry)
         findings.mentions.push({ ...mention, ...('task' in entry ? { task: entry.task.id } : { folder: entry.path }) });
     }
     return resolved.get(key);
   };
-  const add = (from: Entry, to: Entry, { file, span }: Mention, text: string): void => {
+  const add = (from: Entry, to: Entry, at: Place, text: string): void => {
     const scope = commonFolder(from, to);
     if (scope) {
-      edges.push({ from: endOf(from), to: endOf(to), scope, reason: { kind: 'written', text, file, span } });
+      edges.push({ from: endOf(from), to: endOf(to), scope, reason: { kind: 'written', text, at } });
       return;
     }
     const overlap = from === to ? 'itself' : `'${labelOf(to)}', since one holds the other`;
-    diagnostics.push(diagnostic('cycle', { file, span }, `'${labelOf(from)}' can't run before ${overlap}.`));
+    diagnostics.push(diagnostic('cycle', spanOf(pipeline, at), `'${labelOf(from)}' can't run before ${overlap}.`));
   };
 
   const addStep = (step: FlowStep): void => {
@@ -102,7 +92,7 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
   });
 
   for (const placed of tasks) {
-    const layer = written.layersOf(placed).findLast(({ keys }) => keys.depends_on);
+    const layer = placed.layers.findLast(({ keys }) => keys.depends_on);
     layer?.keys.depends_on?.forEach((name, index) => {
       const mention = { name, ...layer.yaml.itemAt([...layer.path, 'depends_on'], index) };
       const from = resolve(mention);
@@ -111,7 +101,7 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
         add(from, placed, mention, `${placed.task.name} depends_on ${name}`);
       }
     });
-    for (const [value, mentions] of written.targetsOf(placed)) {
+    for (const [value, mentions] of placed.targets) {
       const { name, branch } = placed.task;
       for (const mention of mentions) {
         const to = resolve(mention);
@@ -119,13 +109,15 @@ export function writtenEdges(tasks: PlacedTask[], written: Written, findings: Fi
         if (to) add(placed, to, mention, text);
       }
     }
-    for (const mention of written.pullsOf(placed)) {
-      const from = written.taskNames.resolve(mention, diagnostics);
-      if (from && from !== placed) add(from, placed, mention, `${placed.task.name} pulls the XCom of ${mention.name}`);
+    const { pulls, tables } = namedBy(placed.task);
+    for (const { name, at } of pulls) {
+      const [only, another] = taskNames.matches(name);
+      const from = only && !another ? only : taskNames.resolve({ name, ...spanOf(pipeline, at) }, diagnostics);
+      if (from && from !== placed) add(from, placed, at, `${placed.task.name} pulls the XCom of ${name}`);
     }
-    for (const mention of written.referencesOf(placed)) {
-      const [from] = written.taskNames.matches(mention.name);
-      if (from) add(from, placed, mention, `${placed.task.name} uses {{ ${mention.name} }}`);
+    for (const { name, at } of tables) {
+      const [from] = taskNames.matches(name);
+      if (from) add(from, placed, at, `${placed.task.name} uses {{ ${name} }}`);
     }
   }
   return edges;
@@ -141,12 +133,8 @@ function bundleOf(before: Named[], after: Named[]): { edge: Edge; members: Set<E
   };
   const [from, to] = [tasksOnlyIn(before, after), tasksOnlyIn(after, before)];
   if (!needsBundling(from.length, to.length)) return undefined;
-  const { file, span } = (after[0] as Named).mention;
+  const at = (after[0] as Named).mention;
   const names = (tasks: PlacedTask[]): string => listed(tasks.map(({ task }) => task.name));
   const text = `flow has [${names(from)}] >> [${names(to)}]`;
-  return { edge: scatteredEdge(from, to, { kind: 'written', text, file, span }), members: new Set([...from, ...to]) };
-}
-
-export function endOf(entry: Entry): End {
-  return 'task' in entry ? [entry] : entry;
+  return { edge: edgeBetween(from, to, { kind: 'written', text, at }), members: new Set([...from, ...to]) };
 }

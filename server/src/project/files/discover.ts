@@ -1,25 +1,10 @@
-import { type Diagnostic, diagnostic, insidePath, messageOf, startOf } from '../../base';
+import { diagnostic, insidePath, messageOf, startOf } from '../../base';
 import { MANIFEST } from '../../config';
 import { excluder } from './exclude';
 import type { SourceFiles } from './inputs';
+import type { Listing } from './listing';
 import { misnamedManifestsAmong } from './misnamed-manifest';
 import { inOrder } from './ordinals';
-
-export interface Listing {
-  /** The files that may be tasks, in order. */
-  sqlFiles: string[];
-  /** The folders that were searched for them. */
-  folders: Set<string>;
-  /** The folders that were not, because they have a manifest of their own. */
-  nested: string[];
-  /** The files and folders that `exclude` leaves out. */
-  excluded: string[];
-  /** The others that are neither searched nor taken. */
-  passedOver: string[];
-  /** Those of them that say what another tool does with the scripts. */
-  projectFiles: string[];
-  diagnostics: Diagnostic[];
-}
 
 export interface Exclusions {
   output: string;

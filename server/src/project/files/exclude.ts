@@ -14,8 +14,8 @@ import {
   withinTimeLimit,
 } from '../../base';
 import { MANIFEST, type Manifest } from '../../config';
-import type { Listing } from './discover';
 import { groupNameOf } from './ids';
+import type { Listing } from './listing';
 
 /** Once the patterns have proved too slow, everything is left out: what they mean to exclude must never run. */
 export function excluder(exclude: string[], diagnostics: Diagnostic[]): (paths: string[]) => Set<string> {

@@ -1,52 +1,7 @@
-// What is known of a pipeline's files and folders, and the reports that they have changed.
-import { messageOf, parentOf, same } from '../../base';
-
-export interface ListedFiles extends SourceFiles {
-  /** Lists the folders in and around these paths again. True if any has other entries now. */
-  relist(paths: Set<string>): boolean;
-}
-
-/** Lists each folder once. */
-export function listedFiles(files: SourceFiles): ListedFiles {
-  /** The entries, or why there are none. */
-  const listings = new Map<string, ReturnType<SourceFiles['list']> | string>();
-  const load = (folder: string) => {
-    try {
-      return files.list(folder);
-    } catch (error) {
-      return messageOf(error);
-    }
-  };
-  return {
-    read: (path) => files.read(path),
-    list(folder) {
-      const listing = listings.get(folder) ?? load(folder);
-      listings.set(folder, listing);
-      if (typeof listing === 'string') throw new Error(listing);
-      return listing;
-    },
-    relist(paths) {
-      const around = new Set<string>();
-      for (const path of paths) for (let at = path; at; at = parentOf(at)) around.add(parentOf(at));
-      let hasChanged = false;
-      for (const [folder, before] of listings) {
-        if (!around.has(folder) && !isBelowAny(paths, folder)) continue;
-        const after = load(folder);
-        if (same(before, after)) continue;
-        hasChanged = true;
-        if (typeof after === 'string') listings.delete(folder);
-        else listings.set(folder, after);
-      }
-      return hasChanged;
-    },
-  };
-}
-
-/** Whether a path is one of `paths`, or lies in one of them. */
-export function isBelowAny(paths: Set<string>, path: string): boolean {
-  for (let at = path; !paths.has(at); at = parentOf(at)) if (!at) return false;
-  return true;
-}
+// The files of a pipeline, which are all that its queries depend on.
+import { type Signal, signal } from '@preact/signals-core';
+import { append, ifSame, memoized, messageOf, parentOf, query } from '../../base';
+import type { Schemas } from '../../config';
 
 /** The only way files reach the core. Paths are from the pipeline's root, with forward slashes; '' is the root. */
 export interface SourceFiles {
@@ -55,3 +10,68 @@ export interface SourceFiles {
   /** Bytes as saved, or an editor's text; undefined if there is no such file. Throws when it can't be read. */
   read(path: string): Uint8Array | string | undefined;
 }
+
+export interface LoadOptions {
+  /** The folder's name, which is the default `dag_id`. */
+  name: string;
+  /** For a file outside every pipeline: it is the one task, and its neighbours are there only to be included. */
+  onlyFile?: string;
+}
+
+/** A query that reads a path here is asked again once that path is reported as changed. */
+export class PipelineFiles implements SourceFiles {
+  /** While an editor is still reading a large folder: the files that count so far. */
+  readonly readSoFar = signal<Set<string> | undefined>(undefined);
+  private readonly below = new Map<string, string[]>();
+  private readonly revisionOf = memoized((path: string): Signal<number> => {
+    if (path) {
+      this.revisionOf(parentOf(path));
+      append(this.below, parentOf(path), path);
+    }
+    return signal(0);
+  });
+
+  constructor(
+    private readonly disk: SourceFiles,
+    readonly options: LoadOptions,
+    readonly schemas: Schemas,
+  ) {}
+
+  list(folder: string): ReturnType<SourceFiles['list']> {
+    const entries = entriesOf(this, folder);
+    if (typeof entries === 'string') throw new Error(entries);
+    return entries;
+  }
+
+  read(path: string): ReturnType<SourceFiles['read']> {
+    return this.watched(path).read(path);
+  }
+
+  /** An editor has other text for this file. */
+  edited(path: string): void {
+    this.revisionOf(path).value++;
+  }
+
+  /** This file or folder was written, made or deleted. */
+  changed(path: string): void {
+    const paths = [path];
+    for (const one of paths) for (const inner of this.below.get(one) ?? []) paths.push(inner);
+    for (let at = path; at; at = parentOf(at)) paths.push(parentOf(at));
+    for (const one of paths) this.edited(one);
+  }
+
+  /** Makes the running query depend on a path. */
+  watched(path: string): SourceFiles {
+    void this.revisionOf(path).value;
+    return this.disk;
+  }
+}
+
+/** The entries of a folder, or why there are none. */
+const entriesOf = query((files: PipelineFiles, folder: string) => {
+  try {
+    return files.watched(folder).list(folder);
+  } catch (error) {
+    return messageOf(error);
+  }
+}, ifSame);

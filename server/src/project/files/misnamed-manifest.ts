@@ -1,8 +1,8 @@
 // The files that were meant as a folder's manifest, and are not read.
 import { distance } from 'fastest-levenshtein';
 import { MANIFEST } from '../../config';
+import { decode } from './decode';
 import type { SourceFiles } from './inputs';
-import { decode } from './source';
 
 const STEM = 'sqldag';
 const SAME_NAME = /^\.?sqldag\.ya?ml(\.txt|\.ya?ml)?$/i;

@@ -12,14 +12,13 @@ import {
   startOf,
 } from '../../base';
 import { MANIFEST, mergedKeys } from '../../config';
-import { isRunner } from '../../tsql';
-import type { Listing } from '../files/discover';
-import type { ReadSource } from '../files/source';
-import type { Pipeline } from '../pipeline';
+import type { PipelineFiles } from '../files/inputs';
+import type { Listing } from '../files/listing';
+import { traitsOf } from '../files/traits';
 import { type Candidate, fileOf, hasOwnKeys, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
 import { scriptFinder } from './paths';
-import { type RunnerStep, sessionEffects, type Trace, traceOf } from './trace';
+import { type RunLine, type RunnerStep, sessionEffectsOf, type Trace, traceOf } from './trace';
 
 export interface Runners {
   /** What may be a task once they are followed: no runner, but its own SQL, and a script as often as it is run. */
@@ -31,34 +30,32 @@ export interface Runners {
   sessions: Map<Candidate, RunnerStep>;
   /** The files that runners run. */
   reached: Set<string>;
-  /** Those, and the files that disabled runners would run, whose variables may stand in their paths. */
-  traced: Set<string>;
-  runLines: Pipeline['runLines'];
+  runLines: RunLine[];
   /** The warnings for those of the tasks that lie beside a runner's scripts, and that it doesn't run. */
   overlooked(tasks: Candidate[]): Diagnostic[];
   diagnostics: Diagnostic[];
 }
 
-export function holdsRunner(read: ReadSource, file: string | undefined): boolean {
-  const source = file === undefined ? undefined : read(file);
-  return source !== undefined && isRunner(source.text.slice(source.header.end));
-}
-
 /** Of a runner among the `disabled` files, only what it leaves out counts. */
-export function followRunners(enabled: Candidate[], disabled: string[], listing: Listing, read: ReadSource): Runners {
+export function followRunners(
+  enabled: Candidate[],
+  disabled: string[],
+  listing: Listing,
+  files: PipelineFiles,
+): Runners {
   const result: Runners = {
     candidates: enabled,
     sequences: [],
     whyLeftOut: new Map(),
     sessions: new Map(),
     reached: new Set(),
-    traced: new Set(),
     runLines: [],
     overlooked: () => [],
     diagnostics: [],
   };
-  const runners = new Set(enabled.map(fileOf).filter((file): file is string => holdsRunner(read, file)));
-  const switchedOff = disabled.filter((file) => !runners.has(file) && holdsRunner(read, file));
+  const holdsRunner = (file?: string): boolean => file !== undefined && traitsOf(files, file)?.isRunner === true;
+  const runners = new Set(enabled.map(fileOf).filter((file): file is string => holdsRunner(file)));
+  const switchedOff = disabled.filter((file) => !runners.has(file) && holdsRunner(file));
   if (!runners.size && !switchedOff.length) return result;
 
   const byFile = groupBy(enabled, fileOf);
@@ -67,7 +64,11 @@ export function followRunners(enabled: Candidate[], disabled: string[], listing:
     if (runners.has(file)) return 'runner';
     return byFile.has(file) ? 'script' : listedFiles.has(file) ? 'off' : 'unlisted';
   };
-  const surroundings = { read, find: scriptFinder(listing, read), roleOf } as const;
+  const surroundings = {
+    files,
+    find: scriptFinder(listing, (file) => traitsOf(files, file) !== undefined),
+    roleOf,
+  } as const;
   const traceFor = memoized((runner: string) => traceOf(runner, surroundings));
   for (const runner of runners) {
     const refusal = traceFor(runner).diagnostics.find(({ code }) => code === 'too-many-tasks');
@@ -82,7 +83,6 @@ export function followRunners(enabled: Candidate[], disabled: string[], listing:
   const followed = withoutShorterForms(outermost, result.diagnostics);
   const { whyLeftOut, reached } = result;
   for (const trace of [...runners].map(traceFor)) for (const file of trace.reached) reached.add(file);
-  result.traced = new Set([...reached, ...switchedOff.flatMap((runner) => [...traceFor(runner).reached])]);
   // An outer runner knows the variables of those that it runs, so its reading of a line comes last.
   const lines = [
     ...switchedOff.flatMap((runner) => traceFor(runner).runLines).filter(({ script }) => doubted.has(script)),
@@ -105,8 +105,8 @@ export function followRunners(enabled: Candidate[], disabled: string[], listing:
     if (!run.has(file) && !byFile.get(file)?.some(isKept)) whyLeftOut.set(file, why);
   }
   for (const file of run) {
-    const source = runners.has(file) ? undefined : read(file);
-    if (source && sessionEffects(source).onlySetsVariables) whyLeftOut.set(file, "it only sets sqlcmd's variables");
+    if (!runners.has(file) && sessionEffectsOf(files, file)?.onlySetsVariables)
+      whyLeftOut.set(file, "it only sets sqlcmd's variables");
   }
   for (const file of runners) whyLeftOut.set(file, 'it runs other files with :r');
 

@@ -2,11 +2,12 @@
 
 import { parentOf, type TextEdit } from '../../base';
 import type { Pipeline } from '../pipeline';
+import { taskTreeOf } from '../task-tree';
 import { folded } from './paths';
 
 /** `moved` gives the path that a file will have. */
 export function runnerEdits(pipeline: Pipeline, moved: (path: string) => string): TextEdit[] {
-  return pipeline.runLines.flatMap(({ file, span, script }) => {
+  return taskTreeOf(pipeline.files).runLines.flatMap(({ file, span, script }) => {
     if (moved(script) === script) return [];
     const line = pipeline.text(file)?.slice(span.start, span.end) ?? '';
     const [, command = '', written = '', closer = ''] = /^(:r\s*)(.*?\.sql|[^\s"]+|.*?(?="))("*)/i.exec(line) ?? [];

@@ -1,7 +1,6 @@
 // Which file a `:r` line means. Its path is that of the author's machine, or starts at a working directory.
 import { baseName, groupBy, once } from '../../base';
-import type { Listing } from '../files/discover';
-import type { ReadSource } from '../files/source';
+import type { Listing } from '../files/listing';
 
 /** The files that it could mean; `excluded` if the manifest leaves that one out. */
 export type Found = string[] | 'excluded';
@@ -9,7 +8,7 @@ export type Found = string[] | 'excluded';
 /** `from` are the folders that a relative path may start in, the likeliest first. With `onlyThere`, a bare name means no file elsewhere. */
 export type FindScript = (path: string, from: string[], onlyThere?: boolean) => Found;
 
-export function scriptFinder({ sqlFiles, excluded }: Listing, read: ReadSource): FindScript {
+export function scriptFinder({ sqlFiles, excluded }: Listing, exists: (file: string) => boolean): FindScript {
   const byName = once(() => groupBy(sqlFiles, (file) => folded(baseName(file))));
   const isExcluded = (path: string): boolean =>
     excluded.some((one) => `${folded(path)}/`.startsWith(`${folded(one)}/`));
@@ -26,7 +25,7 @@ export function scriptFinder({ sqlFiles, excluded }: Listing, read: ReadSource):
       if (isExcluded(inside)) return 'excluded';
       const listed = namesakes.filter((file) => folded(file) === folded(inside));
       if (listed.length) return listed.includes(inside) ? [inside] : listed;
-      if (!namesakes.length && read(inside)) return [inside];
+      if (!namesakes.length && exists(inside)) return [inside];
     }
     const scored = namesakes.map((file) => ({ file, score: sharedEnd(file.split('/'), parts) }));
     const best = scored.reduce((most, { score }) => Math.max(most, score), 0);
@@ -39,7 +38,7 @@ export function scriptFinder({ sqlFiles, excluded }: Listing, read: ReadSource):
       !file.includes('/') ||
       from.some((one) => file === joined(one, [baseName(file)]));
     const found = scored.filter(({ file, score }) => score === best && fits(file)).map(({ file }) => file);
-    return found.length ? found : ends.filter((end) => !end.includes(':') && read(end)).slice(0, 1);
+    return found.length ? found : ends.filter((end) => !end.includes(':') && exists(end)).slice(0, 1);
   };
 }
 

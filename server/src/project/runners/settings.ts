@@ -1,20 +1,7 @@
-// What a task gets from its runner.
-import { once } from '../../base';
 import { mergedKeys, taskSettings } from '../../config';
-import type { Discovery } from '../task-tree';
+import type { Discovery } from '../discovery';
 import type { Candidate } from '../tasks/candidates';
-import { parseSql } from '../templates/parse-sql';
-import { type TemplateIndex, templatePathOf } from '../templates/templates';
-import type { RunnerStep, Section } from './trace';
-
-export function addSection({ virtual }: TemplateIndex, candidate: Candidate, { sql, span, offsets }: Section): void {
-  const plain = mergedKeys(candidate.layers).jinja === false;
-  virtual.set(templatePathOf(candidate), {
-    template: once(() => parseSql(sql, { plain })),
-    at: { file: candidate.declaration.file, span },
-    offsets: () => offsets,
-  });
-}
+import type { RunnerStep } from './trace';
 
 /**
  * The layers of a script that sqlcmd would run in that session. Any key wins over it. So does, for the database, a
@@ -23,10 +10,10 @@ export function addSection({ virtual }: TemplateIndex, candidate: Candidate, { s
 export function withSession(
   { layers }: Candidate,
   { database, dateformat }: RunnerStep,
-  { basics, manifest }: Discovery,
+  { environments, manifest }: Discovery,
 ): Candidate['layers'] {
   const { connId } = taskSettings(mergedKeys(layers));
-  const chosen = basics.environments.flatMap(({ connections }) => connections[connId]?.database?.toLowerCase() ?? []);
+  const chosen = environments.flatMap(({ connections }) => connections[connId]?.database?.toLowerCase() ?? []);
   const keys = {
     ...(database !== undefined && chosen.every((name) => name === 'master') && { database }),
     ...(dateformat && { dateformat }),

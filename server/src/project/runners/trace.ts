@@ -1,13 +1,24 @@
 // What sqlcmd would run for one runner, in order, through the runners that it runs.
-import { type Diagnostic, diagnostic, type FileSpan, listed, parentOf, type Span, weaklyMemoized } from '../../base';
+import {
+  type Diagnostic,
+  diagnostic,
+  type FileSpan,
+  ifSame,
+  listed,
+  parentOf,
+  query,
+  weaklyMemoized,
+} from '../../base';
 import type { TaskSettings } from '../../config';
-import { type RunnerLine, type RunnerScript, readRunner, SQLCMD_VARIABLE, sessionUseOfAll } from '../../tsql';
+import { type RunnerLine, type RunnerScript, readRunner, sessionUseOfAll } from '../../tsql';
 import { MOST_FILES } from '../files/discover';
 import { taskNameOf } from '../files/ids';
-import type { ReadSource, Source } from '../files/source';
-import type { Pipeline } from '../pipeline';
-import { LOADING_TAG } from '../templates/templates';
+import type { PipelineFiles } from '../files/inputs';
+import { readSource, type Source } from '../files/source';
+import type { Section } from '../tasks/candidates';
+import { LOADING_TAG } from '../templates/loads';
 import type { FindScript } from './paths';
+import { opensWithUse, sectionWriter, VARIABLES } from './section';
 import { SharedSession } from './session';
 
 export interface RunnerStep {
@@ -22,17 +33,8 @@ export interface RunnerStep {
   section?: Section;
 }
 
-/** A runner's own SQL between two `:r` lines. */
-export interface Section {
-  name: string;
-  span: Span;
-  /** Without sqlcmd's commands, and with the values of its variables. */
-  sql: string;
-  /** Where each character of `sql` stands in the runner. */
-  offsets: number[];
-  /** The same for two sections that do the same work. */
-  work: string;
-}
+/** A `:r` line, be it commented out or not, with the file that it means. */
+export type RunLine = FileSpan & { script: string };
 
 export interface Trace {
   runner: string;
@@ -41,12 +43,12 @@ export interface Trace {
   reached: Set<string>;
   /** The files that its lines name in comments or after an exit, each with that reason, as the end of a sentence. */
   commentedOut: Map<string, string>;
-  runLines: Pipeline['runLines'];
+  runLines: RunLine[];
   diagnostics: Diagnostic[];
 }
 
 export interface Surroundings {
-  read: ReadSource;
+  files: PipelineFiles;
   find: FindScript;
   /** A script may be a task; an `off` file is one that its settings keep from being one. */
   roleOf(file: string): 'runner' | 'script' | 'off' | 'unlisted';
@@ -54,7 +56,6 @@ export interface Surroundings {
 
 const DEEPEST = 50;
 const LONGEST_VALUE = 10_000;
-const VARIABLES = new RegExp(SQLCMD_VARIABLE.source, 'g');
 /** They only say what becomes of output and errors. */
 const HARMLESS_COMMAND = /^:(on error|out|error|perftrace|xml|list|listvar|serverlist|help)$/;
 
@@ -69,7 +70,9 @@ const sessionUseIn = (lines: RunnerLine[]) =>
   sessionUseOfAll(lines.flatMap((line) => (line.kind === 'session' ? line.use : [])));
 
 /** What a file that isn't a runner does to the session that it runs in. */
-export const sessionEffects = weaklyMemoized((source: Source) => {
+export const sessionEffectsOf = query((files: PipelineFiles, file: string) => {
+  const source = readSource(files, file);
+  if (!source) return undefined;
   const { lines } = readScript(source);
   const session = sessionUseIn(lines);
   const variables = lines.flatMap((line) => (line.kind === 'setvar' ? [{ name: line.name, value: line.value }] : []));
@@ -81,9 +84,9 @@ export const sessionEffects = weaklyMemoized((source: Source) => {
     opensWithUse: opensWithUse(lines),
     lastDatabase: lines.findLast((line) => line.kind === 'use')?.database,
   };
-});
+}, ifSame);
 
-export function traceOf(runner: string, { read, find, roleOf }: Surroundings): Trace {
+export function traceOf(runner: string, { files, find, roleOf }: Surroundings): Trace {
   const trace: Trace = {
     runner,
     steps: [],
@@ -115,8 +118,7 @@ export function traceOf(runner: string, { read, find, roleOf }: Surroundings): T
   };
 
   function runScript(file: string, at: FileSpan): void {
-    const source = read(file);
-    const effects = source && sessionEffects(source);
+    const effects = sessionEffectsOf(files, file);
     const role = roleOf(file);
     if (role === 'unlisted' && !effects?.onlySetsVariables)
       report('not-in-runner', at, notRun(file, whyUnlisted(file)));
@@ -151,7 +153,7 @@ export function traceOf(runner: string, { read, find, roleOf }: Surroundings): T
   }
 
   function runRunner(file: string, callers: string[]): void {
-    const source = read(file) as Source;
+    const source = readSource(files, file) as Source;
     const { lines, tie: anyTie } = scriptOf(source);
     const end = lines.find(({ kind }) => kind === 'exit')?.span.start ?? source.text.length;
     const tie = anyTie && anyTie.span.start < end ? anyTie : undefined;
@@ -229,47 +231,4 @@ function whyUnlisted(file: string): string {
 function notCarriedOut(command: string): string {
   const advice = command === ':connect' ? "Choose each script's server with 'conn_id'." : 'The tasks run without it.';
   return `${command} is for the sqlcmd tool, and no task carries it out. ${advice}`;
-}
-
-function opensWithUse(lines: RunnerLine[]): boolean {
-  return lines.find(({ kind }) => kind === 'use' || kind === 'work')?.kind === 'use';
-}
-
-/** Gathers a runner's text from `start` on. Each line is added before it takes effect, as a variable may be set again. */
-function sectionWriter(text: string, start: number, database: string | undefined, valueFor: (use: string) => string) {
-  const lines: RunnerLine[] = [];
-  const offsets: number[] = [];
-  let sql = '';
-  let done = start;
-  const write = (piece: string, offset: number, step: number): void => {
-    sql += piece;
-    for (let index = 0; index < piece.length; index++) offsets.push(offset + index * step);
-  };
-  const copyUpTo = (end: number): void => {
-    const from = done;
-    for (const { 0: use, index } of text.slice(from, end).matchAll(VARIABLES)) {
-      write(text.slice(done, from + index), done, 1);
-      write(valueFor(use), from + index, Number(valueFor(use) === use));
-      done = from + index + use.length;
-    }
-    write(text.slice(done, end), done, 1);
-    done = end;
-  };
-  return {
-    lines,
-    add(line: RunnerLine): void {
-      lines.push(line.kind === 'work' ? { ...line, text: line.text.replace(VARIABLES, valueFor) } : line);
-      if (line.kind !== 'setvar' && line.kind !== 'command') return;
-      copyUpTo(line.span.start);
-      done = line.span.end;
-    },
-    /** Undefined if it does no work. */
-    close(end: number): { at: Span; database?: string; section: Omit<Section, 'name'> } | undefined {
-      const work = lines.filter((line) => line.kind === 'work');
-      if (!work[0]) return undefined;
-      copyUpTo(end);
-      const section = { span: { start, end }, sql, offsets, work: work.map((line) => line.text).join('\n') };
-      return { at: work[0].span, database: opensWithUse(lines) ? undefined : database, section };
-    },
-  };
 }

@@ -1,4 +1,5 @@
 // What may be a task, and the layers of settings that each gets.
+
 import {
   append,
   type Diagnostic,
@@ -7,15 +8,17 @@ import {
   insidePath,
   misspelling,
   parentOf,
+  type Span,
   startOf,
 } from '../../base';
+import type { Mention } from '../../config';
 import { isInherited, type Layer, layerAt, MANIFEST, type Manifest, whyNoSql } from '../../config';
-import type { Listing } from '../files/discover';
 import { safeId, taskNameOf } from '../files/ids';
-import type { ReadSource } from '../files/source';
-import type { Pipeline } from '../pipeline';
-import type { Section } from '../runners/trace';
-import { type Folder, folderFinder, idIn, type Resolver, resolver } from './folders';
+import type { PipelineFiles } from '../files/inputs';
+import type { Listing } from '../files/listing';
+import { traitsOf } from '../files/traits';
+import { type Folder, folderFinder, idIn } from './folders';
+import { type Resolver, resolver } from './resolver';
 
 /** Something that is a task unless it is disabled or another file includes it. */
 export interface Candidate {
@@ -51,7 +54,11 @@ export function hasOwnKeys(candidate: Candidate): boolean {
 }
 
 /** What is gathered along the way. */
-export type Findings = Pick<Pipeline, 'diagnostics' | 'mentions'>;
+export interface Findings {
+  diagnostics: Diagnostic[];
+  /** Each place in the manifest or a header that names a task or folder, with the task's id or the folder's path. */
+  mentions: (Mention & { task?: string; folder?: string })[];
+}
 
 export interface Candidates {
   root: Folder;
@@ -61,7 +68,12 @@ export interface Candidates {
   applyOtherEntries(all: Candidate[]): void;
 }
 
-export function findCandidates(manifest: Manifest, listing: Listing, read: ReadSource, findings: Findings): Candidates {
+export function findCandidates(
+  manifest: Manifest,
+  listing: Listing,
+  files: PipelineFiles,
+  findings: Findings,
+): Candidates {
   const { keys, yaml } = manifest;
   const { diagnostics } = findings;
   const layer = (...args: [path: string[], keys: Layer['keys']]): Layer => {
@@ -84,7 +96,7 @@ export function findCandidates(manifest: Manifest, listing: Listing, read: ReadS
     let path = parentOf(file);
     while (path && !listing.folders.has(path)) path = parentOf(path);
     const folder = folderAt(path);
-    const header = read(file)?.layer;
+    const header = traitsOf(files, file)?.layer;
     const layers = header ? [...layersOf(folder), header] : layersOf(folder);
     return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
   };
@@ -108,7 +120,7 @@ export function findCandidates(manifest: Manifest, listing: Listing, read: ReadS
       addFileless(written);
     } else if (file !== undefined) {
       const inside = insidePath(file);
-      if (inside && read(inside)) {
+      if (inside && traitsOf(files, inside)) {
         const base = fromFile(inside);
         append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {
@@ -169,4 +181,16 @@ function resolveFolderKeys({ keys, yaml }: Manifest, listing: Listing, diagnosti
     );
   }
   return found;
+}
+
+/** A runner's own SQL between two `:r` lines. */
+export interface Section {
+  name: string;
+  span: Span;
+  /** Without sqlcmd's commands, and with the values of its variables. */
+  sql: string;
+  /** Where each character of `sql` stands in the runner. */
+  offsets: number[];
+  /** The same for two sections that do the same work. */
+  work: string;
 }

@@ -1,28 +1,25 @@
 // Which of the candidates are tasks.
 import { type Diagnostic, diagnostic, startOf } from '../../base';
 import { MANIFEST, mergedKeys } from '../../config';
-import type { ReadSource } from '../files/source';
-import type { Pipeline } from '../pipeline';
+import type { Discovery } from '../discovery';
+import type { PipelineFiles } from '../files/inputs';
 import { followRunners } from '../runners/follow';
 import { withSession } from '../runners/settings';
-import type { Discovery } from '../task-tree';
-import { type Templates, templatePathOf } from '../templates/templates';
+import type { RunLine } from '../runners/trace';
+import type { Templates } from '../templates/templates';
 import { readTools } from '../tools/conventions';
 import { type Candidate, type Candidates, fileOf, hasOwnKeys } from './candidates';
 import { idIn } from './folders';
 import { includersOf, isWholeScript } from './included';
 import type { Sequence } from './sequences';
+import { templatePathOf } from './template-specs';
 
 export interface Selection {
   chosen: Candidate[];
   /** For whoever names a candidate that isn't chosen. */
   whyMissing(name: string): string | undefined;
   sequences: Sequence[];
-  /** The files that runners run. */
-  followed: Set<string>;
-  /** The files that only disabled ones load. */
-  loadedByDisabled: Set<string>;
-  runLines: Pipeline['runLines'];
+  runLines: RunLine[];
   diagnostics: Diagnostic[];
 }
 
@@ -30,7 +27,7 @@ export function chooseTasks(
   { candidates, applyOtherEntries }: Candidates,
   templates: Templates,
   discovery: Discovery,
-  read: ReadSource,
+  files: PipelineFiles,
 ): Selection {
   const reasons = new Map<string, string>();
   const without = (among: Candidate[], whyNot: (candidate: Candidate) => string | undefined): Candidate[] =>
@@ -45,11 +42,11 @@ export function chooseTasks(
   const loading = loadingOf(candidates, enabled, templates);
   const standalone = without(enabled, loading.whyNot);
   const disabled = candidates.filter(whyDisabled).flatMap((candidate) => fileOf(candidate) ?? []);
-  const runners = followRunners(standalone, disabled, discovery.listing, read);
+  const runners = followRunners(standalone, disabled, discovery.listing, files);
   without(standalone, (candidate) => runners.whyLeftOut.get(fileOf(candidate) ?? ''));
   applyOtherEntries(runners.candidates);
   for (const [candidate, step] of runners.sessions) candidate.layers = withSession(candidate, step, discovery);
-  const tools = readTools(standalone, runners, discovery, read);
+  const tools = readTools(standalone, runners, discovery, files);
   const chosen = without(
     runners.candidates,
     (candidate) => whyDisabled(candidate) ?? tools.whyLeftOut.get(fileOf(candidate) ?? ''),
@@ -61,9 +58,7 @@ export function chooseTasks(
     chosen,
     whyMissing: (name) => reasons.get(name),
     sequences: [...runners.sequences, ...tools.sequences],
-    followed: runners.traced,
     runLines: runners.runLines,
-    loadedByDisabled: loading.byDisabled,
     diagnostics: [...loading.diagnostics, ...ofRunners, ...tools.diagnostics],
   };
 }
@@ -87,5 +82,5 @@ function loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Tem
     if (!hasOwnKeys(candidate)) diagnostics.push(diagnostic('doubtful-task', startOf(file), message));
     return undefined;
   };
-  return { whyNot, byDisabled, diagnostics };
+  return { whyNot, diagnostics };
 }

@@ -8,10 +8,10 @@ const SCRIPT_START =
 /** For each template that another loads, one that does. */
 export function includersOf(paths: string[], templates: Templates): Map<string, string> {
   const includers = new Map<string, string>();
-  const loaders = paths.filter((path) => templates.loadedBy(path).length);
+  const loaders = paths.filter((path) => templates.loads(path).paths.length);
   if (!loaders.length) return includers;
   for (const path of templates.closure(paths)) {
-    for (const loaded of templates.loadedBy(path)) if (loaded && loaded !== path) includers.set(loaded, path);
+    for (const loaded of templates.loads(path).paths) if (loaded && loaded !== path) includers.set(loaded, path);
   }
   // Files that only include each other stay tasks, so that their recursion is reported.
   const reached = templates.closure(loaders.filter((path) => !includers.has(path)));

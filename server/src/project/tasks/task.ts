@@ -1,5 +1,5 @@
-import type { Code, Diagnostic, FileSpan } from '../../base';
-import type { Branch, DataCheck, Param, TaskKeys, TaskSettings } from '../../config';
+import type { Diagnostic, FileSpan } from '../../base';
+import type { Branch, DataCheck, Param, TaskSettings } from '../../config';
 import type { Data } from '../../jinja';
 
 export interface Task {
@@ -9,9 +9,9 @@ export interface Task {
   group?: string;
   /** The user's file; absent for a task written in the manifest. */
   file?: string;
-  /** What to pass to `Pipeline.template`: `file`, or a made-up path for a task written in the manifest. */
+  /** What to pass to `Pipeline.template`: `file`, or a virtual path for a task written in the manifest. */
   templatePath: string;
-  /** The template that is rendered and sent: `templatePath`, or a made-up one for a model or a check that adds SQL. */
+  /** The template that is rendered and sent: `templatePath`, or a virtual one for a model or a check that adds SQL. */
   scriptPath: string;
   /** A task has at most one of these four. */
   model?: Model;
@@ -24,14 +24,12 @@ export interface Task {
   /** Where its settings name a param: that of its branch first, then those in `args`. */
   paramMentions?: (FileSpan & { name: string })[];
   settings: TaskSettings;
-  /** Where the value of a key is written; if nowhere, the declaration. */
-  settingAt(key: keyof TaskKeys): FileSpan;
   /** The items of `reads` and `writes`. Absent if it has neither key. */
   declared?: (FileSpan & { role: 'read' | 'write'; name: string })[];
   /** Its own params, which win over the pipeline's. */
   params: Map<string, Param>;
   /** Diagnostic codes that are silenced for it. */
-  allow: Code[];
+  allow: string[];
   /** Errors that leave its settings in doubt, so that it must not run. */
   settingErrors: Diagnostic[];
   declaration: FileSpan;

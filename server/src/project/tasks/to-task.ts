@@ -1,10 +1,11 @@
 // From a candidate's layers of settings to its task.
-import { type Diagnostic, diagnostic, type FileSpan, isError, memoized } from '../../base';
-import { type Kind, type Layer, mergedKeys, readKind, type TaskKeys, taskSettings } from '../../config';
-import { type Templates, templatePathOf } from '../templates/templates';
-import type { Candidate } from './candidates';
+import { type Diagnostic, diagnostic, isError, memoized } from '../../base';
+import { type Kind, type Layer, mergedKeys, readKind, settingIn, taskSettings } from '../../config';
+import type { Templates } from '../templates/templates';
+import { type Candidate, fileOf } from './candidates';
 import { idIn } from './folders';
 import type { Task } from './task';
+import { templatePathOf } from './template-specs';
 
 /**
  * `doubts` are errors that leave every task's settings in doubt, and `own` the problems of one's file. The tasks of a
@@ -19,7 +20,7 @@ export function taskMaker(
   const sharedBy = memoized((layers: Layer[]) => {
     const keys = mergedKeys(layers);
     // Only these three look at the task itself.
-    const kind = keys.check || keys.branch || keys.operator ? undefined : readKind(layers, '', '', '');
+    const kind = keys.check || keys.branch || keys.operator ? undefined : readKind(layers, '', '', () => '');
     const declared = (['read', 'write'] as const).flatMap((role) =>
       (keys[`${role}s`] ?? []).flatMap((name, index) => {
         const at = settingIn(layers, `${role}s`, index);
@@ -38,17 +39,17 @@ export function taskMaker(
   });
 
   return (candidate, own) => {
-    const { name, folder, origin, declaration, layers } = candidate;
+    const { name, folder, declaration, layers } = candidate;
     const shared = sharedBy(layers);
     const id = idIn(folder, name);
     const templatePath = templatePathOf(candidate);
-    const kind = shared.kind ?? readKind(layers, id, templatePath, templates.sqlOf(templatePath));
+    const kind = shared.kind ?? readKind(layers, id, templatePath, () => templates.sqlOf(templatePath));
     const { materialize = 'none', schema = 'dbo' } = shared.keys;
     const task: Task = {
       id,
       name,
       group: folder.owner?.id,
-      file: 'file' in origin ? origin.file : undefined,
+      file: fileOf(candidate),
       templatePath,
       scriptPath: materialize === 'none' ? (kind.script?.path ?? templatePath) : `_sqldag_models/${id}.sql`,
       model: materialize === 'none' ? undefined : { kind: materialize, schema, name },
@@ -58,7 +59,6 @@ export function taskMaker(
       args: kind.fields.args,
       paramMentions: kind.fields.paramMentions,
       settings: shared.settings,
-      settingAt: settingFinder(layers, declaration),
       declared: shared.declared,
       params: shared.params,
       allow: shared.allow,
@@ -70,23 +70,9 @@ export function taskMaker(
 }
 
 /** A `schema` of the task's own does nothing unless it is materialized. */
-export function idleSchema({ model, settingAt, file, id }: Task): Diagnostic[] {
-  const at = settingAt('schema');
+export function idleSchema({ model, file, id }: Task, layers: Layer[]): Diagnostic[] {
+  const at = settingIn(layers, 'schema');
   const message =
     "'schema' does nothing without 'materialize'. A --- header implies a table only while it has no other keys than conn_id, database and schema.";
-  return !model && at.file === file && at.span.end > 0
-    ? [diagnostic('ignored-setting', { ...at, task: id }, message)]
-    : [];
-}
-
-/** It stands apart so that a task holds on to nothing else of its snapshot. */
-function settingFinder(layers: Layer[], declaration: FileSpan): Task['settingAt'] {
-  return (key) => settingIn(layers, key) ?? declaration;
-}
-
-function settingIn(layers: Layer[], key: keyof TaskKeys, index?: number): FileSpan | undefined {
-  const layer = layers.findLast((one) => one.keys[key] !== undefined);
-  return index === undefined
-    ? layer?.yaml.valueAt([...layer.path, key])
-    : layer?.yaml.itemAt([...layer.path, key], index);
+  return !model && at && at.file === file ? [diagnostic('ignored-setting', { ...at, task: id }, message)] : [];
 }

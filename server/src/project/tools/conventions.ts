@@ -1,15 +1,17 @@
 // Folders that were laid out for another tool. Each is read as that tool reads it, or refused in one message.
 import { type Diagnostic, diagnostic, groupBy, listed, startOf } from '../../base';
 import { MANIFEST } from '../../config';
-import type { ReadSource } from '../files/source';
+import type { Discovery } from '../discovery';
+import type { PipelineFiles } from '../files/inputs';
+import { readSource } from '../files/source';
+import { traitsOf } from '../files/traits';
 import type { Runners } from '../runners/follow';
-import type { Discovery } from '../task-tree';
 import { type Candidate, fileOf, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
 import { dbUp, flyway, sqitch } from './migrations';
 import { bruin, dbt } from './models';
 import { ssdt } from './ssdt';
-import type { Conventions } from './tool';
+import type { Conventions, ToolFolder } from './tool';
 import { downSections, undoScripts } from './undo';
 
 export interface Tools {
@@ -25,13 +27,19 @@ export interface Tools {
 export function readTools(
   enabled: Candidate[],
   runners: Runners,
-  { listing, basics }: Discovery,
-  read: ReadSource,
+  { listing, manifest }: Discovery,
+  pipelineFiles: PipelineFiles,
 ): Tools {
   const tools: Tools = { whyLeftOut: new Map(), refused: new Set(), sequences: [], diagnostics: [] };
-  if (basics.lone) return tools;
+  if (pipelineFiles.options.onlyFile) return tools;
   const scripts = [...new Set(enabled.flatMap((candidate) => fileOf(candidate) ?? []))];
-  const project = { scripts, sqlFiles: listing.sqlFiles, projectFiles: listing.projectFiles, read };
+  const project: ToolFolder = {
+    scripts,
+    sqlFiles: listing.sqlFiles,
+    projectFiles: listing.projectFiles,
+    traits: (file) => traitsOf(pipelineFiles, file),
+    text: (file) => readSource(pipelineFiles, file)?.text ?? '',
+  };
   const conventions = [dbt, bruin, flyway, dbUp, ssdt, sqitch, downSections, undoScripts].flatMap((tool) =>
     tool(project),
   );
@@ -39,7 +47,7 @@ export function readTools(
   const { whyLeftOut, refused, diagnostics } = tools;
 
   for (const { refusal } of conventions) {
-    if (basics.allow.includes('other-tool') && !refusal?.code) continue;
+    if (manifest.keys.allow?.includes('other-tool') && !refusal?.code) continue;
     if (!refusal || refusal.files.every((file) => refused.has(file))) continue;
     const { files, at, message, tool, code } = refusal;
     for (const file of files) {

@@ -9,7 +9,7 @@ const FLYWAY_NAME = /^(?:([VUB])(\d+(?:[._]\d+)*)|(R))__/;
 const FLYWAY_CALLBACK =
   /^((?:before|after)(?:Each)?(?:Migrate|Repeatables|Versioned|Undo|Clean|Info|Validate|Baseline|Repair|Connect|CreateSchema)[A-Za-z]*)(?:__.*)?\.sql$/;
 
-export function flyway({ scripts, sqlFiles, projectFiles, read }: ToolFolder): Conventions[] {
+export function flyway({ scripts, sqlFiles, projectFiles, traits, text }: ToolFolder): Conventions[] {
   const named = scripts.flatMap((file) => {
     const [, letter, digits = '0', repeatable] = FLYWAY_NAME.exec(baseName(file)) ?? [];
     const kind = letter ?? repeatable;
@@ -76,21 +76,20 @@ export function flyway({ scripts, sqlFiles, projectFiles, read }: ToolFolder): C
     ),
   );
   const message = `These Flyway migrations use placeholders such as \${name}, which only Flyway fills in. Declare each under 'params', and write {{ params.name }}.`;
-  const withPlaceholders = having('flywayPlaceholder', run, read);
+  const withPlaceholders = having('flywayPlaceholder', run, traits);
   const refusal = { tool: 'Flyway', at: startOf(withPlaceholders[0] ?? ''), files: run, message };
   // A single file's own error says the same, in its place.
   return [{ leftOut, orders, refusal: withPlaceholders.length > 1 ? refusal : undefined }];
 }
 
 /** Its program may run folders in any order, but within one it goes by name, letter for letter. */
-export function dbUp({ scripts, sqlFiles, projectFiles, read }: ToolFolder): Conventions[] {
-  const usesDbUp = (file: string): boolean =>
-    /\.(cs|fs|vb)proj$/i.test(file) && /Include="dbup\b/i.test(read(file)?.text ?? '');
+export function dbUp({ scripts, sqlFiles, projectFiles, traits, text }: ToolFolder): Conventions[] {
+  const usesDbUp = (file: string): boolean => /\.(cs|fs|vb)proj$/i.test(file) && /Include="dbup\b/i.test(text(file));
   return projectFiles.filter(usesDbUp).map((project) => {
     const folder = parentOf(project);
     const own = below(folder, scripts);
     const undone = own.filter((file) => UNDO_FOLDER.test(file.slice(folder.length)));
-    const omitted = omittedBy(project, read(project)?.text ?? '', below(folder, sqlFiles));
+    const omitted = omittedBy(project, text(project), below(folder, sqlFiles));
     const unrun = new Set([...undone, ...omitted]);
     const files = own.filter((file) => !unrun.has(file));
     const folders = [...new Set(files.map(parentOf))];
@@ -98,7 +97,7 @@ export function dbUp({ scripts, sqlFiles, projectFiles, read }: ToolFolder): Con
       folders.length > 1
         ? `This is a DbUp project, and only its program knows the order of ${listed(folders.map((one) => one || '.'))}. Give that order with 'flow'.`
         : "This is a DbUp project, whose variables such as $name$ only its program fills in. Declare each under 'params', and write {{ params.name }}.";
-    const isUnfit = folders.length > 1 || having('dbUpVariable', files, read).length > 0;
+    const isUnfit = folders.length > 1 || having('dbUpVariable', files, traits).length > 0;
     return {
       leftOut: [
         { files: undone, why: "it is DbUp's undo script" },

@@ -6,17 +6,17 @@ import { below, type Conventions, having, type ToolFolder } from './tool';
 /** Such a project builds every script of its folder that it doesn't remove. */
 const SDK_STYLE = /Microsoft\.Build\.Sql|MSBuild\.Sdk\.SqlProj/i;
 
-export function ssdt({ scripts, projectFiles, read }: ToolFolder): Conventions[] {
+export function ssdt({ scripts, projectFiles, traits, text }: ToolFolder): Conventions[] {
   const deployments = projectFiles
     .filter((file) => /\.sqlproj$/i.test(file))
-    .map((project) => ({ project, steps: stepsOf(project, read(project)?.text ?? '', scripts) }))
+    .map((project) => ({ project, steps: stepsOf(project, text(project), scripts) }))
     // A project with nothing to deploy only holds scripts for the editor.
     .filter(({ steps }) => steps.some(({ files }) => files.length));
   const deployed = new Set(deployments.flatMap(({ steps }) => steps.flatMap(({ files }) => files)));
   return deployments.map(({ project, steps }) => {
     const own = below(parentOf(project), scripts);
     const files = own.filter((file) => !deployed.has(file));
-    const [withVariable] = having('sqlcmdVariable', own, read);
+    const [withVariable] = having('sqlcmdVariable', own, traits);
     const message = `This is an SSDT project, and only its deployment fills in the $(variables) of scripts such as ${withVariable}. Publish it with SqlPackage, and keep the scripts to schedule in another folder.`;
     const doubt = `The SSDT project ${baseName(project)} doesn't deploy these`;
     return {

@@ -1,7 +1,7 @@
 // What undoes a migration, in a file or a section of its own. A DAG would run it right after that migration.
 import { baseName, groupBy, parentOf, startOf } from '../../base';
 import { ordinalOf } from '../files/ordinals';
-import { type Conventions, signsOf, type ToolFolder } from './tool';
+import type { Conventions, ToolFolder } from './tool';
 
 const UNDO_WORD = /^(undo|rollback|down|downgrade|revert)$/;
 const DO_WORD = /^(do|up|upgrade|sql)$/;
@@ -17,11 +17,8 @@ export function undoScripts({ scripts, sqlFiles }: ToolFolder): Conventions[] {
   return [{ leftOut: [{ files, why: 'its name says that it undoes another script', doubt }] }];
 }
 
-export function downSections({ scripts, read }: ToolFolder): Conventions[] {
-  const byTool = groupBy(scripts, (file) => {
-    const source = read(file);
-    return source && signsOf(source).downSection;
-  });
+export function downSections({ scripts, traits, text }: ToolFolder): Conventions[] {
+  const byTool = groupBy(scripts, (file) => traits(file)?.signs.downSection);
   return [...byTool].flatMap(([tool, files]) => {
     const message = `This is a migration for ${tool}, and a task would also run its Down section, which undoes it. Remove those sections, or move each to a file such as ${baseName(files[0]).replace(/\.sql$/i, '')}.down.sql.`;
     return tool ? { refusal: { tool, at: startOf(files[0]), files, message, code: 'undo-section' } } : [];

@@ -2,8 +2,7 @@
 import { checkPipeline } from '../../analysis';
 import { groupBy, isError, memoized } from '../../base';
 import { graphOf } from '../../graph';
-import { type Pipeline, sendsSql, type Task } from '../../project';
-import { standInTask, tasksOfFile } from '../../render';
+import { type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../project';
 import type { TaskStatus } from '../history/records';
 import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
 import { neighbours, reachedFrom } from './edges';

@@ -1,6 +1,7 @@
 // Finds the batch of the pipeline that defines a procedure, function or trigger.
-import { groupBy, weaklyMemoized } from '../../base';
+import { groupBy, query } from '../../base';
 import type { Rendering } from '../../jinja';
+import { lineageOf } from '../../lineage';
 import type { Pipeline } from '../../project';
 import { renderTask } from '../../render';
 import { codeOnly, nameParts, splitBatches } from '../../tsql';
@@ -31,7 +32,7 @@ export function findDefinition({ pipeline, task, context }: TaskJob, written: st
   );
   const creations = object?.mentions.filter(({ role }) => role === 'create') ?? [];
   const definer = pipeline.tasks.get(creations[0]?.task ?? '');
-  if (!definer || namesakes.length > 0 || new Set(creations.map(({ file }) => file)).size > 1) return undefined;
+  if (!definer || namesakes.length > 0 || new Set(creations.map(({ at }) => at.file)).size > 1) return undefined;
   const rendering = renderTask(pipeline, definer, context);
   if (rendering.problems.length > 0) return undefined;
 
@@ -46,7 +47,7 @@ export function findDefinition({ pipeline, task, context }: TaskJob, written: st
     .findLast(isIt);
 }
 
-const objectsByName = weaklyMemoized(({ lineage }: Pipeline) => groupBy(lineage.objects, ({ name }) => name));
+const objectsByName = query((pipeline: Pipeline) => groupBy(lineageOf(pipeline).objects, ({ name }) => name));
 
 /** In lower case. A server's message leaves out even the brackets that a name needs. */
 export function partsOf(name: string): string[] {

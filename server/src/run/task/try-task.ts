@@ -1,7 +1,7 @@
 import { prepareRun } from '../../analysis';
 import { type Diagnostic, listed, type Span } from '../../base';
 import { dataToJson } from '../../jinja';
-import { type Pipeline, sendsSql, type Task } from '../../project';
+import { type Pipeline, sendsSql, settingAt, type Task } from '../../project';
 import { pulledTasks, templateContext } from '../../render';
 import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../../sqlserver';
 import { errorEvent, type RunEvent } from '../events';
@@ -73,7 +73,11 @@ function conclude(
   emit: Sink<RunEvent>,
 ): TryOutcome {
   const fail = (text: string, key?: 'check' | 'branch'): TryOutcome => {
-    emit(key ? diagnosticEvent(pipeline, task, { message: text, ...task.settingAt(key) }) : errorEvent(task, text));
+    emit(
+      key
+        ? diagnosticEvent(pipeline, task, { message: text, ...settingAt(pipeline, task, key) })
+        : errorEvent(task, text),
+    );
     return { state: 'failed' };
   };
   if (task.branch) {

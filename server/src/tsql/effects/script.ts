@@ -101,3 +101,8 @@ export interface Script {
   /** The token from which on the script is not scanned, since it is past one of SCAN_LIMITS. */
   unread?: Span;
 }
+
+/** An effect without its offsets. */
+export type BareEffect<Kind = Effect> = Kind extends Effect
+  ? Omit<Kind, 'span' | 'statement' | 'body' | 'target'>
+  : never;

@@ -1,0 +1,55 @@
+// What a check is, and what it is given. `registry.ts` lists them all.
+import type { CodeInfo, Diagnostic, FileSpan, Span } from '../base';
+import type { Param } from '../config';
+import type { Expression, Rendering, Template, TemplateContext, Value } from '../jinja';
+import type { Facts, Pipeline, Task } from '../project';
+
+/** Each member is called for every subject of its kind, and only again when something that it has read changes. */
+export interface Check {
+  /** Its own, from `reporter`. */
+  codes?: Record<string, CodeInfo>;
+  /** The Jinja of each template that a task uses. */
+  template?(subject: TemplateSubject): Diagnostic[];
+  /** A task's SQL as the run context gives it. */
+  preview?(subject: PreviewSubject): Diagnostic[];
+  /** A task's SQL in each Jinja branch, and once more as it is about to be sent. */
+  sql?(subject: SqlSubject): Diagnostic[];
+  /** The tasks together, with their lineage and graph. */
+  pipeline?(pipeline: Pipeline): Diagnostic[];
+}
+
+/** One template, as one task uses it. */
+export interface TemplateSubject {
+  pipeline: Pipeline;
+  task: Task;
+  file: string;
+  template: Template;
+  facts: Facts;
+  params: Map<string, Param>;
+  context: TemplateContext;
+  /** The task's own template and all that it loads. */
+  family: Facts[];
+  /** Each name and printed expression that the task's render got to, with the Python types that it printed. */
+  types: Map<Expression, string[]>;
+}
+
+export interface PreviewSubject {
+  pipeline: Pipeline;
+  task: Task;
+  context: TemplateContext;
+  /** It stops short if it has problems. */
+  rendering: Rendering;
+  /** The values that it gave to `xcom_pull` as task names, where those are not written out. */
+  computedPulls: (FileSpan & { value: Value })[];
+}
+
+export interface SqlSubject {
+  pipeline: Pipeline;
+  task: Task;
+  /** For a model, that of its own template, without what stores it. */
+  rendering: Rendering;
+  /** It has the values of a run. In a branch, what depends on the run is UNKNOWN. */
+  isSent: boolean;
+  /** Where the user wrote a span of the rendering. */
+  sourceOf(span: Span): FileSpan;
+}

@@ -1,0 +1,29 @@
+// SQL whose tables can't be told from the files.
+import { type Diagnostic, reporter } from '../../base';
+import { withSpan } from '../../catalog';
+import { LIMITS } from '../../jinja';
+import { lineageOf, type Unknown } from '../../lineage';
+import { type Pipeline, settingFix } from '../../project';
+import type { Check } from '../check';
+
+const { codes, diagnostic } = reporter({
+  'unknown-tables': { severity: 'info' },
+});
+
+export const unknownTables: Check = {
+  codes,
+  pipeline: (pipeline) => (pipeline.lone ? [] : lineageOf(pipeline).unknowns.map((one) => unknownSql(pipeline, one))),
+};
+
+const UNKNOWN_SQL = {
+  dynamic: 'SQL that is put together at run time',
+  name: 'a name that depends on the run',
+  limit: `past the limit on scanning a template's branches (${LIMITS.branchRenderings} renderings, with the steps and length of one)`,
+};
+
+function unknownSql(pipeline: Pipeline, unknown: Unknown): Diagnostic {
+  const { cause, through, task } = unknown;
+  const message = `${through ? `${through.label} has` : 'This is'} ${UNKNOWN_SQL[cause]}, so its tables are unknown and ${cause === 'name' ? 'its edges are only guessed' : 'give no edges'}. List them under 'reads' and 'writes'.`;
+  const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
+  return diagnostic('unknown-tables', withSpan(pipeline, unknown), message, fixes);
+}

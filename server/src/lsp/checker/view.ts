@@ -1,0 +1,76 @@
+// What the editor's views know of a pipeline.
+
+import { foundByFile, shownOf } from '../../analysis';
+import { type Diagnostic, ifSame, isError, lastIndexAtOrBefore, query } from '../../base';
+import { positionOf } from '../../catalog';
+import { MANIFEST } from '../../config';
+import { lineageOf } from '../../lineage';
+import { kindOf, type Pipeline, sendsSql, type Task } from '../../project';
+import type { RunContext } from '../../render';
+import type { Project } from '../project';
+import type { PipelineView, TaskView } from '../protocol';
+import { drawingOf } from './drawing';
+
+type Counts = Pick<TaskView, 'errors' | 'warnings'>;
+
+/** An edit that moves no name and changes no count leaves it the same object. */
+export const viewOf = query(
+  ({ path, root, pipeline }: Pick<Project, 'path' | 'root' | 'pipeline'>, context: RunContext): PipelineView => {
+    const { errors, byTask } = countsOf(pipeline, context);
+    const withUnknownTables = new Set(lineageOf(pipeline).unknowns.map(({ task }) => task));
+    const viewOfTask = (task: Task): TaskView =>
+      taskView(pipeline, task, byTask.get(task.id) ?? { errors: 0, warnings: 0 }, withUnknownTables.has(task.id));
+    return {
+      path,
+      root,
+      dagId: pipeline.dagId,
+      tasks: [...pipeline.tasks.values()].map(viewOfTask),
+      groups: [...pipeline.groups.values()].map(({ id, name, parent, tooltip }) => ({ id, name, parent, tooltip })),
+      ...drawingOf(pipeline),
+      environments: pipeline.environments.map((each) => ({
+        name: each.name,
+        protected: each.protected,
+        connections: each.connections,
+      })),
+      errors,
+    };
+  },
+);
+
+const countsOf = query((pipeline: Pipeline, context: RunContext) => {
+  const byFile = new Map([...foundByFile(pipeline, context)].map(([file, found]) => [file, shownOf(found)]));
+  const byTask = new Map<string, Counts>();
+  for (const task of pipeline.tasks.values()) {
+    const own = task.file ? byFile.get(task.file) : problemsInManifest(pipeline, task, byFile.get(MANIFEST) ?? []);
+    const count = (wanted: string): number => own?.filter(({ severity }) => severity === wanted).length ?? 0;
+    if (own?.length) byTask.set(task.id, { errors: count('error'), warnings: count('warning') });
+  }
+  return { errors: [...byFile.values()].flat().filter(isError).length, byTask };
+}, ifSame);
+
+function taskView(pipeline: Pipeline, task: Task, counts: Counts, hasUnknownTables: boolean): TaskView {
+  const { id, name, group, file, declaration, settings, model } = task;
+  const kind = kindOf(task);
+  return {
+    id,
+    name,
+    group,
+    location: file ? { file, line: 1, column: 1 } : positionOf(pipeline, declaration),
+    kind: kind === 'sql' || kind === 'model' ? (model?.kind ?? 'script') : kind,
+    sendsSql: sendsSql(task),
+    object: model && `${model.schema}.${model.name}`,
+    hasUnknownTables,
+    connId: settings.connId,
+    database: settings.database,
+    triggerRule: settings.triggerRule,
+    doc: settings.doc,
+    ...counts,
+  };
+}
+
+/** Those that lie in the task's SQL. */
+function problemsInManifest(pipeline: Pipeline, { templatePath: file }: Task, sorted: Diagnostic[]): Diagnostic[] {
+  const { span } = pipeline.locate({ file, span: { start: 0, end: pipeline.template(file)?.text.length ?? 0 } });
+  const countUpTo = (offset: number): number => lastIndexAtOrBefore(sorted, offset, (found) => found.span.start) + 1;
+  return sorted.slice(countUpTo(span.start - 1), countUpTo(span.end));
+}

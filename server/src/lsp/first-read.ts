@@ -1,0 +1,34 @@
+// A large folder takes seconds to read. Until then, only the files that the editor has asked about count as tasks.
+import { setImmediate } from 'node:timers/promises';
+import { weaklyMemoized } from '../base';
+import { discoveryOf, traitsOf } from '../project';
+import type { Project } from './project';
+import { FEW_TASKS, SLICE } from './threads';
+
+/** Settles once every file counts: with true if for a while not all did. */
+export const firstRead = weaklyMemoized(async ({ pipeline: { files } }: Project): Promise<boolean> => {
+  const { sqlFiles } = discoveryOf(files).listing;
+  if (sqlFiles.length <= FEW_TASKS) return false;
+  files.readSoFar.value = new Set();
+  let sliceEnd = 0;
+  for (const file of sqlFiles) {
+    if (performance.now() > sliceEnd) {
+      await setImmediate();
+      sliceEnd = performance.now() + SLICE;
+    }
+    traitsOf(files, file);
+  }
+  files.readSoFar.value = undefined;
+  return true;
+});
+
+export function readAhead({ pipeline: { files } }: Project, file: string): void {
+  const read = files.readSoFar.value;
+  if (read && !read.has(file)) files.readSoFar.value = new Set(read).add(file);
+}
+
+/** Has every file count at once. */
+export function wholly(project: Project): Project {
+  project.pipeline.files.readSoFar.value = undefined;
+  return project;
+}

@@ -1,0 +1,54 @@
+// The language server has two threads, each with the same queries over the same files. The main one answers about one
+// file at once. The checker works out what takes every task, which can last seconds.
+import type { ClientCapabilities, MessageConnection } from 'vscode-languageserver/node';
+import type { Home } from '../disk';
+import type { Change } from './project';
+
+/** A pipeline of up to this many tasks is checked before anyone would miss it. */
+export const FEW_TASKS = 200;
+/** In milliseconds, how long either thread works before it looks for messages. */
+export const SLICE = 5;
+
+/** Besides these, the checker is passed the editor's requests that it answers. */
+export interface ToChecker {
+  /** `pause` is how long typing must stop before a check. */
+  start: { capabilities: ClientCapabilities; pause?: number };
+  document: { absolute: string; opened?: { uri: string; version: number; text: string } };
+  /** The first one adds the pipeline. */
+  changed: Home & Change;
+  removed: { path: string };
+  /** Settles once the editor has the pipeline's diagnostics and view. */
+  flush: { path: string };
+  stop: object;
+}
+
+export interface FromChecker {
+  /** A notification for the editor. It settles once that is written. */
+  notify: { method: string; params: object };
+  /** The editor is to ask for hints and lenses again. */
+  refresh: object;
+  /** Of a long check; none once it has ended. */
+  progress: { path: string; percentage?: number };
+}
+
+export type Send<Messages> = <Name extends keyof Messages & string>(
+  name: Name,
+  params: Messages[Name],
+) => Promise<void>;
+
+/** A thread that is closing refuses anything, which is no news. */
+export function senderOn<Messages>(connection: MessageConnection): Send<Messages> {
+  return async (name, params) => {
+    try {
+      await connection.sendRequest(name, params);
+    } catch {}
+  };
+}
+
+export function listenOn<Messages>(
+  connection: MessageConnection,
+  handlers: { [Name in keyof Messages]: (params: Messages[Name]) => unknown },
+): void {
+  for (const [name, handler] of Object.entries<(params: never) => unknown>(handlers))
+    connection.onRequest(name, async (params: unknown) => void (await handler(params as never)));
+}

@@ -1,0 +1,41 @@
+// All that the task tree gets to see of most files. Typing in a file's SQL hardly ever changes it.
+
+import { type Diagnostic, ifSame, query } from '../../base';
+import type { Layer } from '../../config';
+import { isRunner } from '../../tsql';
+import { queryHint } from '../models/select';
+import { LOADING_TAG, type Loads, loadsIn, NO_LOADS } from '../templates/loads';
+import type { PipelineFiles } from './inputs';
+import { readSource } from './source';
+import { signsOf } from './tool-signs';
+
+export interface FileTraits {
+  /** The settings in its header. */
+  layer?: Layer;
+  /** What is wrong with it before it is read as a template. */
+  problems: Diagnostic[];
+  isReadable: boolean;
+  isRunner: boolean;
+  /** What it loads, if it is read as a template. */
+  loads: Loads;
+  /** The OPTION clause that it ends with, or ''. */
+  hint: string;
+  signs: ReturnType<typeof signsOf>;
+}
+
+/** Undefined if there is no such file. */
+export const traitsOf = query((files: PipelineFiles, path: string): FileTraits | undefined => {
+  const source = readSource(files, path);
+  if (!source) return undefined;
+  const { text, header, layer, problems } = source;
+  const sql = text.slice(header.end);
+  return {
+    layer,
+    problems,
+    isReadable: !source.unreadable,
+    isRunner: isRunner(sql),
+    loads: LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
+    hint: queryHint(text, header.end)?.text ?? '',
+    signs: signsOf(source),
+  };
+}, ifSame);

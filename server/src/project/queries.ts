@@ -1,0 +1,60 @@
+// Questions about a pipeline's tasks and files.
+import { type Diagnostic, type FileSpan, groupBy, query, startOf } from '../base';
+import { settingIn, type TaskKeys } from '../config';
+import { loadableFilesOf } from './discovery';
+import { taskNameOf } from './files/ids';
+import type { PipelineFiles } from './files/inputs';
+import { traitsOf } from './files/traits';
+import type { Pipeline } from './pipeline';
+import { type TaskReference, taskReferencesOf } from './task-references';
+import { loadedTemplatesOf, templatePathsOf } from './task-templates';
+import { taskTreeOf } from './task-tree';
+import type { Task } from './tasks/task';
+import { isVirtual } from './templates/templates';
+
+/** Unlike `pipeline.tasks`, it makes a query depend on this one task alone. */
+export const taskWithId = query((pipeline: Pipeline, id: string) => pipeline.tasks.get(id));
+
+/** The tasks that a file is the template of. */
+export function tasksOfFile(pipeline: Pipeline, file: string): Task[] {
+  return tasksByFile(pipeline.files).get(file) ?? [];
+}
+
+const tasksByFile = query((files: PipelineFiles) => groupBy(taskTreeOf(files).tasks.values(), ({ file }) => file));
+
+/** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
+export function standInTask({ settings, files }: Pipeline, file: string): Task {
+  const task = taskTreeOf(files).leftOut(file);
+  if (task) return { ...task, scriptPath: file, model: undefined, check: undefined, branch: undefined };
+  const name = taskNameOf(file);
+  const own = { params: new Map(), allow: [], settingErrors: [], declaration: startOf(file) };
+  return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
+}
+
+/** Where the value of a task's key is written; if nowhere, its declaration. */
+export function settingAt({ files }: Pipeline, task: Task, key: keyof TaskKeys): FileSpan {
+  return settingIn(layersByTask(files).get(task) ?? [], key) ?? task.declaration;
+}
+
+const layersByTask = query(
+  (files: PipelineFiles) => new Map(taskTreeOf(files).placed.map(({ task, layers }) => [task, layers])),
+);
+
+export function templatePaths({ files }: Pipeline): string[] {
+  return templatePathsOf(files);
+}
+
+export function loadableFiles({ files }: Pipeline): string[] {
+  return loadableFilesOf(files);
+}
+
+export function taskReferences({ files }: Pipeline, file: string): TaskReference[] {
+  return [...taskReferencesOf(files, file).values()];
+}
+
+/** The problems of the manifest, the headers and the files, those that are only loaded included. */
+export const loadProblemsOf = query(({ files }: Pipeline): Diagnostic[] => {
+  const { diagnostics, templateSpecs } = taskTreeOf(files);
+  const loaded = [...loadedTemplatesOf(files).keys()].filter((path) => !isVirtual(templateSpecs.get(path)));
+  return [...new Set([...diagnostics, ...loaded.flatMap((path) => traitsOf(files, path)?.problems ?? [])])];
+});
