@@ -94,7 +94,7 @@ describe('past a limit, the user is told which', PATIENCE, () => {
   test.for([
     ['brackets', `{{ ${'['.repeat(MANY)} }}`, 'over the limit of 150 levels'],
     ['blocks', '{% if 1 %}'.repeat(MANY) + '{% endif %}'.repeat(MANY), 'over the limit of 20 levels'],
-    ['a list on one line', `{{ [${'1,'.repeat(2_000_000)}] }}`, 'over the limit of 3,000,000 parts'],
+    ['a list on one line', `{{ [${'1,'.repeat(2_000_000)}] }}`, 'over the limit of 1,500,000 parts'],
     ['a number in groups', `{{ 1${'_1'.repeat(6_000_000)} }}`, 'over the limit of 4,300 digits'],
     ['a hexadecimal number', `{{ 0x${'f'.repeat(12_000_000)} }}`, 'over the limit of 4,300 digits'],
     [

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { MOST_DIAGNOSTICS } from '../../server/src/analysis/tidy';
 import { PATTERN_MILLISECONDS } from '../../server/src/base/time-limit';
 import { MOST_LOOKALIKES } from '../../server/src/catalog/lookalikes';
 import { CODES } from '../../server/src/checks/checks';
@@ -14,6 +15,7 @@ import { LIMITS } from '../../server/src/jinja';
 import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
 import { MOST_INDIRECT_USES } from '../../server/src/lineage/lineage';
 import { MOST_FILES } from '../../server/src/project/files/discover';
+import { SCAN_LIMITS } from '../../server/src/tsql';
 
 const YAML_ROWS: Record<keyof typeof YAML_LIMITS, string> = {
   length: 'Characters of YAML',
@@ -40,6 +42,7 @@ const TEMPLATE_ROWS: Record<keyof typeof LIMITS, string> = {
 const EXPECTED: [string, number][] = [
   ...Object.entries(YAML_LIMITS).map(([key, value]): [string, number] => [YAML_ROWS[key], value]),
   ...Object.entries(LIMITS).map(([key, value]): [string, number] => [TEMPLATE_ROWS[key], value]),
+  ['Diagnostics shown', MOST_DIAGNOSTICS],
   ['Bytes in a file', LARGEST_FILE],
   ['`.sql` files', MOST_FILES],
   ['Cases of branches', MOST_BRANCH_WORK],
@@ -51,6 +54,10 @@ const EXPECTED: [string, number][] = [
   ['Pairs of names', MOST_LOOKALIKES],
   ['Data edges', MOST_DATA_EDGES],
   ['Uses of objects', MOST_INDIRECT_USES],
+  ['Tokens in a batch', SCAN_LIMITS.tokens],
+  ['Parentheses', SCAN_LIMITS.depth],
+  ['Mentions of objects', SCAN_LIMITS.findings],
+  ['Different names', SCAN_LIMITS.distinct],
 ];
 
 const page = fs.readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8');

@@ -70,7 +70,7 @@ function asWritten(file: string, { text, headerEnd }: Template): MappedSql {
 /** What only some branches have is conditional. */
 function merged(variants: TracedSql[], task: Task): Scanned {
   const sites = new Union<FoundSite>();
-  const dynamic = new Union<Occurrence<FileSpan>>();
+  const dynamic = new Union<Scanned['dynamic'][number]>();
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
   variants.forEach((variant, index) => {
@@ -88,6 +88,7 @@ function merged(variants: TracedSql[], task: Task): Scanned {
       if (effect?.kind === 'create') site.target = siteOf.get(effect.target);
     });
     for (const found of script.dynamic) dynamic.add(occurrenceOf(found), index);
+    if (script.unread) dynamic.add({ ...occurrenceOf({ span: script.unread }), cause: 'size' }, index);
     if (!script.raises.length && !script.silentCatches.length) return;
     const lastRaises = new Map<Effect | undefined, number>();
     for (const found of script.raises) {

@@ -28,7 +28,7 @@ export type Site<At = Anchored> = Occurrence<At> & {
 export interface Effects<At = Anchored> {
   sites: Site<At>[];
   /** SQL that can't be read. Unless it has another cause, it is put together at run time. */
-  dynamic: (Occurrence<At> & { cause?: 'limit' })[];
+  dynamic: (Occurrence<At> & { cause?: 'limit' | 'size' })[];
   raises: (Occurrence<At> & { avoidable: boolean })[];
   /** `isLookedAtLater`: it sets a variable or jumps, and an error is raised after it. */
   silentCatches: (Occurrence<At> & { calls: Site<At>[]; returnsCode: boolean; isLookedAtLater: boolean })[];

@@ -38,7 +38,6 @@ export class Union<Item extends Said> {
     this.firstAt ??= new Map();
     const first = this.firstAt.get(item.span.start);
     if (!first) return newEntry(this.firstAt, item.span.start, item);
-    if (isCopy(first.item, item)) return first;
     const key = keyOf(item);
     if (key === keyOf(first.item)) return first;
     this.byKey ??= new Map();
@@ -50,11 +49,6 @@ function newEntry<Key, Item>(entries: Map<Key, Entry<Item>>, key: Key, item: Ite
   const entry = { item, lastVariant: -1, variantCount: 0 };
   entries.set(key, entry);
   return entry;
-}
-
-/** Variants share the `parts` of an effect that was scanned only once. */
-function isCopy(one: Said, other: Said): boolean {
-  return one.effect?.parts === other.effect?.parts && one.file === other.file && one.body === other.body;
 }
 
 function keyOf({ effect, span, file, body }: Said): string {

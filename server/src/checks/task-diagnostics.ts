@@ -78,7 +78,7 @@ function watchedRender(pipeline: Pipeline, task: Task, run: RunContext) {
       if (parent?.kind === 'output') {
         const type = typeOf(value);
         const seen = types.get(node) ?? NOT_PRINTED;
-        if (!seen.includes(type)) types.set(node, [...seen, type]);
+        if (!seen.includes(type)) types.set(node, seen.concat(type));
       } else if (node.kind === 'name') types.set(node, NOT_PRINTED);
       if (parent?.kind === 'call' && isComputedPull(parent, node)) computedPulls.push({ file, span: node.span, value });
     },

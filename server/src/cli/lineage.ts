@@ -35,7 +35,9 @@ export function registerLineage(program: Command): void {
         const { file: shown, line, column } = positionOf(pipeline, unknown.at);
         const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;
         const why =
-          'cause' in unknown ? "is past the limit on scanning a template's branches" : 'is unknown until it runs';
+          'cause' in unknown
+            ? `is past the limit on scanning ${unknown.cause === 'size' ? 'a script' : "a template's branches"}`
+            : 'is unknown until it runs';
         return `${place}: note: What this uses ${why}, and is not listed.`;
       });
       printLines(notes, process.stderr);

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { type Diagnostic, diagnostic, type Span } from '../base';
-import { regions } from '../tsql';
+import { eachRegion, nextRegion, type Region } from '../tsql';
 import type { Schemas, TaskKeys } from './schema/keys';
 import { MANIFEST } from './settings';
 import { parseYaml, type YamlText } from './yaml/text';
@@ -81,10 +81,16 @@ function openerEnd(text: string, start: number, isKey: IsKey): number | undefine
 function misplacedHeaders(file: string, text: string, from: number, isKey: IsKey): Diagnostic[] {
   const rest = text.slice(from);
   const first = rest.length - rest.trimStart().length;
-  const comments = /sql[-_ ]?dag|^---[ \t]*$/im.test(rest) ? regions(rest) : [];
-  const kinds = new Map(comments.map(({ kind, start }) => [start, kind]));
+  const isNamed = /sql[-_ ]?dag|^---[ \t]*$/im.test(rest) && nextRegion(rest, 0) !== undefined;
+  const mayOpen = (start: number) =>
+    keyAfterDashes(rest, start) ??
+    openerEnd(rest, start, isKey) ??
+    isOurName(matchAt(ALMOST_OPENER, rest, start)?.[2] ?? '');
+  const kinds = new Map<number, Region['kind']>();
+  for (const { kind, start } of isNamed ? eachRegion(rest) : []) if (mayOpen(start)) kinds.set(start, kind);
   const seen = new Set<number>();
-  const ofJinja = comments.length ? Array.from(rest.matchAll(/\{#/g), ({ index }) => index) : [];
+  const ofJinja: number[] = [];
+  for (const { index } of isNamed ? rest.matchAll(/\{#/g) : []) if (mayOpen(index)) ofJinja.push(index);
   return [...new Set([first, ...kinds.keys(), ...ofJinja])].flatMap((start) => {
     const error = (end: number, message: string): Diagnostic[] =>
       seen.has(end) || !seen.add(end)

@@ -9,12 +9,11 @@ import {
   type Model,
   masked,
   type Pipeline,
-  regionHolding,
   type Task,
   taskReferences,
   templatePaths,
 } from '../project';
-import { bracketed, nameParts, quotedAsNeeded, RESERVED, regions, UNKNOWN } from '../tsql';
+import { bracketed, nameParts, quotedAsNeeded, RESERVED, regionFinder, regions, UNKNOWN } from '../tsql';
 import { mentionSpans } from './tables';
 
 export interface Readers {
@@ -158,11 +157,11 @@ function isNamed(pipeline: Pipeline, at: FileSpan): boolean {
 
 /** Where the clause around `offset` starts, if it is one that lists tables. */
 function tableClauseAt(sql: string, offset: number): number | undefined {
-  const quoted = regions(sql).filter(({ end }) => end <= offset);
+  const quotedAround = regionFinder(sql);
   const open: (number | undefined)[] = [];
   let clause: number | undefined;
   for (const { 0: word, index } of sql.slice(0, offset).matchAll(CLAUSE)) {
-    if (regionHolding(quoted, index)) continue;
+    if ((quotedAround(index)?.end ?? Infinity) <= offset) continue;
     if (word === '(') open.push(clause);
     else if (word === ')') clause = open.pop();
     else clause = TABLE_CLAUSE.test(word) ? index : undefined;

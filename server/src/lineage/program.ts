@@ -30,8 +30,8 @@ export interface Body {
   raises: Effects['raises'];
 }
 
-/** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned. */
-export type UnknownCause = 'dynamic' | 'name' | 'limit';
+/** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned, and `size` part of the SQL. */
+export type UnknownCause = 'dynamic' | 'name' | 'limit' | 'size';
 
 export interface Program {
   catalog: Catalog;

@@ -45,7 +45,6 @@ export {
   factsOf,
   paramStep,
   referencesOf,
-  regionHolding,
   stepAfter,
 } from './templates/facts';
 export { masked } from './templates/masked';

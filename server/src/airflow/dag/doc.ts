@@ -1,9 +1,9 @@
 // The text that Airflow shows above a DAG.
 
-import { compareText } from '../base';
-import type { Use } from '../catalog';
-import { lineageOf } from '../lineage';
-import { discoveryOf, type Pipeline } from '../project';
+import { compareText } from '../../base';
+import type { Use } from '../../catalog';
+import { lineageOf } from '../../lineage';
+import { discoveryOf, type Pipeline } from '../../project';
 
 export interface WrittenTable {
   name: string;

@@ -1,8 +1,8 @@
 // The shape of a DAG file: what stands inside each group's block, and how its edges are written.
 
-import { groupBy } from '../base';
-import { graphOf, type Link, type LinkEnd } from '../graph';
-import type { Group, Pipeline, Task } from '../project';
+import { groupBy } from '../../base';
+import { graphOf, type Link, type LinkEnd } from '../../graph';
+import type { Group, Pipeline, Task } from '../../project';
 
 export interface Block {
   /** In the order in which they can start. */

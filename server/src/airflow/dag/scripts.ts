@@ -1,8 +1,8 @@
 // The SQL templates as Airflow gets them.
 
-import { memoized } from '../base';
-import { airflowSource } from '../jinja';
-import { type Pipeline, sendsSql, type Task, taskReferences, templatePaths, templatesOf } from '../project';
+import { memoized } from '../../base';
+import { airflowSource } from '../../jinja';
+import { type Pipeline, sendsSql, type Task, taskReferences, templatePaths, templatesOf } from '../../project';
 
 export interface Scripts {
   /** Whether they stand in the DAG file. */

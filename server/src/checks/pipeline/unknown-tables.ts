@@ -4,6 +4,7 @@ import { withSpan } from '../../catalog';
 import { LIMITS } from '../../jinja';
 import { lineageOf, type Unknown } from '../../lineage';
 import { type Pipeline, settingFix } from '../../project';
+import { SCAN_LIMITS } from '../../tsql';
 import type { Check } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -19,6 +20,7 @@ const UNKNOWN_SQL = {
   dynamic: 'SQL that is put together at run time',
   name: 'a name that depends on the run',
   limit: `past the limit on scanning a template's branches (${LIMITS.branchRenderings} renderings, with the steps and length of one)`,
+  size: `where the script passes a limit on scanning (${SCAN_LIMITS.findings} mentions of objects, ${SCAN_LIMITS.distinct} different names or pieces of dynamic SQL; in one batch, ${SCAN_LIMITS.tokens} tokens or ${SCAN_LIMITS.depth} open parentheses)`,
 };
 
 function unknownSql(pipeline: Pipeline, unknown: Unknown): Diagnostic {

@@ -2,7 +2,7 @@
 import { type Diagnostic, reporter } from '../../base';
 import { type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
 import type { Pipeline } from '../../project';
-import { regionAt, regions } from '../../tsql';
+import { eachRegion, type Region, regionAt } from '../../tsql';
 import type { Check, PreviewSubject } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -15,7 +15,7 @@ function swallowedSql({ pipeline, rendering: rendered }: PreviewSubject): Diagno
   if (rendered.problems.length || !hasSeamAfterDashes(traced(rendered))) return [];
   const { sql, pieces } = rendered;
   let next = 0;
-  return regions(sql).flatMap(({ kind, start, end }) => {
+  const swallowedBy = ({ kind, start, end }: Region): Diagnostic[] => {
     while ((pieces[next]?.output.start ?? Infinity) <= start) next++;
     const opener = pieces[next - 1];
     if (kind !== 'lineComment' || !opener || (pieces[next]?.output.start ?? Infinity) >= end) return [];
@@ -39,7 +39,10 @@ function swallowedSql({ pipeline, rendering: rendered }: PreviewSubject): Diagno
       ];
     }
     return [];
-  });
+  };
+  const found: Diagnostic[] = [];
+  for (const region of eachRegion(sql)) found.push(...swallowedBy(region));
+  return found;
 }
 
 /** Whether a piece starts on a line that has had a `--`. */

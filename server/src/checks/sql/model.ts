@@ -1,7 +1,7 @@
 // A SELECT that can't be stored as its task's table or view, or not with the meaning that it has by itself.
 import { type Diagnostic, type FileSpan, replacement, reporter, type Span } from '../../base';
 import { LONGEST_NAME, type Model, type Pipeline, queryHint, type Task } from '../../project';
-import { codeOnly, quotedAsNeeded, regions, scan, soleSelect, splitBatches } from '../../tsql';
+import { codeOnly, eachRegion, quotedAsNeeded, scan, soleSelect, splitBatches } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -32,8 +32,10 @@ function faultOf(sql: string): { span: Span; problem: string } | undefined {
     return { span: { start, end: span.start }, problem: 'Only comments may come before a materialized SELECT.' };
   if (splitBatches(sql).some(({ repeat }) => repeat > 1))
     return { span, problem: 'A materialized SELECT runs once. Remove the count after GO.' };
-  const open = regions(sql).find(({ closed }) => !closed);
-  return open && { span: open, problem: 'This is never closed, so it would swallow the SQL that stores the SELECT.' };
+  for (const region of eachRegion(sql))
+    if (!region.closed)
+      return { span: region, problem: 'This is never closed, so it would swallow the SQL that stores the SELECT.' };
+  return undefined;
 }
 
 /** The hint is blanked in the template of any model, and only a table has a statement to put it on. */

@@ -10,9 +10,9 @@ import {
   weaklyMemoized,
 } from '../../base';
 import { children, type NearMiss, type Node, type Template } from '../../jinja';
-import { factsOf, regionHolding, settingEdits } from '../../project';
+import { factsOf, settingEdits } from '../../project';
 import { problemDiagnostic } from '../../render';
-import { type Region, regions } from '../../tsql';
+import { type Region, regionFinder } from '../../tsql';
 import type { Check, TemplateSubject } from '../check';
 import { at, hasProblemIn, textOf } from './subject';
 
@@ -141,13 +141,13 @@ function escapesOfData(subject: TemplateSubject, region: Region, accident: Span)
 /** As SQL Server would read the file if it were no template. */
 const plainViewOf = weaklyMemoized((template: Template) => {
   const { nodes, parents } = factsOf(template);
-  const sqlRegions = regions(' '.repeat(template.headerEnd) + template.text.slice(template.headerEnd));
+  const sqlRegionAround = regionFinder(' '.repeat(template.headerEnd) + template.text.slice(template.headerEnd));
   const parsed = nodes.filter(({ kind }) => kind !== 'text' && kind !== 'broken');
   return {
-    sqlRegions,
+    sqlRegionAround,
     tags: nodes.filter(isTag),
     usesJinja: parsed.some((node) => !parents.has(node) && !hasProblemIn(template, node.span.start, node.span.end)),
-    hasTagsInCode: parsed.some(({ span }) => !regionHolding(sqlRegions, span.start)),
+    hasTagsInCode: parsed.some(({ span }) => !sqlRegionAround(span.start)),
   };
 });
 
@@ -163,7 +163,7 @@ function holderOf({ facts }: TemplateSubject, tag: Node, offset: number): Node |
 }
 
 function sqlRegionAt({ template }: TemplateSubject, offset: number): Region | undefined {
-  return regionHolding(plainViewOf(template).sqlRegions, offset);
+  return plainViewOf(template).sqlRegionAround(offset);
 }
 
 function escapes(subject: TemplateSubject, region: Span): Fix[] {

@@ -1,6 +1,10 @@
 // Which cron expressions mean the same to us and to every Airflow.
 import { CronExpressionParser } from 'cron-parser';
+import { Settings } from 'luxon';
 import type { AirflowVersion } from '../../jinja';
+
+// Finding the system's locale takes longer than the rest of a short call, and no date here is written in words.
+Settings.defaultLocale = 'en-US';
 
 const PRESETS = new Map([
   ['@hourly', '0 * * * *'],

@@ -1,6 +1,6 @@
 // What can be told of a template without rendering it, over every branch.
 
-import { attached, insideQuotes, lastIndexAtOrBefore } from '../../base';
+import { attached, insideQuotes, once } from '../../base';
 import {
   analyzeScopes,
   type Binding,
@@ -13,7 +13,7 @@ import {
   type Template,
   walk,
 } from '../../jinja';
-import { type Region, regions } from '../../tsql';
+import { type Region, regionFinder } from '../../tsql';
 import { masked } from './masked';
 
 /** A context name and the names that follow it, be they written `a.b`, `a['b']` or `a.get('b')`. */
@@ -72,7 +72,7 @@ function gather(template: Template): Facts {
     if (bindings.length) bindingsOf.set(node, bindings);
     if (free) accesses.push(accessFrom(node, parents));
   }
-  let sqlRegions: Region[] | undefined;
+  const finder = once(() => regionFinder(masked(template.text, nodes, 'x')));
   return {
     nodes,
     parents,
@@ -80,17 +80,8 @@ function gather(template: Template): Facts {
     bindingsOf,
     accesses,
     outputs,
-    regionAround(offset) {
-      sqlRegions ??= regions(masked(template.text, nodes, 'x'));
-      return regionHolding(sqlRegions, offset);
-    },
+    regionAround: (offset) => finder()(offset),
   };
-}
-
-/** The region that has text on both sides of `offset`. */
-export function regionHolding(sorted: Region[], offset: number): Region | undefined {
-  const region = sorted[lastIndexAtOrBefore(sorted, offset - 1, ({ start }) => start)];
-  return region && offset < region.end ? region : undefined;
 }
 
 function accessFrom(root: NodeOf<'name'>, parents: Map<Node, Node>): Access {

@@ -1,6 +1,6 @@
 // Whether the delimiters that values wrote break the strings, names and comments around them.
 import { lastIndexAtOrBefore, memoized, type Span } from '../../base';
-import { type Region, regions } from '../../tsql';
+import { eachRegion, type Region } from '../../tsql';
 
 type Kind = Region['kind'];
 
@@ -53,7 +53,7 @@ function addBreaches(breaches: Map<string, Breach>, tagged: string): void {
       return tag === opening && next && next.tag === closing ? [{ start: at, end: next.at }] : [];
     });
   });
-  for (const region of regions(sql)) {
+  for (const region of eachRegion(sql)) {
     const text = sql.slice(region.start, region.end);
     breaches.set(text, breaches.get(text) ?? breachOf(sql, region, delimitersOf(region.kind)));
   }
@@ -85,7 +85,7 @@ export function breachFinder(sql: string, values: string[]): (region: Region) =>
 /** Blank but for what stands between the first and last character of each region. */
 function insidesOf(sql: string): string {
   let insides = '';
-  for (const { start, end } of regions(sql)) insides = insides.padEnd(start + 1) + sql.slice(start + 1, end - 1);
+  for (const { start, end } of eachRegion(sql)) insides = insides.padEnd(start + 1) + sql.slice(start + 1, end - 1);
   return insides.padEnd(sql.length);
 }
 

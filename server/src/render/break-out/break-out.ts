@@ -14,7 +14,7 @@ import {
   type TemplateContext,
 } from '../../jinja';
 import type { Pipeline, Task } from '../../project';
-import { dynamicSql, joined, offsetInScript, type Region, regions } from '../../tsql';
+import { dynamicSql, eachRegion, joined, offsetInScript, type Region } from '../../tsql';
 import { type Breach, breachesByText, breachFinder, delimitersIn, hasDelimiter, withTags } from './breaches';
 import { brokenSeam, mayQuoteTwice, withSeams } from './seams';
 
@@ -83,7 +83,7 @@ function inValues(pipeline: Pipeline, task: Task, context: TemplateContext, real
     const known = breachesByText(taggedLevels[level]?.map(({ sql }) => sql) ?? []);
     for (const { sql, outermost } of scripts) {
       const [searchAll, searchJson] = [breachFinder(sql, values), breachFinder(sql, values.filter(jsonIn))];
-      for (const region of regions(sql)) {
+      for (const region of eachRegion(sql)) {
         const text = sql.slice(region.start, region.end);
         // A region is unknown where the tags changed what the template does.
         const breach: Breach = known.get(text) ?? (known.has(text) ? searchJson : searchAll)(region);

@@ -1,5 +1,5 @@
 // Whether a printed value, harmless in itself, changes the SQL that it touches.
-import { regions } from '../../tsql';
+import { eachRegion } from '../../tsql';
 
 const SEAM = '\u2bca';
 const COMMENT_MARK = /\/\*|\*\//g;
@@ -18,7 +18,9 @@ export function withSeams(text: string): string {
 
 /** Whether a literal may have been written into another. */
 export function mayQuoteTwice(sql: string): boolean {
-  return regions(sql).some(({ kind, start, end }) => kind === 'string' && sql.slice(start, end).includes("N'"));
+  for (const { kind, start, end } of eachRegion(sql))
+    if (kind === 'string' && sql.slice(start, end).includes("N'")) return true;
+  return false;
 }
 
 /** The first in SQL whose values were printed `withSeams`, with the offset of its tag. */
@@ -27,7 +29,7 @@ export function brokenSeam(tagged: string): { offset: number; problem: string } 
     [...tagged.matchAll(new RegExp(SEAM, 'g'))].map(({ index }, removed) => [index - removed, index]),
   );
   const sql = tagged.replaceAll(SEAM, '');
-  for (const { kind, start, end } of seams.size > 0 ? regions(sql) : []) {
+  for (const { kind, start, end } of seams.size > 0 ? eachRegion(sql) : []) {
     const text = sql.slice(start, end);
     const marks = { string: /N'+/g, lineComment: /^--/g, blockComment: COMMENT_MARK }[kind as string];
     for (const { 0: mark, index } of marks ? text.matchAll(marks) : []) {
