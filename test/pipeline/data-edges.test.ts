@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { graphOf } from '../../server/src/graph';
 import { sortTasks } from '../../server/src/graph/sort';
-import { upstreamIds, upstreamReasons } from '../../server/src/graph/task-graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import type { Pipeline } from '../../server/src/project/pipeline';
-import { checkEdges as check, edgesOf, filesOf } from '../support/edges';
+import { checkEdges as check, edgesOf, filesOf, reasonsOf } from '../support/edges';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 
 const PROCEDURE = 'CREATE PROCEDURE load.p AS INSERT t SELECT * FROM source';
@@ -281,7 +281,7 @@ describe('templates', () => {
       c: "{% include '_i.sql' %}",
       _i: 'EXEC load.p',
     });
-    expect(upstreamReasons(pipelineOf(files)).get('c')?.get('extract')).toEqual([
+    expect(reasonsOf(files, 'extract', 'c')).toEqual([
       {
         kind: 'data',
         text: 'reads dbo.Source through load.p, written by extract',

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis';
 import { loading } from '../../server/src/checks/pipeline/loading';
 import { graphOf } from '../../server/src/graph';
-import { upstreamIds, upstreamReasons } from '../../server/src/graph/task-graph';
+import { upstreamIds } from '../../server/src/graph/task-graph';
 import type { Pipeline } from '../../server/src/project/pipeline';
+import { reasonsOf } from '../support/edges';
 import { type Files, pipelineOf, problems } from '../support/fixture';
 
 const sqlFiles = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'SELECT 1']));
@@ -55,7 +57,7 @@ describe('ids', () => {
     [['a b.sql', 'a_b.sql'], 'the file a b.sql and the file a_b.sql'],
     [['a.sql', 'a/x.sql'], 'the folder a and the file a.sql'],
   ])('a clash of %j names both', (paths, both) => {
-    expect(loading.pipeline(pipelineOf(sqlFiles(...paths)))).toMatchObject([
+    expect(checkPipeline(pipelineOf(sqlFiles(...paths)))).toMatchObject([
       { code: 'duplicate-id', message: expect.stringContaining(both) },
     ]);
   });
@@ -133,7 +135,7 @@ describe('written edges', () => {
       'b.sql': "{% if false %}{% include '_p.sql' %}{% endif %}",
       '_p.sql': "{{ ti.xcom_pull(task_ids='a') }}",
     };
-    expect(upstreamReasons(pipelineOf(files)).get('b')?.get('g.a')).toEqual([
+    expect(reasonsOf(files, 'g.a', 'b')).toEqual([
       { kind: 'written', text: 'b pulls the XCom of a', file: '_p.sql', span: { start: 26, end: 27 } },
     ]);
   });

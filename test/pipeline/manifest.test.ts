@@ -19,9 +19,9 @@ function rendered(files: Files, context = RUN): string {
 
 describe('the manifest', () => {
   test('every key is optional', () => {
+    expect(checkPipeline(pipelineOf({ 'a.sql': '' }))).toEqual([]);
     expect(pipelineOf({ 'a.sql': '' })).toMatchObject({
       dagId: 'demo',
-      diagnostics: [],
       settings: { airflow: { major: 3, minor: 1 }, output: 'dags', catchup: false, timezone: 'UTC' },
     });
   });

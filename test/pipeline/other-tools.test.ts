@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { upstreamReasons } from '../../server/src/graph/task-graph';
+import { reasonsOf } from '../support/edges';
 import { type Files, pipelineOf } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
 
@@ -205,8 +205,7 @@ describe('SSDT', () => {
   );
 
   test('an edge leads to the line of the project', () => {
-    const pipeline = pipelineOf({ ...files, 'Db/Db.sqlproj': listing });
-    const [{ file, span }] = upstreamReasons(pipeline).get('Db.Tables.C').get('Db.Pre');
+    const [{ file, span }] = reasonsOf({ ...files, 'Db/Db.sqlproj': listing }, 'Db.Pre', 'Db.Tables.C');
     expect([file, listing.slice(span.start, span.end)]).toEqual(['Db/Db.sqlproj', 'Pre.sql']);
   });
 

@@ -86,7 +86,7 @@ describe('an edit does only the work that depends on it', () => {
   test.each([
     ['plain SQL', 'a.sql', 'SELECT 1', 'SELECT 12', ['a'], { graphs: 0, plans: 0, view: false }],
     ['a new line', 'b.sql', 'INSERT', '\nINSERT', ['b'], { graphs: 0, plans: 0, view: true }],
-    ['another param', 'a.sql', 'days', 'spare', ['a'], { graphs: 0, plans: 0, view: true }],
+    ['another param', 'a.sql', 'days', 'spare', ['a'], { graphs: 0, plans: 0, view: false }],
     ['a table', 'a.sql', 'INTO t', 'INTO v', ['a'], { graphs: 1, plans: 0, view: true }],
     ['a macro', '_macros.sql', '5', '50', ['b'], { graphs: 0, plans: 0, view: false }],
     ['a header', 'c.sql', '1', '2', ['c'], { graphs: 1, plans: 1, view: true }],

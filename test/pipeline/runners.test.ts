@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { upstreamReasons } from '../../server/src/graph/task-graph';
 import { runnerEdits } from '../../server/src/project/runners/moves';
 import { renderTask } from '../../server/src/render/task';
+import { reasonsOf } from '../support/edges';
 import { edited, type Files, pipelineOf, RUN } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
 
@@ -79,9 +79,9 @@ describe('paths', () => {
 
 test('an edge is written, and leads to its :r line', () => {
   const runner = runs('b.sql', 'a.sql');
-  const reasons = upstreamReasons(pipelineOf({ ...scripts('a.sql', 'b.sql'), 'all.sql': runner }));
+  const reasons = reasonsOf({ ...scripts('a.sql', 'b.sql'), 'all.sql': runner }, 'b', 'a');
   const start = runner.indexOf(':r a');
-  expect(reasons.get('a').get('b')).toEqual([
+  expect(reasons).toEqual([
     { kind: 'written', text: 'all.sql runs b before a', file: 'all.sql', span: { start, end: start + 8 } },
   ]);
 });

@@ -113,3 +113,15 @@ function suggestion(name: string, candidates: string[]): string | undefined {
   const nearest = closestName(name, candidates);
   return nearest && `Did you mean '${nearest}'?`;
 }
+
+export interface RunOptions extends ContextOptions {
+  task?: string[];
+  upstream?: boolean;
+  downstream?: boolean;
+  resume?: boolean;
+  parallel: number;
+  passOver?: boolean;
+  newRun?: boolean;
+  yes?: boolean;
+  json?: boolean;
+}

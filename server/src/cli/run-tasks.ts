@@ -18,8 +18,7 @@ import {
   tasksInGroup,
 } from '../run';
 import { findConnection } from '../sqlserver';
-import { findTask, UsageError } from './options';
-import type { RunOptions } from './run';
+import { findTask, type RunOptions, UsageError } from './options';
 import { createPrinter, errorLine, type Printer } from './run-printer';
 import { type CurrentRun, currentRun, demandRenamedParams, demandSecrets } from './run-state';
 

@@ -1,18 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_PARALLEL } from '../run';
-import { type ContextOptions, withContextOptions } from './options';
-
-export interface RunOptions extends ContextOptions {
-  task?: string[];
-  upstream?: boolean;
-  downstream?: boolean;
-  resume?: boolean;
-  parallel: number;
-  passOver?: boolean;
-  newRun?: boolean;
-  yes?: boolean;
-  json?: boolean;
-}
+import { type RunOptions, withContextOptions } from './options';
 
 const HELP = `
 With no file, --task or --resume, the whole pipeline runs as a new run. Other

@@ -26,5 +26,5 @@ export {
   type TaskSettings,
   type TriggerRule,
 } from './settings';
-export { type Kind, readKind, whyNoSql } from './task-kind';
+export { type Kind, type KindFields, readKind, whyNoSql } from './task-kind';
 export { type KeyPath, parseYaml, type YamlText } from './yaml/text';

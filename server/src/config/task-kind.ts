@@ -1,17 +1,29 @@
 // Reads the keys that make a task a check, a branch or another operator.
 
-import { type Diagnostic, diagnostic } from '../base';
-import type { Task } from '../project';
+import { type Diagnostic, diagnostic, type FileSpan } from '../base';
+import type { Data } from '../jinja';
 import { codeOnly } from '../tsql';
 import { paramsInArgs, readArgs } from './args';
 import { type CheckScript, readCheck } from './data-check';
 import type { Mention } from './flow';
 import { isInherited, KIND_KEYS, kindKeysOf, type Layer, mergedKeys } from './layers';
 import type { TaskKeys } from './schema/keys';
+import type { Branch, DataCheck } from './settings';
+
+export interface KindFields {
+  check?: DataCheck;
+  branch?: Branch;
+  /** The import path of another Airflow operator, which can't run locally. */
+  operator?: string;
+  /** More keyword arguments for Airflow, as written. A local run has no use for them. */
+  args?: Map<string, Data>;
+  /** Where its settings name a param: that of its branch first, then those in `args`. */
+  paramMentions?: (FileSpan & { name: string })[];
+}
 
 export interface Kind {
   /** The cases of `branch` are still empty. */
-  fields: Pick<Task, 'check' | 'branch' | 'operator' | 'args' | 'paramMentions'>;
+  fields: KindFields;
   script?: CheckScript;
   /** What each case of a branch names. */
   targets: Map<string, Mention[]>;

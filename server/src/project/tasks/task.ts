@@ -1,8 +1,7 @@
 import type { Diagnostic, FileSpan } from '../../base';
-import type { Branch, DataCheck, Param, TaskSettings } from '../../config';
-import type { Data } from '../../jinja';
+import type { KindFields, Param, TaskSettings } from '../../config';
 
-export interface Task {
+export interface Task extends KindFields {
   /** Airflow's full id: the group's id, a dot, and the name. */
   id: string;
   name: string;
@@ -13,16 +12,8 @@ export interface Task {
   templatePath: string;
   /** The template that is rendered and sent: `templatePath`, or a virtual one for a model or a check that adds SQL. */
   scriptPath: string;
-  /** A task has at most one of these four. */
+  /** A task has at most one of this, `check`, `branch` and `operator`. */
   model?: Model;
-  check?: DataCheck;
-  branch?: Branch;
-  /** The import path of another Airflow operator, which can't run locally. */
-  operator?: string;
-  /** More keyword arguments for Airflow, as written. A local run has no use for them. */
-  args?: Map<string, Data>;
-  /** Where its settings name a param: that of its branch first, then those in `args`. */
-  paramMentions?: (FileSpan & { name: string })[];
   settings: TaskSettings;
   /** The items of `reads` and `writes`. Absent if it has neither key. */
   declared?: (FileSpan & { role: 'read' | 'write'; name: string })[];
