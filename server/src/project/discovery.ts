@@ -42,7 +42,7 @@ export const dagIdOf = query((files: PipelineFiles) => manifestOf(files).keys.da
 export const discoveryOf = query((files: PipelineFiles): Discovery => {
   const read = (path: string) => (files.options.onlyFile ? undefined : readSource(files, path));
   const manifest = manifestOf(files);
-  const { keys, yaml, problems } = manifest;
+  const { yaml, problems } = manifest;
   const doubts = problems.filter(({ path }) => !HARMLESS_KEYS.has(path[0])).map((problem) => problem.diagnostic);
   const unreadable = read(MANIFEST)?.unreadable;
   if (unreadable) doubts.push(unreadable);

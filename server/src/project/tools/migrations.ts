@@ -9,7 +9,7 @@ const FLYWAY_NAME = /^(?:([VUB])(\d+(?:[._]\d+)*)|(R))__/;
 const FLYWAY_CALLBACK =
   /^((?:before|after)(?:Each)?(?:Migrate|Repeatables|Versioned|Undo|Clean|Info|Validate|Baseline|Repair|Connect|CreateSchema)[A-Za-z]*)(?:__.*)?\.sql$/;
 
-export function flyway({ scripts, sqlFiles, projectFiles, traits, text }: ToolFolder): Conventions[] {
+export function flyway({ scripts, sqlFiles, projectFiles, traits }: ToolFolder): Conventions[] {
   const named = scripts.flatMap((file) => {
     const [, letter, digits = '0', repeatable] = FLYWAY_NAME.exec(baseName(file)) ?? [];
     const kind = letter ?? repeatable;

@@ -4,7 +4,7 @@ import { below, type Conventions, having, type ToolFolder } from './tool';
 
 const DBT_FOLDER = /^(models|macros|tests|snapshots|analyses|analysis|seeds|target|dbt_packages|dbt_modules)\//;
 
-export function dbt({ scripts, projectFiles, traits, text }: ToolFolder): Conventions[] {
+export function dbt({ scripts, projectFiles, traits }: ToolFolder): Conventions[] {
   const signed = new Set(having('dbt', scripts, traits));
   const refused = (at: string, files: string[], what: string): Conventions => {
     const message = `${what}, whose ref(), source() and config() only dbt can render. Here a model has 'materialize' in its header, and names another as {{ name }}.`;
@@ -27,7 +27,7 @@ export function dbt({ scripts, projectFiles, traits, text }: ToolFolder): Conven
   return first && signed.size > 1 ? [...conventions, refused(first, [...signed], 'These are dbt models')] : conventions;
 }
 
-export function bruin({ scripts, traits, text }: ToolFolder): Conventions[] {
+export function bruin({ scripts, traits }: ToolFolder): Conventions[] {
   const files = having('bruin', scripts, traits);
   const message =
     "Bruin's headers aren't read, so their 'depends' and 'materialization' would be lost. Write those as 'depends_on' and 'materialize' in a /* sqldag */ header.";

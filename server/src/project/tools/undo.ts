@@ -17,7 +17,7 @@ export function undoScripts({ scripts, sqlFiles }: ToolFolder): Conventions[] {
   return [{ leftOut: [{ files, why: 'its name says that it undoes another script', doubt }] }];
 }
 
-export function downSections({ scripts, traits, text }: ToolFolder): Conventions[] {
+export function downSections({ scripts, traits }: ToolFolder): Conventions[] {
   const byTool = groupBy(scripts, (file) => traits(file)?.signs.downSection);
   return [...byTool].flatMap(([tool, files]) => {
     const message = `This is a migration for ${tool}, and a task would also run its Down section, which undoes it. Remove those sections, or move each to a file such as ${baseName(files[0]).replace(/\.sql$/i, '')}.down.sql.`;
