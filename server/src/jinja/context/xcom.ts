@@ -112,7 +112,7 @@ class PartialRow extends Dict {
     if (column === undefined) return cell;
     return unfaithful(
       `The column '${column}' in the XCom of '${this.taskId}'`,
-      `it held a secret, so it wasn't kept. RunState both tasks in one call (add --task ${this.taskId}), or give it a value in the run context`,
+      `it held a secret, so it wasn't kept. Run both tasks in one call (add --task ${this.taskId}), or give it a value in the run context`,
     );
   }
 }
