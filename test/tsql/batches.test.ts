@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { splitBatches } from '../../server/src/tsql/syntax/batches';
-import { regions } from '../../server/src/tsql/syntax/regions';
+import { eachRegion } from '../../server/src/tsql/syntax/regions';
 import cases from '../cases/batches.json';
 
 test.each(cases)('GO: $name', ({ sql, batches }) => {
@@ -28,7 +28,7 @@ test('splits megabytes of batches, quotes, nesting and blanks', () => {
 
 test('finds each kind of region, closed or not', () => {
   const sql = `SELECT N'a''b', [c]]d], "e" -- f\r\n/* g /* h */ */ 'i`;
-  expect(regions(sql).map(({ kind, start, end, closed }) => [kind, sql.slice(start, end), closed])).toEqual([
+  expect([...eachRegion(sql)].map(({ kind, start, end, closed }) => [kind, sql.slice(start, end), closed])).toEqual([
     ['string', "'a''b'", true],
     ['bracket', '[c]]d]', true],
     ['quoted', '"e"', true],

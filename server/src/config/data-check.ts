@@ -36,10 +36,8 @@ export function isQuotedPart(path: string): boolean {
 }
 
 export function readCheck(layer: Layer, id: string, templatePath: string, errors: Diagnostic[]): ReadCheck {
-  const {
-    yaml,
-    keys: { check: keys = {} },
-  } = layer;
+  const { yaml } = layer;
+  const keys = layer.keys.check ?? {};
   const path = [...layer.path, 'check'];
   const problems = problemsOf(keys, yaml, path);
   for (const problem of problems) errors.push(problem);
@@ -147,13 +145,10 @@ function unreachableRatios(keys: CheckKeys, yaml: YamlText, path: KeyPath): Diag
     : "the larger value over the smaller is never below 1. For a change of less than 10%, write 1.1, or 0.1 with 'ratio_formula: relative_diff'";
   return Object.entries(keys.metrics_thresholds ?? {})
     .filter(([, limit]) => Number(limit) <= (isDifference ? 0 : 1))
-    .map(([metric, limit]) =>
-      diagnostic(
-        'invalid-value',
-        yaml.valueAt([...path, 'metrics_thresholds', metric]),
-        `Nothing can pass a limit of ${limit}: ${why}.`,
-      ),
-    );
+    .map(([metric, limit]) => {
+      const at = yaml.valueAt([...path, 'metrics_thresholds', metric]);
+      return diagnostic('invalid-value', at, `Nothing can pass a limit of ${limit}: ${why}.`);
+    });
 }
 
 /** As a date, so that a column of ISO text compares rightly too; without hyphens, so that the language doesn't count. */

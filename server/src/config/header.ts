@@ -26,6 +26,7 @@ const DASHES_OPENER = /---[ \t]*\r?\n/y;
 /** The next line that is neither blank nor a YAML comment, and its key. */
 const FIRST_LINE = /(?<=\n)[ \t]*(?:([A-Za-z_]\w*)[ \t]*:(?:\s|$)|[^ \t#\r\n])/g;
 const DASHES_CLOSER = /^---[ \t]*$/gm;
+const NOT_FIRST = 'A header must be the first thing in the file, and a file has one. Move these keys to the top.';
 const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
 
 export function readHeader(file: string, text: string, schema: Schemas['header']): Header {
@@ -98,11 +99,7 @@ function misplacedHeaders(file: string, text: string, from: number, isKey: IsKey
         : [diagnostic('misplaced-header', { file, span: { start: from + start, end: from + end } }, message)];
     const firstKey = kinds.get(start) === 'lineComment' && rest[start - 1] === '\n' && keyAfterDashes(rest, start);
     const end = firstKey ? isKey(firstKey) && start + 3 : openerEnd(rest, start, isKey);
-    if (end)
-      return error(
-        end,
-        'A header must be the first thing in the file, and a file has one. Move these keys to the top.',
-      );
+    if (end) return error(end, NOT_FIRST);
     const [, opener = '', word = '', key = ''] = matchAt(ALMOST_OPENER, rest, start) ?? [];
     if (!isOurName(word) || !(isKey(key) || /^enabled$/i.test(key))) return [];
     const message = `This is not read as a header. Open the file with /* sqldag, then write '${key.toLowerCase()}: …' on a line of its own, and end with */.`;

@@ -4,7 +4,7 @@ export { type CheckScript, isQuotedPart } from './data-check';
 export { type FlowStep, type Mention, readFlowLine } from './flow';
 export { type Header, impliesTable, readHeader } from './header';
 export { isInherited, type Layer, layerAt, mergedKeys, settingIn, taskSettings } from './layers';
-export { dagSettings, environments, type Manifest, outputOf, readManifest } from './manifest';
+export * from './manifest';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export { whyNotCron } from './schedule/cron';
 export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
@@ -12,19 +12,6 @@ export { comingIntervals, type Timetable, timetable } from './schedule/timetable
 export { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
 export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';
 export { PYTHON_KEYWORDS } from './schema/kind-keys';
-export {
-  AUTHENTICATIONS,
-  type Branch,
-  DATE_FORMATS,
-  type DagSettings,
-  type DataCheck,
-  type DeclaredConnection,
-  type Environment,
-  MANIFEST,
-  type Operand,
-  type Param,
-  type TaskSettings,
-  type TriggerRule,
-} from './settings';
+export * from './settings';
 export { type Kind, type KindFields, readKind, whyNoSql } from './task-kind';
 export { type KeyPath, parseYaml, type YamlText } from './yaml/text';

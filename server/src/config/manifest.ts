@@ -2,12 +2,22 @@ import { type Diagnostic, diagnostic } from '../base';
 import { taskSettings } from './layers';
 import { cronFields } from './schedule/cron';
 import { localDateTime } from './schedule/dates';
-import type { ManifestKeys, Schemas } from './schema/keys';
-import { type DagSettings, type Environment, MANIFEST } from './settings';
+import type { ConnectionKeys, ManifestKeys, Schemas } from './schema/keys';
+import { type DagSettings, MANIFEST } from './settings';
 import { parseYaml } from './yaml/text';
 import { type Validated, validate } from './yaml/validate';
 
 export type Manifest = Validated<ManifestKeys>;
+
+/** A connection as the manifest has it. `passwordVariable` is the NAME of `password: "${NAME}"`. */
+export type DeclaredConnection = Omit<ConnectionKeys, 'password'> & { passwordVariable?: string };
+
+export interface Environment {
+  name: string;
+  protected: boolean;
+  connections: Record<string, DeclaredConnection>;
+  variables: Record<string, string>;
+}
 
 export function readManifest(text: string, schema: Schemas['manifest']): Manifest {
   return validate(parseYaml(MANIFEST, text), schema);

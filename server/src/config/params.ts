@@ -16,45 +16,43 @@ import type { KeyPath, YamlText } from './yaml/text';
 
 export const PARAM_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object', 'null'];
 
-const isText = (value: Data): boolean => typeof value === 'string';
 const isNumber = (value: Data): value is number | bigint => typeof value === 'number' || typeof value === 'bigint';
-const isCount = (value: Data): boolean => typeof value === 'bigint' && value >= 0n;
-const isMapping = (value: Data): boolean => value instanceof Map;
 
-/** For each keyword: what it is for, what it takes, and the test of that. */
-export const PARAM_KEYWORDS = new Map<string, [doc: string, takes: string, test: (value: Data) => boolean]>([
-  ['default', ['The value when a run gives none. Without it, every run must give one.', 'a value', () => true]],
+/** What a keyword takes, in words and as a test. */
+type Takes = [words: string, test: (value: Data) => boolean];
+const ANY: Takes = ['a value', () => true];
+const TEXT: Takes = ['text', (value) => typeof value === 'string'];
+const NUMBER: Takes = ['a number', isNumber];
+const POSITIVE: Takes = ['a number above 0', (value) => isNumber(value) && value > 0];
+const COUNT: Takes = ['a whole number', (value) => typeof value === 'bigint' && value >= 0n];
+const LIST: Takes = ['a list', Array.isArray];
+const MAPPING: Takes = ['a mapping', (value) => value instanceof Map];
+const PATTERN: Takes = [`a regular expression of up to ${LONGEST_PATTERN} characters`, isPattern];
+
+/** For each keyword: what it is for, and what it takes. */
+export const PARAM_KEYWORDS = new Map<string, [doc: string, ...Takes]>([
+  ['default', ['The value when a run gives none. Without it, every run must give one.', ...ANY]],
   ['type', ['The type of the value, or a list of types.', `one or a list of ${PARAM_TYPES.join(', ')}`, isTypeList]],
-  ['description', ['What the param is for.', 'text', isText]],
-  ['description_md', ['What the param is for, in Markdown.', 'text', isText]],
-  ['title', ["The label in Airflow's form.", 'text', isText]],
-  ['section', ["The section of Airflow's form.", 'text', isText]],
-  ['enum', ['The only values allowed.', 'a list', Array.isArray]],
-  ['const', ['The only value allowed.', 'a value', () => true]],
-  ['examples', ['Values to suggest.', 'a list', Array.isArray]],
-  ['values_display', ['Labels for the values of enum or examples.', 'a mapping', isMapping]],
-  ['format', ['date, date-time or time for text that holds one.', 'text', isText]],
-  [
-    'pattern',
-    [
-      'A regular expression that text must match.',
-      `a regular expression of up to ${LONGEST_PATTERN} characters`,
-      isPattern,
-    ],
-  ],
-  ['minLength', ['The fewest characters.', 'a whole number', isCount]],
-  ['maxLength', ['The most characters.', 'a whole number', isCount]],
-  ['minimum', ['The smallest number allowed.', 'a number', isNumber]],
-  ['maximum', ['The largest number allowed.', 'a number', isNumber]],
-  ['exclusiveMinimum', ['The value must be above this.', 'a number', isNumber]],
-  ['exclusiveMaximum', ['The value must be below this.', 'a number', isNumber]],
-  [
-    'multipleOf',
-    ['The value must be a multiple of this.', 'a number above 0', (value) => isNumber(value) && value > 0],
-  ],
-  ['items', ['Keywords for each item of a list.', 'a mapping', isMapping]],
-  ['minItems', ['The fewest items.', 'a whole number', isCount]],
-  ['maxItems', ['The most items.', 'a whole number', isCount]],
+  ['description', ['What the param is for.', ...TEXT]],
+  ['description_md', ['What the param is for, in Markdown.', ...TEXT]],
+  ['title', ["The label in Airflow's form.", ...TEXT]],
+  ['section', ["The section of Airflow's form.", ...TEXT]],
+  ['enum', ['The only values allowed.', ...LIST]],
+  ['const', ['The only value allowed.', ...ANY]],
+  ['examples', ['Values to suggest.', ...LIST]],
+  ['values_display', ['Labels for the values of enum or examples.', ...MAPPING]],
+  ['format', ['date, date-time or time for text that holds one.', ...TEXT]],
+  ['pattern', ['A regular expression that text must match.', ...PATTERN]],
+  ['minLength', ['The fewest characters.', ...COUNT]],
+  ['maxLength', ['The most characters.', ...COUNT]],
+  ['minimum', ['The smallest number allowed.', ...NUMBER]],
+  ['maximum', ['The largest number allowed.', ...NUMBER]],
+  ['exclusiveMinimum', ['The value must be above this.', ...NUMBER]],
+  ['exclusiveMaximum', ['The value must be below this.', ...NUMBER]],
+  ['multipleOf', ['The value must be a multiple of this.', ...POSITIVE]],
+  ['items', ['Keywords for each item of a list.', ...MAPPING]],
+  ['minItems', ['The fewest items.', ...COUNT]],
+  ['maxItems', ['The most items.', ...COUNT]],
   ['uniqueItems', ['Whether items must all differ.', 'true or false', (value) => typeof value === 'boolean']],
 ]);
 

@@ -56,32 +56,7 @@ export interface Param {
   declaration: FileSpan;
 }
 
-export interface Environment {
-  name: string;
-  protected: boolean;
-  connections: Record<string, DeclaredConnection>;
-  variables: Record<string, string>;
-}
-
 export const AUTHENTICATIONS = ['sql', 'ntlm', 'entra-default', 'entra-service-principal'] as const;
-
-/** A connection as the manifest has it. */
-export interface DeclaredConnection {
-  host: string;
-  port?: number;
-  database?: string;
-  authentication?: (typeof AUTHENTICATIONS)[number];
-  tenantId?: string;
-  user?: string;
-  /** The NAME of `password: "${NAME}"`. */
-  passwordVariable?: string;
-  encrypt?: boolean;
-  trustServerCertificate?: boolean;
-  /** In seconds. */
-  connectTimeout?: number;
-  applicationName?: string;
-  readOnlyIntent?: boolean;
-}
 
 export const DATE_FORMATS = ['mdy', 'dmy', 'ymd', 'ydm', 'myd', 'dym'] as const;
 

@@ -88,10 +88,8 @@ function clashes(layers: Layer[]): Diagnostic[] {
 }
 
 function readTargets(layer: Layer, errors: Diagnostic[]): Map<string, Mention[]> {
-  const {
-    yaml,
-    keys: { branch = {} },
-  } = layer;
+  const { yaml } = layer;
+  const branch = layer.keys.branch ?? {};
   const path = [...layer.path, 'branch'];
   const has = (key: string): boolean => yaml.dataAt([...path, key]) != null;
   const written = yaml.dataAt([...path, 'cases']);

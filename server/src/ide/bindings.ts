@@ -1,8 +1,16 @@
 // Follows the names that templates define, through imports and includes.
 
 import { groupBy, insideQuotes, lastIndexAtOrBefore, query, weaklyMemoized } from '../base';
-import { type Binding, type Expression, LIMITS, type Node, type StatementOf, type Template } from '../jinja';
-import { factsOf, type Pipeline, referencesOf, templatePaths, templatesOf } from '../project';
+import {
+  type Binding,
+  type Expression,
+  LIMITS,
+  type Node,
+  parseTemplate,
+  type StatementOf,
+  type Template,
+} from '../jinja';
+import { type Facts, factsOf, type Pipeline, referencesOf, templatePaths, templatesOf } from '../project';
 
 export interface Definition {
   file: string;
@@ -15,15 +23,20 @@ export const JINJA_WORDS =
 /** The loads in one file at which its variables are listed, since each listing goes through them all. */
 const MOST_LOADS = 100;
 
+const NO_TEMPLATE = parseTemplate('');
+
+/** A file that is missing has the facts of an empty one. */
+export function factsIn(pipeline: Pipeline, file: string): Facts {
+  return factsOf(pipeline.template(file) ?? NO_TEMPLATE);
+}
+
 /** The bindings that a name, or a name in an imported file, stands for where it is used. */
 export function definitionsOf(pipeline: Pipeline, file: string, node: Expression): Definition[] {
-  const template = pipeline.template(file);
-  if (!template) return [];
   if (node.kind === 'attribute') {
     return importedBy(pipeline, file, node.object).flatMap((path) => exported(pipeline, path, node.name.name));
   }
   if (node.kind !== 'name') return [];
-  const bindings = factsOf(template).bindingsOf.get(node) ?? [];
+  const bindings = factsIn(pipeline, file).bindingsOf.get(node) ?? [];
   if (bindings.length) return bindings.filter(({ kind }) => kind !== 'implicit').map((binding) => ({ file, binding }));
   return inheritedIn(pipeline, file).get(node.name) ?? [];
 }
@@ -37,20 +50,17 @@ export function importedBy(pipeline: Pipeline, file: string, node: Expression): 
 
 /** What a file offers to those that import it: its top-level macros and variables. */
 export function exported(pipeline: Pipeline, file: string, name?: string): Definition[] {
-  const template = pipeline.template(file);
-  const byName = template && exportsOf(template);
-  const bindings = name === undefined ? [...(byName?.values() ?? [])].flat() : (byName?.get(name) ?? []);
+  const byName = exportsOf(factsIn(pipeline, file));
+  const bindings = name === undefined ? [...byName.values()].flat() : (byName.get(name) ?? []);
   return bindings.map((binding) => ({ file, binding }));
 }
 
-const exportsOf = weaklyMemoized((template: Template) =>
-  groupBy(
-    factsOf(template).scopes.bindings.filter(
-      ({ kind, statement }) => (kind === 'set' || kind === 'macro') && isTopLevel(template, statement),
-    ),
-    ({ name }) => name,
-  ),
-);
+const exportsOf = weaklyMemoized(({ scopes, parents }: Facts) => {
+  const isTopLevel = (parent?: Node): boolean => !parent || (parent.kind === 'if' && isTopLevel(parents.get(parent)));
+  const named = scopes.bindings.filter(({ kind }) => kind === 'set' || kind === 'macro');
+  const offered = named.filter(({ statement }) => isTopLevel(parents.get(statement)));
+  return groupBy(offered, ({ name }) => name);
+});
 
 /** Past any `from ... import`, to where it is written. */
 export function original(pipeline: Pipeline, definition: Definition): Definition {
@@ -95,8 +105,7 @@ export function loadedPath(pipeline: Pipeline, file: string, statement: { templa
 
 /** The literal paths that a template loads, in order, with spans inside their quotes. */
 export function loadsOf(pipeline: Pipeline, file: string): { path: string; span: Binding['span'] }[] {
-  const template = pipeline.template(file);
-  return template ? literalLoads(template) : [];
+  return literalLoads(pipeline.template(file) ?? NO_TEMPLATE);
 }
 
 const literalLoads = weaklyMemoized((template: Template) =>
@@ -148,14 +157,8 @@ function loadsWithContext(pipeline: Pipeline, file: string): { file: string; pat
 }
 
 function ownAt(pipeline: Pipeline, file: string, statement: Node): Definition[] {
-  const template = pipeline.template(file);
   // A parent renders after all of its child's top level.
-  const offset = statement.kind === 'extends' ? (template?.text.length ?? 0) : statement.span.start;
-  const visible = template ? factsOf(template).scopes.visibleAt(offset) : [];
+  const offset = statement.kind === 'extends' ? (pipeline.template(file)?.text.length ?? 0) : statement.span.start;
+  const visible = factsIn(pipeline, file).scopes.visibleAt(offset);
   return visible.filter(({ kind }) => kind !== 'implicit').map((binding) => ({ file, binding }));
-}
-
-function isTopLevel(template: Template, node: Node): boolean {
-  const parent = factsOf(template).parents.get(node);
-  return !parent || (parent.kind === 'if' && isTopLevel(template, parent));
 }

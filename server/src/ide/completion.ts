@@ -11,9 +11,18 @@ import {
   type NodeOf,
   TESTS,
 } from '../jinja';
-import { factsOf, loadableFiles } from '../project';
+import { loadableFiles } from '../project';
 import { paramsOf } from '../render';
-import { type Definition, definitionsOf, exported, importedBy, inheritedBy, loadedPath, macroOf } from './bindings';
+import {
+  type Definition,
+  definitionsOf,
+  exported,
+  factsIn,
+  importedBy,
+  inheritedBy,
+  loadedPath,
+  macroOf,
+} from './bindings';
 import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
 import { paramDefault, paramDescription, paramType } from './param-text';
@@ -57,12 +66,8 @@ export function completions(snapshot: Snapshot, at: FileOffset): Completions | u
   const isOpenAlias =
     /(^|[^<])<<[ \t]*[\w.]*$/.test(text.slice(Math.max(0, offset - 200), offset)) &&
     !/^[\w.]*[ \t]*>>/.test(text.slice(offset));
-  return distinct.length
-    ? {
-        span: { start: word.start + shift, end: word.end + shift },
-        items: isOpenAlias ? distinct.map(closingAlias) : distinct,
-      }
-    : undefined;
+  const span = { start: word.start + shift, end: word.end + shift };
+  return distinct.length ? { span, items: isOpenAlias ? distinct.map(closingAlias) : distinct } : undefined;
 }
 
 /** Whether a text ends among the names of a `{% from … import`. */
@@ -75,22 +80,17 @@ function siteOf(snapshot: Snapshot, { file, offset }: FileOffset, text: string):
   const [head, rest] = asTag(text.slice(0, offset), text.slice(offset));
   // What follows an unclosed list of imports would be read as more of it.
   const tail = listsImports(head) ? rest.replace(/^[\p{L}\p{N}_]*/u, '$& %}') : rest;
-  const sites = ['', "'", '"'].map((closer) => (): Site | undefined => {
+  const siteWith = (closer: string): Site | undefined => {
     const patched = withText(snapshot, file, head + PLACEHOLDER + closer + tail);
     const [node, parent] = nodesAt(patched.pipeline, { file, offset: offset + 1 });
     return node && { snapshot: patched, file, offset: offset + 1, node, parent };
-  });
-  const asTyped = sites[0]?.();
+  };
+  const asTyped = siteWith('');
   if (!asTyped || asTyped.node.kind === 'text') return undefined;
   const isWhole = (site?: Site): boolean => site?.node.kind === 'string' && !/[\r\n]|[%}]\}/.test(site.node.value);
   const isInString = asTyped.node.kind === 'string' || /['"][^'"\s]*$/.test(head.slice(-200));
   if (isWhole(asTyped) || !isInString || ['name', 'attribute', 'filter'].includes(asTyped.node.kind)) return asTyped;
-  return (
-    sites
-      .slice(1)
-      .map((site) => site())
-      .find(isWhole) ?? asTyped
-  );
+  return ["'", '"'].map(siteWith).find(isWhole) ?? asTyped;
 }
 
 /** A half-typed `<< name` is no alias yet, so it is read as the tag that it will stand for. */
@@ -108,23 +108,20 @@ function itemsAt(site: Site): Completion[] {
   if (node.kind === 'attribute') return members(site, node.object).map(asAttribute);
   if (node.kind === 'test') return touches(node.name.span, offset) ? TESTS.map(fromInfo) : [];
   if (node.kind === 'from') {
-    const isImported = node.names.some(({ name }) => touches(name.span, offset));
-    return isImported
-      ? exported(pipeline, loadedPath(pipeline, file, node) ?? '').map((one) => defined(site, one))
-      : [];
+    if (!node.names.some(({ name }) => touches(name.span, offset))) return [];
+    return exported(pipeline, loadedPath(pipeline, file, node) ?? '').map((one) => defined(site, one));
   }
   const filters = node.kind === 'filter' ? [node] : 'filters' in node ? node.filters : [];
   const ours = (info: MemberInfo): number => Number(info.name === 'sql' || info.name === 'ident');
-  return filters.some(({ name }) => touches(name.span, offset))
-    ? FILTERS.toSorted((a, b) => ours(b) - ours(a)).map(fromInfo)
-    : [];
+  if (!filters.some(({ name }) => touches(name.span, offset))) return [];
+  return FILTERS.toSorted((a, b) => ours(b) - ours(a)).map(fromInfo);
 }
 
 function names(site: Site): Completion[] {
   const { snapshot, file, offset } = site;
   const { pipeline } = snapshot;
-  const template = pipeline.template(file);
-  const visible = (template ? factsOf(template).scopes.visibleAt(offset) : []).map((binding) => ({ file, binding }));
+  const { scopes } = factsIn(pipeline, file);
+  const visible = scopes.visibleAt(offset).map((binding) => ({ file, binding }));
   return [
     ...[...visible, ...inheritedBy(pipeline, file)].map((definition) => defined(site, definition)),
     ...params(site)
@@ -140,10 +137,11 @@ function keywordsOf({ snapshot: { pipeline }, file, node, parent }: Site): Compl
   if (parent?.kind !== 'call' || !parent.args.some(({ kind, value }) => kind === 'positional' && value === node))
     return [];
   const macro = macroOf(pipeline, definitionsOf(pipeline, file, parent.callee)[0]);
-  return (macro?.statement.parameters ?? []).map(({ name }) => ({
+  if (!macro) return [];
+  return macro.statement.parameters.map(({ name }) => ({
     label: `${name}=`,
     kind: 'property',
-    detail: macro?.signature,
+    detail: macro.signature,
   }));
 }
 
@@ -151,8 +149,7 @@ function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
   const { snapshot, file, parent } = site;
   const { pipeline } = snapshot;
   if (node.namesTask) return taskCompletions(pipeline, file);
-  const template = pipeline.template(file);
-  const holder = parent?.kind === 'list' ? template && factsOf(template).parents.get(parent) : parent;
+  const holder = parent?.kind === 'list' ? factsIn(pipeline, file).parents.get(parent) : parent;
   if (holder && 'template' in holder) {
     // Including a task's file would take that task out of the graph, so those come last.
     const taskFiles = new Set([...pipeline.tasks.values()].map((task) => task.file));
@@ -160,18 +157,15 @@ function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
     const files = loadableFiles(pipeline).filter((path) => path !== file);
     return files.sort((a, b) => isTask(a) - isTask(b)).map((label) => ({ label, kind: 'file' }));
   }
-  const isGet =
-    parent?.kind === 'call' &&
-    parent.callee.kind === 'attribute' &&
-    parent.callee.name.name === 'get' &&
-    parent.args[0]?.value === node;
-  const object =
-    parent?.kind === 'item' && parent.key === node
-      ? parent.object
-      : isGet && parent.callee.kind === 'attribute'
-        ? parent.callee.object
-        : undefined;
+  const object = parent && objectWithKey(parent, node);
   return object ? members(site, object).filter(({ kind }) => kind === 'param' || kind === 'property') : [];
+}
+
+/** The `a` of `a[key]` or `a.get(key)`. */
+function objectWithKey(lookup: Node, key: Expression): Expression | undefined {
+  if (lookup.kind === 'item') return lookup.key === key ? lookup.object : undefined;
+  if (lookup.kind !== 'call' || lookup.args[0]?.value !== key) return undefined;
+  return lookup.callee.kind === 'attribute' && lookup.callee.name.name === 'get' ? lookup.callee.object : undefined;
 }
 
 function members(site: Site, object: Expression): Completion[] {
@@ -179,8 +173,7 @@ function members(site: Site, object: Expression): Completion[] {
   const { pipeline } = snapshot;
   const imported = importedBy(pipeline, file, object);
   if (imported.length) return imported.flatMap((path) => exported(pipeline, path)).map((one) => defined(site, one));
-  const template = pipeline.template(file);
-  const isParams = template && factsOf(template).accesses.some(({ root }) => root === object && root.name === 'params');
+  const isParams = factsIn(pipeline, file).accesses.some(({ root }) => root === object && root.name === 'params');
   const rank = ({ kind }: MemberInfo): number => Number(kind === 'method');
   const infos = valuesOf(snapshot, file, object).flatMap(membersOf);
   return [...(isParams ? params(site) : []), ...infos.sort((a, b) => rank(a) - rank(b)).map(fromInfo)];

@@ -65,7 +65,7 @@ export function paramField(declared: Declared, override: string | undefined): Co
     choices: choicesOf(param, control),
     isNull: control !== 'select' && isNullable(declared) ? value === null : undefined,
     state: override !== undefined ? 'overridden' : shared === undefined ? 'unset' : 'default',
-    problem: why ? sentence(why) : undefined,
+    problem: why ? `It ${why}.` : undefined,
   };
 }
 
@@ -75,7 +75,7 @@ export function editParam(declared: Declared, edit: ContextEdit): { override?: s
   const read = edit.action === 'set' ? readText(leading(declared), edit.text) : { value: null };
   if ('problem' in read) return read;
   const why = whyRefused(declared, read.value);
-  if (why) return { problem: sentence(why) };
+  if (why) return { problem: `It ${why}.` };
   const [override, shared] = [dataToJson(read.value), sharedDefault(declared)];
   return shared !== undefined && dataToJson(shared) === override ? {} : { override };
 }
@@ -166,13 +166,9 @@ function readText(param: Param, text: string): Read {
 /** The text that `readText` reads as this value. */
 function textOf(param: Param, control: ContextField['control'], value: Data): string {
   if (typeof value !== 'string' || control === 'select' || control === 'json') return dataToJson(value);
-  const readsAsJson = expectedTypes(param).length === 0 && dataToJson(readOrNull(param, value)) !== dataToJson(value);
-  return readsAsJson ? dataToJson(value) : value;
-}
-
-function readOrNull(param: Param, text: string): Data {
-  const read = readText(param, text);
-  return 'value' in read ? read.value : null;
+  if (expectedTypes(param).length > 0) return value;
+  const read = readText(param, value);
+  return 'value' in read && read.value === value ? value : dataToJson(value);
 }
 
 function choicesOf(param: Param, control: ContextField['control']): ContextField['choices'] {
@@ -184,8 +180,4 @@ function choicesOf(param: Param, control: ContextField['control']): ContextField
     const label = labels instanceof Map ? labels.get(plain) : undefined;
     return { text: textOf(param, control, value), label: typeof label === 'string' ? label : plain };
   });
-}
-
-function sentence(why: string): string {
-  return `It ${why}.`;
 }

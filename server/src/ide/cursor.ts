@@ -3,12 +3,15 @@
 import { lastIndexAtOrBefore, type Span } from '../base';
 import { MANIFEST } from '../config';
 import { type Expression, type Node, parseTemplate, type Value, valueIn } from '../jinja';
-import { factsOf, type Pipeline, templatePaths } from '../project';
+import { type Pipeline, templatePaths } from '../project';
 import { templateContext } from '../render';
+import { factsIn } from './bindings';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 
 /** Put at the cursor, it makes a name of nothing, and shows where the cursor went in the tree. */
 export const PLACEHOLDER = 'sqldagCursor';
+
+export const TEMPLATE_FILE = /\.(sql|j2|jinja2?|tpl|inc)$/i;
 
 export function touches({ start, end }: Span, offset: number): boolean {
   return start <= offset && offset <= end;
@@ -17,10 +20,8 @@ export function touches({ start, end }: Span, offset: number): boolean {
 /** The same place in a template, even one that is written in the manifest. Undefined in YAML. */
 export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
   if (file !== MANIFEST) {
-    const template =
-      /\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) || templatePaths(pipeline).includes(file)
-        ? pipeline.template(file)
-        : undefined;
+    const isTemplate = TEMPLATE_FILE.test(file) || templatePaths(pipeline).includes(file);
+    const template = isTemplate ? pipeline.template(file) : undefined;
     return template && !template.plain && offset >= template.headerEnd ? { file, offset } : undefined;
   }
   for (const { file: own, templatePath } of pipeline.tasks.values()) {
@@ -36,30 +37,22 @@ export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): Fi
 
 /** The nodes around an offset, the innermost first. */
 export function nodesAt(pipeline: Pipeline, { file, offset }: FileOffset): Node[] {
-  const template = pipeline.template(file);
-  return template
-    ? factsOf(template)
-        .nodes.filter(({ span }) => touches(span, offset))
-        .reverse()
-    : [];
+  const { nodes } = factsIn(pipeline, file);
+  return nodes.filter(({ span }) => touches(span, offset)).reverse();
 }
 
 /** The snapshot as it would be with other text in one template. */
 export function withText({ pipeline, context }: Snapshot, file: string, text: string): Snapshot {
   const patched = parseTemplate(text, { headerEnd: pipeline.template(file)?.headerEnd });
-  return {
-    context,
-    pipeline: { ...pipeline, template: (path) => (path === file ? patched : pipeline.template(path)) },
-  };
+  const template = (path: string) => (path === file ? patched : pipeline.template(path));
+  return { context, pipeline: { ...pipeline, template } };
 }
 
 /** What an expression gave in the render; in a branch not taken, what the context alone says of it. */
 export function valuesOf(snapshot: Snapshot, file: string, written: Expression): Value[] {
   const { pipeline, context } = snapshot;
   const { values, task } = traceOf(snapshot, file);
-  const template = pipeline.template(file);
-  if (!template) return [];
-  const { bindingsOf, scopes } = factsOf(template);
+  const { bindingsOf, scopes } = factsIn(pipeline, file);
   let node = written;
   while (node.kind === 'name' && !values.has(node)) {
     const [binding, ...others] = bindingsOf.get(node) ?? [];

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { Diagnostic, Fix, TextEdit } from '../base';
+import type { Diagnostic, Fix, Span, TextEdit } from '../base';
 import { MANIFEST } from '../config';
 import { entryEdits, type Pipeline } from '../project';
 
@@ -7,7 +7,7 @@ const BLANK = '""';
 
 /** A fix with one edit, after which the user has a part of its text to fill in. */
 export interface FixWithBlank extends Fix {
-  blank?: { start: number; end: number };
+  blank?: Span;
 }
 
 /** An edit of a file that doesn't exist makes it. */

@@ -10,23 +10,19 @@ import {
   membersOf,
   type Node,
   TESTS,
+  type Value,
 } from '../jinja';
-import { type Access, factsOf, type Pipeline, paramStep, sendsSql } from '../project';
+import { type Access, type AccessStep, factsOf, type Pipeline, paramStep, sendsSql } from '../project';
 import { environmentOf, isSecretName, MASK, paramsOf, secretMasker, variablesOf } from '../render';
 import { definitionsOf, macroOf } from './bindings';
 import { inTemplate, nodesAt, touches, valuesOf } from './cursor';
 import { shortened } from './hints';
-import { codeBlock, paragraphs, plainText } from './markdown';
+import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { occurrenceAt } from './symbols';
 import { objectMarkdown, objectsAt } from './tables';
 import { keyHover } from './yaml';
-
-export interface Hover {
-  span: Span;
-  markdown: string;
-}
 
 export function hover(snapshot: Snapshot, at: FileOffset): Hover | undefined {
   const named = hoverWithoutLineage(snapshot, at);
@@ -65,10 +61,8 @@ function taskHover(pipeline: Pipeline, at: FileOffset): Hover | undefined {
   const { connId, triggerRule, doc } = task.settings;
   const work = sendsSql(task) ? `on ${connId}` : (task.operator ?? `a branch on ${task.branch?.param}`);
   const facts = `${task.file ?? 'Written in the manifest'}, ${work}, ${triggerRule}`;
-  return {
-    span: found.span,
-    markdown: paragraphs(codeBlock(task.id, 'text'), doc && plainText(doc), plainText(facts)),
-  };
+  const markdown = paragraphs(codeBlock(task.id, 'text'), doc && plainText(doc), plainText(facts));
+  return { span: found.span, markdown };
 }
 
 function expressionHover(snapshot: Snapshot, file: string, named: Expression): string {
@@ -85,7 +79,7 @@ function expressionHover(snapshot: Snapshot, file: string, named: Expression): s
   const access = accesses.find(({ root, steps }) => root === node || steps.some((step) => step.node === node));
   const info = infoOf(snapshot, file, named);
   const label = shortened(template.text.slice(node.span.start, node.span.end).replace(/\s+/g, ' '), 80);
-  const values = valueLines(snapshot, file, node, label, access);
+  const values = valueLines(snapshot, valuesOf(snapshot, file, node), label, access);
   return paragraphs(
     values && codeBlock(values),
     info?.signature && codeBlock(info.signature),
@@ -94,17 +88,9 @@ function expressionHover(snapshot: Snapshot, file: string, named: Expression): s
   );
 }
 
-function valueLines(
-  snapshot: Snapshot,
-  file: string,
-  node: Expression,
-  label: string,
-  access?: Access,
-): string | undefined {
-  const mask = secretMasker(snapshot.pipeline, snapshot.context);
-  const described = valuesOf(snapshot, file, node)
-    .map(describe)
-    .filter(({ isUndefined }) => !isUndefined);
+function valueLines({ pipeline, context }: Snapshot, values: Value[], label: string, access?: Access) {
+  const mask = secretMasker(pipeline, context);
+  const described = values.map(describe).filter(({ isUndefined }) => !isUndefined);
   if (!described.length) return undefined;
   // Python's quoting may change a secret past what the mask would find.
   const isSecret = access?.root.name === 'var' && access.steps.some(({ name }) => isSecretName(name));
@@ -121,8 +107,7 @@ function valueLines(
 
 /** The documentation of a filter, test, method or context name. */
 export function infoOf(snapshot: Snapshot, file: string, node: Expression): MemberInfo | undefined {
-  const named = (all: readonly MemberInfo[], name: string): MemberInfo | undefined =>
-    all.find((info) => info.name === name);
+  const named = (all: readonly MemberInfo[], name: string) => all.find((info) => info.name === name);
   if (node.kind === 'filter' || node.kind === 'test')
     return named(node.kind === 'filter' ? FILTERS : TESTS, node.name.name);
   if (node.kind === 'attribute')
@@ -134,8 +119,7 @@ export function infoOf(snapshot: Snapshot, file: string, node: Expression): Memb
 function originOf(snapshot: Snapshot, file: string, node: Expression, access: Access): string | undefined {
   const { pipeline, context } = snapshot;
   const { root, steps } = access;
-  const reaches = (step: (typeof steps)[number] | undefined): boolean =>
-    step !== undefined && step.node.span.end <= node.span.end;
+  const reaches = (step?: AccessStep): boolean => step !== undefined && step.node.span.end <= node.span.end;
   const step = paramStep(access);
   const param = step && reaches(step) ? paramsOf(pipeline, traceOf(snapshot, file).task).get(step.name) : undefined;
   if (param) {
@@ -146,11 +130,8 @@ function originOf(snapshot: Snapshot, file: string, node: Expression, access: Ac
       : value === undefined
         ? 'No default: give it a value with Edit Run Context.'
         : `Default, from ${declared}:${line}.`;
-    return paragraphs(
-      ...[paramDescription(param), `Param of type ${paramType(param)}. ${origin}`].map(
-        (text) => text && plainText(text),
-      ),
-    );
+    const description = paramDescription(param) ?? '';
+    return paragraphs(plainText(description), plainText(`Param of type ${paramType(param)}. ${origin}`));
   }
   const variable = root.name === 'var' && reaches(steps[1]) ? steps[1]?.name : undefined;
   if (variable !== undefined) {

@@ -1,4 +1,10 @@
 // Users' text stays text in a hover.
+import type { Span } from '../base';
+
+export interface Hover {
+  span: Span;
+  markdown: string;
+}
 
 export function plainText(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, '\\$&');

@@ -13,7 +13,7 @@ import {
   taskReferences,
   templatePaths,
 } from '../project';
-import { bracketed, nameParts, quotedAsNeeded, RESERVED, regionFinder, regions, UNKNOWN } from '../tsql';
+import { bracketed, nameParts, quotedAsNeeded, RESERVED, regionFinder, UNKNOWN } from '../tsql';
 import { mentionSpans } from './tables';
 
 export interface Readers {
@@ -64,11 +64,8 @@ export function readersOf(pipeline: Pipeline, task: Task, model: Model, newName 
   // One that a task creates is a table of its own.
   const lookalikes = table?.lookalikes.filter(({ kind }) => !kind) ?? [];
   const mentions = mentionSpans(pipeline, table).filter((one) => one.task !== task.id || one.role === 'read');
-  const found: Readers = {
-    certain: [],
-    doubtful: lookalikes.flatMap((other) => mentionSpans(pipeline, other)),
-    clashes: [],
-  };
+  const doubtful = lookalikes.flatMap((other) => mentionSpans(pipeline, other));
+  const found: Readers = { certain: [], doubtful, clashes: [] };
   const ofOthers = others.flatMap((other) => mentionSpans(pipeline, other));
   const readings: Reading[] = [];
   const byTag: FileSpan[] = [];
@@ -197,11 +194,11 @@ function namesIn(pipeline: Pipeline, path: string, part: string): { sql: string;
   if (!template || !isWritten || !template.text.toLowerCase().includes(part)) return { sql: '', names: [] };
   const nodes = factsOf(template).nodes.filter(({ span }) => span.start >= template.headerEnd);
   const sql = masked(template.text, nodes, ' ', UNKNOWN);
-  const quoted = regions(sql);
+  const quotedAround = regionFinder(sql);
   const names = [...sql.matchAll(DOTTED_NAME)].flatMap(({ 0: text, index: start }): Name[] => {
     if (!text.toLowerCase().includes(part)) return [];
     const parts = (text.match(WRITTEN_PARTS) ?? []).map((one) => (nameParts(one)?.[0] ?? one).toLowerCase());
-    const around = quoted.find((region) => region.start < start && start < region.end)?.kind;
+    const around = quotedAround(start)?.kind;
     if (!parts.includes(part) || (around && around !== 'string')) return [];
     const own = { start, end: start + text.length };
     return [{ ...pipeline.locate({ file: path, span: own }), text, parts, own, isInString: around === 'string' }];

@@ -5,9 +5,9 @@ import { baseName, type Diagnostic, type FileSpan, groupBy, isError, parentOf, t
 import { MANIFEST } from '../config';
 import { lineageOf } from '../lineage';
 import { loadableFiles, loadProblemsOf, type Pipeline, type SourceFiles, type Task, templatePaths } from '../project';
+import type { Renamings } from '../render';
 import { readersOf, respelt, tableOf } from './model-readers';
-import { followReferences, type Move, movedBy, type Names } from './moves';
-import type { Renamings } from './renamings';
+import { followReferences, type Move, type Moved, movedBy, type Names } from './moves';
 import { allOccurrences } from './symbols';
 import { mentionSpans } from './tables';
 
@@ -24,25 +24,24 @@ export function planMove(pipeline: Pipeline, moves: Move[], entry?: Names): Move
   const named = allOccurrences(pipeline).flatMap(({ kind, id }) => (kind === 'file' ? id : []));
   const files = [...new Set([MANIFEST, ...loadableFiles(pipeline), ...templatePaths(pipeline), ...named])];
   const { edits, lost, renamings } = followReferences(pipeline, moves, entry);
-  const plan: MovePlan = { edits, breaks: [], renamings };
-  if (!entry && files.every((file) => moved(file) === file)) return plan;
+  if (!entry && files.every((file) => moved(file) === file)) return { edits, breaks: [], renamings };
 
   const breaks = new Map<string, string>();
-  const note = (place: string, why: string): void => void (breaks.has(place) || breaks.set(place, why));
-  for (const { why, ...at } of lost) note(placeOf(pipeline, at), why);
+  const noteAt = (place: string, why: string): void => void (breaks.has(place) || breaks.set(place, why));
+  const note: Note = (at, why) => noteAt(placeOf(pipeline, at), why);
+  for (const { why, ...at } of lost) note(at, why);
   let after = pipelineAfter(pipeline, files, edits, moved);
-  const ofReaders = readerEdits(pipeline, after, renamings, (at, why) => note(placeOf(pipeline, at), why));
+  const ofReaders = readerEdits(pipeline, after, renamings, note);
   if (ofReaders.length) {
     edits.push(...ofReaders);
     after = pipelineAfter(pipeline, files, edits, moved);
   }
-  if (!breaks.size)
-    for (const { why, ...at } of changedMeanings(pipeline, after, renamings)) note(placeOf(pipeline, at), why);
+  if (!breaks.size) for (const { why, ...at } of changedMeanings(pipeline, after, renamings)) note(at, why);
   const movedBack = movedBy(moves.map(({ from, to }) => ({ from: to, to: from })));
   for (const error of newErrors(() => pipelineAfter(pipeline, files, [], (file) => file), after, moved))
-    note(placeOf(after, error, movedBack), error.message);
+    noteAt(placeOf(after, error, movedBack), error.message);
   const unread = unreadProblem(pipeline);
-  return { ...plan, breaks: [...(unread ? [unread] : []), ...[...breaks].map((one) => one.join(': '))] };
+  return { edits, renamings, breaks: [...(unread ? [unread] : []), ...[...breaks].map((one) => one.join(': '))] };
 }
 
 /** What a file that can't be read refers to is unknown. */
@@ -56,12 +55,9 @@ export function placeOf(pipeline: Pipeline, at: FileSpan, shownAs = (file: strin
   return `${shownAs(file)}:${line}`;
 }
 
-function readerEdits(
-  before: Pipeline,
-  after: Pipeline,
-  renamings: Renamings,
-  note: (at: FileSpan, why: string) => void,
-): TextEdit[] {
+type Note = (at: FileSpan, why: string) => void;
+
+function readerEdits(before: Pipeline, after: Pipeline, renamings: Renamings, note: Note): TextEdit[] {
   const newIds = new Map(renamings.tasks);
   return [...before.tasks.values()].flatMap((task) => {
     const { model, settings } = task;
@@ -114,7 +110,7 @@ function mentionsByTask(pipeline: Pipeline, task: Task) {
  * Messages hold names, which change, so errors are told apart by their file and code. `before` is a copy too, so that
  * both lack the same files.
  */
-function newErrors(before: () => Pipeline, after: Pipeline, moved: (path: string) => string): Diagnostic[] {
+function newErrors(before: () => Pipeline, after: Pipeline, moved: Moved): Diagnostic[] {
   const errorsOf = (pipeline: Pipeline, fileOf: (file: string) => string) =>
     groupBy(checkPipeline(pipeline).filter(isError), ({ file, code }) => `${fileOf(file)} ${code}`);
   const now = errorsOf(after, (file) => file);
@@ -122,18 +118,12 @@ function newErrors(before: () => Pipeline, after: Pipeline, moved: (path: string
   const known = errorsOf(before(), moved);
   return [...now].flatMap(([key, errors]) => {
     const old = known.get(key) ?? [];
-    return errors.length > old.length
-      ? errors.filter(({ message }) => old.every((one) => one.message !== message))
-      : [];
+    if (errors.length <= old.length) return [];
+    return errors.filter(({ message }) => old.every((one) => one.message !== message));
   });
 }
 
-function pipelineAfter(
-  pipeline: Pipeline,
-  files: string[],
-  edits: TextEdit[],
-  moved: (path: string) => string,
-): Pipeline {
+function pipelineAfter(pipeline: Pipeline, files: string[], edits: TextEdit[], moved: Moved): Pipeline {
   const editsByFile = groupBy(edits, ({ file }) => file);
   const texts = new Map<string, string>();
   // A moved file comes last, and so replaces one that has its new path.

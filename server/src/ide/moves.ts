@@ -11,8 +11,9 @@ import {
   taskNameOf,
   taskTreeOf,
 } from '../project';
+import type { Renamings } from '../render';
 import { inheritedBy, JINJA_WORDS } from './bindings';
-import { NO_RENAMINGS, type Renamings } from './renamings';
+import { NO_RENAMINGS } from './renamings';
 import { allOccurrences, type Occurrence } from './symbols';
 
 /** Of a file or a folder, from the pipeline's root. */
@@ -36,7 +37,10 @@ export interface FollowedReferences {
 
 const DOTTED_NAME = /^[\p{L}_][\p{L}\p{N}_]*(\.[\p{L}_][\p{L}\p{N}_]*)*$/u;
 
-export function movedBy(moves: Move[]): (path: string) => string {
+/** Where each path goes. */
+export type Moved = (path: string) => string;
+
+export function movedBy(moves: Move[]): Moved {
   return (path) => {
     const move = moves.find(({ from }) => path === from || path.startsWith(`${from}/`));
     return move ? move.to + path.slice(move.from.length) : path;
@@ -105,7 +109,7 @@ function isOutside(path: string): boolean {
 }
 
 /** Every task and folder under the key that it has now, with the names that it has once paths are `moved`. */
-function naming(pipeline: Pipeline, moved: (path: string) => string, entry?: Names): Map<string, Names> {
+function naming(pipeline: Pipeline, moved: Moved, entry?: Names): Map<string, Names> {
   const settings = pipeline.yaml(MANIFEST)?.dataAt(['folders']);
   const plainFolders = [...(settings instanceof Map ? settings : [])].flatMap(([key, keys]) =>
     keys instanceof Map && keys.get('group') === false ? (insidePath(key) ?? []) : [],
@@ -120,16 +124,12 @@ function naming(pipeline: Pipeline, moved: (path: string) => string, entry?: Nam
   const mayBeTask = (path: string): boolean => /\.sql$/i.test(path) && !/(^|\/)[_.]/.test(path);
   for (const file of loadableFiles(pipeline).filter((path) => mayBeTask(path) && mayBeTask(moved(path)))) {
     const name = taskNameOf(moved(file));
-    names.set(`task ${idIn(parentOf(file), taskNameOf(file), plainFolders)}`, {
-      name,
-      id: idIn(parentOf(moved(file)), name, plain),
-    });
+    const oldId = idIn(parentOf(file), taskNameOf(file), plainFolders);
+    names.set(`task ${oldId}`, { name, id: idIn(parentOf(moved(file)), name, plain) });
     for (let folder = parentOf(file); folder && !names.has(`folder ${folder}`); folder = parentOf(folder)) {
       const [path, group] = [moved(folder), groupNameOf(baseName(moved(folder)))];
-      names.set(`folder ${folder}`, {
-        name: group,
-        id: plain.includes(path) ? path : idIn(parentOf(path), group, plain),
-      });
+      const id = plain.includes(path) ? path : idIn(parentOf(path), group, plain);
+      names.set(`folder ${folder}`, { name: group, id });
     }
   }
   for (const { id, name: current, file = '', declaration } of pipeline.tasks.values()) {
@@ -141,7 +141,7 @@ function naming(pipeline: Pipeline, moved: (path: string) => string, entry?: Nam
   return names;
 }
 
-function exclusionEdits(pipeline: Pipeline, moved: (path: string) => string): TextEdit[] {
+function exclusionEdits(pipeline: Pipeline, moved: Moved): TextEdit[] {
   const yaml = pipeline.yaml(MANIFEST);
   const patterns = yaml?.dataAt(['exclude']);
   return [patterns ?? []].flat().flatMap((pattern, index) => {

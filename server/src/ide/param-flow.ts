@@ -1,10 +1,10 @@
 // Where `params` goes when a template gives it another name or passes it to a macro.
 
-import { append, type FileSpan, insideQuotes, query, weaklyMemoized } from '../base';
+import { append, type FileSpan, insideQuotes, query, type Span, weaklyMemoized } from '../base';
 import { DICT_METHODS } from '../checks';
-import { alternatives, type Binding, type Expression, type Node, ungrouped } from '../jinja';
-import { factsOf, loadableFiles, type Pipeline, templatePaths } from '../project';
-import { type Definition, definitionsOf, macroOf, original } from './bindings';
+import { alternatives, type Binding, type Expression, type Identifier, type Node, ungrouped } from '../jinja';
+import { loadableFiles, type Pipeline, templatePaths } from '../project';
+import { type Definition, definitionsOf, factsIn, macroOf, original } from './bindings';
 
 export interface ParamFlow {
   /** Each place that takes a param by its name. */
@@ -43,7 +43,7 @@ export const paramFlow = query((pipeline: Pipeline): ParamFlow => {
   const doubts: Doubt[] = [];
 
   for (const [node, file] of holders) {
-    const parents = parentsIn(pipeline, file);
+    const { parents } = factsIn(pipeline, file);
     if (wiring.targets.has(node) || passedOn(node, parents.get(node))) continue;
     const key = keyTaken(node, parents);
     if (key === 'none') continue;
@@ -64,8 +64,7 @@ export const paramFlow = query((pipeline: Pipeline): ParamFlow => {
 function wiringOf(pipeline: Pipeline, files: string[]): Wiring {
   const wiring: Wiring = { sources: new Map(), targets: new Map(), readers: new Map() };
   for (const file of files) {
-    const template = pipeline.template(file);
-    for (const node of template ? factsOf(template).nodes : []) {
+    for (const node of factsIn(pipeline, file).nodes) {
       for (const [binding, value] of assignments(pipeline, file, node)) {
         if (!binding) continue;
         append(wiring.sources, binding, { file, node: value });
@@ -80,7 +79,8 @@ function wiringOf(pipeline: Pipeline, files: string[]): Wiring {
 
 /** The variables to which a node gives a value, each with that value. */
 function assignments(pipeline: Pipeline, file: string, node: Node): [Binding | undefined, Expression][] {
-  const at = ({ span }: Pick<Binding, 'span'>, home = file) => bindingsIn(pipeline, home)?.get(span.start);
+  const at = ({ span }: { span: Span }, home = file) =>
+    byStart(factsIn(pipeline, home).scopes.bindings).get(span.start);
   if (node.kind === 'set' || node.kind === 'with') {
     const pairs = node.kind === 'set' ? [node] : node.bindings;
     return pairs.map(({ target, value }) => [target.kind === 'variable' ? at(target) : undefined, value]);
@@ -104,14 +104,13 @@ function assignments(pipeline: Pipeline, file: string, node: Node): [Binding | u
 function holdersIn(pipeline: Pipeline, files: string[], { targets, readers }: Wiring): Map<Expression, string> {
   const holders = new Map<Expression, string>();
   for (const file of files) {
-    const template = pipeline.template(file);
-    for (const { root, steps } of template ? factsOf(template).accesses : []) {
+    for (const { root, steps } of factsIn(pipeline, file).accesses) {
       if (root.name === 'params') holders.set(root, file);
       else if (steps[0] && HOLDERS.test(`${root.name}.${steps[0].name}`)) holders.set(steps[0].node, file);
     }
   }
   for (const [node, file] of holders) {
-    const outer = passedOn(node, parentsIn(pipeline, file).get(node));
+    const outer = passedOn(node, factsIn(pipeline, file).parents.get(node));
     if (outer) holders.set(outer, file);
     for (const binding of targets.get(node) ?? [])
       for (const reader of readers.get(binding) ?? []) holders.set(reader.node, reader.file);
@@ -133,7 +132,7 @@ function outcomesOf(node: Node): Expression[] {
   return [node.input, ...node.args.slice(0, 1).map(({ value }) => value)];
 }
 
-type Key = Pick<Binding, 'name' | 'span'> | { computed: Expression } | 'all' | 'none';
+type Key = Identifier | { computed: Expression } | 'all' | 'none';
 
 /** Which of the params' names matter to what is done with them. */
 function keyTaken(holder: Expression, parents: Map<Node, Node>): Key {
@@ -203,16 +202,6 @@ function patternOf(pipeline: Pipeline, wiring: Wiring, { file, node }: Placed, s
 
 function meaningsOf(pipeline: Pipeline, { file, node }: Placed): Definition[] {
   return definitionsOf(pipeline, file, node).map((definition) => original(pipeline, definition));
-}
-
-function parentsIn(pipeline: Pipeline, file: string): Map<Node, Node> {
-  const template = pipeline.template(file);
-  return template ? factsOf(template).parents : new Map();
-}
-
-function bindingsIn(pipeline: Pipeline, file: string): Map<number, Binding> | undefined {
-  const template = pipeline.template(file);
-  return template && byStart(factsOf(template).scopes.bindings);
 }
 
 const byStart = weaklyMemoized(

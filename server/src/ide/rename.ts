@@ -1,12 +1,13 @@
 import { type FileSpan, insidePath, parentOf, type TextEdit } from '../base';
 import { DICT_METHODS } from '../checks';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { factsOf, loadableFiles, type Pipeline, safeId, tasksOfFile } from '../project';
-import { JINJA_WORDS } from './bindings';
+import { loadableFiles, type Pipeline, safeId, tasksOfFile } from '../project';
+import type { Renamings } from '../render';
+import { factsIn, JINJA_WORDS } from './bindings';
 import { placeOf, planMove, unreadProblem } from './move-plan';
 import type { Move, Names } from './moves';
 import { paramFlow } from './param-flow';
-import { NO_RENAMINGS, type Renamings } from './renamings';
+import { NO_RENAMINGS } from './renamings';
 import type { FileOffset } from './snapshot';
 import { allOccurrences, type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
 
@@ -65,9 +66,8 @@ function variableClash(pipeline: Pipeline, occurrences: Occurrence[], name: stri
   if (JINJA_WORDS.test(name) || ALL_CONTEXT_NAMES.includes(name))
     return `'${name}' has a meaning of its own in a template.`;
   const clashing = occurrences.find(({ file, span }) => {
-    const template = pipeline.template(file);
-    const isQualified = template?.text[span.start - 1] === '.';
-    return template && !isQualified && factsOf(template).scopes.bindings.some((binding) => binding.name === name);
+    const isQualified = pipeline.template(file)?.text[span.start - 1] === '.';
+    return !isQualified && factsIn(pipeline, file).scopes.bindings.some((binding) => binding.name === name);
   });
   return clashing && `${clashing.file} defines '${name}' already.`;
 }
@@ -82,11 +82,8 @@ function renameTask(pipeline: Pipeline, id: string, name: string): Renamed {
   if (pipeline.tasks.has(newId) || pipeline.groups.has(newId)) return { problem: `The id '${newId}' is taken.` };
   if (task.file !== task.declaration.file) return planned(pipeline, [], { id, name });
   if (/^[_.]/.test(name)) return { problem: `A file whose name starts with ${name[0]} is not a task.` };
-  return move(
-    pipeline,
-    task.file,
-    `${parentOf(task.file)}/${name}${/\.[^.]*$/.exec(task.file)?.[0]}`.replace(/^\//, ''),
-  );
+  const path = `${parentOf(task.file)}/${name}${/\.[^.]*$/.exec(task.file)?.[0]}`;
+  return move(pipeline, task.file, path.replace(/^\//, ''));
 }
 
 function move(pipeline: Pipeline, from: string, typed: string): Renamed {

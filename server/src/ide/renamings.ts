@@ -6,8 +6,6 @@ import type { Renamings } from '../render';
 import { declaredParams } from './context-params';
 import { paramFlow } from './param-flow';
 
-export type { Renamings };
-
 export const NO_RENAMINGS: Renamings = { tasks: [], groups: [], params: [], confKeys: [] };
 
 /** As many as anyone undoes. */

@@ -1,11 +1,10 @@
-// The hover of the manifest's schedule. index.ts leaves it out, so that the command never loads cronstrue.
+// The hover of the manifest's schedule.
 import cronstrue from 'cronstrue';
 import { DateTime } from 'luxon';
 import { comingIntervals, type DagSettings, MANIFEST, type Timetable, timetable, whyNotCron } from '../config';
 import type { Pipeline } from '../project';
 import { touches } from './cursor';
-import type { Hover } from './hover';
-import { paragraphs, plainText, table } from './markdown';
+import { type Hover, paragraphs, plainText, table } from './markdown';
 import type { FileOffset } from './snapshot';
 
 const RUNS_SHOWN = 5;

@@ -4,10 +4,7 @@ import { type Pipeline, tasksOfFile } from '../project';
 import { type Completion, type Completions, wordAround } from './completion-item';
 import type { FileOffset } from './snapshot';
 
-const HEADERS = Object.entries(snippets).map(([title, snippet]) => ({
-  name: title.replace('SQL DAG: ', ''),
-  ...snippet,
-}));
+const HEADERS = Object.entries(snippets).map(([title, rest]) => ({ name: title.replace('SQL DAG: ', ''), ...rest }));
 
 /** Whole headers, for the first line of a task that has none, if that line holds one word at most. */
 export function headerSnippets(pipeline: Pipeline, { file, offset }: FileOffset): Completions | undefined {

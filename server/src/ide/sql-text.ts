@@ -1,11 +1,10 @@
-import { MANIFEST } from '../config';
 import { factsOf, masked, type Pipeline } from '../project';
 import { type OutlineBatch, type OutlineStatement, outline, UNKNOWN } from '../tsql';
+import { TEMPLATE_FILE } from './cursor';
 
 /** A file's SQL at its own offsets, with every branch kept: blanks for its header and tags, UNKNOWN for what they print. */
 export function sqlOf(pipeline: Pipeline, file: string): string | undefined {
-  const template =
-    file === MANIFEST || !/\.(sql|j2|jinja2?|tpl|inc)$/i.test(file) ? undefined : pipeline.template(file);
+  const template = TEMPLATE_FILE.test(file) ? pipeline.template(file) : undefined;
   if (!template) return undefined;
   const nodes = factsOf(template).nodes.filter(({ span }) => span.start >= template.headerEnd);
   return masked(template.text, nodes, ' ', UNKNOWN);
@@ -20,8 +19,5 @@ export function fileOutline(pipeline: Pipeline, file: string): OutlineBatch[] {
     const label = statement.label.replace(new RegExp(tags), () => text.slice(tags.exec(sql)?.index, tags.lastIndex));
     return { ...statement, label, children: statement.children.map(relabelled) };
   };
-  return outline(sql).map(({ span, statements }) => ({
-    span,
-    statements: statements.map(relabelled),
-  }));
+  return outline(sql).map(({ span, statements }) => ({ span, statements: statements.map(relabelled) }));
 }

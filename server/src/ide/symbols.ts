@@ -3,9 +3,9 @@
 import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weaklyMemoized } from '../base';
 import { type KeyPath, MANIFEST, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
-import { type Binding, references, type Template } from '../jinja';
+import { type Binding, references, type Template, type Use } from '../jinja';
 import { factsOf, isGiven, loadableFiles, type Pipeline, paramStep, taskReferences, templatePaths } from '../project';
-import { type Definition, definitionsOf, exported, loadedPath, loadsOf, macroOf, original } from './bindings';
+import { type Definition, definitionsOf, exported, factsIn, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';
 import { paramFlow } from './param-flow';
 import type { FileOffset } from './snapshot';
@@ -92,12 +92,10 @@ const paramMentionsOf = weaklyMemoized((tasks: Pipeline['tasks']) =>
   ),
 );
 const taskMentionsOf = query((pipeline: Pipeline) => groupBy(mentionsOf(pipeline), ({ file }) => file));
-const parametersOf = weaklyMemoized((template: Template) =>
-  groupBy(
-    factsOf(template).scopes.bindings.filter(({ kind }) => kind === 'parameter'),
-    ({ statement }) => statement,
-  ),
-);
+const parametersOf = weaklyMemoized((bindings: Binding[]) => {
+  const parameters = bindings.filter(({ kind }) => kind === 'parameter');
+  return groupBy(parameters, ({ statement }) => statement);
+});
 
 function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
   const keysOf = (path: KeyPath): KeyPath[] => {
@@ -111,30 +109,22 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     const id = typeof written === 'string' ? insidePath(written) : undefined;
     return id ? [{ kind: 'file', id, ...yaml.valueAt(path) }] : [];
   };
-  return [
-    ...params.map(
-      (path): Occurrence => ({ kind: 'param', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) }),
-    ),
-    ...(paramMentionsOf(pipeline.tasks).get(yaml.file) ?? []).map(
-      ({ name, file, span }): Occurrence => ({ kind: 'param', id: name, file, span }),
-    ),
-    ...folders.map(
-      (path): Occurrence => ({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) }),
-    ),
-    ...entries.flatMap((path) => pathAt([...path, 'file'])),
-    ...(yaml.file === MANIFEST ? pathAt(['doc']) : []),
-    ...[...(yaml.file === MANIFEST ? pipeline.tasks.values() : [])]
-      .filter(({ declaration }) => declaration.file === MANIFEST)
-      .map(({ id, declaration }): Occurrence => ({ kind: 'task', id, declares: true, ...declaration })),
-    ...(taskMentionsOf(pipeline).get(yaml.file) ?? []).map(
-      ({ task, folder = '', file, span }): Occurrence => ({
-        kind: task ? 'task' : 'folder',
-        id: task ?? folder,
-        file,
-        span,
-      }),
-    ),
-  ];
+  const found: Occurrence[] = [];
+  for (const path of params)
+    found.push({ kind: 'param', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) });
+  for (const { name, file, span } of paramMentionsOf(pipeline.tasks).get(yaml.file) ?? [])
+    found.push({ kind: 'param', id: name, file, span });
+  for (const path of folders)
+    found.push({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) });
+  for (const path of entries) found.push(...pathAt([...path, 'file']));
+  if (yaml.file === MANIFEST) {
+    found.push(...pathAt(['doc']));
+    for (const { id, declaration } of pipeline.tasks.values())
+      if (declaration.file === MANIFEST) found.push({ kind: 'task', id, declares: true, ...declaration });
+  }
+  for (const { task, folder = '', file, span } of taskMentionsOf(pipeline).get(yaml.file) ?? [])
+    found.push({ kind: task ? 'task' : 'folder', id: task ?? folder, file, span });
+  return found;
 }
 
 /** Params, tasks and files. */
@@ -155,12 +145,8 @@ function namedIn(pipeline: Pipeline, file: string, template: Template): Occurren
   const models = taskReferences(pipeline, file).flatMap(({ tasks: [task], node, object }): Occurrence[] =>
     task && object ? [{ kind: 'task', id: task.id, file, span: node.span, isExpression: true }] : [],
   );
-  return [
-    ...params,
-    ...tasks,
-    ...models,
-    ...loadsOf(pipeline, file).map(({ path, span }): Occurrence => ({ kind: 'file', id: path, file, span })),
-  ];
+  const files = loadsOf(pipeline, file).map(({ path, span }): Occurrence => ({ kind: 'file', id: path, file, span }));
+  return [...params, ...tasks, ...models, ...files];
 }
 
 /** Macros, their parameters, and what `set`, `for` and `import` define. */
@@ -182,12 +168,11 @@ function variablesIn(pipeline: Pipeline, file: string, template: Template): Occu
     }
     if (node.kind !== 'call') continue;
     const macro = macroOf(pipeline, definitionsOf(pipeline, file, node.callee)[0]);
-    const home = macro && pipeline.template(macro.file);
+    if (!macro) continue;
+    const parameters = parametersOf(factsIn(pipeline, macro.file).scopes.bindings).get(macro.statement);
     for (const argument of node.args) {
-      if (!home || argument.kind !== 'keyword') continue;
-      const binding = parametersOf(home)
-        .get(macro.statement)
-        ?.find(({ name }) => name === argument.name.name);
+      if (argument.kind !== 'keyword') continue;
+      const binding = parameters?.find(({ name }) => name === argument.name.name);
       add(binding && { file: macro.file, binding }, argument.name.span);
     }
   }
@@ -196,8 +181,7 @@ function variablesIn(pipeline: Pipeline, file: string, template: Template): Occu
 
 function idOf(pipeline: Pipeline, definition: Definition): string {
   const { file, binding } = isPlainImport(definition.binding) ? original(pipeline, definition) : definition;
-  const template = pipeline.template(file);
-  return `${file}:${(template ? firstBindings(template)(binding) : binding).span.start}`;
+  return `${file}:${firstBindings(factsIn(pipeline, file).scopes.uses)(binding).span.start}`;
 }
 
 /** `from 'a' import b` brings the very name that the other file has. */
@@ -208,7 +192,7 @@ function isPlainImport({ statement, span }: Binding): boolean {
 }
 
 /** Assignments that can reach the same use are one variable, which goes by the first of them. */
-const firstBindings = weaklyMemoized((template: Template) => {
+const firstBindings = weaklyMemoized((uses: Use[]) => {
   const earlier = new Map<Binding, Binding>();
   const firstOf = (binding: Binding): Binding => {
     const path: Binding[] = [];
@@ -220,7 +204,7 @@ const firstBindings = weaklyMemoized((template: Template) => {
     for (const passed of path) earlier.set(passed, first);
     return first;
   };
-  for (const { bindings } of factsOf(template).scopes.uses) {
+  for (const { bindings } of uses) {
     if (bindings.length < 2) continue;
     const [first, ...others] = [...new Set(bindings.map(firstOf))].sort((a, b) => a.span.start - b.span.start);
     for (const other of others) earlier.set(other, first as Binding);

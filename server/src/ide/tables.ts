@@ -78,11 +78,8 @@ export function objectCompletions(pipeline: Pipeline, { file, offset }: FileOffs
       const isNear = !database || database === current?.toLowerCase();
       const creator = uses.find(({ role }) => role === 'create')?.task;
       const label = (isNear ? parts.slice(-2) : parts).map(quotedAsNeeded).join('.');
-      return {
-        label,
-        kind: site.kind === 'table' ? 'table' : 'function',
-        detail: kind && (creator ? `${kind} of ${creator}` : kind),
-      };
+      const detail = kind && (creator ? `${kind} of ${creator}` : kind);
+      return { label, kind: site.kind === 'table' ? 'table' : 'function', detail };
     });
   return items.length ? { span: site.span, items } : undefined;
 }

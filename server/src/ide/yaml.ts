@@ -1,36 +1,23 @@
 // Completion and hover in sqldag.yml and in headers.
 
-import { parentOf, type Span } from '../base';
+import { memoized, parentOf, type Span } from '../base';
 import { SCHEMAS } from '../checks';
-import {
-  type JsonSchema,
-  jsonSchemaAt,
-  jsonSchemaOf,
-  type KeyPath,
-  MANIFEST,
-  parseYaml,
-  type YamlText,
-} from '../config';
+import { jsonSchemaAt, jsonSchemaOf, type KeyPath, MANIFEST, parseYaml, type YamlText } from '../config';
 import type { Data } from '../jinja';
 import { loadableFiles, type Pipeline } from '../project';
 import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
 import { PLACEHOLDER, touches } from './cursor';
-import { codeBlock, paragraphs, plainText } from './markdown';
+import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
 import type { FileOffset } from './snapshot';
 import { checkSnippets } from './snippets';
 
-const schemas = new Map<boolean, JsonSchema>();
+const schemaOf = memoized((kind: keyof typeof SCHEMAS) => jsonSchemaOf(SCHEMAS[kind]));
 
-function schemaAt(file: string, path: KeyPath): JsonSchema | undefined {
-  const isManifest = file === MANIFEST;
-  if (!schemas.has(isManifest)) schemas.set(isManifest, jsonSchemaOf(isManifest ? SCHEMAS.manifest : SCHEMAS.header));
-  return jsonSchemaAt(schemas.get(isManifest), path);
+function schemaAt(file: string, path: KeyPath) {
+  return jsonSchemaAt(schemaOf(file === MANIFEST ? 'manifest' : 'header'), path);
 }
 
-export function keyHover(
-  pipeline: Pipeline,
-  { file, offset }: FileOffset,
-): { span: Span; markdown: string } | undefined {
+export function keyHover(pipeline: Pipeline, { file, offset }: FileOffset): Hover | undefined {
   const yaml = pipeline.yaml(file);
   if (!yaml || !touches(yaml.span, offset)) return undefined;
   const path = pathsIn(yaml.data).find(

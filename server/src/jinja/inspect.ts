@@ -13,8 +13,7 @@ import type { TemplateContext, TemplateHost } from './types';
 import { listMembers } from './values/lookup';
 import { Builtin } from './values/members';
 import { repr, str } from './values/protocols';
-import type { MemberInfo } from './values/value';
-import { LazyProxy, typeName, Undefined, unwrap, type Value } from './values/value';
+import { LazyProxy, type MemberInfo, typeName, Undefined, unwrap, type Value } from './values/value';
 
 export interface Description {
   /** Python's name for the type. */

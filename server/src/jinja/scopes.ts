@@ -1,5 +1,4 @@
-import type { Span } from '../base';
-import { append } from '../base';
+import { append, type Span } from '../base';
 import {
   type Body,
   children,

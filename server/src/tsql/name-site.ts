@@ -1,11 +1,9 @@
 import type { Span } from '../base';
 import { scan } from './effects/scan';
 import type { Effect } from './effects/script';
-import type { Batch } from './syntax/batches';
-import { batchesOf } from './syntax/batches';
-import type { Region } from './syntax/regions';
-import { eachRegion } from './syntax/regions';
-import { Tokens } from './syntax/tokens';
+import { type Batch, batchesOf } from './syntax/batches';
+import { eachRegion, type Region } from './syntax/regions';
+import { endOf, Tokens } from './syntax/tokens';
 
 export interface NameSite {
   /** A `table` may also be a view, a synonym or a table function. */
@@ -34,7 +32,8 @@ export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
   const effect = scan(before.slice(0, start) + PLACEHOLDER).effects.at(-1);
   const kind = effect?.span.start === start + 1 ? kindOf(effect) : undefined;
   const restOfName = /(?:[\p{L}\p{M}\p{N}_$#.]|(?<=\.)\[[^\][\r\n]*\]){0,600}/uy;
-  const end = skip(restOfName, sql, inRegion ? skip(REST_OF_QUOTED, sql, offset) : offset);
+  const afterQuotes = (inRegion && endOf(REST_OF_QUOTED, sql, offset)) || offset;
+  const end = endOf(restOfName, sql, afterQuotes) ?? afterQuotes;
   return kind && { kind, span: { start: batch.start + start, end } };
 }
 
@@ -56,9 +55,4 @@ function kindOf(effect: Effect): NameSite['kind'] | undefined {
   if (effect.kind === 'create' && !effect.alters) return undefined;
   if (effect.object === 'procedure') return 'procedure';
   return [undefined, 'table', 'view', 'function'].includes(effect.object) ? 'table' : undefined;
-}
-
-function skip(sticky: RegExp, sql: string, from: number): number {
-  sticky.lastIndex = from;
-  return sticky.test(sql) ? sticky.lastIndex : from;
 }

@@ -72,12 +72,10 @@ export function readRunner(saved: string): RunnerScript {
       const line = statementLine(tokens, statement, span);
       if (line) lines.push(line);
       const isGuard = guardsSqlcmdMode && tokens.key(statement.first + 1) === 'NOEXEC';
-      if (!inRoutine && !isGuard)
-        lines.push({
-          kind: 'session',
-          use: sessionUseOf(tokens, statement, line?.kind === 'work', nesting.conditional),
-          span,
-        });
+      if (!inRoutine && !isGuard) {
+        const use = sessionUseOf(tokens, statement, line?.kind === 'work', nesting.conditional);
+        lines.push({ kind: 'session', use, span });
+      }
       inRoutine ||= isRoutine(tokens, statement);
       ties.pass(tokens, statement, span, nesting.depth > 0);
       nesting.pass(statement);

@@ -6,8 +6,7 @@ import { batchesOf, shifted } from './syntax/batches';
 import { SET_OPERATORS } from './syntax/keywords';
 import { partOf } from './syntax/names';
 import { type Statement, statementsOf } from './syntax/statements';
-import type { TokenRange } from './syntax/tokens';
-import { Tokens } from './syntax/tokens';
+import { type TokenRange, Tokens } from './syntax/tokens';
 
 /** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
 export interface SoleSelect {

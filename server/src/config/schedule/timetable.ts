@@ -2,11 +2,6 @@
 import { CronExpressionParser } from 'cron-parser';
 import { DateTime } from 'luxon';
 
-export interface Interval {
-  start: number;
-  end: number;
-}
-
 export type Timetable = ReturnType<typeof timetable>;
 
 /**
@@ -35,8 +30,8 @@ export function timetable(schedule: string, zone: string) {
 }
 
 /** The intervals of the first `count` runs that aren't due yet. Each run starts when its interval ends. */
-export function comingIntervals(times: Timetable, startDate: number, now: number, count: number): Interval[] {
-  const intervals: Interval[] = [];
+export function comingIntervals(times: Timetable, startDate: number, now: number, count: number) {
+  const intervals: { start: number; end: number }[] = [];
   let start = Math.max(times.atOrAfter(startDate), times.atOrBefore(now));
   while (intervals.length < count) {
     const end = times.next(start);

@@ -185,5 +185,6 @@ export function schemasFor(silenceable: string[]) {
 }
 
 export type Schemas = ReturnType<typeof schemasFor>;
+export type ConnectionKeys = z.output<typeof connectionSchema>;
 export type TaskKeys = z.output<Schemas['header']>;
 export type ManifestKeys = z.output<Schemas['manifest']>;

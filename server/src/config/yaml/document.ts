@@ -69,12 +69,8 @@ export function readYaml(source: string): YamlDocument {
     else if (another) invalid = notYaml(another.range, 'a line of --- starts a second document here');
     const data = reader.read(root, 0);
     const { duplicate, targets } = reader;
-    return {
-      root,
-      data,
-      targets,
-      problem: duplicate && duplicate.start < (invalid?.start ?? Infinity) ? duplicate : invalid,
-    };
+    const problem = duplicate && duplicate.start < (invalid?.start ?? Infinity) ? duplicate : invalid;
+    return { root, data, targets, problem };
   } catch (thrown) {
     if (!(thrown instanceof Refusal)) throw thrown;
     const { start, end, message } = thrown;

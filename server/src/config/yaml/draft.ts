@@ -62,10 +62,8 @@ export class Draft {
     if (!Array.isArray(value))
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.closed(item, [...path, key])]));
     if (!value.includes(GAP)) return value;
-    this.indexes.set(
-      keyOf(path),
-      [...value.keys()].filter((index) => value[index] !== GAP),
-    );
+    const kept = [...value.keys()].filter((index) => value[index] !== GAP);
+    this.indexes.set(keyOf(path), kept);
     return value.filter((item) => item !== GAP);
   }
 }

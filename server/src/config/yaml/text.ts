@@ -50,11 +50,8 @@ export function parseYaml(file: string, text: string, span: Span = { start: 0, e
     const last = source.trimEnd().length;
     const at = start < last ? place(start, end) : place(Math.max(0, last - 1), last);
     const isBareList = /^\s*-\s*\[.*\]\s*(>>|<<)/.test(lineAround(text, at.span.start));
-    return diagnostic(
-      'yaml-syntax',
-      at,
-      `${message}.${isBareList ? ' Put quotes around a line that starts with [.' : ''}`,
-    );
+    const advice = isBareList ? ' Put quotes around a line that starts with [.' : '';
+    return diagnostic('yaml-syntax', at, `${message}.${advice}`);
   };
   return {
     file,

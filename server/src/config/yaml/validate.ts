@@ -2,13 +2,13 @@ import * as z from 'zod';
 import { type Diagnostic, diagnostic, misspelling } from '../../base';
 import { Draft } from './draft';
 import type { KeyPath, YamlText } from './text';
-import { changedValues } from './values';
+import { changedValues, type ValueProblem } from './values';
 
 export interface Validated<Keys> {
   yaml: YamlText;
   keys: Keys;
   /** Each with the key that it is about; the path is empty for the text as a whole. */
-  problems: { path: KeyPath; diagnostic: Diagnostic }[];
+  problems: ValueProblem[];
 }
 
 const EXPECTED: Record<string, string> = {
@@ -26,10 +26,7 @@ const EXPECTED: Record<string, string> = {
  * holds.
  */
 export function validate<Schema extends z.ZodObject>(yaml: YamlText, schema: Schema): Validated<z.output<Schema>> {
-  const problems = yaml.syntaxErrors.map((found) => ({
-    path: [] as KeyPath,
-    diagnostic: found,
-  }));
+  const problems = yaml.syntaxErrors.map((found): ValueProblem => ({ path: [], diagnostic: found }));
   const report = (path: KeyPath, found: () => Diagnostic): void => {
     // What is left of broken YAML would only give noise.
     if (!yaml.syntaxErrors.length) problems.push({ path, diagnostic: found() });

@@ -2,8 +2,7 @@ import { Namespace } from '../library/globals';
 import { fail } from '../problem';
 import type { Target } from '../tree';
 import { toList } from '../values/protocols';
-import type { Value } from '../values/value';
-import { aType } from '../values/value';
+import { aType, type Value } from '../values/value';
 import { evaluate } from './expressions';
 import type { Scope } from './scope';
 export function assign(target: Target, value: Value, scope: Scope): void {

@@ -1,5 +1,4 @@
-import type { Span } from '../../base';
-import { weaklyMemoized } from '../../base';
+import { type Span, weaklyMemoized } from '../../base';
 import { type LibraryKind, libraryOf, unknownName } from '../library/library';
 import {
   type Argument,

@@ -6,7 +6,6 @@ import { Builtin, Facade, Members } from './members';
 import { FLOAT_MEMBERS, INT_MEMBERS } from './number-methods';
 import { repr, tryItem } from './protocols';
 import { stringMethods } from './string-methods';
-import type { MemberInfo, MemberTable } from './value';
 import {
   type Arguments,
   asNumber,
@@ -14,6 +13,8 @@ import {
   asText,
   aType,
   defined,
+  type MemberInfo,
+  type MemberTable,
   PyObject,
   Tuple,
   typeName,

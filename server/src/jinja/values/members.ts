@@ -2,8 +2,7 @@ import { allowLength, allowSize, spendOnText } from '../budget';
 import { fail, unfaithful } from '../problem';
 import { Dict } from './collections';
 import { toIndex, toText } from './protocols';
-import type { MemberInfo, MemberTable } from './value';
-import { type Arguments, PyObject, type Value } from './value';
+import { type Arguments, type MemberInfo, type MemberTable, PyObject, type Value } from './value';
 
 /** Written as a method so that an implementation can declare the narrower types that its signature ensures. */
 type Implementation<Self> = { run(self: Self, ...args: Value[]): Value }['run'];

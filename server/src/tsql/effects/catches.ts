@@ -4,18 +4,21 @@ import type { Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
 import type { EffectRecorder } from './recorder';
 
-interface OpenCatch {
-  statement: Statement;
-  /** How many effects the script had when it began. */
-  effectsBefore: number;
-  raises: boolean;
-  returnsCode: boolean;
-  jumps: boolean;
+class OpenCatch {
+  raises = false;
+  returnsCode = false;
+  jumps = false;
   /** In lower case. */
-  variables: { declared: Set<string>; set: Set<string> };
+  readonly variables = { declared: new Set<string>(), set: new Set<string>() };
   /** The TRY blocks and the CATCH blocks that are open inside it. */
-  tries: number;
-  catches: number;
+  tries = 0;
+  catches = 0;
+
+  constructor(
+    readonly statement: Statement,
+    /** How many effects the script had when it began. */
+    readonly effectsBefore: number,
+  ) {}
 }
 
 /** A CATCH inside another is part of how the outer one handles its error, so only the outer one is judged. */
@@ -45,19 +48,7 @@ export class Catches {
       script.raises.push({ ...recorder.located(first, end), conditional, avoidable });
       this.noteRaise();
     } else if (!open) {
-      if (verb !== 'BEGIN CATCH') return;
-      const effectsBefore = script.effects.length;
-      const variables = { declared: new Set<string>(), set: new Set<string>() };
-      this.open = {
-        statement,
-        effectsBefore,
-        raises: false,
-        returnsCode: false,
-        jumps: false,
-        variables,
-        tries: 0,
-        catches: 0,
-      };
+      if (verb === 'BEGIN CATCH') this.open = new OpenCatch(statement, script.effects.length);
     } else if (verb === 'BEGIN TRY') open.tries++;
     else if (verb === 'END TRY') open.tries--;
     else if (verb === 'BEGIN CATCH') open.catches++;

@@ -121,13 +121,8 @@ function* strayMarks(sql: string): Generator<NearMiss> {
   );
   const tags = firstFindings(splitTags(sql, code, 0, false));
   yield* tags;
-  yield* placeholders(
-    replaced(
-      code,
-      tags.map(({ span }) => span),
-      ({ start, end }) => "'".repeat(end - start),
-    ),
-  );
+  const tagSpans = tags.map(({ span }) => span);
+  yield* placeholders(replaced(code, tagSpans, ({ start, end }) => "'".repeat(end - start)));
   for (const { 0: run, 1: character = '', index } of code.matchAll(CHARACTER)) {
     const [, name = '', meant = ''] = LOOKALIKES.find(([characters]) => characters.includes(character)) ?? [];
     yield { kind: 'character', name, mended: meant.repeat(run.length), span: spanAt(index, run) };

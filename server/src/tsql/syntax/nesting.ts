@@ -1,5 +1,4 @@
-import type { Statement } from './statements';
-import { markerAfter } from './statements';
+import { markerAfter, type Statement } from './statements';
 import type { Tokens } from './tokens';
 
 const BRANCHES = new Set(['IF', 'ELSE', 'WHILE']);

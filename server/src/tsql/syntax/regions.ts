@@ -1,5 +1,4 @@
-import type { Span } from '../../base';
-import { lastIndexAtOrBefore } from '../../base';
+import { lastIndexAtOrBefore, type Span } from '../../base';
 /** A stretch of T-SQL in which keywords mean nothing. It includes its delimiters. */
 export interface Region extends Span {
   kind: 'string' | 'bracket' | 'quoted' | 'lineComment' | 'blockComment';
@@ -11,12 +10,7 @@ const OPENER = /['"[]|--|\/\*/g;
 const LINE_BREAK = /[\r\n]/g;
 const COMMENT_MARK = /\/\*|\*\//g;
 
-/** The strings, delimited names and comments of `sql`, in order. */
-export function regions(sql: string): Region[] {
-  return [...eachRegion(sql)];
-}
-
-/** The same one at a time, since a script can have millions. */
+/** The strings, delimited names and comments of `sql`, in order. One at a time, since a script can have millions. */
 export function* eachRegion(sql: string): Generator<Region> {
   for (let region = nextRegion(sql, 0); region; region = nextRegion(sql, region.end)) yield region;
 }
@@ -93,12 +87,8 @@ function delimited(kind: Region['kind'], closer: string, sql: string, start: num
 
 function lineComment(sql: string, start: number): Region {
   LINE_BREAK.lastIndex = start;
-  return {
-    kind: 'lineComment',
-    start,
-    end: LINE_BREAK.test(sql) ? LINE_BREAK.lastIndex - 1 : sql.length,
-    closed: true,
-  };
+  const end = LINE_BREAK.test(sql) ? LINE_BREAK.lastIndex - 1 : sql.length;
+  return { kind: 'lineComment', start, end, closed: true };
 }
 
 function blockComment(sql: string, start: number): Region {

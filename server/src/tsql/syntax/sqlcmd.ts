@@ -49,10 +49,6 @@ function* variablesIn(text: string, offset: number, inString: boolean): Generato
 function commandOf(line: string, start: number): SqlcmdUse {
   const written = /^(?::?!!|:on\s+error|:[a-z]+)/i.exec(line)?.[0] ?? '';
   const name = written.endsWith('!!') ? '!!' : written.toLowerCase().replace(/\s+/, ' ');
-  return {
-    kind: 'command',
-    name,
-    argument: line.slice(written.length).trim(),
-    span: { start, end: start + line.length },
-  };
+  const span = { start, end: start + line.length };
+  return { kind: 'command', name, argument: line.slice(written.length).trim(), span };
 }

@@ -220,7 +220,8 @@ export class Tokens {
   }
 }
 
-function endOf(sticky: RegExp, sql: string, start: number): number | undefined {
+/** Where a match that starts at `start` ends. */
+export function endOf(sticky: RegExp, sql: string, start: number): number | undefined {
   sticky.lastIndex = start;
   return sticky.test(sql) ? sticky.lastIndex : undefined;
 }
