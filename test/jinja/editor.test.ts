@@ -71,7 +71,7 @@ group('values', () => {
     ['params.cutoff', { type: 'NoneType', repr: 'None', text: 'None', isUndefined: false }],
     ['params.nope', { type: 'Undefined', isUndefined: true }],
     ['params.ids | select', { type: 'generator', isUndefined: false }],
-    ["''.upper", { type: 'function', isUndefined: false, signature: 'upper()', doc: 'In upper case.' }],
+    ["''.upper", { type: 'function', isUndefined: false }],
   ])('%s is described', (source, description) => {
     expect(describe(read(source))).toEqual(description);
   });

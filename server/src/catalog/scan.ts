@@ -1,7 +1,7 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
 
 import type { FileSpan, Span } from '../base';
-import { type MappedSql, type Rendering, sourceSpanOf, type Template, type TracedSql, traced } from '../jinja';
+import { type MappedSql, type Rendering, sourceSpanOf, type Template } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { branchesOf, branchesWith, otherParamValues, ownScriptOf, unknownVariables } from '../render';
 import { type Effect, scan, UNKNOWN } from '../tsql';
@@ -15,9 +15,9 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   const path = ownScriptOf(task);
   const template = pipeline.template(path);
   if (!template) return merged([], task);
-  if (isPlainByAccident(template)) return merged([traced(asWritten(path, template))], task);
+  if (isPlainByAccident(template)) return merged([asWritten(path, template)], task);
   const { renderings, unseen } = branchesOf(pipeline, task);
-  const scanned = merged(renderings.map(traced), task);
+  const scanned = merged(renderings, task);
   for (const site of scanned.sites) if (!isKnown(site)) site.spelling = spellingOf(pipeline, site);
   addOtherNames(pipeline, task, path, scanned.sites, renderings);
   if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
@@ -35,7 +35,7 @@ function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: Foun
     [file, span.start, effect.kind, effect.database, ...effect.parts].join('\n');
   const seen = new Set(sites.map(keyOf));
   for (const values of others.length || !variables?.size ? others : [undefined]) {
-    for (const site of merged(branchesWith(pipeline, task, values, variables).renderings.map(traced), task).sites) {
+    for (const site of merged(branchesWith(pipeline, task, values, variables).renderings, task).sites) {
       const key = keyOf(site);
       if (seen.has(key)) continue;
       seen.add(key);
@@ -68,7 +68,7 @@ function asWritten(file: string, { text, headerEnd }: Template): MappedSql {
 }
 
 /** What only some branches have is conditional. */
-function merged(variants: TracedSql[], task: Task): Scanned {
+function merged(variants: MappedSql[], task: Task): Scanned {
   const sites = new Union<FoundSite>();
   const dynamic = new Union<Scanned['dynamic'][number]>();
   const raises = new Union<Scanned['raises'][number]>();
@@ -77,7 +77,7 @@ function merged(variants: TracedSql[], task: Task): Scanned {
     const script = scan(variant.sql);
     const siteOf = new Map<Effect | undefined, FoundSite>();
     const occurrenceOf = (found: { span: Span; body?: Effect; conditional?: boolean }): Occurrence<FileSpan> => {
-      const { file, span } = sourceSpanOf(variant, found.span) ?? task.declaration;
+      const { file, span } = sourceSpanOf(variant.pieces, found.span) ?? task.declaration;
       return { file, span, body: found.body && siteOf.get(found.body), conditional: found.conditional ?? false };
     };
     for (const effect of script.effects) {

@@ -1,6 +1,6 @@
 // Gives the checks their subjects in one task.
 import { type Diagnostic, type FileSpan, query, type Span } from '../base';
-import { type Expression, type NodeOf, type Observer, type Rendering, sourceSpanOf, traced, typeOf } from '../jinja';
+import { type Expression, type NodeOf, type Observer, type Rendering, sourceSpanOf, typeOf } from '../jinja';
 import { type Facts, factsOf, type Pipeline, type Task } from '../project';
 import {
   branchesOf,
@@ -26,7 +26,7 @@ export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[]
 });
 
 export function lintSql(pipeline: Pipeline, task: Task, rendering: Rendering, isSent: boolean): Diagnostic[] {
-  const sourceOf = (span: Span): FileSpan => sourceSpanOf(traced(rendering), span) ?? task.declaration;
+  const sourceOf = (span: Span): FileSpan => sourceSpanOf(rendering.pieces, span) ?? task.declaration;
   const subject: SqlSubject = { pipeline, task, rendering, isSent, sourceOf };
   return CHECKS.flatMap((check) => check.sql?.(subject) ?? []);
 }

@@ -6,12 +6,8 @@ export type Data = null | boolean | bigint | number | string | Data[] | Map<stri
 
 const BLANK = /[ \t\n\r]*/y;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-const WORD = /true|false|null|NaN|-?Infinity/y;
-const WORDS = new Map<string, Data>([
-  ['true', true],
-  ['false', false],
-  ['null', null],
-]);
+const WORD = /true|false|null/y;
+const NOT_FINITE = /NaN|-?Infinity/y;
 
 /** Reads JSON as Python does, where `JSON.parse` spoils `1.0`, large integers and the order of numeric keys. */
 export function parseData(json: string): Data {
@@ -69,9 +65,9 @@ export function parseData(json: string): Data {
     if (skip('[')) return readItems(']', () => readValue(depth + 1));
     if (skip('{')) return new Map(readItems('}', () => readEntry(depth + 1)));
     const word = take(WORD);
-    if (word) return WORDS.has(word) ? (WORDS.get(word) ?? null) : Number(word);
-    const digits = take(NUMBER) ?? refuse('Expected a value');
-    if (/[.eE]/.test(digits)) return Number(digits);
+    if (word) return JSON.parse(word);
+    const digits = take(NOT_FINITE) ?? take(NUMBER) ?? refuse('Expected a value');
+    if (!/^-?\d+$/.test(digits)) return Number(digits);
     return digits.length > LIMITS.integerDigits ? refuse('An integer has too many digits') : BigInt(digits);
   }
 

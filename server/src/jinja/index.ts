@@ -6,18 +6,17 @@ export {
   DATE_NAMES,
   isAtLeast,
   VERSIONED_NAMES,
-  type VersionedName,
 } from './context/names';
 export { hasWithheld, incompleteXcom, WITHHELD } from './context/xcom';
 export { type Data, dataToJson, parseData } from './data';
-export { type Description, describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
+export { describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
 export { LIMITS } from './limits';
-export { fail, type ProblemKind } from './problem';
-export { type References, references, type TemplateReference } from './references';
+export { fail } from './problem';
+export { references } from './references';
 export { type Branches, render, renderBranches, renderWith } from './render';
-export { analyzeScopes, type Binding, type Scopes, type Use } from './scopes';
-export { sourceOf, sourceSpanOf, traced } from './source-map';
-export { type ParseOptions, parseTemplate } from './syntax/parse';
+export { analyzeScopes, type Binding, type Use } from './scopes';
+export { pieceAt, sourceOf, sourceSpanOf } from './source-map';
+export { parseTemplate } from './syntax/parse';
 export * from './tree';
 export type * from './types';
 export { Dict } from './values/collections';

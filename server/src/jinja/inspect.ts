@@ -11,7 +11,6 @@ import { execute } from './runtime/statements';
 import type { Expression } from './tree';
 import type { TemplateContext, TemplateHost } from './types';
 import { listMembers } from './values/lookup';
-import { Builtin } from './values/members';
 import { repr, str } from './values/protocols';
 import { LazyProxy, type MemberInfo, typeName, Undefined, unwrap, type Value } from './values/value';
 
@@ -23,9 +22,6 @@ export interface Description {
   /** What `{{ }}` prints. */
   text?: string;
   isUndefined: boolean;
-  /** Of a function or method. */
-  signature?: string;
-  doc?: string;
 }
 
 export const GLOBALS: readonly MemberInfo[] = GLOBAL_FUNCTIONS.list();
@@ -42,8 +38,6 @@ export function describe(wrapped: Value): Description {
   const value = fetched(wrapped);
   const type = typeName(value);
   if (value instanceof Undefined) return { type, isUndefined: true };
-  if (value instanceof Builtin)
-    return { type, isUndefined: false, signature: value.info.signature, doc: value.info.doc };
   return { type, isUndefined: false, repr: attempt(() => repr(value)), text: attempt(() => str(value)) };
 }
 
@@ -56,10 +50,8 @@ export function membersOf(value: Value): MemberInfo[] {
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
     const shared = new SharedContext(airflowLookup(context), true);
-    return evaluate(
-      expression,
-      new Scope({ session: new RenderSession(context, host), execute, file: '', shared }, []),
-    );
+    const session = new RenderSession(context, host);
+    return evaluate(expression, new Scope({ session, execute, file: '', shared }, []));
   });
 }
 

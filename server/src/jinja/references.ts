@@ -37,8 +37,6 @@ export function references(template: Template): References {
 /** A template's name as Jinja's loader reads it. A `..` stays, and names no file. */
 export function templatePath(name: string): string {
   if (!/(?:^|\/)\.?(?:\/|$)/.test(name)) return name;
-  return name
-    .split('/')
-    .filter((part) => part !== '' && part !== '.')
-    .join('/');
+  const parts = name.split('/');
+  return parts.filter((part) => part !== '' && part !== '.').join('/');
 }

@@ -2,7 +2,6 @@ import { append, type Span } from '../base';
 import {
   type Body,
   children,
-  forEachChild,
   type Identifier,
   type Node,
   type NodeOf,
@@ -105,9 +104,6 @@ class Resolver {
     switch (statement.kind) {
       case 'text':
         break;
-      case 'output':
-        this.read(statement.expression, flow);
-        break;
       case 'if':
         this.visitIf(statement, flow);
         break;
@@ -140,8 +136,7 @@ class Resolver {
       case 'setBlock':
       case 'filterBlock':
       case 'autoescape':
-        for (const node of children({ ...statement, body: { ...statement.body, statements: [] } }))
-          this.read(node, flow);
+        this.read({ ...statement, body: { ...statement.body, statements: [] } }, flow);
         this.visitBody(statement.body, flow);
         this.defineAssigned(statement, flow);
         break;
@@ -239,11 +234,8 @@ class Resolver {
   }
 
   private read(root: Node, flow: ControlFlow): void {
-    const visit = (node: Node) => {
-      if (node.kind === 'name') this.use(node, flow);
-      else forEachChild(node, visit);
-    };
-    visit(root);
+    if (root.kind === 'name') this.use(root, flow);
+    else for (const child of children(root)) this.read(child, flow);
   }
 
   private use(node: NodeOf<'name'>, flow: ControlFlow): void {

@@ -1,5 +1,5 @@
 import { type FileSpan, lastIndexAtOrBefore, type Span } from '../base';
-import type { MappedSql, Piece, TracedSql } from './types';
+import type { Piece } from './types';
 
 /** Where the output at `outputOffset` came from: the same character in verbatim text, else the start of its tag. */
 export function sourceOf(pieces: readonly Piece[], outputOffset: number): { file: string; offset: number } | undefined {
@@ -9,20 +9,16 @@ export function sourceOf(pieces: readonly Piece[], outputOffset: number): { file
 }
 
 /** The same for a stretch of output. One that runs into another file, or backwards, ends with its first piece. */
-export function sourceSpanOf(rendered: TracedSql, { start, end }: Span): FileSpan | undefined {
-  const first = rendered.pieceAt(start);
-  const last = first && end > start && end <= first.output.end ? first : rendered.pieceAt(end - 1);
+export function sourceSpanOf(pieces: readonly Piece[], { start, end }: Span): FileSpan | undefined {
+  const first = pieceAt(pieces, start);
+  const last = first && end > start && end <= first.output.end ? first : pieceAt(pieces, end - 1);
   if (!first || !last) return undefined;
   const from = first.span.start + (first.verbatim ? start - first.output.start : 0);
   const to = last.verbatim ? Math.min(last.span.start + end - last.output.start, last.span.end) : last.span.end;
   return { file: first.file, span: { start: from, end: last.file === first.file && to >= from ? to : first.span.end } };
 }
 
-export function traced({ sql, pieces }: MappedSql): TracedSql {
-  return { sql, pieceAt: (outputOffset) => pieceAt(pieces, outputOffset) };
-}
-
-function pieceAt(pieces: readonly Piece[], outputOffset: number): Piece | undefined {
+export function pieceAt(pieces: readonly Piece[], outputOffset: number): Piece | undefined {
   return pieces[lastIndexAtOrBefore(pieces, outputOffset, ({ output }) => output.start)];
 }
 

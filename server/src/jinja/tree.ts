@@ -106,14 +106,14 @@ export interface Body {
   statements: Statement[];
 }
 
-/** A statement's span runs from its first delimiter to its last. `endTag` is absent while a block is unclosed. */
+/** A statement's span runs from its first delimiter to its last. */
 export type Statement =
   /** One run of output. It is `verbatim`, equal to its source, but for a lone CR, which becomes LF. */
   | Shape<'text', { text: string; verbatim: boolean }>
   /** `{{ }}`, `<< >>` or `{% print %}`. */
   | Shape<'output', { expression: Expression }>
   /** The `else` branch has no test. */
-  | Shape<'if', { branches: { test?: Expression; body: Body }[]; endTag?: Span }>
+  | Shape<'if', { branches: { test?: Expression; body: Body }[] }>
   | Block<'for', { target: Target; iterable: Expression; test?: Expression; recursive: boolean; otherwise?: Body }>
   | Shape<'set', { target: Target; value: Expression }>
   | Block<'setBlock', { target: Target; filters: FilterCall[] }>
@@ -129,94 +129,49 @@ export type Statement =
   | Shape<'import', { template: Expression; alias: Identifier; withContext: boolean }>
   | Shape<'from', { template: Expression; names: { name: Identifier; alias?: Identifier }[]; withContext: boolean }>
   /** A tag of which no statement can be made, the names that it may have meant to define, and the bodies of the block it opens. */
-  | Shape<'broken', { names: string[]; bodies: Body[]; endTag?: Span }>;
+  | Shape<'broken', { names: string[]; bodies: Body[] }>;
 
-type Block<Kind extends string, Fields> = Shape<Kind, { body: Body; endTag?: Span } & Fields>;
+type Block<Kind extends string, Fields> = Shape<Kind, { body: Body } & Fields>;
 
 export type Node = Statement | Expression;
 export type NodeOf<Kind extends Expression['kind']> = Extract<Expression, { kind: Kind }>;
 export type StatementOf<Kind extends Statement['kind']> = Extract<Statement, { kind: Kind }>;
 
 /** Visits each node before its children, in the order of the text. Returning `false` skips a node's children. */
-export function walk(nodes: readonly Node[], visit: (node: Node, parent?: Node) => unknown): void {
-  const step = (node: Node, parent?: Node) => {
-    if (visit(node, parent) !== false) forEachChild(node, step);
-  };
-  for (const node of nodes) step(node);
+export function walk(nodes: readonly Node[], visit: (node: Node, parent?: Node) => unknown, parent?: Node): void {
+  for (const node of nodes) if (visit(node, parent) !== false) walk(children(node), visit, node);
 }
 
 /** A node's direct expressions and statements, in the order of the text. */
 export function children(node: Node): Node[] {
-  const found: Node[] = [];
-  forEachChild(node, (child) => found.push(child));
-  return found;
-}
-
-type Visit = (child: Node, parent: Node) => void;
-
-/** The same with no list made. The kinds that most nodes have come first. */
-export function forEachChild(node: Node, visit: Visit): void {
   switch (node.kind) {
     case 'text':
     case 'name':
     case 'string':
     case 'constant':
     case 'invalid':
-      break;
+      return [];
     case 'output':
     case 'do':
-      visit(node.expression, node);
-      break;
+      return [node.expression];
     case 'attribute':
-      visit(node.object, node);
-      break;
+      return [node.object];
     case 'call':
-      visit(node.callee, node);
-      for (const { value } of node.args) visit(value, node);
-      break;
+      return [node.callee, ...argumentValues(node)];
     case 'filter':
     case 'test':
-      visit(node.input, node);
-      for (const { value } of node.args) visit(value, node);
-      break;
-    case 'if':
+      return [node.input, ...argumentValues(node)];
+    case 'if': {
+      // Nearly every template has one, and `flatMap` is slow.
+      const found: Node[] = [];
       for (const { test, body } of node.branches) {
-        if (test) visit(test, node);
-        visitEach(body.statements, node, visit);
+        if (test) found.push(test);
+        for (const statement of body.statements) found.push(statement);
       }
-      break;
+      return found;
+    }
     case 'for':
-      visit(node.iterable, node);
-      if (node.test) visit(node.test, node);
-      visitEach(node.body.statements, node, visit);
-      if (node.otherwise) visitEach(node.otherwise.statements, node, visit);
-      break;
-    default:
-      visitEach(otherChildren(node), node, visit);
-  }
-}
-
-function visitEach(nodes: Node[], parent: Node, visit: Visit): void {
-  for (const node of nodes) visit(node, parent);
-}
-
-type CommonKind =
-  | 'text'
-  | 'name'
-  | 'string'
-  | 'constant'
-  | 'invalid'
-  | 'output'
-  | 'do'
-  | 'attribute'
-  | 'call'
-  | 'filter'
-  | 'test'
-  | 'if'
-  | 'for';
-
-function otherChildren(node: Exclude<Node, { kind: CommonKind }>): Node[] {
-  switch (node.kind) {
+      return present(node.iterable, node.test).concat(node.body.statements, node.otherwise?.statements ?? []);
     case 'item':
       return [node.object, node.key];
     case 'slice':
@@ -294,6 +249,6 @@ function defaults(parameters: Parameter[]): Expression[] {
   return parameters.flatMap((parameter) => parameter.default ?? []);
 }
 
-function present(...expressions: (Expression | undefined)[]): Expression[] {
+function present(...expressions: (Expression | undefined)[]): Node[] {
   return expressions.filter((expression) => expression !== undefined);
 }

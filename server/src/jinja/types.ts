@@ -65,12 +65,6 @@ export interface MappedSql {
   pieces: Piece[];
 }
 
-/** The same for a reader of only a few pieces, so that the others need not be made. */
-export interface TracedSql {
-  sql: string;
-  pieceAt(outputOffset: number): Piece | undefined;
-}
-
 /**
  * The first problem is the one that Airflow would stop at. Rendering goes on past it where it can, so that an editor
  * has the other values; `sql` is exact only when there is no problem.

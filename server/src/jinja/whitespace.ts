@@ -3,10 +3,6 @@ export const SPACE = '\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\
 
 const ONE_SPACE = new RegExp(`[${SPACE}]`);
 
-function isSpace(character: string): boolean {
-  return ONE_SPACE.test(character);
-}
-
 /** The first offset from `offset` on that holds no whitespace. */
 export function skipSpace(text: string, offset: number): number {
   let at = offset;
@@ -28,5 +24,5 @@ export function strip(text: string): string {
 
 function isSpaceAt(text: string, offset: number): boolean {
   const code = text.charCodeAt(offset);
-  return code >= 32 && code < 127 ? code === 32 : isSpace(text.charAt(offset));
+  return code >= 32 && code < 127 ? code === 32 : ONE_SPACE.test(text.charAt(offset));
 }

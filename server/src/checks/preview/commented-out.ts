@@ -1,6 +1,6 @@
 // SQL that lands in a `--` comment of another line, because Jinja dropped the line break between them.
 import { type Diagnostic, reporter } from '../../base';
-import { type Piece, sourceOf, type TracedSql, traced } from '../../jinja';
+import { type MappedSql, type Piece, pieceAt, sourceOf } from '../../jinja';
 import type { Pipeline } from '../../project';
 import { eachRegion, type Region, regionAt } from '../../tsql';
 import type { Check, PreviewSubject } from '../check';
@@ -12,7 +12,7 @@ const { codes, diagnostic } = reporter({
 export const commentedOut: Check = { codes, preview: swallowedSql };
 
 function swallowedSql({ pipeline, rendering: rendered }: PreviewSubject): Diagnostic[] {
-  if (rendered.problems.length || !hasSeamAfterDashes(traced(rendered))) return [];
+  if (rendered.problems.length || !hasSeamAfterDashes(rendered)) return [];
   const { sql, pieces } = rendered;
   let next = 0;
   const swallowedBy = ({ kind, start, end }: Region): Diagnostic[] => {
@@ -46,11 +46,10 @@ function swallowedSql({ pipeline, rendering: rendered }: PreviewSubject): Diagno
 }
 
 /** Whether a piece starts on a line that has had a `--`. */
-function hasSeamAfterDashes(rendered: TracedSql): boolean {
-  const { sql } = rendered;
+function hasSeamAfterDashes({ sql, pieces }: MappedSql): boolean {
   for (let start = sql.indexOf('--'); start >= 0; ) {
     const { end } = regionAt(sql, start);
-    const last = rendered.pieceAt(end - 1);
+    const last = pieceAt(pieces, end - 1);
     if (last && last.output.start > start) return true;
     start = sql.indexOf('--', end);
   }

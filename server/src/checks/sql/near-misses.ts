@@ -1,7 +1,7 @@
 // Near misses in rendered SQL, placed in the files that wrote them.
 import { type Diagnostic, type FileSpan, groupBy, replacement, reporter, weaklyMemoized } from '../../base';
 import { MANIFEST } from '../../config';
-import { type Template, traced } from '../../jinja';
+import { pieceAt, type Template } from '../../jinja';
 import { isGiven, type Pipeline, type Task } from '../../project';
 import { paramsOf } from '../../render';
 import { mayHoldNearMiss, type NearMiss, nearMisses } from '../../tsql';
@@ -49,7 +49,7 @@ function lintNearMisses(subject: SqlSubject): Diagnostic[] {
 function place({ pipeline, rendering, sourceOf }: SqlSubject, miss: NearMiss): Placed | undefined {
   const written = rendering.sql.slice(miss.span.start, miss.span.end);
   const at = sourceOf(miss.span);
-  const isVerbatim = traced(rendering).pieceAt(miss.span.start)?.verbatim;
+  const isVerbatim = pieceAt(rendering.pieces, miss.span.start)?.verbatim;
   if ('inString' in miss && miss.inString) {
     // A value may hold any text, and so may a string that no template's name is in.
     if (!isVerbatim || (miss.kind === 'tag' && !isGiven(/^\{\{ (\w+)/.exec(miss.mended)?.[1] ?? ''))) return undefined;

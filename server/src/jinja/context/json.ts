@@ -3,33 +3,30 @@ import { parseData } from '../data';
 import { fail, unfaithful } from '../problem';
 import { type Dict, fromData } from '../values/collections';
 import { jsonText } from '../values/json';
-import { Facade, Members } from '../values/members';
+import { PyModule } from '../values/members';
 import { isTrue, toList, toText } from '../values/protocols';
 import type { Value } from '../values/value';
 
-export const JSON_MODULE = new Facade(
+export const JSON_MODULE = new PyModule(
   'json',
-  new Members<null>(
-    {
-      'dumps(obj, *, ensure_ascii=True, indent=None, separators=None, sort_keys=False, **options)': [
-        'The value as JSON, with keys in their own order.',
-        (_, value, ensureAscii, indent, separators, sortKeys, options: Dict) => {
-          refuseOptions('dumps', options);
-          const style = { indent, sortKeys: isTrue(sortKeys), ensureAscii: isTrue(ensureAscii) };
-          return jsonText(value, { ...style, separators: separators === null ? undefined : toPair(separators) });
-        },
-      ],
-      'loads(s, **options)': [
-        'The value that a JSON text holds.',
-        (_, text, options: Dict) => {
-          refuseOptions('loads', options);
-          return loadJson(toText(text, 'the text of loads()'), 'This text');
-        },
-      ],
-    },
-    'JSONDecodeError JSONDecoder JSONEncoder codecs decoder detect_encoding dump encoder load scanner tool',
-  ),
-  null,
+  {
+    'dumps(obj, *, ensure_ascii=True, indent=None, separators=None, sort_keys=False, **options)': [
+      'The value as JSON, with keys in their own order.',
+      (_, value, ensureAscii, indent, separators, sortKeys, options: Dict) => {
+        refuseOptions('dumps', options);
+        const style = { indent, sortKeys: isTrue(sortKeys), ensureAscii: isTrue(ensureAscii) };
+        return jsonText(value, { ...style, separators: separators === null ? undefined : toPair(separators) });
+      },
+    ],
+    'loads(s, **options)': [
+      'The value that a JSON text holds.',
+      (_, text, options: Dict) => {
+        refuseOptions('loads', options);
+        return loadJson(toText(text, 'the text of loads()'), 'This text');
+      },
+    ],
+  },
+  'JSONDecodeError JSONDecoder JSONEncoder codecs decoder detect_encoding dump encoder load scanner tool',
 );
 
 /** `subject` starts the sentence of an error, and `label` is what later ones call the value. */

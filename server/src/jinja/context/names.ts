@@ -1,3 +1,4 @@
+import { weaklyMemoized } from '../../base';
 import type { AirflowVersion, TemplateContext } from '../types';
 import type { MemberInfo } from '../values/value';
 
@@ -113,24 +114,14 @@ export const VERSIONED_NAMES: ReadonlyMap<string, VersionedName> = new Map<strin
 /** The names of every supported version. */
 export const ALL_CONTEXT_NAMES: readonly string[] = Object.keys(DOCS);
 
-const NAME_SET = new Set(ALL_CONTEXT_NAMES);
-const namesByVersion = new Map<number, MemberInfo[]>();
-
 export function isContextName(name: string): name is ContextName {
-  return NAME_SET.has(name);
+  return Object.hasOwn(DOCS, name);
 }
 
 /** The names that this version of Airflow gives a template. */
-export function contextNames(airflow: AirflowVersion): readonly MemberInfo[] {
-  const version = airflow.major * 1000 + airflow.minor;
-  const names =
-    namesByVersion.get(version) ??
-    Object.entries(DOCS).flatMap(([name, doc]): MemberInfo[] =>
-      isInVersion(name, airflow) ? [{ name, kind: 'attribute', doc }] : [],
-    );
-  namesByVersion.set(version, names);
-  return names;
-}
+export const contextNames = weaklyMemoized((airflow: AirflowVersion): readonly MemberInfo[] =>
+  Object.entries(DOCS).flatMap(([name, doc]) => (isInVersion(name, airflow) ? [{ name, kind: 'attribute', doc }] : [])),
+);
 
 /** For a name that only other versions or other runs have: why this one doesn't. */
 export function whyMissing(
@@ -150,8 +141,6 @@ export function isAtLeast({ major, minor }: AirflowVersion, least: AirflowVersio
 }
 
 function isInVersion(name: string, airflow: AirflowVersion): boolean {
-  const versions = VERSIONED_NAMES.get(name);
-  if (!versions) return true;
-  const { since, until } = versions;
+  const { since, until } = VERSIONED_NAMES.get(name) ?? {};
   return (!since || isAtLeast(airflow, since)) && !(until && isAtLeast(airflow, until));
 }

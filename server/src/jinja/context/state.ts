@@ -39,30 +39,21 @@ export class RunState {
 
   /** The same object each time, as in Airflow. */
   once(name: string, make: () => Value): Value {
-    let value = this.made.get(name);
-    if (value === undefined) {
-      value = make();
-      this.made.set(name, value);
-    }
-    return value;
+    if (!this.made.has(name)) this.made.set(name, make());
+    return this.made.get(name) ?? null;
   }
 
   /** As pendulum's DateTime, in UTC. */
   date(iso: string | undefined): Moment | null {
+    const { pendulum } = this;
     if (iso === undefined) return null;
-    return new DateObject({
-      kind: 'datetime',
-      wall: instantOf(iso),
-      zone: utc(this.pendulum),
-      pendulum: this.pendulum,
-    });
+    return new DateObject({ kind: 'datetime', wall: instantOf(iso), zone: utc(pendulum), pendulum });
   }
 
   /** As the records of a run and a try have it: Python's datetime, which lacks pendulum's methods. */
   plainDate(iso: string | undefined): Moment | null {
-    return (
-      this.date(iso)?.with({ pendulum: undefined, zone: utc(this.isAirflow3 ? 'pydantic' : this.pendulum) }) ?? null
-    );
+    const zone = utc(this.isAirflow3 ? 'pydantic' : this.pendulum);
+    return this.date(iso)?.with({ pendulum: undefined, zone }) ?? null;
   }
 
   /** For what the context lacks: nothing if Airflow lacks it too. `subject` starts a sentence. */

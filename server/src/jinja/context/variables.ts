@@ -6,13 +6,8 @@ import { loadJson } from './json';
 import type { RunState } from './state';
 
 export function variables(run: RunState): Dict {
-  return new Dict(
-    [
-      ['json', new VariableAccessor(run, true)],
-      ['value', new VariableAccessor(run, false)],
-    ],
-    'var',
-  );
+  const accessors = { json: new VariableAccessor(run, true), value: new VariableAccessor(run, false) };
+  return new Dict(Object.entries(accessors), 'var');
 }
 
 class VariableAccessor extends PyObject {
@@ -57,10 +52,8 @@ class VariableAccessor extends PyObject {
   private find(name: string): Value | undefined {
     const text = this.run.context.variables.get(name);
     if (text !== undefined) return this.isJson ? this.parsed(name, text) : text;
-    this.run.requireComplete(
-      `The variable '${name}'`,
-      "give it a value in the run context or the environment's variables",
-    );
+    const advice = "give it a value in the run context or the environment's variables";
+    this.run.requireComplete(`The variable '${name}'`, advice);
     return undefined;
   }
 

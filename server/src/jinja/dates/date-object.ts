@@ -1,7 +1,6 @@
-import { memoized } from '../../base';
 import { unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
-import { type Definitions, Members } from '../values/members';
+import { Members } from '../values/members';
 import { abs } from '../values/numbers';
 import type { Value } from '../values/value';
 import { DAY, SECOND } from './calendar';
@@ -18,6 +17,21 @@ const COMMON = 'fromisoformat max min resolution';
 const OF_DATE = `${COMMON} fromisocalendar fromordinal fromtimestamp today`;
 const OF_DATETIME = `${OF_DATE} combine fold now strptime timetz utcfromtimestamp utcnow utctimetuple`;
 const OF_PENDULUM = 'age average closest farthest is_anniversary is_birthday is_future is_past';
+const OF_PENDULUM_TIME = 'add add_timedelta closest diff diff_for_humans farthest instance subtract subtract_timedelta';
+
+const PYTHON_TABLES = {
+  date: new Members(DATE, OF_DATE),
+  time: new Members(TIME, `${COMMON} fold`),
+  datetime: new Members({ ...DATE, ...TIME, ...DATETIME }, OF_DATETIME),
+};
+const PENDULUM_TABLES = {
+  date: new Members({ ...DATE, ...PENDULUM_FORMAT, ...PENDULUM_DATE }, `${OF_DATE} ${OF_PENDULUM}`),
+  time: new Members({ ...TIME, ...PENDULUM_FORMAT }, `${COMMON} fold ${OF_PENDULUM_TIME}`),
+  datetime: new Members(
+    { ...DATE, ...TIME, ...DATETIME, ...PENDULUM_FORMAT, ...PENDULUM_DATE, ...PENDULUM_DATETIME },
+    `${OF_DATETIME} ${OF_PENDULUM} EPOCH create instance is_local`,
+  ),
+};
 
 /** A Moment as a template has it: with its methods, its formats and its arithmetic, which are written against Moment. */
 export class DateObject extends Moment {
@@ -33,7 +47,7 @@ export class DateObject extends Moment {
   }
 
   override members(): Members<Moment> {
-    return tableOf(this.typeName);
+    return this.pendulum ? PENDULUM_TABLES[this.kind] : PYTHON_TABLES[this.kind];
   }
 
   override format(spec: string): string {
@@ -77,34 +91,6 @@ function addDelta(self: Moment, delta: TimeDelta, sign: 1n | -1n): Moment {
   const days = delta instanceof Duration ? delta.microseconds / DAY : delta.days;
   // An interval's months are subtracted on top of its whole length.
   const months = delta instanceof Interval ? -delta.parts.months : 0;
-  return add(self, {
-    months,
-    microseconds: sign * (isDate ? days * DAY : delta.microseconds),
-    followsClock: months !== 0,
-  });
+  const microseconds = sign * (isDate ? days * DAY : delta.microseconds);
+  return add(self, { months, microseconds, followsClock: months !== 0 });
 }
-
-const tableOf = memoized((typeName: string): Members<Moment> => {
-  const datetime = { ...DATE, ...TIME, ...DATETIME };
-  const table = (definitions: Definitions<Moment>, unsupported: string) => new Members(definitions, unsupported);
-  switch (typeName) {
-    case 'date':
-      return table(DATE, OF_DATE);
-    case 'time':
-      return table(TIME, `${COMMON} fold`);
-    case 'datetime':
-      return table(datetime, OF_DATETIME);
-    case 'Date':
-      return table({ ...DATE, ...PENDULUM_FORMAT, ...PENDULUM_DATE }, `${OF_DATE} ${OF_PENDULUM}`);
-    case 'Time':
-      return table(
-        { ...TIME, ...PENDULUM_FORMAT },
-        `${COMMON} fold add add_timedelta closest diff diff_for_humans farthest instance subtract subtract_timedelta`,
-      );
-    default:
-      return table(
-        { ...datetime, ...PENDULUM_FORMAT, ...PENDULUM_DATE, ...PENDULUM_DATETIME },
-        `${OF_DATETIME} ${OF_PENDULUM} EPOCH create instance is_local`,
-      );
-  }
-});

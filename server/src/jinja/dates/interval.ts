@@ -144,15 +144,12 @@ export class Interval extends Duration {
   *range(unit: string, amount: number): Iterable<Moment> {
     const [months, length] = STEPS[unit] ?? unfaithful(`A range of '${unit}'`);
     if (this.start.kind === 'date' && length % DAY) fail('type', `A Date has no ${unit}.`);
+    const followsClock = length % DAY === 0n;
     const sign = this.isInverted && !this.isAbsolute ? -1 : 1;
     for (let moment = this.start, step = sign * amount; sign * compare(moment, this.end) <= 0; step += sign * amount) {
       spend(STEPS_PER_DATE);
       yield moment;
-      moment = add(this.start, {
-        months: months * step,
-        microseconds: length * BigInt(step),
-        followsClock: !(length % DAY),
-      });
+      moment = add(this.start, { months: months * step, microseconds: length * BigInt(step), followsClock });
     }
   }
 

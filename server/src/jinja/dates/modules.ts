@@ -2,7 +2,7 @@
 
 import { fail, unfaithful } from '../problem';
 import type { Dict } from '../values/collections';
-import { Facade, Members, PyClass } from '../values/members';
+import { type Definitions, PyClass, PyModule } from '../values/members';
 import { toText, wrongType } from '../values/protocols';
 import { textRepr } from '../values/text';
 import { asInteger, asNumber, defined, type Value } from '../values/value';
@@ -10,6 +10,7 @@ import { DAY, type Fields, givenFields, MIDNIGHT, MINUTE, SECOND, toWall } from 
 import { DateObject } from './date-object';
 import { Moment } from './moment';
 import { parseIso, strptime } from './parse';
+import { LAST_MOMENT } from './pendulum';
 import { asTimezone, EPOCH_ORDINAL, toFold, toZone } from './python-members';
 import { RELATIVEDELTA_MODULE } from './relativedelta';
 import { strftime } from './strftime';
@@ -24,82 +25,76 @@ const clock = (name: string) => () =>
 
 export const DATETIME_CLASS = new PyClass(
   'datetime',
-  new Members<null>(
-    {
-      'new(year: int, month: int, day: int, hour: int=0, minute: int=0, second: int=0, microsecond: int=0, tzinfo=None, *, fold: int=0)':
-        [
-          'A date and time.',
-          (_, ...values) => {
-            const wall = toWall(givenFields(values) as Fields);
-            return new DateObject({ kind: 'datetime', wall, zone: toZone(values[7] ?? null), fold: toFold(values[8]) });
-          },
-        ],
-      'strptime(text: str, format: str, /)': [
-        "Reads a datetime by codes such as '%Y-%m-%d'.",
-        (_, text: string, format: string) => strptime(text, format),
-      ],
-      'strftime(date, /, format: str)': [
-        'The same as date.strftime(format).',
-        (_, date, format: string) => strftime(toMoment(date, 'date', 'datetime'), format),
-      ],
-      'fromisoformat(text: str, /)': [
-        'Reads a datetime such as 2024-03-31T00:30:00+00:00.',
-        (_, text: string) =>
-          (ISO_EVERYWHERE.test(text) ? parseIso(text) : undefined) ??
-          unfaithful(`fromisoformat(${textRepr(text)})`, 'the forms that it reads depend on the version of Python'),
-      ],
-      'fromtimestamp(timestamp, tz=None)': [
-        'The datetime at these seconds since 1970, in a zone.',
-        (_, seconds, zone) => asTimezone(fromTimestamp(seconds).with({ zone: utc('datetime') }), zone),
-      ],
-      'utcfromtimestamp(timestamp, /)': [
-        'The time in UTC at these seconds since 1970, with no zone.',
-        (_, seconds) => fromTimestamp(seconds),
-      ],
-      'fromordinal(ordinal: int, /)': [
-        'Midnight on the day with this number, from 1 on 0001-01-01.',
-        (_, ordinal: number) => new DateObject({ kind: 'datetime', wall: BigInt(ordinal - EPOCH_ORDINAL) * DAY }),
-      ],
-      'combine(date, time, tzinfo=None)': [
-        'A datetime from a date and a time.',
-        (_, date, time, zone) => {
-          const { year, month, day } = toMoment(date, 'date', 'datetime').fields;
-          const wall = toWall({ ...toMoment(time, 'time').fields, year, month, day });
-          return new DateObject({ kind: 'datetime', wall, zone: toZone(zone) });
+  {
+    'new(year: int, month: int, day: int, hour: int=0, minute: int=0, second: int=0, microsecond: int=0, tzinfo=None, *, fold: int=0)':
+      [
+        'A date and time.',
+        (_, ...values) => {
+          const wall = toWall(givenFields(values) as Fields);
+          return new DateObject({ kind: 'datetime', wall, zone: toZone(values[7] ?? null), fold: toFold(values[8]) });
         },
       ],
-      min: ['The first datetime, in the year 1.', () => at({ year: 1, month: 1, day: 1, ...MIDNIGHT })],
-      max: [
-        'The last datetime, in 9999.',
-        () => at({ year: 9999, month: 12, day: 31, hour: 23, minute: 59, second: 59, microsecond: 999_999 }),
-      ],
-      'now(tz=None)': ["The worker's clock. It can't be previewed.", clock('now')],
-      'utcnow()': ["The worker's clock in UTC. It can't be previewed.", clock('utcnow')],
-      'today()': ["The worker's clock. It can't be previewed.", clock('today')],
-    },
-    `astimezone ctime date day dst fold fromisocalendar hour isocalendar isoformat isoweekday microsecond minute month
+    'strptime(text: str, format: str, /)': [
+      "Reads a datetime by codes such as '%Y-%m-%d'.",
+      (_, text: string, format: string) => strptime(text, format),
+    ],
+    'strftime(date, /, format: str)': [
+      'The same as date.strftime(format).',
+      (_, date, format: string) => strftime(toMoment(date, 'date', 'datetime'), format),
+    ],
+    'fromisoformat(text: str, /)': [
+      'Reads a datetime such as 2024-03-31T00:30:00+00:00.',
+      (_, text: string) =>
+        (ISO_EVERYWHERE.test(text) ? parseIso(text) : undefined) ??
+        unfaithful(`fromisoformat(${textRepr(text)})`, 'the forms that it reads depend on the version of Python'),
+    ],
+    'fromtimestamp(timestamp, tz=None)': [
+      'The datetime at these seconds since 1970, in a zone.',
+      (_, seconds, zone) => asTimezone(fromTimestamp(seconds).with({ zone: utc('datetime') }), zone),
+    ],
+    'utcfromtimestamp(timestamp, /)': [
+      'The time in UTC at these seconds since 1970, with no zone.',
+      (_, seconds) => fromTimestamp(seconds),
+    ],
+    'fromordinal(ordinal: int, /)': [
+      'Midnight on the day with this number, from 1 on 0001-01-01.',
+      (_, ordinal: number) => new DateObject({ kind: 'datetime', wall: BigInt(ordinal - EPOCH_ORDINAL) * DAY }),
+    ],
+    'combine(date, time, tzinfo=None)': [
+      'A datetime from a date and a time.',
+      (_, date, time, zone) => {
+        const { year, month, day } = toMoment(date, 'date', 'datetime').fields;
+        const wall = toWall({ ...toMoment(time, 'time').fields, year, month, day });
+        return new DateObject({ kind: 'datetime', wall, zone: toZone(zone) });
+      },
+    ],
+    min: ['The first datetime, in the year 1.', () => at({ year: 1, month: 1, day: 1, ...MIDNIGHT })],
+    max: ['The last datetime, in 9999.', () => at({ year: 9999, month: 12, day: 31, ...LAST_MOMENT })],
+    'now(tz=None)': ["The worker's clock. It can't be previewed.", clock('now')],
+    'utcnow()': ["The worker's clock in UTC. It can't be previewed.", clock('utcnow')],
+    'today()': ["The worker's clock. It can't be previewed.", clock('today')],
+  },
+  `astimezone ctime date day dst fold fromisocalendar hour isocalendar isoformat isoweekday microsecond minute month
      replace resolution second time timestamp timetuple timetz toordinal tzinfo tzname utcoffset utctimetuple weekday year`,
-  ),
-  null,
 );
 
 /** A module of which we know a part. */
-class Module extends Facade<null> {
+class PartialModule extends PyModule {
   override attribute(name: string): Value {
     return super.attribute(name) ?? unfaithful(`${this.typeName}.${name}`);
   }
 }
 
-const PARSER = new Members<null>({
+const PARSER: Definitions<null> = {
   'parse(timestr, *args, **kwargs)': [
     'Reads a datetime. Only ISO 8601 can be previewed.',
     (_, text, args: Value[], options: Dict) =>
       args.length + options.size() > 0 ? unfaithful('parse() with options') : parse(text, 'parse'),
   ],
   'isoparse(dt_str)': ['Reads a datetime in ISO 8601.', (_, text) => parse(text, 'isoparse')],
-});
+};
 
-const TZ = new Members<null>({
+const TZ: Definitions<null> = {
   'gettz(name: str=None)': [
     "The zone with a name such as 'Europe/Berlin'.",
     (_, name: string | null) =>
@@ -117,19 +112,16 @@ const TZ = new Members<null>({
       return new Zone('dateutil', name === null ? '' : toText(name, 'the name of a zone'), offset);
     },
   ],
-});
+};
 
-export const DATEUTIL_MODULE = new Facade(
+export const DATEUTIL_MODULE = new PyModule(
   'dateutil',
-  new Members<null>(
-    {
-      relativedelta: ['Steps of months and years.', () => RELATIVEDELTA_MODULE],
-      parser: ['Reads dates from text.', () => new Module('dateutil.parser', PARSER, null)],
-      tz: ['Time zones.', () => new Module('dateutil.tz', TZ, null)],
-    },
-    'easter rrule utils zoneinfo',
-  ),
-  null,
+  {
+    relativedelta: ['Steps of months and years.', () => RELATIVEDELTA_MODULE],
+    parser: ['Reads dates from text.', () => new PartialModule('dateutil.parser', PARSER)],
+    tz: ['Time zones.', () => new PartialModule('dateutil.tz', TZ)],
+  },
+  'easter rrule utils zoneinfo',
 );
 
 function parse(value: Value, name: string): Moment {

@@ -64,9 +64,8 @@ export function strptime(text: string, format: string): Moment {
 export function parseIso(text: string, zoneAt: (offset: bigint) => Zone = offsetZone): Moment | undefined {
   const match = EXTENDED.exec(text) ?? BASIC.exec(text);
   if (!match || match[4] === '24') return undefined;
-  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match
-    .slice(1, 7)
-    .map((it) => Number(it ?? 0));
+  const numbers = match.slice(1, 7).map((it) => Number(it ?? 0));
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = numbers;
   const microsecond = Number((match[7] ?? '').slice(0, 6).padEnd(6, '0'));
   const wall = toWall({ year, month, day, hour, minute, second, microsecond });
   return new DateObject({ kind: 'datetime', wall, zone: match[8] ? zoneAt(parseOffset(match[8])) : undefined });

@@ -14,7 +14,7 @@ export interface Shift {
   followsClock: boolean;
 }
 
-const LAST_MOMENT = { hour: 23, minute: 59, second: 59, microsecond: 999_999 };
+export const LAST_MOMENT = { hour: 23, minute: 59, second: 59, microsecond: 999_999 };
 const CLOCK_UNITS = ['day', 'hour', 'minute', 'second'];
 const DATE_UNITS = ['day', 'week', 'month', 'year', 'decade', 'century'];
 const SPANS = ['month', 'quarter', 'year'];
@@ -96,10 +96,8 @@ export function edgeOf(self: Moment, unit: string, isEnd: boolean): Moment {
     return edgeOf(weekday(self.fields) === target ? self : walkTo(self, target, isEnd ? 1n : -1n), 'day', isEnd);
   }
   const clock = Object.entries(isEnd ? LAST_MOMENT : MIDNIGHT).slice(Math.max(0, CLOCK_UNITS.indexOf(unit)));
-  return set(self, {
-    ...(self.kind === 'date' ? {} : Object.fromEntries(clock)),
-    ...edgeDay(self.fields, unit, isEnd),
-  });
+  const time = self.kind === 'date' ? {} : Object.fromEntries(clock);
+  return set(self, { ...time, ...edgeDay(self.fields, unit, isEnd) });
 }
 
 /** The next or previous day with this weekday, from 0 on Monday. */
@@ -136,9 +134,7 @@ function edgeDay(fields: Fields, unit: string, isEnd: boolean): Partial<Fields> 
   if (CLOCK_UNITS.includes(unit)) return {};
   if (unit === 'month') return { day: isEnd ? daysInMonth(fields) : 1 };
   const { year } = fields;
-  const [first, length] = { decade: [year - (year % 10), 10], century: [year - ((year - 1) % 100), 100] }[unit] ?? [
-    year,
-    1,
-  ];
-  return isEnd ? { year: Number(first) + Number(length) - 1, month: 12, day: 31 } : { year: first, month: 1, day: 1 };
+  const length = unit === 'century' ? 100 : unit === 'decade' ? 10 : 1;
+  const first = year - ((unit === 'century' ? year - 1 : year) % length);
+  return isEnd ? { year: first + length - 1, month: 12, day: 31 } : { year: first, month: 1, day: 1 };
 }

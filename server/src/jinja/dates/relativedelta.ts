@@ -1,6 +1,6 @@
 import { fail, unfaithful } from '../problem';
 import type { BinaryOperator } from '../tree';
-import { type Definitions, Facade, Members, PyClass } from '../values/members';
+import { type Definitions, Members, PyClass, PyModule } from '../values/members';
 import { modulo } from '../values/numbers';
 import { type Arguments, asInteger, asNumber, defined, PyObject, type Value } from '../values/value';
 import { addMonths, DAY, FIELD_NAMES, type Fields, givenFields, SECOND, weekday } from './calendar';
@@ -87,9 +87,8 @@ class RelativeDelta extends PyObject {
     const own = base.fields;
     const start = { ...own, ...clock, year: year || own.year, month: month || own.month, day: day || own.day };
     const fields = addMonths(start, years * 12 + months);
-    const moved = (base.pendulum ? replace(base, fields) : base.withFields(fields)).plus(
-      new TimeDelta(totalMicroseconds({ days, ...time })),
-    );
+    const replaced = base.pendulum ? replace(base, fields) : base.withFields(fields);
+    const moved = replaced.plus(new TimeDelta(totalMicroseconds({ days, ...time })));
     if (!this.weekday) return moved;
     const nth = this.weekday.nth || 1;
     const distance = (Math.sign(nth) * (this.weekday.day - weekday(moved.fields)) + 7) % 7;
@@ -158,14 +157,11 @@ const RELATIVEDELTA_MEMBERS = new Members<RelativeDelta>(
 
 const RELATIVEDELTA_CLASS = new PyClass(
   'relativedelta',
-  new Members<null>(
-    {
-      'new(dt1=None, dt2=None, years=0, months=0, days=0, leapdays=0, weeks=0, hours=0, minutes=0, seconds=0, microseconds=0, year=None, month=None, day=None, weekday=None, yearday=None, nlyearday=None, hour=None, minute=None, second=None, microsecond=None)':
-        ['A step through the calendar: months=-1 moves a date, and day=1 sets its day.', construct],
-    },
-    'weeks normalized',
-  ),
-  null,
+  {
+    'new(dt1=None, dt2=None, years=0, months=0, days=0, leapdays=0, weeks=0, hours=0, minutes=0, seconds=0, microseconds=0, year=None, month=None, day=None, weekday=None, yearday=None, nlyearday=None, hour=None, minute=None, second=None, microsecond=None)':
+      ['A step through the calendar: months=-1 moves a date, and day=1 sets its day.', construct],
+  },
+  'weeks normalized',
 );
 
 const DAYS: Definitions<null> = Object.fromEntries(
@@ -175,19 +171,13 @@ const DAYS: Definitions<null> = Object.fromEntries(
   ]),
 );
 
-export const RELATIVEDELTA_MODULE = new Facade(
+export const RELATIVEDELTA_MODULE = new PyModule(
   'dateutil.relativedelta',
-  new Members<null>(
-    {
-      relativedelta: [
-        'A step through the calendar, such as relativedelta(months=-1, day=1).',
-        () => RELATIVEDELTA_CLASS,
-      ],
-      ...DAYS,
-    },
-    'calendar copysign datetime integer_types operator warn weekday weekdays',
-  ),
-  null,
+  {
+    relativedelta: ['A step through the calendar, such as relativedelta(months=-1, day=1).', () => RELATIVEDELTA_CLASS],
+    ...DAYS,
+  },
+  'calendar copysign datetime integer_types operator warn weekday weekdays',
 );
 
 function construct(_: null, to: Value, from: Value, ...values: Value[]): RelativeDelta {
@@ -212,11 +202,8 @@ function between(to: Value, from: Value): RelativeDelta {
   const rest = to.operate?.('-', stepped(months), false) as TimeDelta;
   // Python's timedelta rounds its seconds down, and pendulum's toward zero.
   const fraction = rest.typeName === 'timedelta' ? modulo(rest.microseconds, SECOND) : rest.microseconds % SECOND;
-  const amounts: Partial<Amounts> = {
-    months,
-    seconds: Number((rest.microseconds - fraction) / SECOND),
-    microseconds: Number(fraction),
-  };
+  const seconds = Number((rest.microseconds - fraction) / SECOND);
+  const amounts: Partial<Amounts> = { months, seconds, microseconds: Number(fraction) };
   return new RelativeDelta((unit) => amounts[unit] ?? 0);
 }
 

@@ -59,9 +59,8 @@ export class TimeDelta extends PyObject {
   }
 
   override signed(operator: '+' | '-' | 'abs'): Value {
-    return new TimeDelta(
-      operator === 'abs' ? abs(this.microseconds) : this.microseconds * (operator === '-' ? -1n : 1n),
-    );
+    const { microseconds } = this;
+    return new TimeDelta(operator === 'abs' ? abs(microseconds) : operator === '-' ? -microseconds : microseconds);
   }
 
   override operate(operator: BinaryOperator, other: Value, reflected: boolean): Value | undefined {
@@ -108,17 +107,14 @@ const TIMEDELTA_MEMBERS = new Members<TimeDelta>(
 
 export const TIMEDELTA_CLASS = new PyClass(
   'timedelta',
-  new Members<null>(
-    {
-      'new(days=0, seconds=0, microseconds=0, milliseconds=0, minutes=0, hours=0, weeks=0)': [
-        'A length of time, to add to a date or subtract from it.',
-        (_, days, seconds, microseconds, milliseconds, minutes, hours, weeks) =>
-          new TimeDelta(totalMicroseconds({ microseconds, milliseconds, seconds, minutes, hours, days, weeks })),
-      ],
-    },
-    `${LIMITS} days seconds microseconds total_seconds`,
-  ),
-  null,
+  {
+    'new(days=0, seconds=0, microseconds=0, milliseconds=0, minutes=0, hours=0, weeks=0)': [
+      'A length of time, to add to a date or subtract from it.',
+      (_, days, seconds, microseconds, milliseconds, minutes, hours, weeks) =>
+        new TimeDelta(totalMicroseconds({ microseconds, milliseconds, seconds, minutes, hours, days, weeks })),
+    ],
+  },
+  `${LIMITS} days seconds microseconds total_seconds`,
 );
 
 const UNITS = {

@@ -53,11 +53,7 @@ export function spelling(name: string): 'right' | 'wrong' | 'doubtful' {
   return PLACE.test(name) ? 'right' : 'doubtful';
 }
 
-export function abbreviation(
-  zone: string,
-  milliseconds: number,
-  offsetHours: number,
-): { text: string; isSummer: boolean } | undefined {
+export function abbreviation(zone: string, milliseconds: number, offsetHours: number) {
   if (milliseconds < FIRST_CHECKED || IRREGULAR.test(zone)) return undefined;
   if (zone === 'Europe/London') return { text: offsetHours ? 'BST' : 'GMT', isSummer: offsetHours > 0 };
   const english = formatIn(zone)?.formatToParts(milliseconds).at(-1)?.value ?? '';

@@ -115,10 +115,8 @@ function firstOf(items: Iterable<Value>, which: string): Value {
 
 function last(value: Value): Value {
   if (asText(value) === undefined && !isReversible(value) && !(value instanceof Undefined)) {
-    fail(
-      'type',
-      `There is no last item of ${aType(value)}.${value instanceof PyIterator ? " Add '| list' first." : ''}`,
-    );
+    const advice = value instanceof PyIterator ? " Add '| list' first." : '';
+    fail('type', `There is no last item of ${aType(value)}.${advice}`);
   }
   const item = firstOf(toList(value).reverse(), 'last');
   return typeof item === 'string' ? likeText(value, item) : item;
@@ -135,11 +133,8 @@ function reverse(value: Value): Value {
 function dictsort(value: Value, caseSensitive: Value, by: Value, reverse: Value): Value {
   if (by !== 'key' && by !== 'value') fail('runtime', "dictsort sorts by 'key' or by 'value'.");
   if (!(defined(value) instanceof Dict)) fail('runtime', `dictsort needs a dict, not ${aType(value)}.`);
-  return sorted(
-    [...pairs(value)],
-    keyGetter(by === 'key' ? 0n : 1n, caseSensitive),
-    toIndex(reverse, "'reverse'") !== 0,
-  );
+  const items = [...pairs(value)];
+  return sorted(items, keyGetter(by === 'key' ? 0n : 1n, caseSensitive), toIndex(reverse, "'reverse'") !== 0);
 }
 
 function* pairs(value: Value): Iterable<Value> {

@@ -26,10 +26,8 @@ function oneLine(value: Value): string {
   const entries = entriesOf(value);
   if (!entries) return repr(value);
   const [opener, closer] = bracketsOf(value);
-  const items = reprOfItems(
-    value,
-    lazily(entries, ([label, item]) => label + oneLine(item)),
-  );
+  const labelled = lazily(entries, ([label, item]) => label + oneLine(item));
+  const items = reprOfItems(value, labelled);
   return items === '...' ? unfaithful("'pprint' of a value that holds itself") : opener + items + closer;
 }
 

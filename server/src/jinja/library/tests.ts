@@ -82,9 +82,6 @@ function isSameObject(value: Value, other: Value): boolean {
   const isMutable = (it: Value) => Array.isArray(it) || it instanceof Dict || it instanceof Undefined;
   if ([value, other].some((it) => isSingleton(it) || isMutable(it))) return value === other;
   if (value === other && value instanceof PyObject && !(value instanceof Tuple)) return true;
-  return (
-    typeName(unwrap(value)) === typeName(unwrap(other)) &&
-    equals(value, other) &&
-    unfaithful("'sameas' on equal values")
-  );
+  const isSameType = typeName(unwrap(value)) === typeName(unwrap(other));
+  return isSameType && equals(value, other) && unfaithful("'sameas' on equal values");
 }

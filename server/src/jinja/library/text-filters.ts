@@ -101,10 +101,8 @@ function wordWrap(value: Value, width: number, longWords: Value, lineBreak: stri
   const options = { width, breaksLongWords: isTrue(longWords), breaksOnHyphens: hyphens === true };
   const separator = lineBreak ?? '\n';
   const lines = splitLines(toText(value, 'the text to wrap'));
-  return joinTexts(
-    lazily(lines, (line) => joinTexts(wrapLine(line, options), separator)),
-    separator,
-  );
+  const wrapped = lazily(lines, (line) => joinTexts(wrapLine(line, options), separator));
+  return joinTexts(wrapped, separator);
 }
 
 function needsText(filter: string, value: Value): string {

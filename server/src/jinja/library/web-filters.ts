@@ -1,7 +1,7 @@
 import { joinTexts, lazily } from '../budget';
 import { fail, unfaithful } from '../problem';
 import { Dict } from '../values/collections';
-import { sortedJson, unicodeEscape } from '../values/json';
+import { jsonText, unicodeEscape } from '../values/json';
 import { escaped, Markup } from '../values/markup';
 import type { Definitions } from '../values/members';
 import { isTrue, iterate, str, toList, tryIterate } from '../values/protocols';
@@ -13,10 +13,7 @@ const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"',
 
 /** Jinja's filters for HTML, URLs and JSON. */
 export const WEB_FILTERS: Definitions<Value> = {
-  'tojson(indent=None)': [
-    "The value as JSON with its keys sorted, and < > & ' as \\u escapes.",
-    (value, indent) => new Markup(substitute(sortedJson(value, indent), /[<>&']/g, unicodeEscape)),
-  ],
+  'tojson(indent=None)': ["The value as JSON with its keys sorted, and < > & ' as \\u escapes.", toJson],
   'escape()': ['With & < > and quotes as HTML entities. For SQL, use the filter sql.', escaped],
   'e()': ['The same as escape.', escaped],
   'forceescape()': ['Escaped as HTML, even if it already is.', (value) => escaped(str(value))],
@@ -29,6 +26,11 @@ export const WEB_FILTERS: Definitions<Value> = {
   ],
   'xmlattr(autospace=True)': ['A dict as the attributes of an XML element.', xmlAttributes],
 };
+
+function toJson(value: Value, indent: Value): Markup {
+  const json = jsonText(value, { indent, sortKeys: true, ensureAscii: true });
+  return new Markup(substitute(json, /[<>&']/g, unicodeEscape));
+}
 
 function stripTags(value: Value): string {
   const text = withoutSpans(withoutSpans(str(value), '<!--', '-->'), '<', '>');

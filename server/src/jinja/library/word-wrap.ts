@@ -15,18 +15,12 @@ const WORDY = String.raw`[\p{L}\p{N}_]`;
 const BEFORE_DASH = String.raw`[\p{L}\p{N}_!"'&.,?]`;
 const AT_BLANKS = /(?<=[\t-\r ])(?![\t-\r ])|(?<![\t-\r ])(?=[\t-\r ])/u;
 /** After a hyphen inside a word, and on both sides of a dash of two or more hyphens between words. */
-const AT_HYPHENS = once(
-  () =>
-    new RegExp(
-      [
-        AT_BLANKS.source,
-        `(?<=(?:${LETTER}|${LETTER}-)${LETTER}-)(?=${LETTER}-?${LETTER})`,
-        `(?<=${BEFORE_DASH})(?=--+${WORDY})`,
-        `(?=${WORDY})(?<=${BEFORE_DASH}--+)`,
-      ].join('|'),
-      'u',
-    ),
-);
+const HYPHEN_BREAKS = [
+  `(?<=(?:${LETTER}|${LETTER}-)${LETTER}-)(?=${LETTER}-?${LETTER})`,
+  `(?<=${BEFORE_DASH})(?=--+${WORDY})`,
+  `(?=${WORDY})(?<=${BEFORE_DASH}--+)`,
+];
+const AT_HYPHENS = once(() => new RegExp([AT_BLANKS.source, ...HYPHEN_BREAKS].join('|'), 'u'));
 
 /** The lines that Python's `textwrap.wrap` makes of one line. */
 export function wrapLine(text: string, { width, breaksLongWords, breaksOnHyphens }: WrapOptions): string[] {

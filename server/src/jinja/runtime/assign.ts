@@ -5,6 +5,7 @@ import { toList } from '../values/protocols';
 import { aType, type Value } from '../values/value';
 import { evaluate } from './expressions';
 import type { Scope } from './scope';
+
 export function assign(target: Target, value: Value, scope: Scope): void {
   if (target.kind === 'variable') scope.assign(target.name, value);
   else if (target.kind === 'field') {

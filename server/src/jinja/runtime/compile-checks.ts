@@ -2,8 +2,8 @@ import { type Span, weaklyMemoized } from '../../base';
 import { type LibraryKind, libraryOf, unknownName } from '../library/library';
 import {
   type Argument,
+  children,
   type FilterCall,
-  forEachChild,
   type Identifier,
   type Node,
   type StatementOf,
@@ -34,28 +34,19 @@ export function compileProblems(template: Template, airflow: AirflowVersion): Sy
 
 class CompileCheck {
   readonly problems: SyntaxProblem[] = [];
-  private place: Surroundings = { isConditional: false, isTopLevel: true, isInLoop: false };
 
   constructor({ body, blocks }: Template) {
-    for (const statement of body) this.visit(statement);
-    this.refuseRepeats(
-      blocks.map(({ name }) => name),
-      'block',
-    );
+    for (const statement of body) this.visit(statement, { isConditional: false, isTopLevel: true, isInLoop: false });
+    const names = blocks.map(({ name }) => name);
+    this.refuseRepeats(names, 'block');
   }
 
-  private readonly visit = (node: Node, parent?: Node): void => {
-    const { kind } = node;
-    if (kind === 'text' || kind === 'name') return;
-    const outer = this.place;
-    if (parent) this.place = placeOf(node, parent, outer);
-    this.check(node);
-    forEachChild(node, this.visit);
-    this.place = outer;
-  };
+  private visit(node: Node, place: Surroundings): void {
+    this.check(node, place);
+    for (const child of children(node)) if (child.kind !== 'text') this.visit(child, placeOf(child, node, place));
+  }
 
-  private check(node: Node): void {
-    const { isConditional, isTopLevel, isInLoop } = this.place;
+  private check(node: Node, { isConditional, isTopLevel, isInLoop }: Surroundings): void {
     switch (node.kind) {
       case 'filter':
       case 'test':

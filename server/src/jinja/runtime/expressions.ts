@@ -5,7 +5,7 @@ import { GLOBAL_FUNCTIONS } from '../library/globals';
 import { applyLibrary, type LibraryKind } from '../library/library';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
 import { isInAny } from '../source-map';
-import { type Argument, type Expression, type FilterCall, type NodeOf, ungrouped, walk } from '../tree';
+import { type Argument, children, type Expression, type FilterCall, type Node, type NodeOf, ungrouped } from '../tree';
 import { Dict } from '../values/collections';
 import { getAttribute, getItem } from '../values/lookup';
 import { escaped, Markup } from '../values/markup';
@@ -176,12 +176,8 @@ function operate(node: NodeOf<'binary'>, left: Value, right: Value): Value {
   return binary(node.operator, left, right);
 }
 
-function isConstant(expression: Expression): boolean {
-  let hasName = false;
-  walk([expression], (node) => {
-    hasName ||= node.kind === 'name';
-  });
-  return !hasName;
+function isConstant(node: Node): boolean {
+  return node.kind !== 'name' && children(node).every(isConstant);
 }
 
 function concatenate(values: Value[], scope: Scope): Value {
@@ -234,10 +230,8 @@ function undefinedName(name: string, scope: Scope): Undefined {
     return new Undefined(`The task '${name}' is not materialized, so it can't be used as a table. ${advice}`);
   }
   return new Undefined(`'${name}' is undefined.`, () => {
-    const globals = GLOBAL_FUNCTIONS.list().map((it) => it.name);
-    return [...new Set([...scope.locals().map(([local]) => local), ...inContext(), ...globals])].filter(
-      (it) => it !== name,
-    );
+    const locals = scope.locals().map(([local]) => local);
+    return [...new Set([...locals, ...inContext(), ...GLOBAL_FUNCTIONS.names()])].filter((it) => it !== name);
   });
 }
 

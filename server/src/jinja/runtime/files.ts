@@ -84,12 +84,9 @@ function registerBlocks(session: RenderSession, file: string, { blocks }: Shared
 }
 
 function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): SharedContext {
-  return withContext
-    ? new SharedContext(
-        kind === 'include' ? (name) => scope.visible(name) : scope.snapshot(),
-        scope.activation.shared.hasContext,
-      )
-    : new SharedContext(lookUpGlobal, false);
+  if (!withContext) return new SharedContext(lookUpGlobal, false);
+  const { hasContext } = scope.activation.shared;
+  return new SharedContext(kind === 'include' ? (name) => scope.visible(name) : scope.snapshot(), hasContext);
 }
 
 function fileNamedBy(expression: Expression, scope: Scope): string {

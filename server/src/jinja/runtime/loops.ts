@@ -156,9 +156,8 @@ class Loop extends PyObject {
   override call({ positional, keywords }: Arguments): Value {
     const [items, extra] = [...positional, ...keywords.values()];
     if (!this.recurse) fail('type', "Only a loop that is marked 'recursive' can be called.");
-    return items === undefined || extra !== undefined
-      ? fail('type', 'loop() takes one argument.')
-      : this.recurse(items);
+    if (items === undefined || extra !== undefined) fail('type', 'loop() takes one argument.');
+    return this.recurse(items);
   }
 
   private read(count: number): Value[] {

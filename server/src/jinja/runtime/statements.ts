@@ -1,6 +1,6 @@
 import { ascendTo, currentDepth, spend } from '../budget';
 import { ALREADY_REPORTED, fail, unfaithful } from '../problem';
-import type { Body, Expression, FilterCall, Statement, StatementOf } from '../tree';
+import type { Expression, Statement, StatementOf } from '../tree';
 import { isTrue } from '../values/protocols';
 import { asText, aType, type Value } from '../values/value';
 import { assign } from './assign';
@@ -134,11 +134,7 @@ function scopeOfBlock(statement: StatementOf<'with' | 'autoescape'>, outer: Scop
   return scope;
 }
 
-function filtered(
-  { body, filters }: { body: Body; filters: FilterCall[] },
-  outer: Scope,
-  printsToFile: boolean,
-): Value {
+function filtered({ body, filters }: StatementOf<'setBlock' | 'filterBlock'>, outer: Scope, printsToFile: boolean) {
   const scope = outer.inner(body.statements);
   scope.printsToFile = printsToFile;
   scope.isCaptured = true;

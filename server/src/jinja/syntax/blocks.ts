@@ -92,7 +92,6 @@ export class BlockBuilder {
     const { statement, body } = block;
     body.span.end = span.start;
     statement.span.end = span.end;
-    (statement as { endTag?: Span }).endTag = span;
     if (blockName && statement.kind === 'block' && statement.name.name !== blockName) {
       this.report(span, `This closes the block '${statement.name.name}', not '${blockName}'.`);
     }

@@ -60,14 +60,13 @@ export class ExpressionParser extends Parser<Token, Expression> {
     return true;
   }
 
-  /** Expressions separated by commas: a tuple, unless there is one with no comma. `isBare`: with no inline `if`. */
-  protected parseTuple(isBare = false): Expression {
-    const first = isBare ? this.parseCondition() : this.parseExpression();
+  /** A tuple, unless it is one expression with no comma. In `if` and `for` it is `bare`: no inline `if` can start. */
+  protected parseTuple(form?: 'bare'): Expression {
+    const parseItem = () => (form === 'bare' ? this.parseCondition() : this.parseExpression());
+    const first = parseItem();
     if (!this.at(',')) return first;
     const items = [first];
-    while (this.skipOperator(',') && !this.atTupleEnd()) {
-      items.push(isBare ? this.parseCondition() : this.parseExpression());
-    }
+    while (this.skipOperator(',') && !this.atTupleEnd()) items.push(parseItem());
     return { kind: 'tuple', span: this.spanFrom(first), items };
   }
 
@@ -310,11 +309,8 @@ export class ExpressionParser extends Parser<Token, Expression> {
     const { type, value, start, end } = this.nextToken();
     if (value.length > LIMITS.integerDigits) overLimit('This number', LIMITS.integerDigits, 'digits');
     const digits = value.replaceAll('_', '');
-    return {
-      kind: 'constant',
-      span: this.source.span(start, end),
-      value: type === 'int' ? BigInt(digits) : Number(digits),
-    };
+    const span = this.source.span(start, end);
+    return { kind: 'constant', span, value: type === 'int' ? BigInt(digits) : Number(digits) };
   }
 
   private parseEntry(): { key: Expression; value: Expression } {

@@ -30,21 +30,7 @@ const OPERATORS = '-+/*%[](){}<>=.:|,;';
 const LONG_OPERATORS = new Map(['//', '**', '==', '!=', '<=', '>='].map((operator) => [operator[0], operator]));
 
 const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))/gsu;
-const ESCAPED = new Map(
-  Object.entries({
-    '\n': '',
-    '\\': '\\',
-    "'": "'",
-    '"': '"',
-    a: '\x07',
-    b: '\b',
-    f: '\f',
-    n: '\n',
-    r: '\r',
-    t: '\t',
-    v: '\v',
-  }),
-);
+const ESCAPED = new Map(Object.entries({ '\n': '', a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }));
 
 /** The tokens of one tag, read on demand so that a tag that is never closed costs little. */
 export class TagLexer {
@@ -129,12 +115,8 @@ export class TagLexer {
 
   private meaningless(start: number): Token {
     const whole = String.fromCodePoint(this.text.codePointAt(start) ?? 0);
-    return this.token(
-      'error',
-      `The character '${whole}' has no meaning inside a Jinja tag.`,
-      start,
-      start + whole.length,
-    );
+    const message = `The character '${whole}' has no meaning inside a Jinja tag.`;
+    return this.token('error', message, start, start + whole.length);
   }
 
   private token(type: TokenType, value: string, start: number, end = start + value.length): Token {
@@ -168,6 +150,7 @@ export function stringValue(quoted: string): string {
     }
     if (code >= 0xd800 && code <= 0xdfff) unfaithful(`The surrogate escape '${whole}'`);
     if (!other) return String.fromCodePoint(code);
+    if (/['"\\]/.test(other)) return other;
     // Jinja escapes the text as ASCII first, so the backslash pairs up with that of the escape.
     return other > '\x7f' ? hexEscape(other) : (ESCAPED.get(other) ?? whole);
   });

@@ -34,15 +34,10 @@ export function parseTemplate(
     else new TemplateReader(source, template).read();
   } catch (thrown) {
     if (thrown !== TOO_MANY_PARTS) throw thrown;
-    const message = overLimitMessage(
-      'This template',
-      LIMITS.templateParts,
-      'parts (stretches of text, and words and signs in tags)',
-    );
-    return {
-      ...emptyTemplate(text, headerEnd, plain),
-      problems: [{ kind: 'limit', span: { start: 0, end: 1 }, message }],
-    };
+    const parts = 'parts (stretches of text, and words and signs in tags)';
+    const message = overLimitMessage('This template', LIMITS.templateParts, parts);
+    const span = { start: 0, end: 1 };
+    return { ...emptyTemplate(text, headerEnd, plain), problems: [{ kind: 'limit', span, message }] };
   }
   if (template.problems.length > 1) template.problems.sort((a, b) => a.span.start - b.span.start);
   return template;
@@ -184,16 +179,10 @@ class TemplateReader {
   }
 
   private reportBroken({ kind, message, span, candidates }: Problem, tag: Span, closer: string): void {
+    const { problems } = this.template;
     const isPastTag = span && span.start >= tag.end;
-    if (isPastTag)
-      this.template.problems.push({ kind, span: tag, message: `This tag is never closed with '${closer}'.` });
-    else
-      this.template.problems.push({
-        kind,
-        span: span ?? tag,
-        message,
-        ...(candidates && { candidates: candidates() }),
-      });
+    if (isPastTag) problems.push({ kind, span: tag, message: `This tag is never closed with '${closer}'.` });
+    else problems.push({ kind, span: span ?? tag, message, ...(candidates && { candidates: candidates() }) });
   }
 
   /** Jinja lets an opener pass that is the very end of the file. */

@@ -82,11 +82,7 @@ export class SourceText {
   private segmentAt(offset: number): Segment {
     const { current, segments } = this;
     if (offset >= current.at && offset < current.until) return current;
-    this.current = segments[lastIndexAtOrBefore(segments, offset, startOfSegment)] ?? current;
+    this.current = segments[lastIndexAtOrBefore(segments, offset, ({ at }) => at)] ?? current;
     return this.current;
   }
-}
-
-function startOfSegment({ at }: Segment): number {
-  return at;
 }

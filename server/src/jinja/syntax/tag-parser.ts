@@ -48,7 +48,7 @@ export class TagParser extends ExpressionParser {
     const keyword = this.parseName('the name of a tag');
     const { name } = keyword;
     if (name === 'else') return { role: 'more' };
-    if (name === 'elif') return { role: 'more', test: this.parseBareTuple() };
+    if (name === 'elif') return { role: 'more', test: this.parseTuple('bare') };
     if (name.startsWith('end') && BLOCK_TAGS.includes(name.slice(3))) {
       const isNamed = name === 'endblock' && this.peekToken().type === 'symbol';
       return { role: 'close', blockName: isNamed ? this.nextToken().value : undefined };
@@ -88,11 +88,11 @@ export class TagParser extends ExpressionParser {
   private parseOpening(name: string, span: Span, body: Body): Statement | undefined {
     switch (name) {
       case 'if':
-        return { kind: 'if', span, branches: [{ test: this.parseBareTuple(), body }] };
+        return { kind: 'if', span, branches: [{ test: this.parseTuple('bare'), body }] };
       case 'for': {
         const target = this.parseTarget(false);
         this.expectSymbol('in');
-        const iterable = this.parseBareTuple();
+        const iterable = this.parseTuple('bare');
         const test = this.skipSymbol('if') ? this.parseExpression() : undefined;
         return { kind: 'for', span, body, target, iterable, test, recursive: this.skipSymbol('recursive') };
       }
@@ -115,23 +115,14 @@ export class TagParser extends ExpressionParser {
         return { kind: 'filterBlock', span, body, filters: this.parseFilters() };
       case 'autoescape':
         return { kind: 'autoescape', span, body, enabled: this.parseExpression() };
-      case 'block':
-        return {
-          kind: 'block',
-          span,
-          body,
-          name: this.parseName('the name of the block'),
-          scoped: this.skipSymbol('scoped'),
-          required: this.skipSymbol('required'),
-        };
+      case 'block': {
+        const name = this.parseName('the name of the block');
+        const [scoped, required] = [this.skipSymbol('scoped'), this.skipSymbol('required')];
+        return { kind: 'block', span, body, name, scoped, required };
+      }
       default:
         return undefined;
     }
-  }
-
-  /** In `if` and `for`, an `if` can't start an inline condition. */
-  private parseBareTuple(): Expression {
-    return this.parseTuple(true);
   }
 
   private parsePrinted(): Expression {
@@ -178,13 +169,9 @@ export class TagParser extends ExpressionParser {
     }
     const variable = this.parseVariable();
     if (!allowsFields || !this.skipOperator('.')) return { kind: 'variable', span: variable.span, name: variable.name };
+    const object = { kind: 'name', span: variable.span, name: variable.name } as const;
     const name = this.parseName("a name after '.'");
-    return {
-      kind: 'field',
-      span: this.spanFrom(variable),
-      object: { kind: 'name', span: variable.span, name: variable.name },
-      name,
-    };
+    return { kind: 'field', span: this.spanFrom(variable), object, name };
   }
 
   private parseBinding(): { target: Target; value: Expression } {

@@ -13,11 +13,6 @@ interface JsonOptions {
   ensureAscii: boolean;
 }
 
-/** As `tojson` writes it, before it escapes HTML. */
-export function sortedJson(root: Value, indent: Value): string {
-  return jsonText(root, { indent, sortKeys: true, ensureAscii: true });
-}
-
 /** Python's `json.dumps`. */
 export function jsonText(root: Value, { indent, sortKeys, separators, ensureAscii }: JsonOptions): string {
   const [comma, colon] = separators ?? [indent === null ? ', ' : ',', ': '];

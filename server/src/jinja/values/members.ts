@@ -130,8 +130,15 @@ export class Facade<Self> extends PyObject {
   }
 }
 
+/** One that is the same in every render. */
+export class PyModule extends Facade<null> {
+  constructor(typeName: string, definitions: Definitions<null>, unsupported?: string) {
+    super(typeName, new Members(definitions, unsupported), null);
+  }
+}
+
 /** A class: calling it is the member of its table that is named `new`. */
-export class PyClass<Self> extends Facade<Self> {
+export class PyClass extends PyModule {
   override attribute(name: string): Value | undefined {
     return name === 'new' ? undefined : super.attribute(name);
   }
