@@ -5,7 +5,7 @@ import type { ContextField, FieldKey } from '../../../server/src/ide';
 import type { ToForm } from '../../src/run-context/messages';
 import { button, element, icon, setText } from '../dom';
 import { keepPath, post, settle } from './host';
-import { createRow, type FieldRow } from './row';
+import { createRow } from './row';
 
 const sections = [
   section(['environment', 'runId', 'logicalDate'], 'Run'),
@@ -17,7 +17,7 @@ const sections = [
     'Running a task fills in its return_value. To do without that run, type the value as JSON.',
   ),
 ];
-const rows = new Map<string, FieldRow>();
+const rows = new Map<string, ReturnType<typeof createRow>>();
 const title = element('h1');
 const newRun = button(
   { class: 'action large', title: 'A new run id and logical date, default params and no XComs' },
@@ -49,14 +49,14 @@ function showFields(fields: ContextField[]): void {
     const nodes = fields.filter(({ key }) => kinds.includes(key.kind)).map((field) => rowFor(field).node);
     node.hidden = nodes.length === 0;
     // A row that is moved loses the focus, so those that stay are left in place.
-    for (const child of [...list.children]) if (!nodes.includes(child as HTMLElement)) child.remove();
+    for (const child of [...list.children]) if (!nodes.includes(child as HTMLDivElement)) child.remove();
     for (const [index, row] of nodes.entries()) {
       if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
     }
   }
 }
 
-function rowFor(field: ContextField): FieldRow {
+function rowFor(field: ContextField) {
   const name = JSON.stringify(field.key);
   const row = rows.get(name) ?? createRow(name, field);
   rows.set(name, row);

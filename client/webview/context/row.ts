@@ -5,11 +5,6 @@ import { createControl } from './control';
 import { draftOf, keepDraft, submit } from './host';
 import { createTyping } from './typing';
 
-export interface FieldRow {
-  node: HTMLElement;
-  show(field: ContextField): void;
-}
-
 const LONGEST_QUOTED = 50;
 let rowCount = 0;
 
@@ -17,7 +12,7 @@ let rowCount = 0;
  * A row applies each valid keystroke. Refused text stays in its control, with the reason, until mended or discarded,
  * and the value from before the typing is in force again.
  */
-export function createRow(name: string, first: ContextField): FieldRow {
+export function createRow(name: string, first: ContextField) {
   const { key } = first;
   const id = `field-${++rowCount}`;
   let field = first;
@@ -151,7 +146,7 @@ export function createRow(name: string, first: ContextField): FieldRow {
 
   return {
     node,
-    show(next) {
+    show(next: ContextField): void {
       // Something else changed it, such as New Run.
       if (next.text !== field.text && !unanswered) discardDraft();
       field = next;

@@ -50,10 +50,8 @@ export function createBars({ above, below, showProblems, find, step, leaveSearch
 
   const tools = header.append('div').attr('class', 'tools');
   const buttons = above.filter((tool) => tool.icon).map((tool) => [tool, addButton(tools, tool)] as const);
-  addMenu(
-    tools,
-    above.filter((tool) => !tool.icon),
-  );
+  const exports = above.filter((tool) => !tool.icon);
+  addMenu(tools, exports);
 
   const footer = select(document.body).append('footer');
   const legend = footer.append('ul').attr('class', 'legend').attr('aria-label', 'Legend');
@@ -76,11 +74,8 @@ export function createBars({ above, below, showProblems, find, step, leaveSearch
     showLegend(items: LegendItem[]) {
       legend.text('');
       for (const item of items) {
-        const sample = legend
-          .append('li')
-          .attr('title', item.hint ?? null)
-          .append('svg')
-          .datum(undefined);
+        const entry = legend.append('li').attr('title', item.hint ?? null);
+        const sample = entry.append('svg').datum(undefined);
         sample.attr('height', LEGEND_HEIGHT).attr('width', drawLegendItem(sample.append('g'), item) + 1);
       }
     },
@@ -121,9 +116,7 @@ function addMenu(parent: BarElement<HTMLDivElement>, tools: Tool[]) {
   menu.on('beforetoggle', () => menu.style('top', `${opener.node()?.getBoundingClientRect().bottom}px`));
   for (const { label, keys, use } of tools) {
     const item = menu.append('button').attr('popovertarget', 'export').attr('aria-label', label).text(label);
-    item
-      .on('click', use)
-      .append('kbd')
-      .text(keys[0] ?? '');
+    item.on('click', use);
+    item.append('kbd').text(keys[0] ?? '');
   }
 }

@@ -1,3 +1,4 @@
+import { memoized } from '../../../server/src/base';
 import type { OutlineEntry, TaskEntry } from '../../src/graph/outline';
 import { type Box, type Layout, type Point, pathThrough, type SvgGroup } from './geometry';
 import { type IconName, svgIcon } from './icons';
@@ -27,6 +28,8 @@ export interface Stage {
 
 const TINTS = 4;
 
+const idOf = (node: SceneNode) => ('entry' in node ? node.entry.id : node.name);
+
 /** Replaces what `canvas` holds. Nodes are added in run order, which is then the order of the Tab key. */
 export function draw(canvas: SvgGroup, stage: Stage): Drawing {
   const focused = document.activeElement?.getAttribute('data-control');
@@ -38,8 +41,7 @@ export function draw(canvas: SvgGroup, stage: Stage): Drawing {
   let nextTint = 0;
   for (const node of stage.scene.byKey.values()) {
     const box = stage.layout.boxes.get(node.key) as Box;
-    const element = placed(nodes, box).attr('class', `node ${node.type}`);
-    element.attr('data-id', 'entry' in node ? node.entry.id : node.name);
+    const element = placed(nodes, box).attr('class', `node ${node.type}`).attr('data-id', idOf(node));
     drawing.set(node, element);
     if (node.type === 'group' || node.type === 'folded') {
       const wanted = nextTint++ % TINTS;
@@ -55,25 +57,25 @@ export function draw(canvas: SvgGroup, stage: Stage): Drawing {
     drawing.set(edge, drawEdge(edges.append('g'), edge, stage.layout.routes[index] ?? [], stage));
   });
 
-  if (focused)
-    canvas
-      .select<SVGElement>(`[data-control="${CSS.escape(focused)}"]`)
-      .node()
-      ?.focus();
+  if (focused) controlIn(canvas, focused)?.focus();
   return drawing;
+}
+
+export function controlIn(canvas: SvgGroup, key: string): SVGElement | null {
+  return canvas.select<SVGElement>(`[data-control="${CSS.escape(key)}"]`).node();
 }
 
 /** Measures with the fonts that the theme gives to what is drawn in `canvas`. */
 export function measureIn(canvas: SvgGroup): Measure {
   const context = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
-  const fonts = new Map<string, string>();
+  const fontOf = memoized((style: string) => {
+    const probe = canvas.append('text').attr('class', style);
+    const font = ['font-weight', 'font-size', 'font-family'].map((name) => probe.style(name)).join(' ');
+    probe.remove();
+    return font;
+  });
   return (content, style) => {
-    if (!fonts.has(style)) {
-      const probe = canvas.append('text').attr('class', style);
-      fonts.set(style, ['font-weight', 'font-size', 'font-family'].map((name) => probe.style(name)).join(' '));
-      probe.remove();
-    }
-    context.font = fonts.get(style) ?? '';
+    context.font = fontOf(style);
     return Math.ceil(context.measureText(content).width);
   };
 }
@@ -158,7 +160,6 @@ export function badgesOf({ errors, warnings, hasUnknownTables }: OutlineEntry): 
 }
 
 function drawEdge(element: SvgGroup, edge: SceneEdge, route: Point[], { tooltip, press }: Stage): SvgGroup {
-  const idOf = (node: SceneNode) => ('entry' in node ? node.entry.id : node.name);
   element.attr('class', 'edge').attr('data-from', idOf(edge.from)).attr('data-to', idOf(edge.to));
   element.attr('role', 'img').attr('aria-label', `${edgeTitle(edge)}, ${edge.kind} edge`);
   element.call(tooltip.attach, () => edgeTip(edge)).on('click', () => press(edge));
@@ -168,7 +169,7 @@ function drawEdge(element: SvgGroup, edge: SceneEdge, route: Point[], { tooltip,
   return element;
 }
 
-function rectangle(parent: SvgGroup, { width, height }: Pick<Box, 'width' | 'height'>, radius: number) {
+export function rectangle(parent: SvgGroup, { width, height }: Pick<Box, 'width' | 'height'>, radius: number) {
   return parent.append('rect').attr('width', width).attr('height', height).attr('rx', radius);
 }
 

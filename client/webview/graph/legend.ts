@@ -44,13 +44,8 @@ export function legendOf({ byKey, edges }: Scene): LegendItem[] {
 export function drawLegendItem(parent: SvgGroup, item: LegendItem): number {
   const y = LEGEND_HEIGHT / 2;
   const x = 'wire' in item ? WIRE_LENGTH + 6 : 19;
-  if ('wire' in item)
-    drawWire(
-      placed(parent, { x: 0, y }),
-      [0, WIRE_LENGTH].map((at) => ({ x: at, y: 0 })),
-      item.wire,
-      item.end,
-    );
+  const route = [0, WIRE_LENGTH].map((at) => ({ x: at, y: 0 }));
+  if ('wire' in item) drawWire(placed(parent, { x: 0, y }), route, item.wire, item.end);
   else drawIcon(parent, item.icon, { x: 0, y: y - 7 }, 14);
   return Math.ceil(x + (text(parent, 'caption', item.words, { x, y }).node()?.getComputedTextLength() ?? 0));
 }

@@ -3,7 +3,7 @@ import { entryKey } from '../../src/graph/outline';
 import { isLarge } from '../../src/graph/parts';
 import { grouped } from '../../src/words';
 import { createBars, type Tool } from './bars';
-import { type Drawing, draw, measureIn } from './draw';
+import { controlIn, type Drawing, draw, measureIn } from './draw';
 import { allFolded, allUnfolded, MOST_UNFOLDED, treeOf, withRevealed } from './folds';
 import { boundsOf, type Layout } from './geometry';
 import { layOut } from './layout';
@@ -95,7 +95,7 @@ const bars = createBars({
   step: goToMatch,
   leaveSearch() {
     mark({ query: '' });
-    (controlOf(entryKey({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
+    (controlIn(canvas, entryKey({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
   },
 });
 const notice = body.append('p').attr('class', 'notice').attr('role', 'status');
@@ -205,7 +205,8 @@ function redraw(view: SceneView & { graph: GraphView; unwrapped: Layout }) {
 function keepInSight(layout: Layout, before: Layout | undefined) {
   if (!pending) return;
   const key = 'hold' in pending ? pending.hold : entryKey({ type: 'task', id: pending.reveal });
-  const [box, earlier, control, k] = [layout.boxes.get(key), before?.boxes.get(key), controlOf(key), viewport.scale()];
+  const [box, earlier, k] = [layout.boxes.get(key), before?.boxes.get(key), viewport.scale()];
+  const control = controlIn(canvas, key);
   if ('hold' in pending) {
     if (state.transform && box && earlier) viewport.panBy((earlier.x - box.x) * k, (earlier.y - box.y) * k);
   } else if (box && k < LEGIBLE) viewport.centreOn(box, 1);
@@ -228,10 +229,8 @@ function mark(change: Partial<GraphState>) {
     const isMatch = tasks.some((id) => matching.has(id));
     element.classed('lit', !!lit?.has(target)).classed('dim', !!lit && !lit.has(target) && !isGroup && !isMatch);
     element.classed('selected', tasks.includes(state.selected ?? '')).classed('match', isMatch);
-    element.classed(
-      'current',
-      tasks.some((id) => state.current.includes(id)),
-    );
+    const isCurrent = tasks.some((id) => state.current.includes(id));
+    element.classed('current', isCurrent);
     element.select('.card').attr('aria-current', element.classed('selected') || null);
   }
   const at = matches.indexOf(state.selected ?? '') + 1;
@@ -336,10 +335,6 @@ function save(change: Partial<GraphState>) {
   state = vscode.setState({ ...state, ...change });
 }
 
-function controlOf(key: string): SVGElement | null {
-  return canvas.select<SVGElement>(`[data-control="${CSS.escape(key)}"]`).node();
-}
-
 function onKey(event: KeyboardEvent) {
   const { key, target, shiftKey } = event;
   const isChord = event.ctrlKey || event.metaKey;
@@ -355,7 +350,7 @@ function onKey(event: KeyboardEvent) {
   const node = shown?.scene.byKey.get(control?.replace(/^run /, '') ?? '');
   const arrow = ARROWS[key];
   if (arrow && node && shown && !shiftKey)
-    controlOf(neighbourOf(node, arrow[0], shown.scene, shown.layout)?.key ?? '')?.focus();
+    controlIn(canvas, neighbourOf(node, arrow[0], shown.scene, shown.layout)?.key ?? '')?.focus();
   else if (arrow) viewport.panBy(arrow[1], arrow[2]);
   if (key === ' ' && node?.type === 'task' && control === node.key) choose(node.entry.id);
   if (key.toUpperCase() === 'E' && node) explain(node);

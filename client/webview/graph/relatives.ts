@@ -5,17 +5,13 @@ import type { GraphView } from '../../src/graph/messages';
 import { isLarge } from '../../src/graph/parts';
 import { type Dependency, type Scene, type SceneEdge, type SceneNode, tasksOf } from './scene';
 
-export interface Relatives {
-  task: string;
-  /** Each with how many edges away it is. */
-  upstream: Map<string, number>;
-  downstream: Map<string, number>;
-}
+export type Relatives = ReturnType<typeof relativesOf>;
 
 /** How many tasks a focused view of a large pipeline shows. */
 const NEAREST = 30;
 
-export function relativesOf({ edges }: GraphView, task: string): Relatives {
+/** Each with how many edges away it is. */
+export function relativesOf({ edges }: GraphView, task: string) {
   return {
     task,
     upstream: distancesFrom(edges, [task], 'upstream'),

@@ -1,11 +1,13 @@
 // How each task stands in the current run, as a tag on its card's lower edge. It takes no room, so nothing moves.
 import { countsInWords, duration, STATES, summaryState, type TaskProgress } from '../../src/run/states';
-import { type Drawing, drawIcon, placed, text } from './draw';
+import { type Drawing, drawIcon, placed, rectangle, text } from './draw';
 import type { Layout, SvgGroup } from './geometry';
 import { tasksOf } from './scene';
 import { spokenLabel } from './tips';
 
 const HEIGHT = 15;
+
+type Tag = { label: ReturnType<typeof text>; ground: ReturnType<typeof rectangle> };
 
 export function createRunMarks() {
   let progress = new Map<string, TaskProgress>();
@@ -17,42 +19,27 @@ export function createRunMarks() {
 
   function paint({ drawing, layout }: { drawing: Drawing; layout: Layout }): void {
     clocks = [];
-    const fitters: (() => () => void)[] = [];
+    const tags: Tag[] = [];
     for (const [node, element] of drawing) {
       if (!('type' in node) || (node.type !== 'task' && node.type !== 'folded')) continue;
       const tasks = tasksOf(node).flatMap((id) => progress.get(id) ?? []);
       const [state, own] = [summaryState(tasks), node.type === 'task' ? tasks[0] : undefined];
       const card = element.attr('data-state', state ?? null).select<SVGGElement>('.card') as SvgGroup;
       const spoken = own ? STATES[own.state].word : countsInWords(tasks);
-      card
-        .attr('aria-label', [spokenLabel(node), spoken].filter(Boolean).join(', '))
-        .select('.standing')
-        .remove();
+      card.attr('aria-label', [spokenLabel(node), spoken].filter(Boolean).join(', '));
+      card.select('.standing').remove();
       if (!state) continue;
 
       const y = (layout.boxes.get(node.key)?.height ?? 0) - HEIGHT / 2 + 1;
       const tag = placed(card, { x: 6, y }).attr('class', 'standing');
-      const ground = tag
-        .append('rect')
-        .attr('height', HEIGHT)
-        .attr('rx', HEIGHT / 2);
+      const ground = rectangle(tag, { width: 0, height: HEIGHT }, HEIGHT / 2);
       drawIcon(tag, STATES[state].icon, { x: 1.5, y: 1.5 }, 12);
       const words = () => (own ? wordsOf(own, performance.now() - receivedAt) : share(tasks, tasksOf(node).length));
       const label = text(tag, 'standing-text', words(), { x: 16, y: HEIGHT / 2 });
-      const measure = () => {
-        const width = 21 + (label.node()?.getComputedTextLength() ?? 0);
-        return () => void ground.attr('width', width);
-      };
-      fitters.push(measure);
-      if (own && STATES[state].active) {
-        clocks.push(() => {
-          label.text(words());
-          measure()();
-        });
-      }
+      tags.push({ label, ground });
+      if (own && STATES[state].active) clocks.push(() => fit([{ label: label.text(words()), ground }]));
     }
-    // All are measured before any is sized, since each turn from writing to reading lays the page out.
-    for (const fit of fitters.map((measure) => measure())) fit();
+    fit(tags);
   }
 
   return {
@@ -62,6 +49,12 @@ export function createRunMarks() {
       receivedAt = performance.now();
     },
   };
+}
+
+/** All are measured before any is sized, since each turn from writing to reading lays the page out. */
+function fit(tags: Tag[]): void {
+  const widths = tags.map(({ label }) => label.node()?.getComputedTextLength() ?? 0);
+  for (const [at, { ground }] of tags.entries()) ground.attr('width', 21 + (widths[at] ?? 0));
 }
 
 function wordsOf({ state, elapsed }: TaskProgress, since: number): string {

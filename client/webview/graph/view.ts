@@ -1,11 +1,11 @@
 // From the graph and the user's choices to a scene, with no drawing.
 import type { Renamings } from '../../../server/src/ide';
 import type { GraphView } from '../../src/graph/messages';
-import { type OutlineEntry, outline } from '../../src/graph/outline';
+import { outline } from '../../src/graph/outline';
 import { count, grouped } from '../../src/words';
 import { type Folds, openGroups, treeOf } from './folds';
 import { focusOn, type Relatives, relativesOf } from './relatives';
-import { type Scene, sceneOf } from './scene';
+import { sceneOf } from './scene';
 
 export interface ViewChoices {
   folds: Folds;
@@ -18,14 +18,10 @@ export interface ViewChoices {
   revealed?: string;
 }
 
-export interface SceneView {
-  tree: OutlineEntry[];
-  scene: Scene;
-  /** How many tasks a focused view has. */
-  focusedTasks?: number;
-}
+export type SceneView = ReturnType<typeof viewOf>;
 
-export function viewOf(graph: GraphView, { folds, showTables, isFocused, revealed }: ViewChoices): SceneView {
+/** `focusedTasks` is how many tasks a focused view has. */
+export function viewOf(graph: GraphView, { folds, showTables, isFocused, revealed }: ViewChoices) {
   const centre = isFocused ? relativesIn(graph, revealed) : undefined;
   const part = centre ? focusOn(graph, centre) : graph;
   const tree = centre ? outline(part) : treeOf(graph);

@@ -2,16 +2,16 @@ import type { ResultSummary } from '../../src/run/messages';
 import { count, grouped } from '../../src/words';
 import { button, element, icon, setText } from '../dom';
 
-interface Actions {
-  copy(): void;
-  save(format: 'csv' | 'json'): void;
-}
-
 /**
  * The line above a grid: how many rows there are, whether that is all, and what can be done with them. A result that
  * `isStored` in the history has only this line.
  */
-export function createCaption(title: string, isStored: boolean, { copy, save }: Actions) {
+export function createCaption(
+  title: string,
+  isStored: boolean,
+  copy: () => void,
+  save: (format: 'csv' | 'json') => void,
+) {
   const total = element('span', { class: 'total' });
   const incomplete = element('span', { class: 'incomplete' }, icon('warning'), 'Incomplete: it was cut off');
   const tool = (name: string, label: string, hint: string, act: () => void) =>

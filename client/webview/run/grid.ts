@@ -42,10 +42,9 @@ export function createGrid(place: ScrollState, result: number, columns: Column[]
   table.dataset.vscodeContext = JSON.stringify({ preventDefaultContextMenuItems: true });
   const viewport = element('div', { class: 'viewport', tabindex: '-1' }, table);
   viewport.hidden = columns.length === 0;
-  const caption = createCaption(title, columns.length === 0, {
-    copy: () => copy(selection && selection.anchor !== selection.cursor ? selection : EVERYTHING, true),
-    save: (format) => post({ type: 'export', ...address, format }),
-  });
+  const copyChosen = () => copy(selection && selection.anchor !== selection.cursor ? selection : EVERYTHING, true);
+  const save = (format: 'csv' | 'json') => post({ type: 'export', ...address, format });
+  const caption = createCaption(title, columns.length === 0, copyChosen, save);
 
   function copy(chosen: GridSelection, headers: boolean): void {
     post({ type: 'copy', ...address, block: selectedRange(chosen, size), headers });

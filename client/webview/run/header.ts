@@ -42,7 +42,7 @@ export function createHeader() {
     remedy.hidden = !task.remedy;
     sql.hidden = !task.hasSql;
     setText(aloneLabel, labelOf('Run Task', run, selected));
-    alone.hidden = isOnly || Boolean(STATES[run.state].active);
+    alone.hidden = isOnly || STATES[run.state].active;
     buttons.node.hidden = !isOnly;
   }
 
@@ -109,7 +109,7 @@ function createRunButtons() {
     show(summary: RunSummary, selected: SelectedRun): void {
       const { id, state } = summary;
       const { canResume, isSelection, isElsewhere } = selected;
-      const isActive = Boolean(STATES[state].active);
+      const isActive = STATES[state].active;
       run = id;
       setText(resumeLabel, labelOf('Resume', summary, selected));
       setText(againLabel, labelOf('Run Again', summary, selected));

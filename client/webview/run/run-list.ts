@@ -26,8 +26,10 @@ export function createRunList() {
     const next = new Map<string, Option>();
     let chosen: HTMLElement | undefined;
     function place(progress: TimedState, name: string, create: () => Option): Option {
-      const option = options.get(keyOf(progress.id, name)) ?? create();
-      next.set(keyOf(progress.id, name), option);
+      // One that is renamed is drawn afresh.
+      const key = `${progress.id} ${name}`;
+      const option = options.get(key) ?? create();
+      next.set(key, option);
       const isChosen = progress.id === (tasks.length ? selected.task : selected.run);
       if (isChosen) chosen = option.node;
       option.show(progress, isChosen);
@@ -49,11 +51,6 @@ export function createRunList() {
   }
 
   return { node, show };
-}
-
-/** One that is renamed is drawn afresh. */
-function keyOf(id: number, name: string): string {
-  return `${id} ${name}`;
 }
 
 function runOption({ id, title, dagId, environment, startedAt }: RunSummary): Option {
