@@ -6,15 +6,11 @@ import { previewedTask } from './preview/uri';
 import { pipelineHolding } from './task-files';
 
 /** The pipeline that the status bar is about. */
-export interface ActivePipeline {
-  get(): PipelineView | undefined;
-  hasOthers(): boolean;
-  /** Also when a pipeline itself changes. */
-  onDidChange: vscode.Event<void>;
-}
+export type ActivePipeline = ReturnType<typeof registerActivePipeline>;
 
 /** That of the file, preview, panel or command that the user last turned to; else the only one. */
-export function registerActivePipeline(extension: vscode.ExtensionContext, pipelines: Pipelines): ActivePipeline {
+export function registerActivePipeline(extension: vscode.ExtensionContext, pipelines: Pipelines) {
+  /** Also when a pipeline itself changes. */
   const changed = new vscode.EventEmitter<void>();
   /** A file or a pipeline's `path`. Its pipeline may not be read yet. */
   let subject: string | undefined;

@@ -6,18 +6,9 @@ import { FORM_PANEL, GRAPH_PANEL, PREVIEW_SCHEME, RUN_VIEW } from './names';
 import { previewFiles } from './preview/files';
 import { searchForPipelines } from './search';
 
-/**
- * What Microsoft's mssql extension asks of other SQL extensions. It hides its buttons on the files that they own.
- * We own the tasks' files, whose raw text it can't run. Their rendered SQL is left to it.
- */
-interface UriOwnershipApi {
-  ownsUri(uri: vscode.Uri): boolean;
-  onDidChangeUriOwnership: vscode.Event<void>;
-}
-
 let features: Features | undefined;
 
-export function activate(extension: vscode.ExtensionContext): { uriOwnershipApi: UriOwnershipApi } {
+export function activate(extension: vscode.ExtensionContext) {
   const ownershipChanged = new vscode.EventEmitter<void>();
   const previewsChanged = new vscode.EventEmitter<vscode.Uri>();
   const searched = searchForPipelines(extension, (paths) => load().openFound(paths));
@@ -57,8 +48,10 @@ export function activate(extension: vscode.ExtensionContext): { uriOwnershipApi:
     ),
   );
   return {
+    // Microsoft's mssql extension asks this of other SQL extensions, and hides its buttons on the files that they own.
+    // We own the tasks' files, whose raw text it can't run. Their rendered SQL is left to it.
     uriOwnershipApi: {
-      ownsUri: (uri) => features?.isTask(uri) ?? false,
+      ownsUri: (uri: vscode.Uri) => features?.isTask(uri) ?? false,
       onDidChangeUriOwnership: ownershipChanged.event,
     },
   };

@@ -19,10 +19,8 @@ export function registerInactive(extension: vscode.ExtensionContext, pipelines: 
       ? await pipelines.request('sqldag/inactive', { textDocument: { uri: `${document.uri}` } })
       : [];
     if (document.version !== version) return;
-    editor.setDecorations(
-      dimmed,
-      (spans ?? []).map((span) => rangeOf(document, span)),
-    );
+    const ranges = (spans ?? []).map((span) => rangeOf(document, span));
+    editor.setDecorations(dimmed, ranges);
   }
 
   function update(): void {

@@ -13,6 +13,11 @@ export function showError(text: string, ...actions: string[]) {
   return vscode.window.showErrorMessage(withoutLinks(text), ...actions);
 }
 
+/** A modal warning. Gives the choice, or nothing if the user declines. */
+export function confirm(question: string, detail: string, ...choices: string[]) {
+  return vscode.window.showWarningMessage(question, { modal: true, detail }, ...choices);
+}
+
 /** For a command that ends here, with nothing to give. */
 export function warn(text: string): undefined {
   void showWarning(text);

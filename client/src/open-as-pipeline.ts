@@ -1,4 +1,6 @@
 // Folders with no manifest that the user treats as pipelines. The workspace remembers them.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
 import { showInformation } from './notifications';
@@ -17,7 +19,7 @@ export function registerOpenAsPipeline(extension: vscode.ExtensionContext, pipel
     if (pathKey(pipeline.path) !== pathKey(folder.fsPath)) {
       const message = `${vscode.workspace.asRelativePath(folder)} is already part of the pipeline ${pipeline.dagId}.`;
       void showInformation(message);
-    } else if (!(await exists(vscode.Uri.joinPath(folder, MANIFEST)))) await pipelines.remember(pipeline.path);
+    } else if (!existsSync(path.join(folder.fsPath, MANIFEST))) await pipelines.remember(pipeline.path);
     await vscode.commands.executeCommand('sqldag.showGraph', { path: pipeline.path });
   }
 
@@ -41,11 +43,4 @@ export async function chooseFolder(title: string, openLabel: string): Promise<vs
     defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
   });
   return chosen?.[0];
-}
-
-function exists(uri: vscode.Uri): Thenable<boolean> {
-  return vscode.workspace.fs.stat(uri).then(
-    () => true,
-    () => false,
-  );
 }

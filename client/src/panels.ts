@@ -31,12 +31,6 @@ export function createPanels({ extensionUri }: vscode.ExtensionContext, pipeline
     setUpWebview(panel.webview, extensionUri, kind.page, kind.pageTitle);
   }
 
-  function restore(panel: vscode.WebviewPanel, state: unknown): void {
-    const path = SavedState.safeParse(state).data?.path;
-    if (path) adopt(path, panel);
-    else panel.dispose();
-  }
-
   return {
     /** A hidden panel has no page to tell. It asks for everything once it is shown again. */
     visible: (path: string) => (panels.get(path)?.visible ? panels.get(path) : undefined),
@@ -54,6 +48,10 @@ export function createPanels({ extensionUri }: vscode.ExtensionContext, pipeline
       panels.delete(from);
       panels.set(to, panel);
     },
-    restore,
+    restore(panel: vscode.WebviewPanel, state: unknown): void {
+      const path = SavedState.safeParse(state).data?.path;
+      if (path) adopt(path, panel);
+      else panel.dispose();
+    },
   };
 }

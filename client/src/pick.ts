@@ -9,13 +9,9 @@ import type { Pipelines } from './pipelines';
 import { previewedTask } from './preview/uri';
 import { isLoneFile, type TaskInFile } from './task-files';
 
-const Reference = z.object({ path: z.string(), task: z.optional(z.string()) });
-
-interface CommandSubject {
-  /** A pipeline's `path`, or a file in or outside a pipeline. */
-  path: string;
-  task?: string;
-}
+/** `path` is a pipeline's, or a file in or outside a pipeline. */
+const Subject = z.object({ path: z.string(), task: z.optional(z.string()) });
+type Subject = z.infer<typeof Subject>;
 
 /** By the command's argument (a `TaskRef`, `{ path }` or a URI), else the active editor, else a pick. */
 export async function pickPipeline(pipelines: Pipelines, argument: unknown): Promise<PipelineView | undefined> {
@@ -48,9 +44,8 @@ export async function pickTask(pipelines: Pipelines, argument: unknown): Promise
   return chooseTask(tasks, `${preface}Choose a task of ${pipeline.dagId}`);
 }
 
-function subjectOf(argument: unknown): CommandSubject | undefined {
-  const given =
-    argument instanceof vscode.Uri ? argument : (Reference.safeParse(argument).data ?? activeDocument()?.uri);
+function subjectOf(argument: unknown): Subject | undefined {
+  const given = argument instanceof vscode.Uri ? argument : (Subject.safeParse(argument).data ?? activeDocument()?.uri);
   if (!(given instanceof vscode.Uri)) return given;
   return given.scheme === 'file' ? { path: given.fsPath } : previewedTask(given);
 }
@@ -63,18 +58,13 @@ function activeDocument(): vscode.TextDocument | undefined {
     : undefined;
 }
 
-async function pipelineFor(
-  pipelines: Pipelines,
-  subject: CommandSubject | undefined,
-): Promise<PipelineView | undefined> {
-  const pipeline = await (subject ? pipelineOf(pipelines, subject) : choosePipeline(pipelines));
+async function pipelineFor(pipelines: Pipelines, subject: Subject | undefined): Promise<PipelineView | undefined> {
+  // For a file the server is always asked, as it may be newer than the views.
+  const at = async (path: string) =>
+    pipelines.get(path) ?? (await pipelines.open(path)) ?? warn(`No pipeline is at ${path}.`);
+  const pipeline = await (subject ? at(subject.path) : choosePipeline(pipelines));
   if (pipeline) pipelines.focus(pipeline.path);
   return pipeline;
-}
-
-async function pipelineOf(pipelines: Pipelines, { path }: CommandSubject): Promise<PipelineView | undefined> {
-  // For a file the server is always asked, as it may be newer than the views.
-  return pipelines.get(path) ?? (await pipelines.open(path)) ?? warn(`No pipeline is at ${path}.`);
 }
 
 async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | undefined> {

@@ -123,6 +123,7 @@ function entryRow(pipeline: PipelineView, entry: OutlineEntry, progress: Progres
     };
   }
   const own = progress.get(entry.id);
+  const facts = listed(entry.location.file, kindLabel(entry)?.words, entry.sendsSql ? entry.connId : '');
   const { uri, selection } = locate(pipeline, entry.location);
   return {
     path,
@@ -136,13 +137,7 @@ function entryRow(pipeline: PipelineView, entry: OutlineEntry, progress: Progres
         problems,
         entry.hasUnknownTables ? 'unknown tables' : '',
       ),
-      tooltip: [
-        entry.id,
-        entry.doc,
-        listed(entry.location.file, kindLabel(entry)?.words, entry.sendsSql ? entry.connId : ''),
-      ]
-        .filter(Boolean)
-        .join('\n'),
+      tooltip: [entry.id, entry.doc, facts].filter(Boolean).join('\n'),
       iconPath: own
         ? stateIcon(own.state)
         : new vscode.ThemeIcon(problems ? severity : (kindLabel(entry)?.icon ?? 'database'), colour),

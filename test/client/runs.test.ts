@@ -60,12 +60,12 @@ describe("the tasks' states", () => {
 });
 
 test('a run whose process was killed comes back with its messages, and nothing in it still runs', async () => {
-  const folder = folderWith({});
+  vi.stubEnv('XDG_STATE_HOME', folderWith({}));
   const entries = [
     { kind: 'message', at: 120, text: 'hello' },
     { kind: 'omitted', entries: 5000 },
   ];
-  writeRun(historyFolder('/p', folder), {
+  writeRun(historyFolder('/p'), {
     version: HISTORY_VERSION,
     id: '1',
     dagId: 'demo',
@@ -80,7 +80,7 @@ test('a run whose process was killed comes back with its messages, and nothing i
     ],
     earlier: [],
   });
-  const [run] = await storedRuns('/p', folder);
+  const [run] = await storedRuns('/p');
   expect(run).toMatchObject({
     title: '2 tasks',
     state: 'unfinished',

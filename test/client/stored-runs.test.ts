@@ -37,11 +37,11 @@ const FILES = {
 async function setUp(files = {}) {
   const server = await scripted();
   const folder = folderWith({ ...FILES, ...files });
-  const stateFolder = path.join(folder, '../sqldag');
+  vi.stubEnv('XDG_STATE_HOME', path.dirname(folder));
 
   /** As the editor does it. `onReply` gets the function that cancels. */
   async function run(selection, onReply = (_reply, _cancel) => {}, changes = {}) {
-    const request = { path: folder, openFiles: {}, context, selection, stateFolder, ...changes };
+    const request = { path: folder, openFiles: {}, context, selection, ...changes };
     const plan = await requestPlan(RUNNER, request);
     expect(plan.errors).toEqual([]);
     const live = plannedRun({ path: folder, dagId: 'demo' }, plan, request);
@@ -50,7 +50,7 @@ async function setUp(files = {}) {
     live.state = await execution.outcome;
     return live;
   }
-  return { server, folder, stateFolder, run, newest: async () => (await storedRuns(folder, stateFolder))[0] };
+  return { server, folder, run, newest: async () => (await storedRuns(folder))[0] };
 }
 
 /** All that the panel shows of a run, but for rows, times and our own notices. */
@@ -149,8 +149,9 @@ describe('after a reload', () => {
       tasks,
       earlier: [],
     };
-    writeJson(path.join(historyFolder('/p', folder), '1.run.json'), record);
-    const [run] = await storedRuns('/p', folder);
+    vi.stubEnv('XDG_STATE_HOME', folder);
+    writeJson(path.join(historyFolder('/p'), '1.run.json'), record);
+    const [run] = await storedRuns('/p');
     expect(run.tasks.map(({ state }) => state)).toEqual(['failed', 'cancelled', 'cancel_unconfirmed']);
   });
 });
@@ -164,7 +165,7 @@ describe('after a rename', () => {
   /** A whole run in which the gate has failed. */
   async function failed(files = {}, changes = {}) {
     const made = await setUp(files);
-    const { server, folder, stateFolder, run } = made;
+    const { server, folder, run } = made;
     server.once('EXEC gate', { error: 'Not today' });
     const live = await run({ kind: 'all' }, undefined, changes);
     const states = createTaskStates();
@@ -176,13 +177,12 @@ describe('after a rename', () => {
       states,
       sentSince: () => server.batches.slice(before),
       move: (from, to) => fs.renameSync(path.join(folder, from), path.join(folder, to)),
-      plan: (more = {}) =>
-        requestPlan(RUNNER, { path: folder, openFiles: {}, context, selection: RESUME, stateFolder, ...more }),
+      plan: (more = {}) => requestPlan(RUNNER, { path: folder, openFiles: {}, context, selection: RESUME, ...more }),
       async tell(names) {
         const rename = { ...NO_RENAMINGS, from: folder, to: folder, ...names };
         states.rename(rename);
         renameInRun(live, rename);
-        await renameInHistory(rename, stateFolder);
+        await renameInHistory(rename);
       },
     };
   }
@@ -240,14 +240,14 @@ describe('after a rename', () => {
 });
 
 test('any plan warns of a task that may have committed, until it has run again', async () => {
-  const { server, folder, stateFolder, run, newest } = await setUp();
+  const { server, folder, run, newest } = await setUp();
   const selection = { kind: 'tasks', tasks: ['2_gate'] };
   server.once('EXEC gate', { print: 'working' }, 'ignoreCancel');
   await run(selection, ({ events = [] }, cancel) => events.some(({ text }) => text === 'working') && cancel());
   const [states, stored] = [createTaskStates(), await newest()];
   const planOf = async (selection) =>
     withRepeats(
-      await requestPlan(RUNNER, { path: folder, openFiles: {}, context, selection, stateFolder }),
+      await requestPlan(RUNNER, { path: folder, openFiles: {}, context, selection }),
       states.cutOffUnder(stored),
     );
   states.note(stored);
@@ -273,15 +273,15 @@ test('the count of a larger result goes on while its rows arrive', async () => {
 
 describe("the command's run", () => {
   async function follow() {
-    const { server, folder, stateFolder, run } = await setUp();
+    const { server, folder, run } = await setUp();
     const runs = new Set();
     const follower = createHistoryFollower((changed) => {
       for (const each of changed) runs.add(each);
-    }, stateFolder);
+    });
     onTestFinished(follower.dispose);
     follower.follow(folder);
     function command() {
-      const env = { ...process.env, XDG_STATE_HOME: path.dirname(stateFolder), AIRFLOW_CONN_MSSQL_DEFAULT: server.uri };
+      const env = { ...process.env, AIRFLOW_CONN_MSSQL_DEFAULT: server.uri };
       const child = spawn(process.execPath, [path.join(DIST, 'cli.js'), 'run', folder], { env, stdio: 'ignore' });
       onTestFinished(() => void child.kill('SIGKILL'));
       return child;

@@ -183,7 +183,7 @@ test('the output is absent, then current, and stale after an edit to either side
   const state = () => outputState(root, openPipeline(root).pipeline);
   expect(state().state).toBe('absent');
   generate(root, openPipeline(root).pipeline);
-  expect(state()).toEqual({ state: 'current', dagFile: path.join(root, 'dags/demo.py'), files: [] });
+  expect(state()).toEqual({ state: 'current', files: [] });
   fs.writeFileSync(path.join(root, 'a.sql'), 'SELECT 2');
   fs.rmSync(path.join(root, 'dags/demo.py'));
   expect(state()).toMatchObject({ state: 'stale', files: ['demo.py', 'demo_sql/a.sql'] });

@@ -1,11 +1,11 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
-import { collect, noResults } from '../../server/src/run/results';
+import { collect } from '../../server/src/run/results';
 import { branchCase, checkFailure } from '../../server/src/run/task/checks';
 import cases from '../cases/checks.json';
 
 function resultsOf(sets) {
-  const results = noResults();
+  const results = { sets: 0, rows: 0 };
   for (const { columns, rows } of sets) {
     collect(results, { event: 'columns', columns });
     for (const values of rows) collect(results, { event: 'row', values });

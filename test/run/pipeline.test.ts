@@ -165,7 +165,7 @@ test('a task for another operator holds back what follows, until it is passed ov
   expect(held).toMatchObject({ sent: 'A', state: 'failed', failed: [] });
   expect(held.plan).toMatchObject({
     tasks: [{ action: 'run' }, { action: 'held', operator: 'my.Operator' }, { id: 'b', action: 'held', heldBy: 'o' }],
-    connections: [{ connId: 'mssql_default', databases: ['Other'] }],
+    connIds: ['mssql_default'],
   });
   expect(await run(RESUME, { passOver: true })).toMatchObject({ sent: 'B', state: 'success', ends: { o: 'skipped' } });
   expect(await run({ ...RESUME, tasks: ['b'] })).toMatchObject({ sent: 'B', state: 'success' });

@@ -73,12 +73,12 @@ describe('after kill -9', () => {
     const { server, folder, env, child, status } = await underWay();
     child.kill('SIGKILL');
     await status;
+    vi.stubEnv('XDG_STATE_HOME', env.XDG_STATE_HOME);
     const replies = [];
     const request = {
       type: 'execute',
       path: folder,
       openFiles: {},
-      stateFolder: path.join(env.XDG_STATE_HOME, 'sqldag'),
       context: { ...RUN, runId: 'r1', xcoms: { '1_open': { return_value: '[{"batch": 6}]' } } },
       selection: { kind: 'resume' },
       connections: { mssql_default: server.connection },

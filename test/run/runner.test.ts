@@ -14,11 +14,10 @@ const context = { runId: 'r1', logicalDate: '2025-01-01T00:00:00+00:00', params:
 function requestFor({ connection }, fields = {}) {
   const folder = folderWith({ 't.sql': 'saved' });
   const plan = { path: folder, openFiles: {}, context, selection: { kind: 'tasks', tasks: ['t'] } };
-  const stateFolder = path.join(folder, '../state');
+  vi.stubEnv('XDG_STATE_HOME', path.join(folder, '../state'));
   return {
     type: 'execute',
     ...plan,
-    stateFolder,
     connections: { mssql_default: connection },
     maxRows: 10_000,
     ...fields,
@@ -55,7 +54,7 @@ test('runs the unsaved text, and hands back the XCom', async () => {
     await finish({ ...request, openFiles: { [path.join(request.path, 't.sql')]: 'unsaved {{ run_id }}' } }),
   ).toEqual([
     { type: 'plan', plan: expect.objectContaining({ errors: [] }) },
-    { type: 'started', record: readRuns(historyFolder(request.path, request.stateFolder))[0].id },
+    { type: 'started', record: readRuns(historyFolder(request.path))[0].id },
     { event: 'task', task: 't', state: 'running', server: `127.0.0.1:${server.port}/DW`, source: 'the test' },
     { event: 'sql', task: 't', text: 'unsaved r1' },
     { event: 'columns', task: 't', columns: [{ name: 'n', type: 'int' }] },
@@ -101,7 +100,7 @@ test('says why a login failed', async () => {
 test('plans without connecting', async () => {
   const server = await scripted();
   expect(await finish(requestFor(server, { type: 'plan' }))).toMatchObject([
-    { plan: { tasks: [{ id: 't', action: 'run' }], connections: [{ connId: 'mssql_default' }], errors: [] } },
+    { plan: { tasks: [{ id: 't', action: 'run' }], connIds: ['mssql_default'], errors: [] } },
   ]);
   expect(server.logins).toEqual([]);
 });

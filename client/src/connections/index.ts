@@ -31,10 +31,7 @@ export async function obtainConnection(
   key: ConnectionKey,
 ): Promise<FoundConnection | undefined> {
   const found = await lookUp(pipeline, key, services.store, process.env);
-  if (found && 'error' in found) {
-    void showError(found.error);
-    return undefined;
-  }
+  if (found && 'error' in found) return void showError(found.error);
   if (found && !found.needs) return found;
   const ask = { password: enterPassword, consent: allowVariable, tokenConsent: allowToken };
   const answered = await (found?.needs ? ask[found.needs](services, key, found) : enterConnection(services, key));

@@ -5,10 +5,8 @@ import type { ConnectionKey, ConnectionStore } from './store';
 
 export const ENTERED_SOURCE = 'Set Up Connection';
 
-export type ConnectionOrigin = 'manifest' | 'entered' | 'airflow';
-
 export interface FoundConnection {
-  origin: ConnectionOrigin;
+  origin: 'manifest' | 'entered' | 'airflow';
   /** Its password is empty while it `needs` something. */
   connection: Connection;
   /** The NAME of the manifest's `password: "${NAME}"`. */
@@ -16,15 +14,13 @@ export interface FoundConnection {
   needs?: 'password' | 'consent' | 'tokenConsent';
 }
 
-export type ConnectionLookup = FoundConnection | { origin: ConnectionOrigin; error: string } | undefined;
-
 /** Finds a connection without asking the user: the manifest's, else the one entered, else Airflow's variable. */
 export async function lookUp(
   pipeline: Pick<PipelineView, 'environments'>,
   key: ConnectionKey,
   store: ConnectionStore,
   env: NodeJS.ProcessEnv,
-): Promise<ConnectionLookup> {
+): Promise<FoundConnection | { origin: FoundConnection['origin']; error: string } | undefined> {
   const connections = pipeline.environments.find(({ name }) => name === key.environment)?.connections ?? {};
   const inManifest = Object.hasOwn(connections, key.connId) ? connections[key.connId] : undefined;
   const declared = inManifest ?? store.entered(key);

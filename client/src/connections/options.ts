@@ -58,9 +58,7 @@ function refuseMethod(draft: ConnectionDraft, why: string): string {
 }
 
 /** For an option of which one value is what we do anyway. */
-const only = (value: RegExp, why: string): OptionReader => {
-  return (given) => (value.test(given) ? undefined : why);
-};
+const only = (value: RegExp, why: string) => (given: string) => (value.test(given) ? undefined : why);
 const unsupported: OptionReader = () => 'is not supported.';
 const NO_POOL = 'is for a pool of connections, and each task has a connection of its own.';
 const NO_RECONNECT = 'is for reconnecting, and a task never reconnects in the middle.';

@@ -1,18 +1,13 @@
 import * as z from 'zod/mini';
 import { readConnectionString } from './connection-string';
-import { type ConnectionDraft, draftFromOptions } from './options';
-
-export interface Profile {
-  name: string;
-  draft: ConnectionDraft | { error: string };
-}
+import { draftFromOptions } from './options';
 
 /** How the mssql extension files and signs in a profile. None of them is an option of the connection. */
 const BOOKKEEPING =
   /^(id|groupId|order|profileName|profileSource|configSource|savePassword|emptyPasswordInput|containerName|version|email|accountId|azureAccountToken|azureAuthType|expiresOn)$/;
 
 /** The profiles in values of the `mssql.connections` setting, which anyone may have written. */
-export function readProfiles(settings: unknown[]): Profile[] {
+export function readProfiles(settings: unknown[]) {
   return settings.flat().flatMap((entry) => {
     const profile = z.record(z.string(), z.unknown()).safeParse(entry).data;
     if (!profile) return [];
@@ -24,7 +19,7 @@ export function readProfiles(settings: unknown[]): Profile[] {
   });
 }
 
-function draftOfProfile({ connectionString, port, tenantId, ...rest }: Record<string, unknown>): Profile['draft'] {
+function draftOfProfile({ connectionString, port, tenantId, ...rest }: Record<string, unknown>) {
   if (connectionString) return readConnectionString(String(connectionString));
   const options = Object.entries(rest).filter(([key, value]) => !BOOKKEEPING.test(key) && (value ?? '') !== '');
   const draft = draftFromOptions(options.map(([key, value]) => [key, String(value)]));

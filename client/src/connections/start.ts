@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import type { DeclaredConnection } from '../../../server/src/config';
 import { usesEntra } from '../../../server/src/sqlserver';
-import { showError } from '../notifications';
+import { confirm, showError } from '../notifications';
 import { withoutLinks } from '../words';
 import { readConnectionString } from './connection-string';
 import { fillIn } from './form';
@@ -100,10 +100,7 @@ async function paste(title: string): Promise<ConnectionDraft | undefined> {
 async function acceptsRefusals({ refused, needsMethod }: ConnectionDraft): Promise<boolean> {
   if (refused.length === 0) return true;
   const detail = refused.map(({ option, why }) => `${option} ${why}`).join('\n\n');
-  const answer = await vscode.window.showWarningMessage(
-    withoutLinks(`SQL DAG can't honour ${refused.map(({ option }) => option).join(', ')}.`),
-    { modal: true, detail: withoutLinks(detail) },
-    needsMethod ? 'Sign In Another Way' : `Continue Without ${refused.length === 1 ? 'It' : 'Them'}`,
-  );
-  return answer !== undefined;
+  const warning = `SQL DAG can't honour ${refused.map(({ option }) => option).join(', ')}.`;
+  const goOn = needsMethod ? 'Sign In Another Way' : `Continue Without ${refused.length === 1 ? 'It' : 'Them'}`;
+  return (await confirm(withoutLinks(warning), withoutLinks(detail), goOn)) !== undefined;
 }

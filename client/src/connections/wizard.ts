@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import {
   type Connection,
   type ConnectionFailure,
@@ -8,6 +7,7 @@ import {
   parseAddress,
   secretName,
 } from '../../../server/src/sqlserver';
+import { confirm } from '../notifications';
 import { FIELDS, type FieldName, KEPT_SECRET, required } from './fields';
 import { fillIn } from './form';
 import { ENTERED_SOURCE, type FoundConnection, withCertificateConsent } from './lookup';
@@ -113,12 +113,9 @@ export async function allowVariable(services: Services, key: ConnectionKey, foun
   const verb = connection.tenantId
     ? `Use the environment variable ${variable} for`
     : `Send the environment variable ${variable} to`;
-  const answer = await vscode.window.showWarningMessage(
+  const answer = await confirm(
     `${verb} ${serverOf(connection)}?`,
-    {
-      modal: true,
-      detail: `The connection ${key.connId} of ${connection.source} uses it as the ${secretName(connection)} of ${describeIdentity(connection)}.${cautionOf(connection)} You are asked once for each variable, server and user.`,
-    },
+    `The connection ${key.connId} of ${connection.source} uses it as the ${secretName(connection)} of ${describeIdentity(connection)}.${cautionOf(connection)} You are asked once for each variable, server and user.`,
     send,
     enter,
   );
@@ -133,12 +130,9 @@ export async function allowToken(
   key: ConnectionKey,
   { connection }: FoundConnection,
 ): Promise<boolean> {
-  const answer = await vscode.window.showWarningMessage(
+  const answer = await confirm(
     `Sign in to ${serverOf(connection)} with your Microsoft Entra identity?`,
-    {
-      modal: true,
-      detail: `The connection ${key.connId} of ${connection.source} asks for it. The server gets a token that opens every database that you can open.${cautionOf(connection)} You are asked once for each server.`,
-    },
+    `The connection ${key.connId} of ${connection.source} asks for it. The server gets a token that opens every database that you can open.${cautionOf(connection)} You are asked once for each server.`,
     'Sign In',
   );
   if (answer) await store.tokenConsent(connection).give();
@@ -153,12 +147,9 @@ export async function tryConnection(
 ): Promise<ConnectionFailure | undefined> {
   const failure = await test(withCertificateConsent(connection, store), signal);
   if (failure?.cause !== 'certificate' || signal.aborted) return failure;
-  const trusted = await vscode.window.showWarningMessage(
+  const trusted = await confirm(
     `Trust the certificate of ${serverOf(connection)}?`,
-    {
-      modal: true,
-      detail: `${causeOf(failure)}\n\nIf you trust it, traffic to this host and port stays encrypted, but the server's identity is no longer checked.`,
-    },
+    `${causeOf(failure)}\n\nIf you trust it, traffic to this host and port stays encrypted, but the server's identity is no longer checked.`,
     'Trust Certificate',
   );
   if (!trusted) return failure;

@@ -8,16 +8,11 @@ import { encodesAs, encodingOf, hasSameLines, type ReadSaved } from './encoding'
 import { type Rewrite, rewriteSteps } from './rewrites';
 import { mayChangeOnSave } from './saving';
 
-/** The edit lacks the files that were refused. */
-export interface ExactEdit {
-  edit: lsp.WorkspaceEdit;
-  refusals: string[];
-}
-
 /** A file's text and bytes, before and after an edit. */
 type Versions = Record<'before' | 'after', { text: string; bytes: Uint8Array }>;
 
-export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved): Promise<ExactEdit> {
+/** The edit that it gives lacks the files that were refused. */
+export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
   const changes =
     edit.documentChanges ??
     Object.entries(edit.changes ?? {}).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
@@ -59,7 +54,7 @@ async function wayToEdit(
       ? 'asText'
       : { refusal: "can't be written back in its encoding. Save it as UTF-8 first." };
   }
-  const text = edited(saved.text, edits);
+  const text = TextDocument.applyEdits(TextDocument.create('', '', 0, saved.text), edits);
   const after = { text, bytes: await vscode.workspace.encode(text, { encoding }) };
   if ((await vscode.workspace.decode(after.bytes, { encoding })) !== text)
     return { refusal: `is in ${saved.encoding}, which can't hold '${edits[0]?.newText.trim()}'.` };
@@ -90,8 +85,4 @@ async function keeps(by: { encoding: string } | { uri: vscode.Uri }, { before, a
   // It refuses what it takes for binary.
   const read = await vscode.workspace.decode(before.bytes, options).then(undefined, () => undefined);
   return read === before.text && Buffer.compare(await vscode.workspace.encode(after.text, options), after.bytes) === 0;
-}
-
-function edited(text: string, edits: lsp.TextEdit[]): string {
-  return TextDocument.applyEdits(TextDocument.create('', '', 0, text), edits);
 }

@@ -45,18 +45,14 @@ export function registerEdits(
   }
 
   const middleware: lsp.Middleware = {
-    async sendRequest<P, R>(
-      type: string | lsp.MessageSignature,
-      params: P | undefined,
-      token: lsp.CancellationToken | undefined,
-      next: (type: string | lsp.MessageSignature, params?: P, token?: lsp.CancellationToken) => Promise<R>,
-    ): Promise<R> {
+    async sendRequest(type, params, token, next) {
       const method = typeof type === 'string' ? type : type.method;
       if (method === lsp.RenameRequest.method) await reopenAll();
       const result = await next(type, params, token);
-      if (method === lsp.RenameRequest.method) return (await exactRename(result as lsp.WorkspaceEdit | null)) as R;
+      if (method === lsp.RenameRequest.method)
+        return (await exactRename(result as lsp.WorkspaceEdit | null)) as typeof result;
       if (method !== lsp.CodeActionRequest.method || !result) return result;
-      return (await Promise.all((result as lsp.CodeAction[]).map(exactFix))) as R;
+      return (await Promise.all((result as lsp.CodeAction[]).map(exactFix))) as typeof result;
     },
     workspace: {
       async willRenameFiles(event) {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { FilePosition } from '../../../server/src/base';
-import type { PipelineView, TaskRef } from '../../../server/src/lsp';
+import type { PipelineView } from '../../../server/src/lsp';
 import type { PipelineRename } from '../../../server/src/run';
 import { reveal, uriOf } from '../editors';
 import { GRAPH_PANEL } from '../names';
@@ -26,6 +26,8 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
   let currentFile = vscode.window.activeTextEditor?.document.uri;
   /** They wait for the graph that has the new ids, and for a hidden panel to be shown. */
   const untold = new Map<string, PipelineRename[]>();
+  const post = (path: string, message: ToGraph) => void panels.visible(path)?.webview.postMessage(message);
+  const markStates = (path: string) => post(path, { type: 'states', tasks: [...states.of(path)] });
 
   function update(path: string) {
     const panel = panels.visible(path);
@@ -37,16 +39,11 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       message.graph = { dagId, tasks, groups, edges, tables, errors };
       panel.title = titleOf(pipeline);
     }
-    for (const { tasks, groups } of untold.get(path)?.splice(0) ?? [])
-      void panel.webview.postMessage({ type: 'renamed', tasks, groups } satisfies ToGraph);
+    for (const { tasks, groups } of untold.get(path)?.splice(0) ?? []) post(path, { type: 'renamed', tasks, groups });
     // First, so that the graph is laid out once, around that task.
     markCurrent();
-    void panel.webview.postMessage(message);
+    post(path, message);
     markStates(path);
-  }
-
-  function markStates(path: string) {
-    void panels.visible(path)?.webview.postMessage({ type: 'states', tasks: [...states.of(path)] } satisfies ToGraph);
   }
 
   function markCurrent() {
@@ -55,7 +52,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       // While the server starts, nothing is known. The view keeps its selection until then.
       if (!pipelines.get(path)) continue;
       const tasks = current.filter(({ pipeline }) => pipeline.path === path).map(({ task }) => task.id);
-      void panels.visible(path)?.webview.postMessage({ type: 'current', tasks } satisfies ToGraph);
+      post(path, { type: 'current', tasks });
     }
   }
 
@@ -100,10 +97,7 @@ async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.Web
     case 'showProblems':
       return vscode.commands.executeCommand('workbench.action.problems.focus');
     case 'runTask':
-      return vscode.commands.executeCommand<void>('sqldag.runTask', {
-        path: pipeline.path,
-        task: message.task,
-      } satisfies TaskRef);
+      return vscode.commands.executeCommand('sqldag.runTask', { path: pipeline.path, task: message.task });
     case 'openTask':
       return openBeside(panel, pipeline, pipeline.tasks.find(({ id }) => id === message.task)?.location);
     case 'openPlace':

@@ -1,5 +1,5 @@
 // The nesting, order and wording that the tree and the graph share.
-import { groupBy } from '../../../server/src/base';
+import { groupBy, memoized } from '../../../server/src/base';
 import { type Link, linksAt, sortTasks } from '../../../server/src/graph';
 import type { EdgeView, TaskView } from '../../../server/src/lsp';
 import { count } from '../words';
@@ -37,10 +37,8 @@ export function outline({ tasks, groups, edges }: Pick<GraphView, 'tasks' | 'gro
     ...tasks.map((task): TaskEntry => ({ ...task, type: 'task', step: 0 })),
   ];
   const parents = new Map(entries.map((entry) => [entryKey(entry), parentKey(entry)]));
-  const steps = stepsOf(
-    [...parents.keys()],
-    edges.flatMap((edge) => siblingLinks(edge, parents)),
-  );
+  const links = edges.flatMap((edge) => siblingLinks(edge, parents));
+  const steps = stepsOf([...parents.keys()], links);
   for (const entry of entries) entry.step = steps.get(entryKey(entry)) ?? 0;
 
   const siblings = groupBy(
@@ -119,17 +117,8 @@ function siblingLinks(edge: EdgeView, parents: Map<string, string>): Link[] {
 function stepsOf(keys: string[], links: Link[]): Map<string, number> {
   const incoming = linksAt(links, 'to');
   const steps = new Map<string, number>();
-  const reached = new Map<Link, number>();
-  const stepAfter = (link: Link): number => {
-    const step = reached.get(link) ?? link.from.tasks.reduce((most, key) => Math.max(most, steps.get(key) ?? 0), 0) + 1;
-    reached.set(link, step);
-    return step;
-  };
-  for (const key of sortTasks(keys, links).order) {
-    steps.set(
-      key,
-      (incoming.get(key) ?? []).reduce((most, link) => Math.max(most, stepAfter(link)), 0),
-    );
-  }
+  const highest = (numbers: number[]) => numbers.reduce((most, each) => Math.max(most, each), 0);
+  const stepAfter = memoized(({ from }: Link) => highest(from.tasks.map((key) => steps.get(key) ?? 0)) + 1);
+  for (const key of sortTasks(keys, links).order) steps.set(key, highest((incoming.get(key) ?? []).map(stepAfter)));
   return steps;
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp';
 import { unsavedIn } from '../editors';
-import { isTrustedFor, showError, showInformation } from '../notifications';
+import { confirm, isTrustedFor, showError, showInformation } from '../notifications';
 import { pickFolder, registerRowCommand } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { count } from '../words';
@@ -22,12 +22,7 @@ export function registerGenerate(
     if ('dagFile' in result) return void announce(pipeline, result.dagFile, result.written);
     if (!result.forceable) return void explain(pipeline, result.refusal);
     const question = `Overwrite files to generate ${pipeline.dagId}?`;
-    const agreed = await vscode.window.showWarningMessage(
-      question,
-      { modal: true, detail: result.refusal },
-      'Overwrite',
-    );
-    if (agreed) await generate(pipeline, true);
+    if (await confirm(question, result.refusal, 'Overwrite')) await generate(pipeline, true);
   }
 
   extension.subscriptions.push(

@@ -16,6 +16,7 @@ export function registerOutput(
   const script = extension.asAbsolutePath('dist/output.js');
   const trackers = new Map<string, Tracker>();
   const changed = new vscode.EventEmitter<void>();
+  const tell = () => changed.fire();
   const outputs: Outputs = { staleness: (path) => trackers.get(path)?.staleness(), onDidChange: changed.event };
 
   function track(path: string): void {
@@ -23,12 +24,9 @@ export function registerOutput(
     if (!pipeline) {
       trackers.get(path)?.dispose();
       trackers.delete(path);
-      changed.fire();
+      tell();
     } else if (!trackers.has(path) && !isLoneFile(pipeline)) {
-      trackers.set(
-        path,
-        createTracker(script, pipelines, path, () => changed.fire()),
-      );
+      trackers.set(path, createTracker(script, pipelines, path, tell));
     }
   }
 

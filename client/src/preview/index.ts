@@ -46,10 +46,10 @@ export function registerPreview(
     const picked = await pickTask(pipelines, argument);
     if (!picked) return;
     const { pipeline, task } = picked;
-    const template = editorOf(uriOf(pipeline, task.location.file));
+    const file = uriOf(pipeline, task.location.file);
     // From the tree or the palette, the file may not be on screen yet.
     const { viewColumn = vscode.ViewColumn.One } =
-      template ?? (await vscode.window.showTextDocument(uriOf(pipeline, task.location.file), { viewColumn: 1 }));
+      editorOf(file) ?? (await vscode.window.showTextDocument(file, { viewColumn: 1 }));
     const uri = previewUri({ path: pipeline.path, task: task.id });
     await vscode.window.showTextDocument(uri, {
       viewColumn: editorOf(uri)?.viewColumn ?? viewColumn + 1,

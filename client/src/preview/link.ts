@@ -1,6 +1,6 @@
 // The cursor in a template highlights what it rendered to, and the cursor in rendered SQL highlights its source.
 import * as vscode from 'vscode';
-import type { Span } from '../../../server/src/base';
+import { memoized, type Span } from '../../../server/src/base';
 import type { Piece } from '../../../server/src/jinja';
 import { rangeOf, uriOf } from '../editors';
 import { PREVIEW_SCHEME } from '../names';
@@ -27,10 +27,8 @@ export function registerLink(
   function piecesByUri(preview: vscode.TextDocument): Piece[] {
     const pipeline = pipelines.get(previewedTask(preview.uri)?.path ?? '');
     if (!pipeline) return [];
-    const pieces = piecesOf(preview);
-    const files = new Set(pieces.map(({ file }) => file));
-    const uris = new Map([...files].map((file) => [file, uriOf(pipeline, file).toString()]));
-    return pieces.map((piece) => ({ ...piece, file: uris.get(piece.file) ?? '' }));
+    const addressOf = memoized((file: string) => uriOf(pipeline, file).toString());
+    return piecesOf(preview).map((piece) => ({ ...piece, file: addressOf(piece.file) }));
   }
 
   function counterparts({ document, selection }: vscode.TextEditor, other: vscode.TextDocument): Span[] {

@@ -15,10 +15,7 @@ export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipe
     viewType: FORM_PANEL,
     page: 'context',
     pageTitle: 'Run context',
-    async receive(path, data) {
-      const message = FromForm.safeParse(data).data;
-      if (message) await receive(path, message);
-    },
+    receive,
   });
   const post = (path: string, message: ToForm) => void panels.visible(path)?.webview.postMessage(message);
 
@@ -49,7 +46,9 @@ export function registerForm(extension: vscode.ExtensionContext, pipelines: Pipe
     return problem;
   }
 
-  async function receive(path: string, message: FromForm): Promise<void> {
+  async function receive(path: string, data: unknown): Promise<void> {
+    const message = FromForm.safeParse(data).data;
+    if (!message) return;
     const pipeline = pipelines.get(path);
     if (message.type === 'newRun') return vscode.commands.executeCommand('sqldag.newRun', { path });
     if (message.type !== 'edit' || !pipeline) return show(path);

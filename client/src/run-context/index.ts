@@ -8,17 +8,10 @@ import { withoutLinks } from '../words';
 import { createContextStorage } from './storage';
 import { type ContextChange, createContextStore } from './store';
 
-/** One run context for each pipeline, which outlasts the window. */
-export interface RunContexts {
-  get(pipeline: PipelineView): Promise<RunContext>;
-  /** `change` sees the latest context and must not call `get` or `update`, which wait for it. */
-  update(pipeline: PipelineView, change: ContextChange): Promise<RunContext>;
-  /** Gives the `path` of a pipeline whose context changed. */
-  onDidChange: vscode.Event<string>;
-}
+export type RunContexts = ReturnType<typeof registerRunContexts>;
 
-/** Registers New Run. */
-export function registerRunContexts(extension: vscode.ExtensionContext, pipelines: Pipelines): RunContexts {
+/** One run context for each pipeline, which outlasts the window. Registers New Run. */
+export function registerRunContexts(extension: vscode.ExtensionContext, pipelines: Pipelines) {
   const changed = new vscode.EventEmitter<string>();
   const fresh = (path: string) => pipelines.request('sqldag/newRunContext', { path });
   const tell = (path: string, context: RunContext) => pipelines.notify('sqldag/runContext', { path, context });
@@ -26,11 +19,6 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
     void tell(path, context);
     changed.fire(path);
   });
-  const runContexts: RunContexts = {
-    get: ({ path }) => store.get(path),
-    update: ({ path }, change) => store.update(path, change),
-    onDidChange: changed.event,
-  };
 
   // A server that stops takes its pipelines with it, so the next one is told again as each comes back.
   const told = new Set<string>();
@@ -46,16 +34,16 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
     const pipeline = await pickPipeline(pipelines, argument);
     if (!pipeline) return;
     const next = await fresh(pipeline.path);
-    const { params } = await runContexts.get(pipeline);
+    const { params } = await store.get(pipeline.path);
     // As in Airflow, variables don't belong to a run.
-    await runContexts.update(pipeline, ({ environment, variables }) => ({ ...next, environment, variables }));
+    await store.update(pipeline.path, ({ environment, variables }) => ({ ...next, environment, variables }));
     if (Object.keys(params).length) void offerParams(pipeline, next.runId, params);
   }
 
   async function offerParams(pipeline: PipelineView, runId: string, params: RunContext['params']): Promise<void> {
     const words = withoutLinks(`The new run has the default of ${Object.keys(params).join(', ')} again.`);
     if (!(await vscode.window.showInformationMessage(words, 'Keep My Values'))) return;
-    await runContexts.update(pipeline, (context) =>
+    await store.update(pipeline.path, (context) =>
       context.runId === runId ? { ...context, params: { ...params, ...context.params } } : undefined,
     );
   }
@@ -66,5 +54,11 @@ export function registerRunContexts(extension: vscode.ExtensionContext, pipeline
     pipelines.onDidChange((path) => introduce(path).catch(() => told.delete(path))),
     vscode.commands.registerCommand('sqldag.newRun', newRun),
   );
-  return runContexts;
+  return {
+    get: ({ path }: PipelineView) => store.get(path),
+    /** `change` sees the latest context and must not call `get` or `update`, which wait for it. */
+    update: ({ path }: PipelineView, change: ContextChange) => store.update(path, change),
+    /** Gives the `path` of a pipeline whose context changed. */
+    onDidChange: changed.event,
+  };
 }

@@ -5,25 +5,17 @@ import {
   type RunnerReply,
   type RunnerRequest,
 } from '../../../server/src/run';
-import { type RunnerJob, startJob } from './runner';
+import { startJob } from './runner';
 import { MAY_RUN_ON, type PanelRun, type TaskRun } from './runs';
 import { AFTER_CANCEL, duration, type RunState, STATES, unsuccessfulState } from './states';
 import { PANEL_LIMITS, type TaskOutput } from './transcript';
 
-export interface Execution extends Pick<RunnerJob, 'cancel'> {
-  /** Settles once every task has its last state, with the run's. */
-  outcome: Promise<RunState>;
-}
+export type Execution = ReturnType<typeof execute>;
 
 export type ExecuteRequest = Omit<Extract<RunnerRequest, { type: 'execute' }>, 'type' | 'maxRows'>;
 
 /** Runs a plan in the runner process and writes what comes back into `run`. `onReply` hears each reply after that. */
-export function execute(
-  script: string,
-  request: ExecuteRequest,
-  run: PanelRun,
-  onReply: (reply: RunnerReply) => void,
-): Execution {
+export function execute(script: string, request: ExecuteRequest, run: PanelRun, onReply: (reply: RunnerReply) => void) {
   const tasks = new Map(run.tasks.map((task) => [task.task, task]));
   let verdict: 'success' | 'failed' | undefined;
   let cancelled = false;
@@ -94,6 +86,7 @@ export function execute(
   }
 
   return {
+    /** Settles once every task has its last state, with the run's. */
     outcome: job.ended.then(conclude),
     cancel() {
       cancelled = true;

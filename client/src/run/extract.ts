@@ -5,23 +5,17 @@ import type { CellRange } from './messages';
 import { cellsIn, maskedIn, type Result } from './result';
 import { type TableText, toClipboard, toCsv, toJson } from './table-text';
 
-export interface Extract {
-  text: string;
-  rows: number;
-  /** Sentences for the user. */
-  caveats: string[];
-}
-
-export function copyOf(result: Result, block: CellRange, headers: boolean): Extract {
+export function copyOf(result: Result, block: CellRange, headers: boolean) {
   return described(result, block, headers, toClipboard(cellsIn(result, block), headers));
 }
 
-export function exportOf(result: Result, format: 'csv' | 'json'): Extract {
+export function exportOf(result: Result, format: 'csv' | 'json') {
   const all = { top: 0, bottom: result.rows.length - 1, left: 0, right: result.columns.length - 1 };
   return described(result, all, true, (format === 'csv' ? toCsv : toJson)(cellsIn(result, all)));
 }
 
-function described(result: Result, block: CellRange, headers: boolean, { text, guarded }: TableText): Extract {
+/** `caveats` are sentences for the user. */
+function described(result: Result, block: CellRange, headers: boolean, { text, guarded }: TableText) {
   const { omitted, arriving, incomplete } = result;
   const kept = result.rows.length;
   const rows = Math.max(0, Math.min(block.bottom + 1, kept) - block.top);

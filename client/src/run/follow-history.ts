@@ -9,27 +9,25 @@ import { type StoredRun, storedRuns } from './stored-runs';
 const POLL_INTERVAL = 1000;
 
 /** `onRuns` hears of runs that are new or changed, newest first. Those that were there at first are not news. */
-export function createHistoryFollower(onRuns: (runs: PanelRun[], areNews: boolean) => void, stateFolder?: string) {
+export function createHistoryFollower(onRuns: (runs: PanelRun[], areNews: boolean) => void) {
   const followers = new Map<string, ReturnType<typeof follower>>();
   /** By record. One that is final, or this window's own, is not read again, even where its pipeline moves to. */
   const open = new Map<string, StoredRun>();
   const done = new Set<string>();
 
   function follower(path: string) {
-    const folder = historyFolder(path, stateFolder);
+    const folder = historyFolder(path);
     let isHeld = false;
     let liveTasks = 0;
     let areNews = false;
     let reading = read();
-    const { soon, cancel } = coalesced(
-      () => {
-        reading = reading.then(read);
-      },
-      () => 10 * redrawInterval(liveTasks),
-    );
+    const readAgain = () => {
+      reading = reading.then(read);
+    };
+    const { soon, cancel } = coalesced(readAgain, () => 10 * redrawInterval(liveTasks));
 
     async function read(): Promise<void> {
-      const stored = await storedRuns(path, stateFolder, (record) => !done.has(record));
+      const stored = await storedRuns(path, (record) => !done.has(record));
       if (isHeld) return;
       const runs = stored.filter(({ record }) => !done.has(record));
       const changed = runs.filter(

@@ -26,16 +26,12 @@ import { testConnection } from './runner';
 import { type PanelRun, plannedRun, type RunKey, xcomsOfRun } from './runs';
 import { contextFor } from './target-context';
 import { chooseEarlier, type RunTarget, TARGETS } from './targets';
-import { createTaskStates, type TaskStates } from './task-states';
+import { createTaskStates } from './task-states';
 
 const CONNECTING = 'connects to servers and runs tasks';
 
 /** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
-export function registerRun(
-  extension: vscode.ExtensionContext,
-  pipelines: Pipelines,
-  runContexts: RunContexts,
-): { states: TaskStates; showRuns(view: vscode.WebviewView): void } {
+export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts) {
   const script = extension.asAbsolutePath('dist/runner.js');
   const states = createTaskStates();
   const panel = registerPanel(extension, pipelines, states, (target) => start(async () => target));
@@ -125,10 +121,8 @@ export function registerRun(
 
   async function carryOut(pipeline: PipelineView, prepared: ConfirmedRun, run: PanelRun, saving: Promise<unknown>[]) {
     const tasks = new Map(run.tasks.map((task) => [task.task, task]));
-    const redraw = coalesced(
-      () => show(run),
-      () => redrawInterval(tasks.size),
-    );
+    const interval = () => redrawInterval(tasks.size);
+    const redraw = coalesced(() => show(run), interval);
     let xcoms: NewXcoms = new Map();
     // Each change of the context is stored whole, and has the server check the pipeline again.
     const saveXcoms = coalesced(
@@ -214,8 +208,7 @@ export function registerRun(
       await renameInHistory(rename);
       if (rename.from !== rename.to) await services.store.moveEntered(rename.from, rename.to);
     } catch (error) {
-      const words = `The history of runs can't follow the rename: ${(error as Error).message}`;
-      void showWarning(words);
+      void showWarning(`The history of runs can't follow the rename: ${(error as Error).message}`);
     }
   }
 

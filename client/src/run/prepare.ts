@@ -55,12 +55,11 @@ export async function prepare(
   if (!plan.tasks.length) {
     const nothing =
       selection.kind === 'resume' ? `Nothing is left to resume in ${context.runId}.` : 'There is no task to run.';
-    void showInformation(nothing);
-    return undefined;
+    return void showInformation(nothing);
   }
 
   const logins: ConfirmedRun['logins'] = new Map();
-  for (const { connId } of plan.connections) {
+  for (const connId of plan.connIds) {
     const key = { path: pipeline.path, environment: environment?.name, connId };
     const found = await obtainConnection(services, pipeline, key);
     if (!found) return undefined;
@@ -96,7 +95,6 @@ export function reportMissing({ path }: PipelineView, environment: string): unde
   void showError(`${MANIFEST} no longer has the environment '${environment}'.`, 'Choose Another').then(
     (choose) => choose && vscode.commands.executeCommand('sqldag.editRunContext', { path }),
   );
-  return undefined;
 }
 
 function reportErrors(pipeline: PipelineView, { text, file, line }: PlanError, more: number): undefined {
@@ -104,7 +102,6 @@ function reportErrors(pipeline: PipelineView, { text, file, line }: PlanError, m
   void showError(`Nothing was run. ${text}${others}`, ...(file ? [`Open ${file}`] : [])).then((open) =>
     open && file ? reveal(pipeline, { file, line: line ?? 1, column: 1 }) : undefined,
   );
-  return undefined;
 }
 
 function parallelLimit({ root }: PipelineView): number {

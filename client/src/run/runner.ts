@@ -12,20 +12,12 @@ import { forkScript } from '../fork';
 const CANCEL_GRACE = 10_000;
 const STDERR_KEPT = 20_000;
 
-export interface RunnerJob {
-  /** Settles after the last reply, with words for how the process ended. It never rejects. */
-  ended: Promise<string>;
-  /** Asks the server to stop, and ends the process if that gets no answer. */
-  cancel(): void;
-  kill(): void;
-}
-
 /** Starts the runner process at `script` on one job. The password travels over IPC only. */
 export function startJob(
   script: string,
   request: Exclude<RunnerRequest, { type: 'cancel' }>,
   onReply: (reply: RunnerReply) => void,
-): RunnerJob {
+) {
   const child = forkScript(script, 'pipe');
   let stderr = '';
   let deadline: NodeJS.Timeout | undefined;
@@ -48,8 +40,10 @@ export function startJob(
   const kill = () => void child.kill('SIGKILL');
   send(request);
   return {
+    /** Settles after the last reply, with words for how the process ended. It never rejects. */
     ended,
     kill,
+    /** Asks the server to stop, and ends the process if that gets no answer. */
     cancel() {
       send({ type: 'cancel' });
       deadline ??= setTimeout(kill, CANCEL_GRACE);

@@ -86,11 +86,11 @@ export function plannedRun(
   { selection, context }: PlanRequest,
 ): PanelRun {
   const tasks = waitingTasks(plan.tasks.map(({ id }) => id));
-  for (const [index, { action, operator, heldBy }] of plan.tasks.entries()) {
+  for (const [index, planned] of plan.tasks.entries()) {
     const task = tasks[index];
-    if (!task || action !== 'held') continue;
+    if (!task || planned.action !== 'held') continue;
     task.state = 'held';
-    task.transcript.add({ kind: 'notice', text: heldText({ operator, heldBy }) });
+    task.transcript.add({ kind: 'notice', text: heldText(planned) });
   }
   return {
     id: nextId(),

@@ -1,17 +1,7 @@
 // How a state and a duration read, alike in the panel, the tree and the graph.
-import type { TaskState } from '../../../server/src/run';
 import type { CancelEffect } from '../../../server/src/sqlserver';
 
-export type RunState =
-  | TaskState
-  | 'waiting'
-  | 'held'
-  | 'not_run'
-  | 'unfinished'
-  | 'cancelling'
-  | 'cancelled'
-  | 'cancelled_late'
-  | 'cancel_unconfirmed';
+export type RunState = keyof typeof STATES;
 
 export interface TaskProgress {
   state: RunState;
@@ -19,36 +9,26 @@ export interface TaskProgress {
   elapsed?: number;
 }
 
-/** A codicon. Each outcome has its own shape, so that colour is never the only sign. */
-export type StateIcon =
-  | 'circle-large'
-  | 'loading'
-  | 'history'
-  | 'pass'
-  | 'error'
-  | 'circle-slash'
-  | 'debug-step-over'
-  | 'warning'
-  | 'debug-pause'
-  | 'question';
-
-/** An `active` state has a clock running. */
-export const STATES: Record<RunState, { word: string; icon: StateIcon; active?: true }> = {
-  waiting: { word: 'Waiting', icon: 'circle-large' },
+/**
+ * The scheduler's states, and those that only the editor tells apart. An `active` one has a clock running.
+ * Each outcome has a codicon of its own shape, so that colour is never the only sign.
+ */
+export const STATES = {
+  waiting: { word: 'Waiting', icon: 'circle-large', active: false },
   running: { word: 'Running', icon: 'loading', active: true },
   up_for_retry: { word: 'Waiting to retry', icon: 'history', active: true },
   cancelling: { word: 'Cancelling', icon: 'loading', active: true },
-  success: { word: 'Succeeded', icon: 'pass' },
-  failed: { word: 'Failed', icon: 'error' },
-  cancelled: { word: 'Cancelled', icon: 'circle-slash' },
-  cancelled_late: { word: 'Cancelled too late', icon: 'warning' },
-  cancel_unconfirmed: { word: 'May have committed', icon: 'question' },
-  skipped: { word: 'Skipped', icon: 'debug-step-over' },
-  upstream_failed: { word: 'Upstream failed', icon: 'warning' },
-  held: { word: 'Held back', icon: 'debug-pause' },
-  not_run: { word: 'Not run', icon: 'circle-large' },
-  unfinished: { word: 'Unfinished', icon: 'question' },
-};
+  success: { word: 'Succeeded', icon: 'pass', active: false },
+  failed: { word: 'Failed', icon: 'error', active: false },
+  cancelled: { word: 'Cancelled', icon: 'circle-slash', active: false },
+  cancelled_late: { word: 'Cancelled too late', icon: 'warning', active: false },
+  cancel_unconfirmed: { word: 'May have committed', icon: 'question', active: false },
+  skipped: { word: 'Skipped', icon: 'debug-step-over', active: false },
+  upstream_failed: { word: 'Upstream failed', icon: 'warning', active: false },
+  held: { word: 'Held back', icon: 'debug-pause', active: false },
+  not_run: { word: 'Not run', icon: 'circle-large', active: false },
+  unfinished: { word: 'Unfinished', icon: 'question', active: false },
+} as const;
 
 const BY_URGENCY: RunState[] = [
   'cancelling',
@@ -92,13 +72,10 @@ export function duration(milliseconds: number): string {
 
 /** Such as "1 failed, 3 succeeded": what matters most comes first. */
 export function countsInWords(tasks: { state: RunState }[]): string {
-  return BY_URGENCY.map((state) => ({
-    word: STATES[state].word,
-    count: tasks.filter((task) => task.state === state).length,
-  }))
-    .filter(({ count }) => count > 0)
-    .map(({ word, count }) => `${count} ${word.toLowerCase()}`)
-    .join(', ');
+  return BY_URGENCY.flatMap((state) => {
+    const { length } = tasks.filter((task) => task.state === state);
+    return length ? `${length} ${STATES[state].word.toLowerCase()}` : [];
+  }).join(', ');
 }
 
 /** The state that speaks for several tasks: work under way, else the worst outcome. */

@@ -19,12 +19,8 @@ export interface StoredRun extends PanelRun {
 }
 
 /** Newest first. `isWanted` is asked about each record's id. */
-export async function storedRuns(
-  path: string,
-  stateFolder?: string,
-  isWanted = (_: string) => true,
-): Promise<StoredRun[]> {
-  const folder = historyFolder(path, stateFolder);
+export async function storedRuns(path: string, isWanted = (_: string) => true): Promise<StoredRun[]> {
+  const folder = historyFolder(path);
   const runs = recordIds(folder)
     .filter(isWanted)
     .map(async (id) => {

@@ -1,4 +1,5 @@
-import { type PipelineRename, rekeyed } from '../../../server/src/run';
+import { memoized } from '../../../server/src/base';
+import { coalesced, type PipelineRename, rekeyed } from '../../../server/src/run';
 import { elapsedOf, type PanelRun, type RunKey, runKey, type Timed } from './runs';
 import type { RunState, TaskProgress } from './states';
 
@@ -11,7 +12,6 @@ export type TaskStates = ReturnType<typeof createTaskStates>;
 export function createTaskStates() {
   const byRun = new Map<string, Map<string, Timed & { since: number }>>();
   const current = new Map<string, RunKey>();
-  const due = new Set<string>();
   const listeners = new Set<(path: string) => void>();
 
   function isCurrent(run: RunKey): boolean {
@@ -25,14 +25,12 @@ export function createTaskStates() {
   }
 
   /** Changes that come close together are told once, since each redraws the tree. */
-  function fire(path: string): void {
-    if (due.has(path)) return;
-    due.add(path);
-    setTimeout(() => {
-      due.delete(path);
+  const changesIn = memoized((path: string) => {
+    const tell = () => {
       for (const listener of listeners) listener(path);
-    }, GATHERING);
-  }
+    };
+    return coalesced(tell, () => GATHERING);
+  });
 
   return {
     /** Like `of`, for any run id and environment. */
@@ -51,7 +49,7 @@ export function createTaskStates() {
         byRun.delete(key);
         byRun.set(runKey({ path: rename.to, runId, environment }), rekeyed(tasks, rename.tasks));
       }
-      fire(rename.to);
+      changesIn(rename.to).soon();
     },
     environmentOf: (path: string) => current.get(path)?.environment,
     /** Gives the `path` of a pipeline in which a state changed. */
@@ -62,7 +60,7 @@ export function createTaskStates() {
     setCurrent(run: RunKey): void {
       if (isCurrent(run)) return;
       current.set(run.path, run);
-      fire(run.path);
+      changesIn(run.path).soon();
     },
     /** Takes the states from a run, unless a later one has the same task. A part of a file says nothing of its task. */
     note(run: PanelRun): void {
@@ -76,7 +74,7 @@ export function createTaskStates() {
       for (const { task, state, startedAt, endedAt, isCutOff } of changed) {
         tasks.set(task, { state, startedAt, endedAt, isCutOff, since: run.startedAt });
       }
-      if (changed.length && isCurrent(run)) fire(run.path);
+      if (changed.length && isCurrent(run)) changesIn(run.path).soon();
     },
   };
 }

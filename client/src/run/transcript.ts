@@ -27,17 +27,7 @@ export type TaskOutput =
   | { kind: 'rowsOmitted'; rows: number }
   | { kind: 'incomplete' };
 
-export interface Transcript {
-  readonly entries: readonly TranscriptEntry[];
-  readonly results: readonly Result[];
-  /** Roughly the characters that it holds. */
-  size(): number;
-  add(output: TaskOutput, at?: number): void;
-  /** Marks the result set whose rows were arriving, if one was. */
-  cutOff(): void;
-  /** Writes out what was held back. */
-  end(): void;
-}
+export type Transcript = ReturnType<typeof createTranscript>;
 
 /** The tasks of a run share what two single tasks may keep. */
 export function limitsFor(tasks: number): typeof PANEL_LIMITS {
@@ -46,7 +36,7 @@ export function limitsFor(tasks: number): typeof PANEL_LIMITS {
 }
 
 /** Keeps a task's output in arrival order within `limits`, and says so wherever something is left out. */
-export function createTranscript(limits = PANEL_LIMITS): Transcript {
+export function createTranscript(limits = PANEL_LIMITS) {
   const entries: TranscriptEntry[] = [];
   const results: Result[] = [];
   const seen = { messages: 0, results: 0, errors: 0 };
@@ -149,14 +139,17 @@ export function createTranscript(limits = PANEL_LIMITS): Transcript {
   }
 
   return {
-    entries,
-    results,
+    entries: entries as readonly TranscriptEntry[],
+    results: results as readonly Result[],
     add,
+    /** Writes out what was held back. */
     end() {
       closeResult();
       release();
     },
+    /** Roughly the characters that it holds. */
     size: () => textSize + Math.min(rowSize, limits.rowSize),
+    /** Marks the result set whose rows were arriving, if one was. */
     cutOff: () => void (result?.arriving && add({ kind: 'incomplete' })),
   };
 }

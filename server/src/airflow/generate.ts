@@ -34,7 +34,6 @@ export interface Generated {
 export interface OutputState {
   /** `absent`: the pipeline was never generated into its output folder. */
   state: 'absent' | 'current' | 'stale';
-  dagFile: string;
   /** What `generate` would write or remove, from the output folder. None is known while it would refuse. */
   files: string[];
 }
@@ -56,12 +55,11 @@ export function generateAll(all: Opened[], options: GenerateOptions): Generated[
 /** Looks for no errors, which takes longer than the comparison. */
 export function outputState(root: string, pipeline: Pipeline): OutputState {
   const folder = outputOf({ root, pipeline });
-  const unknown = { dagFile: path.join(folder, `${pipeline.dagId}.py`), files: [] };
-  if (!wasGenerated(root, folder, pipeline.dagId)) return { state: 'absent', ...unknown };
+  if (!wasGenerated(root, folder, pipeline.dagId)) return { state: 'absent', files: [] };
   const outcome = unlessRefused(() => updateOutput([{ root, pipeline }], { check: true })[0] as Generated);
-  if ('refusal' in outcome) return { state: 'stale', ...unknown };
+  if ('refusal' in outcome) return { state: 'stale', files: [] };
   const files = [...outcome.written, ...outcome.removed];
-  return { state: files.length > 0 ? 'stale' : 'current', dagFile: outcome.dagFile, files };
+  return { state: files.length > 0 ? 'stale' : 'current', files };
 }
 
 function outputOf({ root, pipeline }: Opened, { out }: GenerateOptions = {}): string {

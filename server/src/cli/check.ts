@@ -5,7 +5,7 @@ import { type Diagnostic, isError } from '../base';
 import { MANIFEST } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
 import type { Pipeline } from '../project';
-import { byFolder, counted, formatDiagnostic, printable, printLines } from './output';
+import { byFolder, counted, diagnosticJson, formatDiagnostic, printable, printLines } from './output';
 
 export function registerCheck(program: Command): void {
   program
@@ -20,10 +20,7 @@ export function registerCheck(program: Command): void {
         const base = isFolder(dir) ? dir : opened.root;
         const fromDir = byFolder((file) => path.relative(base, file).replaceAll(path.sep, '/'));
         const diagnostics = checked.flatMap(({ root, pipeline, found }) =>
-          found.map(({ file: at, span, severity, code, message }) => {
-            const { file, line, column } = pipeline.position(at, span.start);
-            return { file: fromDir(root, file), line, column, severity, code, message };
-          }),
+          found.map((one) => diagnosticJson(pipeline, one)).map((one) => ({ ...one, file: fromDir(root, one.file) })),
         );
         printLines([JSON.stringify({ diagnostics }, null, 2)]);
       } else {

@@ -4,7 +4,7 @@ import { type Generated, type GenerateOptions, generateAll } from '../airflow';
 import { MANIFEST } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
 import { UsageError } from './options';
-import { counted, printable, printableLines, printLines, shownPath } from './output';
+import { counted, fail, printable, printableLines, printLines, shownPath } from './output';
 
 export function registerGenerate(program: Command): void {
   program
@@ -25,9 +25,7 @@ export function registerGenerate(program: Command): void {
       const outcome = generateAll(pipelinesUnder(path.resolve(dir), opened), options);
       if ('refusal' in outcome) {
         const advice = outcome.forceable ? ['Move what you want to keep, then pass --force.'] : [];
-        printLines([printableLines(outcome.refusal), ...advice], process.stderr);
-        process.exitCode = 1;
-        return;
+        return fail([printableLines(outcome.refusal), ...advice]);
       }
       const isStale = options.check && outcome.some(isChanged);
       // The DAGs of one folder share the operators' file.

@@ -85,16 +85,20 @@ function mermaid(pipeline: Pipeline): string[] {
 }
 
 function dot(pipeline: Pipeline): string[] {
-  const nodes = nested(pipeline, {
-    task: (task) => `"${task.id}" [label="${labelOf(task).join('\\n')}"];`,
-    group: (group) => [`subgraph "cluster_${group.id}" { label="${group.name}";`, '}'],
-  });
+  const tasksIn = groupBy(pipeline.tasks.values(), ({ group }) => group);
+  const groupsIn = groupBy(pipeline.groups.values(), ({ parent }) => parent);
+  const node = (task: Task) => `"${task.id}" [label="${labelOf(task).join('\\n')}"];`;
+  const cluster = ({ id, name }: Group) => [`subgraph "cluster_${id}" { label="${name}";`, ...inside(id), '}'];
+  const inside = (parent?: string): string[] => {
+    const lines = [...(tasksIn.get(parent) ?? []).map(node), ...(groupsIn.get(parent) ?? []).flatMap(cluster)];
+    return lines.map((line) => `  ${line}`);
+  };
   const edges = pairs(pipeline).map(({ from, to }) => `  "${from}" -> "${to}";`);
   return [
     `digraph "${pipeline.dagId}" {`,
     '  rankdir=LR;',
     '  node [shape=box, style=rounded];',
-    ...nodes,
+    ...inside(),
     ...edges,
     '}',
   ];
@@ -108,20 +112,4 @@ function pairs(pipeline: Pipeline): ChartEdge[] {
   return [...everyEdge(pipeline)].flatMap(([to, sources]) =>
     [...sources].map(([from, reasons]) => ({ from, to, isData: reasons.every(({ kind }) => kind === 'data') })),
   );
-}
-
-function nested(
-  pipeline: Pipeline,
-  write: { task(task: Task): string; group(group: Group): [open: string, close: string] },
-): string[] {
-  const tasksIn = groupBy(pipeline.tasks.values(), ({ group }) => group);
-  const groupsIn = groupBy(pipeline.groups.values(), ({ parent }) => parent);
-  const inside = (parent?: string): string[] => {
-    const groups = (groupsIn.get(parent) ?? []).flatMap((group) => {
-      const [open, close] = write.group(group);
-      return [open, ...inside(group.id), close];
-    });
-    return [...(tasksIn.get(parent) ?? []).map(write.task), ...groups].map((line) => `  ${line}`);
-  };
-  return inside();
 }

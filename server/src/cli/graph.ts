@@ -4,8 +4,10 @@ import { isError } from '../base';
 import { openPipeline } from '../disk';
 import { FORMATS } from './graph-formats';
 import { UsageError } from './options';
-import { formatDiagnostic, printLines } from './output';
+import { fail, formatDiagnostic, printLines } from './output';
 import { why } from './why';
+
+const WHY = 'explain why the first of two tasks runs before the second';
 
 export function registerGraph(program: Command): void {
   program
@@ -14,12 +16,7 @@ export function registerGraph(program: Command): void {
     .argument('[dir]', "the pipeline's folder", '.')
     .addOption(new Option('--json', 'print JSON').conflicts('format'))
     .addOption(new Option('--format <format>', 'how to print it').choices(Object.keys(FORMATS)))
-    .addOption(
-      new Option('--why <tasks...>', 'explain why the first of two tasks runs before the second').conflicts([
-        'json',
-        'format',
-      ]),
-    )
+    .addOption(new Option('--why <tasks...>', WHY).conflicts(['json', 'format']))
     .action((given: string, options: { json?: boolean; format?: keyof typeof FORMATS; why?: string[] }) => {
       // A folder that comes after the two names is taken for one more of them.
       const [first, second, dir = given, ...rest] = options.why ?? [];
@@ -29,10 +26,6 @@ export function registerGraph(program: Command): void {
       const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];
       printLines(first && second ? why(pipeline, first, second) : format(pipeline));
       const errors = checkPipeline(pipeline).filter(isError);
-      printLines(
-        errors.map((error) => formatDiagnostic(pipeline, error, root)),
-        process.stderr,
-      );
-      if (errors.length) process.exitCode = 1;
+      if (errors.length) fail(errors.map((error) => formatDiagnostic(pipeline, error, root)));
     });
 }

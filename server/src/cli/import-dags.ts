@@ -15,7 +15,7 @@ import {
   writeFolder,
 } from '../import';
 import { UsageError } from './options';
-import { counted, formatDiagnostic, printable, printLines, shownPath } from './output';
+import { counted, diagnosticJson, fail, formatDiagnostic, printable, printLines, shownPath } from './output';
 
 export interface ImportOptions {
   out: string;
@@ -42,9 +42,10 @@ export async function importDags(url: string | undefined, options: ImportOptions
   const address = addressOf(url, process.env);
   if ('problem' in address) throw new UsageError(address.problem);
   const reading = await readMetadata(address, schema);
-  if ('problem' in reading) return fail(reading.problem);
+  if ('problem' in reading) return fail([`error: ${printable(reading.problem)}`]);
   const plan = planImport(reading.metadata);
-  if (!plan.dags.length) return fail(`The table ${schema}.dag has no rows, so there is nothing to import.`);
+  if (!plan.dags.length)
+    return fail([`error: The table ${printable(schema)}.dag has no rows, so there is nothing to import.`]);
 
   const outcomes = chosen(plan.dags, options.dag).map((dag): Outcome => {
     const { files, pipeline, notes } = dag.contents();
@@ -57,14 +58,10 @@ export async function importDags(url: string | undefined, options: ImportOptions
     return { dag, folder, pipeline, notes, diagnostics, refusal, hasFailed: !!refusal || diagnostics.some(isError) };
   });
   const notes = [...reading.notes, ...(options.dag ? [] : plan.notes)];
+  const general = notes.length ? ['Outside any DAG:', ...notes.map(noteLine)] : [];
   if (options.json) printLines([JSON.stringify({ pipelines: outcomes.map(outcomeJson), notes }, null, 2)]);
-  else printLines([...outcomes.flatMap(outcomeLines), ...generalLines(notes), summary(outcomes)]);
+  else printLines([...outcomes.flatMap(outcomeLines), ...general, summary(outcomes)]);
   if (outcomes.some(({ hasFailed }) => hasFailed)) process.exitCode = 1;
-}
-
-function fail(problem: string): void {
-  printLines([`error: ${printable(problem)}`], process.stderr);
-  process.exitCode = 1;
 }
 
 function chosen(dags: PlannedDag[], wanted: string[] | undefined): PlannedDag[] {
@@ -90,12 +87,7 @@ function outcomeJson(outcome: Outcome): object {
     tasks: pipeline.tasks.size,
     edges: edgeCount(outcome),
     notes,
-    diagnostics: outcome.diagnostics.map(({ file, span, severity, code, message }) => ({
-      ...pipeline.position(file, span.start),
-      severity,
-      code,
-      message,
-    })),
+    diagnostics: outcome.diagnostics.map((found) => diagnosticJson(pipeline, found)),
   };
 }
 
@@ -108,10 +100,6 @@ function outcomeLines(outcome: Outcome): string[] {
     ...notes.map(noteLine),
     ...diagnostics.map((found) => `  ${formatDiagnostic(pipeline, found, folder)}`),
   ];
-}
-
-function generalLines(notes: Note[]): string[] {
-  return notes.length ? ['Outside any DAG:', ...notes.map(noteLine)] : [];
 }
 
 function noteLine(note: Note): string {

@@ -6,7 +6,7 @@ import { isFolder, openPipeline, pathFrom } from '../disk';
 import { readSource, standInTask, tasksOfFile } from '../project';
 import { type ObjectNames, objectNamesIn } from '../tsql';
 import { UsageError } from './options';
-import { formatDiagnostic, printable, printLines, shownPath } from './output';
+import { fail, formatDiagnostic, printable, printLines, shownPath } from './output';
 
 export function registerLineage(program: Command): void {
   program
@@ -18,14 +18,12 @@ export function registerLineage(program: Command): void {
       if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
       const { root, pipeline } = openPipeline(target);
       const file = pathFrom(root, path.resolve(target));
-      const text = file === undefined ? undefined : pipeline.text(file);
-      if (file === undefined || text === undefined) throw new UsageError(`There is no file ${target} in ${root}.`);
+      if (file === undefined || pipeline.text(file) === undefined)
+        throw new UsageError(`There is no file ${target} in ${root}.`);
       if (!pipeline.template(file)) {
         const why = readSource(pipeline.files, file)?.unreadable;
         const guess = `error: Can't read ${printable(target)}. Check its permissions, and 'encoding' in ${MANIFEST}.`;
-        printLines([why ? formatDiagnostic(pipeline, why, root) : guess], process.stderr);
-        process.exitCode = 1;
-        return;
+        return fail([why ? formatDiagnostic(pipeline, why, root) : guess]);
       }
       const [task = standInTask(pipeline, file)] = tasksOfFile(pipeline, file);
       const { sites, dynamic } = summaryOf(pipeline, task);

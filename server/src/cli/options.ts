@@ -19,13 +19,13 @@ export interface ContextOptions {
   context?: string;
 }
 
+/** The parser of an option that may be given several times. */
+export const repeated = (one: string, all: string[] = []) => [...all, one];
+
 export function withContextOptions(command: Command): Command {
   return command
     .option('--env <name>', `an environment of ${MANIFEST} (default: the first)`)
-    .option('--param <name=value>', "a param's value: text, or JSON if it takes no text", (one, all: string[] = []) => [
-      ...all,
-      one,
-    ])
+    .option('--param <name=value>', "a param's value: text, or JSON if it takes no text", repeated)
     .option('--run-id <id>', 'the run id (default: manual__ and the time)')
     .option('--logical-date <date>', 'such as 2025-01-31, which is in UTC, or 2025-01-31T06:00:00+01:00')
     .option('--context <file>', "a JSON file with the whole context, which wins over the manifest's");

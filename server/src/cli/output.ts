@@ -24,19 +24,21 @@ export function formatDiagnostic(pipeline: Pipeline, found: Diagnostic, root: st
   return `${shownFile(root)(file)}:${line}:${column}: ${found.severity}: ${shownMessage(found.message)} [${found.code}]`;
 }
 
+/** For `--json`. The path is from the pipeline's root. */
+export function diagnosticJson(pipeline: Pipeline, { file, span, severity, code, message }: Diagnostic) {
+  return { ...pipeline.position(file, span.start), severity, code, message };
+}
+
 const fromHere = byFolder(shownPath);
 const shownFile = memoized((root: string) => memoized((file: string) => printable(fromHere(root, file))));
 const shownMessage = memoized(printableLines);
 
 /** Converts the path of a pipeline's file by converting its folder, once: thousands of files share few. */
 export function byFolder(convert: (absolute: string) => string): (root: string, file: string) => string {
-  const prefixes = new Map<string, string>();
+  const prefixOf = memoized((folder: string) => convert(path.join(folder, '*')).slice(0, -1));
   return (root, file) => {
     const nameAt = file.lastIndexOf('/') + 1;
-    const folder = `${root}/${file.slice(0, nameAt)}`;
-    const prefix = prefixes.get(folder) ?? convert(path.join(folder, '*')).slice(0, -1);
-    prefixes.set(folder, prefix);
-    return prefix + file.slice(nameAt);
+    return prefixOf(`${root}/${file.slice(0, nameAt)}`) + file.slice(nameAt);
   };
 }
 
@@ -48,6 +50,12 @@ export function shownPath(file: string): string {
 
 export function printLines(lines: string[], stream: NodeJS.WriteStream = process.stdout): void {
   stream.write([...lines, ''].join('\n'));
+}
+
+/** Says why on standard error, and sets the exit status. */
+export function fail(lines: string[], status = 1): undefined {
+  printLines(lines, process.stderr);
+  process.exitCode = status;
 }
 
 export function counted(count: number, noun: string): string {

@@ -8,7 +8,7 @@ import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } fr
 import { MASK, maskedSql, secretMasker } from '../render';
 import { historyFolder } from '../run';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
-import { formatDiagnostic, printable, printLines } from './output';
+import { fail, formatDiagnostic, printable, printLines } from './output';
 import { type CurrentRun, currentRun, demandSecrets, type Place } from './run-state';
 
 interface RenderOptions extends ContextOptions {
@@ -16,13 +16,6 @@ interface RenderOptions extends ContextOptions {
   dir?: string;
   continue?: boolean;
   showSecrets?: boolean;
-}
-
-interface Outcome {
-  sql: string;
-  /** For standard error. */
-  errors: string[];
-  status: number;
 }
 
 export function registerRender(program: Command): void {
@@ -36,20 +29,17 @@ export function registerRender(program: Command): void {
     .option('--show-secrets', 'print secrets as they are, not as ***');
   withContextOptions(command).action((target: string, options: RenderOptions) => {
     if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
-    const { sql, errors, status } = rendered(openPipeline(options.dir ?? target), target, options);
-    printLines(errors, process.stderr);
-    process.stdout.write(sql);
-    process.exitCode = status;
+    render(openPipeline(options.dir ?? target), target, options);
   });
 }
 
-function rendered({ root, pipeline }: Opened, target: string, options: RenderOptions): Outcome {
+function render({ root, pipeline }: Opened, target: string, options: RenderOptions): undefined {
   const file = pathFrom(root, path.resolve(target));
   if (file === undefined || pipeline.text(file) === undefined)
     throw new UsageError(`There is no file ${target} in ${root}.`);
   const lines = (errors: Diagnostic[]): string[] => errors.map((error) => formatDiagnostic(pipeline, error, root));
   const refusal = pipeline.tasks.size ? [] : loadProblemsOf(pipeline).filter(({ code }) => code === 'too-many-tasks');
-  if (refusal.length) return { sql: '', errors: lines(refusal), status: 1 };
+  if (refusal.length) return fail(lines(refusal));
   const task = taskOf(pipeline, file, options.task);
   const place = { root, pipeline, history: historyFolder(root) };
   const run = options.continue ? currentRun(place, options, false) : undefined;
@@ -62,13 +52,14 @@ function rendered({ root, pipeline }: Opened, target: string, options: RenderOpt
   const notes = run ? [`Rendered in the ${inWords(run)}.`] : otherwiseInSavedRun(place, task, options, result);
   if ('errors' in result) {
     const errors = lines(result.errors.map((error) => ({ ...error, message: mask(error.message) })));
-    return { sql: '', errors: [...errors, ...notes], status: result.unfaithful ? 3 : 1 };
+    return fail([...errors, ...notes], result.unfaithful ? 3 : 1);
   }
   const sql = maskedSql(result.rendering, mask);
   if (sql !== result.rendering.sql)
     notes.push(`Secrets are shown as ${MASK}, so this is not the SQL that runs. --show-secrets prints them.`);
   // They don't stop it, but a setting that was left out may change the SQL.
-  return { sql, errors: [...lines(task.settingErrors), ...notes], status: 0 };
+  printLines([...lines(task.settingErrors), ...notes], process.stderr);
+  process.stdout.write(sql);
 }
 
 /** A note, if `run --task` would send other SQL than `shown`. */

@@ -1,46 +1,35 @@
+import { once } from 'node:events';
 import path from 'node:path';
 import type { PlanError, RunEvent, RunPlan } from '../run';
-import type { Sink } from '../sqlserver';
 import { counted, printable, printableLines, shownPath } from './output';
 import { createProgress } from './run-progress';
 import { createTable, type Table } from './run-table';
 
-export interface Printer {
-  event: Sink<RunEvent>;
-  /** Words of ours about the run. They go to standard error, so that JSON Lines stay pure. */
-  note(text: string): void;
-}
+export type Printer = ReturnType<typeof createPrinter>;
 
 /** `onClosed` is called when nobody reads the output any more, as after `| head`. */
-export function createPrinter(root: string, plan: RunPlan, asJson: boolean, onClosed: () => void): Printer {
+export function createPrinter(root: string, plan: RunPlan, asJson: boolean, onClosed: () => void) {
   let isOver = false;
   const output = createOutput(() => {
     if (isOver) return;
     output.errorLine('The output is closed, so the run stops here.');
     onClosed();
   });
-  const text = textPrinter(
-    root,
-    plan.tasks.map(({ id }) => id),
-    output,
-  );
+  const text = textPrinter(root, plan, output);
   return {
-    event(event) {
+    event(event: RunEvent) {
       if (event.event === 'sql') return undefined;
       isOver = event.event === 'run';
-      if (asJson) output.line(jsonLine(event));
+      if (asJson) output.line(event.event === 'row' ? rowLine(event) : json(event));
       else text.event(event);
       return output.drained();
     },
+    /** Words of ours about the run. They go to standard error, so that JSON Lines stay pure. */
     note: text.note,
   };
 }
 
 /** JSON leaves some controls as they are, which a terminal would obey or a reader take for a line's end. */
-function jsonLine(event: RunEvent): string {
-  return event.event === 'row' ? rowLine(event) : json(event);
-}
-
 function json(value: unknown): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(value).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped);
@@ -58,7 +47,8 @@ function rowLine({ task, values }: Extract<RunEvent, { event: 'row' }>): string 
   return `{"event":"row","task":"${task}","values":[${cells}]}`;
 }
 
-function textPrinter(root: string, ids: string[], output: Output) {
+function textPrinter(root: string, { tasks }: RunPlan, output: Output) {
+  const ids = tasks.map(({ id }) => id);
   const tables = new Map<string, Table>();
   const progress = createProgress(ids);
   let hasBegun = false;
@@ -119,27 +109,20 @@ function createOutput(onClosed: () => void) {
   let pending = '';
   let closed = false;
   let drained: Promise<void> | undefined;
-  let release = () => {};
-
-  function resume(): void {
+  const resume = () => {
     drained = undefined;
-    release();
-  }
+  };
 
   function flush(): void {
     const isFull = pending !== '' && !closed && !stdout.write(pending);
     pending = '';
-    if (!isFull) return;
-    drained ??= new Promise((resolve) => {
-      release = resolve;
-    });
+    if (isFull) drained ??= once(stdout, 'drain').then(resume, resume);
   }
 
-  stdout.on('drain', resume).on('error', () => {
+  stdout.on('error', () => {
     if (closed) return;
     closed = true;
     onClosed();
-    resume();
   });
   // With nowhere left to complain, the exit status must tell.
   stderr.on('error', () => {});

@@ -4,12 +4,6 @@ import { counted } from './output';
 
 type Change = Extract<RunEvent, { event: 'task' }>;
 
-export interface Progress {
-  change(event: Change): string;
-  error(task: string, text: string): void;
-  summary(event: Extract<RunEvent, { event: 'run' }>): string[];
-}
-
 interface Line {
   state?: TaskState;
   startedAt?: number;
@@ -18,7 +12,7 @@ interface Line {
   why?: string;
 }
 
-export function createProgress(ids: string[]): Progress {
+export function createProgress(ids: string[]) {
   const lines = new Map(ids.map((id): [string, Line] => [id, {}]));
   const startedAt = performance.now();
   const since = (time: number): string => `${((performance.now() - time) / 1000).toFixed(1)}s`;
@@ -40,12 +34,12 @@ export function createProgress(ids: string[]): Progress {
   }
 
   return {
-    change: (event) => `${event.task}: ${inWords(lines.get(event.task) ?? {}, event)}`,
-    error(task, text) {
+    change: (event: Change) => `${event.task}: ${inWords(lines.get(event.task) ?? {}, event)}`,
+    error(task: string, text: string): void {
       const line = lines.get(task) ?? {};
       line.why ??= text.split(/\r?\n/, 1)[0];
     },
-    summary({ run_id, state }) {
+    summary({ run_id, state }: Extract<RunEvent, { event: 'run' }>): string[] {
       const all = [...lines].map(([id, line]) => ({ id, ...line, state: line.state ?? 'not run' }));
       const states = [...new Set(all.map((line) => line.state))];
       const counts = states.map((one) => `${all.filter((line) => line.state === one).length} ${one}`);

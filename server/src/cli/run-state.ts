@@ -19,23 +19,7 @@ import {
 } from '../run';
 import { type ContextOptions, resolveContext, UsageError } from './options';
 
-export interface CurrentRun {
-  context: RunContext;
-  /** Whether it goes on from an earlier call. */
-  isContinued: boolean;
-  /** The params that earlier calls gave and this one doesn't, as in `days = 7`. */
-  carried: string[];
-  /** The secret params that an earlier call gave, and that this one would have to give again. */
-  missing: string[];
-  /** The params that earlier calls gave, and that nothing takes any more. They are left out. */
-  unused: string[];
-  /** The file that holds it, unless its context comes from `--context`. */
-  file?: string;
-  /** Throws if it can't. */
-  begin(filter: SecretFilter): void;
-  /** Takes in the XComs of the history, whose records are dropped in time. */
-  end(): void;
-}
+export type CurrentRun = ReturnType<typeof currentRun>;
 
 /** `history` is the folder of the pipeline's runs. */
 export interface Place {
@@ -60,7 +44,7 @@ const savedRun = z.object({
 
 type SavedRun = Omit<z.infer<typeof savedRun>, 'version'>;
 
-export function currentRun({ root, history, pipeline }: Place, options: ContextOptions, isNew: boolean): CurrentRun {
+export function currentRun({ root, history, pipeline }: Place, options: ContextOptions, isNew: boolean) {
   const fresh = resolveContext(pipeline, { env: options.env });
   const environment = environmentOf(pipeline, fresh)?.name;
   const records = (runId: string) => recordsOf(readRuns(history), runId, environment);
@@ -91,17 +75,24 @@ export function currentRun({ root, history, pipeline }: Place, options: ContextO
 
   return {
     context,
+    /** Whether it goes on from an earlier call. */
     isContinued: earlier !== undefined,
+    /** The params that earlier calls gave and this one doesn't, as in `days = 7`. */
     carried: earlier ? overridesInWords(secretFilter(pipeline, context, []), { params, variables: {} }) : [],
+    /** The secret params that an earlier call gave, and that this one would have to give again. */
     missing,
+    /** The params that earlier calls gave, and that nothing takes any more. They are left out. */
     unused,
+    /** The file that holds it, unless its context comes from `--context`. */
     file,
-    begin(filter) {
+    /** Throws if it can't. */
+    begin(filter: SecretFilter): void {
       const { runId, logicalDate } = context;
       const { params, xcoms, withheld } = filter.open(context);
       if (file) write(file, { runId, logicalDate, params, withheld: [...missing, ...withheld], xcoms, recordedSince });
     },
-    end() {
+    /** Takes in the XComs of the history, whose records are dropped in time. */
+    end(): void {
       // Another terminal may have changed this run meanwhile, or started a new one.
       const latest = file && read(file);
       if (latest && latest.runId === context.runId) write(file, upToDate(latest));

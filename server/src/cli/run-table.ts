@@ -2,12 +2,7 @@ import stringWidth from 'string-width';
 import type { Column } from '../sqlserver';
 import { counted, printable } from './output';
 
-export interface Table {
-  row(values: (string | null)[]): void;
-  /** Prints the rows that are held back for measuring. */
-  flush(): void;
-  end(isCutOff: boolean): void;
-}
+export type Table = ReturnType<typeof createTable>;
 
 /** Columns are as wide as the rows that come within these limits need. */
 const MEASURED_ROWS = 200;
@@ -17,7 +12,7 @@ const WIDEST = 60;
 const NUMERIC = /^(tinyint|smallint|int|bigint|decimal|numeric|money|smallmoney|real|float)$/;
 
 /** Prints a result set of any size as its rows arrive. */
-export function createTable(columns: Column[], print: (line: string) => void): Table {
+export function createTable(columns: Column[], print: (line: string) => void) {
   const names = columns.map(({ name }) => cellText(name));
   const isNumeric = columns.map(({ type }) => NUMERIC.test(type));
   const timer = setTimeout(flush, MEASURING_MS);
@@ -34,6 +29,7 @@ export function createTable(columns: Column[], print: (line: string) => void): T
     print(padded.join('  '));
   }
 
+  /** Prints the rows that are held back for measuring. */
   function flush(): void {
     if (widths) return;
     clearTimeout(timer);
@@ -47,13 +43,13 @@ export function createTable(columns: Column[], print: (line: string) => void): T
 
   return {
     flush,
-    row(values) {
+    row(values: (string | null)[]): void {
       count++;
       const cells = values.map((value) => (value === null ? 'NULL' : cellText(value)));
       if (widths) printRow(cells);
       else if (held.push(cells) === MEASURED_ROWS) flush();
     },
-    end(isCutOff) {
+    end(isCutOff: boolean): void {
       flush();
       print(`(${counted(count, 'row')}${isCutOff ? ', incomplete' : ''})\n`);
     },

@@ -52,12 +52,8 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
   demandSecrets(pipeline, run, options.resume ? undefined : [...planned.tasks.values()]);
 
   const connect = (connId: string) => findConnection(connId, environment, process.env);
-  const logins = plan.connections.map(({ connId }) => connect(connId)).filter((found) => 'connection' in found);
-  const filter = secretFilter(
-    pipeline,
-    context,
-    logins.map(({ connection }) => connection),
-  );
+  const logins = plan.connIds.map(connect).flatMap((found) => ('connection' in found ? found.connection : []));
+  const filter = secretFilter(pipeline, context, logins);
   run.begin(filter);
   for (const line of [...runInWords(run, environment?.name), ...planInWords(plan)]) printer.note(line);
   const recorded = { pipeline, planned, context, filter, missing: run.missing, startsOver: options.newRun };

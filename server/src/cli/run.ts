@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_PARALLEL } from '../run';
-import { type RunOptions, withContextOptions } from './options';
+import { type RunOptions, repeated, withContextOptions } from './options';
+import { runTasks } from './run-tasks';
 
 const HELP = `
 With no file, --task or --resume, the whole pipeline runs as a new run. Other
@@ -23,7 +24,7 @@ export function registerRun(program: Command): void {
     .command('run')
     .description('run a pipeline, or some of its tasks, on SQL Server')
     .argument('[path]', "the pipeline's folder, or one .sql file", '.')
-    .option('--task <id>', 'a task or group to run; repeat it for more', (id, ids: string[] = []) => [...ids, id])
+    .option('--task <id>', 'a task or group to run; repeat it for more', repeated)
     .option('--upstream', 'also run all that comes before each --task')
     .option('--downstream', 'also run all that follows each --task')
     .option('--resume', 'run what failed or never ran in this run, each --task, and all that follows them')
@@ -35,7 +36,6 @@ export function registerRun(program: Command): void {
     .option('--json', 'print JSON Lines')
     .addHelpText('after', HELP)
     .action(async (dir: string, options: RunOptions) => {
-      const { runTasks } = await import('./run-tasks');
       process.exitCode = await runTasks(dir, options);
     });
 }

@@ -12,12 +12,6 @@ import { timingOf } from './schedule';
 import { type ImportedTask, type Lookups, tasksOf } from './tasks';
 import { type Files, pipelineIn } from './validation';
 
-export interface ImportPlan {
-  dags: PlannedDag[];
-  /** On rows that belong to no DAG. */
-  notes: Note[];
-}
-
 export interface PlannedDag {
   /** Its `dag_id` in the table. */
   name: string;
@@ -41,7 +35,8 @@ interface Dag {
   notes: Note[];
 }
 
-export function planImport(metadata: Metadata): ImportPlan {
+/** Its `notes` are on rows that belong to no DAG. */
+export function planImport(metadata: Metadata): { dags: PlannedDag[]; notes: Note[] } {
   const lookups = lookupsIn(metadata);
   const dags = metadata.dag.map((row) => dagOf(row, lookups));
   const dagById = new Map<string | null, Dag>(dags.map((dag) => [dag.row.id, dag]));

@@ -20,10 +20,6 @@ export interface ResultSet {
   count: number;
 }
 
-export function noResults(): TaskResults {
-  return { sets: 0, rows: 0 };
-}
-
 export function collect(results: TaskResults, event: SessionEvent): void {
   if (event.event === 'columns') {
     results.last = { columns: event.columns, rows: [], count: 0 };

@@ -26,7 +26,7 @@ export interface RunJob extends Pick<TryJob, 'connect' | 'signal'> {
   onConnectionFailure?(task: Task, failure: ConnectionFailure): void;
 }
 
-export interface RunOutcome {
+interface RunOutcome {
   state: 'success' | 'failed';
   /** The tasks that failed. */
   failed: { task: string; unfaithful: boolean }[];

@@ -110,12 +110,8 @@ function signInFault(declared: DeclaredConnection, hasSecret: boolean): string |
 function guardDefaultCredential(connection: Connection, env: Variables): ConnectionResult {
   const { authentication, host, trustServerCertificate, source } = connection;
   if (authentication !== 'entra-default' || (AZURE_SQL.test(host) && !trustServerCertificate)) return { connection };
-  if (
-    env.SQLDAG_ENTRA_HOSTS?.toLowerCase()
-      .split(/[\s,]+/)
-      .includes(host.toLowerCase())
-  )
-    return { connection };
+  const allowed = env.SQLDAG_ENTRA_HOSTS?.toLowerCase().split(/[\s,]+/);
+  if (allowed?.includes(host.toLowerCase())) return { connection };
   const doubt = AZURE_SQL.test(host) ? 'without checking its certificate' : 'which is not an Azure SQL address';
   return {
     error: `The connection from ${source} would send your Microsoft Entra token to ${host}, ${doubt}. To allow that, set SQLDAG_ENTRA_HOSTS=${host}`,

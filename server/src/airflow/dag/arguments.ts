@@ -28,19 +28,8 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
   ];
 }
 
-export interface TaskCall {
-  operator: string;
-  keywords: Entries;
-}
-
 /** `pulled`: another task pulls this one's XCom. */
-export function taskCall(
-  pipeline: Pipeline,
-  task: Task,
-  scripts: Scripts,
-  pulled: boolean,
-  imports: Imports,
-): TaskCall {
+export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulled: boolean, imports: Imports) {
   const [operator, own] = operatorOf(task, imports);
   const { failureThreshold } = task.settings;
   const isForSql = ([name]: Entries[number]): boolean => ['conn_id', 'database', 'dateformat'].includes(name);

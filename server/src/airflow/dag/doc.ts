@@ -5,16 +5,10 @@ import type { Use } from '../../catalog';
 import { lineageOf } from '../../lineage';
 import { discoveryOf, type Pipeline } from '../../project';
 
-export interface WrittenTable {
-  name: string;
-  connId: string;
-  tasks: string[];
-}
-
 const MOST_TASKS_NAMED = 3;
 
 /** The tables whose rows a task changes, itself or through a procedure. */
-export function writtenTables(pipeline: Pipeline): WrittenTable[] {
+export function writtenTables(pipeline: Pipeline) {
   const changesRows = ({ role, verb, task }: Use): boolean =>
     // A model fills the table that it creates.
     role === 'write' ? verb !== 'drop' && verb !== 'alter' : role === 'create' && !!pipeline.tasks.get(task)?.model;
@@ -30,7 +24,7 @@ export function writtenTables(pipeline: Pipeline): WrittenTable[] {
 }
 
 /** The pipeline's own text, then the tables that it writes. */
-export function dagDoc(pipeline: Pipeline, tables: WrittenTable[]): string {
+export function dagDoc(pipeline: Pipeline, tables: ReturnType<typeof writtenTables>): string {
   const isOneConnection = new Set(tables.map(({ connId }) => connId)).size === 1;
   const items = tables.map(
     ({ name, connId, tasks }) => `- ${code(name)}${isOneConnection ? '' : ` on ${code(connId)}`}, by ${named(tasks)}\n`,

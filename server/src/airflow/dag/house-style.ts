@@ -1,8 +1,8 @@
 // The templates that a DAG file is written from: ours, and those that a team puts in their place.
 import path from 'node:path';
-import { closestName, insidePath, lineIndex, messageOf } from '../../base';
+import { closestName, insidePath, lineIndex, memoized, messageOf } from '../../base';
 import { diskFiles } from '../../disk';
-import { fail, parseTemplate, renderWith, type Template, type Value } from '../../jinja';
+import { fail, parseTemplate, renderWith, type Value } from '../../jinja';
 import { decode } from '../../project';
 import { withCurrentPackage } from '../operators';
 import { Refused } from '../refusal';
@@ -17,16 +17,10 @@ export const BUILT_IN_TEMPLATES = new Map([
 /** A team's template finds ours under this, to extend it. */
 const BUILT_IN_PREFIX = 'sqldag/';
 
-export interface HouseStyle {
-  /** Of the DAG file: what stands between `dag.` and `.j2` in its template's name. */
-  extension: string;
-  /** The Python names that the team added, such as that of a callback, which no task's variable may hide. */
-  addedNames: string[];
-  render(part: 'dag' | 'task', names: Map<string, Value>): string;
-}
+export type HouseStyle = ReturnType<typeof loadHouseStyle>;
 
 /** `folder` is absolute. Without one, the style is ours. */
-export function loadHouseStyle(folder?: string): HouseStyle {
+export function loadHouseStyle(folder?: string) {
   const files = folder === undefined ? undefined : diskFiles(folder);
   const attempt = <T>(file: string, read: () => T): T => {
     try {
@@ -47,23 +41,21 @@ export function loadHouseStyle(folder?: string): HouseStyle {
     throw new Refused(`${folder} has neither dag.py.j2 nor task.py.j2. \`sqldag templates\` writes both.`);
   }
 
-  const parsed = new Map<string, Template | undefined>();
-  const template = (file: string): Template | undefined => {
-    if (!parsed.has(file)) {
-      const isBuiltIn = file.startsWith(BUILT_IN_PREFIX);
-      const text = isBuiltIn ? BUILT_IN_TEMPLATES.get(file.slice(BUILT_IN_PREFIX.length)) : ownText(file);
-      parsed.set(file, text === undefined ? undefined : parseTemplate(text));
-    }
-    return parsed.get(file);
-  };
+  const template = memoized((file: string) => {
+    const isBuiltIn = file.startsWith(BUILT_IN_PREFIX);
+    const text = isBuiltIn ? BUILT_IN_TEMPLATES.get(file.slice(BUILT_IN_PREFIX.length)) : ownText(file);
+    return text === undefined ? undefined : parseTemplate(text);
+  });
   const underWay = new Set<string>();
   const ourNames = new Set(namesIn([...BUILT_IN_TEMPLATES.values()]));
   const ownTexts = listed.filter((name) => name.endsWith('.j2')).map((name) => template(name)?.text ?? '');
 
   return {
+    /** Of the DAG file: what stands between `dag.` and `.j2` in its template's name. */
     extension: own.dag?.split('.')[1] ?? 'py',
+    /** The Python names that the team added, such as that of a callback, which no task's variable may hide. */
     addedNames: namesIn(ownTexts).filter((name) => !ourNames.has(name)),
-    render(part, names) {
+    render(part: 'dag' | 'task', names: Map<string, Value>): string {
       if (underWay.has(part)) fail('runtime', "The task template gives a task's code, so it can't read that.");
       underWay.add(part);
       const { sql, problems } = renderWith(own[part] ?? `${BUILT_IN_PREFIX}${part}.py.j2`, names, template);

@@ -2,19 +2,16 @@
 import { withCurrentPackage } from '../operators';
 import { fits, INDENT } from './python';
 
-export interface Imports {
-  /** What the file calls the thing at this import path. */
-  nameOf(path: string): string;
-  statements(): string[];
-}
+export type Imports = ReturnType<typeof importsFor>;
 
 /** Takes the name, or else the first free one that has a number after it. */
 export type FreeName = (wanted: string) => string;
 
-export function importsFor(freeName: FreeName): Imports {
+export function importsFor(freeName: FreeName) {
   const names = new Map<string, string>();
   return {
-    nameOf(path) {
+    /** What the file calls the thing at this import path. */
+    nameOf(path: string): string {
       const name = names.get(path) ?? freeName(split(path).name);
       names.set(path, name);
       return name;

@@ -4,22 +4,12 @@ import { memoized } from '../../base';
 import { airflowSource } from '../../jinja';
 import { type Pipeline, sendsSql, type Task, taskReferences, templatePaths, templatesOf } from '../../project';
 
-export interface Scripts {
-  /** Whether they stand in the DAG file. */
-  inline: boolean;
-  /** Every template that a task can load, by its path from the pipeline's root. */
-  texts: Map<string, string>;
-  /** With `inline`, those that several tasks can load. */
-  shared: Map<string, string>;
-  /** With `inline`: the paths that this task alone can load, and whether it can load shared ones too. */
-  loadedBy(task: Task): { own: string[]; usesShared: boolean };
-  /** From the output folder. Undefined with `inline`. */
-  fileOf(task: Task): string | undefined;
-}
+export type Scripts = ReturnType<typeof scriptsOf>;
 
 export const templateFolderOf = (dagId: string): string => `${dagId}_sql`;
 
-export function scriptsOf(pipeline: Pipeline, inline: boolean): Scripts {
+/** `inline`: they stand in the DAG file. */
+export function scriptsOf(pipeline: Pipeline, inline: boolean) {
   const isIdle = (task: Task): boolean => !sendsSql(task) || task.check?.type === 'interval';
   const empty = new Set([...pipeline.tasks.values()].filter(isIdle).map((task) => task.templatePath));
   const texts = new Map<string, string>();
@@ -44,13 +34,17 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean): Scripts {
   const shared = new Map([...texts].filter(([path]) => isComputed || (users.get(path) ?? 0) > 1));
   return {
     inline,
+    /** Every template that a task can load, by its path from the pipeline's root. */
     texts,
+    /** With `inline`, those that several tasks can load. */
     shared,
-    loadedBy({ scriptPath }) {
+    /** With `inline`: the paths that this task alone can load, and whether it can load shared ones too. */
+    loadedBy({ scriptPath }: Task) {
       const paths = loadable(scriptPath);
       const own = isComputed ? [] : paths.filter((path) => !shared.has(path));
       return { own, usesShared: own.length < paths.length };
     },
-    fileOf: ({ scriptPath }) => (inline ? undefined : `${templateFolderOf(pipeline.dagId)}/${scriptPath}`),
+    /** From the output folder. */
+    fileOf: ({ scriptPath }: Task) => (inline ? undefined : `${templateFolderOf(pipeline.dagId)}/${scriptPath}`),
   };
 }

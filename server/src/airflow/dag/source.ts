@@ -7,7 +7,7 @@ import { Dict, type Value } from '../../jinja';
 import { type Pipeline, sendsSql, type Task } from '../../project';
 import { pulledTasks } from '../../render';
 import { OPERATOR_PACKAGE } from '../operators';
-import { dagArguments, type TaskCall, taskCall } from './arguments';
+import { dagArguments, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
 import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
@@ -15,7 +15,7 @@ import { type Block, type GroupBlock, outline } from './outline';
 import { call, finished, longString, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
 import { CodeValue, codeDict, PY } from './template-functions';
-import { DAG_SETTINGS, objectOf, TASK_SETTINGS, type TemplateFields, valueFrom } from './template-objects';
+import { DAG_SETTINGS, objectOf, TASK_SETTINGS, valueFrom } from './template-objects';
 import { edgeStatement, linkedIds, variableNames } from './variables';
 
 /** What a DAG may import from the operators, in isort's order. */
@@ -41,15 +41,15 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
   const ownArguments = dagArguments(pipeline);
   const callees = calleesOf([{ operator: 'DAG', keywords: ownArguments }, ...calls.values()]);
   if (pipeline.groups.size > 0) callees.add('TaskGroup');
+  const usedOfOurs = OURS.filter((name) => callees.has(name));
   const tables = once(() => writtenTables(pipeline));
   const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : 1);
   // Between two large groups this is large too, so only a template that asks pays for it.
   const upstream = once(() => upstreamIds(pipeline));
 
-  const contents = <Self>(blockOf: (self: Self) => Block, depth: (self: Self) => number): TemplateFields<Self> => ({
-    members: (self) => blockOf(self).members.map((member) => ('members' in member ? group(member) : task(member))),
-    edges: (self) => blockOf(self).chains.map((chain) => edgeStatement(chain, variables, depth(self))),
-  });
+  const membersOf = ({ members }: Block) =>
+    members.map((member) => ('members' in member ? group(member) : task(member)));
+  const edgesOf = ({ chains }: Block, depth: number) => chains.map((chain) => edgeStatement(chain, variables, depth));
   const task: (self: Task) => Value = objectOf<Task>('task', {
     is_group: () => false,
     variable: ({ id }) => variableOf(id),
@@ -71,10 +71,8 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     is_linked: (self) => linked.has(self.group.id),
     depth: (self) => BigInt(depthOf(self.group.parent)),
     arguments: ({ group: { tooltip } }) => codeDict([['tooltip', tooltip ? string(tooltip) : undefined]]),
-    ...contents<GroupBlock>(
-      (self) => self,
-      (self) => depthOf(self.group.id),
-    ),
+    members: membersOf,
+    edges: (self) => edgesOf(self, depthOf(self.group.id)),
   });
   const dag = objectOf<Pipeline>('dag', {
     ...DAG_SETTINGS,
@@ -84,17 +82,11 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     arguments: () => codeDict(ownArguments),
     includes: () => new Dict([...scripts.shared].map(([path, text]) => [path, new CodeValue(longString(text))])),
     callees: () => [...callees].sort(),
-    operators_import: () =>
-      importStatement(
-        OPERATOR_PACKAGE,
-        OURS.filter((name) => callees.has(name)),
-      ),
+    operators_import: () => importStatement(OPERATOR_PACKAGE, usedOfOurs),
     other_imports: imports.statements,
     has_lone_group: () => hasLoneGroup(top),
-    ...contents(
-      () => top,
-      () => 1,
-    ),
+    members: () => membersOf(top),
+    edges: () => edgesOf(top, 1),
   })(pipeline);
   const names = (...more: [string, Value][]) => new Map([['dag', dag], ['py', PY], ...more]);
   const source = finished(style.render('dag', names()));
@@ -116,7 +108,7 @@ function hasLoneGroup({ members }: Block): boolean {
   return members.some((member) => 'members' in member && (members.length === 1 || hasLoneGroup(member)));
 }
 
-function calleesOf(calls: TaskCall[]): Set<string> {
+function calleesOf(calls: ReturnType<typeof taskCall>[]): Set<string> {
   const callees = new Set<string>();
   const collect = (code: PythonCode): void => {
     if (typeof code === 'string') return;

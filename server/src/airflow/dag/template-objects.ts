@@ -6,7 +6,7 @@ import { type Definitions, Dict, Facade, Members, type Value } from '../../jinja
 import { kindOf, type Pipeline, type Task } from '../../project';
 
 /** A field that is undefined reads as None. */
-export type TemplateFields<Self> = Record<string, (self: Self) => Value | undefined>;
+type TemplateFields<Self> = Record<string, (self: Self) => Value | undefined>;
 
 export const DAG_SETTINGS: TemplateFields<Pipeline> = {
   id: ({ dagId }) => dagId,

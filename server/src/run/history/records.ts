@@ -126,7 +126,7 @@ export function readRuns(folder: string): RunRecord[] {
   return recordIds(folder).flatMap((id) => readRun(folder, id) ?? []);
 }
 
-export function readRun(folder: string, id: string): RunRecord | undefined {
+function readRun(folder: string, id: string): RunRecord | undefined {
   try {
     const [first, ...rest] = readJournal(recordFile(folder, id));
     return changed(

@@ -13,8 +13,8 @@ export interface PipelineRename extends Renamings {
 }
 
 /** Throws if the history can't be written. A run that is under way keeps its ids, since its process writes them. */
-export async function renameInHistory(rename: PipelineRename, stateFolder?: string): Promise<void> {
-  const [source, folder] = [historyFolder(rename.from, stateFolder), historyFolder(rename.to, stateFolder)];
+export async function renameInHistory(rename: PipelineRename): Promise<void> {
+  const [source, folder] = [historyFolder(rename.from), historyFolder(rename.to)];
   if (source !== folder && fs.existsSync(source)) {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const name of fs.readdirSync(source)) fs.renameSync(path.join(source, name), path.join(folder, name));

@@ -6,16 +6,9 @@ import { withoutSecrets } from '../xcom';
 
 type Values = Pick<RunContext, 'params' | 'variables' | 'xcoms'>;
 
-export interface SecretFilter {
-  /** The values that hold no secret, and the names of the params and variables that do. */
-  open(values: Values): Values & { withheld: string[]; withheldVariables: string[] };
-  /** What may be kept of an XCom. Its own secrets count as such from then on. */
-  openXcom(xcom: string): string | undefined;
-  /** Hides all secrets so far. */
-  mask: Masker;
-}
+export type SecretFilter = ReturnType<typeof secretFilter>;
 
-export function secretFilter(pipeline: Pipeline, context: RunContext, logins: Login[]): SecretFilter {
+export function secretFilter(pipeline: Pipeline, context: RunContext, logins: Login[]) {
   const masks = [secretMasker(pipeline, context), ...logins.map(loginMasker)];
   const mask: Masker = (text) => masks.reduce((masked, next) => next(masked), text);
   // In JSON, a secret's quotes and backslashes are escaped.
@@ -35,8 +28,10 @@ export function secretFilter(pipeline: Pipeline, context: RunContext, logins: Lo
   const leftOut = (all: object, open: object) => Object.keys(all).filter((name) => !Object.hasOwn(open, name));
 
   return {
+    /** Hides all secrets so far. */
     mask,
-    open(values) {
+    /** The values that hold no secret, and the names of the params and variables that do. */
+    open(values: Values) {
       const [params, variables] = [openOf(values.params, hasOwnSecret), openOf(values.variables, isSecretName)];
       const xcoms = Object.entries(values.xcoms).map(([task, byKey]) => [task, openByKey(byKey)] as const);
       return {
@@ -47,7 +42,8 @@ export function secretFilter(pipeline: Pipeline, context: RunContext, logins: Lo
         withheldVariables: leftOut(values.variables, variables),
       };
     },
-    openXcom(xcom) {
+    /** What may be kept of an XCom. Its own secrets count as such from then on. */
+    openXcom(xcom: string): string | undefined {
       const secrets = secretsInJson('', xcom);
       if (secrets.length > 0) masks.push(maskerOf(secrets));
       return keptOf('', xcom);

@@ -6,25 +6,18 @@ import { isAlive } from '../history/alive';
 import { type RunRecord, readRuns, recordsOf, statusesOf, type TaskStatus, xcomsLeftBy } from '../history/records';
 import { type NewXcoms, withXcoms } from '../xcom';
 import { misnamedManifests } from './misnamed-manifest';
-import { type PlannedRun, planRun } from './plan';
+import { planRun } from './plan';
 import { planError, type RunSelection } from './types';
 
-export interface PlannedOnDisk {
-  planned: PlannedRun;
-  /** With `recovered`. */
-  context: RunContext;
-  /** For a resume: the XComs that the history has, and that didn't reach the caller's context. */
-  recovered: NewXcoms;
-  /** For a resume: how the tasks stand. */
-  statuses: Map<string, TaskStatus>;
-}
-
-/** `folder` is the history's. */
+/**
+ * `folder` is the history's. For a resume, `statuses` say how the tasks stand, and `recovered` are the XComs that the
+ * history has and that didn't reach the caller's context. The `context` that it gives has them.
+ */
 export async function planOnDisk(
   opened: Opened,
   folder: string,
   { context, selection, passOver }: { context: RunContext; selection: RunSelection; passOver?: boolean },
-): Promise<PlannedOnDisk> {
+) {
   const { pipeline } = opened;
   const isResume = selection.kind === 'resume';
   const read = () =>

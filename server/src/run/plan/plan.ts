@@ -1,6 +1,6 @@
 // From what the user chose to the tasks that will run.
 import { checkPipeline } from '../../analysis';
-import { groupBy, isError, memoized } from '../../base';
+import { isError, memoized } from '../../base';
 import { graphOf } from '../../graph';
 import { type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../project';
 import type { TaskStatus } from '../history/records';
@@ -61,7 +61,7 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
   const heldBy = holders(nodes);
   const plan: RunPlan = {
     tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id))),
-    connections: connectionsOf(tasks),
+    connIds: connIdsOf(tasks),
     kept: Object.fromEntries([...kept].map(([id, { state }]) => [id, state])),
     ...(selection.kind === 'resume' && changedSince(pipeline, tasks, statuses)),
     errors,
@@ -112,7 +112,7 @@ function planSpan(pipeline: Pipeline, selection: Extract<RunSelection, { kind: '
   const errors = pipeline.template(file) ? [] : [planError(`${file} is no template of this pipeline.`)];
   return {
     selection,
-    plan: { tasks: [plannedTask(task, undefined)], connections: connectionsOf([task]), kept: {}, errors },
+    plan: { tasks: [plannedTask(task, undefined)], connIds: connIdsOf([task]), kept: {}, errors },
     nodes: [{ id: task.id, upstream: [], rule: 'always', action: 'run' }],
     tasks: new Map([[task.id, task]]),
   };
@@ -129,13 +129,8 @@ function selectionErrors(
   const isLost = ([id, { state }]: [string, TaskStatus]): boolean =>
     !pipeline.tasks.has(id) && state !== 'success' && state !== 'skipped';
   const [lost] = selection.kind === 'resume' && !selection.tasks?.length ? [...statuses].filter(isLost) : [];
-  if (lost) {
-    return [
-      planError(
-        `'${lost[0]}' didn't succeed in this run, and the pipeline no longer has it. Resume from the task that took its place, or start a new run.`,
-      ),
-    ];
-  }
+  const advice = 'Resume from the task that took its place, or start a new run.';
+  if (lost) return [planError(`'${lost[0]}' didn't succeed in this run, and the pipeline no longer has it. ${advice}`)];
   if (tasks.length > 0) return [];
   if (selection.kind === 'group') return [planError(`The pipeline no longer has the group '${selection.group}'.`)];
   if (selection.kind !== 'resume') return [planError('There is no task to run.')];
@@ -174,17 +169,12 @@ function plannedTask(task: Task, heldBy: string | undefined): PlannedTask {
   return {
     id,
     ...(sendsSql(task) && { connId: settings.connId, database: settings.database }),
-    triggerRule: settings.triggerRule,
     operator,
     action: heldBy ? 'held' : operator === undefined ? 'run' : 'pass_over',
     heldBy,
   };
 }
 
-function connectionsOf(tasks: Task[]): RunPlan['connections'] {
-  const settings = tasks.filter(sendsSql).map((task) => task.settings);
-  return [...groupBy(settings, ({ connId }) => connId)].map(([connId, sharing]) => ({
-    connId,
-    databases: [...new Set(sharing.flatMap(({ database }) => database ?? []))],
-  }));
+function connIdsOf(tasks: Task[]): string[] {
+  return [...new Set(tasks.filter(sendsSql).map(({ settings }) => settings.connId))];
 }

@@ -1,5 +1,4 @@
 import type { Span } from '../../base';
-import type { TriggerRule } from '../../config';
 import type { FinalState } from '../events';
 
 export type RunSelection =
@@ -17,8 +16,8 @@ export type RunSelection =
 export interface RunPlan {
   /** Each after its upstream tasks. */
   tasks: PlannedTask[];
-  /** What the tasks log in to. `databases` are those that tasks name instead of the connection's own. */
-  connections: { connId: string; databases: string[] }[];
+  /** What the tasks log in to. */
+  connIds: string[];
   /** For `resume`: the tasks that keep their earlier state. */
   kept: Record<string, FinalState>;
   /** For `resume`: the tasks that run again though they may have committed, being killed or cancelled too late. */
@@ -40,7 +39,6 @@ export interface PlannedTask {
   /** Absent if it needs no connection. */
   connId?: string;
   database?: string;
-  triggerRule: TriggerRule;
   /** The import path of another operator, which can't run here. */
   operator?: string;
   /** `held`: it is for another operator, or waits for such a task, which `heldBy` names. */
@@ -60,5 +58,5 @@ export function planError(text: string): PlanError {
 }
 
 export function refusedPlan(reason: string): RunPlan {
-  return { tasks: [], connections: [], kept: {}, errors: [planError(reason)] };
+  return { tasks: [], connIds: [], kept: {}, errors: [planError(reason)] };
 }

@@ -1,13 +1,12 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
 import { MissingPathError, openPipeline } from '../../disk';
-import type { Pipeline } from '../../project';
 import { unusedOverrides } from '../../render';
 import { openSession } from '../../sqlserver';
 import { createRecorder } from '../history/recorder';
 import { historyFolder } from '../history/records';
 import { overridesInWords, secretFilter } from '../history/secret-filter';
-import { type PlannedOnDisk, planOnDisk } from '../plan/plan-on-disk';
-import { type PlanError, planError, type RunPlan, refusedPlan } from '../plan/types';
+import { planOnDisk } from '../plan/plan-on-disk';
+import { type PlanError, planError, refusedPlan } from '../plan/types';
 import { type RunJob, runPlan } from '../run';
 import { createOutbox, rowLimiter } from './outbox';
 import type { PlanRequest, RunnerReply, RunnerRequest } from './protocol';
@@ -33,13 +32,11 @@ async function test({ connection }: Extract<RunnerRequest, { type: 'test' }>): P
   outbox.reply({ type: 'tested', ...('failure' in opened && { failure: opened.failure }) });
 }
 
-async function open(
-  request: PlanRequest,
-): Promise<{ plan: RunPlan; ready?: PlannedOnDisk & { pipeline: Pipeline; folder: string } }> {
+async function open(request: PlanRequest) {
   try {
     const opened = openPipeline(request.path, request.openFiles);
     const { root, pipeline } = opened;
-    const folder = historyFolder(pipeline.lone ? request.path : root, request.stateFolder);
+    const folder = historyFolder(pipeline.lone ? request.path : root);
     const ready = await planOnDisk(opened, folder, request);
     const overrides = overridesInWords(secretFilter(pipeline, request.context, []), request.context);
     const unused = unusedOverrides(pipeline, Object.keys(request.context.params));

@@ -13,8 +13,6 @@ export interface PlanRequest {
   selection: RunSelection;
   /** Go on as if each task for another operator had succeeded. */
   passOver?: boolean;
-  /** Where the history of all pipelines is kept. Default: `stateFolder()`, which the command uses. */
-  stateFolder?: string;
 }
 
 /** To the runner process, which does one job and exits. */

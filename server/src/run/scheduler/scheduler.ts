@@ -36,15 +36,6 @@ export type SchedulerStep =
   /** The last step of all. */
   | { step: 'over'; state: 'success' | 'failed'; notRun: string[] };
 
-/** Each call gives what to do next. */
-export interface Scheduler {
-  begin(): SchedulerStep[];
-  tried(task: string, end: TryEnd): SchedulerStep[];
-  wake(task: string): SchedulerStep[];
-  /** No more tries start. Those under way must still be reported. */
-  cancel(): SchedulerStep[];
-}
-
 export interface SchedulerOptions {
   parallel: number;
   /** The nodes are the whole pipeline, so its last tasks decide the run's state. Otherwise any failure fails it. */
@@ -69,11 +60,8 @@ interface TaskInstance extends ScheduledTask {
 
 const SKIPPABLE = new Set<TaskInstance['state']>(['waiting', 'queued', 'sleeping', 'woken', 'upstream_failed']);
 
-/** Each of `nodes` comes after its upstream nodes. */
-export function createScheduler(
-  nodes: ScheduledTask[],
-  { parallel, whole, failures, skipsStarted }: SchedulerOptions,
-): Scheduler {
+/** Each of `nodes` comes after its upstream nodes. Each call of the scheduler gives what to do next. */
+export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failures, skipsStarted }: SchedulerOptions) {
   const instances = new Map(nodes.map((node) => [node.id, instanceOf(node, failures?.get(node.id) ?? 0)]));
   const all = [...instances.values()];
   const lists = upstreamLists(all);
@@ -190,7 +178,7 @@ export function createScheduler(
       for (const task of all) skipAfter(task, task.kept?.skips);
       return advance();
     },
-    tried(id, tryEnd) {
+    tried(id: string, tryEnd: TryEnd) {
       const task = instances.get(id);
       if (task?.state !== 'running') throw new Error(`${id} is not running.`);
       running--;
@@ -203,7 +191,7 @@ export function createScheduler(
       skipIfRefused(task);
       return advance();
     },
-    wake(id) {
+    wake(id: string) {
       const task = instances.get(id);
       if (task && sleeping.delete(task)) {
         task.state = 'woken';
@@ -211,6 +199,7 @@ export function createScheduler(
       }
       return advance();
     },
+    /** No more tries start. Those under way must still be reported. */
     cancel() {
       cancelled = true;
       for (const task of all) if (task.state === 'sleeping' || task.state === 'woken') end(task, 'failed');

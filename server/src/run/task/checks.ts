@@ -2,8 +2,7 @@
 import Big from 'big.js';
 import type { DataCheck, Operand } from '../../config';
 import { isSecretCell, MASK } from '../../render';
-import type { Column } from '../../sqlserver';
-import { INTEGERS, type TaskResults, TIMES } from '../results';
+import { INTEGERS, type ResultSet, type TaskResults, TIMES } from '../results';
 
 /** Why the check fails; undefined if it passes. */
 export function checkFailure(check: DataCheck, results: TaskResults): string | undefined {
@@ -167,7 +166,7 @@ function numberOf({ text }: Cell): Big | undefined {
   return NUMBER.test(trimmed) ? new Big(trimmed.replace(/^\+/, '')) : undefined;
 }
 
-function cellsOf({ columns, rows: [row] }: { columns: Column[]; rows: (string | null)[][] }): Cell[] {
+function cellsOf({ columns, rows: [row] }: ResultSet): Cell[] {
   return (row ? columns : []).map(({ name, type }, at) => {
     const text = row?.[at] ?? null;
     return { label: name || `column ${at + 1}`, type, text: text && TIMES.has(type) ? shortTime(text) : text };

@@ -7,7 +7,7 @@ import { renderTask } from '../../render';
 import { codeOnly, nameParts, splitBatches } from '../../tsql';
 import type { TaskJob } from './job';
 
-export interface RoutineDefinition {
+interface RoutineDefinition {
   rendering: Rendering;
   /** Where the batch starts in the rendering. A server counts the lines of a definition from there. */
   start: number;

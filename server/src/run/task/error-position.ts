@@ -1,9 +1,9 @@
-import type { FilePosition } from '../../base';
+import { type FilePosition, memoized } from '../../base';
 import { type Rendering, sourceOf } from '../../jinja';
 import type { ServerError } from '../../sqlserver';
 import { type Batch, codeOnly, dateAdvice } from '../../tsql';
 import type { RunEvent } from '../events';
-import { DEFINITION, findDefinition, NAME, partsOf, type RoutineDefinition } from './definition';
+import { DEFINITION, findDefinition, NAME, partsOf } from './definition';
 import type { TaskJob } from './job';
 
 type LocatedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;
@@ -11,11 +11,7 @@ type LocatedError = Omit<Extract<RunEvent, { event: 'error' }>, 'task'>;
 /** Follows a server's error from its line in a batch back to the template, macro call or include that wrote it. */
 export function errorLocator(job: TaskJob, rendering: Rendering): (batch: Batch, error: ServerError) => LocatedError {
   const { pipeline } = job;
-  const known = new Map<string, RoutineDefinition | undefined>();
-  const definitionOf = (name: string): RoutineDefinition | undefined => {
-    if (!known.has(name)) known.set(name, findDefinition(job, name));
-    return known.get(name);
-  };
+  const definitionOf = memoized((name: string) => findDefinition(job, name));
   const positionIn = ({ pieces }: Rendering, offset: number): FilePosition | undefined => {
     const source = sourceOf(pieces, offset);
     return source && pipeline.position(source.file, source.offset);

@@ -9,7 +9,7 @@ import {
 } from '../../sqlserver';
 import { splitBatches } from '../../tsql';
 import { errorEvent, type RunEvent } from '../events';
-import { collect, noResults, type TaskResults } from '../results';
+import { collect, type TaskResults } from '../results';
 import { errorLocator } from './error-position';
 import type { TaskJob } from './job';
 
@@ -54,7 +54,7 @@ export async function sendScript(job: TaskJob, rendering: Rendering, emit: Sink<
   }
 
   async function runBatches(session: SqlSession): Promise<ScriptOutcome> {
-    const results = noResults();
+    const results: TaskResults = { sets: 0, rows: 0 };
     const placeError = errorLocator(job, rendering);
     for (const batch of splitBatches(rendering.sql)) {
       for (let sent = 0; sent < batch.repeat; sent++) {

@@ -73,11 +73,8 @@ function conclude(
   emit: Sink<RunEvent>,
 ): TryOutcome {
   const fail = (text: string, key?: 'check' | 'branch'): TryOutcome => {
-    emit(
-      key
-        ? diagnosticEvent(pipeline, task, { message: text, ...settingAt(pipeline, task, key) })
-        : errorEvent(task, text),
-    );
+    const at = key && settingAt(pipeline, task, key);
+    emit(at ? diagnosticEvent(pipeline, task, { message: text, ...at }) : errorEvent(task, text));
     return { state: 'failed' };
   };
   if (task.branch) {

@@ -8,9 +8,7 @@ export interface ServerMessage {
   message: string;
 }
 
-export interface DriverError extends Error {
-  code?: string;
-}
+export type DriverError = Error & { code?: string };
 
 /** SQL Server's number for a database that can't be opened, and Babelfish's. */
 const NO_DATABASE = [4060, 911];
