@@ -36,7 +36,7 @@ export function validate<Schema extends z.ZodObject>(yaml: YamlText, schema: Sch
     const path = draft.asWritten(issue.path);
     if (issue.code === 'unrecognized_keys') {
       for (const key of issue.keys) {
-        report([...path, key], () => unknownKey(yaml, [...path, key], keysAt(schema, path)));
+        report([...path, key], () => unknownKey(yaml, [...path, key], schemaAt(schema, path)));
         draft.drop([...path, key]);
       }
       return;
@@ -107,12 +107,8 @@ function freeMappings(outer: z.core.$ZodType, data: unknown, path: KeyPath): Key
   });
 }
 
-function keysAt(schema: z.ZodObject, path: KeyPath): string[] {
-  const found = schemaAt(schema, path);
-  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
-}
-
-function unknownKey(yaml: YamlText, path: KeyPath, known: string[]): Diagnostic {
+function unknownKey(yaml: YamlText, path: KeyPath, mapping: z.core.$ZodType | undefined): Diagnostic {
+  const known = mapping instanceof z.ZodObject ? Object.keys(mapping.shape) : [];
   const name = String(path.at(-1));
   const at = yaml.keyAt(path);
   const advice = `The keys here are ${known.join(', ')}.`;

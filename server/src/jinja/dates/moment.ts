@@ -1,6 +1,6 @@
 import { fail, unfaithful } from '../problem';
 import { PyObject, type Value } from '../values/value';
-import { FIELD_NAMES, type Fields, offsetText, pad, toFields, toWall } from './calendar';
+import { FIELD_NAMES, type Fields, MIDNIGHT, offsetText, pad, toFields, toWall } from './calendar';
 import type { TimeDelta } from './timedelta';
 import type { Pendulum, Zone } from './zones';
 
@@ -134,7 +134,7 @@ export abstract class Moment extends PyObject {
 
 /** The day of a datetime, of the same library as `like`. */
 export function dateOf(moment: Moment, like = moment): Moment {
-  const wall = toWall({ ...moment.fields, hour: 0, minute: 0, second: 0, microsecond: 0 });
+  const wall = toWall({ ...moment.fields, ...MIDNIGHT });
   return like.with({ kind: 'date', wall, zone: undefined, fold: false });
 }
 

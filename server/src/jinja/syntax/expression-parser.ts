@@ -264,16 +264,13 @@ export class ExpressionParser extends Parser<Token, Expression> {
   }
 
   private parseChain(operators: typeof SUMS | typeof PRODUCTS): Expression {
-    let left = this.parseOperandOf(operators);
+    const parseOperand = () => this.lower(operators === SUMS ? this.parseConcat() : this.parsePow());
+    let left = parseOperand();
     for (let operator = this.skipOneOf(operators); operator; operator = this.skipOneOf(operators)) {
-      const right = this.parseOperandOf(operators);
+      const right = parseOperand();
       left = { kind: 'binary', span: this.spanFrom(left), operator, left, right };
     }
     return left;
-  }
-
-  private parseOperandOf(operators: typeof SUMS | typeof PRODUCTS): Expression {
-    return this.lower(operators === SUMS ? this.parseConcat() : this.parsePow());
   }
 
   private parseAtom(): Expression {

@@ -18,6 +18,7 @@ export interface ParseOptions {
   asSaved?: Span[];
 }
 
+const UNCLOSED_COMMENT = "'{#' starts a Jinja comment, even in a SQL string, and no '#}' closes it.";
 const DELIMITER = /\{[{%]|[}%]\}/g;
 const RAW = new RegExp(`[${SPACE}]*raw[${SPACE}]*-?%\\}`, 'y');
 const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g');
@@ -93,7 +94,8 @@ class TemplateReader {
       else {
         this.source.countParts(1);
         lastCommentEnd ??= text.lastIndexOf('#}');
-        offset = lastCommentEnd >= inside ? this.readComment(start, inside) : this.readUnclosedComment(start, inside);
+        if (lastCommentEnd < inside) this.reportUnclosed(start, inside, UNCLOSED_COMMENT);
+        offset = lastCommentEnd < inside ? inside : this.readComment(start, inside);
       }
     }
     this.aliases.addText(blocks.statements, offset, text.length);
@@ -115,11 +117,6 @@ class TemplateReader {
     const end = this.text.indexOf('#}', inside) + 2;
     this.template.comments.push(this.source.span(start, end));
     return end - 2 > inside ? this.startOfTextAfter(end) : end;
-  }
-
-  private readUnclosedComment(start: number, inside: number): number {
-    this.reportUnclosed(start, inside, "'{#' starts a Jinja comment, even in a SQL string, and no '#}' closes it.");
-    return inside;
   }
 
   private readRaw(start: number, tagEnd: number): number {

@@ -98,9 +98,12 @@ function scanStatement(recorder: EffectRecorder, statement: Statement): LiteralS
     case 'RENAME':
       scanRenameObject(recorder, statement);
       break;
-    case 'USE':
-      scanUse(recorder, verbAt + 1);
+    case 'USE': {
+      const name = nameAt(tokens, verbAt + 1);
+      recorder.need(name, 'database');
+      if (name) recorder.context.database = name.parts[0];
       break;
+    }
     case 'EXEC':
     case 'EXECUTE':
       return scanExecute(recorder, verbAt, end);
@@ -116,10 +119,4 @@ function scanStatement(recorder: EffectRecorder, statement: Statement): LiteralS
       } else scanQuery(recorder, statement);
   }
   return undefined;
-}
-
-function scanUse(recorder: EffectRecorder, at: number): void {
-  const name = nameAt(recorder.tokens, at);
-  recorder.need(name, 'database');
-  if (name) recorder.context.database = name.parts[0];
 }
