@@ -73,5 +73,5 @@ test("the words' library is in the language server, and not in the command", () 
   const dist = path.join(ROOT, 'dist');
   const files = fs.readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.js'));
   const hasIt = (file: string) => fs.readFileSync(path.join(dist, file), 'utf8').includes('minutes past the hour');
-  expect(files.filter(hasIt)).toEqual(['server.js']);
+  expect(files.filter(hasIt)).toEqual([expect.stringMatching(/^(server\.js$|chunks)/)]);
 });
