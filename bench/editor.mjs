@@ -2,6 +2,7 @@
 import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
@@ -14,7 +15,6 @@ const TYPING = {
   'a Jinja tag': { after: 'GO\n', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
   "a table's name": { after: 'LEFT JOIN layer_d.', text: 'totals_by_region_' },
 };
-const ROUNDS = 3;
 
 /** @typedef {{ median: number, p95: number }} Times In milliseconds. */
 
@@ -23,12 +23,13 @@ const ROUNDS = 3;
  * `settled`, until every other file's diagnostics and the view have too. The pause after typing is set to none.
  * @param {string} dist
  * @param {string} folder
+ * @param {number} rounds
  * @returns {Promise<Record<string, { fresh: Times, settled: Times }>>}
  */
-export async function measureKeystrokes(dist, folder) {
+export async function measureKeystrokes(dist, folder, rounds) {
   const { connection, root, stop } = await start(dist, folder, { pause: 0 });
   try {
-    const document = open(connection, root);
+    const document = open(connection, templateIn(root));
     const { uri } = document;
     const task = `layer_e.${path.basename(uri, '.sql')}`;
     const settle = () => connection.sendRequest('sqldag/open', { path: root });
@@ -65,7 +66,7 @@ export async function measureKeystrokes(dist, folder) {
     for (const [kind, { after, text }] of Object.entries(TYPING)) {
       const at = document.getText().indexOf(after) + after.length;
       const samples = [];
-      for (let round = 0; round < ROUNDS; round++) {
+      for (let round = 0; round < rounds; round++) {
         for (let index = 0; index < text.length; index++)
           samples.push(await strike(at + index, at + index, text.charAt(index)));
         for (let index = text.length; index > 0; index--) samples.push(await strike(at + index - 1, at + index, ''));
@@ -88,22 +89,55 @@ export async function measureFirstHints(dist, folder) {
   const began = performance.now();
   const { connection, root, stop } = await start(dist, folder);
   try {
-    const { uri } = open(connection, root);
+    const { uri } = open(connection, templateIn(root));
     if (!(await hintsOf(connection, uri))?.length) throw new Error(`${uri} got no hints.`);
-    const result = { hints: performance.now() - began, whole: 0, slowestAnswer: 0 };
-    const opened = connection.sendRequest('sqldag/open', { path: root }).finally(() => {
-      result.whole = performance.now() - began;
-    });
-    while (!result.whole) {
-      const asked = performance.now();
-      await hintsOf(connection, uri);
-      result.slowestAnswer = Math.max(result.slowestAnswer, performance.now() - asked);
-      await Promise.race([opened, new Promise((resolve) => setTimeout(resolve, 100))]);
+    const hints = performance.now() - began;
+    const slowestAnswer = await slowestUntil(connection.sendRequest('sqldag/open', { path: root }), connection, uri);
+    return { hints, whole: performance.now() - began, slowestAnswer };
+  } finally {
+    stop();
+  }
+}
+
+/**
+ * In milliseconds, over ten keystrokes in a data dump: the longest until its check had ended, and the longest that a
+ * request for another file's hints took meanwhile.
+ * @param {string} dist
+ * @param {string} folder
+ * @param {string} dump
+ */
+export async function measureDump(dist, folder, dump) {
+  const { connection, root, stop } = await start(dist, folder, { pause: 0 });
+  try {
+    const [other, { uri }] = [open(connection, templateIn(root)), open(connection, dump)];
+    const settle = () => connection.sendRequest('sqldag/open', { path: root });
+    await settle();
+    const result = { checked: 0, slowestAnswer: 0 };
+    for (let version = 2; version < 12; version++) {
+      const [began, at] = [performance.now(), { line: 1000, character: 0 }];
+      const contentChanges = [{ range: { start: at, end: at }, text: ' ' }];
+      void connection.sendNotification('textDocument/didChange', { textDocument: { uri, version }, contentChanges });
+      // The editor asks for these too.
+      const asked = Promise.all([hintsOf(connection, uri), settle()]);
+      result.slowestAnswer = Math.max(result.slowestAnswer, await slowestUntil(asked, connection, other.uri));
+      result.checked = Math.max(result.checked, performance.now() - began);
     }
     return result;
   } finally {
     stop();
   }
+}
+
+/** @type {(end: Promise<unknown>, connection: Connection, uri: string) => Promise<number>} */
+async function slowestUntil(end, connection, uri) {
+  const ended = end.then(() => true);
+  let slowest = 0;
+  do {
+    const asked = performance.now();
+    await hintsOf(connection, uri);
+    slowest = Math.max(slowest, performance.now() - asked);
+  } while (!(await Promise.race([ended, setTimeout(10, false)])));
+  return slowest;
 }
 
 /**
@@ -115,11 +149,10 @@ export async function measureView(dist, folder) {
   const began = performance.now();
   const { connection, root, stop } = await start(dist, folder);
   try {
-    /** @type {unknown} */
-    let view;
-    connection.onNotification('sqldag/pipelineChanged', (sent) => {
-      view = sent;
-    });
+    /** @type {unknown[]} */
+    const view = [];
+    for (const method of ['sqldag/pipelinePart', 'sqldag/pipelineChanged'])
+      connection.onNotification(method, (part) => void view.push(part));
     await connection.sendRequest('sqldag/open', { path: root });
     return { ms: performance.now() - began, bytes: Buffer.byteLength(JSON.stringify(view)) };
   } finally {
@@ -151,9 +184,8 @@ async function start(dist, folder, initializationOptions) {
   return { connection, root, stop: () => void child.kill() };
 }
 
-/** @type {(connection: Connection, root: string) => TextDocument} */
-function open(connection, root) {
-  const file = templateIn(root);
+/** @type {(connection: Connection, file: string) => TextDocument} */
+function open(connection, file) {
   const textDocument = {
     uri: URI.file(file).toString(),
     languageId: 'sql',

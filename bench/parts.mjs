@@ -1,10 +1,10 @@
 // What is measured, and its target.
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { measureFirstHints, measureKeystrokes, measureView } from './editor.mjs';
+import { measureDump, measureFirstHints, measureKeystrokes, measureView } from './editor.mjs';
 import { BENCH, medianTimes, peakMegabytes } from './processes.mjs';
 import { startRowServer } from './row-server.mjs';
-import { templateIn, writeLayers, writeStages } from './workloads.mjs';
+import { templateIn, writeDump, writeLayers, writeStages } from './workloads.mjs';
 
 /** @typedef {{ work: string, measured: string, target: string, holds?: boolean }} Figure */
 /** @typedef {(scratch: string) => AsyncGenerator<Figure>} Part */
@@ -54,24 +54,42 @@ async function* render(scratch) {
 
 /** @type {Part} */
 async function* keystrokes(scratch) {
-  for (const [place, { fresh, settled }] of Object.entries(await measureKeystrokes(DIST, layers(scratch, 2000)))) {
-    yield {
-      work: `A keystroke in ${place}, 2,000 tasks`,
-      measured: `p95 ${ms(fresh.p95)}, median ${ms(fresh.median)}; other files and the graph: p95 ${ms(settled.p95)}`,
-      target: 'p95 15 ms',
-      holds: fresh.p95 < 15,
-    };
+  for (const { count, rounds } of [
+    { count: 2000, rounds: 3 },
+    { count: 20_000, rounds: 1 },
+  ]) {
+    for (const [place, { fresh, settled }] of Object.entries(await measureKeystrokes(DIST, layers(scratch, count), rounds))) {
+      yield {
+        work: `A keystroke in ${place}, ${count.toLocaleString('en')} tasks`,
+        measured: `p95 ${ms(fresh.p95)}, median ${ms(fresh.median)}; other files and the graph: p95 ${ms(settled.p95)}`,
+        target: 'p95 15 ms',
+        holds: fresh.p95 < 15,
+      };
+    }
   }
 }
 
 /** @type {Part} */
 async function* open(scratch) {
   const { hints, whole, slowestAnswer } = await measureFirstHints(DIST, layers(scratch, 20_000));
+  yield { work: 'First hints, 20,000 tasks', measured: ms(hints), target: '1 s', holds: hints < 1000 };
   yield {
-    work: 'First hints, 20,000 tasks',
-    measured: `${ms(hints)}; all checked after ${ms(whole)}, with no answer slower than ${ms(slowestAnswer)}`,
-    target: '1 s',
-    holds: hints < 1000,
+    work: 'The slowest answer during the first check of 20,000',
+    measured: `${ms(slowestAnswer)}; all checked after ${ms(whole)}`,
+    target: '100 ms',
+    holds: slowestAnswer < 100,
+  };
+}
+
+/** @type {Part} */
+async function* dump(scratch) {
+  const folder = writeLayers(path.join(scratch, 'dump'), 2000);
+  const { checked, slowestAnswer } = await measureDump(DIST, folder, writeDump(path.join(folder, 'dump.sql'), 10_000_000));
+  yield {
+    work: 'The slowest answer about another file, while typing in a 10 MB data dump',
+    measured: `${ms(slowestAnswer)}; the dump is checked after ${ms(checked)}`,
+    target: '100 ms',
+    holds: slowestAnswer < 100,
   };
 }
 
@@ -143,7 +161,7 @@ async function* activation() {
 }
 
 /** @type {Record<string, Part>} */
-export const PARTS = { check, render, keystrokes, open, stages, rows, activation };
+export const PARTS = { check, render, keystrokes, open, dump, stages, rows, activation };
 
 /** @type {(scratch: string, count: number) => string} */
 function layers(scratch, count) {

@@ -184,3 +184,18 @@ ${body(target, left, right, '@Since')}END\nGO\nEXEC ${procedure} @Since = '2020-
   return `{% import '_macros/etl.sql' as etl %}${head}DECLARE @since date = ${since};
 ${body(target, left, right, '@since')}{{ etl.report('${target.full}', run_id) }}\n`;
 }
+
+/**
+ * Rows as SSMS scripts them, until the file has that many characters.
+ * @param {string} file
+ * @param {number} length
+ */
+export function writeDump(file, length) {
+  let text = '';
+  for (let id = 1; text.length < length; id++) {
+    text += `INSERT [ref].[Places] ([Id], [Name], [Since], [Area]) VALUES (${id}, N'Place ${id.toString(36)}', CAST(N'2024-01-15' AS Date), ${id % 977}.5)\r\n`;
+    if (id % 100 === 0) text += 'GO\r\n';
+  }
+  writeFileSync(file, text);
+  return file;
+}

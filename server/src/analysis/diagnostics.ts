@@ -8,6 +8,9 @@ import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
 import { newRunContext, type RunContext } from '../render';
 import { capped, isAllowed, located, tidied } from './tidy';
 
+/** Tasks go through each step this many at a time, so that its code stays in the processor's cache. */
+const BATCH = 16;
+
 /** Without a run context the result must depend on the files alone. */
 const anyRun = query((pipeline: Pipeline) => newRunContext(pipeline, new Date('2025-01-15T06:00:00Z')), ifSame);
 
@@ -23,6 +26,7 @@ export const shownOf = weaklyMemoized((found: Diagnostic[]): Diagnostic[] => cap
 /** A file's list stays the same object for as long as it holds the same diagnostics. */
 export const foundByFile = query(
   (pipeline: Pipeline, context: RunContext): Map<string, Diagnostic[]> => {
+    for (const _ of checkSteps(pipeline, context));
     const ofTasks = [...pipeline.tasks.values()].flatMap((task) => taskDiagnostics(pipeline, task, context));
     return groupBy(pipelineDiagnostics(pipeline).concat(ofTasks), ({ file }) => file);
   },
@@ -48,13 +52,15 @@ export function ownDiagnostics(pipeline: Pipeline, file: string, context: RunCon
   );
 }
 
-/** Asks what `foundByFile` will, one query at a time, so that a caller can stop in between. Gives the share done. */
+/** Asks every query of a check, so that a caller can stop in between. Gives the share that is done. */
 export function* checkSteps(pipeline: Pipeline, context: RunContext): Generator<number> {
   const tasks = [...pipeline.tasks.values()];
-  for (const [index, task] of tasks.entries()) {
-    summaryOf(pipeline, task);
-    taskDiagnostics(pipeline, task, context);
-    yield (0.8 * index) / tasks.length;
+  for (let first = 0; first < tasks.length; first += BATCH) {
+    const batch = tasks.slice(first, first + BATCH);
+    for (const task of batch) pipeline.template(task.templatePath);
+    for (const task of batch) taskDiagnostics(pipeline, task, context);
+    for (const task of batch) summaryOf(pipeline, task);
+    yield (0.8 * first) / tasks.length;
   }
   const passes = [lineageOf, graphOf, ...CHECKS.map((check) => () => foundBy(pipeline, check))];
   for (const [index, pass] of passes.entries()) {

@@ -16,7 +16,7 @@ export { withoutEndMark } from './end-of-file';
 export { lineAround, lineIndex } from './lines';
 export { attached, memoized, once, weaklyMemoized } from './memo';
 export { baseName, insidePath, parentOf } from './paths';
-export { ifSame, query } from './query';
+export { ifSame, query, recentQuery } from './query';
 export { same } from './same';
 export { type FilePosition, type FileSpan, insideQuotes, type Span, startOf } from './span';
 export { closestName } from './spelling';

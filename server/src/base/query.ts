@@ -2,6 +2,8 @@
 import { computed, type ReadonlySignal } from '@preact/signals-core';
 import { same } from './same';
 
+const RECENT = 64;
+
 /** The answer for some arguments, and the slots for those that go on with one more. */
 interface Slot<Result> {
   answer?: ReadonlySignal<Result>;
@@ -14,7 +16,7 @@ interface Slot<Result> {
  * Arguments are told apart by identity, and must never change. Where `reuse` gives back the earlier answer, those who
  * have read it are not asked again.
  */
-export function query<Args extends [object, ...unknown[]], Result>(
+export function query<Args extends [object, unknown?, unknown?], Result>(
   compute: (...args: Args) => Result,
   reuse?: (earlier: NoInfer<Result>, fresh: NoInfer<Result>) => NoInfer<Result>,
 ): (...args: Args) => Result {
@@ -27,13 +29,29 @@ export function query<Args extends [object, ...unknown[]], Result>(
       return last;
     });
   };
-  return (...args) => {
-    let slot = root;
-    // As a callback of `map`, it gets more arguments than it takes.
-    for (let index = 0; index < compute.length; index++) slot = slotAfter(slot, args[index]);
-    slot.answer ??= answerFor(args);
+  // As a callback of `map`, it gets more arguments than it takes.
+  const { length } = compute;
+  const ask = (first: object, second: unknown, third: unknown): Result => {
+    let slot = slotAfter(root, first);
+    if (length > 1) slot = slotAfter(slot, second);
+    if (length > 2) slot = slotAfter(slot, third);
+    slot.answer ??= answerFor([first, second, third] as unknown as Args);
     return slot.answer.value;
   };
+  return ask as unknown as (...args: Args) => Result;
+}
+
+/** For a large answer about one task. Only the last few are kept, and an older one is worked out again for whoever asks. */
+export function recentQuery<Owner extends object, Key, Result>(
+  compute: (owner: Owner, key: Key) => Result,
+): (owner: Owner, key: Key) => Result {
+  const recent: { result?: Result }[] = [];
+  const kept = query((owner: Owner, key: Key) => {
+    const answer: { result?: Result } = { result: compute(owner, key) };
+    if (recent.push(answer) > RECENT) delete recent.shift()?.result;
+    return answer;
+  });
+  return (owner, key) => kept(owner, key).result ?? compute(owner, key);
 }
 
 /** The `reuse` of a query whose answer is plain data. */

@@ -16,6 +16,9 @@ import type { PreviewSubject, SqlSubject, TemplateSubject } from './check';
 import { CHECKS } from './checks';
 import { withEscapes } from './template/syntax';
 
+const TEMPLATE_CHECKS = CHECKS.flatMap(({ template }) => template ?? []);
+const PREVIEW_CHECKS = CHECKS.flatMap(({ preview }) => preview ?? []);
+const SQL_CHECKS = CHECKS.flatMap(({ sql }) => sql ?? []);
 const NOT_PRINTED: string[] = [];
 
 /** The problems of a task's SQL in every branch. A template that doesn't parse gives nothing to judge. */
@@ -28,7 +31,7 @@ export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[]
 export function lintSql(pipeline: Pipeline, task: Task, rendering: Rendering, isSent: boolean): Diagnostic[] {
   const sourceOf = (span: Span): FileSpan => sourceSpanOf(rendering.pieces, span) ?? task.declaration;
   const subject: SqlSubject = { pipeline, task, rendering, isSent, sourceOf };
-  return CHECKS.flatMap((check) => check.sql?.(subject) ?? []);
+  return foundIn(subject, SQL_CHECKS);
 }
 
 /** The problems of a task's template, of all that it loads, and of its render in the run context. */
@@ -46,19 +49,21 @@ export function lintTemplates(pipeline: Pipeline, task: Task, run: RunContext): 
     family.push(facts);
     subjects.set(file, { pipeline, task, file, template, facts, params, context, family, types });
   }
-  const ofTemplates = [...subjects.values()].flatMap((subject) =>
-    CHECKS.flatMap((check) => check.template?.(subject) ?? []),
-  );
+  const ofTemplates = [...subjects.values()].flatMap((subject) => foundIn(subject, TEMPLATE_CHECKS));
   const preview: PreviewSubject = { pipeline, task, context, rendering, computedPulls };
-  const ofRender = unexplained(pipeline, rendering, ofTemplates).concat(
-    CHECKS.flatMap((check) => check.preview?.(preview) ?? []),
-  );
+  const ofRender = unexplained(pipeline, rendering, ofTemplates).concat(foundIn(preview, PREVIEW_CHECKS));
   // These may quote a value.
   const mask = ofRender.length > 0 ? secretMasker(pipeline, run) : String;
   return ofTemplates.concat(ofRender.map((one) => ({ ...one, message: mask(one.message) }))).map((one) => {
     const subject = subjects.get(one.file);
     return subject ? withEscapes(subject, one) : one;
   });
+}
+
+function foundIn<Subject>(subject: Subject, checks: ((subject: Subject) => Diagnostic[])[]): Diagnostic[] {
+  const found: Diagnostic[] = [];
+  for (const check of checks) for (const one of check(subject)) found.push(one);
+  return found;
 }
 
 /** The task's render, and what it showed of the templates that it went through. */

@@ -23,9 +23,9 @@ export function registerGraph(program: Command): void {
       if (options.why && (second === undefined || rest.length))
         throw new UsageError('--why takes two tasks or groups.');
       const { root, pipeline } = openPipeline(dir);
+      const errors = checkPipeline(pipeline).filter(isError);
       const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];
       printLines(first && second ? why(pipeline, first, second) : format(pipeline));
-      const errors = checkPipeline(pipeline).filter(isError);
       if (errors.length) fail(errors.map((error) => formatDiagnostic(pipeline, error, root)));
     });
 }

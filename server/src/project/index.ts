@@ -21,7 +21,7 @@ export {
   templatePaths,
 } from './queries';
 export { runnerEdits } from './runners/moves';
-export { disabling, entryEdits, settingEdits, settingFix } from './setting-edit';
+export { disabling, entryEdits, newlineOf, settingEdits, settingFix } from './setting-edit';
 export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
 export { templatesOf } from './task-templates';
 export { taskTreeOf } from './task-tree';

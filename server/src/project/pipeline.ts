@@ -47,6 +47,9 @@ const paramsOf = fromDiscovery(({ params }) => params);
 const environmentsOf = fromDiscovery(({ environments }) => environments);
 const allowOf = fromDiscovery(({ manifest }) => manifest.keys.allow ?? []);
 
+const templateAt = query((files: PipelineFiles, path: string) => templatesOf(files).get(path));
+const loadedWith = query((files: PipelineFiles, path: string) => [...templatesOf(files).closure([path])]);
+
 export function pipelineOf(files: PipelineFiles): Pipeline {
   const templates = templatesOf(files);
   const lone = files.options.onlyFile !== undefined;
@@ -77,8 +80,8 @@ export function pipelineOf(files: PipelineFiles): Pipeline {
     },
     text: (file) => source(file)?.text,
     yaml: (file) => (file === MANIFEST ? source(file) && manifestOf(files).yaml : traitsOf(files, file)?.layer?.yaml),
-    template: (path) => templates.get(path),
-    loadedWith: (path) => [...templates.closure([path])],
+    template: (path) => templateAt(files, path),
+    loadedWith: (path) => loadedWith(files, path),
     resolveTask(name) {
       const [task, another] = tasksNamed(files, name);
       return another ? undefined : task?.id;

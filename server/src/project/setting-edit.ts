@@ -48,7 +48,7 @@ export function disabling(pipeline: Pipeline, id: string): Fix[] {
 }
 
 /** Each of a file's diagnostics may ask for this, so only its start is looked at. */
-function newlineOf(text: string): string {
+export function newlineOf(text: string): string {
   return text.slice(0, 10_000).includes('\r\n') ? '\r\n' : '\n';
 }
 

@@ -1,6 +1,6 @@
 // A task's SQL in every Jinja branch, as far as the files alone tell.
 
-import { query } from '../base';
+import { recentQuery } from '../base';
 import { type Branches, type Data, renderBranches } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { templateContext } from './context';
@@ -20,7 +20,7 @@ export function ownScriptOf({ check, model, scriptPath, templatePath }: Task): s
   return check && !model ? scriptPath : templatePath;
 }
 
-export const branchesOf = query((pipeline: Pipeline, task: Task): Branches => branchesWith(pipeline, task));
+export const branchesOf = recentQuery((pipeline: Pipeline, task: Task): Branches => branchesWith(pipeline, task));
 
 /** The same with other values than the params' defaults, and with variables. */
 export function branchesWith(

@@ -62,7 +62,7 @@ function strayGo(pipeline: Pipeline, { at, mended, isEditable }: Placed<'go'>): 
   const message =
     "This GO doesn't end a batch, so the server would get it as SQL. " +
     'GO must start its line, with no semicolon, and with only a count from 1 and comments after it.';
-  const lineBreak = pipeline.text(at.file)?.includes('\r\n') ? '\r\n' : '\n';
+  const lineBreak = newlineOf(pipeline.text(at.file) ?? '');
   const text = isEditable ? mended?.replaceAll('\n', lineBreak) : undefined;
   return diagnostic('go-near-miss', at, message, text ? [replacement('Put GO alone on its line', at, text)] : []);
 }
