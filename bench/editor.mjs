@@ -13,7 +13,8 @@ const WHOLE = { start: { line: 0, character: 0 }, end: { line: 1000, character: 
 const TYPING = {
   SQL: { after: 'GO\n', text: 'DECLARE @batch int = 100 * 5; -- rows in one go\n' },
   'a Jinja tag': { after: 'GO\n', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
-  "a table's name": { after: 'LEFT JOIN layer_d.', text: 'totals_by_region_' },
+  "a table's name": { after: 'LEFT JOIN layer_d.', text: 'totals_by_' },
+  'a header': { after: 'doc: ', text: 'Sums ' },
 };
 
 /** @typedef {{ median: number, p95: number }} Times In milliseconds. */
@@ -29,7 +30,7 @@ const TYPING = {
 export async function measureKeystrokes(dist, folder, rounds) {
   const { connection, root, stop } = await start(dist, folder, { pause: 0 });
   try {
-    const document = open(connection, templateIn(root));
+    const document = open(connection, templateIn(root), '/* sqldag\ndoc: orders\n*/\n');
     const { uri } = document;
     const task = `layer_e.${path.basename(uri, '.sql')}`;
     const settle = () => connection.sendRequest('sqldag/open', { path: root });
@@ -184,13 +185,14 @@ async function start(dist, folder, initializationOptions) {
   return { connection, root, stop: () => void child.kill() };
 }
 
-/** @type {(connection: Connection, file: string) => TextDocument} */
-function open(connection, file) {
+/** @type {(connection: Connection, file: string, header?: string) => TextDocument} */
+function open(connection, file, header) {
+  const saved = readFileSync(file, 'utf8');
   const textDocument = {
     uri: URI.file(file).toString(),
     languageId: 'sql',
     version: 1,
-    text: readFileSync(file, 'utf8'),
+    text: header ? header + saved.replace(/^\/\* sqldag.*?\*\//s, '') : saved,
   };
   void connection.sendNotification('textDocument/didOpen', { textDocument });
   return TextDocument.create(textDocument.uri, 'sql', 1, textDocument.text);

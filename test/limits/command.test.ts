@@ -71,17 +71,23 @@ describe('what is large works', PATIENCE, () => {
     expect(found).toEqual([expect.stringContaining('table-conflict: 2_call truncates dbo.t through dbo.p0')]);
   });
 
-  test('each of 20,000 unknown names among as many variables is reported', async () => {
+  test('of 20,000 unknown names among as many variables, the first are shown and the rest counted', async () => {
     const found = await check({ 'a.sql': times(20_000, (n) => `{% set name${n} = 1 %}{{ nane${n} }}\n`) });
-    expect([found.length, found.at(-1)]).toEqual([20_000, expect.stringContaining("Did you mean 'name19999'?")]);
+    expect(found.slice(199)).toEqual([
+      expect.stringContaining("Did you mean 'name199'?"),
+      expect.stringContaining('19,800 more'),
+    ]);
   });
 
-  test('and each of 20,000 unknown params among as many', async () => {
+  test('likewise of 20,000 unknown params among as many', async () => {
     const found = await check({
       'sqldag.yml': `allow: [unused-param]\nparams:\n${times(20_000, (n) => `  name${n}: 1\n`)}`,
       'a.sql': times(20_000, (n) => `{{ params.nane${n} }}\n`),
     });
-    expect([found.length, found.at(-1)]).toEqual([20_000, expect.stringContaining("Did you mean 'name19999'?")]);
+    expect(found.slice(199)).toEqual([
+      expect.stringContaining("Did you mean 'name199'?"),
+      expect.stringContaining('19,800 more'),
+    ]);
   });
 
   test('a chain of 20,000 tasks that all update one table is in order', async () => {
@@ -108,7 +114,7 @@ describe('past a limit, the user is told which', PATIENCE, () => {
 
   test.for(['{', '{% ', '{# ', '{% endif %}'])('a flood of %s', async (text) => {
     const found = await check({ 'a.sql': text.repeat(MANY) });
-    expect([found.length, found.at(-1)]).toEqual([1001, expect.stringContaining('limit of 1,000 syntax errors')]);
+    expect([found.length, found.at(-1)]).toEqual([201, expect.stringContaining('801 more')]);
   });
 
   test('a chain of includes', async () => {

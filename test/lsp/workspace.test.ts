@@ -186,3 +186,33 @@ test('a keystroke sends the diagnostics of its file alone, with its version, and
     { method: DIAGNOSTICS, params: { uri: uri('a.sql'), version: 2, diagnostics: [{ code: 'unknown-name' }] } },
   ]);
 });
+
+test("in a large pipeline, a file's own problems come first, and those of the graph follow the typing meanwhile", async () => {
+  const files = {
+    'sqldag.yml': '',
+    ...many(300, 'load', 'SELECT 1'),
+    'a.sql': 'TRUNCATE TABLE t',
+    'b.sql': 'INSERT t SELECT 1',
+  };
+  const { type, settled, take } = await open(files, { initializationOptions: { pause: 60_000 } });
+  await settled();
+  take();
+  await type('a.sql', '{{ nope }}\nTRUNCATE TABLE u');
+  await settled();
+  const sent = take(DIAGNOSTICS).map(({ diagnostics }) =>
+    diagnostics.map(({ code, range }) => `${range.start.line} ${code}`),
+  );
+  expect(sent).toEqual([['0 table-conflict', '0 unknown-name'], ['0 unknown-name']]);
+});
+
+test('a very large file is answered by the checker, and a preview waits until a large folder has been read', async () => {
+  const { root, ask, hints } = await open({
+    'sqldag.yml': '',
+    ...many(300, 'load', 'SELECT 1'),
+    'model.sql': '/* sqldag materialize: view */ SELECT 1 AS id',
+    'reader.sql': 'SELECT * FROM {{ model }}',
+    'dump.sql': `${'-- x\n'.repeat(50_000)}SELECT 1`.replace('x', '{{ 6 * 7 }}'),
+  });
+  expect((await ask('sqldag/preview', { path: root, task: 'reader' })).sql).toContain('[dbo].[model]');
+  expect(await hints('dump.sql')).toEqual(['42']);
+});

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { CODES } from '../../server/src/checks/checks';
 import { quickFixes } from '../../server/src/ide';
-import { edited, type Files, fixture, places, problems } from '../support/fixture';
+import { SCAN_LIMITS } from '../../server/src/tsql';
+import { edited, type Files, fixture, pipelineOf, places, problems } from '../support/fixture';
 
 const MANIFEST = `schedule: "@daily"
 start_date: 2025-01-01
@@ -254,4 +255,27 @@ test('the manual lists every code with its severity', () => {
     star ? { severity, fixed: true } : { severity },
   ]);
   expect(Object.fromEntries(listed)).toEqual(CODES);
+});
+
+test('of too many problems in a file, errors are shown first, and a note counts the rest', () => {
+  const found = checkPipeline(
+    pipelineOf({ 'a.sql': `${'SELECT {{ none }};\n'.repeat(250)}{{ nope }}`, 'b.sql': '{{ nope }}' }),
+  );
+  const codes = found.map(({ file, code }) => `${file} ${code}`);
+  expect(codes.slice(198)).toEqual([
+    'a.sql python-literal',
+    'a.sql too-many-problems',
+    'a.sql unknown-name',
+    'b.sql unknown-name',
+  ]);
+  expect(found[199].message).toBe('This file has 51 more problems than the 200 that are shown. Errors among them: 0.');
+});
+
+test('a script that passes a limit of the scanner is marked where the scan stops', () => {
+  const [found, ...others] = checkPipeline(pipelineOf({ 'a.sql': `SELECT ${'('.repeat(SCAN_LIMITS.depth + 9)}` }));
+  expect([found.code, found.message, others]).toEqual([
+    'unknown-tables',
+    expect.stringContaining('limit on scanning'),
+    [],
+  ]);
 });

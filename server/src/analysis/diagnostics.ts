@@ -1,5 +1,5 @@
 // The diagnostics of a pipeline, for the command and the editor alike.
-import { compareText, type Diagnostic, groupBy, ifSame, query, weaklyMemoized } from '../base';
+import { compareText, type Diagnostic, finished, groupBy, ifSame, query, weaklyMemoized } from '../base';
 import { summaryOf } from '../catalog';
 import { CHECKS, type Check, lintBranches, lintTemplates } from '../checks';
 import { graphOf } from '../graph';
@@ -26,7 +26,7 @@ export const shownOf = weaklyMemoized((found: Diagnostic[]): Diagnostic[] => cap
 /** A file's list stays the same object for as long as it holds the same diagnostics. */
 export const foundByFile = query(
   (pipeline: Pipeline, context: RunContext): Map<string, Diagnostic[]> => {
-    for (const _ of checkSteps(pipeline, context));
+    finished(checkSteps(pipeline, context));
     const ofTasks = [...pipeline.tasks.values()].flatMap((task) => taskDiagnostics(pipeline, task, context));
     return groupBy(pipelineDiagnostics(pipeline).concat(ofTasks), ({ file }) => file);
   },

@@ -48,7 +48,7 @@ export function capped(sorted: Diagnostic[]): Diagnostic[] {
   const shown = new Set(sorted.toSorted((a, b) => RANKS[a.severity] - RANKS[b.severity]).slice(0, MOST_DIAGNOSTICS));
   const hidden = sorted.filter((one) => !shown.has(one));
   const [count, errors] = [hidden, hidden.filter(isError)].map(({ length }) => length.toLocaleString('en'));
-  const message = `This file has more problems than the ${MOST_DIAGNOSTICS} that are shown: ${count} more, of which errors: ${errors}. Mend these to see them.`;
+  const message = `This file has ${count} more problems than the ${MOST_DIAGNOSTICS} that are shown. Errors among them: ${errors}.`;
   const { file, span } = hidden[0] as Diagnostic;
   return sorted.flatMap((one) =>
     shown.has(one) ? one : one === hidden[0] ? diagnostic('too-many-problems', { file, span }, message) : [],

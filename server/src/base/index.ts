@@ -18,6 +18,7 @@ export { attached, memoized, once, weaklyMemoized } from './memo';
 export { baseName, insidePath, parentOf } from './paths';
 export { ifSame, query, recentQuery } from './query';
 export { same } from './same';
+export { finished, slicedQuery } from './sliced-query';
 export { type FilePosition, type FileSpan, insideQuotes, type Span, startOf } from './span';
 export { closestName } from './spelling';
 export { compareText, listed, messageOf } from './text';

@@ -144,7 +144,7 @@ function loadsOfPath(pipeline: Pipeline, path: string): ReturnType<typeof loadsW
 /** It parses no template, so it is quick in a large pipeline. */
 const loadersByPath = query((pipeline: Pipeline) => {
   const loadsIn = (file: string) =>
-    [...new Set(templatesOf(pipeline.files).loads(file).paths)].map((path) => [path, file] as const);
+    [...new Set(allTemplates(pipeline.files).loads(file).paths)].map((path) => [path, file] as const);
   return groupBy(templatePaths(pipeline).flatMap(loadsIn), ([path]) => path);
 });
 

@@ -1,7 +1,7 @@
 // A large folder takes seconds to read. Until then, only the files that the editor has asked about count as tasks.
 import { setImmediate } from 'node:timers/promises';
 import { weaklyMemoized } from '../base';
-import { discoveryOf, traitsOf } from '../project';
+import { discoveryOf, type PipelineFiles, traitsAmongAll, wholeTree } from '../project';
 import type { Project } from './project';
 import { FEW_TASKS, SLICE } from './threads';
 
@@ -11,12 +11,10 @@ export const firstRead = weaklyMemoized(async ({ pipeline: { files } }: Project)
   if (sqlFiles.length <= FEW_TASKS) return false;
   files.readSoFar.value = new Set();
   let sliceEnd = 0;
-  for (const file of sqlFiles) {
-    if (performance.now() > sliceEnd) {
-      await setImmediate();
-      sliceEnd = performance.now() + SLICE;
-    }
-    traitsOf(files, file);
+  for (const _ of readSteps(files, sqlFiles)) {
+    if (performance.now() < sliceEnd) continue;
+    await setImmediate();
+    sliceEnd = performance.now() + SLICE;
   }
   files.readSoFar.value = undefined;
   return true;
@@ -31,4 +29,9 @@ export function readAhead({ pipeline: { files } }: Project, file: string): void 
 export function wholly(project: Project): Project {
   project.pipeline.files.readSoFar.value = undefined;
   return project;
+}
+
+function* readSteps(files: PipelineFiles, sqlFiles: string[]): Generator<unknown> {
+  for (const file of sqlFiles) yield traitsAmongAll(files, file);
+  yield* wholeTree.ahead(files);
 }

@@ -7,7 +7,7 @@ export { type LoadOptions, PipelineFiles, type SourceFiles } from './files/input
 export { misnamedManifestsAmong } from './files/misnamed-manifest';
 export { compareOrdinals, dateOrdersOf, inOrder, ordinalOf, ordinalsOf } from './files/ordinals';
 export { encodingOf, manifestOf, readSource } from './files/source';
-export { traitsOf } from './files/traits';
+export { traitsAmongAll, traitsOf } from './files/traits';
 export { LONGEST_NAME } from './models/materialize';
 export { queryHint } from './models/select';
 export { type Pipeline, pipelineOf } from './pipeline';
@@ -23,8 +23,8 @@ export {
 export { runnerEdits } from './runners/moves';
 export { disabling, entryEdits, newlineOf, settingEdits, settingFix } from './setting-edit';
 export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
-export { templatesOf } from './task-templates';
-export { taskTreeOf } from './task-tree';
+export { allTemplates, templatesOf } from './task-templates';
+export { taskTreeOf, wholeTree } from './task-tree';
 export type { Findings } from './tasks/candidates';
 export {
   commonFolder,

@@ -4,7 +4,7 @@ import { settingIn, type TaskKeys } from '../config';
 import { loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
-import { traitsOf } from './files/traits';
+import { traitsAmongAll } from './files/traits';
 import type { Pipeline } from './pipeline';
 import { type TaskReference, taskReferencesOf } from './task-references';
 import { loadedTemplatesOf, templatePathsOf } from './task-templates';
@@ -56,5 +56,5 @@ export function taskReferences({ files }: Pipeline, file: string): TaskReference
 export const loadProblemsOf = query(({ files }: Pipeline): Diagnostic[] => {
   const { diagnostics, templateSpecs } = taskTreeOf(files);
   const loaded = [...loadedTemplatesOf(files).keys()].filter((path) => !isVirtual(templateSpecs.get(path)));
-  return [...new Set([...diagnostics, ...loaded.flatMap((path) => traitsOf(files, path)?.problems ?? [])])];
+  return [...new Set([...diagnostics, ...loaded.flatMap((path) => traitsAmongAll(files, path)?.problems ?? [])])];
 });

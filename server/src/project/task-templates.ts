@@ -2,6 +2,7 @@
 import { ifSame, query, weaklyMemoized } from '../base';
 import { loadableFilesOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
+import { traitsAmongAll } from './files/traits';
 import { taskTreeOf } from './task-tree';
 import type { Loads } from './templates/loads';
 import { Templates } from './templates/templates';
@@ -14,16 +15,21 @@ export const templatesOf = weaklyMemoized(
 
 /** The tasks' templates, and all that they load by a literal path, each with what it loads. */
 export const loadedTemplatesOf = query((files: PipelineFiles): Map<string, Loads> => {
-  const { placed, templateSpecs } = taskTreeOf(files);
-  const templates = new Templates(files, (path) => templateSpecs.get(path));
+  const [{ placed }, templates] = [taskTreeOf(files), allTemplates(files)];
   const paths = templates.closure(placed.flatMap(({ task }) => [task.scriptPath, task.templatePath]));
   return new Map([...paths].map((path) => [path, templates.loads(path)]));
 });
 
 /** Every template that a task may load, the tasks' own included. */
 export const templatePathsOf = query((files: PipelineFiles): string[] => {
-  const [templates, loaded] = [templatesOf(files), loadedTemplatesOf(files)];
+  const [templates, loaded] = [allTemplates(files), loadedTemplatesOf(files)];
   const isComputed = [...loaded.values()].some(({ paths }) => paths.includes(undefined));
   const paths = isComputed ? templates.closure([...loaded.keys(), ...loadableFilesOf(files)]) : loaded.keys();
   return [...paths].filter((path) => templates.has(path)).sort();
 }, ifSame);
+
+/** For a query that goes through them all. */
+export function allTemplates(files: PipelineFiles): Templates {
+  const { templateSpecs } = taskTreeOf(files);
+  return new Templates(files, (path) => templateSpecs.get(path), traitsAmongAll);
+}

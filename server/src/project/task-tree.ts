@@ -1,12 +1,11 @@
 // Which tasks a pipeline has, and their settings. It depends on the manifest and on each file's traits.
 
-import { type Diagnostic, query, same } from '../base';
-import type { Mention } from '../config';
-import { MANIFEST, settingIn } from '../config';
+import { type Diagnostic, finished, query, same, slicedQuery } from '../base';
+import { MANIFEST, type Mention, settingIn } from '../config';
 import { type Discovery, dagIdOf, discoveryOf } from './discovery';
 import { vanished } from './files/decode';
 import type { PipelineFiles } from './files/inputs';
-import { traitsOf } from './files/traits';
+import { traitsAmongAll } from './files/traits';
 import { queryHint } from './models/select';
 import type { RunLine } from './runners/trace';
 import { type Candidate, type Findings, findCandidates } from './tasks/candidates';
@@ -42,22 +41,36 @@ export interface TaskTree extends Findings {
 }
 
 export const taskTreeOf = query((files: PipelineFiles): TaskTree => {
-  const discovery = withFilesReadSoFar(files);
+  const read = files.readSoFar.value;
+  return read ? finished(buildTree(files, read)) : wholeTree.answer(files);
+}, keepingTasks);
+
+export const wholeTree = slicedQuery((files: PipelineFiles) => buildTree(files));
+
+function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, TaskTree> {
+  const discovery = only ? narrowed(discoveryOf(files), only) : discoveryOf(files);
   const findings: Findings = { diagnostics: [...discovery.diagnostics], mentions: [] };
   const report = (problems: Diagnostic[]): void => {
     for (const one of problems) findings.diagnostics.push(one);
   };
   const found = findCandidates(discovery.manifest, discovery.listing, files, findings);
+  yield;
   const templateSpecs = templateSpecsOf(found.candidates, discovery.manifest.yaml, findings.diagnostics);
-  const templates = new Templates(files, (path) => templateSpecs.get(path));
-  const { chosen, whyMissing, sequences, runLines, diagnostics } = chooseTasks(found, templates, discovery, files);
+  const templates = new Templates(files, (path) => templateSpecs.get(path), traitsAmongAll);
+  const { chosen, whyMissing, sequences, runLines, diagnostics } = yield* chooseTasks(
+    found,
+    templates,
+    discovery,
+    files,
+  );
   report(diagnostics);
 
   const toTask = taskMaker(templates, discovery.doubts);
   const problemsOf = ({ origin }: Candidate): Diagnostic[] =>
-    'file' in origin ? (traitsOf(files, origin.file)?.problems ?? [vanished(origin.file)]) : [];
+    'file' in origin ? (traitsAmongAll(files, origin.file)?.problems ?? [vanished(origin.file)]) : [];
   const placedAs = new Map<Candidate, PlacedTask>();
   for (const candidate of chosen) {
+    if (placedAs.size % 2000 === 0) yield;
     const { origin, folder, layers, section } = candidate;
     if (section) addSection(templateSpecs, candidate, section);
     const own = problemsOf(candidate);
@@ -67,7 +80,7 @@ export const taskTreeOf = query((files: PipelineFiles): TaskTree => {
     report(idleSchema(task, layers));
     const { model, templatePath } = task;
     if (model) {
-      const hint = 'file' in origin ? traitsOf(files, origin.file)?.hint : queryHint(origin.sql, 0)?.text;
+      const hint = 'file' in origin ? traitsAmongAll(files, origin.file)?.hint : queryHint(origin.sql, 0)?.text;
       addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templatePath, hint: hint ?? '' });
     }
     if (kind.script) addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration);
@@ -76,6 +89,7 @@ export const taskTreeOf = query((files: PipelineFiles): TaskTree => {
   // A broken header may be all that keeps a file from being a task.
   for (const { layers } of found.candidates) for (const layer of layers) report(layer.diagnostics);
 
+  yield;
   const entries = entriesBelow(found.root);
   const placed = entries.filter((entry) => 'task' in entry);
   const names = resolver(entries, namesOf, { noun: 'task or group', whyMissing });
@@ -94,12 +108,12 @@ export const taskTreeOf = query((files: PipelineFiles): TaskTree => {
     taskNames: resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing }),
     names,
     leftOut(file) {
-      if (file === MANIFEST || !traitsOf(files, file)) return undefined;
+      if (file === MANIFEST || !traitsAmongAll(files, file)) return undefined;
       const candidate = found.candidates.find(({ declaration }) => declaration.file === file) ?? found.fromFile(file);
       return toTask(candidate, problemsOf(candidate)).task;
     },
   };
-}, keepingTasks);
+}
 
 /** A task whose settings haven't changed stays the same object, and so keeps all the answers about it. */
 function keepingTasks(earlier: TaskTree, fresh: TaskTree): TaskTree {
@@ -111,11 +125,8 @@ function keepingTasks(earlier: TaskTree, fresh: TaskTree): TaskTree {
   return fresh;
 }
 
-function withFilesReadSoFar(files: PipelineFiles): Discovery {
-  const [discovery, read] = [discoveryOf(files), files.readSoFar.value];
-  if (!read) return discovery;
-  const { listing } = discovery;
-  return { ...discovery, listing: { ...listing, sqlFiles: listing.sqlFiles.filter((file) => read.has(file)) } };
+function narrowed({ listing, ...rest }: Discovery, only: Set<string>): Discovery {
+  return { ...rest, listing: { ...listing, sqlFiles: listing.sqlFiles.filter((file) => only.has(file)) } };
 }
 
 /** A name that means nothing is reported with the edges. */

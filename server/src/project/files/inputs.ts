@@ -22,6 +22,8 @@ export interface LoadOptions {
 export class PipelineFiles implements SourceFiles {
   /** While an editor is still reading a large folder: the files that count so far. */
   readonly readSoFar = signal<Set<string> | undefined>(undefined);
+  /** The paths that were reported since `traitsTable` last looked, and a count of all reports. */
+  readonly reported = { paths: new Set<string>(), count: signal(0) };
   private readonly below = new Map<string, string[]>();
   private readonly revisionOf = memoized((path: string): Signal<number> => {
     if (path) {
@@ -50,6 +52,8 @@ export class PipelineFiles implements SourceFiles {
   /** An editor has other text for this file. */
   edited(path: string): void {
     this.revisionOf(path).value++;
+    this.reported.paths.add(path);
+    this.reported.count.value++;
   }
 
   /** This file or folder was written, made or deleted. */

@@ -14,7 +14,7 @@ import {
 import { MANIFEST, mergedKeys } from '../../config';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
-import { traitsOf } from '../files/traits';
+import { traitsAmongAll } from '../files/traits';
 import { type Candidate, fileOf, hasOwnKeys, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
 import { scriptFinder } from './paths';
@@ -53,7 +53,7 @@ export function followRunners(
     overlooked: () => [],
     diagnostics: [],
   };
-  const holdsRunner = (file?: string): boolean => file !== undefined && traitsOf(files, file)?.isRunner === true;
+  const holdsRunner = (file?: string): boolean => file !== undefined && traitsAmongAll(files, file)?.isRunner === true;
   const runners = new Set(enabled.map(fileOf).filter((file): file is string => holdsRunner(file)));
   const switchedOff = disabled.filter((file) => !runners.has(file) && holdsRunner(file));
   if (!runners.size && !switchedOff.length) return result;
@@ -66,7 +66,7 @@ export function followRunners(
   };
   const surroundings = {
     files,
-    find: scriptFinder(listing, (file) => traitsOf(files, file) !== undefined),
+    find: scriptFinder(listing, (file) => traitsAmongAll(files, file) !== undefined),
     roleOf,
   } as const;
   const traceFor = memoized((runner: string) => traceOf(runner, surroundings));

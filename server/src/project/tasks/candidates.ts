@@ -16,7 +16,7 @@ import { isInherited, type Layer, layerAt, MANIFEST, type Manifest, whyNoSql } f
 import { safeId, taskNameOf } from '../files/ids';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
-import { traitsOf } from '../files/traits';
+import { traitsAmongAll } from '../files/traits';
 import { type Folder, folderFinder, idIn } from './folders';
 import { type Resolver, resolver } from './resolver';
 
@@ -96,7 +96,7 @@ export function findCandidates(
     let path = parentOf(file);
     while (path && !listing.folders.has(path)) path = parentOf(path);
     const folder = folderAt(path);
-    const header = traitsOf(files, file)?.layer;
+    const header = traitsAmongAll(files, file)?.layer;
     const layers = header ? [...layersOf(folder), header] : layersOf(folder);
     return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
   };
@@ -120,7 +120,7 @@ export function findCandidates(
       addFileless(written);
     } else if (file !== undefined) {
       const inside = insidePath(file);
-      if (inside && traitsOf(files, inside)) {
+      if (inside && traitsAmongAll(files, inside)) {
         const base = fromFile(inside);
         append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {

@@ -23,12 +23,12 @@ export interface Selection {
   diagnostics: Diagnostic[];
 }
 
-export function chooseTasks(
+export function* chooseTasks(
   { candidates, applyOtherEntries }: Candidates,
   templates: Templates,
   discovery: Discovery,
   files: PipelineFiles,
-): Selection {
+): Generator<void, Selection> {
   const reasons = new Map<string, string>();
   const without = (among: Candidate[], whyNot: (candidate: Candidate) => string | undefined): Candidate[] =>
     among.filter((candidate) => {
@@ -39,14 +39,16 @@ export function chooseTasks(
     });
 
   const enabled = without(candidates, whyDisabled);
+  yield;
   const loading = loadingOf(candidates, enabled, templates);
+  yield;
   const standalone = without(enabled, loading.whyNot);
   const disabled = candidates.filter(whyDisabled).flatMap((candidate) => fileOf(candidate) ?? []);
   const runners = followRunners(standalone, disabled, discovery.listing, files);
   without(standalone, (candidate) => runners.whyLeftOut.get(fileOf(candidate) ?? ''));
   applyOtherEntries(runners.candidates);
   for (const [candidate, step] of runners.sessions) candidate.layers = withSession(candidate, step, discovery);
-  const tools = readTools(standalone, runners, discovery, files);
+  const tools = yield* readTools(standalone, runners, discovery, files);
   const chosen = without(
     runners.candidates,
     (candidate) => whyDisabled(candidate) ?? tools.whyLeftOut.get(fileOf(candidate) ?? ''),

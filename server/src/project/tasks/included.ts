@@ -8,13 +8,17 @@ const SCRIPT_START =
 /** For each template that another loads, one that does. */
 export function includersOf(paths: string[], templates: Templates): Map<string, string> {
   const includers = new Map<string, string>();
-  const loaders = paths.filter((path) => templates.loads(path).paths.length);
-  if (!loaders.length) return includers;
-  for (const path of templates.closure(paths)) {
-    for (const loaded of templates.loads(path).paths) if (loaded && loaded !== path) includers.set(loaded, path);
+  const all = new Set(paths);
+  for (const path of all) {
+    for (const loaded of templates.loads(path).paths) {
+      if (!loaded || loaded === path) continue;
+      includers.set(loaded, path);
+      all.add(loaded);
+    }
   }
+  if (!paths.some((path) => includers.has(path))) return includers;
   // Files that only include each other stay tasks, so that their recursion is reported.
-  const reached = templates.closure(loaders.filter((path) => !includers.has(path)));
+  const reached = templates.closure(paths.filter((path) => !includers.has(path)));
   for (const path of includers.keys()) if (!reached.has(path)) includers.delete(path);
   return includers;
 }

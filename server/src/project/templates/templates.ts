@@ -42,6 +42,7 @@ export class Templates {
   constructor(
     private readonly files: PipelineFiles,
     private readonly specOf: (path: string) => TemplateSpec | undefined,
+    private readonly traits = traitsOf,
   ) {}
 
   get(path: string): Template | undefined {
@@ -94,7 +95,7 @@ export class Templates {
   }
 
   private traitsAt(path: string): FileTraits | undefined {
-    return insidePath(path) === path ? traitsOf(this.files, path) : undefined;
+    return insidePath(path) === path ? this.traits(this.files, path) : undefined;
   }
 }
 

@@ -4,7 +4,7 @@ import { MANIFEST } from '../../config';
 import type { Discovery } from '../discovery';
 import type { PipelineFiles } from '../files/inputs';
 import { readSource } from '../files/source';
-import { traitsOf } from '../files/traits';
+import { traitsAmongAll } from '../files/traits';
 import type { Runners } from '../runners/follow';
 import { type Candidate, fileOf, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
@@ -24,12 +24,12 @@ export interface Tools {
 }
 
 /** `enabled` are the candidates before the runners were followed. What a runner says of a file wins over a convention. */
-export function readTools(
+export function* readTools(
   enabled: Candidate[],
   runners: Runners,
   { listing, manifest }: Discovery,
   pipelineFiles: PipelineFiles,
-): Tools {
+): Generator<void, Tools> {
   const tools: Tools = { whyLeftOut: new Map(), refused: new Set(), sequences: [], diagnostics: [] };
   if (pipelineFiles.options.onlyFile) return tools;
   const scripts = [...new Set(enabled.flatMap((candidate) => fileOf(candidate) ?? []))];
@@ -37,12 +37,14 @@ export function readTools(
     scripts,
     sqlFiles: listing.sqlFiles,
     projectFiles: listing.projectFiles,
-    traits: (file) => traitsOf(pipelineFiles, file),
+    traits: (file) => traitsAmongAll(pipelineFiles, file),
     text: (file) => readSource(pipelineFiles, file)?.text ?? '',
   };
-  const conventions = [dbt, bruin, flyway, dbUp, ssdt, sqitch, downSections, undoScripts].flatMap((tool) =>
-    tool(project),
-  );
+  let conventions: Conventions[] = [];
+  for (const tool of [dbt, bruin, flyway, dbUp, ssdt, sqitch, downSections, undoScripts]) {
+    yield;
+    conventions = conventions.concat(tool(project));
+  }
   const kept = new Set(enabled.filter(isKept).map(fileOf));
   const { whyLeftOut, refused, diagnostics } = tools;
 

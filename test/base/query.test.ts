@@ -1,0 +1,51 @@
+import { signal } from '@preact/signals-core';
+import { expect, test } from 'vitest';
+import { ifSame, query, recentQuery } from '../../server/src/base';
+import { finished, slicedQuery } from '../../server/src/base/sliced-query';
+
+test('a query is asked again only if an answer that it has read is different', () => {
+  const file = { text: signal('a b') };
+  const asked: string[] = [];
+  const words = query(({ text }) => asked.push('words') && text.value.split(/ +/), ifSame);
+  const count = query((of) => asked.push('count') && words(of).length);
+  expect([count(file), count(file), asked.splice(0)]).toEqual([2, 2, ['count', 'words']]);
+  file.text.value = 'a   b';
+  expect([count(file), asked.splice(0)]).toEqual([2, ['words']]);
+  file.text.value = 'a b c';
+  expect([count(file), asked.splice(0)]).toEqual([3, ['words', 'count']]);
+});
+
+test('an answer that is no longer kept is worked out again, and its readers still follow it', () => {
+  const owner = { factor: signal(2) };
+  const times = recentQuery(({ factor }, number: number) => [factor.value * number]);
+  const reader = query((of) => times(of, 1)[0]);
+  const first = times(owner, 1);
+  expect([reader(owner), times(owner, 1) === first]).toEqual([2, true]);
+  for (let number = 2; number < 200; number++) times(owner, number);
+  expect(times(owner, 1)).not.toBe(first);
+  owner.factor.value = 3;
+  expect(reader(owner)).toBe(3);
+});
+
+test('a sliced query goes on where it was, unless what it has read changes in between', () => {
+  const inputs = [signal('a'), signal('b'), signal('c')];
+  const read: string[] = [];
+  const joined = slicedQuery(function* (all: typeof inputs) {
+    let text = '';
+    for (const { value } of all) {
+      read.push(value);
+      text += value;
+      yield;
+    }
+    return text;
+  });
+  const steps = joined.ahead(inputs);
+  steps.next();
+  inputs[2].value = 'z';
+  steps.next();
+  inputs[0].value = 'x';
+  finished(steps);
+  expect([joined.answer(inputs), read.join('')]).toEqual(['xbz', 'abxbz']);
+  inputs[1].value = 'y';
+  expect(joined.answer(inputs)).toBe('xyz');
+});
