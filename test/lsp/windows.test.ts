@@ -37,7 +37,7 @@ test.each([
   fs.writeFileSync(`${drive.folder}/work/sqldag.yml`, '');
   fs.writeFileSync(`${drive.folder}/work/load/a.sql`, 'SELECT 1');
 
-  const { serve } = await import('../../server/src/lsp/server');
+  const { serve } = await import('../support/serve');
   const { connection, type, report, views, troubled } = await startServer('C:\\work', {
     serve,
     uri: (file) => `${base}/${file}`,

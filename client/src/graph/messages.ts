@@ -1,7 +1,7 @@
 // What the extension and the graph's webview say to each other.
 import * as z from 'zod/mini';
-import type { Renamings } from '../../../server/src/ide';
 import type { PipelineView } from '../../../server/src/lsp';
+import type { Renamings } from '../../../server/src/render';
 import type { TaskProgress } from '../run/states';
 
 export type GraphView = Pick<PipelineView, 'dagId' | 'tasks' | 'groups' | 'edges' | 'tables' | 'errors'>;

@@ -1,5 +1,5 @@
 // From the graph and the user's choices to a scene, with no drawing.
-import type { Renamings } from '../../../server/src/ide';
+import type { Renamings } from '../../../server/src/render';
 import type { GraphView } from '../../src/graph/messages';
 import { outline } from '../../src/graph/outline';
 import { count, grouped } from '../../src/words';

@@ -4,14 +4,32 @@ export { type CheckScript, isQuotedPart } from './data-check';
 export { type FlowStep, type Mention, readFlowLine } from './flow';
 export { type Header, impliesTable, readHeader } from './header';
 export { isInherited, type Layer, layerAt, mergedKeys, settingIn, taskSettings } from './layers';
-export * from './manifest';
+export {
+  type DeclaredConnection,
+  dagSettings,
+  type Environment,
+  environments,
+  type Manifest,
+  outputOf,
+  readManifest,
+} from './manifest';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export { whyNotCron } from './schedule/cron';
 export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
 export { comingIntervals, type Timetable, timetable } from './schedule/timetable';
-export { type JsonSchema, jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
+export { jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
 export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';
 export { PYTHON_KEYWORDS } from './schema/kind-keys';
-export * from './settings';
+export {
+  AUTHENTICATIONS,
+  DATE_FORMATS,
+  type DagSettings,
+  type DataCheck,
+  MANIFEST,
+  type Operand,
+  type Param,
+  type TaskSettings,
+  type TriggerRule,
+} from './settings';
 export { type Kind, type KindFields, readKind, whyNoSql } from './task-kind';
 export { type KeyPath, parseYaml, type YamlText } from './yaml/text';

@@ -10,7 +10,7 @@ import {
   type StatementOf,
   type Template,
 } from '../jinja';
-import { type Facts, factsOf, type Pipeline, referencesOf, templatePaths, templatesOf } from '../project';
+import { allTemplates, type Facts, factsOf, type Pipeline, referencesOf, templatePaths } from '../project';
 
 export interface Definition {
   file: string;

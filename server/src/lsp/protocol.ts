@@ -4,9 +4,9 @@ import type { OutputState, Refusal } from '../airflow';
 import type { FilePosition, Span } from '../base';
 import type { Environment, TriggerRule } from '../config';
 import type { Reason } from '../graph';
-import type { ContextEdit, ContextField, Renamings } from '../ide';
+import type { ContextEdit, ContextField } from '../ide';
 import type { Piece } from '../jinja';
-import type { RunContext } from '../render';
+import type { Renamings, RunContext } from '../render';
 
 /** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes. */
 export interface PipelineView {

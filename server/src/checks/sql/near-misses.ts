@@ -2,7 +2,7 @@
 import { type Diagnostic, type FileSpan, groupBy, replacement, reporter, weaklyMemoized } from '../../base';
 import { MANIFEST } from '../../config';
 import { pieceAt, type Template } from '../../jinja';
-import { isGiven, type Pipeline, type Task } from '../../project';
+import { isGiven, newlineOf, type Pipeline, type Task } from '../../project';
 import { paramsOf } from '../../render';
 import { mayHoldNearMiss, type NearMiss, nearMisses } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
