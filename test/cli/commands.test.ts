@@ -256,3 +256,23 @@ test.each(['check', 'graph', 'render', 'run', 'generate', 'init'])('%s has --hel
     stdout: expect.stringContaining(`Usage: sqldag ${command}`),
   });
 });
+
+test('the totals of check count the problems that it leaves out too', async () => {
+  const { stdout } = await sqldag(['check', folderWith({ 'a.sql': '{{ nope }}\n'.repeat(205) })]);
+  const lines = stdout.trimEnd().split('\n');
+  expect([lines.length, lines.at(-2), lines.at(-1)]).toEqual([
+    202,
+    expect.stringContaining('5 more problems'),
+    'demo: 1 task, 205 errors, 0 warnings',
+  ]);
+});
+
+test('render takes a script that a runner runs twice', async () => {
+  const folder = folderWith({
+    'sqldag.yml': '',
+    'run.sql': ':r a.sql\n:r b.sql\n:r a.sql',
+    'a.sql': 'SELECT 1',
+    'b.sql': 'SELECT 2',
+  });
+  expect((await sqldag(['render', `${folder}/a.sql`])).stdout).toBe('SELECT 1');
+});

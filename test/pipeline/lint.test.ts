@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
+import { capped } from '../../server/src/analysis/tidy';
 import { CODES } from '../../server/src/checks/checks';
 import { quickFixes } from '../../server/src/ide';
 import { SCAN_LIMITS } from '../../server/src/tsql';
@@ -258,9 +259,10 @@ test('the manual lists every code with its severity', () => {
 });
 
 test('of too many problems in a file, errors are shown first, and a note counts the rest', () => {
-  const found = checkPipeline(
+  const all = checkPipeline(
     pipelineOf({ 'a.sql': `${'SELECT {{ none }};\n'.repeat(250)}{{ nope }}`, 'b.sql': '{{ nope }}' }),
   );
+  const found = capped(all);
   const codes = found.map(({ file, code }) => `${file} ${code}`);
   expect(codes.slice(198)).toEqual([
     'a.sql python-literal',

@@ -1,12 +1,12 @@
 // The diagnostics of a pipeline, for the command and the editor alike.
-import { compareText, type Diagnostic, finished, groupBy, ifSame, query, weaklyMemoized } from '../base';
+import { compareText, type Diagnostic, finished, groupBy, ifSame, query } from '../base';
 import { summaryOf } from '../catalog';
 import { CHECKS, type Check, lintBranches, lintTemplates } from '../checks';
 import { graphOf } from '../graph';
 import { lineageOf } from '../lineage';
 import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
 import { newRunContext, type RunContext } from '../render';
-import { capped, isAllowed, located, tidied } from './tidy';
+import { isAllowed, located, tidied } from './tidy';
 
 /** Tasks go through each step this many at a time, so that its code stays in the processor's cache. */
 const BATCH = 16;
@@ -14,14 +14,11 @@ const BATCH = 16;
 /** Without a run context the result must depend on the files alone. */
 const anyRun = query((pipeline: Pipeline) => newRunContext(pipeline, new Date('2025-01-15T06:00:00Z')), ifSame);
 
-/** Every problem that isn't silenced, by file and place. */
+/** Every problem that isn't silenced, by file and place. `capped` leaves those that are to be shown. */
 export function checkPipeline(pipeline: Pipeline, context: RunContext = anyRun(pipeline)): Diagnostic[] {
   const found = foundByFile(pipeline, context);
-  return [...found.keys()].sort(compareText).flatMap((file) => shownOf(found.get(file) ?? []));
+  return [...found.keys()].sort(compareText).flatMap((file) => tidied(found.get(file) ?? []));
 }
-
-/** What is shown of all that was found in one file. */
-export const shownOf = weaklyMemoized((found: Diagnostic[]): Diagnostic[] => capped(tidied(found)));
 
 /** A file's list stays the same object for as long as it holds the same diagnostics. */
 export const foundByFile = query(

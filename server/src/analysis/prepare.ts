@@ -4,8 +4,8 @@ import { MANIFEST, rulesOf, whyInvalid } from '../config';
 import { type Rendering, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { breakOuts, paramsOf, problemDiagnostic, type RunContext, renderTask, templateContext } from '../render';
-import { pipelineDiagnostics, shownOf, taskDiagnostics } from './diagnostics';
-import { isAllowed, located } from './tidy';
+import { pipelineDiagnostics, taskDiagnostics } from './diagnostics';
+import { capped, isAllowed, located, tidied } from './tidy';
 
 /** `unfaithful`: Airflow may well do it, but we can't tell what it would send. */
 export type Prepared = { rendering: Rendering } | { errors: Diagnostic[]; unfaithful: boolean };
@@ -33,7 +33,7 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   }
   if (errors.length) return refusal(pipeline, errors);
   const own = ownErrors(pipeline, task, context);
-  if (own.length) return refusal(pipeline, own.map(withCode));
+  if (own.length) return refusal(pipeline, capped(own).map(withCode));
   const exact = exactRendering(pipeline, task, context);
   if ('errors' in exact) return exact;
   const script = task.model ? render(task.templatePath, values, pipeline) : exact.rendering;
@@ -52,7 +52,7 @@ function ownErrors(pipeline: Pipeline, task: Task, context: RunContext): Diagnos
     ...taskDiagnostics(pipeline, task, context).filter(isError),
     ...[...files].flatMap((file) => pipelineErrors(pipeline).get(file) ?? []).filter(isOwn),
   ];
-  return [...groupBy(found, ({ file }) => file).values()].flatMap(shownOf);
+  return [...groupBy(found, ({ file }) => file).values()].flatMap(tidied);
 }
 
 const pipelineErrors = query((pipeline: Pipeline) =>

@@ -1,6 +1,6 @@
 // From what the checks found to what a user is shown.
 
-import { type Diagnostic, diagnostic, type FileSpan, isError } from '../base';
+import { type Diagnostic, diagnostic, type FileSpan, groupBy, isError, weaklyMemoized } from '../base';
 import { CODES } from '../checks';
 import type { Pipeline, Task } from '../project';
 
@@ -27,7 +27,7 @@ export function located({ locate }: Pipeline, found: Diagnostic): Diagnostic {
 }
 
 /** One file's problems in order, each once. */
-export function tidied(found: Diagnostic[]): Diagnostic[] {
+export const tidied = weaklyMemoized((found: Diagnostic[]): Diagnostic[] => {
   const keyed = found
     .toSorted((a, b) => a.span.start - b.span.start)
     .map((one) => [`${one.span.start}:${one.code}:${one.message}`, one] as const);
@@ -40,10 +40,14 @@ export function tidied(found: Diagnostic[]): Diagnostic[] {
     while ((errors[next]?.span.start ?? Infinity) < span.start) next++;
     return (errors[next]?.span.start ?? Infinity) >= span.end;
   });
+});
+
+/** Of each file's problems the gravest, and a note that says how many more there are. */
+export function capped(found: Diagnostic[]): Diagnostic[] {
+  return [...groupBy(found, ({ file }) => file).values()].flatMap(cappedInFile);
 }
 
-/** The gravest of one file's problems, and a note that says how many more there are. */
-export function capped(sorted: Diagnostic[]): Diagnostic[] {
+function cappedInFile(sorted: Diagnostic[]): Diagnostic[] {
   if (sorted.length <= MOST_DIAGNOSTICS) return sorted;
   const shown = new Set(sorted.toSorted((a, b) => RANKS[a.severity] - RANKS[b.severity]).slice(0, MOST_DIAGNOSTICS));
   const hidden = sorted.filter((one) => !shown.has(one));

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { checkPipeline } from '../analysis';
+import { capped, checkPipeline } from '../analysis';
 import { type Diagnostic, isError } from '../base';
 import { MANIFEST } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
@@ -20,12 +20,14 @@ export function registerCheck(program: Command): void {
         const base = isFolder(dir) ? dir : opened.root;
         const fromDir = byFolder((file) => path.relative(base, file).replaceAll(path.sep, '/'));
         const diagnostics = checked.flatMap(({ root, pipeline, found }) =>
-          found.map((one) => diagnosticJson(pipeline, one)).map((one) => ({ ...one, file: fromDir(root, one.file) })),
+          capped(found)
+            .map((one) => diagnosticJson(pipeline, one))
+            .map((one) => ({ ...one, file: fromDir(root, one.file) })),
         );
         printLines([JSON.stringify({ diagnostics }, null, 2)]);
       } else {
         for (const { root, pipeline, found } of checked)
-          printLines([...found.map((one) => formatDiagnostic(pipeline, one, root)), summary(pipeline, found)]);
+          printLines([...capped(found).map((one) => formatDiagnostic(pipeline, one, root)), summary(pipeline, found)]);
       }
       if (checked.some(({ found }) => found.some(isError))) process.exitCode = 1;
     });

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { checkPipeline } from '../analysis';
+import { capped, checkPipeline } from '../analysis';
 import { isError } from '../base';
 import { openPipeline } from '../disk';
 import { FORMATS } from './graph-formats';
@@ -23,7 +23,7 @@ export function registerGraph(program: Command): void {
       if (options.why && (second === undefined || rest.length))
         throw new UsageError('--why takes two tasks or groups.');
       const { root, pipeline } = openPipeline(dir);
-      const errors = checkPipeline(pipeline).filter(isError);
+      const errors = capped(checkPipeline(pipeline).filter(isError));
       const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];
       printLines(first && second ? why(pipeline, first, second) : format(pipeline));
       if (errors.length) fail(errors.map((error) => formatDiagnostic(pipeline, error, root)));

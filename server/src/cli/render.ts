@@ -91,7 +91,9 @@ function taskOf(pipeline: Pipeline, file: string, name: string | undefined): Tas
   if (chosen && !tasks.includes(chosen))
     throw new UsageError(`${chosen.id} is not a task of ${file}, which has ${ids}.`);
   if (chosen) return chosen;
-  if (tasks.length > 1 || (file === MANIFEST && !tasks.length)) {
+  // A script that a runner runs again is the same task each time, but for its id.
+  const isRepeated = tasks.every((task) => task.templatePath === file && task.declaration.file === file);
+  if ((tasks.length > 1 && !isRepeated) || (file === MANIFEST && !tasks.length)) {
     throw new UsageError(`Choose a task of ${file} with --task. It has ${ids}.`);
   }
   return tasks[0] ?? standInTask(pipeline, file);

@@ -2,7 +2,6 @@
 import path from 'node:path';
 import * as lsp from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { URI } from 'vscode-uri';
 import { type Diagnostic, type FileSpan, groupBy, memoized, type TextEdit } from '../base';
 import { secretMasker } from '../render';
 import type { Project } from './project';
@@ -19,7 +18,7 @@ export type Converter = ReturnType<typeof converterFor>;
 export function converterFor(project: Project) {
   const { pipeline, context } = project;
   const mask = secretMasker(pipeline, context);
-  const { textDocument, workspace } = project.editor.capabilities();
+  const { textDocument, workspace } = project.editor.capabilities;
   const fades = textDocument?.publishDiagnostics?.tagSupport?.valueSet.includes(lsp.DiagnosticTag.Unnecessary);
   const uri = (file: string): string => project.editor.uriOf(path.join(project.root, file));
   const documentOf = memoized((file: string) => TextDocument.create(file, 'sql', 0, pipeline.text(file) ?? ''));
@@ -61,10 +60,4 @@ export function converterFor(project: Project) {
       return { documentChanges };
     },
   };
-}
-
-/** Undefined for a document that is no file, such as a rendered preview. */
-export function pathOf(uri: string): string | undefined {
-  const parsed = URI.parse(uri);
-  return parsed.scheme === 'file' ? parsed.fsPath : undefined;
 }

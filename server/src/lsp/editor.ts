@@ -1,38 +1,43 @@
 // What the editor has told us: what it can do, and the text of its open files.
 import path from 'node:path';
-import type { ClientCapabilities } from 'vscode-languageserver';
-import type { TextDocument } from 'vscode-languageserver-textdocument';
+import type {
+  ClientCapabilities,
+  DidChangeTextDocumentParams,
+  DidCloseTextDocumentParams,
+  DidOpenTextDocumentParams,
+} from 'vscode-languageserver';
+import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 
-export interface Editor {
-  capabilities(): ClientCapabilities;
-  document(absolute: string): TextDocument | undefined;
-  /** An open file's URI as the editor spells it, which may be `C:`, `c:` or `c%3A`. */
-  uriOf(absolute: string): string;
-}
+/** A document was opened, changed or closed. */
+export type DocumentEvent = DidOpenTextDocumentParams | DidChangeTextDocumentParams | DidCloseTextDocumentParams;
 
-export interface OpenEditor extends Editor {
-  setCapabilities(capabilities: ClientCapabilities): void;
-  setDocument(absolute: string, document: TextDocument | undefined): void;
-  openPaths(): string[];
-}
+export type Editor = ReturnType<typeof createEditor>;
 
-export function createEditor(): OpenEditor {
+export function createEditor() {
   const open = new Map<string, { absolute: string; document: TextDocument }>();
-  let known: ClientCapabilities = {};
   const document = (absolute: string): TextDocument | undefined => open.get(keyOf(absolute))?.document;
   return {
-    capabilities: () => known,
+    capabilities: {} as ClientCapabilities,
     document,
-    uriOf: (absolute) => document(absolute)?.uri ?? URI.file(absolute).toString(),
-    setCapabilities(capabilities) {
-      known = capabilities;
+    /** An open file's URI as the editor spells it, which may be `C:`, `c:` or `c%3A`. */
+    uriOf: (absolute: string): string => document(absolute)?.uri ?? URI.file(absolute).toString(),
+    openPaths: (): string[] => [...open.values()].map(({ absolute }) => absolute),
+    /** Gives the document's path, if it is a file. */
+    follow(event: DocumentEvent): string | undefined {
+      const { textDocument } = event;
+      const absolute = pathOf(textDocument.uri);
+      if (absolute === undefined) return undefined;
+      const known = document(absolute);
+      if ('text' in textDocument) {
+        const opened = TextDocument.create(textDocument.uri, 'sql', textDocument.version, textDocument.text);
+        // The first keystroke in a large file would have to find its lines.
+        void opened.lineCount;
+        open.set(keyOf(absolute), { absolute, document: opened });
+      } else if (!('contentChanges' in event)) open.delete(keyOf(absolute));
+      else if (known) TextDocument.update(known, event.contentChanges, event.textDocument.version);
+      return absolute;
     },
-    setDocument(absolute, document) {
-      if (document) open.set(keyOf(absolute), { absolute, document });
-      else open.delete(keyOf(absolute));
-    },
-    openPaths: () => [...open.values()].map(({ absolute }) => absolute),
   };
 }
 
@@ -44,4 +49,10 @@ export function keyOf(absolute: string): string {
 /** A path as the editor writes it: with no separator at its end, and a drive letter in lower case. */
 export function tidyPath(absolute: string): string {
   return path.resolve(absolute).replace(/^[A-Z]:/, (drive) => drive.toLowerCase());
+}
+
+/** Undefined for a document that is no file, such as a rendered preview. */
+export function pathOf(uri: string): string | undefined {
+  const parsed = URI.parse(uri);
+  return parsed.scheme === 'file' ? parsed.fsPath : undefined;
 }

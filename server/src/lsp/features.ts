@@ -1,6 +1,6 @@
 // The standard requests. Each converts, calls the core, and converts back.
 import * as lsp from 'vscode-languageserver';
-import { foundByFile, shownOf } from '../analysis';
+import { foundByFile, tidied } from '../analysis';
 import { MANIFEST } from '../config';
 import * as ide from '../ide';
 import { tasksOfFile } from '../project';
@@ -75,8 +75,8 @@ function codeActions(
   { range }: lsp.CodeActionParams,
 ): lsp.CodeAction[] {
   const span = { start: convert.offset(file, range.start), end: convert.offset(file, range.end) };
-  const diagnostics = shownOf(foundByFile(pipeline, context).get(file) ?? []);
-  const canCreate = project.editor.capabilities().workspace?.workspaceEdit?.resourceOperations?.includes('create');
+  const diagnostics = tidied(foundByFile(pipeline, context).get(file) ?? []);
+  const canCreate = project.editor.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes('create');
   const fixes = ide
     .quickFixes(pipeline, diagnostics, file, span)
     .filter(({ fix }) => canCreate || fix.edits.every((edit) => pipeline.text(edit.file) !== undefined));

@@ -4,7 +4,8 @@ import type * as lsp from 'vscode-languageserver';
 import type { TextEdit } from '../base';
 import * as ide from '../ide';
 import type { Pipeline } from '../project';
-import { converterFor, pathOf } from './convert';
+import { converterFor } from './convert';
+import { pathOf } from './editor';
 import type { Project, Projects } from './project';
 import type { Requests } from './protocol';
 

@@ -10,5 +10,5 @@ import { serve } from './server';
 
 const { port1: port, port2: workerData } = new MessageChannel();
 // If it fails, so does the process, which the editor then starts again.
-new Worker(new URL('checker.js', import.meta.url), { workerData, transferList: [workerData] });
+new Worker(new URL('./checker.js', import.meta.url), { workerData, transferList: [workerData] });
 serve(createConnection(), createMessageConnection(new PortMessageReader(port), new PortMessageWriter(port)));

@@ -1,9 +1,7 @@
 // The main thread: the protocol's life cycle, and what the editor reports of files and folders.
 import * as lsp from 'vscode-languageserver/node';
-import { TextDocument } from 'vscode-languageserver-textdocument';
 import { offeredTo } from './capabilities';
-import { pathOf } from './convert';
-import { createEditor, keyOf } from './editor';
+import { createEditor, type DocumentEvent, keyOf, pathOf } from './editor';
 import { firstRead } from './first-read';
 import { progressShownBy } from './progress';
 import { Projects } from './project';
@@ -13,7 +11,6 @@ import { type FromChecker, listenOn, senderOn, type ToChecker } from './threads'
 import { createWorkspace } from './workspace';
 
 export function serve(connection: lsp.Connection, checker: lsp.MessageConnection): void {
-  const documents = new lsp.TextDocuments(TextDocument);
   const editor = createEditor();
   const projects = new Projects();
   const tell = senderOn<ToChecker>(checker);
@@ -40,7 +37,7 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
   }
 
   function refresh(): void {
-    const { inlayHint, codeLens } = editor.capabilities().workspace ?? {};
+    const { inlayHint, codeLens } = editor.capabilities.workspace ?? {};
     if (inlayHint?.refreshSupport) void quietly(() => connection.languages.inlayHint.refresh());
     if (codeLens?.refreshSupport) void quietly(() => connection.sendRequest(lsp.CodeLensRefreshRequest.type));
   }
@@ -55,7 +52,7 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
   });
 
   connection.onInitialize(({ capabilities, workspaceFolders, rootUri, initializationOptions }) => {
-    editor.setCapabilities(capabilities);
+    editor.capabilities = capabilities;
     void tell('start', { capabilities, pause: initializationOptions?.pause });
     folders = pathsOf(workspaceFolders ?? (rootUri ? [{ uri: rootUri }] : []));
     return { serverInfo: { name: 'sqldag' }, capabilities: offeredTo(capabilities) };
@@ -63,7 +60,7 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
 
   connection.onInitialized(() => {
     workspace.setFolders(folders);
-    if (!editor.capabilities().workspace?.workspaceFolders) return;
+    if (!editor.capabilities.workspace?.workspaceFolders) return;
     connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
       const gone = new Set(pathsOf(removed).map(keyOf));
       folders = [...folders.filter((folder) => !gone.has(keyOf(folder))), ...pathsOf(added)];
@@ -76,28 +73,23 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
     void tell('stop', {});
   });
 
-  function setDocument({ uri }: TextDocument, document: TextDocument | undefined): void {
-    for (const absolute of pathsOf([{ uri }])) {
-      editor.setDocument(absolute, document);
-      void tell('document', {
-        absolute,
-        opened: document && { uri, version: document.version, text: document.getText() },
-      });
-      workspace.edited(absolute);
-    }
-  }
-
   connection.onDidChangeWatchedFiles(({ changes }) => workspace.changed(pathsOf(changes)));
   connection.onNotification('sqldag/close', ({ path }: ClientNotifications['sqldag/close']) => workspace.close(path));
   connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) =>
     workspace.setContext(path, context),
   );
-  documents.onDidOpen(({ document }) => pathsOf([document]).forEach(workspace.notice));
-  documents.onDidChangeContent(({ document }) => setDocument(document, document));
-  documents.onDidClose(({ document }) => setDocument(document, undefined));
+  const onDocument = (event: DocumentEvent): void => {
+    const absolute = editor.follow(event);
+    if (absolute === undefined) return;
+    void tell('document', event);
+    if ('text' in event.textDocument) workspace.notice(absolute);
+    workspace.edited(absolute);
+  };
+  connection.onDidOpenTextDocument(onDocument);
+  connection.onDidChangeTextDocument(onDocument);
+  connection.onDidCloseTextDocument(onDocument);
 
   routeRequests(connection, server);
-  documents.listen(connection);
   checker.listen();
   connection.listen();
 }

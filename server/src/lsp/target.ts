@@ -1,6 +1,7 @@
 import type { Position, TextDocumentIdentifier } from 'vscode-languageserver';
 import type { FileOffset, Snapshot } from '../ide';
-import { type Converter, converterFor, pathOf } from './convert';
+import { type Converter, converterFor } from './convert';
+import { pathOf } from './editor';
 import type { Project, Projects } from './project';
 
 export type AboutFile = { textDocument: TextDocumentIdentifier };

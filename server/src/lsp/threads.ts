@@ -2,6 +2,7 @@
 // file at once. The checker works out what takes every task, which can last seconds.
 import type { ClientCapabilities, MessageConnection } from 'vscode-languageserver/node';
 import type { Home } from '../disk';
+import type { DocumentEvent } from './editor';
 import type { Change } from './project';
 
 /** A pipeline of up to this many tasks is checked before anyone would miss it. */
@@ -13,7 +14,7 @@ export const SLICE = 5;
 export interface ToChecker {
   /** `pause` is how long typing must stop before a check. */
   start: { capabilities: ClientCapabilities; pause?: number };
-  document: { absolute: string; opened?: { uri: string; version: number; text: string } };
+  document: DocumentEvent;
   /** The first one adds the pipeline. */
   changed: Home & Change;
   removed: { path: string };

@@ -8,7 +8,7 @@ import type { PipelineFiles } from './files/inputs';
 import { traitsAmongAll } from './files/traits';
 import { queryHint } from './models/select';
 import type { RunLine } from './runners/trace';
-import { type Candidate, type Findings, findCandidates } from './tasks/candidates';
+import { type Candidate, type Findings, findCandidates, TASKS_A_SLICE } from './tasks/candidates';
 import { chooseTasks } from './tasks/choose';
 import { type Entry, entriesBelow, type Folder, labelOf, type PlacedTask, place } from './tasks/folders';
 import { type Resolver, resolver } from './tasks/resolver';
@@ -53,7 +53,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
   const report = (problems: Diagnostic[]): void => {
     for (const one of problems) findings.diagnostics.push(one);
   };
-  const found = findCandidates(discovery.manifest, discovery.listing, files, findings);
+  const found = yield* findCandidates(discovery.manifest, discovery.listing, files, findings);
   yield;
   const templateSpecs = templateSpecsOf(found.candidates, discovery.manifest.yaml, findings.diagnostics);
   const templates = new Templates(files, (path) => templateSpecs.get(path), traitsAmongAll);
@@ -70,7 +70,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     'file' in origin ? (traitsAmongAll(files, origin.file)?.problems ?? [vanished(origin.file)]) : [];
   const placedAs = new Map<Candidate, PlacedTask>();
   for (const candidate of chosen) {
-    if (placedAs.size % 2000 === 0) yield;
+    if (placedAs.size % TASKS_A_SLICE === 0) yield;
     const { origin, folder, layers, section } = candidate;
     if (section) addSection(templateSpecs, candidate, section);
     const own = problemsOf(candidate);

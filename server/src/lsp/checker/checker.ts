@@ -7,7 +7,6 @@ import {
   type RenameFilesParams,
   ResponseError,
 } from 'vscode-languageserver/node';
-import { TextDocument } from 'vscode-languageserver-textdocument';
 import { createEditor, keyOf } from '../editor';
 import { CHECKED_FEATURES, FILE_FEATURES } from '../features';
 import { planMoves } from '../file-moves';
@@ -24,11 +23,10 @@ export function serveChecks(main: MessageConnection): void {
 
   listenOn<ToChecker>(main, {
     start({ capabilities, pause }) {
-      editor.setCapabilities(capabilities);
+      editor.capabilities = capabilities;
       if (typeof pause === 'number') publisher.setPause(pause);
     },
-    document: ({ absolute, opened }) =>
-      editor.setDocument(absolute, opened && TextDocument.create(opened.uri, 'sql', opened.version, opened.text)),
+    document: editor.follow,
     changed(change) {
       const project = projects.at(projectPath(change)) ?? createProject(change, editor, change.context);
       projects.set(keyOf(project.path), project);

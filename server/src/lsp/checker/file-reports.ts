@@ -1,6 +1,6 @@
 // Which of a pipeline's files have other diagnostics than the editor was last sent.
 
-import { foundByFile, ownDiagnostics, pipelineDiagnostics, shownOf } from '../../analysis';
+import { capped, foundByFile, ownDiagnostics, pipelineDiagnostics, tidied } from '../../analysis';
 import { type Diagnostic, groupBy } from '../../base';
 import { tasksOfFile, traitsOf } from '../../project';
 import { converterFor } from '../convert';
@@ -35,7 +35,7 @@ export function fileReports(project: Project, problems: Problems): FileReports {
   let secretsFrom: unknown[] = [];
   const reportOf = (file: string, found: Diagnostic[]): Report => ({ found, text: pipeline.text(file) ?? '' });
   const show = (file: string, found: Diagnostic[]) =>
-    problems.show(project, file, found.length ? shownOf(found).map(converterFor(project).diagnostic) : []);
+    problems.show(project, file, found.length ? capped(tidied(found)).map(converterFor(project).diagnostic) : []);
 
   function send(file: string, found = NONE): Promise<void> | undefined {
     const [last, report] = [sent.get(file), reportOf(file, found)];

@@ -30,7 +30,7 @@ export function createProblems(
     if (lists.size) shown.set(key, { absolute, lists });
     else shown.delete(key);
     const distinct = new Map([...lists.values()].flat().map((one) => [JSON.stringify([one.range, one.message]), one]));
-    const takesVersion = editor.capabilities().textDocument?.publishDiagnostics?.versionSupport;
+    const takesVersion = editor.capabilities.textDocument?.publishDiagnostics?.versionSupport;
     const version = takesVersion ? editor.document(absolute)?.version : undefined;
     return send({ uri: editor.uriOf(absolute), version, diagnostics: [...distinct.values()] });
   }

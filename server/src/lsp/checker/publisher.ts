@@ -4,7 +4,7 @@ import { LogMessageNotification, MessageType, PublishDiagnosticsNotification } f
 import { checkSteps } from '../../analysis';
 import { messageOf } from '../../base';
 import { pathFrom } from '../../disk';
-import type { OpenEditor } from '../editor';
+import type { Editor } from '../editor';
 import type { Project } from '../project';
 import type { PipelineView, ServerNotifications } from '../protocol';
 import { FEW_TASKS, type FromChecker, type Send, SLICE } from '../threads';
@@ -18,17 +18,6 @@ const PAUSE = 120;
 /** Before the passes over a large pipeline, which can't be sliced, in case typing goes on. */
 const REST = 50;
 const PATIENCE = 500;
-
-export interface Publisher {
-  changed(project: Project, editedFile?: string): void;
-  removed(project: Project): void;
-  /** Settles once the pipeline as it then is has been checked; with false if it can't be, or is gone. */
-  checked(project: Project): Promise<boolean>;
-  /** Doesn't wait for a pause, and settles once the editor has the pipeline's diagnostics and view. */
-  flush(project: Project): Promise<void>;
-  setPause(milliseconds: number): void;
-  stop(): void;
-}
 
 interface Job {
   project: Project;
@@ -45,7 +34,7 @@ interface Job {
   onPublished: (() => void)[];
 }
 
-export function createPublisher(tell: Send<FromChecker>, editor: OpenEditor): Publisher {
+export function createPublisher(tell: Send<FromChecker>, editor: Editor) {
   const jobs = new Map<Project, Job>();
   const problems = createProblems(editor, (params) =>
     tell('notify', { method: PublishDiagnosticsNotification.method, params }),
@@ -145,7 +134,7 @@ export function createPublisher(tell: Send<FromChecker>, editor: OpenEditor): Pu
   }
 
   return {
-    changed(project, editedFile) {
+    changed(project: Project, editedFile?: string): void {
       if (isStopped) return;
       const job = jobs.get(project) ?? {
         project,
@@ -159,30 +148,32 @@ export function createPublisher(tell: Send<FromChecker>, editor: OpenEditor): Pu
       interrupt(job);
       job.timer = setTimeout(run, pause, job);
     },
-    removed(project) {
+    removed(project: Project): void {
       const job = jobs.get(project);
       if (job) end(job);
       problems.clear(project);
       sendingViews = sendingViews.then(() => notify('sqldag/pipelineRemoved', { path: project.path }));
       void tell('refresh', {});
     },
-    async checked(project) {
+    /** Settles once the pipeline as it then is has been checked; with false if it can't be, or is gone. */
+    async checked(project: Project): Promise<boolean> {
       const job = jobs.get(project);
       return !job || job.outcome
         ? (job?.outcome?.hasPassed ?? false)
         : new Promise((resolve) => job.onChecked.push(resolve));
     },
-    async flush(project) {
+    /** Doesn't wait for a pause, and settles once the editor has the pipeline's diagnostics and view. */
+    async flush(project: Project): Promise<void> {
       const job = jobs.get(project);
       if (!job || job.outcome?.isPublished) return;
       const published = new Promise<void>((resolve) => job.onPublished.push(resolve));
       if (job.timer) void run(job);
       await published;
     },
-    setPause(milliseconds) {
+    setPause(milliseconds: number): void {
       pause = milliseconds;
     },
-    stop() {
+    stop(): void {
       for (const job of jobs.values()) end(job);
       isStopped = true;
     },

@@ -1,6 +1,6 @@
 // What the editor's views know of a pipeline.
 
-import { foundByFile, shownOf } from '../../analysis';
+import { foundByFile, tidied } from '../../analysis';
 import { type Diagnostic, ifSame, isError, lastIndexAtOrBefore, query } from '../../base';
 import { positionOf } from '../../catalog';
 import { MANIFEST } from '../../config';
@@ -38,7 +38,7 @@ export const viewOf = query(
 );
 
 const countsOf = query((pipeline: Pipeline, context: RunContext) => {
-  const byFile = new Map([...foundByFile(pipeline, context)].map(([file, found]) => [file, shownOf(found)]));
+  const byFile = new Map([...foundByFile(pipeline, context)].map(([file, found]) => [file, tidied(found)]));
   const byTask = new Map<string, Counts>();
   for (const task of pipeline.tasks.values()) {
     const own = task.file ? byFile.get(task.file) : problemsInManifest(pipeline, task, byFile.get(MANIFEST) ?? []);

@@ -21,7 +21,7 @@ const DOWN_MARKS = Object.entries({
 
 /** The tool whose comment opens a section with SQL that undoes the rest of the file. */
 function toolOfDownSection(text: string): string | undefined {
-  if (!/down|@undo/i.test(text)) return undefined;
+  if (!text.includes('--') || !/down|@undo/i.test(text)) return undefined;
   return DOWN_MARKS.find(([, mark]) => {
     const start = text.search(mark);
     return start >= 0 && /\w/.test(codeOnly(text.slice(start).split(UP_MARK)[0] ?? ''));
@@ -33,7 +33,7 @@ export const signsOf = ({ text, header }: Source) => ({
   dbt: text.includes('{') && DBT_CALL.test(text) && !LOADING_TAG.test(text) && !DBT_NAME_DEFINED.test(text),
   bruin: header.end === 0 && text.includes('@bruin') && BRUIN_HEADER.test(text),
   sqlcmdVariable: text.includes('$(') && !isRunner(text) && sqlcmdUses(text).some(({ kind }) => kind === 'variable'),
-  flywayPlaceholder: /\$\{[\w.:-]+\}/.test(text),
+  flywayPlaceholder: text.includes('$') && /\$\{[\w.:-]+\}/.test(text),
   downSection: toolOfDownSection(text),
-  dbUpVariable: /\$\w+\$/.test(text),
+  dbUpVariable: text.includes('$') && /\$\w+\$/.test(text),
 });

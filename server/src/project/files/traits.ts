@@ -35,7 +35,7 @@ export const traitsOf = query((files: PipelineFiles, path: string): FileTraits |
     problems,
     isReadable: !source.unreadable,
     isRunner: isRunner(sql),
-    loads: LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
+    loads: sql.includes('{') && LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
     hint: queryHint(text, header.end)?.text ?? '',
     signs: signsOf(source),
   };

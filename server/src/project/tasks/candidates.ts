@@ -20,6 +20,9 @@ import { traitsAmongAll } from '../files/traits';
 import { type Folder, folderFinder, idIn } from './folders';
 import { type Resolver, resolver } from './resolver';
 
+/** How many are gone through before a caller that is in no hurry can stop. */
+export const TASKS_A_SLICE = 2000;
+
 /** Something that is a task unless it is disabled or another file includes it. */
 export interface Candidate {
   name: string;
@@ -68,12 +71,12 @@ export interface Candidates {
   applyOtherEntries(all: Candidate[]): void;
 }
 
-export function findCandidates(
+export function* findCandidates(
   manifest: Manifest,
   listing: Listing,
   files: PipelineFiles,
   findings: Findings,
-): Candidates {
+): Generator<void, Candidates> {
   const { keys, yaml } = manifest;
   const { diagnostics } = findings;
   const layer = (...args: [path: string[], keys: Layer['keys']]): Layer => {
@@ -132,8 +135,10 @@ export function findCandidates(
   }
 
   const candidates: Candidate[] = [];
-  for (const file of byFile.size ? new Set([...listing.sqlFiles, ...byFile.keys()]) : listing.sqlFiles)
+  for (const file of byFile.size ? new Set([...listing.sqlFiles, ...byFile.keys()]) : listing.sqlFiles) {
+    if (candidates.length % TASKS_A_SLICE === 0) yield;
     for (const candidate of byFile.get(file) ?? [fromFile(file)]) candidates.push(candidate);
+  }
   const namesOf = (among: Candidate[]) =>
     resolver(
       among.filter(({ declaration }) => declaration.file !== yaml.file),

@@ -1,5 +1,5 @@
 // From what the user chose to the tasks that will run.
-import { checkPipeline } from '../../analysis';
+import { capped, checkPipeline } from '../../analysis';
 import { isError, memoized } from '../../base';
 import { graphOf } from '../../graph';
 import { type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../project';
@@ -139,12 +139,10 @@ function selectionErrors(
 }
 
 function pipelineErrors(pipeline: Pipeline): PlanError[] {
-  return checkPipeline(pipeline)
-    .filter(isError)
-    .map(({ file, span, message, code }) => {
-      const at = pipeline.position(file, span.start);
-      return { text: `${message} [${code}]`, file: at.file, line: at.line };
-    });
+  return capped(checkPipeline(pipeline).filter(isError)).map(({ file, span, message, code }) => {
+    const at = pipeline.position(file, span.start);
+    return { text: `${message} [${code}]`, file: at.file, line: at.line };
+  });
 }
 
 /** The tasks that stay unrun even if all others succeed, each with a task for another operator that causes it. */
