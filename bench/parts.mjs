@@ -58,7 +58,9 @@ async function* keystrokes(scratch) {
     { count: 2000, rounds: 3 },
     { count: 20_000, rounds: 1 },
   ]) {
-    for (const [place, { fresh, settled }] of Object.entries(await measureKeystrokes(DIST, layers(scratch, count), rounds))) {
+    for (const [place, { fresh, settled }] of Object.entries(
+      await measureKeystrokes(DIST, layers(scratch, count), rounds),
+    )) {
       yield {
         work: `A keystroke in ${place}, ${count.toLocaleString('en')} tasks`,
         measured: `p95 ${ms(fresh.p95)}, median ${ms(fresh.median)}; other files and the graph: p95 ${ms(settled.p95)}`,
@@ -84,7 +86,11 @@ async function* open(scratch) {
 /** @type {Part} */
 async function* dump(scratch) {
   const folder = writeLayers(path.join(scratch, 'dump'), 2000);
-  const { checked, slowestAnswer } = await measureDump(DIST, folder, writeDump(path.join(folder, 'dump.sql'), 10_000_000));
+  const { checked, slowestAnswer } = await measureDump(
+    DIST,
+    folder,
+    writeDump(path.join(folder, 'dump.sql'), 10_000_000),
+  );
   yield {
     work: 'The slowest answer about another file, while typing in a 10 MB data dump',
     measured: `${ms(slowestAnswer)}; the dump is checked after ${ms(checked)}`,
