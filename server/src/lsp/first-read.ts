@@ -11,10 +11,14 @@ export const firstRead = weaklyMemoized(async ({ pipeline: { files } }: Project)
   if (sqlFiles.length <= FEW_TASKS) return false;
   files.readSoFar.value = new Set();
   let sliceEnd = 0;
-  for (const _ of readSteps(files, sqlFiles)) {
-    if (performance.now() < sliceEnd) continue;
-    await setImmediate();
-    sliceEnd = performance.now() + SLICE;
+  try {
+    for (const _ of readSteps(files, sqlFiles)) {
+      if (performance.now() < sliceEnd) continue;
+      await setImmediate();
+      sliceEnd = performance.now() + SLICE;
+    }
+  } catch {
+    // The checker meets the same fault, and reports it.
   }
   files.readSoFar.value = undefined;
   return true;
