@@ -12,7 +12,7 @@ const WHOLE = { start: { line: 0, character: 0 }, end: { line: 1000, character: 
 /** Each text is typed after its anchor, then deleted again, one character at a time. */
 const TYPING = {
   SQL: { after: 'GO\n', text: 'DECLARE @batch int = 100 * 5; -- rows in one go\n' },
-  'a Jinja tag': { after: 'GO\n', text: ' DECLARE @days int = {{ params.lookback + 1 }};' },
+  'a Jinja tag': { after: 'GO\n', text: '{{ params.lookback + 1 }} AS days, ' },
   "a table's name": { after: 'LEFT JOIN layer_d.', text: 'totals_by_' },
   'a header': { after: 'doc: ', text: 'Sums ' },
 };
@@ -24,10 +24,10 @@ const TYPING = {
  * `settled`, until every other file's diagnostics and the view have too. The pause after typing is set to none.
  * @param {string} dist
  * @param {string} folder
- * @param {number} rounds
+ * @param {{ rounds: number, characters: number }} amount of each text
  * @returns {Promise<Record<string, { fresh: Times, settled: Times }>>}
  */
-export async function measureKeystrokes(dist, folder, rounds) {
+export async function measureKeystrokes(dist, folder, { rounds, characters }) {
   const { connection, root, stop } = await start(dist, folder, { pause: 0 });
   try {
     const document = open(connection, templateIn(root), '/* sqldag\ndoc: orders\n*/\n');
@@ -64,7 +64,8 @@ export async function measureKeystrokes(dist, folder, rounds) {
 
     /** @type {Awaited<ReturnType<typeof measureKeystrokes>>} */
     const results = {};
-    for (const [kind, { after, text }] of Object.entries(TYPING)) {
+    for (const [kind, { after, text: whole }] of Object.entries(TYPING)) {
+      const text = whole.slice(0, characters);
       const at = document.getText().indexOf(after) + after.length;
       const samples = [];
       for (let round = 0; round < rounds; round++) {

@@ -54,12 +54,12 @@ async function* render(scratch) {
 
 /** @type {Part} */
 async function* keystrokes(scratch) {
-  for (const { count, rounds } of [
-    { count: 2000, rounds: 3 },
-    { count: 20_000, rounds: 1 },
+  for (const { count, ...amount } of [
+    { count: 2000, rounds: 2, characters: 50 },
+    { count: 20_000, rounds: 1, characters: 15 },
   ]) {
     for (const [place, { fresh, settled }] of Object.entries(
-      await measureKeystrokes(DIST, layers(scratch, count), rounds),
+      await measureKeystrokes(DIST, layers(scratch, count), amount),
     )) {
       yield {
         work: `A keystroke in ${place}, ${count.toLocaleString('en')} tasks`,

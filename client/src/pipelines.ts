@@ -24,6 +24,8 @@ export function registerPipelines(
   const focused = new vscode.EventEmitter<string>();
   const renamed = new vscode.EventEmitter<PipelineRename>();
   const parts: ViewPart[] = [];
+  /** A restarted server can answer a preview, and stop again, before it has sent any view. */
+  const everShown = new Set<string>();
   let reopening = Promise.resolve();
   const setContext = (key: string, value: unknown) => void vscode.commands.executeCommand('setContext', key, value);
   const remembered = () => extension.workspaceState.get<string[]>(REMEMBERED_FOLDERS, []);
@@ -110,9 +112,11 @@ export function registerPipelines(
     server.onNotification('sqldag/renamed', ({ path, renamings }) =>
       renamed.fire({ from: path, to: path, ...renamings }),
     ),
+    changed.event((path) => everShown.add(path)),
     server.onDidStop(() => {
       parts.length = 0;
       for (const { path } of all()) set(path, undefined);
+      for (const path of everShown) rendersChanged.fire(path);
     }),
     server.onDidStart(() => {
       reopening = reopen();

@@ -58,7 +58,8 @@ describe.skipIf(skip)(SUITE, () => {
     await api.open('report.sql');
     await api.replace('report.sql', 'batch_size', 'batch_sise');
     await eventually(() => api.diagnostics('report.sql')).toMatchObject([{ at: 'batch_sise', severity: 'Error' }]);
-    expect(await api.quickFix('report.sql', 'batch_$0sise')).toContain('batch_size');
+    // VS Code can cancel a request for fixes, as when another provider registers meanwhile.
+    await eventually(() => api.quickFix('report.sql', 'batch_$0sise')).toContain('batch_size');
     expect(await api.text('report.sql')).toBe(FILES['report.sql']);
     await eventually(() => api.diagnostics('report.sql')).toEqual([]);
   });

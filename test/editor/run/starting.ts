@@ -42,6 +42,8 @@ export function starting() {
 
   test.each(['generate', 'closePipeline', 'setUpConnection'])('nor does %s take its pipeline', async (command) => {
     await editor.api.command('notifications.clearAll');
+    // VS Code shows at most three notifications in 800 ms.
+    await editor.page.waitForTimeout(800);
     await editor.openFile('main/hello.sql');
     await editor.api.command(`sqldag.${command}`, undefined);
     await notified('Nothing was done');
