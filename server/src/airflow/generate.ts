@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { capped, checkPipeline } from '../analysis';
-import { type Diagnostic, groupBy, isError, memoized } from '../base';
+import { groupBy, isError, memoized } from '../base';
 import { type Opened, pathFrom } from '../disk';
 import type { Pipeline } from '../project';
 import { dagFileOf, generateFiles, isForAirflow } from './dag/files';
@@ -112,15 +112,15 @@ function refuseDuplicates(all: Opened[]): void {
 }
 
 function refuseErrors(all: Opened[]): void {
-  const errorsOf = (pipeline: Pipeline): Diagnostic[] => checkPipeline(pipeline).filter(isError);
-  const causes = all.flatMap(({ root, pipeline }) =>
-    capped(errorsOf(pipeline)).map(({ file, span, message }) => {
+  const checked = all.map((one) => ({ ...one, errors: checkPipeline(one.pipeline).filter(isError) }));
+  const causes = checked.flatMap(({ root, pipeline, errors }) =>
+    capped(errors).map(({ file, span, message }) => {
       const at = pipeline.position(file, span.start);
       return `${all.length > 1 ? path.join(root, at.file) : at.file}:${at.line}:${at.column}: ${message}`;
     }),
   );
   if (causes.length === 0) return;
-  const { length } = all.flatMap(({ pipeline }) => errorsOf(pipeline));
+  const { length } = checked.flatMap(({ errors }) => errors);
   const count = length === 1 ? 'an error' : `${length} errors`;
   const subject = all.length > 1 ? 'the pipelines have' : 'the pipeline has';
   throw new Refused(`Nothing was generated, because ${subject} ${count}:`, causes);

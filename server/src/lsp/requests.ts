@@ -1,6 +1,6 @@
 // Our own requests about a pipeline; protocol.ts has their types. Either thread can answer them.
 import { dirname, resolve } from 'node:path';
-import { LSPErrorCodes, ResponseError } from 'vscode-languageserver';
+import { type CancellationToken, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { indexFileOf, wasGenerated } from '../airflow';
 import { messageOf } from '../base';
 import { contextFields, editContext, nextRunContext, preview } from '../ide';
@@ -52,4 +52,8 @@ export async function orFailure<Result>(answer: () => Result): Promise<Awaited<R
   } catch (error) {
     return error instanceof ResponseError ? error : new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
   }
+}
+
+export function refuseIfCancelled(token: CancellationToken): void {
+  if (token.isCancellationRequested) throw new ResponseError(LSPErrorCodes.RequestCancelled, 'It was cancelled.');
 }

@@ -3,7 +3,6 @@ import {
   type CancellationToken,
   type Connection,
   ErrorCodes,
-  LSPErrorCodes,
   type MessageConnection,
   type RenameFilesParams,
   ResponseError,
@@ -14,7 +13,7 @@ import { movesByProject } from './file-moves';
 import { firstRead, readAhead } from './first-read';
 import type { Project, Projects } from './project';
 import type { TaskRef } from './protocol';
-import { orFailure, pipelineRequests } from './requests';
+import { orFailure, pipelineRequests, refuseIfCancelled } from './requests';
 import { type AboutFile, fileAt, NEEDS_LINEAGE, targetOf } from './target';
 import { FEW_TASKS, senderOn, type ToChecker } from './threads';
 import type { Workspace } from './workspace';
@@ -43,7 +42,7 @@ export function routeRequests(connection: Connection, server: Server): void {
     connection.onRequest(method, (params: Params, token: CancellationToken) => {
       // The protocol wants each request after a shutdown refused, and the library leaves that to us.
       if (server.isShutDown) throw new ResponseError(ErrorCodes.InvalidRequest, 'The server has been shut down.');
-      if (token.isCancellationRequested) throw new ResponseError(LSPErrorCodes.RequestCancelled, 'It was cancelled.');
+      refuseIfCancelled(token);
       const answered = () => answer(params, () => checker.sendRequest(method, params, token));
       return method.startsWith('sqldag/') ? orFailure(answered) : answered();
     });

@@ -11,7 +11,7 @@ import { createEditor, keyOf } from '../editor';
 import { CHECKED_FEATURES, FILE_FEATURES } from '../features';
 import { planMoves } from '../file-moves';
 import { createProject, Projects, projectPath } from '../project';
-import { orFailure, pipelineRequests } from '../requests';
+import { orFailure, pipelineRequests, refuseIfCancelled } from '../requests';
 import { type AboutFile, fileAt, type Target, targetOf } from '../target';
 import { type FromChecker, listenOn, senderOn, type ToChecker } from '../threads';
 import { createPublisher } from './publisher';
@@ -70,8 +70,4 @@ export function serveChecks(main: MessageConnection): void {
     if (version() !== before) throw new ResponseError(LSPErrorCodes.ContentModified, 'The file has changed since.');
     return hasPassed;
   }
-}
-
-function refuseIfCancelled(token: CancellationToken): void {
-  if (token.isCancellationRequested) throw new ResponseError(LSPErrorCodes.RequestCancelled, 'It was cancelled.');
 }
