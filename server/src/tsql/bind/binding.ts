@@ -1,0 +1,129 @@
+// What binding a script gives. Diagnostics, the editor and column lineage all read this, and none resolves a name itself.
+import type { Span } from '../../base';
+import type { CreateRoutine, Execute, Identifier, Join, Star, Statement } from '../tree';
+import type { Column, Parameter, SqlObject, Value, Variable } from './objects';
+
+export interface Binding {
+  findings: Finding[];
+  /** The rest is empty unless it is asked for. Each name that was resolved or declared. */
+  references: Reference[];
+  /** What may be named in each clause. Of those that hold an offset, the last is the innermost. */
+  scopes: (Span & { scope: Scope })[];
+  /** What a statement can name beside columns, at its start. Of those that hold an offset, the last is the innermost. */
+  surroundings: (Span & Surroundings)[];
+  /** Each `*`, with the sources that it stands for. */
+  stars: { star: Star; sources: RowSource[] }[];
+  /** Each join, with its own sources and those before it. */
+  joins: { join: Join; left: RowSource[]; right: RowSource[] }[];
+  /** What each statement stores, leaving out the statements that it holds. All its values are read before any is stored. */
+  flows: Map<Statement, Flow[]>;
+  calls: Map<Statement, ProcedureCall>;
+  routines: Map<CreateRoutine, Routine>;
+}
+
+export interface Finding {
+  code:
+    | 'unknown-column'
+    | 'ambiguous-column'
+    | 'unknown-alias'
+    | 'column-count'
+    | 'undeclared-variable'
+    | 'not-grouped'
+    | 'wrong-arguments'
+    | 'shorter-column'
+    | 'lost-unicode'
+    | 'missing-value';
+  span: Span;
+  message: string;
+  /** False if it rests on an object that may have been altered elsewhere. */
+  certain: boolean;
+  /** What may have been meant in the place of `span`, as SQL. */
+  suggestions: string[];
+}
+
+/** A table, CTE, derived table or function as one FROM clause has it. */
+export interface RowSource {
+  kind: 'source';
+  /** Its alias, or else the last part of its name; '' if it has neither. */
+  name: string;
+  key: string;
+  /** Where that name is written. */
+  span: Span;
+  /** The parts of its name in lower case, unless an alias hides them. */
+  parts: string[];
+  /** Undefined for a CTE, a derived table or a built-in function. */
+  object: SqlObject | undefined;
+  columns: Column[];
+  /** It may have other columns than these. */
+  open: boolean;
+  /** The sources with unknown columns that its `*` passes on. */
+  passes: RowSource[];
+  /** False if its columns rest on an object that may have been altered elsewhere. */
+  certain: boolean;
+  /** Its columns must be written with its name, as those of `inserted`. */
+  qualified: boolean;
+}
+
+export interface Scope {
+  sources: RowSource[];
+  parent: Scope | undefined;
+  /** In ORDER BY, the query's own columns. */
+  results?: Column[];
+  /** Only the target's columns can stand here: the list of an INSERT, or the left side of a SET. */
+  isTarget?: true;
+}
+
+export interface Surroundings {
+  variables: Variable[];
+  /** Temporary tables and table variables. */
+  tables: SqlObject[];
+  /** The statement's own CTEs. */
+  ctes: RowSource[];
+}
+
+/** A table's columns are the same if their `home.id` and `key` are. Any other target is the same by identity. */
+export interface Reference {
+  name: Identifier;
+  /** A `SqlObject` is a temporary table or a table variable. */
+  target: Column | Variable | RowSource | SqlObject | { kind: 'parameter'; of: SqlObject; parameter: Parameter };
+  /** A column's `declaration` is in a table's definition, an alias or a list of names. `write`: it is assigned or inserted. */
+  role: 'declaration' | 'read' | 'write';
+  /** The source that a column was found in. */
+  source?: RowSource;
+}
+
+export interface Flow {
+  /** A column with a `home`, or a variable. */
+  target: Column | Variable;
+  value: Value;
+  /** Nothing of the old values stays, as after SET, TRUNCATE or the making of a table. */
+  replaces: boolean;
+  /** It matches its target by position, as in an INSERT, and this is the item of the select list or the row. */
+  item?: Span;
+  /** It only empties or makes its target. */
+  isReset?: true;
+}
+
+export interface ProcedureCall {
+  execute: Execute;
+  /** Undefined for dynamic SQL. */
+  procedure: SqlObject | undefined;
+  /** `parameter` is undefined where it isn't known. `passed` is a variable or table variable that stands there alone. */
+  args: { parameter: Parameter | undefined; value: Value; passed: Variable | SqlObject | undefined; output: boolean }[];
+  /** The temporary tables that the callee can see. */
+  temporaries: SqlObject[];
+  /** The columns that INSERT … EXEC fills, in order. */
+  into: Column[] | undefined;
+}
+
+export interface Routine {
+  object: SqlObject;
+  /** In the order of its parameters. */
+  parameters: (Variable | SqlObject)[];
+  /** The columns of a table function: those of its query, or of its table variable. */
+  columns: Column[];
+  /** What a scalar function's RETURN flows into. */
+  result: Variable | undefined;
+  /** The rows that each statement sends to its caller. */
+  resultSets: Map<Statement, Column[]>;
+}
