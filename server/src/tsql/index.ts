@@ -19,3 +19,4 @@ export { codeOnly, eachRegion, nextRegion, type Region, regionAt, regionFinder }
 export { sqlcmdUses } from './syntax/sqlcmd';
 export { SQLCMD_VARIABLE } from './syntax/tokens';
 export { UNKNOWN } from './syntax/unknown';
+export * from './tree';

@@ -2,7 +2,6 @@ import type { Span } from '../base';
 import { ddlObjectOf } from './effects/definitions';
 import { procedureAt } from './effects/execute';
 import { changedTable, targetAt } from './effects/query';
-import type { ObjectKind } from './effects/script';
 import { SCAN_LIMITS } from './limits';
 import { batchesOf, shifted } from './syntax/batches';
 import { nameAt, type ObjectName, tableAt } from './syntax/names';
@@ -10,6 +9,7 @@ import { Nesting } from './syntax/nesting';
 import { findKey } from './syntax/phrases';
 import { isRoutine, type Statement, statementsOf } from './syntax/statements';
 import { Tokens } from './syntax/tokens';
+import type { ObjectKind } from './tree';
 
 export interface OutlineBatch {
   /** From its first token to its last. */

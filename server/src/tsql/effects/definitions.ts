@@ -5,9 +5,9 @@ import { nameAt, type ObjectName } from '../syntax/names';
 import { findKey, isExistenceClause, objectWordAt } from '../syntax/phrases';
 import { isRoutine, type Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
+import type { ObjectKind } from '../tree';
 import { scanQuery } from './query';
 import type { EffectRecorder } from './recorder';
-import type { ObjectKind } from './script';
 import { needStorage, storageKindAt } from './storage';
 import { scanHistoryTable } from './ties';
 

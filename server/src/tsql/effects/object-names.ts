@@ -1,5 +1,6 @@
 import { UNKNOWN } from '../syntax/unknown';
-import type { BareEffect, Effect, ObjectKind } from './script';
+import type { ObjectKind } from '../tree';
+import type { BareEffect, Effect } from './script';
 
 /** Names in lower case, unquoted and qualified as they are written. Each list is sorted. */
 export interface ObjectNames {

@@ -3,7 +3,8 @@ import { SCAN_LIMITS } from '../limits';
 import { detached } from '../syntax/lexemes';
 import { isSystem, type ObjectName, partOf } from '../syntax/names';
 import type { TokenRange, Tokens } from '../syntax/tokens';
-import type { Creation, Effect, Mention, ObjectKind, Script, WriteVerb } from './script';
+import type { ObjectKind } from '../tree';
+import type { Creation, Effect, Mention, Script, WriteVerb } from './script';
 
 /** What holds for a statement because of what came before it. */
 export interface ScanContext {

@@ -1,28 +1,14 @@
 // What the scanner finds in a script. Spans are offsets into the text that it was given.
 import type { Span } from '../../base';
+import type { ObjectKind, StorageKind } from '../tree';
 
-/** Each is spelt as after CREATE. */
-export const STORAGE_KINDS = [
+export const STORAGE_KINDS: readonly StorageKind[] = [
   'partition function',
   'partition scheme',
   'external data source',
   'external file format',
   'database scoped credential',
-] as const;
-export type StorageKind = (typeof STORAGE_KINDS)[number];
-
-export type ObjectKind =
-  | 'table'
-  | 'view'
-  | 'procedure'
-  | 'function'
-  | 'trigger'
-  | 'synonym'
-  | 'type'
-  | 'sequence'
-  | 'schema'
-  | 'database'
-  | StorageKind;
+];
 
 /** `insert` and `into` only add rows. `into` is SELECT INTO, which comes with a `create`. */
 export type WriteVerb = 'insert' | 'into' | 'update' | 'delete' | 'merge' | 'truncate' | 'switch' | 'alter' | 'drop';

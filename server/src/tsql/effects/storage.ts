@@ -2,8 +2,9 @@
 
 import { nameAt, unquoted } from '../syntax/names';
 import type { TokenRange, Tokens } from '../syntax/tokens';
+import type { StorageKind } from '../tree';
 import type { EffectRecorder } from './recorder';
-import { STORAGE_KINDS, type StorageKind } from './script';
+import { STORAGE_KINDS } from './script';
 
 type NameListener = Pick<EffectRecorder, 'tokens' | 'need'>;
 

@@ -1,4 +1,5 @@
-// The syntax tree, as plain data.
+// The syntax tree, as plain data, and the ways through it.
 export type * from './names';
 export type * from './queries';
 export type * from './statements';
+export { allStatements, eachChild, isStatement, pathAt, statementsHeldBy, type TreeNode } from './walk';
