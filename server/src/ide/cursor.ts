@@ -17,18 +17,24 @@ export function touches({ start, end }: Span, offset: number): boolean {
   return start <= offset && offset <= end;
 }
 
-/** The same place in a template, even one that is written in the manifest. Undefined in YAML. */
-export function inTemplate(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
+/** The same place in a template, even one that is written in the manifest. Undefined in YAML, and where Jinja is off. */
+export function inTemplate(pipeline: Pipeline, at: FileOffset): FileOffset | undefined {
+  const inside = inScript(pipeline, at);
+  return inside && !pipeline.template(inside.file)?.plain ? inside : undefined;
+}
+
+/** The same with or without Jinja. */
+export function inScript(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
   if (file !== MANIFEST) {
     const isTemplate = TEMPLATE_FILE.test(file) || templatePaths(pipeline).includes(file);
     const template = isTemplate ? pipeline.template(file) : undefined;
-    return template && !template.plain && offset >= template.headerEnd ? { file, offset } : undefined;
+    return template && offset >= template.headerEnd ? { file, offset } : undefined;
   }
   for (const { file: own, templatePath } of pipeline.tasks.values()) {
     const template = own ? undefined : pipeline.template(templatePath);
     const located = (start: number, end = start): Span =>
       pipeline.locate({ file: templatePath, span: { start, end } }).span;
-    if (!template || template.plain || !touches(located(0, template.text.length), offset)) continue;
+    if (!template || !touches(located(0, template.text.length), offset)) continue;
     const offsets = [...Array(template.text.length).keys()];
     return { file: templatePath, offset: lastIndexAtOrBefore(offsets, offset - 1, (at) => located(at).start) + 1 };
   }

@@ -34,7 +34,7 @@ export function traceOf({ pipeline, context }: Snapshot, file: string): Trace {
 }
 
 const recorded = query((pipeline: Pipeline, context: RunContext, file: string): Trace => {
-  const [task = standInTask(pipeline, file), ...others] = tasksUsing(pipeline, file);
+  const [task, ...others] = tasksUsing(pipeline, file);
   const trace: Trace = { task, printed: [], problems: [], values: new Map(), entered: new Set() };
   for (const each of [task, ...others]) {
     const { printed, problems } = renderTask(pipeline, each, context, {
@@ -51,11 +51,12 @@ const recorded = query((pipeline: Pipeline, context: RunContext, file: string): 
   return trace;
 });
 
-function tasksUsing(pipeline: Pipeline, file: string): Task[] {
-  const found = tasksOfFile(pipeline, file);
-  if (found.length) return found.slice(0, TRACED_TASKS);
-  for (const task of pipeline.tasks.values()) {
+/** The first few tasks that a template is part of, or else one that stands in for them. */
+export function tasksUsing(pipeline: Pipeline, file: string): [Task, ...Task[]] {
+  const found = tasksOfFile(pipeline, file).slice(0, TRACED_TASKS);
+  for (const task of found.length ? [] : pipeline.tasks.values()) {
     if (pipeline.loadedWith(task.templatePath).includes(file) && found.push(task) === TRACED_TASKS) break;
   }
-  return found;
+  const [first = standInTask(pipeline, file), ...others] = found;
+  return [first, ...others];
 }

@@ -1,4 +1,6 @@
 // T-SQL as text. `syntax` cuts it into batches, tokens and statements; `effects` finds what those read, write and call.
+export type * from './bind/binding';
+export type * from './bind/objects';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';
