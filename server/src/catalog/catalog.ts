@@ -15,7 +15,7 @@ export interface Catalog {
 }
 
 /** As written, from the outside in. */
-interface Address {
+export interface Address {
   server?: string;
   database: string;
   schema: string;
