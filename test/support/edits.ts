@@ -139,6 +139,7 @@ export function randomEdits(seed: number) {
       return type(() => manifest.join('\n'), 'sqldag.yml');
     },
     () => type(() => header() + body(), taskFile()),
+    ...Array(3).fill(() => type((text) => text.replace(/(?<=^\/\* sqldag \{ )/, `${setting()}, `))),
     () => move(existing(), pick([taskFile(), undefined])),
     () =>
       pick([

@@ -3,7 +3,7 @@
 export { type CheckScript, isQuotedPart } from './data-check';
 export { type FlowStep, type Mention, readFlowLine } from './flow';
 export { type Header, impliesTable, readHeader } from './header';
-export { isInherited, type Layer, layerAt, mergedKeys, settingIn, taskSettings } from './layers';
+export { isInherited, type Layer, layerAt, mergedKeys, outlineOf, settingIn, taskSettings } from './layers';
 export {
   type DeclaredConnection,
   dagSettings,

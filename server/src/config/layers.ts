@@ -1,8 +1,8 @@
-import { type Diagnostic, type FileSpan, groupBy, weaklyMemoized } from '../base';
+import { type Diagnostic, type FileSpan, groupBy, once, weaklyMemoized } from '../base';
 import { readParams } from './params';
 import { durationSeconds, type TaskKeys } from './schema/keys';
 import type { Param, TaskSettings } from './settings';
-import type { KeyPath, YamlText } from './yaml/text';
+import { type KeyPath, parseYaml, type YamlText } from './yaml/text';
 import type { Validated } from './yaml/validate';
 
 /** One place that gives a task settings: `defaults`, a folder, a header or an entry of `tasks`. */
@@ -36,6 +36,21 @@ export const KIND_KEYS = ['materialize', 'check', 'branch', 'operator'] as const
 
 export function kindKeysOf(keys: TaskKeys): (typeof KIND_KEYS)[number][] {
   return KIND_KEYS.filter((key) => keys[key] !== undefined && keys[key] !== 'none');
+}
+
+/** They decide whether a file is a task, which templates it has, and what a runner's session changes in it. */
+const OUTLINE_KEYS = ['enabled', 'trigger_rule', 'jinja', 'materialize', 'schema', 'conn_id', 'dateformat'] as const;
+
+const noYaml = once(() => parseYaml('', ''));
+
+/** As much of a header as bears on which tasks and templates there are, with no places in it. */
+export function outlineOf(header: Layer): Layer {
+  const { keys, yaml, path } = header;
+  // What these say is turned into templates, or is compared with the SQL.
+  if (keys.check || keys.branch || keys.operator) return header;
+  const kept = OUTLINE_KEYS.flatMap((key) => (key in keys ? [[key, keys[key]]] : []));
+  const outline = { ...Object.fromEntries(kept), ...(keys.params && { params: {} }) };
+  return { keys: outline, yaml: { ...noYaml(), file: yaml.file }, path, params: new Map(), diagnostics: [] };
 }
 
 export function isInherited({ path }: Layer): boolean {

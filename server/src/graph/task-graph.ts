@@ -24,9 +24,9 @@ export function edgeProblemsOf(pipeline: Pipeline): Diagnostic[] {
 }
 
 const ordered = query((pipeline: Pipeline): { graph: Graph; diagnostics: Diagnostic[] } => {
-  const { root, placed, tasks, sequences } = taskTreeOf(pipeline.files);
+  const { root, byId, sequences } = taskTreeOf(pipeline.files);
   const diagnostics: Diagnostic[] = [];
-  const unlinked = new Graph(tasks, []);
+  const unlinked = new Graph(pipeline.tasks, []);
   const listed = sequenced(sequences);
   const written = writtenEdges(pipeline, { diagnostics, mentions: [] }, (task) => summaryOf(pipeline, task));
   const stated = bundled([...written, ...listed.edges]);
@@ -36,7 +36,7 @@ const ordered = query((pipeline: Pipeline): { graph: Graph; diagnostics: Diagnos
     ? dataEdges(pipeline, unlinked.with(expandEdges(given)), arms, diagnostics)
     : [];
   // They join the others before groups are expanded, since an edge inside a group changes its leaves and roots.
-  const { links, cycles } = linkTasks(unlinked, [...given, ...asEdges(data, placed)]);
+  const { links, cycles } = linkTasks(unlinked, [...given, ...asEdges(data, byId)]);
   for (const cycle of cycles) diagnostics.push(cycleError(pipeline, cycle));
   return { graph: unlinked.with(links), diagnostics };
 });
@@ -59,8 +59,7 @@ export function upstreamIds(pipeline: Pipeline): Map<string, string[]> {
   return new Map([...upstreamReasons(pipeline)].map(([id, upstream]) => [id, [...upstream.keys()].sort()]));
 }
 
-function asEdges(links: DataLink[], placed: PlacedTask[]): Edge[] {
-  const byId = new Map(placed.map((one) => [one.task.id, one]));
+function asEdges(links: DataLink[], byId: Map<string, PlacedTask>): Edge[] {
   const placedAt = ({ tasks }: LinkEnd) => tasks.map((id) => byId.get(id) as PlacedTask);
   return links.map(({ from, to, reasons }) => edgeBetween(placedAt(from), placedAt(to), reasons[0]));
 }

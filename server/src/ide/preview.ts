@@ -1,5 +1,6 @@
 import { exactRendering } from '../analysis';
 import type { Piece } from '../jinja';
+import { taskWithId } from '../project';
 import { secretMasker } from '../render';
 import type { Snapshot } from './snapshot';
 
@@ -7,7 +8,7 @@ export type Preview = { sql: string; pieces: Piece[] } | { problem: string };
 
 /** A task's SQL with secrets masked, and where the user finds each piece. */
 export function preview({ pipeline, context }: Snapshot, id: string): Preview {
-  const task = pipeline.tasks.get(id);
+  const task = taskWithId(pipeline, id);
   if (!task) return { problem: `There is no task ${id} any more.` };
   const mask = secretMasker(pipeline, context);
   const result = exactRendering(pipeline, task, context);

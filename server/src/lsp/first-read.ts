@@ -1,7 +1,7 @@
 // A large folder takes seconds to read. Until then, only the files that the editor has asked about count as tasks.
 import { setImmediate } from 'node:timers/promises';
 import { weaklyMemoized } from '../base';
-import { discoveryOf, type PipelineFiles, traitsAmongAll, wholeTree } from '../project';
+import { discoveryOf, outlineAmongAll, type PipelineFiles, wholeTree } from '../project';
 import type { Project } from './project';
 import { FEW_TASKS, SLICE } from './threads';
 
@@ -36,6 +36,6 @@ export function wholly(project: Project): Project {
 }
 
 function* readSteps(files: PipelineFiles, sqlFiles: string[]): Generator<unknown> {
-  for (const file of sqlFiles) yield traitsAmongAll(files, file);
+  for (const file of sqlFiles) yield outlineAmongAll(files, file);
   yield* wholeTree.ahead(files);
 }

@@ -7,7 +7,7 @@ import {
   type RenameFilesParams,
   ResponseError,
 } from 'vscode-languageserver/node';
-import { discoveryOf } from '../project';
+import { discoveryOf, taskWithId } from '../project';
 import { CHECKED_FEATURES, FILE_FEATURES } from './features';
 import { movesByProject } from './file-moves';
 import { firstRead, readAhead } from './first-read';
@@ -76,7 +76,7 @@ export function routeRequests(connection: Connection, server: Server): void {
     const project = projects.at(params.path);
     // What is previewed must be what runs, which any file can bear on.
     if (project) await firstRead(project);
-    const file = project?.pipeline.tasks.get(params.task)?.file;
+    const file = project && taskWithId(project.pipeline, params.task)?.file;
     return project && file && isLarge(project, file) ? askChecker() : own['sqldag/preview'](params);
   });
   route<{ path: string }>('sqldag/open', async (params) => {

@@ -7,17 +7,20 @@ export { type LoadOptions, PipelineFiles, type SourceFiles } from './files/input
 export { misnamedManifestsAmong } from './files/misnamed-manifest';
 export { compareOrdinals, dateOrdersOf, inOrder, ordinalOf, ordinalsOf } from './files/ordinals';
 export { encodingOf, manifestOf, readSource } from './files/source';
-export { traitsAmongAll, traitsOf } from './files/traits';
+export { outlineAmongAll, traitsOf } from './files/traits';
 export { LONGEST_NAME } from './models/materialize';
 export { queryHint } from './models/select';
 export { type Pipeline, pipelineOf } from './pipeline';
 export {
   loadableFiles,
   loadProblemsOf,
+  ownParamsOf,
   settingAt,
   standInTask,
+  taskCount,
   taskReferences,
   tasksOfFile,
+  taskWithId,
   templatePaths,
 } from './queries';
 export { runnerEdits } from './runners/moves';

@@ -9,7 +9,7 @@ import { manifestOf, readSource } from './files/source';
 import { traitsOf } from './files/traits';
 import { taskReferencesOf, tasksNamed } from './task-references';
 import { templatesOf } from './task-templates';
-import { taskTreeOf } from './task-tree';
+import { tasksOf, taskTreeOf } from './task-tree';
 import type { Group, Task } from './tasks/task';
 
 export interface Pipeline extends TemplateHost {
@@ -73,7 +73,7 @@ export function pipelineOf(files: PipelineFiles): Pipeline {
       return allowOf(files);
     },
     get tasks() {
-      return taskTreeOf(files).tasks;
+      return tasksOf(files);
     },
     get groups() {
       return taskTreeOf(files).groups;

@@ -12,15 +12,24 @@ import { taskTreeOf } from './task-tree';
 import type { Task } from './tasks/task';
 import { isVirtual } from './templates/templates';
 
-/** Unlike `pipeline.tasks`, it makes a query depend on this one task alone. */
-export const taskWithId = query((pipeline: Pipeline, id: string) => pipeline.tasks.get(id));
+/** Unlike `pipeline.tasks`, these few look at no other task's header. */
+export const taskWithId = query(({ files }: Pipeline, id: string) => taskTreeOf(files).byId.get(id)?.task);
 
-/** The tasks that a file is the template of. */
-export function tasksOfFile(pipeline: Pipeline, file: string): Task[] {
-  return tasksByFile(pipeline.files).get(file) ?? [];
+export function taskCount({ files }: Pipeline): number {
+  return taskTreeOf(files).byId.size;
 }
 
-const tasksByFile = query((files: PipelineFiles) => groupBy(taskTreeOf(files).tasks.values(), ({ file }) => file));
+/** The tasks that a file is the template of. */
+export function tasksOfFile({ files }: Pipeline, file: string): Task[] {
+  return (placedByFile(files).get(file) ?? []).map(({ task }) => task);
+}
+
+const placedByFile = query((files: PipelineFiles) => groupBy(taskTreeOf(files).byId.values(), ({ file }) => file));
+
+/** The params of the tasks that have their own. */
+export function ownParamsOf({ files }: Pipeline): Task['params'][] {
+  return taskTreeOf(files).withParams.map(({ task }) => task.params);
+}
 
 /** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
 export function standInTask({ settings, files }: Pipeline, file: string): Task {
@@ -54,7 +63,7 @@ export function taskReferences({ files }: Pipeline, file: string): TaskReference
 
 /** The problems of the manifest, the headers and the files, those that are only loaded included. */
 export const loadProblemsOf = query(({ files }: Pipeline): Diagnostic[] => {
-  const { diagnostics, templateSpecs } = taskTreeOf(files);
+  const { problems, templateSpecs } = taskTreeOf(files);
   const loaded = [...loadedTemplatesOf(files).keys()].filter((path) => !isVirtual(templateSpecs.get(path)));
-  return [...new Set([...diagnostics, ...loaded.flatMap((path) => traitsAmongAll(files, path)?.problems ?? [])])];
+  return [...new Set([...problems(), ...loaded.flatMap((path) => traitsAmongAll(files, path)?.problems ?? [])])];
 });

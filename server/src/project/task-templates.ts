@@ -2,7 +2,7 @@
 import { ifSame, query, weaklyMemoized } from '../base';
 import { loadableFilesOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
-import { traitsAmongAll } from './files/traits';
+import { outlineAmongAll } from './files/traits';
 import { taskTreeOf } from './task-tree';
 import type { Loads } from './templates/loads';
 import { Templates } from './templates/templates';
@@ -16,7 +16,7 @@ export const templatesOf = weaklyMemoized(
 /** The tasks' templates, and all that they load by a literal path, each with what it loads. */
 export const loadedTemplatesOf = query((files: PipelineFiles): Map<string, Loads> => {
   const [{ placed }, templates] = [taskTreeOf(files), allTemplates(files)];
-  const paths = templates.closure(placed.flatMap(({ task }) => [task.scriptPath, task.templatePath]));
+  const paths = templates.closure(placed.flatMap(({ scriptPath, templatePath }) => [scriptPath, templatePath]));
   return new Map([...paths].map((path) => [path, templates.loads(path)]));
 });
 
@@ -31,5 +31,5 @@ export const templatePathsOf = query((files: PipelineFiles): string[] => {
 /** For a query that goes through them all. */
 export function allTemplates(files: PipelineFiles): Templates {
   const { templateSpecs } = taskTreeOf(files);
-  return new Templates(files, (path) => templateSpecs.get(path), traitsAmongAll);
+  return new Templates(files, (path) => templateSpecs.get(path), outlineAmongAll);
 }

@@ -1,16 +1,16 @@
-// Which tasks a pipeline has, and their settings. It depends on the manifest and on each file's traits.
+// Which tasks a pipeline has, in their folders. It depends on the manifest and on each file's outline.
 
-import { type Diagnostic, finished, query, same, slicedQuery } from '../base';
-import { MANIFEST, type Mention, settingIn } from '../config';
+import { type Diagnostic, finished, query, slicedQuery } from '../base';
+import { MANIFEST, type Mention, mergedKeys, settingIn } from '../config';
 import { type Discovery, dagIdOf, discoveryOf } from './discovery';
-import { vanished } from './files/decode';
 import type { PipelineFiles } from './files/inputs';
-import { traitsAmongAll } from './files/traits';
+import { outlineAmongAll } from './files/traits';
 import { queryHint } from './models/select';
 import type { RunLine } from './runners/trace';
-import { type Candidate, type Findings, findCandidates, TASKS_A_SLICE } from './tasks/candidates';
+import { type Candidate, type Findings, findCandidates, TASKS_A_SLICE, withHeader } from './tasks/candidates';
 import { chooseTasks } from './tasks/choose';
 import { type Entry, entriesBelow, type Folder, labelOf, type PlacedTask, place } from './tasks/folders';
+import { type Maker, problemsOfFile, TaskInTree } from './tasks/placed';
 import { type Resolver, resolver } from './tasks/resolver';
 import { placedSequence, type Sequence } from './tasks/sequences';
 import type { Group, Task } from './tasks/task';
@@ -21,14 +21,16 @@ import {
   type TemplateSpecs,
   templateSpecsOf,
 } from './tasks/template-specs';
-import { idleSchema, taskMaker } from './tasks/to-task';
+import { type Made, taskMaker } from './tasks/to-task';
 import { Templates } from './templates/templates';
 
-export interface TaskTree extends Findings {
+export interface TaskTree extends Pick<Findings, 'mentions'> {
   root: Folder;
   /** Every task, even one that has the id of another. */
   placed: PlacedTask[];
-  tasks: Map<string, Task>;
+  byId: Map<string, PlacedTask>;
+  /** Those that have params besides the pipeline's. */
+  withParams: PlacedTask[];
   groups: Map<string, Group>;
   sequences: Sequence<PlacedTask>[];
   runLines: RunLine[];
@@ -36,6 +38,8 @@ export interface TaskTree extends Findings {
   taskNames: Resolver<PlacedTask>;
   /** Of tasks, groups and folders. */
   names: Resolver<Entry>;
+  /** Those of the manifest, the headers and the tasks' files, as they are now. */
+  problems(): Diagnostic[];
   /** The task that a file would be if it were not disabled, or loaded by another. */
   leftOut(file: string): Task | undefined;
 }
@@ -45,83 +49,83 @@ export const taskTreeOf = query((files: PipelineFiles): TaskTree => {
   return read ? finished(buildTree(files, read)) : wholeTree.answer(files);
 }, keepingTasks);
 
+export const tasksOf = query((files: PipelineFiles): Map<string, Task> => {
+  const tasks = new Map<string, Task>();
+  for (const { id, task } of taskTreeOf(files).byId.values()) tasks.set(id, task);
+  return tasks;
+});
+
 export const wholeTree = slicedQuery((files: PipelineFiles) => buildTree(files));
 
 function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, TaskTree> {
   const discovery = only ? narrowed(discoveryOf(files), only) : discoveryOf(files);
   const findings: Findings = { diagnostics: [...discovery.diagnostics], mentions: [] };
-  const report = (problems: Diagnostic[]): void => {
-    for (const one of problems) findings.diagnostics.push(one);
-  };
   const found = yield* findCandidates(discovery.manifest, discovery.listing, files, findings);
   yield;
   const templateSpecs = templateSpecsOf(found.candidates, discovery.manifest.yaml, findings.diagnostics);
-  const templates = new Templates(files, (path) => templateSpecs.get(path), traitsAmongAll);
+  const templates = new Templates(files, (path) => templateSpecs.get(path), outlineAmongAll);
   const { chosen, whyMissing, sequences, runLines, diagnostics } = yield* chooseTasks(
     found,
     templates,
     discovery,
     files,
   );
-  report(diagnostics);
 
   const toTask = taskMaker(templates, discovery.doubts);
-  const problemsOf = ({ origin }: Candidate): Diagnostic[] =>
-    'file' in origin ? (traitsAmongAll(files, origin.file)?.problems ?? [vanished(origin.file)]) : [];
+  const maker: Maker = { files, make: (candidate, own) => withCases(toTask(candidate, own), names) };
   const placedAs = new Map<Candidate, PlacedTask>();
+  const withParams: PlacedTask[] = [];
   for (const candidate of chosen) {
     if (placedAs.size % TASKS_A_SLICE === 0) yield;
-    const { origin, folder, layers, section } = candidate;
+    const { origin, layers, section } = candidate;
     if (section) addSection(templateSpecs, candidate, section);
-    const own = problemsOf(candidate);
-    const { task, kind } = toTask(candidate, own);
-    report(own);
-    report(kind.errors);
-    report(idleSchema(task, layers));
+    const { task, kind } = toTask(candidate, []);
     const { model, templatePath } = task;
     if (model) {
-      const hint = 'file' in origin ? traitsAmongAll(files, origin.file)?.hint : queryHint(origin.sql, 0)?.text;
+      const hint = 'file' in origin ? outlineAmongAll(files, origin.file)?.hint : queryHint(origin.sql, 0)?.text;
       addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templatePath, hint: hint ?? '' });
     }
     if (kind.script) addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration);
-    placedAs.set(candidate, place({ task, parent: folder, layers, targets: kind.targets, isSection: !!section }));
+    const placed = place(new TaskInTree(maker, candidate, task));
+    placedAs.set(candidate, placed);
+    if (mergedKeys(layers).params) withParams.push(placed);
   }
-  // A broken header may be all that keeps a file from being a task.
-  for (const { layers } of found.candidates) for (const layer of layers) report(layer.diagnostics);
 
   yield;
   const entries = entriesBelow(found.root);
   const placed = entries.filter((entry) => 'task' in entry);
   const names = resolver(entries, namesOf, { noun: 'task or group', whyMissing });
-  for (const one of placed) if (one.task.branch) fillCases(one, names);
   return {
-    ...findings,
+    mentions: findings.mentions,
     root: found.root,
     placed,
-    tasks: new Map(placed.map(({ task }) => [task.id, task])),
+    byId: new Map(placed.map((one) => [one.id, one])),
+    withParams,
     groups: new Map(
       entries.flatMap((entry) => ('task' in entry || !entry.group ? [] : [[entry.group.id, entry.group]])),
     ),
     sequences: sequences.map((sequence) => placedSequence(sequence, placedAs)),
     runLines,
     templateSpecs,
-    taskNames: resolver<PlacedTask>(placed, ({ task }) => [task.id, task.name], { noun: 'task', whyMissing }),
+    taskNames: resolver<PlacedTask>(placed, ({ id, name }) => [id, name], { noun: 'task', whyMissing }),
     names,
+    problems: () => [
+      ...findings.diagnostics,
+      ...diagnostics,
+      ...[...placedAs.values()].flatMap(({ problems }) => problems),
+      // A broken header may be all that keeps a file from being a task.
+      ...found.candidates.flatMap((one) => withHeader(files, one).layers.flatMap((layer) => layer.diagnostics)),
+    ],
     leftOut(file) {
-      if (file === MANIFEST || !traitsAmongAll(files, file)) return undefined;
+      if (file === MANIFEST || !outlineAmongAll(files, file)) return undefined;
       const candidate = found.candidates.find(({ declaration }) => declaration.file === file) ?? found.fromFile(file);
-      return toTask(candidate, problemsOf(candidate)).task;
+      return toTask(withHeader(files, candidate), problemsOfFile(files, candidate)).task;
     },
   };
 }
 
-/** A task whose settings haven't changed stays the same object, and so keeps all the answers about it. */
 function keepingTasks(earlier: TaskTree, fresh: TaskTree): TaskTree {
-  for (const placed of fresh.placed) {
-    const kept = earlier.tasks.get(placed.task.id);
-    if (kept && same(kept, placed.task)) placed.task = kept;
-    fresh.tasks.set(placed.task.id, placed.task);
-  }
+  for (const placed of fresh.placed) placed.last ??= earlier.byId.get(placed.id)?.last;
   return fresh;
 }
 
@@ -130,16 +134,18 @@ function narrowed({ listing, ...rest }: Discovery, only: Set<string>): Discovery
 }
 
 /** A name that means nothing is reported with the edges. */
-function fillCases({ task, targets }: PlacedTask, names: Resolver<Entry>): void {
+function withCases({ task, kind }: Made, names: Resolver<Entry>): Made {
   const tasksNamed = (mention: Mention): string[] => {
     const entry = names.resolve(mention, []);
-    return entry && 'task' in entry ? [entry.task.id] : (entry?.tasks ?? []);
+    return entry && 'task' in entry ? [entry.id] : (entry?.tasks ?? []);
   };
-  for (const [value, mentions] of targets) task.branch?.cases.set(value, [...new Set(mentions.flatMap(tasksNamed))]);
+  for (const [value, mentions] of kind.targets)
+    task.branch?.cases.set(value, [...new Set(mentions.flatMap(tasksNamed))]);
+  return { task, kind };
 }
 
 /** An id, then a bare name; a folder that is no group, and any folder by its path, come after those. */
 function namesOf(entry: Entry): (string | undefined)[] {
-  if ('task' in entry) return [entry.task.id, entry.task.name];
+  if ('task' in entry) return [entry.id, entry.name];
   return entry.group ? [labelOf(entry), entry.name, entry.path] : [undefined, undefined, entry.path, entry.name];
 }

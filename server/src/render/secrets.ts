@@ -1,6 +1,6 @@
 import { ifSame, query, weaklyMemoized } from '../base';
 import { type Data, parseData, type Rendering, textRepr, unicodeEscape } from '../jinja';
-import type { Pipeline } from '../project';
+import { ownParamsOf, type Pipeline } from '../project';
 import { variablesOf } from './context';
 import type { ContextFile, RunContext, TryContext } from './run-context';
 
@@ -90,7 +90,7 @@ function givenSecrets(pipeline: Pipeline, context: RunContext | ContextFile): st
 }
 
 const secretDefaults = query((pipeline: Pipeline) => {
-  const declared = new Set([pipeline, ...pipeline.tasks.values()].map(({ params }) => params));
+  const declared = new Set([pipeline.params, ...ownParamsOf(pipeline)]);
   const params = [...declared].flatMap((byName) => [...byName.values()]);
   return fieldSecrets(params.map(({ name, default: value = null }) => new Map([[name, value]])));
 }, ifSame);

@@ -62,7 +62,7 @@ export function expandEdges(edges: Edge[]): ScopedLink[] {
 
 function keyOf(end: End | Entry): string {
   if (Array.isArray(end)) return end.length === 1 ? keyOf(end[0] as Entry) : end.map(keyOf).join();
-  return 'task' in end ? end.task.id : `${end.path}/`;
+  return 'task' in end ? end.id : `${end.path}/`;
 }
 
 /** Tracks each folder's leaves (`from`) and roots (`to`). Ask for a folder's only once the links inside it are added. */
@@ -92,7 +92,7 @@ function boundaries(): { add(link: ScopedLink): void; of(end: End, side: Side): 
     of(end, side) {
       if (!Array.isArray(end)) return ofFolder(end, side);
       if (end.every((entry) => 'task' in entry)) return end.map(labelOf);
-      return end.flatMap((entry) => ('task' in entry ? entry.task.id : ofFolder(entry, side)));
+      return end.flatMap((entry) => ('task' in entry ? entry.id : ofFolder(entry, side)));
     },
   };
 }

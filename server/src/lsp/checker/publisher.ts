@@ -4,6 +4,7 @@ import { LogMessageNotification, MessageType, PublishDiagnosticsNotification } f
 import { checkSteps } from '../../analysis';
 import { messageOf } from '../../base';
 import { pathFrom } from '../../disk';
+import { taskCount } from '../../project';
 import type { Editor } from '../editor';
 import type { Project } from '../project';
 import type { PipelineView, ServerNotifications } from '../protocol';
@@ -58,7 +59,7 @@ export function createPublisher(tell: Send<FromChecker>, editor: Editor) {
     const { pipeline, context, path, root } = project;
     const [isFirst, started] = [!job.view, performance.now()];
     const open = editor.openPaths().flatMap((absolute) => pathFrom(root, absolute) ?? []);
-    const isLarge = pipeline.tasks.size > FEW_TASKS;
+    const isLarge = taskCount(pipeline) > FEW_TASKS;
     if (isLarge) for (const file of open) reports.sendEarly(file);
     if (!isFirst) rendersChanged(project);
     if (isLarge) yield sleep(job.onPublished.length ? 0 : REST);

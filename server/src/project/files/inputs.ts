@@ -22,7 +22,7 @@ export interface LoadOptions {
 export class PipelineFiles implements SourceFiles {
   /** While an editor is still reading a large folder: the files that count so far. */
   readonly readSoFar = signal<Set<string> | undefined>(undefined);
-  /** The paths that were reported since `traitsTable` last looked, and a count of all reports. */
+  /** The paths that were reported since the table of traits last looked, and a count of all reports. */
   readonly reported = { paths: new Set<string>(), count: signal(0) };
   private readonly below = new Map<string, string[]>();
   private readonly revisionOf = memoized((path: string): Signal<number> => {

@@ -1,8 +1,8 @@
-// All that the task tree gets to see of most files. Typing in a file's SQL hardly ever changes it.
+// All that the tasks and their tree get to see of most files. Typing in a file's SQL hardly ever changes it.
 
 import { untracked } from '@preact/signals-core';
-import { type Diagnostic, ifSame, query } from '../../base';
-import type { Layer } from '../../config';
+import { type Diagnostic, ifSame, query, same, weaklyMemoized } from '../../base';
+import { type Layer, outlineOf } from '../../config';
 import { isRunner } from '../../tsql';
 import { queryHint } from '../models/select';
 import { LOADING_TAG, type Loads, loadsIn, NO_LOADS } from '../templates/loads';
@@ -15,6 +15,12 @@ export interface FileTraits {
   layer?: Layer;
   /** What is wrong with it before it is read as a template. */
   problems: Diagnostic[];
+  outline: FileOutline;
+}
+
+/** What decides which tasks there are, and which templates they have. Typing in a header hardly ever changes it. */
+export interface FileOutline {
+  header?: Layer;
   isReadable: boolean;
   isRunner: boolean;
   /** What it loads, if it is read as a template. */
@@ -30,15 +36,15 @@ export const traitsOf = query((files: PipelineFiles, path: string): FileTraits |
   if (!source) return undefined;
   const { text, header, layer, problems } = source;
   const sql = text.slice(header.end);
-  return {
-    layer,
-    problems,
+  const outline: FileOutline = {
+    header: layer && outlineOf(layer),
     isReadable: !source.unreadable,
     isRunner: isRunner(sql),
-    loads: sql.includes('{') && LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
+    loads: LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
     hint: queryHint(text, header.end)?.text ?? '',
     signs: signsOf(source),
   };
+  return { layer, problems, outline };
 }, ifSame);
 
 /**
@@ -46,25 +52,57 @@ export const traitsOf = query((files: PipelineFiles, path: string): FileTraits |
  * it is found to hold by a look at the edited file, and not at thousands.
  */
 export function traitsAmongAll(files: PipelineFiles, path: string): FileTraits | undefined {
-  const { known } = traitsTable(files);
-  if (!known.has(path))
-    known.set(
-      path,
-      untracked(() => traitsOf(files, path)),
-    );
-  return known.get(path);
+  return lookUp(untilTraitsChange(files).table, files, path);
 }
 
-const traitsTable = query(
-  (files: PipelineFiles) => {
-    void files.reported.count.value;
-    const reported = [...files.reported.paths];
-    files.reported.paths.clear();
-    return { files, reported, encoding: encodingOf(files), known: new Map<string, FileTraits | undefined>() };
-  },
-  (earlier, fresh) => {
-    const holds = (path: string): boolean =>
-      !earlier.known.has(path) || earlier.known.get(path) === untracked(() => traitsOf(fresh.files, path));
-    return earlier.encoding === fresh.encoding && fresh.reported.every(holds) ? earlier : fresh;
-  },
+/** Likewise, and the query holds for as long as every outline does. */
+export function outlineAmongAll(files: PipelineFiles, path: string): FileOutline | undefined {
+  return lookUp(untilOutlinesChange(files).table, files, path)?.outline;
+}
+
+/** The traits that have been asked for, and how often any of them has changed. */
+interface TraitsTable {
+  known: Map<string, FileTraits | undefined>;
+  encoding?: string;
+  changes: { traits: number; outlines: number };
+}
+
+const tableOf = weaklyMemoized(
+  (_: PipelineFiles): TraitsTable => ({ known: new Map(), changes: { traits: 0, outlines: 0 } }),
 );
+
+function lookUp({ known }: TraitsTable, files: PipelineFiles, path: string): FileTraits | undefined {
+  const found = known.get(path);
+  if (found || known.has(path)) return found;
+  const traits = untracked(() => traitsOf(files, path));
+  known.set(path, traits);
+  return traits;
+}
+
+/** Takes the reported files into the table. */
+const changesOf = query((files: PipelineFiles): TraitsTable['changes'] => {
+  void files.reported.count.value;
+  const table = tableOf(files);
+  const { known, changes } = table;
+  if (table.encoding !== encodingOf(files)) {
+    table.encoding = encodingOf(files);
+    known.clear();
+    changes.traits++;
+    changes.outlines++;
+  }
+  for (const path of files.reported.paths) {
+    if (!known.has(path)) continue;
+    const [earlier, fresh] = [known.get(path), untracked(() => traitsOf(files, path))];
+    known.set(path, fresh);
+    if (earlier !== fresh) changes.traits++;
+    if (!same(earlier?.outline, fresh?.outline)) changes.outlines++;
+  }
+  files.reported.paths.clear();
+  return { ...changes };
+});
+
+const untilChanged = (part: keyof TraitsTable['changes']) =>
+  query((files: PipelineFiles) => ({ table: tableOf(files), count: changesOf(files)[part] }), ifSame);
+
+const untilTraitsChange = untilChanged('traits');
+const untilOutlinesChange = untilChanged('outlines');

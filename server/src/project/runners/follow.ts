@@ -14,7 +14,7 @@ import {
 import { MANIFEST, mergedKeys } from '../../config';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
-import { traitsAmongAll } from '../files/traits';
+import { outlineAmongAll } from '../files/traits';
 import { type Candidate, fileOf, hasOwnKeys, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
 import { scriptFinder } from './paths';
@@ -53,7 +53,7 @@ export function followRunners(
     overlooked: () => [],
     diagnostics: [],
   };
-  const holdsRunner = (file?: string): boolean => file !== undefined && traitsAmongAll(files, file)?.isRunner === true;
+  const holdsRunner = (file?: string): boolean => file !== undefined && outlineAmongAll(files, file)?.isRunner === true;
   const runners = new Set(enabled.map(fileOf).filter((file): file is string => holdsRunner(file)));
   const switchedOff = disabled.filter((file) => !runners.has(file) && holdsRunner(file));
   if (!runners.size && !switchedOff.length) return result;
@@ -66,7 +66,7 @@ export function followRunners(
   };
   const surroundings = {
     files,
-    find: scriptFinder(listing, (file) => traitsAmongAll(files, file) !== undefined),
+    find: scriptFinder(listing, (file) => outlineAmongAll(files, file) !== undefined),
     roleOf,
   } as const;
   const traceFor = memoized((runner: string) => traceOf(runner, surroundings));
@@ -132,7 +132,8 @@ export function followRunners(
   }
   const stays = (candidate: Candidate): boolean => !whyLeftOut.has(fileOf(candidate) ?? '');
   result.candidates = enabled.flatMap((one) => [...(stays(one) ? [one] : []), ...(added.get(one) ?? [])]);
-  const isUnlisted = (task: Candidate): boolean => !task.section && !run.has(fileOf(task) ?? '') && !hasOwnKeys(task);
+  const isUnlisted = (task: Candidate): boolean =>
+    !task.section && !run.has(fileOf(task) ?? '') && !hasOwnKeys(files, task);
   result.overlooked = (tasks) => overlooked(followed, tasks.filter(isUnlisted));
   return result;
 }

@@ -16,7 +16,7 @@ import { isInherited, type Layer, layerAt, MANIFEST, type Manifest, whyNoSql } f
 import { safeId, taskNameOf } from '../files/ids';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
-import { traitsAmongAll } from '../files/traits';
+import { outlineAmongAll, traitsAmongAll } from '../files/traits';
 import { type Folder, folderFinder, idIn } from './folders';
 import { type Resolver, resolver } from './resolver';
 
@@ -30,7 +30,7 @@ export interface Candidate {
   /** A file, or the manifest entry that holds its SQL. */
   origin: { file: string } | { entry: string; sql: string };
   declaration: FileSpan;
-  /** From the farthest to the nearest. */
+  /** From the farthest to the nearest. That of a header is only its outline. */
   layers: Layer[];
   /** Set if it is a runner's own SQL, which `origin` holds. */
   section?: Section;
@@ -52,8 +52,16 @@ export function isKept(candidate: Candidate): boolean {
   return enabled === true || trigger_rule !== undefined || candidate.declaration.file === MANIFEST;
 }
 
-export function hasOwnKeys(candidate: Candidate): boolean {
-  return Object.keys(ownKeys(candidate)).length > 0;
+export function hasOwnKeys(files: PipelineFiles, candidate: Candidate): boolean {
+  return Object.keys(ownKeys(withHeader(files, candidate))).length > 0;
+}
+
+/** With its header in place of the outline. Whoever asks then depends on every header. */
+export function withHeader(files: PipelineFiles, candidate: Candidate): Candidate {
+  const at = candidate.layers.findIndex(({ path }) => !path.length);
+  const outline = candidate.layers[at];
+  const header = outline && traitsAmongAll(files, outline.yaml.file)?.layer;
+  return header ? { ...candidate, layers: candidate.layers.with(at, header) } : candidate;
 }
 
 /** What is gathered along the way. */
@@ -99,7 +107,7 @@ export function* findCandidates(
     let path = parentOf(file);
     while (path && !listing.folders.has(path)) path = parentOf(path);
     const folder = folderAt(path);
-    const header = traitsAmongAll(files, file)?.layer;
+    const header = outlineAmongAll(files, file)?.header;
     const layers = header ? [...layersOf(folder), header] : layersOf(folder);
     return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
   };
@@ -123,7 +131,7 @@ export function* findCandidates(
       addFileless(written);
     } else if (file !== undefined) {
       const inside = insidePath(file);
-      if (inside && traitsAmongAll(files, inside)) {
+      if (inside && outlineAmongAll(files, inside)) {
         const base = fromFile(inside);
         append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {

@@ -40,7 +40,7 @@ export function* chooseTasks(
 
   const enabled = without(candidates, whyDisabled);
   yield;
-  const loading = loadingOf(candidates, enabled, templates);
+  const loading = loadingOf(candidates, enabled, templates, files);
   yield;
   const standalone = without(enabled, loading.whyNot);
   const disabled = candidates.filter(whyDisabled).flatMap((candidate) => fileOf(candidate) ?? []);
@@ -70,7 +70,7 @@ function whyDisabled({ layers }: Candidate): string | undefined {
 }
 
 /** A file that a task loads is part of that task. Switching a file off doesn't take away a script that it includes. */
-function loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Templates) {
+function loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Templates, files: PipelineFiles) {
   const byTasks = includersOf(enabled.map(templatePathOf), templates);
   const byAny = enabled.length < candidates.length ? includersOf(candidates.map(templatePathOf), templates) : byTasks;
   const byDisabled = new Set([...byAny.keys()].filter((file) => !byTasks.has(file)));
@@ -81,7 +81,7 @@ function loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Tem
     if (!includer || !byDisabled.has(file) || !isWholeScript(templates.sqlOf(file)))
       return includer && `${includer} loads it`;
     const message = `This file is a task of its own, since ${includer}, which includes it, is switched off. Say what is meant with 'enabled: true' or 'enabled: false'.`;
-    if (!hasOwnKeys(candidate)) diagnostics.push(diagnostic('doubtful-task', startOf(file), message));
+    if (!hasOwnKeys(files, candidate)) diagnostics.push(diagnostic('doubtful-task', startOf(file), message));
     return undefined;
   };
   return { whyNot, diagnostics };

@@ -1,5 +1,5 @@
 // The tasks in their folders: where ids come from.
-import { baseName, parentOf } from '../../base';
+import { baseName, type Diagnostic, parentOf } from '../../base';
 import type { Kind, Layer, Manifest } from '../../config';
 import { groupNameOf } from '../files/ids';
 import type { Group, Task } from './task';
@@ -21,15 +21,19 @@ export interface Folder {
   tasks: string[];
 }
 
-export interface PlacedTask {
-  task: Task;
+export interface PlacedTask extends Pick<Task, 'id' | 'name' | 'file' | 'scriptPath' | 'templatePath'> {
   parent: Folder;
-  /** From the farthest to the nearest. */
-  layers: Layer[];
-  /** What each case of its branch names. */
-  targets: Kind['targets'];
   /** It is a runner's own SQL. */
   isSection: boolean;
+  /** The task as it last was, in this tree or an earlier one. */
+  last?: Task;
+  /** This and the rest read its header as it is now, as a query would. An unchanged task stays the same object. */
+  readonly task: Task;
+  /** From the farthest to the nearest. */
+  readonly layers: Layer[];
+  /** What each case of its branch names. */
+  readonly targets: Kind['targets'];
+  readonly problems: Diagnostic[];
 }
 
 export type Entry = Folder | PlacedTask;
@@ -62,11 +66,11 @@ export function idIn(folder: Folder, name: string): string {
 
 /** Puts a task in its folder, and each folder around it in its own parent. */
 export function place(placed: PlacedTask): PlacedTask {
-  const { task, parent } = placed;
+  const { id, parent } = placed;
   parent.entries.push(placed);
   for (let folder: Folder | undefined = parent; folder; folder = folder.parent) {
     if (!folder.tasks.length) folder.parent?.entries.push(folder);
-    folder.tasks.push(task.id);
+    folder.tasks.push(id);
   }
   return placed;
 }
@@ -110,5 +114,5 @@ export function foldersSharedWith(entries: Entry[]): (entry: Entry) => Folder | 
 
 /** Its id; for a folder that is no group, its path. */
 export function labelOf(entry: Entry): string {
-  return 'task' in entry ? entry.task.id : (entry.group?.id ?? entry.path);
+  return 'task' in entry ? entry.id : (entry.group?.id ?? entry.path);
 }

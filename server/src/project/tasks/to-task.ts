@@ -7,6 +7,11 @@ import { idIn } from './folders';
 import type { Task } from './task';
 import { templatePathOf } from './template-specs';
 
+export interface Made {
+  task: Task;
+  kind: Kind;
+}
+
 /**
  * `doubts` are errors that leave every task's settings in doubt, and `own` the problems of one's file. The tasks of a
  * folder that have no keys of their own share their layers, and so all that follows from those.
@@ -14,7 +19,7 @@ import { templatePathOf } from './template-specs';
 export function taskMaker(
   templates: Templates,
   doubts: Diagnostic[],
-): (candidate: Candidate, own: Diagnostic[]) => { task: Task; kind: Kind } {
+): (candidate: Candidate, own: Diagnostic[]) => Made {
   const errorsOf = (layers: Layer[], others: Diagnostic[]): Diagnostic[] =>
     [...new Set([...doubts, ...others, ...layers.flatMap((layer) => layer.diagnostics)])].filter(isError);
   const sharedBy = memoized((layers: Layer[]) => {

@@ -4,7 +4,7 @@ import { type FileSpan, insidePath, weaklyMemoized } from '../../base';
 import type { Template } from '../../jinja';
 import type { PipelineFiles } from '../files/inputs';
 import { readSource, type Source } from '../files/source';
-import { type FileTraits, traitsOf } from '../files/traits';
+import { type FileOutline, traitsOf } from '../files/traits';
 import { type Build, materializingTemplate } from '../models/materialize';
 import { REBUILD_PATH } from '../models/rebuild/rebuild';
 import { LOADING_TAG, type Loads, loadsIn, NO_LOADS } from './loads';
@@ -42,7 +42,7 @@ export class Templates {
   constructor(
     private readonly files: PipelineFiles,
     private readonly specOf: (path: string) => TemplateSpec | undefined,
-    private readonly traits = traitsOf,
+    private readonly outlineOf = (files: PipelineFiles, path: string) => traitsOf(files, path)?.outline,
   ) {}
 
   get(path: string): Template | undefined {
@@ -53,7 +53,7 @@ export class Templates {
   }
 
   has(path: string): boolean {
-    return isVirtual(this.specOf(path)) || this.traitsAt(path)?.isReadable === true;
+    return isVirtual(this.specOf(path)) || this.outlineAt(path)?.isReadable === true;
   }
 
   /** A template's text after its header, without parsing it. */
@@ -65,8 +65,8 @@ export class Templates {
   loads(path: string): Loads {
     const spec = this.specOf(path);
     if (!isVirtual(spec)) {
-      const traits = this.traitsAt(path);
-      return !traits || (spec?.plain ?? traits.layer?.keys.jinja === false) ? NO_LOADS : traits.loads;
+      const outline = this.outlineAt(path);
+      return !outline || (spec?.plain ?? outline.header?.keys.jinja === false) ? NO_LOADS : outline.loads;
     }
     if (typeof spec.text !== 'string') return { paths: [spec.text.templatePath, REBUILD_PATH], isChild: false };
     return LOADING_TAG.test(spec.text) ? loadsIn(parsed(spec)) : NO_LOADS;
@@ -94,8 +94,8 @@ export class Templates {
     return source?.unreadable ? undefined : source;
   }
 
-  private traitsAt(path: string): FileTraits | undefined {
-    return insidePath(path) === path ? this.traits(this.files, path) : undefined;
+  private outlineAt(path: string): FileOutline | undefined {
+    return insidePath(path) === path ? this.outlineOf(this.files, path) : undefined;
   }
 }
 

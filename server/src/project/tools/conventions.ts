@@ -4,7 +4,7 @@ import { MANIFEST } from '../../config';
 import type { Discovery } from '../discovery';
 import type { PipelineFiles } from '../files/inputs';
 import { readSource } from '../files/source';
-import { traitsAmongAll } from '../files/traits';
+import { outlineAmongAll } from '../files/traits';
 import type { Runners } from '../runners/follow';
 import { type Candidate, fileOf, isKept } from '../tasks/candidates';
 import type { Sequence } from '../tasks/sequences';
@@ -37,7 +37,7 @@ export function* readTools(
     scripts,
     sqlFiles: listing.sqlFiles,
     projectFiles: listing.projectFiles,
-    traits: (file) => traitsAmongAll(pipelineFiles, file),
+    traits: (file) => outlineAmongAll(pipelineFiles, file),
     text: (file) => readSource(pipelineFiles, file)?.text ?? '',
   };
   let conventions: Conventions[] = [];

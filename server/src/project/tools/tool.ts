@@ -1,6 +1,6 @@
 // What each tool's conventions are read from, and what they say.
 import type { FileSpan } from '../../base';
-import type { FileTraits } from '../files/traits';
+import type { FileOutline } from '../files/traits';
 
 export interface ToolFolder {
   /** The files that would be tasks or runners, in the order of the listing. */
@@ -8,7 +8,7 @@ export interface ToolFolder {
   /** Those of the listing, with the ones that are switched off. */
   sqlFiles: string[];
   projectFiles: string[];
-  traits(file: string): FileTraits | undefined;
+  traits(file: string): FileOutline | undefined;
   text(file: string): string;
 }
 
@@ -21,7 +21,7 @@ export interface Conventions {
   orders?: { kind: 'written' | 'numbered'; by: string; steps: { files: string[]; at: FileSpan }[] }[];
 }
 
-export function having(sign: keyof FileTraits['signs'], files: string[], traits: ToolFolder['traits']): string[] {
+export function having(sign: keyof FileOutline['signs'], files: string[], traits: ToolFolder['traits']): string[] {
   return files.filter((file) => traits(file)?.signs[sign]);
 }
 
