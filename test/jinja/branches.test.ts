@@ -50,3 +50,23 @@ test.each([
   const { unseen } = renderBranches(MAIN, CONTEXT, hostOf({ [MAIN]: text }));
   expect(unseen && text.slice(unseen.span.start, unseen.span.end)).toBe(expected);
 });
+
+test.each([
+  ['{% if params.zero %}a{% endif %}{% if params.blank %}b{% endif %}', ['', 'ab']],
+  ["{% if params.table == 'Orders' %}a{% else %}b{% endif %}", ['a', 'b']],
+  ["{% if params.table == 'Orders' %}a{% elif params.table == 'x' %}b{% endif %}", ['a', 'b']],
+  ["{% if params.table == 'Orders' %}a{% elif params.table == 'x' %}b{% else %}c{% endif %}", ['a', 'b', 'c']],
+  ["{% if params.table == 'x' %}a{% endif %}{% if params.table == 'y' %}b{% endif %}", ['']],
+  ["{% if params.table == 'x' %}a{% endif %}{% if params.table != 'x' %}b{% endif %}", ['b']],
+  ["{% if ds == 'x' %}a{% endif %}{% if ds != 'x' %}b{% endif %}", []],
+  ['{% if params.blank %}a{{ params.blank }}{% endif %}', ['']],
+  ["{% if params.get('blank') %}a{{ params['blank'] }}{% endif %}", ['']],
+  ['{% if var.value.x %}a{{ var.value.x }}{% endif %}', ['a?', '']],
+  ['{% set full = params.zero %}{% if full %}a{% endif %}', ['', 'a']],
+  ['{% set full = params.zero %}{% if full %}a{% endif %}{% if not params.zero %}b{% endif %}', ['b']],
+  ['{% if params.no_ids %}({% for c in params.no_ids %}x{% endfor %}){% endif %}', ['']],
+])('the scripts of %s that some run could give', (text, expected) => {
+  const { renderings } = renderBranches(MAIN, CONTEXT, hostOf({ [MAIN]: text }));
+  const possible = renderings.filter(({ isContradictory }) => !isContradictory);
+  expect(new Set(possible.map(({ sql }) => sql.replaceAll(UNKNOWN, '?')))).toEqual(new Set(expected));
+});

@@ -1,5 +1,5 @@
 import { type Diagnostic, diagnostic, groupBy, isError, query } from '../base';
-import { lintSql } from '../checks';
+import { CODES, lintSql } from '../checks';
 import { MANIFEST, rulesOf, whyInvalid } from '../config';
 import { type Rendering, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
@@ -38,7 +38,7 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
   if ('errors' in exact) return exact;
   const script = task.model ? render(task.templatePath, values, pipeline) : exact.rendering;
   const unfit = lintSql(pipeline, task, script, true).filter(
-    (found) => isError(found) && !isAllowed(pipeline, task, found),
+    (found) => stopsRun(found) && !isAllowed(pipeline, task, found),
   );
   const broken = [...breakOuts(pipeline, task, values, exact.rendering), ...unfit];
   return broken.length ? refusal(pipeline, broken) : exact;
@@ -49,15 +49,19 @@ function ownErrors(pipeline: Pipeline, task: Task, context: RunContext): Diagnos
   const files = new Set([task.file ?? MANIFEST, ...pipeline.loadedWith(task.scriptPath)]);
   const isOwn = (error: Diagnostic): boolean => (error.task ? error.task === task.id : error.file !== MANIFEST);
   const found = [
-    ...taskDiagnostics(pipeline, task, context).filter(isError),
+    ...taskDiagnostics(pipeline, task, context).filter(stopsRun),
     ...[...files].flatMap((file) => pipelineErrors(pipeline).get(file) ?? []).filter(isOwn),
   ];
   return [...groupBy(found, ({ file }) => file).values()].flatMap(tidied);
 }
 
 const pipelineErrors = query((pipeline: Pipeline) =>
-  groupBy(pipelineDiagnostics(pipeline).filter(isError), ({ file }) => file),
+  groupBy(pipelineDiagnostics(pipeline).filter(stopsRun), ({ file }) => file),
 );
+
+function stopsRun(found: Diagnostic): boolean {
+  return isError(found) && !CODES[found.code]?.serverJudges;
+}
 
 /** The code is what `allow` takes. */
 function withCode(error: Diagnostic): Diagnostic {

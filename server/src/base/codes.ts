@@ -2,6 +2,8 @@ export interface CodeInfo {
   severity: 'error' | 'warning' | 'info';
   /** It can't be silenced with `allow`, because there is no working DAG or run behind it. */
   fixed?: true;
+  /** It is about the SQL itself, so it doesn't stop a run of its task alone: the server will say. */
+  serverJudges?: true;
 }
 
 /** The codes that loading, rendering and ordering report, and that checks share. Any other belongs to one check. */

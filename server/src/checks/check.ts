@@ -50,6 +50,8 @@ export interface SqlSubject {
   rendering: Rendering;
   /** It has the values of a run. In a branch, what depends on the run is UNKNOWN. */
   isSent: boolean;
+  /** Some run could send it. If not, it mixes Jinja branches, and its faults may be nobody's. */
+  isPossible: boolean;
   /** Where the user wrote a span of the rendering. */
   sourceOf(span: Span): FileSpan;
 }

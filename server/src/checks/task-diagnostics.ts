@@ -30,8 +30,13 @@ export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[]
 
 export function lintSql(pipeline: Pipeline, task: Task, rendering: Rendering, isSent: boolean): Diagnostic[] {
   const sourceOf = (span: Span): FileSpan => sourceSpanOf(rendering.pieces, span) ?? task.declaration;
-  const subject: SqlSubject = { pipeline, task, rendering, isSent, sourceOf };
+  const subject: SqlSubject = { pipeline, task, rendering, isSent, isPossible: isPossible(rendering), sourceOf };
   return foundIn(subject, SQL_CHECKS);
+}
+
+/** A value that isn't known prints as such, but any other problem may have left text out. */
+export function isPossible({ isContradictory, problems }: Rendering): boolean {
+  return !isContradictory && problems.every(({ kind }) => kind === 'undefined' || kind === 'unfaithful');
 }
 
 /** The problems of a task's template, of all that it loads, and of its render in the run context. */

@@ -87,6 +87,13 @@ function run(file: string, session: RenderSession, lookUp: Lookup): Rendering {
   } catch (thrown) {
     session.note(session.placed(thrown));
   }
-  const { printed, problems } = session;
-  return { sql: output.text, pieces: output.pieces, printed, problems, steps };
+  const { printed, problems, choices } = session;
+  return {
+    sql: output.text,
+    pieces: output.pieces,
+    printed,
+    problems,
+    steps,
+    isContradictory: choices?.assumptions.isContradictory ?? false,
+  };
 }

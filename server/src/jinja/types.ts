@@ -75,6 +75,8 @@ export interface Rendering extends MappedSql {
   problems: RenderProblem[];
   /** The work that it took, if it came to its end. */
   steps: number;
+  /** It is one of `renderBranches`, and mixes arms or values that perhaps no run has together. */
+  isContradictory: boolean;
 }
 
 /** What a render needs from the pipeline. */

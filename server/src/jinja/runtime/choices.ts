@@ -3,6 +3,7 @@ import { LIMITS } from '../limits';
 import { ALREADY_REPORTED } from '../problem';
 import type { Expression } from '../tree';
 import { LazyProxy, type Value } from '../values/value';
+import { Assumptions } from './assumptions';
 
 /** The text of a condition, and whether it holds. Conditions that are written alike get one answer. */
 type Answer = [question: string, holds: boolean];
@@ -27,6 +28,8 @@ export class Varying extends LazyProxy {
 /** Steers successive renders of one file, so that each condition that depends on the run is seen both ways. */
 export class Choices {
   varyingReads = 0;
+  /** Those of the render in progress. */
+  assumptions = new Assumptions();
   /** The first condition that the planned render is to show the other way. */
   aim: FileSpan | undefined = undefined;
   /** The first that lies too far down a chain to be aimed at. */
@@ -40,6 +43,7 @@ export class Choices {
   /** Aims the next render at as many missing outcomes as go together. False when none is left. */
   planNext(): boolean {
     this.forced = new Map();
+    this.assumptions = new Assumptions();
     this.aim = undefined;
     for (const [{ span }, want] of this.wanted) {
       if (!want.path?.every(([question, holds]) => (this.forced.get(question) ?? holds) === holds)) continue;
@@ -60,9 +64,10 @@ export class Choices {
     }
   }
 
-  /** `real`, unless this render is to show the other outcome. */
-  answer(node: Expression, file: string, question: string, real: boolean): boolean {
-    const holds = this.forced.get(question) ?? real;
+  /** `real`, or true if that isn't known, unless this render is to show the other outcome. */
+  answer(node: Expression, file: string, question: string, real: boolean | undefined): boolean {
+    const holds = this.forced.get(question) ?? real ?? true;
+    this.assumptions.noteAnswer(node, question, holds, real);
     const want = this.wanted.get(node);
     if (want && want.first !== holds) want.path = undefined;
     else if (!want && this.path.length < LONGEST_PATH) {

@@ -36,6 +36,7 @@ export function evaluate(node: Expression, scope: Scope): Value {
   ascendTo(level);
   if (value instanceof Undefined) value.place ??= { file, span: nameSpan(node) };
   session.observer?.value?.(file, node, value);
+  session.choices?.assumptions.noteRead(node);
   session.node = outer;
   session.file = outerFile;
   return value;
@@ -52,16 +53,20 @@ export function holds(condition: Expression, scope: Scope): boolean {
     const left = holds(node.left, scope);
     return left === (node.operator === 'or') ? left : holds(node.right, scope);
   }
+  const { assumptions } = session.choices;
+  const { isDeciding } = assumptions;
+  assumptions.isDeciding = true;
   const { value, varies } = session.probe(() => isTrue(evaluate(node, scope)));
+  assumptions.isDeciding = isDeciding;
   // Outside loops and macros even a fixed condition counts both ways, as with `{% set reload = false %}`.
   const isChoice = varies || !isInAny(session.load(file)?.repeated ?? [], node.span.start);
-  return isChoice ? choose(node, scope, value ?? true) : value === true;
+  return isChoice ? choose(node, scope, value) : value === true;
 }
 
 /** The answer for a condition that could go either way; `real` unless this render is to show the other. */
-export function choose(node: Expression, { session, file }: Scope, real: boolean): boolean {
+export function choose(node: Expression, { session, file }: Scope, real: boolean | undefined): boolean {
   const question = session.load(file)?.text.slice(node.span.start, node.span.end) ?? '';
-  return session.choices?.answer(node, file, question, real) ?? real;
+  return session.choices?.answer(node, file, question, real) ?? real ?? true;
 }
 
 /** Runs a choice together with the arm that it takes. */

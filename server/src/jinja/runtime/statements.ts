@@ -72,6 +72,7 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
     case 'if':
       choosing(scope, () => {
         const taken = statement.branches.find(({ test }) => !test || holds(test, scope));
+        if (taken && !taken.test) scope.session.choices?.assumptions.noteElse();
         if (taken) scope.run(taken.body, output);
       });
       break;
