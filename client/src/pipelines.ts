@@ -103,7 +103,9 @@ export function registerPipelines(
     vscode.workspace.onDidOpenTextDocument(markTaskFiles),
     vscode.workspace.onDidChangeWorkspaceFolders(closeRemoved),
     server.onNotification('sqldag/pipelinePart', (part) => parts.push(part)),
-    server.onNotification('sqldag/pipelineChanged', (rest) => set(rest.path, wholeView(parts.splice(0), rest))),
+    server.onNotification('sqldag/pipelineChanged', (rest) =>
+      set(rest.path, wholeView(parts.splice(0), rest, get(rest.path))),
+    ),
     server.onNotification('sqldag/pipelineRemoved', ({ path }) => {
       opened.delete(path);
       set(path, undefined);

@@ -4,6 +4,7 @@ import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { loadPipeline } from '../../server/src/analysis/load';
 import { graphOf, mentionsOf } from '../../server/src/graph';
 import { viewOf } from '../../server/src/lsp/checker/view';
+import { inParts, wholeView } from '../../server/src/lsp/view-parts';
 import { standInTask } from '../../server/src/project';
 import { renderTask } from '../../server/src/render';
 import { randomEdits } from '../support/edits';
@@ -126,6 +127,21 @@ describe('an edit does only the work that depends on it', () => {
       graphs: 1,
       plans: 1,
     });
+  });
+
+  test('of a large view, only the parts with a place that has moved are sent again', () => {
+    const step = (at: number) => [`s${at + 1000}.sql`, `INSERT t${at + 1} SELECT * FROM t${at}`];
+    const files = Object.fromEntries(Array.from({ length: 2002 }, (_, at) => step(at)));
+    const { pipeline, check } = live(files);
+    const earlier = check().view;
+    files['s2500.sql'] = `\n${files['s2500.sql']}`;
+    pipeline.files.edited('s2500.sql');
+    const { view } = check();
+    const parts = JSON.parse(JSON.stringify(inParts(view, earlier)));
+    const rest = parts.pop();
+    expect(parts.map(Object.keys)).toEqual([['path'], ['path', 'edges', 'tables']]);
+    expect(view.edges[1499].reasons).toMatchObject([{ file: 's2500.sql', line: 2 }]);
+    expect(JSON.stringify(wholeView(parts, rest, earlier))).toBe(JSON.stringify(view));
   });
 
   test('a run context lints again, and leaves the graph', () => {

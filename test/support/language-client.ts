@@ -64,7 +64,8 @@ export async function startServer(root: string, options: Options = {}) {
     received.push({ method, params });
     if (method === 'textDocument/publishDiagnostics') diagnostics.set(params.uri, params.diagnostics);
     if (method === 'sqldag/pipelinePart') parts.push(params);
-    if (method === 'sqldag/pipelineChanged') views.set(params.path, wholeView(parts.splice(0), params));
+    if (method === 'sqldag/pipelineChanged')
+      views.set(params.path, wholeView(parts.splice(0), params, views.get(params.path)));
     if (method === 'sqldag/pipelineRemoved') views.delete(params.path);
   });
   connection.onUnhandledProgress(({ value }) => received.push({ method: '$/progress', params: value }));

@@ -1,7 +1,7 @@
 // Spans, diagnostics, collections and queries.
 
 export { COMMON_CODES, type CodeInfo, type CommonCode } from './codes';
-export { append, groupBy, lastIndexAtOrBefore } from './collections';
+export { append, chunked, groupBy, lastIndexAtOrBefore } from './collections';
 export {
   type Diagnostic,
   diagnostic,

@@ -22,7 +22,8 @@ export interface PipelineView {
   errors: number;
 }
 
-export type ViewPart = Pick<PipelineView, 'path' | 'tasks' | 'edges' | 'tables'>;
+/** A list is absent if this part of it is as in the last view. */
+export type ViewPart = Pick<PipelineView, 'path'> & Partial<Pick<PipelineView, 'tasks' | 'edges' | 'tables'>>;
 
 export interface TaskView {
   id: string;

@@ -1,16 +1,32 @@
 // The part of a view that needs the whole graph.
 
-import { query } from '../../base';
+import { chunked, query } from '../../base';
 import { type DataObject, positionOf, type Use } from '../../catalog';
-import { graphOf, type Reach, reachOf } from '../../graph';
+import { graphOf, type Link, type Reach, reachOf } from '../../graph';
 import { byTask, inWords, lineageOf, type Roles, rolesOf } from '../../lineage';
 import type { Pipeline } from '../../project';
 import type { EdgeView, PipelineView, TableUse, TableView } from '../protocol';
 
 type TableUses = Pick<TableView, 'kind'> & Record<'writers' | 'readers' | 'others', Use[]> & { object: DataObject };
 
-export const drawingOf = query((pipeline: Pipeline): Pick<PipelineView, 'edges' | 'tables'> => {
-  const edges = graphOf(pipeline).links.map(
+/** So many edges or tables are made anew when a place in one of them moves. */
+const CHUNK = 250;
+
+export function drawingOf(pipeline: Pipeline): Pick<PipelineView, 'edges' | 'tables'> {
+  const { links, tables } = chunksOf(pipeline);
+  return {
+    edges: links.flatMap((chunk) => edgeViews(pipeline, chunk)),
+    tables: tables.flatMap((chunk) => tableViews(pipeline, chunk)),
+  };
+}
+
+const chunksOf = query((pipeline: Pipeline) => ({
+  links: chunked(graphOf(pipeline).links, CHUNK),
+  tables: chunked(tablesOf(pipeline), CHUNK),
+}));
+
+const edgeViews = query((pipeline: Pipeline, links: Link[]) =>
+  links.map(
     ({ from, to, reasons }): EdgeView => ({
       from: from.tasks,
       to: to.tasks,
@@ -18,16 +34,18 @@ export const drawingOf = query((pipeline: Pipeline): Pick<PipelineView, 'edges' 
       toGroup: to.group,
       reasons: reasons.map(({ kind, text, at }) => ({ kind, text, ...positionOf(pipeline, at) })),
     }),
-  );
-  const tables = tablesOf(pipeline).map(({ object, kind, writers, readers, others }): TableView => {
+  ),
+);
+
+const tableViews = query((pipeline: Pipeline, tables: TableUses[]) =>
+  tables.map(({ object, kind, writers, readers, others }): TableView => {
     const told = (uses: Use[]) =>
       uses.map((use): TableUse => ({ task: use.task, text: inWords(object, use), ...positionOf(pipeline, use.at) }));
     return { label: object.label, kind, writers: told(writers), readers: told(readers), others: told(others) };
-  });
-  return { edges, tables };
-});
+  }),
+);
 
-const tablesOf = query((pipeline: Pipeline): TableUses[] => {
+function tablesOf(pipeline: Pipeline): TableUses[] {
   const reach = reachOf(graphOf(pipeline));
   const tasksOf = (uses: Use[]) => reach.graph.setOf(uses.map(({ task }) => task));
   return lineageOf(pipeline).objects.flatMap((object): TableUses[] => {
@@ -55,7 +73,7 @@ const tablesOf = query((pipeline: Pipeline): TableUses[] => {
     const others = [...readers, ...writers].filter((use) => !drawn.has(use));
     return [{ object, kind, writers: sources, readers: served, others }];
   });
-});
+}
 
 /** Rows go through a view, so the task that defines it stands for its readers, unless it runs before the rows are there. */
 function withViewsAsReaders({ mentions }: DataObject, { creators, writers, readers }: Roles, reach: Reach): Use[] {

@@ -78,15 +78,15 @@ export function createPublisher(tell: Send<FromChecker>, editor: Editor) {
     // Waiting for each message to be written keeps answers from queueing behind thousands.
     yield* reports.sendAll(open);
     const view = viewOf(project, context);
-    if (view !== job.view) sendView(view);
+    if (view !== job.view) sendView(view, job.view);
     job.view = view;
     if (isFirst) rendersChanged(project);
     yield sendingViews;
   }
 
   /** One after another, since the parts of two views must not mix. */
-  function sendView(view: PipelineView): void {
-    for (const part of inParts(view)) {
+  function sendView(view: PipelineView, earlier: PipelineView | undefined): void {
+    for (const part of inParts(view, earlier)) {
       sendingViews = sendingViews.then(() =>
         'dagId' in part ? notify('sqldag/pipelineChanged', part) : notify('sqldag/pipelinePart', part),
       );

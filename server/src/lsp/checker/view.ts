@@ -16,15 +16,11 @@ type Counts = Pick<TaskView, 'errors' | 'warnings'>;
 /** An edit that moves no name and changes no count leaves it the same object. */
 export const viewOf = query(
   ({ path, root, pipeline }: Pick<Project, 'path' | 'root' | 'pipeline'>, context: RunContext): PipelineView => {
-    const { errors, byTask } = countsOf(pipeline, context);
-    const withUnknownTables = new Set(lineageOf(pipeline).unknowns.map(({ task }) => task));
-    const viewOfTask = (task: Task): TaskView =>
-      taskView(pipeline, task, byTask.get(task.id) ?? { errors: 0, warnings: 0 }, withUnknownTables.has(task.id));
     return {
       path,
       root,
       dagId: pipeline.dagId,
-      tasks: [...pipeline.tasks.values()].map(viewOfTask),
+      tasks: taskViews(pipeline, context),
       groups: [...pipeline.groups.values()].map(({ id, name, parent, tooltip }) => ({ id, name, parent, tooltip })),
       ...drawingOf(pipeline),
       environments: pipeline.environments.map((each) => ({
@@ -32,9 +28,20 @@ export const viewOf = query(
         protected: each.protected,
         connections: each.connections,
       })),
-      errors,
+      errors: countsOf(pipeline, context).errors,
     };
   },
+);
+
+const taskViews = query(
+  (pipeline: Pipeline, context: RunContext): TaskView[] => {
+    const { byTask } = countsOf(pipeline, context);
+    const withUnknownTables = new Set(lineageOf(pipeline).unknowns.map(({ task }) => task));
+    return [...pipeline.tasks.values()].map((task) =>
+      taskView(pipeline, task, byTask.get(task.id) ?? { errors: 0, warnings: 0 }, withUnknownTables.has(task.id)),
+    );
+  },
+  (earlier, fresh) => fresh.map((view, index) => ifSame(earlier[index] ?? view, view)),
 );
 
 const countsOf = query((pipeline: Pipeline, context: RunContext) => {
