@@ -1,7 +1,7 @@
 // A pass over thousands of files is over in a second, so much of what V8 would optimize never pays back.
 import { createRequire } from 'node:module';
 
-const ONE_PASS = ['check', 'graph', 'lineage', 'generate'];
+const ONE_PASS = ['check', 'graph', 'lineage', 'generate', 'render'];
 /** That of Node 22. Later versions have a quick compiler of their own, and gain little. */
 const LAST_V8 = 12;
 /** Only thresholds belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */
@@ -9,6 +9,8 @@ const THRESHOLDS = [
   '--max-inlined-bytecode-size=100',
   '--max-inlined-bytecode-size-cumulative=200',
   '--baseline-batch-compilation-threshold=0',
+  // The young generation reaches its full size at once, not after a dozen collections.
+  '--semi-space-growth-factor=16',
 ];
 
 /** Leaves lukewarm code unoptimized. A later V8 does not know this name, and would print an error. */

@@ -16,6 +16,7 @@ const anyRun = query((pipeline: Pipeline) => newRunContext(pipeline, new Date('2
 
 /** Every problem that isn't silenced, by file and place. `capped` leaves those that are to be shown. */
 export function checkPipeline(pipeline: Pipeline, context: RunContext = anyRun(pipeline)): Diagnostic[] {
+  finished(checkSteps(pipeline, context));
   const found = foundByFile(pipeline, context);
   return [...found.keys()].sort(compareText).flatMap((file) => tidied(found.get(file) ?? []));
 }
@@ -23,7 +24,6 @@ export function checkPipeline(pipeline: Pipeline, context: RunContext = anyRun(p
 /** A file's list stays the same object for as long as it holds the same diagnostics. */
 export const foundByFile = query(
   (pipeline: Pipeline, context: RunContext): Map<string, Diagnostic[]> => {
-    finished(checkSteps(pipeline, context));
     const ofTasks = [...pipeline.tasks.values()].flatMap((task) => taskDiagnostics(pipeline, task, context));
     return groupBy(pipelineDiagnostics(pipeline).concat(ofTasks), ({ file }) => file);
   },

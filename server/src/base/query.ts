@@ -4,11 +4,20 @@ import { same } from './same';
 
 const RECENT = 64;
 
-/** The answer for some arguments, and the slots for those that go on with one more. */
-interface Slot<Result> {
-  answer?: ReadonlySignal<Result>;
-  byObject?: WeakMap<object, Slot<Result>>;
-  byValue?: Map<unknown, Slot<Result>>;
+/** What is kept for each value of one argument. That for an object goes when the object does. */
+class Table<Entry> {
+  private byObject: WeakMap<object, Entry> | undefined = undefined;
+  private byValue: Map<unknown, Entry> | undefined = undefined;
+
+  get(key: unknown): Entry | undefined {
+    return typeof key === 'object' && key ? this.byObject?.get(key) : this.byValue?.get(key);
+  }
+
+  add(key: unknown, entry: Entry): Entry {
+    if (typeof key === 'object' && key) this.byObject = (this.byObject ?? new WeakMap()).set(key, entry);
+    else this.byValue = (this.byValue ?? new Map()).set(key, entry);
+    return entry;
+  }
 }
 
 /**
@@ -20,11 +29,13 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
   compute: (...args: Args) => Result,
   reuse?: (earlier: NoInfer<Result>, fresh: NoInfer<Result>) => NoInfer<Result>,
 ): (...args: Args) => Result {
-  const root: Slot<Result> = {};
-  const answerFor = (args: Args): ReadonlySignal<Result> => {
+  type Entry = Table<Entry> | ReadonlySignal<Result>;
+  const root = new Table<Entry>();
+  const inner = (table: Table<Entry>, key: unknown) => (table.get(key) ?? table.add(key, new Table())) as Table<Entry>;
+  const answerFor = (first: object, second: unknown, third: unknown): ReadonlySignal<Result> => {
     let last: Result | undefined;
     return computed(() => {
-      const fresh = compute(...args);
+      const fresh = (compute as unknown as (...args: unknown[]) => Result)(first, second, third);
       last = reuse && last !== undefined && fresh !== undefined ? reuse(last, fresh) : fresh;
       return last;
     });
@@ -32,11 +43,12 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
   // As a callback of `map`, it gets more arguments than it takes.
   const { length } = compute;
   const ask = (first: object, second: unknown, third: unknown): Result => {
-    let slot = slotAfter(root, first);
-    if (length > 1) slot = slotAfter(slot, second);
-    if (length > 2) slot = slotAfter(slot, third);
-    slot.answer ??= answerFor([first, second, third] as unknown as Args);
-    return slot.answer.value;
+    // The second argument is the one with many values, such as a task, so it comes last and they share their tables.
+    let table = length > 1 ? inner(root, first) : root;
+    if (length > 2) table = inner(table, third);
+    const key = length > 1 ? second : first;
+    const answer = table.get(key) ?? table.add(key, answerFor(first, second, third));
+    return (answer as ReadonlySignal<Result>).value;
   };
   return ask as unknown as (...args: Args) => Result;
 }
@@ -57,19 +69,4 @@ export function recentQuery<Owner extends object, Key, Result>(
 /** The `reuse` of a query whose answer is plain data. */
 export function ifSame<Result>(earlier: Result, fresh: Result): Result {
   return same(earlier, fresh) ? earlier : fresh;
-}
-
-function slotAfter<Result>(slot: Slot<Result>, key: unknown): Slot<Result> {
-  if (typeof key === 'object' && key) {
-    slot.byObject ??= new WeakMap();
-    return slot.byObject.get(key) ?? added(slot.byObject, key);
-  }
-  slot.byValue ??= new Map();
-  return slot.byValue.get(key) ?? added(slot.byValue, key);
-}
-
-function added<Key, Result>(slots: { set(key: Key, slot: Slot<Result>): unknown }, key: Key): Slot<Result> {
-  const slot = { answer: undefined, byObject: undefined, byValue: undefined };
-  slots.set(key, slot);
-  return slot;
 }

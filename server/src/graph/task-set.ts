@@ -98,6 +98,7 @@ export class TaskSet {
     while (first < end && !kept(first)) first++;
     while (first < end && !kept(end - 1)) end--;
     if (first === end) return TaskSet.EMPTY;
+    if (end - first === this.words.length && this.words.every((word, at) => word === kept(first + at))) return this;
     const words = new Int32Array(end - first);
     for (let number = first; number < end; number++) words[number - first] = kept(number);
     return new TaskSet(first, words);

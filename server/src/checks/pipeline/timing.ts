@@ -70,8 +70,10 @@ function missingEdges(pipeline: Pipeline, awaited: Reach, concurrent: Concurrent
       for (const need of needs) {
         const { task } = need.use;
         if (!need.ofRows || handlers.has(task)) continue;
-        const open = (among = TaskSet.EMPTY): TaskSet =>
-          among.isEmpty ? among : concurrent(task, among.without(handlerSet).without(graph.setOf([task])));
+        const open = (among = TaskSet.EMPTY): TaskSet => {
+          const beside = concurrent(task, among);
+          return beside.isEmpty ? beside : beside.without(handlerSet).without(graph.setOf([task]));
+        };
         const [sources, rivals] = [open(need.sources), open(need.rivals?.within(onConnection(task)))];
         if (!sources.isEmpty) found.push({ ...need, sources, isMutual: false });
         else if (!rivals.isEmpty && !sharesOnPurpose(task)) found.push({ ...need, sources: rivals, isMutual: true });

@@ -9,7 +9,8 @@ export type Timetable = ReturnType<typeof timetable>;
  * distance across a change of the clocks; any other keeps its hour, and takes the second of a repeated one.
  */
 export function timetable(schedule: string, zone: string) {
-  const cron = CronExpressionParser.parse(schedule, { tz: 'UTC' });
+  // Without a date it would look up the system's zone, which takes longer than all the rest.
+  const cron = CronExpressionParser.parse(schedule, { tz: 'UTC', currentDate: new Date() });
   const isEveryHour = cron.fields.hour.values.length === 24;
 
   const step = (direction: 'next' | 'prev') => (time: number) => {

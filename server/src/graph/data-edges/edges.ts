@@ -111,10 +111,10 @@ function linksFor({ tasks }: Pipeline, all: Iterable<Need[]>, reach: Reach, filt
   };
   for (const needs of all) {
     if (links.length > MOST_DATA_EDGES) break;
-    const open = needs.map((need) => ({
-      ...need,
-      sources: reach.beside(need.use.task, filter(need.use.task, need.sources)),
-    }));
+    const open = needs.map((need) => {
+      const sources = reach.beside(need.use.task, filter(need.use.task, need.sources));
+      return sources === need.sources ? need : { ...need, sources };
+    });
     const bundles = bundlesIn(open);
     for (const need of open) {
       const { object, use, sources, doneBy } = need;

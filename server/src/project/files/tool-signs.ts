@@ -11,6 +11,9 @@ const BRUIN_HEADER = /^[ \t]*(?:\/\*\s*@bruin\b|--\s*@bruin\.)/im;
 
 const UP_MARK = /^[ \t]*--[ \t]*(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:)up\b/im;
 
+/** How each of the marks goes on after its dashes. */
+const DOWN_SIGN = /--[ \t]*(?:[+/!]|migrate:)/i;
+
 const DOWN_MARKS = Object.entries({
   goose: /^[ \t]*--[ \t]*\+goose[ \t]+down\b/im,
   dbmate: /^[ \t]*--[ \t]*migrate:down\b/im,
@@ -21,7 +24,7 @@ const DOWN_MARKS = Object.entries({
 
 /** The tool whose comment opens a section with SQL that undoes the rest of the file. */
 function toolOfDownSection(text: string): string | undefined {
-  if (!text.includes('--') || !/down|@undo/i.test(text)) return undefined;
+  if (!DOWN_SIGN.test(text)) return undefined;
   return DOWN_MARKS.find(([, mark]) => {
     const start = text.search(mark);
     return start >= 0 && /\w/.test(codeOnly(text.slice(start).split(UP_MARK)[0] ?? ''));
