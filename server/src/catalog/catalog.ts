@@ -2,9 +2,11 @@
 
 import { groupBy, memoized } from '../base';
 import type { Task } from '../project';
-import { type BareEffect, STORAGE_KINDS, UNKNOWN } from '../tsql';
+import { type BareEffect, UNKNOWN } from '../tsql';
+import { type Address, addressOf, folded, isStorage } from './address';
 import type { DataObject } from './objects';
 import { type Effects, isKnown, type Site } from './sites';
+import type { Snapshot } from './snapshot/snapshot';
 
 export interface Catalog {
   /** Those with a name that depends on the run too. */
@@ -14,21 +16,13 @@ export interface Catalog {
   containersOf(task: Task, site?: Site): DataObject[];
 }
 
-/** As written, from the outside in. */
-export interface Address {
-  server?: string;
-  database: string;
-  schema: string;
-  name: string;
-}
-
 interface Creation {
   task: Task;
   site: Site;
   effect: Extract<BareEffect, { kind: 'create' }>;
 }
 
-export function catalogOf(summaries: Map<Task, Effects>): Catalog {
+export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): Catalog {
   const creations: Creation[] = [];
   summaries.forEach(({ sites }, task) => {
     for (const site of sites)
@@ -52,9 +46,14 @@ export function catalogOf(summaries: Map<Task, Effects>): Catalog {
     const name = fold(address.name);
     // Two unknown values are taken for one only where they are written alike.
     const key = spelling === undefined ? name : `${name}\n${fold(spelling)}`;
-    const known = schema.get(key);
-    if (known) return known;
     const { connId } = task.settings;
+    const known = schema.get(key);
+    const onServer =
+      known?.onServer ?? snapshot?.entryAt(connId, address, 'object' in effect && effect.object === 'type');
+    if (known) {
+      known.onServer = onServer;
+      return known;
+    }
     const object: DataObject = {
       connId,
       server: fold(address.server ?? ''),
@@ -63,6 +62,7 @@ export function catalogOf(summaries: Map<Task, Effects>): Catalog {
       name,
       label: labelOf(address, effect),
       parts: [address.server ?? '', address.database, address.schema, address.name].filter(Boolean),
+      onServer,
       mentions: [],
       uses: [],
       guesses: [],
@@ -85,10 +85,14 @@ export function catalogOf(summaries: Map<Task, Effects>): Catalog {
     objectAt(task, site) {
       const { effect, body } = site;
       const address = addressOf(task, effect);
+      if (!address.name || effect.parts.at(-2)) return objectOf(task, address, site);
       // A procedure, view or model looks in its own schema first.
-      const ownSchema =
-        address.name && !effect.parts.at(-2) && (body ? addressOf(task, body.effect).schema : site.ownSchema);
-      return (ownSchema && created(task, { ...address, schema: ownSchema })) || objectOf(task, address, site);
+      const ownSchema = body ? addressOf(task, body.effect).schema : site.ownSchema;
+      const made = (ownSchema && created(task, { ...address, schema: ownSchema })) || created(task, address);
+      if (made) return made;
+      const entryIn = (schema: string) => snapshot?.entryAt(task.settings.connId, { ...address, schema });
+      const entry = (ownSchema && entryIn(ownSchema)) || entryIn('');
+      return objectOf(task, entry ? { ...address, schema: entry.schema } : address, site);
     },
     containersOf(task, site) {
       if (!hasContainers) return [];
@@ -124,23 +128,6 @@ function ownDatabasesOf(summaries: Map<Task, Effects>, creations: Creation[]): M
   return own;
 }
 
-function addressOf({ settings }: Task, effect: BareEffect): Address {
-  const { parts } = effect;
-  const last = parts.at(-1) ?? '';
-  const kind = 'object' in effect ? effect.object : undefined;
-  const current = effect.database ?? settings.database ?? '';
-  if (kind === 'database') return { database: last, schema: '', name: '' };
-  if (kind === 'schema') return { database: current, schema: last, name: '' };
-  if (isStorage(effect)) return { database: current, schema: `${kind} ${last}`, name: '' };
-  // A value at the start of a bare name may hold the schema too.
-  if (parts.length === 1 && last.startsWith(UNKNOWN)) return { database: current, schema: UNKNOWN, name: last };
-  return { server: parts.at(-4), database: parts.at(-3) || current, schema: parts.at(-2) || 'dbo', name: last };
-}
-
-function isStorage(effect: BareEffect): boolean {
-  return 'object' in effect && STORAGE_KINDS.some((kind) => kind === effect.object);
-}
-
 function labelOf({ server, database, schema, name }: Address, effect: BareEffect): string {
   const { parts } = effect;
   if (isStorage(effect)) return parts.join('.').replaceAll(UNKNOWN, '…');
@@ -153,9 +140,4 @@ function labelOf({ server, database, schema, name }: Address, effect: BareEffect
     .filter(Boolean)
     .join('.')
     .replaceAll(UNKNOWN, '…');
-}
-
-/** As SQL Server's usual collations compare names. */
-export function folded(name: string): string {
-  return name.normalize('NFC').toLowerCase().trimEnd();
 }

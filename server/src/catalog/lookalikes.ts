@@ -3,7 +3,7 @@
 import { groupBy, memoized, weaklyMemoized } from '../base';
 import type { DagSettings } from '../config';
 import { nameParts, UNKNOWN } from '../tsql';
-import { folded } from './catalog';
+import { folded } from './address';
 import type { DataObject, Use } from './objects';
 import { dependsOnRun } from './sites';
 

@@ -1,5 +1,6 @@
 import type { ObjectKind, WriteVerb } from '../tsql';
-import type { Place } from './sites';
+import type { Place, Site } from './sites';
+import type { Entry } from './snapshot/snapshot';
 
 export interface DataObject {
   /** Such as `stg.Orders`, spelt as where it is created, with its database if that is written there. */
@@ -8,13 +9,15 @@ export interface DataObject {
   parts: string[];
   /** Known if the pipeline creates it. */
   kind?: ObjectKind;
+  /** What the snapshot has under its name. */
+  onServer?: Entry;
   connId: string;
   /** These are in lower case. `database` is '' for the connection's own, and starts with a linked `server`. A database has no schema or name. */
   server: string;
   database: string;
   schema: string;
   name: string;
-  /** Each place that names it, in the bodies of procedures and views too. */
+  /** Each place in the folder that names it, in the bodies of procedures and views too. */
   mentions: ObjectMention[];
   /** What happens to it when each task runs. */
   uses: Use[];
@@ -26,11 +29,17 @@ export interface DataObject {
   children: DataObject[];
 }
 
+/** As the folder defines it, or else as the server has it. */
+export function objectKindOf({ kind, onServer }: DataObject): ObjectKind | undefined {
+  return kind ?? onServer?.kind;
+}
+
 /** `need`: it only has to exist. */
 export type Role = 'create' | 'read' | 'write' | 'call' | 'need';
 
 export interface ObjectMention {
   at: Place;
+  site: Site;
   /** The task whose SQL has it. */
   task: string;
   role: Role;

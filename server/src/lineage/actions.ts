@@ -1,6 +1,6 @@
 // What follows from one thing that a task does: a call runs a body, a write fires triggers.
 
-import type { DataObject, Use } from '../catalog';
+import { type DataObject, objectKindOf, type Use } from '../catalog';
 import type { WriteVerb } from '../tsql';
 import { NOTHING, type Program, type Reference, roleOf } from './program';
 
@@ -13,6 +13,10 @@ export interface Action extends Pick<Use, 'role' | 'verb' | 'minor'> {
   dormant: boolean;
   /** It, or something on the way to it, may not be so. */
   guessed: boolean;
+}
+
+export function changesRows(verb: WriteVerb | undefined): boolean {
+  return CHANGES_ROWS.has(verb);
 }
 
 /** What follows from an action on its object, and what would if that is one of its lookalikes. */
@@ -37,8 +41,8 @@ function consequences({ bodies, triggers, followers }: Program, action: Action, 
       ? body.map((inner) => ({ ...inner, role: 'need', verb: undefined, minor: undefined, dormant: true }))
       : [];
   }
-  if (role === 'write' && !CHANGES_ROWS.has(verb)) return [];
-  if (object.kind === 'synonym') return body.map(alike);
+  if (role === 'write' && !changesRows(verb)) return [];
+  if (objectKindOf(object) === 'synonym') return body.map(alike);
   if (role === 'need') return [];
   if (role !== 'write') return body;
   const fires = (event: string): boolean => verb === 'merge' || verb === event;

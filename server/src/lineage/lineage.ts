@@ -7,12 +7,13 @@ import {
   MOST_LOOKALIKES,
   matchLookalikes,
   type Place,
+  snapshotOf,
   summaryOf,
   type Use,
 } from '../catalog';
 import { MANIFEST } from '../config';
 import { type Pipeline, settingAt, type Task } from '../project';
-import { actionOf, allConsequences } from './actions';
+import { actionOf, allConsequences, changesRows } from './actions';
 import { alwaysFails, silentCatches } from './failures';
 import { link, NOTHING, type Program, type UnknownCause } from './program';
 
@@ -21,7 +22,7 @@ export const MOST_INDIRECT_USES = 2_000_000;
 const NEED = { role: 'need' } as const;
 
 export interface Lineage {
-  /** Every object that a task names, in the order of the tasks. */
+  /** Every object that a task names, in the order of the tasks, and then those that it uses through the server's. */
   objects: DataObject[];
   /** Those, and the names that depend on the run, as far as anything is guessed of them. */
   doubtful: DataObject[];
@@ -46,7 +47,7 @@ export interface Unknown {
 
 export const lineageOf = query((pipeline: Pipeline): Lineage => {
   const summaries = new Map([...pipeline.tasks.values()].map((task) => [task, summaryOf(pipeline, task)]));
-  const program = link(summaries);
+  const program = link(summaries, snapshotOf(pipeline));
   const { objects } = program.catalog;
   const isMatched = matchLookalikes(objects, pipeline.settings.distinct);
   const follower: Follower = {
@@ -55,7 +56,7 @@ export const lineageOf = query((pipeline: Pipeline): Lineage => {
     possibleContainers: containerGuesser(objects, pipeline.settings.distinct),
   };
   const lineage: Lineage = {
-    objects: objects.filter(({ mentions }) => mentions.length),
+    objects: [],
     doubtful: [],
     parents: objects.filter(({ children }) => children.length),
     unknowns: [],
@@ -71,6 +72,7 @@ export const lineageOf = query((pipeline: Pipeline): Lineage => {
   }
   const { tables } = pipeline.settings.distinct;
   for (const object of tables.length ? objects : []) if (isListed(object, tables)) object.guesses = [];
+  lineage.objects = objects.filter(({ mentions, uses }) => mentions.length || uses.length);
   lineage.doubtful = objects.filter(({ guesses, lookalikes }) => guesses.length || lookalikes.length);
   for (const [task, summary] of summaries) {
     if (alwaysFails(program, task)) lineage.alwaysFailing.add(task.id);
@@ -146,7 +148,8 @@ function addUses(
       next.guessed ||= action.guessed;
       waiting.push({ action: next, use: useAt(origin, next, isConditional, isOwnSql ? undefined : outer) });
     }
-    const unknown = action.role === 'call' || action.role === 'read' ? bodies.get(object)?.unknowns[0] : undefined;
+    const isRun = action.role === 'call' || action.role === 'read' || (!object.kind && changesRows(action.verb));
+    const unknown = isRun ? bodies.get(object)?.unknowns[0] : undefined;
     if (unknown) noteUnknown(use.at, unknown.cause, outer);
   }
   return waiting.length - top.references.length;

@@ -10,6 +10,8 @@ import {
   type Occurrence,
   type Role,
   type Site,
+  type Snapshot,
+  serverSitesOf,
 } from '../catalog';
 import type { Task } from '../project';
 import { isSystemProcedure, type Tie, UNKNOWN, type WriteVerb } from '../tsql';
@@ -30,8 +32,11 @@ export interface Body {
   raises: Effects['raises'];
 }
 
-/** `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned, and `size` part of the SQL. */
-export type UnknownCause = 'dynamic' | 'name' | 'limit' | 'size';
+/**
+ * `name`: a name holds a value of the run. `limit`: a limit kept part of the template from being scanned, and `size` part
+ * of the SQL. `unreadable`: the server withheld its text. `undescribed`: the snapshot has only its name.
+ */
+export type UnknownCause = 'dynamic' | 'name' | 'limit' | 'size' | 'unreadable' | 'undescribed';
 
 export interface Program {
   catalog: Catalog;
@@ -44,15 +49,48 @@ export interface Program {
 
 export const NOTHING: Body = { references: [], unknowns: [], raises: [] };
 
-export function link(summaries: Map<Task, Effects>): Program {
+export function link(summaries: Map<Task, Effects>, snapshot: Snapshot | undefined): Program {
   const program: Program = {
-    catalog: catalogOf(summaries),
+    catalog: catalogOf(summaries, snapshot),
     bodies: new Map(),
     triggers: new Map(),
     followers: new Map(),
   };
   for (const [task, summary] of summaries) addTask(program, task, summary);
+  if (snapshot) addServer(program, [...summaries.keys()], snapshot);
   return program;
+}
+
+/** Adds what the server's objects do, but for those that the folder defines. No task mentions what they name. */
+function addServer(program: Program, tasks: Task[], { databases }: Snapshot): void {
+  const { catalog, bodies, triggers } = program;
+  for (const { connection, entries } of databases) {
+    // Any task will do to find their objects, since each site says its database.
+    const author = tasks.find(({ settings }) => settings.connId === connection);
+    if (!author) continue;
+    const referenceTo = (site: Site): Reference => ({
+      site,
+      object: catalog.objectAt(author, site),
+      author,
+      guessed: !isKnown(site),
+    });
+    for (const entry of entries.values()) {
+      if (!entry.described) continue;
+      const { definition, sites, ties } = serverSitesOf(entry, entry.described);
+      const own = referenceTo(definition);
+      if (own.object.kind) continue;
+      const cause = entry.described.unknown;
+      const unknowns = cause ? [{ ...definition, cause }] : [];
+      if (sites.length || cause) bodies.set(own.object, { references: sites.map(referenceTo), unknowns, raises: [] });
+      if (definition.target) append(triggers, catalog.objectAt(author, definition.target), own);
+      for (const site of ties) if (site.effect.tie) addTie(program, referenceTo(site), site.effect.tie);
+    }
+  }
+  for (const object of catalog.objects) {
+    const { kind, onServer, mentions } = object;
+    if (kind || !mentions[0] || !onServer || onServer.described || /table|type|sequence/.test(onServer.kind)) continue;
+    bodies.set(object, { ...NOTHING, unknowns: [{ ...mentions[0].site, cause: 'undescribed' }] });
+  }
 }
 
 function addTask(program: Program, task: Task, { sites, dynamic, raises }: Effects): void {
@@ -77,6 +115,7 @@ function addTask(program: Program, task: Task, { sites, dynamic, raises }: Effec
     if (!guessed) {
       reference.object.mentions.push({
         at: site.at,
+        site,
         task: task.id,
         role: roleOf(site),
         loads: loads(site),

@@ -7,6 +7,9 @@ export const SNAPSHOT = 'sqldag.catalog.json';
 /** It is raised only when an older reader would get something wrong. Keys that it doesn't know are passed over. */
 export const SNAPSHOT_VERSION = 1;
 
+/** It stands for the name of a linked server, which is often a host's. */
+export const LINKED_SERVER = '?';
+
 export type SnapshotFile = z.output<ReturnType<typeof snapshotSchema>>;
 export type ServerDatabase = SnapshotFile['databases'][number];
 export type ServerObject = ServerDatabase['objects'][string];

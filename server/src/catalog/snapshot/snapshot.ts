@@ -1,7 +1,7 @@
 // Finds what the server had under a name when the snapshot was taken.
 import type { FileSpan } from '../../base';
 import { type Home, nameParts, type SqlObject } from '../../tsql';
-import { type Address, folded } from '../catalog';
+import { type Address, folded } from '../address';
 import { type ServerDatabase, type ServerKind, type ServerObject, SNAPSHOT, type SnapshotFile } from './format';
 import { sqlObjectOf } from './sql-object';
 

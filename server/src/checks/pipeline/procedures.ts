@@ -4,6 +4,7 @@ import { allUses, type DataObject, type Use, withLookalikes, withSpan } from '..
 import { failureHandlers, graphOf, type Link, type Reach } from '../../graph';
 import { addsRows, byTask, lineageOf } from '../../lineage';
 import { type Pipeline, settingFix } from '../../project';
+import { isSystemProcedure } from '../../tsql';
 import type { Check } from '../check';
 import { withTiming } from './timing';
 
@@ -77,24 +78,31 @@ function unknownProcedures(pipeline: Pipeline, awaited: Reach): Diagnostic[] {
   );
   const active = graph.setOf(new Set(lineage.objects.flatMap(({ uses }) => uses.map(({ task }) => task))));
   const others = active.without(graph.setOf(failureHandlers(graph).keys()));
-  const labels = new Map(unknown.flatMap(({ uses, label }) => uses.filter(calls).map((use) => [use, label] as const)));
-  return [...byTask([...labels.keys()])].flatMap(([task, use]) => {
+  const called = new Map(unknown.flatMap((object) => object.uses.filter(calls).map((use) => [use, object] as const)));
+  return [...byTask([...called.keys()])].flatMap(([task, use]) => {
     const links = linksOf(task);
     if (tasks.get(task)?.declared || links.some(isPlaced) || (links.length && loaders.has(task))) return [];
     const beside = awaited.beside(task, others.without(graph.setOf([task])));
     if (beside.isEmpty) return [];
+    const { label, onServer } = called.get(use) as DataObject;
+    const isWithheld = onServer?.described?.unknown === 'unreadable';
     const message =
-      `No file defines ${labels.get(use)}, so its tables are unknown, and ${task} may run at the same time as ${graph.listed(beside)}. ` +
-      "List its tables under 'reads' and 'writes', or give the task a place with 'depends_on' or 'flow'.";
+      `No file defines ${label}, so its tables are unknown, and ${task} may run at the same time as ${graph.listed(beside)}. ` +
+      `${isWithheld ? 'List' : "Run 'sqldag catalog' to read them from the server, list"} them under 'reads' and 'writes', or give the task a place with 'depends_on' or 'flow'.`;
     const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
     return [diagnostic('unknown-procedure', withSpan(pipeline, use), message, fixes)];
   });
 }
 
 function isUndefined(object: DataObject): boolean {
-  return (
-    object.mentions.some(({ runsProcedure }) => runsProcedure) && withLookalikes(object).every(({ kind }) => !kind)
-  );
+  // One that only the server's own procedures call has no mention.
+  const { mentions, parts } = object;
+  const isRun = mentions.length ? mentions.some(({ runsProcedure }) => runsProcedure) : !isSystemProcedure(parts);
+  return isRun && !withLookalikes(object).some(isDefined);
+}
+
+function isDefined({ kind, onServer }: DataObject): boolean {
+  return kind !== undefined || (onServer?.described !== undefined && onServer.described.unknown !== 'unreadable');
 }
 
 function calls({ role }: Use): boolean {

@@ -18,6 +18,8 @@ export const unknownTables: Check = {
 
 const UNKNOWN_SQL = {
   dynamic: 'SQL that is put together at run time',
+  unreadable: "SQL that the snapshot couldn't read, being encrypted, compiled or hidden from its login",
+  undescribed: 'SQL that the snapshot knows only by its name',
   name: 'a name that depends on the run',
   limit: `past the limit on scanning a template's branches (${LIMITS.branchRenderings} renderings, with the steps and length of one)`,
   size: `where the script passes a limit on scanning (${SCAN_LIMITS.findings} mentions of objects, ${SCAN_LIMITS.distinct} different names or pieces of dynamic SQL; in one batch, ${SCAN_LIMITS.tokens} tokens or ${SCAN_LIMITS.depth} open parentheses)`,
@@ -25,7 +27,8 @@ const UNKNOWN_SQL = {
 
 function unknownSql(pipeline: Pipeline, unknown: Unknown): Diagnostic {
   const { cause, through, task } = unknown;
-  const message = `${through ? `${through.label} has` : 'This is'} ${UNKNOWN_SQL[cause]}, so its tables are unknown and ${cause === 'name' ? 'its edges are only guessed' : 'give no edges'}. List them under 'reads' and 'writes'.`;
+  const advice = cause === 'undescribed' ? "Run 'sqldag catalog' again." : "List them under 'reads' and 'writes'.";
+  const message = `${through ? `${through.label} has` : 'This is'} ${UNKNOWN_SQL[cause]}, so its tables are unknown and ${cause === 'name' ? 'its edges are only guessed' : 'give no edges'}. ${advice}`;
   const fixes = settingFix(pipeline, task, "Add 'reads' and 'writes'", { reads: '[]', writes: '[]' });
   return diagnostic('unknown-tables', withSpan(pipeline, unknown), message, fixes);
 }

@@ -1,7 +1,7 @@
 // The part of a view that needs the whole graph.
 
 import { chunked, query } from '../../base';
-import { type DataObject, positionOf, type Use } from '../../catalog';
+import { type DataObject, objectKindOf, positionOf, type Use } from '../../catalog';
 import { graphOf, type Link, type Reach, reachOf } from '../../graph';
 import { byTask, inWords, lineageOf, type Roles, rolesOf } from '../../lineage';
 import type { Pipeline } from '../../project';
@@ -49,7 +49,7 @@ function tablesOf(pipeline: Pipeline): TableUses[] {
   const reach = reachOf(graphOf(pipeline));
   const tasksOf = (uses: Use[]) => reach.graph.setOf(uses.map(({ task }) => task));
   return lineageOf(pipeline).objects.flatMap((object): TableUses[] => {
-    const { kind = 'table' } = object;
+    const kind = objectKindOf(object) ?? 'table';
     if (kind !== 'table' && kind !== 'view') return [];
     const roles = rolesOf(object);
     const [creators, writers] = [[...roles.creators.values()], [...roles.writers.values()]];
