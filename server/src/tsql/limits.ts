@@ -11,6 +11,16 @@ export const SCAN_LIMITS = {
   distinct: 100_000,
 } as const;
 
+/** Where the parser stops. The rest of the script is then `unread`. */
+export const PARSE_LIMITS = {
+  /** Levels of the tree, so that what walks it can recurse. */
+  depth: 400,
+  /** The size of one script's tree, in the memory of a literal's node. Ten megabytes of INSERTs fit. */
+  size: 9_000_000,
+  /** Syntax errors in one script. It reads on, and reports no more. */
+  errors: 1000,
+} as const;
+
 /** As many as are kept, in the order of the text. */
 export function firstFindings<Finding extends { span: Span }>(all: Iterable<Finding>): Finding[] {
   const kept: Finding[] = [];

@@ -1,17 +1,16 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
-import { hashWith, type Lexeme, lexemeOf, type TokenKind, wordAt } from './lexemes';
+import { RESERVED } from './keywords';
+import { hashWith, type Lexeme, lexemeOf, plainNameAt, type TokenKind, wordAt } from './lexemes';
 import { regionAt } from './regions';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;
+const MONEY = /\p{Sc} *[+-]?(?:\d+\.?\d*|\.\d+)/uy;
 export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
   /(?::?!!|:(?:r|setvar|connect|on[ \t]+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|help|xml)(?![\w,):]))[^\r\n]*/iy;
 
 const END_OF_TEXT = lexemeOf('end');
-const NAME_PART = lexemeOf('word');
-const QUOTED = lexemeOf('quoted');
-const VARIABLE = lexemeOf('variable');
 const STRING = lexemeOf('string');
 const NUMERAL = lexemeOf('number');
 const UNCLOSED = lexemeOf('unclosed');
@@ -48,6 +47,10 @@ export class Tokens {
   length = 0;
   /** A limit ended the tokens before the end of the text. */
   readonly isCut: boolean = false;
+  /** Text that isn't known stands outside its strings. */
+  hasUnknown = false;
+  /** Where a comment starts that never ends. */
+  openComment: number | undefined = undefined;
   private readonly lexemes: Lexeme[];
   private rows: Int32Array;
   private readonly open: number[] = [];
@@ -75,7 +78,7 @@ export class Tokens {
       }
       if (type === LETTER) at = this.readWord(at, code);
       else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Lexeme, at, at + 1);
-      else if (type === DIGIT) at = this.add(NUMERAL, at, endOf(NUMBER, sql, at) ?? at + 1);
+      else if (type === DIGIT) at = this.readNumber(at);
       else at = this.readSpecialMark(MARKS[code] as Lexeme, at, startsLine);
       startsLine = false;
     }
@@ -132,7 +135,12 @@ export class Tokens {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
   }
 
-  private lexeme(index: number): Lexeme {
+  /** Takes a misspelt word for the keyword that was meant. */
+  correct(index: number, keyword: string): void {
+    this.lexemes[index] = lexemeOf(RESERVED.has(keyword) ? 'reserved' : 'word', keyword, keyword);
+  }
+
+  lexeme(index: number): Lexeme {
     return index >= 0 && index < this.length ? (this.lexemes[index] as Lexeme) : END_OF_TEXT;
   }
 
@@ -152,12 +160,26 @@ export class Tokens {
       code = codeAt(sql, end);
     } while (typeOf(code) >= DIGIT);
     // N'text'
-    if (code === 39 && end === start + 1 && (first === 78 || first === 110))
-      return this.readDelimited(STRING, start, end);
-    if (first === 64) return this.add(VARIABLE, start, end);
+    if (code === 39 && end === start + 1 && (first === 78 || first === 110)) return this.readString(start, end);
+    if (first === 64) return this.addName(plainNameAt('variable', sql, start, end, hash), start, end);
+    const money = (first === 36 || first > 127) && endOf(MONEY, sql, start);
+    if (money && money >= end) return this.add(NUMERAL, start, money);
     const followsDot = this.lexeme(this.length - 1) === DOT && this.end(this.length - 1) === start;
     const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
-    return this.add(isPart ? NAME_PART : wordAt(sql, start, end, hash), start, end);
+    return this.addName(
+      isPart ? plainNameAt('word', sql, start, end, hash) : wordAt(sql, start, end, hash),
+      start,
+      end,
+    );
+  }
+
+  private readNumber(start: number): number {
+    const { sql } = this;
+    let end = start + 1;
+    let code = codeAt(sql, end);
+    while (code >= 48 && code <= 57) code = codeAt(sql, ++end);
+    const isWhole = code !== 46 && typeOf(code) !== LETTER;
+    return this.add(NUMERAL, start, isWhole ? end : (endOf(NUMBER, sql, start) ?? end));
   }
 
   private readSpecialMark(mark: Lexeme, start: number, startsLine: boolean): number {
@@ -170,17 +192,17 @@ export class Tokens {
         if (this.open.length > 0) this.rows[(this.open.pop() as number) * ROW + CLOSER] = this.length;
         break;
       case ';':
-        // No parentheses hold a semicolon, so one that was left open doesn't swallow later statements.
-        if (this.open.length > 0) this.open.length = 0;
+        // Only OPENROWSET's parentheses hold a semicolon, so one that was left open doesn't swallow later statements.
+        if (this.open.length > 0 && this.key((this.open.at(-1) as number) - 1) !== 'OPENROWSET') this.open.length = 0;
         break;
       case "'":
-        return this.readDelimited(STRING, start, start);
+        return this.readString(start, start);
       case '[':
       case '"':
-        return this.readDelimited(QUOTED, start, start);
+        return this.readQuoted(start);
       case '-':
       case '/':
-        if (sql.startsWith('--', start) || sql.startsWith('/*', start)) return regionAt(sql, start).end;
+        if (sql.startsWith('--', start) || sql.startsWith('/*', start)) return this.readComment(start);
         break;
       case ':':
       case '!': {
@@ -198,9 +220,29 @@ export class Tokens {
     return end;
   }
 
-  private readDelimited(lexeme: Lexeme, start: number, opener: number): number {
+  private readComment(start: number): number {
+    const { end, closed } = regionAt(this.sql, start);
+    if (!closed) this.openComment = start;
+    return end;
+  }
+
+  private readString(start: number, opener: number): number {
     const { end, closed } = regionAt(this.sql, opener);
-    return this.add(closed ? lexeme : UNCLOSED, start, end);
+    return this.add(closed ? STRING : UNCLOSED, start, end);
+  }
+
+  private readQuoted(start: number): number {
+    const { sql } = this;
+    const { end, closed } = regionAt(sql, start);
+    if (!closed) return this.add(UNCLOSED, start, end);
+    let hash = 0;
+    for (let at = start; at < end; at++) hash = hashWith(hash, sql.charCodeAt(at));
+    return this.addName(plainNameAt('quoted', sql, start, end, hash), start, end);
+  }
+
+  private addName(lexeme: Lexeme, start: number, end: number): number {
+    if (lexeme.hasUnknown) this.hasUnknown = true;
+    return this.add(lexeme, start, end);
   }
 
   private add(lexeme: Lexeme, start: number, end: number): number {

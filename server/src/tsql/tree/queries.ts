@@ -24,7 +24,7 @@ export interface VariableName extends Identifier {
  * Operators of one precedence, in upper case: `a + b - c` has `['+', '-']`. Any other form has one, such as `NOT`, `-`,
  * `IS NULL`, `NOT BETWEEN`, `IN`, `LIKE`, `EXISTS`, `= ANY`, `COLLATE`, `AT TIME ZONE` or `CASE`, with its operands in the order
  * of the text. `,` is a list in parentheses, as in GROUPING SETS. Parentheses around one expression leave no node, but
- * widen the span of what holds them.
+ * widen the span of what holds them. '' holds the values that stand in a row after a syntax error or unknown text.
  */
 export interface Operation extends Span {
   kind: 'operation';
@@ -71,7 +71,7 @@ export interface NextValue extends Span {
   over: Expression[] | undefined;
 }
 
-/** `unknown`: text that isn't known, and may be any amount of SQL. `missing`: nothing is typed here yet. */
+/** `unknown`: text that isn't known, and may be any amount of SQL. `missing`: nothing is typed here yet; it is empty, at the next token. */
 export interface Gap extends Span {
   kind: 'unknown' | 'missing';
 }
