@@ -7,6 +7,7 @@ const ROWS = [
   'disk|sqlserver',
   'analysis',
   'checks',
+  'columns',
   'graph',
   'lineage',
   'catalog',

@@ -20,7 +20,7 @@ export function scratchDatabase() {
   // The server may take a moment to notice that the last session has gone.
   afterAll(() => vi.waitFor(() => query(URI, `DROP DATABASE ${name}`), { timeout: 60_000, interval: 500 }), 120_000);
   const uri = () => Object.assign(new URL(URI), { pathname: name }).href;
-  return { name, uri, query: (sql: string) => query(uri(), sql) };
+  return { name, uri, query: (sql: string) => query(uri(), sql), connect: () => connect(uri()) };
 }
 
 /** A copy of an example without its environments, so that its connection is the test's. */
@@ -48,15 +48,20 @@ export function exampleOn(example: string, uri: string) {
   return { folder, run, runGreen };
 }
 
-/** Every row that a batch returns. */
-async function query(uri: string, sql: string) {
+async function connect(uri: string) {
   const found = fromAirflowVariable('test', { AIRFLOW_CONN_TEST: uri });
   if ('error' in found) throw new Error(found.error);
   const opened = await openSession(found.connection, new AbortController().signal);
   if ('failure' in opened) throw new Error(opened.failure.text);
+  return opened.session;
+}
+
+/** Every row that a batch returns. */
+async function query(uri: string, sql: string) {
+  const session = await connect(uri);
   const events = [];
-  const { end } = await opened.session.execute(sql, (event) => void events.push(event));
-  opened.session.close();
+  const { end } = await session.execute(sql, (event) => void events.push(event));
+  session.close();
   if (end !== 'done') throw new Error(`${sql}: ${events.find(({ event }) => event === 'error')?.text ?? end}`);
   return events.filter(({ event }) => event === 'row').map(({ values }) => values);
 }

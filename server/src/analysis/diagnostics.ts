@@ -1,7 +1,8 @@
 // The diagnostics of a pipeline, for the command and the editor alike.
 import { compareText, type Diagnostic, finished, groupBy, ifSame, query } from '../base';
 import { summaryOf } from '../catalog';
-import { CHECKS, type Check, lintBranches, lintTemplates } from '../checks';
+import { CHECKS, type Check, lintBindings, lintBranches, lintTemplates } from '../checks';
+import { type Lookups, schemaOf } from '../columns';
 import { graphOf } from '../graph';
 import { lineageOf } from '../lineage';
 import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
@@ -24,7 +25,8 @@ export function checkPipeline(pipeline: Pipeline, context: RunContext = anyRun(p
 /** A file's list stays the same object for as long as it holds the same diagnostics. */
 export const foundByFile = query(
   (pipeline: Pipeline, context: RunContext): Map<string, Diagnostic[]> => {
-    const ofTasks = [...pipeline.tasks.values()].flatMap((task) => taskDiagnostics(pipeline, task, context));
+    const schema = schemaOf(pipeline);
+    const ofTasks = [...pipeline.tasks.values()].flatMap((task) => withBindings(pipeline, task, context, schema));
     return groupBy(pipelineDiagnostics(pipeline).concat(ofTasks), ({ file }) => file);
   },
   (earlier, fresh) => {
@@ -35,16 +37,24 @@ export const foundByFile = query(
 
 /** What one task's templates and SQL show by themselves. */
 export const taskDiagnostics = query((pipeline: Pipeline, task: Task, context: RunContext): Diagnostic[] =>
-  [...lintBranches(pipeline, task), ...lintTemplates(pipeline, task, context)]
-    .filter((one) => !isAllowed(pipeline, task, one))
-    .map((one) => located(pipeline, one)),
+  shown(pipeline, task, [...lintBranches(pipeline, task), ...lintTemplates(pipeline, task, context)]),
 );
 
-/** What a task's file shows by itself, with no look at the others. */
-export function ownDiagnostics(pipeline: Pipeline, file: string, context: RunContext): Diagnostic[] {
+function withBindings(pipeline: Pipeline, task: Task, context: RunContext, schema: Lookups | undefined): Diagnostic[] {
+  const own = taskDiagnostics(pipeline, task, context);
+  const bound = schema ? lintBindings(pipeline, task, schema) : [];
+  return bound.length ? own.concat(shown(pipeline, task, bound)) : own;
+}
+
+function shown(pipeline: Pipeline, task: Task, found: Diagnostic[]): Diagnostic[] {
+  return found.filter((one) => !isAllowed(pipeline, task, one)).map((one) => located(pipeline, one));
+}
+
+/** What a task's file shows with no look at the others, but for what a schema already has of them. */
+export function ownDiagnostics(pipeline: Pipeline, file: string, context: RunContext, schema?: Lookups): Diagnostic[] {
   const tasks = tasksOfFile(pipeline, file);
   const ofHeader = traitsOf(pipeline.files, file)?.problems.filter((one) => !isAllowed(pipeline, tasks[0], one)) ?? [];
-  return [...ofHeader, ...tasks.flatMap((task) => taskDiagnostics(pipeline, task, context))].filter(
+  return [...ofHeader, ...tasks.flatMap((task) => withBindings(pipeline, task, context, schema))].filter(
     (one) => one.file === file,
   );
 }
@@ -57,12 +67,17 @@ export function* checkSteps(pipeline: Pipeline, context: RunContext): Generator<
     for (const task of batch) pipeline.template(task.templatePath);
     for (const task of batch) taskDiagnostics(pipeline, task, context);
     for (const task of batch) summaryOf(pipeline, task);
-    yield (0.8 * first) / tasks.length;
+    yield (0.6 * first) / tasks.length;
   }
   const passes = [lineageOf, graphOf, ...CHECKS.map((check) => () => foundBy(pipeline, check))];
   for (const [index, pass] of passes.entries()) {
     pass(pipeline);
-    yield 0.8 + (0.2 * index) / passes.length;
+    yield 0.6 + (0.1 * index) / passes.length;
+  }
+  for (let first = 0; first < tasks.length; first += BATCH) {
+    const schema = schemaOf(pipeline);
+    for (const task of tasks.slice(first, first + BATCH)) lintBindings(pipeline, task, schema);
+    yield 0.7 + (0.3 * first) / tasks.length;
   }
 }
 

@@ -59,11 +59,19 @@ export function recentQuery<Owner extends object, Key, Result>(
 ): (owner: Owner, key: Key) => Result {
   const recent: { result?: Result }[] = [];
   const kept = query((owner: Owner, key: Key) => {
-    const answer: { result?: Result } = { result: compute(owner, key) };
-    if (recent.push(answer) > RECENT) delete recent.shift()?.result;
-    return answer;
+    const answer = {};
+    keep(answer, compute(owner, key));
+    return answer as { result?: Result };
   });
-  return (owner, key) => kept(owner, key).result ?? compute(owner, key);
+  function keep(answer: { result?: Result }, result: Result): Result {
+    answer.result = result;
+    if (recent.push(answer) > RECENT) delete recent.shift()?.result;
+    return result;
+  }
+  return (owner, key) => {
+    const answer = kept(owner, key);
+    return answer.result ?? keep(answer, compute(owner, key));
+  };
 }
 
 /** The `reuse` of a query whose answer is plain data. */

@@ -11,6 +11,8 @@ import type { Snapshot } from './snapshot/snapshot';
 export interface Catalog {
   /** Those with a name that depends on the run too. */
   objects: DataObject[];
+  /** By connection, the database that the pipeline creates and works in. */
+  ownDatabases: Map<string, string>;
   objectAt(task: Task, site: Site): DataObject;
   /** The database and schema that a name lies in, as far as the pipeline creates them. */
   containersOf(task: Task, site?: Site): DataObject[];
@@ -30,10 +32,7 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
   });
   const ownDatabases = ownDatabasesOf(summaries, creations);
   const fold = memoized(folded);
-  const databaseOf = (connId: string, { server, database, schema }: Address): string => {
-    const name = fold(server === undefined ? database : `${server}.${database}`);
-    return name === ownDatabases.get(connId) && fold(schema) ? '' : name;
-  };
+  const databaseOf = (connId: string, address: Address): string => databaseKey(address, ownDatabases.get(connId));
   const schemas = memoized((_connId: string) =>
     memoized((_database: string) => memoized((_schema: string) => new Map<string, DataObject>())),
   );
@@ -82,6 +81,7 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
 
   return {
     objects,
+    ownDatabases,
     objectAt(task, site) {
       const { effect, body } = site;
       const address = addressOf(task, effect);
@@ -105,6 +105,13 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
       return [outer, inner].filter((container) => typeof container === 'object');
     },
   };
+}
+
+/** As a `DataObject` has it. */
+export function databaseKey({ server, database, schema }: Address, ownDatabase: string | undefined): string {
+  const name =
+    server === undefined && !database ? '' : folded(server === undefined ? database : `${server}.${database}`);
+  return name === ownDatabase && folded(schema) ? '' : name;
 }
 
 /** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */

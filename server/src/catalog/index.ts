@@ -1,7 +1,7 @@
 // The objects that the tasks name, from a summary of each task.
 
 export { type Address, addressOf, folded } from './address';
-export { type Catalog, catalogOf } from './catalog';
+export { type Catalog, catalogOf, databaseKey } from './catalog';
 export { allUses, containerGuesser, isListed, MOST_LOOKALIKES, matchLookalikes, withLookalikes } from './lookalikes';
 export { type DataObject, type ObjectMention, objectKindOf, type Role, type Use } from './objects';
 export { dependsOnRun, type Effects, isKnown, type Occurrence, type Place, type Site } from './sites';
@@ -9,4 +9,4 @@ export { SNAPSHOT } from './snapshot/format';
 export { SNAPSHOT_CODES, snapshotOf, snapshotProblemOf } from './snapshot/read';
 export { serverSitesOf } from './snapshot/sites';
 export type { Entry, Snapshot } from './snapshot/snapshot';
-export { positionOf, type Summary, spanOf, summaryOf, withSpan } from './summary';
+export { positionOf, type Summary, scanOf, spanOf, summaryOf, withSpan } from './summary';

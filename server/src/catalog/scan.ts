@@ -4,11 +4,12 @@ import type { FileSpan, Span } from '../base';
 import { type MappedSql, type Rendering, sourceSpanOf, type Template } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { branchesOf, branchesWith, otherParamValues, ownScriptOf, unknownVariables } from '../render';
-import { type Effect, scan, UNKNOWN } from '../tsql';
+import { type Definition, type Effect, scan, UNKNOWN } from '../tsql';
+import { definitionsOver } from './definitions';
 import { type Effects, isKnown, type Occurrence, type Site } from './sites';
 import { Union } from './union';
 
-type Scanned = Effects<FileSpan>;
+type Scanned = Effects<FileSpan> & { definitions: Definition[] };
 type FoundSite = Site<FileSpan>;
 
 export function scanTask(pipeline: Pipeline, task: Task): Scanned {
@@ -103,6 +104,7 @@ function merged(variants: MappedSql[], task: Task): Scanned {
   });
   const count = variants.length;
   return {
+    definitions: definitionsOver(variants, task),
     sites: sites.over(count),
     dynamic: dynamic.over(count),
     raises: raises.over(count),

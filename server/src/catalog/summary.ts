@@ -5,8 +5,9 @@ import { type FilePosition, type FileSpan, ifSame, insideQuotes, query } from '.
 import type { Mention } from '../config';
 import { type Pipeline, referencesOf, type Task, taskReferences } from '../project';
 import { reachableIn } from '../render';
-import type { Creation } from '../tsql';
+import type { Creation, Definition } from '../tsql';
 import { withSettings } from './declared-sites';
+import { reusedDefinitions } from './definitions';
 import { scanTask } from './scan';
 import type { Anchor, Effects, Occurrence, Place, Site } from './sites';
 
@@ -17,11 +18,11 @@ export interface Summary extends Effects {
   tables: { name: string; at: Place }[];
 }
 
-export const summaryOf = query((pipeline: Pipeline, task: Task): Summary => anchored(pipeline, task).summary, ifSame);
+export const summaryOf = query((pipeline: Pipeline, task: Task): Summary => scanOf(pipeline, task).summary, ifSame);
 
 /** Where the user finds a place now. */
 export function spanOf(pipeline: Pipeline, at: Place): FileSpan {
-  return 'span' in at ? { file: at.file, span: at.span } : (anchored(pipeline, at.task).spans[at.index] as FileSpan);
+  return 'span' in at ? { file: at.file, span: at.span } : (scanOf(pipeline, at.task).spans[at.index] as FileSpan);
 }
 
 /** Something with the file and span of its place, as a diagnostic takes it. */
@@ -41,11 +42,24 @@ const positionAt = query((pipeline: Pipeline, file: string, offset: number) => p
 
 const positionsIn = query(
   (pipeline: Pipeline, task: Task) =>
-    anchored(pipeline, task).spans.map(({ file, span }) => pipeline.position(file, span.start)),
+    scanOf(pipeline, task).spans.map(({ file, span }) => pipeline.position(file, span.start)),
   ifSame,
 );
 
-const anchored = query((pipeline: Pipeline, task: Task): { summary: Summary; spans: FileSpan[] } => {
+interface Scan {
+  summary: Summary;
+  /** By the index of an anchor. */
+  spans: FileSpan[];
+  definitions: Definition[];
+}
+
+/** A new object whenever the task's SQL changes. */
+export const scanOf = query(anchored, (earlier, fresh) => ({
+  ...fresh,
+  definitions: reusedDefinitions(earlier.definitions, fresh.definitions),
+}));
+
+function anchored(pipeline: Pipeline, task: Task): Scan {
   const spans: FileSpan[] = [];
   const anchor = (place: FileSpan): Anchor => {
     const located = pipeline.locate(place);
@@ -79,7 +93,7 @@ const anchored = query((pipeline: Pipeline, task: Task): { summary: Summary; spa
   });
   const mentionFor = (found: Mention) => ({ name: found.name, at: anchor(found) });
 
-  const { sites, dynamic, raises, silentCatches } = scanTask(pipeline, task);
+  const { sites, dynamic, raises, silentCatches, definitions } = scanTask(pipeline, task);
   const { pulls, tables } = tasksNamedBy(pipeline, task);
   const summary: Summary = {
     sites: withSettings(task, sites.map(siteFor)),
@@ -89,8 +103,8 @@ const anchored = query((pipeline: Pipeline, task: Task): { summary: Summary; spa
     pulls: pulls.map(mentionFor),
     tables: tables.map(mentionFor),
   };
-  return { summary, spans };
-});
+  return { summary, spans, definitions };
+}
 
 function tasksNamedBy(pipeline: Pipeline, task: Task): Record<'pulls' | 'tables', Mention[]> {
   const files = pipeline.lone ? [] : pipeline.loadedWith(task.scriptPath);

@@ -3,6 +3,7 @@ import type { CodeInfo, Diagnostic, FileSpan, Span } from '../base';
 import type { Param } from '../config';
 import type { Expression, Rendering, Template, TemplateContext, Value } from '../jinja';
 import type { Facts, Pipeline, Task } from '../project';
+import type { Binding, ParsedScript } from '../tsql';
 
 /** Each member is called for every subject of its kind, and only again when something that it has read changes. */
 export interface Check {
@@ -14,6 +15,8 @@ export interface Check {
   preview?(subject: PreviewSubject): Diagnostic[];
   /** A task's SQL in each Jinja branch, and once more as it is about to be sent. */
   sql?(subject: SqlSubject): Diagnostic[];
+  /** The same branches, with every name resolved against the other tasks' definitions. */
+  bound?(subject: BoundSubject): Diagnostic[];
   /** The tasks together, with their lineage and graph. */
   pipeline?(pipeline: Pipeline): Diagnostic[];
 }
@@ -54,4 +57,10 @@ export interface SqlSubject {
   isPossible: boolean;
   /** Where the user wrote a span of the rendering. */
   sourceOf(span: Span): FileSpan;
+}
+
+/** It has no pipeline, since what is found in it is kept until the SQL or an object that it names changes. */
+export interface BoundSubject extends Pick<SqlSubject, 'rendering' | 'isPossible' | 'sourceOf'> {
+  script: ParsedScript;
+  binding: Pick<Binding, 'findings'>;
 }

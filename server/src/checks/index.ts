@@ -2,6 +2,6 @@
 
 export type { Check } from './check';
 export { CHECKS, CODES, SCHEMAS } from './checks';
-export { lintBranches, lintSql, lintTemplates } from './task-diagnostics';
+export { lintBindings, lintBranches, lintSql, lintTemplates } from './task-diagnostics';
 export { DICT_METHODS } from './template/names';
 export { lacksContext } from './template/syntax';

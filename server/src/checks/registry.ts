@@ -18,6 +18,7 @@ export { unknownTables } from './pipeline/unknown-tables';
 export { valuesThatBreakOut } from './preview/break-outs';
 export { commentedOut } from './preview/commented-out';
 export { computedPulls } from './preview/pulls';
+export { binding } from './sql/binding';
 export { modelSelects } from './sql/model';
 export { nearMissesInSql } from './sql/near-misses';
 export { sqlcmd } from './sql/sqlcmd';

@@ -1,5 +1,6 @@
 // Gives the checks their subjects in one task.
 import { type Diagnostic, type FileSpan, query, type Span } from '../base';
+import { keptPerTask } from '../columns';
 import { type Expression, type NodeOf, type Observer, type Rendering, sourceSpanOf, typeOf } from '../jinja';
 import { type Facts, factsOf, type Pipeline, type Task } from '../project';
 import {
@@ -19,23 +20,40 @@ import { withEscapes } from './template/syntax';
 const TEMPLATE_CHECKS = CHECKS.flatMap(({ template }) => template ?? []);
 const PREVIEW_CHECKS = CHECKS.flatMap(({ preview }) => preview ?? []);
 const SQL_CHECKS = CHECKS.flatMap(({ sql }) => sql ?? []);
+const BOUND_CHECKS = CHECKS.flatMap(({ bound }) => bound ?? []);
 const NOT_PRINTED: string[] = [];
 
-/** The problems of a task's SQL in every branch. A template that doesn't parse gives nothing to judge. */
-export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[] => {
+/** The problems of a task's SQL in every branch. */
+export const lintBranches = query((pipeline: Pipeline, task: Task): Diagnostic[] =>
+  isJudged(pipeline, task)
+    ? branchesOf(pipeline, task).renderings.flatMap((rendering) => lintSql(pipeline, task, rendering, false))
+    : [],
+);
+
+/** The same, of what takes the schema to tell. */
+export const lintBindings = keptPerTask((pipeline, task, bound): Diagnostic[] =>
+  (isJudged(pipeline, task) ? bound : []).flatMap((one) =>
+    foundIn({ ...one, ...placed(task, one.rendering) }, BOUND_CHECKS),
+  ),
+);
+
+/** A template that doesn't parse gives nothing to judge. */
+function isJudged(pipeline: Pipeline, task: Task): boolean {
   const templates = pipeline.loadedWith(ownScriptOf(task)).map(pipeline.template);
-  if (!templates[0] || templates.some((template) => template?.problems.length)) return [];
-  return branchesOf(pipeline, task).renderings.flatMap((rendering) => lintSql(pipeline, task, rendering, false));
-});
+  return templates[0] !== undefined && !templates.some((template) => template?.problems.length);
+}
 
 export function lintSql(pipeline: Pipeline, task: Task, rendering: Rendering, isSent: boolean): Diagnostic[] {
+  return foundIn({ pipeline, task, rendering, isSent, ...placed(task, rendering) }, SQL_CHECKS);
+}
+
+function placed(task: Task, rendering: Rendering): Pick<SqlSubject, 'isPossible' | 'sourceOf'> {
   const sourceOf = (span: Span): FileSpan => sourceSpanOf(rendering.pieces, span) ?? task.declaration;
-  const subject: SqlSubject = { pipeline, task, rendering, isSent, isPossible: isPossible(rendering), sourceOf };
-  return foundIn(subject, SQL_CHECKS);
+  return { isPossible: isPossible(rendering), sourceOf };
 }
 
 /** A value that isn't known prints as such, but any other problem may have left text out. */
-export function isPossible({ isContradictory, problems }: Rendering): boolean {
+function isPossible({ isContradictory, problems }: Rendering): boolean {
   return !isContradictory && problems.every(({ kind }) => kind === 'undefined' || kind === 'unfaithful');
 }
 

@@ -8,7 +8,7 @@ export { mentionsOf } from './edges/written';
 export { Graph } from './graph';
 export { type Link, type LinkEnd, linksAt, type Reason } from './link';
 export { type ChartEdge, flowchart } from './mermaid';
-export { pathBetween, Reach, reachOf } from './reach';
+export { type Precedes, pathBetween, Reach, reachOf } from './reach';
 export { sortTasks } from './sort';
 export { edgeProblemsOf, graphOf, upstreamIds, upstreamReasons } from './task-graph';
 export { TaskSet } from './task-set';

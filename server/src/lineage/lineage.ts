@@ -24,7 +24,9 @@ const NEED = { role: 'need' } as const;
 export interface Lineage {
   /** Every object that a task names, in the order of the tasks, and then those that it uses through the server's. */
   objects: DataObject[];
-  /** Those, and the names that depend on the run, as far as anything is guessed of them. */
+  /** By connection, the database that the pipeline creates and works in. */
+  ownDatabases: Map<string, string>;
+  /** The objects, and the names that depend on the run, as far as anything is guessed of them. */
   doubtful: DataObject[];
   /** Of both, those that a foreign key refers to. */
   parents: DataObject[];
@@ -57,6 +59,7 @@ export const lineageOf = query((pipeline: Pipeline): Lineage => {
   };
   const lineage: Lineage = {
     objects: [],
+    ownDatabases: program.catalog.ownDatabases,
     doubtful: [],
     parents: objects.filter(({ children }) => children.length),
     unknowns: [],

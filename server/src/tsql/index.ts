@@ -1,6 +1,11 @@
 // T-SQL as text. `syntax` cuts it into batches, tokens and statements; `effects` finds what those read, write and call.
+
+export { type BindOptions, bind } from './bind/bind';
 export type * from './bind/binding';
+export { type Definition, definitionsIn } from './bind/definitions';
 export type * from './bind/objects';
+export { either, isComputed, loosened, originalOf, unknownObject } from './bind/shapes';
+export { typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';

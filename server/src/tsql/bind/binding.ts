@@ -1,10 +1,12 @@
 // What binding a script gives. Diagnostics, the editor and column lineage all read this, and none resolves a name itself.
 import type { Span } from '../../base';
 import type { CreateRoutine, Execute, Identifier, Join, Star, Statement } from '../tree';
-import type { Column, Parameter, SqlObject, Value, Variable } from './objects';
+import type { Column, FunctionResult, Parameter, SqlObject, Value, Variable } from './objects';
 
 export interface Binding {
   findings: Finding[];
+  /** What the script has made, altered or dropped, as it is at the end. */
+  objects: SqlObject[];
   /** The rest is empty unless it is asked for. Each name that was resolved or declared. */
   references: Reference[];
   /** What may be named in each clause. Of those that hold an offset, the last is the innermost. */
@@ -17,6 +19,8 @@ export interface Binding {
   joins: { join: Join; left: RowSource[]; right: RowSource[] }[];
   /** What each statement stores, leaving out the statements that it holds. All its values are read before any is stored. */
   flows: Map<Statement, Flow[]>;
+  /** The rows that a statement sends to the client. */
+  results: Map<Statement, { columns: Column[]; open: boolean }>;
   calls: Map<Statement, ProcedureCall>;
   routines: Map<CreateRoutine, Routine>;
 }
@@ -62,6 +66,8 @@ export interface RowSource {
   certain: boolean;
   /** Its columns must be written with its name, as those of `inserted`. */
   qualified: boolean;
+  /** The call, if it is a user's function. */
+  call: FunctionResult | undefined;
 }
 
 export interface Scope {
@@ -69,6 +75,8 @@ export interface Scope {
   parent: Scope | undefined;
   /** In ORDER BY, the query's own columns. */
   results?: Column[];
+  /** The select list, in the clauses that can't see its aliases. */
+  aliases?: Column[];
   /** Only the target's columns can stand here: the list of an INSERT, or the left side of a SET. */
   isTarget?: true;
 }
@@ -102,6 +110,8 @@ export interface Flow {
   item?: Span;
   /** It only empties or makes its target. */
   isReset?: true;
+  /** The column of a query that the target takes its name from, as in a view, a model or SELECT INTO. */
+  made?: Column;
 }
 
 export interface ProcedureCall {

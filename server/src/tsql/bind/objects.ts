@@ -7,6 +7,8 @@ export interface SqlType {
   name: string;
   /** A length, or a precision and a scale. `max` is Infinity. */
   sizes: number[];
+  /** Its collation makes a varchar hold all of Unicode. */
+  isUtf8?: true;
 }
 
 /** What holds a column's values. `id` is the same for every spelling of one object, and `label` is such as `stg.Orders`. */
@@ -14,6 +16,8 @@ export interface Home {
   kind: 'stored' | 'temporary' | 'variable';
   id: string;
   label: string;
+  /** A name that means it, whatever USE came before. */
+  parts: string[];
 }
 
 export interface Column {
@@ -105,10 +109,16 @@ export interface SqlObject {
   parameters: Parameter[] | undefined;
   /** What a scalar function gives, or what a type is an alias of. */
   type: SqlType | undefined;
+  /** What a synonym stands for. */
+  target?: string[];
+  /** SQL that can't be read may have made or changed it. */
+  isLoose?: true;
+  /** Some procedure alters it, so its columns aren't known after a call. */
+  isAlteredByCalls?: true;
 }
 
 /**
- * The object that a name means where a script starts, with a synonym's target for the synonym. `database` is that of the
+ * The object that a name means where a script starts. `database` is that of the
  * last USE. With `later`, the name stands in a routine's body, which may run at any time.
  */
 export type Lookup = (parts: string[], database: string | undefined, later: boolean) => SqlObject;

@@ -1,0 +1,36 @@
+// Columns, aliases, variables and arguments that the server would refuse, and copies that can fail a load.
+import { type Diagnostic, replacement, reporter } from '../../base';
+import { pieceAt } from '../../jinja';
+import type { Finding } from '../../tsql';
+import type { BoundSubject, Check } from '../check';
+
+const refused = { severity: 'error', serverJudges: true } as const;
+const { codes, diagnostic } = reporter({
+  'unknown-column': refused,
+  'ambiguous-column': refused,
+  'unknown-alias': refused,
+  'column-count': refused,
+  'undeclared-variable': refused,
+  'not-grouped': refused,
+  'wrong-arguments': refused,
+  'shorter-column': { severity: 'warning' },
+  'lost-unicode': { severity: 'warning' },
+  'missing-value': { severity: 'warning' },
+});
+
+export const binding: Check = {
+  codes,
+  bound: (subject) => (subject.isPossible ? subject.binding.findings.map((finding) => reported(subject, finding)) : []),
+};
+
+function reported(
+  { rendering, sourceOf }: BoundSubject,
+  { code, span, message, certain, suggestions }: Finding,
+): Diagnostic {
+  const at = sourceOf(span);
+  const piece = pieceAt(rendering.pieces, span.start);
+  const isWritten = piece?.verbatim && span.end <= piece.output.end;
+  const fixes = isWritten ? suggestions.map((text) => replacement(`Use '${text}'`, at, text)) : [];
+  const found = diagnostic(code, at, message, fixes);
+  return certain ? found : { ...found, severity: 'warning' };
+}

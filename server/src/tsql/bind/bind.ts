@@ -1,0 +1,49 @@
+// Resolves every name in a script, statement by statement, over the objects that it starts with.
+import type { ParsedScript, Query, Statement } from '../tree';
+import { Binder, Locals } from './binder';
+import type { Binding } from './binding';
+import { bindChange } from './changes';
+import { Database } from './database';
+import type { Definition } from './definitions';
+import type { Lookup, SqlObject } from './objects';
+import { bindQuery } from './queries';
+import { begin, bindStatements } from './statements';
+import { inSchemaOf, storedRows } from './tables';
+
+export interface BindOptions {
+  lookup: Lookup;
+  /** Without it, only the findings and the objects are kept. */
+  records?: boolean;
+  /** The temporary tables of a caller, for the body of a routine. */
+  temporaries?: SqlObject[];
+  /** What the script's one SELECT is stored as. */
+  model?: Definition['model'];
+  /** That of a USE before the script. */
+  database?: string;
+}
+
+const NESTED = { query: bindQuery, change: bindChange };
+
+export function bind({ sql, batches }: ParsedScript, options: BindOptions): Binding {
+  const { lookup, records = false, temporaries = [], model } = options;
+  const database = new Database(lookup);
+  database.current = options.database;
+  const binder = new Binder(sql, database, records, NESTED, temporaries);
+  // A file that sqlcmd brings in may declare anything.
+  const runsFiles = /^[ \t]*:r[ \t]/im.test(sql);
+  for (const { statements } of batches) {
+    binder.locals = new Locals();
+    binder.locals.mayLackDeclarations = runsFiles;
+    const [first] = statements;
+    if (model && first?.kind === 'query' && statements.length === 1) bindModel(binder, first, model);
+    else bindStatements(binder, statements);
+  }
+  binder.binding.objects = database.changed();
+  return binder.binding;
+}
+
+function bindModel(binder: Binder, query: Query & Statement, { parts, kind }: NonNullable<BindOptions['model']>): void {
+  begin(binder, query);
+  const rows = inSchemaOf(binder, parts, () => bindQuery(binder, query, undefined));
+  binder.database.set(storedRows(binder, binder.database.at(parts).home, kind, rows, query));
+}

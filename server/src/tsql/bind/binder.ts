@@ -1,0 +1,120 @@
+// The state of one pass over a script, which every part of the binder is given.
+import { closestName, type Span } from '../../base';
+import { SCAN_LIMITS } from '../limits';
+import { quotedAsNeeded } from '../syntax/quoting';
+import type { Change, Identifier, Query, Statement } from '../tree';
+import type { Binding, Finding, Flow, Reference, Routine, RowSource, Scope } from './binding';
+import type { Database } from './database';
+import type { Column, SqlObject, Value, Variable } from './objects';
+import { isComputed } from './shapes';
+
+/** What a query gives. */
+export interface Rows {
+  columns: Column[];
+  /** Where each column is written, as far as `placed`. */
+  items: Span[];
+  /** How many of the columns come before any that aren't known. */
+  placed: number;
+  open: boolean;
+  passes: RowSource[];
+  certain: boolean;
+  /** That of its first SELECT. */
+  scope: Scope | undefined;
+}
+
+/** Queries, expressions and changes hold each other, so the outer ones are passed in. */
+export interface Nested {
+  query(binder: Binder, query: Query, outer: Scope | undefined): Rows;
+  change(binder: Binder, change: Change): Rows;
+}
+
+/** What lasts until the end of a batch. */
+export class Locals {
+  readonly variables = new Map<string, Variable | SqlObject>();
+  readonly cursors = new Map<string, { fields: Variable[]; isSure: boolean; certain: boolean }>();
+  /** Its strings that may be SQL that defines something. */
+  readonly definingTexts: string[] = [];
+  /** The objects that its strings name in that way. Undefined stands for any table. */
+  readonly alterations: { parts: string[] | undefined }[] = [];
+  /** One of its strings reads like a statement, so its dynamic SQL is not wholly unknown. */
+  hasSqlText = false;
+  /** A declaration may have been lost to a syntax error or to unknown text. */
+  mayLackDeclarations = false;
+  routine: Routine | undefined = undefined;
+  /** The table of a trigger. */
+  changedRows: SqlObject | undefined = undefined;
+  /** How many variables, and which temporary tables, the last `Surroundings` had. */
+  listed = -1;
+  temporaries: SqlObject[] | undefined = undefined;
+}
+
+export class Binder {
+  readonly binding: Binding = {
+    findings: [],
+    objects: [],
+    results: new Map(),
+    references: [],
+    scopes: [],
+    surroundings: [],
+    stars: [],
+    joins: [],
+    flows: new Map(),
+    calls: new Map(),
+    routines: new Map(),
+  };
+  locals = new Locals();
+  ctes = new Map<string, RowSource>();
+  statement: Statement | undefined = undefined;
+  /** How many aggregates the SELECT that is being bound has had. */
+  aggregates = 0;
+
+  constructor(
+    readonly sql: string,
+    public database: Database,
+    readonly records: boolean,
+    readonly nested: Nested,
+    /** The temporary tables that a routine's body starts with. */
+    readonly callersTables: SqlObject[],
+  ) {}
+
+  /** Whether the statement's tree shows all that it has, so that its values can be counted. */
+  get isWhole(): boolean {
+    return !this.statement?.hasUnknown && !this.statement?.broken;
+  }
+
+  report(code: Finding['code'], { start, end }: Span, message: string, certain = true, suggestions: string[] = []) {
+    const { findings } = this.binding;
+    if (!this.statement?.broken && findings.length < SCAN_LIMITS.distinct)
+      findings.push({ code, span: { start, end }, message, certain, suggestions });
+  }
+
+  /** A name that isn't among the candidates. */
+  misspelt(code: Finding['code'], name: Identifier, candidates: string[], message: string, certain: boolean): void {
+    if (name.text === '' || isComputed(name.text)) return;
+    const nearest = closestName(name.text, candidates);
+    if (nearest === undefined) this.report(code, name, message, certain);
+    else {
+      const written = /^[@#]/.test(nearest) ? nearest : quotedAsNeeded(nearest);
+      this.report(code, name, `${message} Did you mean '${nearest}'?`, certain, [written]);
+    }
+  }
+
+  refer(name: Identifier, target: Reference['target'], role: Reference['role'], source?: RowSource): void {
+    if (this.records && name.text !== '') this.binding.references.push({ name, target, role, source });
+  }
+
+  noteScope({ start, end }: Span, scope: Scope): void {
+    if (this.records) this.binding.scopes.push({ start, end, scope });
+  }
+
+  flow(target: Column | Variable, value: Value, how: Omit<Flow, 'target' | 'value'>): void {
+    if (!this.records || !this.statement) return;
+    const flows = this.binding.flows.get(this.statement) ?? [];
+    this.binding.flows.set(this.statement, flows);
+    flows.push({ target, value, ...how });
+  }
+
+  textOf({ start, end }: Span): string {
+    return this.sql.slice(start, end);
+  }
+}

@@ -1,0 +1,184 @@
+// INSERT, UPDATE, DELETE and MERGE.
+import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Update, Values } from '../tree';
+import type { Binder, Rows } from './binder';
+import type { RowSource, Scope } from './binding';
+import { bindExecute } from './execute';
+import { bindCondition, bindValue } from './expressions';
+import type { Column } from './objects';
+import { assignVariable, bindCtes, bindItems, bindQuery, bindSources, noRows } from './queries';
+import { findSource } from './resolve';
+import { columnIn, nameOf, originalOf, valueColumn, valueFrom } from './shapes';
+import { bindSource, bindTable, bindValues } from './sources';
+import { bindDestination, bindTargetColumn, type Destination, insertRows, reset, store } from './stores';
+
+/** Gives the rows of its OUTPUT that go into no table. */
+export function bindChange(binder: Binder, change: Change): Rows {
+  const { ctes } = binder;
+  bindCtes(binder, change.ctes, undefined);
+  bindCondition(binder, change.top, undefined);
+  const scope: Scope = { sources: [], parent: undefined };
+  binder.noteScope({ start: change.ctes.at(-1)?.end ?? change.start, end: change.end }, scope);
+  let target: RowSource;
+  if (change.kind === 'insert') target = bindInsert(binder, change);
+  else target = change.kind === 'merge' ? bindMerge(binder, change, scope) : bindUpdateOrDelete(binder, change, scope);
+  const rows = bindOutputs(binder, change, target, scope);
+  binder.ctes = ctes;
+  return rows;
+}
+
+function bindTarget(binder: Binder, { target }: Change): RowSource {
+  const isPlain = target.kind === 'table' && !target.alias;
+  return isPlain ? bindTable(binder, target.name, 'write') : (bindSource(binder, target, undefined)[0] as RowSource);
+}
+
+function bindInsert(binder: Binder, insert: Insert): RowSource {
+  const destination = bindDestination(binder, bindTarget(binder, insert), insert.columns);
+  const { rows } = insert;
+  if (rows?.kind === 'values') insertValues(binder, destination, rows, undefined);
+  else if (rows?.kind === 'query') {
+    const given = bindQuery(binder, rows, undefined);
+    const items = { start: given.items[0]?.start ?? rows.start, end: given.items.at(-1)?.end ?? rows.end };
+    insertRows(binder, destination, given, items);
+  } else if (rows?.kind === 'execute') {
+    const into = destination.columns.map(originalOf);
+    const isKnown = into.length > 0 && into.every((column) => column !== undefined);
+    bindExecute(binder, rows, isKnown ? into : undefined);
+    if (!isKnown) insertRows(binder, destination, { ...noRows(undefined), open: true }, rows);
+  } else if (rows) insertRows(binder, destination, { ...noRows(undefined), open: true }, rows);
+  return destination.target;
+}
+
+function insertValues(binder: Binder, destination: Destination, values: Values, scope: Scope | undefined): void {
+  for (const row of values.rows)
+    insertRows(binder, destination, bindValues(binder, { ...values, rows: [row] }, scope), row);
+}
+
+function bindUpdateOrDelete(binder: Binder, change: Update | Delete, scope: Scope): RowSource {
+  bindSources(binder, change, scope, change.where?.start ?? change.end);
+  const named = targetAmong(binder, change, scope);
+  const target = named ?? bindTarget(binder, change);
+  if (!named) scope.sources.unshift(target);
+  if (change.kind === 'update') bindAssignments(binder, change.assignments, target, scope);
+  bindCondition(binder, change.where, scope);
+  const isWhole =
+    change.kind === 'delete' && !change.where && !change.top && change.from.length === 0 && binder.isWhole;
+  if (isWhole && target.object && change.outputs.length === 0) reset(binder, target.object, change);
+  return target;
+}
+
+/** The source of the FROM clause that the target names: by its alias, or else by being the same table. */
+function targetAmong(binder: Binder, { target, from }: Update | Delete, scope: Scope): RowSource | undefined {
+  if (from.length === 0) return undefined;
+  const { parts } = target.name;
+  const last = parts.at(-1) as Identifier;
+  const named = findSource(parts, parts.length, scope);
+  if (named && (parts.length === 1 || named.parts.length > 0)) {
+    binder.refer(last, named, 'write');
+    return named;
+  }
+  const own = bindTarget(binder, { target } as Change);
+  const twin = scope.sources.find(({ object, columns }) =>
+    own.object ? object?.home.id === own.object.home.id : columns === own.columns && columns.length > 0,
+  );
+  if (!twin) scope.sources.unshift(own);
+  return twin ?? own;
+}
+
+function bindAssignments(binder: Binder, assignments: Assignment[], target: RowSource, scope: Scope): void {
+  for (const { targets, compound, value: expression } of assignments) {
+    const value = bindValue(binder, expression, scope);
+    for (const name of targets) {
+      if (name.kind === 'variable') assignVariable(binder, name, value, false);
+      else {
+        const column = bindAssigned(binder, name, target, scope);
+        store(binder, column, compound && column ? valueFrom(value.span, [column, ...value.inputs]) : value);
+      }
+    }
+  }
+}
+
+/** `a`, `t.a`, or `a.property`. */
+function bindAssigned(binder: Binder, name: ColumnName, target: RowSource, scope: Scope): Column | undefined {
+  const { parts } = name;
+  binder.noteScope(name, { sources: [target], parent: undefined, isTarget: true });
+  const first = parts[0] as Identifier;
+  const qualifier = parts.length > 1 ? findSource(parts, parts.length - 1, scope) : undefined;
+  if (qualifier) binder.refer(parts.at(-2) as Identifier, qualifier, 'read');
+  else if (parts.length > 1 && columnIn(target.columns, first.key)) return bindTargetColumn(binder, target, first);
+  return bindTargetColumn(binder, target, parts.at(-1) as Identifier);
+}
+
+function bindMerge(binder: Binder, merge: Merge, scope: Scope): RowSource {
+  const target = bindTarget(binder, merge);
+  const sources = bindSource(binder, merge.using, undefined);
+  scope.sources.push(target, ...sources);
+  bindCondition(binder, merge.on, scope);
+  for (const clause of merge.clauses) {
+    const { when, condition, action } = clause;
+    const own: Scope =
+      when === 'matched' ? scope : { sources: when === 'not matched' ? sources : [target], parent: undefined };
+    binder.noteScope(clause, own);
+    bindCondition(binder, condition, own);
+    if (action.kind === 'update') bindAssignments(binder, action.assignments, target, own);
+    if (action.kind === 'insert' && action.row) {
+      const { row } = action;
+      insertValues(
+        binder,
+        bindDestination(binder, target, action.columns),
+        { ...row, kind: 'values', rows: [row] },
+        own,
+      );
+    } else if (action.kind === 'insert') bindDestination(binder, target, action.columns);
+    if (action.kind === 'unknown')
+      insertRows(binder, { target, list: undefined, columns: [] }, noRows(undefined), action);
+  }
+  return target;
+}
+
+function bindOutputs(binder: Binder, change: Change, target: RowSource, { sources, parent }: Scope): Rows {
+  let result = noRows(undefined);
+  if (change.outputs.length === 0) return result;
+  const version = (name: string, columns: Column[]): RowSource => ({
+    ...target,
+    name,
+    key: name,
+    parts: [],
+    columns,
+    qualified: true,
+  });
+  const scope: Scope = {
+    sources: [
+      ...(change.kind === 'delete' ? [] : [version('inserted', insertedColumns(binder, target, change))]),
+      ...(change.kind === 'insert' ? [] : [version('deleted', target.columns)]),
+      ...sources.map((source) => (source === target ? { ...source, qualified: true } : source)),
+    ],
+    parent,
+  };
+  for (const output of change.outputs) {
+    binder.noteScope(output, scope);
+    const rows = bindItems(binder, output.items, scope);
+    if (!output.into) result = rows;
+    else
+      insertRows(
+        binder,
+        bindDestination(binder, bindTable(binder, output.into, 'write'), output.columns),
+        rows,
+        output,
+      );
+  }
+  return result;
+}
+
+/** A stored column is an end point. That of a temporary table is seen through, to what this statement gives it. */
+function insertedColumns(binder: Binder, { object, columns }: RowSource, change: Change): Column[] {
+  const flows = binder.statement && binder.binding.flows.get(binder.statement);
+  if (!flows || object?.home.kind === 'stored') return columns;
+  return columns.map((column) => {
+    const given = flows.filter(({ target }) => target === column).flatMap(({ value }) => value.inputs);
+    const inputs = change.kind === 'insert' ? given : [column, ...given];
+    return {
+      ...valueColumn(nameOf(column), { ...valueFrom(change, inputs, column.type), copy: column }),
+      doubt: column.doubt,
+    };
+  });
+}

@@ -1,0 +1,202 @@
+// SELECT, with its CTEs, UNIONs and ORDER BY.
+import { UNKNOWN } from '../syntax/unknown';
+import type { Cte, Expression, Query, Select, SelectItem, Source, Star } from '../tree';
+import type { Binder, Rows } from './binder';
+import type { Scope } from './binding';
+import { bindCondition, bindValue, counted, isCounted } from './expressions';
+import { checkGrouping } from './grouping';
+import type { Column, Value } from './objects';
+import { bindVariable, findSource, reportAlias } from './resolve';
+import { columnIn, copyOf, isComputed, NO_NAME, nameOf, unfollowed, valueColumn, valueFrom } from './shapes';
+import { bindFrom, newSource, renamed, unknownSource, widen } from './sources';
+
+/** The server's limit for a select list. `SELECT *, *` in a chain of CTEs would double them without end. */
+const MOST_COLUMNS = 4096;
+
+/** `onFirst` gets the rows before any later arm is bound, as a recursive CTE needs them. */
+export function bindQuery(
+  binder: Binder,
+  query: Query,
+  outer: Scope | undefined,
+  onFirst?: (rows: Rows) => void,
+): Rows {
+  const { ctes } = binder;
+  bindCtes(binder, query.ctes, outer);
+  const [first, ...rest] = query.arms;
+  const ordering = rest.length || first?.kind !== 'select' ? undefined : query.orderBy;
+  let rows = first ? bindArm(binder, first, outer, ordering) : { ...noRows(undefined), open: true };
+  if (rest.length) {
+    const { items, columns } = rows;
+    const own = columns.map((column, at) => ({
+      ...valueColumn(nameOf(column), copyOf(items[at] ?? query, column)),
+      doubt: column.doubt,
+    }));
+    rows = { ...rows, columns: own, passes: [] };
+  }
+  onFirst?.(rows);
+  rest.forEach((arm, at) => {
+    addArm(binder, rows, bindArm(binder, arm, outer, undefined), arm, query.operators[at] ?? 'UNION');
+  });
+  if (!ordering) bindOrdering(binder, query.orderBy, rows);
+  for (const limit of query.limits) bindCondition(binder, limit, outer);
+  binder.ctes = ctes;
+  return query.format ? asOneText(query, rows) : rows;
+}
+
+/** They last until the caller puts `binder.ctes` back. */
+export function bindCtes(binder: Binder, ctes: Cte[], outer: Scope | undefined): void {
+  if (ctes.length) binder.ctes = new Map(binder.ctes);
+  const named = binder.ctes;
+  for (const { name, columns, query } of ctes) {
+    const declare = (rows: Rows): void => {
+      const source = newSource(name, columns ? renamed(binder, rows, columns, name.text) : rows);
+      named.set(isComputed(name.text) ? UNKNOWN : name.key, source);
+      binder.refer(name, source, 'declaration');
+      if (binder.records) binder.binding.surroundings.at(-1)?.ctes.push(source);
+    };
+    if (query) bindQuery(binder, query, outer, (rows) => declare(query.format ? asOneText(query, rows) : rows));
+    else declare({ ...noRows(undefined), open: true });
+  }
+}
+
+export function noRows(scope: Scope | undefined): Rows {
+  return { columns: [], items: [], placed: 0, open: false, passes: [], certain: true, scope };
+}
+
+function bindArm(binder: Binder, arm: Select | Query, outer: Scope | undefined, ordering: Query['orderBy']): Rows {
+  return arm.kind === 'query' ? bindQuery(binder, arm, outer) : bindSelect(binder, arm, outer, ordering);
+}
+
+function addArm(binder: Binder, rows: Rows, added: Rows, arm: Select | Query, operator: string): void {
+  if (isCounted(binder, rows) && isCounted(binder, added) && rows.columns.length !== added.columns.length) {
+    const message = `This side of the ${operator} has ${counted(added.columns.length, 'column')}, and the first has ${rows.columns.length}.`;
+    const items = { start: added.items[0]?.start ?? arm.start, end: added.items.at(-1)?.end ?? arm.end };
+    binder.report('column-count', items, message, rows.certain && added.certain);
+  }
+  // The right side of EXCEPT only takes rows away.
+  if (operator === 'EXCEPT') return;
+  rows.columns.forEach((column, at) => {
+    const other = at < rows.placed && at < added.placed ? added.columns[at] : undefined;
+    const input = other ?? unfollowed(arm, `the columns of this side of the ${operator} aren't known`);
+    widen(column, { inputs: [input], type: other?.type });
+  });
+}
+
+function asOneText(query: Query, { columns, open }: Rows): Rows {
+  const inputs = [...columns, ...(open ? [unfollowed(query, "the query's columns aren't known")] : [])];
+  return { ...noRows(undefined), columns: [valueColumn(NO_NAME, valueFrom(query, inputs))], items: [query], placed: 1 };
+}
+
+function bindSelect(binder: Binder, select: Select, outer: Scope | undefined, ordering: Query['orderBy']): Rows {
+  const { aggregates } = binder;
+  const scope: Scope = { sources: [], parent: outer };
+  binder.noteScope(select, scope);
+  bindCondition(binder, select.top, outer);
+  bindSources(binder, select, scope, select.where?.start ?? select.end);
+  binder.aggregates = 0;
+  const rows = bindItems(binder, select.items, scope);
+  const isGrouped = binder.aggregates > 0 || select.groupBy || select.having;
+  const later: Scope = { sources: scope.sources, parent: outer, aliases: rows.columns };
+  bindCondition(binder, select.where, later);
+  for (const expression of select.groupBy ?? []) bindCondition(binder, expression, later);
+  bindCondition(binder, select.having, later);
+  const unaliased = bindOrdering(binder, ordering, rows);
+  if (isGrouped) checkGrouping(binder, select, scope, unaliased);
+  binder.aggregates = aggregates;
+  return rows;
+}
+
+/** Unknown text before `end` may hold a FROM or a JOIN. */
+export function bindSources(binder: Binder, node: { from: Source[]; start: number }, scope: Scope, end: number): void {
+  const region = { start: node.from[0]?.start ?? node.start, end };
+  const isUnsure = binder.statement?.hasUnknown && hasLooseUnknown(binder.textOf(region));
+  if (isUnsure) scope.parent = { sources: [unknownSource(region)], parent: scope.parent };
+  bindFrom(binder, node.from, scope);
+}
+
+/** Not in a string, and not a part of a dotted name. */
+function hasLooseUnknown(text: string): boolean {
+  return /(?<![.\w[])(?:\ufffc+|\$\([^\s()]*\))(?![.\ufffc\]])/.test(text.replace(/'[^']*'/g, "''"));
+}
+
+/** Gives the items that are no column of the result. */
+function bindOrdering(binder: Binder, ordering: Query['orderBy'], rows: Rows): Expression[] {
+  if (!ordering) return [];
+  const { columns } = rows;
+  const sources = rows.scope?.sources ?? [];
+  const parent = rows.open ? { sources: [unknownSource(ordering)], parent: rows.scope?.parent } : rows.scope?.parent;
+  binder.noteScope(ordering, { sources, parent: rows.scope?.parent, results: columns });
+  return ordering.items.filter((item) => {
+    const subject = item.kind === 'operation' && item.operators[0] === 'COLLATE' ? item.operands[0] : item;
+    const name = subject?.kind === 'column' && subject.parts.length === 1 ? subject.parts[0] : undefined;
+    const column = name?.key && columnIn(columns, name.key);
+    if (name && column) binder.refer(name, column, 'read');
+    else bindCondition(binder, item, { sources, parent, aliases: columns });
+    return !column;
+  });
+}
+
+/** A select list, or that of OUTPUT. */
+export function bindItems(binder: Binder, items: SelectItem[], scope: Scope): Rows {
+  const rows = noRows(scope);
+  for (const item of items) {
+    if (item.kind === 'star') {
+      addStar(binder, item, scope, rows);
+      continue;
+    }
+    const value = bindValue(binder, item.value, scope);
+    if (item.assigns) {
+      assignVariable(binder, item.assigns.variable, value, false);
+      continue;
+    }
+    const name = item.alias ?? (item.value.kind === 'column' ? item.value.parts.at(-1) : undefined) ?? NO_NAME;
+    const column = valueColumn(name, value);
+    if (item.alias) binder.refer(item.alias, column, 'declaration');
+    // Unknown text with no alias may be any number of columns.
+    rows.open ||= item.value.kind === 'unknown' && !item.alias;
+    add(rows, column, item);
+    if (!binder.isWhole)
+      rows.open ||=
+        isComputed(name.text) || item.value.kind === 'missing' || (name === NO_NAME && isComputed(binder.textOf(item)));
+  }
+  rows.open ||= binder.statement?.broken ?? false;
+  return rows;
+}
+
+function add(rows: Rows, column: Column, item: SelectItem): void {
+  if (rows.columns.length >= MOST_COLUMNS) rows.open = true;
+  else {
+    rows.columns.push(column);
+    rows.items.push(item);
+    if (!rows.open) rows.placed++;
+  }
+}
+
+function addStar(binder: Binder, star: Star, scope: Scope, rows: Rows): void {
+  const qualifier = star.of?.parts.at(-1);
+  const named = star.of && findSource(star.of.parts, star.of.parts.length, scope);
+  if (qualifier && named) binder.refer(qualifier, named, 'read');
+  else if (qualifier) reportAlias(binder, qualifier, scope);
+  const unseen = scope.parent?.sources.filter(({ key }) => key === UNKNOWN) ?? [];
+  const sources = star.of
+    ? [named ?? unknownSource(star)]
+    : [...scope.sources.filter(({ qualified }) => !qualified), ...unseen];
+  if (binder.records) binder.binding.stars.push({ star, sources });
+  for (const source of sources) {
+    rows.open ||= source.open;
+    rows.certain &&= source.certain;
+    if (source.open) rows.passes.push(source);
+    for (const column of source.columns) add(rows, column, star);
+  }
+}
+
+/** A SELECT or an UPDATE that finds no row leaves the variable as it was, so only SET `replaces`. */
+export function assignVariable(
+  binder: Binder,
+  name: Expression & { kind: 'variable' },
+  value: Value,
+  replaces: boolean,
+): void {
+  const variable = bindVariable(binder, name, 'write');
+  if (variable?.kind === 'variable') binder.flow(variable, value, { replaces });
+}

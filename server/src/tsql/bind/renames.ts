@@ -1,0 +1,83 @@
+// sp_rename, and the statements that move an object to another name.
+import { nameParts } from '../syntax/quoting';
+import type { Command, Execute } from '../tree';
+import type { Binder } from './binder';
+import type { SqlObject } from './objects';
+import { loosened, unknownObject } from './shapes';
+
+export type Rename =
+  | { kind: 'column'; table: string[]; from: string; to: string }
+  | { kind: 'object'; from: string[]; to: string[] }
+  /** It renames a column whose name is made at run time. */
+  | { kind: 'unknown' };
+
+const PARAMETERS = ['@objname', '@newname', '@objtype'];
+
+/** Undefined if it is no sp_rename, or that of an index or the like. */
+export function renameIn(sql: string, { procedure, args }: Execute): Rename | undefined {
+  if (procedure?.parts.at(-1)?.key !== 'sp_rename') return undefined;
+  const [old, fresh, type] = PARAMETERS.map((key, at) => {
+    const { value } = args.find(({ parameter }, index) => (parameter ? parameter.key === key : index === at)) ?? {};
+    const text = value && sql.slice(value.start, value.end);
+    if (value?.kind === 'string') return text?.replace(/^N?'|'$/gi, '').replaceAll("''", "'");
+    return value?.kind === 'keyword' ? nameParts(text ?? '')?.join('.') : value && '\ufffc';
+  });
+  if (type !== undefined && !/^(column|object)$/i.test(type)) return undefined;
+  const from = nameParts(old ?? '');
+  const isColumn = type === undefined ? from && from.length > 2 : /^column$/i.test(type);
+  if (!from || !fresh || `${old}${fresh}`.includes('\ufffc')) return isColumn ? { kind: 'unknown' } : undefined;
+  if (isColumn) return { kind: 'column', table: from.slice(0, -1), from: from.at(-1) ?? '', to: fresh };
+  return { kind: 'object', from, to: [...from.slice(0, -1), fresh] };
+}
+
+/** RENAME OBJECT, or ALTER SCHEMA TRANSFER. */
+export function moveIn({ objects }: Command): Rename | undefined {
+  const [from, to] = ['from', 'to'].map((role) =>
+    objects.find((one) => one.role === role)?.name.parts.map(({ text }) => text),
+  );
+  return from && to && { kind: 'object', from, to };
+}
+
+/** The names whose objects it changes. */
+export function renamedObjects(rename: Rename): string[][] {
+  if (rename.kind !== 'object') return rename.kind === 'column' ? [rename.table] : [];
+  // `t.a` with no type may be a column.
+  return [rename.from, rename.to, ...(rename.from.length === 2 ? [rename.from.slice(0, 1)] : [])];
+}
+
+export function applyRename({ database }: Binder, rename: Rename): void {
+  if (rename.kind === 'unknown') {
+    database.noteCall(true);
+    return;
+  }
+  if (rename.kind === 'column') {
+    database.set(withColumnRenamed(database.at(rename.table), rename.from, rename.to));
+    return;
+  }
+  const object = database.at(rename.from);
+  const [first = '', column = ''] = rename.from;
+  const table = !object.kind && rename.from.length === 2 ? database.at([first]) : undefined;
+  if (table?.kind) {
+    database.set(withColumnRenamed(table, column, rename.to.at(-1) ?? ''));
+    return;
+  }
+  const { home } = database.at(rename.to);
+  const moved = { ...object, home, columns: object.columns.map((one) => ({ ...one, home })) };
+  database.set(object.kind ? moved : loosened(moved));
+  database.set(unknownObject(object.home));
+}
+
+function withColumnRenamed(table: SqlObject, from: string, name: string): SqlObject {
+  const [old, key] = [from.toLowerCase(), name.toLowerCase()];
+  if (!table.columns.some((column) => column.key === old))
+    return table.columns.some((column) => column.key === key) ? table : loosened(table);
+  const inList = (names: string[]): string[] => names.map((one) => (one.toLowerCase() === old ? name : one));
+  return {
+    ...table,
+    columns: table.columns.flatMap((column) =>
+      column.key === old ? { ...column, name, key } : column.key === key ? [] : column,
+    ),
+    primaryKey: inList(table.primaryKey),
+    foreignKeys: table.foreignKeys.map((one) => ({ ...one, columns: inList(one.columns) })),
+  };
+}

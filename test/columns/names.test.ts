@@ -1,0 +1,130 @@
+import { table } from './diagnostics';
+
+table('columns', [
+  ['SELECT Nmae FROM dw.A', 'unknown-column Nmae'],
+  ['SELECT b FROM (SELECT Id AS a FROM dw.A) x', 'unknown-column! b'],
+  ['SELECT b FROM (SELECT * FROM dw.A) x', 'unknown-column b'],
+  ['CREATE TABLE dw.N (a int) SELECT b FROM dw.N', 'unknown-column! b'],
+  ['DECLARE @t TABLE (a int) SELECT b FROM @t', 'unknown-column! b'],
+  ['SELECT Amount * 2 AS Gross FROM dw.A WHERE Gross > 1', 'unknown-column Gross'],
+  ['SELECT nothing', 'unknown-column! nothing'],
+  ['INSERT dw.B (Id) VALUES (Id)', 'unknown-column! Id'],
+  ['UPDATE a SET Code = 1 FROM dw.A a JOIN dw.B b ON b.AId = a.Id', 'unknown-column Code'],
+  ['CREATE INDEX i ON dw.A (Id) INCLUDE (Nope) WHERE Nor > 0', 'unknown-column Nope; unknown-column Nor'],
+  [
+    'CREATE TABLE dw.N (a int, PRIMARY KEY (b), c int REFERENCES dw.A (Nope))',
+    'unknown-column! b; unknown-column Nope',
+  ],
+  ['SELECT r.Amount FROM dw.Rows(1) r', 'unknown-column Amount'],
+  ["SELECT ordinal FROM STRING_SPLIT('a', ',')", 'unknown-column! ordinal'],
+  ["SELECT ordinal FROM STRING_SPLIT('a', ',', 1)"],
+  [
+    'SELECT p.Amount FROM (SELECT Id, Name, Amount FROM dw.A) s PIVOT (SUM(Amount) FOR Name IN (x)) p',
+    'unknown-column! Amount',
+  ],
+  [
+    'CREATE TRIGGER t ON dw.A AFTER UPDATE AS IF UPDATE(Name) SELECT i.Name, d.Nope FROM inserted i, deleted d',
+    'unknown-column Nope',
+  ],
+  ['DELETE dw.A OUTPUT deleted.Nope', 'unknown-column Nope'],
+  ['SELECT Place.Lat, b.Place.Long, Place.STAsText(), $IDENTITY FROM dw.B b'],
+  ['SELECT Spot.Lat FROM far.T'],
+  ['SET QUOTED_IDENTIFIER OFF SELECT "text" FROM dw.A'],
+  ["SELECT anything FROM OPENQUERY(far, 'SELECT 1') JOIN dw.A ON 1 = 1"],
+  ['SELECT Nope FROM Other.dw.A SELECT Nope FROM far.db.dw.A USE Other SELECT Nope FROM dw.A'],
+  ['WITH r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5) SELECT n FROM r'],
+  ['SELECT Id FROM dw.A UNION SELECT AId FROM dw.B ORDER BY dw.A.Id'],
+  ['SELECT Name AS n FROM dw.A ORDER BY n COLLATE Latin1_General_BIN'],
+]);
+
+table('sources', [
+  ['SELECT Id FROM dw.A, dw.B', 'ambiguous-column Id'],
+  ['UPDATE dw.A SET Amount = Id FROM dw.B', 'ambiguous-column Id'],
+  ['UPDATE dw.A SET Amount = Id FROM dw.A x'],
+  ['UPDATE A SET Amount = Id FROM dw.A'],
+  ['SELECT a.Id FROM dw.A a JOIN dw.B b ON 1 = 1 ORDER BY Id'],
+  ['SELECT A.Id FROM dw.A x', 'unknown-alias! A'],
+  ['SELECT x.* FROM dw.A', 'unknown-alias! x'],
+  ['SELECT x.a FROM far.T t', 'unknown-alias! x'],
+  ['SELECT 1 FROM dw.A a, dw.B b JOIN dw.C c ON c.K = a.Id', 'unknown-alias! a'],
+  ['SELECT 1 FROM dw.A a JOIN dw.B b JOIN dw.C c ON c.K = b.Id ON b.AId = a.Id'],
+  ['MERGE dw.A t USING dw.B s ON 1 = 1 WHEN NOT MATCHED THEN INSERT (Id) VALUES (t.Id);', 'unknown-alias! t'],
+  ['MERGE dw.A t USING dw.B s ON 1 = 1 WHEN NOT MATCHED BY SOURCE THEN UPDATE SET Amount = s.Id;', 'unknown-alias! s'],
+  ['INSERT dw.B (Id) OUTPUT deleted.Id VALUES (1)', 'unknown-alias! deleted'],
+]);
+
+table('counts', [
+  ['INSERT dw.B (Id) VALUES (1, 2)', 'column-count! 2'],
+  ["INSERT dw.C VALUES (N'a')", "column-count (N'a')"],
+  ["INSERT dw.C VALUES (N'a', DEFAULT)"],
+  ['SELECT * FROM (VALUES (1), (1, 2)) v (a)', 'column-count! (1, 2)'],
+  ['WITH c (a, b) AS (SELECT 1) SELECT a FROM c', 'column-count! a, b'],
+  ['SELECT 1 WHERE 1 IN (SELECT Id, Name FROM dw.A) AND EXISTS (SELECT Id, Name FROM dw.A)', 'column-count! Name'],
+  ['SELECT (SELECT Id, Name FROM dw.A FOR JSON PATH)'],
+  ['DECLARE @a int DECLARE k CURSOR FOR SELECT 1, 2 FETCH k INTO @a', 'column-count! FETCH k INTO @a'],
+  ['SELECT K, Name INTO #t FROM dw.C INSERT #t SELECT Name FROM dw.C'],
+  ['SELECT c.K, c.Name INTO #t FROM dw.C c, dw.A INSERT #t SELECT K, Name FROM dw.C'],
+  ['SELECT * INTO #t FROM (SELECT K, Name FROM dw.C) x INSERT #t SELECT Name FROM dw.C'],
+  ['INSERT dw.B EXEC dw.P 1'],
+]);
+
+table('variables and arguments', [
+  ['DECLARE @since date PRINT @snice', 'undeclared-variable! @snice'],
+  ['SELECT * FROM @t', 'undeclared-variable! @t'],
+  ['DECLARE @a int\nGO\nCREATE PROC dw.Q @b int AS PRINT @a + @b', 'undeclared-variable! @a'],
+  ["EXEC sp_executesql N'PRINT @a', N'@a int', @a = 1"],
+  ['EXEC dw.P', 'wrong-arguments dw.P'],
+  ['EXEC dw.P DEFAULT', 'wrong-arguments dw.P'],
+  ['EXEC dw.P 1, 2, 3, 4', 'wrong-arguments 4'],
+  ['EXEC dw.P 1, @a = 2', 'wrong-arguments @a = 2'],
+  ['EXEC dw.P @aa = 1', 'wrong-arguments @aa'],
+  ['SELECT dw.Twice(1, 2) FROM dw.Rows()', 'wrong-arguments dw.Twice; wrong-arguments dw.Rows'],
+  ['CREATE PROC dw.Q @rows far.List READONLY AS RETURN\nGO\nEXEC dw.Q'],
+  ['CREATE PROC dw.Q @a int AS RETURN\nGO\nEXEC dw.Q', 'wrong-arguments! dw.Q'],
+]);
+
+table('grouping', [
+  ['SELECT Name, COUNT(*) FROM dw.A', 'not-grouped! Name'],
+  ['SELECT Name FROM dw.A GROUP BY Id', 'not-grouped! Name'],
+  ['SELECT MONTH(Day) FROM dw.A GROUP BY YEAR(Day)', 'not-grouped! Day'],
+  ['SELECT Id FROM dw.A GROUP BY Id ORDER BY Name', 'not-grouped! Name'],
+  ['SELECT SUM(Amount) OVER (ORDER BY Id) FROM dw.A GROUP BY Id', 'not-grouped! Amount'],
+  ['SELECT a, b FROM far.T GROUP BY a', 'not-grouped! b'],
+  ['SELECT a.Id, [NAME] FROM dw.A a GROUP BY Id, a.Name'],
+  ['SELECT DATEPART(yy, Day), CONVERT(int, Amount) FROM dw.A GROUP BY YEAR(Day), CAST(Amount AS int)'],
+  ['SELECT Id + Amount + 1 FROM dw.A GROUP BY (Id + Amount)'],
+  ['SELECT Id, Name FROM dw.A GROUP BY ROLLUP (Id), CUBE (Name)'],
+  ['SELECT Id, SUM(SUM(Amount)) OVER (ORDER BY Id), far.Joined(Name) FROM dw.A GROUP BY Id'],
+  ['SELECT (SELECT a.Name + MAX(Code) FROM dw.B) FROM dw.A a'],
+  ['SELECT Name, (SELECT COUNT(*) FROM dw.B) FROM dw.A'],
+]);
+
+table('copies that can fail a load', [
+  ['INSERT dw.C (Name) SELECT a.Name FROM dw.A a', 'shorter-column a.Name'],
+  ['WITH c AS (SELECT Name AS n FROM dw.A) UPDATE dw.C SET Name = n FROM c', 'shorter-column n'],
+  ['INSERT dw.C (Name) SELECT LEFT(Name, 20) FROM dw.A'],
+  ['INSERT dw.C (Name) SELECT Code FROM dw.B'],
+  ['CREATE TABLE dw.N (a varchar(50)) INSERT dw.N SELECT Name FROM dw.A', 'lost-unicode Name'],
+  ['CREATE TABLE dw.N (a varchar(200) COLLATE Latin1_General_100_CI_AS_SC_UTF8) INSERT dw.N SELECT Name FROM dw.A'],
+  ["INSERT dw.A (Name) VALUES ('a')", 'missing-value (Name)'],
+  ["INSERT dw.C (Name) VALUES ('a')"],
+  ["ALTER TABLE dw.A ADD CONSTRAINT d DEFAULT 0 FOR Id\nGO\nINSERT dw.A (Name) VALUES ('a')"],
+  ["CREATE TRIGGER t ON dw.A INSTEAD OF INSERT AS RETURN\nGO\nINSERT dw.A (Name) VALUES ('a')"],
+]);
+
+table('templates', [
+  ['{% if false %}SELECT Nope FROM dw.A{% endif %}', 'unknown-column Nope'],
+  ["SELECT Nope FROM dw.A WHERE Day = '{{ ds }}' AND Id > {{ var.value.low }}", 'unknown-column Nope'],
+  ['SELECT x.a, b, {{ var.value.more }} FROM dw.A {{ var.value.joins }}'],
+  ['SELECT Amount_{{ ds_nodash }} FROM dw.A'],
+  ['INSERT dw.B (Id, AId) SELECT {{ var.value.columns }} FROM dw.A'],
+  ['{{ var.value.setup }}\nPRINT @a'],
+  ['CREATE TABLE #t (a int, {{ var.value.more }}) SELECT b FROM #t'],
+  [
+    {
+      'sqldag.yml': 'params: { mode: full }',
+      'a.sql':
+        "{% if params.mode != 'full' %}DECLARE @a int{% endif %} {% if params.mode == 'delta' %}PRINT @a{% endif %}",
+    },
+  ],
+]);
