@@ -92,6 +92,7 @@ export class Binder {
   misspelt(code: Finding['code'], name: Identifier, candidates: string[], message: string, certain: boolean): void {
     if (name.text === '' || isComputed(name.text)) return;
     const nearest = closestName(name.text, candidates);
+    if (nearest !== undefined && mayCollateAlike(nearest, name.text)) return;
     if (nearest === undefined) this.report(code, name, message, certain);
     else {
       const written = /^[@#]/.test(nearest) ? nearest : quotedAsNeeded(nearest);
@@ -117,4 +118,9 @@ export class Binder {
   textOf({ start, end }: Span): string {
     return this.sql.slice(start, end);
   }
+}
+
+/** The server ignores trailing blanks, and its collation may ignore accents. */
+function mayCollateAlike(one: string, other: string): boolean {
+  return one.trimEnd().localeCompare(other.trimEnd(), 'en', { sensitivity: 'base' }) === 0;
 }

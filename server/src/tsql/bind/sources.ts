@@ -63,8 +63,12 @@ export function bindSource(
     case 'table':
       for (const argument of node.args) bindCondition(binder, argument, outer);
       return [aliased(binder, node, bindTable(binder, node.name))];
-    case 'function':
-      return [aliased(binder, node, bindFunction(binder, node, outer))];
+    case 'function': {
+      const source = aliased(binder, node, bindFunction(binder, node, outer));
+      // Their arguments give a table an alias of its own.
+      const namesTable = /^(vector_search|predict)$/.test(node.name.parts.at(-1)?.key ?? '');
+      return namesTable ? [source, unknownSource(node)] : [source];
+    }
     case 'derived': {
       const { rows } = node;
       if (rows.kind === 'values') return [aliased(binder, node, newSource(undefined, bindValues(binder, rows, outer)))];

@@ -97,7 +97,8 @@ export function store(binder: Binder, column: Column | undefined, value: Value, 
 
 function checkFit(binder: Binder, source: Column, target: Column, at: Span): void {
   const [from, to] = [source.type, target.type];
-  if (!from || !to) return;
+  // Between two scratch tables, the sizes say little of what they hold.
+  if (!from || !to || (source.home?.kind !== 'stored' && target.home?.kind !== 'stored')) return;
   const isShorter = (lengthOf(from) ?? 0) > (lengthOf(to) ?? Infinity);
   const losesUnicode =
     /^(n(var)?char|ntext|sysname)$/.test(from.name) && /^((var)?char|text)$/.test(to.name) && !to.isUtf8;
