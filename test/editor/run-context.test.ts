@@ -64,12 +64,15 @@ describe.skipIf(editorUnavailable('The run context in VS Code'))('the run contex
     };
   }
 
-  test.each(['Run Task', 'Set Up Connection'])('untrusted, %s says so and connects to nothing', async (command) => {
-    await editor.openFile('load.sql');
-    await editor.command(`SQL DAG: ${command}`);
-    await notified('only in a trusted workspace');
-    expect(server.logins).toEqual([]);
-  });
+  test.each(['Run Task', 'Set Up Connection', 'Update Catalog from Server'])(
+    'untrusted, %s says so and connects to nothing',
+    async (command) => {
+      await editor.openFile('load.sql');
+      await editor.command(`SQL DAG: ${command}`);
+      await notified('only in a trusted workspace');
+      expect(server.logins).toEqual([]);
+    },
+  );
 
   test('the status bar opens the form, whose text stays text', async () => {
     await eventually(() => status().innerText()).toMatch(/dev · manual__\d{4}/);

@@ -1,6 +1,7 @@
 // The parts share one editor, since it is slow to start, and build on each other as a user's session would.
 import { beforeAll, describe } from 'vitest';
 import { editorUnavailable } from '../support/editor';
+import { CATALOG_FILES, catalog } from './run/catalog';
 import { FIRST_RUN_FILES, firstRun } from './run/first-run';
 import { OUTPUT_FILES, output } from './run/output';
 import { PIPELINE_FILES, pipelines } from './run/pipelines';
@@ -10,7 +11,14 @@ import { STARTING_FILES, starting } from './run/starting';
 
 describe.skipIf(editorUnavailable('Running a task in VS Code'))('running', () => {
   beforeAll(() =>
-    startEditor({ ...FIRST_RUN_FILES, ...OUTPUT_FILES, ...STARTING_FILES, ...SIGNING_IN_FILES, ...PIPELINE_FILES }),
+    startEditor({
+      ...FIRST_RUN_FILES,
+      ...OUTPUT_FILES,
+      ...STARTING_FILES,
+      ...SIGNING_IN_FILES,
+      ...PIPELINE_FILES,
+      ...CATALOG_FILES,
+    }),
   );
 
   describe('for the first time', firstRun);
@@ -18,4 +26,5 @@ describe.skipIf(editorUnavailable('Running a task in VS Code'))('running', () =>
   describe('from the tree, the graph or a selection', starting);
   describe('signing in', signingIn);
   describe('a pipeline', pipelines);
+  describe('the catalog', catalog);
 });

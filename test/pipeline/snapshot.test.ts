@@ -99,7 +99,7 @@ describe('edges through what only the server has', () => {
     [
       "the folder's own trigger",
       { 'stg.T': trigger },
-      { t: 'ALTER TRIGGER stg.T ON stg.Orders FOR INSERT AS PRINT 1', fill, read },
+      { t: 'ALTER TRIGGER T ON stg.Orders FOR INSERT AS PRINT 1', fill, read },
       ['t > fill'],
     ],
   ])('%s', (_, objects, tasks, edges) =>

@@ -17,6 +17,7 @@ import type { Pipelines } from '../pipelines';
 import type { RunContexts } from '../run-context';
 import { environmentName, selectedEnvironment } from '../run-context/environment';
 import { redrawInterval } from '../timing';
+import { registerCatalog } from './catalog';
 import { earlierTasks } from './earlier-tasks';
 import { type Execution, execute } from './execute';
 import { createHistoryFollower } from './follow-history';
@@ -30,7 +31,7 @@ import { createTaskStates } from './task-states';
 
 const CONNECTING = 'connects to servers and runs tasks';
 
-/** Registers the commands that run, Cancel Run, Set Up Connection and the run panel. */
+/** Registers the commands that run, Cancel Run, Set Up Connection, Update Catalog from Server and the run panel. */
 export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipelines, runContexts: RunContexts) {
   const script = extension.asAbsolutePath('dist/runner.js');
   const states = createTaskStates();
@@ -226,6 +227,7 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     ),
     vscode.commands.registerCommand('sqldag.cancelRun', cancel),
     registerRowCommand('sqldag.setUpConnection', setUp),
+    registerCatalog({ script, services, pipelines, runContexts }),
     pipelines.onDidChange(follow),
     runContexts.onDidChange(follow),
     pipelines.onDidRename((rename) => {

@@ -84,5 +84,5 @@ function causeIn(stderr: string, request: RunnerRequest): string {
 
 function connectionsOf(request: RunnerRequest): Connection[] {
   if (request.type === 'test') return [request.connection];
-  return request.type === 'execute' ? Object.values(request.connections) : [];
+  return 'connections' in request ? Object.values(request.connections) : [];
 }

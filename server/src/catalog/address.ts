@@ -10,6 +10,9 @@ export interface Address {
   name: string;
 }
 
+/** What they hold is mostly the server's own. */
+export const SYSTEM_DATABASES = /^(master|model|msdb|tempdb)$/i;
+
 export function addressOf({ settings }: Task, effect: BareEffect): Address {
   const { parts } = effect;
   const last = parts.at(-1) ?? '';

@@ -1,12 +1,14 @@
 // The objects that the tasks name, from a summary of each task.
 
-export { type Address, addressOf, folded } from './address';
+export { type Address, addressOf, folded, SYSTEM_DATABASES } from './address';
 export { type Catalog, catalogOf, databaseKey } from './catalog';
 export { allUses, containerGuesser, isListed, MOST_LOOKALIKES, matchLookalikes, withLookalikes } from './lookalikes';
 export { type DataObject, type ObjectMention, objectKindOf, type Role, type Use } from './objects';
 export { dependsOnRun, type Effects, isKnown, type Occurrence, type Place, type Site } from './sites';
-export { SNAPSHOT } from './snapshot/format';
+export * from './snapshot/format';
 export { SNAPSHOT_CODES, snapshotOf, snapshotProblemOf } from './snapshot/read';
 export { serverSitesOf } from './snapshot/sites';
 export type { Entry, Snapshot } from './snapshot/snapshot';
+export { sqlTypeOf } from './snapshot/sql-object';
+export { snapshotText } from './snapshot/text';
 export { positionOf, type Summary, scanOf, spanOf, summaryOf, withSpan } from './summary';

@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['check', async () => (await import('./check')).registerCheck],
   ['graph', async () => (await import('./graph')).registerGraph],
   ['lineage', async () => (await import('./lineage')).registerLineage],
+  ['catalog', async () => (await import('./catalog')).registerCatalog],
   ['render', async () => (await import('./render')).registerRender],
   ['run', async () => (await import('./run')).registerRun],
   ['generate', async () => (await import('./generate')).registerGenerate],

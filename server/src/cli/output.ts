@@ -30,7 +30,7 @@ export function diagnosticJson(pipeline: Pipeline, { file, span, severity, code,
 }
 
 const fromHere = byFolder(shownPath);
-const shownFile = memoized((root: string) => memoized((file: string) => printable(fromHere(root, file))));
+export const shownFile = memoized((root: string) => memoized((file: string) => printable(fromHere(root, file))));
 const shownMessage = memoized(printableLines);
 
 /** Converts the path of a pipeline's file by converting its folder, once: thousands of files share few. */

@@ -74,6 +74,25 @@ function liesInside(root: string, absolute: string): boolean {
   return pathFrom(fs.realpathSync(root), fs.realpathSync(absolute)) !== undefined;
 }
 
+/** Writes all of the text or none of it, with the line endings that the file has. False if it had that text already. */
+export function replaceFile(absolute: string, text: string): boolean {
+  if (Buffer.byteLength(text) > LARGEST_FILE) throw new Error(`it would be over ${LARGEST_FILE / 1e6} MB`);
+  const draft = `${absolute}.${process.pid}.tmp`;
+  return inPlainWords(() => {
+    const stats = fs.lstatSync(absolute, { throwIfNoEntry: false });
+    const earlier = stats?.isFile() ? fs.readFileSync(absolute, 'utf8').replace(/^\ufeff/, '') : '';
+    const fresh = earlier.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
+    if (fresh === earlier) return false;
+    try {
+      fs.writeFileSync(draft, fresh, { flag: 'wx', flush: true, mode: stats?.isFile() ? stats.mode : undefined });
+      fs.renameSync(draft, absolute);
+    } finally {
+      fs.rmSync(draft, { force: true });
+    }
+    return true;
+  });
+}
+
 /** `file` as a path from `root` with forward slashes; undefined if it lies outside. */
 export function pathFrom(root: string, file: string): string | undefined {
   const relative = path.relative(root, file);

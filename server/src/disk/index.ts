@@ -1,5 +1,5 @@
 // Pipelines as they lie on disk.
-export { diskFiles, isFolder, pathFrom } from './files';
+export { diskFiles, isFolder, pathFrom, replaceFile } from './files';
 export {
   type Home,
   holdsFolder,

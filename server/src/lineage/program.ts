@@ -78,11 +78,14 @@ function addServer(program: Program, tasks: Task[], { databases }: Snapshot): vo
       if (!entry.described) continue;
       const { definition, sites, ties } = serverSitesOf(entry, entry.described);
       const own = referenceTo(definition);
-      if (own.object.kind) continue;
+      const table = definition.target && catalog.objectAt(author, definition.target);
+      // A trigger lies in the schema of its table, which its DDL need not say.
+      const isSame = ({ object }: Reference): boolean => object.name === own.object.name;
+      if (own.object.kind || (table && triggers.get(table)?.some(isSame))) continue;
       const cause = entry.described.unknown;
       const unknowns = cause ? [{ ...definition, cause }] : [];
       if (sites.length || cause) bodies.set(own.object, { references: sites.map(referenceTo), unknowns, raises: [] });
-      if (definition.target) append(triggers, catalog.objectAt(author, definition.target), own);
+      if (table) append(triggers, table, own);
       for (const site of ties) if (site.effect.tie) addTie(program, referenceTo(site), site.effect.tie);
     }
   }

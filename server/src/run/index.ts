@@ -36,5 +36,6 @@ export {
 } from './plan/types';
 export { DEFAULT_PARALLEL, runPlan } from './run';
 export type { PlanRequest, RunnerReply, RunnerRequest } from './runner/protocol';
+export { type SnapshotOutcome, takeSnapshot } from './snapshot/take';
 export { coalesced } from './throttle';
 export { type NewXcoms, withKeys, withXcoms } from './xcom';

@@ -23,6 +23,8 @@ export interface Connection extends Omit<DeclaredConnection, 'passwordVariable'>
 export interface ConnectionFailure {
   cause: 'login' | 'certificate' | 'unreachable' | 'other';
   text: string;
+  /** The server won't let this login into this database, which says nothing of its others. */
+  isRefusal?: true;
 }
 
 export function usesEntra({ authentication }: Pick<DeclaredConnection, 'authentication'>): boolean {

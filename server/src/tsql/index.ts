@@ -5,7 +5,7 @@ export type * from './bind/binding';
 export { type Definition, definitionsIn } from './bind/definitions';
 export type * from './bind/objects';
 export { either, isComputed, loosened, originalOf, unknownObject } from './bind/shapes';
-export { typeText } from './bind/types';
+export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';

@@ -37,7 +37,8 @@ export function sqlObjectOf(object: ServerObject, home: Home, homeOf: (parent: s
             name,
             key: name.toLowerCase(),
             type: sqlTypeOf(type),
-            optional: Boolean(hasDefault),
+            // Only a table type has a schema, or a CLR type. A table that isn't given is empty.
+            optional: Boolean(hasDefault) || type.includes('.'),
             output,
           }),
         )

@@ -12,6 +12,7 @@ import {
   SNAPSHOT,
   SNAPSHOT_CODES,
   type Snapshot,
+  SYSTEM_DATABASES,
   snapshotOf,
   snapshotProblemOf,
   spanOf,
@@ -50,7 +51,6 @@ const KINDS: Record<Wanted, (ObjectKind | undefined)[]> = {
 };
 /** From any database, such a name may be found in master. */
 const SYSTEM_NAME = /^(sp_|xp_|fn_|sys)/;
-const SYSTEM_DATABASE = /^(master|model|msdb|tempdb)$/i;
 const LOOKS_FOR_OBJECTS =
   /\b(OBJECT_ID|COL_LENGTH|HAS_PERMS_BY_NAME|DB_ID|SCHEMA_ID|INFORMATION_SCHEMA|sysobjects)\b|\bsys\]?\s*\./i;
 
@@ -100,7 +100,7 @@ function isMissing(object: DataObject, snapshot: Snapshot, { tasks }: Pipeline):
   if (schema === 'dbo' && SYSTEM_NAME.test(name)) return false;
   const isListed = ({ task, site }: ObjectMention): boolean => {
     const { database } = addressOf(tasks.get(task) as Task, site.effect);
-    return !SYSTEM_DATABASE.test(database) && snapshot.databaseAt(connId, database)?.complete === true;
+    return !SYSTEM_DATABASES.test(database) && snapshot.databaseAt(connId, database)?.complete === true;
   };
   return (
     mentions.every(isListed) &&

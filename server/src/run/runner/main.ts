@@ -1,13 +1,16 @@
 // The runner process: the editor forks it for one job, so that the driver never loads in the extension host.
+import path from 'node:path';
+import { SNAPSHOT } from '../../catalog';
 import { MissingPathError, openPipeline } from '../../disk';
 import { unusedOverrides } from '../../render';
-import { openSession } from '../../sqlserver';
+import { type Connection, openSession } from '../../sqlserver';
 import { createRecorder } from '../history/recorder';
 import { historyFolder } from '../history/records';
 import { overridesInWords, secretFilter } from '../history/secret-filter';
 import { planOnDisk } from '../plan/plan-on-disk';
 import { type PlanError, planError, refusedPlan } from '../plan/types';
 import { type RunJob, runPlan } from '../run';
+import { type SnapshotOutcome, takeSnapshot } from '../snapshot/take';
 import { createOutbox, rowLimiter } from './outbox';
 import type { PlanRequest, RunnerReply, RunnerRequest } from './protocol';
 
@@ -21,6 +24,7 @@ process.on('message', async (request: RunnerRequest) => {
   if (request.type === 'cancel') return cancelled.abort();
   if (request.type === 'test') await test(request);
   else if (request.type === 'plan') outbox.reply({ type: 'plan', plan: (await open(request)).plan });
+  else if (request.type === 'snapshot') outbox.reply({ type: 'snapshot', outcome: await snapshot(request) });
   else await execute(request);
   await outbox.flush();
   process.exit();
@@ -30,6 +34,24 @@ async function test({ connection }: Extract<RunnerRequest, { type: 'test' }>): P
   const opened = await openSession(connection, signal);
   if ('session' in opened) opened.session.close();
   outbox.reply({ type: 'tested', ...('failure' in opened && { failure: opened.failure }) });
+}
+
+async function snapshot(request: Extract<RunnerRequest, { type: 'snapshot' }>): Promise<SnapshotOutcome> {
+  // An open snapshot is about to be out of date.
+  const { [path.join(request.path, SNAPSHOT)]: _, ...openFiles } = request.openFiles;
+  return takeSnapshot({
+    ...openPipeline(request.path, openFiles),
+    connect: connectorOf(request.connections),
+    signal,
+    onProgress: (text) => outbox.reply({ type: 'progress', text }),
+  });
+}
+
+function connectorOf(connections: Record<string, Connection>): RunJob['connect'] {
+  return (connId) => {
+    const connection = Object.hasOwn(connections, connId) && connections[connId];
+    return connection ? { connection } : { error: `The connection '${connId}' is not set up.` };
+  };
 }
 
 async function open(request: PlanRequest) {
@@ -62,8 +84,7 @@ async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Pr
     return refuse([planError('The pipeline has changed since its plan was shown. Run it again.')]);
 
   const { pipeline, planned, context, folder } = ready;
-  const connections = new Map(Object.entries(request.connections));
-  const filter = secretFilter(pipeline, context, [...connections.values()]);
+  const filter = secretFilter(pipeline, context, Object.values(request.connections));
   const recorder = createRecorder(folder, { pipeline, planned, context, filter }, (text) =>
     outbox.reply({ type: 'warning', text }),
   );
@@ -75,10 +96,7 @@ async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Pr
     parallel,
     recorder,
     signal,
-    connect(connId) {
-      const connection = connections.get(connId);
-      return connection ? { connection } : { error: `The connection '${connId}' is not set up.` };
-    },
+    connect: connectorOf(request.connections),
     onXcom: (task, value) => outbox.reply({ type: 'xcom', task, value }),
     onConnectionFailure: ({ id, settings: { connId } }, failure) =>
       outbox.reply({ type: 'connectionFailed', task: id, connId, failure }),

@@ -3,6 +3,7 @@ import type { RunContext } from '../../render';
 import type { Connection, ConnectionFailure } from '../../sqlserver';
 import type { RunEvent } from '../events';
 import type { RunPlan, RunSelection } from '../plan/types';
+import type { SnapshotOutcome } from '../snapshot/take';
 
 export interface PlanRequest {
   /** A pipeline's folder, or a file outside every pipeline. */
@@ -32,11 +33,15 @@ export type RunnerRequest =
       /** Rows of one result set past this many are counted, not sent. */
       maxRows: number;
     } & PlanRequest)
+  /** Writes the pipeline's snapshot. Answered by `progress`, and last by `snapshot`. */
+  | ({ type: 'snapshot'; connections: Record<string, Connection> } & Pick<PlanRequest, 'path' | 'openFiles'>)
   | { type: 'cancel' };
 
 /** From the runner process. */
 export type RunnerReply =
   | { type: 'tested'; failure?: ConnectionFailure }
+  | { type: 'progress'; text: string }
+  | { type: 'snapshot'; outcome: SnapshotOutcome }
   | { type: 'plan'; plan: RunPlan }
   /** The runner keeps the run in the history, under this id. */
   | { type: 'started'; record: string }

@@ -22,7 +22,8 @@ export function explainLogin(error: DriverError, refusals: ServerMessage[], conn
   const { failure, quote } = wording(connection);
   const who = usesEntra(connection) ? describeIdentity(connection) : `'${user}'`;
   if (refusals.some(({ number }) => NO_DATABASE.includes(number))) {
-    return failure('other', `The database '${database}' does not exist on ${server}, or ${who} may not open it.`);
+    const text = `The database '${database}' does not exist on ${server}, or ${who} may not open it.`;
+    return { ...failure('other', text), isRefusal: true };
   }
   if (refusals[0]) {
     const said = `${server} refused the login: ${quote(refusals[0].message)}`;
@@ -30,7 +31,7 @@ export function explainLogin(error: DriverError, refusals: ServerMessage[], conn
     const advice = usesEntra(connection)
       ? `Check that ${who} is a user of the database.`
       : 'Check the user and password.';
-    return failure('login', `${said} ${advice}`);
+    return { ...failure('login', `${said} ${advice}`), isRefusal: true };
   }
   // Of several errors, the driver's own complaint comes first, and the credential's reason last.
   const errors: DriverError[] = error instanceof AggregateError ? error.errors : [];

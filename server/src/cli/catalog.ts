@@ -1,0 +1,60 @@
+import type { Command } from 'commander';
+import { SNAPSHOT } from '../catalog';
+import { MANIFEST } from '../config';
+import { openPipeline } from '../disk';
+import { environmentOf } from '../render';
+import { takeSnapshot } from '../run';
+import { findConnection } from '../sqlserver';
+import { resolveContext, UsageError } from './options';
+import { counted, fail, printable, printLines, shownFile, shownPath } from './output';
+
+const HELP = `
+It only reads the server. The file has names, types and keys, and no data, no
+secret and no SQL. Commit it: the graph and the checks read it from there.
+
+Exit status: 0 written, even if the folder's DDL and the server differ;
+1 not written; 2 a wrong call.`;
+
+export function registerCatalog(program: Command): void {
+  program
+    .command('catalog')
+    .description(`write ${SNAPSHOT}, a snapshot of the server's objects that the pipeline uses`)
+    .argument('[dir]', "the pipeline's folder", '.')
+    .option('--env <name>', `an environment of ${MANIFEST} (default: the first)`)
+    .addHelpText('after', HELP)
+    .action(writeCatalog);
+}
+
+async function writeCatalog(dir: string, options: { env?: string }): Promise<void> {
+  const { root, pipeline } = openPipeline(dir);
+  if (pipeline.lone) throw new UsageError(`${dir} is a file outside every pipeline. Name a folder.`);
+  const environment = environmentOf(pipeline, resolveContext(pipeline, options));
+  const cancelled = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => cancelled.abort());
+  const outcome = await takeSnapshot({
+    root,
+    pipeline,
+    connect: (connId) => findConnection(connId, environment, process.env),
+    signal: cancelled.signal,
+    onProgress: (text) => process.stderr.isTTY && printLines([printable(text)], process.stderr),
+  });
+  if (!('file' in outcome))
+    return fail(['error' in outcome ? `error: ${printable(outcome.error)}` : 'Cancelled.', 'Nothing was written.']);
+
+  const { file, isChanged, objects, notes, differences } = outcome;
+  const [shown, held] = [
+    printable(shownPath(file)),
+    `${counted(objects, 'object')}${environment ? ` from ${printable(environment.name)}` : ''}`,
+  ];
+  printLines(
+    notes.map((note) => `note: ${printable(note)}`),
+    process.stderr,
+  );
+  printLines([
+    isChanged ? `Wrote ${shown}: ${held}.` : `${shown} is up to date: ${held}.`,
+    ...(differences.length ? ["The folder's DDL and the server differ:"] : []),
+    ...differences.map(
+      ({ file, line, column, text }) => `${shownFile(root)(file)}:${line}:${column}: ${printable(text)}`,
+    ),
+  ]);
+}
