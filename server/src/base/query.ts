@@ -2,7 +2,8 @@
 import { computed, type ReadonlySignal } from '@preact/signals-core';
 import { same } from './same';
 
-const RECENT = 64;
+/** With many more, syntax trees would outlive the quick collections, and fill the old heap as a check goes on. */
+const RECENT = 16;
 
 /** What is kept for each value of one argument. That for an object goes when the object does. */
 class Table<Entry> {

@@ -23,7 +23,20 @@ export function sqlType({ name, sizes }: TypeName, usualLength = 1): SqlType {
   const isBare = parts.length === 1 || parts[0]?.key === 'sys';
   const written = isBare ? (parts.at(-1)?.key ?? '') : parts.map(({ key }) => key).join('.');
   const known = SYNONYMS.get(written) ?? written;
-  return { name: known, sizes: sizes.length === 0 && SIZED.test(known) ? [usualLength] : sizes };
+  return shared(known, sizes.length === 0 && SIZED.test(known) ? [usualLength] : sizes);
+}
+
+const MOST_SHARED = 1000;
+/** For each built-in type, by its sizes. A pipeline keeps the type of every column, and few of them differ. */
+const SHARED = new Map([...BUILT_IN].map((name) => [name, new Map<number | string | undefined, SqlType>()]));
+
+function shared(name: string, sizes: number[]): SqlType {
+  const known = SHARED.get(name);
+  const key = sizes.length > 1 ? `${sizes[0]} ${sizes[1]}` : sizes[0];
+  if (!known || sizes.length > 2) return { name, sizes };
+  const type = known.get(key) ?? { name, sizes };
+  if (known.size < MOST_SHARED) known.set(key, type);
+  return type;
 }
 
 export function isBuiltIn({ name }: SqlType): boolean {
