@@ -42,17 +42,12 @@ export async function measureKeystrokes(dist, folder, { rounds, characters }) {
 
     /** @type {(start: number, end: number, text: string) => Promise<[fresh: number, settled: number]>} */
     const strike = async (start, end, text) => {
-      const contentChanges = [{ range: { start: document.positionAt(start), end: document.positionAt(end) }, text }];
-      TextDocument.update(document, contentChanges, document.version + 1);
       const diagnostics = new Promise((resolve) => {
         onDiagnostics = () => resolve(undefined);
       });
       const began = performance.now();
       await Promise.all([
-        connection.sendNotification('textDocument/didChange', {
-          textDocument: { uri, version: document.version },
-          contentChanges,
-        }),
+        edit(connection, document, start, end, text),
         hintsOf(connection, uri),
         connection.sendRequest('sqldag/preview', { path: root, task }),
         diagnostics,
@@ -169,7 +164,7 @@ export async function measureView(dist, folder) {
  * @param {string} folder
  * @param {{ pause: number }} [initializationOptions]
  */
-async function start(dist, folder, initializationOptions) {
+export async function start(dist, folder, initializationOptions) {
   const root = URI.file(path.resolve(folder)).fsPath;
   const child = fork(path.join(dist, 'server.js'), ['--node-ipc'], { execArgv: [] });
   const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
@@ -187,7 +182,7 @@ async function start(dist, folder, initializationOptions) {
 }
 
 /** @type {(connection: Connection, file: string, header?: string) => TextDocument} */
-function open(connection, file, header) {
+export function open(connection, file, header) {
   const saved = readFileSync(file, 'utf8');
   const textDocument = {
     uri: URI.file(file).toString(),
@@ -199,13 +194,21 @@ function open(connection, file, header) {
   return TextDocument.create(textDocument.uri, 'sql', 1, textDocument.text);
 }
 
-/** @type {(connection: Connection, uri: string) => Promise<unknown[] | null>} */
-function hintsOf(connection, uri) {
-  return connection.sendRequest('textDocument/inlayHint', { textDocument: { uri }, range: WHOLE });
+/** @type {(connection: Connection, document: TextDocument, start: number, end: number, text: string) => Promise<void>} */
+export function edit(connection, document, start, end, text) {
+  const contentChanges = [{ range: { start: document.positionAt(start), end: document.positionAt(end) }, text }];
+  TextDocument.update(document, contentChanges, document.version + 1);
+  const textDocument = { uri: document.uri, version: document.version };
+  return connection.sendNotification('textDocument/didChange', { textDocument, contentChanges });
+}
+
+/** @type {(connection: Connection, uri: string, range?: typeof WHOLE) => Promise<unknown[] | null>} */
+export function hintsOf(connection, uri, range = WHOLE) {
+  return connection.sendRequest('textDocument/inlayHint', { textDocument: { uri }, range });
 }
 
 /** @type {(samples: number[]) => Times} */
-function times(samples) {
+export function times(samples) {
   const sorted = samples.toSorted((a, b) => a - b);
   const at = (/** @type {number} */ share) => sorted[Math.ceil(share * sorted.length) - 1] ?? Number.NaN;
   return { median: at(0.5), p95: at(0.95) };

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { measureDump, measureFirstHints, measureKeystrokes, measureView } from './editor.mjs';
 import { BENCH, medianTimes, peakMegabytes } from './processes.mjs';
 import { startRowServer } from './row-server.mjs';
-import { templateIn, writeDump, writeLayers, writeStages } from './workloads.mjs';
+import { measureCompletion, measureProcedure } from './sql-editing.mjs';
+import { templateIn, writeDump, writeLayers, writeProcedure, writeStages } from './workloads.mjs';
 
 /** @typedef {{ work: string, measured: string, target: string, holds?: boolean }} Figure */
 /** @typedef {(scratch: string) => AsyncGenerator<Figure>} Part */
@@ -69,6 +70,32 @@ async function* keystrokes(scratch) {
       };
     }
   }
+}
+
+/** @type {Part} */
+async function* completion(scratch) {
+  for (const count of [2000, 20_000]) {
+    for (const [name, { p95, median }] of Object.entries(await measureCompletion(DIST, layers(scratch, count)))) {
+      yield {
+        work: `Completing ${name}, ${count.toLocaleString('en')} tasks`,
+        measured: `p95 ${ms(p95)}, median ${ms(median)}`,
+        target: 'p95 30 ms',
+        holds: p95 < 30,
+      };
+    }
+  }
+}
+
+/** @type {Part} */
+async function* procedure(scratch) {
+  const folder = writeLayers(path.join(scratch, 'procedure'), 2000);
+  const { p95, median } = await measureProcedure(DIST, folder, writeProcedure(path.join(folder, 'nightly.sql'), 5000));
+  yield {
+    work: 'A keystroke in a procedure of 5,000 lines, 2,000 tasks',
+    measured: `p95 ${ms(p95)}, median ${ms(median)}`,
+    target: 'p95 100 ms',
+    holds: p95 < 100,
+  };
 }
 
 /** @type {Part} */
@@ -167,7 +194,7 @@ async function* activation() {
 }
 
 /** @type {Record<string, Part>} */
-export const PARTS = { check, render, keystrokes, open, dump, stages, rows, activation };
+export const PARTS = { check, render, keystrokes, completion, procedure, open, dump, stages, rows, activation };
 
 /** @type {(scratch: string, count: number) => string} */
 function layers(scratch, count) {

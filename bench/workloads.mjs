@@ -186,6 +186,21 @@ ${body(target, left, right, '@since')}{{ etl.report('${target.full}', run_id) }}
 }
 
 /**
+ * One procedure of that many lines, whose steps are like the tasks, and a file beside it with their tables.
+ * @param {string} file
+ * @param {number} lines
+ */
+export function writeProcedure(file, lines) {
+  const tables = Array.from({ length: 20 }, (_, index) => newTable('nightly', index));
+  let steps = '';
+  for (let step = 0; steps.split('\n').length < lines; step++)
+    steps += body(pick(tables), pick(tables), pick(tables), '@Since').replaceAll('#changed', `#changed${step}`);
+  writeFileSync(path.join(path.dirname(file), 'nightly_tables.sql'), tables.map(definition).join(''));
+  writeFileSync(file, `CREATE OR ALTER PROCEDURE nightly.LoadAll @Since date AS\nBEGIN\n${steps}END\n`);
+  return file;
+}
+
+/**
  * Rows as SSMS scripts them, until the file has that many characters.
  * @param {string} file
  * @param {number} length

@@ -30,7 +30,7 @@ export function createLanguageServer(extension: vscode.ExtensionContext) {
         // Macros and includes are often named so, and then have another language or none.
         { scheme: 'file', pattern: '**/*.{j2,jinja,jinja2,tpl,inc}' },
       ],
-      synchronize: { fileEvents },
+      synchronize: { fileEvents, configurationSection: 'sqldag' },
       middleware: edits.middleware,
     },
   );

@@ -19,6 +19,7 @@ params: { n: 2 }
 {% if params.region in ['EU'] and 1 < params.n <= 3 %}N'<< run_id >> 😀'{% elif false %}{# no #}{% endif %}
 {% with d = logical_date.in_timezone('UTC') %}{{ d.strftime('%Y')[:2] ~ var.value.limit }}{% endwith %}
 INSERT t_{{ params.n }} SELECT * FROM [a].b EXEC p
+DECLARE @t TABLE (k int) INSERT @t SELECT t.* FROM @t t JOIN u ON k = 1
 {% filter upper %}{% raw %}{{{% endraw %}{% endfilter %}{% set s | trim %} x {% endset %}
 {{ etl.log(s, rows=ti.xcom_pull(task_ids='orders')) }}{% include '_lib/etl.sql' %}`;
 
@@ -37,6 +38,7 @@ function askEverything(file: string, text: string, offset: number) {
     { xcoms: { orders: { return_value: '1' } } },
   );
   const at = { file, offset };
+  const whole = { start: 0, end: text.length };
   const found = checkPipeline(pipeline, snapshot.context);
   const own = (span?: Span) => (span ? [{ file, span }] : []);
   const renamed = ide.rename(pipeline, at, 'fresh');
@@ -44,12 +46,14 @@ function askEverything(file: string, text: string, offset: number) {
   ide.signature(snapshot, at);
   const spans = [
     ...found,
-    ...ide.quickFixes(pipeline, found, file, { start: 0, end: text.length }).flatMap(({ fix }) => fix.edits),
+    ...ide.quickFixes(pipeline, found, file, whole).flatMap(({ fix }) => fix.edits),
     ...own(ide.completions(snapshot, at)?.span),
     ...own(ide.hover(snapshot, at)?.span),
     ...ide.fileOutline(pipeline, file).flatMap(({ statements }) => statements.flatMap(({ span }) => own(span))),
     ...ide.inactiveSpans(snapshot, file).flatMap(own),
     ...ide.hints(snapshot, file).flatMap((hint) => own({ start: hint.offset, end: hint.offset })),
+    ...ide.columnHints(snapshot, file, whole).flatMap((hint) => own({ start: hint.offset, end: hint.offset })),
+    ...(ide.starExpansion(snapshot, { file, span: { start: offset, end: offset } })?.edits ?? []),
     ...(ide.definition(pipeline, at)?.targets ?? []),
     ...ide.references(pipeline, at, true),
     ...('edits' in renamed ? renamed.edits : []),

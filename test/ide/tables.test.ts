@@ -7,7 +7,7 @@ CREATE TABLE [dw].[Order Lines] (id int)
 GO
 CREATE PROCEDURE load.orders AS INSERT stg.Orders SELECT * FROM Shop.dbo.Source`;
 
-test('hovering a table says who creates, writes and reads it', () => {
+test('hovering a table says who creates, writes and reads it, and lists its columns', () => {
   const { snapshot, cursor } = fixture({
     'deploy.sql': DEPLOY,
     'load.sql': 'EXEC load.orders',
@@ -16,6 +16,7 @@ test('hovering a table says who creates, writes and reads it', () => {
   expect(
     hover(snapshot, cursor)
       ?.markdown.replace(/```\w*\n?|\\/g, '')
+      .trim()
       .split(/\n+/),
   ).toEqual([
     'table stg.Orders',
@@ -23,6 +24,7 @@ test('hovering a table says who creates, writes and reads it', () => {
     '**Written by** load (through load.orders)',
     '**Read by** g.a',
     'On mssql_default.',
+    'id int NULL',
   ]);
 });
 

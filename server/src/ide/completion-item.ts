@@ -12,6 +12,9 @@ export interface Completion {
     | 'keyword'
     | 'task'
     | 'table'
+    | 'column'
+    | 'alias'
+    | 'join'
     | 'folder'
     | 'file'
     | 'value'
@@ -29,6 +32,10 @@ export interface Completion {
 export interface Completions {
   span: Span;
   items: Completion[];
+  /** There are more, so they must be asked for again as the word grows. */
+  isIncomplete?: boolean;
+  /** They are names in SQL: `object` where a table or a procedure stands. */
+  sql?: 'name' | 'object';
 }
 
 /** Each task by the shortest name that means it. */

@@ -28,7 +28,7 @@ import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from '.
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { headerSnippets } from './snippets';
-import { objectCompletions } from './tables';
+import { sqlCompletions } from './sql/completion';
 import { yamlCompletions } from './yaml';
 
 const WORD = /[\p{L}\p{N}_]/u;
@@ -46,10 +46,10 @@ interface Site extends FileOffset {
 export function completions(snapshot: Snapshot, at: FileOffset): Completions | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
-  if (!inside) return yamlCompletions(pipeline, at) ?? objectCompletions(pipeline, at);
+  if (!inside) return yamlCompletions(pipeline, at) ?? sqlCompletions(snapshot, at);
   const text = pipeline.template(inside.file)?.text ?? '';
   const site = siteOf(snapshot, inside, text);
-  if (!site) return headerSnippets(pipeline, at) ?? objectCompletions(pipeline, at);
+  if (!site) return headerSnippets(pipeline, at) ?? sqlCompletions(snapshot, at);
   const { offset } = inside;
   const isString = site.node.kind === 'string';
   const word = isString

@@ -20,6 +20,7 @@ import { shortened } from './hints';
 import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
+import { sqlHover, storedMembers } from './sql/hover';
 import { occurrenceAt } from './symbols';
 import { objectMarkdown, objectsAt } from './tables';
 import { keyHover } from './yaml';
@@ -27,14 +28,20 @@ import { keyHover } from './yaml';
 export function hover(snapshot: Snapshot, at: FileOffset): Hover | undefined {
   const named = hoverWithoutLineage(snapshot, at);
   const found = named ? undefined : objectsAt(snapshot.pipeline, at);
-  return found ? { span: found.origin.span, markdown: found.objects.map(objectMarkdown).join('\n\n---\n\n') } : named;
+  if (!found) return named;
+  const each = found.objects.map((object) => objectMarkdown(object, storedMembers(snapshot, at, object)));
+  return { span: found.origin.span, markdown: each.join('\n\n---\n\n') };
 }
 
-/** On a task's name, in a tag, or on a key. */
+/** On a task's name, in a tag, on a key, or on a name in SQL that is no stored object's. */
 export function hoverWithoutLineage(snapshot: Snapshot, at: FileOffset): Hover | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
-  return taskHover(pipeline, at) ?? (inside ? templateHover(snapshot, inside) : keyHover(pipeline, at));
+  return (
+    taskHover(pipeline, at) ??
+    (inside ? templateHover(snapshot, inside) : keyHover(pipeline, at)) ??
+    sqlHover(snapshot, at)
+  );
 }
 
 function templateHover(snapshot: Snapshot, inside: FileOffset): Hover | undefined {

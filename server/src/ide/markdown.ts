@@ -1,9 +1,19 @@
-// Users' text stays text in a hover.
+// What is shown beside the cursor. Users' text stays text in it.
 import type { Span } from '../base';
 
 export interface Hover {
   span: Span;
   markdown: string;
+}
+
+export interface Signature {
+  label: string;
+  /** Plain text. */
+  doc?: string;
+  /** Spans in `label`. */
+  parameters: Span[];
+  /** Past the last parameter when the argument matches none. */
+  active: number;
 }
 
 export function plainText(text: string): string {

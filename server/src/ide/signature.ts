@@ -4,22 +4,18 @@ import { factsOf } from '../project';
 import { definitionsOf, macroOf } from './bindings';
 import { inTemplate } from './cursor';
 import { infoOf } from './hover';
+import type { Signature } from './markdown';
 import type { FileOffset, Snapshot } from './snapshot';
-
-export interface Signature {
-  label: string;
-  /** Plain text. */
-  doc?: string;
-  /** Spans in `label`. */
-  parameters: Span[];
-  /** Past the last parameter when the argument matches none. */
-  active: number;
-}
+import { executeSignature } from './sql/signature';
 
 type Call = Extract<Node, { kind: 'call' | 'filter' | 'test' }>;
 
-/** Of the macro, filter, test or method whose parentheses the cursor is in. */
 export function signature(snapshot: Snapshot, at: FileOffset): Signature | undefined {
+  return callSignature(snapshot, at) ?? executeSignature(snapshot, at);
+}
+
+/** Of the macro, filter, test or method whose parentheses the cursor is in. */
+function callSignature(snapshot: Snapshot, at: FileOffset): Signature | undefined {
   const { pipeline } = snapshot;
   const inside = inTemplate(pipeline, at);
   const template = inside && pipeline.template(inside.file);

@@ -2,11 +2,14 @@ import { query } from '../base';
 import type { Body, Expression, Printed, RenderProblem, Value } from '../jinja';
 import { type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
 import { type RunContext, renderTask } from '../render';
+import type { Known } from './known';
 
 /** All that an editor feature may depend on. */
 export interface Snapshot {
   pipeline: Pipeline;
   context: RunContext;
+  /** As of the last finished check, so that no keystroke waits for one. Without it, as the files are now. */
+  known?: Known;
 }
 
 export interface FileOffset {
@@ -52,10 +55,10 @@ const recorded = query((pipeline: Pipeline, context: RunContext, file: string): 
 });
 
 /** The first few tasks that a template is part of, or else one that stands in for them. */
-export function tasksUsing(pipeline: Pipeline, file: string): [Task, ...Task[]] {
-  const found = tasksOfFile(pipeline, file).slice(0, TRACED_TASKS);
+export function tasksUsing(pipeline: Pipeline, file: string, most = TRACED_TASKS): [Task, ...Task[]] {
+  const found = tasksOfFile(pipeline, file).slice(0, most);
   for (const task of found.length ? [] : pipeline.tasks.values()) {
-    if (pipeline.loadedWith(task.templatePath).includes(file) && found.push(task) === TRACED_TASKS) break;
+    if (pipeline.loadedWith(task.templatePath).includes(file) && found.push(task) === most) break;
   }
   const [first = standInTask(pipeline, file), ...others] = found;
   return [first, ...others];

@@ -5,9 +5,9 @@ export function offeredTo({ textDocument: client = {} }: lsp.ClientCapabilities)
   const offered: lsp.ServerCapabilities = {
     inlayHintProvider: true,
     codeLensProvider: {},
-    codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix] },
-    completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' '] },
-    signatureHelpProvider: { triggerCharacters: ['(', ','] },
+    codeActionProvider: { codeActionKinds: [lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite] },
+    completionProvider: { triggerCharacters: ['.', '|', "'", '"', '/', ' ', '@', '#'] },
+    signatureHelpProvider: { triggerCharacters: ['(', ',', ' '] },
     hoverProvider: true,
     documentSymbolProvider: { label: 'SQL DAG' },
     definitionProvider: true,

@@ -1,4 +1,4 @@
-// What the editor has told us: what it can do, and the text of its open files.
+// What the editor has told us: what it can do, its settings, and the text of its open files.
 import path from 'node:path';
 import type {
   ClientCapabilities,
@@ -12,6 +12,11 @@ import { URI } from 'vscode-uri';
 /** A document was opened, changed or closed. */
 export type DocumentEvent = DidOpenTextDocumentParams | DidChangeTextDocumentParams | DidCloseTextDocumentParams;
 
+/** Those under `sqldag` that the server heeds. */
+export interface Settings {
+  columnHints: boolean;
+}
+
 export type Editor = ReturnType<typeof createEditor>;
 
 export function createEditor() {
@@ -19,6 +24,7 @@ export function createEditor() {
   const document = (absolute: string): TextDocument | undefined => open.get(keyOf(absolute))?.document;
   return {
     capabilities: {} as ClientCapabilities,
+    settings: { columnHints: true } as Settings,
     document,
     /** An open file's URI as the editor spells it, which may be `C:`, `c:` or `c%3A`. */
     uriOf: (absolute: string): string => document(absolute)?.uri ?? URI.file(absolute).toString(),

@@ -1,6 +1,7 @@
 // The standard requests. Each converts, calls the core, and converts back.
 import * as lsp from 'vscode-languageserver';
 import { foundByFile, tidied } from '../analysis';
+import type { Span } from '../base';
 import { MANIFEST } from '../config';
 import * as ide from '../ide';
 import { tasksOfFile } from '../project';
@@ -30,9 +31,9 @@ export const CHECKED_FEATURES: Features = {
   'textDocument/rename': rename,
 };
 
-function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {
+function inlayHints({ project, snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {
   const [start, end] = [convert.offset(file, range.start), convert.offset(file, range.end)];
-  return ide
+  const values = ide
     .hints(snapshot, file)
     .filter(({ offset }) => start <= offset && offset <= end)
     .map(({ offset, label, tooltip }) => ({
@@ -41,6 +42,19 @@ function inlayHints({ snapshot, file, convert }: Target, { range }: lsp.InlayHin
       tooltip,
       paddingLeft: true,
     }));
+  const columns = project.editor.settings.columnHints ? ide.columnHints(snapshot, file, { start, end }) : [];
+  return [
+    ...values,
+    ...columns.map(
+      ({ offset, label, tooltip }): lsp.InlayHint => ({
+        position: convert.position(file, offset),
+        label,
+        tooltip,
+        kind: lsp.InlayHintKind.Parameter,
+        paddingRight: true,
+      }),
+    ),
+  ];
 }
 
 function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target): lsp.CodeLens[] {
@@ -70,11 +84,19 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
   ];
 }
 
-function codeActions(
-  { project, snapshot: { pipeline, context }, file, convert }: Target,
-  { range }: lsp.CodeActionParams,
-): lsp.CodeAction[] {
+function codeActions(target: Target, { range }: lsp.CodeActionParams): lsp.CodeAction[] {
+  const { snapshot, file, convert } = target;
   const span = { start: convert.offset(file, range.start), end: convert.offset(file, range.end) };
+  const star = ide.starExpansion(snapshot, { file, span });
+  const rewrite = star && {
+    title: star.title,
+    kind: lsp.CodeActionKind.RefactorRewrite,
+    edit: convert.edit(star.edits),
+  };
+  return quickFixes(target, span).concat(rewrite ?? []);
+}
+
+function quickFixes({ project, snapshot: { pipeline, context }, file, convert }: Target, span: Span): lsp.CodeAction[] {
   const diagnostics = tidied(foundByFile(pipeline, context).get(file) ?? []);
   const canCreate = project.editor.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes('create');
   const fixes = ide

@@ -12,6 +12,9 @@ const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
   method: lsp.CompletionItemKind.Method,
   keyword: lsp.CompletionItemKind.Keyword,
   table: lsp.CompletionItemKind.Struct,
+  column: lsp.CompletionItemKind.Field,
+  alias: lsp.CompletionItemKind.Reference,
+  join: lsp.CompletionItemKind.Operator,
   task: lsp.CompletionItemKind.Event,
   folder: lsp.CompletionItemKind.Folder,
   file: lsp.CompletionItemKind.File,
@@ -20,19 +23,25 @@ const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
 };
 
 export function completion(
-  { snapshot, file, convert, at, hasLineage }: Target,
+  target: Target,
   { position, context }: lsp.CompletionParams,
-): lsp.CompletionItem[] | typeof NEEDS_LINEAGE {
+): lsp.CompletionItem[] | lsp.CompletionList | typeof NEEDS_LINEAGE {
+  const { snapshot, file, convert, at, lineage } = target;
+  const trigger = context?.triggerCharacter;
   // An editor suggests nothing by itself in a SQL string or before a word is begun, so some spaces ask for it.
-  const { offset } = at(position);
-  const typed = snapshot.pipeline.text(file)?.slice(Math.max(0, offset - 1000), offset) ?? '';
-  const asks = /(<<|\{[{%]-?|\|) $/.test(typed) || (/(import|,) $/.test(typed) && ide.listsImports(typed));
-  if (context?.triggerCharacter === ' ' && !asks) return [];
-  if (!hasLineage && ide.completesObject(snapshot.pipeline, at(position))) return NEEDS_LINEAGE;
+  const typed = typedBefore(target, position);
+  const opensJinja = /(<<|\{[{%]-?|\|) $/.test(typed) || (/(import|,) $/.test(typed) && ide.listsImports(typed));
+  if (trigger === ' ' && !opensJinja && !/\bon $/i.test(typed)) return [];
   const found = ide.completions(snapshot, at(position));
   if (!found) return [];
+  const isAsked = ({ kind }: ide.Completion): boolean => {
+    if (!found.sql) return trigger !== '@' && trigger !== '#' && (trigger !== ' ' || opensJinja);
+    if (trigger === ' ') return kind === 'join';
+    return !trigger || '.@#"'.includes(trigger);
+  };
+  if (found.sql === 'object' && lineage === 'near' && trigger !== ' ') return NEEDS_LINEAGE;
   const { start, end } = found.span;
-  return found.items.map(({ label, kind, detail, doc, text = label, reachBack = 0 }, index) => ({
+  const items = found.items.filter(isAsked).map(({ label, kind, detail, doc, text = label, reachBack = 0 }, index) => ({
     label,
     kind: KINDS[kind],
     labelDetails: detail === undefined ? undefined : { description: detail },
@@ -43,13 +52,22 @@ export function completion(
     filterText: reachBack ? `.${label}` : undefined,
     textEdit: { range: convert.range({ file, span: { start: start - reachBack, end } }), newText: text },
   }));
+  return found.isIncomplete ? { isIncomplete: true, items } : items;
+}
+
+function typedBefore({ snapshot, file, at }: Target, position: lsp.Position): string {
+  const { offset } = at(position);
+  return snapshot.pipeline.text(file)?.slice(Math.max(0, offset - 1000), offset) ?? '';
 }
 
 export function signatureHelp(
-  { snapshot, at }: Target,
-  { position }: lsp.SignatureHelpParams,
+  target: Target,
+  { position, context }: lsp.SignatureHelpParams,
 ): lsp.SignatureHelp | null {
-  const found = ide.signature(snapshot, at(position));
+  // An EXEC has no parenthesis, so the space after its procedure opens the help.
+  const isIdleSpace = context?.triggerCharacter === ' ' && !context.isRetrigger;
+  if (isIdleSpace && !/\bexec(ute)?\s[^\r\n,']*\S $/i.test(typedBefore(target, position))) return null;
+  const found = ide.signature(target.snapshot, target.at(position));
   if (!found) return null;
   const parameters = found.parameters.map(({ start, end }): lsp.ParameterInformation => ({ label: [start, end] }));
   return {
@@ -60,12 +78,12 @@ export function signatureHelp(
 }
 
 export function hover(
-  { snapshot, file, convert, at, hasLineage }: Target,
+  { snapshot, file, convert, at, lineage }: Target,
   { position }: lsp.HoverParams,
 ): lsp.Hover | null | typeof NEEDS_LINEAGE {
-  const hoverAt = hasLineage ? ide.hover : ide.hoverWithoutLineage;
+  const hoverAt = lineage === 'here' ? ide.hover : ide.hoverWithoutLineage;
   const found = ide.scheduleHover(snapshot.pipeline, at(position), Date.now()) ?? hoverAt(snapshot, at(position));
-  if (!found) return hasLineage ? null : NEEDS_LINEAGE;
+  if (!found) return lineage === 'near' ? NEEDS_LINEAGE : null;
   return { contents: { kind: 'markdown', value: found.markdown }, range: convert.range({ file, span: found.span }) };
 }
 

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { ifSame } from '../base';
 import { diskFiles, type Home, loadHome, pathFrom } from '../disk';
-import { watchRenamings } from '../ide';
+import { type Known, NOTHING_KNOWN, watchRenamings } from '../ide';
 import type { Pipeline } from '../project';
 import { newRunContext, type RunContext } from '../render';
 import { type Editor, keyOf, tidyPath } from './editor';
@@ -13,6 +13,8 @@ export interface Project extends Home {
   editor: Editor;
   pipeline: Pipeline;
   context: RunContext;
+  /** In the checker, from its last finished check. The main thread borrows of that. */
+  known: Known;
   renamings: ReturnType<typeof watchRenamings>;
   apply(change: Change): void;
 }
@@ -40,6 +42,7 @@ export function createProject({ root, onlyFile }: Home, editor: Editor, context?
     editor,
     pipeline,
     context: context ?? newRunContext(pipeline, new Date()),
+    known: NOTHING_KNOWN,
     renamings: watchRenamings(),
     apply({ edited, written = [], context }) {
       if (edited !== undefined) pipeline.files.edited(edited);

@@ -8,6 +8,7 @@ import {
   ResponseError,
 } from 'vscode-languageserver/node';
 import { discoveryOf, taskWithId } from '../project';
+import type { BorrowedSchema } from './borrowed-schema';
 import { CHECKED_FEATURES, FILE_FEATURES } from './features';
 import { movesByProject } from './file-moves';
 import { firstRead, readAhead } from './first-read';
@@ -20,6 +21,8 @@ import type { Workspace } from './workspace';
 
 /** A file with more characters can take so long that others' requests must not wait behind it. */
 const LARGE_FILE = 200_000;
+/** These wait for the columns of a table that is new to this thread. Hints don't, since they can be refreshed. */
+const AWAITS_OBJECTS = new Set(['textDocument/completion', 'textDocument/hover', 'textDocument/signatureHelp']);
 
 export interface Server {
   projects: Projects;
@@ -27,6 +30,7 @@ export interface Server {
   checker: MessageConnection;
   /** The paths of the pipelines whose first check has ended. */
   checked: Set<string>;
+  schemaOf(project: Project): BorrowedSchema;
   isShutDown: boolean;
 }
 
@@ -55,11 +59,18 @@ export function routeRequests(connection: Connection, server: Server): void {
       const { project, file } = found;
       if (isLarge(project, file)) return askChecker();
       readAhead(project, file);
-      const answer = feature(targetOf(found, false), params as never);
-      if (answer !== NEEDS_LINEAGE) return answer;
-      const isSoon =
+      const isNear =
         checked.has(project.path) || discoveryOf(project.pipeline.files).listing.sqlFiles.length <= FEW_TASKS;
-      return isSoon ? askChecker() : null;
+      const ask = () => feature(targetOf(found, isNear ? 'near' : 'far'), params as never);
+      const [answer, text] = [ask(), project.pipeline.text(file)];
+      const fetched = server.schemaOf(project).fetch();
+      if (answer === NEEDS_LINEAGE) return askChecker();
+      if (!fetched || !isNear || !AWAITS_OBJECTS.has(method)) return answer;
+      return fetched.then(() => {
+        // After more typing, its position may mean something else.
+        const again = project.pipeline.text(file) === text ? ask() : answer;
+        return again === NEEDS_LINEAGE ? askChecker() : again;
+      });
     });
   }
   for (const method of [...Object.keys(CHECKED_FEATURES), 'sqldag/contextFields', 'sqldag/editContext'])

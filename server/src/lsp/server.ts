@@ -1,10 +1,12 @@
 // The main thread: the protocol's life cycle, and what the editor reports of files and folders.
 import * as lsp from 'vscode-languageserver/node';
+import { weaklyMemoized } from '../base';
+import { borrowSchema } from './borrowed-schema';
 import { offeredTo } from './capabilities';
 import { createEditor, type DocumentEvent, keyOf, pathOf } from './editor';
 import { firstRead } from './first-read';
 import { progressShownBy } from './progress';
-import { Projects } from './project';
+import { type Project, Projects } from './project';
 import type { ClientNotifications, PipelineView } from './protocol';
 import { routeRequests, type Server } from './routes';
 import { type FromChecker, listenOn, senderOn, type ToChecker } from './threads';
@@ -15,8 +17,12 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
   const projects = new Projects();
   const tell = senderOn<ToChecker>(checker);
   const checked = new Set<string>();
+  const schemaOf = weaklyMemoized((project: Project) =>
+    borrowSchema(project, (questions) => tell('lookUp', { path: project.path, questions })),
+  );
   const workspace = createWorkspace(editor, projects, {
     added(project) {
+      schemaOf(project);
       this.changed(project, { context: project.context });
       void firstRead(project).then((wasPartial) => wasPartial && refresh());
     },
@@ -26,7 +32,7 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
       void tell('removed', { path });
     },
   });
-  const server: Server = { projects, workspace, checker, checked, isShutDown: false };
+  const server: Server = { projects, workspace, checker, checked, schemaOf, isShutDown: false };
   let folders: string[] = [];
 
   /** An editor that is closing refuses anything. */
@@ -47,6 +53,10 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
     notify({ method, params }) {
       if (method === 'sqldag/pipelineChanged') checked.add((params as PipelineView).path);
       return quietly(() => connection.sendNotification(method, params));
+    },
+    objects(lent) {
+      const project = projects.at(lent.path);
+      if (project && schemaOf(project).receive(lent)) refresh();
     },
     progress: progressShownBy(connection),
   });
@@ -73,6 +83,11 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
     void tell('stop', {});
   });
 
+  connection.onDidChangeConfiguration(({ settings }) => {
+    editor.settings = { columnHints: settings?.sqldag?.columnHints !== false };
+    void tell('settings', editor.settings);
+    refresh();
+  });
   connection.onDidChangeWatchedFiles(({ changes }) => workspace.changed(pathsOf(changes)));
   connection.onNotification('sqldag/close', ({ path }: ClientNotifications['sqldag/close']) => workspace.close(path));
   connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) =>

@@ -13,11 +13,11 @@ export interface Target {
   file: string;
   convert: Converter;
   at(position: Position): FileOffset;
-  /** Only the checker scans every task's SQL. */
-  hasLineage: boolean;
+  /** Only the checker scans every task's SQL. It is `far` while the checker is at a long first check. */
+  lineage: 'here' | 'near' | 'far';
 }
 
-/** What a handler gives where its target has no lineage, and it needs that. */
+/** What a handler gives where it needs the lineage, and that is near. */
 export const NEEDS_LINEAGE = Symbol('needs lineage');
 
 /** Handlers by the method of their request. */
@@ -29,8 +29,8 @@ export function fileAt(projects: Projects, uri: string): ReturnType<Projects['ho
   return absolute === undefined ? undefined : projects.holding(absolute);
 }
 
-export function targetOf({ project, file }: Pick<Target, 'project' | 'file'>, hasLineage: boolean): Target {
+export function targetOf({ project, file }: Pick<Target, 'project' | 'file'>, lineage: Target['lineage']): Target {
   const convert = converterFor(project);
   const at = (position: Position): FileOffset => ({ file, offset: convert.offset(file, position) });
-  return { project, file, convert, snapshot: project, at, hasLineage };
+  return { project, file, convert, snapshot: project, at, lineage };
 }

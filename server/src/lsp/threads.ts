@@ -2,7 +2,8 @@
 // file at once. The checker works out what takes every task, which can last seconds.
 import type { ClientCapabilities, MessageConnection } from 'vscode-languageserver/node';
 import type { Home } from '../disk';
-import type { DocumentEvent } from './editor';
+import type { SqlObject } from '../tsql';
+import type { DocumentEvent, Settings } from './editor';
 import type { Change } from './project';
 
 /** A pipeline of up to this many tasks is checked before anyone would miss it. */
@@ -14,12 +15,15 @@ export const SLICE = 5;
 export interface ToChecker {
   /** `pause` is how long typing must stop before a check. */
   start: { capabilities: ClientCapabilities; pause?: number };
+  settings: Settings;
   document: DocumentEvent;
   /** The first one adds the pipeline. */
   changed: Home & Change;
   removed: { path: string };
   /** Settles once the editor has the pipeline's diagnostics and view. */
   flush: { path: string };
+  /** Each is the JSON of a `Question`. Settles once `objects` has brought the answers. */
+  lookUp: { path: string; questions: string[] };
   stop: object;
 }
 
@@ -28,8 +32,19 @@ export interface FromChecker {
   notify: { method: string; params: object };
   /** The editor is to ask for hints and lenses again. */
   refresh: object;
+  /** What questions' names mean, when first asked and whenever that changes. With `isReset`, earlier answers no longer count. */
+  objects: { path: string; answers: [question: string, object: SqlObject][]; isReset: boolean };
   /** Of a long check; none once it has ended. */
   progress: { path: string; percentage?: number };
+}
+
+/** A call of a task's `Lookup`. `file` is the task's template. */
+export interface Question {
+  task: string;
+  file: string;
+  parts: string[];
+  database: string | undefined;
+  later: boolean;
 }
 
 export type Send<Messages> = <Name extends keyof Messages & string>(

@@ -4,6 +4,7 @@ export { type BindOptions, bind } from './bind/bind';
 export type * from './bind/binding';
 export { type Definition, definitionsIn } from './bind/definitions';
 export type * from './bind/objects';
+export { findSource } from './bind/resolve';
 export { either, isComputed, loosened, originalOf, unknownObject } from './bind/shapes';
 export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';

@@ -14,17 +14,23 @@ import { createProject, Projects, projectPath } from '../project';
 import { orFailure, pipelineRequests, refuseIfCancelled } from '../requests';
 import { type AboutFile, fileAt, type Target, targetOf } from '../target';
 import { type FromChecker, listenOn, senderOn, type ToChecker } from '../threads';
+import { createLender, knowIfSmall } from './lender';
 import { createPublisher } from './publisher';
 
 export function serveChecks(main: MessageConnection): void {
   const editor = createEditor();
   const projects = new Projects();
-  const publisher = createPublisher(senderOn<FromChecker>(main), editor);
+  const tell = senderOn<FromChecker>(main);
+  const lender = createLender(tell);
+  const publisher = createPublisher(tell, editor, lender.renew);
 
   listenOn<ToChecker>(main, {
     start({ capabilities, pause }) {
       editor.capabilities = capabilities;
       if (typeof pause === 'number') publisher.setPause(pause);
+    },
+    settings(settings) {
+      editor.settings = settings;
     },
     document: editor.follow,
     changed(change) {
@@ -41,6 +47,10 @@ export function serveChecks(main: MessageConnection): void {
       const project = projects.at(path);
       return project && publisher.flush(project);
     },
+    lookUp({ path, questions }) {
+      const project = projects.at(path);
+      return project && lender.lend(project, questions);
+    },
     stop: publisher.stop,
   });
 
@@ -49,7 +59,8 @@ export function serveChecks(main: MessageConnection): void {
       const found = fileAt(projects, params.textDocument.uri);
       if (!found || (method in CHECKED_FEATURES && !(await isChecked(found, token)))) return null;
       refuseIfCancelled(token);
-      return feature(targetOf(found, true), params as never);
+      knowIfSmall(found.project);
+      return feature(targetOf(found, 'here'), params as never);
     });
   }
   for (const [method, answer] of Object.entries(pipelineRequests(projects)))

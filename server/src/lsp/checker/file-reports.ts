@@ -11,8 +11,8 @@ import type { Problems } from './problems';
 export interface FileReports {
   edited(file: string): void;
   /**
-   * For a task's file, ahead of a long check: its own problems as they are now. Those that take other tasks to tell
-   * stay as they were, until `sendAll` has them anew.
+   * For a task's file, ahead of a long check: its own problems as they are now, with the columns that the last check
+   * found. Those that take other tasks to tell stay as they were, until `sendAll` has them anew.
    */
   sendEarly(file: string): void;
   /** Once the check has ended. `first` are sent without waiting. */
@@ -56,7 +56,7 @@ export function fileReports(project: Project, problems: Problems): FileReports {
       const earlier = acrossTasks.get(file);
       const kept = earlier ? movedTo(pipeline.text(file) ?? '', earlier) : [];
       sent.set(file, undefined);
-      void show(file, [...kept, ...ownDiagnostics(pipeline, file, project.context)]);
+      void show(file, [...kept, ...ownDiagnostics(pipeline, file, project.context, project.known.schema)]);
     },
     *sendAll(first) {
       const byFile = foundByFile(pipeline, project.context);

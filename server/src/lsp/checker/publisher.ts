@@ -35,7 +35,7 @@ interface Job {
   onPublished: (() => void)[];
 }
 
-export function createPublisher(tell: Send<FromChecker>, editor: Editor) {
+export function createPublisher(tell: Send<FromChecker>, editor: Editor, onChecked: (project: Project) => void) {
   const jobs = new Map<Project, Job>();
   const problems = createProblems(editor, (params) =>
     tell('notify', { method: PublishDiagnosticsNotification.method, params }),
@@ -72,6 +72,7 @@ export function createPublisher(tell: Send<FromChecker>, editor: Editor) {
       yield;
     }
 
+    onChecked(project);
     const renamings = project.renamings.take(pipeline);
     if (renamings) void notify('sqldag/renamed', { path, renamings });
     settle(job, { hasPassed: true, isPublished: false });

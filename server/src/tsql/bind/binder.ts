@@ -58,6 +58,7 @@ export class Binder {
     surroundings: [],
     stars: [],
     joins: [],
+    inserts: [],
     flows: new Map(),
     calls: new Map(),
     routines: new Map(),

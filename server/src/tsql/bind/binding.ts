@@ -1,6 +1,6 @@
 // What binding a script gives. Diagnostics, the editor and column lineage all read this, and none resolves a name itself.
 import type { Span } from '../../base';
-import type { CreateRoutine, Execute, Identifier, Join, Star, Statement } from '../tree';
+import type { CreateRoutine, Execute, Identifier, Join, Query, Star, Statement, Values } from '../tree';
 import type { Column, FunctionResult, Parameter, SqlObject, Value, Variable } from './objects';
 
 export interface Binding {
@@ -17,6 +17,8 @@ export interface Binding {
   stars: { star: Star; sources: RowSource[] }[];
   /** Each join, with its own sources and those before it. */
   joins: { join: Join; left: RowSource[]; right: RowSource[] }[];
+  /** Each INSERT, of a MERGE too, with the columns that it fills in order. One that is undefined isn't known. */
+  inserts: { start: number; rows: Query | Values; columns: (Column | undefined)[] }[];
   /** What each statement stores, leaving out the statements that it holds. All its values are read before any is stored. */
   flows: Map<Statement, Flow[]>;
   /** The rows that a statement sends to the client. */

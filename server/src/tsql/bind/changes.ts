@@ -1,5 +1,5 @@
 // INSERT, UPDATE, DELETE and MERGE.
-import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Update, Values } from '../tree';
+import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Query, Update, Values } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindExecute } from './execute';
@@ -36,6 +36,7 @@ function bindInsert(binder: Binder, insert: Insert): RowSource {
   const { rows } = insert;
   if (rows?.kind === 'values') insertValues(binder, destination, rows, undefined);
   else if (rows?.kind === 'query') {
+    noteInsert(binder, destination, rows);
     const given = bindQuery(binder, rows, undefined);
     const items = { start: given.items[0]?.start ?? rows.start, end: given.items.at(-1)?.end ?? rows.end };
     insertRows(binder, destination, given, items);
@@ -49,8 +50,13 @@ function bindInsert(binder: Binder, insert: Insert): RowSource {
 }
 
 function insertValues(binder: Binder, destination: Destination, values: Values, scope: Scope | undefined): void {
+  noteInsert(binder, destination, values);
   for (const row of values.rows)
     insertRows(binder, destination, bindValues(binder, { ...values, rows: [row] }, scope), row);
+}
+
+function noteInsert({ records, binding, statement }: Binder, { columns }: Destination, rows: Query | Values): void {
+  if (records) binding.inserts.push({ start: (statement ?? rows).start, rows, columns });
 }
 
 function bindUpdateOrDelete(binder: Binder, change: Update | Delete, scope: Scope): RowSource {
