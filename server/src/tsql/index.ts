@@ -8,7 +8,7 @@ export { findSource } from './bind/resolve';
 export { either, isComputed, loosened, originalOf, unknownObject } from './bind/shapes';
 export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
-export { dynamicSql, joined, offsetInScript } from './effects/dynamic-sql';
+export { dynamicSql, type Fragment, joined, offsetInScript } from './effects/dynamic-sql';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';
 export { scan } from './effects/scan';
 export * from './effects/script';

@@ -32,7 +32,11 @@ export function bind({ sql, batches }: ParsedScript, options: BindOptions): Bind
   // A file that sqlcmd brings in may declare anything.
   const runsFiles = /^[ \t]*:r[ \t]/im.test(sql);
   for (const { statements } of batches) {
+    const { cursors } = binder.locals;
     binder.locals = new Locals();
+    // A cursor with a name may be global, and outlive its batch.
+    for (const [name, cursor] of cursors)
+      if (!name.startsWith('@')) binder.locals.cursors.set(name, { ...cursor, isSure: false, isOlder: true });
     binder.locals.mayLackDeclarations = runsFiles;
     const [first] = statements;
     if (model && first?.kind === 'query' && statements.length === 1) bindModel(binder, first, model);

@@ -1,11 +1,11 @@
 // The state of one pass over a script, which every part of the binder is given.
-import { closestName, type Span } from '../../base';
+import { append, closestName, type Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
 import { quotedAsNeeded } from '../syntax/quoting';
 import type { Change, Identifier, Query, Statement } from '../tree';
 import type { Binding, Finding, Flow, Reference, Routine, RowSource, Scope } from './binding';
 import type { Database } from './database';
-import type { Column, SqlObject, Value, Variable } from './objects';
+import type { Column, Input, SqlObject, Value, Variable } from './objects';
 import { isComputed } from './shapes';
 
 /** What a query gives. */
@@ -31,7 +31,7 @@ export interface Nested {
 /** What lasts until the end of a batch. */
 export class Locals {
   readonly variables = new Map<string, Variable | SqlObject>();
-  readonly cursors = new Map<string, { fields: Variable[]; isSure: boolean; certain: boolean }>();
+  readonly cursors = new Map<string, { fields: Variable[]; isSure: boolean; certain: boolean; isOlder?: true }>();
   /** Its strings that may be SQL that defines something. */
   readonly definingTexts: string[] = [];
   /** The objects that its strings name in that way. Undefined stands for any table. */
@@ -52,6 +52,8 @@ export class Binder {
   readonly binding: Binding = {
     findings: [],
     objects: [],
+    conditions: new Map(),
+    changes: new Map(),
     results: new Map(),
     references: [],
     scopes: [],
@@ -114,6 +116,11 @@ export class Binder {
     const flows = this.binding.flows.get(this.statement) ?? [];
     this.binding.flows.set(this.statement, flows);
     flows.push({ target, value, ...how });
+  }
+
+  noteCondition(inputs: Input[]): void {
+    if (!this.records || !this.statement) return;
+    for (const input of inputs) append(this.binding.conditions, this.statement, input);
   }
 
   textOf({ start, end }: Span): string {

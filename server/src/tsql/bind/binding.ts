@@ -1,7 +1,7 @@
 // What binding a script gives. Diagnostics, the editor and column lineage all read this, and none resolves a name itself.
 import type { Span } from '../../base';
 import type { CreateRoutine, Execute, Identifier, Join, Query, Star, Statement, Values } from '../tree';
-import type { Column, FunctionResult, Parameter, SqlObject, Value, Variable } from './objects';
+import type { Column, FunctionResult, Home, Input, Parameter, SqlObject, Value, Variable } from './objects';
 
 export interface Binding {
   findings: Finding[];
@@ -21,8 +21,12 @@ export interface Binding {
   inserts: { start: number; rows: Query | Values; columns: (Column | undefined)[] }[];
   /** What each statement stores, leaving out the statements that it holds. All its values are read before any is stored. */
   flows: Map<Statement, Flow[]>;
-  /** The rows that a statement sends to the client. */
-  results: Map<Statement, { columns: Column[]; open: boolean }>;
+  /** What decides each statement's rows or course: its ON, WHERE, GROUP BY, ORDER BY, DISTINCT, IF and the like. */
+  conditions: Map<Statement, Input[]>;
+  /** The tables whose rows each statement changes, with the events that a trigger may wait for. */
+  changes: Map<Statement, { table: Home; events: ('insert' | 'update' | 'delete')[] }[]>;
+  /** The rows that a statement sends to the client. The first `placed` columns come before any that aren't known. */
+  results: Map<Statement, { columns: Column[]; open: boolean; placed: number }>;
   calls: Map<Statement, ProcedureCall>;
   routines: Map<CreateRoutine, Routine>;
 }
@@ -112,6 +116,8 @@ export interface Flow {
   item?: Span;
   /** It only empties or makes its target. */
   isReset?: true;
+  /** It is the formula of a computed column. */
+  isComputed?: true;
   /** The column of a query that the target takes its name from, as in a view, a model or SELECT INTO. */
   made?: Column;
 }
@@ -134,8 +140,8 @@ export interface Routine {
   parameters: (Variable | SqlObject)[];
   /** The columns of a table function: those of its query, or of its table variable. */
   columns: Column[];
-  /** What a scalar function's RETURN flows into. */
+  /** What the RETURN of a scalar function or a procedure flows into. */
   result: Variable | undefined;
-  /** The rows that each statement sends to its caller. */
-  resultSets: Map<Statement, Column[]>;
+  /** That of a trigger. */
+  table: SqlObject | undefined;
 }

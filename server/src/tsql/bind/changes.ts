@@ -1,4 +1,6 @@
 // INSERT, UPDATE, DELETE and MERGE.
+
+import { append } from '../../base';
 import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Query, Update, Values } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
@@ -21,9 +23,20 @@ export function bindChange(binder: Binder, change: Change): Rows {
   let target: RowSource;
   if (change.kind === 'insert') target = bindInsert(binder, change);
   else target = change.kind === 'merge' ? bindMerge(binder, change, scope) : bindUpdateOrDelete(binder, change, scope);
+  if (binder.records) noteChange(binder, change, target);
   const rows = bindOutputs(binder, change, target, scope);
   binder.ctes = ctes;
   return rows;
+}
+
+/** Through a CTE or a derived table, it is the table behind it that changes. */
+function noteChange({ binding, statement }: Binder, change: Change, { object, columns }: RowSource): void {
+  const kinds = change.kind === 'merge' ? change.clauses.map(({ action }) => action.kind) : [change.kind];
+  const events = kinds.filter((kind) => kind === 'insert' || kind === 'update' || kind === 'delete');
+  const written = statement && binding.flows.get(statement)?.findLast(({ target }) => target.kind === 'column')?.target;
+  const behind = (written?.kind === 'column' && written) || columns.map(originalOf).find(Boolean);
+  const table = object?.home ?? behind?.home;
+  if (statement && table) append(binding.changes, statement, { table, events });
 }
 
 function bindTarget(binder: Binder, { target }: Change): RowSource {
@@ -64,11 +77,13 @@ function bindUpdateOrDelete(binder: Binder, change: Update | Delete, scope: Scop
   const named = targetAmong(binder, change, scope);
   const target = named ?? bindTarget(binder, change);
   if (!named) scope.sources.unshift(target);
-  if (change.kind === 'update') bindAssignments(binder, change.assignments, target, scope);
+  const isAlone = change.from.length === 0 || (change.from.length === 1 && change.from[0]?.kind === 'table' && named);
+  const isWhole = Boolean(
+    isAlone && target.object && !change.where && !change.top && binder.isWhole && scope.sources.length === 1,
+  );
+  if (change.kind === 'update') bindAssignments(binder, change.assignments, target, scope, isWhole);
   bindCondition(binder, change.where, scope);
-  const isWhole =
-    change.kind === 'delete' && !change.where && !change.top && change.from.length === 0 && binder.isWhole;
-  if (isWhole && target.object && change.outputs.length === 0) reset(binder, target.object, change);
+  if (isWhole && change.kind === 'delete' && target.object) reset(binder, target.object, change);
   return target;
 }
 
@@ -90,14 +105,26 @@ function targetAmong(binder: Binder, { target, from }: Update | Delete, scope: S
   return twin ?? own;
 }
 
-function bindAssignments(binder: Binder, assignments: Assignment[], target: RowSource, scope: Scope): void {
+function bindAssignments(
+  binder: Binder,
+  assignments: Assignment[],
+  target: RowSource,
+  scope: Scope,
+  isOfAllRows = false,
+): void {
   for (const { targets, compound, value: expression } of assignments) {
     const value = bindValue(binder, expression, scope);
     for (const name of targets) {
       if (name.kind === 'variable') assignVariable(binder, name, value, false);
       else {
         const column = bindAssigned(binder, name, target, scope);
-        store(binder, column, compound && column ? valueFrom(value.span, [column, ...value.inputs]) : value);
+        store(
+          binder,
+          column,
+          compound && column ? valueFrom(value.span, [column, ...value.inputs]) : value,
+          undefined,
+          isOfAllRows,
+        );
       }
     }
   }
@@ -181,7 +208,9 @@ function insertedColumns(binder: Binder, { object, columns }: RowSource, change:
   if (!flows || object?.home.kind === 'stored') return columns;
   return columns.map((column) => {
     const given = flows.filter(({ target }) => target === column).flatMap(({ value }) => value.inputs);
-    const inputs = change.kind === 'insert' ? given : [column, ...given];
+    const isNew =
+      change.kind === 'insert' || (change.kind === 'update' && flows.some(({ target }) => target === column));
+    const inputs = isNew ? given : [column, ...given];
     return {
       ...valueColumn(nameOf(column), { ...valueFrom(change, inputs, column.type), copy: column }),
       doubt: column.doubt,

@@ -33,7 +33,10 @@ export function bindValue(binder: Binder, expression: Expression, scope: Scope |
 
 /** For what flows into no column, such as a WHERE. */
 export function bindCondition(binder: Binder, expression: Expression | undefined, scope: Scope | undefined): void {
-  if (expression) collect(binder, expression, scope, []);
+  if (!expression) return;
+  const inputs: Input[] = [];
+  collect(binder, expression, scope, inputs);
+  binder.noteCondition(inputs);
 }
 
 function collect(binder: Binder, node: Expression, scope: Scope | undefined, inputs: Input[]): SqlType | undefined {

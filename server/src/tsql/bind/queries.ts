@@ -73,6 +73,7 @@ function addArm(binder: Binder, rows: Rows, added: Rows, arm: Select | Query, op
     const items = { start: added.items[0]?.start ?? arm.start, end: added.items.at(-1)?.end ?? arm.end };
     binder.report('column-count', items, message, rows.certain && added.certain);
   }
+  if (operator !== 'UNION ALL') binder.noteCondition([...rows.columns, ...added.columns]);
   // The right side of EXCEPT only takes rows away.
   if (operator === 'EXCEPT') return;
   rows.columns.forEach((column, at) => {
@@ -95,6 +96,8 @@ function bindSelect(binder: Binder, select: Select, outer: Scope | undefined, or
   bindSources(binder, select, scope, select.where?.start ?? select.end);
   binder.aggregates = 0;
   const rows = bindItems(binder, select.items, scope);
+  if (select.distinct) binder.noteCondition(rows.columns);
+  if (binder.records && hasOneRow(binder, select)) alwaysAssign(binder, select);
   const isGrouped = binder.aggregates > 0 || select.groupBy || select.having;
   const later: Scope = { sources: scope.sources, parent: outer, aliases: rows.columns };
   bindCondition(binder, select.where, later);
@@ -104,6 +107,18 @@ function bindSelect(binder: Binder, select: Select, outer: Scope | undefined, or
   if (isGrouped) checkGrouping(binder, select, scope, unaliased);
   binder.aggregates = aggregates;
   return rows;
+}
+
+function hasOneRow({ aggregates, isWhole }: Binder, { from, where, groupBy, having, top }: Select): boolean {
+  return isWhole && !groupBy && !having && !top && (aggregates > 0 || (from.length === 0 && !where));
+}
+
+function alwaysAssign({ binding, statement }: Binder, { items }: Select): void {
+  const replaced = new Set(
+    items.flatMap((item) => (item.kind === 'value' && item.assigns?.compound === false ? item.value : [])),
+  );
+  for (const flow of (replaced.size > 0 && statement && binding.flows.get(statement)) || [])
+    flow.replaces ||= replaced.has(flow.value.span as Expression);
 }
 
 /** Unknown text before `end` may hold a FROM or a JOIN. */
@@ -130,6 +145,8 @@ function bindOrdering(binder: Binder, ordering: Query['orderBy'], rows: Rows): E
     const subject = item.kind === 'operation' && item.operators[0] === 'COLLATE' ? item.operands[0] : item;
     const name = subject?.kind === 'column' && subject.parts.length === 1 ? subject.parts[0] : undefined;
     const column = name?.key && columnIn(columns, name.key);
+    const position = item.kind === 'number' ? columns[Number(binder.textOf(item)) - 1] : undefined;
+    if (column || position) binder.noteCondition([(column || position) as Column]);
     if (name && column) binder.refer(name, column, 'read');
     else bindCondition(binder, item, { sources, parent, aliases: columns });
     return !column;

@@ -2,8 +2,8 @@
 import { nameParts } from '../syntax/quoting';
 import type { Command, Execute } from '../tree';
 import type { Binder } from './binder';
-import type { SqlObject } from './objects';
-import { loosened, unknownObject } from './shapes';
+import type { Column, SqlObject } from './objects';
+import { copyOf, loosened, unknownObject } from './shapes';
 
 export type Rename =
   | { kind: 'column'; table: string[]; from: string; to: string }
@@ -45,7 +45,8 @@ export function renamedObjects(rename: Rename): string[][] {
   return [rename.from, rename.to, ...(rename.from.length === 2 ? [rename.from.slice(0, 1)] : [])];
 }
 
-export function applyRename({ database }: Binder, rename: Rename): void {
+export function applyRename(binder: Binder, rename: Rename): void {
+  const { database, statement } = binder;
   if (rename.kind === 'unknown') {
     database.noteCall(true);
     return;
@@ -63,6 +64,10 @@ export function applyRename({ database }: Binder, rename: Rename): void {
   }
   const { home } = database.at(rename.to);
   const moved = { ...object, home, columns: object.columns.map((one) => ({ ...one, home })) };
+  if (statement && (object.kind === 'table' || object.kind === 'view')) {
+    for (const [at, column] of object.columns.entries())
+      binder.flow(moved.columns[at] as Column, copyOf(statement, column), { replaces: true });
+  }
   database.set(object.kind ? moved : loosened(moved));
   database.set(unknownObject(object.home));
 }

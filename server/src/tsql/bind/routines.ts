@@ -49,7 +49,7 @@ export function bindRoutine(
   const { name, returns, trigger } = statement;
   const { database, locals } = binder;
   const object: SqlObject = { ...madeObject(binder, declaredHome(binder, name), statement.object), open: true };
-  const routine: Routine = { object, parameters: [], columns: [], result: undefined, resultSets: new Map() };
+  const routine: Routine = { object, parameters: [], columns: [], result: undefined, table: undefined };
   const isInline = returns !== undefined && 'query' in returns;
   binder.locals = Object.assign(new Locals(), { routine, mayLackDeclarations: !binder.isWhole });
   binder.database = isInline ? database : database.forRoutine();
@@ -60,6 +60,7 @@ export function bindRoutine(
       object.parameters = statement.parameters.map((one, at) => parameterFrom(one, routine.parameters[at]));
     bindResult(binder, statement, routine);
     if (trigger) binder.locals.changedRows = binder.database.find(trigger.table);
+    routine.table = binder.locals.changedRows;
     if (binder.records) binder.binding.routines.set(statement, routine);
     bindBody(statement.body);
   });
@@ -86,8 +87,10 @@ function parameterFrom({ name, value, output }: Declaration, declared: Variable 
 }
 
 function bindResult(binder: Binder, { returns, name }: CreateRoutine, routine: Routine): void {
-  if (!returns) return;
   const { object } = routine;
+  if (object.kind === 'procedure')
+    routine.result = { kind: 'variable', name: 'RETURN', key: '', type: undefined, span: name };
+  if (!returns) return;
   if ('type' in returns) {
     object.type = declaredType(binder, returns.type);
     routine.result = { kind: 'variable', name: 'RETURN', key: '', type: object.type, span: name };

@@ -231,6 +231,7 @@ function bindFunction(binder: Binder, node: FunctionSource, scope: Scope | undef
   const object = binder.database.find(node.name);
   if (parts.length > 1 || object.kind) {
     const call = bindFunctionCall(binder, node, object, scope);
+    binder.noteCondition([call]);
     const shape = shapeOf(object);
     const columns = shape.columns.map((column) => ({
       ...valueColumn(nameOf(column), valueFrom(node, [{ ...call, column }], column.type)),
@@ -239,6 +240,8 @@ function bindFunction(binder: Binder, node: FunctionSource, scope: Scope | undef
     return { ...newSource(last, { ...shape, columns }, object), call };
   }
   const [subject] = node.args.map((argument) => bindValue(binder, argument, scope));
+  // It decides how many rows there are.
+  binder.noteCondition(subject?.inputs ?? []);
   const isParsed = BUILT_IN_COLUMNS.has(last.key) || last.key === 'openxml';
   const inputs = (): Input[] =>
     isParsed ? [...(subject?.inputs ?? [])] : [unfollowed(node, `it comes from ${last.text.toUpperCase()}`)];
@@ -264,6 +267,7 @@ function bindNodes(binder: Binder, node: FunctionSource, scope: Scope | undefine
   const owner = first.text.startsWith('@')
     ? bindValue(binder, { ...first, kind: 'variable' }, scope).inputs
     : [bindColumn(binder, { parts, start: first.start, end: parts.at(-1)?.end ?? first.end }, scope)];
+  binder.noteCondition(owner);
   const columns = [valueColumn(NO_NAME, valueFrom(node, owner))];
   return newSource(undefined, { columns, open: false, passes: [], certain: true });
 }
@@ -292,6 +296,13 @@ function bindPivot(binder: Binder, node: Pivot, outer: Scope | undefined): RowSo
   }
   binder.aggregates = aggregates;
   const gone = new Set(consumed);
+  // PIVOT groups by all the columns that it doesn't consume.
+  if (node.kind === 'pivot' && binder.records) {
+    const aggregated = new Set(made[0]?.value?.inputs);
+    binder.noteCondition(
+      [...consumed, ...sources.flatMap(({ columns }) => columns)].filter((one) => !aggregated.has(one)),
+    );
+  }
   const passes = sources.filter(({ open }) => open);
   const isUnsure = made.some(({ name }) => name === '' || isComputed(name));
   const shape: Shape = {

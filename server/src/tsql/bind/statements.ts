@@ -136,8 +136,7 @@ function bindQueryStatement(binder: Binder, query: Query & Statement): void {
 
 function noteResult(binder: Binder, statement: Statement, { columns, open, placed }: Rows): void {
   if (!binder.records || (columns.length === 0 && !open)) return;
-  binder.binding.results.set(statement, { columns, open });
-  binder.locals.routine?.resultSets.set(statement, columns.slice(0, placed));
+  binder.binding.results.set(statement, { columns, open, placed });
 }
 
 function bindIf(binder: Binder, statement: If & Statement): void {
@@ -153,8 +152,10 @@ function bindIf(binder: Binder, statement: If & Statement): void {
 function bindCursor(binder: Binder, { name, query }: DeclareCursor): void {
   if (name.text.startsWith('@')) bindVariable(binder, name, 'write');
   const rows = bindQuery(binder, query, undefined);
+  const earlier = binder.locals.cursors.get(name.key);
   const fields = rows.columns.slice(0, rows.placed).map((column, at): Variable => {
-    const field: Variable = {
+    // Either of two declarations may be the one that a FETCH meets.
+    const field: Variable = earlier?.fields[at] ?? {
       kind: 'variable',
       name: `${name.text}.${column.name || at + 1}`,
       key: '',
@@ -164,9 +165,10 @@ function bindCursor(binder: Binder, { name, query }: DeclareCursor): void {
     binder.flow(field, copyOf(rows.items[at] ?? query, column), { replaces: true });
     return field;
   });
-  const earlier = binder.locals.cursors.get(name.key);
   // Which of two declarations a FETCH meets depends on the branch.
-  const isSure = isCounted(binder, rows) && (!earlier || (earlier.isSure && earlier.fields.length === fields.length));
+  const isSure =
+    isCounted(binder, rows) &&
+    (!earlier || earlier.isOlder || (earlier.isSure && earlier.fields.length === fields.length));
   binder.locals.cursors.set(name.key, { fields, isSure, certain: rows.certain });
 }
 

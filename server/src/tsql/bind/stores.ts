@@ -87,10 +87,10 @@ function fitted(binder: Binder, { target, list, columns }: Destination, rows: Ro
 }
 
 /** Through a CTE or a derived table, the value goes to the column behind it. */
-export function store(binder: Binder, column: Column | undefined, value: Value, item?: Span): void {
+export function store(binder: Binder, column: Column | undefined, value: Value, item?: Span, replaces = false): void {
   const target = originalOf(column);
   if (!target) return;
-  binder.flow(target, value, { replaces: false, item });
+  binder.flow(target, value, { replaces, item });
   const source = originalOf(value.copy);
   if (source?.type && target.type && source.type !== target.type) checkFit(binder, source, target, value.span);
 }

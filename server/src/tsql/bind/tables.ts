@@ -14,7 +14,7 @@ import type {
 } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { RowSource } from './binding';
-import { bindCondition } from './expressions';
+import { bindCondition, bindValue } from './expressions';
 import type { Column, Home, SqlObject, SqlType } from './objects';
 import { bindQuery } from './queries';
 import { columnOf } from './resolve';
@@ -149,7 +149,8 @@ function bindNamesIn(binder: Binder, { columns, constraints }: TableBody, table:
     const column = binder.records ? columnIn(table.columns, name.key) : undefined;
     if (column) binder.refer(name, column, 'declaration');
     if (binder.records) declared.add(name);
-    bindCondition(binder, value, scope);
+    const formula = value && bindValue(binder, value, scope);
+    if (column && formula) binder.flow(column, formula, { replaces: false, isComputed: true });
   }
   for (const { kind, columns: names, value, references } of constraints) {
     const own = names.filter(
