@@ -1,10 +1,12 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { isKnown, positionOf, summaryOf } from '../catalog';
+import { columnLineageOf } from '../columns';
 import { MANIFEST } from '../config';
 import { isFolder, openPipeline, pathFrom } from '../disk';
 import { readSource, standInTask, tasksOfFile } from '../project';
 import { type ObjectNames, objectNamesIn } from '../tsql';
+import { columnsJson, columnsText } from './lineage-columns';
 import { UsageError } from './options';
 import { fail, formatDiagnostic, printable, printLines, shownPath } from './output';
 
@@ -13,8 +15,9 @@ export function registerLineage(program: Command): void {
     .command('lineage')
     .description('list what a file reads, writes, creates and calls')
     .argument('<file>', 'a .sql file')
-    .option('--json', 'print {reads, writes, creates, calls}')
-    .action((target: string, options: { json?: boolean }) => {
+    .option('--columns', 'also list where the values of each column that it writes come from')
+    .option('--json', 'print {reads, writes, creates, calls}, and with --columns {columns, unknown}')
+    .action((target: string, options: { columns?: boolean; json?: boolean }) => {
       if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
       const { root, pipeline } = openPipeline(target);
       const file = pathFrom(root, path.resolve(target));
@@ -28,7 +31,10 @@ export function registerLineage(program: Command): void {
       const [task = standInTask(pipeline, file)] = tasksOfFile(pipeline, file);
       const { sites, dynamic } = summaryOf(pipeline, task);
       const lineage = objectNamesIn({ effects: sites.map(({ effect }) => effect) });
-      printLines(options.json ? [JSON.stringify(lineage, null, 2)] : listing(lineage));
+      const columns = options.columns ? columnLineageOf(pipeline, task) : undefined;
+      if (options.json)
+        printLines([JSON.stringify({ ...lineage, ...(columns && columnsJson(pipeline, columns)) }, null, 2)]);
+      else printLines([...listing(lineage), ...(columns ? columnsText({ root, pipeline }, columns) : [])]);
       const notes = [...dynamic, ...sites.filter((site) => !isKnown(site) && !site.guessed)].map((unknown) => {
         const { file: shown, line, column } = positionOf(pipeline, unknown.at);
         const place = `${printable(shownPath(path.join(root, shown)))}:${line}:${column}`;

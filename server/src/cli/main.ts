@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { messageOf } from '../base';
-import { MissingPathError } from '../disk';
+import { GitError, MissingPathError } from '../disk';
 import { UsageError } from './options';
 import { printableLines } from './output';
 
@@ -11,6 +11,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['graph', async () => (await import('./graph')).registerGraph],
   ['lineage', async () => (await import('./lineage')).registerLineage],
   ['catalog', async () => (await import('./catalog')).registerCatalog],
+  ['impact', async () => (await import('./impact')).registerImpact],
   ['render', async () => (await import('./render')).registerRender],
   ['run', async () => (await import('./run')).registerRun],
   ['generate', async () => (await import('./generate')).registerGenerate],
@@ -43,7 +44,8 @@ async function main(): Promise<void> {
 
 main().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
-  else if (error instanceof UsageError || error instanceof MissingPathError) fail(error.message, 2);
+  else if (error instanceof UsageError || error instanceof MissingPathError || error instanceof GitError)
+    fail(error.message, 2);
   else fail(`An internal error stopped the command: ${messageOf(error)}`, 1);
 });
 

@@ -116,6 +116,7 @@ function suggestion(name: string, candidates: string[]): string | undefined {
 
 export interface RunOptions extends ContextOptions {
   task?: string[];
+  since?: string;
   upstream?: boolean;
   downstream?: boolean;
   resume?: boolean;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { groupBy, messageOf } from '../base';
-import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
+import { changesBetween, impactOf } from '../columns';
+import { isFolder, type Opened, openPipeline, pathFrom, pipelineAt } from '../disk';
 import { type Pipeline, tasksOfFile } from '../project';
 import { environmentOf } from '../render';
 import {
@@ -19,6 +20,7 @@ import {
 } from '../run';
 import { findConnection } from '../sqlserver';
 import { findTask, type RunOptions, UsageError } from './options';
+import { printable, printLines } from './output';
 import { createPrinter, errorLine, type Printer } from './run-printer';
 import { type CurrentRun, currentRun, demandRenamedParams, demandSecrets } from './run-state';
 
@@ -27,6 +29,8 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
   const opened = openPipeline(target);
   const { root, pipeline } = opened;
   const selection = selectionOf(opened, target, options);
+  if (selection.kind === 'tasks' && selection.tasks.length === 0 && options.since !== undefined)
+    return nothingToRun(options.since, options);
   const history = historyFolder(pipeline.lone ? target : root);
   const run = currentRun({ root, history, pipeline }, options, options.newRun || selection.kind === 'all');
   const environment = environmentOf(pipeline, run.context);
@@ -79,14 +83,24 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
   return state === 'success' ? 0 : 1;
 }
 
-function selectionOf({ root, pipeline }: Opened, target: string, options: RunOptions): RunSelection {
-  const { task, upstream, downstream, resume, newRun } = options;
-  if (resume && (newRun || upstream))
-    throw new UsageError(`--resume can't go with ${newRun ? '--new-run' : '--upstream'}.`);
+function selectionOf(opened: Opened, target: string, options: RunOptions): RunSelection {
+  const { root, pipeline } = opened;
+  const { task, since, upstream, downstream, resume, newRun } = options;
+  if (resume && (newRun || upstream || since !== undefined))
+    throw new UsageError(`--resume can't go with ${newRun ? '--new-run' : upstream ? '--upstream' : '--since'}.`);
   const isWhole = pipeline.lone || path.resolve(target) === root;
   const file = isWhole || isFolder(target) ? undefined : pathFrom(root, path.resolve(target));
   const named = task?.flatMap((name) => tasksNamed(pipeline, name));
   if (resume) return { kind: 'resume', tasks: named };
+  if (since !== undefined) {
+    if (!isWhole) throw new UsageError(`--since takes a whole pipeline, so name its folder, ${root}.`);
+    return {
+      kind: 'tasks',
+      tasks: [...new Set([...affectedSince(opened, since), ...(named ?? [])])],
+      upstream,
+      downstream,
+    };
+  }
   if (named) return { kind: 'tasks', tasks: named, upstream, downstream };
   if (file && /\.sql$/i.test(file)) return selectionOfFile(pipeline, file, options);
   if (upstream || downstream) throw new UsageError(`--${upstream ? 'upstream' : 'downstream'} needs a --task.`);
@@ -94,6 +108,18 @@ function selectionOf({ root, pipeline }: Opened, target: string, options: RunOpt
   throw new UsageError(
     `${target} is only a part of the pipeline ${root}. Name that folder to run it all, or add --task.`,
   );
+}
+
+function affectedSince(opened: Opened, ref: string): string[] {
+  const earlier = pipelineAt(opened, ref);
+  const { tasks } = impactOf(opened.pipeline, [], { earlier, changes: changesBetween(earlier, opened.pipeline) });
+  return tasks.map(({ task }) => task);
+}
+
+function nothingToRun(ref: string, { json }: RunOptions): number {
+  printLines([`No change since ${printable(ref)} affects a task, so nothing runs.`], process.stderr);
+  if (json) printLines([JSON.stringify({ event: 'run', run_id: null, state: 'success' })]);
+  return 0;
 }
 
 /** A file that is no task runs as a selection of all its text would, and leaves no state or XCom. */

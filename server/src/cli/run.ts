@@ -4,9 +4,9 @@ import { type RunOptions, repeated, withContextOptions } from './options';
 import { runTasks } from './run-tasks';
 
 const HELP = `
-With no file, --task or --resume, the whole pipeline runs as a new run. Other
-calls continue the last run, with its id, logical date, params and XComs, for
-each pipeline and environment, until --new-run or another --run-id.
+With no file, --task, --since or --resume, the whole pipeline runs as a new run.
+Other calls continue the last run, with its id, logical date, params and XComs,
+for each pipeline and environment, until --new-run or another --run-id.
 
 A task's connection comes from the environment in sqldag.yml, else from
 AIRFLOW_CONN_<ID>, as in mssql://user:password@host:1433/database.
@@ -17,6 +17,7 @@ errors; 2 a wrong call; 3 a template cannot be previewed faithfully.
 Examples:
   sqldag run examples/warehouse --param full_reload=true
   sqldag run examples/warehouse --task extract --downstream
+  sqldag run examples/warehouse --since origin/main
   sqldag run examples/warehouse --resume`;
 
 export function registerRun(program: Command): void {
@@ -25,8 +26,9 @@ export function registerRun(program: Command): void {
     .description('run a pipeline, or some of its tasks, on SQL Server')
     .argument('[path]', "the pipeline's folder, or one .sql file", '.')
     .option('--task <id>', 'a task or group to run; repeat it for more', repeated)
-    .option('--upstream', 'also run all that comes before each --task')
-    .option('--downstream', 'also run all that follows each --task')
+    .option('--since <ref>', 'run the tasks that the changes since a git commit affect')
+    .option('--upstream', 'also run all that comes before each chosen task')
+    .option('--downstream', 'also run all that follows each chosen task')
     .option('--resume', 'run what failed or never ran in this run, each --task, and all that follows them')
     .option('--parallel <n>', 'how many tasks may run at once', wholeNumber, DEFAULT_PARALLEL)
     .option('--pass-over', 'go on as if each task for another operator had succeeded');

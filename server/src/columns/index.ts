@@ -1,3 +1,10 @@
 // The objects' columns in the order of a run, each task's SQL bound against them, and where columns get their values.
 export { type BoundRendering, bindOptionsOf, boundRenderings, keptPerTask, type Lookups } from './bound';
+export { changesBetween, type TaskChange } from './impact/changes';
+export { changeInWords, impactOf } from './impact/impact';
+export { subjectsNamed } from './impact/subjects';
+export type * from './impact/types';
+export { columnLineageOf } from './lineage/task';
+export { columnsOfTable, traceColumn } from './lineage/trace';
+export type * from './lineage/types';
 export { NO_SCHEMA, type Schema, schemaOf } from './schema';

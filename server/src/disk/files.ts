@@ -65,7 +65,7 @@ function anyFile(root: string, absolute: string): Uint8Array | undefined {
   return fs.readFileSync(absolute);
 }
 
-function refuseIfHuge(size: number): void {
+export function refuseIfHuge(size: number): void {
   if (size > LARGEST_FILE)
     throw new Error(`it is over ${LARGEST_FILE / 1e6} MB. Split it, or leave it out with 'exclude' in ${MANIFEST}`);
 }

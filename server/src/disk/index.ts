@@ -1,4 +1,6 @@
 // Pipelines as they lie on disk.
+
+export { GitError, pipelineAt } from './commit';
 export { diskFiles, isFolder, pathFrom, replaceFile } from './files';
 export {
   type Home,

@@ -45,6 +45,8 @@ export interface ColumnWrite {
 /** What one task does, with the routines and triggers that it runs, in every Jinja branch. */
 export interface ColumnLineage {
   writes: ColumnWrite[];
+  /** The computed columns that it defines, which no statement writes. */
+  computed: ColumnWrite[];
   /** Every stored column that it reads, for whatever purpose. */
   reads: StoredColumn[];
   /** What decides its rows or its course: it is filtered, joined, grouped or sorted by, or tested by an IF. */

@@ -1,0 +1,71 @@
+// The columns and objects that a typed name means.
+import { closestName } from '../../base';
+import { type DataObject, folded } from '../../catalog';
+import type { Pipeline } from '../../project';
+import { nameParts } from '../../tsql';
+import { OTHERS } from '../lineage/cells';
+import { tablesOf } from '../lineage/tables';
+import { columnsOfTable } from '../lineage/trace';
+import { schemaOf } from '../schema';
+import { subjectOf } from './outputs';
+import type { Subject } from './types';
+
+/** A name may leave out the database or the schema. It then means every object that fits, but a schema must be plain. */
+export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { problem: string } {
+  const parts = (nameParts(name) ?? name.split('.')).map(folded);
+  const objects = [...tablesOf(pipeline).objects].filter(([, object]) => object.name);
+  const named = (typed: string[]) => objects.filter(([, object]) => fits(object, typed));
+  const whole = named(parts);
+  const owners = whole.length || parts.length < 2 ? whole : named(parts.slice(0, -1));
+  const labels = [...new Set(owners.map(([, { schema, name: last }]) => `${schema}.${last}`))];
+  if (labels.length > 1)
+    return { problem: `'${name}' could mean ${owners.map(([, { label }]) => label).join(' or ')}. Add the schema.` };
+  if (whole.length) return whole.map(([table, { label }]) => ({ table, tableLabel: label }));
+
+  const key = parts.at(-1) ?? '';
+  const columns = owners
+    .flatMap(([table]) => columnsOfTable(pipeline, table))
+    .filter((column) => column.key !== OTHERS);
+  const found = columns.filter((column) => folded(column.key) === key);
+  if (found.length) return found.map(subjectOf);
+  const [owner] = owners;
+  if (!owner)
+    return {
+      problem: `No task names '${name}'. ${adviceFor(
+        parts,
+        objects.map(([, object]) => object),
+      )}`,
+    };
+  const [table, object] = owner;
+  const nearest = closestName(
+    key,
+    columns.map((column) => column.name),
+  );
+  // A `*` may pass on a column that no task names.
+  if (!nearest && schemaOf(pipeline).finalObject(object).open)
+    return [{ table, tableLabel: object.label, column: { name: key, key } }];
+  const advice = nearest ? ` Did you mean '${object.label}.${nearest}'?` : '';
+  return { problem: `${object.label} has no column '${nameParts(name)?.at(-1) ?? key}'.${advice}` };
+}
+
+function fits(object: DataObject, typed: string[]): boolean {
+  const [name, schema, database] = typed.toReversed();
+  if (name !== object.name || (schema && schema !== object.schema) || typed.length > 4) return false;
+  // The name of a connection's own database isn't known.
+  return !database || !object.database || object.database === typed.slice(0, -2).join('.');
+}
+
+function adviceFor(parts: string[], objects: DataObject[]): string {
+  const labels = objects.map(({ label }) => label);
+  const nearestTo = (typed: string[]): string | undefined => {
+    if (typed.length !== 1) return closestName(typed.join('.'), labels);
+    const nearest = closestName(
+      typed.join(),
+      objects.map(({ name }) => name),
+    );
+    return objects.find(({ name }) => name === nearest)?.label;
+  };
+  const owner = parts.length > 1 ? nearestTo(parts.slice(0, -1)) : undefined;
+  const nearest = parts.length > 2 ? (owner ? `${owner}.${parts.at(-1)}` : nearestTo(parts)) : nearestTo(parts);
+  return nearest ? `Did you mean '${nearest}'?` : 'Write it as schema.table or schema.table.column.';
+}

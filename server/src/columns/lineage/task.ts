@@ -1,0 +1,73 @@
+// The column lineage of one task.
+import { append, type FileSpan, once, query } from '../../base';
+import { spanOf } from '../../catalog';
+import type { Pipeline, Task } from '../../project';
+import { branchesOf } from '../../render';
+import { OTHERS } from './cells';
+import { codeOf } from './code';
+import { type Node, nodeOf, type Origin, originNode, originsOf, stepsBetween } from './graph';
+import { type Names, newNames, run } from './session';
+import { changesValues, tablesOf } from './tables';
+import type { ColumnEdge, ColumnLineage, ColumnWrite, StoredColumn, UnknownSource } from './types';
+
+type Written = Map<StoredColumn, { node: Node; places: () => FileSpan[] }[]>;
+
+export const columnLineageOf = query((pipeline: Pipeline, task: Task): ColumnLineage => {
+  const names = newNames();
+  const outcomes = codeOf(pipeline, task).map((code) => run(pipeline, task, code, names));
+  const [written, computed]: [Written, Written] = [new Map(), new Map()];
+  for (const { writes, frame } of outcomes) {
+    for (const [column, node] of writes)
+      append(written, column, { node, places: () => Array.from(frame.places.get(column) ?? [], (place) => place()) });
+    for (const [column, { node, place }] of frame.computed) append(computed, column, { node, places: () => [place()] });
+  }
+  const unfollowed = new Set(outcomes.flatMap(({ frame }) => [...frame.unfollowed]));
+  const { unseen } = branchesOf(pipeline, task);
+  if (unseen) unfollowed.add(names.unknown(pipeline.locate(unseen), "it is past the limit on a template's branches"));
+  if (unfollowed.size || task.declared) addUnseenWrites(pipeline, task, written, names);
+  return {
+    writes: writesOf(task, written),
+    computed: writesOf(task, computed),
+    reads: [...new Set(outcomes.flatMap(({ frame }) => [...frame.reads]))],
+    conditions: [...sourcesOf(nodeOf(outcomes.map(({ conditions }) => conditions))).keys()],
+    unfollowed: [...unfollowed],
+  };
+});
+
+/** The tables that it is declared to write, or that the snapshot says a procedure on the server writes. */
+function addUnseenWrites(pipeline: Pipeline, task: Task, written: Written, names: Names): void {
+  const tables = tablesOf(pipeline);
+  const seen = new Set(Array.from(written.keys(), ({ table }) => table));
+  for (const { id, object, use, isGuess } of tables.usesBy(task.id)) {
+    const isDeclared = 'span' in use.at;
+    const isServers = use.through && !use.through.kind && use.through.onServer?.kind === 'procedure';
+    if (isGuess || !changesValues(use) || !(isServers || (isDeclared && !seen.has(id)))) continue;
+    const at = spanOf(pipeline, use.at);
+    const why = isDeclared ? "the task's 'writes' names no columns" : `no file defines ${use.through?.label}`;
+    const column = names.column({ kind: 'stored', id, label: object.label, parts: object.parts }, OTHERS);
+    const node = nodeOf([originNode(names.unknown(at, why))], () => ({ label: `${object.label}.*`, ...at }));
+    append(written, column, { node, places: () => [at] });
+  }
+}
+
+function writesOf({ id }: Task, written: Written): ColumnWrite[] {
+  return Array.from(written, ([column, parts]): ColumnWrite => {
+    const end = nodeOf(parts.map(({ node }) => node));
+    const edges = Array.from(
+      sourcesOf(end),
+      ([from, origin]): ColumnEdge => ({ task: id, from, to: column, steps: once(() => stepsBetween(origin, end)) }),
+    );
+    const places = parts.flatMap((part) => part.places()).map((at) => [`${at.file}\n${at.span.start}`, at] as const);
+    return { column, places: [...new Map(places).values()], edges };
+  });
+}
+
+/** Nobody calls a task, so what it is given is a temporary table that another session has made. */
+function sourcesOf(end: Node) {
+  const sources = new Map<StoredColumn | UnknownSource, Origin>();
+  for (const origin of originsOf(end)) {
+    const source = origin.kind === 'given' ? origin.unset?.() : origin;
+    if (source && !sources.has(source)) sources.set(source, origin);
+  }
+  return sources;
+}

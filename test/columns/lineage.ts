@@ -1,0 +1,25 @@
+import { columnsJson } from '../../server/src/cli/lineage-columns';
+import { columnLineageOf } from '../../server/src/columns';
+import type { Task } from '../../server/src/project';
+import { type Files, pipelineOf } from '../support/fixture';
+
+export const SCHEMA = `CREATE TABLE s.T (a int, b int, c int, d int);
+CREATE TABLE s.U (e int, f int);
+CREATE TABLE w.X (x int, y int, z int);
+CREATE TABLE w.Log (v int);
+`;
+
+export function lineageIn(files: Files) {
+  const pipeline = pipelineOf(files);
+  const lineage = columnLineageOf(pipeline, pipeline.tasks.get('task') as Task);
+  return { pipeline, lineage, ...columnsJson(pipeline, lineage) };
+}
+
+/** Such as `x: a b; y: ?`. The tables of SCHEMA go unnamed. Each of `definitions` is a batch of another task. */
+export function sourcesIn(sql: string, ...definitions: string[]): string {
+  const { columns } = lineageIn({ 'schema.sql': [SCHEMA, ...definitions].join('\nGO\n'), 'task.sql': sql });
+  const short = (name: string): string => name.replace(/^(s\.[tu]|w\.(x|log))\.(?!\*)/, '');
+  return Object.entries(columns)
+    .map(([name, sources]) => [`${short(name)}:`, ...sources.map(short)].join(' '))
+    .join('; ');
+}
