@@ -156,3 +156,22 @@ test('they can be allowed, and leave a single run to the server', () => {
   const pipeline = pipelineOf({ 'a.sql': sql });
   expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).toMatchObject({ rendering: { sql } });
 });
+
+test('past the limit on steps, what was found stays and nothing more is said', () => {
+  const columns = Array.from({ length: 1000 }, (_, n) => `c${n} int`);
+  const copies = Array.from({ length: 1000 }, (_, n) => `SELECT * INTO #t${n} FROM t`);
+  expect(sqlProblems({ 'a.sql': `PRINT @first CREATE TABLE t (${columns}) ${copies.join(' ')} PRINT @last` })).toBe(
+    'undeclared-variable! @first',
+  );
+});
+
+test('an edit of a definition reaches the tasks that rest on it, through a view', () => {
+  const files = { 'a.sql': T, 'b.sql': 'CREATE VIEW v AS SELECT * FROM t', 'c.sql': 'SELECT c FROM v' };
+  const pipeline = pipelineOf(files);
+  const codesAfter = (sql: string) => {
+    files['a.sql'] = sql;
+    pipeline.files.changed('a.sql');
+    return checkPipeline(pipeline).map(({ code }) => code);
+  };
+  expect([T, 'CREATE TABLE t (a int, c int)', T].map(codesAfter)).toEqual([['unknown-column'], [], ['unknown-column']]);
+});

@@ -34,6 +34,8 @@ export function randomEdits(seed: number) {
       () => `UPDATE ${table()} SET x = {{ params.${pick(['days', 'region', 'own', 'dayz'])} }};`,
       () => `CREATE TABLE ${table()} (x int);`,
       () => `GO\nCREATE PROCEDURE p AS DELETE ${table()};\nGO`,
+      () => `ALTER TABLE ${table()} ${pick(['ADD y int', 'DROP COLUMN x'])};`,
+      () => `SELECT x, y FROM ${table()};`,
       () => 'EXEC p;',
       () => 'EXEC (@sql);',
       () => `BEGIN TRY DELETE ${table()} END TRY BEGIN CATCH PRINT 'x' END CATCH`,

@@ -38,7 +38,11 @@ export interface World {
 }
 
 /** Past this many tasks that define one object in different ways, its columns count as unknown. */
-export const MOST_DEFINERS = 50;
+const MOST_DEFINERS = 50;
+/** The same past this many statements. */
+const MOST_CHANGES = 1000;
+/** Of all states of all objects, since views with `*` can multiply them. Later ones count as unknown. */
+const MOST_COLUMNS = 4_000_000;
 /** Views that stand on views are bound from the bottom up past this depth, so that a long chain needs no deep stack. */
 const DEEPEST = 8;
 
@@ -53,6 +57,7 @@ export class History {
   private readonly states = new Map<Change, SqlObject>();
   private readonly waiting = new Set<Change>();
   private depth = 0;
+  private columns = 0;
 
   constructor(
     private readonly world: World,
@@ -64,8 +69,7 @@ export class History {
   objectAt(initial: SqlObject, moment: Moment): SqlObject {
     const all = this.changes.get(initial.home.id);
     if (!all) return initial;
-    const last = lastOfEachTask(all);
-    if (last.length > MOST_DEFINERS) return loosened(unknownObject(initial.home));
+    if (isTooMuch(all)) return loosened(unknownObject(initial.home));
     const anyTime = lastOfEachTask(all.filter(({ definition }) => definition.routine));
     const inOrder = all.filter(({ definition }) => !definition.routine);
     const possible = moment.later ? inOrder : this.possibleAt(inOrder, moment);
@@ -81,8 +85,8 @@ export class History {
   /** Once every task has run. */
   finalObject(initial: SqlObject): SqlObject {
     const all = this.changes.get(initial.home.id) ?? [];
+    if (isTooMuch(all)) return loosened(unknownObject(initial.home));
     const last = this.latest(lastOfEachTask(all));
-    if (last.length > MOST_DEFINERS) return loosened(unknownObject(initial.home));
     return last.length ? last.map((change) => this.after(change)).reduce(either) : initial;
   }
 
@@ -103,7 +107,7 @@ export class History {
   }
 
   private latest(changes: Change[]): Change[] {
-    if (changes.length < 2 || changes.length > MOST_DEFINERS) return changes;
+    if (changes.length < 2) return changes;
     return changes.filter(
       (one) => !changes.some(({ task }) => task !== one.task && this.world.precedes(one.task.id, task.id)),
     );
@@ -113,7 +117,7 @@ export class History {
     const known = this.states.get(change);
     if (known) return known;
     // Definitions that rest on each other.
-    if (this.waiting.has(change)) return loosened(unknownObject(change.home));
+    if (this.waiting.has(change) || this.columns > MOST_COLUMNS) return loosened(unknownObject(change.home));
     if (this.depth >= DEEPEST) throw new TooDeep(change);
     if (this.depth > 0) return this.worked(change);
     const stack = [change];
@@ -136,6 +140,7 @@ export class History {
     try {
       const state = this.applied(change);
       this.states.set(change, state);
+      this.columns += state.columns.length;
       return state;
     } finally {
       this.depth--;
@@ -190,6 +195,12 @@ export class History {
   private isNamed({ task, home }: Change, parts: string[], database: string | undefined): boolean {
     return this.world.homeOf(task, parts, database).id === home.id;
   }
+}
+
+function isTooMuch(changes: Change[]): boolean {
+  return (
+    changes.length > MOST_DEFINERS && (changes.length > MOST_CHANGES || lastOfEachTask(changes).length > MOST_DEFINERS)
+  );
 }
 
 /** The changes of a task stand together. */

@@ -1,6 +1,6 @@
 // Resolves every name in a script, statement by statement, over the objects that it starts with.
 import type { ParsedScript, Query, Statement } from '../tree';
-import { Binder, Locals } from './binder';
+import { Binder, Locals, OutOfSteps } from './binder';
 import type { Binding } from './binding';
 import { bindChange } from './changes';
 import { Database } from './database';
@@ -31,18 +31,24 @@ export function bind({ sql, batches }: ParsedScript, options: BindOptions): Bind
   const binder = new Binder(sql, database, records, NESTED, temporaries);
   // A file that sqlcmd brings in may declare anything.
   const runsFiles = /^[ \t]*:r[ \t]/im.test(sql);
-  for (const { statements } of batches) {
-    const { cursors } = binder.locals;
-    binder.locals = new Locals();
-    // A cursor with a name may be global, and outlive its batch.
-    for (const [name, cursor] of cursors)
-      if (!name.startsWith('@')) binder.locals.cursors.set(name, { ...cursor, isSure: false, isOlder: true });
-    binder.locals.mayLackDeclarations = runsFiles;
-    const [first] = statements;
-    if (model && first?.kind === 'query' && statements.length === 1) bindModel(binder, first, model);
-    else bindStatements(binder, statements);
+  try {
+    for (const { statements } of batches) {
+      const { cursors } = binder.locals;
+      binder.spend(50 * cursors.size);
+      binder.locals = new Locals();
+      // A cursor with a name may be global, and outlive its batch.
+      for (const [name, cursor] of cursors)
+        if (!name.startsWith('@')) binder.locals.cursors.set(name, { ...cursor, isSure: false, isOlder: true });
+      binder.locals.mayLackDeclarations = runsFiles;
+      const [first] = statements;
+      if (model && first?.kind === 'query' && statements.length === 1) bindModel(binder, first, model);
+      else bindStatements(binder, statements);
+    }
+    binder.binding.objects = database.changed();
+  } catch (thrown) {
+    if (!(thrown instanceof OutOfSteps)) throw thrown;
+    binder.binding.unbound = binder.statement;
   }
-  binder.binding.objects = database.changed();
   return binder.binding;
 }
 

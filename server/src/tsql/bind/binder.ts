@@ -1,12 +1,22 @@
 // The state of one pass over a script, which every part of the binder is given.
 import { append, closestName, type Span } from '../../base';
-import { SCAN_LIMITS } from '../limits';
 import { quotedAsNeeded } from '../syntax/quoting';
 import type { Change, Identifier, Query, Statement } from '../tree';
 import type { Binding, Finding, Flow, Reference, Routine, RowSource, Scope } from './binding';
 import type { Database } from './database';
 import type { Column, Input, SqlObject, Value, Variable } from './objects';
 import { isComputed } from './shapes';
+
+/** Where binding stops, since stars and ALTERs can multiply a short script's columns. */
+export const BIND_LIMITS = {
+  /** In one script. Comparing two names is one step. */
+  steps: 200_000_000,
+  findings: 1000,
+} as const;
+/** In steps. It is high, so that the columns of a script fit in memory. */
+export const COST_OF_COLUMN = 400;
+
+export class OutOfSteps {}
 
 /** What a query gives. */
 export interface Rows {
@@ -54,6 +64,7 @@ export class Binder {
     objects: [],
     conditions: new Map(),
     changes: new Map(),
+    unbound: undefined,
     results: new Map(),
     references: [],
     scopes: [],
@@ -70,6 +81,7 @@ export class Binder {
   statement: Statement | undefined = undefined;
   /** How many aggregates the SELECT that is being bound has had. */
   aggregates = 0;
+  private stepsLeft: number = BIND_LIMITS.steps;
 
   constructor(
     readonly sql: string,
@@ -85,15 +97,21 @@ export class Binder {
     return !this.statement?.hasUnknown && !this.statement?.broken;
   }
 
+  spend(steps: number): void {
+    this.stepsLeft -= steps;
+    if (this.stepsLeft < 0) throw new OutOfSteps();
+  }
+
   report(code: Finding['code'], { start, end }: Span, message: string, certain = true, suggestions: string[] = []) {
     const { findings } = this.binding;
-    if (!this.statement?.broken && findings.length < SCAN_LIMITS.distinct)
+    if (!this.statement?.broken && findings.length < BIND_LIMITS.findings)
       findings.push({ code, span: { start, end }, message, certain, suggestions });
   }
 
   /** A name that isn't among the candidates. */
   misspelt(code: Finding['code'], name: Identifier, candidates: string[], message: string, certain: boolean): void {
     if (name.text === '' || isComputed(name.text)) return;
+    this.spend(50 * candidates.length);
     const nearest = closestName(name.text, candidates);
     if (nearest !== undefined && mayCollateAlike(nearest, name.text)) return;
     if (nearest === undefined) this.report(code, name, message, certain);

@@ -7,6 +7,8 @@ export interface Binding {
   findings: Finding[];
   /** What the script has made, altered or dropped, as it is at the end. */
   objects: SqlObject[];
+  /** The statement from which on nothing is bound, since the script is past a limit. */
+  unbound: Span | undefined;
   /** The rest is empty unless it is asked for. Each name that was resolved or declared. */
   references: Reference[];
   /** What may be named in each clause. Of those that hold an offset, the last is the innermost. */

@@ -1,4 +1,5 @@
 // The objects as a script has left them so far, over those that it started with.
+import { append } from '../../base';
 import type { Name } from '../tree';
 import type { Lookup, SqlObject } from './objects';
 import { either, isComputed, loosened, unknownObject } from './shapes';
@@ -11,6 +12,8 @@ interface Entry {
 
 /** A synonym can't stand for another, but a folder may say so. */
 const MOST_SYNONYMS = 4;
+/** An object that more arms of one IF define counts as unknown. */
+const MOST_ARMS = 50;
 
 export class Database {
   /** That of the last USE. */
@@ -31,6 +34,10 @@ export class Database {
     private readonly outer?: Database,
   ) {
     this.current = outer?.current;
+  }
+
+  get size(): number {
+    return this.entries.size;
   }
 
   forRoutine(): Database {
@@ -77,7 +84,7 @@ export class Database {
       arm();
       this.journal = undefined;
       for (const [id, before] of undo) {
-        outcomes.set(id, [...(outcomes.get(id) ?? []), this.entries.get(id) as Entry]);
+        append(outcomes, id, this.entries.get(id) as Entry);
         this.put(id, before);
       }
     }
@@ -86,7 +93,9 @@ export class Database {
       const [{ object }] = entries as [Entry];
       if (entries.length < arms.length) entries.unshift(this.entries.get(id) ?? this.initialOf(object));
       const calls = entries.reduce((first, entry) => Math.min(first, entry.calls), Infinity);
-      this.put(id, { object: entries.map((entry) => entry.object).reduce(either), calls });
+      const merged =
+        entries.length > MOST_ARMS ? loosened(object) : entries.map((entry) => entry.object).reduce(either);
+      this.put(id, { object: merged, calls });
     }
   }
 

@@ -33,6 +33,7 @@ export function runsText({ text, procedure }: Execute): boolean {
 export function runText(binder: Binder): void {
   const { database, locals } = binder;
   const alterations = alterationsIn(locals.definingTexts.splice(0), locals.alterations);
+  binder.spend(1000 * alterations.length);
   database.noteCall(!locals.hasSqlText || alterations.some(({ parts }) => !parts));
   for (const { parts } of alterations) if (parts) database.set(loosened(database.at(parts)));
 }

@@ -39,6 +39,7 @@ export function bindExecute(binder: Binder, execute: Execute, into?: Column[]): 
 function matchArguments(binder: Binder, execute: Execute, procedure: SqlObject): (Parameter | undefined)[] {
   const { parameters, home, certain } = procedure;
   if (!parameters || (procedure.kind !== 'procedure' && procedure.kind !== 'function')) return [];
+  binder.spend(parameters.length * (1 + execute.args.length));
   const before = binder.binding.findings.length;
   const refuse = (at: Argument | Execute, message: string): void => {
     if (binder.isWhole && binder.binding.findings.length === before)

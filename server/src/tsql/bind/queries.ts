@@ -202,7 +202,8 @@ function addStar(binder: Binder, star: Star, scope: Scope, rows: Rows): void {
   for (const source of sources) {
     rows.open ||= source.open;
     rows.certain &&= source.certain;
-    if (source.open) rows.passes.push(source);
+    binder.spend(50 * source.columns.length);
+    if (source.open) rows.passes.push(source.passes.length === 1 ? (source.passes[0] as RowSource) : source);
     for (const column of source.columns) add(rows, column, star);
   }
 }

@@ -19,6 +19,10 @@ const PROPERTY = /^(lat|long|stsrid|stx|sty|z|m|hasz|hasm)$/;
 
 /** Resolves a column, and reports it if that fails. */
 export function bindColumn(binder: Binder, name: Name, scope: Scope | undefined): Column | Unfollowed {
+  let width = 0;
+  for (let level = scope; level; level = level.parent)
+    for (const { columns } of level.sources) width += 1 + columns.length;
+  binder.spend(width);
   const found = findColumn(name.parts, scope);
   if (!found) return explainMissing(binder, name, scope);
   if (name.parts.length === 1) checkAmbiguity(binder, found, name.parts[0] as Identifier, scope);
@@ -89,8 +93,7 @@ function findUnqualified(name: Identifier, scope: Scope | undefined): Found | un
 export function columnOf(source: RowSource, name: Identifier): Column | undefined {
   const column = columnIn(source.columns, name.key);
   if (column || !source.open || name.text === '' || isComputed(name.text)) return column;
-  let owner = source;
-  while (owner.passes.length === 1) owner = owner.passes[0] as RowSource;
+  const owner = source.passes.length === 1 ? (source.passes[0] as RowSource) : source;
   const { object, call } = owner;
   if (object && !call) return assumedColumn(name, object.home);
   const input =

@@ -2,7 +2,7 @@
 import type { Span } from '../../base';
 import { UNKNOWN } from '../syntax/unknown';
 import type { FunctionSource, Identifier, Joins, Name, Pivot, Source, TableSource, Values } from '../tree';
-import type { Binder, Rows } from './binder';
+import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindFunctionCall, bindValue, counted, isCounted } from './expressions';
 import type { Column, Input, SqlObject, Value } from './objects';
@@ -95,6 +95,7 @@ function bindJoins(
   const sources = bindSource(binder, first, outer, earlier);
   const beyond = earlier.length ? { sources: earlier, parent: outer } : outer;
   for (const join of joins) {
+    binder.spend(10 * sources.length);
     const left = binder.records ? [...sources] : sources;
     const scope: Scope = { sources: binder.records ? [...sources] : sources, parent: outer };
     binder.noteScope(join, scope);
@@ -233,6 +234,7 @@ function bindFunction(binder: Binder, node: FunctionSource, scope: Scope | undef
     const call = bindFunctionCall(binder, node, object, scope);
     binder.noteCondition([call]);
     const shape = shapeOf(object);
+    binder.spend(COST_OF_COLUMN * shape.columns.length);
     const columns = shape.columns.map((column) => ({
       ...valueColumn(nameOf(column), valueFrom(node, [{ ...call, column }], column.type)),
       doubt: column.doubt,

@@ -39,6 +39,7 @@ export function begin(binder: Binder, statement: Statement): void {
   const last = binding.surroundings.at(-1);
   const isSame = last && locals.listed === locals.variables.size && locals.temporaries === database.temporaries();
   const declared = isSame ? [] : [...locals.variables.values()];
+  binder.spend(isSame ? 0 : 10 * (declared.length + database.size));
   Object.assign(locals, { listed: locals.variables.size, temporaries: database.temporaries() });
   binding.surroundings.push({
     start: statement.start,

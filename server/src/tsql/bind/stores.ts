@@ -48,6 +48,7 @@ function checkLeftOut(binder: Binder, target: RowSource, list: ColumnList, named
 
 /** `at` is where a wrong count is shown. */
 export function insertRows(binder: Binder, destination: Destination, rows: Rows, at: Span): void {
+  binder.spend(destination.target.columns.length);
   const columns = fitted(binder, destination, rows, at);
   const isUnsure = rows.columns.length !== columns.length && rows.columns.some(({ doubt }) => doubt === 'maybe');
   columns.forEach((column, index) => {
@@ -126,6 +127,7 @@ function fullName({ home, name }: Column): string {
 
 /** Nothing of what a table held stays. */
 export function reset(binder: Binder, { columns, home }: SqlObject, at: Span): void {
+  binder.spend(50 * columns.length);
   if (!binder.records) return;
   for (const column of [...columns, assumedColumn(ALL_OTHERS, home)])
     binder.flow(column, valueFrom(at, []), { replaces: true, isReset: true });

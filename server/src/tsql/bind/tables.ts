@@ -12,7 +12,7 @@ import type {
   TableBody,
   TypeName,
 } from '../tree';
-import type { Binder, Rows } from './binder';
+import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource } from './binding';
 import { bindCondition, bindValue } from './expressions';
 import type { Column, Home, SqlObject, SqlType } from './objects';
@@ -84,6 +84,8 @@ export function bindCreateTable(binder: Binder, statement: CreateTable): void {
 
 /** The table with these columns and constraints added. */
 export function withBody(binder: Binder, before: SqlObject, body: TableBody): SqlObject {
+  const [had, more] = [before.columns.length, body.columns.length];
+  binder.spend(COST_OF_COLUMN * more + (had + more) * (20 + body.constraints.length) + had * more);
   const added = body.columns.map((definition) => columnFrom(binder, definition, before.home));
   const kept = before.columns.filter(({ key }) => !columnIn(added, key));
   const columns = kept.length === before.columns.length ? [...kept, ...added] : inPlaceOf(before.columns, added);
@@ -235,6 +237,7 @@ export function inSchemaOf<Result>({ database }: Binder, parts: string[], bind: 
 
 /** The table or view that holds a query's rows. */
 export function storedRows(binder: Binder, home: Home, kind: 'table' | 'view', rows: Rows, at: Span): SqlObject {
+  binder.spend(COST_OF_COLUMN * rows.columns.length);
   const columns = rows.columns.map((given) => {
     const column = newColumn(nameOf(given), given.type, home);
     if (given.doubt === 'maybe') column.doubt = 'maybe';
