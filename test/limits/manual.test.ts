@@ -15,7 +15,7 @@ import { LIMITS } from '../../server/src/jinja';
 import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
 import { MOST_INDIRECT_USES } from '../../server/src/lineage/lineage';
 import { MOST_FILES } from '../../server/src/project/files/discover';
-import { SCAN_LIMITS } from '../../server/src/tsql';
+import { PARSE_LIMITS, SCAN_LIMITS } from '../../server/src/tsql';
 
 const YAML_ROWS: Record<keyof typeof YAML_LIMITS, string> = {
   length: 'Characters of YAML',
@@ -56,6 +56,9 @@ const EXPECTED: [string, number][] = [
   ['Uses of objects', MOST_INDIRECT_USES],
   ['Tokens in a batch', SCAN_LIMITS.tokens],
   ['Parentheses', SCAN_LIMITS.depth],
+  ['Size of a', PARSE_LIMITS.size],
+  ['Levels of nesting in SQL', PARSE_LIMITS.depth],
+  ['Syntax errors', PARSE_LIMITS.errors],
   ['Mentions of objects', SCAN_LIMITS.findings],
   ['Different names', SCAN_LIMITS.distinct],
 ];

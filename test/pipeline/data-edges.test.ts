@@ -122,7 +122,7 @@ test.each<[string, Record<string, string>, string[]]>([
     ['parent > child', 'parent > w'],
   ],
   [
-    'reads and writes add what the scanner misses',
+    'reads and writes add what the SQL does not show',
     { w: "/* sqldag writes: '[stg].T' */ EXEC (@sql)", r: '/* sqldag reads: [stg.t] */' },
     ['w > r'],
   ],

@@ -4,7 +4,7 @@ import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { capped } from '../../server/src/analysis/tidy';
 import { CODES } from '../../server/src/checks/checks';
 import { quickFixes } from '../../server/src/ide';
-import { SCAN_LIMITS } from '../../server/src/tsql';
+import { PARSE_LIMITS } from '../../server/src/tsql';
 import { edited, type Files, fixture, pipelineOf, places, problems } from '../support/fixture';
 
 const MANIFEST = `schedule: "@daily"
@@ -273,11 +273,11 @@ test('of too many problems in a file, errors are shown first, and a note counts 
   expect(found[199].message).toBe('This file has 51 more problems than the 200 that are shown. Errors among them: 0.');
 });
 
-test('a script that passes a limit of the scanner is marked where the scan stops', () => {
-  const [found, ...others] = checkPipeline(pipelineOf({ 'a.sql': `SELECT ${'('.repeat(SCAN_LIMITS.depth + 9)}` }));
+test('a script that passes a limit is marked where the reading stops', () => {
+  const [found, ...others] = checkPipeline(pipelineOf({ 'a.sql': `SELECT ${'('.repeat(PARSE_LIMITS.depth + 9)}` }));
   expect([found.code, found.message, others]).toEqual([
     'unknown-tables',
-    expect.stringContaining('limit on scanning'),
+    expect.stringContaining('400 levels of nesting'),
     [],
   ]);
 });

@@ -5,21 +5,20 @@ import {
   nameSiteAt,
   objectNamesIn,
   outline,
+  parse,
   readRunner,
-  scan,
   soleSelect,
   splitBatches,
   sqlcmdUses,
 } from '../../server/src/tsql';
 import { codeOnly } from '../../server/src/tsql/syntax/regions';
-import { statementsOf } from '../../server/src/tsql/syntax/statements';
 import { Tokens } from '../../server/src/tsql/syntax/tokens';
 import { exampleTexts, inTurn, mutated, RUNS, SLOW } from '../limits/fuzz';
-import { LINEAGE_CASES, textAt } from './cases';
+import { effectsIn, LINEAGE_CASES, textAt } from './cases';
 import { validScripts } from './grammar';
 
 function spansOf(sql: string, offset: number) {
-  const { effects, dynamic, silentCatches, raises } = scan(sql);
+  const { effects, dynamic, silentCatches, raises } = effectsIn(sql);
   const batches = outline(sql);
   const statements = batches.flatMap((batch) => batch.statements).flatMap((one) => [one, ...one.children]);
   const site = nameSiteAt(sql, offset);
@@ -32,7 +31,7 @@ function spansOf(sql: string, offset: number) {
     batches,
     statements,
     sqlcmdUses(sql),
-    soleSelect(sql),
+    soleSelect(parse(sql)),
     site ?? [],
   ];
   return { statements, spans: located.flat().flatMap((one) => [one.span, one.statement ?? one.span]) };
@@ -51,7 +50,7 @@ const anyText = fc.oneof(
   mutated(samples, PIECES),
 );
 
-test('any text is scanned, and every span lies inside it', SLOW, () => {
+test('any text is read, and every span lies inside it', SLOW, () => {
   const holds = (sql: string, offset: number) => {
     const { spans, statements } = spansOf(sql, offset % (sql.length + 1));
     expect(spans.filter(({ start, end }) => !(start >= 0 && start <= end && end <= sql.length))).toEqual([]);
@@ -62,7 +61,7 @@ test('any text is scanned, and every span lies inside it', SLOW, () => {
   fc.assert(fc.property(anyText, fc.nat(), holds), RUNS);
 });
 
-test('only blanks and comments lie between tokens, and only semicolons between statements', SLOW, () => {
+test('only blanks and comments lie between tokens', SLOW, () => {
   const holds = (sql: string) => {
     const tokens = new Tokens(sql);
     const indexes = Array.from({ length: tokens.length }, (_, at) => at);
@@ -70,8 +69,6 @@ test('only blanks and comments lie between tokens, and only semicolons between s
     spans.sort((a, b) => a.start - b.start);
     expect(spans.filter(({ start, end }, at) => start >= end || start < spans[at - 1]?.end)).toEqual([]);
     expect(between(sql, spans).map(codeOnly).join('')).toMatch(/^[\0- \s\u0085\u200b]*$/);
-    const held = [...statementsOf(tokens)].flatMap(({ first, end }) => indexes.slice(first, end));
-    expect(held).toEqual(indexes.filter((at) => tokens.key(at) !== ';'));
   };
   fc.assert(fc.property(anyText, holds), RUNS);
 });
@@ -93,14 +90,14 @@ function between(sql: string, spans: Span[]): string[] {
 
 test('a script from the grammar has the lineage that it was made with', SLOW, () => {
   fc.assert(
-    fc.property(validScripts, ({ sql, lineage }) => void expect(objectNamesIn(scan(sql))).toEqual(lineage)),
+    fc.property(validScripts, ({ sql, lineage }) => void expect(objectNamesIn(effectsIn(sql))).toEqual(lineage)),
     RUNS,
   );
 });
 
 /** All that is found, without its places and its spelling. */
 function meaningOf(sql: string): string {
-  const found = [scan(sql), outline(sql), soleSelect(sql), splitBatches(sql).map(({ repeat }) => repeat)];
+  const found = [effectsIn(sql), outline(sql), soleSelect(parse(sql)), splitBatches(sql).map(({ repeat }) => repeat)];
   const isOfLayout = (key: string) => ['span', 'nameSpan', 'statement', 'label'].includes(key);
   // A synonym is the body of its own target.
   const plain = (key: string, value) => (isOfLayout(key) ? undefined : key === 'body' ? value?.parts : value);
@@ -133,13 +130,10 @@ test('comments, blanks, letter case and CRLF change nothing', SLOW, () => {
 const MANY = 10_000;
 
 test.each([
-  ['parentheses', `SELECT ${'('.repeat(MANY)}SELECT 1 FROM a${')'.repeat(MANY)}`],
-  ['derived tables', `${'SELECT * FROM ('.repeat(MANY)}SELECT 1 FROM a${') x'.repeat(MANY)}`],
-  ['parentheses that stay open', `${'SELECT * FROM ('.repeat(MANY)}a`],
   ['comments', `${'/*'.repeat(MANY)}${'*/'.repeat(MANY)} SELECT 1 FROM a`],
-  ['blocks', `${'IF 1 = 1 BEGIN '.repeat(MANY)}SELECT 1 FROM a${' END'.repeat(MANY)}`],
-  ['CATCH blocks', `${'BEGIN TRY END TRY BEGIN CATCH '.repeat(MANY)}SELECT 1 FROM a${' END CATCH'.repeat(MANY)}`],
-  ['CASEs', `SELECT ${'CASE WHEN 1 = 1 THEN '.repeat(MANY)}1${' END'.repeat(MANY)} FROM a`],
+  ['ELSE IFs', `${'IF 1 = 1 PRINT 1 ELSE '.repeat(MANY)}SELECT 1 FROM a`],
+  ['joins', `SELECT 1 FROM a${' JOIN #t ON 1 = 1'.repeat(MANY)}`],
+  ['UNIONs', `${'SELECT 1 UNION '.repeat(MANY)}SELECT 1 FROM a`],
   [
     'CTEs',
     `WITH c0 AS (SELECT 1 x FROM a)${Array.from({ length: MANY }, (_, n) => `, c${n + 1} AS (SELECT x FROM c${n})`).join('')} SELECT x FROM c${MANY}`,
@@ -147,6 +141,20 @@ test.each([
   ['values on one line', `INSERT #t VALUES ${"(1, N'it''s'), ".repeat(MANY)}(2, '') SELECT 1 FROM a`],
   ['joined literals', `EXEC(${"' ' + ".repeat(MANY)}'SELECT 1 FROM a')`],
 ])('takes ten thousand %s', (_, sql) => {
-  expect(objectNamesIn(scan(sql)).reads).toEqual(['a']);
+  expect(objectNamesIn(effectsIn(sql)).reads).toEqual(['a']);
+  expect(spansOf(sql, sql.length).statements.length).toBeGreaterThan(0);
+});
+
+test.each([
+  ['parentheses', `SELECT ${'('.repeat(MANY)}SELECT 1 FROM a${')'.repeat(MANY)}`],
+  ['derived tables', `${'SELECT * FROM ('.repeat(MANY)}SELECT 1 FROM a${') x'.repeat(MANY)}`],
+  ['parentheses that stay open', `${'SELECT * FROM ('.repeat(MANY)}a`],
+  ['blocks', `${'IF 1 = 1 BEGIN '.repeat(MANY)}SELECT 1 FROM a${' END'.repeat(MANY)}`],
+  ['CATCH blocks', `${'BEGIN TRY END TRY BEGIN CATCH '.repeat(MANY)}SELECT 1 FROM a${' END CATCH'.repeat(MANY)}`],
+  ['CASEs', `SELECT ${'CASE WHEN 1 = 1 THEN '.repeat(MANY)}1${' END'.repeat(MANY)} FROM a`],
+])('says that it has not read ten thousand levels of %s', (_, nested) => {
+  const sql = `DELETE first; ${nested}`;
+  const { effects, unread } = effectsIn(sql);
+  expect([effects.map(({ parts }) => parts), unread]).toEqual([[['first']], expect.anything()]);
   expect(spansOf(sql, sql.length).statements.length).toBeGreaterThan(0);
 });

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { effectsOf, parse } from '../../server/src/tsql';
 
 export const LINEAGE_CASES = fs
   .readFileSync(new URL('../cases/lineage/cases.jsonl', import.meta.url), 'utf8')
@@ -14,3 +15,5 @@ export const LINEAGE_CASES = fs
   });
 
 export const textAt = (sql: string, { start, end }: { start: number; end: number }) => sql.slice(start, end);
+
+export const effectsIn = (sql: string) => effectsOf(parse(sql));

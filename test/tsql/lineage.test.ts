@@ -1,14 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { objectNamesIn, scan } from '../../server/src/tsql';
-import { LINEAGE_CASES } from './cases';
+import { objectNamesIn } from '../../server/src/tsql';
+import { effectsIn, LINEAGE_CASES } from './cases';
 
 test.each(LINEAGE_CASES)('$id', ({ sql, lineage }) => {
-  expect(objectNamesIn(scan(sql))).toEqual(lineage);
+  expect(objectNamesIn(effectsIn(sql))).toEqual(lineage);
 });
 
 describe('every case gives the same', () => {
   const check = (change: (sql: string) => string) => {
-    for (const { id, sql, lineage } of LINEAGE_CASES) expect(objectNamesIn(scan(change(sql))), id).toEqual(lineage);
+    for (const { id, sql, lineage } of LINEAGE_CASES)
+      expect(objectNamesIn(effectsIn(change(sql))), id).toEqual(lineage);
   };
   test('in lower case', () => check((sql) => sql.toLowerCase()));
   test('with CRLF and a byte order mark', () => check((sql) => `\ufeff${sql.replaceAll('\n', '\r\n')}`));
@@ -17,7 +18,7 @@ describe('every case gives the same', () => {
 });
 
 test('names that are not known are left out', () => {
-  expect(objectNamesIn(scan('INSERT dw.\ufffc SELECT * FROM stg.A_\ufffc, stg.B'))).toEqual({
+  expect(objectNamesIn(effectsIn('INSERT dw.\ufffc SELECT * FROM stg.A_\ufffc, stg.B'))).toEqual({
     reads: ['stg.b'],
     writes: [],
     creates: [],

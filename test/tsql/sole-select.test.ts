@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { soleSelect } from '../../server/src/tsql';
+import { parse, soleSelect } from '../../server/src/tsql';
 import { textAt } from './cases';
 
 test.each([
@@ -13,11 +13,12 @@ test.each([
   "SELECT (SELECT a FROM t ORDER BY a FOR XML PATH('')) x",
   "SELECT @@SERVERNAME [#name], '@a INTO #t' [@b] FROM t",
   'SELECT \ufffc a FROM \ufffc ORDER BY a',
+  'SELECT (a), 1 + \ufffc FROM t',
   '\ufffc SELECT a FROM c',
   '\ufffc',
 ])('takes %j', (select) => {
   for (const sql of [select, `-- why\r\n;${select}; -- done\r\nGO\r\n/* end */`]) {
-    const { span, problem } = soleSelect(sql);
+    const { span, problem } = soleSelect(parse(sql));
     expect([problem, textAt(sql, span)]).toEqual([undefined, select]);
   }
 });
@@ -29,6 +30,8 @@ test.each([
   ['SELECT 1 SELECT 2', 'SELECT 2', 'nothing else'],
   ['SET NOCOUNT ON; SELECT 1', 'SET NOCOUNT ON', 'nothing else'],
   ['SELECT 1\nGO\nDELETE t', 'DELETE t', 'nothing else'],
+  ['IF (@a = 1) SELECT 1 a', 'IF (@a = 1)', 'nothing else'],
+  ['SELECT SUM(a) OVER w FROM t WINDOW w AS (ORDER BY a)', 'SUM(a) OVER w', 'needs a name'],
   ['SELECT a INTO t FROM u', 'INTO', 'Remove INTO'],
   ['SELECT a FROM t ORDER BY a', 'ORDER BY', 'TOP or OFFSET'],
   ['SELECT a FROM t ORDER BY offset', 'ORDER BY', 'TOP or OFFSET'],
@@ -38,7 +41,7 @@ test.each([
   ['SELECT a FROM t WHERE a > @since', '@since', 'variable @since'],
   ['SELECT a FROM t JOIN [#u] ON 1 = 1', '[#u]', 'temporary table #u'],
 ])('refuses %j', (sql, place, words) => {
-  const { span, problem } = soleSelect(sql);
+  const { span, problem } = soleSelect(parse(sql));
   expect(problem).toContain(words);
   expect(textAt(sql, span)).toBe(place);
 });

@@ -4,7 +4,7 @@ import type { FileSpan, Span } from '../base';
 import { type MappedSql, type Rendering, sourceSpanOf, type Template } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { branchesOf, branchesWith, otherParamValues, ownScriptOf, unknownVariables } from '../render';
-import { type Definition, type Effect, scan, UNKNOWN } from '../tsql';
+import { type Definition, type Effect, effectsOf, parsed, UNKNOWN } from '../tsql';
 import { definitionsOver } from './definitions';
 import { type Effects, isKnown, type Occurrence, type Site } from './sites';
 import { Union } from './union';
@@ -75,7 +75,7 @@ function merged(variants: MappedSql[], task: Task): Scanned {
   const raises = new Union<Scanned['raises'][number]>();
   const silentCatches = new Union<Scanned['silentCatches'][number]>();
   variants.forEach((variant, index) => {
-    const script = scan(variant.sql);
+    const script = effectsOf(parsed(variant));
     const siteOf = new Map<Effect | undefined, FoundSite>();
     const occurrenceOf = (found: { span: Span; body?: Effect; conditional?: boolean }): Occurrence<FileSpan> => {
       const { file, span } = sourceSpanOf(variant.pieces, found.span) ?? task.declaration;

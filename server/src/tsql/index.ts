@@ -1,4 +1,5 @@
-// T-SQL as text. `syntax` cuts it into batches, tokens and statements; `effects` finds what those read, write and call.
+// T-SQL. `syntax` cuts text into batches and tokens, and `parser` makes a `tree` of them. `effects` finds what that reads,
+// writes and calls, and `bind` what its names mean.
 
 export { type BindOptions, bind } from './bind/bind';
 export type * from './bind/binding';
@@ -10,9 +11,9 @@ export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, type Fragment, joined, offsetInScript } from './effects/dynamic-sql';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';
-export { scan } from './effects/scan';
 export * from './effects/script';
 export { type SessionState, sessionUseOfAll } from './effects/session';
+export { effectsOf } from './effects/statements';
 export { PARSE_LIMITS, SCAN_LIMITS } from './limits';
 export { nameSiteAt } from './name-site';
 export { type OutlineBatch, type OutlineStatement, outline } from './outline';

@@ -1,11 +1,11 @@
 import type { Span } from '../base';
-/** Where the scanner stops, so that no script takes gigabytes. */
+/** Where tokens and effects stop, so that no script takes gigabytes. */
 export const SCAN_LIMITS = {
   /** Tokens in one batch. */
   tokens: 10_000_000,
   /** Parentheses that are open at once. */
   depth: 1_000_000,
-  /** Mentions of objects in one script, and the statements of an outline or a runner. */
+  /** Mentions of objects in one script. */
   findings: 500_000,
   /** What later stages keep more about: different names; pieces of dynamic SQL, THROWs and CATCHes; near misses. */
   distinct: 100_000,

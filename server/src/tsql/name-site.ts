@@ -1,6 +1,7 @@
 import type { Span } from '../base';
-import { scan } from './effects/scan';
 import type { Effect } from './effects/script';
+import { effectsOf } from './effects/statements';
+import { parse } from './parser/parse';
 import { type Batch, batchesOf } from './syntax/batches';
 import { eachRegion, type Region } from './syntax/regions';
 import { endOf, Tokens } from './syntax/tokens';
@@ -15,7 +16,7 @@ export interface NameSite {
 const PLACEHOLDER = ' [any].[name]';
 const REST_OF_QUOTED = /[^\]"[\r\n]*[\]"]/y;
 
-/** Whether a table or a procedure is named at `offset`, which is so if a name put there would be scanned as one. */
+/** Whether a table or a procedure is named at `offset`, which is so if a name put there would be read as one. */
 export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
   let batch: Batch | undefined;
   for (const next of batchesOf(sql)) if (next.start <= offset) batch = next;
@@ -29,7 +30,7 @@ export function nameSiteAt(sql: string, offset: number): NameSite | undefined {
   const first = firstOfName(tokens);
   if (first === 0 || tokens.text(first).startsWith('#')) return undefined;
   const start = tokens.start(first);
-  const effect = scan(before.slice(0, start) + PLACEHOLDER).effects.at(-1);
+  const effect = effectsOf(parse(before.slice(0, start) + PLACEHOLDER)).effects.at(-1);
   const kind = effect?.span.start === start + 1 ? kindOf(effect) : undefined;
   const restOfName = /(?:[\p{L}\p{M}\p{N}_$#.]|(?<=\.)\[[^\][\r\n]*\]){0,600}/uy;
   const afterQuotes = (inRegion && endOf(REST_OF_QUOTED, sql, offset)) || offset;

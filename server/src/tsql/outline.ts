@@ -1,15 +1,18 @@
 import type { Span } from '../base';
-import { ddlObjectOf } from './effects/definitions';
-import { procedureAt } from './effects/execute';
-import { changedTable, targetAt } from './effects/query';
-import { SCAN_LIMITS } from './limits';
-import { batchesOf, shifted } from './syntax/batches';
-import { nameAt, type ObjectName, tableAt } from './syntax/names';
-import { Nesting } from './syntax/nesting';
-import { findKey } from './syntax/phrases';
-import { isRoutine, type Statement, statementsOf } from './syntax/statements';
-import { Tokens } from './syntax/tokens';
-import type { ObjectKind } from './tree';
+import { textsOf } from './effects/names';
+import { firstSelectOf, leavesOf, targetOf } from './effects/targets';
+import { headOf } from './head';
+import { parse } from './parser/parse';
+import { endOf, type Tokens } from './syntax/tokens';
+import {
+  allStatements,
+  type Command,
+  type Name,
+  type ObjectKind,
+  type Query,
+  type Statement,
+  statementsHeldBy,
+} from './tree';
 
 export interface OutlineBatch {
   /** From its first token to its last. */
@@ -29,102 +32,105 @@ export interface OutlineStatement {
   children: OutlineStatement[];
 }
 
-type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: ObjectName };
+/** With a name, its label is `words` and that name. */
+type Heading = Pick<OutlineStatement, 'kind'> & { words?: string; name?: Name };
 
 const LONGEST_LABEL = 60;
+const SEMICOLON = /\s*;/y;
 
-/** The batches that hold a statement, each with its top-level statements, up to the limit on findings. */
+/** The batches that hold a statement, each with its top-level statements. */
 export function outline(sql: string): OutlineBatch[] {
-  const batches: OutlineBatch[] = [];
-  let left: number = SCAN_LIMITS.findings;
-  for (const { text, start } of batchesOf(sql)) {
-    const tokens = new Tokens(text);
-    const nesting = new Nesting(tokens);
-    const statements: OutlineStatement[] = [];
-    let inRoutine = false;
-    for (const statement of statementsOf(tokens)) {
-      if (left-- <= 0) break;
-      const entry = entryOf(tokens, statement, start);
-      const opensRoutine = isRoutine(tokens, statement);
-      const isInside = inRoutine || nesting.depth > 0 || statement.verb === 'ELSE' || statement.verb === 'BEGIN CATCH';
-      const parent = isInside && !opensRoutine ? statements.at(-1) : undefined;
-      if (parent) parent.span.end = entry.span.end;
-      if (!parent) statements.push(entry);
-      else if (entry.kind !== 'block' && entry.kind !== 'other') parent.children.push(entry);
-      inRoutine ||= opensRoutine;
-      nesting.pass(statement);
-    }
+  return parse(sql).batches.flatMap((batch) => {
+    const statements = batch.statements.map((statement) => {
+      const held = allStatements(statementsHeldBy(statement));
+      const children = held.flatMap((inner) => {
+        const heading = headingOf(sql, inner);
+        return heading.kind === 'block' || heading.kind === 'other' ? [] : entryOf(sql, inner, heading, []);
+      });
+      return entryOf(sql, statement, headingOf(sql, statement), children);
+    });
     const [first, last] = [statements[0], statements.at(-1)];
-    if (first && last) batches.push({ span: { start: first.span.start, end: last.span.end }, statements });
+    return first && last ? { span: { start: first.span.start, end: last.span.end }, statements } : [];
+  });
+}
+
+function entryOf(sql: string, statement: Statement, heading: Heading, children: OutlineStatement[]): OutlineStatement {
+  const { start, end } = statement;
+  const { kind, words, name } = heading;
+  const span = { start, end: endOf(SEMICOLON, sql, end) ?? end };
+  if (name && name.start < name.end) {
+    const label = shortened(`${words} ${textsOf(name).join('.')}`, 4 * LONGEST_LABEL);
+    return { label, kind, span, nameSpan: { start: name.start, end: name.end }, children };
   }
-  return batches;
+  const { tokens } = headOf(sql, statement);
+  const label = shortened(opening(tokens), LONGEST_LABEL);
+  return { label, kind, span, nameSpan: { start, end: start + tokens.end(0) }, children };
 }
 
-function entryOf(tokens: Tokens, statement: Statement, offset: number): OutlineStatement {
-  const { first, end } = statement;
-  const spanOf = (from: number, to: number) => shifted(tokens.span(from, to), offset);
-  const { kind, words, name: found } = headingOf(tokens, statement);
-  const name = found && found.end <= end ? found : undefined;
-  const label = name ? `${words ?? statement.verb} ${name.parts.join('.')}` : (words ?? opening(tokens, statement));
-  return {
-    label: shortened(label.replace(/\s+/g, ' '), name ? 4 * LONGEST_LABEL : LONGEST_LABEL),
-    kind,
-    span: spanOf(first, tokens.key(end) === ';' ? end + 1 : end),
-    nameSpan: name ? spanOf(name.first, name.end) : spanOf(first, first + 1),
-    children: [],
-  };
-}
-
-function headingOf(tokens: Tokens, statement: Statement): Heading {
-  const { verb, verbAt } = statement;
-  switch (verb) {
-    case 'CREATE':
-    case 'ALTER':
-    case 'DROP': {
-      const subject = ddlObjectOf(tokens, statement);
-      if (!subject) return { kind: 'other' };
-      const words = `${verb} ${subject.object.toUpperCase()}`;
-      return { kind: verb === 'DROP' ? 'drop' : subject.object, words, name: subject.name };
+function headingOf(sql: string, statement: Statement): Heading {
+  switch (statement.kind) {
+    case 'create routine':
+      return definition(statement.verb, statement.object, statement.name);
+    case 'create view':
+      return definition(statement.verb, 'view', statement.name);
+    case 'create table':
+    case 'alter table':
+      return { kind: 'table', words: statement.kind.toUpperCase(), name: statement.name };
+    case 'create type':
+      return definition('create', 'type', statement.name);
+    case 'create synonym':
+      return definition('create', 'synonym', statement.name);
+    case 'drop':
+      return { kind: 'drop', words: `DROP ${statement.object.toUpperCase()}`, name: statement.names[0] };
+    case 'insert':
+    case 'update':
+    case 'delete':
+    case 'merge': {
+      const { kind, target } = statement;
+      const name = targetOf(statement)?.name ?? (target.kind === 'table' ? target.name : undefined);
+      return { kind: 'write', words: kind.toUpperCase(), name };
     }
-    case 'UPDATE':
-    case 'INSERT':
-    case 'DELETE':
-    case 'MERGE':
-      if (tokens.key(verbAt + 1) === 'STATISTICS') return { kind: 'other' };
-      return { kind: 'write', name: changedTable(tokens, statement) ?? tableAt(tokens, targetAt(tokens, verbAt)) };
-    case 'TRUNCATE':
-    case 'BULK':
-    case 'COPY':
-      return { kind: 'write', words: `${verb} ${tokens.key(verbAt + 1)}`.trim(), name: nameAt(tokens, verbAt + 2) };
-    case 'EXEC':
-    case 'EXECUTE':
-      if (tokens.key(verbAt + 1) === 'AS') return { kind: 'other' };
-      return { kind: 'call', name: nameAt(tokens, procedureAt(tokens, verbAt)) };
-    case 'SELECT':
-      return selectHeading(tokens, statement);
+    case 'execute': {
+      const { start, procedure } = statement;
+      const words = /^EXECUTE\b/i.test(sql.slice(start, start + 8)) ? 'EXECUTE' : 'EXEC';
+      return { kind: 'call', words, name: procedure && sql[procedure.start] !== '@' ? procedure : undefined };
+    }
+    case 'query':
+      return queryHeading(statement);
+    case 'command':
+      return commandHeading(statement);
     default:
-      return { kind: /^(IF|ELSE|WHILE|BEGIN|BEGIN TRY|BEGIN CATCH)$/.test(verb) ? 'block' : 'other' };
+      return { kind: /^(?:block|if|while|try)$/.test(statement.kind) ? 'block' : 'other' };
   }
 }
 
-function selectHeading(tokens: Tokens, { verbAt, end }: Statement): Heading {
-  const into = findKey(tokens, 'INTO', verbAt, end);
-  if (into) return { kind: 'write', words: 'SELECT INTO', name: nameAt(tokens, into + 1) };
-  const from = findKey(tokens, 'FROM', verbAt, end);
-  const name = from ? tableAt(tokens, from + 1) : undefined;
-  return name ? { kind: 'select', words: 'SELECT FROM', name } : { kind: 'select' };
+function definition(verb: string, kind: ObjectKind, name: Name): Heading {
+  return { kind, words: `${verb === 'alter' ? verb : 'create'} ${kind}`.toUpperCase(), name };
 }
 
-/** The statement's first tokens, without comments. */
-function opening(tokens: Tokens, { first, end }: Statement): string {
+function queryHeading(query: Query): Heading {
+  const select = firstSelectOf(query);
+  if (select?.into) return { kind: 'write', words: 'SELECT INTO', name: select.into };
+  const [source] = leavesOf(select?.from ?? []);
+  return { kind: 'select', words: 'SELECT FROM', name: source?.kind === 'derived' ? undefined : source?.name };
+}
+
+function commandHeading({ verb, objects: [first] }: Command): Heading {
+  if (first?.role === 'truncate' || first?.role === 'insert') return { kind: 'write', words: verb, name: first.name };
+  const kind = first?.object;
+  const isOfIt = kind && /^(CREATE|ALTER) /.test(verb) && verb.endsWith(` ${kind.toUpperCase()}`);
+  return isOfIt ? { kind, words: verb, name: first.name } : { kind: 'other' };
+}
+
+/** A statement's first tokens, without comments. */
+function opening(tokens: Tokens): string {
   let text = '';
-  for (let at = first; at < end && text.length <= LONGEST_LABEL; at++) {
-    text +=
-      (at > first && tokens.start(at) > tokens.end(at - 1) ? ' ' : '') + tokens.text(at).slice(0, 4 * LONGEST_LABEL);
-  }
+  for (let at = 0; at < tokens.length && text.length <= LONGEST_LABEL; at++)
+    text += (at > 0 && tokens.start(at) > tokens.end(at - 1) ? ' ' : '') + tokens.text(at).slice(0, 4 * LONGEST_LABEL);
   return text;
 }
 
-function shortened(text: string, length: number): string {
+function shortened(label: string, length: number): string {
+  const text = label.replace(/\s+/g, ' ');
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff ]$/, '')}…`;
 }

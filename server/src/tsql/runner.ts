@@ -1,16 +1,14 @@
 // A script as the sqlcmd tool goes through it: the files that it runs with :r, and its own SQL between them.
 
 import type { Span } from '../base';
-import { type SessionUse, sessionUseOf } from './effects/session';
+import { type SessionUse, sessionUseOf, TRANSACTION, wordsOf } from './effects/session';
+import { headOf } from './head';
 import { firstFindings, SCAN_LIMITS } from './limits';
-import { batchesOf, shifted } from './syntax/batches';
-import { wordSet } from './syntax/keywords';
-import { unquoted } from './syntax/names';
-import { Nesting } from './syntax/nesting';
+import { parse } from './parser/parse';
 import { eachRegion } from './syntax/regions';
 import { type SqlcmdUse, sqlcmdUses } from './syntax/sqlcmd';
-import { isRoutine, type Statement, statementsOf } from './syntax/statements';
 import { Tokens } from './syntax/tokens';
+import { type ParsedBatch, type Statement, statementsHeldBy } from './tree';
 
 export type RunnerLine = { span: Span } & (
   | { kind: 'run'; path: string; isCommentedOut: boolean }
@@ -35,7 +33,8 @@ export interface RunnerScript {
 type Command = Extract<SqlcmdUse, { kind: 'command' }>;
 
 const TOO_LARGE = "it is past the limits on a script's statements, commands or tokens";
-const IDLE_VERBS = wordSet('PRINT USE SET DECLARE IF ELSE BEGIN END');
+const IDLE = /^(?:PRINT|USE|SET|DECLARE|IF|ELSE|END)(?: |$)/;
+const CONTROL = /^(?:block|if|while|try)$/;
 const PROGRESS_MESSAGE = /^RAISERROR \( .* , (?:\d|10) , \d+ (?:, .* )?\)(?: WITH NOWAIT)?$/is;
 const COMMENTED_RUN = /^[ \t]*(?:(?:\/\*+[-+]?|-{2,})[ \t]*)?(:r[ \t]((?:(?!\*\/).){0,1000}))/gim;
 
@@ -55,34 +54,14 @@ export function readRunner(saved: string): RunnerScript {
   const uses = sqlcmdUses(sql);
   const commands = uses.filter((use) => use.kind === 'command');
   const lines = [...commands.flatMap(linesOf), ...firstFindings(commentedRuns(sql))];
-  const runs = commands.filter(({ name }) => name === ':r');
-  const guardsSqlcmdMode = /__IsSqlCmdEnabled/i.test(sql);
-  const ties = tieFinder(runs, guardsSqlcmdMode);
-  const finished = (tie: RunnerScript['tie']) => ({ lines: lines.sort((a, b) => a.span.start - b.span.start), tie });
-  let count = 0;
   const lastUse = uses[SCAN_LIMITS.distinct - 1];
-  if (lastUse) return finished({ span: lastUse.span, why: TOO_LARGE });
-  for (const { text, start } of batchesOf(sql)) {
-    const tokens = new Tokens(text);
-    const nesting = new Nesting(tokens);
-    let inRoutine = false;
-    for (const statement of statementsOf(tokens)) {
-      const span = shifted(tokens.span(statement.first, statement.end), start);
-      if (tokens.isCut || ++count > SCAN_LIMITS.findings) return finished({ span, why: TOO_LARGE });
-      const line = statementLine(tokens, statement, span);
-      if (line) lines.push(line);
-      const isGuard = guardsSqlcmdMode && tokens.key(statement.first + 1) === 'NOEXEC';
-      if (!inRoutine && !isGuard) {
-        const use = sessionUseOf(tokens, statement, line?.kind === 'work', nesting.conditional);
-        lines.push({ kind: 'session', use, span });
-      }
-      inRoutine ||= isRoutine(tokens, statement);
-      ties.pass(tokens, statement, span, nesting.depth > 0);
-      nesting.pass(statement);
-    }
-    ties.endBatch(start + text.length, nesting.depth > 0);
-  }
-  return finished(ties.found());
+  const script = lastUse ? undefined : parse(sql);
+  const unread = lastUse?.span ?? script?.unread;
+  const runs = commands.filter(({ name }) => name === ':r');
+  const walk = new RunnerWalk(sql, lines, runs);
+  if (!unread) for (const batch of script?.batches ?? []) walk.batch(batch);
+  lines.sort((a, b) => a.span.start - b.span.start);
+  return { lines, tie: unread ? { span: unread, why: TOO_LARGE } : walk.tie };
 }
 
 function linesOf({ name, argument, span }: Command): RunnerLine | RunnerLine[] {
@@ -115,44 +94,83 @@ function* commentedRuns(sql: string): Generator<RunnerLine> {
   }
 }
 
-function statementLine(tokens: Tokens, { first, end, verb }: Statement, span: Span): RunnerLine | undefined {
-  if (verb === 'USE' && tokens.isName(first + 1)) return { kind: 'use', database: unquoted(tokens, first + 1), span };
-  if (end === first + 1 && /^(exit|quit)$/i.test(tokens.text(first))) return { kind: 'exit', span };
-  if (IDLE_VERBS.has(verb)) return undefined;
-  const text = Array.from({ length: end - first }, (_, at) => tokens.key(first + at) || tokens.text(first + at));
-  const line = { kind: 'work', text: text.join(' '), span } as const;
-  return verb === 'RAISERROR' && PROGRESS_MESSAGE.test(line.text) ? undefined : line;
+/** Adds the lines of the statements, and notes the first `:r` that shares something with what lies beyond it. */
+class RunnerWalk {
+  tie: RunnerScript['tie'];
+  private passedRuns = 0;
+  private inTransaction = false;
+  private jump: string | undefined;
+  private readonly guardsSqlcmdMode: boolean;
+
+  constructor(
+    private readonly sql: string,
+    private readonly lines: RunnerLine[],
+    private readonly runs: Command[],
+  ) {
+    this.guardsSqlcmdMode = /__IsSqlCmdEnabled/i.test(sql);
+  }
+
+  batch({ statements, end }: ParsedBatch): void {
+    for (const statement of statements) {
+      this.passRunsBetweenStatements(statement.start);
+      const why = `this :r stands inside ${CONTROL.test(statement.kind) ? 'an IF, a loop or a block' : 'a statement'}`;
+      this.passRuns(statement === statements.at(-1) && awaitsMore(statement) ? end : statement.end, why);
+      this.statement(statement, false, false);
+    }
+    this.passRunsBetweenStatements(end);
+    if (this.jump !== 'SET NOEXEC ON') this.jump = undefined;
+  }
+
+  private statement(statement: Statement, isConditional: boolean, inRoutine: boolean): void {
+    const { kind, start } = statement;
+    const held = statementsHeldBy(statement);
+    const { tokens, span } = headOf(this.sql, statement);
+    const text = wordsOf(tokens).join(' ');
+    const line = kind === 'block' ? undefined : statementLine(tokens, text, span);
+    if (line) this.lines.push(line);
+    if (!inRoutine && !(this.guardsSqlcmdMode && text.startsWith('SET NOEXEC '))) {
+      const own = kind === 'if' ? new Tokens(ownText(this.sql, statement, held)) : tokens;
+      const use = sessionUseOf(statement, own, line?.kind === 'work', isConditional);
+      this.lines.push({ kind: 'session', use, span });
+      const transaction = use.leaves.find(({ key }) => key === TRANSACTION);
+      if (transaction) this.inTransaction = transaction.what !== undefined;
+      if (/^(RETURN|GOTO)$/.test(tokens.key(0))) this.jump ??= tokens.key(0);
+      else if (text.startsWith('SET NOEXEC ')) this.jump = tokens.key(2) === 'ON' ? 'SET NOEXEC ON' : undefined;
+    }
+    const conditionalFrom = kind === 'if' || kind === 'while' ? start : kind === 'try' && statement.handler?.start;
+    for (const inner of held) {
+      const isUnder = typeof conditionalFrom === 'number' && inner.start > conditionalFrom;
+      this.statement(inner, isConditional || isUnder, inRoutine || kind === 'create routine');
+    }
+  }
+
+  private passRunsBetweenStatements(offset: number): void {
+    const skipped = this.jump && `${this.jump} may skip this :r`;
+    this.passRuns(offset, this.inTransaction ? 'this :r stands inside a transaction' : skipped);
+  }
+
+  private passRuns(offset: number, why: string | undefined): void {
+    const { runs } = this;
+    for (let run = runs[this.passedRuns]; run && run.span.start < offset; run = runs[++this.passedRuns])
+      if (why) this.tie ??= { span: run.span, why };
+  }
 }
 
-/** Follows the statements, and notes the first that shares something with what lies beyond a `:r`. */
-function tieFinder(runs: Command[], guardsSqlcmdMode: boolean) {
-  let tie: RunnerScript['tie'];
-  let passed = 0;
-  let inTransaction = false;
-  let jump: string | undefined;
-  const passRuns = (offset: number, why: string | undefined): void => {
-    for (let run = runs[passed]; run && run.span.start < offset; run = runs[++passed])
-      if (why) tie ??= { span: run.span, why };
-  };
-  const passRunsBetweenStatements = (offset: number, isNested: boolean): void => {
-    if (isNested) passRuns(offset, 'this :r stands inside an IF, a loop or a block');
-    else if (inTransaction) passRuns(offset, 'this :r stands inside a transaction');
-    else passRuns(offset, jump && `${jump} may skip this :r`);
-  };
-  return {
-    pass(tokens: Tokens, { verb, first }: Statement, span: Span, isNested: boolean): void {
-      passRunsBetweenStatements(span.start, isNested);
-      passRuns(span.end, 'this :r stands inside a statement');
-      if (/^BEGIN (TRAN|DISTRIBUTED)/.test(verb)) inTransaction = true;
-      else if (verb === 'COMMIT' || verb === 'ROLLBACK') inTransaction = false;
-      else if (verb === 'RETURN' || verb === 'GOTO') jump ??= verb;
-      else if (verb === 'SET' && tokens.key(first + 1) === 'NOEXEC' && !guardsSqlcmdMode)
-        jump = tokens.key(first + 2) === 'ON' ? 'SET NOEXEC ON' : undefined;
-    },
-    endBatch(end: number, isNested: boolean): void {
-      passRunsBetweenStatements(end, isNested);
-      if (jump !== 'SET NOEXEC ON') jump = undefined;
-    },
-    found: () => tie,
-  };
+function statementLine(tokens: Tokens, text: string, span: Span): RunnerLine | undefined {
+  if (tokens.key(0) === 'USE' && tokens.isName(1)) return { kind: 'use', database: tokens.lexeme(1).name, span };
+  if (/^(EXIT|QUIT)$/.test(text)) return { kind: 'exit', span };
+  return IDLE.test(text) || PROGRESS_MESSAGE.test(text) ? undefined : { kind: 'work', text, span };
+}
+
+/** With each ELSE IF. */
+function ownText(sql: string, { start, end }: Span, held: readonly Span[]): string {
+  return [start, ...held.map((inner) => inner.end)]
+    .map((from, at) => sql.slice(from, held[at]?.start ?? end))
+    .join(' ');
+}
+
+/** A branch with no body, or a block with no END, takes in what follows it. */
+function awaitsMore(statement: Statement): boolean {
+  const last = statementsHeldBy(statement).at(-1);
+  return CONTROL.test(statement.kind) && (statement.broken || (last?.end === statement.end && awaitsMore(last)));
 }

@@ -1,12 +1,21 @@
 // A file that is stored as a table or a view has to be what a view can hold.
 
 import type { Span } from '../base';
-import { sourcesOf } from './effects/query';
-import { batchesOf, shifted } from './syntax/batches';
-import { SET_OPERATORS } from './syntax/keywords';
-import { partOf } from './syntax/names';
-import { type Statement, statementsOf } from './syntax/statements';
-import { type TokenRange, Tokens } from './syntax/tokens';
+import { partOf } from './effects/names';
+import { firstSelectOf } from './effects/targets';
+import { headOf } from './head';
+import { shifted } from './syntax/batches';
+import { Tokens } from './syntax/tokens';
+import { UNKNOWN } from './syntax/unknown';
+import {
+  allStatements,
+  eachChild,
+  type ParsedScript,
+  type Query,
+  type SelectItem,
+  type Statement,
+  type TreeNode,
+} from './tree';
 
 /** With no problem, `span` is the SELECT from its first token to its last; else it is what is wrong. */
 export interface SoleSelect {
@@ -14,118 +23,101 @@ export interface SoleSelect {
   problem?: string;
 }
 
-interface BatchStatement extends Statement {
-  tokens: Tokens;
-  offset: number;
-}
-
-interface Fault extends TokenRange {
-  problem: string;
-}
-
-export function soleSelect(sql: string): SoleSelect {
-  const statements: BatchStatement[] = [];
-  for (const { text, start } of batchesOf(sql)) {
-    const tokens = new Tokens(text);
-    // The scan reports the limit, and nothing can be said of what is cut short.
-    if (tokens.isCut) return { span: shifted(tokens.span(0, tokens.length), start) };
-    for (const statement of statementsOf(tokens)) {
-      const placed = { tokens, offset: start, ...statement };
-      // Past the first few, only the first that may be the query matters.
-      const matters = (is: typeof isQuery) => is(placed) && !statements.some(is);
-      if (statements.length < 3 || matters(isQuery) || matters(isUnknown)) statements.push(placed);
-    }
-  }
-  // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
+export function soleSelect({ sql, batches, unread }: ParsedScript): SoleSelect {
+  const statements = batches.flatMap((batch) => batch.statements);
   const [first, second] = statements;
-  const hasPrelude = first && second?.tokens === first.tokens && isUnknown(first) && isQuery(second);
-  if (hasPrelude) statements.splice(0, 2, { ...second, first: first.first });
-  const select = statements.find(isQuery) ?? statements.find(isUnknown);
-  const other = statements.find((statement) => statement !== select);
+  // The limit is reported with the effects, and nothing can be said of what is cut short.
+  if (unread) return { span: { start: first?.start ?? unread.start, end: unread.end } };
+  const isUnknown = (statement: Statement) => statement.hasUnknown && headOf(sql, statement).tokens.isUnknown(0);
+  // Unknown text before a SELECT may be its CTEs, and with no SELECT it may be the whole query.
+  const select = allStatements(statements).find(isQuery) ?? statements.find(isUnknown);
+  const hasPrelude = first && second === select && batches[0]?.statements[1] && isUnknown(first);
+  const other = statements.find((statement) => statement !== select && !(hasPrelude && statement === first));
   if (!select) {
-    const span = other ? spanIn(other, other.verbAt, other.verbAt + 1) : { start: 0, end: 0 };
+    const span = other ? verbOf(sql, other) : { start: 0, end: 0 };
     return { span, problem: 'A materialized file must be one SELECT, and this one has none.' };
   }
   if (other) {
     const problem = 'A materialized file must be one SELECT and nothing else. Move this statement to another task.';
-    return { span: spanIn(other, other.first, other.end), problem };
+    return { span: headOf(sql, other).span, problem };
   }
-  const fault = clauseFault(select) ?? temporaryTable(select) ?? unnamedColumn(select);
-  if (fault) return { span: spanIn(select, fault.first, fault.end), problem: fault.problem };
-  return { span: spanIn(select, select.first, select.end) };
+  const span = { start: (first ?? select).start, end: select.end };
+  if (select.kind !== 'query') return { span };
+  return clauseFault(sql, select) ?? (select.broken ? undefined : unnamedColumn(sql, select)) ?? { span };
 }
 
-function spanIn({ tokens, offset }: BatchStatement, first: number, end: number): Span {
-  return shifted(tokens.span(first, end), offset);
+/** CTEs with nothing after them are none. */
+function isQuery(statement: Statement): boolean {
+  const select = statement.kind === 'query' ? firstSelectOf(statement) : undefined;
+  return select !== undefined && (select.start < select.end || statement.hasUnknown);
 }
 
-function isQuery({ verb }: BatchStatement): boolean {
-  return verb === 'SELECT';
+/** The first `count` tokens of some text; with a negative count, its last. */
+function wordsIn(sql: string, text: Span, count: number): Span {
+  const tokens = new Tokens(sql.slice(text.start, text.end));
+  const [first, end] = count < 0 ? [tokens.length + count, tokens.length] : [0, count];
+  return shifted(tokens.span(first, end), text.start);
 }
 
-function isUnknown({ tokens, first }: BatchStatement): boolean {
-  return tokens.isUnknown(first);
+function verbOf(sql: string, statement: Statement): Span {
+  const start = ('outputs' in statement && statement.ctes.at(-1)?.end) || statement.start;
+  return wordsIn(sql, { start, end: statement.end }, 1);
 }
 
-function clauseFault({ tokens, first, end }: BatchStatement): Fault | undefined {
-  // For each open parenthesis: whether its SELECT lacks TOP, and where its ORDER BY is until OFFSET or FOR excuses it.
-  const outer: (typeof level)[] = [];
-  let level: { lacksTop?: boolean; orderAt?: number } = {};
-  for (let at = first; at < end; at++) {
-    const key = tokens.key(at);
-    const fault = (problem: string) => ({ first: at, end: at + 1, problem });
-    if (key === 'INTO') return fault("A materialized SELECT is stored under its task's name. Remove INTO.");
-    if (key === 'OPTION')
-      return fault("A view can't have OPTION. In a table, it must end the task's own SQL, and hold no tag.");
-    if (tokens.kind(at) === 'variable' && !tokens.text(at).startsWith('@@')) {
-      return fault(`A materialized SELECT can't use the variable ${tokens.text(at)}. Use a param instead.`);
-    }
-    if (key === 'SELECT') level.lacksTop = !mayHaveTop(tokens, at);
-    else if (SET_OPERATORS.has(key)) level.lacksTop = true;
-    else if (key === 'ORDER' && level.lacksTop) level.orderAt = at;
-    else if (key === 'FOR' || (key === 'OFFSET' && !/^(BY|,)$/.test(tokens.key(at - 1)))) level.orderAt = undefined;
-    else if (key === '(') {
-      outer.push(level);
-      level = {};
-    } else if (key === ')') {
-      if (level.orderAt !== undefined) break;
-      level = outer.pop() ?? level;
-    }
+/** The first in the text. */
+function clauseFault(sql: string, query: Query): SoleSelect | undefined {
+  let first: SoleSelect | undefined;
+  const visit = (node: TreeNode): void => {
+    const fault = first && first.span.start < node.start ? undefined : faultIn(sql, node);
+    if (fault && !(first && first.span.start < fault.span.start)) first = fault;
+    eachChild(node, visit);
+  };
+  visit(query);
+  return first;
+}
+
+function faultIn(sql: string, node: TreeNode): SoleSelect | undefined {
+  if (node.kind === 'select' && node.into) {
+    const span = wordsIn(sql, { start: node.start, end: node.into.start }, -1);
+    return { span, problem: "A materialized SELECT is stored under its task's name. Remove INTO." };
   }
-  if (level.orderAt === undefined) return undefined;
-  const problem = 'A table or view keeps no order, so ORDER BY needs TOP or OFFSET here. Remove it.';
-  return { first: level.orderAt, end: Math.min(level.orderAt + 2, end), problem };
-}
-
-function mayHaveTop(tokens: Tokens, selectAt: number): boolean {
-  const at = /^(ALL|DISTINCT)$/.test(tokens.key(selectAt + 1)) ? selectAt + 2 : selectAt + 1;
-  return tokens.key(at) === 'TOP' || tokens.isUnknown(at);
-}
-
-function temporaryTable(select: BatchStatement): Fault | undefined {
-  const name = sourcesOf(select.tokens, select).find((source) => partOf(source).startsWith('#'));
-  const problem = `A materialized SELECT can't read the temporary table ${name?.parts.at(-1)}. Use a CTE or another task.`;
-  return name && { first: name.first, end: name.end, problem };
-}
-
-const ENDS_COLUMNS = /^(,|FROM|WHERE|GROUP|HAVING|ORDER|UNION|EXCEPT|INTERSECT|FOR|;)$/;
-
-/** Only what is sure to have no name: a column that ends as no name or alias can. */
-function unnamedColumn({ tokens, verbAt, end }: BatchStatement): Fault | undefined {
-  if (tokens.key(verbAt) !== 'SELECT') return undefined;
-  let first = /^(ALL|DISTINCT)$/.test(tokens.key(verbAt + 1)) ? verbAt + 2 : verbAt + 1;
-  if (tokens.key(first) === 'TOP') first = tokens.after(first + 1);
-  while (/^(PERCENT|WITH|TIES)$/.test(tokens.key(first))) first++;
-  for (let at = first; at <= end; at = tokens.after(at)) {
-    if (at < end && (!ENDS_COLUMNS.test(tokens.key(at)) || tokens.key(at - 1) === 'DISTINCT')) continue;
-    const isValue = /^(\)|END|NULL)$/.test(tokens.key(at - 1)) || tokens.kind(at - 1) === 'number';
-    const isOperand = at - first > 2 && /^[-+*/%]$/.test(tokens.key(at - 2));
-    const isLoneString = at - first === 1 && tokens.kind(first) === 'string';
-    if (at > first && (isValue || isOperand || isLoneString) && tokens.key(first + 1) !== '=') {
-      return { first, end: at, problem: 'Every column of a materialized SELECT needs a name. Add AS and a name.' };
-    }
-    if (at >= end || tokens.key(at) !== ',') break;
-    first = at + 1;
+  if (node.kind === 'query' && node.orderBy && !mayBeOrdered(sql, node)) {
+    const problem = 'A table or view keeps no order, so ORDER BY needs TOP or OFFSET here. Remove it.';
+    return { span: wordsIn(sql, node.orderBy, 2), problem };
   }
-  return undefined;
+  if (node.kind === 'query' && node.hints) {
+    const problem = "A view can't have OPTION. In a table, it must end the task's own SQL, and hold no tag.";
+    return { span: wordsIn(sql, node.hints, 1), problem };
+  }
+  const isSource = node.kind === 'table' || node.kind === 'function';
+  const variable = node.kind === 'variable' ? node : isSource && sql[node.start] === '@' && node.name.parts[0];
+  if (variable) {
+    const problem = `A materialized SELECT can't use the variable ${variable.text}. Use a param instead.`;
+    return { span: { start: variable.start, end: variable.end }, problem };
+  }
+  if (!isSource || !partOf(node.name).startsWith('#')) return undefined;
+  const { start, end, parts } = node.name;
+  const problem = `A materialized SELECT can't read the temporary table ${parts.at(-1)?.text}. Use a CTE or another task.`;
+  return { span: { start, end }, problem };
+}
+
+function mayBeOrdered(sql: string, { arms, limits, format }: Query): boolean {
+  const [arm, ...others] = arms;
+  if (limits.length || format) return true;
+  if (others.length) return false;
+  return arm?.kind !== 'select' || !!arm.top || sql[arm.items[0]?.start ?? -1] === UNKNOWN;
+}
+
+function unnamedColumn(sql: string, query: Query): SoleSelect | undefined {
+  const item = firstSelectOf(query)?.items.find((one) => isUnnamed(sql, one));
+  const problem = 'Every column of a materialized SELECT needs a name. Add AS and a name.';
+  return item && { span: { start: item.start, end: item.end }, problem };
+}
+
+/** Only what is sure to have no name. Unknown text at the end may hold an alias, and `+a` and `$node_id` are columns. */
+function isUnnamed(sql: string, item: SelectItem): boolean {
+  if (item.kind === 'star' || item.alias || sql[item.end - 1] === UNKNOWN) return false;
+  const { value } = item;
+  if (value.kind === 'operation') return value.operands.length > 1 || value.operators[0] !== '+';
+  return !/^(?:column|keyword|unknown|missing)$/.test(value.kind);
 }

@@ -4,7 +4,7 @@ import { withSpan } from '../../catalog';
 import { LIMITS } from '../../jinja';
 import { lineageOf, type Unknown } from '../../lineage';
 import { type Pipeline, settingFix } from '../../project';
-import { SCAN_LIMITS } from '../../tsql';
+import { PARSE_LIMITS, SCAN_LIMITS } from '../../tsql';
 import type { Check } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -22,7 +22,7 @@ const UNKNOWN_SQL = {
   undescribed: 'SQL that the snapshot knows only by its name',
   name: 'a name that depends on the run',
   limit: `past the limit on scanning a template's branches (${LIMITS.branchRenderings} renderings, with the steps and length of one)`,
-  size: `where the script passes a limit on scanning (${SCAN_LIMITS.findings} mentions of objects, ${SCAN_LIMITS.distinct} different names or pieces of dynamic SQL; in one batch, ${SCAN_LIMITS.tokens} tokens or ${SCAN_LIMITS.depth} open parentheses)`,
+  size: `where the script passes a limit on what is read of it (about 10 MB of SQL, ${PARSE_LIMITS.depth} levels of nesting, ${SCAN_LIMITS.findings} mentions of objects, ${SCAN_LIMITS.distinct} different names or pieces of dynamic SQL)`,
 };
 
 function unknownSql(pipeline: Pipeline, unknown: Unknown): Diagnostic {

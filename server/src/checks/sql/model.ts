@@ -1,7 +1,16 @@
 // A SELECT that can't be stored as its task's table or view, or not with the meaning that it has by itself.
 import { type Diagnostic, type FileSpan, replacement, reporter, type Span } from '../../base';
 import { LONGEST_NAME, type Model, type Pipeline, queryHint, type Task } from '../../project';
-import { codeOnly, eachRegion, quotedAsNeeded, scan, soleSelect, splitBatches } from '../../tsql';
+import {
+  codeOnly,
+  eachRegion,
+  effectsOf,
+  type ParsedScript,
+  parsed,
+  quotedAsNeeded,
+  soleSelect,
+  splitBatches,
+} from '../../tsql';
 import type { Check, SqlSubject } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -14,18 +23,20 @@ export const modelSelects: Check = { codes, sql: lintModel };
 function lintModel({ pipeline, task, rendering, sourceOf }: SqlSubject): Diagnostic[] {
   const { model } = task;
   if (!model) return [];
-  const fault = faultOf(rendering.sql);
+  const script = parsed(rendering);
+  const fault = faultOf(script);
   if (fault) return [diagnostic('invalid-model', sourceOf(fault.span), fault.problem)];
   if (task.name.length > LONGEST_NAME) {
     const message = `A table's name has at most ${LONGEST_NAME} characters. Rename the task.`;
     return [diagnostic('invalid-model', task.declaration, message)];
   }
-  const ownNames = namesOfItself(model, rendering.sql).map((span) => readsItself(pipeline, model, sourceOf(span)));
+  const ownNames = namesOfItself(model, script).map((span) => readsItself(pipeline, model, sourceOf(span)));
   return [...hintOfView(pipeline, task), ...ownNames];
 }
 
-function faultOf(sql: string): { span: Span; problem: string } | undefined {
-  const { span, problem } = soleSelect(sql);
+function faultOf(script: ParsedScript): { span: Span; problem: string } | undefined {
+  const { sql } = script;
+  const { span, problem } = soleSelect(script);
   if (problem) return { span, problem: `${problem} To run the file as it is, set 'materialize: none'.` };
   const start = codeOnly(sql.slice(0, span.start)).search(/\S/);
   if (start >= 0)
@@ -47,10 +58,10 @@ function hintOfView(pipeline: Pipeline, { model, file }: Task): Diagnostic[] {
 }
 
 /** Inside a view, a name with no schema is looked for in the view's schema first, and only then in dbo. */
-function namesOfItself({ schema, name }: Model, sql: string): Span[] {
+function namesOfItself({ schema, name }: Model, script: ParsedScript): Span[] {
   const own = name.toLowerCase();
-  if (schema.toLowerCase() === 'dbo' || !sql.toLowerCase().includes(own)) return [];
-  return scan(sql)
+  if (schema.toLowerCase() === 'dbo' || !script.sql.toLowerCase().includes(own)) return [];
+  return effectsOf(script)
     .effects.filter(({ kind, parts }) => kind === 'read' && parts.length === 1 && parts[0]?.toLowerCase() === own)
     .map(({ span }) => span);
 }

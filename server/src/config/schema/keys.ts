@@ -45,8 +45,8 @@ const taskKeysWith = (allow: Allow) => ({
   doc: z.string().describe("The task's description, in Markdown."),
   enabled: z.boolean().describe('false: the file is not a task.'),
   jinja: z.boolean().describe('false: the file is plain SQL, not a template.'),
-  reads: tables.describe("Tables that the task reads where the scanner can't see it, as in dynamic SQL."),
-  writes: tables.describe("Tables that the task writes where the scanner can't see it, as in dynamic SQL."),
+  reads: tables.describe("Tables that the task reads where its SQL doesn't show it, as in dynamic SQL."),
+  writes: tables.describe("Tables that the task writes where its SQL doesn't show it, as in dynamic SQL."),
   materialize: z
     .enum(['table', 'view', 'none'])
     .describe("Store the file's one SELECT as a table or view that is named after the task. none undoes a default."),

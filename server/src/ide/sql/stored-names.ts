@@ -1,6 +1,6 @@
 // After FROM, JOIN, INTO, EXEC and the like: the names that the pipeline and the server's snapshot have.
 import type { DataObject } from '../../catalog';
-import { nameSiteAt, quotedAsNeeded, scan } from '../../tsql';
+import { effectsOf, nameSiteAt, parse, quotedAsNeeded } from '../../tsql';
 import type { Completion, Completions } from '../completion-item';
 import { type Known, knownOf } from '../known';
 import { type FileOffset, type Snapshot, tasksUsing } from '../snapshot';
@@ -35,7 +35,7 @@ export function storedNames({ pipeline, known }: Snapshot, { file, offset }: Fil
   const { span } = site;
   const [{ settings }] = tasksUsing(pipeline, file);
   const before = sql.slice(0, span.start);
-  const used = /\buse\b/i.test(before) ? scan(`${before} x`).effects.at(-1)?.database : undefined;
+  const used = /\buse\b/i.test(before) ? effectsOf(parse(`${before} x`)).effects.at(-1)?.database : undefined;
   const all = candidates(known ?? knownOf(pipeline), {
     file,
     connId: settings.connId,

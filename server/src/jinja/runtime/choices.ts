@@ -8,7 +8,7 @@ import { Assumptions } from './assumptions';
 /** The text of a condition, and whether it holds. Conditions that are written alike get one answer. */
 type Answer = [question: string, holds: boolean];
 
-/** Printed for a value that isn't known. The T-SQL scanner reads it as part of a name. */
+/** Printed for a value that isn't known. The T-SQL parser reads it as part of a name, or as any SQL. */
 export const UNKNOWN = '\ufffc';
 
 /** An arm behind more answers than this is in a chain of `elif` that has more arms than there are renderings. */

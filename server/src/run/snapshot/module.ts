@@ -1,6 +1,6 @@
 // What the text of a view, procedure, function or trigger tells. Only names leave this file.
 import { dependsOnRun, type ServerObject, type ServerUse } from '../../catalog';
-import { type Effect, parse, scan } from '../../tsql';
+import { type Effect, effectsOf, parse } from '../../tsql';
 
 export interface ModuleFacts {
   uses: (Omit<ServerUse, 'name'> & { parts: string[] })[];
@@ -14,10 +14,11 @@ const KINDS = ['table', 'view', 'procedure', 'function', 'trigger', 'synonym', '
 export function moduleFacts(text: string | undefined): ModuleFacts {
   const unreadable: ModuleFacts = { uses: [], unknown: 'unreadable', defaults: undefined };
   if (text === undefined) return unreadable;
-  const { effects, dynamic, unread } = scan(text);
+  const script = parse(text);
+  const { effects, dynamic, unread } = effectsOf(script);
   const own = effects.find((effect) => effect.kind === 'create');
   if (!own) return unreadable;
-  const { batches, errors } = parse(text);
+  const { batches, errors } = script;
   const [head] = batches[0]?.statements ?? [];
   const inner = effects.filter((effect) => effect.body === own);
   const known = inner.filter(({ parts }) => !parts.some(dependsOnRun));

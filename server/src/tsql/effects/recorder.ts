@@ -1,113 +1,123 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
 import { detached } from '../syntax/lexemes';
-import { isSystem, type ObjectName, partOf } from '../syntax/names';
-import type { TokenRange, Tokens } from '../syntax/tokens';
-import type { ObjectKind } from '../tree';
-import type { Creation, Effect, Mention, Script, WriteVerb } from './script';
-
-/** What holds for a statement because of what came before it. */
-export interface ScanContext {
-  /** Of the objects that the script has mentioned. */
-  names: Set<string>;
-  database?: string;
-  body?: Creation;
-  conditional: boolean;
-  avoidable: boolean;
-}
+import type { Identifier, Name, ObjectKind } from '../tree';
+import { isSystem, partOf } from './names';
+import type { Creation, Effect, Mention, ScriptEffects, WriteVerb } from './script';
 
 /** What an effect of each kind has beside what all have. */
 type Particulars<One = Effect> = One extends Effect ? Omit<One, keyof Mention> : never;
 
-/** Adds what is found in one batch, or in one piece of dynamic SQL, to the script. */
+/** Adds what is found in a script, or in one piece of its dynamic SQL, with what holds at that place. */
 export class EffectRecorder {
-  /** The routine that runs this text, if it is dynamic SQL. */
-  readonly outerBody: Creation | undefined;
+  database: string | undefined;
+  body: Creation | undefined;
+  conditional: boolean;
+  avoidable: boolean;
+  /** Where each name starts that it has been given, while a statement may have lost others. */
+  given: Set<number> | undefined;
+  readonly found: ScriptEffects;
+  /** Of the objects that the script has mentioned. */
+  private readonly names: Set<string>;
 
+  /** Dynamic SQL has the recorder of the text that runs it, and the way from its own offsets to those of that text. */
   constructor(
-    readonly script: Script,
-    readonly tokens: Tokens,
-    /** From offsets in the tokens' text to offsets in the script. */
-    readonly place: (span: Span) => Span,
-    readonly context: ScanContext,
+    readonly sql: string,
+    readonly runBy?: { outer: EffectRecorder; place: (span: Span) => Span },
   ) {
-    this.outerBody = context.body;
+    const outer = runBy?.outer;
+    this.database = outer?.database;
+    this.body = outer?.body;
+    this.conditional = outer?.conditional ?? false;
+    this.avoidable = outer?.avoidable ?? false;
+    this.found = outer?.found ?? { effects: [], dynamic: [], silentCatches: [], raises: [] };
+    this.names = outer?.names ?? new Set();
   }
 
-  located(first: number, end: number): { span: Span; body?: Creation } {
-    return { span: this.spanOf({ first, end }), body: this.context.body };
+  located(at: Span): { span: Span; body?: Creation } {
+    return { span: this.inScript(at), body: this.body };
   }
 
-  /** Whether the script can take nothing more. If so, it is unread from this token on. */
-  isFullAt(at: number): boolean {
-    const { dynamic, raises, silentCatches } = this.script;
+  /** Whether the script can take nothing more. If so, it is unread from here on. */
+  isFullAt(at: Span): boolean {
+    const { dynamic, raises, silentCatches } = this.found;
     if (dynamic.length + raises.length + silentCatches.length >= SCAN_LIMITS.distinct) this.stopAt(at);
-    return this.script.unread !== undefined;
+    return this.found.unread !== undefined;
   }
 
-  stopAt(at: number): void {
-    this.script.unread ??= this.spanOf({ first: at, end: at + 1 });
+  stopAt(at: Span): void {
+    this.found.unread ??= this.inScript(at);
   }
 
-  read(name: ObjectName | undefined, foreignKey = false): Effect | undefined {
-    return this.add(name, { kind: 'read', foreignKey });
+  read(name: Name, foreignKey = false) {
+    return this.add(name, { kind: 'read', foreignKey }) as Extract<Effect, { kind: 'read' }> | undefined;
   }
 
-  write(name: ObjectName | undefined, verb: WriteVerb, object: ObjectKind = 'table'): Effect | undefined {
-    return this.add(name, { kind: 'write', verb, object });
+  write(name: Name, verb: WriteVerb, object: ObjectKind = 'table') {
+    return this.add(name, { kind: 'write', verb, object }) as Extract<Effect, { kind: 'write' }> | undefined;
   }
 
   /** The rows of one table come to stand under another name. */
-  rename(old: ObjectName | undefined, fresh: ObjectName | undefined): void {
+  rename(old: Name, fresh: Name): void {
     this.readImplied(old);
     imply(this.write(fresh, 'switch'));
   }
 
   /** Its rows go on elsewhere, though no FROM names it. */
-  readImplied(name: ObjectName | undefined): void {
+  readImplied(name: Name): void {
     imply(this.read(name));
   }
 
-  call(name: ObjectName | undefined): void {
-    if (!name) return;
-    const keepsCode = this.tokens.key(name.first - 1) === '=';
-    this.add(name, { kind: 'call', keepsCode, bare: name.first === 0, avoidable: this.context.avoidable });
+  call(name: Name, keepsCode: boolean, bare: boolean): void {
+    this.add(name, { kind: 'call', keepsCode, bare, avoidable: this.avoidable });
   }
 
-  need(name: ObjectName | undefined, object?: ObjectKind): Effect | undefined {
+  need(name: Name, object?: ObjectKind): Effect | undefined {
     return this.add(name, { kind: 'need', object });
   }
 
-  create(name: ObjectName | undefined, object: ObjectKind, whole: TokenRange, alters = false): Creation | undefined {
-    const statement = this.spanOf(whole);
+  create(name: Name, object: ObjectKind, whole: Span, alters = false): Creation | undefined {
+    const statement = this.inScript(whole);
     return this.add(name, { kind: 'create', object, alters, deferred: object !== 'view', statement });
   }
 
-  private add<Own extends Particulars>(name: ObjectName | undefined, particulars: Own): (Mention & Own) | undefined {
+  private add<Own extends Particulars>(name: Name, particulars: Own): (Mention & Own) | undefined {
+    this.given?.add(name.start);
     if (!this.lasts(name)) return undefined;
-    const { names, database, body, conditional } = this.context;
-    if (this.script.effects.length >= SCAN_LIMITS.findings || names.size >= SCAN_LIMITS.distinct)
-      return void this.stopAt(name.first);
-    names.add(name.parts.join('.'));
-    // An effect is kept for much longer than its script.
-    const mention: Mention = { parts: name.parts.map(detached), span: this.spanOf(name), database, body, conditional };
+    const { found, names, database, body, conditional } = this;
+    if (found.effects.length >= SCAN_LIMITS.findings || names.size >= SCAN_LIMITS.distinct)
+      return void this.stopAt(name);
+    const mention: Mention = {
+      parts: name.parts.map(keptText),
+      span: this.inScript(name),
+      database,
+      body,
+      conditional,
+    };
+    names.add(mention.parts.join('.'));
     const effect = Object.assign(mention, particulars);
-    this.script.effects.push(effect);
+    found.effects.push(effect);
     return effect;
   }
 
-  private spanOf({ first, end }: TokenRange): Span {
-    return this.place(this.tokens.span(first, end));
+  /** Always a new span, since a node would keep its tree in memory. */
+  private inScript({ start, end }: Span): Span {
+    const { runBy } = this;
+    return runBy ? runBy.outer.inScript(runBy.place({ start, end })) : { start, end };
   }
 
   /** Whether it is the whole name of a user's object that outlives the session. */
-  private lasts(name: ObjectName | undefined): name is ObjectName {
-    if (!name || this.tokens.kind(name.first) === 'variable' || isSystem(name)) return false;
+  private lasts(name: Name): boolean {
     const last = partOf(name);
-    if (last === '' || last.startsWith('#')) return false;
+    if (last === '' || last.startsWith('#') || this.sql[name.start] === '@' || isSystem(name)) return false;
     const isChangedRows = name.parts.length === 1 && (last === 'inserted' || last === 'deleted');
-    return !(isChangedRows && this.context.body?.object === 'trigger');
+    return !(isChangedRows && this.body?.object === 'trigger');
   }
+}
+
+/** An effect is kept for much longer than its script. */
+export function keptText({ text }: Identifier): string {
+  return detached(text);
 }
 
 function imply(effect: Effect | undefined): void {

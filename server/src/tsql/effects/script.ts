@@ -1,4 +1,4 @@
-// What the scanner finds in a script. Spans are offsets into the text that it was given.
+// What a script does. Spans are offsets into its text.
 import type { Span } from '../../base';
 import type { ObjectKind, StorageKind } from '../tree';
 
@@ -26,7 +26,7 @@ export interface Mention extends Located {
   database?: string;
   /** It stands under an IF, ELSE, WHILE or CATCH, or has IF EXISTS. */
   conditional: boolean;
-  /** It is no row source or target as such: a history table, a name that is renamed, or rows that OUTPUT or SWITCH hands on. */
+  /** It is no row source or target as such: a history table, a name that is renamed, rows that OUTPUT or SWITCH hands on, or a guess after a syntax error. */
   implied?: true;
   tie?: Tie;
 }
@@ -72,7 +72,7 @@ export type Effect =
   /** It only has to exist: a scalar function, a sequence, the table of an index, trigger or GRANT, the database of a USE. */
   | (Mention & { kind: 'need'; object?: ObjectKind });
 
-export interface Script {
+export interface ScriptEffects {
   /** In the order of the text. */
   effects: Effect[];
   /** EXEC of text or of a procedure's name that is made at run time. */
@@ -84,7 +84,7 @@ export interface Script {
   silentCatches: (Located & { calls: Effect[]; returnsCode: boolean; tellsLaterCode: boolean })[];
   /** Each THROW, and each RAISERROR whose severity is or may be 11 or more. */
   raises: (Located & Avoidable & { conditional: boolean })[];
-  /** The token from which on the script is not scanned, since it is past one of SCAN_LIMITS. */
+  /** From here on the script is not read, since it is past a limit. */
   unread?: Span;
 }
 

@@ -1,10 +1,9 @@
 // What statements leave in their session, and what they take from it.
 
-import { wordSet } from '../syntax/keywords';
-import { unquoted } from '../syntax/names';
-import { isRoutine, type Statement } from '../syntax/statements';
 import type { Tokens } from '../syntax/tokens';
-import { changedTable } from './query';
+import type { Identifier, Statement } from '../tree';
+import { partOf } from './names';
+import { firstSelectOf, targetOf } from './targets';
 
 /** Something that lasts as long as the session. */
 export interface SessionState {
@@ -42,45 +41,49 @@ const OPTIONS = new Map<string, string>([
 ]);
 /** A routine's body runs later, under its caller's options, but for these. */
 const KEPT_WITH_ROUTINE = ['ANSI_NULLS', 'QUOTED_IDENTIFIER', 'NOEXEC', 'PARSEONLY', 'EXECUTE AS', TRANSACTION];
-const EXECUTE = wordSet('EXEC EXECUTE');
 
-/** For a statement outside a routine's body. */
+/** For a statement outside a routine's body. `tokens` are its own, without those of the statements that it holds. */
 export function sessionUseOf(
-  tokens: Tokens,
   statement: Statement,
+  tokens: Tokens,
   isWork: boolean,
   isConditional: boolean,
 ): SessionUse {
-  if (isRoutine(tokens, statement)) return { needs: KEPT_WITH_ROUTINE, leaves: [], works: false };
-  const { verb, first, end } = statement;
-  const leaves = settingsOf(tokens, statement, isConditional);
+  if (statement.kind === 'create routine') return { needs: KEPT_WITH_ROUTINE, leaves: [], works: false };
+  const leaves = settingsOf(tokens, isConditional);
   const use: SessionUse = { needs: [], leaves, works: isWork && leaves.every(({ key }) => key === TRANSACTION) };
-  const target = verb === 'INSERT' || verb === 'MERGE' ? changedTable(tokens, statement)?.parts.at(-1) : undefined;
-  if (target) use.needs.push(identityKey(target));
-  const declared = new Set<number>();
-  for (let at = first; verb === 'DECLARE' && at < end; at = tokens.after(at))
-    if (at === first || tokens.key(at) === ',') declared.add(at + 1);
-  let inCall = false;
-  for (let at = first; at < end; at++) {
-    inCall ||= EXECUTE.has(tokens.key(at));
-    const name = tokens.kind(at) === 'variable' ? tokens.text(at) : tokens.isName(at) ? unquoted(tokens, at) : '';
+  const target = statement.kind === 'insert' || statement.kind === 'merge' ? targetOf(statement)?.name : undefined;
+  if (target) use.needs.push(identityKey(partOf(target)));
+  const made = new Set(namesMadeBy(statement).map(({ key }) => key));
+  const mayDrop = statement.kind === 'drop' && (isConditional || statement.guarded);
+  const call = statement.kind === 'insert' ? statement.rows : statement;
+  // The tree leaves out what an administrative statement names, so the tokens are asked.
+  for (let at = 0; at < tokens.length; at++) {
+    const name = tokens.kind(at) === 'variable' ? tokens.text(at) : tokens.isName(at) ? tokens.lexeme(at).name : '';
     // In `EXEC p @day = 1` it is the procedure's.
-    if (!/^(#|@(?!@))/.test(name) || (inCall && tokens.key(at + 1) === '=')) continue;
+    if (!/^(#|@(?!@))/.test(name) || (call?.kind === 'execute' && tokens.key(at + 1) === '=')) continue;
     const key = name.toLowerCase();
-    const makesTable = verb === 'CREATE' ? at === first + 2 : verb === 'SELECT' && tokens.key(at - 1) === 'INTO';
-    if (declared.has(at) || makesTable) leaves.push({ key, what: name, isNamed: true });
-    else if (verb === 'DROP' && (isConditional || tokens.key(first + 2) === 'IF')) leaves.push({ key });
-    else if (!leaves.some((made) => made.key === key)) use.needs.push(key);
+    if (made.has(key)) leaves.push({ key, what: name, isNamed: true });
+    else if (mayDrop) leaves.push({ key });
+    else use.needs.push(key);
   }
   return use;
 }
 
-function settingsOf(tokens: Tokens, { verb, first, end }: Statement, isConditional: boolean): SessionState[] {
-  if (/^BEGIN (TRAN|DISTRIBUTED)/.test(verb)) return [{ key: TRANSACTION, what: 'an open transaction' }];
+function namesMadeBy(statement: Statement): Identifier[] {
+  if (statement.kind === 'declare') return statement.variables.map(({ name }) => name);
+  if (statement.kind === 'create table') return statement.name.parts;
+  return (statement.kind === 'query' && firstSelectOf(statement)?.into?.parts) || [];
+}
+
+function settingsOf(tokens: Tokens, isConditional: boolean): SessionState[] {
+  const verb = tokens.key(0);
+  if (verb === 'BEGIN' && /^(TRAN|DISTRIBUTED)/.test(tokens.key(1)))
+    return [{ key: TRANSACTION, what: 'an open transaction' }];
   if (verb === 'COMMIT' || verb === 'ROLLBACK') return [{ key: TRANSACTION }];
   if (verb === 'REVERT') return [{ key: 'EXECUTE AS' }];
   if (!/^(SET|SETUSER|EXEC|EXECUTE|OPEN|CLOSE)$/.test(verb)) return [];
-  const words = Array.from({ length: end - first }, (_, at) => tokens.key(first + at) || tokens.text(first + at));
+  const words = wordsOf(tokens);
   const text = words.join(' ').replace(/(-) | (\.) /g, '$1$2');
   if (verb === 'SETUSER') return [{ key: verb, what: words.length > 1 ? verb : undefined }];
   if (/^EXEC(UTE)? AS /.test(text)) return [{ key: 'EXECUTE AS', what: 'EXECUTE AS' }];
@@ -95,7 +98,7 @@ function settingsOf(tokens: Tokens, { verb, first, end }: Statement, isCondition
   }
   if (verb !== 'SET') return [];
   if (words[1] === 'IDENTITY_INSERT') {
-    const key = identityKey(unquoted(tokens, end - 2));
+    const key = identityKey(tokens.lexeme(tokens.length - 2).name);
     return [{ key, what: words.at(-1) === 'ON' ? text : undefined, isNamed: true }];
   }
   const [, options = '', value = ''] = /^SET (TRANSACTION ISOLATION LEVEL|\w+(?: , \w+)*) (.+)/s.exec(text) ?? [];
@@ -107,6 +110,11 @@ function settingsOf(tokens: Tokens, { verb, first, end }: Statement, isCondition
       const what = `${isConditional ? 'a conditional ' : ''}SET ${key} ${value}`;
       return { key, what: value.toUpperCase() === OPTIONS.get(key) ? undefined : what };
     });
+}
+
+/** Keywords in upper case, and all else as it is written. */
+export function wordsOf(tokens: Tokens): string[] {
+  return Array.from({ length: tokens.length }, (_, at) => tokens.key(at) || tokens.text(at));
 }
 
 function identityKey(table: string): string {

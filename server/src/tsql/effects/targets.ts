@@ -1,94 +1,116 @@
 // Which table a statement changes, when it names an alias, a CTE or a derived table.
-import { isSame, mayBeSame, nameAt, type ObjectName, partOf, unquoted } from '../syntax/names';
-import type { Tokens } from '../syntax/tokens';
-import type { WriteVerb } from './script';
+import { BUILT_IN_ROWSETS } from '../syntax/keywords';
+import type { Change, Cte, DerivedSource, FunctionSource, Name, Query, Select, Source, TableSource } from '../tree';
+import { isSame, mayBeSame, partOf } from './names';
 
-/** The rows of a statement, a CTE or a derived table. */
-export interface Query {
-  sources: TableSource[];
-  /** The index of its first SELECT. */
-  selectAt?: number;
-  /** How often it is named, if it is a CTE. */
-  uses: number;
+export type NamedSource = TableSource | FunctionSource;
+type Leaf = NamedSource | DerivedSource;
+/** By their keys. */
+export type Ctes = ReadonlyMap<string, Cte>;
+
+export interface Target {
+  /** The table, which may be temporary. */
+  name: Name;
+  /** What the statement's own target stands for: an item of its FROM, or else itself. */
+  meant: Leaf;
+  /** Where the table is named. */
+  source: NamedSource;
+  /** The CTEs between those two. */
+  through: Set<Cte>;
 }
 
-/** An item of a FROM clause: a table, a CTE (which has a name and a query) or a derived table. */
-export interface TableSource {
-  name?: ObjectName;
-  query?: Query;
-  /** In lower case. */
-  alias?: string;
-  /** It is named only to be changed. */
-  isTarget?: boolean;
-}
-
-export interface DmlTarget {
-  verb: WriteVerb;
-  name: ObjectName;
-  /** The statement's own FROM clause. */
-  from: Query;
-  /** The first column that it sets, in lower case. */
-  column?: string;
-}
-
-/** Finds the table that is changed, and marks the source that names it. */
-export function bindTarget(tokens: Tokens, target: DmlTarget, ctes: Map<string, Query>): ObjectName | undefined {
-  const { verb, name, from } = target;
-  const bound = verb === 'update' || verb === 'delete' ? sourceNamed(name, from) : undefined;
-  let source: TableSource | undefined = bound ?? { name, query: useCte(name, ctes) };
-  let { column } = target;
-  let isShared = false;
-  const seen = new Set<Query>();
-  while (source?.query) {
-    const query: Query = source.query;
-    if (seen.has(query)) return undefined;
-    seen.add(query);
-    isShared ||= query.uses > 1;
-    const origin = column === undefined ? undefined : originOf(tokens, query, column);
-    column = origin ? partOf(origin) : column;
-    const qualifier = origin && partOf(origin, 1);
-    source = query.sources.find((one) => qualifier && exposedName(one) === qualifier) ?? query.sources[0];
+/** `lost` are the sources in its text that the tree lacks. */
+export function targetOf(change: Change, ctes: Ctes = ctesOf(change), lost: Leaf[] = []): Target | undefined {
+  const { name } = change.target;
+  const meant = ('from' in change && sourceNamed(name, leavesOf(change.from).concat(lost))) || change.target;
+  const through = new Set<Cte>();
+  // Of several tables in a query, the one is changed that has the first column to be set.
+  let column = firstColumnSet(change);
+  let source: Leaf | undefined = meant;
+  while (source) {
+    const cte = cteOf(source, ctes);
+    if (!cte && source.kind !== 'derived') {
+      if (isBuiltIn(source)) return undefined;
+      const isFuller = source === meant && name.parts.length > source.name.parts.length;
+      return { name: isFuller ? name : source.name, meant, source, through };
+    }
+    const rows: DerivedSource['rows'] | undefined = source.kind === 'derived' ? source.rows : cte?.query;
+    if (rows?.kind !== 'query' || (cte && through.has(cte))) return undefined;
+    if (cte) through.add(cte);
+    const select = firstSelectOf(rows);
+    const position = (cte ?? source).columns?.findIndex(({ key }) => key === column);
+    const [qualifier, origin] = originOf(select, column, position);
+    const leaves: Leaf[] = leavesOf(select?.from ?? []).concat(lost.filter(({ start }) => start > rows.start));
+    column = origin;
+    source = leaves.find((leaf) => qualifier && exposedName(leaf) === qualifier) ?? leaves[0];
   }
-  if (!source?.name) return undefined;
-  source.isTarget = !isShared;
-  return source === bound && name.parts.length > source.name.parts.length ? name : source.name;
+  return undefined;
 }
 
-export function useCte(name: ObjectName, ctes: Map<string, Query>): Query | undefined {
-  const cte = name.parts.length === 1 && ctes.size ? ctes.get(partOf(name)) : undefined;
-  if (cte) cte.uses++;
-  return cte;
+/** A CTE is seen from its own name on. */
+export function cteOf(source: Leaf, ctes: Ctes): Cte | undefined {
+  if (!ctes.size || source.kind === 'derived' || source.name.parts.length > 1) return undefined;
+  const cte = ctes.get(partOf(source.name));
+  return cte && cte.start < source.start ? cte : undefined;
 }
 
-function sourceNamed(name: ObjectName, { sources }: Query): TableSource | undefined {
+/** A rowset of the server's own, or the `nodes` of some XML. */
+export function isBuiltIn({ kind, name, args }: NamedSource): boolean {
+  if (kind === 'table') return false;
+  if (name.parts.length === 1) return BUILT_IN_ROWSETS.has(partOf(name).toUpperCase());
+  return partOf(name) === 'nodes' && args[0]?.kind === 'string';
+}
+
+export function firstSelectOf({ arms: [first] }: Query): Select | undefined {
+  return first?.kind === 'query' ? firstSelectOf(first) : first;
+}
+
+/** The items of a FROM clause, without the joins between them. */
+export function leavesOf(sources: Source[], leaves: Leaf[] = []): Leaf[] {
+  for (const source of sources) {
+    if (source.kind === 'joins') leavesOf([source.first, ...source.joins.map((join) => join.source)], leaves);
+    else if ('input' in source) leavesOf([source.input], leaves);
+    else if ('columns' in source) leaves.push(source);
+  }
+  return leaves;
+}
+
+function ctesOf({ ctes }: Change): Ctes {
+  return new Map(ctes.map((cte) => [cte.name.key, cte]));
+}
+
+function firstColumnSet(change: Change): string {
+  const update =
+    change.kind === 'merge' ? change.clauses.find(({ action }) => action.kind === 'update')?.action : change;
+  const columns = update?.kind === 'update' ? update.assignments.flatMap(({ targets }) => targets) : [];
+  const column = columns.find((target) => target.kind === 'column');
+  return column ? partOf(column) : '';
+}
+
+function sourceNamed(name: Name, leaves: Leaf[]): Leaf | undefined {
   const isBare = name.parts.length === 1;
-  const tables = sources.filter((source) => isBare || !source.query);
+  const tables = leaves.filter((leaf) => leaf.kind !== 'derived');
   return (
-    sources.find(({ alias }) => isBare && alias === partOf(name)) ??
-    tables.find((source) => source.name && !source.alias && isSame(source.name, name)) ??
-    tables.find((source) => source.name && isSame(source.name, name)) ??
-    tables.find((source) => source.name && !source.alias && isBare && mayBeSame(source.name, name))
+    leaves.find(({ alias }) => isBare && alias?.key === partOf(name)) ??
+    tables.find((table) => !table.alias && isSame(table.name, name)) ??
+    tables.find((table) => isSame(table.name, name)) ??
+    tables.find((table) => !table.alias && isBare && mayBeSame(table.name, name))
   );
 }
 
-function exposedName({ alias, name }: TableSource): string | undefined {
-  return alias ?? (name && partOf(name));
+function exposedName(leaf: Leaf): string | undefined {
+  return leaf.alias?.key ?? (leaf.kind === 'derived' ? undefined : partOf(leaf.name));
 }
 
-/** The column behind an item of the select list: `t.a`, `t.a AS b` or `b = t.a`. */
-function originOf(tokens: Tokens, { selectAt }: Query, column: string): ObjectName | undefined {
-  if (selectAt === undefined) return undefined;
-  const isColumn = (at: number) => tokens.isName(at) && unquoted(tokens, at).toLowerCase() === column;
-  const endsItem = (at: number) => tokens.key(at) === ',' || tokens.key(at) === 'FROM';
-  let star: ObjectName | undefined;
-  for (let at = selectAt + 1; at < tokens.length && !['FROM', ')', ';'].includes(tokens.key(at)); ) {
-    const name = nameAt(tokens, at);
-    const isRenamedFirst = tokens.key(at - 1) === '=' && isColumn(at - 2);
-    at = name?.end ?? tokens.after(at);
-    if (!name) continue;
-    if (tokens.key(at) === '*' && partOf(name) === '') star ??= { ...name, parts: [partOf(name, 1), column] };
-    const aliasAt = tokens.key(at) === 'AS' ? at + 1 : at;
-    if (endsItem(at) ? isRenamedFirst || isColumn(at - 1) : isColumn(aliasAt) && endsItem(aliasAt + 1)) return name;
+/** The column behind one of a select list: `t.a`, `t.a AS b` or `t.*`. A list of column names gives its position. */
+function originOf(select: Select | undefined, column: string, position = -1): [qualifier: string, column: string] {
+  let starred = '';
+  for (const [index, item] of column && select ? select.items.entries() : []) {
+    if (item.kind === 'star') starred ||= item.of ? partOf(item.of) : '';
+    else if (item.value.kind === 'column') {
+      const isIt = position < 0 ? (item.alias?.key ?? partOf(item.value)) === column : index === position;
+      if (isIt) return [partOf(item.value, 1), partOf(item.value)];
+    }
   }
-  return star;
+  return [starred, column];
 }

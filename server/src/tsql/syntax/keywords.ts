@@ -1,4 +1,4 @@
-// The words of T-SQL that the scanner knows, in upper case.
+// The words of T-SQL that have a meaning of their own, in upper case.
 
 export const wordSet = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
@@ -19,9 +19,6 @@ export const RESERVED = wordSet(`${[...STARTERS].join(' ')}
   ROWCOUNT ROWGUIDCOL SCHEMA SEMANTICKEYPHRASETABLE SEMANTICSIMILARITYDETAILSTABLE SEMANTICSIMILARITYTABLE SESSION_USER
   SOME STATISTICS SYSTEM_USER TABLE TABLESAMPLE THEN TO TOP TRAN TRANSACTION TRIGGER UNION UNIQUE UNPIVOT USER VALUES
   VARYING VIEW WHEN WHERE`);
-
-/** Without one of these, a query names no object. */
-export const BEFORE_OBJECTS = wordSet('INSERT UPDATE DELETE MERGE FROM JOIN APPLY INTO FOR REFERENCES .');
 
 export const SET_OPERATORS = wordSet('UNION EXCEPT INTERSECT');
 

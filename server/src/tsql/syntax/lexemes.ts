@@ -1,6 +1,6 @@
 // What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
 
-import { BEFORE_OBJECTS, RESERVED, STARTERS } from './keywords';
+import { RESERVED, STARTERS } from './keywords';
 import { UNKNOWN } from './unknown';
 
 /** A `word` is a name or a keyword that isn't reserved. `unclosed` is a string or quoted name that the text cuts short. */
@@ -21,7 +21,6 @@ export interface Lexeme {
   /** It spells a reserved word, even if it is part of a dotted name. */
   isReserved: boolean;
   isStarter: boolean;
-  precedesObject: boolean;
 }
 
 const ONLY_UNKNOWN = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
@@ -44,7 +43,6 @@ export function lexemeOf(kind: TokenKind, key = '', spelling = ''): Lexeme {
     hasUnknown,
     isReserved: kind === 'reserved' || (kind === 'word' && key === '' && RESERVED.has(name.toUpperCase())),
     isStarter: kind === 'reserved' && STARTERS.has(key),
-    precedesObject: BEFORE_OBJECTS.has(key),
   };
 }
 

@@ -125,12 +125,6 @@ export class Tokens {
     return this.lexeme(index).isUnknown;
   }
 
-  /** Whether a word of BEFORE_OBJECTS stands among the tokens from `first` up to `end`. */
-  mayNameObject(first: number, end: number): boolean {
-    for (let at = first; at < end; at++) if (this.lexeme(at).precedesObject) return true;
-    return false;
-  }
-
   startsLine(index: number): boolean {
     return index === 0 || this.sql.slice(this.end(index - 1), this.start(index)).includes('\n');
   }

@@ -166,7 +166,6 @@ export function eachChild(node: TreeNode, visit: Visit): void {
       break;
     case 'alter table':
       inTable(node, visit);
-
       break;
     case 'create type':
       if (node.table) inTable(node.table, visit);

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { scan, UNKNOWN } from '../../server/src/tsql';
-import { textAt } from './cases';
+import { UNKNOWN } from '../../server/src/tsql';
+import { effectsIn, textAt } from './cases';
 
 /** `?` stands for unknown text. An effect is its verb, object and name, then `if`, `@database` and `in body`. */
 function effects(sql: string): string[] {
-  return scan(sql.replaceAll('?', UNKNOWN)).effects.map((effect) => {
+  return effectsIn(sql.replaceAll('?', UNKNOWN)).effects.map((effect) => {
     const { kind, verb, object, parts, conditional, database, body, alters, foreignKey } = effect as never;
     const what = alters ? 'redefine' : foreignKey ? 'key' : (verb ?? kind);
     const words = [what, object !== 'table' && object, parts.join('.'), conditional && 'if'];
@@ -126,8 +126,52 @@ table('unknown text', [
   ['SELECT * FROM #? JOIN @? ON 1 = 1', ''],
 ]);
 
+table('what only a tree shows', [
+  ['CREATE TABLE a AS CLONE OF b', 'create a; into a; read b'],
+  ['SELECT * FROM PREDICT(MODEL = @m, DATA = dw.a AS d) WITH (x int) p', 'read dw.a'],
+  ["SELECT * FROM VECTOR_SEARCH(TABLE = a AS t, COLUMN = e, SIMILAR_TO = @v, METRIC = 'dot') s", 'read a'],
+  ['SELECT * FROM SEMANTICKEYPHRASETABLE(a, *) k, [STRING_SPLIT](@a, @b) s', 'read a'],
+  ['CREATE TYPE t AS TABLE (x dw.p) DECLARE @t TABLE (x dw.q)', 'create type t; need type dw.p; need type dw.q'],
+  ['CREATE FUNCTION f () RETURNS dw.p AS BEGIN RETURN 1 END', 'create function f; need type dw.p'],
+  ['WITH c (x) AS (SELECT b.y FROM a JOIN b ON 1 = 1) UPDATE c SET x = 1', 'read a; update b'],
+  ['CREATE DATABASE a AS COPY OF far.b (EDITION = 1) UPDATE c SET p.q.Move(1)', 'create database a; update c'],
+  ['ALTER TABLE a DROP CONSTRAINT IF EXISTS k ALTER MATERIALIZED VIEW v REBUILD', 'alter a; need view v'],
+  ["EXEC ('DELETE a') AS USER = 'u' AT far EXEC OPENDATASOURCE('a', 'b').d.s.p", ''],
+  ["EXEC sp_rename @newname = 'b', @objname = 'dw.a'", 'call sp_rename; switch dw.b; read dw.a'],
+]);
+
+table('a syntax error or unknown text loses no table', [
+  ['SELECT f(a b c (SELECT 1 FROM a, b)) FROM c', 'read a; read b; read c'],
+  ['CREATE TABLE a (x int int int REFERENCES b, y int ? DEFAULT NEXT VALUE FOR s)', 'create a; key b; need sequence s'],
+  ['CREATE FUNCTION f () ? (SELECT * FROM a)', 'create function f; read a in f'],
+  ['CREATE PROC p (@a int ?, @t dw.Ids READONLY) AS DELETE a', 'create procedure p; need type dw.Ids; delete a in p'],
+  ['? x, SUM(y) INTO a FROM b', 'create a; into a; read b'],
+  ['UPDATE x SET a = 1 ? FROM b JOIN a x ON 1 = 1', 'read b; update a'],
+  ["EXEC sp_executesql N'DELETE a' ? EXEC sp_rename 'b', 'c' ?", 'delete a; call sp_rename; read b; switch c'],
+  ['REVOKE SELECT ON a FROM ? RESTORE DATABASE d FROM ?', 'need a'],
+]);
+
+test.each(['SELEC * FROM a', 'SELECT COUNT(* FROM a'])('the table of %s is a guess, for an edge only', (sql) => {
+  expect(effectsIn(sql).effects).toMatchObject([{ kind: 'read', parts: ['a'], implied: true }]);
+});
+
+test.each([
+  ['SELECT TOP (1) @a = x FROM a', [true]],
+  ['DELETE a FROM CHANGETABLE(CHANGES a, 1) c JOIN b ON 1 = 1', [true, undefined]],
+])('which reads of %s are aside', (sql, expected) => {
+  expect(effectsIn(sql).effects.flatMap((one) => (one.kind === 'read' ? [one.aside] : []))).toEqual(expected);
+});
+
+test.each([
+  ['WITH c AS (SELECT x FROM a) INSERT c VALUES (1)', 'plain'],
+  ['INSERT a SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM a)', 'guarded'],
+  ['INSERT a SELECT * FROM (DELETE b OUTPUT deleted.x) d', undefined],
+])('the rows of %s are literal: %s', (sql, expected) => {
+  expect(effectsIn(sql).effects[0].literal).toBe(expected);
+});
+
 describe('spans', () => {
-  const names = (sql: string) => scan(sql).effects.map(({ span }) => textAt(sql, span));
+  const names = (sql: string) => effectsIn(sql).effects.map(({ span }) => textAt(sql, span));
 
   test('are names as written, in any batch', () => {
     expect(names('PRINT 1\r\nGO\r\nUPDATE x SET a = 1 FROM [d w] . "t" x, b')).toEqual(['[d w] . "t"', 'b']);
@@ -141,7 +185,7 @@ describe('spans', () => {
   test('cover a whole definition, and link it to its target', () => {
     const trigger = 'CREATE TRIGGER t ON a FOR DELETE AS BEGIN PRINT 1; END';
     const sql = `CREATE TABLE a (x int);\nGO\n-- why\n${trigger}\nGO\nCREATE SYNONYM s FOR b`;
-    const found = scan(sql).effects.filter((effect) => effect.kind === 'create');
+    const found = effectsIn(sql).effects.filter((effect) => effect.kind === 'create');
     expect(found.map(({ statement, target }) => [textAt(sql, statement), target?.parts])).toEqual([
       ['CREATE TABLE a (x int)', undefined],
       [trigger, ['a']],
@@ -156,15 +200,16 @@ test.each([
   ['EXEC @rc = @name 1; EXEC sp_executesql @sql', ['EXEC @rc = @name 1', 'EXEC sp_executesql @sql']],
   ["EXEC ('DELETE a') AT far", ["EXEC ('DELETE a') AT far"]],
   [`EXEC ('PRINT 1; ${UNKNOWN}')`, [UNKNOWN]],
+  [`EXEC ('DELETE a' ${UNKNOWN})`, [`EXEC ('DELETE a' ${UNKNOWN})`]],
   ["EXEC ('EXEC (@inner)')", ['EXEC (@inner)']],
   ["EXEC ('DELETE a') EXEC sp_executesql N'PRINT @a', N'@a int', @a EXECUTE AS USER = @name", []],
 ])('dynamic SQL in %s', (sql, expected) => {
-  expect(scan(sql).dynamic.map(({ span }) => textAt(sql, span))).toEqual(expected);
+  expect(effectsIn(sql).dynamic.map(({ span }) => textAt(sql, span))).toEqual(expected);
 });
 
 describe('CATCH', () => {
   const silent = (handler: string) =>
-    scan(`BEGIN TRY THROW 50000, 'x', 1 END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches;
+    effectsIn(`BEGIN TRY THROW 50000, 'x', 1 END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches;
 
   test.each([
     '',
@@ -199,7 +244,7 @@ describe('CATCH', () => {
 
   test('has its place, its routine and its calls', () => {
     const sql = "CREATE PROC p AS BEGIN TRY EXEC a END TRY BEGIN CATCH EXEC b END CATCH EXEC c RAISERROR('x', 16, 1)";
-    const { silentCatches, raises } = scan(sql);
+    const { silentCatches, raises } = effectsIn(sql);
     expect(silentCatches).toMatchObject([{ body: { parts: ['p'] }, calls: [{ parts: ['b'] }] }]);
     expect([...silentCatches, ...raises].map(({ span }) => textAt(sql, span))).toEqual([
       'BEGIN CATCH EXEC b END CATCH',
@@ -214,11 +259,13 @@ test.each([
   ['DECLARE @a int, @Text varchar(9) SELECT @text = ERROR_MESSAGE() PRINT @text', false],
   ['SELECT @a FROM t WHERE @b = 1 EXEC p @c = 1', false],
 ])('a CATCH with %s sets a variable: %s', (handler, expected) => {
-  expect(scan(`BEGIN TRY END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches[0].tellsLaterCode).toBe(expected);
+  expect(effectsIn(`BEGIN TRY END TRY BEGIN CATCH ${handler} END CATCH`).silentCatches[0].tellsLaterCode).toBe(
+    expected,
+  );
 });
 
 test('a raise knows whether it is conditional', () => {
-  const { raises } = scan(
+  const { raises } = effectsIn(
     "IF @a = 1 THROW 50000, 'x', 1; RAISERROR('x', 16, 1) BEGIN TRY END TRY BEGIN CATCH THROW END CATCH",
   );
   expect(raises.map(({ conditional }) => conditional)).toEqual([true, false, true]);
@@ -232,7 +279,7 @@ test.each([
   ['PROCEDURE p AS SELECT 1', true],
   ['SYNONYM s FOR a', true],
 ])('the names in %s are deferred: %s', (definition, expected) => {
-  expect(scan(`CREATE ${definition}`).effects[0].deferred).toBe(expected);
+  expect(effectsIn(`CREATE ${definition}`).effects[0].deferred).toBe(expected);
 });
 
 test('nothing of a longer script is left for the next', () => {
