@@ -157,11 +157,11 @@ test('they can be allowed, and leave a single run to the server', () => {
   expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).toMatchObject({ rendering: { sql } });
 });
 
-test('past the limit on steps, what was found stays and nothing more is said', () => {
+test('past the limit on steps, what was found stays, and a note says where the rest begins', () => {
   const columns = Array.from({ length: 1000 }, (_, n) => `c${n} int`);
   const copies = Array.from({ length: 1000 }, (_, n) => `SELECT * INTO #t${n} FROM t`);
   expect(sqlProblems({ 'a.sql': `PRINT @first CREATE TABLE t (${columns}) ${copies.join(' ')} PRINT @last` })).toBe(
-    'undeclared-variable! @first',
+    'undeclared-variable! @first; unchecked-sql ',
   );
 });
 

@@ -62,5 +62,5 @@ export interface SqlSubject {
 /** It has no pipeline, since what is found in it is kept until the SQL or an object that it names changes. */
 export interface BoundSubject extends Pick<SqlSubject, 'rendering' | 'isPossible' | 'sourceOf'> {
   script: ParsedScript;
-  binding: Pick<Binding, 'findings'>;
+  binding: Pick<Binding, 'findings' | 'unbound'>;
 }

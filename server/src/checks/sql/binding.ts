@@ -16,11 +16,21 @@ const { codes, diagnostic } = reporter({
   'shorter-column': { severity: 'warning' },
   'lost-unicode': { severity: 'warning' },
   'missing-value': { severity: 'warning' },
+  'unchecked-sql': { severity: 'info' },
 });
 
 export const binding: Check = {
   codes,
-  bound: (subject) => (subject.isPossible ? subject.binding.findings.map((finding) => reported(subject, finding)) : []),
+  bound(subject) {
+    const { findings, unbound } = subject.binding;
+    const found = subject.isPossible ? findings.map((finding) => reported(subject, finding)) : [];
+    if (!unbound) return found;
+    const message = 'From here on, this script has too many columns for its names to be checked. Split it.';
+    return [
+      ...found,
+      diagnostic('unchecked-sql', subject.sourceOf({ start: unbound.start, end: unbound.start }), message),
+    ];
+  },
 };
 
 function reported(
