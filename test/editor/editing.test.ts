@@ -43,6 +43,14 @@ const SHOP = {
   '_macros.sql': '{% macro audit() %}{% endmacro %}',
 };
 
+/** By the name that the column has. The file with mixed line endings is written directly. */
+const sales = (name: string) => ({
+  'sqldag.yml': '',
+  'create.sql': `CREATE TABLE dw.Orders (\n  Id int,\n  ${name} money CHECK (${name} >= 0)\n);\n`,
+  'load.sql': `INSERT dw.Orders (Id, ${name})\r\nSELECT Id, Amount\nFROM erp.Orders;\r\n`,
+  'report.sql': `CREATE VIEW rpt.Sales AS\nSELECT Id, ${name === 'Amount' ? name : `${name} AS Amount`}\nFROM dw.Orders\nWHERE ${name} > 0;\n`,
+});
+
 const inside = <T>(folder: string, files: Record<string, T>) =>
   Object.fromEntries(Object.entries(files).map(([name, content]) => [`${folder}/${name}`, content]));
 
@@ -52,6 +60,7 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     const files = {
       ...inside('legacy', legacy('days')),
       ...inside('shop', SHOP),
+      ...inside('sales', sales('Amount')),
       ...inside('untidy', untidy('region')),
       'bare/a.sql': 'PRINT {{ params.n }}',
     };
@@ -91,6 +100,20 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     await editor.page.locator('.rename-box input').fill(name);
     await press('Enter');
   }
+
+  test('F2 on a column shows its edits and the ALTER, and makes them once they are accepted', async () => {
+    const texts = () => Object.fromEntries(Object.keys(sales('')).map((name) => [name, saved(`sales/${name}`)]));
+    await editor.api.open('sales/create.sql');
+    await editor.textEditor.getByText('Run Task').waitFor();
+    await pressF2('sales/create.sql', 'Amo$0unt', 'NetAmount');
+    const preview = editor.page.locator('.bulk-edit-panel');
+    await preview.getByText("EXEC sp_rename N'dw.Orders.Amount', N'NetAmount', 'COLUMN';").waitFor();
+    await editor.toast('still needs its own ALTER').getByRole('button', { name: 'Copy Statement' }).waitFor();
+    await editor.screenshot('rename-column');
+    expect(texts()).toEqual(sales('Amount'));
+    await preview.getByRole('button', { name: 'Apply' }).click();
+    await eventually(texts).toEqual(sales('NetAmount'));
+  });
 
   describe('files in windows-1252', () => {
     test('F2 changes only the name, in open and closed files, and so do Undo and Redo', async () => {

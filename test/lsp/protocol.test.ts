@@ -34,6 +34,30 @@ test('an editor that declares nothing is offered and sent nothing that needs dec
   ]);
 });
 
+test("a column's rename asks for a preview of an editor that has one, with the ALTER that the server needs", async () => {
+  const root = folderWith({ 'sqldag.yml': '', 't.sql': 'CREATE TABLE t (\r\n  a int)', 'a.sql': '' });
+  const capabilities = { workspace: { workspaceEdit: { documentChanges: true, changeAnnotationSupport: {} } } };
+  const { type, connection, uri } = await startServer(root, { serve, initialize: { capabilities } });
+  const at = await type('a.sql', 'DELETE t WHERE $0a = 0');
+  const rename = (newName: string) => connection.sendRequest('textDocument/rename', { ...at, newName });
+  const edit = (where: object, newText: string, annotationId: string) => ({ range: where, newText, annotationId });
+  expect(await connection.sendRequest('textDocument/definition', at)).toMatchObject([
+    { targetUri: uri('t.sql'), targetRange: range(1, 2, 3) },
+  ]);
+  expect(await rename('b')).toMatchObject({
+    documentChanges: [
+      { edits: [edit(range(0, 15, 15), '', 'server'), edit(range(0, 15, 16), 'b', 'rename')] },
+      { textDocument: { uri: uri('t.sql') }, edits: [edit(range(1, 2, 3), 'b', 'rename')] },
+    ],
+    changeAnnotations: {
+      rename: { label: 'Rename dbo.t.a to b' },
+      server: { description: "EXEC sp_rename N'dbo.t.a', N'b', 'COLUMN';", needsConfirmation: true },
+    },
+  });
+  await type('t.sql', 'CREATE TABLE t (a int, b int)');
+  await expect(rename('b')).rejects.toThrow("a.sql:1 has 'b' already");
+});
+
 test('positions count UTF-16 units, and a lone CR ends a line, in edits too', async () => {
   const root = folderWith(FILES);
   const { type, connection, diagnostics, eventually } = await startServer(root, { serve });

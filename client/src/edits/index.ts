@@ -7,6 +7,7 @@ import { type ReadSaved, reopenIfMisread } from './encoding';
 import { exactEdit } from './exact';
 import { guardMoves } from './moves';
 import { registerRewrites } from './rewrites';
+import { offerStatement } from './server-note';
 
 const REFUSE = 'sqldag.refuseFix';
 
@@ -32,6 +33,7 @@ export function registerEdits(
     if (!proposed) return null;
     const { edit, refusals } = await exactEdit(proposed, readSaved);
     if (refusals[0]) throw new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, refusals[0]);
+    void offerStatement(edit);
     return edit;
   }
 

@@ -8,7 +8,7 @@ export { dependsOnRun, type Effects, isKnown, type Occurrence, type Place, type 
 export * from './snapshot/format';
 export { SNAPSHOT_CODES, snapshotOf, snapshotProblemOf } from './snapshot/read';
 export { serverSitesOf } from './snapshot/sites';
-export type { Entry, Snapshot } from './snapshot/snapshot';
+export { addressIn, type Entry, type Snapshot } from './snapshot/snapshot';
 export { sqlTypeOf } from './snapshot/sql-object';
 export { snapshotText } from './snapshot/text';
 export { positionOf, type Summary, scanOf, spanOf, summaryOf, withSpan } from './summary';

@@ -1,5 +1,6 @@
 export type { Renamings } from '../render';
 export { quickFixes } from './actions';
+export type { Review } from './columns/rename';
 export { completions, listsImports } from './completion';
 export type { Completion } from './completion-item';
 export type { ContextEdit, ContextField, FieldKey } from './context-field';

@@ -2,6 +2,7 @@ import { type FileSpan, startOf } from '../base';
 import type { DataObject, Role } from '../catalog';
 import { type Pipeline, tasksOfFile } from '../project';
 import { paramsOf } from '../render';
+import { sqlDefinition, sqlReferences } from './columns/navigation';
 import type { FileOffset } from './snapshot';
 import { type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
 import { mentionSpans, objectsAt } from './tables';
@@ -10,7 +11,8 @@ export function definition(pipeline: Pipeline, at: FileOffset): { origin: FileSp
   const origin = occurrenceAt(pipeline, at);
   if (origin) return { origin, targets: declarationsOf(pipeline, origin) };
   const found = objectsAt(pipeline, at);
-  return found && { origin: found.origin, targets: placesNaming(pipeline, found.objects, (role) => role === 'create') };
+  if (!found) return sqlDefinition(pipeline, at);
+  return { origin: found.origin, targets: placesNaming(pipeline, found.objects, (role) => role === 'create') };
 }
 
 /** At the very start of a file, those of its task and of the file itself. */
@@ -18,6 +20,8 @@ export function references(pipeline: Pipeline, at: FileOffset, withDeclarations:
   const named = occurrenceAt(pipeline, at);
   const objects = named ? undefined : objectsAt(pipeline, at)?.objects;
   if (objects) return placesNaming(pipeline, objects, (role) => withDeclarations || role !== 'create');
+  const inSql = named ? undefined : sqlReferences(pipeline, at, withDeclarations);
+  if (inSql) return inSql;
   const origins = named ? [named] : at.offset === 0 ? namesOfFile(pipeline, at.file) : [];
   return origins
     .flatMap((origin) => occurrencesOf(pipeline, origin))

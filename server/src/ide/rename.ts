@@ -4,6 +4,7 @@ import { ALL_CONTEXT_NAMES } from '../jinja';
 import { loadableFiles, type Pipeline, safeId, tasksOfFile } from '../project';
 import type { Renamings } from '../render';
 import { factsIn, JINJA_WORDS } from './bindings';
+import { prepareSqlRename, type Review, renameSql } from './columns/rename';
 import { placeOf, planMove, unreadProblem } from './move-plan';
 import type { Move, Names } from './moves';
 import { paramFlow } from './param-flow';
@@ -11,14 +12,14 @@ import { NO_RENAMINGS } from './renamings';
 import type { FileOffset } from './snapshot';
 import { allOccurrences, type Occurrence, occurrenceAt, occurrencesOf } from './symbols';
 
-export type Renamed = { edits: TextEdit[]; moves: Move[]; renamings: Renamings } | { problem: string };
+export type Renamed = { edits: TextEdit[]; moves: Move[]; renamings: Renamings; review?: Review } | { problem: string };
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 
 /** What a rename would replace, and the name to offer. */
 export function prepareRename(pipeline: Pipeline, at: FileOffset): (FileSpan & { name: string }) | undefined {
   const found = occurrenceAt(pipeline, at);
-  if (!found) return undefined;
+  if (!found) return prepareSqlRename(pipeline, at);
   const { kind, id, file, span } = found;
   const written = pipeline.text(file)?.slice(span.start, span.end) ?? '';
   const name = kind === 'task' ? pipeline.tasks.get(id)?.name : kind === 'variable' ? written : id;
@@ -27,7 +28,10 @@ export function prepareRename(pipeline: Pipeline, at: FileOffset): (FileSpan & {
 
 export function rename(pipeline: Pipeline, at: FileOffset, name: string): Renamed {
   const found = occurrenceAt(pipeline, at);
-  if (!found) return { problem: 'There is nothing to rename here.' };
+  if (!found) {
+    const renamed = renameSql(pipeline, at, name) ?? { problem: 'There is nothing to rename here.' };
+    return 'problem' in renamed ? renamed : { ...renamed, moves: [], renamings: NO_RENAMINGS };
+  }
   if (name === prepareRename(pipeline, at)?.name) return { edits: [], moves: [], renamings: NO_RENAMINGS };
   if (found.kind === 'task') return renameTask(pipeline, found.id, name);
   if (found.kind === 'file' || found.kind === 'folder') return move(pipeline, found.id, name);

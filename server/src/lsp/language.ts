@@ -2,6 +2,7 @@
 import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
 import { noteRename } from './file-moves';
+import { reviewedEdit } from './reviewed-edit';
 import { NEEDS_LINEAGE, type Target } from './target';
 
 const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
@@ -115,7 +116,9 @@ export function prepareRename({ snapshot, convert, at }: Target, { position }: l
 export function rename({ project, snapshot, convert, at }: Target, { position, newName }: lsp.RenameParams) {
   const renamed = ide.rename(snapshot.pipeline, at(position), newName);
   if ('problem' in renamed) return new lsp.ResponseError<void>(lsp.LSPErrorCodes.RequestFailed, renamed.problem);
-  const { edits, moves, renamings } = renamed;
+  const { edits, moves, renamings, review } = renamed;
+  if (review && project.editor.capabilities.workspace?.workspaceEdit?.changeAnnotationSupport)
+    return reviewedEdit(convert, edits, review);
   const edit = convert.edit(edits, moves);
   project.renamings.expect(renamings);
   noteRename(project, snapshot.pipeline, moves, edits);

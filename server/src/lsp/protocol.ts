@@ -1,4 +1,4 @@
-// What the extension and the language server say to each other beyond standard LSP. Types only.
+// What the extension and the language server say to each other beyond standard LSP.
 import type { RenameFilesParams, WorkspaceEdit } from 'vscode-languageserver';
 import type { OutputState, Refusal } from '../airflow';
 import type { FilePosition, Span } from '../base';
@@ -146,3 +146,6 @@ export interface ServerNotifications {
   /** Something that templates depend on changed, so previews are out of date. */
   'sqldag/rendersChanged': { path: string };
 }
+
+/** The id of the change annotation whose description is the SQL that the server needs after a rename. */
+export const SERVER_NOTE = 'server';

@@ -5,6 +5,7 @@ export { type BindOptions, bind } from './bind/bind';
 export type * from './bind/binding';
 export { type Definition, definitionsIn } from './bind/definitions';
 export type * from './bind/objects';
+export { moveIn, renameIn } from './bind/renames';
 export { findSource } from './bind/resolve';
 export { either, isComputed, loosened, originalOf, unknownObject } from './bind/shapes';
 export { isBuiltIn, typeText } from './bind/types';

@@ -53,6 +53,8 @@ export class Locals {
   routine: Routine | undefined = undefined;
   /** The table of a trigger. */
   changedRows: SqlObject | undefined = undefined;
+  /** Its columns, as `UPDATE(a)` names them. */
+  triggerScope: Scope | undefined = undefined;
   /** How many variables, and which temporary tables, the last `Surroundings` had. */
   listed = -1;
   temporaries: SqlObject[] | undefined = undefined;

@@ -103,8 +103,9 @@ function collectCall(binder: Binder, call: Call, scope: Scope | undefined, input
   let type: SqlType | undefined;
   if (parts.length > 1) type = collectQualifiedCall(binder, call, scope, inputs);
   else if (TAKES_NAMES.test(key)) {
-    for (const argument of call.args) {
-      const found = argument.kind === 'column' && findColumn(argument.parts, scope);
+    const within = key === 'update' ? binder.locals.triggerScope : scope;
+    for (const argument of call.args.flatMap((one) => (one.kind === 'operation' ? one.operands : one))) {
+      const found = argument.kind === 'column' && findColumn(argument.parts, within);
       if (found) noteFound(binder, argument.parts, found);
       else if (argument.kind === 'variable') collect(binder, argument, scope, inputs);
     }

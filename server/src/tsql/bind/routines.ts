@@ -7,7 +7,7 @@ import type { Parameter, SqlObject, Variable } from './objects';
 import { bindQuery } from './queries';
 import { nameOf, newColumn, unknownObject } from './shapes';
 import { variableHome } from './sources';
-import { declaredHome, declaredType, define, inSchemaOf, madeObject, textsOf, withBody } from './tables';
+import { declaredHome, declaredType, define, inSchemaOf, madeObject, sourceFor, textsOf, withBody } from './tables';
 import { isBuiltIn } from './types';
 
 export function declareVariable(binder: Binder, declaration: Declaration): void {
@@ -59,7 +59,10 @@ export function bindRoutine(
     if (binder.isWhole)
       object.parameters = statement.parameters.map((one, at) => parameterFrom(one, routine.parameters[at]));
     bindResult(binder, statement, routine);
-    if (trigger) binder.locals.changedRows = binder.database.find(trigger.table);
+    if (trigger) {
+      binder.locals.changedRows = binder.database.find(trigger.table);
+      binder.locals.triggerScope = { sources: [sourceFor(binder.locals.changedRows)], parent: undefined };
+    }
     routine.table = binder.locals.changedRows;
     if (binder.records) binder.binding.routines.set(statement, routine);
     bindBody(statement.body);
