@@ -3,8 +3,11 @@ import type { FilePosition, Span } from '../../server/src/base';
 import type { PipelineView } from '../../server/src/lsp';
 import { isInside } from './paths';
 
+/** With an `end`, all that lies between is selected. */
+export type FilePlace = FilePosition & { end?: Omit<FilePosition, 'file'> };
+
 /** Opens a place in a pipeline's file: where that file is already on screen, else in `column`. */
-export async function reveal(pipeline: PipelineView, position: FilePosition, column?: vscode.ViewColumn) {
+export async function reveal(pipeline: PipelineView, position: FilePlace, column?: vscode.ViewColumn) {
   const { uri, selection } = locate(pipeline, position);
   await vscode.commands.executeCommand('vscode.open', uri, {
     selection,
@@ -13,11 +16,12 @@ export async function reveal(pipeline: PipelineView, position: FilePosition, col
 }
 
 /** The start of a file gives no selection, so that an editor that is open keeps its cursor. */
-export function locate(pipeline: PipelineView, { file, line, column }: FilePosition) {
+export function locate(pipeline: PipelineView, { file, line, column, end }: FilePlace) {
   const start = new vscode.Position(line - 1, column - 1);
+  const stop = end ? new vscode.Position(end.line - 1, end.column - 1) : start;
   return {
     uri: uriOf(pipeline, file),
-    selection: line > 1 || column > 1 ? new vscode.Range(start, start) : undefined,
+    selection: line > 1 || column > 1 || end ? new vscode.Range(start, stop) : undefined,
   };
 }
 

@@ -3,9 +3,10 @@ import path from 'node:path';
 import type { Browser } from 'playwright-core';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { GraphView } from '../../client/src/graph/messages';
-import { graphOf, graphOfFiles, LONG_CHAIN } from '../graph-view/graphs';
+import { columnsOfFiles, graphOf, graphOfFiles, LONG_CHAIN, ORDERS } from '../graph-view/graphs';
 import { browserUnavailable, launchBrowser } from '../support/browser';
 import { DIST } from '../support/cli';
+import type { Files } from '../support/fixture';
 import { eventually } from './session';
 
 const THEME =
@@ -48,6 +49,14 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
       page,
       show,
       edit,
+      /** Answers the last question about columns as the language server would. */
+      async answer(files: Files) {
+        const sent = await page.evaluate(() => window.host.sent);
+        const { turn, table, column } = sent.findLast(({ type }) => type === 'askColumns');
+        const view = columnsOfFiles(files, table, column) ?? undefined;
+        await page.evaluate((message) => postMessage(message), { type: 'columns', turn, view });
+        await page.locator('.pane:not([aria-busy])').waitFor();
+      },
       ids: (selector: string) => page.locator(selector).evaluateAll((all) => all.map(({ dataset }) => dataset.id)),
       focused: () => page.evaluate(() => document.activeElement.getAttribute('aria-label')),
       host: () => page.evaluate(() => window.host),
@@ -244,6 +253,44 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     await task('a').locator('.name').hover();
     expect(await page.getByText(name, { exact: true }).count()).toBe(3);
     expect(await page.locator('img').count()).toBe(0);
+  });
+
+  test('columns are asked for only when a table is opened, and the keyboard alone follows one', async () => {
+    const { page, host, answer, focused, ids } = await open(graphOfFiles(ORDERS), { showTables: true });
+    await page.evaluate(() => postMessage({ type: 'edited' }));
+    await page.getByRole('button', { name: 'table dw.Sales' }).focus();
+    expect((await host()).sent).toEqual([{ type: 'ready' }]);
+    await page.keyboard.press('Enter');
+    await answer(ORDERS);
+    for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+    await answer(ORDERS);
+    await eventually(() => ids('.task.lit')).toEqual(['load.sales', 'report']);
+    expect(await focused()).toBe('Amount, decimal(18, 2)');
+    await page.getByRole('button', { name: 'Total, at tables.sql:3' }).press('Enter');
+    expect((await host()).sent.at(-1).places).toEqual([
+      { text: 'Total', file: 'tables.sql', line: 3, column: 57, end: { line: 3, column: 62 } },
+    ]);
+    await page.keyboard.press('Escape');
+    await answer(ORDERS);
+    await eventually(() => ids('.dim')).toEqual([]);
+    await page.keyboard.press('Escape');
+    await eventually(() => page.locator('.pane, .row').filter({ visible: true }).count()).toBe(0);
+    expect(await focused()).toBe('table dw.Sales');
+  });
+
+  test("a column's name stays text, and the pane says when the column or its table is gone", async () => {
+    const name = '<img src=x> & "é"';
+    const files = { 'a.sql': `SELECT '${name}' AS [${name}] INTO s.T` };
+    const columns = { table: { label: 's.T' }, column: name, limit: 50 };
+    const { page, answer } = await open(graphOfFiles(files), { columns });
+    await answer(files);
+    await page.locator('.chosen-row').waitFor();
+    expect(await page.getByText(name, { exact: true }).count()).toBe(3);
+    expect(await page.locator('img').count()).toBe(0);
+    await answer({ 'a.sql': 'SELECT 1 AS B INTO s.T' });
+    await page.getByText(`s.T has no column named ${name} now.`).waitFor();
+    await answer({ 'a.sql': '' });
+    await page.getByText('No task uses s.T now.').waitFor();
   });
 
   test('says when the pipeline is empty or gone, and recovers', async () => {

@@ -72,6 +72,30 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await eventually(activeFile).toMatch(/^06_post_load/);
   });
 
+  test('the column under the cursor is lit, follows an edit, outlives a hidden panel, and leads to its steps', async () => {
+    await editor.openFile('05_facts/load_fact_sales.sql');
+    await editor.page.keyboard.press('Control+g');
+    await editor.page.keyboard.type('18:72\n');
+    await editor.api.command('sqldag.showColumnLineage');
+    const frame = await editor.webview('.chosen-row[aria-label^="UnitPrice"]');
+    await frame.locator('.task.lit[data-id="publish.01_monthly_report"]').waitFor();
+    await frame.locator('.task.dim[data-id="extract.extract_customers"]').waitFor();
+
+    await frame.getByRole('button', { name: /^SUM\(Amount\), at 06_post_load.01_daily/ }).click();
+    await eventually(() => editor.api.active()).toMatchObject({ line: 'SELECT DateKey, COUNT(*), SUM(Amount)' });
+    await editor.api.replace('06_post_load/01_daily_sales.sql', 'SUM(Amount)', 'SUM(Quantity)');
+    await frame.locator('.task.dim[data-id="publish.01_monthly_report"]').waitFor();
+
+    await editor.api.command('workbench.action.joinAllGroups');
+    await editor.api.open('sqldag.yml');
+    await eventually(() => frame.isDetached()).toBe(true);
+    await editor.api.command('sqldag.showGraph');
+    const restored = await editor.webview('.chosen-row[aria-label^="UnitPrice"]');
+    await restored.getByRole('button', { name: 'stg.Orders', exact: true }).click();
+    await editor.picker.getByText('dw.DimDate').click();
+    await restored.getByRole('option', { name: 'CalendarDate, date' }).waitFor();
+  });
+
   test('the graph is saved as SVG and copied as Mermaid', async () => {
     await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
     await editor.api.command('sqldag.showGraph');

@@ -1,6 +1,7 @@
 import type { GraphView } from '../../client/src/graph/messages';
 import type { SceneNode } from '../../client/webview/graph/scene';
 import { type ViewChoices, viewOf } from '../../client/webview/graph/view';
+import { columnsView, type TableRef } from '../../server/src/ide';
 import { viewOf as pipelineViewOf } from '../../server/src/lsp/checker/view';
 import type { TaskView } from '../../server/src/lsp/protocol';
 import { type Files, fixture, RUN } from '../support/fixture';
@@ -9,6 +10,22 @@ import { type Files, fixture, RUN } from '../support/fixture';
 export function graphOfFiles(files: Files): GraphView {
   return pipelineViewOf({ path: '/demo', root: '/demo', pipeline: fixture(files).pipeline }, RUN);
 }
+
+/** What it answers when a table is opened. */
+export function columnsOfFiles(files: Files, table: string | TableRef, column?: string) {
+  const ref = typeof table === 'string' ? { label: table } : table;
+  return columnsView(fixture(files).snapshot, { table: ref, column, limit: 50 });
+}
+
+export const ORDERS = {
+  'sqldag.yml': '',
+  'tables.sql': `CREATE TABLE dw.Sales (Id int, Amount decimal(18, 2), LoadedAt datetime2);
+GO
+CREATE PROCEDURE dw.Store AS INSERT dw.Sales SELECT Id, Total, SYSUTCDATETIME() FROM #work;`,
+  'load/sales.sql': 'SELECT Id, Quantity * Price AS Total INTO #work FROM src.Orders;\nEXEC dw.Store;',
+  'report.sql': 'WITH sums AS (SELECT SUM(Amount) AS Total FROM dw.Sales)\nSELECT Total INTO rpt.Totals FROM sums;',
+  'other.sql': 'SELECT Id INTO rpt.Ids FROM dw.Sales;',
+};
 
 export function sceneFor(graph: GraphView, choices: Partial<ViewChoices> = {}) {
   return viewOf(graph, { folds: {}, showTables: false, ...choices }).scene;

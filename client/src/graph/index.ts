@@ -1,14 +1,15 @@
 import * as vscode from 'vscode';
-import type { FilePosition } from '../../../server/src/base';
 import type { PipelineView } from '../../../server/src/lsp';
 import type { PipelineRename } from '../../../server/src/run';
-import { reveal, uriOf } from '../editors';
+import { type FilePlace, reveal, uriOf } from '../editors';
 import { GRAPH_PANEL } from '../names';
 import { createPanels } from '../panels';
 import { pickFolder } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { movedPath } from '../renames';
 import type { TaskStates } from '../run/task-states';
+import { withoutIcons } from '../words';
+import { answerColumns, filesOfSteps, pickColumnAtCursor, pickTable } from './columns';
 import { FromGraph, type ReasonLocation, type Show, type ToGraph } from './messages';
 
 export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pipelines, states: TaskStates) {
@@ -20,12 +21,15 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       const message = FromGraph.safeParse(data).data;
       const pipeline = pipelines.get(path);
       if (message?.type === 'ready') update(path);
+      else if (message?.type === 'askColumns') void answerColumns(pipelines, path, message, panel);
       else if (message && pipeline) void act(message, pipeline, panel);
     },
   });
   let currentFile = vscode.window.activeTextEditor?.document.uri;
   /** They wait for the graph that has the new ids, and for a hidden panel to be shown. */
   const untold = new Map<string, PipelineRename[]>();
+  /** It waits for the panel's page. */
+  const unopened = new Map<string, ToGraph>();
   const post = (path: string, message: ToGraph) => void panels.visible(path)?.webview.postMessage(message);
   const markStates = (path: string) => post(path, { type: 'states', tasks: [...states.of(path)] });
 
@@ -44,6 +48,13 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
     markCurrent();
     post(path, message);
     markStates(path);
+    openColumn(path);
+  }
+
+  function openColumn(path: string) {
+    const message = unopened.get(path);
+    unopened.delete(path);
+    if (message) post(path, message);
   }
 
   function markCurrent() {
@@ -65,7 +76,19 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
 
   async function showGraph(argument?: unknown) {
     const pipeline = await pickFolder(pipelines, argument);
-    if (!pipeline) return;
+    if (pipeline) show(pipeline);
+  }
+
+  async function showColumnLineage() {
+    const picked = await pickColumnAtCursor(pipelines);
+    if (!picked) return;
+    const { pipeline, table, column } = picked;
+    unopened.set(pipeline.path, { type: 'openColumns', table, column });
+    if (panels.visible(pipeline.path)) openColumn(pipeline.path);
+    show(pipeline);
+  }
+
+  function show(pipeline: PipelineView) {
     const isOccupied = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
     const column = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     panels.show(pipeline.path, titleOf(pipeline), column);
@@ -73,6 +96,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
 
   extension.subscriptions.push(
     pipelines.onDidChange(update),
+    pipelines.onDidChangeRenders((path) => post(path, { type: 'edited' })),
     states.onDidChange(markStates),
     pipelines.onDidRename(follow),
     vscode.workspace.onDidRenameFiles(({ files }) => {
@@ -84,6 +108,7 @@ export function registerGraph(extension: vscode.ExtensionContext, pipelines: Pip
       markCurrent();
     }),
     vscode.commands.registerCommand('sqldag.showGraph', showGraph),
+    vscode.commands.registerCommand('sqldag.showColumnLineage', showColumnLineage),
   );
   return panels.restore;
 }
@@ -101,7 +126,9 @@ async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.Web
     case 'openTask':
       return openBeside(panel, pipeline, pipeline.tasks.find(({ id }) => id === message.task)?.location);
     case 'openPlace':
-      return openBeside(panel, pipeline, await pickPlace(pipeline, message.title, message.places));
+      return openBeside(panel, pipeline, await pickPlace(pipeline, panel, message.title, message.places));
+    case 'pickTable':
+      return pickTable(pipeline, message.task, panel);
     case 'copyMermaid':
       await vscode.env.clipboard.writeText(message.text);
       return say(panel, 'Copied');
@@ -110,9 +137,10 @@ async function act(message: FromGraph, pipeline: PipelineView, panel: vscode.Web
   }
 }
 
-/** Asks only if the places are on several lines. One in a file that the pipeline's graph doesn't name is left out. */
+/** Asks only if the places are on several lines. One in a file that the panel was never told of is left out. */
 async function pickPlace(
   { edges, tables }: PipelineView,
+  panel: vscode.WebviewPanel,
   title: string,
   places: ReasonLocation[],
 ): Promise<ReasonLocation | undefined> {
@@ -120,12 +148,11 @@ async function pickPlace(
     ...edges.flatMap(({ reasons }) => reasons),
     ...tables.flatMap(({ writers, readers, others }) => [...writers, ...readers, ...others]),
   ];
-  const files = new Set(known.map(({ file }) => file));
+  const files = new Set([...known.map(({ file }) => file), ...filesOfSteps(panel)]);
   const items = places
     .filter(({ file }) => files.has(file))
-    // A label would show `$(name)`, which sqlcmd scripts are full of, as an icon.
     .map((place) => ({
-      label: place.text.replaceAll('$(', '\\$('),
+      label: withoutIcons(place.text),
       description: `${place.file}:${place.line}`,
       place,
     }));
@@ -149,7 +176,7 @@ function say(panel: vscode.WebviewPanel, text: string) {
   return panel.webview.postMessage({ type: 'say', text } satisfies ToGraph);
 }
 
-async function openBeside(panel: vscode.WebviewPanel, pipeline: PipelineView, position: FilePosition | undefined) {
+async function openBeside(panel: vscode.WebviewPanel, pipeline: PipelineView, position: FilePlace | undefined) {
   if (!position) return;
   const other = vscode.window.tabGroups.all.find(({ viewColumn }) => viewColumn !== panel.viewColumn);
   await reveal(pipeline, position, other?.viewColumn ?? vscode.ViewColumn.Beside);

@@ -5,6 +5,7 @@ export { default as open } from '@vscode/codicons/src/icons/chevron-down.svg?raw
 export { default as folded } from '@vscode/codicons/src/icons/chevron-right.svg?raw';
 export { default as 'circle-large' } from '@vscode/codicons/src/icons/circle-large.svg?raw';
 export { default as 'circle-slash' } from '@vscode/codicons/src/icons/circle-slash.svg?raw';
+export { default as close } from '@vscode/codicons/src/icons/close.svg?raw';
 export { default as foldAll } from '@vscode/codicons/src/icons/collapse-all.svg?raw';
 export { default as 'debug-pause' } from '@vscode/codicons/src/icons/debug-pause.svg?raw';
 export { default as 'debug-step-over' } from '@vscode/codicons/src/icons/debug-step-over.svg?raw';
@@ -20,6 +21,7 @@ export { default as play } from '@vscode/codicons/src/icons/play.svg?raw';
 export { default as question, default as unknown } from '@vscode/codicons/src/icons/question.svg?raw';
 export { default as fit } from '@vscode/codicons/src/icons/screen-full.svg?raw';
 export { default as share } from '@vscode/codicons/src/icons/share.svg?raw';
+export { default as columns } from '@vscode/codicons/src/icons/symbol-field.svg?raw';
 export { default as table } from '@vscode/codicons/src/icons/table.svg?raw';
 export { default as focus } from '@vscode/codicons/src/icons/target.svg?raw';
 export { default as warning } from '@vscode/codicons/src/icons/warning.svg?raw';

@@ -1,16 +1,34 @@
 import { memoized } from '../../../server/src/base';
+import type { TableRef } from '../../../server/src/ide';
 import type { OutlineEntry, TaskEntry } from '../../src/graph/outline';
+import { grouped } from '../../src/words';
+import { spokenColumn } from './columns/words';
 import { type Box, type Layout, type Point, pathThrough, type SvgGroup } from './geometry';
 import { type IconName, svgIcon } from './icons';
 import {
-  type EdgeKind,
   leadsToFailureHandler,
   type OpenGroup,
+  type OpenRows,
   type Scene,
   type SceneEdge,
   type SceneNode,
+  type Wire,
+  wireOf,
 } from './scene';
-import { CARD, GROUP, iconOf, labelOf, type Measure, nameStyleOf, noteOf, noteStyleOf } from './shape';
+import {
+  CARD,
+  GROUP,
+  iconOf,
+  labelOf,
+  type Measure,
+  nameStyleOf,
+  noteOf,
+  noteStyleOf,
+  ROW,
+  rowLabel,
+  rowTop,
+  TABLE_HEIGHT,
+} from './shape';
 import { edgeTip, edgeTitle, nodeTip, spokenLabel } from './tips';
 import type { Tooltip } from './tooltip';
 
@@ -24,6 +42,8 @@ export interface Stage {
   /** A click, or Enter. */
   press(target: SceneNode | SceneEdge): void;
   run(task: TaskEntry): void;
+  /** Opens a table, and lights a column of it. */
+  open(table: TableRef, column?: string): void;
 }
 
 const TINTS = 4;
@@ -61,6 +81,11 @@ export function draw(canvas: SvgGroup, stage: Stage): Drawing {
   return drawing;
 }
 
+/** The key of the node that a control is a part of. */
+export function nodeKeyOf(control: string): string {
+  return control.replace(/^(run|columns|row:\S*) /, '');
+}
+
 export function controlIn(canvas: SvgGroup, key: string): SVGElement | null {
   return canvas.select<SVGElement>(`[data-control="${CSS.escape(key)}"]`).node();
 }
@@ -80,7 +105,7 @@ export function measureIn(canvas: SvgGroup): Measure {
   };
 }
 
-export function drawWire(element: SvgGroup, route: Point[], kind: EdgeKind, end: 'arrow' | 'failure' | 'plain') {
+export function drawWire(element: SvgGroup, route: Point[], kind: Wire, end: 'arrow' | 'failure' | 'plain') {
   const [before, last] = route.slice(-2);
   if (!before || !last) return;
   element.classed(`wire ${kind}-wire`, true).append('path').attr('class', 'line').attr('d', pathThrough(route));
@@ -129,13 +154,21 @@ function drawCard(element: SvgGroup, node: Exclude<SceneNode, { type: 'group' | 
   // A second sheet behind it says that there is more.
   if (node.type === 'folded') rectangle(placed(element, { x: 3, y: 3 }), box, 8).attr('class', 'sheet');
   const card = control(element, node, stage).attr('class', 'card');
-  rectangle(card, box, { task: 6, folded: 8, table: box.height / 2 }[node.type]);
+  rectangle(
+    card,
+    box,
+    { task: 6, folded: 8, table: node.type === 'table' && node.table.open ? 6 : box.height / 2 }[node.type],
+  );
   const x = CARD.padding + (symbol ? CARD.iconWidth : 0);
-  const y = Math.min(CARD.height, box.height) / 2;
+  const y = (node.type === 'table' ? TABLE_HEIGHT : CARD.height) / 2;
   if (symbol) drawIcon(card, symbol, { x: CARD.padding, y: y - 7 }, 14);
   text(card, nameStyleOf(node), labelOf(node), { x, y });
   if (note) text(card, noteStyleOf(node), note, { x, y: y + CARD.noteHeight + 1 });
-  if (node.type === 'table') return;
+  if (node.type === 'table') {
+    element.classed('unfollowed', node.table.kind === 'unknown');
+    if (node.table.open) drawRows(element, node, node.table.open, box, stage);
+    return;
+  }
 
   badgesOf(node.entry).forEach((name, index) => {
     element.classed(name, true);
@@ -146,11 +179,34 @@ function drawCard(element: SvgGroup, node: Exclude<SceneNode, { type: 'group' | 
   if (node.type === 'folded') return;
 
   const { entry } = node;
+  const { object: label } = entry;
+  if (label) {
+    const opener = placed(element, { x: CARD.padding - 3, y: y - 10 }).attr('class', 'opener');
+    button(opener, `columns ${node.key}`, `Columns of ${label}`, () => stage.open({ label, task: entry.id }));
+    opener.call(stage.tooltip.attach, () => ({ title: `Show the columns of ${label}`, lines: [] }));
+    rectangle(opener, { width: 20, height: 20 }, 4);
+  }
   const run = placed(element, { x: box.width - CARD.runWidth + 2, y: box.height / 2 - 10 }).attr('class', 'run');
   button(run, `run ${node.key}`, `Run ${entry.id}`, () => stage.run(entry));
   run.call(stage.tooltip.attach, () => ({ title: `Run ${entry.name}`, lines: [] }));
   rectangle(run, { width: 20, height: 20 }, 4);
   drawIcon(run, 'play', { x: 4, y: 4 }, 12);
+}
+
+function drawRows(element: SvgGroup, { key, name: label }: SceneNode, open: OpenRows, { width }: Box, stage: Stage) {
+  element.classed('opened', true).append('path').attr('class', 'divider').attr('d', `M0 ${TABLE_HEIGHT}H${width}`);
+  const [x, y] = [CARD.padding - ROW.margin, ROW.height / 2];
+  for (const [index, row] of open.rows.entries()) {
+    const line = placed(element, { x: ROW.margin, y: rowTop(index) }).attr('class', `row ${row.mark ?? 'plain'}-row`);
+    const press = () => stage.open({ id: open.id, label }, row.name);
+    button(line, `row:${encodeURIComponent(row.name)} ${key}`, `${spokenColumn(row)}, of ${label}`, press);
+    line.attr('aria-current', row.mark === 'chosen' || null);
+    rectangle(line, { width: width - 2 * ROW.margin, height: ROW.height }, 3);
+    text(line, 'table-name', rowLabel(row), { x, y });
+    text(line, 'note type', row.type ?? '', { x: width - CARD.padding - ROW.margin, y });
+  }
+  const below = { x: CARD.padding, y: rowTop(open.rows.length) + y };
+  if (open.more) text(element, 'note more', `and ${grouped(open.more)} more`, below);
 }
 
 /** From the card's corner inwards. */
@@ -161,11 +217,11 @@ export function badgesOf({ errors, warnings, hasUnknownTables }: OutlineEntry): 
 
 function drawEdge(element: SvgGroup, edge: SceneEdge, route: Point[], { tooltip, press }: Stage): SvgGroup {
   element.attr('class', 'edge').attr('data-from', idOf(edge.from)).attr('data-to', idOf(edge.to));
-  element.attr('role', 'img').attr('aria-label', `${edgeTitle(edge)}, ${edge.kind} edge`);
+  element.attr('role', 'img').attr('aria-label', `${edgeTitle(edge)}, ${wireOf(edge)} edge`);
   element.call(tooltip.attach, () => edgeTip(edge)).on('click', () => press(edge));
   element.append('path').attr('class', 'reach').attr('d', pathThrough(route));
   const end = leadsToFailureHandler(edge) ? 'failure' : 'arrow';
-  drawWire(element, route, edge.kind, edge.to.type === 'junction' ? 'plain' : end);
+  drawWire(element, route, wireOf(edge), edge.to.type === 'junction' ? 'plain' : end);
   return element;
 }
 

@@ -20,12 +20,12 @@ export function groupsIn(entries: OutlineEntry[]): GroupEntry[] {
   return entries.flatMap((entry) => (entry.type === 'group' ? [entry, ...groupsIn(entry.children)] : []));
 }
 
-/** The ids of the open groups. Those around `revealed` are open for as long as it is, unless the user folds them. */
-export function openGroups(tree: OutlineEntry[], folds: Folds, revealed?: string): Set<string> {
+/** The ids of the open groups. Those around the `revealed` tasks are open for as long as they are, unless the user folds them. */
+export function openGroups(tree: OutlineEntry[], folds: Folds, revealed: string[] = []): Set<string> {
   const fits = contentsOf(tree).tasks.length <= MOST_NODES;
   const byDefault = openWithin(tree, fits ? Infinity : OVERVIEW_NODES);
   const isOpen = ({ id, tasks }: GroupEntry) =>
-    Object.hasOwn(folds, id) ? !folds[id] : byDefault.has(id) || tasks.includes(revealed ?? '');
+    Object.hasOwn(folds, id) ? !folds[id] : byDefault.has(id) || revealed.some((task) => tasks.includes(task));
   return new Set(
     groupsIn(tree)
       .filter(isOpen)

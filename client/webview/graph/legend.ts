@@ -3,17 +3,18 @@ import { kindLabel } from '../../src/graph/outline';
 import { badgesOf, drawIcon, drawWire, placed, text } from './draw';
 import type { SvgGroup } from './geometry';
 import type { IconName } from './icons';
-import { EDGE_KINDS, type EdgeKind, leadsToFailureHandler, type Scene } from './scene';
+import { EDGE_KINDS, leadsToFailureHandler, type Scene, type Wire, wireOf } from './scene';
 
 export type LegendItem = { words: string; hint?: string } & (
-  | { wire: EdgeKind; end: 'arrow' | 'failure' }
+  | { wire: Wire; end: 'arrow' | 'failure' }
   | { icon: IconName }
 );
 
 export const LEGEND_HEIGHT = 18;
 
 const WIRE_LENGTH = 28;
-const WIRES: Record<EdgeKind, { words: string; hint: string }> = {
+const WIRES: Record<Wire, { words: string; hint: string }> = {
+  column: { words: "column's path", hint: 'The values of the column that is lit, from their sources on' },
   written: { words: 'written', hint: "From 'flow', 'depends_on' or a task's name in a template" },
   numbered: { words: 'numbered', hint: 'From the numbers that files and folders start with' },
   data: { words: 'data', hint: 'From the tables that one task creates or writes and another uses' },
@@ -22,11 +23,13 @@ const WIRES: Record<EdgeKind, { words: string; hint: string }> = {
 
 /** Only what the scene has. */
 export function legendOf({ byKey, edges }: Scene): LegendItem[] {
-  const items: LegendItem[] = EDGE_KINDS.filter((kind) => edges.some((edge) => edge.kind === kind)).map((wire) => ({
-    ...WIRES[wire],
-    wire,
-    end: 'arrow',
-  }));
+  const items: LegendItem[] = (['column', ...EDGE_KINDS] as const)
+    .filter((kind) => edges.some((edge) => wireOf(edge) === kind))
+    .map((wire) => ({
+      ...WIRES[wire],
+      wire,
+      end: 'arrow',
+    }));
   if (edges.some(leadsToFailureHandler)) items.push({ words: 'on failure', wire: 'written', end: 'failure' });
   const cards = [...byKey.values()].filter((node) => node.type === 'task' || node.type === 'folded');
   items.push(...new Set(cards.flatMap((card) => (card.type === 'task' && kindLabel(card.entry)) || [])));

@@ -1,9 +1,13 @@
+import type { TableRef } from '../../../server/src/ide';
 import type { FromGraph, GraphView, ReasonLocation, Show, ToGraph } from '../../src/graph/messages';
 import { entryKey } from '../../src/graph/outline';
 import { isLarge } from '../../src/graph/parts';
 import { grouped } from '../../src/words';
 import { createBars, type Tool } from './bars';
-import { controlIn, type Drawing, draw, measureIn } from './draw';
+import { type ColumnChoices, createColumns } from './columns';
+import { litOnPath, refOf } from './columns/tables';
+import { pathStatus } from './columns/words';
+import { controlIn, type Drawing, draw, measureIn, nodeKeyOf } from './draw';
 import { allFolded, allUnfolded, MOST_UNFOLDED, treeOf, withRevealed } from './folds';
 import { boundsOf, type Layout } from './geometry';
 import { layOut } from './layout';
@@ -18,7 +22,15 @@ import { search } from './search';
 import { shapeOf } from './shape';
 import { edgeTitle, nodeTitle, placesOf, reasonsOf } from './tips';
 import { createTooltip } from './tooltip';
-import { relativesIn, renamedChoices, type SceneView, statusOf, type ViewChoices, viewOf } from './view';
+import {
+  relativesIn,
+  renamedChoices,
+  type SceneView,
+  showsPathAlone,
+  statusOf,
+  type ViewChoices,
+  viewOf,
+} from './view';
 import { createViewport, type Transform } from './viewport';
 import { bestRowWidth, wrap } from './wrap';
 import './graph.css';
@@ -29,6 +41,8 @@ interface GraphState extends ViewChoices {
   /** The tasks of the file that was last edited. */
   current: string[];
   query: string;
+  /** The table that is open. */
+  columns?: ColumnChoices;
   isWrapping: boolean;
   /** Absent: a single row. */
   rowWidth?: number;
@@ -48,7 +62,8 @@ const ARROWS: Record<string, [Direction, number, number]> = {
 };
 const ABOVE: Tool[] = [
   { icon: 'table', label: 'Show Tables', keys: ['T'], use: () => toggle('showTables'), isOn: () => state.showTables },
-  { icon: 'focus', label: 'Focus on the Selected Task', keys: ['F'], use: toggleFocus, isOn: () => !!state.isFocused },
+  { icon: 'columns', label: 'Show Columns', keys: ['L'], use: showColumns },
+  { icon: 'focus', label: 'Focus on the Selected Task or Column', keys: ['F'], use: toggleFocus, isOn: isFocused },
   { icon: 'foldAll', label: 'Fold All', keys: ['['], use: foldAll },
   { icon: 'unfoldAll', label: 'Unfold All', keys: [']'], use: unfoldAll },
   { label: 'Copy as Image', keys: ['C'], use: copyPicture },
@@ -81,6 +96,8 @@ let latest: Show | undefined;
 let refreshes = 0;
 /** What to keep in sight once the next drawing is there. */
 let pending: { reveal: string } | { hold: string } | undefined;
+/** The control that the focus goes back to when the columns are closed. */
+let openedFrom = '';
 let shown: (SceneView & { graph: GraphView; unwrapped: Layout; layout: Layout; drawing: Drawing }) | undefined;
 
 const body = select<HTMLElement, undefined>(document.body);
@@ -97,6 +114,16 @@ const bars = createBars({
     mark({ query: '' });
     (controlIn(canvas, entryKey({ type: 'task', id: state.selected ?? '' })) ?? svg.node())?.focus();
   },
+});
+const columns = createColumns({
+  choices: () => state.columns,
+  save: (choices) => save({ columns: choices }),
+  send,
+  changed: (isNew) => (isNew ? refit({}) : void refresh()),
+  openPlace,
+  fileOf: (task) => latest?.graph?.tasks.find(({ id }) => id === task)?.location.file,
+  toggleRest: toggleFocus,
+  leave: () => (controlIn(canvas, openedFrom) ?? svg.node())?.focus(),
 });
 const notice = body.append('p').attr('class', 'notice').attr('role', 'status');
 const tooltip = createTooltip();
@@ -115,6 +142,9 @@ addEventListener('message', ({ data }: MessageEvent<ToGraph>) => {
     const newIds = new Map(data.tasks);
     save({ ...renamedChoices(state, data), current: state.current.map((id) => newIds.get(id) ?? id) });
   }
+  if (data.type === 'openColumns') columns.open(data.table, data.column);
+  if (data.type === 'columns') columns.receive(data);
+  if (data.type === 'edited') columns.ask();
   if (data.type === 'say') bars.say(data.text);
   if (data.type === 'states') {
     runMarks.set(data.tasks);
@@ -138,6 +168,7 @@ function show(message: Show) {
   const { path, graph } = message;
   save({ path, isFocused: state.isFocused ?? (graph && isLarge(graph) && state.revealed !== undefined) });
   bars.showGraph(graph);
+  if (graph) columns.ask();
   void refresh();
 }
 
@@ -146,7 +177,8 @@ function follow(current: string[]) {
   if (current.join() === state.current.join()) return;
   const [first] = current;
   if (first === undefined) return mark({ current, selected: undefined });
-  if (current.includes(state.selected ?? '')) return mark({ current });
+  // A step's file is opened to be read beside the path.
+  if (current.includes(state.selected ?? '') || columns.path()) return mark({ current });
   save({ current });
   reveal(first);
 }
@@ -161,12 +193,13 @@ async function refresh() {
   const turn = ++refreshes;
   const graph = latest?.graph;
   bars.showSwitches();
+  columns.showSwitch(columns.path() && isFocused());
   if (!graph) return showNotice(`No pipeline is open at ${state.path}.`);
   if (!graph.tasks.length) return showNotice('This pipeline has no tasks yet. Add a .sql file to its folder.');
   if (pending && 'reveal' in pending) save({ folds: withRevealed(treeOf(graph), state.folds, pending.reveal) });
   body.attr('aria-busy', true);
   try {
-    const view = viewOf(graph, state);
+    const view = viewOf(graph, state, columns.view());
     const unwrapped = await layOut(shapeOf(view.scene, measureIn(canvas)));
     if (turn !== refreshes) return;
     notice.text('');
@@ -196,7 +229,7 @@ function redraw(view: SceneView & { graph: GraphView; unwrapped: Layout }) {
   tooltip.hide();
   const before = shown?.layout;
   const run = ({ id }: { id: string }) => send({ type: 'runTask', task: id });
-  shown = { ...view, layout, drawing: draw(canvas, { scene, layout, tooltip, press, run }) };
+  shown = { ...view, layout, drawing: draw(canvas, { scene, layout, tooltip, press, run, open }) };
   runMarks.paint(shown);
   mark({});
   keepInSight(layout, before);
@@ -219,8 +252,9 @@ function mark(change: Partial<GraphState>) {
   save(change);
   if (!shown) return;
   const { graph, scene, drawing } = shown;
-  const relatives = relativesIn(graph, state.selected);
-  const lit = relatives && litIn(scene, relatives);
+  const path = columns.path();
+  const relatives = path ? undefined : relativesIn(graph, state.selected);
+  const lit = path ? litOnPath(scene) : relatives && litIn(scene, relatives);
   const matches = search(graph, state.query);
   const matching = new Set(matches);
   for (const [target, element] of drawing) {
@@ -228,7 +262,7 @@ function mark(change: Partial<GraphState>) {
     const tasks = 'type' in target && !isGroup ? tasksOf(target) : [];
     const isMatch = tasks.some((id) => matching.has(id));
     element.classed('lit', !!lit?.has(target)).classed('dim', !!lit && !lit.has(target) && !isGroup && !isMatch);
-    element.classed('selected', tasks.includes(state.selected ?? '')).classed('match', isMatch);
+    element.classed('selected', (!path || isMatch) && tasks.includes(state.selected ?? '')).classed('match', isMatch);
     const isCurrent = tasks.some((id) => state.current.includes(id));
     element.classed('current', isCurrent);
     element.select('.card').attr('aria-current', element.classed('selected') || null);
@@ -236,11 +270,12 @@ function mark(change: Partial<GraphState>) {
   const at = matches.indexOf(state.selected ?? '') + 1;
   const outcome = at ? `${at} of ${matches.length}` : `${matches.length || 'None'} found`;
   bars.showSearch(state.query, state.query.trim() && outcome);
-  bars.showStatus(statusOf(graph, shown, relatives));
+  bars.showStatus(path ? pathStatus(path) : statusOf(graph, shown, relatives));
 }
 
 function press(target: SceneNode | SceneEdge) {
   if (!('type' in target)) return openPlace(edgeTitle(target), reasonsOf(target));
+  if (target.type === 'table' && target.table.kind !== 'unknown') return open(refOf(target.table));
   if (target.type === 'table' || target.type === 'junction') return explain(target);
   if (target.type === 'task') {
     choose(target.entry.id);
@@ -251,8 +286,28 @@ function press(target: SceneNode | SceneEdge) {
   void refresh();
 }
 
+function open(table: TableRef, column?: string) {
+  openedFrom = document.activeElement?.getAttribute('data-control') ?? '';
+  tooltip.hide();
+  columns.open(table, column);
+}
+
+/** Those of the table or the model that has the focus, or else of one that the user picks. */
+function showColumns() {
+  const node = nodeAt(document.activeElement);
+  const task = node?.type === 'task' ? node.entry : undefined;
+  if (node?.type === 'table' && node.table.kind !== 'unknown') open(refOf(node.table));
+  else if (task?.object) open({ label: task.object, task: task.id });
+  else send({ type: 'pickTable', task: task?.id ?? state.selected });
+}
+
+function nodeAt(control: Element | null): SceneNode | undefined {
+  return shown?.scene.byKey.get(nodeKeyOf(control?.getAttribute?.('data-control') ?? ''));
+}
+
 /** Selects a task that is in sight. Only a focused view moves on to it. */
 function choose(task: string) {
+  if (columns.path()) return;
   if (state.isFocused) reveal(task);
   else mark({ selected: task, revealed: holdsRevealed(task) ? task : state.revealed });
 }
@@ -272,7 +327,7 @@ function openPlace(title: string, reasons: ReasonLocation[]) {
   send({
     type: 'openPlace',
     title,
-    places: reasons.map(({ text, file, line, column }) => ({ text, file, line, column })),
+    places: reasons.map(({ text, file, line, column, end }) => ({ text, file, line, column, end })),
   });
 }
 
@@ -311,8 +366,13 @@ function toggle(name: 'showTables' | 'isWrapping') {
   refit({ [name]: !state[name] });
 }
 
+function isFocused(): boolean {
+  return columns.path() && latest?.graph ? showsPathAlone(latest.graph, state) : !!state.isFocused;
+}
+
 function toggleFocus() {
-  if (state.isFocused) refit({ isFocused: false, revealed: state.selected });
+  if (columns.path()) refit({ isPathAlone: !isFocused() });
+  else if (state.isFocused) refit({ isFocused: false, revealed: state.selected });
   else if (state.selected) refit({ isFocused: true, revealed: state.selected });
   else bars.say('Select a task to focus on');
 }
@@ -347,7 +407,7 @@ function onKey(event: KeyboardEvent) {
   if ((isChord || event.altKey) && !(event.altKey && '[]'.includes(key))) return;
 
   const control = (target as Element).getAttribute?.('data-control');
-  const node = shown?.scene.byKey.get(control?.replace(/^run /, '') ?? '');
+  const node = nodeAt(target as Element);
   const arrow = ARROWS[key];
   if (arrow && node && shown && !shiftKey)
     controlIn(canvas, neighbourOf(node, arrow[0], shown.scene, shown.layout)?.key ?? '')?.focus();
@@ -356,7 +416,8 @@ function onKey(event: KeyboardEvent) {
   if (key.toUpperCase() === 'E' && node) explain(node);
   if (key === 'Escape') {
     tooltip.hide();
-    mark({ selected: undefined });
+    if (state.columns) columns.back();
+    else mark({ selected: undefined });
   }
   [...ABOVE, ...BELOW].find(({ keys }) => keys.includes(key.toUpperCase()))?.use();
 }

@@ -1,5 +1,5 @@
 import { flowchart } from '../../../server/src/graph';
-import type { Scene } from './scene';
+import type { Scene, SceneNode } from './scene';
 import { noteOf } from './shape';
 
 /** What is on screen, folds and tables too, as a block for Markdown. */
@@ -8,10 +8,15 @@ export function mermaidOf({ byKey, edges }: Scene): string {
     [...byKey.values()].map((node) => ({
       id: node.key,
       parent: node.parent?.key,
-      label: [node.name, noteOf(node)].filter(Boolean),
+      label: [node.name, noteOf(node), ...columnsOf(node)].filter(Boolean),
       shape: node.type,
     })),
     edges.map(({ from, to, kind }) => ({ from: from.key, to: to.key, isData: kind === 'data' || kind === 'table' })),
   );
   return ['```mermaid', ...lines, '```', ''].join('\n');
+}
+
+function columnsOf(node: SceneNode): string[] {
+  const open = node.type === 'table' ? node.table.open : undefined;
+  return [...(open?.rows.map(({ name }) => name) ?? []), open?.more ? '…' : ''];
 }

@@ -40,7 +40,11 @@ export function litIn(scene: Scene, { task, upstream, downstream }: Relatives): 
 /** The graph of the task and its relatives alone. */
 export function focusOn(graph: GraphView, { task, upstream, downstream }: Relatives): GraphView {
   const byDistance = [...upstream, ...downstream].sort(([, a], [, b]) => a - b).map(([id]) => id);
-  const kept = new Set([task, ...byDistance].slice(0, isLarge(graph) ? NEAREST : undefined));
+  return partWith(graph, new Set([task, ...byDistance].slice(0, isLarge(graph) ? NEAREST : undefined)));
+}
+
+/** The graph of these tasks alone. */
+export function partWith(graph: GraphView, kept: Set<string>): GraphView {
   const tasks = graph.tasks.filter(({ id }) => kept.has(id));
   const groups = new Set(tasks.map(({ group }) => group));
   for (const { id, parent } of graph.groups.toReversed()) if (groups.has(id)) groups.add(parent);

@@ -17,21 +17,53 @@ export type SceneNode = { key: string; name: string; parent?: OpenGroup } & (
   | { type: 'task'; entry: TaskEntry }
   | { type: 'folded'; entry: GroupEntry }
   | { type: 'group'; entry: GroupEntry; children: SceneNode[] }
-  | { type: 'table'; table: TableView }
+  | { type: 'table'; table: SceneTable }
   // Stands between many tasks and the many that wait for them all.
   | { type: 'junction' }
 );
+
+/** A table, which may be open to some of its columns. The `unknown` one stands for what a task's values can't be followed to. */
+export interface SceneTable extends Omit<TableView, 'kind'> {
+  kind: TableView['kind'] | 'unknown';
+  writers: RowUse[];
+  readers: RowUse[];
+  open?: OpenRows;
+}
+
+export interface OpenRows {
+  id: string;
+  rows: Row[];
+  /** How many more columns the table has. */
+  more: number;
+}
+
+export interface Row {
+  name: string;
+  type?: string;
+  /** It is on the path that is lit, or is the column whose path that is. */
+  mark?: 'lit' | 'chosen';
+}
+
+/** With a `row`, it is a part of the lit path, and is about that column. */
+export type RowUse = TableUse & { row?: string };
+
+/** Tables that are drawn whatever else is, each in the place of the graph's table that it `replaces`. */
+export type OpenTables = (SceneTable & { replaces?: TableView })[];
 
 export type OpenGroup = SceneNode & { type: 'group' };
 
 /** The first that an edge has gives its style. `table` leads to or from a table's node. */
 export const EDGE_KINDS = ['written', 'numbered', 'data', 'table'] as const;
 export type EdgeKind = (typeof EDGE_KINDS)[number];
+/** How an edge is drawn. */
+export type Wire = EdgeKind | 'column';
 
 export interface SceneEdge {
   from: SceneNode;
   to: SceneNode;
   kind: EdgeKind;
+  /** The column at its table's end, if it is a part of the lit path. */
+  row?: string;
   /** All that it stands for. */
   flows: Dependency[];
 }
@@ -50,17 +82,23 @@ const COMMON_FROM = 5;
 const JUNCTION_FROM = 6;
 
 /** `open` has the ids of the open groups. */
-export function sceneOf(graph: GraphView, tree: OutlineEntry[], open: Set<string>, showTables: boolean): Scene {
+export function sceneOf(
+  graph: GraphView,
+  tree: OutlineEntry[],
+  open: Set<string>,
+  showTables: boolean,
+  opened: OpenTables,
+): Scene {
   /** By an entry's key: its node, or that of the folded group which hides it. */
   const shownAs = new Map<string, SceneNode>();
   const nodes = tree.map((entry) => nodeOf(entry, undefined, open, shownAs));
   const nodeOfTask = (id: string) => shownAs.get(entryKey({ type: 'task', id })) as SceneNode;
   const edges = new Map<string, SceneEdge>();
 
-  function connect(from: SceneNode, to: SceneNode, flow: Dependency) {
+  function connect(from: SceneNode, to: SceneNode, flow: Dependency, row?: string) {
     if (from === to && from.type === 'folded') return;
-    const key = `${from.key} ${to.key}`;
-    const edge = edges.get(key) ?? { from, to, kind: 'table', flows: [] };
+    const key = `${from.key} ${to.key} ${row ?? ''}`;
+    const edge = edges.get(key) ?? { from, to, kind: 'table', row, flows: [] };
     edge.flows.push(flow);
     edge.kind = EDGE_KINDS.find((kind) => kind === edge.kind || flow.reasons.some((it) => it.kind === kind)) ?? 'table';
     edges.set(key, edge);
@@ -73,28 +111,27 @@ export function sceneOf(graph: GraphView, tree: OutlineEntry[], open: Set<string
   }
 
   /** A table lies with the tasks that fill it, so it folds away with them. */
-  const hostsOf = ({ writers, readers }: TableView) => [
+  const hostsOf = ({ writers, readers }: SceneTable) => [
     ...new Set((writers.length ? writers : readers).map(({ task }) => nodeOfTask(task))),
   ];
+  const replaced = new Set(opened.map(({ replaces }) => replaces));
   const tables = (showTables ? graph.tables : []).filter((table) => {
+    if (replaced.has(table)) return false;
     const [host, second] = hostsOf(table);
     // A model's node is its table already.
     return second || (host?.type === 'task' && host.entry.object !== table.label);
   });
-  // The lines of a batch table or a log would cover all the others.
-  const isCommon = ({ writers, readers }: TableView) =>
-    writers.length + readers.length > COMMON_FROM &&
-    (writers.length > graph.tasks.length / 3 || readers.length > graph.tasks.length / 2);
-  const [common, drawable] = [tables.filter(isCommon), tables.filter((table) => !isCommon(table))];
-  const drawnTables = drawable.slice(0, MOST_TABLES);
+  const common = tables.filter((table) => isCommon(table, graph));
+  const drawable = tables.filter((table) => !isCommon(table, graph));
+  const drawnTables: SceneTable[] = [...drawable.slice(0, MOST_TABLES), ...opened];
   const keys = uniqueKeys();
   for (const table of drawnTables) {
     const node = place({ type: 'table', key: keys(`table:${table.label}`), name: table.label, table }, hostsOf(table));
     const [from, to] = [table.writers.map(({ task }) => task), table.readers.map(({ task }) => task)];
     for (const use of table.writers)
-      connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: asReason(use) });
+      connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: asReason(use) }, use.row);
     for (const use of table.readers)
-      connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: asReason(use) });
+      connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: asReason(use) }, use.row);
   }
 
   const ends = (tasks: string[], group: string | undefined): [SceneNode, string[]][] => {
@@ -122,10 +159,20 @@ export function sceneOf(graph: GraphView, tree: OutlineEntry[], open: Set<string
   };
 }
 
+/** The lines of a batch table or a log would cover all the others. */
+export function isCommon({ writers, readers }: TableView, { tasks }: GraphView): boolean {
+  const isMost = writers.length > tasks.length / 3 || readers.length > tasks.length / 2;
+  return isMost && writers.length + readers.length > COMMON_FROM;
+}
+
 /** The tasks that a node stands for. */
 export function tasksOf(node: SceneNode): string[] {
   if (node.type === 'task') return [node.entry.id];
   return node.type === 'folded' || node.type === 'group' ? node.entry.tasks : [];
+}
+
+export function wireOf({ kind, row }: SceneEdge): Wire {
+  return row === undefined ? kind : 'column';
 }
 
 export function leadsToFailureHandler({ to, kind }: SceneEdge): boolean {
@@ -133,7 +180,7 @@ export function leadsToFailureHandler({ to, kind }: SceneEdge): boolean {
 }
 
 /** The use as a reason, which names its task. */
-export function asReason({ task, text, ...position }: TableUse): Dependency['reasons'] {
+export function asReason({ task, text, row, ...position }: RowUse): Dependency['reasons'] {
   return [{ ...position, kind: 'table', text: `${task} ${text}` }];
 }
 
@@ -175,7 +222,7 @@ function uniqueKeys(): (wanted: string) => string {
 }
 
 /** Whether a data edge says no more than the way through one of these tables does. */
-function carriedBy(tables: TableView[]): (edge: EdgeView) => boolean {
+function carriedBy(tables: SceneTable[]): (edge: EdgeView) => boolean {
   const has = (uses: TableUse[], id: string) => uses.some(({ task }) => task === id);
   const joins = (from: string, to: string) =>
     tables.some(({ writers, readers }) => has(writers, from) && has(readers, to));

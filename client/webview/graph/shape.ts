@@ -2,13 +2,15 @@
 import type { ElkNode } from 'elkjs/lib/elk-api';
 import { kindLabel, unusualRule } from '../../src/graph/outline';
 import { count } from '../../src/words';
+import { columnLabel } from './columns/words';
 import type { IconName } from './icons';
-import type { OpenGroup, Scene, SceneNode } from './scene';
+import type { OpenGroup, OpenRows, Row, Scene, SceneNode } from './scene';
 
 export const CARD = { height: 32, noteHeight: 14, padding: 10, iconWidth: 20, runWidth: 26 };
 export const GROUP = { header: 28, padding: 10, chevronWidth: 16 };
 
-const TABLE_HEIGHT = 24;
+export const ROW = { height: 18, margin: 3, gap: 14 };
+export const TABLE_HEIGHT = 24;
 const JUNCTION_SIZE = 8;
 const LONGEST_LABEL = 40;
 
@@ -22,19 +24,24 @@ const SPACING = {
   'elk.layered.nodePlacement.bk.fixedAlignment': 'BALANCED',
 };
 
+const TABLE_ICONS = { table: 'table', view: 'eye', unknown: 'unknown' } as const;
+
 const ALIGNED = { 'elk.alignment': 'LEFT' };
 
 /** The width of a text as drawn with a class of graph.css. */
 export type Measure = (text: string, style: 'name' | 'note' | 'rule' | 'group-name' | 'table-name') => number;
 
 export function shapeOf({ nodes, edges }: Scene, measure: Measure): ElkNode {
+  const hasPath = edges.some(({ row }) => row !== undefined);
   return {
     id: 'root',
     children: nodesOf(nodes, measure),
-    edges: edges.map(({ from, to }, index) => ({
+    edges: edges.map(({ from, to, row, kind }, index) => ({
       id: `${index}`,
-      sources: [endOf(from, 'out')],
-      targets: [endOf(to, 'in')],
+      sources: [endOf(from, 'out', row)],
+      targets: [endOf(to, 'in', row)],
+      // A column's path may lead back to an earlier task. The run order still goes from left to right.
+      ...(hasPath && kind !== 'table' && { layoutOptions: { 'elk.layered.priority.direction': '10' } }),
     })),
     layoutOptions: {
       ...SPACING,
@@ -49,9 +56,18 @@ export function shapeOf({ nodes, edges }: Scene, measure: Measure): ElkNode {
 }
 
 /** A long name loses its middle, since names often differ only at their ends. */
-export function labelOf({ name }: SceneNode): string {
+export function labelOf({ name }: { name: string }): string {
   const [letters, half] = [[...name], LONGEST_LABEL / 2];
   return letters.length > LONGEST_LABEL ? [...letters.slice(0, half), '…', ...letters.slice(1 - half)].join('') : name;
+}
+
+export function rowLabel({ name }: Row): string {
+  return labelOf({ name: columnLabel(name) });
+}
+
+/** Where an open table's row starts. */
+export function rowTop(index: number): number {
+  return TABLE_HEIGHT + ROW.margin + index * ROW.height;
 }
 
 /** A card's second line; empty if it has none. */
@@ -62,7 +78,7 @@ export function noteOf(node: SceneNode): string {
 
 export function iconOf(node: SceneNode): IconName | undefined {
   if (node.type === 'folded') return 'folded';
-  if (node.type === 'table') return node.table.kind === 'view' ? 'eye' : 'table';
+  if (node.type === 'table') return TABLE_ICONS[node.table.kind];
   return node.type === 'task' ? kindLabel(node.entry)?.icon : undefined;
 }
 
@@ -76,8 +92,10 @@ export function noteStyleOf({ type }: SceneNode): Parameters<Measure>[1] {
 }
 
 /** The edges of a table or a junction share one point on each side, and so run as one line for as long as they can. */
-function endOf({ type, key }: SceneNode, side: 'in' | 'out'): string {
-  return type === 'table' || type === 'junction' ? `${key}:${side}` : key;
+function endOf(node: SceneNode, side: 'in' | 'out', row?: string): string {
+  if (node.type !== 'table' && node.type !== 'junction') return node.key;
+  const index = node.type === 'table' ? (node.table.open?.rows.findIndex(({ name }) => name === row) ?? -1) : -1;
+  return `${node.key}:${side}${index < 0 ? '' : index}`;
 }
 
 /** Cards that run side by side are stacked, so they get one width. */
@@ -97,6 +115,7 @@ function nodesOf(siblings: SceneNode[], measure: Measure): ElkNode[] {
     const layoutOptions = ALIGNED;
     if (node.type === 'group') return groupNode(node, measure);
     if (node.type === 'junction') return { id, ports, width: JUNCTION_SIZE, height: JUNCTION_SIZE };
+    if (node.type === 'table' && node.table.open) return openTableNode(id, node.table.open, widthOf(node), measure);
     if (node.type === 'table') return { id, ports, layoutOptions, width: widthOf(node), height: TABLE_HEIGHT };
     return {
       id,
@@ -105,6 +124,21 @@ function nodesOf(siblings: SceneNode[], measure: Measure): ElkNode[] {
       height: CARD.height + (noteOf(node) ? CARD.noteHeight : 0),
     };
   });
+}
+
+/** Each row has a point on each side for its edges, and so has the heading. */
+function openTableNode(id: string, { rows, more }: OpenRows, least: number, measure: Measure): ElkNode {
+  const widths = rows.map((row) => measure(rowLabel(row), 'table-name') + measure(row.type ?? '', 'note'));
+  const width = Math.max(least, ...widths.map((each) => each + 2 * CARD.padding + ROW.gap));
+  const ports = [-1, ...rows.keys()].flatMap((index) => {
+    const [y, suffix] = index < 0 ? [TABLE_HEIGHT / 2, ''] : [rowTop(index) + ROW.height / 2, index];
+    return [
+      { id: `${id}:in${suffix}`, x: 0, y, layoutOptions: { 'elk.port.side': 'WEST' } },
+      { id: `${id}:out${suffix}`, x: width, y, layoutOptions: { 'elk.port.side': 'EAST' } },
+    ];
+  });
+  const height = rowTop(rows.length + (more ? 1 : 0)) + ROW.margin;
+  return { id, ports, width, height, layoutOptions: { ...ALIGNED, 'elk.portConstraints': 'FIXED_POS' } };
 }
 
 function groupNode(node: OpenGroup, measure: Measure): ElkNode {

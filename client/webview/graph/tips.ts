@@ -10,15 +10,17 @@ export function nodeTitle(node: SceneNode): string {
   return node.type === 'table' || node.entry.id.includes('/') ? node.name : node.entry.id;
 }
 
-export function edgeTitle({ from, to, flows: [flow] }: SceneEdge): string {
-  const end = (node: SceneNode, tasks: string[] = []) =>
-    node.type === 'junction' ? count(tasks.length, 'task') : nodeTitle(node);
+export function edgeTitle({ from, to, row, flows: [flow] }: SceneEdge): string {
+  const end = (node: SceneNode, tasks: string[] = []) => {
+    if (node.type === 'junction') return count(tasks.length, 'task');
+    return node.type === 'table' && row ? `${node.name}.${row}` : nodeTitle(node);
+  };
   return `${end(from, flow?.from)} → ${end(to, flow?.to)}`;
 }
 
 export function spokenLabel(node: SceneNode): string {
   if (node.type === 'junction') return '';
-  if (node.type === 'table') return `${node.table.kind} ${node.name}`;
+  if (node.type === 'table') return node.table.kind === 'unknown' ? node.name : `${node.table.kind} ${node.name}`;
   const { entry } = node;
   const rule = entry.type === 'task' && unusualRule(entry);
   const nature = entry.type === 'task' ? kindLabel(entry)?.words : `group of ${count(entry.tasks.length, 'task')}`;
@@ -38,8 +40,8 @@ export function nodeTip(node: SceneNode, scene: Scene): Tip {
   if (node.type === 'junction') return { title, lines: [] };
   if (node.type === 'table') return { title, lines: placesOf(node, scene).map(lineOf) };
   const incoming = edgesAt(node, scene, 'to').map((edge) => {
-    const { from, flows } = edge;
-    if (from.type === 'table') return { text: `Reads ${from.name}` };
+    const { from, flows, row } = edge;
+    if (from.type === 'table') return { text: `Reads ${from.name}${row ? `.${row}` : ''}` };
     const name = from.type === 'junction' ? count(flows[0]?.from.length ?? 0, 'task') : nodeTitle(from);
     return { text: `After ${name}`, source: firstOf(reasonsOf(edge).map(({ text }) => text)) };
   });

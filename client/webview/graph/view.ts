@@ -1,10 +1,13 @@
 // From the graph and the user's choices to a scene, with no drawing.
+import type { ColumnPath, ColumnsView } from '../../../server/src/ide';
 import type { Renamings } from '../../../server/src/render';
 import type { GraphView } from '../../src/graph/messages';
 import { outline } from '../../src/graph/outline';
+import { isLarge, OVERVIEW_NODES } from '../../src/graph/parts';
 import { count, grouped } from '../../src/words';
+import { openTables, tasksOn } from './columns/tables';
 import { type Folds, openGroups, treeOf } from './folds';
-import { focusOn, type Relatives, relativesOf } from './relatives';
+import { focusOn, partWith, type Relatives, relativesOf } from './relatives';
 import { sceneOf } from './scene';
 
 export interface ViewChoices {
@@ -16,17 +19,37 @@ export interface ViewChoices {
   selected?: string;
   /** The task that was last selected. It stays in view when the selection is cleared. */
   revealed?: string;
+  /** Show only the path of the column that is lit. Absent: it depends on the pipeline's size. */
+  isPathAlone?: boolean;
 }
 
 export type SceneView = ReturnType<typeof viewOf>;
 
 /** `focusedTasks` is how many tasks a focused view has. */
-export function viewOf(graph: GraphView, { folds, showTables, isFocused, revealed }: ViewChoices) {
-  const centre = isFocused ? relativesIn(graph, revealed) : undefined;
+export function viewOf(graph: GraphView, choices: ViewChoices, columns?: ColumnsView) {
+  const { folds, showTables, isFocused, revealed } = choices;
+  const path = columns?.path;
+  if (path && showsPathAlone(graph, choices)) return viewOfPath(graph, columns, path);
+  const centre = isFocused && !path ? relativesIn(graph, revealed) : undefined;
   const part = centre ? focusOn(graph, centre) : graph;
   const tree = centre ? outline(part) : treeOf(graph);
-  const scene = sceneOf(part, tree, openGroups(tree, folds, revealed), showTables);
+  const inSight = path && !isLarge(graph) ? tasksOn(path) : [revealed ?? ''];
+  const opened = columns ? openTables(part, columns, showTables) : [];
+  const scene = sceneOf(part, tree, openGroups(tree, folds, inSight), showTables, opened);
   return { tree, scene, focusedTasks: centre && part.tasks.length };
+}
+
+export function showsPathAlone({ tasks }: GraphView, { isPathAlone }: ViewChoices): boolean {
+  return isPathAlone ?? tasks.length > OVERVIEW_NODES;
+}
+
+/** It has no groups, and no edges but the column's. */
+function viewOfPath(graph: GraphView, columns: ColumnsView, path: ColumnPath) {
+  const { tasks, edges } = partWith(graph, new Set(tasksOn(path)));
+  const part = { ...graph, tasks: tasks.map((task) => ({ ...task, group: undefined })), groups: [], edges: [] };
+  const tree = outline({ ...part, edges });
+  const scene = sceneOf(part, tree, new Set(), false, openTables(part, columns, false));
+  return { tree, scene, focusedTasks: undefined };
 }
 
 /** The same choices under the new ids. */

@@ -1,5 +1,8 @@
 export type { Renamings } from '../render';
 export { quickFixes } from './actions';
+export { storedColumnsAt } from './column-views/at-cursor';
+export type * from './column-views/types';
+export { columnsView } from './column-views/view';
 export type { Review } from './columns/rename';
 export { completions, listsImports } from './completion';
 export type { Completion } from './completion-item';

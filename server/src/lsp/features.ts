@@ -29,6 +29,8 @@ export const CHECKED_FEATURES: Features = {
   'textDocument/references': references,
   'textDocument/prepareRename': prepareRename,
   'textDocument/rename': rename,
+  'sqldag/columnsAt': ({ snapshot, at }, { position }: lsp.TextDocumentPositionParams) =>
+    ide.storedColumnsAt(snapshot, at(position)),
 };
 
 function inlayHints({ project, snapshot, file, convert }: Target, { range }: lsp.InlayHintParams): lsp.InlayHint[] {

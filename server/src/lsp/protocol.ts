@@ -1,10 +1,10 @@
 // What the extension and the language server say to each other beyond standard LSP.
-import type { RenameFilesParams, WorkspaceEdit } from 'vscode-languageserver';
+import type { RenameFilesParams, TextDocumentPositionParams, WorkspaceEdit } from 'vscode-languageserver';
 import type { OutputState, Refusal } from '../airflow';
 import type { FilePosition, Span } from '../base';
 import type { Environment, TriggerRule } from '../config';
 import type { Reason } from '../graph';
-import type { ContextEdit, ContextField } from '../ide';
+import type { ColumnRef, ColumnsQuery, ColumnsView, ContextEdit, ContextField } from '../ide';
 import type { Piece } from '../jinja';
 import type { Renamings, RunContext } from '../render';
 
@@ -118,6 +118,10 @@ export interface Requests {
   'sqldag/preview': { params: TaskRef; result: { sql: string; pieces: Piece[] } | { problem: string } };
   /** The branches of a file that the run context doesn't take. None for a file outside every pipeline. */
   'sqldag/inactive': { params: { textDocument: { uri: string } }; result: Span[] | null };
+  /** None if the pipeline has no such table. */
+  'sqldag/columns': { params: ColumnsQuery & { path: string }; result: ColumnsView | null };
+  /** The stored column that is named at a place, or else those that the value there ends up in. */
+  'sqldag/columnsAt': { params: TextDocumentPositionParams; result: ColumnRef[] | null };
   'sqldag/outputPlaces': { params: { path: string }; result: OutputPlaces & { isGenerated: boolean } };
   'sqldag/newRunContext': { params: { path: string }; result: RunContext };
   /** A new run that keeps the overrides of `context`. */

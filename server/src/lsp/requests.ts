@@ -3,14 +3,14 @@ import { dirname, resolve } from 'node:path';
 import { type CancellationToken, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { indexFileOf, wasGenerated } from '../airflow';
 import { messageOf } from '../base';
-import { contextFields, editContext, nextRunContext, preview } from '../ide';
+import { columnsView, contextFields, editContext, nextRunContext, preview } from '../ide';
 import { newRunContext } from '../render';
 import { planMoves } from './file-moves';
 import type { Project, Projects } from './project';
 import type { Requests } from './protocol';
 import { savedText } from './saved-text';
 
-type Own = Exclude<keyof Requests, 'sqldag/open' | 'sqldag/inactive'>;
+type Own = Exclude<keyof Requests, 'sqldag/open' | 'sqldag/inactive' | 'sqldag/columnsAt'>;
 
 export function pipelineRequests(projects: Projects): {
   [Method in Own]: (params: Requests[Method]['params']) => Requests[Method]['result'];
@@ -25,6 +25,7 @@ export function pipelineRequests(projects: Projects): {
     'sqldag/savedText': ({ uri }) => savedText(projects, uri),
     'sqldag/planMoves': (params) => planMoves(projects, params),
     'sqldag/preview': ({ path, task }) => preview(projectAt(path), task),
+    'sqldag/columns': ({ path, ...wanted }) => columnsView(projectAt(path), wanted),
     'sqldag/outputPlaces'({ path }) {
       const project = projectAt(path);
       const { root } = project;

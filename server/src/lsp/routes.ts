@@ -73,7 +73,12 @@ export function routeRequests(connection: Connection, server: Server): void {
       });
     });
   }
-  for (const method of [...Object.keys(CHECKED_FEATURES), 'sqldag/contextFields', 'sqldag/editContext'])
+  for (const method of [
+    ...Object.keys(CHECKED_FEATURES),
+    'sqldag/contextFields',
+    'sqldag/editContext',
+    'sqldag/columns',
+  ])
     route(method, (_, askChecker) => askChecker());
   for (const method of [
     'sqldag/savedText',

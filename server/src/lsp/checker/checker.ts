@@ -63,8 +63,15 @@ export function serveChecks(main: MessageConnection): void {
       return feature(targetOf(found, 'here'), params as never);
     });
   }
-  for (const [method, answer] of Object.entries(pipelineRequests(projects)))
+  const { 'sqldag/columns': columns, ...atOnce } = pipelineRequests(projects);
+  for (const [method, answer] of Object.entries(atOnce))
     main.onRequest(method, (params: unknown) => orFailure(() => answer(params as never)));
+  main.onRequest('sqldag/columns', async (params: Parameters<typeof columns>[0]) => {
+    // The check does most of this work, and in slices.
+    const project = projects.at(params.path);
+    if (project) await publisher.checked(project);
+    return orFailure(() => columns(params));
+  });
   main.onRequest('workspace/willRenameFiles', (params: RenameFilesParams) => planMoves(projects, params).edit);
   main.listen();
 
