@@ -19,6 +19,8 @@ PRINT N'<< params.region >>';
 PRINT N'';
 SELECT ;
 `,
+  'sales.sql':
+    'CREATE TABLE Sales (Id int, [Net Amount] money);\nINSERT Sales VALUES (1, 2);\nSELECT s FROM Sales s;\n',
   'archive.sql': '/* sqldag\ndepends_on: [load]\n*/\nSELECT 2;\n',
   'report.sql': '/* sqldag\n\n*/\nSELECT 1;\n',
 };
@@ -46,6 +48,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     ['load.sql', "N'$0';\nSELECT", '<< run_i', 'run_id', "PRINT N'<< run_id >>';"],
     ['load.sql', 'SELECT $0', '{{ run_id | sq', 'sql', 'SELECT {{ run_id | sql}};'],
     ['load.sql', 'SELECT $0', '{{ etl.', 'top', 'SELECT {{ etl.top}};'],
+    ['sales.sql', 'SELECT s$0', '.Ne', '[Net Amount]', 'SELECT s.[Net Amount] FROM Sales s;'],
     ['report.sql', 'sqldag\n$0', 'trigg', 'trigger_rule', 'trigger_rule: '],
     ['report.sql', 'sqldag\n$0', 'depends_on: [lo', 'load', 'depends_on: [load]'],
     ['sqldag.yml', 'report\n$0', 'sched', 'schedule', 'schedule: '],
@@ -60,6 +63,14 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
   test("a macro's signature opens with its parenthesis", async () => {
     await typeAt('load.sql', 'SELECT $0', '{{ etl.top(1, ');
     await editor.page.locator('.parameter-hints-widget .parameter.active', { hasText: 'ties' }).waitFor();
+  });
+
+  test("an INSERT's values are named, until the setting is switched off", async () => {
+    await editor.api.open('sales.sql');
+    const insert = async () => (await editor.lines())[1]?.replace(/\s/g, '');
+    await eventually(insert).toBe('INSERTSalesVALUES(Id:1,NetAmount:2);');
+    await editor.api.configure('sqldag.columnHints', false);
+    await eventually(insert).toBe('INSERTSalesVALUES(1,2);');
   });
 
   test('a misspelt name is underlined, and the light bulb mends it', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { completions, NOTHING_KNOWN, signature } from '../../server/src/ide';
+import { completions, knownOf, NOTHING_KNOWN, signature } from '../../server/src/ide';
 import { edited, type Files } from '../support/fixture';
 import { inWarehouse } from './warehouse';
 
@@ -99,6 +99,17 @@ describe('columns', () => {
     check('SELECT t.$0 FROM {% if params.full %}dw.Staff{% else %}dw.Customers{% endif %} t', [...CUSTOMERS, 'Boss']);
   });
 
+  test('of a table that the file did not name at the last check', () => {
+    const known = knownOf(inWarehouse('PRINT 1').pipeline);
+    const labels = (marked: string) => {
+      const { snapshot, cursor } = inWarehouse(marked);
+      return completions({ ...snapshot, known }, cursor)?.items.map(({ label }) => label);
+    };
+    expect(labels('SELECT t.$0 FROM {{ totals }} t')).toEqual(['CustomerId', 'Total']);
+    expect(labels('SELECT 1 FROM dw.Orders o JOIN dw.Customers c ON $0')?.[0]).toBe('c.Id = o.CustomerId');
+    expect(labels('EXEC dw.Reload $0')).toEqual(['@Since', '@Full', '@Rows']);
+  });
+
   test('before the first check, those of the file itself', () => {
     const { snapshot, cursor } = inWarehouse('CREATE TABLE t (a int) SELECT $0 FROM t, dw.Customers c');
     const found = completions({ ...snapshot, known: NOTHING_KNOWN }, cursor);
@@ -195,13 +206,13 @@ describe('EXEC', () => {
   test.each([
     ['EXEC dw.Reload $0', '@Since date'],
     ["EXEC dw.Reload 'a,$0b'", '@Since date'],
-    ["EXEC dw.Reload '2020',$0", '@Full bit = default'],
-    ["EXEC dw.Reload '2020', -- why\r\n  $0\r\nSELECT 1", '@Full bit = default'],
+    ["EXEC dw.Reload '2020',$0", '@Full bit (optional)'],
+    ["EXEC dw.Reload '2020', -- why\r\n  $0\r\nSELECT 1", '@Full bit (optional)'],
     ['EXEC dw.Reload @Rows = $0', '@Rows int OUTPUT'],
-    ['EXEC dw.Reload @Since = NULL, $0', '@Full bit = default'],
+    ['EXEC dw.Reload @Since = NULL, $0', '@Full bit (optional)'],
     ['EXEC dw.Reload @Since = NULL, @R$0', '@Rows int OUTPUT'],
-    ['EXEC dw.Reload @Full = 1$0, @Since = NULL', '@Full bit = default'],
-    ['{% if params.full %}INSERT t EXEC dw.Reload {{ ds | sql }}, $0{% endif %}', '@Full bit = default'],
+    ['EXEC dw.Reload @Full = 1$0, @Since = NULL', '@Full bit (optional)'],
+    ['{% if params.full %}INSERT t EXEC dw.Reload {{ ds | sql }}, $0{% endif %}', '@Full bit (optional)'],
     ['EXEC dw.Reload 1, 2, 3, $0', 'none'],
     ['EXEC dw.Rel$0oad', undefined],
     ['EXEC dw.Reload 1; $0', undefined],

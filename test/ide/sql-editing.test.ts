@@ -14,6 +14,14 @@ describe('hover', () => {
 
   test.each([
     ['SELECT o.[|Amo$0unt|] FROM dw.Orders o', ['Amount decimal(18, 2) NULL', 'Column of dw.Orders.']],
+    [
+      'SELECT c.Id$0 FROM dw.Orders o LEFT JOIN dw.Customers c ON 1 = 1',
+      ['Id int NOT NULL', 'Column of dw.Customers. The outer join gives NULL where no row matches.'],
+    ],
+    [
+      'SELECT 1 FROM dw.Orders o LEFT JOIN dw.Customers c ON c.Id$0 = 1',
+      ['Id int NOT NULL', 'Column of dw.Customers.'],
+    ],
     ['SELECT Id$0 FROM dw.Orders', ['Id int NOT NULL IDENTITY', 'Column of dw.Orders.']],
     [
       'WITH x AS (SELECT CAST(Amount + {{ params.password | length }} AS int) AS n FROM dw.Orders) SELECT y.n$0 FROM (SELECT n FROM x) y',
@@ -36,7 +44,7 @@ describe('hover', () => {
       ['Name nvarchar(max) NULL', 'Column of dw.Customers.', ...AMOUNT],
     ],
     ['DECLARE @v money SELECT @v = Amount FROM dw.Orders PRINT [|@$0v|]', ['@v money', 'Variable.', ...AMOUNT]],
-    ['CREATE PROC dw.p @a int = 1 OUTPUT AS PRINT @a$0', ['@a int = default OUTPUT', 'Parameter of dw.p.']],
+    ['CREATE PROC dw.p @a int = 1 OUTPUT AS PRINT @a$0', ['@a int OUTPUT (optional)', 'Parameter of dw.p.']],
     [
       'CREATE PROC p @a int AS DECLARE @b int = @a PRINT @b$0',
       ['@b int', 'Variable.', '**Comes from**', '- the parameter @a'],

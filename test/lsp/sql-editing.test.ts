@@ -56,9 +56,21 @@ test("another file's columns are completed, shown and expanded, and follow its u
 });
 
 test('a character opens only the lists that it begins', async () => {
-  const { complete, type, ask } = await open({ 'key.sql': 'CREATE TABLE k (Id int PRIMARY KEY, Up int REFERENCES k)' });
+  const { complete, type, ask, checked } = await open({
+    'key.sql': 'CREATE TABLE k (Id int PRIMARY KEY, Up int REFERENCES k)',
+  });
   expect(await complete('DECLARE @a int PRINT @$0', '@')).toEqual(['@a']);
-  expect(await complete('SELECT 1 FROM k a JOIN k b ON $0', ' ')).toEqual(['b.Id = a.Up', 'b.Up = a.Id']);
+  await checked();
+  const joined = async (typed: string, triggerKind: number) =>
+    ask('completion', {
+      ...(await type('a.sql', `SELECT 1 FROM k a JOIN k b ON ${typed}$0`)),
+      context: { triggerKind, triggerCharacter: ' ' },
+    });
+  expect(await joined('', 2)).toMatchObject({
+    isIncomplete: true,
+    items: [{ label: 'b.Id = a.Up' }, { label: 'b.Up = a.Id' }],
+  });
+  expect(await joined('a', 3)).toContainEqual(expect.objectContaining({ label: 'a.Up' }));
   expect(await complete('SELECT Id /$0 FROM k', '/')).toEqual([]);
   expect(await complete('{{ @$0 }}', '@')).toEqual([]);
   const help = async (marked: string) =>

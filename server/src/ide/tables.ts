@@ -1,6 +1,6 @@
 // The tables, views and procedures that SQL names: who uses them, and where they are made.
 import type { FileSpan } from '../base';
-import { type DataObject, type ObjectMention, type Role, spanOf, withSpan } from '../catalog';
+import { type DataObject, type ObjectMention, objectKindOf, type Role, spanOf, withSpan } from '../catalog';
 import { byTask, lineageOf } from '../lineage';
 import type { Pipeline } from '../project';
 import { touches } from './cursor';
@@ -48,5 +48,10 @@ export function objectMarkdown(object: DataObject, members: string): string {
     return names.length ? [`**${heading}** ${plainText(names.slice(0, MOST_TASKS).join(', ') + more)}`] : [];
   });
   const home = `On ${connId}.${kind ? '' : ' No task creates it.'}${uses.length ? '' : ' Only definitions that no task uses name it.'}`;
-  return paragraphs(codeBlock(`${kind ?? ''} ${label}`.trim(), 'text'), ...lines, plainText(home), members);
+  return paragraphs(
+    codeBlock(`${objectKindOf(object) ?? ''} ${label}`.trim(), 'text'),
+    ...lines,
+    plainText(home),
+    members,
+  );
 }

@@ -28,7 +28,9 @@ export function completion(
   { position, context }: lsp.CompletionParams,
 ): lsp.CompletionItem[] | lsp.CompletionList | typeof NEEDS_LINEAGE {
   const { snapshot, file, convert, at, lineage } = target;
-  const trigger = context?.triggerCharacter;
+  // When VS Code asks again for an incomplete list, it repeats the character that opened it.
+  const isRepeat = context?.triggerKind === lsp.CompletionTriggerKind.TriggerForIncompleteCompletions;
+  const trigger = isRepeat ? undefined : context?.triggerCharacter;
   // An editor suggests nothing by itself in a SQL string or before a word is begun, so some spaces ask for it.
   const typed = typedBefore(target, position);
   const opensJinja = /(<<|\{[{%]-?|\|) $/.test(typed) || (/(import|,) $/.test(typed) && ide.listsImports(typed));
@@ -53,7 +55,9 @@ export function completion(
     filterText: reachBack ? `.${label}` : undefined,
     textEdit: { range: convert.range({ file, span: { start: start - reachBack, end } }), newText: text },
   }));
-  return found.isIncomplete ? { isIncomplete: true, items } : items;
+  // The columns join the conditions once a word is begun.
+  const isIncomplete = found.isIncomplete || (found.sql !== undefined && trigger === ' ');
+  return isIncomplete && (items.length || trigger !== ' ') ? { isIncomplete: true, items } : items;
 }
 
 function typedBefore({ snapshot, file, at }: Target, position: lsp.Position): string {

@@ -101,6 +101,7 @@ function columnMeaning(pipeline: Pipeline, bound: Bound, { name, role, source }:
   }
   const holder = home?.label ?? source?.name;
   const maybe = doubt === 'maybe' ? ', in some of its definitions' : '';
+  const mayLackRow = column.notNull && role === 'read' && isOuterJoined(bound, source, name.start);
   const flows = flowsInto(bound.binding, column);
   const statement = role === 'write' && pathAt(bound.script, name.end).findLast(isStatement);
   const written = statement ? bound.binding.flows.get(statement)?.filter((flow) => flows.includes(flow)) : undefined;
@@ -110,12 +111,24 @@ function columnMeaning(pipeline: Pipeline, bound: Bound, { name, role, source }:
   const expression = !home && value && !value.copy ? writtenText(pipeline, bound, value) : undefined;
   return paragraphs(
     head(sqlName(column.name), columnType(column), expression && `= ${expression}`),
-    holder && sentence(`Column of ${holder}${maybe}.`),
+    holder &&
+      sentence(`Column of ${holder}${maybe}.${mayLackRow ? ' The outer join gives NULL where no row matches.' : ''}`),
     originList(
       bound,
       values.flatMap(({ inputs }) => inputs),
     ),
   );
+}
+
+/** Within the join's own condition, its rows are still as they are stored. */
+function isOuterJoined({ binding }: Bound, source: RowSource | undefined, offset: number): boolean {
+  return binding.joins.some(({ join, left, right }) => {
+    const optional = [
+      ...(/right|full/.test(join.type) ? left : []),
+      ...(/left|full|outer/.test(join.type) ? right : []),
+    ];
+    return source && optional.includes(source) && !touches(join, offset);
+  });
 }
 
 function variableMeaning(bound: Bound, variable: Variable): string {

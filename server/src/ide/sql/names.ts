@@ -35,7 +35,7 @@ export function columnType({ type, notNull, home, filled }: Column): string {
 }
 
 export function parameterType({ type, optional, output }: Parameter): string {
-  return spaced(shownType(type), optional && '= default', output && 'OUTPUT');
+  return spaced(shownType(type), output && 'OUTPUT', optional && '(optional)');
 }
 
 export function spaced(...words: (string | false | undefined)[]): string {

@@ -63,7 +63,9 @@ function candidates({ objects, server }: Known, wanted: Wanted): Candidate[] {
   });
   const [created, named]: [Candidate[], Candidate[]] = [[], []];
   for (const object of objects) {
-    const { kind, schema, name, parts } = object;
+    const { kind, schema, name, parts, onServer } = object;
+    // The snapshot has that one, in its own spelling.
+    if (!kind && onServer) continue;
     if (!name || object.connId !== connId || (kind && !fits(kind))) continue;
     const item = (): Completion | undefined => {
       if (!isNamedElsewhere(object, wanted)) return undefined;
