@@ -43,6 +43,8 @@ describe('columns', () => {
     ['INSERT dw.Orders (Amount, $0) VALUES (1)', ['Id', 'CustomerId']],
     ['INSERT dw.Lines ($0)', ['OrderId', 'Line']],
     ['MERGE dw.Customers t USING dw.Orders s ON 1 = 1 WHEN NOT MATCHED THEN INSERT (Id, $0) VALUES (1);', ['Name']],
+    ['CREATE INDEX i ON dw.Lines ($0)', ['OrderId', 'Line', 'Twice']],
+    ['CREATE TABLE t (a int REFERENCES dw.Customers ($0))', CUSTOMERS],
     ['DELETE dw.Customers OUTPUT deleted.$0', CUSTOMERS],
     ['CREATE PROC p AS BEGIN IF 1 = 1 SELECT c.$0 FROM dw.Customers c END', CUSTOMERS],
     ['SELECT x.$0 FROM elsewhere x', []],
@@ -64,6 +66,7 @@ describe('columns', () => {
   test.each([
     'SELECT c.$0\n  c.Id FROM dw.Customers c',
     'SELECT c.$0\n  Code = 1 FROM dw.Customers c',
+    'SELECT c.$0\n  (1 + 2) AS n FROM dw.Customers c',
     'SELECT COUNT(c.$0 FROM dw.Customers c',
     'SELECT CASE WHEN c.$0 FROM dw.Customers c',
     'SELECT 1, FROM dw.Customers c WHERE c.$0',
@@ -131,6 +134,7 @@ test.each([
   'SELECT 1.$0 FROM dw.Customers c',
   'SELECT 1 FROM dw.Customers $0',
   'DECLARE @a int DECLARE @$0',
+  'CREATE TABLE t (a int, b$0 int PRIMARY KEY)',
   'EXEC dw.Reload\nSEL$0',
 ])('%j offers nothing', (marked) => check(marked, []));
 
@@ -147,6 +151,7 @@ describe('tables', () => {
     [`${OWN} WITH x AS (SELECT 1 a) SELECT * FROM $0`, ['x', '#t', '@t', 'dw.Customers']],
     [`${OWN} INSERT INTO $0`, ['#t', '@t', 'dw.Customers']],
     [`${OWN} SELECT * FROM [|#$0|]`, ['#t', '@t']],
+    ['UPDATE $0 SET Name = 1 FROM dw.Customers c, dw.Orders', ['c', 'dw.Customers']],
     [`${OWN} DROP TABLE $0`, ['#t', 'dw.Customers']],
     [`${OWN} SELECT * FROM [|dw.$0|]`, ['dw.Customers']],
   ])('%j starts with %j', (marked, first) => expect(offered(marked).slice(0, first.length)).toEqual(first));

@@ -1,12 +1,12 @@
 // What can be named at the cursor in SQL.
-import { groupBy } from '../../base';
+import { groupBy, type Span } from '../../base';
 import {
   type Column,
   type ColumnName,
   type Execute,
   findSource,
   type Identifier,
-  isStatement,
+  type Name,
   type RowSource,
   type Scope,
   type SqlObject,
@@ -52,9 +52,11 @@ function valuesAt(site: Site): Completion[] | undefined {
   if (node?.kind === 'variable') return variables(site);
   if (node?.kind === 'column') return columnsAt(site, node);
   const listed = node && columnListAt(site, node);
-  if (!listed) return undefined;
-  const given = new Set(listed.filter((name) => !isAt(site, name)).map(({ key }) => key));
-  return writable(scopeAt(site), given);
+  const scope = scopeAt(site);
+  if (listed) return writable(scope, new Set(listed.filter((name) => !isAt(site, name)).map(({ key }) => key)));
+  // A key or an index. That of a column's own constraint is where the column is being named.
+  const isDefined = node && 'constraints' in node && node.columns.some(({ name }) => isAt(site, name));
+  return scope?.isTarget && !isDefined ? columnsInReach(scope) : undefined;
 }
 
 function columnsAt(site: Site, name: ColumnName): Completion[] {
@@ -157,24 +159,25 @@ function argumentsAt(site: Site, execute: Execute): Completion[] | undefined {
 function tablesAt(site: Site): Completion[] {
   const node = site.path.at(-1);
   const { ctes = [], tables = [] } = surroundingsAt(site) ?? {};
-  const statement = site.path.findLast(isStatement);
-  const isHere = (name: { parts: Identifier[] } | undefined) => name?.parts[0] && isAt(site, name.parts[0]);
+  const isHere = (name: Name | undefined) => name?.parts[0] && isAt(site, name.parts[0]);
   if (node?.kind === 'table' && isHere(node.name)) {
     const named = ctes
       .filter(isNamed)
       .map(({ name }): Completion => ({ label: sqlName(name), kind: 'table', detail: 'CTE' }));
-    return [...named, ...tables.map(tableItem)];
+    const holder = site.path.at(-2);
+    const mayBeAlias = (holder?.kind === 'update' || holder?.kind === 'delete') && holder.target === node;
+    const sources = mayBeAlias ? (scopeAt(site)?.sources ?? []) : [];
+    const aliases = sources.filter((source) => isNamed(source) && !source.parts.length && !isAt(site, source.span));
+    return [...aliases.map(aliasItem), ...named, ...tables.map(tableItem)];
   }
   if (node && 'outputs' in node && node.outputs.some(({ into }) => isHere(into))) return tables.map(tableItem);
-  const names =
-    statement?.kind === 'drop' && statement.object === 'table'
-      ? statement.names
-      : statement?.kind === 'command'
-        ? statement.objects.filter(({ role }) => role !== 'create').map(({ name }) => name)
-        : statement?.kind === 'alter table'
-          ? [statement.name]
-          : [];
-  return names.some(isHere) ? tables.filter(({ home }) => home.kind === 'temporary').map(tableItem) : [];
+  return tablesNeededBy(node).some(isHere) ? tables.filter(({ home }) => home.kind === 'temporary').map(tableItem) : [];
+}
+
+function tablesNeededBy(node: TreeNode | undefined): Name[] {
+  if (node?.kind === 'alter table') return [node.name];
+  if (node?.kind === 'drop') return node.object === 'table' ? node.names : [];
+  return node?.kind === 'command' ? node.objects.filter(({ role }) => role !== 'create').map(({ name }) => name) : [];
 }
 
 function variables(site: Site): Completion[] {
@@ -196,7 +199,7 @@ function tableItem({ home: { kind, label } }: SqlObject): Completion {
   return { label: sqlName(label), kind: 'table', detail: 'temporary table' };
 }
 
-function isAt({ offset }: Site, { start, end }: { start: number; end: number }): boolean {
+function isAt({ offset }: Site, { start, end }: Span): boolean {
   return start <= offset && offset < end;
 }
 

@@ -1,6 +1,6 @@
 // Before each value of an INSERT, the column that it goes into.
 import { append, groupBy, type Span } from '../../base';
-import { pieceAt, sourceOf } from '../../jinja';
+import { type Node, pieceAt, sourceOf } from '../../jinja';
 import type { Pipeline } from '../../project';
 import type { Expression, Query, RowSource, SelectItem, Star, Values } from '../../tsql';
 import { touches } from '../cursor';
@@ -10,6 +10,7 @@ import { type Bound, boundFile } from './bound';
 import { isNamed } from './names';
 
 const LABEL_LENGTH = 48;
+const SILENT_TAGS = new Set<Node['kind']>(['macro', 'import', 'from', 'set']);
 
 /** The columns that one place of a rendering fills, and whether the values there have their names already. */
 interface Filled {
@@ -41,8 +42,10 @@ export function columnHints(snapshot: Snapshot, file: string, range: Span): Hint
     });
 }
 
-/** Other files need no binding for their hints. */
+/** Other files, such as one of macros that many tasks import, need no binding for their hints. */
 function mayInsert(pipeline: Pipeline, file: string): boolean {
+  const prints = (node: Node) => (node.kind === 'text' ? /\S/.test(node.text) : !SILENT_TAGS.has(node.kind));
+  if (!pipeline.template(file)?.body.some(prints)) return false;
   const templates = tasksUsing(pipeline, file).flatMap(({ templatePath }) => pipeline.loadedWith(templatePath));
   return templates.some((path) => /insert/i.test(pipeline.template(path)?.text ?? ''));
 }

@@ -34,7 +34,7 @@ const REST_OF_QUOTED = /^[^\]"[\r\n]*[\]"]/;
 /** Each may need a parse of its own. */
 const MOST_BRANCHES = 4;
 /** What a name may lack before the text that follows it, as when a line is added to a list. */
-const JOINERS = ['', ',', ' +', ' = 1', ' = 1,'];
+const JOINERS = ['', ' = 1', ',', ' +', ' = 1,'];
 
 /** One for each Jinja branch that holds the cursor. None in a string, a comment or a tag. */
 export function sitesAt(snapshot: Snapshot, at: FileOffset): Site[] {
@@ -97,8 +97,9 @@ function withName(rendering: MappedSql, { start, end }: Span, typed: string, bla
   for (const joiner of JOINERS) {
     const tried =
       isName && !joiner ? rendering : { sql: sql.slice(0, start) + name + joiner + sql.slice(end), pieces: [] };
-    const statement = pathAt(parsed(tried), start + blank.length + 1).findLast(isStatement);
-    if (statement && !statement.broken) return tried;
+    const path = pathAt(parsed(tried), start + blank.length + 1);
+    const isCallByAccident = path.at(-1)?.kind === 'call' && /\s/.test(sql[end] ?? '');
+    if (path.findLast(isStatement)?.broken === false && !isCallByAccident) return tried;
     first ??= tried;
   }
   return first ?? rendering;

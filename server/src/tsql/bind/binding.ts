@@ -85,7 +85,7 @@ export interface Scope {
   results?: Column[];
   /** The select list, in the clauses that can't see its aliases. */
   aliases?: Column[];
-  /** Only the target's columns can stand here: the list of an INSERT, or the left side of a SET. */
+  /** Only the target's columns can stand here: the list of an INSERT, a key or an index, or the left side of a SET. */
   isTarget?: true;
 }
 

@@ -178,6 +178,7 @@ export function sourceFor(table: SqlObject): RowSource {
 /** Those of a key or an index. */
 export function bindKeyColumns(binder: Binder, table: RowSource, names: Identifier[]): void {
   for (const name of names) {
+    binder.noteScope(name, { sources: [table], parent: undefined, isTarget: true });
     const column = columnOf(table, name);
     if (column) binder.refer(name, column, 'read', table);
     else bindTargetColumn(binder, table, name);
