@@ -7,9 +7,10 @@ import { quickFixes } from '../../server/src/ide';
 import { PARSE_LIMITS } from '../../server/src/tsql';
 import { edited, type Files, fixture, pipelineOf, places, problems } from '../support/fixture';
 
+// Its tags stand in scraps of SQL.
 const MANIFEST = `schedule: "@daily"
 start_date: 2025-01-01
-allow: [unused-param]
+allow: [unused-param, sql-syntax]
 params:
   flag: { type: boolean, default: false }
   days: 7
@@ -80,14 +81,17 @@ describe('names', () => {
   });
 
   test('a date in a manual-only DAG on Airflow 3 is reported once, unless it is tested for', () => {
-    expect(problems({ 'a.sql': '{{ ds }} {{ ts }}' })).toEqual(['a.sql: no-logical-date: ds']);
-    expect(problems({ 'a.sql': '{{ ds if ds is defined else 0 }}' })).toEqual([]);
+    expect(problems({ 'a.sql': "SELECT '{{ ds }} {{ ts }}'" })).toEqual(['a.sql: no-logical-date: ds']);
+    expect(problems({ 'a.sql': 'SELECT {{ ds if ds is defined else 0 }}' })).toEqual([]);
   });
 
   test('an unused param, and one that holds a template', () => {
     const manifest = 'params: {used: 1, spare: 1, day: {default: "{{ ds }}", pattern: "."}}';
     expect(
-      problems({ 'sqldag.yml': manifest, 'a.sql': '{% if false %}{{ params.used }}{% endif %}{{ params.day }}' }),
+      problems({
+        'sqldag.yml': manifest,
+        'a.sql': "PRINT '{% if false %}{{ params.used }}{% endif %}{{ params.day }}'",
+      }),
     ).toEqual(['sqldag.yml: unused-param: spare', 'sqldag.yml: template-in-param: day']);
   });
 });
@@ -171,7 +175,7 @@ describe('traps', () => {
   });
 
   test.each([
-    "WHERE a LIKE '{%'",
+    "SELECT 1 FROM t WHERE a LIKE '{%'",
     "SELECT FORMAT(a, '{#,##0}')",
     `SELECT '{{"a": 1}}'`,
     '-- see {{ the wiki }}\nSELECT 1',

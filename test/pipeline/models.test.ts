@@ -235,7 +235,10 @@ describe('a --- header', () => {
     expect(problems({ 'a.sql': '---\nschema: mart\nretries: 1\n---\nSELECT 1' })).toEqual([
       'a.sql: ignored-setting: mart',
     ]);
-    expect(problems({ 'a.sql': '---\nconn_id: dw\nSELECT 1' })).toEqual(['a.sql: yaml-syntax: ---']);
+    expect(problems({ 'a.sql': '---\nconn_id: dw\nSELECT 1' })).toEqual([
+      'a.sql: yaml-syntax: ---',
+      'a.sql: sql-syntax: dw',
+    ]);
   });
 
   test('still does after a quick fix adds a key', () => {

@@ -118,7 +118,7 @@ describe('a function that only Airflow has', () => {
 
 describe('in YAML', () => {
   const withParam = (value: string): Files => ({
-    'sqldag.yml': `params:\n  p: ${value}\n`,
+    'sqldag.yml': `allow: [sql-syntax]\nparams:\n  p: ${value}\n`,
     'a.sql': '{{ params.p | sql }}',
   });
 
@@ -206,7 +206,7 @@ describe('in YAML', () => {
   });
 
   test.each(['7\x1a', '7\r\n\x1a', '7\r\n\x1a\r\n'])('a final Ctrl-Z is dropped from %j', (end) => {
-    const files = { 'sqldag.yml': `params:\n  p: ${end}`, 'a.sql': '{{ params.p | sql }}' };
+    const files = { 'sqldag.yml': `allow: [sql-syntax]\nparams:\n  p: ${end}`, 'a.sql': '{{ params.p | sql }}' };
     expect([problems(files), sqlOf(files)]).toEqual([[], '7']);
   });
 });

@@ -22,6 +22,7 @@ export { binding } from './sql/binding';
 export { modelSelects } from './sql/model';
 export { nearMissesInSql } from './sql/near-misses';
 export { sqlcmd } from './sql/sqlcmd';
+export { sqlSyntax } from './sql/syntax';
 export { names } from './template/names';
 export { references } from './template/references';
 export { templateSyntax } from './template/syntax';

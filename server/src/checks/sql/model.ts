@@ -34,7 +34,7 @@ function lintModel({ pipeline, task, rendering, sourceOf }: SqlSubject): Diagnos
   return [...hintOfView(pipeline, task), ...ownNames];
 }
 
-function faultOf(script: ParsedScript): { span: Span; problem: string } | undefined {
+export function faultOf(script: ParsedScript): { span: Span; problem: string } | undefined {
   const { sql } = script;
   const { span, problem } = soleSelect(script);
   if (problem) return { span, problem: `${problem} To run the file as it is, set 'materialize: none'.` };
