@@ -19,7 +19,7 @@ import { jsonLines, PATIENTLY, runFolder, scripted } from './support';
 const HAS_SIGNALS = process.platform !== 'win32';
 const batch = (id) => ({ columns: ['batch'], rows: [[id]] });
 const PULL = "{{ ti.xcom_pull(task_ids='1_open')[0].batch }}";
-const THREE = { '1_open.sql': 'open', '2_load.sql': `load ${PULL}`, '3_end.sql': 'end' };
+const THREE = { '1_open.sql': 'opening', '2_load.sql': `load ${PULL}`, '3_end.sql': 'ending' };
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -27,10 +27,10 @@ afterEach(() => vi.restoreAllMocks());
 async function underWay() {
   const made = await setUp(THREE);
   const { step, release } = pause();
-  made.server.on('open', batch(7));
+  made.server.on('opening', batch(7));
   made.server.once('load', step);
   const started = made.start('--run-id r1');
-  await vi.waitFor(() => expect(made.server.batches).toEqual(['open', 'load 7']), PATIENTLY);
+  await vi.waitFor(() => expect(made.server.batches).toEqual(['opening', 'load 7']), PATIENTLY);
   return { ...made, ...started, release };
 }
 
@@ -66,7 +66,7 @@ describe('after kill -9', () => {
     expect(stderr).toContain('2_load runs again, though it may have committed');
     expect(stderr).not.toContain('3_end runs again');
     await run('--task 2_load');
-    expect(server.batches).toEqual(['open', 'load 7', 'load 7', 'end', 'load 7']);
+    expect(server.batches).toEqual(['opening', 'load 7', 'load 7', 'ending', 'load 7']);
   });
 
   test('the editor gets the XCom that it was never told of', async () => {
@@ -87,7 +87,7 @@ describe('after kill -9', () => {
     await startJob(path.join(DIST, 'runner.js'), request, (reply) => replies.push(reply)).ended;
     expect(replies[0].plan.repeats).toEqual(['2_load']);
     expect(replies).toContainEqual({ type: 'xcom', task: '1_open', value: '[{"batch": 7}]' });
-    expect(server.batches.slice(2)).toEqual(['load 7', 'end']);
+    expect(server.batches.slice(2)).toEqual(['load 7', 'ending']);
   });
 
   test('a last line that was cut off loses no other', async () => {
@@ -103,7 +103,7 @@ describe('after kill -9', () => {
 
 test('after a rename, the command names the new tasks, and refuses to drop an override', async () => {
   const files = (name) => ({ 'sqldag.yml': `params: { ${name}: 750 }`, '2_load.sql': `load {{ params.${name} }}` });
-  const { server, folder, run } = await setUp({ '1_open.sql': 'open', ...files('lim') });
+  const { server, folder, run } = await setUp({ '1_open.sql': 'opening', ...files('lim') });
   server.once('load', { error: 'no' });
   await run('--param lim=99');
   fs.renameSync(path.join(folder, '1_open.sql'), path.join(folder, '1_begin.sql'));
@@ -111,7 +111,7 @@ test('after a rename, the command names the new tasks, and refuses to drop an ov
   expect(await run('--resume')).toMatchObject({ status: 2, stderr: expect.stringContaining("overrides 'lim'") });
   const { stderr } = await run('--resume --param row_limit=99');
   expect(stderr).toMatch(/will run: 1_begin\.\nSucceeded, but no longer in the pipeline: 1_open\./);
-  expect(server.batches).toEqual(['open', 'load 99', 'open', 'load 99']);
+  expect(server.batches).toEqual(['opening', 'load 99', 'opening', 'load 99']);
   expect((await run('--task 2_load')).status).toBe(0);
 });
 
@@ -127,7 +127,7 @@ describe('a run that is alive', () => {
     release();
     expect(await status).toBe(0);
     expect((await run('--resume')).stderr).toContain('nothing to resume');
-    expect(server.batches).toEqual(['open', 'load 7', 'end']);
+    expect(server.batches).toEqual(['opening', 'load 7', 'ending']);
   });
 
   test('stays in the history, however many follow it', async () => {
@@ -186,8 +186,8 @@ describe('a disk that fails', () => {
   test('still takes the endings of the tasks under way, with their XComs', async () => {
     const server = await scripted();
     const { step, release } = pause();
-    server.on('open', step, ...Array(100).fill({ print: 'x'.repeat(1000) }), batch(7));
-    const folder = folderWith({ ...THREE, '1_other.sql': 'open too' });
+    server.on('opening', step, ...Array(100).fill({ print: 'x'.repeat(1000) }), batch(7));
+    const folder = folderWith({ ...THREE, '1_other.sql': 'opening too' });
     const running = runFolder(folder, server.connection);
     await vi.waitFor(() => expect(server.batches).toHaveLength(2), PATIENTLY);
     fillDisk();
@@ -196,7 +196,7 @@ describe('a disk that fails', () => {
     expect(server.batches).toHaveLength(2);
     vi.restoreAllMocks();
     expect((await runFolder(folder, server.connection, { selection: { kind: 'resume' } })).state).toBe('success');
-    expect(server.batches.slice(2)).toEqual(['load 7', 'end']);
+    expect(server.batches.slice(2)).toEqual(['load 7', 'ending']);
   });
 
   test('refuses a resume that it could not record', async () => {
@@ -218,7 +218,7 @@ describe('a disk that fails', () => {
     const { state, events } = await runFolder(folderWith(THREE), server.connection);
     expect(state).toBe('failed');
     expect(events).toContainEqual({ trouble: expect.stringContaining('1_open succeeded, but the history may not') });
-    expect(server.batches).toEqual(['open']);
+    expect(server.batches).toEqual(['opening']);
   });
 });
 
@@ -228,11 +228,11 @@ describe('the files of version 0.1.0', () => {
   test('open whole, and their run resumes', async () => {
     const token = "{{ ti.xcom_pull(task_ids='2_sign_in')[0].access_token }}";
     const made = await setUp({
-      'sqldag.yml': 'params: { region: EU, db_password: none }\nenvironments: { dev: {} }',
-      '1_open.sql': 'open',
-      '2_sign_in.sql': 'sign in',
+      'sqldag.yml': 'allow: [sql-syntax]\nparams: { region: EU, db_password: none }\nenvironments: { dev: {} }',
+      '1_open.sql': 'opening',
+      '2_sign_in.sql': 'sign_in',
       '3_load.sql': `{{ run_id }} {{ ds }} {{ params.region }} {{ params.db_password }} ${PULL} ${token}`,
-      '4_end.sql': 'end',
+      '4_end.sql': 'ending',
     });
     const { server, run, history, savedFile } = made;
     await run('--task 4_end');
@@ -243,7 +243,7 @@ describe('the files of version 0.1.0', () => {
 
     expect(readRuns(history)).toEqual([record]);
     expect((await run('--resume')).status).toBe(0);
-    expect(server.batches.slice(1)).toEqual(['r1 2025-01-31 US pw-released 7 tok-released', 'end']);
+    expect(server.batches.slice(1)).toEqual(['r1 2025-01-31 US pw-released 7 tok-released', 'ending']);
     expect(fs.readFileSync(savedFile(), 'utf8')).not.toContain('-released');
   });
 });

@@ -13,7 +13,7 @@ import type {
   Source,
   Update,
 } from '../tree';
-import { endsClause, opensCtes, opensQuery, passToken } from './boundaries';
+import { endsClause, endsStatement, opensCtes, opensQuery, passToken } from './boundaries';
 import { type Cursor, NONE } from './cursor';
 import { execute } from './execute';
 import { argumentsOf, clauseCondition, listedValue, operation, unknownGap, withStrays } from './expressions';
@@ -45,7 +45,7 @@ export function change(p: Cursor, start = p.start, ctes: Cte[] = NONE): Change {
     p.next();
   }
   if (verb !== 'UPDATE') {
-    if (p.kind === 'word' && p.tokens.isName(p.at + 1) && p.peek(1) === '') correct(p, [preposition]);
+    if (p.kind === 'word' && p.tokens.isName(p.at + 1) && p.peek(2) === '.') correct(p, [preposition]);
     if (!p.take(preposition) && verb === 'INSERT') p.take('OVER');
   }
   const changed = target(p, verb);
@@ -62,6 +62,7 @@ export function change(p: Cursor, start = p.start, ctes: Cte[] = NONE): Change {
 /** Unknown text between a verb and its table stands for a TOP clause. */
 function isUnknownTop(p: Cursor, verb: string): boolean {
   if (!p.lexeme.isUnknown) return false;
+  if (p.peek(2) === '.' && p.tokens.isName(p.at + 1)) return true;
   return verb === 'UPDATE' ? p.tokens.isName(p.at + 1) : p.peek(1) === 'INTO' || p.peek(1) === 'FROM';
 }
 
@@ -184,8 +185,25 @@ function fromAndWhere(p: Cursor, found: Update | Delete): void {
       p.fail('OUTPUT is out of order. Move it before FROM and WHERE.');
       found.outputs = outputs(p);
     } else if (p.lexeme.isUnknown && !p.startsLine()) found.where = both(p, found.where, clauseCondition(p));
-    else if (p.kind !== 'word' || endsClause(p) || !correct(p, CLAUSE_WORDS)) return;
+    else if (endsChange(p)) return;
+    else if (!correct(p, CLAUSE_WORDS)) passStray(p, found);
   }
+}
+
+function endsChange(p: Cursor): boolean {
+  if (endsStatement(p) || p.key === 'OPTION' || p.lexeme.isUnknown || opensQuery(p)) return true;
+  return p.key === ')' && p.openParentheses > 0;
+}
+
+/** A FROM may still follow, and tell what the target is. */
+function passStray(p: Cursor, found: Update | Delete): void {
+  const { start } = p;
+  unexpected(p);
+  if (p.take('INTO')) {
+    const into = tableName(p);
+    if (found.outputs === NONE) found.outputs = [];
+    found.outputs.push({ start, end: p.lastEnd, items: NONE, into, columns: undefined });
+  } else p.next();
 }
 
 export function cursorName(p: Cursor) {
@@ -231,7 +249,7 @@ export function methodArguments(p: Cursor): Expression {
 }
 
 function merge(p: Cursor, start: number, ctes: Cte[], top: Expression | undefined, target: Target): Merge {
-  if (p.lexeme.isUnknown && p.peek(1) === 'USING') p.next();
+  if (p.lexeme.isUnknown) while (!endsClause(p)) p.next();
   const using: Source = expect(p, 'USING') || !endsClause(p) ? joinedSource(p) : p.missing();
   let on = expect(p, 'ON') ? clauseCondition(p) : p.missing();
   if (p.key === ',' || p.key === ')') on = withStrays(p, on.start, on);
@@ -262,7 +280,8 @@ function mergeClause(p: Cursor): MergeClause {
 function mergeAction(p: Cursor): MergeClause['action'] {
   if (p.kind === 'word') correct(p, ['UPDATE', 'INSERT', 'DELETE']);
   if (p.take('DELETE')) return { kind: 'delete' };
-  if (p.take('UPDATE')) {
+  if (p.key === 'UPDATE' || p.key === 'SET' || p.peek(1) === 'SET') {
+    if (!expect(p, 'UPDATE') && !p.is('SET')) p.next();
     expect(p, 'SET');
     return { kind: 'update', assignments: assignments(p) };
   }

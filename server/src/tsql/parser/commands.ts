@@ -208,7 +208,7 @@ function transaction(p: Cursor, found: Command): void {
 function setOption(p: Cursor, found: Command): void {
   const option = p.key === 'TRAN' ? 'TRANSACTION' : p.key;
   found.verb = `SET ${option}`.trimEnd();
-  if (endsStatement(p)) expected(p, 'a variable or an option');
+  if (endsStatement(p) || p.kind === 'mark') expected(p, 'a variable or an option');
   if (p.take('IDENTITY_INSERT')) addObject(found, 'need', 'table', name(p, 'a table'));
   else if (option === 'TRANSACTION') {
     p.next();

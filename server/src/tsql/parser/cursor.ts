@@ -11,6 +11,7 @@ export const NONE: never[] = [];
 /** The rules that lower ones lead back to. They are handed down, so that no files import each other in a circle. */
 export interface Rules {
   query(p: Cursor): Query;
+  enclosedQuery(p: Cursor, opener: number): Query;
   change(p: Cursor): Change;
   routineBody(p: Cursor): Statement[];
 }
@@ -137,6 +138,8 @@ export class Cursor {
   fail(message: string, index = this.at, fix?: SyntaxFault['fix']): void {
     if (this.broken) return;
     this.broken = true;
+    // Unknown text that is yet to be read may be what is missing.
+    if (this.lexeme.hasUnknown || this.tokens.lexeme(this.at + 1).hasUnknown) return;
     const { start, end } = this.spanOf(Math.min(index, this.tokens.length - 1));
     this.fault = fix ? { code: 'sql-syntax', start, end, message, fix } : { code: 'sql-syntax', start, end, message };
   }

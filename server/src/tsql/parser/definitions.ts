@@ -23,7 +23,7 @@ import { routine } from './routines';
 import { correct, expect, expected, replacing, takeComma } from './slips';
 import { passGroup, passOptions, tableSource } from './sources';
 import { historySince, storageSince } from './storage';
-import { columnDefinition, indexColumns, storageOption, tableBody, tableElement } from './tables';
+import { columnDefinition, indexColumns, storageOption, strayReferences, tableBody, tableElement } from './tables';
 
 const STORAGE_KINDS: StorageKind[] = [
   'partition function',
@@ -38,6 +38,8 @@ const INDEX_WORDS = wordSet(
 );
 /** `ALTER DATABASE SCOPED CONFIGURATION` and the like name no database. */
 const NOT_DATABASES = /^(SCOPED|AUDIT|ENCRYPTION) (CREDENTIAL|CONFIGURATION|SPECIFICATION|KEY)$/;
+/** What other dialects, or a forgotten ADD, put after the name in ALTER TABLE. */
+const NO_ALTERATIONS = wordSet('RENAME MODIFY CHANGE COLUMN CONSTRAINT PRIMARY FOREIGN UNIQUE DEFAULT');
 const COMMON_OBJECTS = wordSet('TABLE VIEW PROCEDURE FUNCTION TRIGGER INDEX SCHEMA DATABASE');
 
 /** What all definitions start with. `first` is the index of the verb. */
@@ -53,7 +55,7 @@ export function definition(p: Cursor): StatementBody {
   p.next();
   const verb = definingVerb(p, key);
   if (p.kind === 'word' && !OBJECT_KINDS.has(p.key)) correct(p, COMMON_OBJECTS);
-  const object = objectKind(p);
+  const object = objectKind(p) ?? mistakenKind(p);
   if (!object) return otherDefinition(p, start, first);
   if (key === 'CREATE' && p.key === 'IF' && object !== 'database' && p.peek(1) === 'NOT' && p.peek(3) !== '(')
     p.fail(
@@ -63,7 +65,7 @@ export function definition(p: Cursor): StatementBody {
   if (key === 'DROP') return drop(p, start, object, guarded);
   // A schema with no name of its own is named after its owner.
   if (object === 'schema') p.take('AUTHORIZATION');
-  if (object === 'database' && p.take('CURRENT')) return alterDatabase(p, commandOf(start, 'ALTER DATABASE'));
+  if (object === 'database' && p.take('CURRENT')) return alterDatabase(p, commandOf(start, 'ALTER DATABASE'), first);
   const head: Head = { start, first, name: name(p, `the name of the ${object}`), guarded };
   if (object === 'procedure' || object === 'function' || object === 'trigger')
     return routine(p, { start, verb, object, name: head.name, guarded });
@@ -106,6 +108,18 @@ function objectKind(p: Cursor): ObjectKind | undefined {
   return object;
 }
 
+/** Reports a table that is defined in another dialect's words, or without the word TABLE. */
+function mistakenKind(p: Cursor): 'table' | undefined {
+  if ((p.key === 'TEMP' || p.key === 'TEMPORARY') && p.peek(1) === 'TABLE') {
+    p.fail(`T-SQL has no ${p.key} TABLE. Write TABLE, and start its name with #.`);
+    p.skip(2);
+    return 'table';
+  }
+  if (!p.isName() || p.lexeme.hasUnknown || (p.key !== '' && !p.key.startsWith('#'))) return undefined;
+  expected(p, 'TABLE, VIEW or another kind of object');
+  return 'table';
+}
+
 /** Unknown text before a dotted name stands for IF EXISTS. */
 function takeUnknownGuard(p: Cursor): boolean {
   if (!p.lexeme.isUnknown || p.peek(2) !== '.' || p.tokens.startsLine(p.at + 1)) return false;
@@ -127,7 +141,7 @@ function namedDefinition(p: Cursor, { start, first, name: named, guarded }: Head
   const found = commandOf(start, `${verb} ${object.toUpperCase()}`);
   found.guarded = guarded;
   addObject(found, verb === 'CREATE' ? 'create' : 'need', object, named);
-  if (verb === 'ALTER' && object === 'database') return alterDatabase(p, found);
+  if (verb === 'ALTER' && object === 'database') return alterDatabase(p, found, first);
   if (object !== 'schema') passWithStorage(p, found, first);
   else if (p.take('TRANSFER')) transfer(p, found, named);
   else if (p.take('AUTHORIZATION')) identifier(p, 'its owner');
@@ -135,9 +149,9 @@ function namedDefinition(p: Cursor, { start, first, name: named, guarded }: Head
   return found;
 }
 
-function alterDatabase(p: Cursor, found: Command): Command {
+function alterDatabase(p: Cursor, found: Command, first: number): Command {
   p.take('SET');
-  passStatement(p, 'ALTER');
+  passWithStorage(p, found, first);
   found.end = p.lastEnd;
   return found;
 }
@@ -167,7 +181,8 @@ function otherDefinition(p: Cursor, start: number, first: number): Command {
     p.skip(ahead + 1);
     found.guarded = takeExistenceClause(p);
     while (p.key !== 'ON' && !endsStatement(p)) p.next();
-    if (p.take('ON')) securable(p, found);
+    if (verb === 'CREATE' ? expect(p, 'ON') : p.take('ON')) securable(p, found);
+    if (verb === 'ALTER') p.take('SET');
     if (verb === 'CREATE' && p.tokens.key(first + 1) !== 'FULLTEXT') {
       const index = { columns: NONE, value: undefined };
       indexColumns(p, index);
@@ -201,6 +216,7 @@ function createTable(p: Cursor, { start, first, name: named, guarded }: Head): C
   if (tokens.key(after) === 'WITH') after = tokens.after(after + 1);
   const body = hasBody ? tableBody(p, tokens.key(after) === 'AS') : { columns: NONE, constraints: NONE };
   if (!hasBody && !hasOthers && p.key !== 'AS' && p.key !== 'WITH') expected(p, "'(' and its columns");
+  if (p.broken && body.constraints !== NONE) strayReferences(p, body);
   const optionsAt = p.at;
   for (;;) {
     if (p.takeBoth('AS', 'NODE') || p.takeBoth('AS', 'EDGE')) hasOthers = true;
@@ -254,6 +270,7 @@ function alterTable(p: Cursor, { start, first, name: named, guarded }: Head): Al
     switchTo: undefined,
   };
   if (!p.takeBoth('WITH', 'CHECK')) p.takeBoth('WITH', 'NOCHECK');
+  correct(p, ['ADD', 'ALTER', 'DROP']);
   if (p.key === 'ADD' && p.peek(2) === 'CLUSTER') passStatement(p, 'ALTER');
   else if (p.take('ADD')) {
     if (p.key === 'COLUMN') {
@@ -268,6 +285,11 @@ function alterTable(p: Cursor, { start, first, name: named, guarded }: Head): Al
     while (p.key !== 'TO' && !endsStatement(p)) passToken(p);
     if (expect(p, 'TO')) found.switchTo = name(p, 'a table');
     passStatement(p, 'ALTER');
+  } else if (NO_ALTERATIONS.has(p.key) || (p.key === 'ALTER' && p.peek(1) !== 'INDEX')) {
+    if (p.key === 'RENAME') p.fail("ALTER TABLE can't rename. Use EXEC sp_rename.");
+    expected(p, 'ADD, ALTER COLUMN or DROP');
+    p.take('ALTER');
+    strayReferences(p, found);
   } else {
     if (p.key === 'SET' || p.key === 'ENABLE' || p.key === 'DISABLE' || p.key === 'MERGE') p.next();
     else if (!p.takeBoth('ALTER', 'INDEX') && endsStatement(p)) expected(p, 'ADD, ALTER COLUMN or DROP');

@@ -85,7 +85,8 @@ function isCondition(found: Expression): boolean {
 
 function asCondition(p: Cursor, found: Expression): Expression {
   // Some built-in functions are conditions, and new ones keep coming.
-  if (p.broken || isCondition(found) || (found.kind === 'call' && found.name.parts.length === 1)) return found;
+  if (p.broken || p.hasUnknown || isCondition(found) || (found.kind === 'call' && found.name.parts.length === 1))
+    return found;
   if (p.kind === 'word' && !endsClause(p) && correct(p, CLAUSE_WORDS)) return found;
   if (endsClause(p) || p.key === 'AND' || p.key === 'OR')
     p.fail('This is a value, where a condition is needed. Compare it with something, as in = 1.', p.at - 1);
@@ -310,6 +311,7 @@ function wordOperand(p: Cursor): Expression {
   const { start, key } = p;
   const next = p.peek(1);
   if (p.lexeme.isUnknown && next !== '(' && next !== '.') return unknownGap(p);
+
   if (next === '(') {
     if (key === 'CAST' || key === 'TRY_CAST' || key === 'PARSE' || key === 'TRY_PARSE' || key === 'TRY_CONVERT')
       return cast(p);
@@ -377,6 +379,8 @@ function keywordOperand(p: Cursor): Expression {
 function parenthesized(p: Cursor): Expression {
   const { start } = p;
   const opener = open(p);
+  if (p.kind === 'word' && p.tokens.isName(p.at + 1) && p.peek(1) !== 'AT' && correct(p, ['SELECT']))
+    return { kind: 'subquery', start, query: p.rules.enclosedQuery(p, opener), end: p.lastEnd };
   const inner = p.start;
   let found = withStrays(p, inner, expression(p, OR));
   if (p.key === ',' && p.tokens.after(opener) > p.at) {
@@ -394,8 +398,7 @@ function subquery(p: Cursor): Subquery | Expression {
   if (p.lexeme.isUnknown) return unknownGap(p);
   const opener = open(p);
   if (opener < 0 && p.key !== 'SELECT') return p.missing();
-  const query = p.rules.query(p);
-  close(p, opener);
+  const query = p.rules.enclosedQuery(p, opener);
   return { kind: 'subquery', start, query, end: p.lastEnd };
 }
 
@@ -486,6 +489,7 @@ function call(p: Cursor, called: Name): Call {
     within = p.takeBoth('GRAPH', 'PATH') || !expect(p, 'ORDER') ? NONE : sortedBy(p, []);
     close(p, opener);
   }
+  if (p.kind === 'word' && p.peek(1) === '(' && p.peek(3) === 'BY') correct(p, ['OVER']);
   const over = p.take('OVER') ? window(p) : undefined;
   p.spend(4);
   return { kind: 'call', start: called.start, end: p.lastEnd, name: called, args, within, over };
@@ -594,6 +598,7 @@ export function window(p: Cursor): Expression[] {
     do over.push(value(p));
     while (takeComma(p));
   }
+  if (p.kind === 'word' && p.peek(1) === 'BY') correct(p, ['ORDER']);
   if (p.take('ORDER')) sortedBy(p, over);
   if (p.key === 'ROWS' || p.key === 'RANGE' || p.lexeme.isUnknown)
     while (FRAME_WORDS.has(p.key) || p.kind === 'number' || p.lexeme.hasUnknown) p.next();

@@ -101,6 +101,11 @@ export function nameOf(parts: Identifier[]): Name {
   return { start: (parts[0] as Identifier).start, end: (parts.at(-1) as Identifier).end, parts };
 }
 
+/** Gives a name of one part the schema that its place implies. That part has an empty span. */
+export function qualify({ start, parts }: Name, schema: string): void {
+  if (parts.length === 1) parts.unshift({ start, end: start, text: schema, key: schema.toLowerCase() });
+}
+
 /** Reads a name that was passed over, and comes back. */
 export function nameAt(p: Cursor, index: number): Name | undefined {
   const { at, lastEnd, broken, fault } = p;
@@ -151,9 +156,11 @@ export function columnList(p: Cursor, sorted = false): ColumnList {
   const opener = open(p);
   if (opener >= 0) {
     do {
-      let column = identifier(p, 'a column');
-      while (p.take('.')) column = partAfterDot(p);
-      names.push(column);
+      names.push(
+        p.key === '.' || p.peek(1) === '.'
+          ? (nameParts(p, 'a column').at(-1) as Identifier)
+          : identifier(p, 'a column'),
+      );
       if (sorted && !p.take('ASC')) p.take('DESC');
     } while (takeComma(p) || resumesList(p));
     close(p, opener);

@@ -6,10 +6,10 @@ import { Tokens } from '../syntax/tokens';
 import type { ParsedScript, SyntaxFault } from '../tree';
 import { change } from './changes';
 import { Cursor, type Rules } from './cursor';
-import { query } from './queries';
+import { enclosedQuery, query } from './queries';
 import { statementList } from './statements';
 
-const RULES: Rules = { query, change, routineBody };
+const RULES: Rules = { query, enclosedQuery, change, routineBody };
 
 /** It takes any text, and never throws. */
 export function parse(sql: string): ParsedScript {

@@ -28,18 +28,18 @@ export function notFirst(p: Cursor, words: string, first: number, isNested: bool
   const advice = isNested ? "To run it from here, put it in EXEC('…')." : 'Put GO on a line before it.';
   const message = `${words} must be the first statement of its batch. ${advice}`;
   const fault: SyntaxFault = { code: 'first-in-batch', start, end, message };
-  if (!isNested) fault.fix = goBefore(p, first);
+  if (!isNested) fault.fix = goBefore(p, start);
   return fault;
 }
 
-/** A view or a function is all of its batch. */
-export function afterLast(p: Cursor, object: string, first: number): void {
+/** A view or a function is all of its batch. It underlines the first line of the statement that follows one. */
+export function afterLast(p: Cursor, object: string, { start, end }: Statement): SyntaxFault {
   const message = `A ${object} must be alone in its batch, and this statement follows one. Put GO on a line before it.`;
-  p.fail(message, first, goBefore(p, first));
+  const line = p.script.sql.slice(start, end).search(/[\r\n]/);
+  return { code: 'sql-syntax', start, end: line < 0 ? end : start + line, message, fix: goBefore(p, start) };
 }
 
-function goBefore(p: Cursor, first: number): SyntaxFault['fix'] {
-  const { start } = p.spanOf(first);
-  const isFirstOnLine = p.tokens.sql[p.tokens.start(first) - 1] === '\n';
-  return { title: 'Add GO before it', span: { start, end: start }, text: isFirstOnLine ? 'GO\n' : '\nGO\n' };
+function goBefore(p: Cursor, start: number): SyntaxFault['fix'] {
+  const text = p.script.sql[start - 1] === '\n' ? 'GO\n' : '\nGO\n';
+  return { title: 'Add GO before it', span: { start, end: start }, text };
 }

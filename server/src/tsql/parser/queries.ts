@@ -52,6 +52,24 @@ export function query(p: Cursor): Query {
   return queryAfter(p, start, p.take('WITH') ? cteList(p) : NONE);
 }
 
+/** The query after the `(` at `opener`, and its `)`. After an error, all that they hold is kept as further arms. */
+export function enclosedQuery(p: Cursor, opener: number): Query {
+  const found = query(p);
+  const closer = opener < 0 ? -1 : p.tokens.after(opener) - 1;
+  while (p.at < closer && p.kind !== 'end') {
+    unexpected(p);
+    if (p.key !== 'SELECT' && p.key !== 'FROM' && p.key !== 'JOIN') p.next();
+    else {
+      if (found.operators === NONE) found.operators = [];
+      found.operators.push('UNION ALL');
+      found.arms.push(query(p));
+      found.end = p.lastEnd;
+    }
+  }
+  close(p, opener);
+  return found;
+}
+
 /** What follows WITH. */
 export function cteList(p: Cursor): Cte[] {
   const ctes: Cte[] = [];
@@ -88,8 +106,9 @@ function cte(p: Cursor): Cte {
   const columns = p.key === '(' && !opensQuery(p) ? columnList(p).names : undefined;
   expect(p, 'AS');
   const opener = open(p);
-  const found = opener >= 0 || p.key === 'SELECT' ? query(p) : undefined;
-  close(p, opener);
+  p.descend();
+  const found = opener >= 0 || p.key === 'SELECT' ? enclosedQuery(p, opener) : undefined;
+  p.depth--;
   return { start, end: p.lastEnd, name, columns, query: found };
 }
 
@@ -149,8 +168,7 @@ function arm(p: Cursor, windows: NamedWindow[]): Select | Query {
   if (p.key !== '(') return select(p, windows);
   const { start } = p;
   const opener = open(p);
-  const inner = query(p);
-  close(p, opener);
+  const inner = enclosedQuery(p, opener);
   inner.start = start;
   inner.end = p.lastEnd;
   return inner;

@@ -3,6 +3,7 @@ import type { CreateRoutine, Declaration, Name } from '../tree';
 import { endsStatement, opensQuery, passToken } from './boundaries';
 import { type Cursor, NONE } from './cursor';
 import { name, typeName } from './names';
+import { afterLast, batchStarter } from './placement';
 import { query } from './queries';
 import { close, expect, expected, open, takeComma } from './slips';
 import { tableBody } from './tables';
@@ -45,6 +46,8 @@ export function routine(p: Cursor, { start, verb, object, name, guarded }: Head)
   found.end = p.lastEnd;
   found.body = p.rules.routineBody(p);
   found.end = found.body.at(-1)?.end ?? found.end;
+  const extra = object === 'function' ? found.body[found.returns && 'query' in found.returns ? 0 : 1] : undefined;
+  if (extra && !p.broken && !p.blocksInDoubt && !batchStarter(extra)) p.fault = afterLast(p, object, extra);
   return found;
 }
 

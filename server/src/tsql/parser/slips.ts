@@ -28,6 +28,9 @@ const FOREIGN = new Map([
   ['::', "T-SQL doesn't convert with '::'. Use CAST(value AS type)."],
   ['`', "T-SQL doesn't quote names with backticks. Use [brackets]."],
 ]);
+const BEFORE_TABLES = wordSet('FROM JOIN INTO REFERENCES WHERE');
+/** Tokens passed over to find a `)`. It keeps deep nesting linear. */
+const MOST_PASSED = 200;
 const LONGEST_QUOTED = 40;
 
 /** Reports that something else is awaited. If the clause ends here, it is the token before that lacks it. */
@@ -93,9 +96,20 @@ export function close(p: Cursor, opener: number): void {
   if (opener < 0) return;
   if (!p.take(')')) {
     if (p.tokens.after(opener) === opener + 1) p.fail("This '(' is never closed. Add its ')'.", opener);
-    else expected(p, "')'");
+    else {
+      expected(p, "')'");
+      passToCloser(p, p.tokens.after(opener) - 1);
+    }
   }
   p.openParentheses--;
+}
+
+/** Unless a table or a clause may come first, which shows that this `)` was meant for another `(`. */
+function passToCloser(p: Cursor, closer: number): void {
+  if (closer < p.at || closer - p.at > MOST_PASSED) return;
+  for (let at = p.at; at < closer; at++)
+    if (p.tokens.lexeme(at).isStarter || BEFORE_TABLES.has(p.tokens.key(at))) return;
+  p.skip(closer + 1 - p.at);
 }
 
 /** If the word here is one slip away from one of the keywords, reports that, and reads it as the keyword from now on. */
@@ -111,6 +125,15 @@ export function correct(p: Cursor, keywords: Iterable<string>): boolean {
   p.tokens.correct(p.at, keyword);
   p.moveTo(p.at);
   return true;
+}
+
+/** The same for the word after this one, if it is on the same line. */
+export function correctNext(p: Cursor, keywords: string[]): void {
+  if (p.peekKind(1) !== 'word' || keywords.includes(p.peek(1)) || p.peek(2) === ':' || p.tokens.startsLine(p.at + 1))
+    return;
+  p.moveTo(p.at + 1);
+  correct(p, keywords);
+  p.moveTo(p.at - 1);
 }
 
 /** A letter is missing, added or wrong, or two are swapped. */

@@ -24,7 +24,7 @@ import {
   valuesInParentheses,
   withStrays,
 } from './expressions';
-import { alias, columnList, identifier, name, nameOf, tableName, takeIdentifier, typeName } from './names';
+import { alias, columnList, identifier, name, nameOf, qualify, tableName, takeIdentifier, typeName } from './names';
 import { CLAUSE_WORDS, close, correct, expect, expected, isMeantAsName, open, takeComma, unexpected } from './slips';
 import { storageSince } from './storage';
 
@@ -44,7 +44,7 @@ export function sourceList(p: Cursor, sources: Source[]): Source[] {
 }
 
 export function startsJoin(p: Cursor): boolean {
-  return p.kind === 'reserved' && JOIN_WORDS.has(p.key) && p.peek(1) !== '(' ? true : p.key === 'JOIN';
+  return p.kind === 'reserved' && (p.key === 'JOIN' || (JOIN_WORDS.has(p.key) && p.peek(1) !== '('));
 }
 
 /** One source with all that is joined to it. If it starts at JOIN, the first is missing. */
@@ -92,9 +92,7 @@ function join(p: Cursor): Join {
   const { start, at } = p;
   const type = joinType(p);
   const needsOn = !type.startsWith('cross') && type !== 'outer apply';
-  let right: Source;
-  if (needsOn) right = joinedSource(p);
-  else right = source(p);
+  const right = needsOn ? joinedSource(p) : source(p);
   let on: Expression | undefined;
   if (needsOn) {
     if (p.take('ON')) on = clauseCondition(p);
@@ -131,13 +129,14 @@ function source(p: Cursor): Source {
     return inner;
   }
   const { start } = p;
-  p.take('::');
+  const isSystem = p.take('::');
   if (p.peek(1) === '(' && BUILT_IN_ROWSETS.has(p.key)) return builtIn(p);
   if (!p.isName() && p.kind !== 'variable' && p.key !== '.' && !isMeantAsName(p)) {
     expected(p, 'a table');
     return p.missing();
   }
   const named = tableName(p);
+  if (isSystem) qualify(named, 'sys');
   if (!p.is('(') || opensHints(p) || (p.peek(1) === 'SELECT' && p.startsLine())) return table(p, start, named);
   const called = functionSource(start, named, argumentsOf(p, '').args);
   return aliased(p, called);
@@ -230,20 +229,21 @@ function parenthesized(p: Cursor): Source {
   const next = p.peek(1);
   // Unknown text is a query if an alias follows.
   const after = p.tokens.after(p.at);
-  const isUnknown = p.tokens.isUnknown(p.at + 1) && (p.tokens.isName(after) || p.tokens.key(after) === 'AS');
-  const isQuery = isUnknown || opensQuery(p);
+  const hasAlias = p.tokens.isName(after) || p.tokens.key(after) === 'AS';
+  const isQuery = (hasAlias && p.tokens.lexeme(p.at + 1).hasUnknown) || opensQuery(p);
   const opener = open(p);
   if (!isQuery && next !== 'VALUES' && !CHANGES.has(next)) {
-    if (!(p.peek(1) !== '.' && p.peek(1) !== ')' && correct(p, ['SELECT']))) {
+    // Joins in parentheses have no alias.
+    if (!(hasAlias && correct(p, ['SELECT']))) {
       const inner = joinedSource(p);
       close(p, opener);
       return inner;
     }
   }
   p.descend();
-  const rows = next === 'VALUES' ? values(p) : CHANGES.has(next) ? p.rules.change(p) : p.rules.query(p);
+  const rows = next === 'VALUES' ? values(p) : CHANGES.has(next) ? p.rules.change(p) : p.rules.enclosedQuery(p, opener);
   p.depth--;
-  close(p, opener);
+  if (rows.kind !== 'query') close(p, opener);
   const closer = p.at - 1;
   const found = aliased<DerivedSource>(p, {
     kind: 'derived',
@@ -339,7 +339,7 @@ function builtInCall(p: Cursor, inputs: TableSource[]): FunctionSource {
   if (key === 'OPENQUERY' || key === 'OPENROWSET' || key === 'OPENDATASOURCE') {
     passGroup(p);
     found.storage = storageSince(p, at);
-    if (p.key === '.') name(p, 'a table');
+    while (p.take('.')) if (p.isName() || p.isOf('string')) p.next();
   } else if (key === 'CHANGETABLE') changeTable(p, found);
   else if (key.endsWith('TEXTTABLE') || key === 'CONTAINSTABLE' || key.startsWith('SEMANTIC')) searchedTable(p, found);
   else if (p.peek(2) === '=') namedArguments(p, found, inputs);

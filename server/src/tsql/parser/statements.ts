@@ -9,9 +9,10 @@ import { type Cursor, NONE } from './cursor';
 import { definition } from './definitions';
 import { execute } from './execute';
 import { condition, withStrays } from './expressions';
+import { qualify } from './names';
 import { afterLast, batchStarter, checkSemicolon, notFirst } from './placement';
 import { cteList, query, queryAfter } from './queries';
-import { correct, expected, nearestKeyword, noStatement, STATEMENT_WORDS, unexpected } from './slips';
+import { correct, correctNext, expected, nearestKeyword, noStatement, STATEMENT_WORDS, unexpected } from './slips';
 import { passOptions } from './sources';
 import { declare, fetch, setVariable } from './variables';
 
@@ -20,7 +21,7 @@ type Holder = 'batch' | 'routine' | 'block' | 'branch';
 
 const NOT_A_BLOCK = wordSet('TRAN TRANSACTION DISTRIBUTED DIALOG CONVERSATION');
 const ROUTINES = wordSet('PROC PROCEDURE FUNCTION TRIGGER');
-/** Statements that may follow another only after a semicolon, and whose first word isn't reserved. */
+/** Where a statement starts, these words need nothing after them to be its verb. */
 const UNRESERVED_VERBS = wordSet('THROW RECEIVE LINENO DUMP LOAD DISK');
 const CHANGES = wordSet('INSERT UPDATE DELETE MERGE');
 
@@ -28,13 +29,16 @@ export function statementList(p: Cursor, holder: Holder): Statement[] {
   const list: Statement[] = [];
   let previous: Statement | undefined;
   // A schema's tables, views and grants follow it with no semicolon.
-  let inSchema = false;
+  let schema: string | undefined;
   for (;;) {
-    if (takeSemicolons(p)) inSchema = false;
+    if (takeSemicolons(p)) schema = undefined;
     if (p.kind === 'end' || (holder === 'block' && endsBlock(p))) return list;
     if (holder === 'routine' && startsRoutine(p)) return list;
-    previous = statement(p, holder, previous, inSchema);
-    if (previous.kind === 'command' && previous.verb === 'CREATE SCHEMA') inSchema = true;
+    previous = statement(p, holder, previous, schema !== undefined);
+    if (previous.kind === 'command' && previous.verb === 'CREATE SCHEMA')
+      schema = previous.objects[0]?.name.parts[0]?.text;
+    else if (schema && (previous.kind === 'create table' || previous.kind === 'create view'))
+      qualify(previous.name, schema);
     list.push(previous);
   }
 }
@@ -114,7 +118,7 @@ function checkPlace(
   const words = batchStarter(found);
   if (words === undefined) {
     if (previous?.kind === 'create view' && !inSchema && holder === 'batch' && !previous.broken)
-      afterLast(p, 'view', first);
+      p.fault = afterLast(p, 'view', found);
   } else if ((previous || holder !== 'batch') && !(inSchema && found.kind === 'create view'))
     p.fault = notFirst(p, words, first, holder !== 'batch');
 }
@@ -171,6 +175,7 @@ function statementBody(p: Cursor, opensBatch: boolean): StatementBody {
     case 'WHILE':
       return whileStatement(p);
     case 'BEGIN':
+      correctNext(p, ['TRANSACTION', 'TRAN', 'TRY', 'CATCH']);
       return NOT_A_BLOCK.has(p.peek(1)) ? command(p) : p.peek(1) === 'TRY' ? tryCatch(p) : block(p);
     case 'EXEC':
     case 'EXECUTE':
@@ -317,13 +322,14 @@ function block(p: Cursor): Block {
 
 /** The statements after the BEGIN at `begin`, and their END, which `word` follows. */
 function blockBody(p: Cursor, begin: number, word: 'TRY' | 'CATCH' | ''): Statement[] {
-  const [opener, closer] = [`BEGIN ${word}`.trimEnd(), `END ${word}`.trimEnd()];
+  const suffix = word && ` ${word}`;
   if (word !== 'CATCH' && endsBlock(p) && !p.blocksInDoubt)
-    p.fail(`${opener} and ${closer} need a statement between them. Add one, or remove the block.`, begin);
+    p.fail(`BEGIN${suffix} and END${suffix} need a statement between them. Add one, or remove the block.`, begin);
   const body = statementList(p, 'block');
+  if (word && p.key === 'END') correctNext(p, [word]);
   const follower = p.peek(1) === 'TRY' || p.peek(1) === 'CATCH' ? p.peek(1) : '';
   if (p.kind === 'end' || follower !== word)
-    failBlock(p, `This ${opener} has no ${closer}. Add one after its last statement.`, begin);
+    failBlock(p, `This BEGIN${suffix} has no END${suffix}. Add one after its last statement.`, begin);
   // The END of a TRY or CATCH further out is left for that.
   if (p.kind !== 'end' && (word !== '' || follower === '')) p.skip(follower ? 2 : 1);
   else p.lastEnd = Math.max(p.lastEnd, body.at(-1)?.end ?? 0);
@@ -335,10 +341,13 @@ function tryCatch(p: Cursor): TryCatch {
   const { start, at } = p;
   p.skip(2);
   const body = blockBody(p, at, 'TRY');
+  if (p.peek(1) === 'CATCH') correct(p, ['BEGIN']);
+  if (p.key === 'BEGIN') correctNext(p, ['CATCH']);
   let ahead = 0;
   while (p.peek(ahead) === ';') ahead++;
   if (p.peek(ahead) !== 'BEGIN' || p.peek(ahead + 1) !== 'CATCH') {
     failBlock(p, 'END TRY needs BEGIN CATCH right after it. Add a CATCH block.', p.at - 1);
+    p.inDoubt = true;
     return { kind: 'try', start, end: p.lastEnd, body, handler: undefined };
   }
   p.skip(ahead);

@@ -42,6 +42,14 @@ function resumes(p: Cursor): boolean {
   return p.is('REFERENCES') || (p.take(',') && !p.is(')'));
 }
 
+/** After an error, passes over the rest of the statement, and keeps the tables that its foreign keys name. */
+export function strayReferences(p: Cursor, body: TableBody): void {
+  while (!endsStatement(p) && p.key !== 'AS') {
+    if (p.key === 'REFERENCES') constraint(p, body, undefined);
+    else p.next();
+  }
+}
+
 function startsConstraint(p: Cursor): boolean {
   if (p.kind === 'reserved') return CONSTRAINT_WORDS.has(p.key);
   return (p.key === 'PERIOD' && p.peek(1) === 'FOR') || (p.key === 'CONNECTION' && p.peek(1) === '(');

@@ -4,7 +4,7 @@ import { RESERVED } from './keywords';
 import { hashWith, type Lexeme, lexemeOf, plainNameAt, type TokenKind, wordAt } from './lexemes';
 import { regionAt } from './regions';
 
-const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+)?/iy;
+const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+|e\b)?/iy;
 const MONEY = /\p{Sc} *[+-]?(?:\d+\.?\d*|\.\d+)/uy;
 export const SQLCMD_VARIABLE = /\$\([^\s()'"$]+\)/y;
 const SQLCMD_COMMAND =
