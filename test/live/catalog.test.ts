@@ -1,6 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openPipeline } from '../../server/src/disk';
 import { folderWith, sqldag } from '../support/cli';
 import { edgesOf } from '../support/edges';
@@ -94,5 +95,24 @@ describe.skipIf(NO_SERVER)('the catalog of a live server', () => {
       'ddl.sql:5:14: dbo.orders.amount is decimal(18,4) here, and decimal(18,2) on the server.',
       '',
     ]);
+  }, 180_000);
+
+  test("a login that can't see everything, or open every database, calls no name wrong", async () => {
+    const login = { username: `${database.name}_login`, password: `Pw_1${randomBytes(8).toString('hex')}` };
+    await database.query('CREATE TABLE dbo.shown (id int) CREATE TABLE dbo.secret (id int)');
+    await database.query(`CREATE LOGIN ${login.username} WITH PASSWORD = '${login.password}'`);
+    const drop = () => database.query(`DROP USER IF EXISTS reader; DROP LOGIN ${login.username}`);
+    onTestFinished(() => vi.waitFor(drop, { timeout: 60_000, interval: 500 }).then(() => {}), 120_000);
+    await database.query(`CREATE USER reader FOR LOGIN ${login.username}`);
+    await database.query('GRANT SELECT ON dbo.shown TO reader');
+    const cwd = folderWith({ 'a.sql': `SELECT 1 FROM dbo.shown, dbo.secret, ${other.name}.dbo.rates` });
+    const env = { AIRFLOW_CONN_MSSQL_DEFAULT: Object.assign(new URL(database.uri()), login).href };
+    expect(await sqldag(['catalog'], { cwd, env })).toEqual({
+      status: 0,
+      stdout: 'Wrote sqldag.catalog.json: 1 object.\n',
+      stderr: expect.stringMatching(/^note: The login may not see .*\nnote: .* is left out/),
+    });
+    expect((await sqldag(['check'], { cwd })).stdout).toContain('no problems');
+    await database.query('REVOKE SELECT ON dbo.shown FROM reader');
   }, 180_000);
 });

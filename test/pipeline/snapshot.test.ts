@@ -218,6 +218,7 @@ describe('unknown-object', () => {
     { a: `IF OBJECT_ID('stg.New') IS NOT NULL ${use}` },
     { a: `IF OBJECT_ID(N'[stg].[New]') IS NULL RETURN; ${use}` },
     { a: `IF EXISTS (SELECT 1 FROM sys.tables WHERE name = @t) ${use}` },
+    { a: `CREATE PROC p @sql nvarchar(max) AS EXEC (@sql) ${use}` },
     { a: 'DROP TABLE IF EXISTS stg.New DROP PROC IF EXISTS p' },
     { a: 'BEGIN TRY DROP TABLE stg.New END TRY BEGIN CATCH END CATCH' },
     { a: `USE Other ${use}` },

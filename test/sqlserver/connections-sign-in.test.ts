@@ -45,7 +45,11 @@ describe('NTLM', () => {
   test('a wrong password is one that the user can enter again', async () => {
     const { port } = await started(startNtlmServer());
     const { failure } = await open(connectionOf({ port, user: 'CORP\\etl' }, 'wrong'));
-    expect(failure).toEqual({ cause: 'login', text: expect.stringContaining('Check the user and password') });
+    expect(failure).toEqual({
+      cause: 'login',
+      isRefusal: true,
+      text: expect.stringContaining('Check the user and password'),
+    });
   });
 });
 

@@ -23,6 +23,7 @@ test('a wrong password', async () => {
   const { connection, port } = await scripted({ password: 'another' });
   expect((await open(connection)).failure).toEqual({
     cause: 'login',
+    isRefusal: true,
     text: `127.0.0.1:${port} refused the login: Login failed for user 'etl'. Check the user and password. The connection is from the test.`,
   });
 });
@@ -31,6 +32,7 @@ test('an unknown database is not blamed on the password', async () => {
   const { connection } = await scripted({ databases: ['other'] });
   expect((await open(connection)).failure).toEqual({
     cause: 'other',
+    isRefusal: true,
     text: expect.stringContaining("The database 'DW' does not exist"),
   });
 });

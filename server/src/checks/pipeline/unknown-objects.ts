@@ -135,7 +135,10 @@ function guardsIn(pipeline: Pipeline, task: Task): (site: Site) => boolean {
     [...eachRegion(sql)].filter(({ kind }) => kind === 'string').map(({ start, end }) => sql.slice(start, end)),
   );
   const quoted = wordsOf(strings.join(' '));
-  return ({ effect }) => {
+  const { dynamic } = summaryOf(pipeline, task);
+  return ({ effect, body }) => {
+    // Even if no task calls it, a procedure may build what it goes on to use.
+    if (body && dynamic.some((one) => one.body === body)) return true;
     if (effect.kind === 'write' && effect.verb === 'drop' && (effect.conditional || tries)) return true;
     // `IF OBJECT_ID('t') IS NULL RETURN` guards all that follows.
     return looks && (effect.conditional || quoted.includes(wordsOf(effect.parts.at(-1) ?? '')));

@@ -21,17 +21,20 @@ export function explainLogin(error: DriverError, refusals: ServerMessage[], conn
   const server = describeServer({ ...connection, database: undefined });
   const { failure, quote } = wording(connection);
   const who = usesEntra(connection) ? describeIdentity(connection) : `'${user}'`;
+  const refusal = (...words: Parameters<typeof failure>): ConnectionFailure => ({
+    ...failure(...words),
+    isRefusal: true,
+  });
   if (refusals.some(({ number }) => NO_DATABASE.includes(number))) {
-    const text = `The database '${database}' does not exist on ${server}, or ${who} may not open it.`;
-    return { ...failure('other', text), isRefusal: true };
+    return refusal('other', `The database '${database}' does not exist on ${server}, or ${who} may not open it.`);
   }
   if (refusals[0]) {
     const said = `${server} refused the login: ${quote(refusals[0].message)}`;
-    if (!BAD_LOGIN.includes(refusals[0].number)) return failure('other', said);
+    if (!BAD_LOGIN.includes(refusals[0].number)) return refusal('other', said);
     const advice = usesEntra(connection)
       ? `Check that ${who} is a user of the database.`
       : 'Check the user and password.';
-    return { ...failure('login', `${said} ${advice}`), isRefusal: true };
+    return refusal('login', `${said} ${advice}`);
   }
   // Of several errors, the driver's own complaint comes first, and the credential's reason last.
   const errors: DriverError[] = error instanceof AggregateError ? error.errors : [];
