@@ -1,4 +1,4 @@
-// A pass over thousands of files is over in a second, so much of what V8 would optimize never pays back.
+// A pass over thousands of files is over in seconds, so code must be optimized soon, and quickly, to pay back.
 import { createRequire } from 'node:module';
 
 const ONE_PASS = ['check', 'graph', 'lineage', 'generate', 'render'];
@@ -13,8 +13,8 @@ const THRESHOLDS = [
   '--semi-space-growth-factor=16',
 ];
 
-/** Leaves lukewarm code unoptimized. A later V8 does not know this name, and would print an error. */
-const NODE_20_THRESHOLDS = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=250000'] : [];
+/** Has the second core optimize code sooner. A later V8 does not know this name, and would print an error. */
+const NODE_20_THRESHOLDS = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=30000'] : [];
 
 /** @param {string} command */
 export function tuneFor(command = '') {

@@ -17,14 +17,31 @@ test('a query is asked again only if an answer that it has read is different', (
 
 test('an answer that is no longer kept is worked out again, and its readers still follow it', () => {
   const owner = { factor: signal(2) };
-  const times = recentQuery(({ factor }, number: number) => [factor.value * number]);
+  const times = recentQuery(({ factor }, number: number) => [factor.value * number], { room: 50, sizeOf: () => 1 });
   const reader = query((of) => times(of, 1)[0]);
   const first = times(owner, 1);
   expect([reader(owner), times(owner, 1) === first]).toEqual([2, true]);
   for (let number = 2; number < 200; number++) times(owner, number);
   expect(times(owner, 1)).not.toBe(first);
+  expect(times(owner, 1)).toBe(times(owner, 1));
   owner.factor.value = 3;
   expect(reader(owner)).toBe(3);
+});
+
+test('large answers leave less room, and one that is replaced takes none', () => {
+  const owner = { factor: signal(1) };
+  const times = recentQuery(({ factor }, size: number) => [size > 5 ? factor.value * size : size], {
+    room: 10,
+    sizeOf: ([size]) => size,
+  });
+  const small = times(owner, 3);
+  for (const factor of [1, 0.9, 0.8]) {
+    owner.factor.value = factor;
+    times(owner, 7);
+  }
+  expect(times(owner, 3)).toBe(small);
+  times(owner, 4);
+  expect(times(owner, 3)).not.toBe(small);
 });
 
 test('a sliced query goes on where it was, unless what it has read changes in between', () => {

@@ -9,7 +9,7 @@ import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
 import { newRunContext, type RunContext } from '../render';
 import { isAllowed, located, tidied } from './tidy';
 
-/** Tasks go through each step this many at a time, so that its code stays in the cache. A `recentQuery` keeps as many. */
+/** Tasks go through each step this many at a time, so that its code stays in the processor's cache. */
 const BATCH = 16;
 
 /** Without a run context the result must depend on the files alone. */

@@ -1,9 +1,6 @@
 // The analysis is made of queries: functions that keep each answer until something that they read has changed.
-import { computed, type ReadonlySignal } from '@preact/signals-core';
+import { computed, type ReadonlySignal, untracked } from '@preact/signals-core';
 import { same } from './same';
-
-/** With many more, syntax trees would outlive the quick collections, and fill the old heap as a check goes on. */
-const RECENT = 16;
 
 /** What is kept for each value of one argument. That for an object goes when the object does. */
 class Table<Entry> {
@@ -54,24 +51,43 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
   return ask as unknown as (...args: Args) => Result;
 }
 
-/** For a large answer about one task. Only the last few are kept, and an older one is worked out again for whoever asks. */
+/**
+ * For a large answer about one task. Only the latest are kept, as many as fit in `room`, and an older one is worked out
+ * again for whoever asks.
+ */
 export function recentQuery<Owner extends object, Key, Result>(
   compute: (owner: Owner, key: Key) => Result,
+  { room, sizeOf }: { room: number; sizeOf(result: NoInfer<Result>): number } = { room: 64, sizeOf: () => 1 },
 ): (owner: Owner, key: Key) => Result {
-  const recent: { result?: Result }[] = [];
-  const kept = query((owner: Owner, key: Key) => {
-    const answer = {};
-    keep(answer, compute(owner, key));
-    return answer as { result?: Result };
-  });
-  function keep(answer: { result?: Result }, result: Result): Result {
-    answer.result = result;
-    if (recent.push(answer) > RECENT) delete recent.shift()?.result;
-    return result;
-  }
+  type Answer = { result: Result | undefined; size: number };
+  const recent = new Set<Answer>();
+  let taken = 0;
+  const drop = (answer: Answer): void => {
+    if (recent.delete(answer)) taken -= answer.size;
+    answer.result = undefined;
+  };
+  const keep = (answer: Answer): Answer => {
+    answer.size = sizeOf(answer.result as Result);
+    taken += answer.size;
+    for (const oldest of recent) {
+      if (taken <= room) break;
+      drop(oldest);
+    }
+    recent.add(answer);
+    return answer;
+  };
+  const answerOf = query(
+    (owner: Owner, key: Key): Answer => ({ result: compute(owner, key), size: 0 }),
+    (earlier, fresh) => {
+      drop(earlier);
+      return keep(fresh);
+    },
+  );
   return (owner, key) => {
-    const answer = kept(owner, key);
-    return answer.result ?? keep(answer, compute(owner, key));
+    const answer = answerOf(owner, key);
+    // The query has noted all that it reads.
+    answer.result ??= untracked(() => compute(owner, key));
+    return (recent.has(answer) ? answer : keep(answer)).result as Result;
   };
 }
 

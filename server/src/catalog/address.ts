@@ -32,5 +32,5 @@ export function isStorage(effect: BareEffect): boolean {
 
 /** As SQL Server's usual collations compare names. */
 export function folded(name: string): string {
-  return name.normalize('NFC').toLowerCase().trimEnd();
+  return (/^[ -~]*$/.test(name) ? name : name.normalize('NFC')).toLowerCase().trimEnd();
 }

@@ -13,7 +13,7 @@ export interface BoundRendering {
   binding: Binding;
 }
 
-export type Lookups = Pick<Schema, 'lookupFor'>;
+export type Lookups = Pick<Schema, 'lookupFor'> & Partial<Pick<Schema, 'stamp'>>;
 
 const remembered = rememberedByLookups<Binding>();
 
@@ -50,12 +50,13 @@ export function keptPerTask<Result>(use: (pipeline: Pipeline, task: Task, bound:
   const kept = rememberedByLookups<Result>();
   return (pipeline: Pipeline, task: Task, schema: Lookups): Result => {
     const options = bindOptionsOf(task, schema);
-    return kept(scanOf(pipeline, task), options.lookup, (lookup) => {
+    const compute = (lookup: Lookup): Result => {
       const bound = branchesOf(pipeline, task).renderings.map((rendering) => {
         const script = parsed(rendering);
         return { rendering, script, binding: bind(script, { ...options, lookup, records: false }) };
       });
       return use(pipeline, task, bound);
-    });
+    };
+    return kept(scanOf(pipeline, task), options.lookup, compute, schema.stamp);
   };
 }

@@ -5,20 +5,29 @@ import type { Lookup, SqlObject } from '../tsql';
 interface Kept<Result> {
   asked: { parts: string[]; database: string | undefined; later: boolean; found: SqlObject }[];
   result: Result;
+  /** The last schema that it was found to hold for. */
+  stamp: symbol | undefined;
 }
 
-/** The key stands for all else that `compute` reads, and must never change. */
+/**
+ * The key stands for all else that `compute` reads, and must never change. Lookups with one `stamp` give the same
+ * objects, and so needn't be asked again.
+ */
 export function rememberedByLookups<Result>() {
   const known = new WeakMap<object, Kept<Result>>();
-  return (key: object, lookup: Lookup, compute: (lookup: Lookup) => Result): Result => {
+  return (key: object, lookup: Lookup, compute: (lookup: Lookup) => Result, stamp?: symbol): Result => {
     const kept = known.get(key);
+    if (kept && stamp && kept.stamp === stamp) return kept.result;
     const holds = kept?.asked.every((one) => {
       const found = lookup(one.parts, one.database, one.later);
       if (!same(found, one.found)) return false;
       one.found = found;
       return true;
     });
-    if (kept && holds) return kept.result;
+    if (kept && holds) {
+      kept.stamp = stamp;
+      return kept.result;
+    }
     const asked = new Map<string, Kept<Result>['asked'][number]>();
     const result = compute((parts, database, later) => {
       const question = `${later ? '+' : '-'}${database ?? ''}\n${parts.join('\n')}`;
@@ -26,7 +35,7 @@ export function rememberedByLookups<Result>() {
       asked.set(question, answer);
       return answer.found;
     });
-    known.set(key, { asked: [...asked.values()], result });
+    known.set(key, { asked: [...asked.values()], result, stamp });
     return result;
   };
 }

@@ -10,6 +10,8 @@ import { addressOf, homeAt, idOf } from './homes';
 
 /** It never changes and reads no files, so the editor can keep one while the next is worked out. */
 export interface Schema {
+  /** Stands for this schema, without keeping it in memory. */
+  stamp: symbol;
   /** The objects as they are when the task starts. It need not be one of the pipeline's. */
   lookupFor(task: Task): Lookup;
   /** The tasks that create, alter or drop the object with this `home.id`. */
@@ -59,8 +61,9 @@ function schemaFrom({ definitions, graph, lineage, snapshot }: Sources): Schema 
 
   const served = new Map<string, SqlObject | undefined>();
   const onServer = (connId: string, address: Address, home: Home): SqlObject => {
+    if (!snapshot || home.kind !== 'stored') return unknownObject(home);
     const key = `${home.id}\n${address.schema === ''}`;
-    if (snapshot && home.kind === 'stored' && !served.has(key)) {
+    if (!served.has(key)) {
       const target = snapshot.synonymTarget(connId, address);
       const homeFor = (at: Address) =>
         homeAt(
@@ -94,13 +97,15 @@ function schemaFrom({ definitions, graph, lineage, snapshot }: Sources): Schema 
       const { alteredByCalls, looseNames } = index();
       let found = onServer(connId, address, home);
       if (home.kind === 'stored') found = history().objectAt(found, { task, index: position, later });
-      const isLoose = looseNames.has(`${connId}\n`) || looseNames.has(`${connId}\n${folded(address.name)}`);
+      const isLoose =
+        looseNames.size > 0 && ['', folded(address.name)].some((name) => looseNames.has(`${connId}\n${name}`));
       if (isLoose && found.kind === 'table' && !found.certain) found = loose(found);
       return alteredByCalls.has(home.id) ? flagged(found) : found;
     };
   }
 
   return {
+    stamp: Symbol(),
     lookupFor: (task) => lookupAt(task, 0),
     definersOf: (id) => [...new Set(index().definers.get(id))],
     definedByFolder(id) {

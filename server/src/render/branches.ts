@@ -20,7 +20,27 @@ export function ownScriptOf({ check, model, scriptPath, templatePath }: Task): s
   return check && !model ? scriptPath : templatePath;
 }
 
-export const branchesOf = recentQuery((pipeline: Pipeline, task: Task): Branches => branchesWith(pipeline, task));
+/** A check needs them twice: for the graph, and then for the binder. The room and the sizes are roughly in bytes. */
+const rendered = recentQuery((pipeline: Pipeline, task: Task): Branches => branchesWith(pipeline, task), {
+  room: 32_000_000,
+  sizeOf: bytesOf,
+});
+
+/**
+ * A syntax tree lasts as long as its rendering, and is ten times the size, so these are copies that soon go. With
+ * more than 16, trees would outlive the quick collections as a check goes on. A very large task counts as several.
+ */
+export const branchesOf = recentQuery(
+  (pipeline: Pipeline, task: Task): Branches => {
+    const { renderings, unseen } = rendered(pipeline, task);
+    return { renderings: renderings.map((one) => ({ ...one })), unseen };
+  },
+  { room: 16, sizeOf: (branches) => Math.ceil(bytesOf(branches) / 1_000_000) },
+);
+
+function bytesOf({ renderings }: Branches): number {
+  return renderings.reduce((sum, { sql, pieces }) => sum + 2 * sql.length + 150 * pieces.length, 500);
+}
 
 /** The same with other values than the params' defaults, and with variables. */
 export function branchesWith(

@@ -47,7 +47,7 @@ const CHARACTER = new RegExp(`(${LOOKALIKE})\\1{0,999}`, 'g');
 
 const GO_IN_COMPANY = /\bgo\d*\b(?:(?<!(?:^|\n)[ \t]{0,99}go)|(?![ \t]{0,99}(?:\r?\n|$)))/i;
 const OTHER_SIGN = new RegExp(
-  String.raw`\?|%(?:s\b|\(\w)|\{(?:\s|[\w.:-]{0,200}\})|\$\w{1,200}\$|:(?<![\w:].)[A-Za-z_]|${LOOKALIKE}`,
+  String.raw`\?|%(?:s\b|\(\w)|\{(?:\s{1,200}[{%#]|[\w.:-]{0,200}\})|\$\w{1,200}\$|:(?<![\w:].)[A-Za-z_]|${LOOKALIKE}`,
 );
 
 /** After these, `go` is the name of a column, table, label or procedure. */
