@@ -18,7 +18,7 @@ export function sqlObjectOf(object: ServerObject, home: Home, homeOf: (parent: s
           type: sqlTypeOf(type),
           home,
           doubt: undefined,
-          notNull,
+          notNull: notNull || (kind === 'table' || kind === 'type' ? false : undefined),
           filled,
           value: undefined,
         }),

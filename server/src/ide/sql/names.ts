@@ -30,8 +30,8 @@ export function shownType(type: SqlType | undefined): string | undefined {
 }
 
 /** What follows a column's name in its definition. Of a query's column, only NOT NULL is ever certain. */
-export function columnType({ type, notNull, home, filled }: Column): string {
-  return spaced(shownType(type), notNull ? 'NOT NULL' : home && type && 'NULL', filled && FILLED[filled]);
+export function columnType({ type, notNull, filled }: Column): string {
+  return spaced(shownType(type), notNull ? 'NOT NULL' : notNull === false && 'NULL', filled && FILLED[filled]);
 }
 
 export function parameterType({ type, optional, output }: Parameter): string {

@@ -58,8 +58,9 @@ function compared({ label }: DataObject, made: SqlObject, served: ServerObject, 
     mayHaveMore: ({ hidden }) => made.open || hidden === true,
     both({ type, notNull, filled, doubt }, other) {
       if (!hasTypes || doubt || !type) return [];
-      // These are NOT NULL without saying so.
-      const isImplied = type.name === 'sysname' || filled === 'rowversion' || filled === 'generated';
+      // These are NOT NULL without saying so, or may be.
+      const isImplied =
+        notNull === undefined || type.name === 'sysname' || filled === 'rowversion' || filled === 'generated';
       return [
         typesOf(type, other.type),
         isImplied ? undefined : [notNull, other.notNull].map((is) => (is ? 'NOT NULL' : 'NULL')),

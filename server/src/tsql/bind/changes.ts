@@ -98,8 +98,11 @@ function targetAmong(binder: Binder, { target, from }: Update | Delete, scope: S
     return named;
   }
   const own = bindTarget(binder, { target } as Change);
+  // A trigger's `inserted` has the table's columns, but is another source.
   const twin = scope.sources.find(({ object, columns }) =>
-    own.object ? object?.home.id === own.object.home.id : columns === own.columns && columns.length > 0,
+    own.object
+      ? object?.home.id === own.object.home.id && object !== binder.locals.changedRows
+      : columns === own.columns && columns.length > 0,
   );
   if (!twin) scope.sources.unshift(own);
   return twin ?? own;

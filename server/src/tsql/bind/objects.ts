@@ -31,7 +31,10 @@ export interface Column {
   home: Home | undefined;
   /** `maybe`: only some of its table's possible definitions have it. `assumed`: it is named, and its table isn't known. */
   doubt: 'maybe' | 'assumed' | undefined;
-  notNull: boolean;
+  /** Undefined if it isn't known, as where a query makes it. */
+  notNull: boolean | undefined;
+  /** SELECT INTO copied it from a column that may be an identity. */
+  mayBeIdentity?: true;
   /** What gives it a value when an INSERT doesn't. */
   filled: 'identity' | 'computed' | 'generated' | 'rowversion' | 'default' | undefined;
   /** How a query makes it. */

@@ -60,7 +60,7 @@ export function bindRoutine(
       object.parameters = statement.parameters.map((one, at) => parameterFrom(one, routine.parameters[at]));
     bindResult(binder, statement, routine);
     if (trigger) {
-      binder.locals.changedRows = binder.database.find(trigger.table);
+      binder.locals.changedRows = { ...binder.database.find(trigger.table) };
       binder.locals.triggerScope = { sources: [sourceFor(binder.locals.changedRows)], parent: undefined };
     }
     routine.table = binder.locals.changedRows;

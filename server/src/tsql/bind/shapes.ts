@@ -10,7 +10,17 @@ export const NO_NAME: Named = { text: '', key: '' };
 export const ALL_OTHERS: Named = { text: '*', key: '*' };
 
 export function newColumn({ text, key }: Named, type: SqlType | undefined, home?: Home, value?: Value): Column {
-  return { kind: 'column', name: text, key, type, home, doubt: undefined, notNull: false, filled: undefined, value };
+  return {
+    kind: 'column',
+    name: text,
+    key,
+    type,
+    home,
+    doubt: undefined,
+    notNull: undefined,
+    filled: undefined,
+    value,
+  };
 }
 
 /** A column of a query. */
@@ -118,7 +128,7 @@ function eitherColumn(column: Column, twin: Column | undefined, isInPlace: boole
     ...column,
     type: isSameType(column.type, twin.type) ? column.type : undefined,
     doubt: isAlike ? (column.doubt ?? twin.doubt) : 'maybe',
-    notNull: column.notNull && twin.notNull,
+    notNull: column.notNull === twin.notNull ? column.notNull : undefined,
     filled: column.filled ?? twin.filled,
   };
 }

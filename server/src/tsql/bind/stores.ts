@@ -36,7 +36,9 @@ export function bindTargetColumn(binder: Binder, target: RowSource, name: Identi
 
 function checkLeftOut(binder: Binder, target: RowSource, list: ColumnList, named: (Column | undefined)[]): void {
   if (target.object?.kind !== 'table') return;
-  const missing = target.columns.filter((one) => one.notNull && !one.filled && !one.doubt && !named.includes(one));
+  const missing = target.columns.filter(
+    (one) => one.notNull && !one.filled && !one.mayBeIdentity && !one.doubt && !named.includes(one),
+  );
   if (missing.length === 0) return;
   const names = listed(
     missing.map(({ name }) => name),
@@ -68,6 +70,7 @@ export function insertRows(binder: Binder, destination: Destination, rows: Rows,
 /** The destination's columns for rows of this width. */
 function fitted(binder: Binder, { target, list, columns }: Destination, rows: Rows, at: Span): Destination['columns'] {
   const width = rows.columns.length;
+  if (!list && width === columns.length - 1 && target.columns.some(({ mayBeIdentity }) => mayBeIdentity)) return [];
   const isSure = list || (target.object?.kind === 'table' && isCounted(binder, target));
   if (isSure && isCounted(binder, rows) && width !== columns.length) {
     const wanted = list

@@ -263,11 +263,19 @@ export function bindSelectInto(binder: Binder, query: Query, select: Select, row
   const isSure = rows.scope?.sources[0]?.object?.kind === 'table' && !select.distinct;
   table.columns.forEach((column, at) => {
     const item = rows.items[at] as Select['items'][number];
-    const filled = originalOf(rows.columns[at])?.filled;
+    const original = originalOf(rows.columns[at]);
+    const filled = original?.filled;
     if (item.kind === 'value' && item.value.kind === 'cast' && item.value.word === 'IDENTITY')
       column.filled = 'identity';
     else if (filled === 'rowversion') column.filled = filled;
-    else if (filled === 'identity' && mayKeep) Object.assign(column, isSure ? { filled } : { doubt: 'maybe' });
+    else if (filled === 'identity' && mayKeep && isSure) column.filled = filled;
+    else if (original && mayKeep && (filled === 'identity' || mayBeIdentity(original))) column.mayBeIdentity = true;
   });
   define(binder, table, name);
+}
+
+/** Nothing is declared of a column that is only assumed, or of a view's. */
+function mayBeIdentity({ notNull, type, mayBeIdentity: isMarked, home, doubt }: Column): boolean {
+  const isUndeclared = doubt === 'assumed' || (notNull === undefined && home?.kind === 'stored');
+  return isMarked || (isUndeclared && (!type || /int$|^(decimal|numeric)$/.test(type.name)));
 }

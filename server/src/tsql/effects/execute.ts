@@ -43,7 +43,9 @@ function statementAmong(args: Argument[]): Expression | undefined {
 function recordRename(recorder: EffectRecorder, args: Argument[]): void {
   const [old, fresh, type] = ['@objname', '@newname', '@objtype'].map((key, index) => {
     const value = args.find(({ parameter }, at) => (parameter ? parameter.key === key : at === index))?.value;
-    return value && !/^(?:null|unknown|missing)$/.test(value.kind) ? { text: literalIn(recorder.sql, value)?.sql, at: value } : undefined;
+    return value && !/^(?:null|unknown|missing)$/.test(value.kind)
+      ? { text: literalIn(recorder.sql, value)?.sql, at: value }
+      : undefined;
   });
   const parts = old?.text && nameParts(old.text);
   if (!parts || !fresh?.text || !(type ? /^object$/i.test(type.text ?? '') : parts.length < 3)) return;
