@@ -2,7 +2,7 @@
 import { UNKNOWN } from '../syntax/unknown';
 import type { Cte, Expression, Query, Select, SelectItem, Source, Star } from '../tree';
 import type { Binder, Rows } from './binder';
-import type { Scope } from './binding';
+import type { RowSource, Scope } from './binding';
 import { bindCondition, bindValue, counted, isCounted } from './expressions';
 import { checkGrouping } from './grouping';
 import type { Column, Value } from './objects';
