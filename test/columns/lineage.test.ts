@@ -469,7 +469,7 @@ test('a later task that alters a procedure replaces it', () => {
     '1_schema.sql': SCHEMA,
     '2_first.sql': version('a'),
     '3_second.sql': version('b'),
-    'task.sql': '/* sqldag\nafter: [second]\n*/\nEXEC p.Load',
+    'task.sql': '/* sqldag\ndepends_on: [3_second]\n*/\nEXEC p.Load',
   };
   expect(lineageIn(files).columns).toEqual({ 'w.log.v': ['s.t.b'] });
 });

@@ -5,7 +5,7 @@ import { isFolder, openPipeline, pipelineAt } from '../disk';
 import type { Pipeline } from '../project';
 import { asJson, asMarkdown, asText, type ImpactReport } from './impact-formats';
 import { UsageError } from './options';
-import { printLines } from './output';
+import { failIfMisread, printLines } from './output';
 
 const HELP = `
 Examples:
@@ -50,6 +50,7 @@ export function registerImpact(program: Command): void {
         ...impactOf(pipeline, subjects, since),
       };
       printLines((json ? asJson : markdown ? asMarkdown : asText)(report));
+      failIfMisread(opened);
     });
 }
 

@@ -16,10 +16,13 @@ export function registerLineage(program: Command): void {
     .description('list what a file reads, writes, creates and calls')
     .argument('<file>', 'a .sql file')
     .option('--columns', 'also list where the values of each column that it writes come from')
+    .option('--dir <dir>', `the pipeline's folder, if it has no ${MANIFEST}`)
     .option('--json', 'print {reads, writes, creates, calls}, and with --columns {columns, unknown}')
-    .action((target: string, options: { columns?: boolean; json?: boolean }) => {
+    .action((target: string, options: { columns?: boolean; dir?: string; json?: boolean }) => {
       if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
-      const { root, pipeline } = openPipeline(target);
+      const opened = openPipeline(options.dir ?? target);
+      // The files beside one that has no manifest may define its tables and procedures.
+      const { root, pipeline } = options.columns && opened.pipeline.lone ? openPipeline(opened.root) : opened;
       const file = pathFrom(root, path.resolve(target));
       if (file === undefined || pipeline.text(file) === undefined)
         throw new UsageError(`There is no file ${target} in ${root}.`);

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { type Diagnostic, memoized } from '../base';
-import type { Pipeline } from '../project';
+import { type Diagnostic, isError, memoized } from '../base';
+import { loadProblemsOf, type Pipeline } from '../project';
 
 /** Shows the characters that a terminal would obey, such as an escape or a line break, rather than sending them. */
 export function printable(text: string): string {
@@ -56,6 +56,13 @@ export function printLines(lines: string[], stream: NodeJS.WriteStream = process
 export function fail(lines: string[], status = 1): undefined {
   printLines(lines, process.stderr);
   process.exitCode = status;
+}
+
+/** Where the manifest, a header or a file can't be read, what is said of the tasks may be wrong. */
+export function failIfMisread({ root, pipeline }: { root: string; pipeline: Pipeline }): boolean {
+  const errors = loadProblemsOf(pipeline).filter(isError);
+  if (errors.length) fail(errors.map((error) => formatDiagnostic(pipeline, error, root)));
+  return errors.length > 0;
 }
 
 export function counted(count: number, noun: string): string {

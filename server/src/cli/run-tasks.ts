@@ -20,7 +20,7 @@ import {
 } from '../run';
 import { findConnection } from '../sqlserver';
 import { findTask, type RunOptions, UsageError } from './options';
-import { printable, printLines } from './output';
+import { failIfMisread, printable, printLines } from './output';
 import { createPrinter, errorLine, type Printer } from './run-printer';
 import { type CurrentRun, currentRun, demandRenamedParams, demandSecrets } from './run-state';
 
@@ -30,7 +30,7 @@ export async function runTasks(target: string, options: RunOptions): Promise<num
   const { root, pipeline } = opened;
   const selection = selectionOf(opened, target, options);
   if (selection.kind === 'tasks' && selection.tasks.length === 0 && options.since !== undefined)
-    return nothingToRun(options.since, options);
+    return failIfMisread(opened) ? 1 : nothingToRun(options.since, options);
   const history = historyFolder(pipeline.lone ? target : root);
   const run = currentRun({ root, history, pipeline }, options, options.newRun || selection.kind === 'all');
   const environment = environmentOf(pipeline, run.context);

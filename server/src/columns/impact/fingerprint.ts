@@ -32,6 +32,7 @@ export function fingerprintOf(pipeline: Pipeline, task: Task, environments: stri
     logic: isFixed ? [] : logicOf(pipeline, task, environments),
     settings: {
       ...{ connId, database, dateFormat, triggerRule, model, check, branch, operator, args },
+      errors: task.settingErrors.map(({ message }) => message),
       declared: task.declared?.map(({ role, name }) => [role, name]),
       params: task.paramMentions?.map(({ name }) => paramsOf(pipeline, task).get(name)?.default),
     },

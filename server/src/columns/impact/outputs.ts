@@ -21,7 +21,9 @@ export function outputsOf(pipeline: Pipeline, task: Task, kept?: Set<string>): O
     if (!object.name || (!defines && use.role !== 'write')) continue;
     const hasRows = object.kind === undefined || object.kind === 'table' || object.kind === 'view';
     if (defines && object.kind === 'view' && kept?.has(id)) onlyDefined.add(id);
-    if (defines && (kept ? kept.has(id) : !hasRows)) continue;
+    // With the same SQL, a table that is made only if it is missing is left as it is.
+    const isLeft = !hasRows || (use.conditional && object.kind === 'table');
+    if (defines && (kept ? kept.has(id) : isLeft)) continue;
     // An UPDATE leaves the rows and the other columns as they are.
     if (use.verb === 'update' && withColumns.has(id)) continue;
     outputs.push({ table: id, tableLabel: object.label, isGuess, isRedefined: defines && kept !== undefined });

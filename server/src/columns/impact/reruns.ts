@@ -25,7 +25,7 @@ export function rerunsFor(pipeline: Pipeline, affected: AffectedTask[]): Affecte
       const isAppended = !isCleared && own.some(({ verb, minor }) => verb === 'insert' && !minor);
       for (const use of isCleared || isAppended ? allUses(object) : []) {
         const isUndone =
-          (use.role === 'write' && !empties(use) && !drops(use)) ||
+          (use.role === 'write' && use.verb !== 'truncate' && !drops(use)) ||
           (isRemade && (use.role === 'need' || use.role === 'create'));
         if (isCleared && isUndone && precedes(task, use.task))
           add(use, `${task} ${isRemade ? 'drops' : 'takes rows from'} ${label}, which undoes its work`);

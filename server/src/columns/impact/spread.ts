@@ -123,7 +123,9 @@ export class Spread {
   private reachByTable(task: string, uses: Use[], object: DataObject, subject: Subject, isCertain: boolean): void {
     const isChange = ({ role, verb }: Use): boolean =>
       role === 'write' &&
-      (subject.isRedefined ? verb !== 'drop' && verb !== 'alter' : verb === 'update' || verb === 'merge');
+      (subject.isRedefined
+        ? verb !== 'drop' && verb !== 'alter'
+        : verb === 'update' || verb === 'merge' || (verb === 'delete' && this.filtersBy(task, subject)));
     const use = uses.find(({ role }) => role === 'read' || role === 'call') ?? uses.find(isChange);
     if (use) {
       const action = use.role === 'write' ? 'changes' : object.kind === 'trigger' ? 'fires' : `${use.role}s`;
@@ -142,6 +144,12 @@ export class Spread {
         outputsOf(this.pipeline, definer).filter(({ table }) => table === id),
       );
     }
+  }
+
+  private filtersBy(id: string, { table }: Subject): boolean {
+    const task = this.pipeline.tasks.get(id);
+    const conditions = task ? columnLineageOf(this.pipeline, task).conditions : [];
+    return conditions.some((one) => one.kind === 'unknown' || one.table === table);
   }
 
   private reachByColumn(id: string, uses: Use[], subject: Subject, isReached: boolean): void {
@@ -163,7 +171,8 @@ export class Spread {
     for (const edge of edgesAt(lineage, 'from', { table, key: column.key })) {
       const written = subjectOf(edge.to);
       if (!computed.has(edge.to) || lineage.writes.some((write) => write.column === edge.to)) {
-        const place = this.tasks.get(id)?.isCertain ? at : (edge.steps().at(-1) ?? at);
+        const [only, other] = lineage.writes.find((write) => write.column === edge.to)?.places ?? [];
+        const place = (other && !this.tasks.get(id)?.isCertain ? edge.steps().at(-1) : only) ?? at;
         this.touch(id, { isCertain, why: `it writes ${labelOf(written)} from ${label}`, at: place });
       }
       this.reach(written, isCertain, id);

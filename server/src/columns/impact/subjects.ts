@@ -10,11 +10,15 @@ import { schemaOf } from '../schema';
 import { subjectOf } from './outputs';
 import type { Subject } from './types';
 
-/** A name may leave out the database or the schema. It then means every object that fits, but a schema must be plain. */
+/** A name may leave out its database, and its schema where only one fits. */
 export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { problem: string } {
   const parts = (nameParts(name) ?? name.split('.')).map(folded);
   const objects = [...tablesOf(pipeline).objects].filter(([, object]) => object.name);
-  const named = (typed: string[]) => objects.filter(([, object]) => fits(object, typed));
+  const named = (typed: string[]) => {
+    const fitting = objects.filter(([, object]) => fits(object, typed));
+    const exact = fitting.filter(([, { database }]) => database === typed.slice(0, -2).join('.'));
+    return typed.length > 1 && exact.length ? exact : fitting;
+  };
   const whole = named(parts);
   const owners = whole.length || parts.length < 2 ? whole : named(parts.slice(0, -1));
   const labels = [...new Set(owners.map(([, { schema, name: last }]) => `${schema}.${last}`))];

@@ -25,6 +25,7 @@ export interface Code {
   script: ParsedScript;
   binding: Binding;
   options: BindOptions;
+  isContradictory?: boolean;
   /** Where the user wrote a span of the script. */
   place(span: Span): FileSpan;
 }
@@ -46,6 +47,7 @@ export function codeOf(pipeline: Pipeline, task: Task): Code[] {
     script,
     binding,
     options: bindOptionsOf(task, schema),
+    isContradictory: rendering.isContradictory,
     place: (span) => pipeline.locate(sourceSpanOf(rendering.pieces, span) ?? task.declaration),
   }));
 }

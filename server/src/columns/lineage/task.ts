@@ -1,5 +1,5 @@
 // The column lineage of one task.
-import { append, type FileSpan, once, query } from '../../base';
+import { append, type FileSpan, once, query, recentQuery, same } from '../../base';
 import { spanOf } from '../../catalog';
 import type { Pipeline, Task } from '../../project';
 import { branchesOf } from '../../render';
@@ -8,11 +8,35 @@ import { codeOf } from './code';
 import { type Node, nodeOf, type Origin, originNode, originsOf, stepsBetween } from './graph';
 import { type Names, newNames, run } from './session';
 import { changesValues, tablesOf } from './tables';
-import type { ColumnEdge, ColumnLineage, ColumnWrite, StoredColumn, UnknownSource } from './types';
+import type { ColumnEdge, ColumnLineage, ColumnWrite, Step, StoredColumn, UnknownSource } from './types';
 
 type Written = Map<StoredColumn, { node: Node; places: () => FileSpan[] }[]>;
 
+/** Steps hold on to the task's tree and bindings, so they are kept only for the last few tasks. */
 export const columnLineageOf = query((pipeline: Pipeline, task: Task): ColumnLineage => {
+  const { writes, computed, ...rest } = withSteps(pipeline, task);
+  const detached = (write: ColumnWrite): ColumnWrite => ({
+    ...write,
+    edges: write.edges.map(({ from, to }) => edgeOf(pipeline, task, from, to)),
+  });
+  return { ...rest, writes: writes.map(detached), computed: computed.map(detached) };
+});
+
+function edgeOf(pipeline: Pipeline, task: Task, from: ColumnEdge['from'], to: StoredColumn): ColumnEdge {
+  const steps = (): Step[] => {
+    const { writes, computed } = withSteps(pipeline, task);
+    const edges = [...writes, ...computed].flatMap((write) => (isSame(write.column, to) ? write.edges : []));
+    return edges.find((edge) => isSame(edge.from, from))?.steps() ?? [];
+  };
+  return { task: task.id, from, to, steps };
+}
+
+function isSame(one: ColumnEdge['from'], other: ColumnEdge['from']): boolean {
+  if (one.kind === 'column' && other.kind === 'column') return one.table === other.table && one.key === other.key;
+  return same(one, other);
+}
+
+const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage => {
   const names = newNames();
   const outcomes = codeOf(pipeline, task).map((code) => run(pipeline, task, code, names));
   const [written, computed]: [Written, Written] = [new Map(), new Map()];

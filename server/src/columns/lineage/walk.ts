@@ -35,7 +35,7 @@ export function walk(
     frame.batch++;
     ends = through(statements, ends.ended);
   }
-  const { unread } = script;
+  const unread = code.binding.unbound ?? script.unread;
   if (unread && unread.start <= (definition?.statement.end ?? Infinity) + 1)
     frame.unfollowed.add(frame.unknown(unread, 'the script is too large or too deeply nested to read'));
   const returns = returnsOf(frame, definition, ends.returned);
@@ -95,7 +95,8 @@ function effects(frame: Frame, statement: Statement, point: Point, isCertain: bo
 /** A statement that the parser couldn't read whole may do more than its tree shows. */
 function doubtOf(frame: Frame, statement: Statement): Node | undefined {
   const isUnknown = statement.kind === 'command' && statement.verb === '' && statement.hasUnknown;
-  if (!statement.broken && !isUnknown) return undefined;
+  // A mix of Jinja branches that no run gives may well be broken.
+  if (!isUnknown && (!statement.broken || frame.code.isContradictory)) return undefined;
   const unknown = frame.unknown(
     statement,
     isUnknown ? 'the statement depends on the run' : "the statement can't be read whole",
