@@ -31,11 +31,11 @@ function expectFixesToKeep(data: string, sql: string, fixCount: number) {
 }
 
 test.each([...DATA, "'{{ 1 }}'", "'one\n{# two #}\nthree'"])('each fix keeps %s in plain SQL', (data) =>
-  expectFixesToKeep(data, `SELECT ${data}`, 2),
+  expectFixesToKeep(data, `SELECT ${data} FROM t`, 2),
 );
 
 test.each(DATA)("the fix keeps %s in a template, and the template's tags", (data) =>
-  expectFixesToKeep(data, `SELECT '{{ run_id }}', ${data}`, 1),
+  expectFixesToKeep(data, `SELECT '{{ run_id }}', ${data} FROM t`, 1),
 );
 
 test('the fix leaves a real tag of the same string at work', () =>

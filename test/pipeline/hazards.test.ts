@@ -102,14 +102,14 @@ describe('a CATCH', () => {
     attempt('THROW'),
     `${attempt('GOTO failed')}\nRETURN\nfailed: RAISERROR ('failed', 16, 1)`,
     attempt("RAISERROR ('failed', 16, 1)"),
-    `${attempt('SET @failed = 1')}\nIF @failed = 1 THROW 50000, 'failed', 1`,
+    `DECLARE @failed bit ${attempt('SET @failed = 1')}\nIF @failed = 1 THROW 50000, 'failed', 1`,
     `CREATE PROC again AS THROW 50000, 'failed', 1\nGO\n${attempt('EXEC again')}`,
   ])('%j reports the error', (sql) => expect(problems({ 'a.sql': sql })).toEqual([]));
 
   test('that returns a code counts only if every caller keeps it', () => {
     const procedure = { 'p.sql': `CREATE PROC p AS ${attempt('RETURN -1')}` };
     expect(problems({ ...procedure, 'a.sql': 'EXEC p' })).toEqual(['p.sql: swallowed-error: BEGIN CATCH']);
-    expect(problems({ ...procedure, 'a.sql': 'EXEC @code = p' })).toEqual([]);
+    expect(problems({ ...procedure, 'a.sql': 'DECLARE @code int EXEC @code = p' })).toEqual([]);
   });
 
   test('is not excused by a logger that throws only at a wrong argument', () => {
@@ -186,9 +186,9 @@ test('DROP DATABASE is an error, whose fix takes the script out of the pipeline'
 });
 
 test.each([
-  [{ 'a.sql': 'EXEC (@sql)' }, 'EXEC'],
+  [{ 'a.sql': 'DECLARE @sql nvarchar(9) EXEC (@sql)' }, 'EXEC'],
   [{ 'a.sql': 'SELECT * FROM t_<< run_id >>' }, 't_<< run_id >>'],
-  [{ 'a.sql': 'EXEC p', 'p.sql': 'CREATE PROC p AS EXEC sp_executesql @sql' }, 'p'],
+  [{ 'a.sql': 'EXEC p', 'p.sql': 'CREATE PROC p @sql nvarchar(9) = NULL AS EXEC sp_executesql @sql' }, 'p'],
 ])('the tables of %j are unknown, and the fix makes room to list them', (files, underlined) => {
   expect(problems(files)).toEqual([expect.stringContaining(`a.sql: unknown-tables: ${underlined}`)]);
   expect(fixed(files)['a.sql']).toBe(`/* sqldag\nreads: []\nwrites: []\n*/\n${files['a.sql']}`);

@@ -98,7 +98,7 @@ describe('names', () => {
 
 describe('values', () => {
   test.each([
-    ['python-literal', 'SET @f = {{ [|params.flag|] }}', 'SET @f = {{ params.flag | sql }}'],
+    ['python-literal', 'DECLARE @f bit = {{ [|params.flag|] }}', 'DECLARE @f bit = {{ params.flag | sql }}'],
     [
       'python-literal',
       '{% if false %}{{ [|params.flag|] }}{% endif %}',
@@ -167,7 +167,7 @@ describe('traps', () => {
       "{% if false %}{{ (ti.xcom_pull('up') or 0) }}{% endif %}",
     ],
     ['commented-out', '-- note\n{%- if true %}[|DELETE t|]\n{% endif %}', undefined],
-    ['accidental-jinja', "FORMAT(a, '[|{#|],##0}'), '#}'", "FORMAT(a, {% raw %}'{#,##0}'{% endraw %}), '#}'"],
+    ['accidental-jinja', "FORMAT(1, '[|{#|],##0}'), '#}'", "FORMAT(1, {% raw %}'{#,##0}'{% endraw %}), '#}'"],
   ])('%s in %s', (code, marked, fixed) => check(code, marked, fixed));
 
   test('an include that ends in a comment swallows the SQL after its tag', () => {
@@ -176,7 +176,7 @@ describe('traps', () => {
 
   test.each([
     "SELECT 1 FROM t WHERE a LIKE '{%'",
-    "SELECT FORMAT(a, '{#,##0}')",
+    "SELECT FORMAT(1, '{#,##0}')",
     `SELECT '{{"a": 1}}'`,
     '-- see {{ the wiki }}\nSELECT 1',
   ])('each fix makes plain SQL of %s', (sql) => {
@@ -259,7 +259,8 @@ test('the manual lists every code with its severity', () => {
     code,
     star ? { severity, fixed: true } : { severity },
   ]);
-  expect(Object.fromEntries(listed)).toEqual(CODES);
+  const known = Object.entries(CODES).map(([code, { severity, fixed }]) => [code, { severity, fixed }]);
+  expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(known));
 });
 
 test('of too many problems in a file, errors are shown first, and a note counts the rest', () => {

@@ -205,7 +205,7 @@ test.each([
   ['SELECT 1 AS id\nGO\nSELECT 2', 'SELECT 2'],
   ['SELECT id FROM t ORDER BY id', 'ORDER BY'],
   ['EXEC p', 'EXEC'],
-  ['WITH a AS (SELECT 1 n) SELECT n, COUNT(*) FROM a', 'COUNT(*)'],
+  ['WITH a AS (SELECT 1 n) SELECT n, COUNT(*) FROM a GROUP BY n', 'COUNT(*)'],
   ['SELECT a + b FROM t', 'a + b'],
   ['SELECT 1 AS id\nGO 3', 'SELECT 1 AS id'],
   ['SELECT 1 AS id /* old', '/* old'],

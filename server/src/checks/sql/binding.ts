@@ -3,6 +3,7 @@ import { type Diagnostic, replacement, reporter } from '../../base';
 import { pieceAt } from '../../jinja';
 import type { Finding } from '../../tsql';
 import type { BoundSubject, Check } from '../check';
+import { unexplained } from './explained';
 
 const refused = { severity: 'error', serverJudges: true } as const;
 const { codes, diagnostic } = reporter({
@@ -23,7 +24,8 @@ export const binding: Check = {
   codes,
   bound(subject) {
     const { findings, unbound } = subject.binding;
-    const found = subject.isPossible ? findings.map((finding) => reported(subject, finding)) : [];
+    const own = subject.isPossible ? unexplained(subject.script, subject.rendering, findings, ({ span }) => span) : [];
+    const found = own.map((finding) => reported(subject, finding));
     if (!unbound) return found;
     const message = 'From here on, this script has too many columns for its names to be checked. Split it.';
     return [

@@ -1,9 +1,10 @@
 // What the server is certain to refuse as T-SQL, placed in the files that wrote it.
-import { type Diagnostic, type Fix, lastIndexAtOrBefore, replacement, reporter } from '../../base';
-import { pieceAt, type Rendering } from '../../jinja';
+import { type Diagnostic, type Fix, replacement, reporter } from '../../base';
+import { pieceAt } from '../../jinja';
 import { newlineOf } from '../../project';
-import { nearMisses, type ParsedScript, parsed, regionFinder, type SyntaxFault } from '../../tsql';
+import { parsed, type SyntaxFault } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
+import { unexplained } from './explained';
 import { faultOf } from './model';
 
 const { codes, diagnostic } = reporter({
@@ -18,30 +19,11 @@ function lintSyntax(subject: SqlSubject): Diagnostic[] {
   if (isSent || !isPossible) return [];
   const script = parsed(rendering);
   if (script.errors.length === 0 || (task.model && faultOf(script))) return [];
-  const found = withoutNearMisses(script)
-    .filter(isNotOfValue(rendering))
-    .map((error) => diagnostic(error.code, sourceOf(error), error.message, fixesOf(subject, error)));
+  const found = unexplained(script, rendering, script.errors, (error) => error).map((error) =>
+    diagnostic(error.code, sourceOf(error), error.message, fixesOf(subject, error)),
+  );
   // A loop writes the same place many times.
   return [...new Map(found.map((one) => [`${one.file}:${one.span.start}`, one])).values()];
-}
-
-/** A stray GO, placeholder or character has its own diagnostic, and may be the cause of any error in its batch. */
-function withoutNearMisses({ sql, batches, errors }: ParsedScript): SyntaxFault[] {
-  const batchAt = (offset: number) => lastIndexAtOrBefore(batches, offset, ({ start }) => start);
-  const misses = nearMisses(sql).filter((miss) => !('inString' in miss && miss.inString));
-  const explained = new Set(misses.map(({ span }) => batchAt(span.start)));
-  return errors.filter(({ start }) => !explained.has(batchAt(start)));
-}
-
-/** A printed value that ends the string around it is reported as that, by the check of its tag. */
-function isNotOfValue({ sql, pieces }: Rendering): (error: SyntaxFault) => boolean {
-  const regionAround = regionFinder(sql);
-  return ({ start }) =>
-    [start - 1, start].every((offset) => {
-      const piece = pieceAt(pieces, offset);
-      const region = piece && !piece.verbatim ? regionAround(piece.output.start) : undefined;
-      return !piece || !region || region.end > piece.output.end;
-    });
 }
 
 /** Only text that a template has just as it is sent can be edited there. */
