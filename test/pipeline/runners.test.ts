@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { runnerEdits } from '../../server/src/project/runners/moves';
 import { renderTask } from '../../server/src/render/task';
+import { readRunner } from '../../server/src/tsql';
 import { reasonsOf } from '../support/edges';
 import { edited, type Files, pipelineOf, RUN } from '../support/fixture';
 import { chains, edgesOf, idsOf, messagesOf, scripts } from '../support/order';
@@ -204,12 +205,19 @@ DECLARE @t datetime = GETDATE()\n:r b.sql\nRAISERROR('b', 0, 1) WITH NOWAIT\n:r 
     expect(sqlOf(all, '2_b')).toBe('SELECT 5');
   });
 
+  test('a whole IF ends before the next :r, whatever its condition', () => {
+    expect(readRunner('IF {{ params.loud }} = 1 PRINT 1\n:r a.sql').tie).toBeUndefined();
+  });
+
   test.each([
     ["IF '$(Env)' = 'dev'\nBEGIN\n:r a.sql\nEND", 3, 'inside an IF'],
     ['IF 1 = 0\n:r a.sql', 2, 'inside an IF'],
     ['BEGIN TRY\n:r a.sql\nEND TRY BEGIN CATCH THROW; END CATCH', 2, 'a block'],
     ['BEGIN TRAN\nGO\n:r a.sql\nGO\nCOMMIT', 3, 'inside a transaction'],
     ['SELECT * FROM (\n:r a.sql\n) AS x', 2, 'inside a statement'],
+    ['IF 1 = 0 PRINT 1\n:r a.sql\nELSE PRINT 2', 2, 'inside an IF'],
+    ['IF 1 = 0 IF 2 = 0 PRINT 1 ELSE\n:r a.sql', 2, 'inside an IF'],
+    ['INSERT t\n:r a.sql', 2, 'inside a statement'],
     ['IF 1 = 0 RETURN\n:r a.sql', 2, 'RETURN may skip'],
     ['IF 1 = 0 SET NOEXEC ON\nGO\n:r a.sql', 3, 'SET NOEXEC ON may skip'],
     ['DECLARE @id int = 1\n:r a.sql\nDELETE t WHERE Id = @id', 3, 'uses @id from all.sql'],

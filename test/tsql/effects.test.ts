@@ -127,6 +127,7 @@ table('unknown text', [
 ]);
 
 table('what only a tree shows', [
+  ['CREATE SCHEMA s CREATE TABLE a (x int); SELECT * FROM ::fn_mine()', 'create schema s; create s.a'],
   ['CREATE TABLE a AS CLONE OF b', 'create a; into a; read b'],
   ['SELECT * FROM PREDICT(MODEL = @m, DATA = dw.a AS d) WITH (x int) p', 'read dw.a'],
   ["SELECT * FROM VECTOR_SEARCH(TABLE = a AS t, COLUMN = e, SIMILAR_TO = @v, METRIC = 'dot') s", 'read a'],
@@ -147,6 +148,9 @@ table('a syntax error or unknown text loses no table', [
   ['CREATE PROC p (@a int ?, @t dw.Ids READONLY) AS DELETE a', 'create procedure p; need type dw.Ids; delete a in p'],
   ['? x, SUM(y) INTO a FROM b', 'create a; into a; read b'],
   ['UPDATE x SET a = 1 ? FROM b JOIN a x ON 1 = 1', 'read b; update a'],
+  ['UPDATE x SET a = 1 FROM (SELECT s, ? f() OVER (ORDER BY i) AS n FROM a) AS x', 'update a'],
+  ['WITH c AS (? SELECT * FROM a) DELETE c', 'delete a'],
+  ['UPDATE x SET a = 1 ? INTO b (a) FROM a x', 'insert b; update a; read a'],
   ["EXEC sp_executesql N'DELETE a' ? EXEC sp_rename 'b', 'c' ?", 'delete a; call sp_rename; read b; switch c'],
   ['REVOKE SELECT ON a FROM ? RESTORE DATABASE d FROM ?', 'need a'],
 ]);

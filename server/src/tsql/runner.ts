@@ -172,5 +172,6 @@ function ownText(sql: string, { start, end }: Span, held: readonly Span[]): stri
 /** A branch with no body, or a block with no END, takes in what follows it. */
 function awaitsMore(statement: Statement): boolean {
   const last = statementsHeldBy(statement).at(-1);
-  return CONTROL.test(statement.kind) && (statement.broken || (last?.end === statement.end && awaitsMore(last)));
+  const endsInBody = (statement.kind === 'if' || statement.kind === 'while') && last?.end === statement.end;
+  return endsInBody ? awaitsMore(last) : CONTROL.test(statement.kind) && statement.broken;
 }

@@ -1,7 +1,7 @@
 // What the statements that define, drop and look after objects do themselves. Their queries and bodies are not here.
 import type { AlterTable, Command, CreateRoutine, CreateTable, Declaration, Name, TableBody, TypeName } from '../tree';
 import { isSame, nameOf, textsOf } from './names';
-import { type EffectRecorder, keptText } from './recorder';
+import type { EffectRecorder } from './recorder';
 import type { Creation, Tie } from './script';
 
 const TRIGGER_EVENTS = ['insert', 'update', 'delete'] as const;
@@ -65,7 +65,7 @@ export function recordCommand(recorder: EffectRecorder, command: Command): void 
     else if (old) recorder.rename(old, nameOf([...textsOf(old).slice(0, -name.parts.length), ...textsOf(name)], name));
   }
   const database = command.verb === 'USE' ? command.objects[0]?.name.parts[0] : undefined;
-  if (database?.text) recorder.database = keptText(database);
+  if (database?.text) recorder.database = database.text;
 }
 
 export function needTypes(recorder: EffectRecorder, declarations: Declaration[]): void {
@@ -85,5 +85,5 @@ function needType(recorder: EffectRecorder, type: TypeName | undefined): void {
 }
 
 function tieOf(kind: Tie['kind'], table: Name, passes: Tie['passes']): Tie {
-  return { kind, table: table.parts.map(keptText), passes };
+  return { kind, table: textsOf(table), passes };
 }

@@ -1,12 +1,13 @@
 // Comparing the names of objects.
 import type { Span } from '../../base';
 import { COMPATIBILITY_VIEWS } from '../syntax/keywords';
+import { detached } from '../syntax/lexemes';
 import { UNKNOWN } from '../syntax/unknown';
-import type { Name } from '../tree';
+import type { Identifier, Name } from '../tree';
 
-/** A name that the tree doesn't have, such as one in a string. */
+/** A name that the tree doesn't have, such as one in a string. An effect is kept for much longer than its script. */
 export function nameOf(parts: string[], { start, end }: Span): Name {
-  return { start, end, parts: parts.map((text) => ({ start, end, text, key: text.toLowerCase() })) };
+  return { start, end, parts: parts.map((text) => ({ start, end, text: detached(text), key: text.toLowerCase() })) };
 }
 
 export function textsOf({ parts }: Name): string[] {
@@ -15,7 +16,7 @@ export function textsOf({ parts }: Name): string[] {
 
 /** The part that is `fromEnd` before the last, in lower case: 0 is the object and 1 its schema. */
 export function partOf({ parts }: Name, fromEnd = 0): string {
-  return parts.at(-1 - fromEnd)?.key ?? '';
+  return fromEnd < parts.length ? (parts[parts.length - 1 - fromEnd] as Identifier).key : '';
 }
 
 /** Whether two names agree in each part that both have. */
@@ -43,5 +44,6 @@ export function isSurelySame(one: Name, other: Name): boolean {
 export function isSystem(name: Name): boolean {
   const schema = partOf(name, 1);
   if (schema === 'sys' || schema === 'information_schema') return true;
-  return (schema === '' || schema === 'dbo') && COMPATIBILITY_VIEWS.has(partOf(name).toUpperCase());
+  const last = partOf(name);
+  return (schema === '' || schema === 'dbo') && last.startsWith('sys') && COMPATIBILITY_VIEWS.has(last.toUpperCase());
 }

@@ -1,8 +1,7 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
-import { detached } from '../syntax/lexemes';
-import type { Identifier, Name, ObjectKind } from '../tree';
-import { isSystem, partOf } from './names';
+import type { Name, ObjectKind } from '../tree';
+import { isSystem, partOf, textsOf } from './names';
 import type { Creation, Effect, Mention, ScriptEffects, WriteVerb } from './script';
 
 /** What an effect of each kind has beside what all have. */
@@ -88,7 +87,7 @@ export class EffectRecorder {
     if (found.effects.length >= SCAN_LIMITS.findings || names.size >= SCAN_LIMITS.distinct)
       return void this.stopAt(name);
     const mention: Mention = {
-      parts: name.parts.map(keptText),
+      parts: textsOf(name),
       span: this.inScript(name),
       database,
       body,
@@ -113,11 +112,6 @@ export class EffectRecorder {
     const isChangedRows = name.parts.length === 1 && (last === 'inserted' || last === 'deleted');
     return !(isChangedRows && this.body?.object === 'trigger');
   }
-}
-
-/** An effect is kept for much longer than its script. */
-export function keptText({ text }: Identifier): string {
-  return detached(text);
 }
 
 function imply(effect: Effect | undefined): void {

@@ -83,9 +83,9 @@ class RowsWalk {
   finish(text: Span): void {
     const { recorder, statement, sources, changes, ctes = NO_CTES } = this;
     const spotted = recorder.given ? namesAfterKeywords(recorder.sql, statement, text) : [];
-    const lost = this.recover(spotted);
+    const doubt = recorder.given && { lost: this.recover(spotted, recorder.given), sources };
     if (!sources.length) return;
-    const targets = changes.map((change, index) => targetOf(change, index < MOST_TRACED ? ctes : NO_CTES, lost));
+    const targets = changes.map((change, index) => targetOf(change, index < MOST_TRACED ? ctes : NO_CTES, doubt));
     const traced = targets.slice(0, MOST_TRACED).filter((target) => target !== undefined);
     const isChanged = ({ name }: NamedSource): boolean => traced.some((target) => isSurelySame(target.name, name));
     const onlyChanged = new Set<NamedSource>(changes.map(({ target }) => target));
@@ -124,10 +124,8 @@ class RowsWalk {
   }
 
   /** Adds the names that the text has and the tree lacks, and gives the sources among them. */
-  private recover(spotted: SpottedName[]): NamedSource[] {
+  private recover(spotted: SpottedName[], given: Set<number>): NamedSource[] {
     const { recorder, sources } = this;
-    const { given } = recorder;
-    if (!given) return [];
     for (const { name } of sources) given.add(name.start);
     const known = sources.length;
     for (const { role, name, alias } of spotted) {

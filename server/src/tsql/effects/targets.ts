@@ -19,13 +19,18 @@ export interface Target {
   through: Set<Cte>;
 }
 
-/** `lost` are the sources in its text that the tree lacks. */
-export function targetOf(change: Change, ctes: Ctes = ctesOf(change), lost: Leaf[] = []): Target | undefined {
+/** Of a statement whose tree may be wrong: all of its sources, and those that the tree lacks. */
+export interface Doubt {
+  sources: Leaf[];
+  lost: Leaf[];
+}
+
+export function targetOf(change: Change, ctes: Ctes = ctesOf(change), doubt?: Doubt): Target | undefined {
   const { name } = change.target;
-  const meant = ('from' in change && sourceNamed(name, leavesOf(change.from).concat(lost))) || change.target;
+  const meant =
+    ('from' in change && sourceNamed(name, leavesOf(change.from).concat(doubt?.lost ?? []))) || change.target;
   const through = new Set<Cte>();
-  // Of several tables in a query, the one is changed that has the first column to be set.
-  let column = firstColumnSet(change);
+  let column: string | undefined;
   let source: Leaf | undefined = meant;
   while (source) {
     const cte = cteOf(source, ctes);
@@ -37,12 +42,15 @@ export function targetOf(change: Change, ctes: Ctes = ctesOf(change), lost: Leaf
     const rows: DerivedSource['rows'] | undefined = source.kind === 'derived' ? source.rows : cte?.query;
     if (rows?.kind !== 'query' || (cte && through.has(cte))) return undefined;
     if (cte) through.add(cte);
+    // Of several tables in a query, the one is changed that has the first column to be set.
+    column ??= firstColumnSet(change);
     const select = firstSelectOf(rows);
     const position = (cte ?? source).columns?.findIndex(({ key }) => key === column);
-    const [qualifier, origin] = originOf(select, column, position);
-    const leaves: Leaf[] = leavesOf(select?.from ?? []).concat(lost.filter(({ start }) => start > rows.start));
+    const [qualifier, origin]: [string, string] = originOf(select, column, position);
+    const leaves: Leaf[] = leavesOf(select?.from ?? []);
     column = origin;
     source = leaves.find((leaf) => qualifier && exposedName(leaf) === qualifier) ?? leaves[0];
+    source ??= doubt?.sources.find(({ start }) => start > rows.start && start < rows.end);
   }
   return undefined;
 }
