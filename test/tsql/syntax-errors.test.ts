@@ -76,6 +76,10 @@ test.each([
   ['SELECT * FROM t; «WHERE» a = 1', 'remove the semicolon'],
   ['UPDATE t «x» SET a = 1', 'no alias'],
   ['EXEC p @a = «@b» + 1', 'constant or a variable'],
+  ['MERGE a USING b ON 1 = 1 WHEN MATCHED THEN «INSERT» VALUES (1);', 'only UPDATE or DELETE'],
+  ['CREATE TABLE t (a int IDENTITY(1 «1»))', "can't follow"],
+  ['CREATE INDEX «ON» t (a)', "index's name"],
+  ['ALTER TABLE t «Note» varchar(9)', 'ADD'],
   ['CREATE TABLE «IF» NOT EXISTS t (a int)', 'OBJECT_ID'],
   ['ALTER TABLE t «FOREIGN» KEY (a) REFERENCES u', 'ADD'],
 ])('%j has none', (marked, words) => check(marked, words));

@@ -159,11 +159,8 @@ function goesOn(p: Cursor, verb: string): boolean {
       return next === 'XMLNAMESPACES' && p.tokens.key(p.tokens.after(p.at + 2)) === 'FOR';
 
     case 'SET':
-      return (
-        verb === 'ALTER' &&
-        p.peekKind(1) !== 'variable' &&
-        (next === '(' || p.peek(2) === '=' || previous === 'CONFIGURATION')
-      );
+      if (next === '(') return isDefinition;
+      return verb === 'ALTER' && p.peekKind(1) !== 'variable' && (p.peek(2) === '=' || previous === 'CONFIGURATION');
     case 'EXEC':
     case 'EXECUTE':
       return next === 'AS' && (previous === 'WITH' || previous === ',');

@@ -271,7 +271,12 @@ function mergeClause(p: Cursor): MergeClause {
   }
   const condition = p.take('AND') || p.lexeme.isUnknown ? clauseCondition(p) : undefined;
   expect(p, 'THEN');
+  const actionAt = p.at;
   const action = mergeAction(p);
+  if (action.kind !== 'unknown' && (action.kind === 'insert') !== (when === 'not matched')) {
+    const allowed = when === 'not matched' ? 'INSERT' : 'UPDATE or DELETE';
+    p.fail(`WHEN ${when.toUpperCase()} can only ${allowed}. Change the action, or its WHEN.`, actionAt);
+  }
   const end = p.lastEnd;
   while (p.lexeme.isUnknown || (p.broken && !endsClause(p) && !opensQuery(p))) p.next();
   return { start, end, when, condition, action };

@@ -36,10 +36,13 @@ const STORAGE_WORDS = STORAGE_KINDS.map((object) => ({ object, words: object.toU
 const INDEX_WORDS = wordSet(
   'UNIQUE CLUSTERED NONCLUSTERED COLUMNSTORE PRIMARY SELECTIVE XML SPATIAL FULLTEXT VECTOR JSON',
 );
+/** The word before INDEX, if that has a name and key columns. */
+const PLAIN_INDEX = /^(CREATE|UNIQUE|(NON)?CLUSTERED)$/;
 /** `ALTER DATABASE SCOPED CONFIGURATION` and the like name no database. */
 const NOT_DATABASES = /^(SCOPED|AUDIT|ENCRYPTION) (CREDENTIAL|CONFIGURATION|SPECIFICATION|KEY)$/;
 /** What other dialects, or a forgotten ADD, put after the name in ALTER TABLE. */
 const NO_ALTERATIONS = wordSet('RENAME MODIFY CHANGE COLUMN CONSTRAINT PRIMARY FOREIGN UNIQUE DEFAULT');
+const COMMON_TYPES = wordSet('INT BIGINT BIT DECIMAL NUMERIC FLOAT CHAR VARCHAR NVARCHAR DATE DATETIME DATETIME2');
 const COMMON_OBJECTS = wordSet('TABLE VIEW PROCEDURE FUNCTION TRIGGER INDEX SCHEMA DATABASE');
 
 /** What all definitions start with. `first` is the index of the verb. */
@@ -180,11 +183,14 @@ function otherDefinition(p: Cursor, start: number, first: number): Command {
   if (isOnObject) {
     p.skip(ahead + 1);
     found.guarded = takeExistenceClause(p);
+    const needsColumns = verb === 'CREATE' && word === 'INDEX' && PLAIN_INDEX.test(p.tokens.key(first + ahead));
+    if (needsColumns) identifier(p, "the index's name");
     while (p.key !== 'ON' && !endsStatement(p)) p.next();
     if (verb === 'CREATE' ? expect(p, 'ON') : p.take('ON')) securable(p, found);
     if (verb === 'ALTER') p.take('SET');
     if (verb === 'CREATE' && p.tokens.key(first + 1) !== 'FULLTEXT') {
       const index = { columns: NONE, value: undefined };
+      if (needsColumns && !p.is('(')) expected(p, "'(' and the index's columns");
       indexColumns(p, index);
       found.columns = index.columns;
       found.filter = index.value;
@@ -285,7 +291,7 @@ function alterTable(p: Cursor, { start, first, name: named, guarded }: Head): Al
     while (p.key !== 'TO' && !endsStatement(p)) passToken(p);
     if (expect(p, 'TO')) found.switchTo = name(p, 'a table');
     passStatement(p, 'ALTER');
-  } else if (NO_ALTERATIONS.has(p.key) || (p.key === 'ALTER' && p.peek(1) !== 'INDEX')) {
+  } else if (NO_ALTERATIONS.has(p.key) || COMMON_TYPES.has(p.peek(1)) || (p.key === 'ALTER' && p.peek(1) !== 'INDEX')) {
     if (p.key === 'RENAME') p.fail("ALTER TABLE can't rename. Use EXEC sp_rename.");
     expected(p, 'ADD, ALTER COLUMN or DROP');
     p.take('ALTER');

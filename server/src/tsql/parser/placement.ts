@@ -8,6 +8,8 @@ export function checkSemicolon(p: Cursor, found: StatementBody, first: number, p
   const key = p.tokens.key(first);
   if ((key !== 'WITH' && key !== 'THROW') || p.tokens.key(first - 1) === ';') return;
   if (!previous || p.tokens.key(first - 1) === ':' || /^(END|CATCH)$/.test(p.tokens.key(first - 1))) return;
+  // Microsoft's own parser takes one THROW after another.
+  if (key === 'THROW' && previous.kind === 'command' && previous.verb === key) return;
   // With no arguments, the server may take it for an alias or the name of a transaction.
   if (found.kind === 'command' && (found.verb === ':' || found.values.length === 0)) return;
   const message = `The statement before ${key === 'WITH' ? 'a CTE' : key} must end with a semicolon. Add one.`;

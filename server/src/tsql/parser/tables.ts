@@ -3,7 +3,7 @@ import { wordSet } from '../syntax/keywords';
 import type { ColumnDefinition, Constraint, ForeignKeyTarget, Identifier, TableBody } from '../tree';
 import { endsClause, endsStatement, opensCtes, opensQuery, passToken } from './boundaries';
 import { type Cursor, NONE } from './cursor';
-import { condition, value } from './expressions';
+import { condition, value, valuesInParentheses } from './expressions';
 import { columnList, identifier, name, nameOf, takeIdentifier, typeName } from './names';
 import { appending, close, correct, expect, expected, open, reservedAsName, unexpected } from './slips';
 import { passGroup } from './sources';
@@ -94,7 +94,7 @@ function columnOption(p: Cursor, column: ColumnDefinition, body: TableBody): boo
   else if (p.kind === 'reserved' && startsConstraint(p)) constraint(p, body, column.name);
   else if (p.take('IDENTITY')) {
     column.filled = 'identity';
-    if (p.key === '(') passGroup(p);
+    if (p.key === '(') valuesInParentheses(p, []);
   } else if (p.take('COLLATE')) identifier(p, 'a collation');
   else if (p.take('HIDDEN') || p.take('SPARSE')) column.hidden = true;
   else if (p.takeBoth('GENERATED', 'ALWAYS')) {
