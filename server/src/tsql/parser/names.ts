@@ -133,9 +133,16 @@ export function alias(p: Cursor, ofColumn: boolean): Identifier | undefined {
   const hasAs = p.take('AS');
   if (ofColumn && p.kind === 'string') return stringAsName(p);
   if (hasAs) return identifier(p, 'an alias');
-  if (p.kind === 'quoted') return takeIdentifier(p);
+  if (p.kind === 'quoted' || isBareThrow(p)) return takeIdentifier(p);
   if (p.kind !== 'word' || p.lexeme.isUnknown || wordStartsClause(p) || wordStartsStatement(p)) return undefined;
   return !mayFollowAlias(p) && correct(p, CLAUSE_WORDS) ? undefined : takeIdentifier(p);
+}
+
+/** With no semicolon before it and no arguments, the server takes it for an alias, and throws nothing. */
+function isBareThrow(p: Cursor): boolean {
+  if (p.key !== 'THROW') return false;
+  const { kind, hasUnknown } = p.tokens.lexeme(p.at + 1);
+  return kind !== 'number' && kind !== 'variable' && !hasUnknown;
 }
 
 /** In `SELECT a FORM t`, what follows FORM shows that it is no alias. */
