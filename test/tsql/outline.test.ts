@@ -15,6 +15,7 @@ test.each([
   ['etl.P @a = 1', 'call', 'EXEC etl.P', 'etl.P'],
   ['SELECT CASE WHEN a IS DISTINCT FROM b THEN 1 END FROM c', 'select', 'SELECT FROM c', 'c'],
   ['IF (@a = 1) /* why */ PRINT 1', 'block', 'IF (@a = 1)', 'IF'],
+  ['BEGIN; PRINT 1 END', 'block', 'BEGIN', 'BEGIN'],
   ['CREATE SEQUENCE s', 'sequence', 'CREATE SEQUENCE s', 's'],
   ['EXEC (@sql)', 'call', 'EXEC (@sql)', 'EXEC'],
   ['SET /* quiet */\n  NOCOUNT ON;', 'other', 'SET NOCOUNT ON', 'SET'],

@@ -6,5 +6,6 @@ import { type Statement, statementsHeldBy } from './tree';
 export function headOf(sql: string, statement: Statement): { tokens: Tokens; span: Span } {
   const { start } = statement;
   const tokens = new Tokens(sql.slice(start, statementsHeldBy(statement)[0]?.start ?? statement.end));
+  while (tokens.key(tokens.length - 1) === ';') tokens.length--;
   return { tokens, span: { start, end: start + tokens.end(tokens.length - 1) } };
 }

@@ -23,7 +23,7 @@ export function recordRows(
   walk.finish(text);
 }
 
-export function needFunction(recorder: EffectRecorder, name: Name): void {
+function needFunction(recorder: EffectRecorder, name: Name): void {
   const last = name.parts.at(-1);
   if (!last || name.parts.length === 1 || !name.parts[0]?.key) return;
   if (partOf(name, 1) === '$partition')
