@@ -40,6 +40,7 @@ describe('variables', () =>
     ['but not with GROUP BY', `${V} SELECT @v = MAX(b) FROM s.T GROUP BY c; ${LOG}`, 'v: a b'],
     ['SELECT with no FROM replaces', `${V} SELECT @v = 1; ${LOG}`, 'v:'],
     ['a compound SELECT keeps', `${V} SELECT @v += MAX(b) FROM s.T; ${LOG}`, 'v: a b'],
+    ['one from another of its SELECT', `DECLARE @w int, @v int; SELECT @w = a, @v = @w FROM s.T; ${LOG}`, 'v: a'],
     ['UPDATE sets one', `DECLARE @v int; UPDATE w.X SET @v = x = y; ${LOG}`, 'v: y; x: y'],
     ['a name is new in each batch', `${V}\nGO\nDECLARE @v int; ${LOG}`, 'v:'],
     [
@@ -134,6 +135,13 @@ describe('temporary tables', () =>
       `IF OBJECT_ID('tempdb..#t') IS NULL CREATE TABLE #t (p int, q int); INSERT #T SELECT e, f FROM s.U; ${COPY}`,
       'x: e; y: f',
     ],
+    [
+      'a copy of a shape',
+      `SELECT TOP (0) e AS p, f AS q INTO #t FROM s.U; INSERT #t (p) SELECT a FROM s.T; ${COPY}`,
+      'x: a; y:',
+    ],
+    ['or by WHERE', `SELECT e AS p, f AS q INTO #t FROM s.U WHERE 1 = 0; ${COPY}`, 'x:; y:'],
+    ['but not by one that holds', `SELECT e AS p, f AS q INTO #t FROM s.U WHERE 1 = 1; ${COPY}`, 'x: e; y: f'],
     ['a global one', 'SELECT a INTO ##g FROM s.T; INSERT w.Log SELECT * FROM ##g', 'v: a'],
     [
       'OUTPUT of an INSERT',
@@ -443,6 +451,7 @@ describe('queries', () =>
       'w.v.n: a',
       'CREATE VIEW w.V AS SELECT x AS n FROM w.X',
     ],
+    ['each argument of a series', 'INSERT w.Log SELECT value FROM s.T CROSS APPLY GENERATE_SERIES(a, b)', 'v: a b'],
     ['a table that is renamed', "EXEC sp_rename 's.U', 'Old'", 's.old.e: e; s.old.f: f'],
     [
       'tables that no file defines',
@@ -514,6 +523,13 @@ describe("what can't be followed", () => {
     expect(lineageIn(files).unknown).toEqual([
       { text: 'its SQL is put together at run time', file: 'p.sql', line: 2, column: 3, columns: ['w.log.v'] },
     ]);
+  });
+
+  test.each([0, 150])('calls are followed only so deep, each in %i blocks', (blocks) => {
+    const nested = (sql: string) => `${'BEGIN '.repeat(blocks)}${sql}${' END'.repeat(blocks)}`;
+    const chain = Array.from({ length: 70 }, (_, at) => `CREATE PROC p.P${at} AS ${nested(`EXEC p.P${at + 1}`)}`);
+    const { unknown } = lineageIn({ 'procs.sql': chain.join('\nGO\n'), 'task.sql': 'EXEC p.P0' });
+    expect(unknown.map(({ text }) => text)).toEqual(['its calls are nested too deeply']);
   });
 
   test("the server's own procedures leave no doubt", () => {

@@ -1,7 +1,7 @@
 // What variables and the columns of temporary tables hold at each point of a body.
 import { memoized } from '../../base';
 import type { Variable } from '../../tsql';
-import { type Cell, CONSTANT, type Node, type TableCell } from './graph';
+import type { Cell, Node, TableCell } from './graph';
 
 /** The key of the columns of a table that aren't known. */
 export const OTHERS = '*';
@@ -17,6 +17,8 @@ export interface Point {
   /** It comes before `stored`. */
   emptied?: Set<string>;
   stored?: Map<Cell, Node>;
+  /** The last search that has passed it. */
+  searched?: object;
 }
 
 export const NOWHERE: Point = { before: [] };
@@ -51,17 +53,22 @@ export class Cells {
     return node;
   }
 
+  /** It stops where the cell is read too, so many reads of one cell share their search. */
   private lastStored(cell: Cell, from: Point): Node[] {
-    for (let point = from; ; ) {
-      const stored = point.stored?.get(cell);
-      if (stored) return [stored];
-      if (cell.kind === 'cell' && point.emptied?.has(cell.table)) return [CONSTANT];
-      if (point.isEntry) return [this.given(cell)];
-      const [only, other] = point.before;
-      if (!only || other || point.isOpen || this.held(cell).has(only))
-        return point.before.map((earlier) => this.read(cell, earlier));
-      point = only;
+    const found: Node[] = [];
+    const reads = this.held(cell);
+    const waiting = [from];
+    const search = {};
+    for (let point = waiting.pop(); point; point = waiting.pop()) {
+      if (point.searched === search) continue;
+      point.searched = search;
+      const known = point.stored?.get(cell) ?? (point === from ? undefined : reads.get(point));
+      if (known) found.push(known);
+      else if (point.isEntry) found.push(this.given(cell));
+      else if (cell.kind !== 'cell' || !point.emptied?.has(cell.table))
+        for (const earlier of point.before) waiting.push(earlier);
     }
+    return found;
   }
 }
 

@@ -10,14 +10,20 @@ export interface Ends {
   ended: Point;
 }
 
-/** Gives the point after a statement, not counting those that it holds. `isCertain`: no IF, loop or CATCH holds it. */
-export type Perform = (statement: Statement, before: Point, isCertain: boolean) => Point;
+export interface Standing {
+  /** No IF, loop or CATCH holds it. */
+  isCertain: boolean;
+  /** How many statements hold it. */
+  depth: number;
+}
 
-interface Around {
+/** Gives the point after a statement, not counting those that it holds. */
+export type Perform = (statement: Statement, before: Point, standing: Standing) => Point;
+
+interface Around extends Standing {
   loop?: { head: Point; breaks: Point[] };
   /** The points at which the innermost TRY may be left. */
   tried?: Point[];
-  isCertain: boolean;
 }
 
 export function follow(statements: readonly Statement[], sql: string, start: Point, perform: Perform): Ends {
@@ -29,9 +35,10 @@ export function follow(statements: readonly Statement[], sql: string, start: Poi
   const all = (list: readonly Statement[], from: Point, around: Around): Point =>
     list.reduce((point, statement) => one(statement, point, around), from);
 
-  function one(statement: Statement | undefined, from: Point, around: Around): Point {
+  function one(statement: Statement | undefined, from: Point, outer: Around): Point {
     if (!statement) return from;
-    const point = perform(statement, from, around.isCertain);
+    const point = perform(statement, from, outer);
+    const around = { ...outer, depth: outer.depth + 1 };
     if (point !== from) around.tried?.push(point);
     const inner = { ...around, isCertain: false };
     switch (statement.kind) {
@@ -84,6 +91,6 @@ export function follow(statements: readonly Statement[], sql: string, start: Poi
     return NOWHERE;
   }
 
-  returns.push(all(statements, start, { isCertain: true }));
+  returns.push(all(statements, start, { isCertain: true, depth: 0 }));
   return { returned: join(returns), ended: join([...returns, ...throws]) };
 }

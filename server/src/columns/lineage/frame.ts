@@ -15,6 +15,8 @@ export interface Session {
   unknown(at: FileSpan, why: string): UnknownSource;
   /** What the computed columns of temporary tables are, by table and key. */
   formulas: Map<string, Value>;
+  /** How many statements hold the one that is being walked, in all the calls under way. */
+  nesting: number;
   define(definition: Definition): void;
   /** One for each of a routine's possible definitions. It is undefined while nothing is known of a recursive call. */
   outcomesOf(id: string, temporaries: SqlObject[]): (Outcome | undefined)[];
@@ -135,6 +137,11 @@ export class Update {
   empty(table: string): void {
     this.emptied.add(table);
     this.frame.emptied.add(table);
+  }
+
+  /** What the statement has already stored there. */
+  pending(cell: Cell): Node[] {
+    return this.stored.get(cell) ?? [];
   }
 
   hasEmptied(table: string): boolean {

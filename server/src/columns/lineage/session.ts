@@ -1,7 +1,7 @@
 // Runs one rendering of a task. Each routine is walked once, however often it is called.
 import { append, type FileSpan, memoized } from '../../base';
 import type { Pipeline, Task } from '../../project';
-import { allStatements, type Home, type SqlObject, UNKNOWN, type Value } from '../../tsql';
+import { allStatements, type Home, PARSE_LIMITS, type SqlObject, UNKNOWN, type Value } from '../../tsql';
 import { ANY } from './cells';
 import { type Code, withTemporaries } from './code';
 import { type Definition, definitionsFor, triggersOf } from './definitions';
@@ -84,6 +84,7 @@ class Round implements Session {
   /** With whether it has been called again. */
   private readonly running = new Map<Variant, boolean>();
   private depth = 0;
+  nesting = 0;
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -138,7 +139,7 @@ class Round implements Session {
   }
 
   isTooDeep(): boolean {
-    return this.depth > DEEPEST;
+    return this.depth > DEEPEST || this.nesting > PARSE_LIMITS.depth;
   }
 
   private definitionsOf(id: string): Definition[] {

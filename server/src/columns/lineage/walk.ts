@@ -24,9 +24,13 @@ export function walk(
   const routine = definition && code.binding.routines.get(definition.statement);
   const frame = new Frame(session, code, routine, temporaries);
   const { script } = code;
+  const { nesting } = session;
   const { entry } = frame.cells;
   const through = (statements: Statement[], from: Point): Ends =>
-    follow(statements, script.sql, from, (statement, point, isCertain) => perform(frame, statement, point, isCertain));
+    follow(statements, script.sql, from, (statement, point, { isCertain, depth }) => {
+      session.nesting = nesting + depth;
+      return perform(frame, statement, point, isCertain);
+    });
   let ends: Ends = { returned: entry, ended: entry };
   // What an inline function does is told of its definition.
   if (definition)
@@ -38,6 +42,7 @@ export function walk(
   const unread = code.binding.unbound ?? script.unread;
   if (unread && unread.start <= (definition?.statement.end ?? Infinity) + 1)
     frame.unfollowed.add(frame.unknown(unread, 'the script is too large or too deeply nested to read'));
+  session.nesting = nesting;
   const returns = returnsOf(frame, definition, ends.returned);
   return {
     ...ends,
@@ -80,8 +85,11 @@ function effects(frame: Frame, statement: Statement, point: Point, isCertain: bo
     else if (target.kind === 'column' && flow.isComputed) noteFormula(frame, target, flow);
     // The call itself has stored its status.
     else if (!call || target.kind === 'column') {
-      const node = evaluate.value(value);
-      store(frame, update, target, doubt ? nodeOf([node, doubt]) : node, value.span, replaces);
+      if (target.kind === 'column' && target.home?.kind === 'temporary' && copiesOnlyShape(frame, statement)) continue;
+      // In `SELECT @a = …, @b = @a`, the server may use either value of @a.
+      const pending = value.inputs.flatMap((input) => (input.kind === 'variable' ? update.pending(input) : []));
+      const node = nodeOf([evaluate.value(value), ...pending, ...(doubt ? [doubt] : [])]);
+      store(frame, update, target, node, value.span, replaces);
     }
   }
   let after = update.after();
@@ -90,6 +98,15 @@ function effects(frame: Frame, statement: Statement, point: Point, isCertain: bo
   for (const { table, events } of binding.changes.get(statement) ?? [])
     after = fireTriggers(frame, table.id, events, statement, after);
   return after;
+}
+
+/** `SELECT TOP 0 … INTO` and `WHERE 1 = 0` make a table with no rows. */
+function copiesOnlyShape({ code }: Frame, statement: Statement): boolean {
+  const [select, other] = statement.kind === 'query' ? statement.arms : [];
+  if (select?.kind !== 'select' || other) return false;
+  const bare = (part?: Expression): string =>
+    part ? code.script.sql.slice(part.start, part.end).replace(/[()\s]/g, '') : '';
+  return bare(select.top) === '0' || /^(\d)=(?!\1)\d$/.test(bare(select.where));
 }
 
 /** A statement that the parser couldn't read whole may do more than its tree shows. */

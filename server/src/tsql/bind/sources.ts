@@ -241,12 +241,12 @@ function bindFunction(binder: Binder, node: FunctionSource, scope: Scope | undef
     }));
     return { ...newSource(last, { ...shape, columns }, object), call };
   }
-  const [subject] = node.args.map((argument) => bindValue(binder, argument, scope));
+  const given = node.args.flatMap((argument) => bindValue(binder, argument, scope).inputs);
   // It decides how many rows there are.
-  binder.noteCondition(subject?.inputs ?? []);
+  binder.noteCondition(given);
   const isParsed = BUILT_IN_COLUMNS.has(last.key) || last.key === 'openxml';
   const inputs = (): Input[] =>
-    isParsed ? [...(subject?.inputs ?? [])] : [unfollowed(node, `it comes from ${last.text.toUpperCase()}`)];
+    isParsed ? [...given] : [unfollowed(node, `it comes from ${last.text.toUpperCase()}`)];
   const names = [...(BUILT_IN_COLUMNS.get(last.key) ?? [])];
   if (last.key === 'string_split' && node.args.length > 2) names.push('ordinal');
   const columns =
