@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { changesBetween, type Impact, impactOf, subjectsNamed } from '../../server/src/columns';
 import { type Files, pipelineOf } from '../support/fixture';
+import { ON_SERVER } from './lineage';
 
 const SCHEMA = `IF OBJECT_ID('s.T') IS NULL CREATE TABLE s.T (a int PRIMARY KEY, b int, c int);
 IF OBJECT_ID('w.X') IS NULL CREATE TABLE w.X (x int, y int);
@@ -138,6 +139,16 @@ CREATE FUNCTION p.Rows () RETURNS TABLE AS RETURN SELECT b FROM s.T WHERE a > 0`
       'load? next? | m.Y.p? m.Y.q?',
     ],
     ["a procedure of the server's", { 'load.sql': 'EXEC etl.Load' }, 'load? |'],
+    [
+      'those that a snapshot describes',
+      { ...ON_SERVER, 'load.sql': 'EXEC etl.Load', 'note.sql': 'EXEC etl.Note' },
+      'load? | w.X.*?',
+    ],
+    [
+      "a view of the server's",
+      { ...ON_SERVER, 'load.sql': 'INSERT m.Y (p) SELECT n FROM etl.Recent' },
+      'load? | m.Y.p?',
+    ],
     ['unless its tables are declared', { 'load.sql': `${header('reads: [erp.Invoices]')}EXEC etl.Load` }, '|'],
     [
       'declared tables',

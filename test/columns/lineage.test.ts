@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { columnsOfTable, traceColumn } from '../../server/src/columns';
-import { lineageIn, SCHEMA, sourcesIn } from './lineage';
+import { columnLineageOf, columnsOfTable, traceColumn } from '../../server/src/columns';
+import { lineageIn, ON_SERVER, SCHEMA, sourcesIn } from './lineage';
 
 const CASES = fs
   .readFileSync(new URL('../cases/columns/cases.jsonl', import.meta.url), 'utf8')
@@ -532,6 +532,14 @@ describe("what can't be followed", () => {
     expect(unknown.map(({ text }) => text)).toEqual(['its calls are nested too deeply']);
   });
 
+  test.each([
+    ['EXEC etl.Load', { 'w.x.*': ['?'] }],
+    ['UPDATE etl.Notes SET n = 1', { 'etl.notes.n': [], 'w.log.*': ['?'] }],
+    ['SELECT * INTO w.Copy FROM etl.Recent', { 'w.copy.n': ['etl.recent.n'] }],
+  ])('with a snapshot, %s', (sql, expected) => {
+    expect(lineageIn({ ...ON_SERVER, 'schema.sql': SCHEMA, 'task.sql': sql }).columns).toEqual(expected);
+  });
+
   test("the server's own procedures leave no doubt", () => {
     expect(sourcesIn(`${TEMP} EXEC sp_getapplock 'a', 'Exclusive'; EXEC msdb.dbo.sp_send_dbmail; ${COPY}`)).toBe(
       'x: a; y: b',
@@ -579,4 +587,18 @@ test('a column is traced across tasks, views and computed columns', () => {
     'Total',
     'Tax',
   ]);
+});
+
+test("an edit of another task's procedure shows in its caller's lineage and steps", () => {
+  const files = {
+    'schema.sql': SCHEMA,
+    'p.sql': 'CREATE PROC p.Load AS INSERT w.Log SELECT a FROM s.T',
+    'task.sql': 'EXEC p.Load',
+  };
+  const { pipeline } = lineageIn(files);
+  files['p.sql'] = 'CREATE PROC p.Load AS\n  INSERT w.Log SELECT b + 1 FROM s.T';
+  pipeline.files.edited('p.sql');
+  const [edge] = columnLineageOf(pipeline, pipeline.tasks.get('task')).writes.flatMap(({ edges }) => edges);
+  expect(edge.from).toMatchObject({ name: 'b' });
+  expect(edge.steps().map(({ span }) => files['p.sql'].slice(span.start, span.end))).toEqual(['b + 1']);
 });

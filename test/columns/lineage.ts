@@ -23,3 +23,38 @@ export function sourcesIn(sql: string, ...definitions: string[]): string {
     .map(([name, sources]) => [`${short(name)}:`, ...sources.map(short)].join(' '))
     .join('; ');
 }
+
+/** A server with a procedure, a view and a trigger that no file defines. */
+export const ON_SERVER: Files = {
+  'sqldag.catalog.json': JSON.stringify({
+    version: 1,
+    databases: [
+      {
+        connection: 'mssql_default',
+        complete: false,
+        objects: {
+          'etl.Load': {
+            kind: 'procedure',
+            uses: [
+              { action: 'insert', name: 'w.X' },
+              { action: 'read', name: 's.T' },
+            ],
+          },
+          'etl.Note': { kind: 'procedure', uses: [{ action: 'insert', name: 'etl.Notes' }] },
+          'etl.Recent': {
+            kind: 'view',
+            columns: [{ name: 'n', type: 'int' }],
+            uses: [{ action: 'read', name: 's.T' }],
+          },
+          'etl.Notes': { kind: 'table', columns: [{ name: 'n', type: 'int' }] },
+          'etl.Copy': {
+            kind: 'trigger',
+            target: 'etl.Notes',
+            events: ['update'],
+            uses: [{ action: 'insert', name: 'w.Log' }],
+          },
+        },
+      },
+    ],
+  }),
+};

@@ -1,6 +1,6 @@
 // The column lineage of one task.
 import { append, type FileSpan, once, query, recentQuery, same } from '../../base';
-import { spanOf } from '../../catalog';
+import { type DataObject, spanOf } from '../../catalog';
 import type { Pipeline, Task } from '../../project';
 import { branchesOf } from '../../render';
 import { OTHERS } from './cells';
@@ -48,7 +48,7 @@ const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage =>
   const unfollowed = new Set(outcomes.flatMap(({ frame }) => [...frame.unfollowed]));
   const { unseen } = branchesOf(pipeline, task);
   if (unseen) unfollowed.add(names.unknown(pipeline.locate(unseen), "it is past the limit on a template's branches"));
-  if (unfollowed.size || task.declared) addUnseenWrites(pipeline, task, written, names);
+  addUnseenWrites(pipeline, task, written, names);
   return {
     writes: writesOf(task, written),
     computed: writesOf(task, computed),
@@ -58,16 +58,20 @@ const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage =>
   };
 });
 
-/** The tables that it is declared to write, or that the snapshot says a procedure on the server writes. */
+/** The tables that it is declared to write, or that the snapshot says the server's procedures and triggers write. */
 function addUnseenWrites(pipeline: Pipeline, task: Task, written: Written, names: Names): void {
-  const tables = tablesOf(pipeline);
+  const uses = tablesOf(pipeline).usesBy(task.id);
   const seen = new Set(Array.from(written.keys(), ({ table }) => table));
-  for (const { id, object, use, isGuess } of tables.usesBy(task.id)) {
-    const isDeclared = 'span' in use.at;
-    const isServers = use.through && !use.through.kind && use.through.onServer?.kind === 'procedure';
-    if (isGuess || !changesValues(use) || !(isServers || (isDeclared && !seen.has(id)))) continue;
+  const onlyOnServer = (object: DataObject | undefined, kind: string): DataObject | undefined =>
+    !object?.kind && object?.onServer?.kind === kind ? object : undefined;
+  const triggers = uses.filter(({ object }) => onlyOnServer(object, 'trigger'));
+  for (const { id, object, use, isGuess } of uses) {
+    const fired = use.through && !seen.has(id) ? triggers.find((one) => one.use.through === use.through) : undefined;
+    const routine = onlyOnServer(use.through, 'procedure') ?? fired?.object;
+    const isDeclared = 'span' in use.at && !seen.has(id);
+    if (isGuess || !changesValues(use) || !(routine || isDeclared)) continue;
     const at = spanOf(pipeline, use.at);
-    const why = isDeclared ? "the task's 'writes' names no columns" : `no file defines ${use.through?.label}`;
+    const why = routine ? `no file defines ${routine.label}` : "the task's 'writes' names no columns";
     const column = names.column({ kind: 'stored', id, label: object.label, parts: object.parts }, OTHERS);
     const node = nodeOf([originNode(names.unknown(at, why))], () => ({ label: `${object.label}.*`, ...at }));
     append(written, column, { node, places: () => [at] });
