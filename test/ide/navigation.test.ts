@@ -34,7 +34,7 @@ describe.each<[string, Files]>([
     {
       'sqldag.yml': 'params: {[|days|]: 1}\ntasks:\n  t: {sql: "SELECT {{ params.[|days|] }}", params: {[|days|]: 2}}',
       'a.sql':
-        "{{ params.[|da$0ys|] }} << params.[|days|] >> {{ params.get('[|days|]') }} params.days {% set days = 1 %}{{ days }}",
+        "SELECT {{ params.[|da$0ys|] }}, << params.[|days|] >>, {{ params.get('[|days|]') }}, 'params.days', {% set days = 1 %}{{ days }}",
       'b.sql': "{% if '[|days|]' in dag_run.conf %}{{ dag_run.conf['[|days|]'] }}{% endif %}",
       '_spare.sql': '{{ params["[|days|]"] }}',
     },
@@ -52,12 +52,12 @@ describe.each<[string, Files]>([
     "a macro's parameter",
     {
       '_m.sql': '{% macro log([|st$0ep|]) %}{{ [|step|] }}{% endmacro %}',
-      'a.sql': "{% import '_m.sql' as m %}{% set step = 1 %}{{ m.log([|step|]=step) }}",
+      'a.sql': "{% import '_m.sql' as m %}{% set step = 1 %}PRINT {{ m.log([|step|]=step) }}",
     },
   ],
   [
     'a variable of two branches',
-    { 'a.sql': '{% if run_id %}{% set [|n$0|] = 1 %}{% else %}{% set [|n|] = 2 %}{% endif %}{{ [|n|] }}' },
+    { 'a.sql': '{% if run_id %}{% set [|n$0|] = 1 %}{% else %}{% set [|n|] = 2 %}{% endif %}PRINT {{ [|n|] }}' },
   ],
   [
     'a task of the manifest',

@@ -171,7 +171,7 @@ describe('a disk that fails', () => {
 
   test.runIf(HAS_SIGNALS)("stops the run where the history's file can't grow, and nothing runs twice", async () => {
     const ids = Array.from({ length: 60 }, (_, n) => `${n + 1}_t`);
-    const { server, start, run } = await setUp(Object.fromEntries(ids.map((id) => [`${id}.sql`, id])));
+    const { server, start, run } = await setUp(Object.fromEntries(ids.map((id) => [`${id}.sql`, `[${id}]`])));
     server.on('_t', { print: 'x'.repeat(1000) });
     const { child, status } = start('--json', ['sh', '-c', 'ulimit -f 48 && exec "$@"', 'sh']);
     const [stdout, stderr] = await Promise.all([child.stdout.toArray(), child.stderr.toArray()]);
@@ -180,7 +180,7 @@ describe('a disk that fails', () => {
     expect(jsonLines(stdout.join('')).at(-1)).toMatchObject({ state: 'failed', not_run: expect.any(Array) });
     expect(server.batches.length).toBeGreaterThan(0);
     expect((await run('--resume')).status).toBe(0);
-    expect(server.batches).toEqual(ids);
+    expect(server.batches).toEqual(ids.map((id) => `[${id}]`));
   });
 
   test('still takes the endings of the tasks under way, with their XComs', async () => {
