@@ -121,6 +121,12 @@ describe("a column's path", () => {
     expect(drawn(files, 's.T', 'A').edges).toEqual(['a → s.T.A', 'unknown source → a']);
   });
 
+  test('counts a column that is made from itself once, and not as its own source', () => {
+    const { path } = columnsOfFiles({ 'a.sql': 'UPDATE s.T SET A = A + B' }, 's.T', 'A');
+    expect([path.upstream.links[0].from.map(({ name }) => name), path.downstream.links]).toEqual([['A', 'B'], []]);
+    expect(pathStatus(path)).toBe('A: 1 column upstream, 0 downstream');
+  });
+
   test('has one row for a column that tasks spell differently', () => {
     const files = { 'a.sql': 'INSERT s.B (x) SELECT id FROM s.A', 'b.sql': 'INSERT s.C (y) SELECT X FROM s.B' };
     expect(drawn(files, 's.A', 'ID').edges).toEqual(['a → s.B.x', 'b → s.C.y', 's.A.id → a', 's.B.x → b']);
@@ -128,9 +134,9 @@ describe("a column's path", () => {
 
   test('of a large pipeline starts alone with the nearest links, and counts the rest', () => {
     const step = (at: number) => [`t${at}.sql`, `SELECT A INTO s.T${at + 1} FROM s.T${at}`];
-    const files = Object.fromEntries(Array.from({ length: 130 }, (_, at) => step(at)));
+    const files = Object.fromEntries(Array.from({ length: 60 }, (_, at) => step(at)));
     const { path } = columnsOfFiles(files, 's.T0', 'A');
-    expect([path.downstream.links.at(-1).task, path.downstream.more]).toEqual(['t49', 80]);
+    expect([path.downstream.links.at(-1).task, path.downstream.more]).toEqual(['t49', 10]);
     expect(pathStatus(path)).toBe('A: 0 columns upstream, at least 50 downstream');
     expect(drawn(files, 's.T0', 'A')).toMatchObject({ dimmed: [], edges: { length: 100 } });
   });

@@ -106,7 +106,7 @@ describe('tables', () => {
 test('a node says its kind, rule and unknown tables', () => {
   const graph = graphOfFiles({
     'a.sql': '/* sqldag materialize: view */ SELECT 1 AS id',
-    'g/b.sql': '/* sqldag trigger_rule: all_done */ EXEC (@sql)',
+    'g/b.sql': '/* sqldag trigger_rule: all_done */ DECLARE @sql nvarchar(99) = DB_NAME(); EXEC (@sql)',
   });
   expect([...sceneFor(graph).byKey.values()].map(spokenLabel)).toEqual([
     'g, group of 1 task, unknown tables',

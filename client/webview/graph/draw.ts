@@ -9,6 +9,7 @@ import {
   leadsToFailureHandler,
   type OpenGroup,
   type OpenRows,
+  openRowsOf,
   type Scene,
   type SceneEdge,
   type SceneNode,
@@ -154,11 +155,7 @@ function drawCard(element: SvgGroup, node: Exclude<SceneNode, { type: 'group' | 
   // A second sheet behind it says that there is more.
   if (node.type === 'folded') rectangle(placed(element, { x: 3, y: 3 }), box, 8).attr('class', 'sheet');
   const card = control(element, node, stage).attr('class', 'card');
-  rectangle(
-    card,
-    box,
-    { task: 6, folded: 8, table: node.type === 'table' && node.table.open ? 6 : box.height / 2 }[node.type],
-  );
+  rectangle(card, box, { task: 6, folded: 8, table: openRowsOf(node) ? 6 : box.height / 2 }[node.type]);
   const x = CARD.padding + (symbol ? CARD.iconWidth : 0);
   const y = (node.type === 'table' ? TABLE_HEIGHT : CARD.height) / 2;
   if (symbol) drawIcon(card, symbol, { x: CARD.padding, y: y - 7 }, 14);

@@ -17,7 +17,7 @@ import { type Direction, neighbourOf } from './neighbour';
 import { type PictureContent, pngOf, svgOf } from './picture';
 import { litIn } from './relatives';
 import { createRunMarks } from './run-marks';
-import { type SceneEdge, type SceneNode, tasksOf } from './scene';
+import { openRowsOf, type SceneEdge, type SceneNode, tasksOf } from './scene';
 import { search } from './search';
 import { shapeOf } from './shape';
 import { edgeTitle, nodeTitle, placesOf, reasonsOf } from './tips';
@@ -53,6 +53,8 @@ interface GraphState extends ViewChoices {
 const ZOOM_STEP = 1.25;
 /** Below this zoom, a task that is revealed is zoomed in on. */
 const LEGIBLE = 0.45;
+/** An open table can be read, and its neighbours are in sight. */
+const TABLE_ZOOM = 0.8;
 const PAN_STEP = 60;
 const ARROWS: Record<string, [Direction, number, number]> = {
   ArrowLeft: ['left', PAN_STEP, 0],
@@ -95,7 +97,7 @@ let latest: Show | undefined;
 /** Counts the refreshes, so that one which was overtaken draws nothing. */
 let refreshes = 0;
 /** What to keep in sight once the next drawing is there. */
-let pending: { reveal: string } | { hold: string } | undefined;
+let pending: { reveal: string } | { hold: string } | { table: string | undefined } | undefined;
 /** The control that the focus goes back to when the columns are closed. */
 let openedFrom = '';
 let shown: (SceneView & { graph: GraphView; unwrapped: Layout; layout: Layout; drawing: Drawing }) | undefined;
@@ -119,7 +121,11 @@ const columns = createColumns({
   choices: () => state.columns,
   save: (choices) => save({ columns: choices }),
   send,
-  changed: (isNew) => (isNew ? refit({}) : void refresh()),
+  changed(isNew) {
+    if (!isNew) return void refresh();
+    pending = { table: columns.view()?.table.id };
+    refit({});
+  },
   openPlace,
   fileOf: (task) => latest?.graph?.tasks.find(({ id }) => id === task)?.location.file,
   toggleRest: toggleFocus,
@@ -226,6 +232,9 @@ function redraw(view: SceneView & { graph: GraphView; unwrapped: Layout }) {
   if (!state.transform) save({ rowWidth: state.isWrapping ? bestRowWidth(unwrapped, viewport.room()) : undefined });
   const layout = state.rowWidth ? wrap(unwrapped, state.rowWidth) : unwrapped;
   if (!state.transform) viewport.fit(boundsOf(layout));
+  // Until the user decides, the rest gives way to a path that would be too small to read.
+  const isCramped = pending && columns.path() && state.isPathAlone === undefined && viewport.scale() < LEGIBLE;
+  if (isCramped && !isFocused()) return refit({ isPathAlone: true });
   tooltip.hide();
   const before = shown?.layout;
   const run = ({ id }: { id: string }) => send({ type: 'runTask', task: id });
@@ -237,6 +246,7 @@ function redraw(view: SceneView & { graph: GraphView; unwrapped: Layout }) {
 
 function keepInSight(layout: Layout, before: Layout | undefined) {
   if (!pending) return;
+  if ('table' in pending) return centreOnTable(pending.table, layout);
   const key = 'hold' in pending ? pending.hold : entryKey({ type: 'task', id: pending.reveal });
   const [box, earlier, k] = [layout.boxes.get(key), before?.boxes.get(key), viewport.scale()];
   const control = controlIn(canvas, key);
@@ -245,6 +255,14 @@ function keepInSight(layout: Layout, before: Layout | undefined) {
   } else if (box && k < LEGIBLE) viewport.centreOn(box, 1);
   else if (control) viewport.bringIntoView(control);
   pending = undefined;
+}
+
+/** Only if the whole is too small to read. */
+function centreOnTable(id: string | undefined, { boxes }: Layout) {
+  pending = undefined;
+  const card = [...(shown?.scene.byKey.values() ?? [])].find((node) => id && openRowsOf(node)?.id === id);
+  const box = card && boxes.get(card.key);
+  if (box && viewport.scale() < LEGIBLE) viewport.centreOn(box, TABLE_ZOOM);
 }
 
 /** For a change that moves nothing. */
@@ -261,7 +279,8 @@ function mark(change: Partial<GraphState>) {
     const isGroup = 'type' in target && target.type === 'group';
     const tasks = 'type' in target && !isGroup ? tasksOf(target) : [];
     const isMatch = tasks.some((id) => matching.has(id));
-    element.classed('lit', !!lit?.has(target)).classed('dim', !!lit && !lit.has(target) && !isGroup && !isMatch);
+    const staysClear = isGroup || isMatch || ('type' in target && !!openRowsOf(target));
+    element.classed('lit', !!lit?.has(target)).classed('dim', !!lit && !lit.has(target) && !staysClear);
     element.classed('selected', (!path || isMatch) && tasks.includes(state.selected ?? '')).classed('match', isMatch);
     const isCurrent = tasks.some((id) => state.current.includes(id));
     element.classed('current', isCurrent);

@@ -1,5 +1,5 @@
 import { flowchart } from '../../../server/src/graph';
-import type { Scene, SceneNode } from './scene';
+import { openRowsOf, type Scene, type SceneNode } from './scene';
 import { noteOf } from './shape';
 
 /** What is on screen, folds and tables too, as a block for Markdown. */
@@ -17,6 +17,6 @@ export function mermaidOf({ byKey, edges }: Scene): string {
 }
 
 function columnsOf(node: SceneNode): string[] {
-  const open = node.type === 'table' ? node.table.open : undefined;
+  const open = openRowsOf(node);
   return [...(open?.rows.map(({ name }) => name) ?? []), open?.more ? '…' : ''];
 }

@@ -171,6 +171,10 @@ export function tasksOf(node: SceneNode): string[] {
   return node.type === 'folded' || node.type === 'group' ? node.entry.tasks : [];
 }
 
+export function openRowsOf(node: SceneNode): OpenRows | undefined {
+  return node.type === 'table' ? node.table.open : undefined;
+}
+
 export function wireOf({ kind, row }: SceneEdge): Wire {
   return row === undefined ? kind : 'column';
 }

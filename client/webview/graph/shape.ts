@@ -4,7 +4,7 @@ import { kindLabel, unusualRule } from '../../src/graph/outline';
 import { count } from '../../src/words';
 import { columnLabel } from './columns/words';
 import type { IconName } from './icons';
-import type { OpenGroup, OpenRows, Row, Scene, SceneNode } from './scene';
+import { type OpenGroup, type OpenRows, openRowsOf, type Row, type Scene, type SceneNode } from './scene';
 
 export const CARD = { height: 32, noteHeight: 14, padding: 10, iconWidth: 20, runWidth: 26 };
 export const GROUP = { header: 28, padding: 10, chevronWidth: 16 };
@@ -36,12 +36,12 @@ export function shapeOf({ nodes, edges }: Scene, measure: Measure): ElkNode {
   return {
     id: 'root',
     children: nodesOf(nodes, measure),
-    edges: edges.map(({ from, to, row, kind }, index) => ({
+    edges: edges.map(({ from, to, row }, index) => ({
       id: `${index}`,
       sources: [endOf(from, 'out', row)],
       targets: [endOf(to, 'in', row)],
-      // A column's path may lead back to an earlier task. The run order still goes from left to right.
-      ...(hasPath && kind !== 'table' && { layoutOptions: { 'elk.layered.priority.direction': '10' } }),
+      // A column's path may lead back to an earlier task. It is then a read that goes from right to left.
+      ...(hasPath && from.type !== 'table' && { layoutOptions: { 'elk.layered.priority.direction': '10' } }),
     })),
     layoutOptions: {
       ...SPACING,
@@ -94,7 +94,7 @@ export function noteStyleOf({ type }: SceneNode): Parameters<Measure>[1] {
 /** The edges of a table or a junction share one point on each side, and so run as one line for as long as they can. */
 function endOf(node: SceneNode, side: 'in' | 'out', row?: string): string {
   if (node.type !== 'table' && node.type !== 'junction') return node.key;
-  const index = node.type === 'table' ? (node.table.open?.rows.findIndex(({ name }) => name === row) ?? -1) : -1;
+  const index = openRowsOf(node)?.rows.findIndex(({ name }) => name === row) ?? -1;
   return `${node.key}:${side}${index < 0 ? '' : index}`;
 }
 

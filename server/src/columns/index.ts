@@ -4,6 +4,7 @@ export { changesBetween, type TaskChange } from './impact/changes';
 export { changeInWords, impactOf } from './impact/impact';
 export { subjectsNamed } from './impact/subjects';
 export type * from './impact/types';
+export { unreadTasksOf } from './impact/unread';
 export { tablesOf } from './lineage/tables';
 export { columnLineageOf } from './lineage/task';
 export { columnsOfTable, traceColumn } from './lineage/trace';

@@ -57,7 +57,7 @@ export function createColumns({ choices, save, send, changed, leave, ...actions 
 
   function open(table: TableRef, column?: string) {
     choose({ table, column, limit: PAGE });
-    if (column === undefined) pane.focus();
+    if (column === undefined) pane.focusFilter();
   }
 
   function close() {
@@ -83,6 +83,8 @@ export function createColumns({ choices, save, send, changed, leave, ...actions 
     view = answer.view;
     if (view) save({ ...now, table: { id: view.table.id, label: view.table.label } });
     pane.show(now, answer);
+    // A command has brought the user here, with the focus on nothing.
+    if (isNew && document.hasFocus() && document.activeElement === document.body) pane.focusColumn();
     if (isNew || !isSame) changed(isNew);
     isNew = false;
   }

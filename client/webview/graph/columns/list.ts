@@ -23,6 +23,9 @@ export function createList(choose: (column: string) => void, back: () => void) {
   const options = () => [...box.children] as HTMLElement[];
   const optionOf = (name: string | undefined) => options().find(({ dataset }) => dataset.name === name);
 
+  const showChosen = () => optionOf(chosen)?.scrollIntoView({ block: 'nearest' });
+
+  new ResizeObserver(showChosen).observe(box);
   filter.addEventListener('input', fill);
   filter.addEventListener('keydown', ({ key, isComposing }) => {
     if (isComposing) return;
@@ -80,8 +83,9 @@ export function createList(choose: (column: string) => void, back: () => void) {
       [table, chosen] = [next, column];
       if (isSame) mark();
       else fill();
-      if (hasMoved) optionOf(chosen)?.scrollIntoView({ block: 'nearest' });
+      if (hasMoved) showChosen();
     },
-    focus: () => filter.focus(),
+    focusFilter: () => filter.focus(),
+    focusColumn: () => optionOf(chosen)?.focus(),
   };
 }

@@ -72,7 +72,8 @@ export function createPane(actions: PaneActions) {
       list.show(view.table, view.path?.column);
       if (!view.path) return say(hintOf(view, column));
       if (same(before, view)) return;
-      showSteps(...stepsOf(view.path, actions));
+      const filled = columns.find((each) => each.name === view.path?.column)?.filled;
+      showSteps(...stepsOf(view.path, filled, actions));
       if (before?.path?.column !== view.path.column) steps.scrollTop = 0;
     },
     hide() {
@@ -84,7 +85,8 @@ export function createPane(actions: PaneActions) {
       alone.hidden = isAlone === undefined;
       alone.setAttribute('aria-pressed', `${!!isAlone}`);
     },
-    focus: list.focus,
+    focusFilter: list.focusFilter,
+    focusColumn: list.focusColumn,
     hasFocus: () => pane.contains(document.activeElement),
   };
 }

@@ -1,6 +1,6 @@
 // A column's path as lists. Each link reads from the top: its sources, then each expression, down to its target.
 
-import { baseName } from '../../../../server/src/base';
+import { baseName, same } from '../../../../server/src/base';
 import type {
   ColumnLink,
   ColumnPath,
@@ -8,6 +8,7 @@ import type {
   PathColumn,
   PathSide,
   StepView,
+  TableColumns,
   TableRef,
   Unknown,
 } from '../../../../server/src/ide';
@@ -25,10 +26,24 @@ export interface StepActions {
   fileOf(task: string): string | undefined;
 }
 
+type Filled = NonNullable<TableColumns['columns'][number]['filled']>;
+
+const FILLED: Record<Filled, string> = {
+  identity: 'It is an identity, which the server numbers.',
+  default: 'It gets its default.',
+  computed: 'The server computes it.',
+  generated: 'The server fills it.',
+  rowversion: 'The server fills it.',
+};
+
 /** Of a column that is filled with constants, as by a long VALUES list. */
 const FIRST_CONSTANTS = 2;
 
-export function stepsOf(path: ColumnPath, { open, openPlace, openTask, showMore, fileOf }: StepActions): Node[] {
+export function stepsOf(
+  path: ColumnPath,
+  filled: Filled | undefined,
+  { open, openPlace, openTask, showMore, fileOf }: StepActions,
+): Node[] {
   const tables = new Map(path.tables.map((table) => [table.id, table]));
   const uses = new Map<string, number>();
 
@@ -87,7 +102,7 @@ export function stepsOf(path: ColumnPath, { open, openPlace, openTask, showMore,
     return [
       ...from.filter((source) => 'why' in source).map((source) => unknown(source, task)),
       ...(known.length ? [row('stored sources', ...known.map(column))] : []),
-      ...steps.slice(0, -1).map((step) => row('passed', element('p', {}, step.label), written(step))),
+      ...joinedByPlace(steps.slice(0, -1)).map((step) => row('passed', element('p', {}, step.label), written(step))),
       row('stored', column(to), ...steps.slice(-1).map(written)),
     ];
   }
@@ -115,10 +130,19 @@ export function stepsOf(path: ColumnPath, { open, openPlace, openTask, showMore,
   const noTask = shown.length ? 'No SQL that can be read' : 'No task';
   const unread = entriesOf(shown, (each) => [unknown(each, each.task)]);
   return [
-    ...side('Comes from', path.upstream, `${noTask} writes it.`),
+    ...side('Comes from', path.upstream, `${noTask} writes it. ${filled ? FILLED[filled] : ''}`),
     ...side('Goes to', path.downstream, `${noTask} stores it in another column.`),
-    ...(shown.length
-      ? section(`May be read or written in ${count(shown.length + more, 'more place')}`, unread, more)
-      : []),
+    ...(shown.length ? section(`May also be used by ${count(shown.length + more, 'task')}`, unread, more) : []),
   ];
+}
+
+/** All that a macro does has the place of its call. */
+function joinedByPlace(steps: StepView[]): StepView[] {
+  const joined: StepView[] = [];
+  for (const { label, at } of steps) {
+    const last = joined.at(-1);
+    if (last && same(last.at, at)) last.label += ` → ${label}`;
+    else joined.push({ label, at });
+  }
+  return joined;
 }

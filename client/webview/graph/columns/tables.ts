@@ -6,6 +6,7 @@ import type { GraphView } from '../../../src/graph/messages';
 import {
   isCommon,
   type OpenTables,
+  openRowsOf,
   type Row,
   type RowUse,
   type Scene,
@@ -63,7 +64,7 @@ export function tasksOn(path: ColumnPath): string[] {
 /** The path's tables and edges, and the nodes at their ends. */
 export function litOnPath({ byKey, edges }: Scene): Set<SceneNode | SceneEdge> {
   return new Set([
-    ...[...byKey.values()].filter((node) => node.type === 'table' && node.table.open),
+    ...[...byKey.values()].filter(openRowsOf),
     ...edges.flatMap((edge) => (edge.row === undefined ? [] : [edge, edge.from, edge.to])),
   ]);
 }

@@ -1,5 +1,5 @@
 // What is said of columns, in the drawing and in the pane.
-import type { ColumnPath, PathSide } from '../../../../server/src/ide';
+import type { ColumnPath, PathColumn, PathSide } from '../../../../server/src/ide';
 import { count, grouped } from '../../../src/words';
 
 export function columnLabel(name: string): string {
@@ -11,12 +11,15 @@ export function spokenColumn({ name, type }: { name: string; type?: string }): s
 }
 
 /** As in `Amount: 4 columns upstream, 2 downstream, 1 unknown`. */
-export function pathStatus({ column, upstream, downstream }: ColumnPath): string {
+export function pathStatus({ column, tables, upstream, downstream }: ColumnPath): string {
   const sources = [...upstream.links, ...downstream.links].flatMap(({ from }) => from);
   const unknown = sources.filter((source) => 'why' in source).length + upstream.moreUnknown + downstream.moreUnknown;
-  const distinct = (ends: object[]) => new Set(ends.filter((end) => 'table' in end).map((end) => JSON.stringify(end)));
-  const before = distinct(upstream.links.flatMap(({ from }) => from)).size;
-  const after = distinct(downstream.links.map(({ to }) => to)).size;
+  const others = (ends: PathColumn[]) => {
+    const away = ends.filter(({ table, name }) => table !== tables[0]?.id || name !== column);
+    return new Set(away.map(({ table, name }) => `${table}\n${name}`)).size;
+  };
+  const before = others(upstream.links.flatMap(({ from }) => from.filter((source) => 'table' in source)));
+  const after = others(downstream.links.map(({ to }) => to));
   const atLeast = ({ more }: PathSide) => (more ? 'at least ' : '');
   const parts = [
     `${atLeast(upstream)}${count(before, 'column')} upstream`,

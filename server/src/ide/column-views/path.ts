@@ -7,8 +7,8 @@ import {
   tablesOf,
   traceColumn,
   type UnknownSource,
+  unreadTasksOf,
 } from '../../columns';
-import { lineageOf } from '../../lineage';
 import type { Pipeline } from '../../project';
 import { secretMasker } from '../../render';
 import type { Snapshot } from '../snapshot';
@@ -70,10 +70,10 @@ export function columnPath({ pipeline, context }: Snapshot, start: StoredColumn,
   const sources = trace.upstream.slice(0, limit).flatMap(({ from }) => (from.kind === 'column' ? from : []));
   const distinct = new Map([start, ...sources].map((column) => [keyOf(column), column]));
   const upstream = sideOf(trace.upstream, [...distinct.values()].flatMap(constantsIn));
-  const downstream = sideOf(trace.downstream, []);
-  const unread = [...new Set(lineageOf(pipeline).unknowns.map(({ task }) => task))].flatMap((task) =>
-    (lineageOfTask(pipeline, task)?.unfollowed ?? []).map((source) => ({ task, source })),
-  );
+  // An edge that leads back to it, as in `SET n = n + 1`, is upstream already.
+  const onward = trace.downstream.filter(({ to }) => keyOf(to) !== keyOf(start));
+  const downstream = sideOf(onward, []);
+  const unread = [...unreadTasksOf(pipeline)].filter(([, { hasColumns }]) => !hasColumns);
   return {
     column: start.name,
     tables: [...groupBy(met.values(), ({ table }) => table)].map(([id, columns]) =>
@@ -82,7 +82,9 @@ export function columnPath({ pipeline, context }: Snapshot, start: StoredColumn,
     upstream,
     downstream,
     unfollowed: {
-      shown: unread.slice(0, limit).map(({ task, source }) => ({ task, ...unknown(source) })),
+      shown: unread
+        .slice(0, limit)
+        .map(([task, { why, at }]) => ({ task, ...unknown({ kind: 'unknown', why, ...at }) })),
       more: Math.max(0, unread.length - limit),
     },
   };

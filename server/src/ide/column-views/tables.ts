@@ -12,7 +12,7 @@ export function tableColumns(
 ): TableColumns {
   const object = tablesOf(pipeline).objects.get(id);
   const final = object && schemaOf(pipeline).finalObject(object);
-  const defined = new Map(final?.columns.map(({ key, type }, index) => [key, { index, type }]));
+  const defined = new Map(final?.columns.map((column, index) => [column.key, { ...column, index }]));
   const rank = ({ key }: StoredColumn) => defined.get(key)?.index ?? defined.size + (key === '*' ? 1 : 0);
   return {
     id,
@@ -23,8 +23,8 @@ export function tableColumns(
     columns: columns
       .toSorted((a, b) => rank(a) - rank(b))
       .map(({ name, key }) => {
-        const type = defined.get(key)?.type;
-        return { name, type: type && typeText(type) };
+        const { type, filled } = defined.get(key) ?? {};
+        return { name, type: type && typeText(type), filled };
       }),
   };
 }

@@ -1,5 +1,6 @@
 // What the graph is told of columns. It asks for one table and one column at a time.
 import type { FilePosition } from '../../base';
+import type { Column } from '../../tsql';
 
 /** A table by its `id`, or else by its label. Tables of two connections can share a label, so `task` is one that uses it. */
 export interface TableRef {
@@ -33,17 +34,18 @@ export interface TableColumns extends TableRef {
   kind: 'table' | 'view';
   /** It may have other columns than those that are known. */
   isOpen: boolean;
-  columns: { name: string; type?: string }[];
+  /** `filled` is what gives a column its value when no statement does. */
+  columns: { name: string; type?: string; filled?: Column['filled'] }[];
 }
 
 export interface ColumnPath {
   /** As its table spells it. */
   column: string;
-  /** Each with only its columns on the path. */
+  /** Each with only its columns on the path. The first is the column's own. */
   tables: TableColumns[];
   upstream: PathSide;
   downstream: PathSide;
-  /** Code that can't be read, and so may read or write any column. */
+  /** The tasks with code that can't be read, which may read or write any column. */
   unfollowed: { shown: (Unknown & { task: string })[]; more: number };
 }
 
