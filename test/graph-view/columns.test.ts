@@ -110,13 +110,15 @@ describe("a column's path", () => {
   test("shows what can't be followed, with why", () => {
     const files = {
       'a.sql': 'CREATE TABLE s.T (A int); INSERT s.T (A) EXEC far.Rows',
-      'b.sql': 'DECLARE @sql nvarchar(max) = (SELECT Body FROM s.Jobs); EXEC (@sql)',
+      'b.sql': 'DECLARE @sql nvarchar(max) = (SELECT Body FROM s.Jobs); EXEC (@sql); EXEC far.Tidy',
     };
     const { path } = columnsOfFiles(files, 's.T', 'A');
     expect(path.upstream.links[0].from).toMatchObject([{ why: expect.stringContaining('far.Rows') }]);
-    expect(path.unfollowed.shown).toContainEqual(
-      expect.objectContaining({ task: 'b', why: expect.stringContaining('run time') }),
-    );
+    expect(path.unfollowed.shown.map(({ task, why }) => `${task}: ${why}`).sort()).toEqual([
+      'a: no file defines far.Rows',
+      'b: its SQL is put together at run time',
+      'b: no file defines far.Tidy',
+    ]);
     expect(pathStatus(path)).toBe('A: 0 columns upstream, 0 downstream, 1 unknown');
     expect(drawn(files, 's.T', 'A').edges).toEqual(['a → s.T.A', 'unknown source → a']);
   });
@@ -125,6 +127,14 @@ describe("a column's path", () => {
     const { path } = columnsOfFiles({ 'a.sql': 'UPDATE s.T SET A = A + B' }, 's.T', 'A');
     expect([path.upstream.links[0].from.map(({ name }) => name), path.downstream.links]).toEqual([['A', 'B'], []]);
     expect(pathStatus(path)).toBe('A: 1 column upstream, 0 downstream');
+  });
+
+  test('has no loop when it is alone, though one task takes it through several tables', () => {
+    const files = { 'all.sql': 'INSERT s.B (X) SELECT X FROM s.A; INSERT s.C (X) SELECT X FROM s.B' };
+    const { edges } = drawn(files, 's.B', 'X', { isPathAlone: true }).scene;
+    const chain = [edges.find(({ from }) => from.name === 's.A').from];
+    for (const _ of edges) chain.push(edges.find(({ from }) => from === chain.at(-1)).to);
+    expect([chain.map(nameOf), new Set(chain).size]).toEqual([['(s.A)', 'all', '(s.B)', 'all', '(s.C)'], 5]);
   });
 
   test('has one row for a column that tasks spell differently', () => {

@@ -44,8 +44,12 @@ export interface Row {
   mark?: 'lit' | 'chosen';
 }
 
-/** With a `row`, it is a part of the lit path, and is about that column. */
-export type RowUse = TableUse & { row?: string };
+export interface RowUse extends TableUse {
+  /** It is a part of the lit path, and is about this column. */
+  row?: string;
+  /** From 1 on, it belongs to a further copy of its task's node. */
+  copy?: number;
+}
 
 /** Tables that are drawn whatever else is, each in the place of the graph's table that it `replaces`. */
 export type OpenTables = (SceneTable & { replaces?: TableView })[];
@@ -110,6 +114,15 @@ export function sceneOf(
     return node;
   }
 
+  const copies = new Map<string, SceneNode>();
+  function nodeOfUse({ task, copy }: RowUse): SceneNode {
+    const original = nodeOfTask(task);
+    if (!copy) return original;
+    const key = `${original.key}/${copy}`;
+    if (!copies.has(key)) copies.set(key, place({ ...original, key }, [original]));
+    return copies.get(key) as SceneNode;
+  }
+
   /** A table lies with the tasks that fill it, so it folds away with them. */
   const hostsOf = ({ writers, readers }: SceneTable) => [
     ...new Set((writers.length ? writers : readers).map(({ task }) => nodeOfTask(task))),
@@ -129,9 +142,9 @@ export function sceneOf(
     const node = place({ type: 'table', key: keys(`table:${table.label}`), name: table.label, table }, hostsOf(table));
     const [from, to] = [table.writers.map(({ task }) => task), table.readers.map(({ task }) => task)];
     for (const use of table.writers)
-      connect(nodeOfTask(use.task), node, { from: [use.task], to, reasons: asReason(use) }, use.row);
+      connect(nodeOfUse(use), node, { from: [use.task], to, reasons: asReason(use) }, use.row);
     for (const use of table.readers)
-      connect(node, nodeOfTask(use.task), { from, to: [use.task], reasons: asReason(use) }, use.row);
+      connect(node, nodeOfUse(use), { from, to: [use.task], reasons: asReason(use) }, use.row);
   }
 
   const ends = (tasks: string[], group: string | undefined): [SceneNode, string[]][] => {
@@ -184,7 +197,7 @@ export function leadsToFailureHandler({ to, kind }: SceneEdge): boolean {
 }
 
 /** The use as a reason, which names its task. */
-export function asReason({ task, text, row, ...position }: RowUse): Dependency['reasons'] {
+export function asReason({ task, text, row, copy, ...position }: RowUse): Dependency['reasons'] {
   return [{ ...position, kind: 'table', text: `${task} ${text}` }];
 }
 

@@ -34,7 +34,7 @@ export function viewOf(graph: GraphView, choices: ViewChoices, columns?: Columns
   const part = centre ? focusOn(graph, centre) : graph;
   const tree = centre ? outline(part) : treeOf(graph);
   const inSight = path && !isLarge(graph) ? tasksOn(path) : [revealed ?? ''];
-  const opened = columns ? openTables(part, columns, showTables) : [];
+  const opened = columns ? openTables(part, columns, showTables ? 'tables' : 'tasks') : [];
   const scene = sceneOf(part, tree, openGroups(tree, folds, inSight), showTables, opened);
   return { tree, scene, focusedTasks: centre && part.tasks.length };
 }
@@ -48,7 +48,7 @@ function viewOfPath(graph: GraphView, columns: ColumnsView, path: ColumnPath) {
   const { tasks, edges } = partWith(graph, new Set(tasksOn(path)));
   const part = { ...graph, tasks: tasks.map((task) => ({ ...task, group: undefined })), groups: [], edges: [] };
   const tree = outline({ ...part, edges });
-  const scene = sceneOf(part, tree, new Set(), false, openTables(part, columns, false));
+  const scene = sceneOf(part, tree, new Set(), false, openTables(part, columns, 'nothing'));
   return { tree, scene, focusedTasks: undefined };
 }
 

@@ -132,7 +132,7 @@ export function stepsOf(
   return [
     ...side('Comes from', path.upstream, `${noTask} writes it. ${filled ? FILLED[filled] : ''}`),
     ...side('Goes to', path.downstream, `${noTask} stores it in another column.`),
-    ...(shown.length ? section(`May also be used by ${count(shown.length + more, 'task')}`, unread, more) : []),
+    ...(shown.length ? section(`May also be used in ${count(shown.length + more, 'place')}`, unread, more) : []),
   ];
 }
 

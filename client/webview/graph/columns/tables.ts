@@ -20,8 +20,12 @@ const MOST_ROWS = 12;
 
 type Uses = Pick<SceneTable, 'writers' | 'readers'>;
 
-/** With `showTables`, a table on the path keeps its other edges. */
-export function openTables(graph: GraphView, { table, path }: ColumnsView, showTables: boolean): OpenTables {
+/** What is drawn beside a path. With `tables`, those on the path keep their other edges. */
+type Beside = 'nothing' | 'tasks' | 'tables';
+
+type Link = ColumnLink & Pick<RowUse, 'copy'>;
+
+export function openTables(graph: GraphView, { table, path }: ColumnsView, beside: Beside): OpenTables {
   const byLabel = groupBy(graph.tables, ({ label }) => label);
 
   function opened({ id, label, kind, task }: TableColumns, rows: Row[], own: Uses, keepsEdges: boolean) {
@@ -47,12 +51,13 @@ export function openTables(graph: GraphView, { table, path }: ColumnsView, showT
   if (!path) return [opened(table, table.columns.slice(0, MOST_ROWS), { writers: [], readers: [] }, true)];
   // The graph and the path come apart, so after an edit one may have a task that the other lacks.
   const drawn = new Set(graph.tasks.map(({ id }) => id));
-  const links = linksOf(path).filter(({ task }) => drawn.has(task));
+  const known = linksOf(path).filter(({ task }) => drawn.has(task));
+  const links = beside === 'nothing' ? withCopies(known) : known;
   const uses = usesByTable(path, links);
   const tables = path.tables.map((each) => {
     const isChosen = (name: string) => each.id === table.id && name === path.column;
     const rows = each.columns.map((column): Row => ({ ...column, mark: isChosen(column.name) ? 'chosen' : 'lit' }));
-    return opened(each, rows, uses.get(each.id) as Uses, showTables);
+    return opened(each, rows, uses.get(each.id) as Uses, beside === 'tables');
   });
   return [...tables, ...unknownSources(links)];
 }
@@ -81,25 +86,39 @@ function linksOf({ upstream, downstream }: ColumnPath): ColumnLink[] {
   return [...upstream.links, ...downstream.links];
 }
 
+/** A task that fills one table from another that it has filled is drawn once for each, so that the path doesn't loop. */
+function withCopies(links: ColumnLink[]): Link[] {
+  return [...groupBy(links, ({ task }) => task).values()].flatMap((own) => {
+    const filled = [...new Set(own.map(({ to }) => to.table))];
+    const readsItsOwn = own.some(({ from, to }) =>
+      from.some((source) => 'table' in source && source.table !== to.table && filled.includes(source.table)),
+    );
+    return readsItsOwn ? own.map((link) => ({ ...link, copy: filled.indexOf(link.to.table) })) : own;
+  });
+}
+
 /** A link reads its sources at its first step, and writes its target at its last. */
-function usesByTable({ tables }: ColumnPath, links: ColumnLink[]): Map<string, Uses> {
+function usesByTable({ tables }: ColumnPath, links: Link[]): Map<string, Uses> {
   const uses = new Map(tables.map(({ id }): [string, Uses] => [id, { writers: [], readers: [] }]));
-  for (const { task, from, to, steps } of links) {
+  for (const link of links) {
+    const { from, to, steps } = link;
     const [first, last] = [steps[0], steps.at(-1)];
     if (!first || !last) continue;
-    uses.get(to.table)?.writers.push(useAt(last.at, task, to.name, `sets ${to.name} to ${last.at.text}`));
+    uses.get(to.table)?.writers.push(useAt(last.at, link, to.name, `sets ${to.name} to ${last.at.text}`));
     for (const { table, name } of from.filter((source) => 'table' in source))
-      uses.get(table)?.readers.push(useAt(first.at, task, name, `reads ${name} for ${first.label}`));
+      uses.get(table)?.readers.push(useAt(first.at, link, name, `reads ${name} for ${first.label}`));
   }
   return uses;
 }
 
 /** One node before each task that has any. */
-function unknownSources(links: ColumnLink[]): SceneTable[] {
-  const uses = links.flatMap(({ task, from }) =>
-    from.filter((source) => 'why' in source).map(({ why, at }) => useAt(at, task, '', `can't be followed: ${why}`)),
+function unknownSources(links: Link[]): SceneTable[] {
+  const uses = links.flatMap((link) =>
+    link.from
+      .filter((source) => 'why' in source)
+      .map(({ why, at }) => useAt(at, link, '', `can't be followed: ${why}`)),
   );
-  return [...groupBy(uses, ({ task }) => task).values()].map((readers) => ({
+  return [...groupBy(uses, ({ task, copy }) => `${task}/${copy}`).values()].map((readers) => ({
     label: 'unknown source',
     kind: 'unknown',
     writers: [],
@@ -108,6 +127,6 @@ function unknownSources(links: ColumnLink[]): SceneTable[] {
   }));
 }
 
-function useAt(at: Excerpt, task: string, row: string, text: string): RowUse {
-  return { ...at, task, row, text };
+function useAt(at: Excerpt, { task, copy }: Link, row: string, text: string): RowUse {
+  return { ...at, task, copy, row, text };
 }

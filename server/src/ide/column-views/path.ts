@@ -21,7 +21,10 @@ export function columnPath({ pipeline, context }: Snapshot, start: StoredColumn,
   const mask = secretMasker(pipeline, context);
   /** Tasks may spell a column differently. */
   const met = new Map([[keyOf(start), start]]);
-  const unknown = (source: UnknownSource): Unknown => ({ why: mask(source.why), at: excerptOf(pipeline, source) });
+  const unknown = (source: Omit<UnknownSource, 'kind'>): Unknown => ({
+    why: mask(source.why),
+    at: excerptOf(pipeline, source),
+  });
 
   function onPath(column: StoredColumn): PathColumn {
     const first = met.get(keyOf(column)) ?? column;
@@ -73,7 +76,11 @@ export function columnPath({ pipeline, context }: Snapshot, start: StoredColumn,
   // An edge that leads back to it, as in `SET n = n + 1`, is upstream already.
   const onward = trace.downstream.filter(({ to }) => keyOf(to) !== keyOf(start));
   const downstream = sideOf(onward, []);
-  const unread = [...unreadTasksOf(pipeline)].filter(([, { hasColumns }]) => !hasColumns);
+  const unread = [...unreadTasksOf(pipeline)].flatMap(([task, { why, at, hasColumns }]) => {
+    if (hasColumns) return [];
+    const places = lineageOfTask(pipeline, task)?.unfollowed ?? [];
+    return (places.length ? places : [{ ...at, why }]).map((source) => ({ task, source }));
+  });
   return {
     column: start.name,
     tables: [...groupBy(met.values(), ({ table }) => table)].map(([id, columns]) =>
@@ -82,9 +89,7 @@ export function columnPath({ pipeline, context }: Snapshot, start: StoredColumn,
     upstream,
     downstream,
     unfollowed: {
-      shown: unread
-        .slice(0, limit)
-        .map(([task, { why, at }]) => ({ task, ...unknown({ kind: 'unknown', why, ...at }) })),
+      shown: unread.slice(0, limit).map(({ task, source }) => ({ task, ...unknown(source) })),
       more: Math.max(0, unread.length - limit),
     },
   };

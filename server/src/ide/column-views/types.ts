@@ -45,7 +45,7 @@ export interface ColumnPath {
   tables: TableColumns[];
   upstream: PathSide;
   downstream: PathSide;
-  /** The tasks with code that can't be read, which may read or write any column. */
+  /** Code that can't be read, which may read or write any column. */
   unfollowed: { shown: (Unknown & { task: string })[]; more: number };
 }
 
