@@ -77,6 +77,7 @@ test('a character opens only the lists that it begins', async () => {
     (await ask('signatureHelp', { ...(await type('a.sql', marked)), context: { triggerCharacter: ' ' } }))
       ?.signatures[0].label;
   expect(await help('EXEC dw.Reload $0')).toBe('dw.Reload @Since date');
+  expect(await help('{{ ds | replace(1, $0) }}')).toMatch(/^replace/);
   expect(await help('{{ ds | replace(1 $0) }}')).toBeUndefined();
 });
 

@@ -69,9 +69,10 @@ export function signatureHelp(
   target: Target,
   { position, context }: lsp.SignatureHelpParams,
 ): lsp.SignatureHelp | null {
-  // An EXEC has no parenthesis, so the space after its procedure opens the help.
+  // An EXEC has no parenthesis, so the space after its procedure opens the help. One right after a comma may have
+  // cancelled the comma's request.
   const isIdleSpace = context?.triggerCharacter === ' ' && !context.isRetrigger;
-  if (isIdleSpace && !/\bexec(ute)?\s[^\r\n,']*\S $/i.test(typedBefore(target, position))) return null;
+  if (isIdleSpace && !/([,(]|\bexec(ute)?\s[^\r\n,']*\S) $/i.test(typedBefore(target, position))) return null;
   const found = ide.signature(target.snapshot, target.at(position));
   if (!found) return null;
   const parameters = found.parameters.map(({ start, end }): lsp.ParameterInformation => ({ label: [start, end] }));
