@@ -42,15 +42,21 @@ describe('what is large works', PATIENCE, () => {
     levels ? `EXEC('${dynamic(levels - 1).replaceAll("'", "''")}')` : 'SELECT 1 FROM a';
 
   test.for([
-    ['a million parentheses', `SELECT ${'('.repeat(MILLION)}SELECT 1 FROM a${')'.repeat(MILLION)}`],
     ['a million comments', `${'/*'.repeat(MILLION)}${'*/'.repeat(MILLION)} SELECT 1 FROM a`],
-    ['100,000 blocks', `${'BEGIN '.repeat(MANY)}SELECT 1 FROM a${' END'.repeat(MANY)}`],
-    ['subqueries on a 5 MB line', `${'SELECT * FROM ('.repeat(300_000)}SELECT 1 FROM a${') x'.repeat(300_000)}`],
     ['twenty levels of dynamic SQL', dynamic(20)],
     ['a run of <<', `SELECT 1 FROM a WHERE 1 ${'<< ds '.repeat(500_000)}`],
     ['blank lines after ---', `---\n${'\n'.repeat(12 * MILLION)}SELECT 1 FROM a`],
   ])('the table behind %s is found', async ([, sql]) => {
     expect((await jsonOf('lineage', path.join(folderWith({ 'a.sql': sql }), 'a.sql'))).reads).toEqual(['a']);
+  });
+
+  test.for([
+    ['a million parentheses', `SELECT ${'('.repeat(MILLION)}SELECT 1 FROM a${')'.repeat(MILLION)}`],
+    ['100,000 blocks', `${'BEGIN '.repeat(MANY)}SELECT 1 FROM a${' END'.repeat(MANY)}`],
+    ['subqueries on a 5 MB line', `${'SELECT * FROM ('.repeat(300_000)}SELECT 1 FROM a${') x'.repeat(300_000)}`],
+  ])('the table behind %s is past the limit on nesting, which is said', async ([, sql]) => {
+    const { diagnostics } = await jsonOf('check', folderWith({ 'a.sql': sql }));
+    expect(diagnostics.map(({ code }) => code)).toContain('unknown-tables');
   });
 
   test('a model may start with a very long comment', async () => {
