@@ -7,20 +7,28 @@ const plugins = [
   { name: 'python-package', load: (id: string) => (id.endsWith('.py?package') ? pythonPackage(id) : undefined) },
 ];
 
+/** A worker loads the server once for all of these, so none may mock a module, as the tests of queries do. */
+const UNIT = ['test/{base,columns,graph-view,ide,jinja,pipeline,tsql}/**/!(queries).test.ts'];
+
+const quick = {
+  // A template is data: nothing that renders one may compile code.
+  execArgv: ['--disallow-code-generation-from-strings'],
+  // Vitest would leave one of two cores idle.
+  maxWorkers: Math.max(2, os.availableParallelism() - 1),
+  testTimeout: 2 * minutes,
+};
+
 export default defineConfig({
   test: {
     projects: [
+      { plugins, test: { ...quick, name: 'unit', include: UNIT, isolate: false } },
       {
         plugins,
         test: {
+          ...quick,
           name: 'core',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/editor/**', 'test/airflow/**'],
-          // A template is data: nothing that renders one may compile code.
-          execArgv: ['--disallow-code-generation-from-strings'],
-          // Vitest would leave one of two cores idle.
-          maxWorkers: Math.max(2, os.availableParallelism() - 1),
-          testTimeout: 2 * minutes,
+          exclude: [...UNIT, 'test/editor/**', 'test/airflow/**'],
         },
       },
       ...['airflow', 'editor'].map((name, index) => ({
