@@ -11,6 +11,8 @@ const THRESHOLDS = [
   '--baseline-batch-compilation-threshold=0',
   // The young generation reaches its full size at once, not after a dozen collections.
   '--semi-space-growth-factor=16',
+  // The old one would grow to four times what it held after the last collection.
+  '--heap-growing-percent=30',
 ];
 
 /** Has the second core optimize code sooner. A later V8 does not know this name, and would print an error. */

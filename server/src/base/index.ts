@@ -1,5 +1,6 @@
 // Spans, diagnostics, collections and queries.
 
+export { Input, untracked } from './answer';
 export { COMMON_CODES, type CodeInfo, type CommonCode } from './codes';
 export { append, chunked, groupBy, lastIndexAtOrBefore } from './collections';
 export {

@@ -1,5 +1,5 @@
 // The analysis is made of queries: functions that keep each answer until something that they read has changed.
-import { computed, type ReadonlySignal, untracked } from '@preact/signals-core';
+import { Answer, type Rule, untracked } from './answer';
 import { same } from './same';
 
 /** What is kept for each value of one argument. That for an object goes when the object does. */
@@ -27,17 +27,10 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
   compute: (...args: Args) => Result,
   reuse?: (earlier: NoInfer<Result>, fresh: NoInfer<Result>) => NoInfer<Result>,
 ): (...args: Args) => Result {
-  type Entry = Table<Entry> | ReadonlySignal<Result>;
+  type Entry = Table<Entry> | Answer<Result>;
   const root = new Table<Entry>();
   const inner = (table: Table<Entry>, key: unknown) => (table.get(key) ?? table.add(key, new Table())) as Table<Entry>;
-  const answerFor = (first: object, second: unknown, third: unknown): ReadonlySignal<Result> => {
-    let last: Result | undefined;
-    return computed(() => {
-      const fresh = (compute as unknown as (...args: unknown[]) => Result)(first, second, third);
-      last = reuse && last !== undefined && fresh !== undefined ? reuse(last, fresh) : fresh;
-      return last;
-    });
-  };
+  const rule = { compute, reuse } as unknown as Rule<Result>;
   // As a callback of `map`, it gets more arguments than it takes.
   const { length } = compute;
   const ask = (first: object, second: unknown, third: unknown): Result => {
@@ -45,8 +38,8 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
     let table = length > 1 ? inner(root, first) : root;
     if (length > 2) table = inner(table, third);
     const key = length > 1 ? second : first;
-    const answer = table.get(key) ?? table.add(key, answerFor(first, second, third));
-    return (answer as ReadonlySignal<Result>).value;
+    const answer = table.get(key) ?? table.add(key, new Answer(rule, first, second, third));
+    return (answer as Answer<Result>).value;
   };
   return ask as unknown as (...args: Args) => Result;
 }
@@ -59,14 +52,14 @@ export function recentQuery<Owner extends object, Key, Result>(
   compute: (owner: Owner, key: Key) => Result,
   { room, sizeOf }: { room: number; sizeOf(result: NoInfer<Result>): number } = { room: 64, sizeOf: () => 1 },
 ): (owner: Owner, key: Key) => Result {
-  type Answer = { result: Result | undefined; size: number };
-  const recent = new Set<Answer>();
+  type Kept = { result: Result | undefined; size: number };
+  const recent = new Set<Kept>();
   let taken = 0;
-  const drop = (answer: Answer): void => {
+  const drop = (answer: Kept): void => {
     if (recent.delete(answer)) taken -= answer.size;
     answer.result = undefined;
   };
-  const keep = (answer: Answer): Answer => {
+  const keep = (answer: Kept): Kept => {
     answer.size = sizeOf(answer.result as Result);
     taken += answer.size;
     for (const oldest of recent) {
@@ -77,7 +70,7 @@ export function recentQuery<Owner extends object, Key, Result>(
     return answer;
   };
   const answerOf = query(
-    (owner: Owner, key: Key): Answer => ({ result: compute(owner, key), size: 0 }),
+    (owner: Owner, key: Key): Kept => ({ result: compute(owner, key), size: 0 }),
     (earlier, fresh) => {
       drop(earlier);
       return keep(fresh);

@@ -1,10 +1,10 @@
-import { computed, type ReadonlySignal } from '@preact/signals-core';
+import { Answer, untracked } from './answer';
 import { query } from './query';
 
 interface Attempt<Result> {
   steps: Generator<void, Result>;
   /** Each is true until something that its step has read changes. */
-  slices: ReadonlySignal<boolean>[];
+  slices: Answer<boolean>[];
   last?: IteratorResult<void, Result>;
 }
 
@@ -14,7 +14,10 @@ export function slicedQuery<Key extends object, Result>(compute: (key: Key) => G
   function* ahead(key: Key): Generator<void, Attempt<Result>> {
     for (;;) {
       const known = attempts.get(key);
-      const attempt = known?.slices.every((slice) => slice.peek()) ? known : { steps: compute(key), slices: [] };
+      const attempt =
+        known && untracked(() => known.slices.every(({ value }) => value))
+          ? known
+          : { steps: compute(key), slices: [] };
       attempts.set(key, attempt);
       if (attempt.last?.done) return attempt;
       takeStep(attempt);
@@ -35,10 +38,11 @@ export function finished<Result>(steps: Generator<unknown, Result>): Result {
 
 function takeStep<Result>(attempt: Attempt<Result>): void {
   let runs = 0;
-  const slice = computed(() => {
+  const compute = (): boolean => {
     if (!runs++) attempt.last = attempt.steps.next();
     return runs === 1;
-  });
+  };
+  const slice = new Answer({ compute });
   attempt.slices.push(slice);
   // Reading it runs it, and a query that it throws in must be asked again once that is mended.
   void slice.value;

@@ -1,6 +1,5 @@
 // The files of a pipeline, which are all that its queries depend on.
-import { type Signal, signal } from '@preact/signals-core';
-import { append, ifSame, memoized, messageOf, parentOf, query } from '../../base';
+import { append, Input, ifSame, memoized, messageOf, parentOf, query } from '../../base';
 import type { Schemas } from '../../config';
 
 /** The only way files reach the core. Paths are from the pipeline's root, with forward slashes; '' is the root. */
@@ -21,16 +20,16 @@ export interface LoadOptions {
 /** A query that reads a path here is asked again once that path is reported as changed. */
 export class PipelineFiles implements SourceFiles {
   /** While an editor is still reading a large folder: the files that count so far. */
-  readonly readSoFar = signal<Set<string> | undefined>(undefined);
+  readonly readSoFar = new Input<Set<string> | undefined>(undefined);
   /** The paths that were reported since the table of traits last looked, and a count of all reports. */
-  readonly reported = { paths: new Set<string>(), count: signal(0) };
+  readonly reported = { paths: new Set<string>(), count: new Input(0) };
   private readonly below = new Map<string, string[]>();
-  private readonly revisionOf = memoized((path: string): Signal<number> => {
+  private readonly revisionOf = memoized((path: string): Input<number> => {
     if (path) {
       this.revisionOf(parentOf(path));
       append(this.below, parentOf(path), path);
     }
-    return signal(0);
+    return new Input(0);
   });
 
   constructor(

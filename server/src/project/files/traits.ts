@@ -1,7 +1,6 @@
 // All that the tasks and their tree get to see of most files. Typing in a file's SQL hardly ever changes it.
 
-import { untracked } from '@preact/signals-core';
-import { type Diagnostic, ifSame, query, same, weaklyMemoized } from '../../base';
+import { type Diagnostic, ifSame, query, same, untracked, weaklyMemoized } from '../../base';
 import { type Layer, outlineOf } from '../../config';
 import { isRunner } from '../../tsql';
 import { queryHint } from '../models/select';

@@ -1,6 +1,7 @@
 // The statements of a script that define or alter objects, as text that can be bound again by itself. They have no
 // offsets, so an edit elsewhere in the script leaves them as they are.
 import type { Span } from '../../base';
+import { detached } from '../syntax/lexemes';
 import { eachRegion } from '../syntax/regions';
 import type { ParsedScript, Query, Select, Statement } from '../tree';
 import { alterationsIn, runsText } from './dynamic';
@@ -33,7 +34,7 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
   function visit(statement: Statement | undefined, conditional: boolean, routine?: string[]): void {
     if (!statement) return;
     const add = (verb: Definition['verb'], parts: string[] | undefined, end = statement.end): void => {
-      const text = verb === 'drop' || verb === 'loosen' ? '' : sql.slice(statement.start, end);
+      const text = verb === 'drop' || verb === 'loosen' ? '' : detached(sql.slice(statement.start, end));
       // A temporary table matters to other scripts only if a call can alter its caller's.
       if (parts?.at(-1)?.startsWith('#') && !(routine && (verb === 'alter' || verb === 'loosen'))) return;
       found.push({ parts, database, verb, sql: text, conditional, routine });
