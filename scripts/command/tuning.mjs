@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 const ONE_PASS = ['check', 'graph', 'lineage', 'generate', 'render'];
 /** That of Node 22. Later versions have a quick compiler of their own, and gain little. */
 const LAST_V8 = 12;
-/** Only thresholds belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */
-const THRESHOLDS = [
+/** Only heuristics belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */
+const HEURISTICS = [
   '--max-inlined-bytecode-size=100',
   '--max-inlined-bytecode-size-cumulative=200',
   '--baseline-batch-compilation-threshold=0',
@@ -13,6 +13,8 @@ const THRESHOLDS = [
   '--semi-space-growth-factor=16',
   // The old one would grow to four times what it held after the last collection.
   '--heap-growing-percent=30',
+  // V8 takes syntax trees for long-lived when one collection finds most of them alive, and from then on makes them old.
+  '--no-allocation-site-pretenuring',
 ];
 
 /** Has the second core optimize code sooner. A later V8 does not know this name, and would print an error. */
@@ -21,5 +23,5 @@ const NODE_20_THRESHOLDS = process.versions.v8.startsWith('11.3.') ? ['--interru
 /** @param {string} command */
 export function tuneFor(command = '') {
   if (ONE_PASS.includes(command) && Number.parseInt(process.versions.v8, 10) <= LAST_V8)
-    createRequire(import.meta.url)('node:v8').setFlagsFromString([...THRESHOLDS, ...NODE_20_THRESHOLDS].join(' '));
+    createRequire(import.meta.url)('node:v8').setFlagsFromString([...HEURISTICS, ...NODE_20_THRESHOLDS].join(' '));
 }
