@@ -107,12 +107,13 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     await editor.textEditor.getByText('Run Task').waitFor();
     await pressF2('sales/create.sql', 'Amo$0unt', 'NetAmount');
     const preview = editor.page.locator('.bulk-edit-panel');
-    await preview.getByText("EXEC sp_rename N'dw.Orders.Amount', N'NetAmount', 'COLUMN';").waitFor();
     await editor.toast('still needs its own ALTER').getByRole('button', { name: 'Copy Statement' }).waitFor();
+    await preview.getByText("EXEC sp_rename N'dw.Orders.Amount', N'NetAmount', 'COLUMN';").waitFor();
     await editor.screenshot('rename-column');
     expect(texts()).toEqual(sales('Amount'));
     await preview.getByRole('button', { name: 'Apply' }).click();
     await eventually(texts).toEqual(sales('NetAmount'));
+    expect(await editor.api.tabs()).not.toContain('after_rename.sql');
   });
 
   describe('files in windows-1252', () => {

@@ -150,6 +150,11 @@ describe("a table's column", () => {
     ],
     ['a computed include', { '_w.sql': 'WHERE «Amount» > 0', 'a.sql': "DELETE dw.Orders {% include '_' ~ 'w.sql' %}" }],
     ['full-text search', "DELETE dw.Orders WHERE CONTAINS((Id, «Amount»), 'x')"],
+    [
+      'no temporary table that is made twice',
+      `SELECT ${KEPT} INTO #t FROM dw.Orders; DROP TABLE #t\nGO\nSELECT Amount INTO #t FROM dw.Refunds`,
+    ],
+    ['text of the run', 'DELETE dw.Orders WHERE «Amount» > {{ var.value.least }} {{ var.value.more }}'],
     ['a set block', '{% set w %}«Amount» > 0{% endset %}DELETE dw.Orders WHERE {{ w }}'],
     ['a task without Jinja', '/* sqldag jinja: false */\r\nDELETE dw.Orders\r\nWHERE «Amount» = 0'],
     ['a disabled task', '/* sqldag enabled: false */ DELETE dw.Orders WHERE «Amount» = 0'],
@@ -237,6 +242,7 @@ describe("a table's column", () => {
     ['SELECT 1;\nSELECT Amount FORM dw.Orders', "a.sql:2 has it in a statement that can't be read"],
     ['DELETE dw.Orders WHERE Id = {{ 1 OR Amount = 1', 'a.sql:1 has it in a template with a syntax error'],
     [{ 'a.sql': 'SELECT 1 Id INTO #t; SELECT t.Amount FROM dw.Orders, #t t' }, 'where no table is known to have it'],
+    [`DECLARE @x xml; SELECT @x.query('sql:column("o.Amount")') q FROM dw.Orders o`, 'a.sql:1 may have it in XQuery'],
     ['GRANT SELECT (Amount) ON dw.Orders TO r', "a.sql:1 has it in a clause that SQL DAG doesn't read"],
     ["{% for c in ['Amount'] %}DELETE dw.Orders WHERE {{ c }} = 0{% endfor %}", 'a.sql:1 gets the name from Jinja'],
     [
@@ -431,6 +437,7 @@ describe('from the cursor', () => {
       'y',
       'would change which tasks',
     ],
+    [`DECLARE @$0a int, @x xml; SELECT @x.query('sql:variable("@a")') q`, 'b', 'in XQuery'],
     ['SELECT $0t.a FROM t', 'u', 'not a table'],
     ['SELECT a.x FROM t $0a FOR XML AUTO', 'b', 'a part of XML or JSON'],
     ['SELECT 1 AS $0a FOR JSON PATH', 'b', 'a part of XML or JSON'],

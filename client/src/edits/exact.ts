@@ -16,18 +16,10 @@ export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
   const changes =
     edit.documentChanges ??
     Object.entries(edit.changes ?? {}).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
-  const textEdits = (areNotes: boolean) =>
-    changes
-      .filter(lsp.TextDocumentEdit.is)
-      .map((change) => ({
-        ...change,
-        edits: (change.edits as lsp.TextEdit[]).filter((one) => isNote(one) === areNotes),
-      }))
-      .filter(({ edits }) => edits.length);
   const planned = await Promise.all(
-    textEdits(false).map(async (change) => {
+    changes.filter(lsp.TextDocumentEdit.is).map(async (change) => {
       const uri = vscode.Uri.parse(change.textDocument.uri);
-      return { change, uri, way: await wayToEdit(uri, change.edits, readSaved) };
+      return { change, uri, way: await wayToEdit(uri, change.edits as lsp.TextEdit[], readSaved) };
     }),
   );
   const [ofText, rewrites, refusals]: [lsp.TextDocumentEdit[], Rewrite[], string[]] = [[], [], []];
@@ -36,22 +28,13 @@ export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
     else if ('refusal' in way) refusals.push(`${vscode.workspace.asRelativePath(uri)} ${way.refusal}`);
     else rewrites.push({ uri, before: way.before.bytes, after: way.after.bytes });
   }
-  // So that a preview lists the rewrites with the other edits.
-  const annotationId = (planned[0]?.change.edits[0] as lsp.AnnotatedTextEdit | undefined)?.annotationId;
   const documentChanges = [
-    ...rewriteSteps(rewrites, ofText.length > 0).map((uri) => lsp.CreateFile.create(`${uri}`, undefined, annotationId)),
+    ...rewriteSteps(rewrites, ofText.length > 0).map((uri) => lsp.CreateFile.create(`${uri}`)),
     ...changes.filter(lsp.CreateFile.is),
-    ...textEdits(true),
     ...ofText,
     ...changes.filter(lsp.RenameFile.is),
   ];
-  return { edit: { documentChanges, changeAnnotations: edit.changeAnnotations }, refusals };
-}
-
-/** It changes nothing, and is there for a preview to show its annotation. */
-function isNote(edit: lsp.TextEdit): boolean {
-  const { start, end } = edit.range;
-  return 'annotationId' in edit && !edit.newText && start.line === end.line && start.character === end.character;
+  return { edit: { documentChanges }, refusals };
 }
 
 /** As text where VS Code would save the file rightly; otherwise by its bytes. */

@@ -6,8 +6,8 @@ import type { SendRequest } from '../send-request';
 import { type ReadSaved, reopenIfMisread } from './encoding';
 import { exactEdit } from './exact';
 import { guardMoves } from './moves';
+import { offerStatement, withNotes, withoutNotes } from './notes';
 import { registerRewrites } from './rewrites';
-import { offerStatement } from './server-note';
 
 const REFUSE = 'sqldag.refuseFix';
 
@@ -31,10 +31,10 @@ export function registerEdits(
 
   async function exactRename(proposed: lsp.WorkspaceEdit | null): Promise<lsp.WorkspaceEdit | null> {
     if (!proposed) return null;
-    const { edit, refusals } = await exactEdit(proposed, readSaved);
+    const { edit, refusals } = await exactEdit(withoutNotes(proposed), readSaved);
     if (refusals[0]) throw new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, refusals[0]);
-    void offerStatement(edit);
-    return edit;
+    void offerStatement(proposed);
+    return withNotes(edit, proposed);
   }
 
   async function exactFix(fix: lsp.CodeAction): Promise<lsp.CodeAction> {

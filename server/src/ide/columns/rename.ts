@@ -83,12 +83,19 @@ function attempt(search: Search, found: Found, name: string) {
   return { found, edits: edits.inFiles, doubts, refusals: (changed ? [changed] : doubts).filter(isRefusal) };
 }
 
-/** A name is followed as far as the script's own queries and temporary tables, unless a `*` would then let it out. */
+/**
+ * A name is followed as far as the script's own queries and temporary tables, unless a `*` would then let it out, or
+ * another statement makes a table of the same name.
+ */
 function isFollowed(search: Search, { passes, reading }: Use & { passes: object }): boolean {
   if (passes.outlet !== 'script') return passes.outlet === 'position';
   const reached = new Set([passes.entity]);
   for (const entity of reached) for (const other of search.ties(entity)) reached.add(other);
-  return !reading.exposures.some(({ entity }) => reached.has(entity));
+  const isMadeTwice = [...reached].some((entity) => {
+    const declarations = search.uses(entity).filter(({ reference }) => reference?.role === 'declaration');
+    return entity.home && declarations.length + reading.ties.filter(([made]) => made === entity).length > 1;
+  });
+  return !isMadeTwice && !reading.exposures.some(({ entity }) => reached.has(entity));
 }
 
 /** The new name without its quotes, and with the `@` or `#` of the old one. */

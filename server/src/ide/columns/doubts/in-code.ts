@@ -15,6 +15,7 @@ import { tableNames } from '../strings';
 import { holds } from '../words';
 import { type Doubt, type Subject, scopeAt } from './doubt';
 
+const IN_XQUERY = /\bsql:(column|variable)\s*\([^)]*$/;
 const BEFORE_OTHER_NAME = /\b(constraint|index|statistics)\s+["[]?$/i;
 
 export function inCode(subject: Subject): Doubt[] {
@@ -33,22 +34,24 @@ export function inCode(subject: Subject): Doubt[] {
     const region = regionAround(span.start);
     const isWholeName =
       region && /bracket|quoted/.test(region.kind) && region.end - region.start === span.end - span.start + 2;
-    if (region && !isWholeName) return [];
     const refusal = (why: string | undefined) => (why ? [{ at: reading.placeOf(span), why }] : []);
-    const { unread, batches } = reading.script;
+    const { unread, batches, errors } = reading.script;
+    const isInOurBatch = (): boolean => batches.some((batch) => holds(batch, span) && isAbout(batch));
+    const before = sql.slice(Math.max(0, span.start - 200), span.start);
+    if (region?.kind === 'string' && IN_XQUERY.test(before) && isInOurBatch())
+      return refusal('may have it in XQuery, where it would have to be changed by hand');
+    if (region && !isWholeName) return [];
     if ([unread, reading.binding.unbound].some((rest) => rest && rest.start <= span.start))
       return refusal('has it past the point where the script is too large to read');
     const path = pathAt(reading.script, span.start + 1).filter((node) => holds(node, span));
     const statement = path.findLast(isStatement);
-    if (!statement || statement.broken) {
-      const batch = batches.find((one) => holds(one, span));
-      return refusal(
-        batch && isAbout(batch)
-          ? "has it in a statement that can't be read. Fix any syntax error there first"
-          : undefined,
-      );
-    }
     const use = useAt.get(span.start);
+    // A value of the run makes the parser pass over that value, and not over the names around it.
+    const isSound = () => statement?.hasUnknown && use?.reference && !errors.some((error) => holds(statement, error));
+    if (!statement || (statement.broken && !isSound()))
+      return isInOurBatch()
+        ? refusal("has it in a statement that can't be read. Fix any syntax error there first")
+        : [];
     const node = path.at(-1);
     const why = node?.kind === 'column' ? ofColumnName(subject, span, path, use) : use && ofOtherUse(subject, use);
     if (why || use?.reference || /^[@#]/.test(search.key)) return refusal(why);
@@ -62,7 +65,7 @@ export function inCode(subject: Subject): Doubt[] {
     if (isMissing) return refusal('names such a column where no table is known to have it. Fix that first');
     const isRead =
       node?.kind === 'keyword' ||
-      BEFORE_OTHER_NAME.test(sql.slice(Math.max(0, span.start - 40), span.start)) ||
+      BEFORE_OTHER_NAME.test(before) ||
       identifiersIn(statement).some((name) => holds(name, span));
     return refusal(isRead ? undefined : "has it in a clause that SQL DAG doesn't read");
   });

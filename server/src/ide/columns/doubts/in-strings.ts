@@ -51,7 +51,7 @@ export function inStrings({ search, found, reading }: Subject): Doubt[] {
     else if (mayRun && (!isDefined() || stringsIn(reading, statement).some(namesTable)))
       doubts.push({ at, why: 'stores it as a string, of which dynamic SQL may be made' });
     else if (runsHere && stringsIn(reading, batch).some(namesTable))
-      doubts.push({ at, why: 'has it in a string that may become dynamic SQL on its table' });
+      doubts.push({ at, why: 'has it in a string that may become dynamic SQL' });
     else if (
       isBesideTable ||
       (statement &&
