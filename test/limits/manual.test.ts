@@ -5,6 +5,8 @@ import { PATTERN_MILLISECONDS } from '../../server/src/base/time-limit';
 import { MOST_LOOKALIKES } from '../../server/src/catalog/lookalikes';
 import { CODES } from '../../server/src/checks/checks';
 import { MOST_PRINTED_EDGES } from '../../server/src/cli/graph-formats';
+import { MOST_CHANGES, MOST_COLUMNS, MOST_DEFINERS } from '../../server/src/columns/history';
+import { DEEPEST_CALL, MOST_VARIANTS } from '../../server/src/columns/lineage/session';
 import { LONGEST_PATTERN } from '../../server/src/config/param-formats';
 import { YAML_LIMITS } from '../../server/src/config/yaml/document';
 import { LARGEST_FILE } from '../../server/src/disk/files';
@@ -16,6 +18,8 @@ import { LONGEST_RANGE } from '../../server/src/jinja/library/globals';
 import { MOST_INDIRECT_USES } from '../../server/src/lineage/lineage';
 import { MOST_FILES } from '../../server/src/project/files/discover';
 import { PARSE_LIMITS, SCAN_LIMITS } from '../../server/src/tsql';
+import { BIND_LIMITS } from '../../server/src/tsql/bind/binder';
+import { MOST_SELECTED } from '../../server/src/tsql/bind/queries';
 
 const YAML_ROWS: Record<keyof typeof YAML_LIMITS, string> = {
   length: 'Characters of YAML',
@@ -54,6 +58,14 @@ const EXPECTED: [string, number][] = [
   ['Pairs of names', MOST_LOOKALIKES],
   ['Data edges', MOST_DATA_EDGES],
   ['Uses of objects', MOST_INDIRECT_USES],
+  ['Steps to resolve', BIND_LIMITS.steps],
+  ['Mistakes with names', BIND_LIMITS.findings],
+  ['Columns of a query', MOST_SELECTED],
+  ['Tasks that define', MOST_DEFINERS],
+  ['Statements that define', MOST_CHANGES],
+  ['Columns of all objects', MOST_COLUMNS],
+  ['Calls under way', DEEPEST_CALL],
+  ["Sets of its callers'", MOST_VARIANTS],
   ['Tokens in a batch', SCAN_LIMITS.tokens],
   ['Parentheses', SCAN_LIMITS.depth],
   ['Size of a', PARSE_LIMITS.size],

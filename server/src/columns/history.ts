@@ -38,11 +38,11 @@ export interface World {
 }
 
 /** Past this many tasks that define one object in different ways, its columns count as unknown. */
-const MOST_DEFINERS = 50;
+export const MOST_DEFINERS = 50;
 /** The same past this many statements. */
-const MOST_CHANGES = 1000;
+export const MOST_CHANGES = 1000;
 /** Of all states of all objects, since views with `*` can multiply them. Later ones count as unknown. */
-const MOST_COLUMNS = 4_000_000;
+export const MOST_COLUMNS = 4_000_000;
 /** Views that stand on views are bound from the bottom up past this depth, so that a long chain needs no deep stack. */
 const DEEPEST = 8;
 

@@ -13,9 +13,9 @@ import { walk } from './walk';
 export type Names = Pick<Session, 'column' | 'unknown'>;
 
 /** Twice what the server allows. */
-const DEEPEST = 64;
+export const DEEPEST_CALL = 64;
 /** A routine is bound again for each set of temporary tables that it can see. After this many, it is shown none. */
-const MOST_VARIANTS = 16;
+export const MOST_VARIANTS = 16;
 
 /** A routine as it is bound for some temporary tables. */
 interface Variant {
@@ -139,7 +139,7 @@ class Round implements Session {
   }
 
   isTooDeep(): boolean {
-    return this.depth > DEEPEST || this.nesting > PARSE_LIMITS.depth;
+    return this.depth > DEEPEST_CALL || this.nesting > PARSE_LIMITS.depth;
   }
 
   private definitionsOf(id: string): Definition[] {

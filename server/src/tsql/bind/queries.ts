@@ -11,7 +11,7 @@ import { columnIn, copyOf, isComputed, NO_NAME, nameOf, unfollowed, valueColumn,
 import { bindFrom, newSource, renamed, unknownSource, widen } from './sources';
 
 /** The server's limit for a select list. `SELECT *, *` in a chain of CTEs would double them without end. */
-const MOST_COLUMNS = 4096;
+export const MOST_SELECTED = 4096;
 
 /** `onFirst` gets the rows before any later arm is bound, as a recursive CTE needs them. */
 export function bindQuery(
@@ -181,7 +181,7 @@ export function bindItems(binder: Binder, items: SelectItem[], scope: Scope): Ro
 }
 
 function add(rows: Rows, column: Column, item: SelectItem): void {
-  if (rows.columns.length >= MOST_COLUMNS) rows.open = true;
+  if (rows.columns.length >= MOST_SELECTED) rows.open = true;
   else {
     rows.columns.push(column);
     rows.items.push(item);
