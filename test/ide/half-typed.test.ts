@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import type { Span } from '../../server/src/base/span';
 import * as ide from '../../server/src/ide';
-import { fixture } from '../support/fixture';
+import { pipelineOf, RUN } from '../support/fixture';
 import { SURROUNDINGS } from './surroundings';
 
 const TEMPLATE = `/* sqldag
@@ -31,12 +31,15 @@ const MANIFEST = `${SURROUNDINGS['sqldag.yml']}tasks:
 flow:
   - "[t, u] << extract"`;
 
+/** One pipeline is typed in, as in an editor, so the other files are read once. */
+const files = { ...SURROUNDINGS, 'a.sql': '' };
+const pipeline = pipelineOf(files);
+const snapshot = { pipeline, context: { ...RUN, xcoms: { orders: { return_value: '1' } } } };
+
 /** Asks every feature, and holds each span that comes back to its file. */
 function askEverything(file: string, text: string, offset: number) {
-  const { snapshot, pipeline } = fixture(
-    { ...SURROUNDINGS, [file]: text },
-    { xcoms: { orders: { return_value: '1' } } },
-  );
+  Object.assign(files, SURROUNDINGS, { 'a.sql': '', [file]: text });
+  for (const edited of ['a.sql', 'sqldag.yml']) pipeline.files.edited(edited);
   const at = { file, offset };
   const whole = { start: 0, end: text.length };
   const found = checkPipeline(pipeline, snapshot.context);
