@@ -1,7 +1,7 @@
 // A pass over thousands of files is over in seconds, so code must be optimized soon, and quickly, to pay back.
 import { createRequire } from 'node:module';
 
-const ONE_PASS = ['check', 'graph', 'lineage', 'generate', 'render'];
+const ONE_PASS = ['check', 'graph', 'lineage', 'generate'];
 /** That of Node 22. Later versions have a quick compiler of their own, and gain little. */
 const LAST_V8 = 12;
 /** Only heuristics belong here. Switching a feature in a running V8 can crash it, as `--no-regexp-tier-up` does. */

@@ -16,6 +16,8 @@ export interface ParseOptions {
   plain?: boolean;
   /** In plain text: where line breaks stay as they are, in order. */
   asSaved?: Span[];
+  /** Tags that open after this offset are not read, for whoever needs only the first ones. */
+  lastTagAt?: number;
 }
 
 const UNCLOSED_COMMENT = "'{#' starts a Jinja comment, even in a SQL string, and no '#}' closes it.";
@@ -26,13 +28,13 @@ const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g'
 /** Never throws: what is wrong is in `problems`, and the rest of the tree is kept. */
 export function parseTemplate(
   text: string,
-  { headerEnd = 0, plain = false, asSaved = [] }: ParseOptions = {},
+  { headerEnd = 0, plain = false, asSaved = [], lastTagAt = Infinity }: ParseOptions = {},
 ): Template {
   const template = { ...emptyTemplate(text, headerEnd, plain), asSaved };
   try {
     const source = new SourceText(text, headerEnd, asSaved);
     if (plain) source.addText(template.body, 0, source.text.length);
-    else new TemplateReader(source, template).read();
+    else new TemplateReader(source, template).read(lastTagAt);
   } catch (thrown) {
     if (thrown !== TOO_MANY_PARTS) throw thrown;
     const parts = 'parts (stretches of text, and words and signs in tags)';
@@ -77,11 +79,13 @@ class TemplateReader {
     this.aliases = new AliasReader(source, template);
   }
 
-  read(): void {
+  read(lastTagAt: number): void {
     const { text, blocks } = this;
     let lastCommentEnd: number | undefined;
     let offset = 0;
     for (let start = nextOpener(text, 0); start >= 0; start = nextOpener(text, offset)) {
+      // The text that is read lacks the header and any CR, so its offsets are never the greater.
+      if (start > lastTagAt) break;
       if (this.template.problems.length >= LIMITS.mistakes) {
         this.giveUp(offset, start);
         return;

@@ -4,7 +4,7 @@ import { type Diagnostic, ifSame, query, same, untracked, weaklyMemoized } from 
 import { type Layer, outlineOf } from '../../config';
 import { isRunner } from '../../tsql';
 import { queryHint } from '../models/select';
-import { LOADING_TAG, type Loads, loadsIn, NO_LOADS } from '../templates/loads';
+import { type Loads, loadsInText } from '../templates/loads';
 import type { PipelineFiles } from './inputs';
 import { encodingOf, readSource } from './source';
 import { signsOf } from './tool-signs';
@@ -39,7 +39,7 @@ export const traitsOf = query((files: PipelineFiles, path: string): FileTraits |
     header: layer && outlineOf(layer),
     isReadable: !source.unreadable,
     isRunner: isRunner(sql),
-    loads: LOADING_TAG.test(sql) ? loadsIn(source.template(false, false)) : NO_LOADS,
+    loads: loadsInText(text, header.end),
     hint: queryHint(text, header.end)?.text ?? '',
     signs: signsOf(source),
   };

@@ -1,7 +1,7 @@
 // The templates that a template includes, imports or extends.
 
-import { insidePath } from '../../base';
-import type { Template } from '../../jinja';
+import { insidePath, withoutEndMark } from '../../base';
+import { parseTemplate, type Template } from '../../jinja';
 import { referencesOf } from './facts';
 
 export interface Loads {
@@ -15,6 +15,16 @@ export interface Loads {
 export const LOADING_TAG = /\{%[^\w{]*(?:include|import|from|extends)/;
 
 export const NO_LOADS: Loads = { paths: [], isChild: false };
+
+const LOADING_TAGS = new RegExp(LOADING_TAG, 'g');
+
+/** Every file is asked this, and imports stand at the top, so it is parsed only as far as they go. */
+export function loadsInText(text: string, headerEnd: number): Loads {
+  let lastTagAt = -1;
+  LOADING_TAGS.lastIndex = headerEnd;
+  for (let tag = LOADING_TAGS.exec(text); tag; tag = LOADING_TAGS.exec(text)) lastTagAt = tag.index;
+  return lastTagAt < 0 ? NO_LOADS : loadsIn(parseTemplate(withoutEndMark(text), { headerEnd, lastTagAt }));
+}
 
 export function loadsIn(template: Template): Loads {
   return {
