@@ -44,35 +44,47 @@ export function query<Args extends [object, unknown?, unknown?], Result>(
   return ask as unknown as (...args: Args) => Result;
 }
 
+interface Keeping<Key, Result> {
+  room: number;
+  sizeOf(result: Result): number;
+  /** Only one answer is kept under a name, so that of a key which has been replaced takes no room. */
+  nameOf?(key: Key): string;
+}
+
 /**
  * For a large answer about one task. Only the latest are kept, as many as fit in `room`, and an older one is worked out
  * again for whoever asks.
  */
 export function recentQuery<Owner extends object, Key, Result>(
   compute: (owner: Owner, key: Key) => Result,
-  { room, sizeOf }: { room: number; sizeOf(result: NoInfer<Result>): number } = { room: 64, sizeOf: () => 1 },
+  { room, sizeOf, nameOf }: NoInfer<Keeping<Key, Result>> = { room: 64, sizeOf: () => 1 },
 ): (owner: Owner, key: Key) => Result {
-  type Kept = { result: Result | undefined; size: number };
-  const recent = new Set<Kept>();
+  type Kept = { result: Result | undefined; size: number; name: unknown };
+  /** By name, from the oldest. */
+  const recent = new Map<unknown, Kept>();
   let taken = 0;
-  const drop = (answer: Kept): void => {
-    if (recent.delete(answer)) taken -= answer.size;
+  const drop = (name: unknown): void => {
+    const answer = recent.get(name);
+    if (!answer) return;
+    recent.delete(name);
+    taken -= answer.size;
     answer.result = undefined;
   };
   const keep = (answer: Kept): Kept => {
+    drop(answer.name);
     answer.size = sizeOf(answer.result as Result);
     taken += answer.size;
-    for (const oldest of recent) {
+    for (const oldest of recent.keys()) {
       if (taken <= room) break;
       drop(oldest);
     }
-    recent.add(answer);
+    recent.set(answer.name, answer);
     return answer;
   };
   const answerOf = query(
-    (owner: Owner, key: Key): Kept => ({ result: compute(owner, key), size: 0 }),
+    (owner: Owner, key: Key): Kept => ({ result: compute(owner, key), size: 0, name: nameOf?.(key) ?? Symbol() }),
     (earlier, fresh) => {
-      drop(earlier);
+      drop(earlier.name);
       return keep(fresh);
     },
   );
@@ -80,7 +92,7 @@ export function recentQuery<Owner extends object, Key, Result>(
     const answer = answerOf(owner, key);
     // The query has noted all that it reads.
     answer.result ??= untracked(() => compute(owner, key));
-    return (recent.has(answer) ? answer : keep(answer)).result as Result;
+    return (recent.get(answer.name) === answer ? answer : keep(answer)).result as Result;
   };
 }
 

@@ -24,6 +24,7 @@ export function ownScriptOf({ check, model, scriptPath, templatePath }: Task): s
 const rendered = recentQuery((pipeline: Pipeline, task: Task): Branches => branchesWith(pipeline, task), {
   room: 32_000_000,
   sizeOf: bytesOf,
+  nameOf: ({ id }) => id,
 });
 
 /**
