@@ -76,7 +76,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await editor.openFile('05_facts/load_fact_sales.sql');
     await editor.page.keyboard.press('Control+g');
     await editor.page.keyboard.type('18:72\n');
-    await editor.api.command('sqldag.showColumnLineage');
+    await editor.command('SQL DAG: Show Column Lineage');
     const frame = await editor.webview('.chosen-row[aria-label^="UnitPrice"]');
     await frame.locator('.task.lit[data-id="publish.01_monthly_report"]').waitFor();
     await frame.locator('.task.dim[data-id="extract.extract_customers"]').waitFor();

@@ -163,6 +163,7 @@ test.each([
   ['CREATE TABLE #t ($0Z int); INSERT #t SELECT X FROM s.A; INSERT s.B SELECT 1, Z FROM #t', ['s.B.Q']],
   ['CREATE PROCEDURE s.Go AS BEGIN SELECT X AS Z INTO #t FROM s.A; INSERT s.B (P) SELECT $0Z FROM #t END', ['s.B.P']],
   ['WITH c AS (SELECT X + Y AS Z FROM s.A) SELECT $0Z FROM c', ['s.A.X', 's.A.Y']],
+  ['INSERT s.B (P) SELECT a$0.X AS Z FROM s.A a', ['s.B.P']],
   ['SEL$0ECT X FROM s.A', []],
 ])('the column to follow from %s', (sql, expected) => {
   const { snapshot, cursor } = fixture({

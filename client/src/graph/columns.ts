@@ -3,7 +3,9 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../../server/src/base';
 import type { ColumnPath, ColumnRef } from '../../../server/src/ide';
 import type { PipelineView, TableView } from '../../../server/src/lsp';
+import { SQL_LANGUAGES } from '../names';
 import { showInformation, warn } from '../notifications';
+import { pickPipeline } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { count, withoutIcons } from '../words';
 import type { ColumnsAnswer, FromGraph, ToGraph } from './messages';
@@ -49,11 +51,12 @@ export async function pickColumnAtCursor(
   pipelines: Pipelines,
 ): Promise<(ColumnRef & { pipeline: PipelineView }) | undefined> {
   const editor = vscode.window.activeTextEditor;
-  await pipelines.wake();
-  const pipeline = editor && pipelines.tasksIn(editor.document.uri)[0]?.pipeline;
-  if (!pipeline) return warn("Put the cursor on a column in a task's SQL first.");
+  if (editor?.document.uri.scheme !== 'file' || !SQL_LANGUAGES.includes(editor.document.languageId))
+    return warn("Put the cursor on a column in a task's SQL first.");
   const { line, character } = editor.selection.start;
   const at = { textDocument: { uri: `${editor.document.uri}` }, position: { line, character } };
+  const pipeline = await pickPipeline(pipelines, editor.document.uri);
+  if (!pipeline) return undefined;
   const progress = { location: vscode.ProgressLocation.Window, title: 'Finding the column' };
   const found = (await vscode.window.withProgress(progress, () => pipelines.request('sqldag/columnsAt', at))) ?? [];
   if (!found.length) {

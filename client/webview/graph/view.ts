@@ -47,7 +47,8 @@ export function showsPathAlone({ tasks }: GraphView, { isPathAlone }: ViewChoice
 function viewOfPath(graph: GraphView, columns: ColumnsView, path: ColumnPath) {
   const { tasks, edges } = partWith(graph, new Set(tasksOn(path)));
   const part = { ...graph, tasks: tasks.map((task) => ({ ...task, group: undefined })), groups: [], edges: [] };
-  const tree = outline({ ...part, edges });
+  // Tasks of one step would get one width, and here they needn't lie side by side.
+  const tree = outline({ ...part, edges }).map((entry, step) => ({ ...entry, step }));
   const scene = sceneOf(part, tree, new Set(), false, openTables(part, columns, 'nothing'));
   return { tree, scene, focusedTasks: undefined };
 }
