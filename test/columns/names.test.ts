@@ -1,4 +1,7 @@
-import { table } from './diagnostics';
+import { expect, test } from 'vitest';
+import { checkPipeline } from '../../server/src/analysis';
+import { pipelineOf } from '../support/fixture';
+import { SQL_CODES, TABLES, table } from './diagnostics';
 
 table('columns', [
   ['SELECT Nmae FROM dw.A', 'unknown-column Nmae'],
@@ -131,3 +134,77 @@ table('templates', [
     },
   ],
 ]);
+
+table('names that must differ', [
+  ['SELECT 1 FROM dw.A x JOIN dw.B x ON 1 = 1', 'duplicate-name! x'],
+  ['SELECT 1 FROM dw.A, dw.A', 'duplicate-name! dw.A'],
+  ['SELECT 1 FROM dw.A x, dw.B X, dw.Rows(1), far.Rows(1)'],
+  ['IF 1 = 1 DECLARE @a int ELSE DECLARE @a date', 'duplicate-name! @a'],
+  ['CREATE PROC dw.Q @a int AS DECLARE @a int', 'duplicate-name! @a'],
+  ['DECLARE @a int\nGO\nDECLARE @a int'],
+  ["{% if var.value.m == 'a' %}DECLARE @a int{% endif %} {% if var.value.m == 'b' %}DECLARE @a int{% endif %}"],
+  ['CREATE TABLE #t (a int, a int)', 'duplicate-name! a'],
+  ['INSERT dw.B (Id, Id) VALUES (1, 1)', 'duplicate-name! Id'],
+  ['UPDATE dw.B SET Id = 1, Id = 2', 'duplicate-name! Id'],
+  ['SELECT * INTO #t FROM dw.A, dw.B', 'duplicate-name *'],
+  ['WITH c AS (SELECT a.Id, b.Id FROM dw.A a, dw.B b) SELECT 1 FROM c', 'duplicate-name! b.Id'],
+  ['SELECT 1 FROM (SELECT COUNT(*) FROM dw.A) x', 'unnamed-column! COUNT(*)'],
+  ['CREATE VIEW v AS SELECT Id + 1 FROM dw.A', 'unnamed-column! Id + 1'],
+  ['SELECT 1 FROM (SELECT Id, Id, 1 FROM dw.A) x (a, b, c), (SELECT +Id FROM dw.A) y'],
+]);
+
+table('ORDER BY', [
+  ['SELECT Name, * FROM dw.A ORDER BY Name', 'ambiguous-column Name'],
+  ['SELECT Id AS n, Name AS n FROM dw.A ORDER BY n', 'ambiguous-column! n'],
+  ['SELECT Name, * FROM dw.A a ORDER BY a.Name, 1'],
+  ['SELECT DISTINCT Name FROM dw.A ORDER BY Amount', 'unknown-column! Amount'],
+  ['SELECT Id FROM dw.A UNION SELECT Id FROM dw.B ORDER BY Name', 'unknown-column! Name'],
+  ['SELECT DISTINCT a AS b FROM far.T t, far.U ORDER BY t.a'],
+  ['SELECT 1 FROM (SELECT TOP 1 Id FROM dw.A ORDER BY Day UNION SELECT TOP 1 Id FROM dw.B b ORDER BY b.Code) x'],
+  ['INSERT dw.B (Id) SELECT Id AS n FROM dw.A UNION SELECT TOP 1 Id FROM dw.B ORDER BY n'],
+]);
+
+table('the left side of SET', [
+  ['UPDATE a SET b.Id = 1 FROM dw.A a JOIN dw.B b ON 1 = 1', 'unknown-alias! b'],
+  ['UPDATE dw.A SET x.Name = NULL', 'unknown-alias! x'],
+  ['MERGE dw.A t USING dw.B s ON 1 = 1 WHEN MATCHED THEN UPDATE SET s.Id = 1;', 'unknown-alias! s'],
+  ['UPDATE T SET t2.a = 1 FROM db.dbo.T t2 UPDATE far.T SET Spot.X = 1'],
+  ['UPDATE b SET b.Place.STSrid = 4326 FROM dw.B b'],
+  ['WITH c AS (SELECT * FROM far.T) UPDATE c SET x.a = 1 FROM c x'],
+]);
+
+table('more of grouping', [
+  ['SELECT * FROM dw.A GROUP BY Id', 'not-grouped *'],
+  ['SELECT x.*, COUNT(*) FROM (SELECT Id FROM dw.A) x', 'not-grouped! x.*'],
+  ['SELECT * FROM dw.A GROUP BY Id, Name, Amount, Day'],
+  ['IF EXISTS (SELECT * FROM dw.A GROUP BY Name HAVING COUNT(*) > 1) PRINT 1'],
+  ['SELECT Id FROM dw.A ORDER BY COUNT(*)', 'not-grouped! Id'],
+  ['SELECT LEFT(Name, 2) FROM dw.A GROUP BY LEFT(Name, 3)', 'not-grouped! Name'],
+  ['SELECT IIF(Id > 5, 1, 0) FROM dw.A GROUP BY CASE WHEN Id > 6 THEN 1 ELSE 0 END', 'not-grouped! Id'],
+  ['SELECT (SELECT Code FROM dw.B WHERE AId = a.Id) FROM dw.A a GROUP BY Name', 'not-grouped! a.Id'],
+  ['SELECT (SELECT Code FROM dw.B WHERE AId = MAX(a.Id) AND Id = YEAR(Day)) FROM dw.A a GROUP BY YEAR(Day)'],
+  ['SELECT geography::UnionAggregate(Place).STAsText() FROM dw.B GROUP BY Code'],
+  ['SELECT CAST(Amount AS numeric(5)) FROM dw.A GROUP BY CAST(Amount AS decimal(5))'],
+]);
+
+table('other slips', [
+  ['SELECT ROUND(Amount), DATEDIFF(Day, Day) FROM dw.A', 'wrong-arguments! ROUND; wrong-arguments! DATEDIFF'],
+  ['SELECT ROUND({{ var.value.both }}), COALESCE(1, 2, 3) EXEC dw.P;2 @z = 1'],
+  ['DECLARE @name sysname SELECT * FROM @name', 'undeclared-variable! @name'],
+  ['INSERT dw.B (Id, AId) VALUES (1), (2), (3, 3)', 'column-count! (1)'],
+  ['SELECT K, K AS Again INTO #t FROM dw.C INSERT #t VALUES (1, 1)'],
+]);
+
+test.each([
+  ['SELECT Id FROM dw.A WHERE Id = true', "dw.A has no column 'true'. T-SQL writes true as 1."],
+  [
+    'SELECT Id FROM dw.A WHERE Name = "shipped"',
+    "dw.A has no column 'shipped'. If it is a text, put it in single quotes.",
+  ],
+  ['UPDATE dw.A SET Id = 1 OUTPUT Id', 'In OUTPUT, write inserted.Id or deleted.Id.'],
+  ['SELECT stg.A.Id FROM dw.A', 'The table here is dw.A, which has another schema.'],
+  ['SELECT c FROM (SELECT 1 a, 2 b) x', "x has no column 'c'."],
+])('says what is wrong with %s', (sql, message) => {
+  const found = checkPipeline(pipelineOf({ 'tables.sql': TABLES, 'task.sql': sql }));
+  expect(found.filter(({ code }) => SQL_CODES.test(code)).map((one) => one.message)).toEqual([message]);
+});

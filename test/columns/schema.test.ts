@@ -31,6 +31,25 @@ table('within a script', [
   ['CREATE TABLE #t (a int)\nGO\nCREATE PROC dw.Q AS SELECT b FROM #t'],
 ]);
 
+const after = (sql: string, use = 'SELECT c FROM t') => ({ '1_a.sql': T, '2_b.sql': sql, '3_c.sql': use });
+const STAR_VIEW = 'CREATE VIEW v AS SELECT * FROM t\nGO\nALTER TABLE t ADD c int';
+
+table('changes that are only hinted at', [
+  [after("DECLARE @old sysname = 't.a' EXEC sp_rename @old, 'c'")],
+  [after("DECLARE @type sysname = 'COLUMN' EXEC sp_rename 'dbo.t.a', 'c', @type")],
+  [after("EXEC ('EXEC sp_rename ''t.a'', ''c''')")],
+  [after("EXEC ('EXEC sp_rename ''t.i'', ''c'', ''INDEX''')"), 'unknown-column c'],
+  [after("DECLARE @s varchar(99) = FORMATMESSAGE('ALTER TABLE %s ADD c int', 't') EXEC (@s)")],
+  [after("DECLARE @s varchar(99) = REPLACE('ALTER TABLE <T> ADD c int', '<T>', 't') EXEC (@s)")],
+  [after("EXEC far.Run 'ALTER TABLE t ADD c int'")],
+  [after("EXEC far.Log 'Loaded into t'"), 'unknown-column c'],
+  ["EXEC far.Run 'ALTER TABLE dw.A ADD c int' SELECT c FROM dw.A"],
+  ["CREATE TABLE #t (a int) EXEC far.Widen '#t' SELECT b FROM #t"],
+  [after(STAR_VIEW, 'SELECT c FROM v'), 'unknown-column c'],
+  [after(`${STAR_VIEW} EXEC sp_refreshview 'v'`, 'SELECT c FROM v')],
+  [after(`${STAR_VIEW} EXEC sp_refreshview 'v'\nGO\nSELECT c FROM v`)],
+]);
+
 table('across tasks', [
   [
     {
@@ -134,8 +153,8 @@ test('a long chain of views passes its columns on', () => {
 
 test('stars that double at each step come to an end', () => {
   const ctes = Array.from({ length: 60 }, (_, n) => `, c${n + 1} AS (SELECT *, * FROM c${n})`);
-  expect(sqlProblems({ 'a.sql': `WITH c0 AS (SELECT 1 a)${ctes.join('')} SELECT a, @b FROM c60` })).toBe(
-    'undeclared-variable! @b',
+  expect(sqlProblems({ 'a.sql': `WITH c0 AS (SELECT 1 a)${ctes.join('')} SELECT a, @b FROM c60` })).toMatch(
+    /^(duplicate-name! \*; )+undeclared-variable! @b$/,
   );
 });
 

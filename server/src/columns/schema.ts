@@ -94,12 +94,13 @@ function schemaFrom({ definitions, graph, lineage, snapshot }: Sources): Schema 
     return (parts, database, later) => {
       const address = addressOf(task, parts, database);
       const home = homeIn(task, address, parts.length > 2);
-      const { alteredByCalls, looseNames } = index();
+      const { alteredByCalls, looseNames, refreshes } = index();
       let found = onServer(connId, address, home);
       if (home.kind === 'stored') found = history().objectAt(found, { task, index: position, later });
       const isLoose =
         looseNames.size > 0 && ['', folded(address.name)].some((name) => looseNames.has(`${connId}\n${name}`));
-      if (isLoose && found.kind === 'table' && !found.certain) found = loose(found);
+      if ((isLoose && found.kind === 'table' && !found.certain) || (found.hasStar && refreshes.has(connId)))
+        found = loose(found);
       return alteredByCalls.has(home.id) ? flagged(found) : found;
     };
   }
@@ -133,11 +134,14 @@ function indexed(
   const alteredByCalls = new Set<string>();
   /** By connection, the names of tables that SQL made at run time may alter. An empty one stands for all. */
   const looseNames = new Set<string>();
+  /** The connections on which views are refreshed. */
+  const refreshes = new Set<string>();
   const uncalled = once(() => new Set(objects.filter(isUncalled).map(idOf)));
   for (const [task, own] of definitions) {
     own.forEach((definition, index) => {
       const { parts, database, routine, verb, sql } = definition;
       const name = parts?.at(-1) ?? '';
+      if (verb === 'refresh') refreshes.add(task.settings.connId);
       if (!parts || parts.some(isComputed)) {
         const altersColumns = verb === 'loosen' || (verb === 'alter' && /\b(ADD(?!\s+CONSTRAINT)|COLUMN)\b/i.test(sql));
         if (altersColumns && !(routine && uncalled().has(homeOf(task, routine, database).id)))
@@ -152,7 +156,7 @@ function indexed(
     });
   }
   for (const [id, all] of changes) if (all.length > 1) changes.set(id, withoutRepeats(all));
-  return { changes, definers, alteredByCalls, looseNames };
+  return { changes, definers, alteredByCalls, looseNames, refreshes };
 }
 
 function isUncalled({ kind, uses, guesses }: DataObject): boolean {

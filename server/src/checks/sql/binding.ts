@@ -10,6 +10,8 @@ const { codes, diagnostic } = reporter({
   'unknown-column': refused,
   'ambiguous-column': refused,
   'unknown-alias': refused,
+  'duplicate-name': refused,
+  'unnamed-column': refused,
   'column-count': refused,
   'undeclared-variable': refused,
   'not-grouped': refused,

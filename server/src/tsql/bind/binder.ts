@@ -1,7 +1,7 @@
 // The state of one pass over a script, which every part of the binder is given.
 import { append, closestName, type Span } from '../../base';
 import { quotedAsNeeded } from '../syntax/quoting';
-import type { Change, Identifier, Query, Statement } from '../tree';
+import type { Change, ColumnName, Identifier, Query, Statement } from '../tree';
 import type { Binding, Finding, Flow, Reference, Routine, RowSource, Scope } from './binding';
 import type { Database } from './database';
 import type { Column, Input, SqlObject, Value, Variable } from './objects';
@@ -83,6 +83,10 @@ export class Binder {
   statement: Statement | undefined = undefined;
   /** How many aggregates the SELECT that is being bound has had. */
   aggregates = 0;
+  /** How many EXISTS hold what is being bound. Their `*` stands for no columns. */
+  exists = 0;
+  /** The statement's names of an outer query's columns, other than those in what may be an aggregate. */
+  readonly outerNames: { name: ColumnName; source: RowSource }[] = [];
   private stepsLeft: number = BIND_LIMITS.steps;
 
   constructor(
@@ -116,7 +120,8 @@ export class Binder {
     this.spend(50 * candidates.length);
     const nearest = closestName(name.text, candidates);
     if (nearest !== undefined && mayCollateAlike(nearest, name.text)) return;
-    if (nearest === undefined) this.report(code, name, message, certain);
+    if (nearest === undefined || (candidates.length > 1 && isLetterSwap(name.text, nearest)))
+      this.report(code, name, message, certain);
     else {
       const written = /^[@#]/.test(nearest) ? nearest : quotedAsNeeded(nearest);
       this.report(code, name, `${message} Did you mean '${nearest}'?`, certain, [written]);
@@ -151,4 +156,10 @@ export class Binder {
 /** The server ignores trailing blanks, and its collation may ignore accents. */
 function mayCollateAlike(one: string, other: string): boolean {
   return one.trimEnd().localeCompare(other.trimEnd(), 'en', { sensitivity: 'base' }) === 0;
+}
+
+/** Every name of one letter is near every other. */
+function isLetterSwap(name: string, nearest: string): boolean {
+  const [given, meant] = [name, nearest].map((one) => one.replace(/^[@#]+/, '').length) as [number, number];
+  return given === 1 || (meant === 1 && given > 2);
 }

@@ -38,6 +38,8 @@ export interface Finding {
     | 'unknown-column'
     | 'ambiguous-column'
     | 'unknown-alias'
+    | 'duplicate-name'
+    | 'unnamed-column'
     | 'column-count'
     | 'undeclared-variable'
     | 'not-grouped'

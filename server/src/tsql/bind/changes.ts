@@ -6,10 +6,11 @@ import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindExecute } from './execute';
 import { bindCondition, bindValue } from './expressions';
+import { checkDistinct } from './names';
 import type { Column } from './objects';
 import { assignVariable, bindCtes, bindItems, bindQuery, bindSources, noRows } from './queries';
-import { findSource } from './resolve';
-import { columnIn, nameOf, originalOf, valueColumn, valueFrom } from './shapes';
+import { findSource, reportAlias } from './resolve';
+import { columnIn, isComputed, nameOf, originalOf, valueColumn, valueFrom } from './shapes';
 import { bindSource, bindTable, bindValues } from './sources';
 import { bindDestination, bindTargetColumn, type Destination, insertRows, reset, store } from './stores';
 
@@ -115,12 +116,15 @@ function bindAssignments(
   scope: Scope,
   isOfAllRows = false,
 ): void {
+  const assigned: Identifier[] = [];
   for (const { targets, compound, value: expression } of assignments) {
     const value = bindValue(binder, expression, scope);
     for (const name of targets) {
       if (name.kind === 'variable') assignVariable(binder, name, value, false);
       else {
         const column = bindAssigned(binder, name, target, scope);
+        const last = name.parts.at(-1) as Identifier;
+        if (!compound && column?.key === last.key && (!column.doubt || name.parts.length === 1)) assigned.push(last);
         store(
           binder,
           column,
@@ -131,17 +135,34 @@ function bindAssignments(
       }
     }
   }
+  checkDistinct(binder, assigned, 'is set twice.');
 }
 
-/** `a`, `t.a`, or `a.property`. */
+/** `a`, `t.a`, or either with a property. */
 function bindAssigned(binder: Binder, name: ColumnName, target: RowSource, scope: Scope): Column | undefined {
   const { parts } = name;
   binder.noteScope(name, { sources: [target], parent: undefined, isTarget: true });
-  const first = parts[0] as Identifier;
+  const written = parts.at(-2);
   const qualifier = parts.length > 1 ? findSource(parts, parts.length - 1, scope) : undefined;
   if (qualifier) binder.refer(parts.at(-2) as Identifier, qualifier, 'read');
-  else if (parts.length > 1 && columnIn(target.columns, first.key)) return bindTargetColumn(binder, target, first);
+  else if (written && columnIn(target.columns, written.key)) return bindTargetColumn(binder, target, written);
+  if (written && binder.isWhole && isOtherTable(written, qualifier, target)) {
+    const message = `SET can only change the columns of ${target.name}.`;
+    if (qualifier) binder.report('unknown-alias', written, `${message} ${written.text} is another table.`);
+    else reportAlias(binder, written, { sources: [target], parent: undefined });
+    return undefined;
+  }
   return bindTargetColumn(binder, target, parts.at(-1) as Identifier);
+}
+
+/** The target may be written by its table's name too, and two spellings of that name may be one table. */
+function isOtherTable({ key }: Identifier, named: RowSource | undefined, target: RowSource): boolean {
+  const tableOf = (source: RowSource) => source.object?.home.parts.at(-1)?.toLowerCase();
+  if (named === target || key === target.key || key === tableOf(target) || isComputed(target.name)) return false;
+  // With no such source, it may be a column and its property.
+  if (!named) return !target.open;
+  if (!named.object && named.columns === target.columns) return false;
+  return target.parts.length === 0 || (named.object !== undefined && tableOf(named) !== tableOf(target));
 }
 
 function bindMerge(binder: Binder, merge: Merge, scope: Scope): RowSource {

@@ -115,7 +115,7 @@ export class Database {
 
   private lately({ object, calls }: Entry, initial: SqlObject): SqlObject {
     if (calls === this.calls || !object.kind) return object;
-    if (calls < this.lastBlindCall || initial.isAlteredByCalls) return loosened(object);
+    if (calls < this.lastBlindCall || initial.isAlteredByCalls || object.hasStar) return loosened(object);
     return object.certain ? { ...object, certain: false } : object;
   }
 

@@ -4,7 +4,7 @@ import type { Span } from '../../base';
 import { detached } from '../syntax/lexemes';
 import { eachRegion } from '../syntax/regions';
 import type { ParsedScript, Query, Select, Statement } from '../tree';
-import { alterationsIn, runsText } from './dynamic';
+import { ALTER_TABLE, alterationsIn, runsText } from './dynamic';
 import { moveIn, type Rename, renamedObjects, renameIn } from './renames';
 import { insteadOfInsert } from './routines';
 import { isDefinable } from './statements';
@@ -15,8 +15,8 @@ export interface Definition {
   parts: string[] | undefined;
   /** That of the last USE. */
   database: string | undefined;
-  /** `loosen`: SQL that can't be read may change it. */
-  verb: 'create' | 'alter' | 'drop' | 'loosen';
+  /** `loosen`: SQL that can't be read may change it. `refresh`: any view with a `*` may gain columns. */
+  verb: 'create' | 'alter' | 'drop' | 'loosen' | 'refresh';
   sql: string;
   conditional: boolean;
   /** The routine whose body holds it, so that it may run at any time. */
@@ -30,11 +30,12 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
   let database: string | undefined;
   let batch: Span;
   let hasLoosened = false;
+  let hasCalled = false;
 
   function visit(statement: Statement | undefined, conditional: boolean, routine?: string[]): void {
     if (!statement) return;
     const add = (verb: Definition['verb'], parts: string[] | undefined, end = statement.end): void => {
-      const text = verb === 'drop' || verb === 'loosen' ? '' : detached(sql.slice(statement.start, end));
+      const text = verb === 'create' || verb === 'alter' ? detached(sql.slice(statement.start, end)) : '';
       // A temporary table matters to other scripts only if a call can alter its caller's.
       if (parts?.at(-1)?.startsWith('#') && !(routine && (verb === 'alter' || verb === 'loosen'))) return;
       found.push({ parts, database, verb, sql: text, conditional, routine });
@@ -86,12 +87,18 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
       case 'drop':
         for (const name of isDefinable(statement.object) ? statement.names : []) add('drop', textsOf(name));
         break;
-      case 'execute':
+      case 'execute': {
         addRename(renameIn(sql, statement));
-        if (hasLoosened || !runsText(statement) || statement.remote) break;
-        hasLoosened = true;
-        for (const { parts } of alterationsIn(stringsIn(sql.slice(batch.start, batch.end)))) add('loosen', parts);
+        if (hasLoosened || statement.remote || (hasCalled && !runsText(statement))) break;
+        const text = sql.slice(batch.start, batch.end);
+        if (!hasCalled && /sp_refresh(view|sqlmodule)/i.test(text)) add('refresh', undefined);
+        hasCalled = true;
+        const strings = runsText(statement) || ALTER_TABLE.test(text) ? stringsIn(text) : [];
+        // A procedure may run the SQL that it is handed.
+        hasLoosened = runsText(statement) || strings.some((one) => ALTER_TABLE.test(one));
+        for (const { parts } of hasLoosened ? alterationsIn(strings) : []) add('loosen', parts);
         break;
+      }
       case 'command':
         if (statement.verb === 'USE') database = statement.objects[0]?.name.parts[0]?.text ?? database;
         addRename(moveIn(statement));
@@ -99,7 +106,7 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
   }
 
   for (const one of batches) {
-    [batch, hasLoosened] = [one, false];
+    [batch, hasLoosened, hasCalled] = [one, false, false];
     for (const statement of one.statements) visit(statement, false);
   }
   return found;

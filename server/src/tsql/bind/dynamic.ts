@@ -17,6 +17,12 @@ const DEFINITION =
 const CHANGES_COLUMNS =
   /\badd\b(?!\s+(?:constraint|primary|foreign|unique|check|default|period|member|file|event)\b)|\b(?:drop|alter)\s+column\b/i;
 
+/** The last argument of sp_rename. */
+const NAMES_NO_COLUMN = /'(index|object|statistics)'/i;
+/** What REPLACE, FORMATMESSAGE or sp_MSforeachtable may put a name in the place of. */
+const PLACEHOLDER = /[?\ufffc<{%@$]|\w#/;
+export const ALTER_TABLE = /\balter\s+table\b/i;
+
 /** Every string that is a value is noted, since any may reach an EXEC. */
 export function noteText(binder: Binder, span: Span): void {
   if (span.end - span.start < SHORTEST_STATEMENT) return;
@@ -27,6 +33,17 @@ export function noteText(binder: Binder, span: Span): void {
 
 export function runsText({ text, procedure }: Execute): boolean {
   return text !== undefined || /^sp_(executesql|msforeachtable|msforeachdb)$/.test(procedure?.parts.at(-1)?.key ?? '');
+}
+
+/** A procedure may run the SQL that it is handed, or alter a temporary table whose name it is given. */
+export function runProcedure(binder: Binder, { args }: Execute): void {
+  const { database, locals } = binder;
+  if (args.length > 0 && locals.definingTexts.some((text) => ALTER_TABLE.test(text))) runText(binder);
+  else database.noteCall(false);
+  for (const { value } of args) {
+    const name = value.kind === 'string' && /^N?'(?:tempdb\.\w*\.)?(#[#\w]+)'$/i.exec(binder.textOf(value))?.[1];
+    if (name) database.set(loosened(database.at([name])));
+  }
 }
 
 /** What follows from running text that is made of the batch's strings. */
@@ -46,12 +63,12 @@ export function alterationsIn(texts: string[], found: Alteration[] = []): Altera
       found.push({ parts: found.length < MOST_NAMES ? parts : undefined });
   };
   for (const text of texts) {
-    if (/\bsp_rename\b/i.test(text) && /\bcolumn\b/i.test(text)) add(undefined);
+    if (/\bsp_rename\b/i.test(text) && (/\bcolumn\b/i.test(text) || !NAMES_NO_COLUMN.test(text))) add(undefined);
     for (const { 0: whole, 1: alters, 2: written = '', 3: isCut, index } of text.matchAll(DEFINITION)) {
       const goesOn = /^\s*'?$/.test(text.slice(index + whole.length, index + whole.length + 20));
       if (alters && !changesColumns && !goesOn) continue;
       const parts = isCut && /[._[]$|^$/.test(written) ? undefined : nameParts(written);
-      if (parts && !/[?\ufffc]/.test(written)) add(parts);
+      if (parts && !PLACEHOLDER.test(written)) add(parts);
       else if (alters && changesColumns) add(undefined);
     }
     if (found.length > MOST_NAMES) break;

@@ -3,7 +3,7 @@ import { listed } from '../../base';
 import type { Argument, Execute } from '../tree';
 import type { Binder } from './binder';
 import type { ProcedureCall } from './binding';
-import { runsText, runText } from './dynamic';
+import { runProcedure, runsText, runText } from './dynamic';
 import { bindCondition, bindValue, counted } from './expressions';
 import type { Column, Parameter, SqlObject } from './objects';
 import { assignVariable } from './queries';
@@ -32,12 +32,15 @@ export function bindExecute(binder: Binder, execute: Execute, into?: Column[]): 
   const rename = renameIn(binder.sql, execute);
   if (rename) applyRename(binder, rename);
   else if (isText && !execute.remote) runText(binder);
-  else database.noteCall(false);
+  else runProcedure(binder, execute);
 }
 
 /** The parameter of each argument. */
 function matchArguments(binder: Binder, execute: Execute, procedure: SqlObject): (Parameter | undefined)[] {
   const { parameters, home, certain } = procedure;
+  // `p;2` is another procedure than `p`.
+  const { end } = execute.procedure ?? execute;
+  if (end < execute.end && binder.sql[end] === ';') return [];
   if (!parameters || (procedure.kind !== 'procedure' && procedure.kind !== 'function')) return [];
   binder.spend(parameters.length * (1 + execute.args.length));
   const before = binder.binding.findings.length;

@@ -3,6 +3,7 @@ import { METHOD } from '../syntax/keywords';
 import type { Call, Expression, Literal, Subquery } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { Scope } from './binding';
+import { checkBuiltIn } from './built-ins';
 import { noteText } from './dynamic';
 import type { FunctionResult, Input, SqlType, Value } from './objects';
 import { bindColumn, bindVariable, findColumn, noteFound } from './resolve';
@@ -54,8 +55,11 @@ function collect(binder: Binder, node: Expression, scope: Scope | undefined, inp
     }
     case 'operation': {
       const [operand] = node.operands;
-      if (node.operators[0] === 'EXISTS' && operand?.kind === 'subquery') bindSubquery(binder, operand, scope);
-      else collectAll(binder, node.operands, scope, inputs);
+      if (node.operators[0] === 'EXISTS' && operand?.kind === 'subquery') {
+        binder.exists++;
+        bindSubquery(binder, operand, scope);
+        binder.exists--;
+      } else collectAll(binder, node.operands, scope, inputs);
       return undefined;
     }
     case 'call':
@@ -100,6 +104,7 @@ function literalType(binder: Binder, node: Literal): SqlType | undefined {
 function collectCall(binder: Binder, call: Call, scope: Scope | undefined, inputs: Input[]): SqlType | undefined {
   const { parts } = call.name;
   const key = parts.at(-1)?.key ?? '';
+  const { length } = binder.outerNames;
   let type: SqlType | undefined;
   if (parts.length > 1) type = collectQualifiedCall(binder, call, scope, inputs);
   else if (TAKES_NAMES.test(key)) {
@@ -111,12 +116,14 @@ function collectCall(binder: Binder, call: Call, scope: Scope | undefined, input
     }
   } else {
     if (isAggregate(call)) binder.aggregates++;
+    checkBuiltIn(binder, call, key);
     type = resultType(key, collectAll(binder, call.args, scope, inputs));
     // It takes its type from the other argument.
     if (call.args[0]?.kind === 'number' && key === 'nullif') type = undefined;
   }
   collectAll(binder, call.within, scope, inputs);
   collectAll(binder, call.over, scope, inputs);
+  if (binder.outerNames.length > length && (parts.length > 1 || isAggregate(call))) binder.outerNames.length = length;
   return type;
 }
 

@@ -114,6 +114,8 @@ export interface SqlObject {
   type: SqlType | undefined;
   /** What a synonym stands for. */
   target?: string[];
+  /** A view with a `*`, which gains its table's new columns when it is refreshed. */
+  hasStar?: true;
   /** SQL that can't be read may have made or changed it. */
   isLoose?: true;
   /** Some procedure alters it, so its columns aren't known after a call. */

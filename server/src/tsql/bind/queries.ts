@@ -1,12 +1,13 @@
 // SELECT, with its CTEs, UNIONs and ORDER BY.
 import { UNKNOWN } from '../syntax/unknown';
-import type { Cte, Expression, Query, Select, SelectItem, Source, Star } from '../tree';
+import type { Cte, Expression, Identifier, Query, Select, SelectItem, Source, Star } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindValue, counted, isCounted } from './expressions';
 import { checkGrouping } from './grouping';
-import type { Column, Value } from './objects';
-import { bindVariable, findSource, reportAlias } from './resolve';
+import { checkAliases, checkResultNames } from './names';
+import type { Column, Input, Value } from './objects';
+import { bindVariable, findColumn, findSource, reportAlias } from './resolve';
 import { columnIn, copyOf, isComputed, NO_NAME, nameOf, unfollowed, valueColumn, valueFrom } from './shapes';
 import { bindFrom, newSource, renamed, unknownSource, widen } from './sources';
 
@@ -25,6 +26,7 @@ export function bindQuery(
   const [first, ...rest] = query.arms;
   const ordering = rest.length || first?.kind !== 'select' ? undefined : query.orderBy;
   let rows = first ? bindArm(binder, first, outer, ordering) : { ...noRows(undefined), open: true };
+  const selected = rows;
   if (rest.length) {
     const { items, columns } = rows;
     const own = columns.map((column, at) => ({
@@ -34,13 +36,26 @@ export function bindQuery(
     rows = { ...rows, columns: own, passes: [] };
   }
   onFirst?.(rows);
+  const ordered = query.orderBy && ordersLastArm(binder, query) ? rest.at(-1) : undefined;
   rest.forEach((arm, at) => {
-    addArm(binder, rows, bindArm(binder, arm, outer, undefined), arm, query.operators[at] ?? 'UNION');
+    const added = bindArm(binder, arm, outer, arm === ordered ? query.orderBy : undefined);
+    addArm(binder, rows, added, arm, query.operators[at] ?? 'UNION');
   });
-  if (!ordering) bindOrdering(binder, query.orderBy, rows);
+  if (!ordering && !ordered) {
+    const unaliased = bindOrdering(binder, query.orderBy, rows);
+    if (rest.length) checkSelected(binder, unaliased, selected, query.operators[0] ?? 'UNION');
+  }
   for (const limit of query.limits) bindCondition(binder, limit, outer);
   binder.ctes = ctes;
   return query.format ? asOneText(query, rows) : rows;
+}
+
+/** A nested query has no order of its own, so there an ORDER BY is that of the last arm's TOP. */
+function ordersLastArm({ statement }: Binder, query: Query): boolean {
+  const last = query.arms.at(-1);
+  const outermost =
+    statement?.kind === 'insert' ? statement.rows : statement?.kind === 'cursor' ? statement.query : statement;
+  return last?.kind === 'select' && last.top !== undefined && query.limits.length === 0 && query !== outermost;
 }
 
 /** They last until the caller puts `binder.ctes` back. */
@@ -49,6 +64,7 @@ export function bindCtes(binder: Binder, ctes: Cte[], outer: Scope | undefined):
   const named = binder.ctes;
   for (const { name, columns, query } of ctes) {
     const declare = (rows: Rows): void => {
+      if (!columns) checkResultNames(binder, rows, name.text);
       const source = newSource(name, columns ? renamed(binder, rows, columns, name.text) : rows);
       named.set(isComputed(name.text) ? UNKNOWN : name.key, source);
       binder.refer(name, source, 'declaration');
@@ -98,13 +114,13 @@ function bindSelect(binder: Binder, select: Select, outer: Scope | undefined, or
   const rows = bindItems(binder, select.items, scope);
   if (select.distinct) binder.noteCondition(rows.columns);
   if (binder.records && hasOneRow(binder, select)) alwaysAssign(binder, select);
-  const isGrouped = binder.aggregates > 0 || select.groupBy || select.having;
   const later: Scope = { sources: scope.sources, parent: outer, aliases: rows.columns };
   bindCondition(binder, select.where, later);
   for (const expression of select.groupBy ?? []) bindCondition(binder, expression, later);
   bindCondition(binder, select.having, later);
   const unaliased = bindOrdering(binder, ordering, rows);
-  if (isGrouped) checkGrouping(binder, select, scope, unaliased);
+  if (select.distinct) checkSelected(binder, unaliased, rows, 'DISTINCT');
+  if (binder.aggregates > 0 || select.groupBy || select.having) checkGrouping(binder, select, scope, unaliased);
   binder.aggregates = aggregates;
   return rows;
 }
@@ -127,6 +143,7 @@ export function bindSources(binder: Binder, node: { from: Source[]; start: numbe
   const isUnsure = binder.statement?.hasUnknown && hasLooseUnknown(binder.textOf(region));
   if (isUnsure) scope.parent = { sources: [unknownSource(region)], parent: scope.parent };
   bindFrom(binder, node.from, scope);
+  if (scope.sources.length > 1) checkAliases(binder, node.from);
 }
 
 /** Not in a string, and not a part of a dotted name. */
@@ -147,10 +164,34 @@ function bindOrdering(binder: Binder, ordering: Query['orderBy'], rows: Rows): E
     const column = name?.key && columnIn(columns, name.key);
     const position = item.kind === 'number' ? columns[Number(binder.textOf(item)) - 1] : undefined;
     if (column || position) binder.noteCondition([(column || position) as Column]);
+    if (name && column && subject === item) checkOrderName(binder, name, rows);
     if (name && column) binder.refer(name, column, 'read');
     else bindCondition(binder, item, { sources, parent, aliases: columns });
     return !column;
   });
+}
+
+/** The server refuses it even where both are one column, as in `SELECT a, *`. */
+function checkOrderName(binder: Binder, name: Identifier, { columns, certain }: Rows): void {
+  binder.spend(columns.length);
+  if (columns.filter((column) => column.name === name.text && !column.doubt).length < 2 || isComputed(name.text))
+    return;
+  const message = `The select list has two columns called '${name.text}'. Write its table before it, or rename one with AS.`;
+  binder.report('ambiguous-column', name, message, certain);
+}
+
+/** After DISTINCT or UNION, only the result's columns are left to order by. */
+function checkSelected(binder: Binder, ordering: Expression[], { columns, open, scope }: Rows, word: string): void {
+  for (const item of open || columns.length === 0 || !binder.isWhole ? [] : ordering) {
+    const found = item.kind === 'column' ? findColumn(item.parts, scope) : undefined;
+    if (!found || !scope?.sources.includes(found.source)) continue;
+    binder.spend(columns.length);
+    const isIt = (input: Input): boolean =>
+      input.kind === 'unknown' || (input.kind === 'column' && input.key === found.column.key);
+    if (columns.some((column) => isIt(column) || column.value?.inputs.some(isIt))) continue;
+    const message = `With ${word}, ORDER BY can only name what the select list has. Add ${binder.textOf(item)} to it.`;
+    binder.report('unknown-column', item, message, !found.column.doubt);
+  }
 }
 
 /** A select list, or that of OUTPUT. */

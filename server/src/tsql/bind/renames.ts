@@ -22,9 +22,10 @@ export function renameIn(sql: string, { procedure, args }: Execute): Rename | un
     if (value?.kind === 'string') return text?.replace(/^N?'|'$/gi, '').replaceAll("''", "'");
     return value?.kind === 'keyword' ? nameParts(text ?? '')?.join('.') : value && '\ufffc';
   });
-  if (type !== undefined && !/^(column|object)$/i.test(type)) return undefined;
+  const isUntyped = type === undefined || type.includes('\ufffc');
+  if (!isUntyped && !/^(column|object)$/i.test(type)) return undefined;
   const from = nameParts(old ?? '');
-  const isColumn = type === undefined ? from && from.length > 2 : /^column$/i.test(type);
+  const isColumn = isUntyped ? old === '\ufffc' || (from && from.length > 2) : /^column$/i.test(type);
   if (!from || !fresh || `${old}${fresh}`.includes('\ufffc')) return isColumn ? { kind: 'unknown' } : undefined;
   if (isColumn) return { kind: 'column', table: from.slice(0, -1), from: from.at(-1) ?? '', to: fresh };
   return { kind: 'object', from, to: [...from.slice(0, -1), fresh] };

@@ -26,6 +26,8 @@ export function bindColumn(binder: Binder, name: Name, scope: Scope | undefined)
   const found = findColumn(name.parts, scope);
   if (!found) return explainMissing(binder, name, scope);
   if (name.parts.length === 1) checkAmbiguity(binder, found, name.parts[0] as Identifier, scope);
+  if (scope?.parent && !scope.sources.includes(found.source))
+    binder.outerNames.push({ name: { ...name, kind: 'column' }, source: found.source });
   noteFound(binder, name.parts, found);
   return found.column;
 }
@@ -135,7 +137,12 @@ function explainMissing(binder: Binder, name: Name, scope: Scope | undefined): U
     reportColumn(binder, last, [source]);
   } else if (parts.length === 1) {
     const unqualified = sources.filter(({ qualified }) => !qualified);
-    if (!unqualified.some(({ open }) => open)) reportColumn(binder, last, unqualified, scope?.aliases);
+    const versions = sources.filter(({ qualified, key }) => qualified && /^(inserted|deleted)$/.test(key));
+    const isOpen = unqualified.some(({ open }) => open);
+    if (!isOpen && versions[0] && columnIn(versions[0].columns, last.key)) {
+      const choices = versions.map((version) => `${version.name}.${binder.textOf(last)}`);
+      binder.report('unknown-column', last, `In OUTPUT, write ${listed(choices, 'or')}.`, true, choices);
+    } else if (!isOpen) reportColumn(binder, last, unqualified, scope?.aliases);
   } else if (!PROPERTY.test(last.key) || !sources.some(({ open }) => open)) {
     const owner = parts.length > 2 ? findSource(parts, 1, scope) : undefined;
     if (owner) reportColumn(binder, parts[1] as Identifier, [owner]);
@@ -158,9 +165,13 @@ export function reportColumn(binder: Binder, name: Identifier, sources: RowSourc
   if (columnIn(aliases, name.key)) {
     const advice = 'An alias of the select list can only be a whole item of ORDER BY. Repeat its expression.';
     binder.report('unknown-column', name, `${message} ${advice}`, certain);
+  } else if (/^(true|false)$/.test(name.key)) {
+    const bit = name.key === 'true' ? '1' : '0';
+    binder.report('unknown-column', name, `${message} T-SQL writes ${name.key} as ${bit}.`, certain, [bit]);
   } else {
+    const quotes = binder.sql[name.start] === '"' ? ' If it is a text, put it in single quotes.' : '';
     const names = sources.flatMap(({ columns }) => columns.map((column) => column.name));
-    binder.misspelt('unknown-column', name, names, message, certain);
+    binder.misspelt('unknown-column', name, names, message + quotes, certain);
   }
 }
 
@@ -179,6 +190,11 @@ export function reportAlias(binder: Binder, name: Identifier, scope: Scope | und
   if (hider) {
     const message = `${labelOf(hider)} is called '${hider.name}' here.`;
     binder.report('unknown-alias', name, message, true, [quotedSource(hider)]);
+    return;
+  }
+  const namesake = sources.find(({ key }) => key === name.key);
+  if (namesake) {
+    binder.report('unknown-alias', name, `The table here is ${labelOf(namesake)}, which has another schema.`);
     return;
   }
   const names = sources.map((source) => source.name).filter(Boolean);

@@ -3,9 +3,10 @@ import type { CreateRoutine, Declaration, Statement } from '../tree';
 import { type Binder, Locals } from './binder';
 import type { Routine } from './binding';
 import { bindValue } from './expressions';
+import { checkResultNames } from './names';
 import type { Parameter, SqlObject, Variable } from './objects';
 import { bindQuery } from './queries';
-import { nameOf, newColumn, unknownObject } from './shapes';
+import { isComputed, nameOf, newColumn, unknownObject } from './shapes';
 import { variableHome } from './sources';
 import { declaredHome, declaredType, define, inSchemaOf, madeObject, sourceFor, textsOf, withBody } from './tables';
 import { isBuiltIn } from './types';
@@ -26,7 +27,14 @@ function declare(binder: Binder, declaration: Declaration): Variable | SqlObject
     type: declaration.type && declaredType(binder, declaration.type),
     span: name,
   };
-  binder.locals.variables.set(name.key, declared);
+  const { variables, mayLackDeclarations } = binder.locals;
+  const earlier = variables.get(name.key);
+  const spelling = earlier?.kind === 'variable' ? earlier.name : earlier?.home.label;
+  if (spelling === name.text && !mayLackDeclarations && !isComputed(spelling)) {
+    const message = `${spelling} is already declared. A variable lasts until the next GO, whatever block it stands in.`;
+    binder.report('duplicate-name', name, message);
+  }
+  variables.set(name.key, declared);
   binder.refer(name, declared, 'declaration');
   return declared;
 }
@@ -56,7 +64,8 @@ export function bindRoutine(
   for (const table of isInline ? [] : temporaries) binder.database.set(table);
   inSchemaOf(binder, textsOf(name), () => {
     routine.parameters = statement.parameters.map((parameter) => declare(binder, parameter));
-    if (binder.isWhole)
+    // In `p;2`, one name stands for several procedures.
+    if (binder.isWhole && binder.sql[name.end] !== ';')
       object.parameters = statement.parameters.map((one, at) => parameterFrom(one, routine.parameters[at]));
     bindResult(binder, statement, routine);
     if (trigger) {
@@ -101,7 +110,9 @@ function bindResult(binder: Binder, { returns, name }: CreateRoutine, routine: R
   }
   const declared = 'variable' in returns ? declare(binder, returns.variable) : undefined;
   const table = declared?.kind === 'variable' ? unknownObject(object.home) : declared;
-  const rows = table ?? ('query' in returns && returns.query ? bindQuery(binder, returns.query, undefined) : undefined);
+  const result = 'query' in returns && returns.query ? bindQuery(binder, returns.query, undefined) : undefined;
+  if (result) checkResultNames(binder, result, object.home.label);
+  const rows = table ?? result;
   routine.columns = rows?.columns ?? [];
   object.columns = routine.columns.map((column) => ({
     ...newColumn(nameOf(column), column.type, object.home),

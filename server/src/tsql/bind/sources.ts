@@ -5,10 +5,11 @@ import type { FunctionSource, Identifier, Joins, Name, Pivot, Source, TableSourc
 import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindFunctionCall, bindValue, counted, isCounted } from './expressions';
+import { checkDistinct, checkResultNames } from './names';
 import type { Column, Input, SqlObject, Value } from './objects';
 import { bindColumn, bindVariable } from './resolve';
 import { copyOf, isComputed, NO_NAME, nameOf, unfollowed, unknownObject, valueColumn, valueFrom } from './shapes';
-import { isSameType, sqlType } from './types';
+import { isBuiltIn, isSameType, sqlType, typeText } from './types';
 
 type Shape = Pick<RowSource, 'columns' | 'open' | 'passes' | 'certain'>;
 
@@ -74,6 +75,7 @@ export function bindSource(
       if (rows.kind === 'values') return [aliased(binder, node, newSource(undefined, bindValues(binder, rows, outer)))];
       const shape =
         rows.kind === 'query' ? binder.nested.query(binder, rows, outer) : binder.nested.change(binder, rows);
+      if (!node.columns) checkResultNames(binder, shape, node.alias?.text ?? 'a derived table');
       return [aliased(binder, node, newSource(undefined, shape))];
     }
     case 'joins':
@@ -136,6 +138,10 @@ function objectNamed(binder: Binder, name: Name, role: 'read' | 'write'): SqlObj
   if (name.parts.length === 1 && changedRows && /^(inserted|deleted)$/.test(last.key)) return changedRows;
   if (binder.sql[last.start] === '@') {
     const found = bindVariable(binder, last, role);
+    if (found?.kind === 'variable' && found.type && isBuiltIn(found.type)) {
+      const message = `${last.text} is declared as ${typeText(found.type)}, not as a table. To use a table's name from a variable, build the SQL and EXEC it.`;
+      binder.report('undeclared-variable', last, message);
+    }
     return found && found.kind !== 'variable' ? found : unknownObject(variableHome(last));
   }
   const object = binder.database.find(name);
@@ -174,6 +180,7 @@ export function renamed(binder: Binder, rows: Shape & Partial<Rows>, names: Iden
     const message = `${owner} names ${counted(names.length, 'column')}, and its rows have ${rows.columns.length}.`;
     binder.report('column-count', { start: first.start, end: last.end }, message, rows.certain);
   }
+  checkDistinct(binder, names, 'is in this list twice.');
   const placed = rows.placed ?? (rows.open ? 0 : rows.columns.length);
   const columns = names.map((name, at) => {
     const known = at < placed ? rows.columns[at] : undefined;

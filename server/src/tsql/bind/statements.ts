@@ -34,6 +34,7 @@ export function bindStatements(binder: Binder, statements: Statement[]): void {
 
 export function begin(binder: Binder, statement: Statement): void {
   binder.statement = statement;
+  if (binder.outerNames.length) binder.outerNames.length = 0;
   if (!binder.records) return;
   const { locals, database, binding } = binder;
   const last = binding.surroundings.at(-1);

@@ -4,6 +4,7 @@ import type { ColumnList, Identifier } from '../tree';
 import type { Binder, Rows } from './binder';
 import type { RowSource } from './binding';
 import { counted, isCounted } from './expressions';
+import { checkDistinct } from './names';
 import type { Column, Home, SqlObject, Value } from './objects';
 import { columnOf, labelOf, reportColumn } from './resolve';
 import { ALL_OTHERS, assumedColumn, copyOf, originalOf, unfollowed, valueFrom } from './shapes';
@@ -14,6 +15,8 @@ export interface Destination {
   target: RowSource;
   list: ColumnList | undefined;
   columns: (Column | undefined)[];
+  /** The width of the last rows that didn't fit, so that a long VALUES is reported once. */
+  refused?: number;
 }
 
 export function bindDestination(binder: Binder, target: RowSource, list: ColumnList | undefined): Destination {
@@ -22,6 +25,7 @@ export function bindDestination(binder: Binder, target: RowSource, list: ColumnL
     return { target, list, columns: target.open ? [] : columns };
   }
   binder.noteScope(list, { sources: [target], parent: undefined, isTarget: true });
+  checkDistinct(binder, list.names, 'is in this list twice.');
   const columns = list.names.map((name) => bindTargetColumn(binder, target, name));
   if (columns.every(Boolean) && binder.isWhole) checkLeftOut(binder, target, list, columns);
   return { target, list, columns };
@@ -68,11 +72,13 @@ export function insertRows(binder: Binder, destination: Destination, rows: Rows,
 }
 
 /** The destination's columns for rows of this width. */
-function fitted(binder: Binder, { target, list, columns }: Destination, rows: Rows, at: Span): Destination['columns'] {
+function fitted(binder: Binder, destination: Destination, rows: Rows, at: Span): Destination['columns'] {
+  const { target, list, columns } = destination;
   const width = rows.columns.length;
   if (!list && width === columns.length - 1 && target.columns.some(({ mayBeIdentity }) => mayBeIdentity)) return [];
   const isSure = list || (target.object?.kind === 'table' && isCounted(binder, target));
-  if (isSure && isCounted(binder, rows) && width !== columns.length) {
+  if (isSure && isCounted(binder, rows) && width !== columns.length && width !== destination.refused) {
+    destination.refused = width;
     const wanted = list
       ? `The list names ${counted(columns.length, 'column')}`
       : `${labelOf(target)} takes ${counted(columns.length, 'value')}`;

@@ -15,6 +15,7 @@ import type {
 import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource } from './binding';
 import { bindCondition, bindValue } from './expressions';
+import { checkDistinct, checkResultNames } from './names';
 import type { Column, Home, SqlObject, SqlType } from './objects';
 import { bindQuery } from './queries';
 import { columnOf } from './resolve';
@@ -86,6 +87,11 @@ export function bindCreateTable(binder: Binder, statement: CreateTable): void {
 export function withBody(binder: Binder, before: SqlObject, body: TableBody): SqlObject {
   const [had, more] = [before.columns.length, body.columns.length];
   binder.spend(COST_OF_COLUMN * more + (had + more) * (20 + body.constraints.length) + had * more);
+  checkDistinct(
+    binder,
+    body.columns.map(({ name }) => name),
+    `names two columns of ${before.home.label}.`,
+  );
   const added = body.columns.map((definition) => columnFrom(binder, definition, before.home));
   const kept = before.columns.filter(({ key }) => !columnIn(added, key));
   const columns = kept.length === before.columns.length ? [...kept, ...added] : inPlaceOf(before.columns, added);
@@ -197,9 +203,9 @@ export function bindAlterTable(binder: Binder, statement: AlterTable): void {
   }
   let columns = before.columns.filter(({ key }) => !dropped.some((name) => name.key === key));
   if (altered) {
-    const { type, notNull } = columnFrom(binder, altered, before.home);
+    const { type, notNull, doubt } = columnFrom(binder, altered, before.home);
     columns = columns.map((column) =>
-      column.key === altered.name.key && type ? { ...column, type, notNull } : column,
+      column.key === altered.name.key ? { ...column, ...(type && { type, notNull }), ...(doubt && { doubt }) } : column,
     );
   }
   binder.database.set(withBody(binder, { ...before, columns }, statement));
@@ -224,7 +230,10 @@ export function bindCreateView(binder: Binder, { name, columns, query, guarded }
   }
   const rows = inSchemaOf(binder, textsOf(name), () => bindQuery(binder, query, undefined));
   const shape = columns ? { ...rows, ...renamed(binder, rows, columns, home.label) } : rows;
-  define(binder, storedRows(binder, home, 'view', shape, query), name, guarded);
+  if (!columns) checkResultNames(binder, rows, home.label);
+  const view = storedRows(binder, home, 'view', shape, query);
+  if (!columns && rows.items.some((item) => (item as Select['items'][number]).kind === 'star')) view.hasStar = true;
+  define(binder, view, name, guarded);
 }
 
 export function inSchemaOf<Result>({ database }: Binder, parts: string[], bind: () => Result): Result {
@@ -257,6 +266,7 @@ export function storedRows(binder: Binder, home: Home, kind: 'table' | 'view', r
 export function bindSelectInto(binder: Binder, query: Query, select: Select, rows: Rows): void {
   const name = select.into as Name;
   const table = storedRows(binder, declaredHome(binder, name), 'table', rows, query);
+  checkResultNames(binder, rows, table.home.label);
   // An identity column stays one unless there is a join, a UNION or a GROUP BY, which a derived table may hide.
   const [source] = select.from;
   const mayKeep = query.arms.length === 1 && !select.groupBy && select.from.length === 1 && source?.kind !== 'joins';
@@ -268,6 +278,9 @@ export function bindSelectInto(binder: Binder, query: Query, select: Select, row
     if (item.kind === 'value' && item.value.kind === 'cast' && item.value.word === 'IDENTITY')
       column.filled = 'identity';
     else if (filled === 'rowversion') column.filled = filled;
+    // Nor does it if it is selected twice.
+    else if (filled === 'identity' && rows.columns.some((one, other) => other !== at && originalOf(one) === original))
+      return;
     else if (filled === 'identity' && mayKeep && isSure) column.filled = filled;
     else if (original && mayKeep && (filled === 'identity' || mayBeIdentity(original))) column.mayBeIdentity = true;
   });

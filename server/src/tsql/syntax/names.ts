@@ -19,5 +19,7 @@ export function nameAt(tokens: Tokens, first: number): ObjectName | undefined {
 
 /** With no schema, or in a system database, a name such as `sp_rename` is taken for the server's own. */
 export function isSystemProcedure(parts: string[]): boolean {
-  return /^[sx]p_/i.test(parts.at(-1) ?? '') && (parts.length === 1 || /^(master|msdb)$/i.test(parts.at(-3) ?? ''));
+  return (
+    /^[sx]p_/i.test(parts.at(-1) ?? '') && (parts.length === 1 || /^(master|msdb|tempdb)$/i.test(parts.at(-3) ?? ''))
+  );
 }
