@@ -192,6 +192,8 @@ table('other slips', [
   ['SELECT ROUND({{ var.value.both }}), COALESCE(1, 2, 3) EXEC dw.P;2 @z = 1'],
   ['DECLARE @name sysname SELECT * FROM @name', 'undeclared-variable! @name'],
   ['INSERT dw.B (Id, AId) VALUES (1), (2), (3, 3)', 'column-count! (1)'],
+  ['DELETE a FROM dw.A a WHERE a.%%physloc%% NOT IN (SELECT MIN(%%physloc%%) FROM dw.A GROUP BY Id)'],
+  ['ALTER TABLE dw.A ALTER COLUMN Day ADD HIDDEN\nGO\nSELECT Id, Name, Amount FROM dw.A UNION SELECT * FROM dw.A'],
   ['SELECT K, K AS Again INTO #t FROM dw.C INSERT #t VALUES (1, 1)'],
 ]);
 

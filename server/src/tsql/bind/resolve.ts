@@ -177,7 +177,7 @@ export function reportColumn(binder: Binder, name: Identifier, sources: RowSourc
 
 /** Such as `$IDENTITY`, or a string in double quotes. */
 function isNoColumn(binder: Binder, { key, start }: Identifier): boolean {
-  if (/^(\$|identitycol$|rowguidcol$)/.test(key)) return true;
+  if (/^(\$|%%|identitycol$|rowguidcol$)/.test(key)) return true;
   return binder.sql[start] === '"' && /QUOTED_IDENTIFIER[\w\s,]{0,200}OFF/i.test(binder.sql);
 }
 

@@ -313,7 +313,12 @@ function alterColumn(p: Cursor, found: AlterTable): void {
     return;
   }
   // It gains or loses a property, such as a mask.
-  p.skip(2);
+  if (p.peek(1) === 'ADD' && (p.peek(2) === 'HIDDEN' || p.peek(2) === 'SPARSE')) {
+    const name = identifier(p, 'a column');
+    const unchanged = { type: undefined, nullable: undefined, filled: undefined, value: undefined };
+    found.altered = { start: name.start, end: name.end, name, ...unchanged, hidden: true };
+    p.next();
+  } else p.skip(2);
   passStatement(p, 'ALTER');
 }
 

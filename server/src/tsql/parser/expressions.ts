@@ -3,7 +3,17 @@ import { wordSet } from '../syntax/keywords';
 import type { Call, Cast, Expression, Identifier, Literal, Name, Operation, Subquery } from '../tree';
 import { endsClause, opensQuery, passToken, wordStartsStatement } from './boundaries';
 import { type Cursor, NONE } from './cursor';
-import { identifier, name, nameOf, nameParts, partAfterDot, takeIdentifier, typeName, variable } from './names';
+import {
+  identifier,
+  isRowLocator,
+  name,
+  nameOf,
+  nameParts,
+  partAfterDot,
+  takeIdentifier,
+  typeName,
+  variable,
+} from './names';
 import {
   CLAUSE_WORDS,
   close,
@@ -339,6 +349,8 @@ function markOperand(p: Cursor): Expression {
       return p.peekKind(1) === 'number' ? literal(p, 'number', 2) : named(p);
     case '{':
       return odbcEscape(p);
+    case '%':
+      return isRowLocator(p) ? literal(p, 'keyword', 5) : missingValue(p);
     case '?':
       p.hasUnknown = true;
       return unknownGap(p);

@@ -85,8 +85,19 @@ export function partAfterDot(p: Cursor): Identifier {
     if (p.lexeme.isReserved && !PSEUDO_COLUMNS.has(p.lexeme.lower)) reservedAsName(p);
     return takeIdentifier(p);
   }
+  if (isRowLocator(p)) {
+    const { start } = p;
+    const key = `%%${p.peek(2).toLowerCase()}%%`;
+    p.skip(5);
+    return { start, end: p.lastEnd, text: key, key };
+  }
   if (p.key !== '.' && p.key !== '*') p.fail('Expected a name after this dot.', p.at - 1);
   return emptyAt(p, p.lastEnd);
+}
+
+/** `%%physloc%%` and its like, which every table has. It is five tokens. */
+export function isRowLocator(p: Cursor): boolean {
+  return p.key === '%' && p.peekKind(2) === 'word' && [1, 3, 4].every((ahead) => p.peek(ahead) === '%');
 }
 
 /** The name of what a statement reads or changes, which may be a table variable. */
