@@ -140,7 +140,7 @@ describe.skipIf(skip)(SUITE, () => {
     await api.open(ORDERS);
     await eventually(() => api.completions(ORDERS, 'params.$0batch_size')).toContain('full_reload');
     expect(await api.completions(ORDERS, '{{ $0top(')).toEqual(expect.arrayContaining(['top', 'run_id']));
-    expect(await api.completions(ORDERS, 'WHERE $0Region')).toEqual([]);
+    expect(await api.completions(ORDERS, 'WHERE $0Region')).toEqual(['Orders']);
     expect(await api.completions('report.sql', '[$0orders]')).toContain('archive');
     expect(await api.completions('sqldag.yml', '$0flow:')).toContain('schedule');
   });

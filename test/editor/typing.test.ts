@@ -75,7 +75,8 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
 
   test('a misspelt name is underlined, and the light bulb mends it', async () => {
     await typeAt('load.sql', 'params.reg$0ion', 'g');
-    await editor.textEditor.locator('.squiggly-error').waitFor();
+    // The other is under the unfinished SELECT.
+    await editor.textEditor.locator('.squiggly-error').nth(1).waitFor();
     await editor.api.command('editor.action.autoFix');
     await eventually(line).toBe("PRINT N'<< params.region >>';");
   });
