@@ -69,12 +69,40 @@ const RESULTS = new Map([
   ...giving('datetime', 'getdate getutcdate'),
   ...giving('datetime2', 'sysdatetime sysutcdatetime'),
   ...giving('datetimeoffset', 'sysdatetimeoffset'),
-  ...giving('date', 'datefromparts'),
+  ...giving('date', 'datefromparts eomonth'),
   ...giving('uniqueidentifier', 'newid'),
 ]);
 const KEEPS_TYPE = new Set(['isnull', 'nullif', 'min', 'max', 'lag', 'lead', 'first_value', 'last_value']);
+const BY_ARGUMENT = new Map([
+  ...['ltrim', 'rtrim', 'upper', 'lower'].map((name) => [name, varyingText] as const),
+  ['sum', summed],
+]);
+const SUMS = new Map(
+  Object.entries({
+    tinyint: 'int',
+    smallint: 'int',
+    int: 'int',
+    bigint: 'bigint',
+    smallmoney: 'money',
+    money: 'money',
+    real: 'float',
+    float: 'float',
+  }),
+);
 
 /** What a built-in function gives for a first argument of that type. */
 export function resultType(key: string, first: SqlType | undefined): SqlType | undefined {
-  return KEEPS_TYPE.has(key) ? first : RESULTS.get(key);
+  if (KEEPS_TYPE.has(key)) return first;
+  return (first && BY_ARGUMENT.get(key)?.(first)) ?? RESULTS.get(key);
+}
+
+function varyingText(type: SqlType): SqlType | undefined {
+  if (type.name === 'varchar' || type.name === 'nvarchar') return type;
+  return /^n?char$/.test(type.name) ? { ...type, name: type.name.replace('char', 'varchar') } : undefined;
+}
+
+function summed({ name, sizes }: SqlType): SqlType | undefined {
+  if (name === 'decimal' || name === 'numeric') return { name, sizes: [38, sizes[1] ?? 0] };
+  const sum = SUMS.get(name);
+  return sum === undefined ? undefined : plainType(sum);
 }
