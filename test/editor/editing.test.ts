@@ -113,7 +113,7 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     expect(texts()).toEqual(sales('Amount'));
     await preview.getByRole('button', { name: 'Apply' }).click();
     await eventually(texts).toEqual(sales('NetAmount'));
-    expect(await editor.api.tabs()).not.toContain('after_rename.sql');
+    expect((await editor.api.tabs()).filter((label) => !label.endsWith('.sql'))).toEqual([]);
   });
 
   describe('files in windows-1252', () => {
