@@ -264,6 +264,20 @@ describe('since an earlier version', () => {
       'procs sql',
       'load mart procs',
     ],
+    [
+      'a procedure that no longer writes',
+      { 'procs.sql': PROCS, 'load.sql': 'EXEC p.Load' },
+      { 'procs.sql': PROCS.replace(LOAD, 'PRINT 1') },
+      'procs sql',
+      'load mart procs',
+    ],
+    [
+      'a deleted trigger',
+      { 'g.sql': `CREATE TRIGGER s.G ON s.T AFTER INSERT AS ${LOAD}`, 'load.sql': 'INSERT s.T (a) VALUES (1)' },
+      { 'g.sql': undefined },
+      'g removed',
+      'apart load mart',
+    ],
     ['one table of three', {}, { 'schema.sql': SCHEMA.replace('q int', 'q bigint') }, 'schema sql', 'mart schema'],
     [
       'a function under a view',
@@ -315,5 +329,6 @@ describe('since an earlier version', () => {
       '4_apart.sql': 'SELECT 1',
     };
     expect(since(before, { '1_ddl.sql': `${ddl} PRINT 1` }).tasks).toBe('1_ddl 2_index 3_load');
+    expect(since(before, { '3_load.sql': 'INSERT w.Z VALUES (2)' }).tasks).toBe('1_ddl 2_index 3_load');
   });
 });

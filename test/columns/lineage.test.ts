@@ -142,6 +142,14 @@ describe('temporary tables', () =>
     ],
     ['or by WHERE', `SELECT e AS p, f AS q INTO #t FROM s.U WHERE 1 = 0; ${COPY}`, 'x:; y:'],
     ['but not by one that holds', `SELECT e AS p, f AS q INTO #t FROM s.U WHERE 1 = 1; ${COPY}`, 'x: e; y: f'],
+    [
+      'a value of the run among its values',
+      `CREATE TABLE #t (p int, q int); INSERT #t SELECT a + {{ ds_nodash }}, b FROM s.T; ${COPY}`,
+      'x: ? a; y: b',
+    ],
+    ['a ROLLBACK', `${TEMP} BEGIN TRAN; TRUNCATE TABLE #t; ROLLBACK; ${COPY}`, 'x: a; y: b'],
+    ['a COMMIT', `${TEMP} BEGIN TRAN; TRUNCATE TABLE #t; COMMIT; ${COPY}`, 'x:; y:'],
+    ['no variable in a ROLLBACK', `${V} BEGIN TRAN; ${set('b')} ROLLBACK; ${LOG}`, 'v: b'],
     ['a global one', 'SELECT a INTO ##g FROM s.T; INSERT w.Log SELECT * FROM ##g', 'v: a'],
     [
       'OUTPUT of an INSERT',
@@ -348,21 +356,21 @@ describe('functions and triggers', () => {
   const AUDIT = 'CREATE TRIGGER w.Audit ON w.X AFTER UPDATE, DELETE AS INSERT w.Log SELECT y FROM deleted';
   check([
     [
-      'only the arguments that are returned',
+      'every argument of a scalar one',
       'INSERT w.X (x, y) SELECT p.First(a, b), p.First(p.First(c, a), d) FROM s.T',
-      'x: a; y: c',
+      'x: a b; y: a c d',
       FIRST,
     ],
     [
       'a lookup',
       'INSERT w.Log SELECT p.Find(a) FROM s.T',
-      'v: f',
+      'v: a f',
       'CREATE FUNCTION p.Find (@k int) RETURNS int AS BEGIN DECLARE @r int; SELECT @r = f FROM s.U WHERE e = @k; RETURN @r END',
     ],
     [
       'each RETURN',
       'INSERT w.Log SELECT p.Pick(a, b, c) FROM s.T',
-      'v: b c',
+      'v: a b c',
       'CREATE FUNCTION p.Pick (@k int, @i int, @j int) RETURNS int AS BEGIN IF @k > 0 RETURN @i; RETURN @j END',
     ],
     [

@@ -1,5 +1,6 @@
 // The tasks and columns downstream of some columns, tables or changed tasks.
 import type { Pipeline } from '../../project';
+import { tablesOf } from '../lineage/tables';
 import type { TaskChange } from './changes';
 import { outputsOf } from './outputs';
 import { rerunsFor } from './reruns';
@@ -43,6 +44,24 @@ function addChange(spread: Spread, pipeline: Pipeline, earlier: Pipeline, change
   }
   if (reason) spread.affect(change.task, reason, outputsOf(pipeline, task, change.kept));
   // What it no longer writes differs too.
-  for (const output of change.earlier ? outputsOf(earlier, change.earlier, change.kept) : [])
+  for (const output of change.earlier ? outputsOf(earlier, change.earlier, change.kept) : []) {
     spread.reach(output, !output.isGuess, change.task);
+    if (output.isRedefined) addFormerCallers(spread, pipeline, earlier, output);
+  }
+}
+
+/** A routine that has changed or gone may no longer write what it did, and a trigger may no longer be fired. */
+function addFormerCallers(spread: Spread, pipeline: Pipeline, earlier: Pipeline, { table }: Subject): void {
+  const object = tablesOf(earlier).objects.get(table);
+  if (object?.kind !== 'procedure' && object?.kind !== 'trigger') return;
+  const why = `it used to ${object.kind === 'trigger' ? 'fire' : 'call'} ${object.label}`;
+  for (const id of new Set(object.uses.flatMap(({ role, task }) => (role === 'call' ? task : [])))) {
+    const [then, now] = [earlier.tasks.get(id), pipeline.tasks.get(id)];
+    if (!then || !now) continue;
+    const isStillCalled = tablesOf(pipeline)
+      .usesBy(id)
+      .some((one) => one.id === table && one.use.role === 'call');
+    if (!isStillCalled) spread.affect(id, { isCertain: true, why, at: pipeline.locate(now.declaration) });
+    for (const output of outputsOf(earlier, then)) spread.reach(output, !output.isGuess, id);
+  }
 }

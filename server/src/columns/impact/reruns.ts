@@ -29,8 +29,9 @@ export function rerunsFor(pipeline: Pipeline, affected: AffectedTask[]): Affecte
           (isRemade && (use.role === 'need' || use.role === 'create'));
         if (isCleared && isUndone && precedes(task, use.task))
           add(use, `${task} ${isRemade ? 'drops' : 'takes rows from'} ${label}, which undoes its work`);
-        if (isAppended && empties(use) && !use.conditional && precedes(use.task, task))
-          add(use, `it takes rows from ${label} before ${task} adds to it`);
+        // A DROP is nearly always under a test of whether the table is there.
+        if (isAppended && (drops(use) || (empties(use) && !use.conditional)) && precedes(use.task, task))
+          add(use, `it ${drops(use) ? 'drops' : 'takes rows from'} ${label} before ${task} adds to it`);
       }
     }
   }

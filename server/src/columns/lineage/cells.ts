@@ -17,6 +17,8 @@ export interface Point {
   /** It comes before `stored`. */
   emptied?: Set<string>;
   stored?: Map<Cell, Node>;
+  /** A ROLLBACK may put temporary tables back as they were at these. It leaves variables alone. */
+  restored?: Point[];
   /** The last search that has passed it. */
   searched?: object;
 }
@@ -67,6 +69,7 @@ export class Cells {
       else if (point.isEntry) found.push(this.given(cell));
       else if (cell.kind !== 'cell' || !point.emptied?.has(cell.table))
         for (const earlier of point.before) waiting.push(earlier);
+      if (point.restored && cell.kind === 'cell' && cell.table.startsWith('#')) waiting.push(...point.restored);
     }
     return found;
   }

@@ -29,6 +29,7 @@ interface Around extends Standing {
 export function follow(statements: readonly Statement[], sql: string, start: Point, perform: Perform): Ends {
   const returns: Point[] = [];
   const throws: Point[] = [];
+  const saved: Point[] = [];
   const labelled = memoized((_label: string): Point => ({ before: [], isOpen: true }));
   const textOf = ({ start: from, end }: Statement | Expression): string => sql.slice(from, end);
 
@@ -59,6 +60,8 @@ export function follow(statements: readonly Statement[], sql: string, start: Poi
         return join([done, all(statement.handler?.body ?? [], failed, inner)]);
       }
       case 'command':
+        if (statement.verb === 'BEGIN TRANSACTION' || statement.verb === 'SAVE TRANSACTION') saved.push(point);
+        if (statement.verb === 'ROLLBACK' && point !== NOWHERE) return { before: [point], restored: [...saved] };
         return jump(statement.verb, textOf(statement), point, around);
       default:
         return point;

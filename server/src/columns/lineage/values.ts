@@ -68,8 +68,13 @@ export function evaluatorAt(frame: Frame, point: Point, variablesAt = point): Ev
     const given = args.map((value): Argument => ({ parameter: undefined, node: later(value), span: value.span }));
     const outcomes = session.isTooDeep() ? [] : session.outcomesOf(of.home.id, []);
     const callees = outcomes.flatMap((outcome) => (outcome ? { outcome, ...enter(frame, outcome, given, point) } : []));
-    if (outcomes.length) return (key) => nodeOf(callees.map(({ outcome, seen }) => seen(outcome.returns(key))));
     const nodes = given.map(({ node }) => node);
+    if (outcomes.length)
+      return (key) => {
+        const returned = callees.map(({ outcome, seen }) => seen(outcome.returns(key)));
+        // A scalar function's arguments are inside the expression, though its body may only test or look up by them.
+        return nodeOf(key === undefined ? [...returned, ...nodes] : returned);
+      };
     const isSystem = of.home.parts.at(-2)?.toLowerCase() === 'sys';
     const unknown = frame.unknown(span, whyUnread(frame, of.home));
     if (!isSystem) frame.unfollowed.add(unknown);

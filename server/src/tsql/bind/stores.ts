@@ -57,8 +57,10 @@ export function insertRows(binder: Binder, destination: Destination, rows: Rows,
   binder.spend(destination.target.columns.length);
   const columns = fitted(binder, destination, rows, at);
   const isUnsure = rows.columns.length !== columns.length && rows.columns.some(({ doubt }) => doubt === 'maybe');
+  // With as many items as columns, none that only a run knows can stand for several.
+  const isFull = rows.columns.length === columns.length && (destination.list || !destination.target.open);
   columns.forEach((column, index) => {
-    const given = index < rows.placed && !isUnsure ? rows.columns[index] : undefined;
+    const given = (isFull || index < rows.placed) && !isUnsure ? rows.columns[index] : undefined;
     const item = given && rows.items[index];
     if (!given || !item)
       store(binder, column, valueFrom(at, [unfollowed(at, "the columns that are inserted aren't known")]));
