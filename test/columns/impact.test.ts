@@ -64,6 +64,7 @@ describe('of a column', () => {
     'INSERT w.X SELECT b, c FROM s.T EXCEPT SELECT a, a FROM s.T',
     'INSERT w.X SELECT b, 1 FROM s.T CROSS APPLY GENERATE_SERIES(a, 9)',
     'INSERT w.X SELECT [1], [2] FROM (SELECT a, b FROM s.T) t PIVOT (MAX(b) FOR a IN ([1], [2])) p',
+    'INSERT w.X SELECT c, 1 FROM s.T UNPIVOT (v FOR n IN (a, b)) u',
     'MERGE w.X USING s.T ON x = a WHEN NOT MATCHED THEN INSERT VALUES (b, c);',
     'SELECT a AS n, b INTO #t FROM s.T; INSERT w.X SELECT b, b FROM #t WHERE n > 0',
     'DECLARE @n int = (SELECT MAX(a) FROM s.T); IF @n > 0 INSERT w.X VALUES (1, 2)',
@@ -157,6 +158,17 @@ CREATE FUNCTION p.Rows () RETURNS TABLE AS RETURN SELECT b FROM s.T WHERE a > 0`
     ],
     ['a name that may be the same table', { 'load.sql': 'INSERT w.X SELECT a, b FROM Other.s.T' }, 'load? | w.X.x?'],
   ])('through %s', (_, files, expected) => expect(impactOn('s.T.a', files)).toBe(expected));
+
+  test.each([
+    ['erp.Invoices.Total', 'SELECT * FROM erp.Invoices', 'load? |'],
+    ['erp.Invoices.Line2', 'SELECT * FROM erp.Invoices WHERE Line1 > 0', 'load? |'],
+    [
+      'erp.Invoices.Line2',
+      'SELECT Line1 FROM erp.Invoices',
+      "No task names 'erp.Invoices.Line2'. Did you mean 'erp.Invoices.Line1'?",
+    ],
+    ['p.Same.a', 'CREATE SYNONYM p.Same FOR s.T;\nGO\nINSERT w.X SELECT a, b FROM p.Same', 'load | w.X.x'],
+  ])('%s in %s', (name, sql, expected) => expect(impactOn(name, { 'load.sql': sql })).toBe(expected));
 
   test('a * of an unknown table may pass it on', () => {
     const files = {

@@ -150,6 +150,11 @@ describe('temporary tables', () =>
     ['a ROLLBACK', `${TEMP} BEGIN TRAN; TRUNCATE TABLE #t; ROLLBACK; ${COPY}`, 'x: a; y: b'],
     ['a COMMIT', `${TEMP} BEGIN TRAN; TRUNCATE TABLE #t; COMMIT; ${COPY}`, 'x:; y:'],
     ['no variable in a ROLLBACK', `${V} BEGIN TRAN; ${set('b')} ROLLBACK; ${LOG}`, 'v: b'],
+    [
+      'a renamed column',
+      `SELECT a AS p, b INTO #t FROM s.T; EXEC tempdb.sys.sp_rename '#t.b', 'q', 'COLUMN';\nGO\n${COPY}`,
+      'x: a; y: b',
+    ],
     ['a global one', 'SELECT a INTO ##g FROM s.T; INSERT w.Log SELECT * FROM ##g', 'v: a'],
     [
       'OUTPUT of an INSERT',
@@ -515,6 +520,12 @@ describe("what can't be followed", () => {
     ],
     ['INSERT w.Log SELECT a FROM s.T_{{ ds_nodash }}', 'v: ?', 'the name s.T_… depends on the run'],
     ['INSERT w.Log SELECT a + FROM s.T', 'v: ? a', "the statement can't be read whole"],
+    ["INSERT w.Log SELECT CAST(SESSION_CONTEXT(N'k') AS int)", 'v: ?', 'the session holds it'],
+    [
+      `INSERT w.Log SELECT CAST(a AS xml).value('sql:column("b")', 'int') FROM s.T`,
+      'v: ? a',
+      'its XQuery reads a column or a variable',
+    ],
     ['INSERT w.Log SELECT n FROM ##shared', 'v: ?', '##shared is filled outside this task'],
     [`CREATE TABLE #t (p int, q int); BULK INSERT #t FROM 'a.csv'; ${COPY}`, 'x: ?; y: ?', 'it is loaded from a file'],
     ['/* sqldag\nwrites: [w.X]\n*/\nPRINT 1', 'w.x.*: ?', "the task's 'writes' names no columns"],

@@ -206,6 +206,8 @@ export class Spread {
     if (!isRead && object && !schemaOf(this.pipeline).finalObject(object).open) return;
     const condition = lineage.conditions.find((one) => one.kind === 'unknown');
     if (condition) this.affect(task.id, doubt(condition.why, condition));
+    const [result] = lineage.unknownResults;
+    if (result) this.touch(task.id, doubt(result.why, result));
     for (const { column, edges } of lineage.writes) {
       const unknown = edges.find(({ from }) => from.kind === 'unknown')?.from;
       if (unknown?.kind !== 'unknown') continue;

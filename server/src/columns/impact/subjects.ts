@@ -2,9 +2,10 @@
 import { closestName } from '../../base';
 import { type DataObject, folded } from '../../catalog';
 import type { Pipeline } from '../../project';
-import { nameParts } from '../../tsql';
+import { bracketed, nameParts } from '../../tsql';
 import { OTHERS } from '../lineage/cells';
 import { tablesOf } from '../lineage/tables';
+import { columnLineageOf } from '../lineage/task';
 import { columnsOfTable } from '../lineage/trace';
 import { schemaOf } from '../schema';
 import { subjectOf } from './outputs';
@@ -41,15 +42,32 @@ export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { p
       )}`,
     };
   const [table, object] = owner;
+  const { open, target } = schemaOf(pipeline).finalObject(object);
+  const meant = target && named(target.map(folded)).find(([, { kind }]) => kind !== 'synonym');
+  if (meant) return subjectsNamed(pipeline, [...target, key].map((part) => part && bracketed(part)).join('.'));
   const nearest = closestName(
     key,
     columns.map((column) => column.name),
   );
   // A `*` may pass on a column that no task names.
-  if (!nearest && schemaOf(pipeline).finalObject(object).open)
+  if (open && (!nearest || hasGaps(pipeline, table)))
     return [{ table, tableLabel: object.label, column: { name: key, key } }];
   const advice = nearest ? ` Did you mean '${object.label}.${nearest}'?` : '';
-  return { problem: `${object.label} has no column '${nameParts(name)?.at(-1) ?? key}'.${advice}` };
+  const typed = nameParts(name)?.at(-1) ?? key;
+  const fact = open ? `No task names '${object.label}.${typed}'.` : `${object.label} has no column '${typed}'.`;
+  return { problem: fact + advice };
+}
+
+/** Some task that uses the table has values that can't be followed. */
+function hasGaps(pipeline: Pipeline, table: string): boolean {
+  return tablesOf(pipeline)
+    .tasksAt(table)
+    .flatMap((id) => pipeline.tasks.get(id) ?? [])
+    .some((task) => {
+      const { writes, conditions, unknownResults } = columnLineageOf(pipeline, task);
+      const sources = writes.flatMap(({ edges }) => edges.map(({ from }) => from));
+      return [...sources, ...conditions, ...unknownResults].some(({ kind }) => kind === 'unknown');
+    });
 }
 
 function fits(object: DataObject, typed: string[]): boolean {

@@ -49,11 +49,13 @@ const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage =>
   const { unseen } = branchesOf(pipeline, task);
   if (unseen) unfollowed.add(names.unknown(pipeline.locate(unseen), "it is past the limit on a template's branches"));
   addUnseenWrites(pipeline, task, written, names);
+  const returned = nodeOf(outcomes.flatMap(({ results, unplaced }) => [...results, unplaced]));
   return {
     writes: writesOf(task, written),
     computed: writesOf(task, computed),
     reads: [...new Set(outcomes.flatMap(({ frame }) => [...frame.reads]))],
     conditions: [...sourcesOf(nodeOf(outcomes.map(({ conditions }) => conditions))).keys()],
+    unknownResults: [...sourcesOf(returned).keys()].filter((one) => one.kind === 'unknown'),
     unfollowed: [...unfollowed],
   };
 });

@@ -51,6 +51,8 @@ export interface ColumnLineage {
   reads: StoredColumn[];
   /** What decides its rows or its course: it is filtered, joined, grouped or sorted by, or tested by an IF. */
   conditions: (StoredColumn | UnknownSource)[];
+  /** What can't be followed in the rows that it returns, such as a `*` of a table that no file defines. */
+  unknownResults: UnknownSource[];
   /** The code that it runs and that can't be read, which may read and write anything. */
   unfollowed: UnknownSource[];
 }

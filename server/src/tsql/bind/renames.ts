@@ -53,7 +53,13 @@ export function applyRename(binder: Binder, rename: Rename): void {
     return;
   }
   if (rename.kind === 'column') {
-    database.set(withColumnRenamed(database.at(rename.table), rename.from, rename.to));
+    const table = database.at(rename.table);
+    const old = table.columns.find(({ key }) => key === rename.from.toLowerCase());
+    if (statement && old && table.home.kind === 'temporary')
+      binder.flow({ ...old, name: rename.to, key: rename.to.toLowerCase() }, copyOf(statement, old), {
+        replaces: true,
+      });
+    database.set(withColumnRenamed(table, rename.from, rename.to));
     return;
   }
   const object = database.at(rename.from);

@@ -300,6 +300,8 @@ function bindPivot(binder: Binder, node: Pivot, outer: Scope | undefined): RowSo
   } else {
     const inputs = node.names.map((name) => bindColumn(binder, { ...name, parts: [name] }, scope));
     consumed.push(...inputs);
+    // A NULL gives no row.
+    binder.noteCondition(inputs);
     declare(node.value.kind === 'column' ? node.value.parts.at(-1) : undefined, valueFrom(node.value, inputs));
     declare(node.by.kind === 'column' ? node.by.parts.at(-1) : undefined, valueFrom(node.by, []));
   }
