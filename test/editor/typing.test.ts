@@ -75,10 +75,13 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
 
   test('a misspelt name is underlined, and the light bulb mends it', async () => {
     await typeAt('load.sql', 'params.reg$0ion', 'g');
-    // The other is under the unfinished SELECT.
-    await editor.textEditor.locator('.squiggly-error').nth(1).waitFor();
-    await editor.api.command('editor.action.autoFix');
-    await eventually(line).toBe("PRINT N'<< params.region >>';");
+    // The file's unfinished SQL is underlined from the start.
+    await eventually(async () => (await editor.api.diagnostics('load.sql')).map(({ at }) => at)).toContain('reggion');
+    await editor.textEditor.locator('.squiggly-error').first().waitFor();
+    // In a window that has just opened, the first request for fixes can come back empty.
+    await eventually(() => editor.api.command('editor.action.autoFix').then(line)).toBe(
+      "PRINT N'<< params.region >>';",
+    );
   });
 
   test('the branch that is not taken is dimmed', async () => {
