@@ -257,6 +257,16 @@ describe('since an earlier version', () => {
       { 'load.sql': `${LOAD} WHERE '' = '{{ var.value.region }}'`, 'sqldag.yml': manifest(1) },
       { 'sqldag.yml': manifest(1, 'south') },
     ],
+    [
+      'a DELETE in a variable',
+      { 'load.sql': 'PRINT 1' },
+      { 'load.sql': "DECLARE @s varchar(99) = 'DELETE w.X'; EXEC (@s)" },
+    ],
+    [
+      'a TRUNCATE in a variable',
+      { 'load.sql': 'PRINT 1' },
+      { 'load.sql': "DECLARE @s varchar(99) = 'TRUNCATE TABLE w.X'; EXEC (@s)" },
+    ],
     ['what it no longer writes', {}, { 'load.sql': 'PRINT 1' }],
   ])('a change of %s', (_, before, changed) => {
     expect(since({ ...BASE, ...before }, changed)).toEqual({ changes: 'load sql', tasks: 'load mart' });
@@ -289,6 +299,13 @@ describe('since an earlier version', () => {
       { 'g.sql': undefined },
       'g removed',
       'apart load mart',
+    ],
+    [
+      'a synonym that now stands for another table',
+      { 'same.sql': 'CREATE SYNONYM p.Same FOR w.X', 'load.sql': 'INSERT p.Same VALUES (1, 2)' },
+      { 'same.sql': 'CREATE SYNONYM p.Same FOR w.Other' },
+      'same sql',
+      'load mart same',
     ],
     ['one table of three', {}, { 'schema.sql': SCHEMA.replace('q int', 'q bigint') }, 'schema sql', 'mart schema'],
     [

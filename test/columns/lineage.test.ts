@@ -155,6 +155,8 @@ describe('temporary tables', () =>
       `SELECT a AS p, b INTO #t FROM s.T; EXEC tempdb.sys.sp_rename '#t.b', 'q', 'COLUMN';\nGO\n${COPY}`,
       'x: a; y: b',
     ],
+    ['a batch that runs twice', `${TEMP}\nGO\n${COPY} UPDATE #t SET p = q\nGO 2`, 'x: a b; y: b'],
+    ['a checksum of its row', `${TEMP} INSERT w.X (x, y) SELECT CHECKSUM(*), COUNT(*) OVER () FROM #t`, 'x: a b; y:'],
     ['a global one', 'SELECT a INTO ##g FROM s.T; INSERT w.Log SELECT * FROM ##g', 'v: a'],
     [
       'OUTPUT of an INSERT',
@@ -526,6 +528,12 @@ describe("what can't be followed", () => {
       'v: ? a',
       'its XQuery reads a column or a variable',
     ],
+    [
+      `DECLARE @x xml; SET @x.modify('insert <a>{sql:variable("@v")}</a> into /'); INSERT w.Log SELECT @x.value('.', 'int')`,
+      'v: ?',
+      'its XQuery reads a column or a variable',
+    ],
+    ['INSERT w.Log SELECT BINARY_CHECKSUM(*) FROM erp.Lines', 'v: ?', "some of the columns of its * aren't known"],
     ['INSERT w.Log SELECT n FROM ##shared', 'v: ?', '##shared is filled outside this task'],
     [`CREATE TABLE #t (p int, q int); BULK INSERT #t FROM 'a.csv'; ${COPY}`, 'x: ?; y: ?', 'it is loaded from a file'],
     ['/* sqldag\nwrites: [w.X]\n*/\nPRINT 1', 'w.x.*: ?', "the task's 'writes' names no columns"],

@@ -1,4 +1,5 @@
 // The tasks and columns downstream of some columns, tables or changed tasks.
+import type { Use } from '../../catalog';
 import type { Pipeline } from '../../project';
 import { tablesOf } from '../lineage/tables';
 import type { TaskChange } from './changes';
@@ -46,22 +47,24 @@ function addChange(spread: Spread, pipeline: Pipeline, earlier: Pipeline, change
   // What it no longer writes differs too.
   for (const output of change.earlier ? outputsOf(earlier, change.earlier, change.kept) : []) {
     spread.reach(output, !output.isGuess, change.task);
-    if (output.isRedefined) addFormerCallers(spread, pipeline, earlier, output);
+    if (output.isRedefined) addFormerUsers(spread, pipeline, earlier, output);
   }
 }
 
-/** A routine that has changed or gone may no longer write what it did, and a trigger may no longer be fired. */
-function addFormerCallers(spread: Spread, pipeline: Pipeline, earlier: Pipeline, { table }: Subject): void {
+/** What a task wrote through a procedure, trigger, view or synonym that has changed or gone, it may no longer write. */
+function addFormerUsers(spread: Spread, pipeline: Pipeline, earlier: Pipeline, { table }: Subject): void {
   const object = tablesOf(earlier).objects.get(table);
-  if (object?.kind !== 'procedure' && object?.kind !== 'trigger') return;
-  const why = `it used to ${object.kind === 'trigger' ? 'fire' : 'call'} ${object.label}`;
-  for (const id of new Set(object.uses.flatMap(({ role, task }) => (role === 'call' ? task : [])))) {
+  if (!object?.kind || object.kind === 'table') return;
+  const why = `it used ${object.label}, which has changed`;
+  const mayWrite = ({ role, verb }: Use): boolean =>
+    role === 'call' || (role === 'write' && verb !== 'drop' && verb !== 'alter');
+  for (const id of new Set(object.uses.filter(mayWrite).map(({ task }) => task))) {
     const [then, now] = [earlier.tasks.get(id), pipeline.tasks.get(id)];
     if (!then || !now) continue;
-    const isStillCalled = tablesOf(pipeline)
+    const isStillUsed = tablesOf(pipeline)
       .usesBy(id)
-      .some((one) => one.id === table && one.use.role === 'call');
-    if (!isStillCalled) spread.affect(id, { isCertain: true, why, at: pipeline.locate(now.declaration) });
+      .some((one) => one.id === table && mayWrite(one.use));
+    if (!isStillUsed) spread.affect(id, { isCertain: true, why, at: pipeline.locate(now.declaration) });
     for (const output of outputsOf(earlier, then)) spread.reach(output, !output.isGuess, id);
   }
 }

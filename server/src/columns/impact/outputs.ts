@@ -11,7 +11,7 @@ export interface Output extends Subject {
 
 /** `kept` are the objects whose definitions are as they were. Without it, the task's SQL hasn't changed. */
 export function outputsOf(pipeline: Pipeline, task: Task, kept?: Set<string>): Output[] {
-  const { writes } = columnLineageOf(pipeline, task);
+  const { writes, rowsChanged } = columnLineageOf(pipeline, task);
   const uses = tablesOf(pipeline).usesBy(task.id);
   const withColumns = new Set(writes.map(({ column }) => column.table));
   const outputs: Output[] = [];
@@ -28,6 +28,9 @@ export function outputsOf(pipeline: Pipeline, task: Task, kept?: Set<string>): O
     if (use.verb === 'update' && withColumns.has(id)) continue;
     outputs.push({ table: id, tableLabel: object.label, isGuess, isRedefined: defines && kept !== undefined });
   }
+  // The tables' lineage doesn't see into SQL that is in a variable.
+  if (tablesOf(pipeline).dynamic.includes(task.id))
+    for (const table of rowsChanged) outputs.push({ ...table, isGuess: false });
   for (const { column } of writes)
     if (!onlyDefined.has(column.table)) outputs.push({ ...subjectOf(column), isGuess: false });
   return outputs;

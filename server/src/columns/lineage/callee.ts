@@ -61,6 +61,7 @@ export function enter(frame: Frame, outcome: Outcome, args: Argument[], point: P
 
   for (const [column, node] of outcome.writes) frame.write(column, seen(node), outcome.frame.places.get(column) ?? []);
   for (const column of outcome.frame.reads) frame.reads.add(column);
+  for (const [id, table] of outcome.frame.rowsChanged) frame.rowsChanged.set(id, table);
   for (const unknown of outcome.frame.unfollowed) frame.unfollowed.add(unknown);
   frame.conditions.push(seen(outcome.conditions));
   return { seen, parameterOf };

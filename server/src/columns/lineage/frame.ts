@@ -43,6 +43,8 @@ export class Frame {
   readonly writes = new Map<StoredColumn, Node[]>();
   readonly places = new Map<StoredColumn, Set<() => FileSpan>>();
   readonly computed = new Map<StoredColumn, { node: Node; place: () => FileSpan }>();
+  /** The stored tables that gain or lose rows, by id. */
+  readonly rowsChanged = new Map<string, Home>();
   readonly reads = new Set<StoredColumn>();
   readonly conditions: Node[] = [];
   readonly unfollowed = new Set<UnknownSource>();

@@ -53,6 +53,9 @@ const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage =>
   return {
     writes: writesOf(task, written),
     computed: writesOf(task, computed),
+    rowsChanged: outcomes.flatMap(({ frame }) =>
+      Array.from(frame.rowsChanged.values(), ({ id, label }) => ({ table: id, tableLabel: label })),
+    ),
     reads: [...new Set(outcomes.flatMap(({ frame }) => [...frame.reads]))],
     conditions: [...sourcesOf(nodeOf(outcomes.map(({ conditions }) => conditions))).keys()],
     unknownResults: [...sourcesOf(returned).keys()].filter((one) => one.kind === 'unknown'),

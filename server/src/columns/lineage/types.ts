@@ -47,6 +47,8 @@ export interface ColumnLineage {
   writes: ColumnWrite[];
   /** The computed columns that it defines, which no statement writes. */
   computed: ColumnWrite[];
+  /** The tables that gain or lose rows. */
+  rowsChanged: Pick<StoredColumn, 'table' | 'tableLabel'>[];
   /** Every stored column that it reads, for whatever purpose. */
   reads: StoredColumn[];
   /** What decides its rows or its course: it is filtered, joined, grouped or sorted by, or tested by an IF. */

@@ -35,9 +35,12 @@ export function walk(
   // What an inline function does is told of its definition.
   if (definition)
     ends = through(definition.statement.body, effects(frame, definition.statement as Statement, entry, true));
-  for (const { statements } of definition ? [] : script.batches) {
+  for (const { statements, repeat } of definition ? [] : script.batches) {
     frame.batch++;
-    ends = through(statements, ends.ended);
+    // With `GO 2`, the batch finds what it has left itself.
+    const head: Point = repeat > 1 ? { before: [ends.ended], isOpen: true } : ends.ended;
+    ends = through(statements, head);
+    if (repeat > 1) head.before.push(ends.ended);
   }
   const unread = code.binding.unbound ?? script.unread;
   if (unread && unread.start <= (definition?.statement.end ?? Infinity) + 1)
@@ -95,8 +98,10 @@ function effects(frame: Frame, statement: Statement, point: Point, isCertain: bo
   let after = update.after();
   for (const flow of binding.flows.get(statement) ?? [])
     if (flow.target.kind === 'variable') noteText(frame, statement, flow, point, after);
-  for (const { table, events } of binding.changes.get(statement) ?? [])
+  for (const { table, events } of binding.changes.get(statement) ?? []) {
+    if (table.kind === 'stored' && events.some((event) => event !== 'update')) frame.rowsChanged.set(table.id, table);
     after = fireTriggers(frame, table.id, events, statement, after);
+  }
   return after;
 }
 
@@ -144,6 +149,7 @@ function noteReads(frame: Frame, statement: Statement, evaluate: Evaluator, doub
 }
 
 function reset(frame: Frame, update: Update, { home }: Column, statement: Statement, isCertain: boolean): void {
+  if (home?.kind === 'stored' && statement.kind === 'command') frame.rowsChanged.set(home.id, home);
   if (!home || home.kind === 'stored') return;
   update.empty(frame.tableOf(home));
   // One that it makes only under an IF is its caller's, if the caller has it.

@@ -66,7 +66,7 @@ function collect(binder: Binder, node: Expression, scope: Scope | undefined, inp
       return collectCall(binder, node, scope, inputs);
     case 'member':
       if (node.of) collect(binder, node.of, scope, inputs);
-      collectMethodArguments(binder, node.args, scope, inputs);
+      collectAll(binder, node.args, scope, inputs);
       return undefined;
     case 'cast':
       collectAll(binder, node.operands, scope, inputs);
@@ -82,6 +82,8 @@ function collect(binder: Binder, node: Expression, scope: Scope | undefined, inp
     case 'missing':
       return undefined;
     default:
+      if (binder.records && node.kind === 'string' && /sql:(column|variable)\s*\(/.test(binder.textOf(node)))
+        inputs.push(unfollowed(node, 'its XQuery reads a column or a variable'));
       return literalType(binder, node);
   }
 }
@@ -117,6 +119,10 @@ function collectCall(binder: Binder, call: Call, scope: Scope | undefined, input
   } else {
     if (isAggregate(call)) binder.aggregates++;
     checkBuiltIn(binder, call, key);
+    // The tree keeps no `*` among the arguments.
+    if (call.args.length === 0 && (key === 'checksum' || key === 'binary_checksum'))
+      for (const { columns, open } of scope?.sources ?? [])
+        inputs.push(...columns, ...(open ? [unfollowed(call, "some of the columns of its * aren't known")] : []));
     if (key === 'session_context' || key === 'context_info') inputs.push(unfollowed(call, 'the session holds it'));
     type = resultType(key, collectAll(binder, call.args, scope, inputs));
     // It takes its type from the other argument.
@@ -143,20 +149,8 @@ function collectQualifiedCall(binder: Binder, call: Call, scope: Scope | undefin
     inputs.push(bindFunctionCall(binder, call, object, scope));
     return object.type;
   } else if (object) inputs.push(unfollowed(call.name, `it isn't known which table has ${owner.at(-1)?.text}`));
-  collectMethodArguments(binder, call.args, scope, inputs);
+  collectAll(binder, call.args, scope, inputs);
   return undefined;
-}
-
-function collectMethodArguments(
-  binder: Binder,
-  args: Expression[] | undefined,
-  scope: Scope | undefined,
-  inputs: Input[],
-) {
-  const query = args?.[0];
-  if (query?.kind === 'string' && /sql:(column|variable)/.test(binder.textOf(query)))
-    inputs.push(unfollowed(query, 'its XQuery reads a column or a variable'));
-  collectAll(binder, args, scope, inputs);
 }
 
 /** A function takes a value for each parameter, with DEFAULT for those that have one. */

@@ -15,10 +15,10 @@ const RULES: Rules = { query, enclosedQuery, change, routineBody };
 export function parse(sql: string): ParsedScript {
   const script: ParsedScript = { sql, batches: [], errors: [], unread: undefined };
   let room: number = PARSE_LIMITS.size;
-  for (const { text, start } of batchesOf(sql)) {
+  for (const { text, start, repeat } of batchesOf(sql)) {
     const p = new Cursor(passingTokens(text), start, script, RULES, room);
     p.spend(6);
-    script.batches.push({ start, end: start + text.length, statements: statementList(p, 'batch') });
+    script.batches.push({ start, end: start + text.length, statements: statementList(p, 'batch'), repeat });
     if (p.tokens.isCut) script.unread ??= p.spanOf(p.tokens.length - 1);
     for (const error of errorsOf(p)) if (script.errors.length < PARSE_LIMITS.errors) script.errors.push(error);
     if (script.unread) break;

@@ -15,6 +15,8 @@ export interface ParsedScript {
 /** All the text between two GO lines. */
 export interface ParsedBatch extends Span {
   statements: Statement[];
+  /** The count of `GO 3`. */
+  repeat: number;
 }
 
 /** What the server is certain to refuse. */
