@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkPipeline, prepareRun } from '../../server/src/analysis';
+import { planRun } from '../../server/src/run/plan/plan';
 import { edited, pipelineOf, RUN } from '../support/fixture';
 import { sqlProblems, TABLES, table } from './diagnostics';
 
@@ -193,4 +194,12 @@ test('an edit of a definition reaches the tasks that rest on it, through a view'
     return checkPipeline(pipeline).map(({ code }) => code);
   };
   expect([T, 'CREATE TABLE t (a int, c int)', T].map(codesAfter)).toEqual([['unknown-column'], [], ['unknown-column']]);
+});
+
+test('an error stops only a run that has its task among others', () => {
+  const files = { 'a.sql': 'SELECT nothing', 'b.sql': 'PRINT 1', 'c.sql': 'PRINT 2' };
+  const stopping = (given, selection) => planRun(pipelineOf(given), selection).plan.errors.map(({ file }) => file);
+  expect(stopping(files, { kind: 'all' })).toEqual(['a.sql']);
+  expect(stopping(files, { kind: 'tasks', tasks: ['b', 'c'] })).toEqual([]);
+  expect(stopping({ 'a.sql': files['a.sql'] }, { kind: 'all' })).toEqual([]);
 });

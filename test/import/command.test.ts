@@ -182,7 +182,8 @@ describe.skipIf(postgresUnavailable('sqldag import'))('on PostgreSQL', () => {
     const { run } = await setUp('DROP TABLE template, schedule; ALTER TABLE dag_task DROP active');
     const { status, stdout } = await run(['--json']);
     const { pipelines, notes } = JSON.parse(stdout);
-    expect([status, pipelines[0].tasks]).toEqual([0, 4]);
+    // With no templates, the shell command is taken as SQL too, and is an error there.
+    expect([status, pipelines[0].tasks]).toEqual([1, 4]);
     expect(notes.map(({ message }) => message)).toEqual([
       'There is no table meta.template. Each cmd is taken as SQL.',
       'There is no column meta.dag_task.active. Every row is taken as active.',

@@ -239,18 +239,18 @@ describe('cmd', () => {
   });
 
   test.each([
-    ['CALL a(now())', ['too involved']],
-    ['CALL a(); VACUUM', ['too involved']],
-    ["SELECT 1 WHERE x LIKE '{%'", ["'jinja: false'"]],
+    ['CALL a(now())', ['too involved'], ['sql-syntax']],
+    ['CALL a(); VACUUM', ['too involved'], ['sql-syntax']],
+    ["SELECT 1 FROM t WHERE x LIKE '{%'", ["'jinja: false'"]],
     ["SELECT '<< ds >>', '<< runid >>'", []],
     ['/* sqldag\nenabled: false\n*/ SELECT 1', []],
-    ['---\nconn_id: other\n---\nSELECT 1', []],
-    ['---\nconn_id: other\nSELECT 1', []],
+    ['---\nconn_id: other\n---\nSELECT 1', [], ['sql-syntax']],
+    ['---\nconn_id: other\nSELECT 1', [], ['sql-syntax']],
     ['SELECT 1 /* sqldag retries: 1 */', []],
     ['EXEC p N\'C:\\new\', "é"', []],
-  ])('%j is sent as it is stored', (cmd, told) => {
+  ])('%j is sent as it is stored', (cmd, told, codes = []) => {
     const { sql, notes, errors, pipeline } = of(cmd);
-    expect([sql(), notes, errors, pipeline.tasks.get('a').settings.connId]).toEqual([cmd, about(...told), [], 'dw']);
+    expect([sql(), notes, errors, pipeline.tasks.get('a').settings.connId]).toEqual([cmd, about(...told), codes, 'dw']);
   });
 
   test('Jinja is rendered, as Airflow did, and << >> beside it is not', () => {

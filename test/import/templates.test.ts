@@ -114,11 +114,11 @@ describe("a DAG's template", () => {
       tasks: [
         {
           template: task('sql="{{ cmd }}", params={"own": True}'),
-          cmd: '{{ params.region }} {{ params.rate }} {{ params.kind.type }} {{ params.days }} {{ params.own | sql }}',
+          cmd: 'EXEC p {{ params.region }}, {{ params.rate }}, {{ params.kind.type }}, {{ params.days }}, {{ params.own | sql }}',
         },
       ],
     });
-    expect([sql(), notes, errors]).toEqual(['EU 1.0 x 7 1', about('Its param at is not carried over'), []]);
+    expect([sql(), notes, errors]).toEqual(['EXEC p EU, 1.0, x, 7, 1', about('Its param at is not carried over'), []]);
   });
 
   test('no note shows a value', () => {

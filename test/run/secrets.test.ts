@@ -81,7 +81,7 @@ test("check masks a secret in a template's error", async () => {
 
 describe('the saved run and the history', () => {
   const files = {
-    'sqldag.yml': 'params: { db_password: none, login: {}, note: x }',
+    'sqldag.yml': 'params: { db_password: none, login: {}, note: x }\nallow: [sql-syntax]',
     '1_sign_in.sql': 'sign in {{ params.db_password }}',
     '2_load.sql': "load {{ ti.xcom_pull(task_ids='1_sign_in')[0].access_token }}",
     '3_count.sql': 'count {{ params.note }}',

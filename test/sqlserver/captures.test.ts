@@ -69,7 +69,7 @@ test.each([
 ])('%s', async (name, cause, text) => {
   const connection = await replaying((type) => loginReplies(CAPTURES[name])[type]);
   expect(await openSession(connection, new AbortController().signal)).toEqual({
-    failure: { cause, text: expect.stringMatching(text) },
+    failure: { cause, isRefusal: true, text: expect.stringMatching(text) },
   });
 });
 

@@ -1,6 +1,8 @@
 // From what the user chose to the tasks that will run.
 import { capped, checkPipeline } from '../../analysis';
-import { isError, memoized } from '../../base';
+import { type Diagnostic, isError, memoized } from '../../base';
+import { CODES } from '../../checks';
+import { MANIFEST } from '../../config';
 import { graphOf } from '../../graph';
 import { type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../project';
 import type { TaskStatus } from '../history/records';
@@ -57,7 +59,7 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
 
   const tasks = ordered.filter(({ id }) => chosen.has(id));
   const errors = selectionErrors(pipeline, selection, tasks, statuses);
-  if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline));
+  if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline, tasks));
   const heldBy = holders(nodes);
   const plan: RunPlan = {
     tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id))),
@@ -138,8 +140,13 @@ function selectionErrors(
   return [planError(`There is nothing to resume: ${why}.`)];
 }
 
-function pipelineErrors(pipeline: Pipeline): PlanError[] {
-  return capped(checkPipeline(pipeline).filter(isError)).map(({ file, span, message, code }) => {
+/** A mistake in SQL stops only a run that would send it among other tasks. */
+function pipelineErrors(pipeline: Pipeline, tasks: Task[]): PlanError[] {
+  const filesOf = ({ file = MANIFEST, scriptPath }: Task): string[] => [file, ...pipeline.loadedWith(scriptPath)];
+  const sent = new Set(tasks.length > 1 ? tasks.flatMap(filesOf) : []);
+  const stops = (found: Diagnostic): boolean =>
+    isError(found) && (!CODES[found.code]?.serverJudges || sent.has(found.file));
+  return capped(checkPipeline(pipeline).filter(stops)).map(({ file, span, message, code }) => {
     const at = pipeline.position(file, span.start);
     return { text: `${message} [${code}]`, file: at.file, line: at.line };
   });
