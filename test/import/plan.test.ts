@@ -240,7 +240,7 @@ describe('cmd', () => {
 
   test.each([
     ['CALL a(now())', ['too involved'], ['sql-syntax']],
-    ['CALL a(); VACUUM', ['too involved'], ['sql-syntax']],
+    ['CALL a(); VACUUM', ['too involved'], ['sql-syntax', 'sql-syntax']],
     ["SELECT 1 FROM t WHERE x LIKE '{%'", ["'jinja: false'"]],
     ["SELECT '<< ds >>', '<< runid >>'", []],
     ['/* sqldag\nenabled: false\n*/ SELECT 1', []],

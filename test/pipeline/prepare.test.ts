@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { prepareRun } from '../../server/src/analysis/prepare';
+import { secretMasker } from '../../server/src/render';
 import type { RunContext } from '../../server/src/render/run-context';
-import { secretMasker } from '../../server/src/render/secrets';
 import { fixture, RUN } from '../support/fixture';
 
 function prepare(sql: string, context: Partial<RunContext>, manifest = 'params: {p: x}') {

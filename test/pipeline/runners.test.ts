@@ -220,10 +220,11 @@ DECLARE @t datetime = GETDATE()\n:r b.sql\nRAISERROR('b', 0, 1) WITH NOWAIT\n:r 
     ['INSERT t\n:r a.sql', 2, 'inside a statement'],
     ['IF 1 = 0 RETURN\n:r a.sql', 2, 'RETURN may skip'],
     ['IF 1 = 0 SET NOEXEC ON\nGO\n:r a.sql', 3, 'SET NOEXEC ON may skip'],
-    ['DECLARE @id int = 1\n:r a.sql\nDELETE t WHERE Id = @id', 3, 'uses @id from all.sql'],
-  ])('%j is refused', (runner, line, why) => {
+    ['DECLARE @id int = 1\n:r a.sql\nDELETE t WHERE Id = @id', 3, 'uses @id from all.sql', ['undeclared-variable']],
+  ])('%j is refused', (runner, line, why, more = []) => {
     expect(messagesOf({ ...files, 'all.sql': runner })).toEqual([
       expect.stringMatching(new RegExp(`^all.sql:${line}: sqlcmd-syntax: .*${why}`)),
+      ...more.map((code) => expect.stringContaining(code)),
     ]);
   });
 

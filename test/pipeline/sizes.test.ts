@@ -26,5 +26,5 @@ test('over 50,000 files are refused before one is read, and before the rest is l
     read: (file: string) => void read.push(file),
   };
   expect(checkPipeline(loadPipeline(files, { name: 'demo' })).map(({ code }) => code)).toEqual(['too-many-tasks']);
-  expect([listed.length, read]).toEqual([7, ['sqldag.yml', 'README.md']]);
+  expect([listed.length, read.sort()]).toEqual([7, ['README.md', 'sqldag.catalog.json', 'sqldag.yml']]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { maskedSql, secretMasker } from '../../server/src/render/secrets';
+import { maskedSql, secretMasker } from '../../server/src/render';
 import { renderTask } from '../../server/src/render/task';
 import secretCases from '../cases/secrets.json';
 import { fixture } from '../support/fixture';

@@ -6,12 +6,12 @@ export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, x
 export { parseContextFile } from './context-file';
 export { allParams, unusedOverrides } from './overrides';
 export { otherParamValues, unknownVariables } from './param-values';
+export { dataMasker, secretMasker } from './pipeline-secrets';
 export { mayBePlugin } from './plugin-macros';
 export { problemDiagnostic } from './problems';
 export { pulledTasks } from './pulled';
 export type { Renamings, RunContext, TryContext } from './run-context';
 export {
-  dataMasker,
   isSecretCell,
   isSecretName,
   jsonOrNull,
@@ -20,7 +20,6 @@ export {
   maskedSql,
   maskerOf,
   mayHoldSecret,
-  secretMasker,
   secretsInJson,
 } from './secrets';
 export { renderTask } from './task';

@@ -1,8 +1,4 @@
-import { ifSame, query, weaklyMemoized } from '../base';
 import { type Data, parseData, type Rendering, textRepr, unicodeEscape } from '../jinja';
-import { ownParamsOf, type Pipeline } from '../project';
-import { variablesOf } from './context';
-import type { ContextFile, RunContext, TryContext } from './run-context';
 
 export const MASK = '***';
 
@@ -31,18 +27,6 @@ export function mayHoldSecret(name: string, json: string): boolean {
 
 export function isSecretCell(column: string, text: string): boolean {
   return fieldSecrets(new Map([[column, text]])).length > 0;
-}
-
-/** For SQL and messages: hides the secrets of variables, params and XComs. */
-export function secretMasker(pipeline: Pipeline, context: RunContext | ContextFile | TryContext): Masker {
-  const given = 'given' in context ? fieldSecrets([...(context.given.xcoms?.values() ?? [])]) : [];
-  const pulled = [...given, ...secretsOfXcoms(context.xcoms), ...('secrets' in context ? context.secrets : [])];
-  return maskerOf([...givenSecrets(pipeline, context), ...pulled]);
-}
-
-/** For results. An XCom came from such a result, so to hide its values there would hide data. */
-export function dataMasker(pipeline: Pipeline, context: RunContext | ContextFile): Masker {
-  return maskerOf(givenSecrets(pipeline, context));
 }
 
 /** What the template's own text holds is no secret from whoever can read it. */
@@ -77,30 +61,8 @@ function formsOf(secret: string): string[] {
   );
 }
 
-function givenSecrets(pipeline: Pipeline, context: RunContext | ContextFile): string[] {
-  const { params = null, conf = null } = 'given' in context ? context.given : {};
-  return [
-    ...[...variablesOf(pipeline, context)].flatMap(([name, value]) =>
-      secretsIn(new Map([[name, [value, jsonOrNull(value)]]]), isSecretName),
-    ),
-    ...secretDefaults(pipeline),
-    ...fieldSecrets([params, conf]),
-    ...Object.entries(context.params).flatMap(([name, json]) => secretsInJson(name, json)),
-  ];
-}
-
-const secretDefaults = query((pipeline: Pipeline) => {
-  const declared = new Set([pipeline.params, ...ownParamsOf(pipeline)]);
-  const params = [...declared].flatMap((byName) => [...byName.values()]);
-  return fieldSecrets(params.map(({ name, default: value = null }) => new Map([[name, value]])));
-}, ifSame);
-
-const secretsOfXcoms = weaklyMemoized((xcoms: RunContext['xcoms']) =>
-  Object.values(xcoms).flatMap((values) => Object.entries(values).flatMap(([key, json]) => secretsInJson(key, json))),
-);
-
 /** Params and columns are named more freely than variables, and a small number among them is a setting or a count. */
-function fieldSecrets(value: Data): string[] {
+export function fieldSecrets(value: Data): string[] {
   const isSecret = (name: string): boolean => {
     const words = name.replace(/(?<=[a-z])(?=[A-Z])|\W+/g, '_').toLowerCase();
     return (isSecretName(name) || isSecretName(words)) && !ABOUT_A_SECRET.test(words);
@@ -108,7 +70,7 @@ function fieldSecrets(value: Data): string[] {
   return secretsIn(value, isSecret).filter((secret) => !/^\d{1,3}$/.test(secret));
 }
 
-function secretsIn(value: Data, isSecretKey: (key: string) => boolean, isSecret = false): string[] {
+export function secretsIn(value: Data, isSecretKey: (key: string) => boolean, isSecret = false): string[] {
   if (value instanceof Map)
     return [...value].flatMap(([key, item]) => secretsIn(item, isSecretKey, isSecret || isSecretKey(key)));
   if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, isSecretKey, isSecret));
