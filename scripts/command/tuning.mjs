@@ -17,11 +17,8 @@ const HEURISTICS = [
   '--no-allocation-site-pretenuring',
 ];
 
-/** Has the second core optimize code sooner. A later V8 does not know this name, and would print an error. */
-const NODE_20_THRESHOLDS = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=30000'] : [];
-
 /** @param {string} command */
 export function tuneFor(command = '') {
   if (ONE_PASS.includes(command) && Number.parseInt(process.versions.v8, 10) <= LAST_V8)
-    createRequire(import.meta.url)('node:v8').setFlagsFromString([...HEURISTICS, ...NODE_20_THRESHOLDS].join(' '));
+    createRequire(import.meta.url)('node:v8').setFlagsFromString(HEURISTICS.join(' '));
 }
