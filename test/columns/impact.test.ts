@@ -202,6 +202,16 @@ test.each([
   expect(impactOn(name, files)).toBe(expected);
 });
 
+test.each([
+  ['CREATE SEQUENCE s.N START WITH 1', 'DEFAULT NEXT VALUE FOR s.N'],
+  ['CREATE TYPE s.N FROM char(1)', ', z s.N'],
+  ['CREATE FUNCTION s.N () RETURNS int AS BEGIN RETURN 1 END', ', z AS s.N()'],
+])('a change of %s reaches the readers of a table that is built on it', (made, use) => {
+  const table = `IF OBJECT_ID('s.U') IS NULL CREATE TABLE s.U (a int ${use})`;
+  const files = { 'made.sql': made, 'table.sql': table, 'reader.sql': 'INSERT w.X (x) SELECT a FROM s.U' };
+  expect(since(files, { 'made.sql': made.replace('1', '2') }).tasks).toBe('made reader? table');
+});
+
 describe('since an earlier version', () => {
   const MACROS = '{% macro day() %}{{ ds }}{% endmacro %}{% macro other() %}1{% endmacro %}';
   const PROCS = `CREATE PROC p.Load AS ${LOAD}\nGO\nCREATE PROC p.Look AS SELECT 1`;

@@ -14,6 +14,11 @@ table('within a script', [
   ["IF COL_LENGTH('dw.A', 'x') IS NULL ALTER TABLE dw.A ADD x int\nGO\nSELECT x, y FROM dw.A", 'unknown-column y'],
   ['IF 1 = 1 CREATE TABLE t (a int) ELSE CREATE TABLE t (b int) SELECT a, b, c FROM t INSERT t VALUES (1)'],
   ['IF 1 = 1 BEGIN SELECT 1 a INTO #t SELECT b FROM #t END', 'unknown-column! b'],
+  ['CREATE TABLE #t (a int) BEGIN TRAN ALTER TABLE #t DROP COLUMN a ROLLBACK SELECT a FROM #t', 'unknown-column a'],
+  ['CREATE TABLE #t (a int) GOTO on_we_go ALTER TABLE #t DROP COLUMN a on_we_go: SELECT a FROM #t', 'unknown-column a'],
+  ['BEGIN TRY CREATE TABLE t (a int) END TRY BEGIN CATCH END CATCH SELECT b FROM t', 'unknown-column b'],
+  ['SET NOEXEC ON CREATE TABLE t (a int) SET NOEXEC OFF SELECT b FROM t', 'unknown-column b'],
+  ['CREATE TABLE #t (Anne\u0301e int) SELECT Ann\u00e9e FROM #t a, #t b', 'ambiguous-column! Ann\u00e9e'],
   ['CREATE TABLE #t (a int) EXEC far.P SELECT b FROM #t', 'unknown-column b'],
   [
     "CREATE TABLE #t (a int) EXEC ('ALTER TABLE #t ADD b int') SELECT b FROM #t SELECT Nope FROM dw.A",

@@ -23,6 +23,7 @@ export { isRunner, type RunnerLine, type RunnerScript, readRunner } from './runn
 export { soleSelect } from './sole-select';
 export { type Batch, splitBatches } from './syntax/batches';
 export { RESERVED } from './syntax/keywords';
+export { nameKey } from './syntax/lexemes';
 export { isSystemProcedure } from './syntax/names';
 export { mayHoldNearMiss, type NearMiss, nearMisses } from './syntax/near-misses';
 export { bracketed, literal, nameParts, quotedAsNeeded } from './syntax/quoting';

@@ -1,5 +1,5 @@
 // An object of the snapshot as the binder takes it.
-import type { Column, Home, Parameter, SqlObject, SqlType } from '../../tsql';
+import { type Column, type Home, nameKey, type Parameter, type SqlObject, type SqlType } from '../../tsql';
 import type { ServerObject } from './format';
 
 export function sqlObjectOf(object: ServerObject, home: Home, homeOf: (parent: string) => Home): SqlObject {
@@ -14,7 +14,7 @@ export function sqlObjectOf(object: ServerObject, home: Home, homeOf: (parent: s
         ({ name, type, notNull = false, filled }): Column => ({
           kind: 'column',
           name,
-          key: name.toLowerCase(),
+          key: nameKey(name),
           type: sqlTypeOf(type),
           home,
           doubt: undefined,
@@ -35,7 +35,7 @@ export function sqlObjectOf(object: ServerObject, home: Home, homeOf: (parent: s
       ? parameters.map(
           ({ name, type, output = false, default: hasDefault }): Parameter => ({
             name,
-            key: name.toLowerCase(),
+            key: nameKey(name),
             type: sqlTypeOf(type),
             // Only a table type has a schema, or a CLR type. A table that isn't given is empty.
             optional: Boolean(hasDefault) || type.includes('.'),

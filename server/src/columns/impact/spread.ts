@@ -132,6 +132,8 @@ export class Spread {
       const why = `it ${action} ${object.label}${use.through ? ` through ${use.through.label}` : ''}`;
       this.affect(task, { isCertain, why, at: this.placeOf(use) });
     }
+    if (subject.isRedefined && /^(type|sequence|function)$/.test(object.kind ?? ''))
+      this.reachBuiltOn(task, uses, object, isCertain);
     for (const { within, at, task: author } of object.mentions) {
       const view = author === task && within?.kind === 'view' ? within : undefined;
       const definer = view && this.pipeline.tasks.get(task);
@@ -144,6 +146,16 @@ export class Spread {
         outputsOf(this.pipeline, definer).filter(({ table }) => table === id),
       );
     }
+  }
+
+  /** A type, a sequence or a function may be part of what a task defines: a parameter, a default, a computed column. */
+  private reachBuiltOn(id: string, uses: Use[], object: DataObject, isCertain: boolean): void {
+    const task = this.pipeline.tasks.get(id);
+    const use = uses.find(({ role }) => role === 'need' || role === 'call');
+    if (!task || !use) return;
+    const reason = { isCertain, why: `it uses ${object.label}`, at: this.placeOf(use) };
+    this.affect(id, reason);
+    this.affect(id, { ...reason, isCertain: false }, outputsOf(this.pipeline, task, new Set()));
   }
 
   private filtersBy(id: string, { table }: Subject): boolean {

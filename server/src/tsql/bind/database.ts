@@ -74,6 +74,11 @@ export class Database {
     if (isBlind) this.lastBlindCall = this.calls;
   }
 
+  /** What the script has done so far may have failed, been undone or been jumped over. */
+  doubt(): void {
+    this.noteCall(false);
+  }
+
   /** Binds each arm from the present state, and leaves what holds after any of them. */
   choose(arms: (() => void)[]): void {
     const { journal } = this;

@@ -1,4 +1,5 @@
 // sp_rename, and the statements that move an object to another name.
+import { nameKey } from '../syntax/lexemes';
 import { nameParts } from '../syntax/quoting';
 import type { Command, Execute } from '../tree';
 import type { Binder } from './binder';
@@ -80,10 +81,10 @@ export function applyRename(binder: Binder, rename: Rename): void {
 }
 
 function withColumnRenamed(table: SqlObject, from: string, name: string): SqlObject {
-  const [old, key] = [from.toLowerCase(), name.toLowerCase()];
+  const [old, key] = [nameKey(from), nameKey(name)];
   if (!table.columns.some((column) => column.key === old))
     return table.columns.some((column) => column.key === key) ? table : loosened(table);
-  const inList = (names: string[]): string[] => names.map((one) => (one.toLowerCase() === old ? name : one));
+  const inList = (names: string[]): string[] => names.map((one) => (nameKey(one) === old ? name : one));
   return {
     ...table,
     columns: table.columns.flatMap((column) =>

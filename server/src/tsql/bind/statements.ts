@@ -80,6 +80,7 @@ function bindStatement(binder: Binder, statement: Statement | undefined): void {
       break;
     case 'try':
       bindStatements(binder, statement.body);
+      binder.database.doubt();
       binder.database.choose([() => bindStatements(binder, statement.handler?.body ?? []), () => {}]);
       break;
     case 'declare':
@@ -222,6 +223,7 @@ function bindCommand(binder: Binder, command: Command & Statement): void {
     binder.flow(locals.routine.result, values[0], { replaces: false });
   else if (verb === 'USE' && name) database.current = name.parts[0]?.text;
   else if (verb === '' && command.hasUnknown) database.noteCall(true);
+  else if (verb === ':' || /^(ROLLBACK|SET NOEXEC)/.test(verb)) database.doubt();
   else if (move) applyRename(binder, move);
   for (const { role, name: named } of objects) {
     const table = role === 'truncate' || role === 'insert' ? bindTable(binder, named, 'write').object : undefined;

@@ -38,12 +38,17 @@ export function lexemeOf(kind: TokenKind, key = '', spelling = ''): Lexeme {
     key: key && interned(key),
     spelling,
     name,
-    lower: name.toLowerCase(),
+    lower: nameKey(name),
     isUnknown: hasUnknown && kind === 'word' && ONLY_UNKNOWN.test(key),
     hasUnknown,
     isReserved: kind === 'reserved' || (kind === 'word' && key === '' && RESERVED.has(name.toUpperCase())),
     isStarter: kind === 'reserved' && STARTERS.has(key),
   };
+}
+
+/** As names are compared. An editor may save an accent as a character of its own. */
+export function nameKey(name: string): string {
+  return name.normalize('NFC').toLowerCase();
 }
 
 /** The hash of a word with one more character. */
