@@ -116,8 +116,6 @@ export interface Flow {
   value: Value;
   /** Nothing of the old values stays, as after SET, TRUNCATE or the making of a table. */
   replaces: boolean;
-  /** It matches its target by position, as in an INSERT, and this is the item of the select list or the row. */
-  item?: Span;
   /** It only empties or makes its target. */
   isReset?: true;
   /** It is the formula of a computed column. */

@@ -129,7 +129,6 @@ function bindAssignments(
           binder,
           column,
           compound && column ? valueFrom(value.span, [column, ...value.inputs]) : value,
-          undefined,
           isOfAllRows,
         );
       }

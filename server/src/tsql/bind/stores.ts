@@ -64,7 +64,7 @@ export function insertRows(binder: Binder, destination: Destination, rows: Rows,
     const item = given && rows.items[index];
     if (!given || !item)
       store(binder, column, valueFrom(at, [unfollowed(at, "the columns that are inserted aren't known")]));
-    else store(binder, column, given.home || !given.value ? copyOf(item, given) : given.value, item);
+    else store(binder, column, given.home || !given.value ? copyOf(item, given) : given.value);
   });
   const home = destination.target.object?.home;
   if (home && (columns.length === 0 || columns.includes(undefined))) {
@@ -99,10 +99,10 @@ function fitted(binder: Binder, destination: Destination, rows: Rows, at: Span):
 }
 
 /** Through a CTE or a derived table, the value goes to the column behind it. */
-export function store(binder: Binder, column: Column | undefined, value: Value, item?: Span, replaces = false): void {
+export function store(binder: Binder, column: Column | undefined, value: Value, replaces = false): void {
   const target = originalOf(column);
   if (!target) return;
-  binder.flow(target, value, { replaces, item });
+  binder.flow(target, value, { replaces });
   const source = originalOf(value.copy);
   if (source?.type && target.type && source.type !== target.type) checkFit(binder, source, target, value.span);
 }
