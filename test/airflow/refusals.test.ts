@@ -60,6 +60,7 @@ await describeEachAirflow((airflow) => {
     const { server, run } = await deploy(
       {
         params: { who: 'me', source: 'many' },
+        allow: ['unknown-column'],
         tasks: {
           many: { sql: 'SELECT many' },
           named: { sql: 'SELECT many' },

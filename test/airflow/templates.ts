@@ -27,7 +27,7 @@ ${Object.entries({ ...KIND_TASKS, other: otherOperator(version) })
 const FILES = {
   'header.sql': "/* sqldag\nparams: { own: 1.0 }\n*/ SELECT {{ params.own }}, '{{ var.value.days }}'\n\n",
   'astro.sql': '---\nretries: 0\n---\nSELECT 2\n',
-  'aliases.sql': "PRINT '<< run_id >> {<< ds >>} <<< BANNER >>>'; SELECT 1 << 4 >> 2 {% raw %}<< ds >>{% endraw %}",
+  'aliases.sql': "PRINT '<< run_id >> {<< ds >>} <<< BANNER >>>'; SELECT 1 << 4 >> 2 -- {% raw %}<< ds >>{% endraw %}",
   'plain.sql': "/* sqldag\njinja: false\n*/\nSELECT '{{ x }} {% y %} {#,##0} {{{ << ds >>', '{'\n",
   'ending.sql': 'SELECT 3 -- see other.sql',
   'empty.sql': '',

@@ -119,7 +119,9 @@ function checkAmbiguity(binder: Binder, found: Found, name: Identifier, scope: S
   });
   if (owners.length < 2 || isComputed(name.text)) return;
   const choices = owners.map((source) => `${quotedSource(source)}.${binder.textOf(name)}`);
-  const message = `'${name.text}' is a column of ${listed(owners.map(labelOf), 'and')}. Write ${listed(choices, 'or')}.`;
+  const labels = owners.map(labelOf);
+  const names = new Set(labels).size < labels.length ? owners.map((source) => source.name) : labels;
+  const message = `'${name.text}' is a column of ${listed(names, 'and')}. Write ${listed(choices, 'or')}.`;
   binder.report('ambiguous-column', name, message, owners.every(isCertain), choices);
 }
 
