@@ -1,17 +1,18 @@
 import type { Span } from '../base';
-import { textsOf } from './effects/names';
-import { firstSelectOf, leavesOf, targetOf } from './effects/targets';
+import { leavesOf, targetOf } from './effects/targets';
 import { headOf } from './head';
 import { parse } from './parser/parse';
 import { endOf, type Tokens } from './syntax/tokens';
 import {
   allStatements,
   type Command,
+  firstSelectOf,
   type Name,
   type ObjectKind,
   type Query,
   type Statement,
   statementsHeldBy,
+  textsOf,
 } from './tree';
 
 export interface OutlineBatch {

@@ -2,7 +2,6 @@
 
 import type { Span } from '../base';
 import { partOf } from './effects/names';
-import { firstSelectOf } from './effects/targets';
 import { headOf } from './head';
 import { shifted } from './syntax/batches';
 import { Tokens } from './syntax/tokens';
@@ -10,6 +9,7 @@ import { UNKNOWN } from './syntax/unknown';
 import {
   allStatements,
   eachChild,
+  firstSelectOf,
   type ParsedScript,
   type Query,
   type SelectItem,

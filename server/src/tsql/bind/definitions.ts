@@ -1,14 +1,15 @@
 // The statements of a script that define or alter objects, as text that can be bound again by itself. They have no
 // offsets, so an edit elsewhere in the script leaves them as they are.
+
 import type { Span } from '../../base';
 import { detached } from '../syntax/lexemes';
 import { eachRegion } from '../syntax/regions';
-import type { ParsedScript, Query, Select, Statement } from '../tree';
+import type { ParsedScript, Statement } from '../tree';
+import { firstSelectOf, textsOf } from '../tree';
 import { ALTER_TABLE, alterationsIn, runsText } from './dynamic';
 import { moveIn, type Rename, renamedObjects, renameIn } from './renames';
 import { insteadOfInsert } from './routines';
 import { isDefinable } from './statements';
-import { textsOf } from './tables';
 
 export interface Definition {
   /** The object. Undefined if it may be any table. */
@@ -60,8 +61,7 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
         visit(statement.body, true, routine);
         break;
       case 'query': {
-        let first: Query | Select | undefined = statement;
-        while (first?.kind === 'query') first = first.arms[0];
+        const first = firstSelectOf(statement);
         if (first?.into) add('create', textsOf(first.into));
         break;
       }

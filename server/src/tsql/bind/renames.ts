@@ -1,6 +1,7 @@
 // sp_rename, and the statements that move an object to another name.
 import { nameKey } from '../syntax/lexemes';
 import { nameParts } from '../syntax/quoting';
+import { UNKNOWN } from '../syntax/unknown';
 import type { Command, Execute } from '../tree';
 import type { Binder } from './binder';
 import type { Column, SqlObject } from './objects';
@@ -21,13 +22,13 @@ export function renameIn(sql: string, { procedure, args }: Execute): Rename | un
     const { value } = args.find(({ parameter }, index) => (parameter ? parameter.key === key : index === at)) ?? {};
     const text = value && sql.slice(value.start, value.end);
     if (value?.kind === 'string') return text?.replace(/^N?'|'$/gi, '').replaceAll("''", "'");
-    return value?.kind === 'keyword' ? nameParts(text ?? '')?.join('.') : value && '\ufffc';
+    return value?.kind === 'keyword' ? nameParts(text ?? '')?.join('.') : value && UNKNOWN;
   });
-  const isUntyped = type === undefined || type.includes('\ufffc');
+  const isUntyped = type === undefined || type.includes(UNKNOWN);
   if (!isUntyped && !/^(column|object)$/i.test(type)) return undefined;
   const from = nameParts(old ?? '');
-  const isColumn = isUntyped ? old === '\ufffc' || (from && from.length > 2) : /^column$/i.test(type);
-  if (!from || !fresh || `${old}${fresh}`.includes('\ufffc')) return isColumn ? { kind: 'unknown' } : undefined;
+  const isColumn = isUntyped ? old === UNKNOWN || (from && from.length > 2) : /^column$/i.test(type);
+  if (!from || !fresh || `${old}${fresh}`.includes(UNKNOWN)) return isColumn ? { kind: 'unknown' } : undefined;
   if (isColumn) return { kind: 'column', table: from.slice(0, -1), from: from.at(-1) ?? '', to: fresh };
   return { kind: 'object', from, to: [...from.slice(0, -1), fresh] };
 }

@@ -1,5 +1,7 @@
 // Variables, parameters, and the procedures, functions and triggers that have them.
+
 import type { CreateRoutine, Declaration, Statement } from '../tree';
+import { textsOf } from '../tree';
 import { type Binder, Locals } from './binder';
 import type { Routine } from './binding';
 import { bindValue } from './expressions';
@@ -8,7 +10,7 @@ import type { Parameter, SqlObject, Variable } from './objects';
 import { bindQuery } from './queries';
 import { isComputed, nameOf, newColumn, unknownObject } from './shapes';
 import { variableHome } from './sources';
-import { declaredHome, declaredType, define, inSchemaOf, madeObject, sourceFor, textsOf, withBody } from './tables';
+import { declaredHome, declaredType, define, inSchemaOf, madeObject, sourceFor, withBody } from './tables';
 import { isBuiltIn } from './types';
 
 export function declareVariable(binder: Binder, declaration: Declaration): void {

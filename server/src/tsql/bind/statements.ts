@@ -1,5 +1,7 @@
 // Goes through a batch's statements in the order of the text.
-import type { Command, CreateType, DeclareCursor, Drop, Fetch, If, Query, Select, Statement } from '../tree';
+
+import type { Command, CreateType, DeclareCursor, Drop, Fetch, If, Query, Statement } from '../tree';
+import { firstSelectOf, textsOf } from '../tree';
 import type { Binder, Rows } from './binder';
 import { bindChange } from './changes';
 import { bindExecute } from './execute';
@@ -24,7 +26,6 @@ import {
   madeObject,
   sourceFor,
   storeUnknown,
-  textsOf,
   withBody,
 } from './tables';
 
@@ -131,8 +132,7 @@ function mayDeclare(binder: Binder, statement: Statement): boolean {
 
 function bindQueryStatement(binder: Binder, query: Query & Statement): void {
   const rows = bindQuery(binder, query, undefined);
-  let first: Query | Select | undefined = query;
-  while (first?.kind === 'query') first = first.arms[0];
+  const first = firstSelectOf(query);
   if (first?.into) bindSelectInto(binder, query, first, rows);
   else noteResult(binder, query, rows);
 }

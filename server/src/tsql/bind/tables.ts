@@ -1,4 +1,5 @@
 // The tables, views and types that DDL makes and alters.
+
 import type { Span } from '../../base';
 import type {
   AlterTable,
@@ -12,6 +13,7 @@ import type {
   TableBody,
   TypeName,
 } from '../tree';
+import { textsOf } from '../tree';
 import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource } from './binding';
 import { bindCondition, bindValue } from './expressions';
@@ -36,10 +38,6 @@ import {
 import { newSource, renamed, shapeOf } from './sources';
 import { bindTargetColumn, reset } from './stores';
 import { isBuiltIn, sqlType } from './types';
-
-export function textsOf({ parts }: Name): string[] {
-  return parts.map(({ text }) => text);
-}
 
 /** An object that is made here and now. */
 export function madeObject(binder: Binder, home: Home, kind: SqlObject['kind']): SqlObject {

@@ -1,6 +1,5 @@
 // Which statements raise an error, and what a CATCH that raises none does instead.
-import { allStatements, type Block, type Command } from '../tree';
-import { firstSelectOf } from './targets';
+import { allStatements, type Block, type Command, firstSelectOf } from '../tree';
 
 /** A severity of 10 or less is only a message. */
 export function mayRaise(sql: string, { verb, values: [, severity] }: Command): boolean {

@@ -1,6 +1,8 @@
 // What the statements that define, drop and look after objects do themselves. Their queries and bodies are not here.
+
 import type { AlterTable, Command, CreateRoutine, CreateTable, Declaration, Name, TableBody, TypeName } from '../tree';
-import { isSame, nameOf, textsOf } from './names';
+import { textsOf } from '../tree';
+import { isSame, nameOf } from './names';
 import type { EffectRecorder } from './recorder';
 import type { Creation, Tie } from './script';
 

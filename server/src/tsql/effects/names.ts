@@ -10,10 +10,6 @@ export function nameOf(parts: string[], { start, end }: Span): Name {
   return { start, end, parts: parts.map((text) => ({ start, end, text: detached(text), key: text.toLowerCase() })) };
 }
 
-export function textsOf({ parts }: Name): string[] {
-  return parts.map(({ text }) => text);
-}
-
 /** The part that is `fromEnd` before the last, in lower case: 0 is the object and 1 its schema. */
 export function partOf({ parts }: Name, fromEnd = 0): string {
   return fromEnd < parts.length ? (parts[parts.length - 1 - fromEnd] as Identifier).key : '';

@@ -1,7 +1,8 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
 import type { Name, ObjectKind } from '../tree';
-import { isSystem, partOf, textsOf } from './names';
+import { textsOf } from '../tree';
+import { isSystem, partOf } from './names';
 import type { Creation, Effect, Mention, ScriptEffects, WriteVerb } from './script';
 
 /** What an effect of each kind has beside what all have. */

@@ -1,11 +1,12 @@
 // The tables that one statement reads and changes, and the functions and sequences that it needs, at any depth.
+
 import type { Span } from '../../base';
 import { METHOD } from '../syntax/keywords';
-import { type Change, type Cte, eachChild, type Name, type Statement, type TreeNode } from '../tree';
+import { type Change, type Cte, eachChild, firstSelectOf, type Name, type Statement, type TreeNode } from '../tree';
 import { namesAfterKeywords, type SpottedName } from './lost-names';
 import { isSurelySame, partOf } from './names';
 import type { EffectRecorder } from './recorder';
-import { type Ctes, cteOf, firstSelectOf, isBuiltIn, type NamedSource, type Target, targetOf } from './targets';
+import { type Ctes, cteOf, isBuiltIn, type NamedSource, type Target, targetOf } from './targets';
 
 /** T-SQL allows two, in an INSERT from the OUTPUT of another change. Any beyond these are taken as they are written. */
 const MOST_TRACED = 8;

@@ -2,8 +2,9 @@
 
 import type { Tokens } from '../syntax/tokens';
 import type { Identifier, Statement } from '../tree';
+import { firstSelectOf } from '../tree';
 import { partOf } from './names';
-import { firstSelectOf, targetOf } from './targets';
+import { targetOf } from './targets';
 
 /** Something that lasts as long as the session. */
 export interface SessionState {

@@ -1,6 +1,8 @@
 // Which table a statement changes, when it names an alias, a CTE or a derived table.
+
 import { BUILT_IN_ROWSETS } from '../syntax/keywords';
-import type { Change, Cte, DerivedSource, FunctionSource, Name, Query, Select, Source, TableSource } from '../tree';
+import type { Change, Cte, DerivedSource, FunctionSource, Name, Select, Source, TableSource } from '../tree';
+import { firstSelectOf } from '../tree';
 import { isSame, mayBeSame, partOf } from './names';
 
 export type NamedSource = TableSource | FunctionSource;
@@ -67,10 +69,6 @@ export function isBuiltIn({ kind, name, args }: NamedSource): boolean {
   if (kind === 'table') return false;
   if (name.parts.length === 1) return BUILT_IN_ROWSETS.has(partOf(name).toUpperCase());
   return partOf(name) === 'nodes' && args[0]?.kind === 'string';
-}
-
-export function firstSelectOf({ arms: [first] }: Query): Select | undefined {
-  return first?.kind === 'query' ? firstSelectOf(first) : first;
 }
 
 /** The items of a FROM clause, without the joins between them. */
