@@ -72,6 +72,8 @@ export function taskSettings(keys: TaskKeys): TaskSettings {
   return {
     connId: keys.conn_id ?? 'mssql_default',
     database: keys.database,
+    transaction: keys.transaction,
+    xcom: keys.xcom,
     dateFormat: keys.dateformat,
     triggerRule: keys.trigger_rule ?? 'all_success',
     retries: keys.retries,

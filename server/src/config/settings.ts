@@ -60,10 +60,16 @@ export const AUTHENTICATIONS = ['sql', 'ntlm', 'entra-default', 'entra-service-p
 
 export const DATE_FORMATS = ['mdy', 'dmy', 'ymd', 'ydm', 'myd', 'dym'] as const;
 
+export const XCOM_FORMS = ['dicts', 'tuples'] as const;
+
 /** Durations are in seconds. An absent setting is left to Airflow's default. */
 export interface TaskSettings {
   connId: string;
+  /** As it is written, which may be a template. */
   database?: string;
+  transaction?: boolean;
+  /** Absent: dicts. */
+  xcom?: (typeof XCOM_FORMS)[number];
   /** Absent: mdy. */
   dateFormat?: (typeof DATE_FORMATS)[number];
   triggerRule: TriggerRule;

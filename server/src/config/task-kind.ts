@@ -53,7 +53,7 @@ export function readKind(layers: Layer[], id: string, templatePath: string, sql:
     const key = KIND_KEYS.find((one) => one !== 'materialize' && keys[one]) ?? 'operator';
     refuse(key, `${why} takes no SQL, so that of '${id}' would never run. Make the SQL a task of its own.`);
   }
-  for (const key of keys.operator ? (['conn_id', 'database'] as const) : []) {
+  for (const key of keys.operator ? (['conn_id', 'database', 'transaction', 'xcom'] as const) : []) {
     const layer = layerOf(key);
     if (layer && !isInherited(layer)) refuse(key, `'${key}' is for SQL. Give an operator its own under 'args'.`);
   }

@@ -32,7 +32,8 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
 export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulled: boolean, imports: Imports) {
   const [operator, own] = operatorOf(task, imports);
   const { failureThreshold } = task.settings;
-  const isForSql = ([name]: Entries[number]): boolean => ['conn_id', 'database', 'dateformat'].includes(name);
+  const isForSql = ([name]: Entries[number]): boolean =>
+    ['conn_id', 'database', 'transaction', 'xcom', 'dateformat'].includes(name);
   const script = sendsSql(task) ? scriptArguments(task, scripts) : [];
   const keywords: Entries = [
     ['task_id', string(task.name)],
@@ -120,6 +121,8 @@ function settingEntries(settings: Partial<TaskSettings>): Entries {
   return [
     ['conn_id', optional(settings.connId, string)],
     ['database', optional(settings.database, string)],
+    ['transaction', optional(settings.transaction, literal)],
+    ['xcom', optional(settings.xcom, string)],
     ['dateformat', optional(settings.dateFormat, string)],
     ['trigger_rule', optional(settings.triggerRule, string)],
     ['retries', optional(settings.retries, String)],

@@ -60,6 +60,8 @@ class SqlOperator(TolerantOperator):
         includes: Mapping[str, str] | None = None,
         conn_id: str = "mssql_default",
         database: str | None = None,
+        transaction: bool = False,
+        xcom: str | None = None,
         dateformat: str | None = None,
         whole_xcom: bool = False,
         **kwargs: Any,
@@ -73,6 +75,8 @@ class SqlOperator(TolerantOperator):
         self.includes = includes or {}
         self.conn_id = conn_id
         self.database = database
+        self.transaction = transaction
+        self.xcom = xcom or "dicts"
         self.dateformat = dateformat or "mdy"
         self.whole_xcom = whole_xcom
         # Rendering replaces `sql`, and Airflow can render a task more than once.

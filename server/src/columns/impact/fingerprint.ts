@@ -25,13 +25,13 @@ export function fingerprintOf(pipeline: Pipeline, task: Task, environments: stri
   const { renderings, unseen } = branchesOf(pipeline, task);
   const sql = [...new Set(renderings.map((rendering) => withoutLayout(rendering.sql)))];
   const isFixed = !unseen && sql.length === 1 && !sql[0]?.includes(UNKNOWN) && !renderings[0]?.problems.length;
-  const { connId, database, dateFormat, triggerRule, doc, ...operation } = task.settings;
+  const { connId, database, transaction, xcom, dateFormat, triggerRule, doc, ...operation } = task.settings;
   const { model, check, branch, operator, args } = task;
   return {
     sql,
     logic: isFixed ? [] : logicOf(pipeline, task, environments),
     settings: {
-      ...{ connId, database, dateFormat, triggerRule, model, check, branch, operator, args },
+      ...{ connId, database, transaction, xcom, dateFormat, triggerRule, model, check, branch, operator, args },
       errors: task.settingErrors.map(({ message }) => message),
       declared: task.declared?.map(({ role, name }) => [role, name]),
       params: task.paramMentions?.map(({ name }) => paramsOf(pipeline, task).get(name)?.default),

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { nameParts } from '../../tsql';
 import { isCron } from '../schedule/cron';
 import { isTimezone, localDateTime } from '../schedule/dates';
-import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES } from '../settings';
+import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, XCOM_FORMS } from '../settings';
 import { kindKeys } from './kind-keys';
 import { duration, listOf, noVariable, text, texts, verbatim } from './values';
 
@@ -26,7 +26,17 @@ type Allow = ReturnType<typeof listOf<z.ZodType<string>>>;
 
 const taskKeysWith = (allow: Allow) => ({
   conn_id: verbatim(text).describe('The Airflow connection that the task runs on. The default is mssql_default.'),
-  database: verbatim(text).describe("The database to run in, instead of the connection's."),
+  database: noVariable(text).describe(
+    'The database to run in, instead of the connection\'s. It may be a template, such as "{{ var.value.dw_database }}".',
+  ),
+  transaction: z
+    .boolean()
+    .describe('true: the task commits whole or not at all, over GO, and stops at its first error. Default: false.'),
+  xcom: z
+    .enum(XCOM_FORMS)
+    .describe(
+      "dicts (the default): the last result set, by column name. tuples: the first, by position, as Airflow's own SQL operator gives it.",
+    ),
   dateformat: z
     .enum(DATE_FORMATS)
     .describe("The session's DATEFORMAT, the order of day, month and year in text. Default: mdy."),

@@ -20,7 +20,7 @@ export const OTHER_ATTRIBUTES = {
     timetable_summary topological_sort user_defined_filters user_defined_macros validate
     validate_setup_teardown`,
   task: `HIDE_ATTRS_FROM_UI add_inlets add_outlets allow_nested_operators as_setup as_teardown branch check
-    conn_id database dateformat default_args defer depends_on_past deserialization_allowed_class_fields
+    conn_id database transaction xcom dateformat default_args defer depends_on_past deserialization_allowed_class_fields
     do_xcom_push doc doc_json doc_md doc_rst doc_yaml downstream_list downstream_task_ids dry_run
     email email_on_failure email_on_retry end_date execute execution_timeout executor
     executor_config expand_start_trigger_args failure_threshold file get_closest_mapped_task_group
