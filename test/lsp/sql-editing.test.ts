@@ -122,3 +122,18 @@ test('a lone file and a very large one have the features too', async () => {
     ]);
   }
 });
+
+test('the tables that are offered follow the checks, among thousands', async () => {
+  const tables = (schema: string) => Array.from({ length: 1200 }, (_, at) => `CREATE TABLE ${schema}.t${at} (a int)`);
+  const { type, ask, checked } = await open({ 'many.sql': [...tables('one'), ...tables('two')].join('\n') });
+  const offered = async (typed: string) => {
+    await checked();
+    const { items } = await ask('completion', await type('a.sql', `SELECT 1 FROM ${typed}$0`));
+    return items.map(({ label }) => label);
+  };
+  expect(await offered('t1199')).toEqual(['one.t1199', 'two.t1199']);
+  await type('many.sql', [...tables('one').slice(0, 1100), ...tables('new'), ...tables('two').slice(1)].join('\n'));
+  expect(await offered('t1199')).toEqual(['new.t1199', 'two.t1199']);
+  expect((await offered('t0')).slice(0, 2)).toEqual(['one.t0', 'new.t0']);
+  expect(await offered('t0')).not.toContain('two.t0');
+});

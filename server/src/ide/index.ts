@@ -17,6 +17,7 @@ export { planMove } from './move-plan';
 export type { Move } from './moves';
 export { definition, references } from './navigation';
 export { nextRunContext } from './next-run';
+export type { ObjectName } from './object-names';
 export { preview } from './preview';
 export { prepareRename, rename } from './rename';
 export { watchRenamings } from './renamings';

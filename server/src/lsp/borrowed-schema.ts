@@ -2,7 +2,6 @@
 // So a keystroke is bound at once, whatever the checker is busy with.
 import { same } from '../base';
 import { type Lookups, NO_SCHEMA } from '../columns';
-import { NOTHING_KNOWN } from '../ide';
 import type { SqlObject } from '../tsql';
 import type { Project } from './project';
 import type { FromChecker, Question } from './threads';
@@ -30,7 +29,7 @@ export function borrowSchema(project: Project, ask: (questions: string[]) => Pro
     }
     return object;
   };
-  project.known = { ...NOTHING_KNOWN, schema: { lookupFor } };
+  project.known = { schema: { lookupFor }, names: [] };
 
   return {
     fetch() {

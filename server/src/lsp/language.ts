@@ -42,7 +42,11 @@ export function completion(
     if (trigger === ' ') return kind === 'join';
     return !trigger || '.@#"'.includes(trigger);
   };
-  if (found.sql === 'object' && lineage === 'near' && trigger !== ' ') return NEEDS_LINEAGE;
+  if (found.sql === 'object') {
+    // The names come with the first check.
+    if (lineage === 'near' && !snapshot.known?.names.length && trigger !== ' ') return NEEDS_LINEAGE;
+    target.isFinal = true;
+  }
   const { start, end } = found.span;
   const items = found.items.filter(isAsked).map(({ label, kind, detail, doc, text = label, reachBack = 0 }, index) => ({
     label,

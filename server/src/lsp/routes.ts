@@ -61,11 +61,12 @@ export function routeRequests(connection: Connection, server: Server): void {
       readAhead(project, file);
       const isNear =
         checked.has(project.path) || discoveryOf(project.pipeline.files).listing.sqlFiles.length <= FEW_TASKS;
-      const ask = () => feature(targetOf(found, isNear ? 'near' : 'far'), params as never);
+      const target = targetOf(found, isNear ? 'near' : 'far');
+      const ask = () => feature(target, params as never);
       const [answer, text] = [ask(), project.pipeline.text(file)];
       const fetched = server.schemaOf(project).fetch();
       if (answer === NEEDS_LINEAGE) return askChecker();
-      if (!fetched || !isNear || !AWAITS_OBJECTS.has(method)) return answer;
+      if (!fetched || !isNear || target.isFinal || !AWAITS_OBJECTS.has(method)) return answer;
       return fetched.then(() => {
         // After more typing, its position may mean something else.
         const again = project.pipeline.text(file) === text ? ask() : answer;

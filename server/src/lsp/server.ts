@@ -58,6 +58,9 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
       const project = projects.at(lent.path);
       if (project && schemaOf(project).receive(lent)) refresh();
     },
+    names({ path, start, removed, added }) {
+      projects.at(path)?.known.names.splice(start, removed, ...added);
+    },
     progress: progressShownBy(connection),
   });
 

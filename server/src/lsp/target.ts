@@ -15,6 +15,8 @@ export interface Target {
   at(position: Position): FileOffset;
   /** Only the checker scans every task's SQL. It is `far` while the checker is at a long first check. */
   lineage: 'here' | 'near' | 'far';
+  /** A handler sets it if its answer holds, whatever the objects that it looked up turn out to be. */
+  isFinal?: boolean;
 }
 
 /** What a handler gives where it needs the lineage, and that is near. */

@@ -2,6 +2,7 @@
 // file at once. The checker works out what takes every task, which can last seconds.
 import type { ClientCapabilities, MessageConnection } from 'vscode-languageserver/node';
 import type { Home } from '../disk';
+import type { ObjectName } from '../ide';
 import type { SqlObject } from '../tsql';
 import type { DocumentEvent, Settings } from './editor';
 import type { Change } from './project';
@@ -34,6 +35,8 @@ export interface FromChecker {
   refresh: object;
   /** What questions' names mean, when first asked and whenever that changes. With `isReset`, earlier answers no longer count. */
   objects: { path: string; answers: [question: string, object: SqlObject][]; isReset: boolean };
+  /** The names that can be completed have changed: `added` take the place of `removed` of them, from `start` on. */
+  names: { path: string; start: number; removed: number; added: ObjectName[] };
   /** Of a long check; none once it has ended. */
   progress: { path: string; percentage?: number };
 }

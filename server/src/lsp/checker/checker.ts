@@ -14,7 +14,7 @@ import { createProject, Projects, projectPath } from '../project';
 import { orFailure, pipelineRequests, refuseIfCancelled } from '../requests';
 import { type AboutFile, fileAt, type Target, targetOf } from '../target';
 import { type FromChecker, listenOn, senderOn, type ToChecker } from '../threads';
-import { createLender, knowIfSmall } from './lender';
+import { createLender } from './lender';
 import { createPublisher } from './publisher';
 
 export function serveChecks(main: MessageConnection): void {
@@ -59,7 +59,7 @@ export function serveChecks(main: MessageConnection): void {
       const found = fileAt(projects, params.textDocument.uri);
       if (!found || (method in CHECKED_FEATURES && !(await isChecked(found, token)))) return null;
       refuseIfCancelled(token);
-      knowIfSmall(found.project);
+      lender.knowIfSmall(found.project);
       return feature(targetOf(found, 'here'), params as never);
     });
   }

@@ -1,6 +1,6 @@
-// Answers the main thread's lookups from the last finished schema, and again when a newer one answers otherwise.
-import { same, weaklyMemoized } from '../../base';
-import { knownOf, NOTHING_KNOWN } from '../../ide';
+// Keeps the main thread's share of the last finished check up to date: what it has looked up, and the names to complete.
+import { chunked, same, weaklyMemoized } from '../../base';
+import { knownOf, NOTHING_KNOWN, type ObjectName } from '../../ide';
 import { standInTask, taskCount, taskWithId } from '../../project';
 import type { SqlObject } from '../../tsql';
 import type { Project } from '../project';
@@ -8,8 +8,12 @@ import { FEW_TASKS, type FromChecker, type Question, type Send } from '../thread
 
 /** Each half-typed name is a question. Past this many, only the latest half are kept. */
 const MOST_LENT = 4000;
+/** So many are taken in between two keystrokes. */
+const NAMES_A_MESSAGE = 1000;
 
 export interface Lender {
+  /** A request ahead of a small pipeline's first check does that work itself, rather than know nothing. */
+  knowIfSmall(project: Project): void;
   lend(project: Project, questions: string[]): Promise<void>;
   /** Once a check has ended. */
   renew(project: Project): void;
@@ -17,7 +21,19 @@ export interface Lender {
 
 export function createLender(tell: Send<FromChecker>): Lender {
   const lentOf = weaklyMemoized((_: Project) => new Map<string, SqlObject>());
+
+  function know(project: Project): void {
+    const earlier = project.known.names;
+    project.known = knownOf(project.pipeline);
+    for (const splice of splices(earlier, project.known.names)) void tell('names', { path: project.path, ...splice });
+  }
+
+  function knowIfSmall(project: Project): void {
+    if (project.known === NOTHING_KNOWN && taskCount(project.pipeline) <= FEW_TASKS) know(project);
+  }
+
   return {
+    knowIfSmall,
     lend(project, questions) {
       knowIfSmall(project);
       const answers = questions.map((key): [string, SqlObject] => [key, answerTo(project, key)]);
@@ -25,7 +41,7 @@ export function createLender(tell: Send<FromChecker>): Lender {
       return tell('objects', { path: project.path, answers, isReset: false });
     },
     renew(project) {
-      project.known = knownOf(project.pipeline);
+      know(project);
       const lent = lentOf(project);
       const isReset = lent.size > MOST_LENT;
       for (const key of isReset ? [...lent.keys()].slice(0, -MOST_LENT / 2) : []) lent.delete(key);
@@ -40,10 +56,18 @@ export function createLender(tell: Send<FromChecker>): Lender {
   };
 }
 
-/** A request ahead of a small pipeline's first check does that work itself, rather than know nothing. */
-export function knowIfSmall(project: Project): void {
-  if (project.known === NOTHING_KNOWN && taskCount(project.pipeline) <= FEW_TASKS)
-    project.known = knownOf(project.pipeline);
+/** What makes the fresh list of the earlier one. */
+function splices(earlier: ObjectName[], fresh: ObjectName[]): Omit<FromChecker['names'], 'path'>[] {
+  if (earlier === fresh) return [];
+  const shorter = Math.min(earlier.length, fresh.length);
+  let [start, kept] = [0, 0];
+  while (start < shorter && same(earlier[start], fresh[start])) start++;
+  while (start + kept < shorter && same(earlier.at(-1 - kept), fresh.at(-1 - kept))) kept++;
+  const [first = [], ...others] = chunked(fresh.slice(start, fresh.length - kept), NAMES_A_MESSAGE);
+  return [
+    { start, removed: earlier.length - kept - start, added: first },
+    ...others.map((added, index) => ({ start: start + (index + 1) * NAMES_A_MESSAGE, removed: 0, added })),
+  ];
 }
 
 function answerTo({ pipeline, known }: Project, key: string): SqlObject {
