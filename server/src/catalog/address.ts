@@ -29,8 +29,3 @@ export function addressOf({ settings }: Task, effect: BareEffect): Address {
 export function isStorage(effect: BareEffect): boolean {
   return 'object' in effect && STORAGE_KINDS.some((kind) => kind === effect.object);
 }
-
-/** As SQL Server's usual collations compare names. */
-export function folded(name: string): string {
-  return (/^[ -~]*$/.test(name) ? name : name.normalize('NFC')).toLowerCase().trimEnd();
-}

@@ -2,8 +2,8 @@
 
 import { groupBy, memoized } from '../base';
 import type { Task } from '../project';
-import { type BareEffect, UNKNOWN } from '../tsql';
-import { type Address, addressOf, folded, isStorage } from './address';
+import { type BareEffect, nameKey, UNKNOWN } from '../tsql';
+import { type Address, addressOf, isStorage } from './address';
 import type { DataObject } from './objects';
 import { type Effects, isKnown, type Site } from './sites';
 import type { Snapshot } from './snapshot/snapshot';
@@ -31,7 +31,7 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
       if (site.effect.kind === 'create' && !site.guessed) creations.push({ task, site, effect: site.effect });
   });
   const ownDatabases = ownDatabasesOf(summaries, creations);
-  const fold = memoized(folded);
+  const fold = memoized(nameKey);
   const databaseOf = (connId: string, address: Address): string => databaseKey(address, ownDatabases.get(connId));
   const schemas = memoized((_connId: string) =>
     memoized((_database: string) => memoized((_schema: string) => new Map<string, DataObject>())),
@@ -110,8 +110,8 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
 /** As a `DataObject` has it. */
 export function databaseKey({ server, database, schema }: Address, ownDatabase: string | undefined): string {
   const name =
-    server === undefined && !database ? '' : folded(server === undefined ? database : `${server}.${database}`);
-  return name === ownDatabase && folded(schema) ? '' : name;
+    server === undefined && !database ? '' : nameKey(server === undefined ? database : `${server}.${database}`);
+  return name === ownDatabase && nameKey(schema) ? '' : name;
 }
 
 /** By connection: a pipeline that creates one database works in it, whether a file says USE or not. */
@@ -119,7 +119,7 @@ function ownDatabasesOf(summaries: Map<Task, Effects>, creations: Creation[]): M
   const databases = creations.filter(({ site, effect }) => effect.object === 'database' && isKnown(site));
   const own = new Map<string, string>();
   for (const [connId, made] of groupBy(databases, ({ task }) => task.settings.connId)) {
-    const [name, other] = new Set(made.map(({ task, effect }) => folded(addressOf(task, effect).database)));
+    const [name, other] = new Set(made.map(({ task, effect }) => nameKey(addressOf(task, effect).database)));
     if (name !== undefined && other === undefined) own.set(connId, name);
   }
   // A task that reaches into it from the connection's database shows that the two differ.
@@ -129,7 +129,7 @@ function ownDatabasesOf(summaries: Map<Task, Effects>, creations: Creation[]): M
     const addresses = sites
       .filter((site) => isKnown(site) && !site.guessed && !site.effect.database)
       .map(({ effect }) => addressOf(task, effect));
-    const named = new Set(addresses.filter((one) => one.name).map((one) => folded(one.database)));
+    const named = new Set(addresses.filter((one) => one.name).map((one) => nameKey(one.database)));
     if (named.has('') && named.has(name)) own.delete(task.settings.connId);
   }
   return own;

@@ -1,6 +1,6 @@
 // The objects that the tasks name, from a summary of each task.
 
-export { type Address, addressOf, folded, SYSTEM_DATABASES } from './address';
+export { type Address, addressOf, SYSTEM_DATABASES } from './address';
 export { type Catalog, catalogOf, databaseKey } from './catalog';
 export { allUses, containerGuesser, isListed, MOST_LOOKALIKES, matchLookalikes, withLookalikes } from './lookalikes';
 export { type DataObject, type ObjectMention, objectKindOf, type Role, type Use } from './objects';

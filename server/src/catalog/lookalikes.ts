@@ -2,8 +2,7 @@
 
 import { groupBy, memoized, weaklyMemoized } from '../base';
 import type { DagSettings } from '../config';
-import { nameParts, UNKNOWN } from '../tsql';
-import { folded } from './address';
+import { nameKey, nameParts, UNKNOWN } from '../tsql';
 import type { DataObject, Use } from './objects';
 import { dependsOnRun } from './sites';
 
@@ -65,7 +64,7 @@ const keysOf = weaklyMemoized(
   (tables: string[]) =>
     new Set(
       tables
-        .map((table) => (nameParts(table) ?? []).map(folded))
+        .map((table) => (nameParts(table) ?? []).map(nameKey))
         .map((parts) => `${parts.at(-2) || 'dbo'}\n${parts.at(-1)}`),
     ),
 );
@@ -121,7 +120,7 @@ function mayShareDatabase(one: DataObject, other: DataObject, { connections, dat
     isOneConnection || !server ? database : database.slice(server.length + 1),
   );
   if (a === b) return true;
-  if (databases.some((name) => [a, b].includes(folded(name)))) return false;
+  if (databases.some((name) => [a, b].includes(nameKey(name)))) return false;
   if (isOneConnection && !one.server !== !other.server) return false;
   return !a || !b || mayMatch(a, b);
 }

@@ -1,7 +1,9 @@
 // Which object a name means, by the same rules as the tables' lineage.
-import { type Address, type DataObject, databaseKey, folded } from '../catalog';
+
+import { type Address, type DataObject, databaseKey } from '../catalog';
 import type { Task } from '../project';
 import type { Home } from '../tsql';
+import { nameKey } from '../tsql';
 
 /** Its schema is '' where none is written. */
 export function addressOf({ settings }: Task, parts: string[], database: string | undefined): Address {
@@ -21,10 +23,10 @@ export function homeAt(
   showsDatabase: boolean,
 ): Home {
   const { server, database, name } = address;
-  if (name.startsWith('#')) return { kind: 'temporary', id: folded(name), label: name, parts: [name] };
+  if (name.startsWith('#')) return { kind: 'temporary', id: nameKey(name), label: name, parts: [name] };
   const schema = address.schema || 'dbo';
   const key = databaseKey({ ...address, schema }, ownDatabase);
-  const id = idOf({ connId, database: key, schema: folded(schema), name: folded(name) });
+  const id = idOf({ connId, database: key, schema: nameKey(schema), name: nameKey(name) });
   const label = [server, showsDatabase && key && database, schema, name].filter(Boolean).join('.');
   return { kind: 'stored', id, label, parts: server ? [server, database, schema, name] : [database, schema, name] };
 }

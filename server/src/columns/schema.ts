@@ -1,10 +1,20 @@
 // The objects of the database as each task finds them, from the folder's DDL and models, and the server's snapshot.
+
 import { append, memoized, once, query } from '../base';
-import { type Address, type DataObject, folded, type Snapshot, scanOf, snapshotOf } from '../catalog';
+import { type Address, type DataObject, type Snapshot, scanOf, snapshotOf } from '../catalog';
 import { type Graph, graphOf, reachOf } from '../graph';
 import { type Lineage, lineageOf } from '../lineage';
 import type { Pipeline, Task } from '../project';
-import { type Definition, type Home, isComputed, type Lookup, loosened, type SqlObject, unknownObject } from '../tsql';
+import {
+  type Definition,
+  type Home,
+  isComputed,
+  type Lookup,
+  loosened,
+  nameKey,
+  type SqlObject,
+  unknownObject,
+} from '../tsql';
 import { type Change, History } from './history';
 import { addressOf, homeAt, idOf } from './homes';
 
@@ -70,7 +80,7 @@ function schemaFrom({ definitions, graph, lineage, snapshot }: Sources): Schema 
           connId,
           at,
           lineage.ownDatabases.get(connId),
-          folded(at.database) !== folded(address.database) || home.label.split('.').length > 2,
+          nameKey(at.database) !== nameKey(address.database) || home.label.split('.').length > 2,
         );
       const synonym = target && { ...unknownObject(home), kind: 'synonym' as const, target: homeFor(target).parts };
       served.set(key, synonym ?? snapshot.objectAt(connId, address, homeFor));
@@ -98,7 +108,7 @@ function schemaFrom({ definitions, graph, lineage, snapshot }: Sources): Schema 
       let found = onServer(connId, address, home);
       if (home.kind === 'stored') found = history().objectAt(found, { task, index: position, later });
       const isLoose =
-        looseNames.size > 0 && ['', folded(address.name)].some((name) => looseNames.has(`${connId}\n${name}`));
+        looseNames.size > 0 && ['', nameKey(address.name)].some((name) => looseNames.has(`${connId}\n${name}`));
       if ((isLoose && found.kind === 'table' && !found.certain) || (found.hasStar && refreshes.has(connId)))
         found = loose(found);
       return alteredByCalls.has(home.id) ? flagged(found) : found;
@@ -145,7 +155,7 @@ function indexed(
       if (!parts || parts.some(isComputed)) {
         const altersColumns = verb === 'loosen' || (verb === 'alter' && /\b(ADD(?!\s+CONSTRAINT)|COLUMN)\b/i.test(sql));
         if (altersColumns && !(routine && uncalled().has(homeOf(task, routine, database).id)))
-          looseNames.add(`${task.settings.connId}\n${isComputed(name) ? '' : folded(name)}`);
+          looseNames.add(`${task.settings.connId}\n${isComputed(name) ? '' : nameKey(name)}`);
         return;
       }
       const home = homeOf(task, parts, database);

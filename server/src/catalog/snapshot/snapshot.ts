@@ -1,7 +1,8 @@
 // Finds what the server had under a name when the snapshot was taken.
+
 import type { FileSpan } from '../../base';
-import { type Home, nameParts, type SqlObject } from '../../tsql';
-import { type Address, folded } from '../address';
+import { type Home, nameKey, nameParts, type SqlObject } from '../../tsql';
+import type { Address } from '../address';
 import { type ServerDatabase, type ServerKind, type ServerObject, SNAPSHOT, type SnapshotFile } from './format';
 import { sqlObjectOf } from './sql-object';
 
@@ -31,12 +32,12 @@ export class Snapshot {
     private readonly text = '',
   ) {
     this.databases = file.databases.map(indexed);
-    this.byName = new Map(this.databases.map((one) => [`${one.connection}\n${folded(one.database ?? '')}`, one]));
+    this.byName = new Map(this.databases.map((one) => [`${one.connection}\n${nameKey(one.database ?? '')}`, one]));
   }
 
   /** Undefined if it wasn't read. */
   databaseAt(connId: string, database: string): SnapshotDatabase | undefined {
-    return this.byName.get(`${connId}\n${folded(database)}`);
+    return this.byName.get(`${connId}\n${nameKey(database)}`);
   }
 
   /** Any spelling will do. An empty schema is the login's default, and then dbo. */
@@ -86,7 +87,7 @@ export function addressIn({ database }: Address, written: string): Address {
 }
 
 function keyOf(schema: string, name: string): string {
-  return `${folded(schema)}\n${folded(name)}`;
+  return `${nameKey(schema)}\n${nameKey(name)}`;
 }
 
 function indexed(read: ServerDatabase): SnapshotDatabase {

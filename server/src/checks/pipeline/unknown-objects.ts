@@ -1,11 +1,11 @@
 // Names that neither the folder nor the server's snapshot has.
+
 import { closestName, type Diagnostic, groupBy, memoized, once, replacement, reporter } from '../../base';
 import {
   type Address,
   addressOf,
   allUses,
   type DataObject,
-  folded,
   type ObjectMention,
   objectKindOf,
   type Site,
@@ -23,7 +23,16 @@ import { graphOf, reachOf } from '../../graph';
 import { lineageOf } from '../../lineage';
 import type { Pipeline, Task } from '../../project';
 import { branchesOf } from '../../render';
-import { bracketed, codeOnly, eachRegion, nameParts, type ObjectKind, quotedAsNeeded, UNKNOWN } from '../../tsql';
+import {
+  bracketed,
+  codeOnly,
+  eachRegion,
+  nameKey,
+  nameParts,
+  type ObjectKind,
+  quotedAsNeeded,
+  UNKNOWN,
+} from '../../tsql';
 import type { Check } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -69,7 +78,7 @@ function missingObjects(pipeline: Pipeline, snapshot: Snapshot): Diagnostic[] {
       namesOf([
         ...(snapshot.databaseAt(connId, database)?.entries.values() ?? []),
         ...(created().get(connId) ?? [])
-          .filter((one) => !one.database || one.database === folded(database))
+          .filter((one) => !one.database || one.database === nameKey(database))
           .map(({ parts, kind }) => ({ schema: parts.at(-2) ?? '', name: parts.at(-1) ?? '', kind })),
       ]),
     ),
@@ -128,7 +137,7 @@ function guardsIn(pipeline: Pipeline, task: Task): (site: Site) => boolean {
   const code = scripts.map(codeOnly).join('\n');
   const [looks, tries] = [LOOKS_FOR_OBJECTS.test(code), /\bBEGIN\s+TRY\b/i.test(code)];
   const wordsOf = (text: string): string =>
-    ` ${folded(text)
+    ` ${nameKey(text)
       .replace(/[^\p{L}\p{N}_]+/gu, ' ')
       .trim()} `;
   const strings = scripts.flatMap((sql) =>
@@ -166,8 +175,8 @@ function unseenCreation(pipeline: Pipeline, snapshot: Snapshot): (mention: Objec
 
 /** The names of one database. */
 function namesOf(all: Named[]) {
-  const byName = groupBy(all, ({ name }) => folded(name));
-  const bySchema = groupBy(all, ({ schema }) => folded(schema));
+  const byName = groupBy(all, ({ name }) => nameKey(name));
+  const bySchema = groupBy(all, ({ schema }) => nameKey(schema));
   const among = memoized((wanted: Wanted) =>
     memoized((schema: string | undefined) => {
       const fitting = (schema === undefined ? all : (bySchema.get(schema) ?? [])).filter(({ kind }) =>
@@ -185,13 +194,13 @@ function namesOf(all: Named[]) {
     hasSchema: (schema: string) => bySchema.has(schema),
     schemasOf: (name: string) => byName.get(name) ?? [],
     nearest({ schema, name }: Address, wanted: Wanted): Named | undefined {
-      const namesakes = byName.get(folded(name))?.filter(({ kind }) => KINDS[wanted].includes(kind)) ?? [];
+      const namesakes = byName.get(nameKey(name))?.filter(({ kind }) => KINDS[wanted].includes(kind)) ?? [];
       const meant = closestName(
         schema,
         namesakes.map((one) => one.schema),
       );
       return (
-        nearestIn(wanted, folded(schema), name) ??
+        nearestIn(wanted, nameKey(schema), name) ??
         namesakes.find((one) => one.schema === meant) ??
         namesakes[0] ??
         nearestIn(wanted, undefined, name)
@@ -213,7 +222,7 @@ function unknownObject(
     return diagnostic('unknown-object', place, `${message} If it is new on the server, run 'sqldag catalog'.`);
   const { parts } = site.effect;
   const written = pipeline.text(place.file)?.slice(place.span.start, place.span.end) ?? '';
-  const isBare = parts.length === 1 && folded(nearest.schema) === 'dbo';
+  const isBare = parts.length === 1 && nameKey(nearest.schema) === 'dbo';
   const meant = [...parts.slice(0, -2), ...(isBare ? [] : [nearest.schema]), nearest.name];
   const text = written.endsWith(']') ? bracketed(...meant) : meant.map(quotedAsNeeded).join('.');
   // A name that Jinja makes can't be replaced, and the new one must not end a string or start a tag.

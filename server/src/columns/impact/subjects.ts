@@ -1,8 +1,9 @@
 // The columns and objects that a typed name means.
+
 import { closestName } from '../../base';
-import { type DataObject, folded } from '../../catalog';
+import type { DataObject } from '../../catalog';
 import type { Pipeline } from '../../project';
-import { bracketed, nameParts } from '../../tsql';
+import { bracketed, nameKey, nameParts } from '../../tsql';
 import { OTHERS } from '../lineage/cells';
 import { tablesOf } from '../lineage/tables';
 import { columnLineageOf } from '../lineage/task';
@@ -13,7 +14,7 @@ import type { Subject } from './types';
 
 /** A name may leave out its database, and its schema where only one fits. */
 export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { problem: string } {
-  const parts = (nameParts(name) ?? name.split('.')).map(folded);
+  const parts = (nameParts(name) ?? name.split('.')).map(nameKey);
   const objects = [...tablesOf(pipeline).objects].filter(([, object]) => object.name);
   const named = (typed: string[]) => {
     const fitting = objects.filter(([, object]) => fits(object, typed));
@@ -31,7 +32,7 @@ export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { p
   const columns = owners
     .flatMap(([table]) => columnsOfTable(pipeline, table))
     .filter((column) => column.key !== OTHERS);
-  const found = columns.filter((column) => folded(column.key) === key);
+  const found = columns.filter((column) => nameKey(column.key) === key);
   if (found.length) return found.map(subjectOf);
   const [owner] = owners;
   if (!owner)
@@ -43,7 +44,7 @@ export function subjectsNamed(pipeline: Pipeline, name: string): Subject[] | { p
     };
   const [table, object] = owner;
   const { open, target } = schemaOf(pipeline).finalObject(object);
-  const meant = target && named(target.map(folded)).find(([, { kind }]) => kind !== 'synonym');
+  const meant = target && named(target.map(nameKey)).find(([, { kind }]) => kind !== 'synonym');
   if (meant) return subjectsNamed(pipeline, [...target, key].map((part) => part && bracketed(part)).join('.'));
   const nearest = closestName(
     key,

@@ -1,9 +1,9 @@
 // Where the objects that the folder's DDL leaves behind are not those of the snapshot.
+
 import { compareText, type FilePosition } from '../../base';
 import {
   addressOf,
   type DataObject,
-  folded,
   type ObjectMention,
   positionOf,
   type ServerObject,
@@ -13,7 +13,7 @@ import {
 import { schemaOf } from '../../columns';
 import { lineageOf } from '../../lineage';
 import type { Pipeline, Task } from '../../project';
-import { isBuiltIn, type SqlObject, type SqlType } from '../../tsql';
+import { isBuiltIn, nameKey, type SqlObject, type SqlType } from '../../tsql';
 
 /** Its place is the object's name where the folder creates it. */
 export type Difference = FilePosition & { text: string };
@@ -82,7 +82,7 @@ function compared({ label }: DataObject, made: SqlObject, served: ServerObject, 
   const [own, others] = [made.parameters, served.parameters].map(
     (all) => all?.map(({ name }) => name).join(', ') ?? '',
   );
-  if (made.parameters && !parameters.length && folded(own ?? '') !== folded(others ?? ''))
+  if (made.parameters && !parameters.length && nameKey(own ?? '') !== nameKey(others ?? ''))
     parameters.push(differs(`The order of the parameters of ${label}`, own, others));
   return [...columns, ...parameters];
 }
@@ -102,10 +102,10 @@ function paired<Own extends { name: string }, Other extends { name: string }>(
   others: Other[],
   { subject, mayLack, mayHaveMore, both }: Pairing<Own, Other>,
 ): string[] {
-  const left = new Map(others.map((other) => [folded(other.name), other]));
+  const left = new Map(others.map((other) => [nameKey(other.name), other]));
   const found = owns.flatMap((own) => {
-    const other = left.get(folded(own.name));
-    left.delete(folded(own.name));
+    const other = left.get(nameKey(own.name));
+    left.delete(nameKey(own.name));
     if (!other) return mayLack(own) ? [] : `${subject(own.name)} is not on the server.`;
     return both(own, other).flatMap(([here, there] = []) =>
       here === there ? [] : differs(subject(own.name), here, there),

@@ -1,13 +1,7 @@
 // Reads from one connection the objects that the pipeline names, then those that they use, until nothing is new.
+
 import { append } from '../../base';
-import {
-  folded,
-  LINKED_SERVER,
-  type ServerDatabase,
-  type ServerObject,
-  type ServerUse,
-  SYSTEM_DATABASES,
-} from '../../catalog';
+import { LINKED_SERVER, type ServerDatabase, type ServerObject, type ServerUse, SYSTEM_DATABASES } from '../../catalog';
 import {
   CatalogError,
   type Connection,
@@ -22,7 +16,7 @@ import {
   sorted,
   written,
 } from '../../sqlserver';
-import { isSystemProcedure, nameParts } from '../../tsql';
+import { isSystemProcedure, nameKey, nameParts } from '../../tsql';
 import { moduleFacts } from './module';
 import { schemasFor, type Wanted, type WantedName } from './wanted';
 
@@ -59,7 +53,7 @@ export async function readConnection({
   const refused: ConnectionReading['refused'] = [];
 
   async function open(database: string, isNeeded: boolean): Promise<Reading | undefined> {
-    if (readings.has(folded(database))) return readings.get(folded(database));
+    if (readings.has(nameKey(database))) return readings.get(nameKey(database));
     onProgress(`Connecting to ${placeOf(connId, database)}`);
     const opened = await openSession({ ...connection, database: database || connection.database }, signal);
     let reading: Reading | undefined;
@@ -68,19 +62,19 @@ export async function readConnection({
       reading = { database, listing: await listDatabase(opened.session), described: new Map() };
     } else if (isNeeded || !opened.failure.isRefusal) throw new CatalogError(opened.failure.text);
     else refused.push({ database, why: opened.failure.text });
-    readings.set(folded(database), reading);
+    readings.set(nameKey(database), reading);
     return reading;
   }
 
   try {
-    const isCreated = (database: string) => wanted.createdDatabases.has(folded(database));
+    const isCreated = (database: string) => wanted.createdDatabases.has(nameKey(database));
     // Those come last, so that a wrong password is tried only once.
     for (const database of [...wanted.logins].sort((a, b) => Number(isCreated(a)) - Number(isCreated(b))))
       await open(database, !isCreated(database) || !sessions.length);
     for (let names = wanted.names; names.length; ) {
       const found = new Map<Reading, Listed[]>();
       for (const name of names) {
-        const isSkipped = SYSTEM_DATABASES.test(name.database) && !readings.has(folded(name.database));
+        const isSkipped = SYSTEM_DATABASES.test(name.database) && !readings.has(nameKey(name.database));
         const reading = isSkipped ? undefined : await open(name.database, false);
         if (reading) for (const listed of lookUp(reading.listing, name)) append(found, reading, listed);
       }
@@ -124,7 +118,7 @@ function objectOf(
   const follow = (parts: string[], isType = false): { name: string; isMissing: boolean } => {
     const [name = '', schema = '', other = '', server] = parts.toReversed();
     if (server) return { name: written([LINKED_SERVER, other, schema, name]), isMissing: false };
-    const isHere = !other || folded(other) === folded(listing.database);
+    const isHere = !other || nameKey(other) === nameKey(listing.database);
     const schemas = schema ? [schema] : schemasFor(isHere ? listed.schema : undefined);
     const wanted = { database: isHere ? database : other, schemas, name, isType };
     next.push(wanted);

@@ -1,11 +1,13 @@
 // Takes the snapshot of a pipeline's servers and writes it, for the command and the editor alike.
+
 import path from 'node:path';
 import { isError, listed, messageOf } from '../../base';
-import { folded, type ServerDatabase, SNAPSHOT, SNAPSHOT_VERSION, snapshotOf, snapshotText } from '../../catalog';
+import { type ServerDatabase, SNAPSHOT, SNAPSHOT_VERSION, snapshotOf, snapshotText } from '../../catalog';
 import { MANIFEST } from '../../config';
 import { type Opened, replaceFile } from '../../disk';
 import { loadProblemsOf } from '../../project';
 import { CatalogError, type Connection, loginMasker } from '../../sqlserver';
+import { nameKey } from '../../tsql';
 import { type Difference, differencesOf } from './differences';
 import { placeOf, readConnection } from './read-connection';
 import { wantedBy } from './wanted';
@@ -57,7 +59,7 @@ export async function takeSnapshot({
       notes.push(...reading.databases.flatMap(gapsIn));
       for (const { database, why } of reading.refused) {
         // To drop it would take edges away.
-        const earlier = snapshotOf(pipeline)?.databaseAt(job.connId, folded(database));
+        const earlier = snapshotOf(pipeline)?.databaseAt(job.connId, nameKey(database));
         if (earlier) databases.push(earlier);
         notes.push(`${placeOf(job.connId, database)} ${earlier ? 'is kept as it was' : 'is left out'}. ${why}`);
       }

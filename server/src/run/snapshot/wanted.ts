@@ -1,6 +1,8 @@
 // What the folder's files name, and so what a snapshot starts from.
-import { addressOf, folded, isKnown, summaryOf } from '../../catalog';
+
+import { addressOf, isKnown, summaryOf } from '../../catalog';
 import { type Pipeline, sendsSql } from '../../project';
+import { nameKey } from '../../tsql';
 
 export interface WantedName {
   /** '' for the connection's own. */
@@ -33,7 +35,7 @@ export function wantedBy(pipeline: Pipeline): Map<string, Wanted> {
     for (const { effect, body, ownSchema } of wanted ? summaryOf(pipeline, task).sites.filter(isKnown) : []) {
       const { server, database, schema, name } = addressOf(task, effect);
       const kind = 'object' in effect ? effect.object : undefined;
-      if (effect.kind === 'create' && kind === 'database') wanted?.createdDatabases.add(folded(database));
+      if (effect.kind === 'create' && kind === 'database') wanted?.createdDatabases.add(nameKey(database));
       if (server || !name) continue;
       const schemas = effect.parts.at(-2)
         ? [schema]

@@ -1,7 +1,8 @@
 // Every object of one database by name, with what ties it to others. It is enough to tell which to describe.
+
 import { append } from '../../base';
-import { folded, type ServerForeignKey, type ServerKind } from '../../catalog';
-import { quotedAsNeeded } from '../../tsql';
+import type { ServerForeignKey, ServerKind } from '../../catalog';
+import { nameKey, quotedAsNeeded } from '../../tsql';
 import type { SqlSession } from '../session';
 import * as queries from './queries';
 import { type Row, rowsOf } from './rows';
@@ -57,10 +58,10 @@ const CASCADES = [undefined, 'cascade', 'set', 'set'] as const;
 export async function listDatabase(session: SqlSession): Promise<Listing> {
   const [[database = '', defaultSchema = '', seesAll] = []] = await rowsOf(session, queries.ACCESS);
   const byName = new Map<string, Listed[]>();
-  const nameKey = (schema: string, name: string, isType: boolean) => `${isType}\n${folded(schema)}\n${folded(name)}`;
+  const keyOf = (schema: string, name: string, isType: boolean) => `${isType}\n${nameKey(schema)}\n${nameKey(name)}`;
   const listed = (id: string, schema: string, name: string, kind: ServerKind): Listed => {
     const one: Listed = { id, schema, name, key: written([schema, name]), kind, foreignKeys: [], followers: [] };
-    append(byName, nameKey(schema, name, kind === 'type'), one);
+    append(byName, keyOf(schema, name, kind === 'type'), one);
     return one;
   };
 
@@ -111,15 +112,15 @@ export async function listDatabase(session: SqlSession): Promise<Listing> {
     if (alias && types.has(rest[0])) alias.type = typeOf([id, ...rest]).text;
   }
 
-  const schemas = new Set([...byId.values()].map(({ schema }) => folded(schema)));
+  const schemas = new Set([...byId.values()].map(({ schema }) => nameKey(schema)));
   return {
     session,
     database,
     defaultSchema: defaultSchema || 'dbo',
     complete: seesAll === '1',
     objects: [...byId.values()],
-    hasSchema: (schema) => schemas.has(folded(schema)),
-    named: (schema, name, isType) => byName.get(nameKey(schema, name, isType)) ?? [],
+    hasSchema: (schema) => schemas.has(nameKey(schema)),
+    named: (schema, name, isType) => byName.get(keyOf(schema, name, isType)) ?? [],
     typeOf,
   };
 }

@@ -15,8 +15,8 @@ const REWRITTEN = /^(iif|coalesce|nullif|choose)$/;
 
 /** `ordering` are the items of ORDER BY that are no alias. */
 export function checkGrouping(binder: Binder, select: Select, scope: Scope, ordering: Expression[]): void {
-  // Along a graph's path, aggregates group nothing.
-  if (!binder.isWhole || /\bGRAPH\s+PATH\b/i.test(binder.textOf(select))) return;
+  // Along a graph's path, aggregates group nothing. An ODBC function is another spelling of one of T-SQL's.
+  if (!binder.isWhole || /\bGRAPH\s+PATH\b|\{\s*fn\b/i.test(binder.textOf(select))) return;
   const grouping = new Grouping(binder, scope);
   for (const expression of select.groupBy ?? []) grouping.add(expression);
   const values = select.items.flatMap((item) => (item.kind === 'value' ? item.value : []));

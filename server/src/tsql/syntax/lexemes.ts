@@ -46,9 +46,11 @@ export function lexemeOf(kind: TokenKind, key = '', spelling = ''): Lexeme {
   };
 }
 
-/** As names are compared. An editor may save an accent as a character of its own. */
+/** As the usual collations compare names. An editor may save an accent as a character of its own. */
 export function nameKey(name: string): string {
-  return name.normalize('NFC').toLowerCase();
+  const key = (/^[ -~]*$/.test(name) ? name : name.normalize('NFC')).toLowerCase();
+  // `[ ]` is a name, and an empty key stands for none.
+  return key.trimEnd() || key.slice(0, 1);
 }
 
 /** The hash of a word with one more character. */
