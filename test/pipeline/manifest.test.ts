@@ -68,7 +68,7 @@ tasks:
       'never the password',
     ],
     ['tasks: {b: {retries: 1}}', 'unknown-task', 'b', "No task file is named 'b'"],
-    ['tasks: {b: {file: ../a.sql}}', 'invalid-value', '../a.sql', 'inside the pipeline'],
+    ['tasks: {b: {file: ../a.sql}}', 'invalid-value', '../a.sql', 'There is no file'],
     ['folders: {nowhere: {group: false}}', 'invalid-value', 'nowhere', 'no task folder'],
     ['doc: NOTES.md', 'invalid-value', 'NOTES.md', 'no file'],
     ['flow:\n  - [a, a] >> a', 'yaml-syntax', ']', 'Put quotes around'],

@@ -38,8 +38,9 @@ export function fixture(marked: Files, context: Partial<RunContext> = {}) {
   return { files, spans, cursor, pipeline, snapshot };
 }
 
+/** It lies at pipelines/demo in its repository. */
 export function pipelineOf(files: Files) {
-  return loadPipeline(filesIn(files), { name: 'demo' });
+  return loadPipeline(filesIn(files), { name: 'demo', repository: { place: 'pipelines/demo', isGuessed: false } });
 }
 
 export function filesIn(files: Files) {

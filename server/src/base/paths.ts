@@ -17,3 +17,14 @@ export function insidePath(path: string): string | undefined {
   const parts = path.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
   return parts.includes('..') || /^([\\/]|[A-Za-z]:)/.test(path) ? undefined : parts.join('/');
 }
+
+/** Whether it leads out of the root. */
+export function isAbove(path: string): boolean {
+  return path.startsWith('../') || path === '..';
+}
+
+/** Whether `path` is `folder`, or lies in it. Each is as short as it can be, so `..` holds `a.sql` and not `../../b.sql`. */
+export function isWithin(folder: string, path: string): boolean {
+  if (/^(\.\.(\/|$))*$/.test(folder)) return !`${path}/`.startsWith(folder ? `${folder}/../` : '../');
+  return path === folder || path.startsWith(`${folder}/`);
+}

@@ -35,7 +35,7 @@ export function isQuotedPart(path: string): boolean {
   return path.startsWith('_sqldag_checks/pass_value/');
 }
 
-export function readCheck(layer: Layer, id: string, templatePath: string, errors: Diagnostic[]): ReadCheck {
+export function readCheck(layer: Layer, id: string, templateName: string, errors: Diagnostic[]): ReadCheck {
   const { yaml } = layer;
   const keys = layer.keys.check ?? {};
   const path = [...layer.path, 'check'];
@@ -62,7 +62,7 @@ export function readCheck(layer: Layer, id: string, templatePath: string, errors
     script: parts.length ? { path: `_sqldag_checks/${id}.sql`, text: `${lines.join('\n')}\n`, parts } : undefined,
   });
   const comparing = (check: DataCheck): ReadCheck =>
-    withScript(check, [`SELECT ${columns.join(',\n       ')};`, 'GO', include(templatePath)]);
+    withScript(check, [`SELECT ${columns.join(',\n       ')};`, 'GO', include(templateName)]);
 
   const { type, pass_value: value = '', tolerance } = keys;
   if (type === 'threshold') {

@@ -38,7 +38,7 @@ export function whyNoSql({ operator, branch, check }: TaskKeys): string | undefi
 }
 
 /** `sql` gives the task's own template, without its header. */
-export function readKind(layers: Layer[], id: string, templatePath: string, sql: () => string): Kind {
+export function readKind(layers: Layer[], id: string, templateName: string, sql: () => string): Kind {
   const keys = mergedKeys(layers);
   const errors = clashes(layers);
   const layerOf = (key: keyof TaskKeys): Layer | undefined =>
@@ -59,7 +59,7 @@ export function readKind(layers: Layer[], id: string, templatePath: string, sql:
   }
 
   const [checking, branching] = [layerOf('check'), layerOf('branch')];
-  const { check, script } = checking ? readCheck(checking, id, templatePath, errors) : {};
+  const { check, script } = checking ? readCheck(checking, id, templateName, errors) : {};
   const targets = branching ? readTargets(branching, errors) : new Map();
   const param = keys.branch?.param;
   const chooser = branching &&

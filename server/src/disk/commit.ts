@@ -2,8 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { append, baseName, memoized, parentOf } from '../base';
+import { append, baseName, isAbove, memoized, once, parentOf } from '../base';
 import type { Pipeline, SourceFiles } from '../project';
+import { boundaryOf } from './boundary';
 import { LARGEST_FILE, refuseIfHuge } from './files';
 import { loadHome, type Opened } from './open';
 
@@ -20,8 +21,18 @@ interface Entry {
 const MOST_LINKS = 40;
 
 export function pipelineAt({ root, pipeline }: Opened, ref: string): Pipeline {
-  const entries = new Map(entriesAt(root, commitNamed(root, ref)));
-  return loadHome({ root, onlyFile: pipeline.files.options.onlyFile }, filesOf(entries));
+  const commit = commitNamed(root, ref);
+  const { onlyFile, repository } = pipeline.files.options;
+  const own = filesOf(new Map(entriesAt(root, commit)));
+  const all = once(() => filesOf(new Map(entriesAt(boundaryOf(root).top, commit))));
+  const fromTop = (file: string): string => path.posix.join(repository?.place ?? '', file).replace(/^\.$/, '');
+  return loadHome(
+    { root, onlyFile },
+    {
+      list: (folder) => (isAbove(folder) ? all().list(fromTop(folder)) : own.list(folder)),
+      read: (file) => (isAbove(file) ? all().read(fromTop(file)) : own.read(file)),
+    },
+  );
 }
 
 function commitNamed(root: string, ref: string): string {
@@ -76,7 +87,7 @@ function filesOf(entries: Map<string, Entry>): SourceFiles {
     refuseIfHuge(size);
     return scriptsIn(repository).get(id) ?? blobs(repository, [id]).get(id);
   });
-  /** The path without symbolic links. One that leads outside the pipeline finds nothing. */
+  /** The path without symbolic links. One that leads outside the entries finds nothing. */
   const real = (file: string, links = 0): string => {
     if (!file || links > MOST_LINKS) return file;
     const place = path.posix.join(real(parentOf(file), links), baseName(file));

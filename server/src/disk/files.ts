@@ -1,28 +1,32 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../base';
+import { isAbove, messageOf, once } from '../base';
 import { MANIFEST } from '../config';
-import type { SourceFiles } from '../project';
+import { type SourceFiles, TEMPLATE_FILE } from '../project';
+import { boundaryOf } from './boundary';
 
 export const LARGEST_FILE = 32_000_000;
 /** Most scripts fit. */
 const scratch = Buffer.allocUnsafeSlow(1 << 16);
 
-/** The files under `root`. `openText` gives an editor's text for an absolute path, which wins over the saved one. */
+/** The files under `root`, and with `../` those of its repository. `openText` gives an editor's text for an absolute path, which wins over the saved one. */
 export function diskFiles(root: string, openText?: (file: string) => string | undefined): SourceFiles {
   /** Listed as ordinary files inside the root, and not read since. That saves most of the system calls of a read. */
   const ordinary = new Set<string>();
   const prefix = path.join(root, path.sep);
+  const refuseIfBeyond = outerGuard(root);
   return {
     list(folder) {
       const absolute = path.join(root, folder);
       return inPlainWords(() => {
         if (leadsBack(root, folder)) throw new Error('it is a symbolic link to a folder that holds it');
+        if (isAbove(folder)) refuseIfBeyond(absolute, false);
         const entries = fs.readdirSync(absolute, { withFileTypes: true });
-        const isInside = liesInside(root, absolute);
+        const isInside = isAbove(folder) || liesInside(root, absolute);
         return entries.map((entry) => {
           const { name } = entry;
-          if (isInside && entry.isFile()) ordinary.add(folder ? `${folder}/${name}` : name);
+          if (isInside && entry.isFile() && (!isAbove(folder) || isPlainTemplate(name)))
+            ordinary.add(folder ? `${folder}/${name}` : name);
           return { name, isFolder: entry.isSymbolicLink() ? isFolder(path.join(absolute, name)) : entry.isDirectory() };
         });
       });
@@ -33,8 +37,37 @@ export function diskFiles(root: string, openText?: (file: string) => string | un
       const small = isOrdinary && open === undefined ? smallFile(prefix + file) : undefined;
       if (small) return small;
       const absolute = path.join(root, file);
-      return inPlainWords(() => (open === undefined ? anyFile(root, absolute) : wellDecoded(open, absolute)));
+      return inPlainWords(() => {
+        if (isAbove(file) && (open !== undefined || statOf(absolute)?.isFile())) refuseIfBeyond(absolute, true);
+        if (open !== undefined) return wellDecoded(open, absolute);
+        return anyFile(absolute, () => isAbove(file) || liesInside(root, absolute));
+      });
     },
+  };
+}
+
+function isPlainTemplate(name: string): boolean {
+  return TEMPLATE_FILE.test(name) && !name.startsWith('.');
+}
+
+/** Throws unless a file or folder outside `root` may be read, both as it is named and where its links lead. */
+function outerGuard(root: string): (absolute: string, isFile: boolean) => void {
+  const boundary = once(() => boundaryOf(root));
+  const real = once(() => ({ root: fs.realpathSync(root), top: fs.realpathSync(boundary().top) }));
+  const isHidden = (from: string, to: string): boolean => /(^|[\\/])\.(?!\.([\\/]|$))/.test(path.relative(from, to));
+  return (absolute, isFile) => {
+    const { top, isGuessed } = boundary();
+    if (pathFrom(top, absolute) === undefined) throw new Error('it lies outside the repository');
+    const target = fs.existsSync(absolute)
+      ? fs.realpathSync(absolute)
+      : path.join(real().top, path.relative(top, absolute));
+    if (pathFrom(real().top, target) === undefined) throw new Error('a symbolic link leads outside the repository');
+    if (isHidden(root, absolute) || isHidden(real().root, target))
+      throw new Error("it is hidden, and outside the pipeline's folder nothing hidden is read");
+    if (!isFile || TEMPLATE_FILE.test(target)) return;
+    // A computed path takes every file with such a name into the DAG.
+    if (TEMPLATE_FILE.test(absolute)) throw new Error('a symbolic link leads to a file that is no SQL or Jinja');
+    if (isGuessed) throw new Error("with no git, only SQL and Jinja files are read outside the pipeline's folder");
   };
 }
 
@@ -56,11 +89,11 @@ function smallFile(absolute: string): Uint8Array | undefined {
   return undefined;
 }
 
-function anyFile(root: string, absolute: string): Uint8Array | undefined {
+function anyFile(absolute: string, isAllowed: () => boolean): Uint8Array | undefined {
   const stats = statOf(absolute);
   if (!stats?.isFile()) return undefined;
   // A cloned repository could otherwise show, and copy into a DAG, any file of the machine.
-  if (!liesInside(root, absolute)) throw new Error('a symbolic link leads outside the pipeline');
+  if (!isAllowed()) throw new Error('a symbolic link leads outside the pipeline');
   refuseIfHuge(stats.size);
   return fs.readFileSync(absolute);
 }

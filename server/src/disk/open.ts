@@ -5,6 +5,7 @@ import { loadPipeline } from '../analysis';
 import { MANIFEST } from '../config';
 import { ALL_CONTEXT_NAMES } from '../jinja';
 import { discoveryOf, factsOf, type Pipeline, type SourceFiles } from '../project';
+import { boundaryOf } from './boundary';
 import { diskFiles, isFolder, pathFrom } from './files';
 
 /** A pipeline's folder; or the folder and name of a file outside every pipeline. */
@@ -67,7 +68,9 @@ export function holdsFolder({ root, pipeline }: Opened, folder: string): boolean
 }
 
 export function loadHome({ root, onlyFile }: Home, files: SourceFiles): Pipeline {
-  return loadPipeline(files, { name: path.basename(root), onlyFile });
+  const { top, isGuessed } = boundaryOf(root);
+  const repository = { place: pathFrom(top, root) ?? '', isGuessed };
+  return loadPipeline(files, { name: path.basename(root), onlyFile, repository });
 }
 
 export function homeOf(absolute: string): Home {

@@ -1,9 +1,9 @@
 // The pipelines around a folder.
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { loadPipeline } from '../analysis';
 import { MANIFEST } from '../config';
+import { isShared, repositoryAround } from './boundary';
 import { diskFiles } from './files';
 
 /** The `dag_id` of every other pipeline in the repository that holds `folder`. */
@@ -14,16 +14,10 @@ export function otherDagIds(folder: string): string[] {
     .map((other) => loadPipeline(diskFiles(other), { name: path.basename(other) }).dagId);
 }
 
-function repositoryAround(folder: string): string | undefined {
-  if (fs.existsSync(path.join(folder, '.git'))) return folder;
-  return path.dirname(folder) === folder ? undefined : repositoryAround(path.dirname(folder));
-}
-
 /** Outside a repository: its siblings and cousins, but not through a folder that holds unrelated things. */
 function manifestFoldersNear(folder: string): string[] {
-  const shared = [os.homedir(), os.tmpdir(), path.parse(folder).root];
   const parent = path.dirname(folder);
-  const top = [path.dirname(parent), parent].find((one) => !shared.includes(one) && !shared.includes(parent));
+  const top = [path.dirname(parent), parent].find((one) => !isShared(one) && !isShared(parent));
   return manifestFolders(top ?? folder, 3);
 }
 

@@ -3,15 +3,13 @@
 import { lastIndexAtOrBefore, type Span } from '../base';
 import { MANIFEST } from '../config';
 import { type Expression, type Node, parseTemplate, type Value, valueIn } from '../jinja';
-import { type Pipeline, templatePaths } from '../project';
+import { type Pipeline, TEMPLATE_FILE, templatePaths } from '../project';
 import { templateContext } from '../render';
 import { factsIn } from './bindings';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 
 /** Put at the cursor, it makes a name of nothing, and shows where the cursor went in the tree. */
 export const PLACEHOLDER = 'sqldagCursor';
-
-export const TEMPLATE_FILE = /\.(sql|j2|jinja2?|tpl|inc)$/i;
 
 export function touches({ start, end }: Span, offset: number): boolean {
   return start <= offset && offset <= end;

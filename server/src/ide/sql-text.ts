@@ -1,6 +1,5 @@
-import { factsOf, masked, type Pipeline } from '../project';
+import { factsOf, masked, type Pipeline, TEMPLATE_FILE } from '../project';
 import { type OutlineBatch, type OutlineStatement, outline, UNKNOWN } from '../tsql';
-import { TEMPLATE_FILE } from './cursor';
 
 /** A file's SQL at its own offsets, with every branch kept: blanks for its header and tags, UNKNOWN for what they print. */
 export function sqlOf(pipeline: Pipeline, file: string): string | undefined {

@@ -83,6 +83,10 @@ export interface Rendering extends MappedSql {
 export interface TemplateHost {
   /** The parsed file at a path from the pipeline's root. */
   template(path: string): Template | undefined;
+  /** The path of the file that a template loads by this name, where that is not the name itself. */
+  fileNamed?(name: string): string;
+  /** Whether the DAG has that file for a computed path that begins with one of `starts`. */
+  isComputable?(name: string, starts: string[]): boolean;
   /** The full id of the task that a name refers to. */
   resolveTask(name: string): string | undefined;
   /** The table or view that a name such as `orders` or `staging.orders` stands for at this place. */

@@ -1,6 +1,6 @@
 // What can be told of a pipeline before any task's file is read.
 
-import { type Diagnostic, diagnostic, ifSame, insidePath, query } from '../base';
+import { type Diagnostic, diagnostic, ifSame, insidePath, isAbove, isWithin, query } from '../base';
 import {
   type DagSettings,
   dagSettings,
@@ -17,6 +17,7 @@ import { missedPatterns } from './files/exclude';
 import { safeId } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
 import type { Listing } from './files/listing';
+import { searchPathOf, searchPathProblems } from './files/search-path';
 import { manifestOf, readSource, type Source } from './files/source';
 
 export interface Discovery {
@@ -50,8 +51,10 @@ export const discoveryOf = query((files: PipelineFiles): Discovery => {
   const diagnostics = [...doubts, ...problems.map((problem) => problem.diagnostic)];
   const settings = dagSettings(manifest, diagnostics);
   const doc = readDoc(manifest, read, diagnostics);
-  const listing = taskFilesOf(files);
-  for (const found of [...listing.diagnostics, ...missedPatterns(manifest, listing)]) diagnostics.push(found);
+  const listing = withoutSearchFolders(taskFilesOf(files), searchPathOf(files));
+  diagnostics.push(...searchPathProblems(files));
+  for (const found of [...listing.diagnostics, ...missedPatterns(manifest, taskFilesOf(files))])
+    diagnostics.push(found);
   for (const param of settings.schedule ? params.values() : []) {
     if (param.default !== undefined) continue;
     const message = `'${param.name}' needs a default, since a scheduled run gives it no value.`;
@@ -80,12 +83,25 @@ const taskFilesOf = query((files: PipelineFiles): Listing => {
   return onlyFile ? listingOf([onlyFile]) : listTaskFiles(files, exclusionsOf(files));
 });
 
+/** Their files are tasks only where the manifest names them. */
+function withoutSearchFolders(listing: Listing, searchPath: string[]): Listing {
+  const inner = searchPath.filter((folder) => !isAbove(folder));
+  if (!inner.length) return listing;
+  const isOwn = (path: string): boolean => !inner.some((folder) => isWithin(folder, path));
+  return {
+    ...listing,
+    sqlFiles: listing.sqlFiles.filter(isOwn),
+    projectFiles: listing.projectFiles.filter(isOwn),
+    folders: new Set([...listing.folders].filter(isOwn)),
+  };
+}
+
 const exclusionsOf = query((files: PipelineFiles): Exclusions => {
   const { keys } = manifestOf(files);
   return { output: outputOf(keys), exclude: keys.exclude ?? [] };
 }, ifSame);
 
-/** Every file of the pipeline that could be loaded as a template. */
+/** Every file in the pipeline's folder that could be loaded as a template. */
 export const loadableFilesOf = query(
   (files: PipelineFiles) => listTemplateFiles(files, exclusionsOf(files).output),
   ifSame,

@@ -2,10 +2,12 @@
 
 export { discoveryOf } from './discovery';
 export { decode, readText } from './files/decode';
+export { TEMPLATE_FILE } from './files/discover';
 export { groupNameOf, safeId, taskNameOf } from './files/ids';
-export { type LoadOptions, PipelineFiles, type SourceFiles } from './files/inputs';
+export { type LoadOptions, PipelineFiles, type Repository, type SourceFiles } from './files/inputs';
 export { misnamedManifestsAmong } from './files/misnamed-manifest';
 export { compareOrdinals, dateOrdersOf, inOrder, ordinalOf, ordinalsOf } from './files/ordinals';
+export { isReached, outerPathsOf, repositoryPath, searchNamesOf, searchPathOf } from './files/search-path';
 export { encodingOf, manifestOf, readSource } from './files/source';
 export { outlineAmongAll, traitsOf } from './files/traits';
 export { LONGEST_NAME } from './models/materialize';
@@ -13,6 +15,7 @@ export { queryHint } from './models/select';
 export { type Pipeline, pipelineOf } from './pipeline';
 export {
   loadableFiles,
+  loadableNames,
   loadProblemsOf,
   ownParamsOf,
   settingAt,
@@ -26,7 +29,7 @@ export {
 export { runnerEdits } from './runners/moves';
 export { disabling, entryEdits, newlineOf, settingEdits, settingFix } from './setting-edit';
 export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
-export { allTemplates, templatesOf } from './task-templates';
+export { allTemplates, templateNamesOf, templatesOf } from './task-templates';
 export { taskTreeOf, wholeTree } from './task-tree';
 export type { Findings } from './tasks/candidates';
 export {

@@ -5,6 +5,7 @@ import { type DagSettings, type Environment, MANIFEST, type Param, type YamlText
 import type { TemplateHost } from '../jinja';
 import { type Discovery, dagIdOf, discoveryOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
+import { computableNamesOf } from './files/searched';
 import { manifestOf, readSource } from './files/source';
 import { traitsOf } from './files/traits';
 import { taskReferencesOf, tasksNamed } from './task-references';
@@ -31,6 +32,7 @@ export interface Pipeline extends TemplateHost {
   text(file: string): string | undefined;
   /** The manifest's YAML, or that of a file's header. */
   yaml(file: string): YamlText | undefined;
+  fileNamed(name: string): string;
   /** A template's path, and those of all that it loads by a literal path, at any depth. */
   loadedWith(path: string): string[];
   /** Where a user finds this span: a task written in the manifest maps to the manifest. */
@@ -48,6 +50,7 @@ const environmentsOf = fromDiscovery(({ environments }) => environments);
 const allowOf = fromDiscovery(({ manifest }) => manifest.keys.allow ?? []);
 
 const templateAt = query((files: PipelineFiles, path: string) => templatesOf(files).get(path));
+const fileNamed = query((files: PipelineFiles, name: string) => templatesOf(files).fileNamed(name));
 const loadedWith = query((files: PipelineFiles, path: string) => [...templatesOf(files).closure([path])]);
 
 export function pipelineOf(files: PipelineFiles): Pipeline {
@@ -81,6 +84,8 @@ export function pipelineOf(files: PipelineFiles): Pipeline {
     text: (file) => source(file)?.text,
     yaml: (file) => (file === MANIFEST ? source(file) && manifestOf(files).yaml : traitsOf(files, file)?.layer?.yaml),
     template: (path) => templateAt(files, path),
+    fileNamed: (name) => fileNamed(files, name),
+    isComputable: (name, starts) => starts.some((start) => computableNamesOf(files, start).has(name)),
     loadedWith: (path) => loadedWith(files, path),
     resolveTask(name) {
       const [task, another] = tasksNamed(files, name);

@@ -1,9 +1,10 @@
 // Questions about a pipeline's tasks and files.
-import { type Diagnostic, type FileSpan, groupBy, query, startOf } from '../base';
+import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf } from '../base';
 import { settingIn, type TaskKeys } from '../config';
 import { loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
+import { searchedNamesOf } from './files/searched';
 import { traitsAmongAll } from './files/traits';
 import type { Pipeline } from './pipeline';
 import { type TaskReference, taskReferencesOf } from './task-references';
@@ -56,6 +57,12 @@ export function templatePaths({ files }: Pipeline): string[] {
 export function loadableFiles({ files }: Pipeline): string[] {
   return loadableFilesOf(files);
 }
+
+/** The same by the names that load them, with those of the search folders. */
+export const loadableNames = query(
+  ({ files }: Pipeline): string[] => [...new Set([...loadableFilesOf(files), ...searchedNamesOf(files)])],
+  ifSame,
+);
 
 export function taskReferences({ files }: Pipeline, file: string): TaskReference[] {
   return [...taskReferencesOf(files, file).values()];

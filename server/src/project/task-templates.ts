@@ -1,7 +1,8 @@
 // The templates as the chosen tasks have them.
-import { ifSame, query, weaklyMemoized } from '../base';
+import { ifSame, isAbove, query, weaklyMemoized } from '../base';
 import { loadableFilesOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
+import { computableNamesOf } from './files/searched';
 import { outlineAmongAll } from './files/traits';
 import { taskTreeOf } from './task-tree';
 import type { Loads } from './templates/loads';
@@ -24,9 +25,30 @@ export const loadedTemplatesOf = query((files: PipelineFiles): Map<string, Loads
 export const templatePathsOf = query((files: PipelineFiles): string[] => {
   const [templates, loaded] = [allTemplates(files), loadedTemplatesOf(files)];
   const isComputed = [...loaded.values()].some(({ paths }) => paths.includes(undefined));
-  const paths = isComputed ? templates.closure([...loaded.keys(), ...loadableFilesOf(files)]) : loaded.keys();
+  const paths = new Set(isComputed ? [...loaded.keys(), ...loadableFilesOf(files)] : loaded.keys());
+  const starts = new Set<string>();
+  for (const path of isComputed ? paths : [])
+    for (const name of namesLoadedBy(files, templates.namesLoaded(path), starts)) paths.add(templates.fileNamed(name));
   return [...paths].filter((path) => templates.has(path)).sort();
 }, ifSame);
+
+/** The path of each of those templates, by each name that it has in the DAG, in the order of the names. */
+export const templateNamesOf = query((files: PipelineFiles): Map<string, string> => {
+  const [templates, paths] = [allTemplates(files), new Set(templatePathsOf(files))];
+  const ofTasks = taskTreeOf(files).placed.map(({ templatePath }) => templates.nameOf(templatePath));
+  const starts = new Set<string>();
+  const loaded = [...paths].flatMap((path) => namesLoadedBy(files, templates.namesLoaded(path), starts));
+  const own = [...paths].filter((path) => !isAbove(path));
+  const names = [...new Set([...own, ...ofTasks, ...loaded])].sort();
+  const named = names.map((name) => [name, templates.fileNamed(name)] as const);
+  return new Map(named.filter(([, path]) => paths.has(path)));
+});
+
+/** The literal ones, and those in search folders that a computed path could mean, unless its start was `seen` before. */
+function namesLoadedBy(files: PipelineFiles, { paths, starts = [] }: Loads, seen: Set<string>): string[] {
+  const fresh = starts.filter((start) => !seen.has(start) && seen.add(start));
+  return [...paths.flatMap((name) => name || []), ...fresh.flatMap((start) => [...computableNamesOf(files, start)])];
+}
 
 /** For a query that goes through them all. */
 export function allTemplates(files: PipelineFiles): Templates {

@@ -83,7 +83,8 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     const { model, templatePath } = task;
     if (model) {
       const hint = 'file' in origin ? outlineAmongAll(files, origin.file)?.hint : queryHint(origin.sql, 0)?.text;
-      addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templatePath, hint: hint ?? '' });
+      const templateName = templates.nameOf(templatePath);
+      addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templateName, hint: hint ?? '' });
     }
     if (kind.script) addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration);
     const placed = place(new TaskInTree(maker, candidate, task));

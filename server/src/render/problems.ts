@@ -1,7 +1,7 @@
 // How a render's problems are shown.
 import { type CommonCode, type Diagnostic, diagnostic, type FileSpan, misspelling } from '../base';
 import type { RenderProblem } from '../jinja';
-import { loadableFiles, type Pipeline } from '../project';
+import { loadableNames, type Pipeline } from '../project';
 
 export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): Diagnostic {
   const { file, span, message, candidates } = problem;
@@ -17,7 +17,7 @@ export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): D
   if (code === 'missing-conf') {
     return diagnostic(code, problem, `${message} A run without that conf fails here. Use .get() or declare a param.`);
   }
-  const names = code === 'missing-template' ? loadableFiles(pipeline) : candidates;
+  const names = code === 'missing-template' ? loadableNames(pipeline) : candidates;
   return names ? misspelling(code, nameAt(text, problem), names, message) : diagnostic(code, problem, message);
 }
 

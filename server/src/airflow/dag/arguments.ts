@@ -50,9 +50,9 @@ export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulle
   return { operator, keywords };
 }
 
-function scriptArguments(task: Task, { inline, texts, shared, loadedBy }: Scripts): Entries {
-  const { scriptPath } = task;
-  if (!inline) return [['file', string(scriptPath)]];
+function scriptArguments(task: Task, { inline, texts, shared, loadedBy, nameOf }: Scripts): Entries {
+  const script = nameOf(task);
+  if (!inline) return [['file', string(script)]];
   const textOf = (path: string): PythonCode => {
     const text = texts.get(path) ?? '';
     return text.includes('\n') ? longString(text) : string(text);
@@ -63,7 +63,7 @@ function scriptArguments(task: Task, { inline, texts, shared, loadedBy }: Script
     typeof ownDict === 'object' ? { open: '{', items: ['**INCLUDES', ...ownDict.items], close: '}' } : 'INCLUDES';
   return [
     ['includes', usesShared ? withShared : ownDict],
-    ['sql', shared.has(scriptPath) ? `INCLUDES[${string(scriptPath)}]` : textOf(scriptPath)],
+    ['sql', shared.has(script) ? `INCLUDES[${string(script)}]` : textOf(script)],
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { memoized } from '../../base';
 import { airflowSource } from '../../jinja';
-import { type Pipeline, sendsSql, type Task, taskReferences, templatePaths, templatesOf } from '../../project';
+import { type Pipeline, sendsSql, type Task, taskReferences, templateNamesOf, templatesOf } from '../../project';
 
 export type Scripts = ReturnType<typeof scriptsOf>;
 
@@ -13,16 +13,16 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean) {
   const isIdle = (task: Task): boolean => !sendsSql(task) || task.check?.type === 'interval';
   const empty = new Set([...pipeline.tasks.values()].filter(isIdle).map((task) => task.templatePath));
   const texts = new Map<string, string>();
-  for (const path of templatePaths(pipeline)) {
+  const templates = templatesOf(pipeline.files);
+  const nameOf = ({ scriptPath }: Task): string => templates.nameOf(scriptPath);
+  for (const [name, path] of templateNamesOf(pipeline.files)) {
     const template = empty.has(path) ? undefined : pipeline.template(path);
     const text = template && airflowSource(template, pipeline.resolveTask, taskReferences(pipeline, path));
     // Jinja reads every line break as LF, so the output needn't depend on how git checked the sources out.
-    if (text !== undefined) texts.set(path, text.replace(/\r\n?/g, '\n'));
+    if (text !== undefined) texts.set(name, text.replace(/\r\n?/g, '\n'));
   }
   const loadable = memoized((script: string): string[] => {
-    const loaded = new Set(
-      pipeline.loadedWith(script).flatMap((path) => templatesOf(pipeline.files).loads(path).paths),
-    );
+    const loaded = new Set(pipeline.loadedWith(script).flatMap((path) => templates.namesLoaded(path).paths));
     // A computed path could mean any of them.
     return loaded.has(undefined) ? everything : [...loaded].filter((path) => texts.has(path ?? '')).map(String);
   });
@@ -34,17 +34,19 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean) {
   const shared = new Map([...texts].filter(([path]) => isComputed || (users.get(path) ?? 0) > 1));
   return {
     inline,
-    /** Every template that a task can load, by its path from the pipeline's root. */
+    /** Every template that a task can load, by the name that loads it. */
     texts,
+    /** That of the template which a task renders. */
+    nameOf,
     /** With `inline`, those that several tasks can load. */
     shared,
-    /** With `inline`: the paths that this task alone can load, and whether it can load shared ones too. */
+    /** With `inline`: the names that this task alone can load, and whether it can load shared ones too. */
     loadedBy({ scriptPath }: Task) {
       const paths = loadable(scriptPath);
       const own = isComputed ? [] : paths.filter((path) => !shared.has(path));
       return { own, usesShared: own.length < paths.length };
     },
     /** From the output folder. */
-    fileOf: ({ scriptPath }: Task) => (inline ? undefined : `${templateFolderOf(pipeline.dagId)}/${scriptPath}`),
+    fileOf: (task: Task) => (inline ? undefined : `${templateFolderOf(pipeline.dagId)}/${nameOf(task)}`),
   };
 }

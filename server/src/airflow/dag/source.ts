@@ -59,7 +59,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     arguments: (self) => codeDict(calls.get(self)?.keywords ?? []),
     code: (self) => style.render('task', names(['task', task(self)])),
     file: (self) => (sendsSql(self) ? scripts.fileOf(self) : undefined),
-    sql: (self) => (sendsSql(self) ? scripts.texts.get(self.scriptPath) : undefined),
+    sql: (self) => (sendsSql(self) ? scripts.texts.get(scripts.nameOf(self)) : undefined),
     upstream: ({ id }) => upstream().get(id),
     ...TASK_SETTINGS,
   });

@@ -6,6 +6,7 @@ import {
   type Diagnostic,
   groupBy,
   ifSame,
+  insidePath,
   insideQuotes,
   once,
   query,
@@ -29,7 +30,7 @@ import {
   type Access,
   type AccessStep,
   type Facts,
-  loadableFiles,
+  loadableNames,
   type Pipeline,
   referencesOf,
   type TaskReference,
@@ -171,10 +172,12 @@ function unknownMember(subject: TemplateSubject, { root, steps, path }: Access):
 function missingTemplates(subject: TemplateSubject): Diagnostic[] {
   const { pipeline, template } = subject;
   return referencesOf(template).templates.flatMap(({ path, span, optional }) => {
-    if (path === undefined || optional || (pipeline.text(path) ?? pipeline.template(path)) !== undefined) return [];
-    const files = loadableFiles(pipeline);
+    if (path === undefined || optional) return [];
+    const file = pipeline.fileNamed(path);
+    if (insidePath(path) !== undefined && (pipeline.text(file) ?? pipeline.template(file)) !== undefined) return [];
+    const files = loadableNames(pipeline);
     const place = at(subject, insideQuotes(span));
-    const message = `There is no template '${path}'. A path starts at the pipeline's root, and stays inside it.`;
+    const message = `There is no template '${path}'. A path starts at the pipeline's root or a folder of 'search_path', and stays inside it.`;
     const namesakes = (byBaseName(files).get(baseName(path)) ?? [])
       .filter((file) => `/${file}`.endsWith(`/${path.replace(/^(\.\.\/)+/, '')}`))
       .slice(0, MOST_FIXES);

@@ -127,7 +127,9 @@ export function schemasFor(silenceable: string[]) {
   const entry = z
     .strictObject({
       ...taskKeys,
-      file: text.describe("The task's file, from the pipeline's root. It replaces the file's own task."),
+      file: text.describe(
+        "The task's file, from the pipeline's root or a folder of 'search_path'. It replaces the file's own task.",
+      ),
       sql: text.describe('The template of a task that has no file.'),
     })
     .partial();
@@ -169,6 +171,9 @@ export function schemasFor(silenceable: string[]) {
           'must be an encoding such as utf-8 or windows-1252',
         )
         .describe('The encoding of files that have no byte order mark. Default: utf-8.'),
+      search_path: listOf(text).describe(
+        "Folders in which 'file', include and import look after the pipeline's own, in order. They start at the pipeline's folder, and stay inside the repository.",
+      ),
       exclude: listOf(text.refine((glob) => glob.length <= 1000, 'must have at most 1,000 characters')).describe(
         'Glob patterns of files and folders that are not tasks.',
       ),

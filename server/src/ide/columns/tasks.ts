@@ -3,10 +3,17 @@ import { append, query, type Span } from '../../base';
 import { type DataObject, isKnown, summaryOf } from '../../catalog';
 import type { Schema } from '../../columns';
 import { lineageOf } from '../../lineage';
-import { loadableFiles, type Pipeline, standInTask, type Task, tasksOfFile, templatesOf } from '../../project';
+import {
+  loadableFiles,
+  type Pipeline,
+  standInTask,
+  type Task,
+  TEMPLATE_FILE,
+  tasksOfFile,
+  templatesOf,
+} from '../../project';
 import { branchesOf, ownScriptOf } from '../../render';
 import type { Home } from '../../tsql';
-import { TEMPLATE_FILE } from '../cursor';
 import { type Word, wordFinder } from './words';
 
 /** By template, the tasks that it is part of. A file that is part of none, such as a disabled task, has a stand-in. */

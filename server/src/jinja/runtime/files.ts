@@ -1,8 +1,8 @@
 import { spend } from '../budget';
 import { lookUpGlobal } from '../library/globals';
 import { ALREADY_REPORTED, fail, Problem, unfaithful } from '../problem';
-import { templatePath } from '../references';
-import type { Expression, StatementOf } from '../tree';
+import { startsOf, templatePath } from '../references';
+import { alternatives, type Expression, type StatementOf } from '../tree';
 import { type Arguments, asSequence, asText, aType, defined, PyObject, Undefined, type Value } from '../values/value';
 import { evaluate } from './expressions';
 import { captured, Output } from './output';
@@ -27,7 +27,7 @@ export function include(statement: StatementOf<'include'>, scope: Scope, output:
   const names = (named === null ? [] : (asSequence(named) ?? [named]))
     .filter((name) => !(name instanceof Undefined))
     .map(nameOfFile);
-  const file = find(names, scope.session);
+  const file = find(names, statement.template, scope.session);
   if (file !== undefined) renderFile(scope.activation, file, sharedFor(statement, scope), output);
   else if (!statement.ignoreMissing) notFound(names, statement.template);
 }
@@ -91,21 +91,35 @@ function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'fr
 
 function fileNamedBy(expression: Expression, scope: Scope): string {
   const names = [nameOfFile(defined(evaluate(expression, scope)))];
-  return find(names, scope.session) ?? notFound(names, expression);
+  return find(names, expression, scope.session) ?? notFound(names, expression);
 }
 
 function nameOfFile(value: Value): string {
   return asText(value) ?? unfaithful(`Naming a file with ${aType(value)}`);
 }
 
-function find(names: string[], session: RenderSession): string | undefined {
-  const isInside = (path: string) => !/\\|(?:^|\/)\.\.(?:\/|$)/.test(path);
-  return names.map(templatePath).find((path) => isInside(path) && session.load(path));
+function find(names: string[], expression: Expression, session: RenderSession): string | undefined {
+  const { host } = session;
+  for (const name of names.map(templatePath)) {
+    const file = /\\|(?:^|\/)\.\.(?:\/|$)/.test(name) ? undefined : (host.fileNamed?.(name) ?? name);
+    if (file === undefined) continue;
+    const isWritten = (choice: Expression): boolean => choice.kind === 'string' && templatePath(choice.value) === name;
+    if (
+      file !== name &&
+      !alternatives(expression).some(isWritten) &&
+      !host.isComputable?.(name, startsOf(expression))
+    ) {
+      const message = `The DAG would not have ${file} for this computed path. Write the path's start in quotes, as in 'sql/' ~ name, or list the file's own folder in 'search_path'. Only .sql and Jinja files count.`;
+      throw new Problem('runtime', message, expression.span);
+    }
+    if (session.load(file)) return file;
+  }
+  return undefined;
 }
 
 function notFound(names: string[], { span }: Expression): never {
   const listed = names.map((name) => `'${name}'`).join(' or ') || 'in this empty list';
-  const message = `There is no file ${listed}. A path starts at the pipeline's folder, has '/' and no '..'.`;
+  const message = `There is no file ${listed}. A path starts at the pipeline's folder or one of 'search_path', has '/' and no '..'.`;
   throw new Problem('not_found', message, span);
 }
 

@@ -13,6 +13,7 @@ export interface Exclusions {
 
 /** The generator keeps it in each folder of copies. */
 const OUTPUT_INDEX = '.sqldag-index.json';
+export const TEMPLATE_FILE = /\.(sql|j2|jinja2?|tpl|inc)$/i;
 export const MOST_FILES = 50_000;
 const PROJECT_FILE = /^(dbt_project\.yml|flyway\.(conf|toml)|sqitch\.(plan|conf))$|\.(sql|cs|fs|vb)proj$/i;
 const BUILD_FOLDERS = new Set(['bin', 'obj', 'node_modules']);
@@ -30,8 +31,7 @@ export function listTaskFiles(files: SourceFiles, exclusions: Exclusions): Listi
 
 /** Every file that an include with a computed path could mean. */
 export function listTemplateFiles(files: SourceFiles, output: string): string[] {
-  const takes = /\.(sql|j2|jinja2?|tpl|inc)$/i;
-  return listFiles(files, { output, exclude: [] }, { skips: () => false, takes }).sqlFiles;
+  return listFiles(files, { output, exclude: [] }, { skips: () => false, takes: TEMPLATE_FILE }).sqlFiles;
 }
 
 function listFiles(

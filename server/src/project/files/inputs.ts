@@ -2,7 +2,7 @@
 import { append, Input, ifSame, memoized, messageOf, parentOf, query } from '../../base';
 import type { Schemas } from '../../config';
 
-/** The only way files reach the core. Paths are from the pipeline's root, with forward slashes; '' is the root. */
+/** The only way files reach the core. Paths are from the pipeline's root, with forward slashes; '' is the root, and `..` its parent. */
 export interface SourceFiles {
   /** Throws an Error that names the cause when the folder can't be read. */
   list(folder: string): { name: string; isFolder: boolean }[];
@@ -15,6 +15,15 @@ export interface LoadOptions {
   name: string;
   /** For a file outside every pipeline: it is the one task, and its neighbours are there only to be included. */
   onlyFile?: string;
+  /** Without one, nothing outside the pipeline's folder is reached. */
+  repository?: Repository;
+}
+
+export interface Repository {
+  /** The pipeline's folder, from the repository's top. */
+  place: string;
+  /** There is no git to say where the top is. */
+  isGuessed: boolean;
 }
 
 /** A query that reads a path here is asked again once that path is reported as changed. */

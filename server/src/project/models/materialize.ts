@@ -13,7 +13,8 @@ export const LONGEST_NAME = 128;
 export interface Build {
   model: Model;
   dagId: string;
-  templatePath: string;
+  /** What the task's template is loaded by. */
+  templateName: string;
   /** The SELECT's OPTION clause, or ''. */
   hint: string;
 }
@@ -23,7 +24,7 @@ export interface Build {
  * INTO would have to go inside it. The scratch objects share no transaction, whose locks on the catalog
  * would deadlock models that are built side by side.
  */
-export function materializingTemplate({ model, dagId, templatePath, hint }: Build): string {
+export function materializingTemplate({ model, dagId, templateName, hint }: Build): string {
   const { kind, schema, name } = model;
   const object = bracketed(schema, name);
   const scratch = (suffix: string): string => bracketed(schema, name.slice(0, LONGEST_NAME - suffix.length) + suffix);
@@ -80,7 +81,7 @@ export function materializingTemplate({ model, dagId, templatePath, hint }: Buil
   ];
   // Through the filter it is this template's own output, so an error in it is this task's.
   const rebuild = `{% filter trim %}${include(REBUILD_PATH)}{% endfilter %}`;
-  return [asText(before), include(templatePath), asText(fill), rebuild, asText(end), ''].join('\n');
+  return [asText(before), include(templateName), asText(fill), rebuild, asText(end), ''].join('\n');
 }
 
 /** Stops unless the name is free, or this pipeline's to rebuild. */

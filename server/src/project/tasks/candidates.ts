@@ -17,6 +17,7 @@ import { safeId, taskNameOf } from '../files/ids';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
 import { outlineAmongAll, traitsAmongAll } from '../files/traits';
+import { noTaskFile, taskFileNamed } from './file-key';
 import { type Folder, folderFinder, idIn } from './folders';
 import { type Resolver, resolver } from './resolver';
 
@@ -130,14 +131,12 @@ export function* findCandidates(
     } else if (sql !== undefined) {
       addFileless(written);
     } else if (file !== undefined) {
-      const inside = insidePath(file);
-      if (inside && outlineAmongAll(files, inside)) {
-        const base = fromFile(inside);
-        append(byFile, inside, { ...base, name, declaration, layers: [...base.layers, own] });
+      const found = taskFileNamed(files, file);
+      if (found) {
+        const base = fromFile(found);
+        append(byFile, found, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {
-        const mention = { name: file, ...yaml.valueAt([...path, 'file']) };
-        const message = `There is no file '${file}' inside the pipeline.`;
-        diagnostics.push(misspelling('invalid-value', mention, listing.sqlFiles, message));
+        diagnostics.push(noTaskFile(files, { name: file, ...yaml.valueAt([...path, 'file']) }, listing));
       }
     }
   }

@@ -48,7 +48,8 @@ export function taskMaker(
     const shared = sharedBy(layers);
     const id = idIn(folder, name);
     const templatePath = templatePathOf(candidate);
-    const kind = shared.kind ?? readKind(layers, id, templatePath, () => templates.sqlOf(templatePath));
+    const kind =
+      shared.kind ?? readKind(layers, id, templates.nameOf(templatePath), () => templates.sqlOf(templatePath));
     const { materialize = 'none', schema = 'dbo' } = shared.keys;
     const task: Task = {
       id,

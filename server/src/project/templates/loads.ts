@@ -7,6 +7,8 @@ import { referencesOf } from './facts';
 export interface Loads {
   /** Undefined stands for a path that is computed. */
   paths: (string | undefined)[];
+  /** What the computed ones begin with. */
+  starts?: string[];
   /** It extends another. */
   isChild: boolean;
 }
@@ -27,8 +29,10 @@ export function loadsInText(text: string, headerEnd: number): Loads {
 }
 
 export function loadsIn(template: Template): Loads {
+  const { templates } = referencesOf(template);
   return {
-    paths: referencesOf(template).templates.map(({ path }) => path && (insidePath(path.replace(/^\/+/, '')) ?? '')),
+    starts: templates.flatMap(({ starts }) => starts ?? []),
+    paths: templates.map(({ path }) => path && (insidePath(path.replace(/^\/+/, '')) ?? '')),
     isChild: template.body.some(({ kind }) => kind === 'extends'),
   };
 }

@@ -1,8 +1,9 @@
 // A pipeline's templates: those in files, those written in the manifest, and those that we put around a task.
 
-import { type FileSpan, insidePath, weaklyMemoized } from '../../base';
+import { type FileSpan, weaklyMemoized } from '../../base';
 import type { Template } from '../../jinja';
 import type { PipelineFiles } from '../files/inputs';
+import { fileNamed, isReached, nameOfFile } from '../files/search-path';
 import { readSource, type Source } from '../files/source';
 import { type FileOutline, traitsOf } from '../files/traits';
 import { type Build, materializingTemplate } from '../models/materialize';
@@ -62,13 +63,30 @@ export class Templates {
     return source ? source.text.slice(source.header.end) : (this.get(path)?.text ?? '');
   }
 
+  /** The path of the file that a name loads; with none, the name itself. */
+  fileNamed(name: string): string {
+    return fileNamed(this.files, name, this.exists);
+  }
+
+  /** A name that loads this template. */
+  nameOf(path: string): string {
+    return nameOfFile(this.files, path, this.exists);
+  }
+
+  /** What a template loads, by the paths of the files. */
   loads(path: string): Loads {
+    const named = this.namesLoaded(path);
+    return named.paths.length ? { ...named, paths: named.paths.map((name) => name && this.fileNamed(name)) } : named;
+  }
+
+  /** The same by the names that it gives them. */
+  namesLoaded(path: string): Loads {
     const spec = this.specOf(path);
     if (!isVirtual(spec)) {
       const outline = this.outlineAt(path);
       return !outline || (spec?.plain ?? outline.header?.keys.jinja === false) ? NO_LOADS : outline.loads;
     }
-    if (typeof spec.text !== 'string') return { paths: [spec.text.templatePath, REBUILD_PATH], isChild: false };
+    if (typeof spec.text !== 'string') return { paths: [spec.text.templateName, REBUILD_PATH], isChild: false };
     return LOADING_TAG.test(spec.text) ? loadsIn(parsed(spec)) : NO_LOADS;
   }
 
@@ -89,13 +107,17 @@ export class Templates {
     return { file: spec.at.file, span: { start, end } };
   }
 
+  /** One that can't be read counts, so that its error is not hidden by a namesake. */
+  private readonly exists = (path: string): boolean =>
+    isVirtual(this.specOf(path)) || this.outlineAt(path) !== undefined;
+
   private sourceAt(path: string): Source | undefined {
-    const source = insidePath(path) === path ? readSource(this.files, path) : undefined;
+    const source = isReached(this.files, path) ? readSource(this.files, path) : undefined;
     return source?.unreadable ? undefined : source;
   }
 
   private outlineAt(path: string): FileOutline | undefined {
-    return insidePath(path) === path ? this.outlineOf(this.files, path) : undefined;
+    return isReached(this.files, path) ? this.outlineOf(this.files, path) : undefined;
   }
 }
 
