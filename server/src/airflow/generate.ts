@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { capped, checkPipeline } from '../analysis';
 import { groupBy, isError, memoized } from '../base';
+import { stopsGenerate } from '../checks';
 import { type Opened, pathFrom } from '../disk';
 import type { Pipeline } from '../project';
 import { dagFileOf, generateFiles, isForAirflow } from './dag/files';
@@ -112,7 +113,7 @@ function refuseDuplicates(all: Opened[]): void {
 }
 
 function refuseErrors(all: Opened[]): void {
-  const checked = all.map((one) => ({ ...one, errors: checkPipeline(one.pipeline).filter(isError) }));
+  const checked = all.map((one) => ({ ...one, errors: checkPipeline(one.pipeline).filter(stopsGenerate) }));
   const causes = checked.flatMap(({ root, pipeline, errors }) =>
     capped(errors).map(({ file, span, message }) => {
       const at = pipeline.position(file, span.start);
@@ -120,8 +121,10 @@ function refuseErrors(all: Opened[]): void {
     }),
   );
   if (causes.length === 0) return;
-  const { length } = checked.flatMap(({ errors }) => errors);
-  const count = length === 1 ? 'an error' : `${length} errors`;
+  const stoppers = checked.flatMap(({ errors }) => errors);
+  const { length } = stoppers;
+  const [one, many] = stoppers.every(isError) ? ['an error', 'errors'] : ['something to settle', 'things to settle'];
+  const count = length === 1 ? one : `${length} ${many}`;
   const subject = all.length > 1 ? 'the pipelines have' : 'the pipeline has';
   throw new Refused(`Nothing was generated, because ${subject} ${count}:`, causes);
 }

@@ -1,11 +1,11 @@
 // The diagnostics of a pipeline, for the command and the editor alike.
-import { compareText, type Diagnostic, finished, groupBy, ifSame, query } from '../base';
+import { compareText, type Diagnostic, finished, groupBy, ifSame, isError, query } from '../base';
 import { summaryOf } from '../catalog';
 import { CHECKS, type Check, lintBindings, lintBranches, lintTemplates } from '../checks';
 import { type Lookups, schemaOf } from '../columns';
 import { graphOf } from '../graph';
 import { lineageOf } from '../lineage';
-import { type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
+import { manifestOf, type Pipeline, type Task, tasksOfFile, traitsOf } from '../project';
 import { newRunContext, type RunContext } from '../render';
 import { isAllowed, located, tidied } from './tidy';
 
@@ -90,8 +90,12 @@ const foundBy = query((pipeline: Pipeline, check: Check): Diagnostic[] => {
   const ownerOf = ({ task = '', file }: Diagnostic) => pipeline.tasks.get(task) ?? tasksByTemplate(pipeline).get(file);
   return (check.pipeline?.(pipeline) ?? [])
     .filter((one) => !isAllowed(pipeline, ownerOf(one), one))
-    .map((one) => located(pipeline, one));
+    .map((one) =>
+      located(pipeline, isError(one) && warned(pipeline).has(one.code) ? { ...one, severity: 'warning' } : one),
+    );
 });
+
+const warned = query(({ files }: Pipeline) => new Set<string>(manifestOf(files).keys.warn), ifSame);
 
 const tasksByTemplate = query(
   ({ tasks }: Pipeline) => new Map([...tasks.values()].map((task) => [task.templatePath, task])),

@@ -4,6 +4,8 @@ export interface CodeInfo {
   fixed?: true;
   /** It is about the SQL itself, so it doesn't stop a run of its task alone: the server will say. */
   serverJudges?: true;
+  /** Though it is no error, no DAG is generated while it stands. */
+  stopsGenerate?: true;
 }
 
 /** The codes that loading, rendering and ordering report, and that checks share. Any other belongs to one check. */

@@ -1,6 +1,6 @@
 // The registry as a list, and all the codes that there are.
 
-import { COMMON_CODES, type CodeInfo, compareText } from '../base';
+import { COMMON_CODES, type CodeInfo, compareText, type Diagnostic, isError } from '../base';
 import { schemasFor } from '../config';
 import type { Check } from './check';
 import * as registry from './registry';
@@ -11,6 +11,10 @@ export const CHECKS: Check[] = Object.entries(registry)
   .map(([, check]) => check);
 
 export const CODES: Record<string, CodeInfo> = Object.assign({}, COMMON_CODES, ...CHECKS.map(({ codes }) => codes));
+
+export function stopsGenerate(found: Diagnostic): boolean {
+  return isError(found) || !!CODES[found.code]?.stopsGenerate;
+}
 
 /** The keys of the manifest and of headers, whose `allow` takes the codes that can be silenced. */
 export const SCHEMAS = schemasFor(

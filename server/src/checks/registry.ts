@@ -15,6 +15,7 @@ export { procedures } from './pipeline/procedures';
 export { swallowedErrors } from './pipeline/swallowed-errors';
 export { unknownObjects } from './pipeline/unknown-objects';
 export { unknownTables } from './pipeline/unknown-tables';
+export { unsettled } from './pipeline/unsettled';
 export { valuesThatBreakOut } from './preview/break-outs';
 export { commentedOut } from './preview/commented-out';
 export { computedPulls } from './preview/pulls';

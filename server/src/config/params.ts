@@ -60,12 +60,13 @@ export const PARAM_KEYWORDS = new Map<string, [doc: string, ...Takes]>([
 export function readParams(yaml: YamlText, path: KeyPath, diagnostics: Diagnostic[]): Map<string, Param> {
   const params = new Map<string, Param>();
   const declared = yaml.dataAt(path);
+  const typing = yaml.dataAt(['typed_params']) === false && { isUntyped: true as const };
   for (const [name, value] of declared instanceof Map ? declared : []) {
     const at = [...path, name];
     const declaration = yaml.keyAt(at);
     const hasKeywords = isDeclaration(value);
     const keywords = hasKeywords ? readKeywords(yaml, at, value, diagnostics) : new Map<string, Data>();
-    const param = { name, default: hasKeywords ? value.get('default') : value, keywords, declaration };
+    const param = { name, default: hasKeywords ? value.get('default') : value, keywords, declaration, ...typing };
     params.set(name, param);
     if (param.default !== undefined)
       diagnostics.push(...checkDefault(yaml, hasKeywords ? [...at, 'default'] : at, param));
@@ -146,6 +147,7 @@ export function expectedTypes(param: Param): string[] {
 /** The keywords that a value is checked by, here and in Airflow. Where none limits its type, the default's does. */
 export function rulesOf(param: Param): Map<string, Data> {
   const { default: value, keywords } = param;
+  if (param.isUntyped) return keywords;
   if (value === undefined || value === null || ['type', 'enum', 'const'].some((name) => keywords.has(name)))
     return keywords;
   return new Map([...impliedRules([value]), ...keywords]);

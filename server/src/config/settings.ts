@@ -53,6 +53,8 @@ export interface Param {
   default: Data | undefined;
   /** Airflow's Param keywords other than `default`, such as type, description and enum. Empty for a bare value. */
   keywords: Map<string, Data>;
+  /** Its default doesn't limit its type. */
+  isUntyped?: true;
   declaration: FileSpan;
 }
 

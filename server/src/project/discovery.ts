@@ -23,7 +23,7 @@ import { manifestOf, readSource, type Source } from './files/source';
 export interface Discovery {
   manifest: Manifest;
   settings: DagSettings;
-  /** The text of the `doc` file. */
+  /** The text of `doc`, or of the file that it names. */
   doc?: string;
   params: Map<string, Param>;
   environments: Environment[];
@@ -35,7 +35,7 @@ export interface Discovery {
 
 /** An error in one of these top-level keys says nothing about how a single task runs, or is kept with that task. */
 const HARMLESS_KEYS = new Set<unknown>(
-  'description doc tags output inline templates flow allow folders tasks'.split(' '),
+  'description doc tags output inline templates flow allow warn unsettled folders tasks'.split(' '),
 );
 
 export const dagIdOf = query((files: PipelineFiles) => manifestOf(files).keys.dag_id ?? safeId(files.options.name));
@@ -68,6 +68,7 @@ function readDoc(
   read: (path: string) => Source | undefined,
   diagnostics: Diagnostic[],
 ): string | undefined {
+  if (keys.doc?.includes('\n')) return keys.doc;
   const docPath = insidePath(keys.doc ?? 'README.md');
   const doc = docPath ? read(docPath) : undefined;
   if (keys.doc && !doc) {

@@ -141,7 +141,7 @@ export function schemasFor(silenceable: string[]) {
         .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,199}$/u, 'must be up to 200 letters, digits, _, . and -')
         .describe("The DAG's id. The default is the folder's name."),
       description: z.string().describe('One line that Airflow shows beside the DAG.'),
-      doc: text.describe('A Markdown file that Airflow shows. The default is README.md.'),
+      doc: text.describe('A Markdown file that Airflow shows, or the text itself as a block. Default: README.md.'),
       schedule: z
         .string()
         .refine(isCron, 'must be a five-field cron expression such as "0 6 * * *", or a preset such as "@daily"')
@@ -178,6 +178,11 @@ export function schemasFor(silenceable: string[]) {
         'Glob patterns of files and folders that are not tasks.',
       ),
       params: params.describe("The DAG's params: a value, or Airflow's Param keywords such as type and default."),
+      typed_params: z
+        .boolean()
+        .describe(
+          "false: as in Airflow, a param in this file with no type takes any value, whatever its default's type.",
+        ),
       defaults: header.describe('Task keys for every task.'),
       folders: z.record(z.string(), folder).describe('Settings by folder path, with task keys as defaults.'),
       tasks: z.record(z.string(), entry).describe('Settings for a task by its name, or a task of its own.'),
@@ -193,6 +198,10 @@ export function schemasFor(silenceable: string[]) {
         .describe('What only looks as if it may be the same table, and so gives no edge.'),
       environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
       allow,
+      warn: listOf(z.enum(['hidden-failure', 'table-conflict'])).describe(
+        'Errors in the design of the graph that are to be only warnings, and so stop nothing.',
+      ),
+      unsettled: texts.describe("What adopt couldn't carry over. No DAG is generated until each entry is deleted."),
     })
     .partial();
 
