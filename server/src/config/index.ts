@@ -13,6 +13,7 @@ export {
   outputOf,
   readManifest,
 } from './manifest';
+export { isParameterPath, parameterValues, type TaskParameters, templatesIn } from './parameters';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export { whyNotCron } from './schedule/cron';
 export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
@@ -26,6 +27,7 @@ export {
   type DagSettings,
   type DataCheck,
   MANIFEST,
+  type Macro,
   type Operand,
   type Param,
   type TaskSettings,

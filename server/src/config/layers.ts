@@ -47,7 +47,7 @@ const noYaml = once(() => parseYaml('', ''));
 export function outlineOf(header: Layer): Layer {
   const { keys, yaml, path } = header;
   // What these say is turned into templates, or is compared with the SQL.
-  if (keys.check || keys.branch || keys.operator) return header;
+  if (keys.check || keys.branch || keys.operator || keys.parameters) return header;
   const kept = OUTLINE_KEYS.flatMap((key) => (key in keys ? [[key, keys[key]]] : []));
   const outline = { ...Object.fromEntries(kept), ...(keys.params && { params: {} }) };
   return { keys: outline, yaml: { ...noYaml(), file: yaml.file }, path, params: new Map(), diagnostics: [] };

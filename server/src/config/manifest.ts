@@ -1,5 +1,6 @@
 import { type Diagnostic, diagnostic } from '../base';
 import { taskSettings } from './layers';
+import { readMacros } from './macros';
 import { cronFields } from './schedule/cron';
 import { localDateTime } from './schedule/dates';
 import type { ConnectionKeys, ManifestKeys, Schemas } from './schema/keys';
@@ -43,6 +44,8 @@ export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[])
     templates: keys.templates?.replaceAll('\\', '/'),
     dataEdges: keys.data_edges ?? true,
     distinct: { connections: [], databases: [], tables: [], ...keys.distinct },
+    macros: readMacros({ keys, yaml }, 'macros', { major, minor }, diagnostics),
+    filters: readMacros({ keys, yaml }, 'filters', { major, minor }, diagnostics),
     defaults: taskSettings(keys.defaults ?? {}),
   };
 }

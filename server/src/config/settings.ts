@@ -1,7 +1,7 @@
 // What the manifest and the headers say, once they are read.
 
 import type { FileSpan } from '../base';
-import type { AirflowVersion, Data } from '../jinja';
+import type { AirflowVersion, Data, OwnName } from '../jinja';
 
 export const MANIFEST = 'sqldag.yml';
 
@@ -43,8 +43,17 @@ export interface DagSettings {
   dataEdges: boolean;
   /** What the manifest says is not the same, though its name may be. */
   distinct: { connections: string[]; databases: string[]; tables: string[] };
+  /** By the name that a template writes. */
+  macros: Map<string, Macro>;
+  filters: Map<string, Macro>;
   /** The manifest's `defaults`. Every task's `settings` already include them. */
   defaults: TaskSettings;
+}
+
+/** One of the team's own macros or filters. One that has neither `importPath` nor `value` is a plugin's. */
+export interface Macro extends OwnName {
+  importPath?: string;
+  declaration: FileSpan;
 }
 
 export interface Param {

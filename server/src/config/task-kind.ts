@@ -7,6 +7,7 @@ import { paramsInArgs, readArgs } from './args';
 import { type CheckScript, readCheck } from './data-check';
 import type { Mention } from './flow';
 import { isInherited, KIND_KEYS, kindKeysOf, type Layer, mergedKeys } from './layers';
+import { readParameters, type TaskParameters } from './parameters';
 import type { TaskKeys } from './schema/keys';
 import type { Branch, DataCheck } from './settings';
 
@@ -17,6 +18,8 @@ export interface KindFields {
   operator?: string;
   /** More keyword arguments for Airflow, as written. A local run has no use for them. */
   args?: Map<string, Data>;
+  /** The values of its SQL's placeholders. */
+  parameters?: TaskParameters;
   /** Where its settings name a param: that of its branch first, then those in `args`. */
   paramMentions?: (FileSpan & { name: string })[];
 }
@@ -69,6 +72,7 @@ export function readKind(layers: Layer[], id: string, templateName: string, sql:
     branch: branching && { param, cases: new Map() },
     operator: keys.operator,
     args: readArgs(layers, !keys.operator, errors),
+    parameters: readParameters(layers, errors),
     paramMentions: [...(chooser ? [chooser] : []), ...layers.flatMap(paramsInArgs)],
   };
   return { fields, script, targets, errors };

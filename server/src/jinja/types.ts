@@ -79,6 +79,16 @@ export interface Rendering extends MappedSql {
   isContradictory: boolean;
 }
 
+/** A macro or a filter that the team adds to Jinja. */
+export interface OwnName {
+  /** As a template writes it, which for a plugin's is `macros.plugin.name`. */
+  name: string;
+  /** Absent: only Airflow has it. */
+  value?: Data;
+  /** What a preview has in its place: a value, or the macros of a file. */
+  standIn?: { value: Data } | { file: string };
+}
+
 /** What a render needs from the pipeline. */
 export interface TemplateHost {
   /** The parsed file at a path from the pipeline's root. */

@@ -16,6 +16,7 @@ export { type Pipeline, pipelineOf } from './pipeline';
 export {
   loadableFiles,
   loadableNames,
+  loadedByTask,
   loadProblemsOf,
   ownParamsOf,
   settingAt,

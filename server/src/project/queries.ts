@@ -1,6 +1,6 @@
 // Questions about a pipeline's tasks and files.
 import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf } from '../base';
-import { settingIn, type TaskKeys } from '../config';
+import { settingIn, type TaskKeys, templatesIn } from '../config';
 import { loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
@@ -39,6 +39,13 @@ export function standInTask({ settings, files }: Pipeline, file: string): Task {
   const name = taskNameOf(file);
   const own = { params: new Map(), allow: [], settingErrors: [], declaration: startOf(file) };
   return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
+}
+
+/** What `pipeline.loadedWith` gives for one of a task's templates, with the templates of its `parameters`. */
+export function loadedByTask(pipeline: Pipeline, task: Task, path = task.scriptPath): string[] {
+  if (!task.parameters) return pipeline.loadedWith(path);
+  const paths = [path, ...templatesIn(task.parameters).map((template) => template.path)];
+  return [...new Set(paths.flatMap(pipeline.loadedWith))];
 }
 
 /** Where the value of a task's key is written; if nowhere, its declaration. */

@@ -1,5 +1,6 @@
 // The templates as the chosen tasks have them.
 import { ifSame, isAbove, query, weaklyMemoized } from '../base';
+import { isParameterPath } from '../config';
 import { loadableFilesOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
 import { computableNamesOf } from './files/searched';
@@ -16,8 +17,9 @@ export const templatesOf = weaklyMemoized(
 
 /** The tasks' templates, and all that they load by a literal path, each with what it loads. */
 export const loadedTemplatesOf = query((files: PipelineFiles): Map<string, Loads> => {
-  const [{ placed }, templates] = [taskTreeOf(files), allTemplates(files)];
-  const paths = templates.closure(placed.flatMap(({ scriptPath, templatePath }) => [scriptPath, templatePath]));
+  const [{ placed, templateSpecs }, templates] = [taskTreeOf(files), allTemplates(files)];
+  const own = placed.flatMap(({ scriptPath, templatePath }) => [scriptPath, templatePath]);
+  const paths = templates.closure(own.concat([...templateSpecs.keys()].filter(isParameterPath)));
   return new Map([...paths].map((path) => [path, templates.loads(path)]));
 });
 

@@ -17,6 +17,7 @@ import type { Group, Task } from './tasks/task';
 import {
   addCheckScript,
   addModelScript,
+  addParameterTemplates,
   addSection,
   type TemplateSpecs,
   templateSpecsOf,
@@ -87,6 +88,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
       addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templateName, hint: hint ?? '' });
     }
     if (kind.script) addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration);
+    if (task.parameters) addParameterTemplates(templateSpecs, task);
     const placed = place(new TaskInTree(maker, candidate, task));
     placedAs.set(candidate, placed);
     if (mergedKeys(layers).params) withParams.push(placed);

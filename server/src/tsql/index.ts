@@ -19,6 +19,7 @@ export { PARSE_LIMITS, SCAN_LIMITS } from './limits';
 export { nameSiteAt } from './name-site';
 export { type OutlineBatch, type OutlineStatement, outline } from './outline';
 export { parse, parsed } from './parser/parse';
+export * from './placeholders';
 export { isRunner, type RunnerLine, type RunnerScript, readRunner } from './runner';
 export { soleSelect } from './sole-select';
 export { type Batch, splitBatches } from './syntax/batches';

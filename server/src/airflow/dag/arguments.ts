@@ -4,13 +4,14 @@ import { type DataCheck, durationSeconds, type Param, rulesOf, type TaskSettings
 import type { Data } from '../../jinja';
 import { type Pipeline, sendsSql, type Task } from '../../project';
 import type { Imports } from './imports';
+import { macroArguments, parameterArguments } from './macros';
 import { call, type Entries, flat, list, literal, longString, optionalDict, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
 
 /** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
 const NO_START_DATE = '1970-01-01T00:00:00';
 
-export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
+export function dagArguments({ dagId, settings, params }: Pipeline, imports: Imports): Entries {
   const timezone = string(settings.timezone);
   const start = (settings.startDate ?? NO_START_DATE).split(/\D/).map(Number);
   while (start.length > 3 && start.at(-1) === 0) start.pop();
@@ -24,6 +25,7 @@ export function dagArguments({ dagId, settings, params }: Pipeline): Entries {
     ['max_active_runs', optional(settings.maxActiveRuns, String)],
     ['tags', settings.tags.length > 0 ? literal(settings.tags) : undefined],
     ['params', paramsDict(params)],
+    ...macroArguments(settings, imports),
     ['default_args', optionalDict(differences(settings.defaults, { triggerRule: 'all_success' }))],
   ];
 }
@@ -42,6 +44,7 @@ export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulle
     ...differences(task.settings, pipeline.settings.defaults).filter((entry) => sendsSql(task) || !isForSql(entry)),
     ['failure_threshold', failureThreshold ? String(failureThreshold) : undefined],
     ['params', paramsDict(task.params)],
+    ...parameterArguments(pipeline, task),
     ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
     ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, argument(value, imports)]),
     // After the SQL, a setting would be overlooked.

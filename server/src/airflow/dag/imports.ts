@@ -19,7 +19,8 @@ export function importsFor(freeName: FreeName) {
     statements: () =>
       [...names.keys()].sort().map((path) => {
         const { module, name } = split(path);
-        return importStatement(module, [names.get(path) === name ? name : `${name} as ${names.get(path)}`]);
+        const imported = names.get(path) === name ? name : `${name} as ${names.get(path)}`;
+        return module ? importStatement(module, [imported]) : `import ${imported}`;
       }),
   };
 }
@@ -43,5 +44,5 @@ export function freeNames(reserved: string[]): FreeName {
 
 function split(path: string): { module: string; name: string } {
   const dot = path.lastIndexOf('.');
-  return { module: withCurrentPackage(path.slice(0, dot)), name: path.slice(dot + 1) };
+  return { module: withCurrentPackage(path.slice(0, Math.max(0, dot))), name: path.slice(dot + 1) };
 }

@@ -11,6 +11,7 @@ import { dagArguments, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
 import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
+import { shippedParameters } from './macros';
 import { type Block, type GroupBlock, outline } from './outline';
 import { call, finished, longString, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
@@ -38,7 +39,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
   const unlinked = [...pipeline.groups.keys(), ...pipeline.tasks.keys()].filter((id) => !linked.has(id));
   const spare = once(() => variableNames(pipeline, unlinked, freeName));
   const variableOf = (id: string) => variables.get(id) ?? spare().get(id);
-  const ownArguments = dagArguments(pipeline);
+  const ownArguments = dagArguments(pipeline, imports);
   const callees = calleesOf([{ operator: 'DAG', keywords: ownArguments }, ...calls.values()]);
   if (pipeline.groups.size > 0) callees.add('TaskGroup');
   const usedOfOurs = OURS.filter((name) => callees.has(name));
@@ -60,6 +61,8 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     code: (self) => style.render('task', names(['task', task(self)])),
     file: (self) => (sendsSql(self) ? scripts.fileOf(self) : undefined),
     sql: (self) => (sendsSql(self) ? scripts.texts.get(scripts.nameOf(self)) : undefined),
+    parameters: (self) => valueFrom(shippedParameters(pipeline, self)),
+    placeholders: (self) => self.parameters?.style,
     upstream: ({ id }) => upstream().get(id),
     ...TASK_SETTINGS,
   });

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
 
 import jinja2
 
 from .masks import in_brackets, in_quotes, mask_forms
+
+
+def sql_filters(replaced: Sequence[str]) -> dict[str, Callable[[object], str]]:
+    """One whose name the DAG has for a filter of its own goes by `sqldag_NAME`."""
+    ours = {"sql": sql_literal, "ident": identifier}
+    return {f"sqldag_{k}" if k in replaced else k: it for k, it in ours.items()}
 
 
 def sql_literal(value: object) -> str:

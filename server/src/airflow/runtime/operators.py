@@ -18,9 +18,16 @@ from .driver import SqlError
 from .driver_pymssql import PymssqlDriver
 from .driver_pyodbc import PyodbcDriver
 from .failures import TolerantOperator
-from .filters import identifier, sql_literal
+from .filters import sql_filters
 from .inputs import Inputs
 from .masks import hidden, hiding_errors, mask_value
+from .parameters import (
+    Values,
+    mask_parameters,
+    rendered,
+    with_literals,
+    with_parameters,
+)
 from .results import (
     CAST_ADVICE,
     MAX_ROWS,
@@ -44,6 +51,8 @@ class SqlOperator(TolerantOperator):
     The template is `file`, which is in the folder `<dag_id>_sql` with all that it
     loads, or the text `sql`, which loads only from `includes`.
 
+    `parameters` fill pymssql's or pyodbc's placeholders, with either driver.
+
     Its XCom is the last result set. Past 50 rows, whatever pulls it fails, so that
     nothing works on a part. With `whole_xcom` this task fails itself.
     """
@@ -63,6 +72,9 @@ class SqlOperator(TolerantOperator):
         transaction: bool = False,
         xcom: str | None = None,
         dateformat: str | None = None,
+        parameters: Values | None = None,
+        placeholders: str | None = None,
+        dag_filters: Sequence[str] = (),
         whole_xcom: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -82,6 +94,11 @@ class SqlOperator(TolerantOperator):
         # Rendering replaces `sql`, and Airflow can render a task more than once.
         self._inline = sql
         self.sql = file or sql or ""
+        self.parameters = self._parameters = parameters
+        self.placeholders = placeholders
+        self.dag_filters = dag_filters
+        if parameters:
+            self.template_fields = (*self.template_fields, "parameters")
         self._session: Session | None = None
 
     def render_template_fields(
@@ -92,7 +109,7 @@ class SqlOperator(TolerantOperator):
             folder = Path(self.dag.fileloc).parent / f"{self.dag_id}_sql"
             loader = jinja2.FileSystemLoader(folder)
         env = (jinja_env or self.get_template_env()).overlay(loader=loader)
-        env.filters = {**env.filters, "sql": sql_literal, "ident": identifier}
+        env.filters = {**env.filters, **sql_filters(self.dag_filters)}
         source = loader.get_source(env, self.file)[0] if self.file else self._inline
         inputs = Inputs(context)
         open_ends: list[str] = []
@@ -101,26 +118,33 @@ class SqlOperator(TolerantOperator):
             open_ends.extend(OPEN_END.findall(text))
             return text
 
-        noting = printing(inputs.noting(env), note)
-        # With no `template_ext`, Airflow never takes this text for a path.
+        def render(env: jinja2.Environment, context: Context) -> tuple[str, Any]:
+            # With no `template_ext`, Airflow never takes a text for a path.
+            def text(source: str | None) -> str:
+                return str(self.render_template(source, context, env))
+
+            return text(source), rendered(self._parameters, text)
+
         with hiding_errors():
-            sql = self.render_template(source, context, noting)
+            sql, values = render(printing(inputs.noting(env), note), context)
+        mask_parameters(values)
+        whole = with_literals(sql, values, self.placeholders)
 
         def again(env: jinja2.Environment, context: Context) -> str:
             try:
-                return str(self.render_template(source, context, env))
+                return with_literals(*render(env, context), self.placeholders)
             # A tag can spoil a value for what the template does with it.
             except Exception:  # noqa: BLE001
                 return ""
 
         problem = None
-        if open_ends or may_quote_twice(sql):
+        if open_ends or may_quote_twice(whole):
             problem = at_seams(again(printing(env, with_seams), context))
         if problem := problem or break_out(
-            sql, [*inputs.suspects], lambda: again(*inputs.tagging(env))
+            whole, [*inputs.suspects], lambda: again(*inputs.tagging(env))
         ):
             raise SqlError(f"Nothing was run. {problem}")
-        self.sql = sql
+        self.sql, self.parameters = sql, values
 
     def _included(self, path: str) -> str | None:
         """As in a folder, `./a.sql` and `/a.sql` are `a.sql`."""
@@ -130,13 +154,14 @@ class SqlOperator(TolerantOperator):
         # Made first, so that a kill at any later moment finds it.
         self._session = session = Session(self.log, self.dateformat)
         with self.counting_failures(), hiding_errors():
-            self.log.info("SQL of %s:\n%s", self.file or self.task_id, hidden(self.sql))
+            sql = with_parameters(self.sql, self.parameters, self.placeholders)
+            self.log.info("SQL of %s:\n%s", self.file or self.task_id, hidden(sql))
             login = Login(self.conn_id, self.database)
             driver = PyodbcDriver if login.uses_odbc else PymssqlDriver
             self.log.info(
                 "Connecting to %s with the connection %s", str(login), self.conn_id
             )
-            results = session.run(lambda: driver(login), split_batches(self.sql))
+            results = session.run(lambda: driver(login), split_batches(sql))
             return self.conclude(results, context)
 
     def conclude(self, results: Results, context: Context) -> object:

@@ -6,6 +6,7 @@ import { isCron } from '../schedule/cron';
 import { isTimezone, localDateTime } from '../schedule/dates';
 import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, XCOM_FORMS } from '../settings';
 import { kindKeys } from './kind-keys';
+import { macroKeys, parameterKeys } from './template-keys';
 import { duration, listOf, noVariable, text, texts, verbatim } from './values';
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
@@ -52,6 +53,7 @@ const taskKeysWith = (allow: Allow) => ({
     .min(0, 'must not be negative')
     .describe('How many failures in a row become skips. A success resets the count.'),
   params: params.describe("Params of this task, which win over the pipeline's."),
+  ...parameterKeys,
   doc: z.string().describe("The task's description, in Markdown."),
   enabled: z.boolean().describe('false: the file is not a task.'),
   jinja: z.boolean().describe('false: the file is plain SQL, not a template.'),
@@ -183,6 +185,7 @@ export function schemasFor(silenceable: string[]) {
         .describe(
           "false: as in Airflow, a param in this file with no type takes any value, whatever its default's type.",
         ),
+      ...macroKeys,
       defaults: header.describe('Task keys for every task.'),
       folders: z.record(z.string(), folder).describe('Settings by folder path, with task keys as defaults.'),
       tasks: z.record(z.string(), entry).describe('Settings for a task by its name, or a task of its own.'),

@@ -1,7 +1,7 @@
 // What the tasks' settings say of their templates.
 
 import { type Diagnostic, diagnostic, type FileSpan, once, startOf } from '../../base';
-import { type CheckScript, MANIFEST, mergedKeys, type YamlText } from '../../config';
+import { type CheckScript, MANIFEST, mergedKeys, templatesIn, type YamlText } from '../../config';
 import type { Build } from '../models/materialize';
 import { REBUILD_PATH, rebuildSql } from '../models/rebuild/rebuild';
 import { asViewBody } from '../models/select';
@@ -50,6 +50,10 @@ export function addModelScript(specs: TemplateSpecs, { scriptPath, declaration }
 export function addCheckScript(specs: TemplateSpecs, { path, text, parts }: CheckScript, at: FileSpan): void {
   specs.set(path, { text, plain: false, at });
   for (const part of parts) specs.set(part.path, inYaml(part, false));
+}
+
+export function addParameterTemplates(specs: TemplateSpecs, { parameters }: Task): void {
+  for (const { path, ...template } of templatesIn(parameters)) specs.set(path, { ...template, plain: false });
 }
 
 function inYaml({ text, at, yaml }: { text: string; at: FileSpan; yaml: YamlText }, plain: boolean): VirtualTemplate {
