@@ -3,7 +3,7 @@ import { checkPipeline } from '../../server/src/analysis';
 import { type Files, pipelineOf } from '../support/fixture';
 
 export const SQL_CODES =
-  /^(sql-syntax|first-in-batch|unknown-(column|alias)|ambiguous-column|duplicate-name|unnamed-column|column-count|undeclared-variable|not-grouped|wrong-arguments|shorter-column|lost-unicode|missing-value|unchecked-sql)$/;
+  /^(sql-syntax|first-in-batch|unknown-(column|alias)|ambiguous-column|duplicate-name|unnamed-column|column-count|undeclared-variable|not-grouped|misplaced-aggregate|wrong-arguments|shorter-column|lost-unicode|missing-value|unchecked-sql)$/;
 
 export const TABLES = `
 CREATE TABLE dw.A (Id int NOT NULL PRIMARY KEY, Name nvarchar(50), Amount money, Day date);

@@ -15,6 +15,7 @@ const { codes, diagnostic } = reporter({
   'column-count': refused,
   'undeclared-variable': refused,
   'not-grouped': refused,
+  'misplaced-aggregate': refused,
   'wrong-arguments': refused,
   'shorter-column': { severity: 'warning' },
   'lost-unicode': { severity: 'warning' },

@@ -43,6 +43,7 @@ export interface Finding {
     | 'column-count'
     | 'undeclared-variable'
     | 'not-grouped'
+    | 'misplaced-aggregate'
     | 'wrong-arguments'
     | 'shorter-column'
     | 'lost-unicode'

@@ -2,6 +2,7 @@
 
 import { append } from '../../base';
 import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Query, Update, Values } from '../tree';
+import { bindClause } from './aggregates';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindExecute } from './execute';
@@ -83,7 +84,7 @@ function bindUpdateOrDelete(binder: Binder, change: Update | Delete, scope: Scop
     isAlone && target.object && !change.where && !change.top && binder.isWhole && scope.sources.length === 1,
   );
   if (change.kind === 'update') bindAssignments(binder, change.assignments, target, scope, isWhole);
-  bindCondition(binder, change.where, scope);
+  bindClause(binder, 'WHERE', change.where, scope);
   if (isWhole && change.kind === 'delete' && target.object) reset(binder, target.object, change);
   return target;
 }
@@ -168,7 +169,7 @@ function bindMerge(binder: Binder, merge: Merge, scope: Scope): RowSource {
   const target = bindTarget(binder, merge);
   const sources = bindSource(binder, merge.using, undefined);
   scope.sources.push(target, ...sources);
-  bindCondition(binder, merge.on, scope);
+  bindClause(binder, 'ON', merge.on, scope);
   for (const clause of merge.clauses) {
     const { when, condition, action } = clause;
     const own: Scope =

@@ -186,7 +186,7 @@ function functionOf(node: Expression): string {
 }
 
 /** Not those of a subquery, which has rows of its own. */
-function operandsOf(node: Expression): Expression[] {
+export function operandsOf(node: Expression): Expression[] {
   if (node.kind === 'operation' || node.kind === 'cast') return node.operands;
   if (node.kind === 'call') return [...node.args, ...(node.within ?? []), ...(node.over ?? [])];
   return node.kind === 'member' ? [...(node.of ? [node.of] : []), ...node.args] : [];

@@ -1,6 +1,7 @@
 // SELECT, with its CTEs, UNIONs and ORDER BY.
 import { UNKNOWN } from '../syntax/unknown';
 import type { Cte, Expression, Identifier, Query, Select, SelectItem, Source, Star } from '../tree';
+import { bindClause } from './aggregates';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindValue, counted, isCounted } from './expressions';
@@ -115,9 +116,9 @@ function bindSelect(binder: Binder, select: Select, outer: Scope | undefined, or
   if (select.distinct) binder.noteCondition(rows.columns);
   if (binder.records && hasOneRow(binder, select)) alwaysAssign(binder, select);
   const later: Scope = { sources: scope.sources, parent: outer, aliases: rows.columns };
-  bindCondition(binder, select.where, later);
-  for (const expression of select.groupBy ?? []) bindCondition(binder, expression, later);
-  bindCondition(binder, select.having, later);
+  bindClause(binder, 'WHERE', select.where, later);
+  for (const expression of select.groupBy ?? []) bindClause(binder, 'GROUP BY', expression, later);
+  bindClause(binder, 'HAVING', select.having, later);
   const unaliased = bindOrdering(binder, ordering, rows);
   if (select.distinct) checkSelected(binder, unaliased, rows, 'DISTINCT');
   if (binder.aggregates > 0 || select.groupBy || select.having) checkGrouping(binder, select, scope, unaliased);
@@ -163,12 +164,20 @@ function bindOrdering(binder: Binder, ordering: Query['orderBy'], rows: Rows): E
     const name = subject?.kind === 'column' && subject.parts.length === 1 ? subject.parts[0] : undefined;
     const column = name?.key && columnIn(columns, name.key);
     const position = item.kind === 'number' ? columns[Number(binder.textOf(item)) - 1] : undefined;
+    if (item.kind === 'number' && !position) checkPosition(binder, item, rows);
     if (column || position) binder.noteCondition([(column || position) as Column]);
     if (name && column && subject === item) checkOrderName(binder, name, rows);
     if (name && column) binder.refer(name, column, 'read');
     else bindCondition(binder, item, { sources, parent, aliases: columns });
     return !column;
   });
+}
+
+function checkPosition(binder: Binder, item: Expression, rows: Rows): void {
+  const text = binder.textOf(item);
+  if (!/^\d+$/.test(text) || !rows.columns.length || !isCounted(binder, rows)) return;
+  const message = `There is no column ${text} to order by: the select list has ${counted(rows.columns.length, 'column')}.`;
+  binder.report('unknown-column', item, message, rows.certain);
 }
 
 /** The server refuses it even where both are one column, as in `SELECT a, *`. */

@@ -2,6 +2,7 @@
 import type { Span } from '../../base';
 import { UNKNOWN } from '../syntax/unknown';
 import type { FunctionSource, Identifier, Joins, Name, Pivot, Source, TableSource, Values } from '../tree';
+import { bindClause } from './aggregates';
 import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindFunctionCall, bindValue, counted, isCounted } from './expressions';
@@ -111,7 +112,7 @@ function bindJoins(
       scope.sources.push(...right);
     }
     for (const source of right) sources.push(source);
-    bindCondition(binder, join.on, scope);
+    bindClause(binder, 'ON', join.on, scope);
   }
   return sources;
 }
