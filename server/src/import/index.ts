@@ -1,6 +1,7 @@
-// Pipelines from the metadata tables of an Airflow DAG generator.
+// Pipelines from DAGs that are written in Python, and from the metadata tables of an Airflow DAG generator.
 export { addressOf } from './address';
 export { type ImportedPipeline, type PlannedDag, planImport } from './plan';
 export { readMetadata } from './read';
 export { type Note, noteText } from './rows';
 export { writeFolder } from './write';
+export { chooseDag, ExportError, exporterScript, type LoadedDag, loadExport, loadWrittenDag } from './written';

@@ -114,6 +114,8 @@ export const exportSchema = once(() => {
 
   const dag = z.object({
     id: z.string(),
+    /** The dotted path of its class, if that is not DAG itself. */
+    subclass: z.string().optional(),
     /** DAG's arguments that differ from `dagDefaults`, but for those that have a key of their own here. */
     args,
     defaultArgs: args,
@@ -143,7 +145,7 @@ export const exportSchema = once(() => {
     name: z.string(),
     /** In the DAG's own file. */
     line: z.number().optional(),
-    /** Its value decides something that no reference shows: an `if`, which tasks there are, or their ids. */
+    /** Its value decides something that no reference shows: an `if`, which tasks there are, or their ids. Also if no use of it was found. */
     steers: yes,
   });
 
@@ -152,10 +154,12 @@ export const exportSchema = once(() => {
     airflow: z.string(),
     /** The name of the DAG's file, without its folder. */
     file: z.string(),
+    /** Airflow's `dags_folder`, from the DAG's folder, if the DAG is in it. */
+    dagsFolder: z.string().optional(),
     /** What `DAG` and BaseOperator take in this Airflow, with its configuration, if they are given nothing. */
     dagDefaults: args,
     taskDefaults: args,
-    /** Plugins' macros by what follows `macros.`, such as `company.fiscal_year`. */
+    /** Plugins' macros by what follows `macros.`, such as `company.fiscal_year`. Empty if no template seems to use one. */
     pluginMacros: args,
     /** What the DAG's code read while it was parsed. No value is kept. */
     reads: z.array(read),
