@@ -2,8 +2,9 @@
 
 import { type Diagnostic, diagnostic, type FileSpan, misspelling } from '../base';
 import type { Data } from '../jinja';
+import type { Mention } from './flow';
+import { formOf, formsAt, valueProblems } from './forms';
 import type { Layer } from './layers';
-import { ARG_FORMS } from './schema/kind-keys';
 import type { KeyPath, YamlText } from './yaml/text';
 
 /** The graph and local runs have to know these, so each has a key of its own. */
@@ -20,14 +21,64 @@ const COMMON = `allow_nested_operators do_xcom_push doc doc_json doc_rst doc_yam
 
 /** For each name, the nearest layer's value. `isOurs`: the task's operator is one of SQL DAG's. */
 export function readArgs(layers: Layer[], isOurs: boolean, errors: Diagnostic[]): Map<string, Data> | undefined {
-  const nearest = new Map(layers.flatMap((layer) => Object.keys(layer.keys.args ?? {}).map((name) => [name, layer])));
-  const args = [...nearest].map(([name, { yaml, path: above }]): [string, Data] => {
+  const args = [...nearestArgs(layers)].map(([name, { yaml, path: above }]): [string, Data] => {
     const path = [...above, 'args', name];
     errors.push(...nameProblems({ name, ...yaml.keyAt(path) }, isOurs));
-    for (const found of valueProblems(yaml, path, name)) errors.push(found);
+    for (const found of [...valueProblems(yaml, path, 'task'), ...lateVariables(yaml, path, name)]) errors.push(found);
     return [name, yaml.dataAt(path) ?? null];
   });
   return args.length ? new Map(args) : undefined;
+}
+
+/** What a mapped task is mapped over: the argument of the method of that name. */
+export interface Expansion {
+  method: 'expand' | 'expand_kwargs';
+  over: Data;
+}
+
+export function readExpansion(layers: Layer[], isOurs: boolean, errors: Diagnostic[]): Expansion | undefined {
+  const [first, second] = expansionsIn(layers);
+  if (!first) return undefined;
+  const { method, yaml, path } = first;
+  const over = yaml.dataAt(path) ?? null;
+  const refuse = (at: KeyPath, message: string) =>
+    void errors.push(diagnostic('invalid-value', yaml.keyAt(at), message));
+  const isMany = (value: Data): boolean => Array.isArray(value) || value instanceof Map;
+  if (isOurs) refuse(path, `Only a task with 'operator' can have '${method}'.`);
+  if (second) refuse(path, "A task has 'expand' or 'expand_kwargs', not both.");
+  for (const found of valueProblems(yaml, path, 'task')) errors.push(found);
+  for (const late of formsAt(yaml, path, '$variable')) refuse(late.path, `Under '${method}', use '$var'.`);
+  if (method === 'expand_kwargs') {
+    if (!(Array.isArray(over) ? over.every((item) => item instanceof Map) : formOf(over)))
+      refuse(path, "'expand_kwargs' must be a list of mappings, or an $output.");
+    return { method, over };
+  }
+  if (!(over instanceof Map) || !over.size || formOf(over)) refuse(path, "'expand' must name an argument to map over.");
+  for (const [name, values] of over instanceof Map && !formOf(over) ? over : []) {
+    if (!isMany(values)) refuse([...path, name], `'${name}' must be a list, a mapping or an $output.`);
+    if (layers.some(({ keys }) => keys.args && Object.hasOwn(keys.args, name)))
+      refuse([...path, name], `'${name}' is in 'args' too. Remove one.`);
+  }
+  return { method, over };
+}
+
+/** The tasks that `$output` names in the arguments that a task gets. */
+export function outputsIn(layers: Layer[]): Mention[] {
+  const args = [...nearestArgs(layers)].map(([name, { yaml, path }]) => ({ yaml, path: [...path, 'args', name] }));
+  return [...args, ...expansionsIn(layers)]
+    .flatMap(({ yaml, path }) => formsAt(yaml, path, '$output'))
+    .map(({ name, file, span }) => ({ name, file, span }));
+}
+
+function nearestArgs(layers: Layer[]): Map<string, Layer> {
+  return new Map(layers.flatMap((layer) => Object.keys(layer.keys.args ?? {}).map((name) => [name, layer])));
+}
+
+function expansionsIn(layers: Layer[]) {
+  return (['expand', 'expand_kwargs'] as const).flatMap((method) => {
+    const layer = layers.findLast(({ keys }) => keys[method] != null);
+    return layer ? [{ method, yaml: layer.yaml, path: [...layer.path, method] }] : [];
+  });
 }
 
 /** Airflow renders some arguments as templates. */
@@ -54,35 +105,8 @@ function nameProblems(key: FileSpan & { name: string }, isOurs: boolean): Diagno
   return [misspelling('unknown-key', key, COMMON, `Airflow has no argument '${name}' for this task.`, advice)];
 }
 
-function valueProblems(yaml: YamlText, path: KeyPath, argument: string): Diagnostic[] {
-  const value = yaml.dataAt(path);
-  const inside = (steps: PropertyKey[]): Diagnostic[] =>
-    steps.flatMap((step) => valueProblems(yaml, [...path, step], argument));
-  if (Array.isArray(value)) return inside([...value.keys()]);
-  if (!(value instanceof Map)) return [];
-  const keys = [...value.keys()];
-  const [form, second] = keys.filter((key) => key.startsWith('$'));
-  if (form === undefined) return inside(keys);
-
-  const at = yaml.keyAt([...path, form]);
-  const forms = Object.keys(ARG_FORMS);
-  const parsed = ARG_FORMS[form]?.safeParse(String(value.get(form) ?? ''));
-  if (!parsed) {
-    const advice = `The keys that start with $ are ${forms.join(', ')}.`;
-    return [misspelling('unknown-key', { name: form, ...at }, forms, `Unknown key '${form}'.`, advice)];
-  }
-  if (parsed.error) {
-    const message = `'${form}' ${parsed.error.issues[0]?.message}.`;
-    return [diagnostic('invalid-value', yaml.valueAt([...path, form]), message)];
-  }
-  const others = keys.filter((key) => key !== form);
-  const extra = form === '$object' ? second : others[0];
-  if (extra !== undefined) {
-    return [diagnostic('invalid-value', yaml.keyAt([...path, extra]), `'${extra}' can't stand beside '${form}'.`)];
-  }
-  if (form === '$variable' && COMMON.includes(argument)) {
-    const message = `A variable is read when the task runs, which is too late for '${argument}'.`;
-    return [diagnostic('invalid-value', at, message)];
-  }
-  return inside(others);
+function lateVariables(yaml: YamlText, path: KeyPath, argument: string): Diagnostic[] {
+  const message = `'$variable' is read when the task runs, which is too late for '${argument}'. Use '$var'.`;
+  const found = COMMON.includes(argument) ? formsAt(yaml, path, '$variable') : [];
+  return found.map((one) => diagnostic('invalid-value', yaml.keyAt(one.path), message));
 }

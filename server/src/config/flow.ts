@@ -1,4 +1,5 @@
 import { type Diagnostic, diagnostic, type FileSpan } from '../base';
+import type { YamlText } from './yaml/text';
 
 /** A name of a task or group, where it was written. */
 export interface Mention extends FileSpan {
@@ -43,5 +44,19 @@ export function readFlowLine(line: string, at: FileSpan, text: string): FlowStep
   return operands.slice(1).map((right, index) => {
     const left = operands[index] ?? [];
     return parts[index * 2 + 1] === '>>' ? { before: left, after: right } : { before: right, after: left };
+  });
+}
+
+/** What the manifest's `edge_labels` says, one pair of names at a time. */
+export function edgeLabels(yaml: YamlText, diagnostics: Diagnostic[]): { from: Mention; to: Mention; label: string }[] {
+  const labels = yaml.dataAt(['edge_labels']);
+  return [...(labels instanceof Map ? labels : [])].flatMap(([line, written]) => {
+    const path = ['edge_labels', line];
+    const label = typeof written === 'string' ? written : (yaml.bareTextAt(path) ?? '');
+    const steps = readFlowLine(line, yaml.keyAt(path), yaml.text);
+    if (!Array.isArray(steps)) diagnostics.push(steps);
+    return (Array.isArray(steps) ? steps : []).flatMap(({ before, after }) =>
+      before.flatMap((from) => after.map((to) => ({ from, to, label }))),
+    );
   });
 }

@@ -51,6 +51,14 @@ export function readHeader(file: string, text: string, schema: Schemas['header']
   return { end, settings, diagnostics };
 }
 
+/** For a file that is read as Airflow reads it, to which a header is a comment. */
+export function ignoreHeader(file: string, text: string, schema: Schemas['header']): Header {
+  const start = text.length - text.trimStart().length;
+  const end = openerEnd(text, start, (word) => word !== undefined && Object.hasOwn(schema.shape, word));
+  const message = `With 'discover: false', a header is only a comment. Move its keys to the task's entry in ${MANIFEST}.`;
+  return { end: 0, diagnostics: end ? [diagnostic('misplaced-header', { file, span: { start, end } }, message)] : [] };
+}
+
 /** Whether a header is one that the Astro SQL CLI would read. */
 export function impliesTable({ file, text, data }: YamlText): boolean {
   const hasDashes = file !== MANIFEST && text.trimStart().startsWith('---');

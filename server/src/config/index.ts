@@ -1,8 +1,9 @@
 // The manifest, headers, params and schedules.
 
 export { type CheckScript, isQuotedPart } from './data-check';
-export { type FlowStep, type Mention, readFlowLine } from './flow';
-export { type Header, impliesTable, readHeader } from './header';
+export { edgeLabels, type FlowStep, type Mention, readFlowLine } from './flow';
+export { formOf, valueProblems } from './forms';
+export { type Header, ignoreHeader, impliesTable, readHeader } from './header';
 export { isInherited, type Layer, layerAt, mergedKeys, outlineOf, settingIn, taskSettings } from './layers';
 export {
   type DeclaredConnection,
@@ -15,12 +16,14 @@ export {
 } from './manifest';
 export { isParameterPath, parameterValues, type TaskParameters, templatesIn } from './parameters';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
+export { hasReference, isReference, type Reference, referenceLabel, resolveReference, variablesIn } from './references';
 export { whyNotCron } from './schedule/cron';
 export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
 export { comingIntervals, type Timetable, timetable } from './schedule/timetable';
+export { DATE_TIME, DURATION_PART, FORMS, UTC_OFFSET } from './schema/forms';
 export { jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
 export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';
-export { PYTHON_KEYWORDS } from './schema/kind-keys';
+export { PYTHON_KEYWORDS } from './schema/values';
 export {
   AUTHENTICATIONS,
   DATE_FORMATS,

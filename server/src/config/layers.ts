@@ -1,7 +1,9 @@
 import { type Diagnostic, type FileSpan, groupBy, once, weaklyMemoized } from '../base';
+import { valueProblems } from './forms';
 import { readParams } from './params';
+import { hasReference, isReference, referenceLabel } from './references';
 import { durationSeconds, type TaskKeys } from './schema/keys';
-import type { Param, TaskSettings } from './settings';
+import { type Param, REFERRING_KEYS, type TaskSettings } from './settings';
 import { type KeyPath, parseYaml, type YamlText } from './yaml/text';
 import type { Validated } from './yaml/validate';
 
@@ -28,6 +30,8 @@ export function layerAt({ yaml, problems }: Validated<unknown>, path: KeyPath, k
   const diagnostics = (path.length < 2 ? problems : (problemsByEntry(problems).get(entryKey(path)) ?? []))
     .filter((problem) => path.every((step, index) => problem.path[index] === step))
     .map((problem) => problem.diagnostic);
+  for (const key of REFERRING_KEYS)
+    if (typeof keys[key] === 'object') diagnostics.push(...valueProblems(yaml, [...path, key], 'setting'));
   return { keys, yaml, path, params: readParams(yaml, [...path, 'params'], diagnostics), diagnostics };
 }
 
@@ -54,7 +58,7 @@ export function outlineOf(header: Layer): Layer {
 }
 
 export function isInherited({ path }: Layer): boolean {
-  return path[0] === 'defaults' || path[0] === 'folders';
+  return path[0] === 'defaults' || path[0] === 'folders' || path[0] === 'groups';
 }
 
 /** Layers go from the farthest to the nearest, which wins. A folder's tasks with no keys of their own share both. */
@@ -69,23 +73,31 @@ export const mergedKeys = weaklyMemoized((layers: Layer[]): Readonly<TaskKeys> =
 
 export function taskSettings(keys: TaskKeys): TaskSettings {
   const seconds = (duration?: string): number | undefined => (duration ? durationSeconds(duration) : undefined);
+  const { conn_id: connId = 'mssql_default', retries, owner, email } = keys;
+  const references = REFERRING_KEYS.flatMap((key) => {
+    const value = keys[key];
+    return typeof value === 'object' && hasReference(value) ? [[key, value] as const] : [];
+  });
   return {
-    connId: keys.conn_id ?? 'mssql_default',
+    connId: isReference(connId) ? referenceLabel(connId) : connId,
     database: keys.database,
     transaction: keys.transaction,
     xcom: keys.xcom,
     dateFormat: keys.dateformat,
-    triggerRule: keys.trigger_rule ?? 'all_success',
-    retries: keys.retries,
+    triggerRule: keys.teardown ? 'all_done_setup_success' : (keys.trigger_rule ?? 'all_success'),
+    retries: isReference(retries) ? undefined : retries,
     retryDelay: seconds(keys.retry_delay),
     executionTimeout: seconds(keys.execution_timeout),
     failureThreshold: keys.failure_threshold,
-    owner: keys.owner,
-    email: keys.email,
+    owner: isReference(owner) ? undefined : owner,
+    email: Array.isArray(email) && email.every((one) => typeof one === 'string') ? email : undefined,
     emailOnFailure: keys.email_on_failure,
     emailOnRetry: keys.email_on_retry,
     dependsOnPast: keys.depends_on_past,
     doc: keys.doc,
+    role: keys.teardown ? 'teardown' : keys.setup ? 'setup' : undefined,
+    failsRun: keys.teardown ? keys.on_failure_fail_dagrun : undefined,
+    references: references.length ? Object.fromEntries(references) : undefined,
   };
 }
 

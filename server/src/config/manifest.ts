@@ -42,6 +42,7 @@ export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[])
     output: outputOf(keys),
     inline: keys.inline ?? false,
     templates: keys.templates?.replaceAll('\\', '/'),
+    discover: keys.discover ?? true,
     dataEdges: keys.data_edges ?? true,
     distinct: { connections: [], databases: [], tables: [], ...keys.distinct },
     macros: readMacros({ keys, yaml }, 'macros', { major, minor }, diagnostics),

@@ -40,6 +40,8 @@ export interface DagSettings {
   inline: boolean;
   /** The folder of templates that replace the generator's own, relative to the pipeline's root. */
   templates?: string;
+  /** Whether files and folders give tasks, groups and edges. If not, the manifest is the whole DAG. */
+  discover: boolean;
   dataEdges: boolean;
   /** What the manifest says is not the same, though its name may be. */
   distinct: { connections: string[]; databases: string[]; tables: string[] };
@@ -75,6 +77,7 @@ export const XCOM_FORMS = ['dicts', 'tuples'] as const;
 
 /** Durations are in seconds. An absent setting is left to Airflow's default. */
 export interface TaskSettings {
+  /** For a reference, its label. */
   connId: string;
   /** As it is written, which may be a template. */
   database?: string;
@@ -95,7 +98,15 @@ export interface TaskSettings {
   emailOnRetry?: boolean;
   dependsOnPast?: boolean;
   doc?: string;
+  role?: 'setup' | 'teardown';
+  /** It is a teardown whose failure fails the run. */
+  failsRun?: boolean;
+  /** The settings that are or hold a reference. `settingsIn` reads them for a run. */
+  references?: Partial<Record<(typeof REFERRING_KEYS)[number], Data>>;
 }
+
+/** The task keys whose value Airflow may read while it parses the DAG. */
+export const REFERRING_KEYS = ['conn_id', 'retries', 'owner', 'email'] as const;
 
 /**
  * The names are Airflow's, and the Python gets the same object. Numbers are decimal text, so that none is rounded.

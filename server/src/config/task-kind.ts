@@ -3,7 +3,7 @@
 import { type Diagnostic, diagnostic, type FileSpan } from '../base';
 import type { Data } from '../jinja';
 import { codeOnly } from '../tsql';
-import { paramsInArgs, readArgs } from './args';
+import { type Expansion, outputsIn, paramsInArgs, readArgs, readExpansion } from './args';
 import { type CheckScript, readCheck } from './data-check';
 import type { Mention } from './flow';
 import { isInherited, KIND_KEYS, kindKeysOf, type Layer, mergedKeys } from './layers';
@@ -20,6 +20,9 @@ export interface KindFields {
   args?: Map<string, Data>;
   /** The values of its SQL's placeholders. */
   parameters?: TaskParameters;
+  expansion?: Expansion;
+  /** Where its arguments name a task with `$output`. */
+  outputs?: Mention[];
   /** Where its settings name a param: that of its branch first, then those in `args`. */
   paramMentions?: (FileSpan & { name: string })[];
 }
@@ -73,6 +76,8 @@ export function readKind(layers: Layer[], id: string, templateName: string, sql:
     operator: keys.operator,
     args: readArgs(layers, !keys.operator, errors),
     parameters: readParameters(layers, errors),
+    expansion: readExpansion(layers, !keys.operator, errors),
+    outputs: keys.args || keys.expand || keys.expand_kwargs ? outputsIn(layers) : undefined,
     paramMentions: [...(chooser ? [chooser] : []), ...layers.flatMap(paramsInArgs)],
   };
   return { fields, script, targets, errors };

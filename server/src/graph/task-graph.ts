@@ -31,7 +31,7 @@ const ordered = query((pipeline: Pipeline): { graph: Graph; diagnostics: Diagnos
   const written = writtenEdges(pipeline, { diagnostics, mentions: [] }, (task) => summaryOf(pipeline, task));
   const stated = bundled([...written, ...listed.edges]);
   const arms = armsOf(unlinked, () => expandEdges(stated));
-  const given = [...stated, ...numberedEdges(root, listed, arms)];
+  const given = [...stated, ...(pipeline.settings.discover ? numberedEdges(root, listed, arms) : [])];
   const data = pipeline.settings.dataEdges
     ? dataEdges(pipeline, unlinked.with(expandEdges(given)), arms, diagnostics)
     : [];

@@ -77,7 +77,7 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
   const isCase = schema?.description && keyPath.at(-2) === 'cases';
   if (isCase || ['depends_on', 'flow', 'if_true', 'if_false'].includes(String(key))) {
     const groups = [...pipeline.groups.values()].map(
-      ({ id, folder }): Completion => ({ label: id, kind: 'folder', detail: `${folder}/` }),
+      ({ id, folder }): Completion => ({ label: id, kind: 'folder', detail: folder && `${folder}/` }),
     );
     return [...taskCompletions(pipeline, file), ...groups];
   }

@@ -99,6 +99,8 @@ export interface TemplateHost {
   isComputable?(name: string, starts: string[]): boolean;
   /** The full id of the task that a name refers to. */
   resolveTask(name: string): string | undefined;
+  /** false: a name in a template never stands for a task. */
+  readonly namesTasks?: boolean;
   /** The table or view that a name such as `orders` or `staging.orders` stands for at this place. */
   objectAt?(file: string, node: Expression): string | undefined;
 }

@@ -14,6 +14,7 @@ export { LONGEST_NAME } from './models/materialize';
 export { queryHint } from './models/select';
 export { type Pipeline, pipelineOf } from './pipeline';
 export {
+  idNamed,
   loadableFiles,
   loadableNames,
   loadedByTask,

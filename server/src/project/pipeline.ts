@@ -6,7 +6,7 @@ import type { TemplateHost } from '../jinja';
 import { type Discovery, dagIdOf, discoveryOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
 import { computableNamesOf } from './files/searched';
-import { manifestOf, readSource } from './files/source';
+import { discovers, manifestOf, readSource } from './files/source';
 import { traitsOf } from './files/traits';
 import { taskReferencesOf, tasksNamed } from './task-references';
 import { templatesOf } from './task-templates';
@@ -89,7 +89,11 @@ export function pipelineOf(files: PipelineFiles): Pipeline {
     loadedWith: (path) => loadedWith(files, path),
     resolveTask(name) {
       const [task, another] = tasksNamed(files, name);
-      return another ? undefined : task?.id;
+      // Airflow knows only full ids.
+      return another || (task?.id !== name && !discovers(files)) ? undefined : task?.id;
+    },
+    get namesTasks() {
+      return discovers(files);
     },
     objectAt: (file, { span }) => taskReferencesOf(files, file).get(span.end)?.object,
     locate: (at) => templates.locate(at),

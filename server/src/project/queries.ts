@@ -10,6 +10,7 @@ import type { Pipeline } from './pipeline';
 import { type TaskReference, taskReferencesOf } from './task-references';
 import { loadedTemplatesOf, templatePathsOf } from './task-templates';
 import { taskTreeOf } from './task-tree';
+import { labelOf } from './tasks/folders';
 import type { Task } from './tasks/task';
 import { isVirtual } from './templates/templates';
 
@@ -81,3 +82,9 @@ export const loadProblemsOf = query(({ files }: Pipeline): Diagnostic[] => {
   const loaded = [...loadedTemplatesOf(files).keys()].filter((path) => !isVirtual(templateSpecs.get(path)));
   return [...new Set([...problems(), ...loaded.flatMap((path) => traitsAmongAll(files, path)?.problems ?? [])])];
 });
+
+/** The id of the task or group that a name in the manifest or a header means. */
+export function idNamed({ files }: Pipeline, name: string): string {
+  const [entry] = taskTreeOf(files).names.matches(name);
+  return entry ? labelOf(entry) : name;
+}

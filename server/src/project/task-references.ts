@@ -4,6 +4,7 @@ import { append, ifSame, query } from '../base';
 import { ALL_CONTEXT_NAMES, type Expression, GLOBALS, type Template } from '../jinja';
 import { bracketed } from '../tsql';
 import type { PipelineFiles } from './files/inputs';
+import { discovers } from './files/source';
 import { loadedTemplatesOf, templatesOf } from './task-templates';
 import { taskTreeOf } from './task-tree';
 import type { Task } from './tasks/task';
@@ -30,7 +31,7 @@ export const tasksNamed = query(
  * generator can write the same names for Airflow.
  */
 export const taskReferencesOf = query((files: PipelineFiles, file: string): Map<number, TaskReference> => {
-  const template = files.options.onlyFile ? undefined : templatesOf(files).get(file);
+  const template = files.options.onlyFile || !discovers(files) ? undefined : templatesOf(files).get(file);
   const facts = template && factsOf(template);
   const references = new Map<number, TaskReference>();
   for (const access of facts?.accesses ?? []) {

@@ -150,5 +150,6 @@ function withCases({ task, kind }: Made, names: Resolver<Entry>): Made {
 /** An id, then a bare name; a folder that is no group, and any folder by its path, come after those. */
 function namesOf(entry: Entry): (string | undefined)[] {
   if ('task' in entry) return [entry.id, entry.name];
+  if (entry.declaration) return [labelOf(entry), entry.name];
   return entry.group ? [labelOf(entry), entry.name, entry.path] : [undefined, undefined, entry.path, entry.name];
 }

@@ -1,6 +1,6 @@
 import { query } from '../base';
 import { type Data, parseTemplate, references } from '../jinja';
-import { type Pipeline, referencesOf, templatePaths } from '../project';
+import { idNamed, type Pipeline, referencesOf, templatePaths } from '../project';
 
 /**
  * The ids of the tasks whose XCom another task pulls by a name that is written out. These fail themselves when their
@@ -15,7 +15,8 @@ export const pulledTasks = query((pipeline: Pipeline): ReadonlySet<string> => {
       if (task && task.templatePath !== path) pulled.add(task.id);
     }
   }
-  for (const { id, args } of pipeline.tasks.values()) {
+  for (const { id, args, outputs = [] } of pipeline.tasks.values()) {
+    for (const { name } of outputs) pulled.add(idNamed(pipeline, name));
     // Airflow gets these as they are, so only a full id names a task.
     for (const name of args ? pulledIn(args) : []) if (name !== id && pipeline.tasks.has(name)) pulled.add(name);
   }

@@ -1,12 +1,13 @@
 // The manifest's settings as arguments of DAG and of its operators.
 
-import { type DataCheck, durationSeconds, type Param, rulesOf, type TaskSettings } from '../../config';
+import { type DataCheck, type Param, rulesOf, type TaskSettings } from '../../config';
 import type { Data } from '../../jinja';
-import { type Pipeline, sendsSql, type Task } from '../../project';
+import { type Group, type Pipeline, sendsSql, type Task } from '../../project';
 import type { Imports } from './imports';
 import { macroArguments, parameterArguments } from './macros';
-import { call, type Entries, flat, list, literal, longString, optionalDict, type PythonCode, string } from './python';
+import { call, type Entries, flat, literal, longString, optionalDict, type PythonCode, string } from './python';
 import type { Scripts } from './scripts';
+import { dataCode, timedelta, valueCode } from './values';
 
 /** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
 const NO_START_DATE = '1970-01-01T00:00:00';
@@ -30,10 +31,18 @@ export function dagArguments({ dagId, settings, params }: Pipeline, imports: Imp
   ];
 }
 
-/** `pulled`: another task pulls this one's XCom. */
-export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulled: boolean, imports: Imports) {
+/** `pulled`: another task pulls this one's XCom. `taskNamed` gives the variable of a task that an `$output` names. */
+export function taskCall(
+  pipeline: Pipeline,
+  task: Task,
+  scripts: Scripts,
+  pulled: boolean,
+  imports: Imports,
+  taskNamed: (name: string) => string,
+) {
   const [operator, own] = operatorOf(task, imports);
   const { failureThreshold } = task.settings;
+  const { expansion } = task;
   const isForSql = ([name]: Entries[number]): boolean =>
     ['conn_id', 'database', 'transaction', 'xcom', 'dateformat'].includes(name);
   const script = sendsSql(task) ? scriptArguments(task, scripts) : [];
@@ -46,11 +55,21 @@ export function taskCall(pipeline: Pipeline, task: Task, scripts: Scripts, pulle
     ['params', paramsDict(task.params)],
     ...parameterArguments(pipeline, task),
     ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
-    ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, argument(value, imports)]),
+    ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, valueCode(value, imports, taskNamed)]),
+    ...(expansion ? [[expansion.method, valueCode(expansion.over, imports, taskNamed)] as Entries[number]] : []),
     // After the SQL, a setting would be overlooked.
     ...(scripts.inline ? script : []),
   ];
-  return { operator, keywords };
+  return { operator: expansion ? `mapped(${operator})` : operator, keywords };
+}
+
+export function groupCall({ tooltip, prefix, args }: Group, imports: Imports) {
+  const keywords: Entries = [
+    ['tooltip', tooltip ? string(tooltip) : undefined],
+    ['prefix_group_id', prefix ? undefined : 'False'],
+    ...[...(args ?? [])].map(([name, value]): Entries[number] => [name, valueCode(value, imports)]),
+  ];
+  return { operator: 'TaskGroup', keywords };
 }
 
 function scriptArguments(task: Task, { inline, texts, shared, loadedBy, nameOf }: Scripts): Entries {
@@ -73,7 +92,8 @@ function scriptArguments(task: Task, { inline, texts, shared, loadedBy, nameOf }
 function operatorOf({ operator, check, branch, args, settings }: Task, imports: Imports): [string, Entries] {
   if (operator) {
     // Airflow 3 warns when an operator is made with `email`, so ours set it afterwards.
-    const isExtended = settings.failureThreshold || settings.email || (args && hasVariable(args));
+    const isExtended =
+      settings.failureThreshold || settings.email || settings.references?.email || (args && hasVariable(args));
     return [isExtended ? `extended(${imports.nameOf(operator)})` : imports.nameOf(operator), []];
   }
   if (check) return ['SqlCheckOperator', [['check', checkDict(check)]]];
@@ -96,18 +116,6 @@ function checkDict(check: DataCheck): PythonCode | undefined {
   return optionalDict(Object.entries(check).map(([key, value]) => [key, optional(value, write)]));
 }
 
-function argument(value: Data, imports: Imports): PythonCode {
-  if (Array.isArray(value)) return list(value.map((item) => argument(item, imports)));
-  if (!(value instanceof Map)) return literal(value);
-  const form = [...value.keys()].find((key) => key.startsWith('$'));
-  const text = String(value.get(form ?? ''));
-  if (form === '$duration') return timedelta(durationSeconds(text));
-  if (form === '$variable') return call('variable', [string(text)]);
-  if (form === '$import') return imports.nameOf(text);
-  const entries: Entries = [...value].flatMap(([key, item]) => (key === form ? [] : [[key, argument(item, imports)]]));
-  return form ? call(imports.nameOf(text), [], entries) : (optionalDict(entries) ?? '{}');
-}
-
 function hasVariable(value: Data): boolean {
   if (value instanceof Map) return value.has('$variable') || [...value.values()].some(hasVariable);
   return Array.isArray(value) && value.some(hasVariable);
@@ -121,18 +129,19 @@ function differences(settings: TaskSettings, inherited: Partial<TaskSettings>): 
 }
 
 function settingEntries(settings: Partial<TaskSettings>): Entries {
+  const { conn_id, retries, owner, email } = settings.references ?? {};
   return [
-    ['conn_id', optional(settings.connId, string)],
+    ['conn_id', optional(conn_id, dataCode) ?? optional(settings.connId, string)],
     ['database', optional(settings.database, string)],
     ['transaction', optional(settings.transaction, literal)],
     ['xcom', optional(settings.xcom, string)],
     ['dateformat', optional(settings.dateFormat, string)],
     ['trigger_rule', optional(settings.triggerRule, string)],
-    ['retries', optional(settings.retries, String)],
+    ['retries', optional(retries, dataCode) ?? optional(settings.retries, String)],
     ['retry_delay', optional(settings.retryDelay, timedelta)],
     ['execution_timeout', optional(settings.executionTimeout, timedelta)],
-    ['owner', optional(settings.owner, string)],
-    ['email', optional(settings.email, (addresses) => list(addresses.map(string)))],
+    ['owner', optional(owner, dataCode) ?? optional(settings.owner, string)],
+    ['email', optional(email ?? settings.email, dataCode)],
     ['email_on_failure', optional(settings.emailOnFailure, literal)],
     ['email_on_retry', optional(settings.emailOnRetry, literal)],
     ['depends_on_past', optional(settings.dependsOnPast, literal)],
@@ -149,12 +158,6 @@ function paramValue(param: Param): PythonCode {
   const value = optional(param.default, literal);
   const keywords: Entries = [...rulesOf(param)].map(([name, keyword]) => [name, literal(keyword)]);
   return call('Param', value ? [value] : [], keywords);
-}
-
-function timedelta(seconds: number): PythonCode {
-  const units = Object.entries({ days: 86_400, hours: 3600, minutes: 60 });
-  const [unit, size] = units.find(([, size]) => seconds >= size && seconds % size === 0) ?? ['seconds', 1];
-  return call('timedelta', [], [[unit, String(seconds / size)]]);
 }
 
 function optional<Value>(value: Value | undefined, write: (value: Value) => PythonCode): PythonCode | undefined {

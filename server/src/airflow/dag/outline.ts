@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../base';
 import { graphOf, type Link, type LinkEnd } from '../../graph';
-import type { Group, Pipeline, Task } from '../../project';
+import { type Group, idNamed, type Pipeline, type Task } from '../../project';
 
 export interface Block {
   /** In the order in which they can start. */
@@ -18,8 +18,8 @@ export interface GroupBlock extends Block {
 /** Python's compiler recurses once for each `>>`. */
 const LONGEST_CHAIN = 20;
 
-/** `order` has each task after its upstream tasks. */
-export function outline(pipeline: Pipeline): { top: Block; order: Task[] } {
+/** `order` has each task after its upstream tasks. Those of `late` stand last in `top`, outside their groups' blocks. */
+export function outline(pipeline: Pipeline): { top: Block; order: Task[]; late: Set<Task> } {
   const top: Block = { members: [], chains: [] };
   const blocks = new Map<string, GroupBlock>();
   const blockOf = (id: string | undefined): Block => {
@@ -34,16 +34,32 @@ export function outline(pipeline: Pipeline): { top: Block; order: Task[] } {
     .sorted()
     .order.flatMap((id) => pipeline.tasks.get(id) ?? []);
   for (const task of order) blockOf(task.group).members.push(task);
+  const late = lateTasks(pipeline, top);
+  for (const block of late.size ? [top, ...blocks.values()] : [])
+    block.members = block.members.filter((member) => 'members' in member || !late.has(member));
+  top.members.push(...order.filter((task) => late.has(task)));
 
   const graph = growingGraph(pipeline);
-  const links = groupBy(graphOf(pipeline).links, (link) => blockOf(graph.groupAround(link)));
+  const links = groupBy(graphOf(pipeline).links, (link) => (late.size ? top : blockOf(graph.groupAround(link))));
   const addChains = (block: Block) => {
     for (const member of block.members) if ('members' in member) addChains(member);
     const fanned = joined(joined(links.get(block) ?? [], 'to'), 'from');
     block.chains = chained(inReadingOrder(fanned).map(graph.add));
   };
   addChains(top);
-  return { top, order };
+  return { top, order, late };
+}
+
+/** The tasks that take the output of one which the file would define after them. */
+function lateTasks(pipeline: Pipeline, top: Block): Set<Task> {
+  const [defined, late] = [new Set<string>(), new Set<Task>()];
+  const visit = (member: Task | GroupBlock): void => {
+    if ('members' in member) member.members.forEach(visit);
+    else if (member.outputs?.some(({ name }) => !defined.has(idNamed(pipeline, name)))) late.add(member);
+    else defined.add(member.id);
+  };
+  top.members.forEach(visit);
+  return late;
 }
 
 /** Airflow expands a group to the roots or leaves that it has when `>>` runs, so this follows the edges as they come. */

@@ -24,7 +24,7 @@ export function statement(code: PythonCode, depth: number, after = '', indent = 
   const line = indent + flat(code) + after;
   if (typeof code === 'string' || !code.items.length || fits(line, depth)) return line;
   const items = code.items.map((item) => statement(item, depth, ',', indent + INDENT));
-  return [indent + code.open, ...items, indent + code.close + after].join('\n');
+  return [indent + code.open, ...items, indent + code.close.replace(/^,/, '') + after].join('\n');
 }
 
 export function fits(line: string, depth: number): boolean {

@@ -4,16 +4,17 @@ import { once } from '../../base';
 import { PYTHON_KEYWORDS } from '../../config';
 import { upstreamIds } from '../../graph';
 import { Dict, type Value } from '../../jinja';
-import { type Pipeline, sendsSql, type Task } from '../../project';
+import { idNamed, type Pipeline, sendsSql, type Task } from '../../project';
 import { pulledTasks } from '../../render';
 import { OPERATOR_PACKAGE } from '../operators';
-import { dagArguments, taskCall } from './arguments';
+import { dagArguments, groupCall, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
 import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
 import { shippedParameters } from './macros';
+import { marksOf } from './marks';
 import { type Block, type GroupBlock, outline } from './outline';
-import { call, finished, longString, type PythonCode, string } from './python';
+import { call, finished, longString, type PythonCode, statement } from './python';
 import type { Scripts } from './scripts';
 import { CodeValue, codeDict, PY } from './template-functions';
 import { DAG_SETTINGS, objectOf, TASK_SETTINGS, valueFrom } from './template-objects';
@@ -21,27 +22,41 @@ import { edgeStatement, linkedIds, variableNames } from './variables';
 
 /** What a DAG may import from the operators, in isort's order. */
 const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
-  TaskGroup extended variable`.split(/\s+/);
+  TaskGroup extended joined label_edge mapped read_connection read_environment read_variable variable`.split(/\s+/);
 /** What else the file uses, and the letters that linters take for digits. */
-const RESERVED = 'INCLUDES Path dag float pendulum str sys timedelta upstream I O l'.split(' ');
+const RESERVED = 'INCLUDES Path dag dict float pendulum set str sys timedelta upstream zip I O l'.split(' ');
 
 export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyle): string {
-  const { top, order } = outline(pipeline);
+  const { top, order, late } = outline(pipeline);
   const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedNames]);
-  const linked = new Set(linkedIds(top));
+  const marks = marksOf(pipeline);
+  const linked = new Set([
+    ...linkedIds(top),
+    ...marks.flatMap(({ ids }) => ids),
+    ...order.flatMap(({ outputs = [] }) => outputs.map(({ name }) => idNamed(pipeline, name))),
+    ...[...late].flatMap(({ group }) => group ?? []),
+  ]);
   const variables = variableNames(pipeline, [...linked], freeName);
   const imports = importsFor(freeName);
   const pulled = pulledTasks(pipeline);
+  const linkedVariable = (id: string): string => variables.get(id) as string;
+  const taskNamed = (name: string): string => linkedVariable(idNamed(pipeline, name));
   const calls = new Map(
-    order.map((task) => [task, taskCall(pipeline, task, scripts, pulled.has(task.id), imports)] as const),
+    order.map((task) => [task, taskCall(pipeline, task, scripts, pulled.has(task.id), imports, taskNamed)] as const),
   );
+  for (const task of late)
+    if (task.group) calls.get(task)?.keywords.splice(1, 0, ['task_group', linkedVariable(task.group)]);
+  const groupCalls = new Map([...pipeline.groups.values()].map((group) => [group, groupCall(group, imports)]));
+  const marking = marks.map(({ code }) => code(linkedVariable));
   // Ours name only what is linked, so the rest take the names that are left.
   const unlinked = [...pipeline.groups.keys(), ...pipeline.tasks.keys()].filter((id) => !linked.has(id));
   const spare = once(() => variableNames(pipeline, unlinked, freeName));
   const variableOf = (id: string) => variables.get(id) ?? spare().get(id);
   const ownArguments = dagArguments(pipeline, imports);
-  const callees = calleesOf([{ operator: 'DAG', keywords: ownArguments }, ...calls.values()]);
-  if (pipeline.groups.size > 0) callees.add('TaskGroup');
+  const callees = calleesOf(
+    [{ operator: 'DAG', keywords: ownArguments }, ...calls.values(), ...groupCalls.values()],
+    marking,
+  );
   const usedOfOurs = OURS.filter((name) => callees.has(name));
   const tables = once(() => writtenTables(pipeline));
   const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : 1);
@@ -55,7 +70,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     is_group: () => false,
     variable: ({ id }) => variableOf(id),
     is_linked: ({ id }) => linked.has(id),
-    depth: (self) => BigInt(depthOf(self.group)),
+    depth: (self) => BigInt(late.has(self) ? 1 : depthOf(self.group)),
     operator: (self) => calls.get(self)?.operator,
     arguments: (self) => codeDict(calls.get(self)?.keywords ?? []),
     code: (self) => style.render('task', names(['task', task(self)])),
@@ -73,7 +88,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     variable: (self) => variableOf(self.group.id),
     is_linked: (self) => linked.has(self.group.id),
     depth: (self) => BigInt(depthOf(self.group.parent)),
-    arguments: ({ group: { tooltip } }) => codeDict([['tooltip', tooltip ? string(tooltip) : undefined]]),
+    arguments: (self) => codeDict(groupCalls.get(self.group)?.keywords ?? []),
     members: membersOf,
     edges: (self) => edgesOf(self, depthOf(self.group.id)),
   });
@@ -89,7 +104,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     other_imports: imports.statements,
     has_lone_group: () => hasLoneGroup(top),
     members: () => membersOf(top),
-    edges: () => edgesOf(top, 1),
+    edges: () => [...edgesOf(top, 1), ...marking.map((code) => statement(code, 1))],
   })(pipeline);
   const names = (...more: [string, Value][]) => new Map([['dag', dag], ['py', PY], ...more]);
   const source = finished(style.render('dag', names()));
@@ -111,14 +126,19 @@ function hasLoneGroup({ members }: Block): boolean {
   return members.some((member) => 'members' in member && (members.length === 1 || hasLoneGroup(member)));
 }
 
-function calleesOf(calls: ReturnType<typeof taskCall>[]): Set<string> {
+function calleesOf(calls: ReturnType<typeof taskCall>[], more: PythonCode[]): Set<string> {
   const callees = new Set<string>();
   const collect = (code: PythonCode): void => {
     if (typeof code === 'string') return;
-    const callee = /(\w+)\((?:\w+\)\()?$/.exec(code.open)?.[1];
+    const callee = /(\w+)\($/.exec(code.open)?.[1];
     if (callee) callees.add(callee);
     code.items.forEach(collect);
   };
-  for (const { operator, keywords } of calls) collect(call(operator, [], keywords));
+  for (const { operator, keywords } of calls) {
+    // Of `mapped(extended(Other))`, the two that are ours.
+    for (const callee of operator.match(/\w+(?=\(|$)/g) ?? []) callees.add(callee);
+    collect(call('', [], keywords));
+  }
+  more.forEach(collect);
   return callees;
 }

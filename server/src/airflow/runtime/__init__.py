@@ -22,7 +22,9 @@ from .operators import (
     SqlCheckOperator,
     SqlOperator,
 )
+from .references import joined, read_connection, read_environment, read_variable
 from .results import IncompleteXCom
+from .shape import label_edge, mapped
 
 # `generate` never replaces this package with one of a lower number.
 REVISION = 1
@@ -43,5 +45,11 @@ __all__ = [
     "TaskGroup",
     "Variable",
     "extended",
+    "joined",
+    "label_edge",
+    "mapped",
+    "read_connection",
+    "read_environment",
+    "read_variable",
     "variable",
 ]

@@ -16,7 +16,7 @@ function loadingProblems(pipeline: Pipeline): Diagnostic[] {
   const isEmpty = !pipeline.tasks.size && !problems.some(({ code }) => EXPLAINS_NO_TASKS.has(code));
   return [
     ...problems,
-    ...unclearDates(taskTreeOf(pipeline.files).root),
+    ...(pipeline.settings.discover ? unclearDates(taskTreeOf(pipeline.files).root) : []),
     ...(isEmpty ? [diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.')] : []),
     ...edgeProblemsOf(pipeline),
     ...lineageOf(pipeline).problems,

@@ -5,6 +5,7 @@ import { nameParts } from '../../tsql';
 import { isCron } from '../schedule/cron';
 import { isTimezone, localDateTime } from '../schedule/dates';
 import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, XCOM_FORMS } from '../settings';
+import { orReference } from './forms';
 import { kindKeys } from './kind-keys';
 import { macroKeys, parameterKeys } from './template-keys';
 import { duration, listOf, noVariable, text, texts, verbatim } from './values';
@@ -26,7 +27,9 @@ const params = z.record(z.string(), z.unknown());
 type Allow = ReturnType<typeof listOf<z.ZodType<string>>>;
 
 const taskKeysWith = (allow: Allow) => ({
-  conn_id: verbatim(text).describe('The Airflow connection that the task runs on. The default is mssql_default.'),
+  conn_id: orReference(verbatim(text)).describe(
+    'The Airflow connection that the task runs on. The default is mssql_default.',
+  ),
   database: noVariable(text).describe(
     'The database to run in, instead of the connection\'s. It may be a template, such as "{{ var.value.dw_database }}".',
   ),
@@ -43,7 +46,10 @@ const taskKeysWith = (allow: Allow) => ({
     .describe("The session's DATEFORMAT, the order of day, month and year in text. Default: mdy."),
   depends_on: texts.describe('Tasks or groups that run before this task.'),
   trigger_rule: z.enum(TRIGGER_RULES).describe('When the task runs, given the states of its upstream tasks.'),
-  retries: z.int().min(0, 'must not be negative').describe('How many times to try again after a failure.'),
+  setup: z.boolean().describe('true: it prepares what the tasks between it and its teardown need.'),
+  teardown: z.boolean().describe('true: it cleans up after its upstream tasks, even if they fail.'),
+  on_failure_fail_dagrun: z.boolean().describe('true: the run fails if this teardown does. Default: false.'),
+  retries: orReference(z.int().min(0, 'must not be negative')).describe('How many times to try again after a failure.'),
   retry_delay: duration.describe('The wait before a retry, such as 90s, 15m or 2h.'),
   execution_timeout: duration
     .refine((value) => durationSeconds(value) > 0, 'must be longer than zero')
@@ -67,8 +73,8 @@ const taskKeysWith = (allow: Allow) => ({
     .describe('The schema of what is materialized. Default: dbo.'),
   ...kindKeys,
   allow,
-  owner: text.describe('The owner that Airflow shows.'),
-  email: texts.describe('Addresses that Airflow writes to.'),
+  owner: orReference(text).describe('The owner that Airflow shows.'),
+  email: orReference(listOf(orReference(text))).describe('Addresses that Airflow writes to.'),
   email_on_failure: z.boolean().describe('Whether Airflow sends an email when the task fails.'),
   email_on_retry: z.boolean().describe('Whether Airflow sends an email when the task is retried.'),
   depends_on_past: z.boolean().describe('Whether Airflow waits for this task to succeed in the previous run.'),
@@ -126,6 +132,18 @@ export function schemasFor(silenceable: string[]) {
     })
     .partial();
 
+  const parent = z.union([text, z.literal(false)], 'must be the id of a group, or false');
+
+  const group = z
+    .strictObject({
+      ...taskKeys,
+      group: parent.describe("The group that it is in, where its id doesn't tell. false: none."),
+      prefix: z.boolean().describe("false: its id is no part of its members' ids. They name it with 'group'."),
+      tooltip: z.string().describe("The group's tooltip."),
+      group_args: z.record(z.string(), z.unknown()).describe("More keyword arguments for Airflow's TaskGroup."),
+    })
+    .partial();
+
   const entry = z
     .strictObject({
       ...taskKeys,
@@ -133,6 +151,7 @@ export function schemasFor(silenceable: string[]) {
         "The task's file, from the pipeline's root or a folder of 'search_path'. It replaces the file's own task.",
       ),
       sql: text.describe('The template of a task that has no file.'),
+      group: parent.describe("The group of 'groups' that it is in, where its id doesn't tell. false: none."),
     })
     .partial();
 
@@ -188,8 +207,15 @@ export function schemasFor(silenceable: string[]) {
       ...macroKeys,
       defaults: header.describe('Task keys for every task.'),
       folders: z.record(z.string(), folder).describe('Settings by folder path, with task keys as defaults.'),
+      discover: z
+        .boolean()
+        .describe("false: only the entries of 'tasks' are tasks, and their files are read as Airflow reads them."),
+      groups: z.record(z.string(), group).describe('Groups that are no folders, by id, with task keys as defaults.'),
       tasks: z.record(z.string(), entry).describe('Settings for a task by its name, or a task of its own.'),
       flow: texts.describe('Order in Airflow\'s notation, over tasks and groups: "a >> [b, c]".'),
+      edge_labels: z
+        .record(z.string(), z.string())
+        .describe('Labels that Airflow shows on edges, each under its "a >> b".'),
       data_edges: z.boolean().describe('false: tables give no edges, so only written and numbered ones count.'),
       distinct: z
         .strictObject({

@@ -1,21 +1,8 @@
 // The keys that make a task a check, a branch or another operator. `task-kind.ts` holds what ties one to another.
 import * as z from 'zod';
-import { duration, text, texts } from './values';
+import { importPath, text, texts } from './values';
 
 export const DECIMAL = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?$/i;
-
-export const PYTHON_KEYWORDS = new Set(
-  `False None True and as assert async await break class continue def del elif else except finally for from global if
-   import in is lambda nonlocal not or pass raise return try while with yield __debug__`.split(/\s+/),
-);
-
-const importPath = z
-  .string()
-  .refine(
-    (path) =>
-      /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$/.test(path) && !path.split('.').some((name) => PYTHON_KEYWORDS.has(name)),
-    'must be a module and a name in it, such as docker.types.Mount',
-  );
 
 const fraction = (example: string) =>
   z.string().refine((value) => DECIMAL.test(value) && Number(value) >= 0, `must be a number such as ${example}`);
@@ -62,17 +49,13 @@ export const kindKeys = {
   operator: importPath.describe("Another Airflow operator's import path. The task has no SQL, and can't run locally."),
   args: z
     .record(z.string(), z.unknown())
-    .describe(
-      "More keyword arguments for the task's operator. A value may be a $duration, $variable, $object or $import.",
-    ),
-};
-
-/** The mappings in `args` that stand for something else, by the key that marks them. */
-export const ARG_FORMS: Record<string, z.ZodType> = {
-  $duration: duration,
-  $variable: z.string().regex(/^[^<>{}\p{C}]+$/u, 'must be the name of an Airflow variable'),
-  $object: importPath,
-  $import: importPath,
+    .describe("More keyword arguments for the task's operator. A value may be a form such as $duration or $import."),
+  expand: z
+    .record(z.string(), z.unknown())
+    .describe("Maps an 'operator' task over these arguments, each a list, a mapping or an $output."),
+  expand_kwargs: z
+    .unknown()
+    .describe("Maps an 'operator' task over a list of sets of arguments, or an $output of one."),
 };
 
 export type CheckKeys = z.output<typeof check>;

@@ -20,3 +20,16 @@ export const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
 export const texts = listOf(text);
 export const duration = z.string().regex(/^(\d{1,7}[smhd] ?)+$/, 'must be a duration such as 90s, 15m or 2h');
+
+export const PYTHON_KEYWORDS = new Set(
+  `False None True and as assert async await break class continue def del elif else except finally for from global if
+   import in is lambda nonlocal not or pass raise return try while with yield __debug__`.split(/\s+/),
+);
+
+export const importPath = z
+  .string()
+  .refine(
+    (path) =>
+      /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$/.test(path) && !path.split('.').some((name) => PYTHON_KEYWORDS.has(name)),
+    'must be a module and a name in it, such as docker.types.Mount',
+  );

@@ -1,5 +1,6 @@
 // YAML's data as plain objects, from which what a schema refuses is taken out round by round.
 import type { Data } from '../../jinja';
+import { isReference } from '../references';
 import type { KeyPath } from './text';
 
 /** Stands in a list for an item that is left out, so that the others keep their indexes. */
@@ -58,7 +59,7 @@ export class Draft {
 
   /** A copy without the gaps. No schema looks inside the items of a list. */
   private closed(value: unknown, path: KeyPath): unknown {
-    if (!isObject(value)) return value;
+    if (!isObject(value) || isReference(value)) return value;
     if (!Array.isArray(value))
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.closed(item, [...path, key])]));
     if (!value.includes(GAP)) return value;
@@ -68,7 +69,9 @@ export class Draft {
   }
 }
 
+/** A reference stays as it is, so that a key can hold one. */
 function plain(data: Data): unknown {
+  if (isReference(data)) return data;
   if (data instanceof Map) return Object.fromEntries(Array.from(data, ([key, item]) => [key, plain(item)]));
   if (Array.isArray(data)) return data.map(plain);
   return typeof data === 'bigint' ? Number(data) : data;

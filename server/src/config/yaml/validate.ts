@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Diagnostic, diagnostic, misspelling } from '../../base';
+import { NO_REFERENCE } from '../schema/forms';
 import { Draft } from './draft';
 import type { KeyPath, YamlText } from './text';
 import { changedValues, type ValueProblem } from './values';
@@ -33,6 +34,10 @@ export function validate<Schema extends z.ZodObject>(yaml: YamlText, schema: Sch
   };
   const draft = new Draft(yaml.data);
   const mend = (issue: z.core.$ZodIssue): void => {
+    if (issue.code === 'invalid_union' && issue.errors[1]?.[0]?.message === NO_REFERENCE) {
+      for (const inner of issue.errors[0] ?? []) mend({ ...inner, path: [...issue.path, ...inner.path] });
+      return;
+    }
     const path = draft.asWritten(issue.path);
     if (issue.code === 'unrecognized_keys') {
       for (const key of issue.keys) {

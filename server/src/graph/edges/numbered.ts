@@ -194,6 +194,7 @@ function endsOf(step: Numbered[]): End[] {
 /** The name that gives an entry its place in its folder; '' if it has none there. */
 function numberedName(entry: Entry): string {
   if (!('task' in entry)) return entry.ordered ? baseName(entry.path) + (isCalendar(entry) ? '/' : '') : '';
+  if (entry.parent.declaration) return '';
   const { file = '' } = entry.task;
   const name = file.slice(entry.parent.path ? entry.parent.path.length + 1 : 0);
   return name.includes('/') ? '' : name;

@@ -2,7 +2,7 @@
 
 import { diagnostic, listed, query } from '../../base';
 import { type Place, type Summary, spanOf } from '../../catalog';
-import { type FlowStep, isInherited, type Mention, readFlowLine } from '../../config';
+import { edgeLabels, type FlowStep, isInherited, type Mention, readFlowLine } from '../../config';
 import {
   commonFolder,
   type Entry,
@@ -41,6 +41,7 @@ export function writtenEdges(
   const { keys, yaml } = manifestOf(pipeline.files);
   const { placed: tasks, names, taskNames } = taskTreeOf(pipeline.files);
   const { diagnostics } = findings;
+  const { discover } = pipeline.settings;
   const edges: Edge[] = [];
   // A folder's `depends_on` reaches each of its tasks, but is one mention with one error.
   const resolved = new Map<string, Entry | undefined>();
@@ -49,8 +50,7 @@ export function writtenEdges(
     if (!resolved.has(key)) {
       const entry = names.resolve(mention, diagnostics);
       resolved.set(key, entry);
-      if (entry)
-        findings.mentions.push({ ...mention, ...('task' in entry ? { task: entry.task.id } : { folder: entry.path }) });
+      if (entry) findings.mentions.push({ ...mention, ...mentioned(entry) });
     }
     return resolved.get(key);
   };
@@ -91,6 +91,8 @@ export function writtenEdges(
     else diagnostics.push(steps);
   });
 
+  for (const { from, to } of edgeLabels(yaml, diagnostics)) for (const mention of [from, to]) resolve(mention);
+
   for (const placed of tasks) {
     const layer = placed.layers.findLast(({ keys }) => keys.depends_on);
     layer?.keys.depends_on?.forEach((name, index) => {
@@ -106,9 +108,16 @@ export function writtenEdges(
       for (const mention of mentions) {
         const to = resolve(mention);
         const text = `${name} branches to ${mention.name} if ${branch?.param ?? 'its result'} is ${value}`;
-        if (to) add(placed, to, mention, text);
+        if (to && discover) add(placed, to, mention, text);
       }
     }
+    for (const mention of placed.task.outputs ?? []) {
+      const from = resolve(mention);
+      if (from && 'task' in from) add(from, placed, mention, `${placed.task.name} takes the output of ${mention.name}`);
+      else if (from)
+        diagnostics.push(diagnostic('unknown-task', mention, `'${mention.name}' is a group, which has no output.`));
+    }
+    if (!discover) continue;
     const { pulls, tables } = namedBy(placed.task);
     for (const { name, at } of pulls) {
       const [only, another] = taskNames.matches(name);
@@ -121,6 +130,11 @@ export function writtenEdges(
     }
   }
   return edges;
+}
+
+function mentioned(entry: Entry) {
+  if ('task' in entry) return { task: entry.id };
+  return entry.declaration ? { group: labelOf(entry) } : { folder: entry.path };
 }
 
 /** One edge for the tasks of two long lists. A group, or a task that is in both, keeps its own edges. */

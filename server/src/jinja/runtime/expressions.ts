@@ -230,7 +230,7 @@ function undefinedName(name: string, scope: Scope): Undefined {
   if (!scope.activation.shared.hasContext && inContext().includes(name)) {
     return new Undefined(`'${name}' is undefined here, because this file is imported without 'with context'.`);
   }
-  if (host.resolveTask(name)) {
+  if (host.namesTasks !== false && host.resolveTask(name)) {
     const advice = "Give it 'materialize: table' or 'materialize: view'.";
     return new Undefined(`The task '${name}' is not materialized, so it can't be used as a table. ${advice}`);
   }

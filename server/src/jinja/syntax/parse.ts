@@ -14,6 +14,8 @@ export interface ParseOptions {
   headerEnd?: number;
   /** The whole text is data. */
   plain?: boolean;
+  /** false: `<< a >>` is text, as it is to Airflow. */
+  aliases?: boolean;
   /** In plain text: where line breaks stay as they are, in order. */
   asSaved?: Span[];
   /** Tags that open after this offset are not read, for whoever needs only the first ones. */
@@ -28,13 +30,13 @@ const END_RAW = new RegExp(`\\{%[-+]?[${SPACE}]*endraw[${SPACE}]*[-+]?%\\}`, 'g'
 /** Never throws: what is wrong is in `problems`, and the rest of the tree is kept. */
 export function parseTemplate(
   text: string,
-  { headerEnd = 0, plain = false, asSaved = [], lastTagAt = Infinity }: ParseOptions = {},
+  { headerEnd = 0, plain = false, aliases = true, asSaved = [], lastTagAt = Infinity }: ParseOptions = {},
 ): Template {
   const template = { ...emptyTemplate(text, headerEnd, plain), asSaved };
   try {
     const source = new SourceText(text, headerEnd, asSaved);
     if (plain) source.addText(template.body, 0, source.text.length);
-    else new TemplateReader(source, template).read(lastTagAt);
+    else new TemplateReader(source, template, aliases).read(lastTagAt);
   } catch (thrown) {
     if (thrown !== TOO_MANY_PARTS) throw thrown;
     const parts = 'parts (stretches of text, and words and signs in tags)';
@@ -68,15 +70,16 @@ function emptyTemplate(text: string, headerEnd: number, plain: boolean): Templat
 class TemplateReader {
   private readonly text: string;
   private readonly blocks: BlockBuilder;
-  private readonly aliases: AliasReader;
+  private readonly aliases: Pick<AliasReader, 'addText'>;
 
   constructor(
     private readonly source: SourceText,
     private readonly template: Template,
+    hasAliases: boolean,
   ) {
     this.text = source.text;
     this.blocks = new BlockBuilder(template);
-    this.aliases = new AliasReader(source, template);
+    this.aliases = hasAliases ? new AliasReader(source, template) : source;
   }
 
   read(lastTagAt: number): void {

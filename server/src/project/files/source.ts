@@ -1,6 +1,7 @@
 import { type Diagnostic, lineIndex, query, same } from '../../base';
 import {
   type Header,
+  ignoreHeader,
   type Layer,
   layerAt,
   MANIFEST,
@@ -22,16 +23,17 @@ export class Source {
   private lines?: ReturnType<typeof lineIndex>;
   private readonly templates: Template[] = [];
 
-  /** An unreadable file has only blanks for text. */
+  /** An unreadable file has only blanks for text. `isOurs`: it may have a header and aliases, which Airflow lacks. */
   constructor(
     private readonly path: string,
     readonly text: string,
     private readonly schemas: Schemas,
+    readonly isOurs: boolean,
     readonly unreadable?: Diagnostic,
   ) {}
 
   get header(): Header {
-    this.knownHeader ??= readHeader(this.path, this.text, this.schemas.header);
+    this.knownHeader ??= (this.isOurs ? readHeader : ignoreHeader)(this.path, this.text, this.schemas.header);
     return this.knownHeader;
   }
 
@@ -61,6 +63,7 @@ export class Source {
     this.templates[variant] ??= parseSql(isModel ? asViewBody(this.text, headerEnd) : this.text, {
       headerEnd,
       plain,
+      aliases: this.isOurs,
     });
     return this.templates[variant];
   }
@@ -70,9 +73,12 @@ export class Source {
 export const readSource = query(
   (files: PipelineFiles, path: string): Source | undefined => {
     const read = readText(files, path, path === MANIFEST ? 'utf-8' : encodingOf(files));
-    return read && new Source(path, read.text, files.schemas, read.unreadable);
+    return read && new Source(path, read.text, files.schemas, path === MANIFEST || discovers(files), read.unreadable);
   },
-  (earlier, fresh) => (earlier?.text === fresh?.text && same(earlier?.unreadable, fresh?.unreadable) ? earlier : fresh),
+  (earlier, fresh) =>
+    earlier?.text === fresh?.text && earlier?.isOurs === fresh?.isOurs && same(earlier?.unreadable, fresh?.unreadable)
+      ? earlier
+      : fresh,
 );
 
 export const manifestOf = query((files: PipelineFiles): Manifest => {
@@ -81,3 +87,5 @@ export const manifestOf = query((files: PipelineFiles): Manifest => {
 });
 
 export const encodingOf = query((files: PipelineFiles): string => manifestOf(files).keys.encoding ?? 'utf-8');
+
+export const discovers = query((files: PipelineFiles): boolean => manifestOf(files).keys.discover ?? true);

@@ -6,7 +6,7 @@ import { isRunner } from '../../tsql';
 import { queryHint } from '../models/select';
 import { type Loads, loadsInText } from '../templates/loads';
 import type { PipelineFiles } from './inputs';
-import { encodingOf, readSource } from './source';
+import { discovers, encodingOf, readSource } from './source';
 import { signsOf } from './tool-signs';
 
 export interface FileTraits {
@@ -62,7 +62,8 @@ export function outlineAmongAll(files: PipelineFiles, path: string): FileOutline
 /** The traits that have been asked for, and how often any of them has changed. */
 interface TraitsTable {
   known: Map<string, FileTraits | undefined>;
-  encoding?: string;
+  /** What the manifest says of how every file is read. */
+  reading?: string;
   changes: { traits: number; outlines: number };
 }
 
@@ -83,8 +84,9 @@ const changesOf = query((files: PipelineFiles): TraitsTable['changes'] => {
   void files.reported.count.value;
   const table = tableOf(files);
   const { known, changes } = table;
-  if (table.encoding !== encodingOf(files)) {
-    table.encoding = encodingOf(files);
+  const reading = `${encodingOf(files)} ${discovers(files)}`;
+  if (table.reading !== reading) {
+    table.reading = reading;
     known.clear();
     changes.traits++;
     changes.outlines++;

@@ -19,10 +19,13 @@ import type { Listing } from '../files/listing';
 import { outlineAmongAll, traitsAmongAll } from '../files/traits';
 import { noTaskFile, taskFileNamed } from './file-key';
 import { type Folder, folderFinder, idIn } from './folders';
+import { declareGroups, type Home } from './groups';
 import { type Resolver, resolver } from './resolver';
 
 /** How many are gone through before a caller that is in no hurry can stop. */
 export const TASKS_A_SLICE = 2000;
+
+const NEEDS_WORK = "With 'discover: false', each task needs a 'file', 'sql' or an 'operator'.";
 
 /** Something that is a task unless it is disabled or another file includes it. */
 export interface Candidate {
@@ -68,8 +71,8 @@ export function withHeader(files: PipelineFiles, candidate: Candidate): Candidat
 /** What is gathered along the way. */
 export interface Findings {
   diagnostics: Diagnostic[];
-  /** Each place in the manifest or a header that names a task or folder, with the task's id or the folder's path. */
-  mentions: (Mention & { task?: string; folder?: string })[];
+  /** Each place in the manifest or a header that names a task, a folder or one of `groups`, with its id or path. */
+  mentions: (Mention & { task?: string; folder?: string; group?: string })[];
 }
 
 export interface Candidates {
@@ -93,21 +96,29 @@ export function* findCandidates(
     for (const found of made.diagnostics) diagnostics.push(found);
     return made;
   };
+  const { discover = true } = keys;
   const folderKeys = resolveFolderKeys(manifest, listing, diagnostics);
   const folderAt = folderFinder(manifest, folderKeys);
+  const declaredHome = declareGroups(manifest, folderAt(''), findings);
+  const homeOf = (entry: string): Home | undefined =>
+    declaredHome(entry) ?? (discover ? undefined : { folder: folderAt(''), name: entry });
   const inherited = new Map<Folder | undefined, Layer[]>([[undefined, [layer(['defaults'], keys.defaults ?? {})]]]);
   const layersOf = (folder: Folder | undefined): Layer[] => {
     const known = inherited.get(folder);
     if (known || !folder) return known ?? [];
     const key = folderKeys.get(folder.path);
     const own = key === undefined ? [] : [layer(['folders', key], keys.folders?.[key] ?? {})];
+    const id = folder.declaration && folder.group?.id;
+    if (id) own.push(layer(['groups', id], keys.groups?.[id] ?? {}));
     inherited.set(folder, [...layersOf(folder.parent), ...own]);
     return layersOf(folder);
   };
-  const fromFile = (file: string): Candidate => {
-    let path = parentOf(file);
+  const folderOf = (file: string): Folder => {
+    let path = discover ? parentOf(file) : '';
     while (path && !listing.folders.has(path)) path = parentOf(path);
-    const folder = folderAt(path);
+    return folderAt(path);
+  };
+  const fromFile = (file: string, folder = folderOf(file)): Candidate => {
     const header = outlineAmongAll(files, file)?.header;
     const layers = header ? [...layersOf(folder), header] : layersOf(folder);
     return { name: taskNameOf(file), folder, origin: { file }, declaration: startOf(file), layers };
@@ -117,15 +128,18 @@ export function* findCandidates(
   const fileless: Candidate[] = [];
   const entries = Object.entries(keys.tasks ?? {}).map(([entry, entryKeys]) => {
     const path = ['tasks', entry];
-    return { entry, path, ...entryKeys, own: layer(path, entryKeys), declaration: yaml.keyAt(path) };
+    const home = homeOf(entry);
+    const name = discover ? safeId(home?.name ?? entry) : (home?.name ?? entry);
+    return { entry, path, ...entryKeys, name, home, own: layer(path, entryKeys), declaration: yaml.keyAt(path) };
   });
-  const addFileless = ({ entry, sql = '', own, declaration }: (typeof entries)[number]): void => {
-    const [name, folder] = [safeId(entry), folderAt('')];
+  const addFileless = ({ entry, name, home, sql = '', own, declaration }: (typeof entries)[number]): void => {
+    const folder = home?.folder ?? folderAt('');
     fileless.push({ name, folder, origin: { entry, sql }, declaration, layers: [...layersOf(folder), own] });
   };
   for (const written of entries) {
-    const { entry, path, file, sql, own, declaration } = written;
-    const name = safeId(entry);
+    const { entry, name, home, path, file, sql, own, declaration } = written;
+    if (!discover && !/^[\p{L}\p{N}_.-]+$/u.test(entry))
+      diagnostics.push(diagnostic('invalid-value', declaration, "A task's id has only letters, digits, _, . and -."));
     if (file !== undefined && sql !== undefined) {
       diagnostics.push(diagnostic('invalid-value', declaration, "A task has a 'file' or 'sql', not both."));
     } else if (sql !== undefined) {
@@ -133,7 +147,7 @@ export function* findCandidates(
     } else if (file !== undefined) {
       const found = taskFileNamed(files, file);
       if (found) {
-        const base = fromFile(found);
+        const base = fromFile(found, home?.folder);
         append(byFile, found, { ...base, name, declaration, layers: [...base.layers, own] });
       } else {
         diagnostics.push(noTaskFile(files, { name: file, ...yaml.valueAt([...path, 'file']) }, listing));
@@ -142,7 +156,8 @@ export function* findCandidates(
   }
 
   const candidates: Candidate[] = [];
-  for (const file of byFile.size ? new Set([...listing.sqlFiles, ...byFile.keys()]) : listing.sqlFiles) {
+  const discovered = discover ? listing.sqlFiles : [];
+  for (const file of byFile.size ? new Set([...discovered, ...byFile.keys()]) : discovered) {
     if (candidates.length % TASKS_A_SLICE === 0) yield;
     for (const candidate of byFile.get(file) ?? [fromFile(file)]) candidates.push(candidate);
   }
@@ -156,6 +171,11 @@ export function* findCandidates(
     const mention = { name: entry, ...declaration };
     const target = names.resolve(mention, diagnostics);
     if (!target) return;
+    if (yaml.dataAt([...own.path, 'group']) !== undefined) {
+      const message =
+        "A file's own task is in the group of its folder. To put it in another, give this entry a 'file'.";
+      diagnostics.push(diagnostic('invalid-value', yaml.keyAt([...own.path, 'group']), message));
+    }
     target.layers = [...target.layers, own];
     findings.mentions.push({ ...mention, task: idIn(target.folder, target.name) });
   };
@@ -168,7 +188,8 @@ export function* findCandidates(
     const needsNoFile = whyNoSql(own.keys) || yaml.dataAt([...own.path, 'operator']);
     if (ownTasks.matches(entry).length) apply(written, ownTasks);
     else if (needsNoFile) addFileless(written);
-    else others.push(written);
+    else if (discover) others.push(written);
+    else diagnostics.push(diagnostic('invalid-value', written.declaration, NEEDS_WORK));
   }
   const applyOtherEntries = (all: Candidate[]): void => {
     const names = others.length ? namesOf([...new Set([...candidates, ...all])]) : ownTasks;
@@ -180,6 +201,11 @@ export function* findCandidates(
 /** The key of `folders` for each folder's path. */
 function resolveFolderKeys({ keys, yaml }: Manifest, listing: Listing, diagnostics: Diagnostic[]): Map<string, string> {
   const found = new Map<string, string>();
+  if (keys.discover === false && keys.folders) {
+    const message = "With 'discover: false', folders give no groups or settings. Use 'groups'.";
+    diagnostics.push(diagnostic('invalid-value', yaml.keyAt(['folders']), message));
+    return found;
+  }
   for (const key of Object.keys(keys.folders ?? {})) {
     const path = insidePath(key);
     if (path && listing.folders.has(path)) {

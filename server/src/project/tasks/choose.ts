@@ -39,6 +39,9 @@ export function* chooseTasks(
     });
 
   const enabled = without(candidates, whyDisabled);
+  const whyMissing = (name: string) => reasons.get(name);
+  if (!discovery.settings.discover)
+    return { chosen: enabled, whyMissing, sequences: [], runLines: [], diagnostics: [] };
   yield;
   const loading = loadingOf(candidates, enabled, templates, files);
   yield;
@@ -58,7 +61,7 @@ export function* chooseTasks(
   );
   return {
     chosen,
-    whyMissing: (name) => reasons.get(name),
+    whyMissing,
     sequences: [...runners.sequences, ...tools.sequences],
     runLines: runners.runLines,
     diagnostics: [...loading.diagnostics, ...ofRunners, ...tools.diagnostics],

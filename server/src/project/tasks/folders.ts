@@ -1,5 +1,5 @@
 // The tasks in their folders: where ids come from.
-import { baseName, type Diagnostic, parentOf } from '../../base';
+import { baseName, type Diagnostic, type FileSpan, parentOf } from '../../base';
 import type { Kind, Layer, Manifest } from '../../config';
 import { groupNameOf } from '../files/ids';
 import type { Group, Task } from './task';
@@ -14,6 +14,8 @@ export interface Folder {
   group?: Group;
   /** The group that its files' tasks belong to: its own, or the nearest around it. */
   owner?: Group;
+  /** Set for one of the manifest's `groups`, which is no folder on disk. Its `path` only tells it from others. */
+  declaration?: FileSpan;
   ordered: boolean;
   /** Tasks directly in it, and subfolders that hold any. */
   entries: (Folder | PlacedTask)[];
@@ -50,7 +52,7 @@ export function folderFinder({ keys }: Manifest, keyOf: Map<string, string>): (p
     const { group: isGroup = true, ordered = true, tooltip } = keys.folders?.[keyOf.get(path) ?? ''] ?? {};
     const name = groupNameOf(baseName(path));
     const group = isGroup
-      ? { id: idIn(parent, name), name, parent: parent.owner?.id, folder: path, tooltip }
+      ? { id: idIn(parent, name), name, parent: parent.owner?.id, folder: path, tooltip, prefix: true }
       : undefined;
     const owner = group ?? parent.owner;
     const folder = { path, parent, depth: parent.depth + 1, name, group, owner, ordered, entries: [], tasks: [] };
@@ -61,7 +63,7 @@ export function folderFinder({ keys }: Manifest, keyOf: Map<string, string>): (p
 }
 
 export function idIn(folder: Folder, name: string): string {
-  return folder.owner ? `${folder.owner.id}.${name}` : name;
+  return folder.owner?.prefix ? `${folder.owner.id}.${name}` : name;
 }
 
 /** Puts a task in its folder, and each folder around it in its own parent. */

@@ -31,12 +31,11 @@ export function resolver<Item>(
   const allNames = once(() => ranked().flatMap((rank) => [...rank.keys()]));
   const idsOf = memoized((found: Item[]) => [...new Set(found.map((item) => namesOf(item).find(Boolean)))]);
   const matches = (name: string): Item[] => {
-    const composed = name.normalize('NFC');
-    return (
+    const spelt = (text: string) =>
       ranked()
-        .find((rank) => rank.has(composed))
-        ?.get(composed) ?? []
-    );
+        .find((rank) => rank.has(text))
+        ?.get(text);
+    return spelt(name) ?? spelt(name.normalize('NFC')) ?? [];
   };
   return {
     matches,

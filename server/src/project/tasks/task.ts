@@ -1,5 +1,6 @@
 import type { Diagnostic, FileSpan } from '../../base';
 import type { KindFields, Param, TaskSettings } from '../../config';
+import type { Data } from '../../jinja';
 
 export interface Task extends KindFields {
   /** Airflow's full id: the group's id, a dot, and the name. */
@@ -37,8 +38,13 @@ export interface Group {
   id: string;
   name: string;
   parent?: string;
-  folder: string;
+  /** Absent for one of the manifest's `groups`. */
+  folder?: string;
   tooltip?: string;
+  /** Whether its id starts those of its members. */
+  prefix: boolean;
+  /** More keyword arguments for its TaskGroup, as written. */
+  args?: Map<string, Data>;
 }
 
 export type TaskKind = 'sql' | 'model' | 'check' | 'branch' | 'operator';

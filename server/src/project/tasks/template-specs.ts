@@ -57,5 +57,11 @@ export function addParameterTemplates(specs: TemplateSpecs, { parameters }: Task
 }
 
 function inYaml({ text, at, yaml }: { text: string; at: FileSpan; yaml: YamlText }, plain: boolean): VirtualTemplate {
-  return { text, plain, at, spelt: yaml.text.slice(at.span.start, at.span.end) };
+  return {
+    text,
+    plain,
+    aliases: yaml.dataAt(['discover']) !== false,
+    at,
+    spelt: yaml.text.slice(at.span.start, at.span.end),
+  };
 }

@@ -3,9 +3,12 @@ import { parseTemplate, type Template } from '../../jinja';
 import { nextRegion, type Region } from '../../tsql';
 
 /** Jinja reads every line break as LF. In plain SQL, one inside a string or a quoted name is data, and stays as saved. */
-export function parseSql(text: string, { headerEnd = 0, plain }: { headerEnd?: number; plain: boolean }): Template {
+export function parseSql(
+  text: string,
+  { headerEnd = 0, plain, aliases }: { headerEnd?: number; plain: boolean; aliases?: boolean },
+): Template {
   const sql = withoutEndMark(text);
-  return parseTemplate(sql, { headerEnd, plain, asSaved: plain ? quotedWithCr(sql, headerEnd) : [] });
+  return parseTemplate(sql, { headerEnd, plain, aliases, asSaved: plain ? quotedWithCr(sql, headerEnd) : [] });
 }
 
 function quotedWithCr(text: string, start: number): Region[] {

@@ -22,6 +22,8 @@ export interface VirtualTemplate {
   /** Its text, or what the script of a model is written from. */
   text: string | Build;
   plain: boolean;
+  /** false: `<< a >>` is text. */
+  aliases?: boolean;
   /** Its text in a file, or else what gave rise to it. */
   at: FileSpan;
   /** If it is written there: the YAML that spells it, or where each of its characters stands. */
@@ -30,8 +32,8 @@ export interface VirtualTemplate {
 
 export type TemplateSpec = FileMode | VirtualTemplate;
 
-const parsed = weaklyMemoized(({ text, plain }: VirtualTemplate) =>
-  parseSql(typeof text === 'string' ? text : materializingTemplate(text), { plain }),
+const parsed = weaklyMemoized(({ text, plain, aliases }: VirtualTemplate) =>
+  parseSql(typeof text === 'string' ? text : materializingTemplate(text), { plain, aliases }),
 );
 
 const offsetsOf = weaklyMemoized(({ text, at, spelt }: VirtualTemplate) =>
