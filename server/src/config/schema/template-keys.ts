@@ -1,7 +1,6 @@
 // The keys that give templates and SQL more than Airflow's context: `parameters`, `macros` and `filters`.
 import * as z from 'zod';
-import { PYTHON_KEYWORDS } from './kind-keys';
-import { text } from './values';
+import { PYTHON_KEYWORDS, text } from './values';
 
 export const parameterKeys = {
   parameters: z
