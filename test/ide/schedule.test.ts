@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { dataInterval } from '../../server/src/config/schedule/dates';
+import { dataInterval } from '../../server/src/config/schedule/runs';
 import { scheduleHover } from '../../server/src/ide/schedule';
 import { fixture } from '../support/fixture';
 import { ROOT } from '../support/prerequisites';

@@ -57,7 +57,6 @@ tasks:
     ['shedule: "@daily"', 'unknown-key', 'shedule', "Did you mean 'schedule'?"],
     ['defaults: {trigger_rule: one_faled}', 'invalid-value', 'one_faled', "Did you mean 'one_failed'?"],
     ['defaults: {retry_delay: 90}', 'invalid-value', '90', 'a duration such as 90s'],
-    ['schedule: "0 6 * * *"', 'invalid-value', 'schedule', "needs a 'start_date'"],
     ['schedule: daily\nstart_date: 2025-01-01', 'invalid-value', 'daily', 'cron'],
     ['timezone: europe/berlin', 'invalid-value', 'europe/berlin', 'Europe/Berlin'],
     ['airflow: "2.6"', 'invalid-value', '2.6', 'from "2.7" on'],

@@ -12,6 +12,7 @@ export { missingEdges } from './pipeline/missing-edges';
 export { overlappingWrites } from './pipeline/overlaps';
 export { params } from './pipeline/params';
 export { procedures } from './pipeline/procedures';
+export { schedule } from './pipeline/schedule';
 export { swallowedErrors } from './pipeline/swallowed-errors';
 export { unknownObjects } from './pipeline/unknown-objects';
 export { unknownTables } from './pipeline/unknown-tables';

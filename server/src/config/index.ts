@@ -1,5 +1,6 @@
 // The manifest, headers, params and schedules.
 
+export { failsFast } from './dag-args';
 export { type CheckScript, isQuotedPart } from './data-check';
 export { edgeLabels, type FlowStep, type Mention, readFlowLine } from './flow';
 export { formOf, valueProblems } from './forms';
@@ -17,9 +18,21 @@ export {
 export { isParameterPath, parameterValues, type TaskParameters, templatesIn } from './parameters';
 export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export { hasReference, isReference, type Reference, referenceLabel, resolveReference, variablesIn } from './references';
+export { tableUri } from './schedule/assets';
 export { whyNotCron } from './schedule/cron';
-export { dataInterval, parseLogicalDate, previousTick } from './schedule/dates';
-export { comingIntervals, type Timetable, timetable } from './schedule/timetable';
+export { instantOf, offsetSeconds, parseLogicalDate, parseStatedTime, zoneOf } from './schedule/dates';
+export { intervalInWords } from './schedule/interval';
+export { readSchedule, timePathOf } from './schedule/read';
+export { type Anchor, dataInterval, latestLogicalDate, previousTick, scheduledRuns } from './schedule/runs';
+export {
+  type Asset,
+  type AssetCondition,
+  assetsIn,
+  isPeriodic,
+  type Periodic,
+  type Schedule,
+  type TimeSchedule,
+} from './schedule/types';
 export { DATE_TIME, DURATION_PART, FORMS, UTC_OFFSET } from './schema/forms';
 export { jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
 export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';

@@ -1,8 +1,9 @@
-import { type Diagnostic, diagnostic } from '../base';
+import type { Diagnostic } from '../base';
+import { readDagArgs } from './dag-args';
 import { taskSettings } from './layers';
 import { readMacros } from './macros';
-import { cronFields } from './schedule/cron';
-import { localDateTime } from './schedule/dates';
+import { inZone, parseStatedTime } from './schedule/dates';
+import { readSchedule } from './schedule/read';
 import type { ConnectionKeys, ManifestKeys, Schemas } from './schema/keys';
 import { type DagSettings, MANIFEST } from './settings';
 import { parseYaml } from './yaml/text';
@@ -25,29 +26,32 @@ export function readManifest(text: string, schema: Schemas['manifest']): Manifes
 }
 
 export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[]): DagSettings {
-  if (keys.schedule && yaml.dataAt(['start_date']) == null) {
-    const message = "A schedule needs a 'start_date', such as 'start_date: 2025-01-01'.";
-    diagnostics.push(diagnostic('invalid-value', yaml.keyAt(['schedule']), message));
-  }
   const [major = 3, minor = 1] = keys.airflow?.split('.').map(Number) ?? [];
+  const defaults = taskSettings(keys.defaults ?? {});
+  const schedule = readSchedule({ yaml, connId: defaults.connId, errors: diagnostics });
+  // As in Airflow, the zone is that of the start date.
+  const timezone = keys.timezone ?? parseStatedTime(keys.start_date ?? '')?.offset?.replace(/^.00:00/, 'UTC') ?? 'UTC';
   return {
     description: keys.description,
-    schedule: keys.schedule && cronFields(keys.schedule),
-    startDate: keys.start_date && localDateTime(keys.start_date),
-    timezone: keys.timezone ?? 'UTC',
+    schedule,
+    startDate: keys.start_date && inZone(keys.start_date, timezone),
+    endDate: keys.end_date && inZone(keys.end_date, timezone),
+    timezone,
     catchup: keys.catchup ?? false,
-    maxActiveRuns: keys.max_active_runs,
+    maxActiveRuns: keys.max_active_runs ?? (schedule?.time?.kind === 'continuous' ? 1 : undefined),
     tags: keys.tags ?? [],
+    dagArgs: readDagArgs(yaml, { major, minor }, diagnostics),
     airflow: { major, minor },
     output: outputOf(keys),
     inline: keys.inline ?? false,
     templates: keys.templates?.replaceAll('\\', '/'),
     discover: keys.discover ?? true,
+    openLineage: keys.openlineage ?? true,
     dataEdges: keys.data_edges ?? true,
     distinct: { connections: [], databases: [], tables: [], ...keys.distinct },
     macros: readMacros({ keys, yaml }, 'macros', { major, minor }, diagnostics),
     filters: readMacros({ keys, yaml }, 'filters', { major, minor }, diagnostics),
-    defaults: taskSettings(keys.defaults ?? {}),
+    defaults,
   };
 }
 

@@ -2,6 +2,7 @@
 
 import type { FileSpan } from '../base';
 import type { AirflowVersion, Data, OwnName } from '../jinja';
+import type { Schedule } from './schedule/types';
 
 export const MANIFEST = 'sqldag.yml';
 
@@ -25,14 +26,18 @@ export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
 export interface DagSettings {
   description?: string;
-  /** Five cron fields; presets such as `@daily` are already expanded. Absent: manual only. */
-  schedule?: string;
-  /** A local time in `timezone`, as `YYYY-MM-DDTHH:mm:ss`. */
+  /** Absent: manual only. */
+  schedule?: Schedule;
+  /** Local times in `timezone`, as `YYYY-MM-DDTHH:mm:ss` and any microseconds. An offset tells two alike apart. */
   startDate?: string;
+  endDate?: string;
+  /** A name, or an offset such as `+02:00`. */
   timezone: string;
   catchup: boolean;
   maxActiveRuns?: number;
   tags: string[];
+  /** More keyword arguments for DAG, as written. */
+  dagArgs: Map<string, Data>;
   airflow: AirflowVersion;
   /** Relative to the pipeline's root. */
   output: string;
@@ -42,6 +47,8 @@ export interface DagSettings {
   templates?: string;
   /** Whether files and folders give tasks, groups and edges. If not, the manifest is the whole DAG. */
   discover: boolean;
+  /** Whether the generated DAG has what its tasks report to OpenLineage. */
+  openLineage: boolean;
   dataEdges: boolean;
   /** What the manifest says is not the same, though its name may be. */
   distinct: { connections: string[]; databases: string[]; tables: string[] };

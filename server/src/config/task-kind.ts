@@ -8,6 +8,7 @@ import { type CheckScript, readCheck } from './data-check';
 import type { Mention } from './flow';
 import { isInherited, KIND_KEYS, kindKeysOf, type Layer, mergedKeys } from './layers';
 import { readParameters, type TaskParameters } from './parameters';
+import { readTaskAssets, type TaskAssets } from './schedule/task-assets';
 import type { TaskKeys } from './schema/keys';
 import type { Branch, DataCheck } from './settings';
 
@@ -23,6 +24,8 @@ export interface KindFields {
   expansion?: Expansion;
   /** Where its arguments name a task with `$output`. */
   outputs?: Mention[];
+  /** Absent unless it has `outlets`, `inlets` or `announce`. */
+  assets?: TaskAssets;
   /** Where its settings name a param: that of its branch first, then those in `args`. */
   paramMentions?: (FileSpan & { name: string })[];
 }
@@ -78,6 +81,7 @@ export function readKind(layers: Layer[], id: string, templateName: string, sql:
     parameters: readParameters(layers, errors),
     expansion: readExpansion(layers, !keys.operator, errors),
     outputs: keys.args || keys.expand || keys.expand_kwargs ? outputsIn(layers) : undefined,
+    assets: readTaskAssets(layers, errors),
     paramMentions: [...(chooser ? [chooser] : []), ...layers.flatMap(paramsInArgs)],
   };
   return { fields, script, targets, errors };

@@ -8,6 +8,7 @@ export { mentionsOf } from './edges/written';
 export { Graph } from './graph';
 export { type Link, type LinkEnd, linksAt, type Reason } from './link';
 export { type ChartEdge, flowchart } from './mermaid';
+export { outletsOf } from './outlets';
 export { type Precedes, pathBetween, Reach, reachOf } from './reach';
 export { sortTasks } from './sort';
 export { edgeProblemsOf, graphOf, upstreamIds, upstreamReasons } from './task-graph';

@@ -102,13 +102,13 @@ function editRunId(context: RunContext, runId: string): Edited {
 }
 
 function logicalDateField({ settings }: Pipeline, { logicalDate }: RunContext): ContextField {
-  const interval = dataInterval(settings, logicalDate).map((time) => time.slice(0, 16).replace('T', ' '));
+  const interval = dataInterval(settings, logicalDate)?.map((time) => time.slice(0, 16).replace('T', ' '));
   return {
     key: { kind: 'logicalDate' },
     label: 'Logical date',
     detail: 'UTC',
     description: 'Gives ds, ts and the data interval.',
-    notes: settings.schedule ? [`Data interval: ${interval.join(' to ')} UTC`] : [],
+    notes: settings.schedule?.time && interval ? [`Data interval: ${interval.join(' to ')} UTC`] : [],
     control: 'datetime',
     text: logicalDate.slice(0, 19),
     state: 'own',

@@ -26,7 +26,7 @@ export function codeBlock(code: string, language = 'python'): string {
   return `${fence}${language}\n${code}\n${fence}`;
 }
 
-export function paragraphs(...parts: (string | undefined)[]): string {
+export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 

@@ -24,6 +24,8 @@ export interface TemplateContext {
   previousLogicalDate?: string;
   /** The DAG's time zone. */
   timezone?: string;
+  /** The run has a data interval, but if it isn't given here, only Airflow can tell it. */
+  isIntervalUnknown?: boolean;
   dataIntervalStart?: string;
   dataIntervalEnd?: string;
   startDate?: string;

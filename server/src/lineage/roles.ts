@@ -1,5 +1,6 @@
 import { weaklyMemoized } from '../base';
 import { allUses, type DataObject, type Use } from '../catalog';
+import type { Pipeline } from '../project';
 import { addsRows } from './program';
 
 /** The tasks that have to do with one object, each with the use that shows it best. */
@@ -67,4 +68,9 @@ export function inWords(object: DataObject, { role, verb, through }: Use): strin
   const action = verb === 'truncate' || verb === 'drop' || verb === 'alter' ? verb : role;
   const kind = object.kind && !object.name ? `the ${object.kind} ` : '';
   return `${action}s ${kind}${object.label}${through ? ` through ${through.label}` : ''}`;
+}
+
+/** The task changes the object's rows, itself or through a procedure. A model fills what it creates. */
+export function fillsTable({ tasks }: Pipeline, { role, verb, task }: Use): boolean {
+  return role === 'write' ? verb !== 'drop' && verb !== 'alter' : role === 'create' && !!tasks.get(task)?.model;
 }

@@ -48,8 +48,8 @@ export const discoveryOf = query((files: PipelineFiles): Discovery => {
   const unreadable = read(MANIFEST)?.unreadable;
   if (unreadable) doubts.push(unreadable);
   const params = readParams(yaml, ['params'], doubts);
+  const settings = dagSettings(manifest, doubts);
   const diagnostics = [...doubts, ...problems.map((problem) => problem.diagnostic)];
-  const settings = dagSettings(manifest, diagnostics);
   const doc = readDoc(manifest, read, diagnostics);
   const listing = withoutSearchFolders(taskFilesOf(files), searchPathOf(files));
   diagnostics.push(...searchPathProblems(files));

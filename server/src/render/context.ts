@@ -1,7 +1,15 @@
 // From a run context to what Airflow would know when it renders one task.
 
 import { memoized, query, weaklyMemoized } from '../base';
-import { type DagSettings, dataInterval, type Environment, type Param, previousTick } from '../config';
+import {
+  type DagSettings,
+  dataInterval,
+  type Environment,
+  latestLogicalDate,
+  offsetSeconds,
+  type Param,
+  previousTick,
+} from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import type { ContextFile, RunContext, TryContext } from './run-context';
@@ -10,7 +18,7 @@ import type { ContextFile, RunContext, TryContext } from './run-context';
 export function newRunContext({ settings }: Pipeline, now: Date): RunContext {
   // Airflow's clock has microseconds, which a DATETIME refuses, and ours has none. That must fail here too.
   const time = now.toISOString().replace('Z', '001+00:00');
-  const [logicalDate] = dataInterval(settings, time);
+  const logicalDate = latestLogicalDate(settings, time);
   const runId = `manual__${time}`;
   return { runId, logicalDate, params: {}, variables: {}, xcoms: {} };
 }
@@ -39,16 +47,18 @@ export function templateContext(
 ): TemplateContext {
   const { settings } = pipeline;
   const { runId, logicalDate } = context;
-  const dates = datesAround(settings, logicalDate);
+  const runType = /^(scheduled|backfill|asset_triggered|dataset_triggered)__/.exec(runId)?.[1] ?? 'manual';
+  const dates = datesOf(settings, logicalDate, runType);
   const values: TemplateContext = {
     airflow: settings.airflow,
     dagId: pipeline.dagId,
     taskId: task.id,
-    timezone: settings.timezone,
+    timezone: zoneOfDag(settings),
     owner: task.settings.owner ?? 'airflow',
-    runType: /^(scheduled|backfill)__/.exec(runId)?.[1] ?? 'manual',
+    runType,
     tryNumber: context.tryNumber ?? 1,
-    logicalDate,
+    logicalDate: dates.logicalDate,
+    isIntervalUnknown: dates.isIntervalUnknown,
     dataIntervalStart: dates.start,
     dataIntervalEnd: dates.end,
     previousLogicalDate: dates.previous,
@@ -112,17 +122,36 @@ const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {
   return defaults;
 });
 
+interface RunDates {
+  logicalDate?: string;
+  start?: string;
+  end?: string;
+  previous?: string;
+  isIntervalUnknown?: boolean;
+}
+
 /** A search through a cron schedule takes longer than a render. */
 const datesBySchedule = weaklyMemoized((settings: DagSettings) =>
-  memoized((logicalDate: string) => {
-    const [start, end] = dataInterval(settings, logicalDate);
+  memoized((logicalDate: string): RunDates => {
+    const [start, end] = dataInterval(settings, logicalDate) ?? [];
     // Only Airflow 2 has names for it.
-    return { start, end, previous: settings.airflow.major < 3 ? previousTick(settings, logicalDate) : undefined };
+    const previous = settings.airflow.major < 3 ? previousTick(settings, logicalDate) : undefined;
+    return { logicalDate, start, end, previous, isIntervalUnknown: start === undefined };
   }),
 );
 
-function datesAround(settings: DagSettings, logicalDate: string): { start: string; end: string; previous?: string } {
-  return logicalDate ? datesBySchedule(settings)(logicalDate) : { start: '', end: '' };
+function datesOf(settings: DagSettings, logicalDate: string, runType: string): RunDates {
+  if (!logicalDate) return { logicalDate, start: '', end: '' };
+  const isByAsset = runType.endsWith('_triggered');
+  if (isByAsset && settings.airflow.major > 2) return {};
+  // These intervals reach back to other runs.
+  const followsOthers = isByAsset || (runType === 'scheduled' && settings.schedule?.time?.kind === 'continuous');
+  return followsOthers ? { logicalDate, isIntervalUnknown: true } : datesBySchedule(settings)(logicalDate);
+}
+
+/** Airflow takes it from the start date, or else from its own configuration. Templates can't show a bare offset. */
+function zoneOfDag({ timezone, schedule, startDate }: DagSettings): string | undefined {
+  return (schedule?.time && !startDate) || offsetSeconds(timezone) !== undefined ? undefined : timezone;
 }
 
 function overridden<Value>(values: Map<string, Value>, overrides: [string, Value][]): Map<string, Value> {

@@ -1,13 +1,15 @@
 import { type Observer, type Rendering, type RenderProblem, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { paramsOf, templateContext } from './context';
+import { underJinjaOptions } from './jinja-options';
 import { pluginProblem } from './plugin-macros';
 import type { RunContext } from './run-context';
 
 export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
   const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
-  if (!rendering.problems.length) return rendering;
-  return { ...rendering, problems: rendering.problems.map((problem) => explained(pipeline, task, problem)) };
+  const own = rendering.problems.map((problem) => explained(pipeline, task, problem));
+  const problems = underJinjaOptions(pipeline, task, own);
+  return problems.length ? { ...rendering, problems } : rendering;
 }
 
 /** A declared param is undefined only while nobody has given it a value, which Airflow's form would insist on. */

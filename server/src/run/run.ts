@@ -1,5 +1,6 @@
 // Carries out what the scheduler decides.
 import { messageOf } from '../base';
+import { failsFast } from '../config';
 import { isAtLeast } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { type RunContext, secretsInJson, type TryContext, templateContext, xcomsOf } from '../render';
@@ -43,7 +44,16 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   const span = selection.kind === 'span' ? selection.span : undefined;
   const whole = nodes.filter(({ action, kept }) => kept || action !== 'bridge').length === pipeline.tasks.size;
   const skipsStarted = !isAtLeast(pipeline.settings.airflow, { major: 3, minor: 2 });
-  const scheduler = createScheduler(nodes, { parallel, whole, failures: recorder.failures.read(), skipsStarted });
+  const { dagArgs } = pipeline.settings;
+  const scheduler = createScheduler(nodes, {
+    parallel: Math.min(parallel, Number(dagArgs.get('max_active_tasks') ?? parallel)),
+    whole,
+    failures: recorder.failures.read(),
+    skipsStarted,
+    failsFast: failsFast(dagArgs),
+  });
+  /** Those of the tries under way. */
+  const stoppers = new Map<string, AbortController>();
   const lastTry = new Map<string, TryOutcome>();
   const sleeping = new Map<string, NodeJS.Timeout>();
   const failed: RunOutcome['failed'] = [];
@@ -71,12 +81,16 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     if (!span) newXcoms.set(task.id, undefined);
     const own: TryContext = { ...context, tasksOfRun, secrets, pulled: new PulledXcoms(xcomsAtStart, newXcoms) };
     own.tryNumber = templateContext(pipeline, task, own).tryNumber + retry;
-    const tried = tryTask({ pipeline, task, context: own, connect, signal, span }, emit);
+    const stopper = new AbortController();
+    if (signal.aborted) stopper.abort();
+    stoppers.set(task.id, stopper);
+    const tried = tryTask({ pipeline, task, context: own, connect, signal: stopper.signal, span }, emit);
     // A fault of ours in one task must not leave the others unwatched.
     const outcome = await tried.catch((error): TryOutcome => {
       emit(errorEvent(task, `The task could not be run: ${messageOf(error)}`));
       return { state: 'failed', unsent: true };
     });
+    stoppers.delete(task.id);
     lastTry.set(task.id, outcome);
     if (outcome.state === 'success')
       return { state: 'success', skips: outcome.chosen && skippedByBranch(pipeline, task.id, outcome.chosen) };
@@ -125,6 +139,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
       const task = tasks.get(step.task) as Task;
       if (step.step === 'end') end(task, step);
       else if (step.step === 'failures') recorder.failures.set(task.id, step.inARow);
+      else if (step.step === 'stop') stoppers.get(task.id)?.abort();
       else if (step.step === 'sleep') sleep(task);
       else
         start(task, step.retry)
@@ -151,6 +166,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     }
 
     function cancel(): void {
+      for (const stopper of stoppers.values()) stopper.abort();
       recorder.cancelled();
       proceed(scheduler.cancel);
     }

@@ -6,27 +6,21 @@ import { type Group, type Pipeline, sendsSql, type Task } from '../../project';
 import type { Imports } from './imports';
 import { macroArguments, parameterArguments } from './macros';
 import { call, type Entries, flat, literal, longString, optionalDict, type PythonCode, string } from './python';
+import { assetArguments, scheduleArguments } from './schedule';
 import type { Scripts } from './scripts';
 import { dataCode, timedelta, valueCode } from './values';
 
-/** Airflow 2 wants a start date even with no schedule, and runs no task for a logical date before it. */
-const NO_START_DATE = '1970-01-01T00:00:00';
-
 export function dagArguments({ dagId, settings, params }: Pipeline, imports: Imports): Entries {
-  const timezone = string(settings.timezone);
-  const start = (settings.startDate ?? NO_START_DATE).split(/\D/).map(Number);
-  while (start.length > 3 && start.at(-1) === 0) start.pop();
-  const timetable = (cron: string) => call('CronDataIntervalTimetable', [string(cron)], [['timezone', timezone]]);
   return [
     ['dag_id', string(dagId)],
     ['description', optional(settings.description, string)],
-    ['schedule', optional(settings.schedule, timetable) ?? 'None'],
-    ['start_date', call('pendulum.datetime', start.map(String), [['tz', timezone]])],
+    ...scheduleArguments(settings, imports),
     ['catchup', literal(settings.catchup)],
     ['max_active_runs', optional(settings.maxActiveRuns, String)],
     ['tags', settings.tags.length > 0 ? literal(settings.tags) : undefined],
     ['params', paramsDict(params)],
     ...macroArguments(settings, imports),
+    ...[...settings.dagArgs].map(([name, value]): Entries[number] => [name, valueCode(value, imports)]),
     ['default_args', optionalDict(differences(settings.defaults, { triggerRule: 'all_success' }))],
   ];
 }
@@ -54,6 +48,7 @@ export function taskCall(
     ['failure_threshold', failureThreshold ? String(failureThreshold) : undefined],
     ['params', paramsDict(task.params)],
     ...parameterArguments(pipeline, task),
+    ...assetArguments(pipeline, task, imports),
     ['whole_xcom', pulled && sendsSql(task) ? 'True' : undefined],
     ...[...(task.args ?? [])].map(([name, value]): Entries[number] => [name, valueCode(value, imports, taskNamed)]),
     ...(expansion ? [[expansion.method, valueCode(expansion.over, imports, taskNamed)] as Entries[number]] : []),

@@ -1,23 +1,19 @@
 // The text that Airflow shows above a DAG.
 
 import { compareText } from '../../base';
-import type { Use } from '../../catalog';
-import { lineageOf } from '../../lineage';
+import { fillsTable, lineageOf } from '../../lineage';
 import { discoveryOf, type Pipeline } from '../../project';
 
 const MOST_TASKS_NAMED = 3;
 
 /** The tables whose rows a task changes, itself or through a procedure. */
 export function writtenTables(pipeline: Pipeline) {
-  const changesRows = ({ role, verb, task }: Use): boolean =>
-    // A model fills the table that it creates.
-    role === 'write' ? verb !== 'drop' && verb !== 'alter' : role === 'create' && !!pipeline.tasks.get(task)?.model;
   return lineageOf(pipeline)
     .objects.filter(({ kind = 'table' }) => kind === 'table')
     .map((object) => ({
       name: object.label,
       connId: object.connId,
-      tasks: [...new Set(object.uses.filter(changesRows).map(({ task }) => task))],
+      tasks: [...new Set(object.uses.filter((use) => fillsTable(pipeline, use)).map(({ task }) => task))],
     }))
     .filter((table) => table.tasks.length > 0)
     .sort((a, b) => compareText(a.connId, b.connId) || compareText(a.name, b.name));

@@ -2,7 +2,7 @@
 
 import { once } from '../../base';
 import { PYTHON_KEYWORDS } from '../../config';
-import { upstreamIds } from '../../graph';
+import { outletsOf, upstreamIds } from '../../graph';
 import { Dict, type Value } from '../../jinja';
 import { idNamed, type Pipeline, sendsSql, type Task } from '../../project';
 import { pulledTasks } from '../../render';
@@ -17,12 +17,16 @@ import { type Block, type GroupBlock, outline } from './outline';
 import { call, finished, longString, type PythonCode, statement } from './python';
 import type { Scripts } from './scripts';
 import { CodeValue, codeDict, PY } from './template-functions';
-import { DAG_SETTINGS, objectOf, TASK_SETTINGS, valueFrom } from './template-objects';
+import { assetValue, DAG_SETTINGS, objectOf, TASK_SETTINGS, valueFrom } from './template-objects';
 import { edgeStatement, linkedIds, variableNames } from './variables';
 
 /** What a DAG may import from the operators, in isort's order. */
-const OURS = `DAG CronDataIntervalTimetable Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
-  TaskGroup extended joined label_edge mapped read_connection read_environment read_variable variable`.split(/\s+/);
+const OURS = `DAG Asset AssetAll AssetAny AssetNameRef AssetOrTimeSchedule CronDataIntervalTimetable
+  CronTriggerTimetable DeltaDataIntervalTimetable DeltaTriggerTimetable
+  Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
+  TaskGroup extended joined label_edge mapped read_connection read_environment read_variable timetable_of variable`.split(
+  /\s+/,
+);
 /** What else the file uses, and the letters that linters take for digits. */
 const RESERVED = 'INCLUDES Path dag dict float pendulum set str sys timedelta upstream zip I O l'.split(' ');
 
@@ -79,6 +83,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     parameters: (self) => valueFrom(shippedParameters(pipeline, self)),
     placeholders: (self) => self.parameters?.style,
     upstream: ({ id }) => upstream().get(id),
+    outlets: (self) => outletsOf(pipeline, self).map(assetValue),
     ...TASK_SETTINGS,
   });
   const group: (self: GroupBlock) => Value = objectOf<GroupBlock>('group', {

@@ -1,7 +1,7 @@
 // The objects `dag` and `task` of house templates, and the manifest's settings as their plain fields.
 
 import { memoized } from '../../base';
-import type { Param } from '../../config';
+import type { AssetCondition, Param, TimeSchedule } from '../../config';
 import { type Definitions, Dict, Facade, Members, type Value } from '../../jinja';
 import { kindOf, type Pipeline, type Task } from '../../project';
 
@@ -11,9 +11,13 @@ type TemplateFields<Self> = Record<string, (self: Self) => Value | undefined>;
 export const DAG_SETTINGS: TemplateFields<Pipeline> = {
   id: ({ dagId }) => dagId,
   description: ({ settings }) => settings.description,
-  schedule: ({ settings }) => settings.schedule,
+  schedule: ({ settings }) => scheduleText(settings.schedule?.time),
+  timetable: ({ settings }) => timetableName(settings.schedule?.time),
+  assets: ({ settings }) => settings.schedule?.assets && assetValue(settings.schedule.assets),
   timezone: ({ settings }) => settings.timezone,
   start_date: ({ settings }) => settings.startDate,
+  end_date: ({ settings }) => settings.endDate,
+  args: ({ settings }) => valueFrom(settings.dagArgs),
   catchup: ({ settings }) => settings.catchup,
   max_active_runs: ({ settings }) => integer(settings.maxActiveRuns),
   tags: ({ settings }) => valueFrom(settings.tags),
@@ -29,6 +33,7 @@ export const TASK_SETTINGS: TemplateFields<Task> = {
   check: ({ check }) => valueFrom(check),
   branch: ({ branch }) => valueFrom(branch && { param: branch.param, cases: branch.cases }),
   args: ({ args }) => valueFrom(args ?? {}),
+  inlets: ({ assets }) => assets?.inlets.map(({ asset }) => assetValue(asset)) ?? [],
   conn_id: ({ settings }) => settings.connId,
   database: ({ settings }) => settings.database,
   transaction: ({ settings }) => settings.transaction ?? false,
@@ -59,6 +64,25 @@ export function valueFrom(data: object | string | bigint | number | boolean | nu
   if (Array.isArray(data)) return data.map(valueFrom);
   const entries = data instanceof Map ? [...data] : Object.entries(data);
   return new Dict(entries.map(([key, item]) => [key, valueFrom(item)]));
+}
+
+function scheduleText(time: TimeSchedule | undefined): Value | undefined {
+  if (time?.kind === 'cron') return time.cron;
+  if (time?.kind === 'interval') return time.text;
+  if (time?.kind === 'reference') return valueFrom(time.value);
+  return time && time.kind !== 'custom' ? `@${time.kind}` : undefined;
+}
+
+function timetableName(time: TimeSchedule | undefined): Value | undefined {
+  if (time?.kind === 'custom') return valueFrom(time.value);
+  return time && 'isTrigger' in time ? (time.isTrigger ? 'trigger' : 'data_interval') : undefined;
+}
+
+/** As the manifest would have it, but that a table is its URI. */
+export function assetValue(asset: AssetCondition): Value {
+  if ('of' in asset) return new Dict([[asset.kind, asset.of.map(assetValue)]]);
+  if (asset.kind === 'custom') return valueFrom(asset.value);
+  return asset.kind === 'uri' ? asset.uri : valueFrom({ name: asset.name });
 }
 
 function defaultsOf(params: Map<string, Param>): Value {

@@ -24,6 +24,17 @@ from .operators import (
 )
 from .references import joined, read_connection, read_environment, read_variable
 from .results import IncompleteXCom
+from .schedules import (
+    Asset,
+    AssetAll,
+    AssetAny,
+    AssetNameRef,
+    AssetOrTimeSchedule,
+    CronTriggerTimetable,
+    DeltaDataIntervalTimetable,
+    DeltaTriggerTimetable,
+    timetable_of,
+)
 from .shape import label_edge, mapped
 
 # `generate` never replaces this package with one of a lower number.
@@ -32,8 +43,16 @@ REVISION = 1
 __all__ = [
     "DAG",
     "AirflowSkipException",
+    "Asset",
+    "AssetAll",
+    "AssetAny",
+    "AssetNameRef",
+    "AssetOrTimeSchedule",
     "BaseOperator",
     "CronDataIntervalTimetable",
+    "CronTriggerTimetable",
+    "DeltaDataIntervalTimetable",
+    "DeltaTriggerTimetable",
     "IncompleteXCom",
     "Param",
     "ParamBranchOperator",
@@ -51,5 +70,6 @@ __all__ = [
     "read_connection",
     "read_environment",
     "read_variable",
+    "timetable_of",
     "variable",
 ]

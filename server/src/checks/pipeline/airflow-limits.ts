@@ -1,7 +1,7 @@
 // What is sound in a pipeline, but would stop Airflow from importing its DAG, or mean something else there.
 
 import { type Diagnostic, diagnostic } from '../../base';
-import { type KeyPath, MANIFEST, whyNotCron } from '../../config';
+import { type KeyPath, MANIFEST } from '../../config';
 import type { Data } from '../../jinja';
 import type { Pipeline } from '../../project';
 import type { Check } from '../check';
@@ -48,19 +48,14 @@ function checkAirflowLimits(pipeline: Pipeline): Diagnostic[] {
 
 function checkManifest(pipeline: Pipeline): Diagnostic[] {
   const yaml = pipeline.yaml(MANIFEST);
-  const { tags, schedule, timezone, startDate } = pipeline.settings;
+  const { tags, timezone } = pipeline.settings;
   const refuse = (path: KeyPath, why: string | false | undefined) =>
     yaml && why ? [diagnostic('invalid-value', yaml.valueAt(path), why)] : [];
   return [
     ...tags.flatMap((tag, index) =>
       refuse(['tags', index], [...tag].length > LONGEST_TAG && `Airflow allows ${LONGEST_TAG} characters in a tag.`),
     ),
-    ...refuse(['schedule'], schedule && whyNotCron(schedule, pipeline.settings.airflow)),
     ...refuse(['timezone'], whyNotZone(timezone, isAirflow27(pipeline))),
-    ...refuse(
-      ['start_date'],
-      /^(0000|0001|9999)/.test(startDate ?? '') && "'start_date' is too near the ends of Python's calendar.",
-    ),
   ];
 }
 

@@ -201,11 +201,13 @@ function guardsDate(facts: Facts): boolean {
 /** Once for a file, since the remedy is in the manifest. */
 function datesOfManualRun(subject: TemplateSubject): Diagnostic[] {
   const { settings, lone } = subject.pipeline;
-  if (lone || settings.schedule || settings.airflow.major < 3) return [];
+  const { schedule } = settings;
+  if (lone || (schedule && !schedule.assets) || settings.airflow.major < 3) return [];
   const first = subject.facts.accesses.find(({ root }) => DATE_NAMES.includes(root.name))?.root;
   if (!first || subject.family.some(guardsDate)) return [];
-  const message =
-    `This DAG has no schedule, and on Airflow 3 a manual run may have no logical date, which leaves '${first.name}' undefined. ` +
-    `Add a 'schedule' to ${MANIFEST}, or use dag_run.run_after.`;
+  const message = schedule
+    ? `On Airflow 3, a run that an asset starts has no logical date, which leaves '${first.name}' undefined. Use dag_run.run_after.`
+    : `This DAG has no schedule, and on Airflow 3 a manual run may have no logical date, which leaves '${first.name}' undefined. ` +
+      `Add a 'schedule' to ${MANIFEST}, or use dag_run.run_after.`;
   return [diagnostic('no-logical-date', at(subject, first.span), message)];
 }

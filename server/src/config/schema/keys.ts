@@ -2,11 +2,10 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../../tsql';
-import { isCron } from '../schedule/cron';
-import { isTimezone, localDateTime } from '../schedule/dates';
 import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, XCOM_FORMS } from '../settings';
 import { orReference } from './forms';
 import { kindKeys } from './kind-keys';
+import { assetKeys, scheduleKeys } from './schedule-keys';
 import { macroKeys, parameterKeys } from './template-keys';
 import { duration, listOf, noVariable, text, texts, verbatim } from './values';
 
@@ -72,6 +71,7 @@ const taskKeysWith = (allow: Allow) => ({
     .regex(/^\P{Cc}{1,128}$/u, 'must be a name of up to 128 characters')
     .describe('The schema of what is materialized. Default: dbo.'),
   ...kindKeys,
+  ...assetKeys,
   allow,
   owner: orReference(text).describe('The owner that Airflow shows.'),
   email: orReference(listOf(orReference(text))).describe('Addresses that Airflow writes to.'),
@@ -163,18 +163,7 @@ export function schemasFor(silenceable: string[]) {
         .describe("The DAG's id. The default is the folder's name."),
       description: z.string().describe('One line that Airflow shows beside the DAG.'),
       doc: text.describe('A Markdown file that Airflow shows, or the text itself as a block. Default: README.md.'),
-      schedule: z
-        .string()
-        .refine(isCron, 'must be a five-field cron expression such as "0 6 * * *", or a preset such as "@daily"')
-        .describe('A cron expression. It needs start_date. Without one, the DAG runs only when triggered.'),
-      start_date: z
-        .string()
-        .refine((value) => localDateTime(value) !== undefined, 'must be a date such as 2025-01-31 or 2025-01-31 06:00')
-        .describe("The start of the first data interval, in the pipeline's time zone."),
-      timezone: z
-        .string()
-        .refine(isTimezone, 'must be a time zone such as UTC or Europe/Berlin')
-        .describe('The time zone of schedule and start_date. Default: UTC.'),
+      ...scheduleKeys,
       catchup: z.boolean().describe('Whether Airflow runs every interval since start_date. Default: false.'),
       max_active_runs: z.int().min(1, 'must be at least 1').describe('How many runs may be active at once.'),
       tags: texts.describe("Tags for Airflow's list of DAGs."),

@@ -36,8 +36,8 @@ export const dagRun = airflowObject(
     ],
     state: ["Equal to 'running'.", (run) => enumMember(run, 'DagRunState', 'running')],
     logical_date: ["The logical date, without pendulum's methods.", (run) => run.plainDate(run.context.logicalDate)],
-    data_interval_start: ['The start of the period.', (run) => run.plainDate(run.context.dataIntervalStart)],
-    data_interval_end: ['The end of the period.', (run) => run.plainDate(run.context.dataIntervalEnd)],
+    data_interval_start: ['The start of the period.', (run) => run.plainDate(run.interval('dataIntervalStart'))],
+    data_interval_end: ['The end of the period.', (run) => run.plainDate(run.interval('dataIntervalEnd'))],
     start_date: [
       'When the run started.',
       (run) => run.plainDate(run.context.startDate) ?? unfaithful('dag_run.start_date', 'it depends on the clock'),

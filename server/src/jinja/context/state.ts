@@ -37,6 +37,11 @@ export class RunState {
     return this.date(this.context.logicalDate) ?? unfaithful('A run of Airflow 2 with no logical date');
   }
 
+  interval(end: 'dataIntervalStart' | 'dataIntervalEnd'): string | undefined {
+    const advice = "only Airflow can tell it for this run; give 'data_interval_start' and its end in a context file";
+    return this.context[end] ?? (this.context.isIntervalUnknown ? unfaithful('The data interval', advice) : undefined);
+  }
+
   /** The same object each time, as in Airflow. */
   once(name: string, make: () => Value): Value {
     if (!this.made.has(name)) this.made.set(name, make());

@@ -54,7 +54,8 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
     const { triggerRule: rule, retries, failureThreshold } = task.settings;
     const upstream = neighbours(pipeline, 'upstream', task.id).map(awaitedIn);
     const action = actionOf(task);
-    return { id: task.id, upstream, rule, retries, failureThreshold, action, kept: kept.get(task.id) };
+    const isTeardown = task.settings.role === 'teardown';
+    return { id: task.id, upstream, rule, retries, failureThreshold, action, isTeardown, kept: kept.get(task.id) };
   });
 
   const tasks = ordered.filter(({ id }) => chosen.has(id));

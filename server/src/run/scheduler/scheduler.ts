@@ -11,6 +11,7 @@ export interface ScheduledTask {
   rule: TriggerRule;
   retries?: number;
   failureThreshold?: number;
+  isTeardown?: boolean;
   /**
    * What happens when its rule lets it run. `hold`: nothing, ever. `pass_over`: it counts as a success. `bridge`: the
    * same and unreported, for a task that wasn't chosen but lies between two that were.
@@ -30,6 +31,8 @@ export type SchedulerStep =
   | { step: 'start'; task: string; retry: number }
   /** Call `wake` after the retry delay. */
   | { step: 'sleep'; task: string }
+  /** Cancel its try, and then report that as any other. */
+  | { step: 'stop'; task: string }
   | { step: 'failures'; task: string; inARow: number }
   /** A task that has ended can end again, when a branch skips it. */
   | { step: 'end'; task: string; state: FinalState; reason?: string; skips?: string[]; passedOver?: boolean }
@@ -44,6 +47,8 @@ export interface SchedulerOptions {
   failures?: Map<string, number>;
   /** As before Airflow 3.2: a branch also marks as skipped a child that is running or has run. */
   skipsStarted?: boolean;
+  /** The first failure stops every task but the teardowns. */
+  failsFast?: boolean;
 }
 
 interface TaskInstance extends ScheduledTask {
@@ -61,7 +66,8 @@ interface TaskInstance extends ScheduledTask {
 const SKIPPABLE = new Set<TaskInstance['state']>(['waiting', 'queued', 'sleeping', 'woken', 'upstream_failed']);
 
 /** Each of `nodes` comes after its upstream nodes. Each call of the scheduler gives what to do next. */
-export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failures, skipsStarted }: SchedulerOptions) {
+export function createScheduler(nodes: ScheduledTask[], options: SchedulerOptions) {
+  const { parallel, whole, failures, skipsStarted, failsFast } = options;
   const instances = new Map(nodes.map((node) => [node.id, instanceOf(node, failures?.get(node.id) ?? 0)]));
   const all = [...instances.values()];
   const lists = upstreamLists(all);
@@ -76,6 +82,8 @@ export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failu
   let steps: SchedulerStep[] = [];
   let running = 0;
   let cancelled = false;
+  /** With `failsFast`, those whose try the first failure has stopped. */
+  let stopped: Set<TaskInstance> | undefined;
   let isOver = false;
 
   function settle(task: TaskInstance, state: FinalState): void {
@@ -140,18 +148,33 @@ export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failu
 
   function fail(task: TaskInstance, { retry, counts }: Extract<TryEnd, { state: 'failed' }>): void {
     const { id, failureThreshold, retries = 0 } = task;
-    const isCounted = failureThreshold !== undefined && counts && !cancelled;
+    const isStopped = cancelled || stopped?.has(task);
+    const isCounted = failureThreshold !== undefined && counts && !isStopped;
     if (isCounted) steps.push({ step: 'failures', task: id, inARow: ++task.inARow });
     if (isCounted && task.inARow <= failureThreshold) {
       end(task, 'skipped', {
         reason: `failure ${task.inARow} of the ${failureThreshold} that failure_threshold allows`,
       });
-    } else if (!retry || cancelled || task.tries > retries) end(task, 'failed');
+    } else if (!retry || isStopped || task.tries > retries) end(task, 'failed');
     else if (task.skippedBy) endUnrun(task, 'skipped');
     else {
       task.state = 'sleeping';
       sleeping.add(task);
       steps.push({ step: 'sleep', task: id });
+    }
+  }
+
+  /** Airflow marks those that haven't started as skipped. Here they must count as unfinished, for a resume. */
+  function stopAfter(failed: TaskInstance): void {
+    if (failed.state !== 'failed') return;
+    stopped = new Set();
+    for (const task of all.filter(({ isTeardown }) => !isTeardown)) {
+      if (task.state === 'running') {
+        stopped.add(task);
+        steps.push({ step: 'stop', task: task.id });
+      } else if (task.state !== 'upstream_failed' && SKIPPABLE.has(task.state)) {
+        end(task, 'upstream_failed', { reason: `${failed.id} failed, and the DAG stops at its first failure` });
+      }
     }
   }
 
@@ -164,7 +187,7 @@ export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failu
     }
     if (!isOver && running === 0 && sleeping.size === 0) {
       isOver = true;
-      const byLeaves = whole && !cancelled;
+      const byLeaves = whole && !cancelled && !stopped;
       steps.push(lastStep(all, ({ id }) => !byLeaves || !lists.hasDownstream(id)));
     }
     const next = steps;
@@ -189,6 +212,7 @@ export function createScheduler(nodes: ScheduledTask[], { parallel, whole, failu
         skipAfter(task, tryEnd.skips);
       }
       skipIfRefused(task);
+      if (failsFast && !stopped && !cancelled && tryEnd.state === 'failed') stopAfter(task);
       return advance();
     },
     wake(id: string) {
