@@ -3,7 +3,7 @@ import { once } from '../../base';
 import modules from './exporter/__init__.py?package';
 
 /** Each uses only those before it. */
-const ORDER = ['watch', 'values', 'reads', 'describe', 'passwords', 'trace', 'load', 'main'];
+const ORDER = ['watch', 'values', 'reads', 'describe', 'passwords', 'trace', 'load', 'probe', 'main'];
 const IMPORT = /^(?:import (\S+)|from (\S+) import (?:\(([^)]*)\)|(.*)))\n/gm;
 
 export const exporterScript = once((): string => {
@@ -18,7 +18,7 @@ export const exporterScript = once((): string => {
     }
     return source
       .replace(IMPORT, '')
-      .replace(/^"""([^]*?)\n?"""\n+/, (_, doc: string) => `${doc.replace(/^(?=.)/gm, '# ').replace(/^$/gm, '#')}\n\n`);
+      .replace(/^"""(.*?)\n?"""\n+/s, (_, doc: string) => `${doc.replace(/^(?=.)/gm, '# ').replace(/^$/gm, '#')}\n\n`);
   });
   const [future, ...others] = [...named]
     .sort(([a], [b]) => (a < b ? -1 : 1))

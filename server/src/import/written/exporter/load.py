@@ -42,7 +42,7 @@ class Loaded(NamedTuple):
     marks: list[Mark]
     tested: set[Key]
     source_words: set[str]
-    drivers: list[str]
+    modules: list[str]
 
 
 class Again(NamedTuple):
@@ -101,7 +101,7 @@ def load(file: str, again: Again | None = None) -> Loaded:
         reader.probed = again.probed
         if not again.probed:
             advance_clock()
-        forbid_effects(again.first.drivers)
+        forbid_effects([it for it in DRIVERS if it in again.first.modules])
     reader.install()
     try:
         dags = dags_of(file, watcher)
@@ -117,7 +117,7 @@ def load(file: str, again: Again | None = None) -> Loaded:
         "taskDefaults": describer.task_defaults,
         "dags": [describer.dag(it) for it in dags],
     }
-    words = set() if again else source_words()
+    words, modules = (set(), []) if again else (source_words(), list(sys.modules))
     if not again:
         # Plugins are slow to load.
         has_macro = OTHER_MACRO.search(repr(described))
@@ -135,7 +135,7 @@ def load(file: str, again: Again | None = None) -> Loaded:
         )
         for it in (reader.marks.traces if reader.marks else [])
     ]
-    return Loaded(described, reads, marks, tested, words, [it for it in DRIVERS if it in sys.modules])
+    return Loaded(described, reads, marks, tested, words, modules)
 
 
 def dags_of(file: str, watcher: Watcher) -> list[Any]:

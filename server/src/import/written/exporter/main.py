@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import functools
 import importlib
 import json
@@ -14,10 +13,11 @@ import sys
 import tempfile
 from typing import Any
 
-from .load import Again, ExportError, Loaded, forked, load
+from .describe import airflows
+from .load import ExportError, forked, load
 from .passwords import masked
-from .reads import Key
-from .trace import Difference, Findings, slots_in
+from .probe import Prober
+from .trace import slots_in
 
 VERSION = 1
 LOG_FOLDERS = (
@@ -55,7 +55,7 @@ def export(file: str, scratch: str) -> dict[str, Any]:
     first = forked(functools.partial(load, file))
     if not first.described["dags"]:
         raise ExportError(f"{os.path.basename(file)} makes no DAG.")
-    findings = traced(file, first, scratch)
+    findings = Prober(file, first, scratch).findings()
     written = findings.written(first.described)
     for dag, real in zip(written["dags"], first.described["dags"]):
         name_files(dag, real)
@@ -72,45 +72,6 @@ def export(file: str, scratch: str) -> dict[str, Any]:
     dags = pathlib.Path(sys.modules["airflow.settings"].DAGS_FOLDER)
     place = {"dagsFolder": os.path.relpath(dags, os.path.dirname(file))} if dags in pathlib.Path(file).parents else {}
     return {"airflow": version, "file": os.path.basename(file), **place, "reads": reads, **written}
-
-
-def traced(file: str, first: Loaded, scratch: str) -> Findings:
-    real = first.described
-    findings = Findings(real, first.reads, first.source_words)
-
-    def again(keys: set[Key]) -> tuple[Loaded, Difference] | None:
-        with contextlib.suppress(ExportError):
-            loaded = forked(functools.partial(load, file, Again(first, scratch, keys)))
-            return loaded, Difference(real, loaded.described, loaded.marks)
-        return None
-
-    def probe(keys: list[Key]) -> list[tuple[set[Key], Loaded, Difference]]:
-        """All at once if that works, and else by halves."""
-        result = again(set(keys))
-        if result and (len(keys) == 1 or not result[1].is_reshaped):
-            return [(set(keys), *result)]
-        half = len(keys) // 2
-        return probe(keys[:half]) + probe(keys[half:]) if half else []
-
-    later = again(set())
-    if later:
-        findings.add_moving(later[1])
-    keys = [key for key, read in first.reads.items() if read.is_probed]
-    probes = probe(keys) if keys and later else []
-    # One text may hold several values, and only a probe of them all explains it.
-    smooth = [it for it in probes if not it[2].is_reshaped]
-    together = {key for it in smooth for key in it[0]}
-    joint = again(together) if len(smooth) > 1 else None
-    if joint and not joint[1].is_reshaped:
-        probes = [(together, *joint), *(it for it in probes if it[2].is_reshaped)]
-    for probed, loaded, difference in probes:
-        findings.add(difference, loaded.marks, probed)
-        findings.steering |= loaded.tested
-    blind = set(keys).difference(*(it[0] for it in probes))
-    findings.steering |= blind
-    findings.sweep({it for it in blind if first.reads[it].value is not None}, real["dags"], ("dags",), is_blind=True)
-    findings.sweep(set(first.reads) - set(keys), real["dags"], ("dags",))
-    return findings
 
 
 def name_files(dag: dict[str, Any], real: dict[str, Any]) -> None:
@@ -153,10 +114,8 @@ def start_airflow(file: pathlib.Path, scratch: str) -> str:
     add_folders(file, settings)
     protect_database(settings.engine)
     # Once, and not in each load.
-    for module in ("sdk.definitions.dag", "models.dag", "models.variable", "providers.common.sql.operators.sql"):
-        with contextlib.suppress(ImportError):
-            if not (module.startswith("sdk") and version.startswith("2.")):
-                importlib.import_module(f"airflow.{module}")
+    airflows("DAG", "airflow.models.dag")
+    importlib.import_module("airflow.models.variable")
     return version
 
 

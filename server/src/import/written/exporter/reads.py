@@ -228,6 +228,8 @@ class Reader:
         reference: dict[str, Any] = {"type": "reference", "source": key[0], "name": key[1], "path": []}
         reference.update({"json": True} if as_json else {})
         reference.update({"default": default[0]} if default else {})
+        if is_absent and not as_json and type(real) in (int, float):
+            reference["cast"] = type(real).__name__  # Once it is set, it is text.
         return self.marks.of(real, reference, is_absent)
 
     def _variable(self, key: str, *args: Any, **kwargs: Any) -> Any:
@@ -265,24 +267,22 @@ class Reader:
         return cls(conn_id=key[1], **fields)
 
     def _env(self, environ: Any, name: Any, *default: Any) -> Any:
-        try:
+        value = None
+        with contextlib.suppress(KeyError):
             value = self._find_env(environ, name)
-        except KeyError:
-            if not default:
-                raise
-            value = None
         caller = env_caller()
-        by_team = is_teams(caller.f_code.co_filename)
-        is_library = package_of(caller) in ("airflow", "__main__") or (
-            caller.f_code.co_filename.startswith((STANDARD_LIBRARY, "<"))
-            and "-packages" not in caller.f_code.co_filename
-        )
-        is_noise = is_library or value is None or SYSTEM_VARIABLE.fullmatch(str(name))
-        if environ is not os.environ or (is_noise and not by_team):
-            return default[0] if value is None else value
-        key = ("env", self._name(name))
-        self._read(key, lambda: value, by_team)
-        return self._given(key, value, default)
+        file = caller.f_code.co_filename
+        is_standard = file.startswith((STANDARD_LIBRARY, "<")) and "-packages" not in file
+        is_noise = is_standard or package_of(caller) in ("airflow", "__main__") or SYSTEM_VARIABLE.fullmatch(str(name))
+        key = ("env", str(name))
+        is_kept = environ is os.environ and (is_teams(file) or not (is_noise or value is None))
+        if is_kept:
+            key = ("env", self._name(name))
+            known = self._read(key, lambda: value, is_teams(file))
+            value = value if key[1] == name else known
+        if value is None and not default:
+            raise KeyError(name)
+        return self._given(key, value, default) if is_kept else default[0] if value is None else value
 
     def _name(self, name: str) -> str:
         """One read may give the name of another."""

@@ -94,6 +94,11 @@ class Difference:
         self._pattern = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
         self._walk(real, other, ())
 
+    def causes(self, value: Any) -> set[Key]:
+        """The reads whose stand-ins can be seen in a value of the other load."""
+        words = words_of(canonical(value))
+        return {key_of(it.reference) for it in self._texts.values() if words_of(it.text) & words}
+
     def _walk(self, real: Any, other: Any, place: Place) -> None:
         if isinstance(real, Local) or (real == other and type(real) is type(other)):
             return
@@ -177,30 +182,33 @@ class Findings:
         self.replaced: dict[Place, Any] = {}
         self.used: set[Key] = set()
         self.steering: set[Key] = set()
-        self._moving: set[Place] = set()
+        self.moving: set[Place] = set()
         self._added: dict[Place, list[Any]] = {}
 
-    def add_moving(self, later: Difference) -> None:
-        self._moving.update(later.found)
-
-    def add(self, probe: Difference, marks: list[Mark], keys: set[Key]) -> None:
-        def causes(value: Any) -> set[Key]:
-            words = words_of(canonical(value))
-            return {key_of(it.reference) for it in marks if words_of(it.text) & words} or keys
-
+    def add(self, probe: Difference, keys: set[Key], blamed: dict[Place, set[Key]]) -> None:
         for place, found in probe.found.items():
-            sources = causes(probe.others[place])
-            self.used |= sources
-            if place not in self._moving:
+            sources = probe.causes(probe.others[place]) or blamed.get(place) or keys
+            if place not in self.moving:
+                self.used |= sources
                 is_exact = found and place not in self.replaced
-                self.replaced[place] = found if is_exact else withheld("untraced", sources)
+                self.replaced[place] = self._with_safe_defaults(found) if is_exact else withheld("untraced", sources)
                 self._added.setdefault(place[:-1], []).append(place[-1])
         for name in probe.renamed:
-            self.steering |= causes(name)
+            self.steering |= probe.causes(name) or keys
         if probe.is_reshaped:
             self.steering |= keys
         for place, node in probe.unmatched:
             self.sweep(keys, node, place, is_blind=True)
+
+    def _with_safe_defaults(self, found: Any) -> Any:
+        """A default may itself have been read from somewhere."""
+        if isinstance(found, dict) and "parts" in found:
+            return {**found, "parts": [self._with_safe_defaults(it) for it in found["parts"]]}
+        if not (isinstance(found, dict) and "default" in found):
+            return found
+        texts = [it for _, leaf in leaves(found["default"], ()) if not isinstance(leaf, dict) for it in texts_in(leaf)]
+        is_safe = all(words_of(it) <= self.source_words for it in texts)
+        return found if is_safe else {**found, "default": withheld("untraced")}
 
     def sweep(self, keys: set[Key], node: Any, start: Place = (), is_blind: bool = False) -> None:
         """Withholds what holds one of these values, though no stand-in showed it.
@@ -244,7 +252,7 @@ class Findings:
     def _replace(self, value: Any, place: Place) -> Any:
         if place in self.replaced:
             return self.replaced[place]
-        if place in self._moving:
+        if place in self.moving:
             is_date = isinstance(value, dict) and value.get("type") == "datetime"
             return {**value, "moving": True} if is_date else withheld("moving")
         return rebuilt(value, lambda key, inner: self._replace(inner, (*place, key)))

@@ -40,7 +40,8 @@ def line_in(file: str) -> int | None:
 
 class TaskCall(NamedTuple):
     line: int | None
-    keywords: list[str]
+    #: For each argument, whether the caller gave it or left it to `default_args`, and not a subclass.
+    is_callers: dict[str, bool]
     assigned: list[str]
 
 
@@ -75,10 +76,13 @@ class Watcher:
 
     def _on_task(self, name: str, task: object, given: dict[str, Any], caller: FrameType) -> None:
         call = self.tasks.get(id(task))
-        if name == "apply_defaults" and not call:
-            self._kept.append(task)
-            keywords = list(given.get("kwargs", ()))
-            self.tasks[id(task)] = TaskCall(line_in(self.file), keywords, [])
+        if name == "apply_defaults":
+            keywords = given.get("kwargs", {})
+            if not call:
+                self._kept.append(task)
+                call = self.tasks[id(task)] = TaskCall(line_in(self.file), dict.fromkeys(keywords, True), [])
+            for it in getattr(given.get("sig_cache"), "parameters", ()):
+                call.is_callers.setdefault(it, it not in keywords)
         elif name == "__setattr__" and call and caller.f_code.co_name != "__init__":
             call.assigned.append(str(given.get("key")))
 

@@ -1,0 +1,1 @@
+{% macro recent() %}Day >= '{{ ds }}'{% endmacro %}
