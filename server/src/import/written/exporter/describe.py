@@ -206,11 +206,13 @@ class Describer:
     def _task(self, task: Any, params: dict[str, Any], dates: dict[str, Any]) -> dict[str, Any]:
         is_mapped = hasattr(task, "partial_kwargs")
         cls: Any = task.operator_class if is_mapped else type(task)
-        call = self.encoder.watcher.tasks.get(id(task)) or TaskCall(None, {}, [])
+        call = self.encoder.watcher.tasks.get(id(task)) or TaskCall(None, [], {}, [])
         given = dict(task.partial_kwargs if is_mapped else task._BaseOperator__init_kwargs)
         known = {name for it in cls.__mro__ if issubclass(it, self.operator) for name in parameters_of(it)}
-        if not is_mapped:
-            given = {name: value for name, value in given.items() if call.is_callers.get(name, not call.is_callers)}
+        if call.keywords:
+            # The rest is what its class passes on to its bases.
+            defaults = {**task.dag.default_args, **task.task_group.default_args, **(given.get("default_args") or {})}
+            given = {k: v for k, v in given.items() if k in call.keywords or (k in defaults and call.is_left.get(k))}
         given.update({it: getattr(task, it) for it in call.assigned if it in known})
         usual = {*parameters_of(self.operator), "is_setup", "is_teardown", "on_failure_fail_dagrun"}
         settings = changed(self._settings(task), self.task_defaults)

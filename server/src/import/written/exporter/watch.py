@@ -40,8 +40,9 @@ def line_in(file: str) -> int | None:
 
 class TaskCall(NamedTuple):
     line: int | None
-    #: For each argument, whether the caller gave it or left it to `default_args`, and not a subclass.
-    is_callers: dict[str, bool]
+    keywords: list[str]
+    #: For the arguments of its class and its bases, whether they were left to `default_args`.
+    is_left: dict[str, bool]
     assigned: list[str]
 
 
@@ -80,9 +81,9 @@ class Watcher:
             keywords = given.get("kwargs", {})
             if not call:
                 self._kept.append(task)
-                call = self.tasks[id(task)] = TaskCall(line_in(self.file), dict.fromkeys(keywords, True), [])
+                call = self.tasks[id(task)] = TaskCall(line_in(self.file), list(keywords), {}, [])
             for it in getattr(given.get("sig_cache"), "parameters", ()):
-                call.is_callers.setdefault(it, it not in keywords)
+                call.is_left.setdefault(it, it not in keywords)
         elif name == "__setattr__" and call and caller.f_code.co_name != "__init__":
             call.assigned.append(str(given.get("key")))
 
