@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['templates', async () => (await import('./templates')).registerTemplates],
   ['init', async () => (await import('./init')).registerInit],
   ['import', async () => (await import('./import')).registerImport],
+  ['adopt', async () => (await import('./adopt')).registerAdopt],
   ['exporter', async () => (await import('./exporter')).registerExporter],
 ]);
 

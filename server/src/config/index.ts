@@ -48,6 +48,7 @@ export {
   type Param,
   type TaskSettings,
   type TriggerRule,
+  WARNABLE_CODES,
 } from './settings';
 export { type Kind, type KindFields, readKind, whyNoSql } from './task-kind';
 export { type KeyPath, parseYaml, type YamlText } from './yaml/text';

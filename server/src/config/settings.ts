@@ -80,6 +80,9 @@ export const AUTHENTICATIONS = ['sql', 'ntlm', 'entra-default', 'entra-service-p
 
 export const DATE_FORMATS = ['mdy', 'dmy', 'ymd', 'ydm', 'myd', 'dym'] as const;
 
+/** Faults in the design of a graph, with which a DAG may have run for years. */
+export const WARNABLE_CODES = ['hidden-failure', 'table-conflict'] as const;
+
 export const XCOM_FORMS = ['dicts', 'tuples'] as const;
 
 /** Durations are in seconds. An absent setting is left to Airflow's default. */

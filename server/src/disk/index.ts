@@ -1,5 +1,6 @@
 // Pipelines as they lie on disk.
 
+export { boundaryOf, isShared } from './boundary';
 export { GitError, pipelineAt } from './commit';
 export { diskFiles, isFolder, pathFrom, replaceFile } from './files';
 export {

@@ -2,7 +2,7 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../../tsql';
-import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, XCOM_FORMS } from '../settings';
+import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, WARNABLE_CODES, XCOM_FORMS } from '../settings';
 import { orReference } from './forms';
 import { kindKeys } from './kind-keys';
 import { assetKeys, scheduleKeys } from './schedule-keys';
@@ -216,7 +216,7 @@ export function schemasFor(silenceable: string[]) {
         .describe('What only looks as if it may be the same table, and so gives no edge.'),
       environments: z.record(z.string(), environmentSchema).describe('Where local runs go. The first is the default.'),
       allow,
-      warn: listOf(z.enum(['hidden-failure', 'table-conflict'])).describe(
+      warn: listOf(z.enum(WARNABLE_CODES)).describe(
         'Errors in the design of the graph that are to be only warnings, and so stop nothing.',
       ),
       unsettled: texts.describe("What adopt couldn't carry over. No DAG is generated until each entry is deleted."),

@@ -1,0 +1,75 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import { capped } from '../analysis';
+import { isError } from '../base';
+import { MANIFEST } from '../config';
+import { AdoptError, type Adopted, type AdoptOptions, adopt, ExportError, loadWrittenDag } from '../import';
+import { UsageError } from './options';
+import { counted, formatDiagnostic, printable, printLines, shownPath } from './output';
+
+interface Options extends AdoptOptions {
+  python?: string;
+  dag?: string;
+}
+
+export function registerAdopt(program: Command): void {
+  program
+    .command('adopt')
+    .description(`write the ${MANIFEST} of a DAG that was written in Python. It runs the DAG's file`)
+    .argument('<file>', "the DAG's .py file, or the JSON that the exporter wrote of it")
+    .option('--python <path>', 'the Python that has your Airflow (default: the active one)')
+    .option('--dag <id>', 'which DAG, if the file has several')
+    .option('--out <dir>', "the manifest's folder (default: pipelines/DAG_ID, beside the folder of DAGs)")
+    .option('--force', 'replace a manifest that is there')
+    .action(async (file: string, options: Options) => {
+      if (options.out === '') throw new UsageError('--out must not be empty.');
+      try {
+        const { exported, dag } = await loadWrittenDag(file, options);
+        const adopted = adopt(file, exported, dag, options);
+        const choice = [
+          ...(exported.dags.length > 1 ? ['--dag', dag.id] : []),
+          ...(options.python ? ['--python', options.python] : []),
+        ];
+        printLines([...report(adopted), '', ...nextSteps(adopted, [file, ...choice])]);
+        if (adopted.unsettled.length) process.exitCode = 1;
+      } catch (error) {
+        if (!(error instanceof AdoptError || error instanceof ExportError)) throw error;
+        const advice =
+          error instanceof AdoptError && error.existing && ' Choose another --out, or replace it with --force.';
+        throw new UsageError(error.message + (advice || ''));
+      }
+    });
+}
+
+function report({ folder, pipeline, unsettled, notes, diagnostics }: Adopted): string[] {
+  const tasks = [...pipeline.tasks.values()];
+  const others = tasks.filter(({ operator }) => operator).length;
+  const section = (heading: string, lines: string[]) =>
+    lines.length ? ['', heading, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    `Wrote ${printable(shownPath(path.join(folder, MANIFEST)))}: ${counted(tasks.length, 'task')}` +
+      (others ? `, of which ${others} can run only in Airflow.` : '.'),
+    ...section('Left behind, and listed under unsettled:', unsettled.map(printable)),
+    ...section('Notes:', notes.map(printable)),
+    ...section(
+      'Found in the DAG and its SQL:',
+      capped(diagnostics).map((found) => formatDiagnostic(pipeline, found, folder)),
+    ),
+  ];
+}
+
+function nextSteps({ folder, unsettled, diagnostics, variables }: Adopted, written: string[]): string[] {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./\\-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  const command = (...words: string[]): string => `sqldag ${words.map(quoted).join(' ')}`;
+  const dir = shownPath(folder) || '.';
+  const steps = [
+    `See the graph: ${command('graph', dir)}`,
+    variables.length > 0 && `For previews and local runs, give an environment these variables: ${variables.join(', ')}`,
+    diagnostics.some(isError) &&
+      `Mend the errors above, or list their codes under 'allow'. They stop runs and generate.`,
+    unsettled.length > 0 && 'Settle what was left behind, before you generate. Previews and runs work already.',
+    `Prove that nothing changed: ${command('compare', dir, ...written)}`,
+  ];
+  return ['Next:', ...steps.flatMap((step) => (step ? `  ${printable(step)}` : []))];
+}

@@ -1,0 +1,52 @@
+// A task that keeps its own operator.
+import { listed } from '../../base';
+import type { WrittenTask } from '../written';
+import type { Context } from './context';
+import type { Subject } from './findings';
+import { type Keys, keysOf } from './keys';
+import { argumentsOf, dataOf, entriesIn, pathOf } from './values';
+
+/** Airflow's own that have nothing to do with a database. */
+const NO_DATABASE = /^airflow\.(operators|sensors|decorators|providers\.standard)\.(?!.*(sql|transfer))/i;
+
+export function operatorTask(task: WrittenTask, { findings }: Context): { keys: Keys; args: Keys } {
+  const subject = findings.task(task.id);
+  const operator = pathOf(task.class, { name: 'its operator', subject });
+  const { mapped, decorator } = task;
+  if (mapped && decorator) {
+    subject.leave(
+      `it is a mapped ${decorator}, and the manifest has it once, without what it expands over. ` +
+        "Make it a PythonOperator with 'expand: { op_kwargs: ... }'.",
+    );
+  }
+  const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
+  return { keys: keysOf([['operator', operator], ...(over ?? [])]), args: argumentsOf(task.args, subject) };
+}
+
+/** Whether Airflow would hand it an argument of SQL tasks that stands in `default_args`, and that to some effect. */
+export function mayTakeDefault(task: WrittenTask, name: string): boolean {
+  return !(name in task.args) && !(task.class.type === 'import' && NO_DATABASE.test(task.class.path));
+}
+
+/** The files that Airflow loads for it. */
+function filesOf(task: WrittenTask, { dag }: Context): string[] {
+  const texts = JSON.stringify([task.templateFields.map((field) => task.args[field]), task.sql?.scripts, task.mapped]);
+  return dag.files.flatMap(({ name }) => (typeof name === 'string' && texts.includes(name) ? name : []));
+}
+
+export function noteFiles(task: WrittenTask, context: Context): boolean {
+  const names = filesOf(task, context);
+  const beside = names.filter((name) => context.dag.files.some((file) => file.name === name && file.path === name));
+  if (beside.length)
+    context.findings
+      .task(task.id)
+      .note(`it loads ${listed(beside)} from the DAG's folder, so generate into that folder.`);
+  return names.length > 0;
+}
+
+function mappingOf({ by, over }: NonNullable<WrittenTask['mapped']>, subject: Subject): Keys {
+  const entries = by === 'expand' ? entriesIn(over) : undefined;
+  return keysOf({
+    [by]: entries ? argumentsOf(Object.fromEntries(entries), subject) : dataOf(over, { name: by, subject }),
+  });
+}
