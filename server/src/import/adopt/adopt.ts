@@ -7,7 +7,7 @@ import { MANIFEST, WARNABLE_CODES } from '../../config';
 import { boundaryOf, diskFiles, isFolder, loadHome, pathFrom, replaceFile } from '../../disk';
 import type { Pipeline } from '../../project';
 import { branchesOf } from '../../render';
-import type { DagExport, Reference, WrittenDag } from '../written';
+import type { DagExport, WrittenDag } from '../written';
 import type { Context } from './context';
 import { dagFiles } from './files';
 import { newFindings } from './findings';
@@ -16,6 +16,7 @@ import { manifestKeys } from './manifest';
 import { dropRefused } from './refusals';
 import { defaultFolder, outputFor, type Repository, relativePath, repositoryOf } from './repository';
 import { manifestText } from './text';
+import { localVariables } from './variables';
 
 export interface AdoptOptions {
   /** The manifest's folder. */
@@ -32,7 +33,7 @@ export interface Adopted {
   notes: string[];
   /** What `check` finds besides. */
   diagnostics: Diagnostic[];
-  /** What the DAG read while it was parsed, by the names that an environment's `variables` give it. */
+  /** Those that an environment must still be given, for previews and local runs. */
   variables: string[];
 }
 
@@ -52,6 +53,7 @@ const REMARKS = {
   typed_params: "as in the written DAG, a param's default doesn't limit its type",
   output: "not in Airflow's folder, where the written DAG has the same id",
   warn: 'the written DAG has this fault too. Mend it, and delete this line',
+  environments: "for local runs. The variables have the defaults of the DAG's code",
   unsettled: 'generate stops until you have dealt with each of these, and deleted it',
 };
 
@@ -74,20 +76,10 @@ export function adopt(source: string, exported: DagExport, dag: WrittenDag, opti
   } catch (error) {
     throw new AdoptError(`Can't write ${manifest}: ${messageOf(error)}`);
   }
-  return { ...adopted, variables: variablesOf(dag) };
-}
-
-function variablesOf({ tasks, params, macros }: WrittenDag): string[] {
-  const references = referencesIn([tasks.map((task) => [task.sql, task.params]), params, macros]);
-  const names = references.map(({ source, name, path }) => {
-    return { variable: name, env: `env:${name}`, connection: `conn:${name}.${path[0]}` }[source];
-  });
-  return [...new Set(names)];
-}
-
-function referencesIn(part: unknown): Reference[] {
-  if (typeof part !== 'object' || part === null) return [];
-  return 'type' in part && part.type === 'reference' ? [part as Reference] : Object.values(part).flatMap(referencesIn);
+  return {
+    ...adopted,
+    variables: [...localVariables(dag)].flatMap(([name, value]) => (value === undefined ? name : [])),
+  };
 }
 
 function refuseFolder(folder: string, { dagFile, top }: Repository, dag: WrittenDag, { force }: AdoptOptions): void {

@@ -14,6 +14,7 @@ import { settingsOf, taskSettings } from './settings';
 import { runsScripts, sqlKind } from './sql-kind';
 import { sqlTask } from './sql-task';
 import { dataOf } from './values';
+import { environmentsOf } from './variables';
 import { xcomForms } from './xcoms';
 
 const SQL_KEYS = ['conn_id', 'database', 'transaction', 'xcom'];
@@ -54,6 +55,7 @@ export function manifestKeys(context: Context, output: string | undefined): Keys
     ['tasks', unlessEmpty(keysOf(entries.map(({ task, keys }) => [task.id, keys])))],
     ['flow', unlessEmpty(flowLines(ids, dag.edges, groups.forFlow))],
     ['edge_labels', unlessEmpty(keysOf(labels))],
+    ['environments', environmentsOf(dag)],
     ['doc', docOf(dag.args.doc_md, subject)],
   ]);
 }

@@ -1,11 +1,14 @@
 // The text of an adopted manifest.
-import { Document, isCollection, isPair, isScalar, isSeq, type Node, type Scalar, visit } from 'yaml';
+import { CST, Document, isCollection, isPair, isScalar, isSeq, Lexer, type Node, type Scalar, visit } from 'yaml';
 import { type Data, dataToJson } from '../../jinja';
 import type { Keys } from './keys';
 
 const WIDTH = 120;
+const LEXER_MARKS = new Set<string>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 /** These have an entry to a line, however short they are. */
-const SECTIONS = new Set<unknown>('params macros filters dag_args defaults groups tasks flow unsettled'.split(' '));
+const SECTIONS = new Set<unknown>(
+  'params macros filters dag_args defaults groups tasks flow edge_labels environments unsettled'.split(' '),
+);
 
 /** `remarks` stand after the top-level keys that a reader may wonder about. */
 export function manifestText(keys: Keys, heading: string[], remarks: Record<string, string>): string {
@@ -39,8 +42,16 @@ function yamlText(key: string, value: Data, remark: string | undefined): string 
   });
   // Folding is for sentences and chains. Elsewhere it would break up values that people search for.
   const lineWidth = key === 'unsettled' || key === 'flow' ? WIDTH : 0;
-  const text = document.toString({ lineWidth });
+  const text = withTightLists(document.toString({ lineWidth }));
   return remark ? text.replace('\n', ` # ${remark}\n`) : text;
+}
+
+/** `[a]` beside `{ b: c }`, as in the manual. The library pads both or neither. */
+function withTightLists(text: string): string {
+  const lexemes = [...new Lexer().lex(text)];
+  const isMark = (at: number, mark: string): boolean => lexemes[at] === mark && lexemes[at - 1] !== CST.SCALAR;
+  const isPadding = (at: number): boolean => isMark(at, ' ') && (isMark(at - 1, '[') || isMark(at + 1, ']'));
+  return lexemes.filter((lexeme, at) => !LEXER_MARKS.has(lexeme) && !isPadding(at)).join('');
 }
 
 function styleScalar(node: Scalar, isSentence: boolean): void {
