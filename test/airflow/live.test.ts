@@ -1,6 +1,7 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { BEFORE_EACH, TRANSACTION_CASES, TRANSACTION_SET_UP } from '../live/transaction-cases';
 import { MODELS, WAREHOUSE } from '../support/cli';
 import { ROOT } from '../support/prerequisites';
 import { useDagsTest } from './dags-test';
@@ -99,6 +100,19 @@ function liveSuite({ airflow, probe, dagsTest }, server: string, dateOf: (day: n
       none: null,
       real: '0.1',
     });
+  });
+
+  test('a transaction commits whole or not at all', async () => {
+    for (const sql of TRANSACTION_SET_UP) await rows(sql);
+    for (const { name, sql, check, error, fate, rows: expected } of TRANSACTION_CASES) {
+      await rows(BEFORE_EACH);
+      const outcome = await probe.ask('execute', { sql, uri, env, transaction: true, check });
+      if (error) expect.soft(outcome.error, name).toMatch(error);
+      else expect.soft(outcome.error, name).toBeUndefined();
+      const after = (await rows('SELECT n FROM dbo.Whole ORDER BY n')).map(({ n }) => n);
+      expect.soft([outcome.log.at(-1), after], name).toEqual([fate, expected]);
+      expect.soft(outcome.log, name).not.toContain('went on');
+    }
   });
 
   test('batches share a session, and each statement commits', async () => {

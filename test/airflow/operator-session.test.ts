@@ -1,6 +1,8 @@
 // What the operator sends, logs and returns, with each driver, against the scripted server.
 import { expect, test, vi } from 'vitest';
-import { CAPTURES } from '../support/tds-server';
+import { TRANSACTION_TEXTS } from '../../server/src/run/task/transaction';
+import { SCRIPTED_TRANSACTIONS, STATEMENTS } from '../run/transaction-cases';
+import { CAPTURES, pause } from '../support/tds-server';
 import { describeEachDriver } from './operator-drivers';
 
 const numbers = (count: number) => ({ columns: ['n'], rows: Array.from({ length: count }, (_, n) => [n]) });
@@ -272,6 +274,51 @@ await describeEachDriver(({ driver, probe, serve }) => {
     probe.signal('SIGALRM');
     expect(await running).toMatchObject({ timeout: true });
     expect(server.sessions).toMatchObject([{ cancelled: true, batches: ['slow\n'] }]);
+  });
+
+  test('a transaction sends and says what a local run does', async () => {
+    for (const { name, sql, check, pulled, script, sent, error, fate } of SCRIPTED_TRANSACTIONS) {
+      const { server, run } = await serve();
+      script(server);
+      const outcome = await run(sql, { transaction: true, check, whole_xcom: pulled });
+      expect
+        .soft(
+          server.sessions.map(({ batches }) => batches),
+          name,
+        )
+        .toEqual([sent]);
+      expect.soft([outcome.error, outcome.log.at(-1)], name).toEqual([error && expect.stringContaining(error), fate]);
+    }
+  });
+
+  test.for(['SIGTERM', 'SIGALRM'] as const)('%s rolls a transaction back, unless it is committing', async (signal) => {
+    const { server, run } = await serve();
+    const held = pause();
+    server.on('slow', 'hang');
+    server.on(STATEMENTS.commit, held.step);
+    async function interrupted(sql: string, at: string) {
+      const running = run(sql, { transaction: true });
+      await vi.waitUntil(() => server.batches.at(-1)?.includes(at), 60_000);
+      probe.signal(signal);
+      // By then, any other batch has been interrupted.
+      if (at === STATEMENTS.commit) setTimeout(held.release, 800);
+      const { log, error, timeout } = await running;
+      return [Boolean(error ?? timeout), log.at(-1)];
+    }
+    expect(await interrupted('PRINT slow', 'slow')).toEqual([true, TRANSACTION_TEXTS.rolledBack]);
+    expect(await interrupted('PRINT 1', STATEMENTS.commit)).toEqual([false, TRANSACTION_TEXTS.committed]);
+    expect(server.sessions.map(({ cancelled }) => cancelled)).toEqual([true, false]);
+  });
+
+  test("tuples are all of the last batch's first result set", async () => {
+    const { server, run } = await serve();
+    server.on('early', numbers(1));
+    server.on('rows', { count: 3 }, numbers(70), numbers(2));
+    const xcomOf = async (sql: string, more = {}) =>
+      (await run(sql, { xcom: 'tuples', whole_xcom: true, ...more })).xcom;
+    expect(await xcomOf('early\nGO\nrows')).toEqual(numbers(70).rows);
+    expect(await xcomOf('early\nGO\nnone')).toBeNull();
+    expect(await xcomOf('rows', { do_xcom_push: false })).toBeNull();
   });
 
   test('text cut in the middle of a character fails nothing', async () => {

@@ -8,8 +8,10 @@ import adviceCases from '../cases/date-advice.json';
 import failureCases from '../cases/failures.json';
 import filterCases from '../cases/filters.json';
 import secretCases from '../cases/secrets.json';
+import tupleCases from '../cases/xcom-tuples.json';
 import xcomCases from '../cases/xcoms.json';
 import { kinds } from '../generate/pipelines';
+import { STOPPING_CASES } from '../run/transaction-cases';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { describeEachAirflow, generateInto, useProbe } from './probe';
 
@@ -114,6 +116,23 @@ await describeEachAirflow((airflow) => {
   test("gives the editor's XComs", async () => {
     for (const { name, columns, rows, json } of xcomCases)
       expect.soft(await probe.ask('xcom_json', { columns, rows }), name).toBe(json);
+  });
+
+  test("gives the editor's tuples, once Airflow has stored them", async () => {
+    const naive = airflow.version === '2.7.3' ? '+00:00' : '';
+    const template = '{{ it.__class__.__name__ }} {{ it }}';
+    const cells = tupleCases.cells.map(({ pulled, ...it }) => ({
+      ...it,
+      template,
+      expected: pulled.replace('{naive}', naive),
+    }));
+    const row = { type: 'int', text: '1', template: '{{ row }}', expected: airflow.version < '3' ? '[1]' : '(1,)' };
+    for (const { expected, ...asked } of [...cells, ...tupleCases.uses, row])
+      expect.soft(await probe.ask('pulled_tuple', asked)).toBe(expected);
+  });
+
+  test("stops a transaction's batch at its first error as the editor does", async () => {
+    for (const { sql, sent } of STOPPING_CASES) expect.soft(await probe.ask('stopping_at_error', { sql })).toBe(sent);
   });
 
   test('reads connections as the editor does', async () => {

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import importlib
 import json
 import logging
 import os
@@ -15,6 +16,7 @@ import threading
 import uuid
 from unittest import mock
 
+import airflow
 import jinja2
 import pendulum
 import sqldag_airflow_v2 as operators
@@ -44,7 +46,8 @@ def execute(sql, uri, env=None, without=(), kill_first=False, **arguments):
     for thread in threading.enumerate():
         if thread.name == "sqldag":
             thread.join()
-    operator_class = type("Logged", (operators.SqlOperator,), {"log": Log()})
+    kind = operators.SqlCheckOperator if "check" in arguments else operators.SqlOperator
+    operator_class = type("Logged", (kind,), {"log": Log()})
     task = operator_class(task_id="task", file="task.sql", **arguments)
     task.sql = sql
     signal.signal(signal.SIGTERM, lambda *_: task.on_kill())
@@ -69,7 +72,7 @@ def execute(sql, uri, env=None, without=(), kill_first=False, **arguments):
     return {**outcome, "log": [line for line in task.log.lines if "cannot be called outside" not in line]}
 
 
-def results_of(sets):
+def results_of(sets, keeps_all=False):
     """Result sets in the text of test/cases, with the values that pymssql would give."""
     parsers = {
         "bit": lambda text: text == "1",
@@ -94,7 +97,7 @@ def results_of(sets):
 
     results = operators.results.Results()
     for it in sets:
-        result = operators.results.ResultSet([column["name"] for column in it["columns"]])
+        result = operators.results.ResultSet([column["name"] for column in it["columns"]], keeps_all)
         for row in it["rows"]:
             pairs = zip(it["columns"], row)
             result.add([None if text is None else value_of(column["type"], text) for column, text in pairs])
@@ -105,6 +108,26 @@ def results_of(sets):
 def xcom_json(**result):
     task = operators.SqlOperator(task_id="task", sql="")
     return json.dumps(task.conclude(results_of([result]), {}), ensure_ascii=False)
+
+
+def pulled_tuple(type, text, template):
+    """What a template makes of the one cell of `xcom="tuples"`, `it`, once Airflow has stored and loaded it."""
+    task = operators.SqlOperator(task_id="task", sql="", xcom="tuples")
+    xcom = task.conclude(results_of([{"columns": [{"name": "", "type": type}], "rows": [[text]]}], keeps_all=True), {})
+    if airflow.__version__.startswith("2."):
+        from airflow.utils.json import XComDecoder, XComEncoder
+
+        (row,) = json.loads(json.dumps(xcom, cls=XComEncoder), cls=XComDecoder)
+    else:
+        serde = importlib.import_module("airflow.serialization.serde" if airflow.__version__ < "3.2" else "airflow.sdk.serde")
+        (row,) = serde.deserialize(json.loads(json.dumps(serde.serialize(xcom))))
+    env = jinja2.Environment()
+    env.filters["sql"] = operators.filters.sql_literal
+    return env.from_string(template).render(it=row[0], row=row)
+
+
+def stopping_at_error(sql):
+    return operators.transaction.stopping_at_error(sql)
 
 
 def logged_result(**result):

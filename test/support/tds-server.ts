@@ -7,7 +7,8 @@
 //   await server.close();
 //
 // A batch gets the newest script that matches it, else the capture of test/cases/tds with the same SQL, else an empty
-// success. `SELECT @@TRANCOUNT` answers 1 after a BEGIN TRAN with no COMMIT or ROLLBACK.
+// success. `SELECT @@TRANCOUNT` answers 1 after a BEGIN TRAN with no COMMIT or ROLLBACK, and 100 inside the transaction
+// of `transaction: true`.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -221,6 +222,7 @@ function stepsFor(sql: string, session: Session, scripts: Script[]): Step[] {
   const capture = Object.keys(CAPTURES).find((name) => CAPTURES[name].sql === sql.trim());
   if (capture) return [capture === 'cancel' ? 'hang' : { capture }];
   if (!/^\s*SELECT @@TRANCOUNT/i.test(sql)) return [];
+  if (session.batches[0]?.startsWith('WHILE @@TRANCOUNT < 100')) return [{ columns: [''], rows: [[100]] }];
   const statements = session.batches.join('\n').match(/\b(BEGIN TRAN|COMMIT|ROLLBACK)/gi);
   return [{ columns: [''], rows: [[/BEGIN/i.test(statements?.at(-1) ?? '') ? 1 : 0]] }];
 }

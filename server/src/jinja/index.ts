@@ -8,6 +8,7 @@ export {
   VERSIONED_NAMES,
 } from './context/names';
 export { hasWithheld, incompleteXcom, WITHHELD } from './context/xcom';
+export { tupleRow } from './context/xcom-tuples';
 export { type Data, dataToJson, parseData } from './data';
 export { describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
 export { LIMITS } from './limits';

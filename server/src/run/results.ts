@@ -8,6 +8,8 @@ export const TIMES = new Set(['time', 'smalldatetime', 'datetime', 'datetime2', 
 export interface TaskResults {
   first?: ResultSet;
   last?: ResultSet;
+  /** The first of the latest batch, which is the one that Airflow's own SQL operator takes. */
+  leading?: ResultSet;
   sets: number;
   /** Of all result sets. */
   rows: number;
@@ -15,18 +17,24 @@ export interface TaskResults {
 
 export interface ResultSet {
   columns: Column[];
-  /** The first `XCOM_ROWS` of `count`. */
+  /** The first `XCOM_ROWS` of `count`, unless it is kept whole. */
   rows: (string | null)[][];
   count: number;
 }
 
-export function collect(results: TaskResults, event: SessionEvent): void {
-  if (event.event === 'columns') {
-    results.last = { columns: event.columns, rows: [], count: 0 };
-    results.first ??= results.last;
-    results.sets++;
-  } else if (event.event === 'row' && results.last) {
-    results.rows++;
-    if (++results.last.count <= XCOM_ROWS) results.last.rows.push(event.values);
-  }
+/** Takes the events of one batch. With `isLeadingWhole`, every row of its first result set is kept. */
+export function collector(results: TaskResults, isLeadingWhole: boolean): (event: SessionEvent) => void {
+  results.leading = undefined;
+  return (event) => {
+    const { last, leading } = results;
+    if (event.event === 'columns') {
+      results.last = { columns: event.columns, rows: [], count: 0 };
+      results.first ??= results.last;
+      results.leading ??= results.last;
+      results.sets++;
+    } else if (event.event === 'row' && last) {
+      results.rows++;
+      if (++last.count <= XCOM_ROWS || (isLeadingWhole && last === leading)) last.rows.push(event.values);
+    }
+  };
 }

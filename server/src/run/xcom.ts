@@ -1,4 +1,5 @@
-import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, WITHHELD } from '../jinja';
+import type { TaskSettings } from '../config';
+import { type Data, dataToJson, incompleteXcom, parseData, type TemplateContext, tupleRow, WITHHELD } from '../jinja';
 import { jsonOrNull, type RunContext } from '../render';
 import type { Column } from '../sqlserver';
 import { INTEGERS, type ResultSet, TIMES } from './results';
@@ -40,10 +41,12 @@ export class PulledXcoms extends Map<string, Map<string, Data>> {
   }
 }
 
-export function xcomJson({ columns, rows, count }: ResultSet): string {
+export function xcomJson({ columns, rows, count }: ResultSet, form?: TaskSettings['xcom']): string {
   const fields = withKeys(columns);
   const kept = rows.map((row) => new Map(fields.map(({ key, type }, at) => [key, cell(row[at] ?? null, type)])));
-  return dataToJson(count > rows.length ? incompleteXcom(kept, count) : kept);
+  if (count > rows.length) return dataToJson(incompleteXcom(kept, count));
+  const types = columns.map(({ type }) => type);
+  return dataToJson(form === 'tuples' ? kept.map((row) => tupleRow(row, types)) : kept);
 }
 
 /** Without the cells that hold a secret; undefined if it has one elsewhere. `isSecret` is asked of JSON. */

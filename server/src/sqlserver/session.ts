@@ -3,10 +3,10 @@ import type { Connection, ConnectionFailure } from './connection';
 
 /** One login, held until `close`. It never reconnects, so temporary tables, USE and SET last from batch to batch. */
 export interface SqlSession {
-  /** Sends one plain batch. It has no timeout. */
-  execute(sql: string, sink: Sink<SessionEvent>): Promise<BatchEnd>;
-  /** Rolls back the open transaction, if there is one. A cancel only limits how long that may take. */
-  rollBack(): Promise<BatchEnd & { wasOpen: boolean }>;
+  /** Sends one plain batch. It has no timeout. Unless it `interrupts`, a cancel only limits how long it may take. */
+  execute(sql: string, sink: Sink<SessionEvent>, interrupts?: boolean): Promise<BatchEnd>;
+  /** Rolls back the open transaction, if there is one, whose @@TRANCOUNT was `depth`. A cancel doesn't interrupt it. */
+  rollBack(): Promise<BatchEnd & { depth: number }>;
   close(): void;
 }
 

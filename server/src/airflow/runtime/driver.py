@@ -9,6 +9,7 @@ from .batches import Batch
 from .masks import hidden
 from .results import Row
 
+CANCELLED = "The task was cancelled."
 CONNECTION_LOST = "The connection to the server was lost."
 
 
@@ -21,6 +22,10 @@ class SqlError(Exception):
 
 
 class Listener(Protocol):
+    @property
+    def keeps_all(self) -> bool:
+        """Whether every row of the next result set counts, and not just the first."""
+
     def message(self, text: str) -> None: ...
 
     def count(self, rows: int) -> None: ...

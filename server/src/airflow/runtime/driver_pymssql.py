@@ -69,7 +69,8 @@ class PymssqlDriver:
             while header := connection.get_header():
                 rows = readable(connection.get_iterator(_mssql.ROW_FORMAT_TUPLE))
                 names = [column[0] for column in header]
-                total = listener.result_set(names, self._exact(rows, len(names)))
+                exact = self._exact(rows, len(names), listener.keeps_all)
+                total = listener.result_set(names, exact)
         except _mssql.MSSQLException as error:
             errors, number = errors or [CONNECTION_LOST], getattr(error, "number", None)
         if errors:
@@ -78,11 +79,12 @@ class PymssqlDriver:
         if connection.rows_affected not in (-1, total):
             listener.count(connection.rows_affected)
 
-    def _exact(self, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    def _exact(self, rows: Iterator[Row], width: int, keeps_all: bool) -> Iterator[Row]:
         """Mends the rows that are kept, each while it is the library's current one."""
         types = self._library.column_types(width)
         for number, row in enumerate(rows):
-            yield self._mended(row, types) if row and number < MAX_ROWS else row
+            is_kept = keeps_all or number < MAX_ROWS
+            yield self._mended(row, types) if row and is_kept else row
 
     def _mended(self, row: Sequence[object], types: list[int | None]) -> Row:
         mended: list[object] = []

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
+from decimal import Decimal
 
 import jinja2
 
@@ -30,6 +31,9 @@ def sql_literal(value: object) -> str:
     if isinstance(value, (int, float)):
         # After a minus, a bare negative number would start a comment.
         return f"({value!r})" if repr(value).startswith("-") else repr(value)
+    if isinstance(value, Decimal) and value.is_finite():
+        # With an exponent, T-SQL would read a float.
+        return f"({value:f})" if value.is_signed() else f"{value:f}"
     if isinstance(value, str):
         mask_forms(value)
         return f"N'{in_quotes(value)}'"

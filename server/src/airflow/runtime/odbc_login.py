@@ -104,6 +104,8 @@ def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]
     keywords: dict[str, str] = {}
     for key, value in given:
         keywords.setdefault(odbc_keyword(login, key), odbc_value(key, value))
+    # Under MARS no transaction outlasts its batch, and a session has only one cursor.
+    keywords.pop("mars_connection", None)
     if is_freetds:
         # Its own file has this, and only some versions read the keyword.
         keywords.pop("encrypt", None)

@@ -34,10 +34,12 @@ from .results import (
     UNREADABLE,
     IncompleteXCom,
     Results,
+    ResultSet,
     xcom_keys,
 )
 from .seams import OPEN_END, may_quote_twice, printing, with_seams
 from .session import Session
+from .tuples import as_tuple
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
@@ -54,7 +56,10 @@ class SqlOperator(TolerantOperator):
     `parameters` fill pymssql's or pyodbc's placeholders, with either driver.
 
     Its XCom is the last result set. Past 50 rows, whatever pulls it fails, so that
-    nothing works on a part. With `whole_xcom` this task fails itself.
+    nothing works on a part. With `whole_xcom` this task fails itself. With
+    `xcom="tuples"`, it is what Airflow's own SQL operator would give.
+
+    With `transaction`, the task commits whole or not at all.
     """
 
     template_fields: Sequence[str] = ("sql",)
@@ -83,6 +88,8 @@ class SqlOperator(TolerantOperator):
             raise ValueError(f"The task {self.task_id} needs either file or sql.")
         if dateformat not in (None, *DATE_FORMATS):
             raise ValueError(f"dateformat must be one of {', '.join(DATE_FORMATS)}.")
+        if xcom not in (None, "dicts", "tuples"):
+            raise ValueError("xcom must be dicts or tuples.")
         self.file = file
         self.includes = includes or {}
         self.conn_id = conn_id
@@ -152,7 +159,10 @@ class SqlOperator(TolerantOperator):
 
     def execute(self, context: Context) -> object:
         # Made first, so that a kill at any later moment finds it.
-        self._session = session = Session(self.log, self.dateformat)
+        before_commit = self.verify if self.transaction else None
+        self._session = session = Session(
+            self.log, self.dateformat, before_commit, self._gives_tuples
+        )
         with self.counting_failures(), hiding_errors():
             sql = with_parameters(self.sql, self.parameters, self.placeholders)
             self.log.info("SQL of %s:\n%s", self.file or self.task_id, hidden(sql))
@@ -164,23 +174,41 @@ class SqlOperator(TolerantOperator):
             results = session.run(lambda: driver(login), split_batches(sql))
             return self.conclude(results, context)
 
-    def conclude(self, results: Results, context: Context) -> object:
-        """Acts on the results, and returns the XCom."""
-        result = results.last
-        if result is None:
-            return None
-        if self.whole_xcom and result.total > MAX_ROWS:
+    @property
+    def _gives_tuples(self) -> bool:
+        return self.xcom == "tuples" and self.do_xcom_push
+
+    def verify(self, results: Results) -> None:
+        """Raises at results that fail the task. It does nothing else."""
+        result = self._for_xcom(results)
+        if result is None or not self.whole_xcom:
+            return
+        if result.all is None and result.total > MAX_ROWS:
             raise SqlError(
                 f"Another task pulls this task's XCom, which holds up to {MAX_ROWS} "
                 f"rows, but its last result set has {result.total}."
             )
-        if self.whole_xcom and result.total > len(result.rows):
+        if result.total > len(result.all or result.rows):
             raise SqlError(
                 f"Another task pulls this task's XCom, but {UNREADABLE}. {CAST_ADVICE}."
             )
+
+    def conclude(self, results: Results, context: Context) -> object:
+        """Acts on the results, and returns the XCom."""
+        self.verify(results)
+        result = self._for_xcom(results)
+        if result is None:
+            return None
+        if result.all is not None and len(result.all) == result.total:
+            return [as_tuple(row) for row in result.all]
         keys = xcom_keys(result.columns)
         rows = [dict(zip(keys, row)) for row in result.rows]
         return rows if len(rows) == result.total else IncompleteXCom(rows, result.total)
+
+    def _for_xcom(self, results: Results) -> ResultSet | None:
+        if self.xcom == "dicts":
+            return results.last
+        return results.leading if self._gives_tuples else None
 
     def on_kill(self) -> None:
         super().on_kill()
@@ -197,10 +225,10 @@ class SqlCheckOperator(SqlOperator):
         super().__init__(**kwargs)
         self.check = check
 
-    def conclude(self, results: Results, context: Context) -> object:
+    def verify(self, results: Results) -> None:
         if failure := judge(self.check, results):
             raise SqlError(failure)
-        return super().conclude(results, context)
+        super().verify(results)
 
 
 class SqlBranchOperator(SqlOperator, SkipMixin):
@@ -216,11 +244,15 @@ class SqlBranchOperator(SqlOperator, SkipMixin):
         self.if_true = if_true
         self.if_false = if_false
 
-    def conclude(self, results: Results, context: Context) -> None:
+    def verify(self, results: Results) -> None:
         try:
-            chosen = self.if_true if is_true(results) else self.if_false
+            is_true(results)
         except UnmetError as error:
             raise SqlError(f"The branch failed: {error}") from None
+
+    def conclude(self, results: Results, context: Context) -> None:
+        self.verify(results)
+        chosen = self.if_true if is_true(results) else self.if_false
         self.skip_all_except(context["ti"], chosen)
 
 

@@ -54,14 +54,18 @@ class IncompleteXCom:
 
 
 class ResultSet:
-    def __init__(self, columns: list[str]) -> None:
+    def __init__(self, columns: list[str], keeps_all: bool = False) -> None:
         self.columns = columns
+        # Every row that could be read, as the driver gives it.
+        self.all: list[Sequence[object]] | None = [] if keeps_all else None
         self.rows: list[list[Cell]] = []  # The first MAX_ROWS.
         self.total = 0
         self.head: Sequence[object] = ()  # The first row as the driver gives it.
 
     def add(self, row: Row) -> None:
         self.total += 1
+        if row is not None and self.all is not None:
+            self.all.append(row)
         if row is not None and self.total <= MAX_ROWS:
             self.rows.append([cell(value) for value in row])
             self.head = row if self.total == 1 else self.head
@@ -74,10 +78,13 @@ class Results(NamedTuple):
     last: ResultSet | None = None
     sets: int = 0
     rows: int = 0
+    # The first of the latest batch, which Airflow's own SQL operator would take.
+    leading: ResultSet | None = None
 
     def adding(self, result: ResultSet) -> Results:
         rows = self.rows + result.total
-        return Results(self.first or result, result, self.sets + 1, rows)
+        first, leading = self.first or result, self.leading or result
+        return Results(first, result, self.sets + 1, rows, leading)
 
 
 def cell(value: object) -> Cell:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from .advice import date_advice
 from .batches import Batch
-from .driver import Driver, SqlError
+from .driver import CANCELLED, Driver, SqlError
 from .masks import hidden
 from .results import Results, ResultSet, Row, rows_in_words, table
+from .transaction import COMMITTED, IN_DOUBT, Ask, Transaction
 
 if TYPE_CHECKING:
     from airflow.sdk.types import Logger
 
 CANCEL_SECONDS = 5
-CANCELLED = "The task was cancelled."
 
 # What the editor's driver sends after login. Language and DATEFIRST stay the login's.
 SESSION_OPTIONS = """\
@@ -37,13 +37,30 @@ set xact_abort off"""
 
 
 class Session:
-    """Runs one script on a connection of its own."""
+    """Runs one script on a connection of its own.
 
-    def __init__(self, log: Logger, dateformat: str) -> None:
+    With `before_commit`, which raises at results that fail the task, the script is one
+    transaction. With `keeps_leading`, each batch's first result set is kept whole.
+    """
+
+    def __init__(
+        self,
+        log: Logger,
+        dateformat: str,
+        before_commit: Callable[[Results], object] | None = None,
+        keeps_leading: bool = False,
+    ) -> None:
         self._log = log
         self._dateformat = dateformat
+        self._before_commit = before_commit
+        self._transaction: Transaction | None = None  # Once it has begun.
         self._outcome: Future[Results] = Future()
         self._cancelled = threading.Event()
+        self._reader = Reader(
+            lambda text: log.info("%s", hidden(text)),
+            self._cancelled.is_set,
+            keeps_leading,
+        )
         self._driver: Driver | None = None
         self._closing = threading.Lock()
 
@@ -54,8 +71,19 @@ class Session:
             start_thread(lambda: self._work(connect, batches))
         try:
             return self._outcome.result()
-        finally:
+        except BaseException:
             self.cancel()
+            # To fail now would have a retry do the work again.
+            if self._fate == COMMITTED:
+                return self._reader.results
+            raise
+        finally:
+            if self._fate:
+                self._log.info(self._fate)
+
+    @property
+    def _fate(self) -> str | None:
+        return self._transaction.fate if self._transaction else None
 
     def cancel(self) -> None:
         if self._cancelled.is_set() or self._outcome.done():
@@ -64,7 +92,9 @@ class Session:
         self._log.warning("Cancelling the query")
         # While rows flow, the thread stops by itself, and must not be disturbed.
         if self._driver and not wait([self._outcome], timeout=0.5).done:
-            start_thread(self._interrupt)
+            # Nobody could tell what became of a COMMIT that was interrupted.
+            if self._fate != IN_DOUBT:
+                start_thread(self._interrupt)
             wait([self._outcome], timeout=CANCEL_SECONDS)
         with suppress(InvalidStateError):
             self._outcome.set_exception(SqlError(CANCELLED))
@@ -91,45 +121,83 @@ class Session:
                 self._outcome.set_exception(SqlError(CANCELLED) if is_cancel else error)
 
     def _run_script(self, driver: Driver, batches: list[Batch]) -> Results:
-        def send(batch: Batch, reader: Reader) -> ResultSet | None:
-            reader.stop_if_cancelled()
-            try:
-                driver.send(batch, reader)
-            except SqlError as error:
-                if advice := date_advice(error.number, str(error), batch.text):
-                    raise SqlError(f"{error} {advice}") from None
-                raise
-            reader.stop_if_cancelled()
-            return reader.results.last
-
         def ask(sql: str) -> ResultSet | None:
-            return send(Batch(sql, 1, 1), Reader(lambda _: None, self._cancelled))
+            return send(driver, Batch(sql, 1, 1), unlogged(self._cancelled.is_set))
 
         for batch in batches:
             refuse_altered(driver, batch)
         ask(SESSION_OPTIONS.format(dateformat=self._dateformat))
-        reader = Reader(
-            lambda text: self._log.info("%s", hidden(text)), self._cancelled
-        )
-        for batch in batches:
-            for _ in range(batch.repeat):
-                send(batch, reader)
+        each = (batch for batch in batches for _ in range(batch.repeat))
+        if self._before_commit:
+            self._as_transaction(driver, each, ask, self._before_commit)
+            return self._reader.results
+        for batch in each:
+            send(driver, batch, self._reader)
         # Closing the connection, as after an error, would roll it back as well.
         transactions = ask("SELECT @@TRANCOUNT")
         if transactions and transactions.rows[0][0]:
             ask("ROLLBACK TRANSACTION")
             raise SqlError("The task left a transaction open, so it was rolled back.")
-        return reader.results
+        return self._reader.results
+
+    def _as_transaction(
+        self,
+        driver: Driver,
+        batches: Iterator[Batch],
+        ask: Ask,
+        before_commit: Callable[[Results], object],
+    ) -> None:
+        self._transaction = transaction = Transaction(ask)
+        try:
+            transaction.begin()
+            for batch in batches:
+                transaction.execute(batch, lambda it: send(driver, it, self._reader))
+            transaction.finish()
+            before_commit(self._reader.results)
+            transaction.commit(
+                lambda sql: send(driver, Batch(sql, 1, 1), unlogged(lambda: False)),
+                self._cancelled.is_set,
+            )
+        except BaseException:
+            transaction.roll_back()
+            raise
+
+
+def send(driver: Driver, batch: Batch, reader: Reader) -> ResultSet | None:
+    reader.stop_if_cancelled()
+    reader.results = reader.results._replace(leading=None)
+    try:
+        driver.send(batch, reader)
+    except SqlError as error:
+        if advice := date_advice(error.number, str(error), batch.text):
+            raise SqlError(f"{error} {advice}") from None
+        raise
+    reader.stop_if_cancelled()
+    return reader.results.last
+
+
+def unlogged(is_cancelled: Callable[[], bool]) -> Reader:
+    return Reader(lambda _: None, is_cancelled)
 
 
 class Reader:
     """Logs replies, and keeps only what `Results` holds."""
 
-    def __init__(self, log: Callable[[str], None], cancelled: threading.Event) -> None:
+    def __init__(
+        self,
+        log: Callable[[str], None],
+        is_cancelled: Callable[[], bool],
+        keeps_leading: bool = False,
+    ) -> None:
         self.results = Results()
+        self._keeps_leading = keeps_leading
         self._log = log
-        self._cancelled = cancelled
+        self._is_cancelled = is_cancelled
         self._unlogged: ResultSet | None = None
+
+    @property
+    def keeps_all(self) -> bool:
+        return self._keeps_leading and self.results.leading is None
 
     def message(self, text: str) -> None:
         # In a procedure, pymssql gets the next PRINT before the end of the rows.
@@ -140,7 +208,7 @@ class Reader:
         self._log(f"{rows_in_words(rows)} affected")
 
     def result_set(self, columns: list[str], rows: Iterator[Row]) -> int:
-        self._unlogged = result = ResultSet(columns)
+        self._unlogged = result = ResultSet(columns, self.keeps_all)
         try:
             for row in rows:
                 self.stop_if_cancelled()
@@ -157,7 +225,7 @@ class Reader:
         self._unlogged = None
 
     def stop_if_cancelled(self) -> None:
-        if self._cancelled.is_set():
+        if self._is_cancelled():
             raise SqlError(CANCELLED)
 
 

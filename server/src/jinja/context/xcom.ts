@@ -2,8 +2,9 @@ import type { Data } from '../data';
 import { fail, unfaithful } from '../problem';
 import { Dict, fromData } from '../values/collections';
 import { isTrue, repr, toList } from '../values/protocols';
-import { asInteger, asSequence, asText, PyObject, type Value } from '../values/value';
+import { asInteger, asSequence, asText, LazyProxy, PyObject, type Value } from '../values/value';
 import type { RunState } from './state';
+import { pulledTuple } from './xcom-tuples';
 
 const INCOMPLETE = 'sqldag_incomplete';
 const WITHHELD_KEY = 'sqldag_withheld';
@@ -109,12 +110,21 @@ class PartialRow extends Dict {
 
   private kept<Cell extends Value | undefined>(cell: Cell): Cell {
     const column = this.withheld.get(cell);
-    if (column === undefined) return cell;
-    return unfaithful(
-      `The column '${column}' in the XCom of '${this.taskId}'`,
-      `it held a secret, so it wasn't kept. Run both tasks in one call (add --task ${this.taskId}), or give it a value in the run context`,
-    );
+    return column === undefined ? cell : notKept(this.taskId, column);
   }
+}
+
+function notKept(taskId: string, column: string): never {
+  return unfaithful(
+    `The column '${column}' in the XCom of '${taskId}'`,
+    `it held a secret, so it wasn't kept. Run both tasks in one call (add --task ${taskId}), or give it a value in the run context`,
+  );
+}
+
+function pulledRow(run: RunState, taskId: string, row: Data): Value {
+  const withheld = (column: string, cell: Data) =>
+    isWithheld(cell) ? new LazyProxy(() => notKept(taskId, column)) : undefined;
+  return pulledTuple(run, row, withheld) ?? (hasWithheld(row) ? new PartialRow(row, taskId) : fromData(row));
 }
 
 export function hasWithheld(row: Data): row is Map<string, Data> {
@@ -131,7 +141,7 @@ function stored(run: RunState, taskId: string, key: string): Value | undefined {
     const why = `is not its whole result, which has ${data.get('total')} rows`;
     fail('runtime', `The XCom of '${taskId}' ${why}. Pass such a result in a table.`);
   }
-  if (Array.isArray(data)) return data.map((row) => (hasWithheld(row) ? new PartialRow(row, taskId) : fromData(row)));
+  if (Array.isArray(data)) return data.map((row) => pulledRow(run, taskId, row));
   if (data !== undefined) return fromData(data);
   const subject = key === 'return_value' ? `The XCom of '${taskId}'` : `The XCom '${key}' of '${taskId}'`;
   if (!run.context.tasksOfRun?.has(taskId))

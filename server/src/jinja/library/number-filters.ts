@@ -12,7 +12,7 @@ import {
 } from '../values/numbers';
 import { signed } from '../values/operators';
 import { isTrue, toIndex } from '../values/protocols';
-import { asInteger, asNumber, asText, aType, defined, Undefined, unwrap, type Value } from '../values/value';
+import { asInteger, asNumber, asText, aType, Decimal, defined, Undefined, unwrap, type Value } from '../values/value';
 
 export const NUMBER_FILTERS: Definitions<Value> = {
   'abs()': [
@@ -33,7 +33,7 @@ function toInt(wrapped: Value, fallback: Value, base: Value): Value {
   const text = asText(value);
   const radix = asInteger(base);
   const exact = text !== undefined && radix !== undefined ? parseIntegerText(text, Number(radix)) : undefined;
-  const number = exact ?? asNumber(value) ?? tryFloat(value);
+  const number = exact ?? converted(value) ?? tryFloat(value);
   if (number === undefined || Number.isNaN(number)) return fallback;
   if (text !== undefined && typeof number === 'number' && !Number.isFinite(number)) {
     unfaithful("'int' of an infinite number", "it depends on Jinja's version");
@@ -44,8 +44,12 @@ function toInt(wrapped: Value, fallback: Value, base: Value): Value {
 function tryFloat(wrapped: Value): number | undefined {
   const value = defined(wrapped);
   const text = asText(value);
-  const number = text === undefined ? asNumber(value) : parseFloatText(text);
+  const number = text === undefined ? converted(value) : parseFloatText(text);
   return number === undefined ? undefined : toFloat(number);
+}
+
+function converted(value: Value): PyNumber | undefined {
+  return value instanceof Decimal ? value.value : asNumber(value);
 }
 
 function rounded(value: Value, precision: Value, method: Value): PyNumber {

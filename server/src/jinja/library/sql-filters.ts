@@ -6,7 +6,7 @@ import type { Definitions } from '../values/members';
 import { repr, str } from '../values/protocols';
 import { replace } from '../values/string-methods';
 import { substitute } from '../values/text';
-import { asSequence, asText, aType, defined, PyObject, typeName, type Value } from '../values/value';
+import { asSequence, asText, aType, Decimal, defined, PyObject, typeName, type Value } from '../values/value';
 
 export const SQL_FILTERS: Definitions<Value> = {
   'sql()': ['The value as a T-SQL literal; a list as literals between commas.', sqlLiteral],
@@ -20,11 +20,20 @@ function sqlLiteral(wrapped: Value): string {
   if (typeof value === 'number' && !Number.isFinite(value)) fail('value', `T-SQL has no literal for ${repr(value)}.`);
   // After a minus, a bare negative number would start a comment.
   if (typeof value === 'bigint' || typeof value === 'number') return repr(value).replace(/^-.*/, '($&)');
+  if (value instanceof Decimal) return withoutExponent(value.str()).replace(/^-.*/, '($&)');
   const text = asText(value);
   if (text !== undefined) return stringLiteral(text);
   if (/^(?:date|time|datetime)$/i.test(typeName(value))) return dateLiteral(value);
   const items = asSequence(value) ?? fail('type', `The filter 'sql' has no literal for ${aType(value)}.`);
   return deeper(() => joinTexts(lazily(items, sqlLiteral), ', ')) || 'NULL';
+}
+
+/** With one, T-SQL would read a float. */
+function withoutExponent(decimal: string): string {
+  return decimal.replace(
+    /(\d)\.?(\d*)E-(\d+)/,
+    (_, first, rest, places) => `0.${'0'.repeat(places - 1)}${first}${rest}`,
+  );
 }
 
 /** T-SQL drops a backslash together with the line break after it, so one such pair is put in for it to drop. */

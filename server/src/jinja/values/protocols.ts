@@ -8,6 +8,7 @@ import {
   asSequence,
   asText,
   aType,
+  Decimal,
   defined,
   PyObject,
   Tuple,
@@ -63,8 +64,8 @@ export function equals(wrappedLeft: Value, wrappedRight: Value): boolean {
   spend();
   if (left instanceof Undefined) return left.equals(right) || (right instanceof Undefined && right.equals(left));
   if (right instanceof Undefined) return right.equals(left);
-  const number = asNumber(left);
-  if (number !== undefined) return compareNumbers(number, asNumber(right) ?? Number.NaN) === 0;
+  const number = comparable(left, right);
+  if (number !== undefined) return compareNumbers(number, comparable(right, left) ?? Number.NaN) === 0;
   const text = asText(left);
   if (text !== undefined) {
     spendOnText(text);
@@ -74,6 +75,12 @@ export function equals(wrappedLeft: Value, wrappedRight: Value): boolean {
   if (!items) return left instanceof PyObject ? left.equals(right) : left === right;
   const others = Array.isArray(left) === Array.isArray(right) ? asSequence(right) : undefined;
   return items.length === others?.length && deeper(() => firstDifference(items, others) === -1);
+}
+
+/** The float that is nearest to a Decimal orders it as Python does, against any number but that very float. */
+function comparable(value: Value, other: Value): bigint | number | undefined {
+  const isTie = value instanceof Decimal && other === value.value && typeof other === 'number' && other % 1 !== 0;
+  return value instanceof Decimal && !isTie ? value.value : asNumber(value);
 }
 
 /** How containers compare their items: an object is always equal to itself. */
@@ -87,7 +94,7 @@ export function compare(wrappedLeft: Value, wrappedRight: Value): number {
   const left = defined(wrappedLeft);
   const right = defined(wrappedRight);
   spend();
-  const [number, otherNumber] = [asNumber(left), asNumber(right)];
+  const [number, otherNumber] = [comparable(left, right), comparable(right, left)];
   if (number !== undefined && otherNumber !== undefined) return compareNumbers(number, otherNumber);
   const [text, otherText] = [asText(left), asText(right)];
   if (text !== undefined && otherText !== undefined) return compareTexts(text, otherText);

@@ -96,6 +96,35 @@ export abstract class IntObject extends PyObject {
   }
 }
 
+/** As an XCom brings it. It prints, compares and converts; any other use as a number can't be previewed. */
+export class Decimal extends PyObject {
+  readonly typeName = 'Decimal';
+
+  /** A `value` that is a float is the nearest one. */
+  constructor(
+    private readonly text: string,
+    readonly value: bigint | number,
+  ) {
+    super();
+  }
+
+  override attribute(name: string): undefined {
+    if (!name.startsWith('_')) asNumber(this);
+  }
+
+  override str(): string {
+    return this.text;
+  }
+
+  override repr(): string {
+    return `Decimal('${this.text}')`;
+  }
+
+  override isTrue(): boolean {
+    return Number(this.value) !== 0;
+  }
+}
+
 export class Tuple extends PyObject {
   readonly typeName: string = 'tuple';
 
@@ -221,6 +250,7 @@ export function asText(value: Value | undefined): string | undefined {
 export function asNumber(value: Value | undefined): bigint | number | undefined {
   if (typeof value === 'boolean') return BigInt(value);
   if (value instanceof IntObject) return value.value;
+  if (value instanceof Decimal) unfaithful('This use of a Decimal', "add '| int' or '| float'");
   return typeof value === 'bigint' || typeof value === 'number' ? value : undefined;
 }
 

@@ -1,6 +1,6 @@
 // From a candidate's layers of settings to its task.
 import { type Diagnostic, diagnostic, isError, memoized } from '../../base';
-import { type Kind, type Layer, mergedKeys, readKind, settingIn, taskSettings } from '../../config';
+import { type Kind, type Layer, mergedKeys, readKind, settingIn, type TaskKeys, taskSettings } from '../../config';
 import type { Templates } from '../templates/templates';
 import { type Candidate, fileOf } from './candidates';
 import { idIn } from './folders';
@@ -35,7 +35,7 @@ export function taskMaker(
     return {
       keys,
       kind,
-      settings: taskSettings(keys),
+      settings: taskSettings(keys.transaction && isModel(keys) ? { ...keys, transaction: false } : keys),
       declared: keys.reads || keys.writes ? declared : undefined,
       params: new Map(layers.flatMap((layer) => [...layer.params])),
       allow: layers.flatMap((layer) => layer.keys.allow ?? []),
@@ -69,6 +69,11 @@ export function taskMaker(
     };
     return { task, kind };
   };
+}
+
+/** A model is rebuilt whole or not at all anyway, and a transaction around that would deadlock two of them. */
+function isModel({ materialize = 'none' }: TaskKeys): boolean {
+  return materialize !== 'none';
 }
 
 /** A `schema` of the task's own does nothing unless it is materialized. */

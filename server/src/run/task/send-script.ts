@@ -1,20 +1,24 @@
 import type { Rendering } from '../../jinja';
+import { pulledTasks } from '../../render';
 import {
-  type BatchEnd,
   type CancelEffect,
   type ConnectionFailure,
   openSession,
+  type SessionEvent,
   type Sink,
   type SqlSession,
 } from '../../sqlserver';
 import { splitBatches } from '../../tsql';
 import { errorEvent, type RunEvent } from '../events';
-import { collect, type TaskResults } from '../results';
+import { collector, type TaskResults } from '../results';
 import { errorLocator } from './error-position';
 import type { TaskJob } from './job';
+import { type StepEnd, TRANSACTION_TEXTS, Transaction, withToldLine } from './transaction';
+
+type Failure = { failure?: ConnectionFailure; cancelled?: CancelEffect };
 
 /** Without `results` it failed, and its events have said why. */
-export type ScriptOutcome = { results: TaskResults } | { failure?: ConnectionFailure; cancelled?: CancelEffect };
+export type ScriptOutcome = { results: TaskResults } | Failure;
 
 /** Node fires a longer timer at once. */
 export const MAX_TIMER = 2 ** 31 - 1;
@@ -26,53 +30,107 @@ const EFFECTS: Record<CancelEffect, string> = {
     'The server did not confirm it, so the connection was closed. The batch may still be running, and commit.',
 };
 
-/** Sends a script: one login, its batches in order, and a check that it left no transaction open. */
-export async function sendScript(job: TaskJob, rendering: Rendering, emit: Sink<RunEvent>): Promise<ScriptOutcome> {
+/**
+ * Sends a script: one login, its batches in order, and a check that it left no transaction open. `faultIn` gives the
+ * error of results that fail the task, which a task that is one transaction must know before it commits.
+ */
+export async function sendScript(
+  job: TaskJob,
+  rendering: Rendering,
+  emit: Sink<RunEvent>,
+  faultIn: (results: TaskResults) => RunEvent | undefined,
+): Promise<ScriptOutcome> {
   const { task, connection } = job;
   const { executionTimeout, dateFormat } = task.settings;
   const timeout = new AbortController();
   const timer = executionTimeout && setTimeout(() => timeout.abort(), Math.min(executionTimeout * 1000, MAX_TIMER));
   const signal = AbortSignal.any([job.signal, timeout.signal]);
+  const results: TaskResults = { sets: 0, rows: 0 };
   let hasSent = false;
 
-  function fail(text: string): ScriptOutcome {
+  function fail(text: string): Failure {
     emit(errorEvent(task, text));
     return {};
   }
 
-  function interrupted(ending: BatchEnd): ScriptOutcome {
+  /** A transaction says for itself what stays. */
+  function interrupted(ending: StepEnd, isTransaction = false): Failure {
+    if (ending.end === 'refused') return fail(ending.fault);
     if (ending.end === 'lost') {
-      return fail(`The connection was lost (${ending.cause}). Results are incomplete; what was committed stays.`);
+      const effect = isTransaction ? '' : ' Results are incomplete; what was committed stays.';
+      return fail(`The connection was lost (${ending.cause}).${effect}`);
     }
     // The server's errors have said why.
     if (ending.end !== 'cancelled') return {};
     const why = job.signal.aborted
       ? 'The task was cancelled.'
       : `The task was stopped at its execution_timeout of ${executionTimeout}s.`;
-    fail(`${why} ${hasSent ? EFFECTS[ending.effect] : 'Nothing was sent.'}`);
+    fail(isTransaction ? why : `${why} ${hasSent ? EFFECTS[ending.effect] : 'Nothing was sent.'}`);
     return job.signal.aborted ? { cancelled: ending.effect } : {};
   }
 
-  async function runBatches(session: SqlSession): Promise<ScriptOutcome> {
-    const results: TaskResults = { sets: 0, rows: 0 };
+  async function sendBatches(session: SqlSession, transaction?: Transaction): Promise<StepEnd> {
     const placeError = errorLocator(job, rendering);
+    const isLeadingWhole = task.settings.xcom === 'tuples' && pulledTasks(job.pipeline).has(task.id);
     for (const batch of splitBatches(rendering.sql)) {
-      for (let sent = 0; sent < batch.repeat; sent++) {
-        hasSent ||= !signal.aborted;
-        const ending = await session.execute(batch.text, (event) => {
-          collect(results, event);
+      const send = (sql: string) => {
+        const collect = collector(results, isLeadingWhole);
+        const sink: Sink<SessionEvent> = (event) => {
+          collect(event);
           // Spreading would cost more than all else that is done for a row.
           if (event.event === 'row') return emit({ event: 'row', task: task.id, values: event.values });
           const { event: kind, ...fields } = event.event === 'error' ? placeError(batch, event) : event;
           return emit({ event: kind, task: task.id, ...fields } as RunEvent);
-        });
-        if (ending.end !== 'done') return interrupted(ending);
+        };
+        return session.execute(sql, transaction ? withToldLine(sink) : sink);
+      };
+      for (let sent = 0; sent < batch.repeat; sent++) {
+        hasSent ||= !signal.aborted;
+        const ending = await (transaction ? transaction.execute(batch.text, send) : send(batch.text));
+        if (ending.end !== 'done') return ending;
       }
     }
+    return { end: 'done' };
+  }
+
+  function isAccepted(): boolean {
+    const fault = faultIn(results);
+    if (fault) emit(fault);
+    return !fault;
+  }
+
+  async function withAutocommit(session: SqlSession): Promise<ScriptOutcome> {
+    const ending = await sendBatches(session);
+    if (ending.end !== 'done') return interrupted(ending);
     const rollback = await session.rollBack();
-    if (rollback.wasOpen) return fail('The task left a transaction open, so it was rolled back. Is a COMMIT missing?');
+    if (rollback.depth) return fail('The task left a transaction open, so it was rolled back. Is a COMMIT missing?');
     if (rollback.end === 'failed') return fail('The server would not say whether the task left a transaction open.');
     if (rollback.end !== 'done') return interrupted(rollback);
+    return isAccepted() ? { results } : {};
+  }
+
+  async function asTransaction(session: SqlSession): Promise<ScriptOutcome> {
+    const report: Sink<SessionEvent> = (event) =>
+      event.event === 'error' ? emit({ ...errorEvent(task, event.text), number: event.number }) : undefined;
+    const transaction = new Transaction(session, report);
+    const steps: (() => Promise<StepEnd> | StepEnd)[] = [
+      () => transaction.begin(),
+      () => sendBatches(session, transaction),
+      () => transaction.finish(),
+      () => ({ end: isAccepted() ? 'done' : 'failed' }),
+      () => (signal.aborted ? { end: 'cancelled', effect: 'stopped' } : transaction.commit()),
+    ];
+    for (const step of steps) {
+      const ending = await step();
+      if (ending.end === 'done') continue;
+      const failure = interrupted(ending, true);
+      const fate = await transaction.rollBack();
+      emit({ event: 'message', task: task.id, text: TRANSACTION_TEXTS[fate] });
+      if (fate === 'inDoubt' && job.signal.aborted) return { cancelled: 'unconfirmed' };
+      // However far the batch got, it committed nothing.
+      return failure.cancelled && fate === 'rolledBack' ? { cancelled: 'stopped' } : failure;
+    }
+    emit({ event: 'message', task: task.id, text: TRANSACTION_TEXTS.committed });
     return { results };
   }
 
@@ -82,8 +140,9 @@ export async function sendScript(job: TaskJob, rendering: Rendering, emit: Sink<
       if (signal.aborted) return interrupted({ end: 'cancelled', effect: 'stopped' });
       return { ...fail(opened.failure.text), failure: opened.failure };
     }
+    const run = task.settings.transaction ? asTransaction : withAutocommit;
     // After an error or a cancel, closing is what rolls back an open transaction.
-    return await runBatches(opened.session).finally(opened.session.close);
+    return await run(opened.session).finally(opened.session.close);
   } finally {
     clearTimeout(timer);
   }

@@ -62,34 +62,35 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
   const connection = { ...login, database: task.settings.database ?? login.database };
   emit({ event: 'task', task: task.id, state: 'running', server: describeServer(connection), source: login.source });
   emit({ event: 'sql', task: task.id, text: part.rendering.sql });
-  const sent = await sendScript({ ...job, connection }, part.rendering, emit);
+  const judge = (results: TaskResults) => (span ? undefined : faultIn(job, results));
+  const sent = await sendScript({ ...job, connection }, part.rendering, emit, judge);
   if (!('results' in sent)) return { state: 'failed', ...sent };
-  return span ? { state: 'success' } : conclude(job, sent.results, emit);
+  if (span) return { state: 'success' };
+  const picked = task.branch && branchCase(sent.results);
+  if (picked && 'case' in picked) return follow(task, picked.case, emit);
+  const { xcom: form } = task.settings;
+  const result = form === 'tuples' ? sent.results.leading : sent.results.last;
+  return { state: 'success', xcom: result && xcomJson(result, form) };
 }
 
-function conclude(
-  { pipeline, task }: Omit<TaskJob, 'connection'>,
-  results: TaskResults,
-  emit: Sink<RunEvent>,
-): TryOutcome {
-  const fail = (text: string, key?: 'check' | 'branch'): TryOutcome => {
+/** Why results that the server gave without an error fail the task. */
+function faultIn({ pipeline, task }: Omit<TaskJob, 'connection'>, results: TaskResults): RunEvent | undefined {
+  const fault = (text: string, key?: 'check' | 'branch'): RunEvent => {
     const at = key && settingAt(pipeline, task, key);
-    emit(at ? diagnosticEvent(pipeline, task, { message: text, ...at }) : errorEvent(task, text));
-    return { state: 'failed' };
+    return at ? diagnosticEvent(pipeline, task, { message: text, ...at }) : errorEvent(task, text);
   };
   if (task.branch) {
     const picked = branchCase(results);
-    return 'error' in picked ? fail(picked.error, 'branch') : follow(task, picked.case, emit);
+    return 'error' in picked ? fault(picked.error, 'branch') : undefined;
   }
   const unmet = task.check && checkFailure(task.check, results);
-  if (unmet) return fail(unmet, 'check');
+  if (unmet) return fault(unmet, 'check');
   const { last } = results;
-  if (last && last.count > XCOM_ROWS && pulledTasks(pipeline).has(task.id)) {
-    return fail(
-      `Another task pulls this task's XCom, which holds up to ${XCOM_ROWS} rows, but its last result set has ${last.count}.`,
-    );
-  }
-  return { state: 'success', xcom: last && xcomJson(last) };
+  if (!last || last.count <= XCOM_ROWS || task.settings.xcom === 'tuples') return undefined;
+  if (!pulledTasks(pipeline).has(task.id)) return undefined;
+  return fault(
+    `Another task pulls this task's XCom, which holds up to ${XCOM_ROWS} rows, but its last result set has ${last.count}.`,
+  );
 }
 
 function paramCase({ pipeline, task, context }: Omit<TaskJob, 'connection'>): { case: string } | { error: string } {

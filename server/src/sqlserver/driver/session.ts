@@ -66,15 +66,15 @@ function sessionOn(wire: Wire, signal: AbortSignal): SqlSession {
     });
   }
 
-  async function rollBack(): Promise<BatchEnd & { wasOpen: boolean }> {
+  async function rollBack(): Promise<BatchEnd & { depth: number }> {
     // The flag is never set on Babelfish, and the query returns nothing after SET NOEXEC ON.
-    let wasOpen = isInTransaction(wire);
+    let depth = isInTransaction(wire) ? 1 : 0;
     const noteCount: Sink<SessionEvent> = (event) => {
-      wasOpen ||= event.event === 'row' && Number(event.values[0]) > 0;
+      if (event.event === 'row') depth = Math.max(depth, Number(event.values[0]));
       return undefined;
     };
     const asked = await execute('SELECT @@TRANCOUNT', noteCount, false);
-    return { ...(wasOpen ? await execute('IF @@TRANCOUNT > 0 ROLLBACK', () => undefined, false) : asked), wasOpen };
+    return { ...(depth ? await execute('IF @@TRANCOUNT > 0 ROLLBACK', () => undefined, false) : asked), depth };
   }
 
   return { execute, rollBack, close: () => wire.close() };
