@@ -3,7 +3,6 @@ import type { PipelineView } from '../../server/src/lsp';
 import { SQL_LANGUAGES } from './names';
 import type { Pipelines } from './pipelines';
 import { previewedTask } from './preview/uri';
-import { pipelineHolding } from './task-files';
 
 /** The pipeline that the status bar is about. */
 export type ActivePipeline = ReturnType<typeof registerActivePipeline>;
@@ -28,12 +27,12 @@ export function registerActivePipeline(extension: vscode.ExtensionContext, pipel
     const previewed = previewedTask(uri);
     if (previewed) turnTo(previewed.path);
     if (uri.scheme !== 'file') return;
-    if (SQL_LANGUAGES.includes(languageId) || pipelineHolding(pipelines.all(), uri.fsPath)) turnTo(uri.fsPath);
+    if (SQL_LANGUAGES.includes(languageId) || pipelines.holding(uri.fsPath)) turnTo(uri.fsPath);
   }
 
   function get(): PipelineView | undefined {
     const all = pipelines.all();
-    if (subject !== undefined) return pipelineHolding(all, subject);
+    if (subject !== undefined) return pipelines.holding(subject);
     return all.length === 1 ? all[0] : undefined;
   }
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { FilePosition, Span } from '../../server/src/base';
 import type { PipelineView } from '../../server/src/lsp';
-import { isInside } from './paths';
+import { isReachedBy } from './task-files';
 
 /** With an `end`, all that lies between is selected. */
 export type FilePlace = FilePosition & { end?: Omit<FilePosition, 'file'> };
@@ -45,14 +45,17 @@ export function uriIn({ input }: vscode.Tab): vscode.Uri | undefined {
   return input instanceof vscode.TabInputText ? input.uri : undefined;
 }
 
-/** The text of each open file in the folder, by absolute path. */
-export function openTexts(root: string, isWanted = (_: vscode.TextDocument) => true): Record<string, string> {
+/** The text of each open file that the pipeline may read, by absolute path. */
+export function openTexts(
+  pipeline: Pick<PipelineView, 'root' | 'outer'>,
+  isWanted = (_: vscode.TextDocument) => true,
+): Record<string, string> {
   const inside = vscode.workspace.textDocuments.filter(
-    ({ uri }) => uri.scheme === 'file' && isInside(root, uri.fsPath),
+    ({ uri }) => uri.scheme === 'file' && isReachedBy(pipeline, uri.fsPath),
   );
   return Object.fromEntries(inside.filter(isWanted).map((document) => [document.uri.fsPath, document.getText()]));
 }
 
-export function unsavedIn(root: string): Record<string, string> {
-  return openTexts(root, ({ isDirty }) => isDirty);
+export function unsavedIn(pipeline: Pick<PipelineView, 'root' | 'outer'>): Record<string, string> {
+  return openTexts(pipeline, ({ isDirty }) => isDirty);
 }

@@ -1,4 +1,4 @@
-// The entry. Any SQL file activates us, so it only holds the places of the features, which load at their first use.
+// The entry. Any SQL or YAML file activates us, so it only holds the places of the features, which load at their first use.
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import type { Features, startFeatures } from './features';

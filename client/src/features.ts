@@ -16,6 +16,7 @@ import { registerRun } from './run';
 import { registerRunContexts } from './run-context';
 import { registerForm } from './run-context/form';
 import { registerSwitchEnvironment } from './run-context/switch';
+import { registerSharedFiles } from './shared-files';
 import { registerStatusBar } from './status-bar';
 import { registerTree } from './tree';
 
@@ -43,6 +44,7 @@ export function startFeatures(extension: vscode.ExtensionContext, entry: Activat
   registerGetStarted(extension);
   registerNewPipeline(extension, pipelines);
   registerOpenAsPipeline(extension, pipelines);
+  registerSharedFiles(extension, pipelines, server);
   registerErrorCheckingOffer(extension, pipelines);
   extension.subscriptions.push(pipelines.onDidChange(() => entry.ownershipChanged.fire()));
   return {

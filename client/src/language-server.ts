@@ -1,5 +1,12 @@
 import * as vscode from 'vscode';
-import { LanguageClient, State, TransportKind } from 'vscode-languageclient/node';
+import {
+  DidChangeWatchedFilesNotification,
+  FileChangeType,
+  type FileEvent,
+  LanguageClient,
+  State,
+  TransportKind,
+} from 'vscode-languageclient/node';
 import { MANIFEST } from '../../server/src/config';
 import type { ClientNotifications, ServerNotifications } from '../../server/src/lsp';
 import { registerEdits } from './edits';
@@ -58,6 +65,11 @@ export function createLanguageServer(extension: vscode.ExtensionContext) {
     /** A server that isn't running holds no state, so it is not started for this. */
     async notify<M extends keyof ClientNotifications>(method: M, params: ClientNotifications[M]): Promise<void> {
       if (client.isRunning()) await client.sendNotification(method, params);
+    },
+    /** Of a file that the workspace's own watcher doesn't see. The server looks for itself at what has happened to it. */
+    reportChange(file: string): void {
+      const changes: FileEvent[] = [{ uri: vscode.Uri.file(file).toString(), type: FileChangeType.Changed }];
+      if (client.isRunning()) void client.sendNotification(DidChangeWatchedFilesNotification.type, { changes });
     },
     /** One listener to a method. */
     onNotification: <M extends keyof ServerNotifications>(

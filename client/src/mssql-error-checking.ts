@@ -1,7 +1,7 @@
 // Microsoft's mssql extension checks a template's raw text, so it underlines the Jinja. We offer a way out, once.
+import path from 'node:path';
 import * as vscode from 'vscode';
-import type { PipelineView } from '../../server/src/lsp';
-import { pathWithin } from './paths';
+import { isInside, pathWithin } from './paths';
 import type { Pipelines } from './pipelines';
 import { isLoneFile } from './task-files';
 
@@ -31,7 +31,10 @@ export function registerErrorCheckingOffer(extension: vscode.ExtensionContext, p
       NEVER,
     );
     if (choice === TURN_OFF) await setForWorkspace(SETTING, false);
-    if (choice === USE_JINJA_SQL) await associateWithJinjaSql(pipeline);
+    if (choice === USE_JINJA_SQL)
+      await associateWithJinjaSql(
+        isInside(pipeline.root, document.uri.fsPath) ? pipeline.root : path.dirname(document.uri.fsPath),
+      );
     if (choice === NEVER) await extension.workspaceState.update(DECLINED, true);
   }
 
@@ -47,7 +50,7 @@ function isChecked(document: vscode.TextDocument): boolean {
 }
 
 /** The pattern is matched against a whole path, yet must hold in every clone of the workspace. */
-function associateWithJinjaSql({ root }: PipelineView): Thenable<void> {
+function associateWithJinjaSql(root: string): Thenable<void> {
   const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(root));
   const inside = folder && pathWithin(folder.uri.fsPath, root);
   const pattern = inside ? `**/${inside.replace(/[[\]{}*]/g, '?')}/**/*.sql` : '*.sql';

@@ -37,14 +37,18 @@ export async function pickTask(pipelines: Pipelines, argument: unknown): Promise
   }
   const inFile = subject ? pipelines.tasksIn(vscode.Uri.file(subject.path)) : [];
   if (inFile.length === 1) return inFile[0];
-  if (inFile.length) return chooseTask(inFile, 'Several tasks share this file. Choose one');
+  if (inFile.length) {
+    const chosen = await chooseTask(inFile, 'Several tasks share this file. Choose one');
+    if (chosen) pipelines.focus(chosen.pipeline.path);
+    return chosen;
+  }
   if (!pipeline.tasks.length) return warn(`${pipeline.dagId} has no tasks yet. Add a .sql file to its folder.`);
   const preface = subject?.path.toLowerCase().endsWith('.sql') ? 'This file is not a task. ' : '';
   const tasks = pipeline.tasks.map((task) => ({ pipeline, task }));
   return chooseTask(tasks, `${preface}Choose a task of ${pipeline.dagId}`);
 }
 
-function subjectOf(argument: unknown): Subject | undefined {
+export function subjectOf(argument: unknown): Subject | undefined {
   const given = argument instanceof vscode.Uri ? argument : (Subject.safeParse(argument).data ?? activeDocument()?.uri);
   if (!(given instanceof vscode.Uri)) return given;
   return given.scheme === 'file' ? { path: given.fsPath } : previewedTask(given);
@@ -80,6 +84,10 @@ async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | unde
       .then((choice) => choice && vscode.commands.executeCommand(choice.command));
     return undefined;
   }
+  return chooseAmong(choices, 'Choose a pipeline');
+}
+
+export async function chooseAmong(choices: PipelineView[], placeHolder: string): Promise<PipelineView | undefined> {
   const items = choices
     .map((pipeline) => ({
       label: pipeline.dagId,
@@ -87,11 +95,16 @@ async function choosePipeline(pipelines: Pipelines): Promise<PipelineView | unde
       pipeline,
     }))
     .sort((a, b) => a.label.localeCompare(b.label));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a pipeline' }))?.pipeline;
+  return (await vscode.window.showQuickPick(items, { placeHolder }))?.pipeline;
 }
 
 async function chooseTask(choices: TaskInFile[], placeHolder: string): Promise<TaskInFile | undefined> {
-  const items = choices.map((choice) => ({ label: choice.task.id, description: choice.task.location.file, choice }));
+  const isMixed = choices.some(({ pipeline }) => pipeline !== choices[0]?.pipeline);
+  const items = choices.map((choice) => ({
+    label: choice.task.id,
+    description: isMixed ? choice.pipeline.dagId : choice.task.location.file,
+    choice,
+  }));
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
 }
 

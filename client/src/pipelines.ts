@@ -7,7 +7,7 @@ import type { PipelineRename } from '../../server/src/run';
 import type { LanguageServer } from './language-server';
 import { REMEMBERED_FOLDERS } from './names';
 import { isInside, pathKey } from './paths';
-import { tasksIn } from './task-files';
+import { pipelineAround, pipelinesUsing, tasksIn } from './task-files';
 
 export type Pipelines = ReturnType<typeof registerPipelines>;
 
@@ -34,6 +34,25 @@ export function registerPipelines(
   const get = (path: string) => views.get(pathKey(path));
   /** The tasks whose SQL is this file. */
   const tasksAt = ({ scheme, fsPath }: vscode.Uri) => (scheme === 'file' ? tasksIn(all(), fsPath) : []);
+
+  /** The paths of the pipelines that the user has turned to, the latest last. */
+  let preferred: string[] = [];
+
+  /** As the server orders them: the first answers for the file. */
+  function using(file: string): PipelineView[] {
+    const around = pipelineAround(all(), file);
+    const rank = (view: PipelineView): number => preferred.indexOf(view.path) * 2 + Number(view === around);
+    const byPath = all().sort((a, b) => (a.path < b.path ? -1 : 1));
+    return pipelinesUsing(byPath, file).sort((a, b) => rank(b) - rank(a));
+  }
+
+  function focus(path: string): void {
+    if (preferred.at(-1) !== path && all().some(({ outer }) => outer)) {
+      preferred = [...preferred.filter((other) => other !== path), path];
+      void server.notify('sqldag/prefer', { paths: preferred });
+    }
+    focused.fire(path);
+  }
 
   function set(path: string, view: PipelineView | undefined): void {
     if (view && !views.has(pathKey(path))) void server.reopenMisread();
@@ -122,6 +141,7 @@ export function registerPipelines(
     }),
     server.onDidStart(() => {
       reopening = reopen();
+      if (preferred.length) void server.notify('sqldag/prefer', { paths: preferred });
     }),
   );
   return {
@@ -130,6 +150,9 @@ export function registerPipelines(
     all,
     get,
     tasksIn: tasksAt,
+    using,
+    /** The pipeline that a file or folder is part of. */
+    holding: (file: string): PipelineView | undefined => using(file)[0] ?? pipelineAround(all(), file),
     open,
     close,
     ready,
@@ -139,7 +162,7 @@ export function registerPipelines(
     /** Gives the `path` of a pipeline whose templates may now render differently. */
     onDidChangeRenders: rendersChanged.event,
     /** Says that the user has turned to this pipeline. */
-    focus: (path: string) => focused.fire(path),
+    focus,
     onDidFocus: focused.event,
     /** Says that a pipeline has moved, or that names in it have changed. */
     renamed: (rename: PipelineRename) => renamed.fire(rename),

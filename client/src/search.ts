@@ -1,9 +1,13 @@
 // Whether there is a pipeline at all, found out without the language server.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { MANIFEST } from '../../server/src/config';
 import { REMEMBERED_FOLDERS, SQL_LANGUAGES } from './names';
+
+/** In milliseconds, so that a build that makes many folders costs few searches. */
+const PAUSE = 1000;
+const IGNORED = /[\\/](\.git|node_modules|__pycache__)([\\/]|$)/;
 
 /**
  * Gives `openFound` a manifest and the remembered folders, now and whenever there may be new ones. The server finds the
@@ -11,6 +15,9 @@ import { REMEMBERED_FOLDERS, SQL_LANGUAGES } from './names';
  */
 export function searchForPipelines(extension: vscode.ExtensionContext, openFound: (paths: string[]) => Promise<void>) {
   let searches: Promise<unknown> = Promise.resolve();
+  let timer: NodeJS.Timeout | undefined;
+  /** From then on, the server looks into new folders. */
+  let isFound = false;
 
   function search(find: () => Promise<string[]>): void {
     const done = find().then((paths) => (paths.length ? openFound(paths) : undefined));
@@ -21,6 +28,7 @@ export function searchForPipelines(extension: vscode.ExtensionContext, openFound
 
   async function inWorkspace(): Promise<string[]> {
     const manifests = await vscode.workspace.findFiles(`**/${MANIFEST}`, '**/node_modules/**', 1);
+    isFound = manifests.length > 0;
     return [
       ...manifests.map(({ fsPath }) => fsPath),
       ...vscode.workspace.textDocuments.flatMap(manifestAround),
@@ -28,17 +36,32 @@ export function searchForPipelines(extension: vscode.ExtensionContext, openFound
     ];
   }
 
-  const manifests = vscode.workspace.createFileSystemWatcher(`**/${MANIFEST}`, false, true, true);
+  /** A folder that is made along with its manifest, or is moved here, may be one event, which doesn't name the manifest. */
+  function created({ fsPath }: vscode.Uri): void {
+    if (path.basename(fsPath) === MANIFEST) search(inWorkspace);
+    else if (!isFound && !timer && isFolder(fsPath)) {
+      timer = setTimeout(() => {
+        timer = undefined;
+        search(inWorkspace);
+      }, PAUSE);
+    }
+  }
+
+  const watcher = vscode.workspace.createFileSystemWatcher('**', false, true, true);
   extension.subscriptions.push(
-    manifests,
-    manifests.onDidCreate(() => search(inWorkspace)),
+    watcher,
+    watcher.onDidCreate(created),
+    { dispose: () => clearTimeout(timer) },
     vscode.workspace.onDidChangeWorkspaceFolders(() => search(inWorkspace)),
-    // A file may be opened with no folder, or with one that is only a part of its pipeline. And a folder that was
-    // moved here is one event, which doesn't name the manifest in it.
+    // A file may be opened with no folder, or with one that is only a part of its pipeline.
     vscode.workspace.onDidOpenTextDocument((document) => search(async () => manifestAround(document))),
   );
   search(inWorkspace);
   return () => searches;
+}
+
+function isFolder(file: string): boolean {
+  return !IGNORED.test(file) && existsSync(file) && statSync(file, { throwIfNoEntry: false })?.isDirectory() === true;
 }
 
 function manifestAround({ uri, languageId }: vscode.TextDocument): string[] {

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { affectsOutput, isSource } from '../../client/src/output/places';
 import { pathKey, pathWithin } from '../../client/src/paths';
-import { pipelineHolding, tasksIn } from '../../client/src/task-files';
+import { pipelineAround, tasksIn } from '../../client/src/task-files';
 import { OPERATOR_PACKAGE } from '../../server/src/airflow/operators';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 
@@ -24,8 +24,8 @@ test('a path is the same whatever its letter case and slashes', () => {
 test('a file finds its tasks and its innermost pipeline', () => {
   expect(tasksIn(PIPELINES, 'c:\\dw\\load\\orders.SQL').map(({ task }) => task.id)).toEqual(['Load/Orders.sql']);
   expect(tasksIn(PIPELINES, 'c:\\DW\\sqldag.yml')).toEqual([]);
-  expect(pipelineHolding(PIPELINES, 'c:\\dw\\Mart\\a.sql')?.path).toBe('C:\\DW\\mart');
-  expect(pipelineHolding(PIPELINES, 'd:\\DW\\a.sql')).toBeUndefined();
+  expect(pipelineAround(PIPELINES, 'c:\\dw\\Mart\\a.sql')?.path).toBe('C:\\DW\\mart');
+  expect(pipelineAround(PIPELINES, 'd:\\DW\\a.sql')).toBeUndefined();
 });
 
 test.each([

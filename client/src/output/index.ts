@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { ActivePipeline } from '../active-pipeline';
 import { isInside } from '../paths';
 import type { Pipelines } from '../pipelines';
-import { isLoneFile, pipelineHolding } from '../task-files';
+import { isLoneFile, pipelineAround } from '../task-files';
 import { registerGenerate } from './generate';
 import { type Outputs, registerStaleStatus } from './stale-status';
 import { createTracker, type Tracker, watchFiles } from './tracker';
@@ -33,7 +33,7 @@ export function registerOutput(
   /** The file of a nested pipeline is none of the outer one's. Several may share a folder of templates. */
   function readersOf({ uri }: vscode.TextDocument): [string, Tracker][] {
     if (uri.scheme !== 'file') return [];
-    const holder = pipelineHolding(pipelines.all(), uri.fsPath);
+    const holder = pipelineAround(pipelines.all(), uri.fsPath);
     const isNested = (path: string) => path !== holder?.path && isInside(path, uri.fsPath);
     return [...trackers].filter(([path, tracker]) => tracker.reads(uri.fsPath) && !isNested(path));
   }

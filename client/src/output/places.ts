@@ -1,7 +1,8 @@
 // The files on which it depends whether a pipeline's output is stale.
 import path from 'node:path';
 import type { OutputPlaces } from '../../../server/src/lsp';
-import { isInside, pathKey, pathWithin } from '../paths';
+import { isInside, pathBetween, pathKey, pathWithin } from '../paths';
+import { isReachedBy, outerPatterns } from '../task-files';
 
 const IGNORED = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
 
@@ -9,7 +10,8 @@ const IGNORED = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
 const operatorsBeside = (copies: string): string => path.join(path.dirname(copies), 'sqldag_airflow_v2');
 
 /** Whether the generator may read this file. */
-export function isSource({ root, templates }: OutputPlaces, file: string): boolean {
+export function isSource({ root, templates, outer }: OutputPlaces, file: string): boolean {
+  if (!isInside(root, file) && isReachedBy({ root, outer }, file)) return !IGNORED.test(pathBetween(root, file));
   return [root, templates ?? root].some((folder) => {
     const inside = pathWithin(folder, file);
     return inside !== undefined && !IGNORED.test(inside);
@@ -29,9 +31,10 @@ export function affectsOutput(places: OutputPlaces, changed: string): boolean {
 }
 
 /** Each folder, with the pattern that covers it. The output folder may be anyone's, so it isn't watched in depth. */
-export function foldersToWatch({ root, templates, copies }: OutputPlaces): [string, string][] {
+export function foldersToWatch({ root, outer, templates, copies }: OutputPlaces): [string, string][] {
   const folders: [string, string][] = [
     [root, '**'],
+    ...outerPatterns({ root, outer }),
     [copies, '**'],
     [path.dirname(copies), '*'],
     [operatorsBeside(copies), '*'],

@@ -34,6 +34,8 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
   let isSaveWaiting = false;
   let isDisposed = false;
 
+  const unsaved = () => unsavedIn(pipelines.get(path) ?? { root: path });
+
   function set(next: Staleness | undefined): void {
     if (JSON.stringify(next) === JSON.stringify(staleness)) return;
     staleness = next;
@@ -64,7 +66,7 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
     watch(next);
     const refusal = staleness?.refusal;
     if (!isGenerated) return set(refusal ? { files: [], refusal } : undefined);
-    const { state, files } = await runOutputJob(script, { action: 'check', path, unsaved: unsavedIn(path) }, signal);
+    const { state, files } = await runOutputJob(script, { action: 'check', path, unsaved: unsaved() }, signal);
     pause = Math.max(SHORTEST_PAUSE, Date.now() - began);
     set(state === 'stale' ? { files, refusal } : undefined);
   }
@@ -84,11 +86,13 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
     if (!places || affectsOutput(places, file)) checkSoon();
   }
 
-  async function generate(force: boolean, unsaved: Record<string, string>): Promise<Generation> {
-    const result = await runOutputJob(script, { action: 'generate', path, force, unsaved }).catch((error: Error) => ({
-      refusal: error.message,
-      forceable: false,
-    }));
+  async function generate(force: boolean, texts: Record<string, string>): Promise<Generation> {
+    const result = await runOutputJob(script, { action: 'generate', path, force, unsaved: texts }).catch(
+      (error: Error) => ({
+        refusal: error.message,
+        forceable: false,
+      }),
+    );
     if ('dagFile' in result) set(undefined);
     checkSoon();
     return result;
@@ -107,7 +111,7 @@ export function createTracker(script: string, pipelines: Pipelines, path: string
     /** With the edits that aren't saved. */
     generate(force: boolean): Promise<Generation> {
       stopChecking();
-      return inTurn(() => generate(force, unsavedIn(path)));
+      return inTurn(() => generate(force, unsaved()));
     },
     /** From the disk alone, since saving one file must not deploy what is half written in another. */
     generateSaved(): void {

@@ -53,7 +53,7 @@ export function registerCatalog({ script, services, pipelines, runContexts }: Pa
       let answer: SnapshotOutcome | undefined;
       const request = {
         path: pipeline.path,
-        openFiles: unsavedIn(pipeline.root),
+        openFiles: unsavedIn(pipeline),
         connections: Object.fromEntries(logins),
       };
       const job = startJob(script, { type: 'snapshot', ...request }, (reply) => {

@@ -78,7 +78,7 @@ export function registerRun(extension: vscode.ExtensionContext, pipelines: Pipel
     await renamed;
     const { pipeline } = target;
     const { path } = pipeline;
-    const files = openTexts(pipeline.root);
+    const files = openTexts(pipeline);
     const current = await runContexts.get(pipeline);
     const found = contextFor(target, current);
     if ('problem' in found) return void showError(`Nothing was run. ${found.problem}`);

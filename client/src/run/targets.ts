@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import type { PipelineView } from '../../../server/src/lsp';
 import type { RunSelection } from '../../../server/src/run';
 import { warn } from '../notifications';
-import { pathWithin } from '../paths';
+import { pathBetween } from '../paths';
 import { pickFolder, pickPipeline, pickTask } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { earlierTasks, tasksOfGroup } from './earlier-tasks';
@@ -98,12 +98,13 @@ async function selectedText(pipelines: Pipelines): Promise<RunTarget | undefined
   if (document.uri.scheme !== 'file') return warn('Run Selection works in a template that has been saved as a file.');
   const span = { start: document.offsetAt(range.start), end: document.offsetAt(range.end) };
   const { version } = document;
-  const pipeline = await pickPipeline(pipelines, document.uri);
-  if (!pipeline) return undefined;
+  const holder = await pickPipeline(pipelines, document.uri);
+  if (!holder) return undefined;
   const isShared = pipelines.tasksIn(document.uri).length > 1;
-  const task = isShared ? (await pickTask(pipelines, document.uri))?.task.id : undefined;
-  if (isShared && !task) return undefined;
+  const chosen = isShared ? await pickTask(pipelines, document.uri) : undefined;
+  if (isShared && !chosen) return undefined;
+  const [pipeline, task] = [chosen?.pipeline ?? holder, chosen?.task.id];
   if (document.version !== version) return warn('The file changed meanwhile. Select the SQL again.');
-  const file = pathWithin(pipeline.root, document.uri.fsPath) ?? '';
+  const file = pathBetween(pipeline.root, document.uri.fsPath);
   return { pipeline, selection: { kind: 'span', file, span, task } };
 }

@@ -3,10 +3,11 @@ import type { Command } from 'commander';
 import { isKnown, positionOf, summaryOf } from '../catalog';
 import { columnLineageOf } from '../columns';
 import { MANIFEST } from '../config';
-import { isFolder, openPipeline, pathFrom } from '../disk';
+import { isFolder, openPipeline } from '../disk';
 import { readSource, standInTask, tasksOfFile } from '../project';
 import { type ObjectNames, objectNamesIn } from '../tsql';
 import { columnsJson, columnsText } from './lineage-columns';
+import { DIR_HELP, fileIn, openFile } from './open-file';
 import { UsageError } from './options';
 import { fail, formatDiagnostic, printable, printLines, shownPath } from './output';
 
@@ -16,16 +17,14 @@ export function registerLineage(program: Command): void {
     .description('list what a file reads, writes, creates and calls')
     .argument('<file>', 'a .sql file')
     .option('--columns', 'also list where the values of each column that it writes come from')
-    .option('--dir <dir>', `the pipeline's folder, if it has no ${MANIFEST}`)
+    .option('--dir <dir>', DIR_HELP)
     .option('--json', 'print {reads, writes, creates, calls}, and with --columns {columns, unknown}')
     .action((target: string, options: { columns?: boolean; dir?: string; json?: boolean }) => {
       if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
-      const opened = openPipeline(options.dir ?? target);
+      const opened = openFile(target, options.dir);
       // The files beside one that has no manifest may define its tables and procedures.
       const { root, pipeline } = options.columns && opened.pipeline.lone ? openPipeline(opened.root) : opened;
-      const file = pathFrom(root, path.resolve(target));
-      if (file === undefined || pipeline.text(file) === undefined)
-        throw new UsageError(`There is no file ${target} in ${root}.`);
+      const file = fileIn({ root, pipeline }, target);
       if (!pipeline.template(file)) {
         const why = readSource(pipeline.files, file)?.unreadable;
         const guess = `error: Can't read ${printable(target)}. Check its permissions, and 'encoding' in ${MANIFEST}.`;

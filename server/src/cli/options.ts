@@ -116,6 +116,7 @@ function suggestion(name: string, candidates: string[]): string | undefined {
 
 export interface RunOptions extends ContextOptions {
   task?: string[];
+  dir?: string;
   since?: string;
   upstream?: boolean;
   downstream?: boolean;

@@ -1,12 +1,12 @@
-import path from 'node:path';
 import type { Command } from 'commander';
 import { exactRendering, type Prepared } from '../analysis';
 import type { Diagnostic } from '../base';
 import { MANIFEST } from '../config';
-import { isFolder, type Opened, openPipeline, pathFrom } from '../disk';
+import { isFolder, type Opened } from '../disk';
 import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
 import { MASK, maskedSql, secretMasker } from '../render';
 import { historyFolder } from '../run';
+import { DIR_HELP, fileIn, openFile } from './open-file';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
 import { fail, formatDiagnostic, printable, printLines } from './output';
 import { type CurrentRun, currentRun, demandSecrets, type Place } from './run-state';
@@ -24,19 +24,17 @@ export function registerRender(program: Command): void {
     .description('print the SQL that a template renders to, with secrets masked')
     .argument('<file>', `a .sql file, or ${MANIFEST} for a task that is written there`)
     .option('--task <id>', 'which of the tasks that share the file')
-    .option('--dir <dir>', `the pipeline's folder, if it has no ${MANIFEST}`)
+    .option('--dir <dir>', DIR_HELP)
     .option('--continue', 'render in the saved run, as `run --task` would')
     .option('--show-secrets', 'print secrets as they are, not as ***');
   withContextOptions(command).action((target: string, options: RenderOptions) => {
     if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
-    render(openPipeline(options.dir ?? target), target, options);
+    render(openFile(target, options.dir), target, options);
   });
 }
 
 function render({ root, pipeline }: Opened, target: string, options: RenderOptions): undefined {
-  const file = pathFrom(root, path.resolve(target));
-  if (file === undefined || pipeline.text(file) === undefined)
-    throw new UsageError(`There is no file ${target} in ${root}.`);
+  const file = fileIn({ root, pipeline }, target);
   const lines = (errors: Diagnostic[]): string[] => errors.map((error) => formatDiagnostic(pipeline, error, root));
   const refusal = pipeline.tasks.size ? [] : loadProblemsOf(pipeline).filter(({ code }) => code === 'too-many-tasks');
   if (refusal.length) return fail(lines(refusal));

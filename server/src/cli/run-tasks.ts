@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { groupBy, messageOf } from '../base';
 import { changesBetween, impactOf } from '../columns';
-import { isFolder, type Opened, openPipeline, pathFrom, pipelineAt } from '../disk';
+import { isFolder, type Opened, pipelineAt } from '../disk';
 import { type Pipeline, tasksOfFile } from '../project';
 import { environmentOf } from '../render';
 import {
@@ -19,6 +19,7 @@ import {
   tasksInGroup,
 } from '../run';
 import { findConnection } from '../sqlserver';
+import { fileIn, openFile } from './open-file';
 import { findTask, type RunOptions, UsageError } from './options';
 import { failIfMisread, printable, printLines } from './output';
 import { createPrinter, errorLine, type Printer } from './run-printer';
@@ -26,7 +27,8 @@ import { type CurrentRun, currentRun, demandRenamedParams, demandSecrets } from 
 
 /** Does `sqldag run`, and gives its exit status. */
 export async function runTasks(target: string, options: RunOptions): Promise<number> {
-  const opened = openPipeline(target);
+  if (options.dir !== undefined && isFolder(target)) throw new UsageError('--dir goes with a .sql file.');
+  const opened = openFile(target, options.dir, { mustChoose: true });
   const { root, pipeline } = opened;
   const selection = selectionOf(opened, target, options);
   if (selection.kind === 'tasks' && selection.tasks.length === 0 && options.since !== undefined)
@@ -89,7 +91,7 @@ function selectionOf(opened: Opened, target: string, options: RunOptions): RunSe
   if (resume && (newRun || upstream || since !== undefined))
     throw new UsageError(`--resume can't go with ${newRun ? '--new-run' : upstream ? '--upstream' : '--since'}.`);
   const isWhole = pipeline.lone || path.resolve(target) === root;
-  const file = isWhole || isFolder(target) ? undefined : pathFrom(root, path.resolve(target));
+  const file = isWhole || isFolder(target) ? undefined : fileIn(opened, target);
   const named = task?.flatMap((name) => tasksNamed(pipeline, name));
   if (resume) return { kind: 'resume', tasks: named };
   if (since !== undefined) {

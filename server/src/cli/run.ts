@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_PARALLEL } from '../run';
+import { DIR_HELP } from './open-file';
 import { type RunOptions, repeated, withContextOptions } from './options';
 import { runTasks } from './run-tasks';
 
@@ -26,6 +27,7 @@ export function registerRun(program: Command): void {
     .description('run a pipeline, or some of its tasks, on SQL Server')
     .argument('[path]', "the pipeline's folder, or one .sql file", '.')
     .option('--task <id>', 'a task or group to run; repeat it for more', repeated)
+    .option('--dir <dir>', DIR_HELP)
     .option('--since <ref>', 'run the tasks that the changes since a git commit affect')
     .option('--upstream', 'also run all that comes before each chosen task')
     .option('--downstream', 'also run all that follows each chosen task')

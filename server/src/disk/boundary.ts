@@ -10,8 +10,9 @@ export interface Boundary {
   isGuessed: boolean;
 }
 
-/** With no git, the top is at most this many folders above a pipeline's. */
+/** With no git, the top is at most this many folders above a pipeline's, or is the one that holds Airflow's folder. */
 export const GUESSED_LEVELS = 3;
+export const DAG_FOLDER = 'dags';
 
 const SYSTEM_FOLDERS = '/home /Users /opt /usr /usr/local /usr/src /var /var/lib /var/tmp /tmp /srv /mnt /media /etc';
 const PERSONAL_FOLDERS = ['Downloads', 'Desktop', 'Documents'];
@@ -21,13 +22,9 @@ const TOP_SIGNS = ['.github', '.gitlab-ci.yml', '.hg', '.svn', '.astro'];
 export function boundaryOf(root: string): Boundary {
   const repository = repositoryAround(root);
   if (repository !== undefined) return { top: repository, isGuessed: isShared(repository) };
-  return {
-    top:
-      unsharedAround(root)
-        .slice(0, GUESSED_LEVELS + 1)
-        .at(-1) ?? root,
-    isGuessed: true,
-  };
+  const around = unsharedAround(root);
+  const levels = Math.max(GUESSED_LEVELS, around.findIndex((folder) => path.basename(folder) === DAG_FOLDER) + 1);
+  return { top: around.slice(0, levels + 1).at(-1) ?? root, isGuessed: true };
 }
 
 /** A home folder that is kept in git is not the repository of what lies in its Downloads. */

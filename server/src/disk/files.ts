@@ -128,9 +128,13 @@ export function replaceFile(absolute: string, text: string): boolean {
 
 /** `file` as a path from `root` with forward slashes; undefined if it lies outside. */
 export function pathFrom(root: string, file: string): string | undefined {
-  const relative = path.relative(root, file);
-  const parts = relative.split(path.sep);
-  return parts[0] === '..' || path.isAbsolute(relative) ? undefined : parts.join('/');
+  const relative = pathBetween(root, file);
+  return isAbove(relative) || path.isAbsolute(relative) ? undefined : relative;
+}
+
+/** The same, with `../` if it lies outside. */
+export function pathBetween(root: string, file: string): string {
+  return path.relative(root, file).replaceAll(path.sep, '/');
 }
 
 export function isFolder(absolute: string): boolean {

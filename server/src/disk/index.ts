@@ -2,7 +2,7 @@
 
 export { boundaryOf, isShared } from './boundary';
 export { GitError, pipelineAt } from './commit';
-export { diskFiles, isFolder, pathFrom, replaceFile } from './files';
+export { diskFiles, isFolder, pathBetween, pathFrom, replaceFile } from './files';
 export {
   type Home,
   holdsFolder,
@@ -12,6 +12,9 @@ export {
   manifestFolderAround,
   type Opened,
   openPipeline,
+  openPipelines,
   pipelinesBelow,
+  usersAmong,
+  withoutClaimed,
 } from './open';
 export { otherDagIds } from './repository';

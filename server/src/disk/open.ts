@@ -2,11 +2,21 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadPipeline } from '../analysis';
+import { isAbove } from '../base';
 import { MANIFEST } from '../config';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { discoveryOf, factsOf, type Pipeline, type SourceFiles } from '../project';
+import {
+  discoveryOf,
+  factsOf,
+  type Pipeline,
+  type SourceFiles,
+  tasksOfFile,
+  templatePaths,
+  usesFile,
+} from '../project';
 import { boundaryOf } from './boundary';
-import { diskFiles, isFolder, pathFrom } from './files';
+import { diskFiles, isFolder, pathBetween, pathFrom } from './files';
+import { pipelineFoldersAround } from './repository';
 
 /** A pipeline's folder; or the folder and name of a file outside every pipeline. */
 export interface Home {
@@ -23,6 +33,11 @@ export class MissingPathError extends Error {}
 
 /** Opens a folder as a pipeline, or the pipeline of a file. `openFiles` is unsaved text by absolute path. */
 export function openPipeline(target: string, openFiles?: Record<string, string>): Opened {
+  return openPipelines(target, openFiles)[0];
+}
+
+/** The same, with every pipeline that uses a file, unless the one that it lies in does. */
+export function openPipelines(target: string, openFiles?: Record<string, string>): [Opened, ...Opened[]] {
   const absolute = path.resolve(target);
   if (!fs.existsSync(absolute) && openFiles?.[absolute] === undefined)
     throw new MissingPathError(`There is no file or folder ${target}.`);
@@ -32,9 +47,51 @@ export function openPipeline(target: string, openFiles?: Record<string, string>)
   });
   const around = isFolder(absolute) ? manifestFolderAround(absolute) : undefined;
   const enclosing = around === undefined ? undefined : open({ root: around });
-  if (enclosing && holdsFolder(enclosing, absolute)) return enclosing;
+  if (enclosing && holdsFolder(enclosing, absolute)) return [enclosing];
   const opened = open(homeOf(absolute));
-  return opened.pipeline.lone && namesNeighbour(opened.pipeline) ? open({ root: opened.root }) : opened;
+  const { lone } = opened.pipeline;
+  const isSettled = isFolder(absolute) || path.basename(absolute) === MANIFEST || (!lone && uses(opened, absolute));
+  const others = isSettled ? [] : pipelineFoldersAround(path.dirname(absolute)).map((root) => open({ root }));
+  const [user, ...more] = usersAmong(others, absolute);
+  if (user) return [user, ...more];
+  return [lone && namesNeighbour(opened.pipeline) ? open({ root: opened.root }) : opened];
+}
+
+/** Those that use a file: first those of which it is a task, and then by their folders. */
+export function usersAmong<One extends Opened>(all: One[], absolute: string): One[] {
+  const isLoaded = ({ root, pipeline }: One): number =>
+    Number(!tasksOfFile(pipeline, pathBetween(root, absolute)).length);
+  return all
+    .filter((one) => uses(one, absolute))
+    .sort((a, b) => isLoaded(a) - isLoaded(b) || (a.root < b.root ? -1 : 1));
+}
+
+function uses({ root, pipeline }: Opened, absolute: string): boolean {
+  const file = pathBetween(root, absolute);
+  return (!isAbove(file) || mayReachOut(pipeline)) && usesFile(pipeline, file);
+}
+
+/** It saves parsing each manifest of a repository. */
+function mayReachOut(pipeline: Pipeline): boolean {
+  return pipeline.text(MANIFEST)?.includes('..') ?? false;
+}
+
+/** A folder with no manifest, without the files that pipelines elsewhere use; and those pipelines. */
+export function withoutClaimed(loose: Opened, below: Opened[]): { rest: Opened; users: Opened[] } {
+  const { root, pipeline } = loose;
+  if (pipeline.lone || pipeline.text(MANIFEST) !== undefined) return { rest: loose, users: [] };
+  const known = new Map(below.map((one) => [one.root, one]));
+  const claimed = new Set<string>();
+  const users = pipelineFoldersAround(root)
+    .map((other) => known.get(other) ?? { root: other, pipeline: loadHome({ root: other }, diskFiles(other)) })
+    .filter((other) => {
+      const used = mayReachOut(other.pipeline) ? templatePaths(other.pipeline).filter(isAbove) : [];
+      const inside = used.flatMap((file) => pathFrom(root, path.join(other.root, file)) ?? []);
+      for (const file of inside) claimed.add(file);
+      return inside.length > 0;
+    });
+  if (!claimed.size) return { rest: loose, users };
+  return { rest: { root, pipeline: loadPipeline(diskFiles(root), { ...pipeline.files.options, claimed }) }, users };
 }
 
 /**

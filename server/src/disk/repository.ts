@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { loadPipeline } from '../analysis';
 import { MANIFEST } from '../config';
-import { isShared, repositoryAround } from './boundary';
+import { DAG_FOLDER, GUESSED_LEVELS, isShared, repositoryAround, unsharedAround } from './boundary';
 import { diskFiles } from './files';
 
 /** The `dag_id` of every other pipeline in the repository that holds `folder`. */
@@ -12,6 +12,16 @@ export function otherDagIds(folder: string): string[] {
   return (repository ? manifestFolders(repository, Infinity) : manifestFoldersNear(folder))
     .filter((other) => other !== folder)
     .map((other) => loadPipeline(diskFiles(other), { name: path.basename(other) }).dagId);
+}
+
+/** The folders of the pipelines that may reach into `folder`, sorted. */
+export function pipelineFoldersAround(folder: string): string[] {
+  const repository = repositoryAround(folder);
+  const found =
+    repository && !isShared(repository)
+      ? manifestFolders(repository, Infinity)
+      : unsharedAround(folder).flatMap((one) => manifestFolders(one, GUESSED_LEVELS));
+  return [...new Set(found)].sort();
 }
 
 /** Outside a repository: its siblings and cousins, but not through a folder that holds unrelated things. */
@@ -28,9 +38,11 @@ function manifestFolders(folder: string, levels: number): string[] {
   } catch {
     return [];
   }
+  if (entries.some(({ name }) => name === 'pyvenv.cfg')) return [];
+  const below = path.basename(folder) === DAG_FOLDER ? Infinity : levels;
   return entries.flatMap((entry) => {
     if (entry.name === MANIFEST) return folder;
-    const isSearched = entry.isDirectory() && levels > 0 && !/^(\.|node_modules$)/.test(entry.name);
-    return isSearched ? manifestFolders(path.join(folder, entry.name), levels - 1) : [];
+    const isSearched = entry.isDirectory() && below > 0 && !/^(\.|node_modules$)/.test(entry.name);
+    return isSearched ? manifestFolders(path.join(folder, entry.name), below - 1) : [];
   });
 }

@@ -10,7 +10,15 @@ import {
   type StatementOf,
   type Template,
 } from '../jinja';
-import { allTemplates, type Facts, factsOf, type Pipeline, referencesOf, templatePaths } from '../project';
+import {
+  allTemplates,
+  type Facts,
+  factsOf,
+  type Pipeline,
+  referencesOf,
+  searchPathOf,
+  templatePaths,
+} from '../project';
 
 export interface Definition {
   file: string;
@@ -103,10 +111,15 @@ export function loadedPath(pipeline: Pipeline, file: string, statement: { templa
   return load?.span.start === start ? load.path : undefined;
 }
 
-/** The literal paths that a template loads, in order, with spans inside their quotes. */
+/** The files that a template loads by a literal path, in order, with spans inside their quotes. */
 export function loadsOf(pipeline: Pipeline, file: string): { path: string; span: Binding['span'] }[] {
-  return literalLoads(pipeline.template(file) ?? NO_TEMPLATE);
+  const named = literalLoads(pipeline.template(file) ?? NO_TEMPLATE);
+  return searchPathOf(pipeline.files).length ? filesLoaded(pipeline, named) : named;
 }
+
+const filesLoaded = query((pipeline: Pipeline, named: ReturnType<typeof literalLoads>) =>
+  named.map(({ path, span }) => ({ path: pipeline.fileNamed(path), span })),
+);
 
 const literalLoads = weaklyMemoized((template: Template) =>
   referencesOf(template).templates.flatMap(({ path, span }) =>

@@ -11,7 +11,7 @@ import {
   type NodeOf,
   TESTS,
 } from '../jinja';
-import { loadableFiles } from '../project';
+import { loadableNames } from '../project';
 import { paramsOf } from '../render';
 import {
   type Definition,
@@ -25,6 +25,7 @@ import {
 } from './bindings';
 import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
+import { fileCompletion } from './file-completions';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { headerSnippets } from './snippets';
@@ -153,9 +154,9 @@ function stringItems(site: Site, node: NodeOf<'string'>): Completion[] {
   if (holder && 'template' in holder) {
     // Including a task's file would take that task out of the graph, so those come last.
     const taskFiles = new Set([...pipeline.tasks.values()].map((task) => task.file));
-    const isTask = (path: string): number => Number(taskFiles.has(path));
-    const files = loadableFiles(pipeline).filter((path) => path !== file);
-    return files.sort((a, b) => isTask(a) - isTask(b)).map((label) => ({ label, kind: 'file' }));
+    const isTask = (name: string): number => Number(taskFiles.has(pipeline.fileNamed(name)));
+    const files = loadableNames(pipeline).filter((name) => pipeline.fileNamed(name) !== file);
+    return files.sort((a, b) => isTask(a) - isTask(b)).map((name) => fileCompletion(pipeline, name));
   }
   const object = parent && objectWithKey(parent, node);
   return object ? members(site, object).filter(({ kind }) => kind === 'param' || kind === 'property') : [];

@@ -7,7 +7,8 @@ import { lineageOf } from '../lineage';
 import { loadableFiles, loadProblemsOf, type Pipeline, type SourceFiles, type Task, templatePaths } from '../project';
 import type { Renamings } from '../render';
 import { readersOf, respelt, tableOf } from './model-readers';
-import { followReferences, type Move, type Moved, movedBy, type Names } from './moves';
+import { type Move, type Moved, movedBy } from './moved-paths';
+import { followReferences, type Names } from './moves';
 import { allOccurrences } from './symbols';
 import { mentionSpans } from './tables';
 
@@ -18,7 +19,7 @@ export interface MovePlan {
   renamings: Renamings;
 }
 
-/** `entry` is a task of the manifest that gets a new name. A file that leaves the pipeline goes to `../`. */
+/** `entry` is a task of the manifest that gets a new name. */
 export function planMove(pipeline: Pipeline, moves: Move[], entry?: Names): MovePlan {
   const moved = movedBy(moves);
   const named = allOccurrences(pipeline).flatMap(({ kind, id }) => (kind === 'file' ? id : []));
@@ -129,12 +130,12 @@ function pipelineAfter(pipeline: Pipeline, files: string[], edits: TextEdit[], m
   // A moved file comes last, and so replaces one that has its new path.
   for (const file of files.toSorted((a, b) => Number(moved(a) !== a) - Number(moved(b) !== b))) {
     let text = pipeline.text(file);
-    if (text === undefined || moved(file).startsWith('../')) continue;
+    if (text === undefined) continue;
     for (const { span, text: inserted } of editsByFile.get(file)?.toSorted((a, b) => b.span.start - a.span.start) ?? [])
       text = text.slice(0, span.start) + inserted + text.slice(span.end);
     texts.set(moved(file), text);
   }
-  return loadPipeline(filesOf(texts), { name: pipeline.dagId });
+  return loadPipeline(filesOf(texts), { name: pipeline.dagId, repository: pipeline.files.options.repository });
 }
 
 function filesOf(texts: Map<string, string>): SourceFiles {

@@ -1,5 +1,5 @@
 // Keeps what refers to a file, folder or task right when that is renamed or moved.
-import { baseName, type FileSpan, groupBy, insidePath, parentOf, type TextEdit } from '../base';
+import { baseName, type FileSpan, groupBy, insidePath, isAbove, isWithin, parentOf, type TextEdit } from '../base';
 import { MANIFEST } from '../config';
 import {
   groupNameOf,
@@ -8,19 +8,15 @@ import {
   namesDefinedIn,
   type Pipeline,
   runnerEdits,
+  searchPathOf,
   taskNameOf,
   taskTreeOf,
 } from '../project';
 import type { Renamings } from '../render';
 import { inheritedBy, JINJA_WORDS } from './bindings';
+import { KEPT, type Move, type Moved, movedBy, namesAfter, pathEdit, searchPathEdits, whyUnnamed } from './moved-paths';
 import { NO_RENAMINGS } from './renamings';
-import { allOccurrences, type Occurrence } from './symbols';
-
-/** Of a file or a folder, from the pipeline's root. */
-export interface Move {
-  from: string;
-  to: string;
-}
+import { allOccurrences } from './symbols';
 
 /** The ways to write a task or folder. */
 export interface Names {
@@ -37,16 +33,6 @@ export interface FollowedReferences {
 
 const DOTTED_NAME = /^[\p{L}_][\p{L}\p{N}_]*(\.[\p{L}_][\p{L}\p{N}_]*)*$/u;
 
-/** Where each path goes. */
-export type Moved = (path: string) => string;
-
-export function movedBy(moves: Move[]): Moved {
-  return (path) => {
-    const move = moves.find(({ from }) => path === from || path.startsWith(`${from}/`));
-    return move ? move.to + path.slice(move.from.length) : path;
-  };
-}
-
 /** `entry` is a task of the manifest that gets a new name. */
 export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Names): FollowedReferences {
   const moved = movedBy(moves);
@@ -56,13 +42,19 @@ export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Name
     ({ word }) => word,
   );
   const lost: FollowedReferences['lost'] = [];
+  const renamed = namesAfter(pipeline, moves);
   const edits = allOccurrences(pipeline).flatMap((found): TextEdit[] => {
     const { kind, id, file, span } = found;
     const lose = (why: string): [] => {
-      if (!isOutside(moved(file))) lost.push({ file, span, why });
+      if (isAbove(file) || !isAbove(moved(file))) lost.push({ file, span, why });
       return [];
     };
-    if (kind === 'file' && isOutside(moved(id))) return lose(`${id} would be outside the pipeline.`);
+    if (found.isSearched) {
+      const name = renamed(found);
+      if (name === undefined) return lose(whyUnnamed(pipeline, id, moved(id)));
+      return name === KEPT ? [] : [pathEdit(pipeline, found, name)];
+    }
+    if (kind === 'file' && isAbove(moved(id))) return lose(`${id} would be outside the pipeline.`);
     if (kind === 'file') return moved(id) === id ? [] : [pathEdit(pipeline, found, moved(id))];
     const key = `${kind} ${id}`;
     const [old, next] = [before.get(key), after.get(key)];
@@ -88,11 +80,15 @@ export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Name
       return key.startsWith(kind) && next !== id ? [[id, next]] : [];
     });
   for (const { script, file, span } of taskTreeOf(pipeline.files).runLines)
-    if (isOutside(moved(script)) && !isOutside(moved(file)))
+    if (isAbove(moved(script)) && !isAbove(moved(file)))
       lost.push({ file, span, why: `${script} would be outside the pipeline.` });
-  const ofRunners = runnerEdits(pipeline, (path) => (isOutside(moved(path)) ? path : moved(path)));
+  const ofRunners = runnerEdits(pipeline, (path) => (isAbove(moved(path)) ? path : moved(path)));
   const renamings = { ...NO_RENAMINGS, tasks: changed('task '), groups: changed('folder ') };
-  return { edits: [...edits, ...exclusionEdits(pipeline, moved), ...ofRunners], lost, renamings };
+  return {
+    edits: [...edits, ...exclusionEdits(pipeline, moved), ...searchPathEdits(pipeline, moved), ...ofRunners],
+    lost,
+    renamings,
+  };
 }
 
 function whyUnwritable(pipeline: Pipeline, file: string, name: string): string | undefined {
@@ -102,10 +98,6 @@ function whyUnwritable(pipeline: Pipeline, file: string, name: string): string |
   const own = file === MANIFEST ? [] : namesDefinedIn(pipeline.template(file));
   const variables = [...own, ...inheritedBy(pipeline, file).map(({ binding }) => binding.name)];
   return variables.includes(root) ? `'${root}' is a variable there` : undefined;
-}
-
-function isOutside(path: string): boolean {
-  return path.startsWith('../');
 }
 
 /** Every task and folder under the key that it has now, with the names that it has once paths are `moved`. */
@@ -120,6 +112,9 @@ function naming(pipeline: Pipeline, moved: Moved, entry?: Names): Map<string, Na
   };
   const plain = plainFolders.map(moved);
   const names = new Map<string, Names>();
+  const searched = searchPathOf(pipeline.files)
+    .map(moved)
+    .filter((folder) => !isAbove(folder));
   // Disabled tasks too, since the manifest names them.
   const mayBeTask = (path: string): boolean => /\.sql$/i.test(path) && !/(^|\/)[_.]/.test(path);
   for (const file of loadableFiles(pipeline).filter((path) => mayBeTask(path) && mayBeTask(moved(path)))) {
@@ -135,7 +130,8 @@ function naming(pipeline: Pipeline, moved: Moved, entry?: Names): Map<string, Na
   for (const { id, name: current, file = '', declaration } of pipeline.tasks.values()) {
     if (declaration.file !== MANIFEST) continue;
     const name = entry?.id === id ? entry.name : current;
-    const folder = parentOf(moved(file)).replace(/(^|\/)_.*/, '');
+    const isSearched = isAbove(moved(file)) || searched.some((one) => isWithin(one, moved(file)));
+    const folder = isSearched ? '' : parentOf(moved(file)).replace(/(^|\/)_.*/, '');
     names.set(`task ${id}`, { name, id: idIn(folder, name, plain) });
   }
   return names;
@@ -146,15 +142,7 @@ function exclusionEdits(pipeline: Pipeline, moved: Moved): TextEdit[] {
   const patterns = yaml?.dataAt(['exclude']);
   return [patterns ?? []].flat().flatMap((pattern, index) => {
     const path = insidePath(String(pattern)) ?? '';
-    if (!yaml || moved(path) === path || isOutside(moved(path))) return [];
+    if (!yaml || moved(path) === path || isAbove(moved(path))) return [];
     return [pathEdit(pipeline, { ...yaml.valueAt(['exclude', index]), inYaml: true }, moved(path))];
   });
-}
-
-/** A file's name can hold anything, so it is escaped for the quotes that it stands in. */
-function pathEdit(pipeline: Pipeline, { file, span, inYaml }: Omit<Occurrence, 'kind' | 'id'>, path: string): TextEdit {
-  const quote = pipeline.text(file)?.[span.start - 1] ?? '';
-  if (quote === '"' || (quote === "'" && !inYaml)) return { file, span, text: path.replaceAll(quote, `\\${quote}`) };
-  if (quote === "'") return { file, span, text: path.replaceAll("'", "''") };
-  return { file, span, text: /^[\p{L}\p{N}_][\p{L}\p{N}_./*-]*$/u.test(path) ? path : JSON.stringify(path) };
 }

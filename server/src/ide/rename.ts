@@ -1,12 +1,13 @@
-import { type FileSpan, insidePath, parentOf, type TextEdit } from '../base';
+import { type FileSpan, insidePath, isAbove, parentOf, type TextEdit } from '../base';
 import { DICT_METHODS } from '../checks';
 import { ALL_CONTEXT_NAMES } from '../jinja';
-import { loadableFiles, type Pipeline, safeId, tasksOfFile } from '../project';
+import { loadableFiles, type Pipeline, repositoryPath, safeId, tasksOfFile } from '../project';
 import type { Renamings } from '../render';
 import { factsIn, JINJA_WORDS } from './bindings';
 import { prepareSqlRename, type Review, renameSql } from './columns/rename';
 import { placeOf, planMove, unreadProblem } from './move-plan';
-import type { Move, Names } from './moves';
+import type { Move } from './moved-paths';
+import type { Names } from './moves';
 import { paramFlow } from './param-flow';
 import { NO_RENAMINGS } from './renamings';
 import type { FileOffset } from './snapshot';
@@ -91,8 +92,9 @@ function renameTask(pipeline: Pipeline, id: string, name: string): Renamed {
 }
 
 function move(pipeline: Pipeline, from: string, typed: string): Renamed {
-  const to = insidePath(typed);
-  if (!to) return { problem: "A path starts at the pipeline's root, and stays inside it." };
+  const to = isAbove(from) ? repositoryPath(pipeline.files, typed) : insidePath(typed);
+  const bound = isAbove(from) ? 'the repository' : 'it';
+  if (!to) return { problem: `A path starts at the pipeline's root, and stays inside ${bound}.` };
   const files = loadableFiles(pipeline);
   const exists = (path: string): boolean =>
     pipeline.text(path) !== undefined || files.some((file) => file.startsWith(`${path}/`));

@@ -4,7 +4,16 @@ import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weakl
 import { type KeyPath, MANIFEST, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
 import { type Binding, references, type Template, type Use } from '../jinja';
-import { factsOf, isGiven, loadableFiles, type Pipeline, paramStep, taskReferences, templatePaths } from '../project';
+import {
+  factsOf,
+  isGiven,
+  loadableFiles,
+  type Pipeline,
+  paramStep,
+  repositoryPath,
+  taskReferences,
+  templatePaths,
+} from '../project';
 import { type Definition, definitionsOf, exported, factsIn, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';
 import { paramFlow } from './param-flow';
@@ -17,6 +26,8 @@ export interface Occurrence extends FileSpan {
   declares?: boolean;
   /** It stands in YAML, not in a template. */
   inYaml?: boolean;
+  /** It is a name that is searched for, or the `file` of a task, and `id` is where that leads. */
+  isSearched?: boolean;
   /** It is Jinja's own syntax, as in `{{ orders }}`, and not a text in quotes. */
   isExpression?: boolean;
 }
@@ -116,7 +127,13 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     found.push({ kind: 'param', id: name, file, span });
   for (const path of folders)
     found.push({ kind: 'file', id: insidePath(String(path.at(-1))) ?? '', ...yaml.keyAt(path) });
-  for (const path of entries) found.push(...pathAt([...path, 'file']));
+  for (const path of entries.map((entry) => [...entry, 'file'])) {
+    const written = yaml.dataAt(path);
+    const id = typeof written === 'string' ? repositoryPath(pipeline.files, written) : undefined;
+    const isName = id === insidePath(String(written));
+    if (id)
+      found.push({ kind: 'file', id: isName ? pipeline.fileNamed(id) : id, isSearched: true, ...yaml.valueAt(path) });
+  }
   if (yaml.file === MANIFEST) {
     found.push(...pathAt(['doc']));
     for (const { id, declaration } of pipeline.tasks.values())
@@ -145,7 +162,9 @@ function namedIn(pipeline: Pipeline, file: string, template: Template): Occurren
   const models = taskReferences(pipeline, file).flatMap(({ tasks: [task], node, object }): Occurrence[] =>
     task && object ? [{ kind: 'task', id: task.id, file, span: node.span, isExpression: true }] : [],
   );
-  const files = loadsOf(pipeline, file).map(({ path, span }): Occurrence => ({ kind: 'file', id: path, file, span }));
+  const files = loadsOf(pipeline, file).map(
+    ({ path, span }): Occurrence => ({ kind: 'file', id: path, isSearched: true, file, span }),
+  );
   return [...params, ...tasks, ...models, ...files];
 }
 

@@ -4,9 +4,10 @@ import { memoized, parentOf, type Span } from '../base';
 import { SCHEMAS } from '../checks';
 import { jsonSchemaAt, jsonSchemaOf, type KeyPath, MANIFEST, parseYaml, type YamlText } from '../config';
 import type { Data } from '../jinja';
-import { loadableFiles, type Pipeline } from '../project';
+import { loadableNames, type Pipeline } from '../project';
 import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
 import { PLACEHOLDER, touches } from './cursor';
+import { fileCompletion, nearbyFolders } from './file-completions';
 import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
 import type { FileOffset } from './snapshot';
 import { checkSnippets } from './snippets';
@@ -83,7 +84,8 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
   }
   if (key === 'param') return [...pipeline.params.keys()].map((label) => ({ label, kind: 'value' }));
   if (key === 'conn_id') return connections(pipeline);
-  if (key === 'file') return loadableFiles(pipeline).map((label) => ({ label, kind: 'file' }));
+  if (key === 'file') return loadableNames(pipeline).map((name) => fileCompletion(pipeline, name));
+  if (key === 'search_path') return nearbyFolders(pipeline).map((label) => ({ label, kind: 'folder' }));
   const choices =
     schema?.enum ?? schema?.items?.enum ?? schema?.examples ?? (schema?.type === 'boolean' ? [true, false] : []);
   return choices.map((choice) => ({ label: String(choice), kind: 'value' }));

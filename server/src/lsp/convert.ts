@@ -14,14 +14,15 @@ const SEVERITIES = {
 
 export type Converter = ReturnType<typeof converterFor>;
 
-/** Good until the pipeline changes. */
-export function converterFor(project: Project) {
+/** Good until the pipeline changes. `foreign` has the text of files that only other pipelines read. */
+export function converterFor(project: Project, foreign?: Map<string, string | undefined>) {
   const { pipeline, context } = project;
+  const textOf = (file: string) => foreign?.get(file) ?? pipeline.text(file);
   const mask = secretMasker(pipeline, context);
   const { textDocument, workspace } = project.editor.capabilities;
   const fades = textDocument?.publishDiagnostics?.tagSupport?.valueSet.includes(lsp.DiagnosticTag.Unnecessary);
   const uri = (file: string): string => project.editor.uriOf(path.join(project.root, file));
-  const documentOf = memoized((file: string) => TextDocument.create(file, 'sql', 0, pipeline.text(file) ?? ''));
+  const documentOf = memoized((file: string) => TextDocument.create(file, 'sql', 0, textOf(file) ?? ''));
   const position = (file: string, offset: number): lsp.Position => documentOf(file).positionAt(offset);
   const range = ({ file, span }: FileSpan): lsp.Range => ({
     start: position(file, span.start),
@@ -45,7 +46,7 @@ export function converterFor(project: Project) {
       const changes: Record<string, lsp.TextEdit[]> = {};
       for (const [file, own] of groupBy(edits, (edit) => edit.file))
         changes[uri(file)] = own.map((edit) => ({ range: range(edit), newText: edit.text }));
-      const made = [...new Set(edits.map(({ file }) => file))].filter((file) => pipeline.text(file) === undefined);
+      const made = [...new Set(edits.map(({ file }) => file))].filter((file) => textOf(file) === undefined);
       if (!moves.length && !made.length) return { changes };
       if (moves.length && !workspace?.workspaceEdit?.resourceOperations?.includes('rename'))
         throw new lsp.ResponseError(

@@ -12,9 +12,11 @@ import { URI } from 'vscode-uri';
 /** A document was opened, changed or closed. */
 export type DocumentEvent = DidOpenTextDocumentParams | DidChangeTextDocumentParams | DidCloseTextDocumentParams;
 
-/** Those under `sqldag` that the server heeds. */
 export interface Settings {
+  /** The setting of that name under `sqldag`. */
   columnHints: boolean;
+  /** The paths of the pipelines that the user has turned to, the latest last. */
+  preferred: string[];
 }
 
 export type Editor = ReturnType<typeof createEditor>;
@@ -24,7 +26,7 @@ export function createEditor() {
   const document = (absolute: string): TextDocument | undefined => open.get(keyOf(absolute))?.document;
   return {
     capabilities: {} as ClientCapabilities,
-    settings: { columnHints: true } as Settings,
+    settings: { columnHints: true, preferred: [] } as Settings,
     document,
     /** An open file's URI as the editor spells it, which may be `C:`, `c:` or `c%3A`. */
     uriOf: (absolute: string): string => document(absolute)?.uri ?? URI.file(absolute).toString(),

@@ -1,4 +1,5 @@
 // The standard requests. Each converts, calls the core, and converts back.
+import path from 'node:path';
 import * as lsp from 'vscode-languageserver';
 import { foundByFile, tidied } from '../analysis';
 import type { Span } from '../base';
@@ -6,9 +7,10 @@ import { MANIFEST } from '../config';
 import * as ide from '../ide';
 import { tasksOfFile } from '../project';
 import type { Converter } from './convert';
-import { completion, definition, hover, prepareRename, references, rename, signatureHelp } from './language';
+import { completion, definition, hover, prepareRename, references, signatureHelp } from './language';
 import { documentSymbols } from './outline';
 import type { TaskRef } from './protocol';
+import { rename } from './rename';
 import type { Features, Target } from './target';
 
 /** They are answered at once, from one file and what it loads. */
@@ -59,7 +61,7 @@ function inlayHints({ project, snapshot, file, convert }: Target, { range }: lsp
   ];
 }
 
-function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target): lsp.CodeLens[] {
+function codeLenses({ project, snapshot: { pipeline }, file, users, convert }: Target): lsp.CodeLens[] {
   const isManifest = file === MANIFEST;
   const tasks = isManifest ? [...pipeline.tasks.values()].filter((task) => !task.file) : tasksOfFile(pipeline, file);
   const top = lsp.Range.create(0, 0, 0, 0);
@@ -78,7 +80,11 @@ function codeLenses({ project, snapshot: { pipeline }, file, convert }: Target):
   });
   const hasGraph = isManifest || (tasks.length > 0 && !pipeline.lone);
   const whole = (title: string, command: string) => lens(top, title, command, { path: project.path });
+  const choice = lens(top, `In ${pipeline.dagId} (1 of ${users.length} pipelines)`, 'choosePipeline', {
+    path: path.join(project.root, file),
+  });
   return [
+    ...(users.length > 1 ? [choice] : []),
     ...(isManifest ? [whole('$(run-all)\u00a0Run Pipeline', 'runPipeline'), whole('Resume', 'resumeRun')] : []),
     ...(isManifest && pipeline.groups.size > 0 ? [whole('Run Group…', 'runGroup')] : []),
     ...lenses,

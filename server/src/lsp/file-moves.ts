@@ -1,13 +1,17 @@
 // Files and folders that the editor is about to move.
 import path from 'node:path';
 import type * as lsp from 'vscode-languageserver';
-import type { TextEdit } from '../base';
+import { append, isAbove, type TextEdit } from '../base';
+import { pathBetween, pathFrom } from '../disk';
 import * as ide from '../ide';
-import type { Pipeline } from '../project';
+import { isAffectedBy, type Pipeline } from '../project';
 import { converterFor } from './convert';
 import { pathOf } from './editor';
 import type { Project, Projects } from './project';
 import type { Requests } from './protocol';
+
+/** A file that goes to a nested pipeline leaves this one, for a place that no path reaches. */
+const NOWHERE = '../.nested';
 
 /** The last Rename Symbol that moves a file, with the texts that it edits as they were. */
 const lastRenames = new WeakMap<Project, { moves: string; texts: [string, string | undefined][] }>();
@@ -24,12 +28,20 @@ export function planMoves(
 ): Requests['sqldag/planMoves']['result'] {
   const changes: NonNullable<lsp.WorkspaceEdit['changes']> = {};
   const breaks: string[] = [];
+  const add = (project: Project, edits: TextEdit[]): void => {
+    for (const [uri, list] of Object.entries(converterFor(project).edit(edits).changes ?? {})) {
+      // Pipelines that share a file each ask for the same edit.
+      const taken = new Set(changes[uri]?.map(({ range }) => JSON.stringify(range)));
+      changes[uri] = [...(changes[uri] ?? []), ...list.filter(({ range }) => !taken.has(JSON.stringify(range)))];
+    }
+  };
+  for (const project of projects.values()) add(project, relocationEdits(project, files));
   for (const [project, moves] of movesByProject(projects, files)) {
     const { pipeline } = project;
     if (isEdited(project, pipeline, moves)) continue;
     const plan = ide.planMove(pipeline, moves);
     project.renamings.expect(plan.renamings);
-    Object.assign(changes, converterFor(project).edit(plan.edits).changes);
+    add(project, plan.edits);
     breaks.push(...plan.breaks);
   }
   return { edit: { changes }, breaks };
@@ -37,17 +49,36 @@ export function planMoves(
 
 export function movesByProject(projects: Projects, files: lsp.FileRename[]): Map<Project, ide.Move[]> {
   const moves = new Map<Project, ide.Move[]>();
-  for (const { oldUri, newUri } of files) {
-    const [source, destination] = [pathOf(oldUri), pathOf(newUri)];
-    const found = source === undefined ? undefined : projects.holding(source);
-    if (!found?.file || found.project.onlyFile || destination === undefined) continue;
-    const { project, file: from } = found;
-    const target = projects.holding(path.dirname(destination));
-    const name = path.basename(destination);
-    const to = target?.project === project ? path.posix.join(target.file, name) : `../${name}`;
-    moves.set(project, [...(moves.get(project) ?? []), { from, to }]);
+  for (const [source, destination] of pathsOf(files)) {
+    const holders = [projects.around(source), ...projects.sharing(source)];
+    for (const project of projects.values()) {
+      const { root, pipeline, onlyFile } = project;
+      const [from, to] = [pathBetween(root, source), pathBetween(root, destination)];
+      const isConcerned = isAbove(from) ? isAffectedBy(pipeline.files, from) : holders.includes(project);
+      if (onlyFile || !isConcerned || pathFrom(source, root) !== undefined) continue;
+      const isNested = !isAbove(to) && projects.around(path.dirname(destination)) !== project;
+      append(moves, project, { from, to: isNested ? `${NOWHERE}/${to}` : to });
+    }
   }
   return moves;
+}
+
+/** Keeps the paths that lead out of a pipeline right when its own folder moves. */
+function relocationEdits({ root, pipeline }: Project, files: lsp.FileRename[]): TextEdit[] {
+  const moves = pathsOf(files);
+  const moved = (absolute: string): string => {
+    const [source, destination] = moves.find(([one]) => pathFrom(one, absolute) !== undefined) ?? [];
+    return source && destination ? path.join(destination, pathBetween(source, absolute)) : absolute;
+  };
+  if (moved(root) === root) return [];
+  return ide.outerPathEdits(pipeline, (file) => pathBetween(moved(root), moved(path.join(root, file))));
+}
+
+function pathsOf(files: lsp.FileRename[]): [source: string, destination: string][] {
+  return files.flatMap(({ oldUri, newUri }): [string, string][] => {
+    const [source, destination] = [pathOf(oldUri), pathOf(newUri)];
+    return source === undefined || destination === undefined ? [] : [[source, destination]];
+  });
 }
 
 function isEdited(project: Project, pipeline: Pipeline, moves: ide.Move[]): boolean {

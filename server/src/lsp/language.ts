@@ -1,8 +1,6 @@
 // The requests about the name at the cursor.
 import * as lsp from 'vscode-languageserver';
 import * as ide from '../ide';
-import { noteRename } from './file-moves';
-import { reviewedEdit } from './reviewed-edit';
 import { NEEDS_LINEAGE, type Target } from './target';
 
 const KINDS: Record<ide.Completion['kind'], lsp.CompletionItemKind> = {
@@ -120,16 +118,4 @@ export function references(
 export function prepareRename({ snapshot, convert, at }: Target, { position }: lsp.PrepareRenameParams) {
   const found = ide.prepareRename(snapshot.pipeline, at(position));
   return found ? { range: convert.range(found), placeholder: found.name } : null;
-}
-
-export function rename({ project, snapshot, convert, at }: Target, { position, newName }: lsp.RenameParams) {
-  const renamed = ide.rename(snapshot.pipeline, at(position), newName);
-  if ('problem' in renamed) return new lsp.ResponseError<void>(lsp.LSPErrorCodes.RequestFailed, renamed.problem);
-  const { edits, moves, renamings, review } = renamed;
-  if (review && project.editor.capabilities.workspace?.workspaceEdit?.changeAnnotationSupport)
-    return reviewedEdit(convert, edits, review);
-  const edit = convert.edit(edits, moves);
-  project.renamings.expect(renamings);
-  noteRename(project, snapshot.pipeline, moves, edits);
-  return edit;
 }

@@ -1,9 +1,10 @@
 // One pipeline that a thread keeps up to date.
 import path from 'node:path';
 import { ifSame } from '../base';
-import { diskFiles, type Home, loadHome, pathFrom } from '../disk';
+import { MANIFEST } from '../config';
+import { diskFiles, type Home, loadHome, pathBetween, usersAmong } from '../disk';
 import { type Known, NOTHING_KNOWN, watchRenamings } from '../ide';
-import type { Pipeline } from '../project';
+import { outerPathsOf, type Pipeline } from '../project';
 import { newRunContext, type RunContext } from '../render';
 import { type Editor, keyOf, tidyPath } from './editor';
 
@@ -35,6 +36,7 @@ export function createProject({ root, onlyFile }: Home, editor: Editor, context?
     { root, onlyFile },
     { list: (folder) => disk.list(folder), read: (file) => disk.read(file) },
   );
+  let outer = outerPathsOf(pipeline.files);
   return {
     root,
     onlyFile,
@@ -49,6 +51,9 @@ export function createProject({ root, onlyFile }: Home, editor: Editor, context?
       for (const one of written) pipeline.files.changed(one);
       // What it has noted of the folders may no longer hold.
       if (written.length) disk = openDisk();
+      // Nobody has reported what happened in a folder while it was not searched.
+      if (outer !== outerPathsOf(pipeline.files)) pipeline.files.changed('..');
+      outer = outerPathsOf(pipeline.files);
       if (context) this.context = ifSame(this.context, context);
     },
   };
@@ -58,18 +63,42 @@ export function projectPath({ root, onlyFile }: Home): string {
   return path.join(root, onlyFile ?? '');
 }
 
+export interface Held {
+  project: Project;
+  file: string;
+  /** See `Projects.sharing`. */
+  users: Project[];
+}
+
 /** A thread's pipelines, by their paths. */
 export class Projects extends Map<string, Project> {
   at(folder: string): Project | undefined {
     return this.get(keyOf(tidyPath(folder)));
   }
 
-  /** The innermost pipeline that has a file. */
-  holding(absolute: string): { project: Project; file: string } | undefined {
+  /** The pipeline that answers for a file: the first of its `users`, or else the innermost that it lies in. */
+  holding(absolute: string): Held | undefined {
+    const users = this.sharing(absolute);
+    const project = users[0] ?? this.around(absolute);
+    return project && { project, file: pathBetween(project.root, absolute), users };
+  }
+
+  around(absolute: string): Project | undefined {
     for (let at = absolute; ; at = path.dirname(at)) {
       const project = this.at(at);
-      if (project) return { project, file: pathFrom(project.root, absolute) ?? '' };
-      if (path.dirname(at) === at) return undefined;
+      if (project || path.dirname(at) === at) return project;
     }
+  }
+
+  /** The pipelines that use a file, if any does that it doesn't lie in. The one that the user turned to last is first. */
+  sharing(absolute: string): Project[] {
+    const around = this.around(absolute);
+    const others = [...this.values()].filter((one) => one !== around && !one.onlyFile);
+    const users = path.basename(absolute) === MANIFEST ? [] : usersAmong(others, absolute);
+    if (!users.length) return [];
+    const rank = (one: Project): number => one.editor.settings.preferred.indexOf(one.path);
+    return [...usersAmong(around && !around.onlyFile ? [around] : [], absolute), ...users].sort(
+      (a, b) => rank(b) - rank(a),
+    );
   }
 }

@@ -8,7 +8,7 @@ import type { ColumnRef, ColumnsQuery, ColumnsView, ContextEdit, ContextField } 
 import type { Piece } from '../jinja';
 import type { Renamings, RunContext } from '../render';
 
-/** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes. */
+/** What the editor's views know of a pipeline. Files are paths from `root`, with forward slashes, and may begin with `../`. */
 export interface PipelineView {
   /** Identifies it: the absolute path of its folder, or of a lone file outside every pipeline. */
   path: string;
@@ -20,6 +20,15 @@ export interface PipelineView {
   tables: TableView[];
   environments: Pick<Environment, 'name' | 'protected' | 'connections'>[];
   errors: number;
+  /** Absent if it reads nothing outside `root`. */
+  outer?: {
+    /** Its search folders there. */
+    folders: string[];
+    /** The files that tasks name with `../`. */
+    named: string[];
+    /** The files there that tasks load. */
+    loaded: string[];
+  };
 }
 
 /** A list is absent if this part of it is as in the last view. */
@@ -83,6 +92,7 @@ export interface TaskRef {
 /** Absolute paths. */
 export interface OutputPlaces {
   root: string;
+  outer?: PipelineView['outer'];
   /** The folder of the team's own DAG and task templates. */
   templates?: string;
   /** The pipeline's own folder in the output folder, beside its DAG file. */
@@ -137,6 +147,8 @@ export interface Requests {
 export interface ClientNotifications {
   /** Undoes `sqldag/open`. */
   'sqldag/close': { path: string };
+  /** Of the pipelines that share a file, the one that comes last here answers for it. */
+  'sqldag/prefer': { paths: string[] };
   'sqldag/runContext': { path: string; context: RunContext };
 }
 

@@ -6,6 +6,7 @@ import { messageOf } from '../base';
 import { columnsView, contextFields, editContext, nextRunContext, preview } from '../ide';
 import { newRunContext } from '../render';
 import { planMoves } from './file-moves';
+import { outerOf } from './outer';
 import type { Project, Projects } from './project';
 import type { Requests } from './protocol';
 import { savedText } from './saved-text';
@@ -34,6 +35,7 @@ export function pipelineRequests(projects: Projects): {
       const templates = settings.templates && resolve(root, settings.templates);
       return {
         root,
+        outer: outerOf(project.pipeline),
         templates,
         copies: dirname(resolve(output, indexFileOf(dagId))),
         isGenerated: wasGenerated(root, output, dagId),

@@ -61,7 +61,7 @@ export function routeRequests(connection: Connection, server: Server): void {
       readAhead(project, file);
       const isNear =
         checked.has(project.path) || discoveryOf(project.pipeline.files).listing.sqlFiles.length <= FEW_TASKS;
-      const target = targetOf(found, isNear ? 'near' : 'far');
+      const target = targetOf(projects, found, isNear ? 'near' : 'far');
       const ask = () => feature(target, params as never);
       const [answer, text] = [ask(), project.pipeline.text(file)];
       const fetched = server.schemaOf(project).fetch();

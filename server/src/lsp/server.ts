@@ -3,7 +3,7 @@ import * as lsp from 'vscode-languageserver/node';
 import { weaklyMemoized } from '../base';
 import { borrowSchema } from './borrowed-schema';
 import { offeredTo } from './capabilities';
-import { createEditor, type DocumentEvent, keyOf, pathOf } from './editor';
+import { createEditor, type DocumentEvent, keyOf, pathOf, type Settings } from './editor';
 import { firstRead } from './first-read';
 import { progressShownBy } from './progress';
 import { type Project, Projects } from './project';
@@ -86,11 +86,18 @@ export function serve(connection: lsp.Connection, checker: lsp.MessageConnection
     void tell('stop', {});
   });
 
-  connection.onDidChangeConfiguration(({ settings }) => {
-    editor.settings = { columnHints: settings?.sqldag?.columnHints !== false };
+  function configure(settings: Partial<Settings>): void {
+    editor.settings = { ...editor.settings, ...settings };
     void tell('settings', editor.settings);
     refresh();
-  });
+  }
+
+  connection.onDidChangeConfiguration(({ settings }) =>
+    configure({ columnHints: settings?.sqldag?.columnHints !== false }),
+  );
+  connection.onNotification('sqldag/prefer', ({ paths }: ClientNotifications['sqldag/prefer']) =>
+    configure({ preferred: paths }),
+  );
   connection.onDidChangeWatchedFiles(({ changes }) => workspace.changed(pathsOf(changes)));
   connection.onNotification('sqldag/close', ({ path }: ClientNotifications['sqldag/close']) => workspace.close(path));
   connection.onNotification('sqldag/runContext', ({ path, context }: ClientNotifications['sqldag/runContext']) =>

@@ -2,15 +2,14 @@ import type { Position, TextDocumentIdentifier } from 'vscode-languageserver';
 import type { FileOffset, Snapshot } from '../ide';
 import { type Converter, converterFor } from './convert';
 import { pathOf } from './editor';
-import type { Project, Projects } from './project';
+import type { Held, Projects } from './project';
 
 export type AboutFile = { textDocument: TextDocumentIdentifier };
 
 /** The file that a request is about. */
-export interface Target {
-  project: Project;
+export interface Target extends Held {
+  projects: Projects;
   snapshot: Snapshot;
-  file: string;
   convert: Converter;
   at(position: Position): FileOffset;
   /** Only the checker scans every task's SQL. It is `far` while the checker is at a long first check. */
@@ -26,13 +25,14 @@ export const NEEDS_LINEAGE = Symbol('needs lineage');
 export type Features = Record<string, (target: Target, params: never) => unknown>;
 
 /** Undefined for a document outside every pipeline. */
-export function fileAt(projects: Projects, uri: string): ReturnType<Projects['holding']> {
+export function fileAt(projects: Projects, uri: string): Held | undefined {
   const absolute = pathOf(uri);
   return absolute === undefined ? undefined : projects.holding(absolute);
 }
 
-export function targetOf({ project, file }: Pick<Target, 'project' | 'file'>, lineage: Target['lineage']): Target {
+export function targetOf(projects: Projects, held: Held, lineage: Target['lineage']): Target {
+  const { project, file } = held;
   const convert = converterFor(project);
   const at = (position: Position): FileOffset => ({ file, offset: convert.offset(file, position) });
-  return { project, file, convert, snapshot: project, at, lineage };
+  return { ...held, projects, convert, snapshot: project, at, lineage };
 }

@@ -1,8 +1,19 @@
 // Which pipelines there are, and which of them a change touches.
 import fs from 'node:fs';
 import path from 'node:path';
+import { isAbove } from '../base';
 import { MANIFEST } from '../config';
-import { type Home, holdsFolder, homeOf, isFolder, manifestFolderAround, pathFrom } from '../disk';
+import {
+  type Home,
+  holdsFolder,
+  homeOf,
+  isFolder,
+  manifestFolderAround,
+  openPipelines,
+  pathBetween,
+  pathFrom,
+} from '../disk';
+import { isAffectedBy, outerPathsOf, usesFile } from '../project';
 import type { RunContext } from '../render';
 import { type Editor, keyOf, tidyPath } from './editor';
 import { wholly } from './first-read';
@@ -34,7 +45,29 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
   const pinned = new Set<Project>();
   let folders: string[] = [];
   /** Whether the editor tells us of changes there. */
-  const isWatched = ({ root }: Project): boolean => folders.some((folder) => pathFrom(folder, root) !== undefined);
+  const isWatched = ({ root }: Pick<Project, 'root'>): boolean =>
+    folders.some((folder) => pathFrom(folder, root) !== undefined);
+
+  /** The path from its root of a file or folder that can bear on a pipeline. */
+  function pathIn({ root, pipeline }: Project, absolute: string): string | undefined {
+    const file = pathBetween(root, absolute);
+    return isAbove(file) && isAffectedBy(pipeline.files, file) ? file : pathFrom(root, absolute);
+  }
+
+  /** What may have changed without our being told. */
+  function unwatched(project: Project): string[] {
+    if (!isWatched(project)) return [''];
+    const outer = [...outerPathsOf(project.pipeline.files)];
+    const top = path.join(project.root, project.pipeline.files.options.repository?.place.replace(/[^/]+/g, '..') ?? '');
+    return !outer.length || isWatched({ root: top })
+      ? []
+      : outer.filter((one) => !isWatched({ root: path.join(project.root, one) }));
+  }
+
+  /** A lone file that a pipeline has begun to use is that pipeline's. */
+  function dropClaimed(): void {
+    for (const one of projects.values()) if (one.onlyFile && projects.sharing(one.path).length) remove(one);
+  }
 
   function add(home: Home): Project {
     const known = projects.at(projectPath(home));
@@ -45,6 +78,7 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
       if (other.onlyFile && pathFrom(home.root, other.path) !== undefined) remove(other);
     }
     listener.added(made);
+    dropClaimed();
     return made;
   }
 
@@ -59,11 +93,21 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
     const proof = pinned.has(project) ? project.path : path.join(project.root, MANIFEST);
     if (fs.existsSync(proof)) listener.changed(project, change);
     else remove(project);
+    dropClaimed();
   }
 
   function notice(absolute: string): void {
     const root = manifestFolderAround(tidyPath(absolute));
     if (root !== undefined) add({ root });
+  }
+
+  /** They may lie outside the workspace's folders. */
+  function noticeUsers(absolute: string): void {
+    const held = projects.holding(absolute);
+    const isSettled = held && (held.file === MANIFEST || usesFile(held.project.pipeline, held.file));
+    if (isSettled || isFolder(absolute) || !fs.existsSync(absolute)) return;
+    for (const { root, pipeline } of openPipelines(absolute))
+      if (pipeline.text(MANIFEST) !== undefined) add({ root: tidyPath(root) });
   }
 
   return {
@@ -74,6 +118,7 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
     },
     open(absolute) {
       notice(absolute);
+      noticeUsers(absolute);
       const found = projects.holding(absolute);
       const holds = ({ project, file }: NonNullable<typeof found>): boolean =>
         !file || !isFolder(absolute) || holdsFolder(wholly(project), absolute);
@@ -99,15 +144,15 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
     },
     edited(absolute) {
       for (const project of projects.values()) {
-        const edited = pathFrom(project.root, absolute);
-        if (edited !== undefined) keepOrRemove(project, { edited, written: isWatched(project) ? [] : [''] });
+        const edited = pathIn(project, absolute);
+        if (edited !== undefined) keepOrRemove(project, { edited, written: unwatched(project) });
       }
     },
     changed(absolutes) {
       const paths = [...new Set(absolutes)].filter((absolute) => !absolute.split(path.sep).includes('.git'));
       for (const project of projects.values()) {
         const { root } = project;
-        const written = paths.flatMap((one) => pathFrom(root, one) ?? (pathFrom(one, root) === undefined ? [] : ''));
+        const written = paths.flatMap((one) => (pathFrom(one, root) === undefined ? (pathIn(project, one) ?? []) : ''));
         if (written.length) keepOrRemove(project, { written });
       }
       for (const absolute of paths) {

@@ -80,8 +80,9 @@ function readDoc(
 }
 
 const taskFilesOf = query((files: PipelineFiles): Listing => {
-  const { onlyFile } = files.options;
-  return onlyFile ? listingOf([onlyFile]) : listTaskFiles(files, exclusionsOf(files));
+  const { onlyFile, claimed } = files.options;
+  const listing = onlyFile ? listingOf([onlyFile]) : listTaskFiles(files, exclusionsOf(files));
+  return claimed ? { ...listing, sqlFiles: listing.sqlFiles.filter((file) => !claimed.has(file)) } : listing;
 });
 
 /** Their files are tasks only where the manifest names them. */

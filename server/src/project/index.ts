@@ -7,7 +7,15 @@ export { groupNameOf, safeId, taskNameOf } from './files/ids';
 export { type LoadOptions, PipelineFiles, type Repository, type SourceFiles } from './files/inputs';
 export { misnamedManifestsAmong } from './files/misnamed-manifest';
 export { compareOrdinals, dateOrdersOf, inOrder, ordinalOf, ordinalsOf } from './files/ordinals';
-export { isReached, outerPathsOf, repositoryPath, searchNamesOf, searchPathOf } from './files/search-path';
+export {
+  fileNamed,
+  isAffectedBy,
+  isReached,
+  outerPathsOf,
+  repositoryPath,
+  searchNamesOf,
+  searchPathOf,
+} from './files/search-path';
 export { encodingOf, manifestOf, readSource } from './files/source';
 export { outlineAmongAll, traitsOf } from './files/traits';
 export { LONGEST_NAME } from './models/materialize';
@@ -27,6 +35,7 @@ export {
   tasksOfFile,
   taskWithId,
   templatePaths,
+  usesFile,
 } from './queries';
 export { runnerEdits } from './runners/moves';
 export { disabling, entryEdits, newlineOf, settingEdits, settingFix } from './setting-edit';

@@ -1,9 +1,11 @@
 // Questions about a pipeline's tasks and files.
-import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf } from '../base';
+
+import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf, weaklyMemoized } from '../base';
 import { settingIn, type TaskKeys, templatesIn } from '../config';
 import { loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
+import { isReached } from './files/search-path';
 import { searchedNamesOf } from './files/searched';
 import { traitsAmongAll } from './files/traits';
 import type { Pipeline } from './pipeline';
@@ -61,6 +63,14 @@ const layersByTask = query(
 export function templatePaths({ files }: Pipeline): string[] {
   return templatePathsOf(files);
 }
+
+/** Whether a task is made of this file, or may load it. */
+export function usesFile(pipeline: Pipeline, file: string): boolean {
+  if (!isReached(pipeline.files, file)) return false;
+  return tasksOfFile(pipeline, file).length > 0 || setOf(templatePaths(pipeline)).has(file);
+}
+
+const setOf = weaklyMemoized((paths: string[]) => new Set(paths));
 
 export function loadableFiles({ files }: Pipeline): string[] {
   return loadableFilesOf(files);

@@ -60,7 +60,7 @@ export function serveChecks(main: MessageConnection): void {
       if (!found || (method in CHECKED_FEATURES && !(await isChecked(found, token)))) return null;
       refuseIfCancelled(token);
       lender.knowIfSmall(found.project);
-      return feature(targetOf(found, 'here'), params as never);
+      return feature(targetOf(projects, found, 'here'), params as never);
     });
   }
   const { 'sqldag/columns': columns, ...atOnce } = pipelineRequests(projects);

@@ -3,7 +3,7 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { LogMessageNotification, MessageType, PublishDiagnosticsNotification } from 'vscode-languageserver';
 import { checkSteps } from '../../analysis';
 import { messageOf } from '../../base';
-import { pathFrom } from '../../disk';
+import { pathBetween } from '../../disk';
 import { taskCount } from '../../project';
 import type { Editor } from '../editor';
 import type { Project } from '../project';
@@ -58,7 +58,7 @@ export function createPublisher(tell: Send<FromChecker>, editor: Editor, onCheck
     const { project, reports } = job;
     const { pipeline, context, path, root } = project;
     const [isFirst, started] = [!job.view, performance.now()];
-    const open = editor.openPaths().flatMap((absolute) => pathFrom(root, absolute) ?? []);
+    const open = editor.openPaths().map((absolute) => pathBetween(root, absolute));
     const isLarge = taskCount(pipeline) > FEW_TASKS;
     if (isLarge) for (const file of open) reports.sendEarly(file);
     if (!isFirst) rendersChanged(project);

@@ -7,6 +7,7 @@ import { MANIFEST } from '../../config';
 import { lineageOf } from '../../lineage';
 import { kindOf, type Pipeline, sendsSql, type Task } from '../../project';
 import type { RunContext } from '../../render';
+import { outerOf } from '../outer';
 import type { Project } from '../project';
 import type { PipelineView, TaskView } from '../protocol';
 import { drawingOf } from './drawing';
@@ -29,6 +30,7 @@ export const viewOf = query(
         connections: each.connections,
       })),
       errors: countsOf(pipeline, context).errors,
+      outer: outerOf(pipeline),
     };
   },
 );

@@ -15,6 +15,8 @@ export interface LoadOptions {
   name: string;
   /** For a file outside every pipeline: it is the one task, and its neighbours are there only to be included. */
   onlyFile?: string;
+  /** For a folder with no manifest: the files in it that belong to pipelines that have one. */
+  claimed?: Set<string>;
   /** Without one, nothing outside the pipeline's folder is reached. */
   repository?: Repository;
 }

@@ -1,6 +1,17 @@
 // Where a pipeline reaches beyond its own folder. A file is known by its real path from that folder, which may begin
 // with `../`. A name is what a template loads it by.
-import { type Diagnostic, diagnostic, ifSame, insidePath, isAbove, isWithin, messageOf, query } from '../../base';
+import {
+  type Diagnostic,
+  diagnostic,
+  ifSame,
+  insidePath,
+  isAbove,
+  isWithin,
+  messageOf,
+  parentOf,
+  query,
+  weaklyMemoized,
+} from '../../base';
 import type { PipelineFiles } from './inputs';
 import { manifestOf } from './source';
 
@@ -27,6 +38,17 @@ export function isReached(files: PipelineFiles, path: string): boolean {
   if (repositoryPath(files, path) !== path) return false;
   return outerPathsOf(files).has(path) || searchPathOf(files).some((folder) => isWithin(folder, path));
 }
+
+/** Whether a change to a file or folder outside the pipeline's folder can bear on the pipeline. */
+export function isAffectedBy(files: PipelineFiles, path: string): boolean {
+  return withFoldersOf(outerPathsOf(files)).has(path) || isReached(files, path);
+}
+
+const withFoldersOf = weaklyMemoized((paths: Set<string>) => {
+  const all = new Set(paths);
+  for (const path of all) all.add(parentOf(path));
+  return all;
+});
 
 /** A path as typed, as the shortest from the pipeline's folder. Undefined if it leaves the repository, or is hidden there. */
 export function repositoryPath({ options }: PipelineFiles, typed: string): string | undefined {
@@ -61,10 +83,14 @@ export function whyRefused({ options }: PipelineFiles, typed: string): string {
  * The file that a name loads: that of the pipeline's own folder, or else of the first search folder that has one. With
  * none, it is the name itself.
  */
-export function fileNamed(files: PipelineFiles, name: string, exists: (path: string) => boolean): string {
+export function fileNamed(
+  files: PipelineFiles,
+  name: string,
+  exists: (path: string) => boolean,
+  folders = searchPathOf(files),
+): string {
   const [, levels, rest] = (name.startsWith(ABOVE) && NAME_ABOVE.exec(name)) || [];
   if (levels) return '../'.repeat(Number(levels)) + rest;
-  const folders = searchPathOf(files);
   if (!folders.length || !name || insidePath(name) !== name || exists(name)) return name;
   for (const folder of folders) {
     const path = repositoryPath(files, `${folder}/${name}`);
@@ -74,14 +100,14 @@ export function fileNamed(files: PipelineFiles, name: string, exists: (path: str
 }
 
 /** The names that the search folders give a path, be they hidden by another file or not. */
-export function searchNamesOf(files: PipelineFiles, path: string): string[] {
+export function searchNamesOf(files: PipelineFiles, path: string, folders = searchPathOf(files)): string[] {
   const home = files.options.repository?.place ?? '';
   const fromTop = (one: string): string[] => {
     const parts = home ? home.split('/') : [];
     for (const part of one.split('/')) part === '..' ? parts.pop() : parts.push(part);
     return parts;
   };
-  return searchPathOf(files).flatMap((folder) =>
+  return folders.flatMap((folder) =>
     isWithin(folder, path) ? fromTop(path).slice(fromTop(folder).length).join('/') || [] : [],
   );
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { parentOf } from '../../base';
+import { isAbove, parentOf } from '../../base';
 import { MANIFEST } from '../../config';
 import { diskFiles, type Opened } from '../../disk';
 import { misnamedManifestsAmong, type Task } from '../../project';
@@ -11,7 +11,7 @@ import type { PlanError } from './types';
  * Without theirs, the tasks would go to another database, and past `protected`.
  */
 export function misnamedManifests({ root }: Opened, tasks: Iterable<Task>): PlanError[] {
-  const folders = new Set([...tasks].map(({ file = '' }) => path.join(root, parentOf(file))));
+  const folders = new Set([...tasks].map(({ file = '' }) => path.join(root, isAbove(file) ? '' : parentOf(file))));
   const errors: PlanError[] = [];
   for (const folder of folders) {
     const names = filesIn(folder);

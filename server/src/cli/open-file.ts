@@ -1,0 +1,28 @@
+// The pipeline of a file that a command names.
+import path from 'node:path';
+import { type Opened, openPipeline, openPipelines, pathBetween } from '../disk';
+import { isReached } from '../project';
+import { UsageError } from './options';
+import { printable, printLines, shownPath } from './output';
+
+export const DIR_HELP = "the pipeline's folder, if it has no sqldag.yml or several use the file";
+
+/** Of several that use it, `dir` chooses. Otherwise it is the first, which a command that changes data must not settle for. */
+export function openFile(target: string, dir: string | undefined, { mustChoose = false } = {}): Opened {
+  if (dir !== undefined) return openPipeline(dir);
+  const [first, ...others] = openPipelines(target);
+  if (!others.length) return first;
+  const [own, ...more] = [first, ...others].map(({ root }) => shownPath(root) || '.');
+  if (mustChoose)
+    throw new UsageError(`Choose a pipeline of ${target} with --dir. It is used by ${[own, ...more].join(', ')}.`);
+  printLines([printable(`This is as ${own} uses it. --dir chooses another: ${more.join(', ')}.`)], process.stderr);
+  return first;
+}
+
+/** Its path from the pipeline's folder. */
+export function fileIn({ root, pipeline }: Opened, target: string): string {
+  const file = pathBetween(root, path.resolve(target));
+  if (!isReached(pipeline.files, file) || pipeline.text(file) === undefined)
+    throw new UsageError(`There is no file ${target} in ${root}.`);
+  return file;
+}
