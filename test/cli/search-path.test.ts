@@ -18,7 +18,7 @@ test('a command finds the pipeline of a file that lies elsewhere, with no git', 
   const { run } = repository({ 'dags/sqldag.yml': 'discover: false' });
   expect(await run(`render ${LOAD}`)).toMatchObject({ status: 0, stdout: expect.stringContaining("'EU'"), stderr: '' });
   expect(JSON.parse((await run(`lineage ${LOAD} --json`)).stdout).writes).toEqual(['dw.orders']);
-  expect((await run('graph pipelines/sales --why load report')).stdout).toContain(`${LOAD}:1`);
+  expect((await run('graph pipelines/sales --why load report')).stdout).toContain(`(../../${REPORT}:1)`);
   expect((await run(`run ${LOAD}`)).stdout).toMatch(/load/);
 });
 
@@ -50,7 +50,7 @@ test('impact --since and generate --check see a change outside the folder', asyn
     execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@b', ...line.split(' ')], { cwd });
   for (const line of ['init -q', 'add .', 'commit -qm a']) git(line);
   const affected = async () =>
-    JSON.parse((await run('impact pipelines/sales --since HEAD --json')).stdout).tasks.map(({ task }) => task);
+    JSON.parse((await run('impact pipelines/sales --since HEAD --json')).stdout).tasks.map(({ id }) => id);
   expect((await run('generate pipelines/sales')).status).toBe(0);
   expect(await affected()).toEqual([]);
   fs.writeFileSync(path.join(cwd, 'include/macros.j2'), "{% macro quoted(text) %}N'{{ text }}'{% endmacro %}");

@@ -64,7 +64,7 @@ test('a file outside the folder has the hints, lenses, columns, checks and previ
 
   const place = await type(LOAD, 'SELECT o.$0 FROM dw.Orders o');
   await home(LOAD);
-  const { items } = await ask('textDocument/completion', place);
+  const items = await ask('textDocument/completion', place);
   expect(items.map(({ label }) => label)).toEqual(['Id', 'Region']);
   await type(LOAD, 'SELECT Nope FROM dw.Orders');
   await eventually(() => codes(LOAD)).toEqual(['unknown-column']);
@@ -124,7 +124,7 @@ test('paths lead to the real file, and are completed by name', async () => {
   expect(await target(REPORT, 'quoted(')).toEqual([MACROS]);
 
   const offered = async (file: string, text: string) =>
-    (await ask('textDocument/completion', await type(file, text))).items.map(({ label, detail }) => [label, detail]);
+    (await ask('textDocument/completion', await type(file, text))).map(({ label, detail }) => [label, detail]);
   expect(await offered(LOAD, "{% include '$0' %}")).toEqual([
     ['macros.j2', `../../${MACROS}`],
     ['report.sql', `../../${REPORT}`],
@@ -143,7 +143,7 @@ const replaced = (from: string, to: string, ...files: string[]) =>
 test.each([
   [MACROS, 'quoted', 'text_of', replaced('quoted', 'text_of', MACROS, REPORT, 'pipelines/stock/count.sql')],
   [SALES, 'region', 'area', replaced('region', 'area', SALES, STOCK, LOAD, REPORT)],
-  [LOAD, 'Id', 'OrderId', replaced('Id', 'OrderId', 'ddl/tables.sql', LOAD, REPORT)],
+  [LOAD, 'Id', 'Nr', { ...replaced('Id', 'Nr', 'ddl/tables.sql', LOAD), ...replaced('Id', 'Nr AS Id', REPORT) }],
   [
     SALES,
     'load.sql',

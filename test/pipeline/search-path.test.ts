@@ -143,6 +143,16 @@ describe('the DAG has', () => {
     expect(messagesOf(including(searchPath, name))).toEqual([expect.stringContaining('The DAG would not have ../../')]);
   });
 
+  test("of its own folder too, with 'discover: false', only what a computed path can load", () => {
+    const files = {
+      'sqldag.yml': 'discover: false\ntasks: { a: { file: a.sql } }',
+      'a.sql': "SELECT {% include 'sql/' ~ 'eu.sql' %}",
+      'sql/eu.sql': '1',
+      'dumps/all.sql': '2',
+    };
+    expect(shipped(files)).toEqual(['a.sql', 'sql/eu.sql']);
+  });
+
   test('a file under each name that loads it, and one that has none under a made-up name', () => {
     const files = {
       ...manifest('../sql, ../sql/parts', 'a: { file: a.sql }, b: { file: ../sql/_b.sql, materialize: view }'),

@@ -112,7 +112,9 @@ describe('a file is read as Airflow reads it', () => {
 
   test("another task's name is no table", () => {
     const manifest = 'tasks: { a: { file: a.sql }, orders: { sql: SELECT 1 AS n, materialize: table } }';
-    expect(problems(whole(manifest, { 'a.sql': 'SELECT * FROM {{ orders }}' }))).toEqual(['a.sql: unknown-name: orders']);
+    expect(problems(whole(manifest, { 'a.sql': 'SELECT * FROM {{ orders }}' }))).toEqual([
+      'a.sql: unknown-name: orders',
+    ]);
   });
 
   test('a header is refused, since its keys would do nothing', () => {

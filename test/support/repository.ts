@@ -2,7 +2,7 @@
 export const SHARED_SQL = {
   'pipelines/sales/sqldag.yml': [
     'search_path: [../../dags/sql, ../../include]',
-    'params: { region: EU }',
+    'params: { region: { enum: [EU, US], default: EU } }',
     'tasks:',
     '  load: { file: load.sql }',
     '  report: { file: report.sql }',
@@ -11,7 +11,7 @@ export const SHARED_SQL = {
   ].join('\n'),
   'pipelines/stock/sqldag.yml': [
     'search_path: [../../dags/sql, ../../include]',
-    'params: { region: US }',
+    'params: { region: { enum: [EU, US], default: US } }',
     'tasks:',
     '  summary: { file: report.sql }',
     '',

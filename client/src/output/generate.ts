@@ -35,10 +35,10 @@ export function registerGenerate(
   );
 }
 
-async function announce({ root }: PipelineView, dagFile: string, written: number): Promise<void> {
+async function announce(pipeline: PipelineView, dagFile: string, written: number): Promise<void> {
   const name = vscode.workspace.asRelativePath(dagFile);
   const outcome = written ? `Generated ${name}: wrote ${count(written, 'file')}.` : `${name} is up to date.`;
-  const hasUnsaved = Object.keys(unsavedIn(root)).length > 0;
+  const hasUnsaved = Object.keys(unsavedIn(pipeline)).length > 0;
   const message = hasUnsaved ? `${outcome} It includes edits that you haven't saved.` : outcome;
   if (await showInformation(message, 'Open DAG')) {
     await vscode.window.showTextDocument(vscode.Uri.file(dagFile));

@@ -1,7 +1,7 @@
 // Rename Symbol. Where it edits a file that pipelines share, it goes on in each of them.
 import path from 'node:path';
 import * as lsp from 'vscode-languageserver';
-import type { FileSpan } from '../base';
+import { type FileSpan, groupBy, same, type TextEdit } from '../base';
 import { pathBetween } from '../disk';
 import * as ide from '../ide';
 import { converterFor } from './convert';
@@ -54,19 +54,28 @@ function renameInAll(
   const old = ide.prepareRename(first.pipeline, at)?.name;
   // The editor will ask each pipeline about a file that moves.
   if (renamed.moves.some(({ from }) => from === old)) return all;
-  for (const [{ root }, { edits }] of all) {
-    for (const { file, span } of edits) {
+  for (const [{ root }, done] of all) {
+    for (const { file, span } of done.edits) {
       const absolute = path.join(root, file);
       for (const other of projects.sharing(absolute).filter((one) => !all.has(one))) {
         const there = { file: pathBetween(other.root, absolute), offset: span.start };
         if (ide.prepareRename(other.pipeline, there)?.name.toLowerCase() !== old?.toLowerCase()) continue;
         const also = ide.rename(other.pipeline, there, name);
         if ('problem' in also) return { problem: `${other.pipeline.dagId} uses ${file} too. ${also.problem}` };
+        if (!agree([root, done], [other.root, also]))
+          return { problem: `${other.pipeline.dagId} uses ${file} too, and would need it changed in another way.` };
         all.set(other, also);
       }
     }
   }
   return all;
+}
+
+/** Whether two pipelines make the same edits in each file that both edit. */
+function agree(...both: [[root: string, Done], [root: string, Done]]): boolean {
+  const [one, other] = both.map(([root, { edits }]) => groupBy(edits, ({ file }) => path.join(root, file)));
+  const inWords = (edits: TextEdit[]) => edits.map(({ span, text }) => `${span.start}-${span.end} ${text}`).sort();
+  return [...(one ?? [])].every(([file, edits]) => same(inWords(edits), inWords(other?.get(file) ?? edits)));
 }
 
 function distinct<Item extends object>(items: Item[]): Item[] {

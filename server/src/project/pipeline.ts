@@ -5,7 +5,7 @@ import { type DagSettings, type Environment, MANIFEST, type Param, type YamlText
 import type { TemplateHost } from '../jinja';
 import { type Discovery, dagIdOf, discoveryOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
-import { computableNamesOf } from './files/searched';
+import { computableNamesOf, shipsOwnFolder } from './files/searched';
 import { discovers, manifestOf, readSource } from './files/source';
 import { traitsOf } from './files/traits';
 import { taskReferencesOf, tasksNamed } from './task-references';
@@ -85,7 +85,9 @@ export function pipelineOf(files: PipelineFiles): Pipeline {
     yaml: (file) => (file === MANIFEST ? source(file) && manifestOf(files).yaml : traitsOf(files, file)?.layer?.yaml),
     template: (path) => templateAt(files, path),
     fileNamed: (name) => fileNamed(files, name),
-    isComputable: (name, starts) => starts.some((start) => computableNamesOf(files, start).has(name)),
+    isComputable: (name, starts) =>
+      (shipsOwnFolder(files) && fileNamed(files, name) === name) ||
+      starts.some((start) => computableNamesOf(files, start).has(name)),
     loadedWith: (path) => loadedWith(files, path),
     resolveTask(name) {
       const [task, another] = tasksNamed(files, name);

@@ -3,7 +3,7 @@ import { ifSame, isAbove, query, weaklyMemoized } from '../base';
 import { isParameterPath } from '../config';
 import { loadableFilesOf } from './discovery';
 import type { PipelineFiles } from './files/inputs';
-import { computableNamesOf } from './files/searched';
+import { computableNamesOf, shipsOwnFolder } from './files/searched';
 import { outlineAmongAll } from './files/traits';
 import { taskTreeOf } from './task-tree';
 import type { Loads } from './templates/loads';
@@ -27,7 +27,9 @@ export const loadedTemplatesOf = query((files: PipelineFiles): Map<string, Loads
 export const templatePathsOf = query((files: PipelineFiles): string[] => {
   const [templates, loaded] = [allTemplates(files), loadedTemplatesOf(files)];
   const isComputed = [...loaded.values()].some(({ paths }) => paths.includes(undefined));
-  const paths = new Set(isComputed ? [...loaded.keys(), ...loadableFilesOf(files)] : loaded.keys());
+  const paths = new Set(
+    isComputed && shipsOwnFolder(files) ? [...loaded.keys(), ...loadableFilesOf(files)] : loaded.keys(),
+  );
   const starts = new Set<string>();
   for (const path of isComputed ? paths : [])
     for (const name of namesLoadedBy(files, templates.namesLoaded(path), starts)) paths.add(templates.fileNamed(name));

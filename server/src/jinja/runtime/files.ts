@@ -102,17 +102,12 @@ function find(names: string[], expression: Expression, session: RenderSession): 
   const { host } = session;
   for (const name of names.map(templatePath)) {
     const file = /\\|(?:^|\/)\.\.(?:\/|$)/.test(name) ? undefined : (host.fileNamed?.(name) ?? name);
-    if (file === undefined) continue;
+    if (file === undefined || !session.load(file)) continue;
     const isWritten = (choice: Expression): boolean => choice.kind === 'string' && templatePath(choice.value) === name;
-    if (
-      file !== name &&
-      !alternatives(expression).some(isWritten) &&
-      !host.isComputable?.(name, startsOf(expression))
-    ) {
-      const message = `The DAG would not have ${file} for this computed path. Write the path's start in quotes, as in 'sql/' ~ name, or list the file's own folder in 'search_path'. Only .sql and Jinja files count.`;
-      throw new Problem('runtime', message, expression.span);
-    }
-    if (session.load(file)) return file;
+    if (alternatives(expression).some(isWritten) || host.isComputable?.(name, startsOf(expression)) !== false)
+      return file;
+    const message = `The DAG would not have ${file} for this computed path. Write the path's start in quotes, as in 'sql/' ~ name, or list the file's own folder in 'search_path'. Only .sql and Jinja files count.`;
+    throw new Problem('runtime', message, expression.span);
   }
   return undefined;
 }

@@ -1,8 +1,9 @@
 // The templates that the search folders hold.
-import { ifSame, parentOf, query } from '../../base';
+import { baseName, ifSame, parentOf, query } from '../../base';
 import { listTemplateFiles } from './discover';
 import type { PipelineFiles, SourceFiles } from './inputs';
 import { repositoryPath, searchPathOf } from './search-path';
+import { manifestOf } from './source';
 
 /** By name. Of two with one name, only the first is ever loaded. */
 export const searchedNamesOf = query(
@@ -16,13 +17,17 @@ export const searchedNamesOf = query(
  */
 export const computableNamesOf = query((files: PipelineFiles, start: string): Set<string> => {
   const inner = parentOf(start);
-  const names = searchPathOf(files).flatMap((folder) => {
-    const isUnbounded = !start && folder.split('/').at(-1) === '..';
-    const path = isUnbounded || inner.includes('..') ? undefined : repositoryPath(files, `${folder}/${inner}`);
+  const isWhole = (folder: string): boolean => (folder ? baseName(folder) === '..' : !files.options.repository?.place);
+  const names = [...(shipsOwnFolder(files) ? [] : ['']), ...searchPathOf(files)].flatMap((folder) => {
+    const isRefused = (!start && isWhole(folder)) || /(^|\/)\./.test(inner);
+    const path = isRefused ? undefined : repositoryPath(files, `${folder || '.'}/${inner}`);
     return path === undefined ? [] : templatesIn(files, path).map((name) => (inner ? `${inner}/${name}` : name));
   });
   return new Set(names.filter((name) => name.startsWith(start)));
 }, ifSame);
+
+/** With `discover: false` the pipeline's folder may hold anything, so it counts as a search folder does. */
+export const shipsOwnFolder = query((files: PipelineFiles) => manifestOf(files).keys.discover !== false);
 
 const templatesIn = query((files: PipelineFiles, folder: string): string[] => {
   const pathOf = (inner: string): string => repositoryPath(files, `${folder || '.'}/${inner}`) ?? folder;
