@@ -6,6 +6,7 @@ import { isError } from '../../server/src/base/diagnostic';
 import { FORMATS } from '../../server/src/cli/graph-formats';
 import { openPipeline } from '../../server/src/disk/open';
 import type { Pipeline } from '../../server/src/project/pipeline';
+import { renderTask } from '../../server/src/render';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
 import { releasedOutput } from '../generate/output';
 import {
@@ -20,7 +21,7 @@ import {
 } from '../generate/pipelines';
 import { execute } from '../support/airflow';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
-import { type Files, pipelineOf } from '../support/fixture';
+import { type Files, fixture, pipelineOf } from '../support/fixture';
 import { hostilePipelines } from './hostile';
 import { describeEachAirflow, generateEach, generateInto, useProbe } from './probe';
 import { everyTemplate } from './templates';
@@ -156,6 +157,32 @@ await describeEachAirflow((airflow) => {
   test('loads templates of every form', async () => {
     const { sql } = await load(everyTemplate(airflow.version));
     expect(sql.includes).toBe("SELECT 'one'\nGO\nSELECT N'ü 2025-03-01', N'O''Neil'");
+  });
+
+  test('renders files of the search path as the preview does', async () => {
+    const files = {
+      'sqldag.yml': `search_path: [../sql, ../..]
+params: { part: { enum: [one, two], default: two } }
+tasks:
+  found: { file: found.sql, check: { type: threshold, min_threshold: SELECT 0 } }
+  above: { file: ../../x.sql }
+  hidden: { file: ../sql/_own.sql, materialize: view }`,
+      '_own.sql': 'SELECT 0',
+      '../sql/_own.sql': 'SELECT 1 AS n',
+      '../sql/found.sql':
+        "{% extends 'lib/base.j2' %}{% block b %}{% include 'lib/' ~ params.part ~ '.sql' %}{% endblock %}",
+      '../../lib/base.j2': "{% include '_own.sql' %} + {% block b %}{% endblock %}",
+      '../../lib/two.sql': '2',
+      '../../x.sql': "SELECT {% include 'lib/two.sql' %}",
+    };
+    const { pipeline, snapshot } = fixture(files);
+    const previews = [...pipeline.tasks.values()].map((task) => [
+      task.id,
+      renderTask(pipeline, task, snapshot.context).sql,
+    ]);
+    const { sql } = await load(files);
+    expect(sql).toEqual(Object.fromEntries(previews));
+    expect(sql.found).toContain('SELECT 0 + 2');
   });
 
   test('loads names that Python or the DAG file has other uses for', async () => {

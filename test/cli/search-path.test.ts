@@ -49,8 +49,7 @@ test('impact --since and generate --check see a change outside the folder', asyn
   const git = (line: string) =>
     execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@b', ...line.split(' ')], { cwd });
   for (const line of ['init -q', 'add .', 'commit -qm a']) git(line);
-  const affected = async () =>
-    JSON.parse((await run('impact pipelines/sales --since HEAD --json')).stdout).tasks.map(({ id }) => id);
+  const affected = async () => JSON.parse((await run('impact pipelines/sales --since HEAD --json')).stdout).tasks;
   expect((await run('generate pipelines/sales')).status).toBe(0);
   expect(await affected()).toEqual([]);
   fs.writeFileSync(path.join(cwd, 'include/macros.j2'), "{% macro quoted(text) %}N'{{ text }}'{% endmacro %}");

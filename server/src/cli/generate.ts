@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { type Generated, type GenerateOptions, generateAll } from '../airflow';
 import { MANIFEST } from '../config';
-import { isFolder, type Opened, openPipeline, pipelinesBelow } from '../disk';
+import { isFolder, type Opened, openPipeline, pipelinesBelow, withoutClaimed } from '../disk';
 import { UsageError } from './options';
 import { counted, fail, printable, printableLines, printLines, shownPath } from './output';
 
@@ -42,8 +42,9 @@ function pipelinesUnder(folder: string, opened: Opened): Opened[] {
   if (below.length === 0) return [opened];
   // Above the pipelines of a repository, a stray script makes no DAG.
   if (pipeline.text(MANIFEST) !== undefined) return [opened, ...below];
-  if (pipeline.tasks.size > 0) {
-    const note = `Left out ${counted(pipeline.tasks.size, 'SQL file')} that no folder with a ${MANIFEST} holds.`;
+  const strays = withoutClaimed(opened, below).rest.pipeline.tasks.size;
+  if (strays > 0) {
+    const note = `Left out ${counted(strays, 'SQL file')} that no folder with a ${MANIFEST} holds.`;
     printLines([note], process.stderr);
   }
   return below;
