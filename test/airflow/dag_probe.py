@@ -56,6 +56,27 @@ def load(folder):
     }
 
 
+def set_environment(variables):
+    os.environ.update(variables)
+
+
+def evaluate(dag_id, expressions):
+    """The repr of each, in which `dag` and `tasks` are those of the file and `stored` is the scheduler's DAG."""
+    names = {"dag": parsed[dag_id], "tasks": parsed[dag_id].task_dict, "stored": stored[dag_id]}
+    return {it: repr(eval(it, names)) for it in expressions}
+
+
+def read_references(codes):
+    """What each gives with the operators of the last `load`."""
+    outcomes = []
+    for code in codes:
+        try:
+            outcomes.append({"value": eval(code, vars(sys.modules[OPERATORS]))})
+        except (LookupError, ValueError) as error:
+            outcomes.append({"problem": str(error)})
+    return outcomes
+
+
 def dag_files(folder, syntax):
     """The files that Airflow would parse, were it to read ignore files in this syntax and skip no file for its text."""
     found = find_path_from_directory(folder, ".airflowignore", syntax)

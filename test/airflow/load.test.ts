@@ -1,12 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { flat } from '../../server/src/airflow/dag/python';
+import { dataCode } from '../../server/src/airflow/dag/values';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
 import { isError } from '../../server/src/base/diagnostic';
 import { FORMATS } from '../../server/src/cli/graph-formats';
 import { openPipeline } from '../../server/src/disk/open';
+import { parseData } from '../../server/src/jinja';
 import type { Pipeline } from '../../server/src/project/pipeline';
 import { renderTask } from '../../server/src/render';
+import REFERENCES from '../cases/references.json';
 import { ACCEPTED, ACCEPTED_ON_3 } from '../generate/limits';
 import { releasedOutput } from '../generate/output';
 import {
@@ -19,6 +23,7 @@ import {
   SETTINGS_MANIFEST,
   TRICKY,
 } from '../generate/pipelines';
+import { VALUES, WHOLE_ENVIRONMENT, whole } from '../generate/shapes';
 import { execute } from '../support/airflow';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { type Files, fixture, pipelineOf } from '../support/fixture';
@@ -283,6 +288,51 @@ tasks:
     };
     expect(await run('job', 3, '', Object.keys(given))).toEqual(
       [skipped, skipped, { raised: 'OSError' }].map((end) => ({ ...end, ...given })),
+    );
+  });
+
+  test('gets a whole DAG as the manifest states it', async () => {
+    const pipeline = pipelineOf(whole(airflow.version[0]));
+    expect(checkPipeline(pipeline)).toEqual([]);
+    await probe.ask('set_environment', { variables: WHOLE_ENVIRONMENT });
+    const folder = folderWith({});
+    generateEach([pipeline], { out: folder });
+    const { whole: dag } = await loadFolder(folder);
+    const graph = JSON.parse(FORMATS.json(pipeline).join(''));
+    expectGraph(dag, { ...graph, tasks: graph.tasks.map((task) => ({ ...task, conn_id: task.conn_id && 'dw_prod' })) });
+    expect(dag.params).toMatchObject({ stage: { repr: "'prod'" }, limit: { repr: '5', type: 'integer' } });
+    expect(dag.tasks['in.orders']).toMatchObject({ owner: 'data', pool: 'warehouse', retries: 4 });
+    expect(dag.tasks.set.email).toEqual(['a@example.com', 'prod@example.com']);
+    expect(await probe.ask('render', { dag_id: 'whole' })).toMatchObject({ 'in.set.v1.2': "PRINT '<< ds >> prod'" });
+    const expected = {
+      "stored.task_group.get_child_by_label('in').ui_color": "'#fff'",
+      '[it.task_id for it in stored.tasks if it.is_setup]': "['set']",
+      '[it.task_id for it in stored.tasks if it.is_teardown and it.on_failure_fail_dagrun]': "['tidy']",
+      "[it['label'] for it in (stored.edge_info['set']['in.orders'], stored.edge_info['last.downstream_join_id']['tidy'])]":
+        "['ready', 'done']",
+      "[(it.operator.task_id, it.key) for it in tasks['in.count'].op_args]": "[('inner.größe', 'rows')]",
+      "tasks['last.each'].expand_input.value['op_args'].operator.task_id": "'last.sets'",
+      "len(tasks['last.sets'].expand_input.value)": '2',
+      ...Object.fromEntries(
+        VALUES.map(([, repr], at) => [`tasks['values'].op_args[${at}]`, expect.stringContaining(repr)]),
+      ),
+    };
+    expect(await probe.ask('evaluate', { dag_id: 'whole', expressions: Object.keys(expected) })).toEqual(expected);
+  });
+
+  test('reads references as a local run does', async () => {
+    const variables = Object.fromEntries(
+      Object.entries(REFERENCES.variables).map(([name, text]) => [
+        name.startsWith('env:') ? name.slice(4) : `AIRFLOW_VAR_${name.toUpperCase()}`,
+        text,
+      ]),
+    );
+    await probe.ask('set_environment', { variables: { ...variables, AIRFLOW_CONN_FILES: 'fs://nas:445?path=/in' } });
+    const codes = REFERENCES.cases.map(({ reference }) => flat(dataCode(parseData(JSON.stringify(reference)))));
+    expect(await probe.ask('read_references', { codes })).toEqual(
+      REFERENCES.cases.map(({ value, problem }) =>
+        problem ? { problem: expect.stringContaining(problem) } : { value },
+      ),
     );
   });
 

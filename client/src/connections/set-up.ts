@@ -56,8 +56,13 @@ export async function setUpConnection(
 }
 
 async function pickConnId(pipeline: PipelineView): Promise<string | undefined> {
-  const connIds = [...new Set(pipeline.tasks.filter((task) => task.sendsSql).map((task) => task.connId))].sort();
-  if (connIds.length === 0) tell(`${pipeline.dagId} has no task that sends SQL, so it needs no connection.`);
+  const connIds = [
+    ...new Set(
+      pipeline.tasks.filter((task) => task.sendsSql && !task.connReference?.problem).map((task) => task.connId),
+    ),
+  ].sort();
+  const problem = pipeline.tasks.find((task) => task.sendsSql && task.connReference?.problem)?.connReference?.problem;
+  if (connIds.length === 0) tell(problem ?? `${pipeline.dagId} has no task that sends SQL, so it needs no connection.`);
   if (connIds.length <= 1) return connIds[0];
   return vscode.window.showQuickPick(connIds, { title: 'Set Up Connection', placeHolder: 'Which conn_id?' });
 }

@@ -36,14 +36,17 @@ export function registerCatalog({ script, services, pipelines, runContexts }: Pa
     const { environment, missing } = selectedEnvironment(pipeline, await runContexts.get(pipeline));
     if (missing) return reportMissing(pipeline, missing);
     const logins: [string, Connection][] = [];
-    for (const connId of new Set(pipeline.tasks.filter(({ sendsSql }) => sendsSql).map(({ connId }) => connId))) {
+    const senders = pipeline.tasks.filter(({ sendsSql }) => sendsSql);
+    const byLabel = new Map(senders.map((task) => [task.connReference?.label ?? task.connId, task]));
+    for (const [label, { connId, connReference }] of byLabel) {
+      if (connReference?.problem) return warn(connReference.problem);
       const found = await obtainConnection(services, pipeline, {
         path: pipeline.path,
         environment: environment?.name,
         connId,
       });
       if (!found) return;
-      logins.push([connId, found.connection]);
+      logins.push([label, found.connection]);
     }
     if (jobs.has(pipeline.path)) return warn(`The catalog of ${pipeline.dagId} is being read already.`);
     const from = environment ? ` from ${environment.name}` : '';

@@ -3,7 +3,15 @@ import { CODES, lintSql } from '../checks';
 import { MANIFEST, rulesOf, whyInvalid } from '../config';
 import { type Rendering, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
-import { breakOuts, paramsOf, problemDiagnostic, type RunContext, renderTask, templateContext } from '../render';
+import {
+  breakOuts,
+  paramsOf,
+  problemDiagnostic,
+  type RunContext,
+  renderTask,
+  templateContext,
+  whyNoDefault,
+} from '../render';
 import { pipelineDiagnostics, taskDiagnostics } from './diagnostics';
 import { capped, isAllowed, located, tidied } from './tidy';
 
@@ -29,7 +37,9 @@ export function prepareRun(pipeline: Pipeline, task: Task, context: RunContext):
     const { name, declaration } = param;
     const value = values.conf.has(name) ? values.conf.get(name) : values.params.get(name);
     const why = value === undefined ? 'has no default, so it needs a value' : whyInvalid(rulesOf(param), value);
-    if (why) errors.push(diagnostic('invalid-param', declaration, `For this run, the param '${name}' ${why}.`));
+    const cause = value === undefined && whyNoDefault(param, values.variables);
+    const message = `For this run, the param '${name}' ${why}.${cause ? ` ${cause}` : ''}`;
+    if (why) errors.push(diagnostic('invalid-param', declaration, message));
   }
   if (errors.length) return refusal(pipeline, errors);
   const own = ownErrors(pipeline, task, context);

@@ -13,6 +13,7 @@ export { overlappingWrites } from './pipeline/overlaps';
 export { params } from './pipeline/params';
 export { procedures } from './pipeline/procedures';
 export { schedule } from './pipeline/schedule';
+export { shape } from './pipeline/shape';
 export { swallowedErrors } from './pipeline/swallowed-errors';
 export { unknownObjects } from './pipeline/unknown-objects';
 export { unknownTables } from './pipeline/unknown-tables';

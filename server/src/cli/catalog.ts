@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { SNAPSHOT } from '../catalog';
 import { MANIFEST } from '../config';
 import { openPipeline } from '../disk';
-import { environmentOf } from '../render';
+import { environmentOf, readConnId, variablesOf } from '../render';
 import { takeSnapshot } from '../run';
 import { findConnection } from '../sqlserver';
 import { resolveContext, UsageError } from './options';
@@ -28,13 +28,19 @@ export function registerCatalog(program: Command): void {
 async function writeCatalog(dir: string, options: { env?: string }): Promise<void> {
   const { root, pipeline } = openPipeline(dir);
   if (pipeline.lone) throw new UsageError(`${dir} is a file outside every pipeline. Name a folder.`);
-  const environment = environmentOf(pipeline, resolveContext(pipeline, options));
+  const context = resolveContext(pipeline, options);
+  const environment = environmentOf(pipeline, context);
+  const connect = (connId: string) => {
+    const task = [...pipeline.tasks.values()].find(({ settings }) => settings.connId === connId);
+    const read = task ? readConnId(task.settings, variablesOf(pipeline, context)) : { value: connId };
+    return 'value' in read ? findConnection(read.value, environment, process.env) : { error: read.problem };
+  };
   const cancelled = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => cancelled.abort());
   const outcome = await takeSnapshot({
     root,
     pipeline,
-    connect: (connId) => findConnection(connId, environment, process.env),
+    connect,
     signal: cancelled.signal,
     onProgress: (text) => process.stderr.isTTY && printLines([printable(text)], process.stderr),
   });

@@ -53,6 +53,8 @@ export function findTask(pipeline: Pipeline, name: string): Task {
   if (task) return task;
   const all = [...pipeline.tasks.values()];
   const namesakes = all.filter((other) => other.name === name).map(({ id }) => id);
+  const [only, another] = namesakes.flatMap((id) => pipeline.tasks.get(id) ?? []);
+  if (only && !another) return only;
   if (namesakes.length) throw new UsageError(`'${name}' could mean ${namesakes.join(' or ')}. Use the full id.`);
   const names = all.flatMap(({ id, name }) => [id, name]);
   throw new UsageError(`No task is named '${name}'. ${suggestion(name, names) ?? '`sqldag graph` lists the tasks.'}`);

@@ -16,8 +16,16 @@ export {
   readManifest,
 } from './manifest';
 export { isParameterPath, parameterValues, type TaskParameters, templatesIn } from './parameters';
-export { expectedTypes, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
-export { hasReference, isReference, type Reference, referenceLabel, resolveReference, variablesIn } from './references';
+export { expectedTypes, isRequired, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
+export {
+  hasReference,
+  isReference,
+  REFERENCE_FORMS,
+  type Reference,
+  referenceLabel,
+  resolveReference,
+  variablesIn,
+} from './references';
 export { tableUri } from './schedule/assets';
 export { whyNotCron } from './schedule/cron';
 export { instantOf, offsetSeconds, parseLogicalDate, parseStatedTime, zoneOf } from './schedule/dates';
@@ -33,7 +41,7 @@ export {
   type Schedule,
   type TimeSchedule,
 } from './schedule/types';
-export { DATE_TIME, DURATION_PART, FORMS, UTC_OFFSET } from './schema/forms';
+export { DATE_TIME, DURATION_PART, FORMS, type FormKey, UTC_OFFSET } from './schema/forms';
 export { jsonSchemaAt, jsonSchemaOf } from './schema/json-schema';
 export { durationSeconds, type Schemas, schemasFor, type TaskKeys } from './schema/keys';
 export { PYTHON_KEYWORDS } from './schema/values';
@@ -46,6 +54,7 @@ export {
   type Macro,
   type Operand,
   type Param,
+  REFERRING_KEYS,
   type TaskSettings,
   type TriggerRule,
   WARNABLE_CODES,

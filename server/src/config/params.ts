@@ -10,7 +10,9 @@ import {
   withinTimeLimit,
 } from '../base';
 import { type Data, dataToJson, parseData } from '../jinja';
+import { valueProblems } from './forms';
 import { isPattern, LONGEST_PATTERN, PARAM_FORMATS } from './param-formats';
+import { hasReference, isReference } from './references';
 import type { Param } from './settings';
 import type { KeyPath, YamlText } from './yaml/text';
 
@@ -66,12 +68,21 @@ export function readParams(yaml: YamlText, path: KeyPath, diagnostics: Diagnosti
     const declaration = yaml.keyAt(at);
     const hasKeywords = isDeclaration(value);
     const keywords = hasKeywords ? readKeywords(yaml, at, value, diagnostics) : new Map<string, Data>();
-    const param = { name, default: hasKeywords ? value.get('default') : value, keywords, declaration, ...typing };
+    const written = hasKeywords ? value.get('default') : value;
+    const isRead = written !== undefined && hasReference(written);
+    const own = isRead ? { default: undefined, reference: written } : { default: written };
+    const param = { name, ...own, keywords, declaration, ...typing };
     params.set(name, param);
+    if (isRead) diagnostics.push(...valueProblems(yaml, hasKeywords ? [...at, 'default'] : at, 'setting'));
     if (param.default !== undefined)
       diagnostics.push(...checkDefault(yaml, hasKeywords ? [...at, 'default'] : at, param));
   }
   return params;
+}
+
+/** Whether a run must give it a value. */
+export function isRequired(param: Param): boolean {
+  return param.default === undefined && param.reference === undefined;
 }
 
 /** Why Airflow would refuse this value, as the end of a sentence; undefined if it would take it. */
@@ -203,7 +214,7 @@ function parseLoosely(typed: string): Data | undefined {
 
 /** Any other mapping is the param's value. */
 function isDeclaration(value: Data): value is Map<string, Data> {
-  if (!(value instanceof Map) || !value.size) return false;
+  if (!(value instanceof Map) || !value.size || isReference(value)) return false;
   const hasOnlyKeywords = [...value.keys()].every((key) => PARAM_KEYWORDS.has(key));
   return hasOnlyKeywords || value.has('default') || (value.has('type') && isTypeList(value.get('type') ?? null));
 }

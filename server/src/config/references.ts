@@ -23,19 +23,18 @@ export function hasReference(data: Data): boolean {
   return Array.isArray(data) && data.some(hasReference);
 }
 
-/** Stands for the value where that must not matter, as in the graph. Two references have one only if they read the same. */
+/** Stands for the value where that must not matter, as in the graph. */
 export function referenceLabel(reference: Reference): string {
   const parts = reference.get('$text');
   if (Array.isArray(parts)) return parts.map((part) => (isReference(part) ? referenceLabel(part) : part)).join('');
   return `$(${[variableOf(reference), ...pathOf(reference)].join('.')})`;
 }
 
-/** The names among an environment's `variables` that stand for the references in a value, and whether each has a default. */
-export function variablesIn(data: Data): { name: string; hasDefault: boolean }[] {
+/** The names among an environment's `variables` that stand for the references in a value. */
+export function variablesIn(data: Data): string[] {
   if (!(data instanceof Map || Array.isArray(data))) return [];
   const inside = [...data.values()].flatMap(variablesIn);
-  if (!isReference(data) || data.has('$text')) return inside;
-  return [{ name: variableOf(data), hasDefault: data.has('default') }, ...inside];
+  return isReference(data) && !data.has('$text') ? [variableOf(data), ...inside] : inside;
 }
 
 /** The value with each reference in it read from an environment's `variables`. */

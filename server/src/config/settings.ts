@@ -67,8 +67,10 @@ export interface Macro extends OwnName {
 
 export interface Param {
   name: string;
-  /** Undefined: a run must supply it. */
+  /** Undefined: a run must supply it, unless there is a `reference`. */
   default: Data | undefined;
+  /** Its default as written, if that is or holds a reference. */
+  reference?: Data;
   /** Airflow's Param keywords other than `default`, such as type, description and enum. Empty for a bare value. */
   keywords: Map<string, Data>;
   /** Its default doesn't limit its type. */

@@ -10,6 +10,7 @@ export { type Link, type LinkEnd, linksAt, type Reason } from './link';
 export { type ChartEdge, flowchart } from './mermaid';
 export { outletsOf } from './outlets';
 export { type Precedes, pathBetween, Reach, reachOf } from './reach';
+export { awaitedSetups } from './setups';
 export { sortTasks } from './sort';
 export { edgeProblemsOf, graphOf, upstreamIds, upstreamReasons } from './task-graph';
 export { TaskSet } from './task-set';

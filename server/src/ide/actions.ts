@@ -1,8 +1,9 @@
 import { stringify } from 'yaml';
-import type { Diagnostic, Fix, Span } from '../base';
+import type { Diagnostic, Fix, Span, TextEdit } from '../base';
 import { CODES } from '../checks';
 import { MANIFEST } from '../config';
-import { type Pipeline, settingEdits } from '../project';
+import type { Data } from '../jinja';
+import { entryOf, type Pipeline, settingEdits, taskEdits, tasksOfFile, taskWithId } from '../project';
 import { withContextFixes } from './context-imports';
 import { declarationFixes, type FixWithBlank } from './declare-param';
 
@@ -30,14 +31,27 @@ function fixesOf(pipeline: Pipeline, found: Diagnostic): FixWithBlank[] {
   return [...withContextFixes(pipeline, found), ...(found.fixes ?? []), ...declarationFixes(pipeline, found)];
 }
 
-function silencers(pipeline: Pipeline, { code, file }: Diagnostic): Fix[] {
+function silencers(pipeline: Pipeline, { code, file, task: id }: Diagnostic): Fix[] {
   if (CODES[code]?.fixed) return [];
-  return [...new Set([file, MANIFEST])].flatMap((target) => {
-    const allowed = [pipeline.yaml(target)?.dataAt(['allow']) ?? []].flat();
-    const list = stringify([...allowed, code], { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 });
-    const edits = settingEdits(pipeline, target, { allow: list.trim() });
-    return edits.length
-      ? [{ title: `Allow ${code} in ${target === MANIFEST ? 'the whole pipeline' : 'this file'}`, edits }]
-      : [];
-  });
+  const fix = (
+    where: string,
+    allowed: Data | undefined,
+    edit: (settings: Record<string, string>) => TextEdit[],
+  ): Fix[] => {
+    const list = stringify([allowed ?? [], code].flat(), {
+      collectionStyle: 'flow',
+      flowCollectionPadding: false,
+      lineWidth: 0,
+    });
+    const edits = edit({ allow: list.trim() });
+    return edits.length ? [{ title: `Allow ${code} in ${where}`, edits }] : [];
+  };
+  const inFile = (target: string, where: string) =>
+    fix(where, pipeline.yaml(target)?.dataAt(['allow']), (settings) => settingEdits(pipeline, target, settings));
+  const everywhere = inFile(MANIFEST, 'the whole pipeline');
+  if (pipeline.settings.discover) return [...(file === MANIFEST ? [] : inFile(file, 'this file')), ...everywhere];
+  const task = id === undefined ? tasksOfFile(pipeline, file)[0] : taskWithId(pipeline, id);
+  const own =
+    task && fix(task.id, entryOf(pipeline, task)?.keys.allow, (settings) => taskEdits(pipeline, task, settings));
+  return [...(own ?? []), ...everywhere];
 }

@@ -50,7 +50,7 @@ export function taskCompletions(pipeline: Pipeline, exceptFile?: string): Comple
 
 /** The materialized tasks whose names a template can write, each with what it renders to. */
 export function modelCompletions(pipeline: Pipeline, exceptFile: string): Completion[] {
-  return taskCompletions(pipeline, exceptFile).flatMap((item) => {
+  return (pipeline.namesTasks ? taskCompletions(pipeline, exceptFile) : []).flatMap((item) => {
     const task = pipeline.tasks.get(pipeline.resolveTask(item.label) ?? '');
     const object = task && objectName(task);
     return object && /^[\p{L}_][\p{L}\p{N}_.]*$/u.test(item.label) ? [{ ...item, detail: object }] : [];

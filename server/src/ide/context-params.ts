@@ -1,6 +1,6 @@
 // The params of Edit Run Context. An override is the run's conf, so it reaches every task that has a param of its name.
 
-import { expectedTypes, type Param, parseParamValue, rulesOf, whyInvalid } from '../config';
+import { expectedTypes, isRequired, type Param, parseParamValue, rulesOf, variablesIn, whyInvalid } from '../config';
 import { type Data, dataToJson, parseData } from '../jinja';
 import type { Pipeline } from '../project';
 import type { ContextEdit, ContextField } from './context-field';
@@ -43,11 +43,12 @@ export function paramField(declared: Declared, override: string | undefined): Co
   const param = leading(declared);
   const shared = sharedDefault(declared);
   const value = override === undefined ? shared : parseData(override);
-  const missing = params.some((each) => each.default === undefined) && 'has no default, so a run needs a value';
+  const missing = params.some(isRequired) && 'has no default, so a run needs a value';
   const why = value === undefined ? missing : whyRefused(declared, value);
   const control = controlOf(param, value);
   const words = (keyword: string) => [param.keywords.get(keyword)].find((each) => typeof each === 'string');
   const differs = shared === undefined && params.some((each) => each.default !== undefined);
+  const read = [...new Set(params.flatMap(({ reference = null }) => variablesIn(reference)))];
   const shown = value === null && control !== 'select' ? (shared ?? undefined) : value;
   return {
     key: { kind: 'param', name },
@@ -56,6 +57,7 @@ export function paramField(declared: Declared, override: string | undefined): Co
     description: [words('title'), words('description') ?? words('description_md')].filter(Boolean).join(': '),
     notes: [
       tasks.length > 0 && `Declared by ${listed(tasks)}`,
+      read.length > 0 && `Its default is read from ${listed(read)}`,
       differs && 'The default differs from task to task; a value here holds for all',
       override !== undefined && shared !== undefined && `Default: ${brief(dataToJson(shared))}`,
     ].filter((note) => note !== false),

@@ -1,4 +1,5 @@
 // Which values of the run context the templates read, in every branch.
+import { MANIFEST, variablesIn } from '../config';
 import { alternatives, type Expression, type Node, type NodeOf, ungrouped, walk } from '../jinja';
 import { type Pipeline, templatePaths } from '../project';
 
@@ -43,6 +44,14 @@ export function contextUses(pipeline: Pipeline): ContextUses {
     const { file } = pipeline.position(path, 0);
     walk(pipeline.template(path)?.body ?? [], (node) => visit(node, file));
   }
+  const tasks = [...pipeline.tasks.values()];
+  const read = new Set([
+    ...[pipeline.params, ...new Set(tasks.map(({ params }) => params))].flatMap((params) =>
+      [...params.values()].map(({ reference }) => reference),
+    ),
+    ...tasks.flatMap(({ settings: { references: own } }) => (own ? [own.conn_id, own.retries, own.owner] : [])),
+  ]);
+  for (const value of read) for (const name of variablesIn(value ?? null)) add(uses.variables, name, MANIFEST);
   return uses;
 }
 

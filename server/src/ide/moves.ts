@@ -33,7 +33,7 @@ export interface FollowedReferences {
 
 const DOTTED_NAME = /^[\p{L}_][\p{L}\p{N}_]*(\.[\p{L}_][\p{L}\p{N}_]*)*$/u;
 
-/** `entry` is a task of the manifest that gets a new name. */
+/** `entry` is a task or group of the manifest that gets a new name. */
 export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Names): FollowedReferences {
   const moved = movedBy(moves);
   const [before, after] = [naming(pipeline, (path) => path), naming(pipeline, moved, entry)];
@@ -62,11 +62,13 @@ export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Name
     if (!next) return lose(`${id} would not be a ${kind === 'task' ? 'task' : 'folder of tasks'} any more.`);
     const written = pipeline.text(file)?.slice(span.start, span.end).normalize('NFC');
     const isShared = bearers.get(next.name)?.some((other) => other.key !== key);
-    let text = found.declares || (written === old.name && !isShared) ? next.name : next.id;
+    // An entry is named by its id, unless its file's folder gives the rest. Airflow knows only ids.
+    const isBare = found.declares || (!isShared && (pipeline.settings.discover || old.name !== old.id));
+    let text = isBare && (written === old.name || (found.declares && written !== old.id)) ? next.name : next.id;
     if (kind === 'folder' && written === id && !/[^\p{L}\p{N}_./-]/u.test(moved(id))) text = moved(id);
     const isUntouched =
       old.id === next.id &&
-      (kind === 'task' || moved(id) === id) &&
+      (kind !== 'folder' || moved(id) === id) &&
       (written !== old.name || !isShared || old.name === old.id);
     if (text === written || isUntouched) return [];
     if (!found.isExpression) return [{ file, span, text }];
@@ -83,7 +85,7 @@ export function followReferences(pipeline: Pipeline, moves: Move[], entry?: Name
     if (isAbove(moved(script)) && !isAbove(moved(file)))
       lost.push({ file, span, why: `${script} would be outside the pipeline.` });
   const ofRunners = runnerEdits(pipeline, (path) => (isAbove(moved(path)) ? path : moved(path)));
-  const renamings = { ...NO_RENAMINGS, tasks: changed('task '), groups: changed('folder ') };
+  const renamings = { ...NO_RENAMINGS, tasks: changed('task '), groups: [...changed('folder '), ...changed('group ')] };
   return {
     edits: [...edits, ...exclusionEdits(pipeline, moved), ...searchPathEdits(pipeline, moved), ...ofRunners],
     lost,
@@ -117,7 +119,10 @@ function naming(pipeline: Pipeline, moved: Moved, entry?: Names): Map<string, Na
     .filter((folder) => !isAbove(folder));
   // Disabled tasks too, since the manifest names them.
   const mayBeTask = (path: string): boolean => /\.sql$/i.test(path) && !/(^|\/)[_.]/.test(path);
-  for (const file of loadableFiles(pipeline).filter((path) => mayBeTask(path) && mayBeTask(moved(path)))) {
+  const { discover } = pipeline.settings;
+  for (const file of (discover ? loadableFiles(pipeline) : []).filter(
+    (path) => mayBeTask(path) && mayBeTask(moved(path)),
+  )) {
     const name = taskNameOf(moved(file));
     const oldId = idIn(parentOf(file), taskNameOf(file), plainFolders);
     names.set(`task ${oldId}`, { name, id: idIn(parentOf(moved(file)), name, plain) });
@@ -127,12 +132,19 @@ function naming(pipeline: Pipeline, moved: Moved, entry?: Names): Map<string, Na
       names.set(`folder ${folder}`, { name: group, id });
     }
   }
-  for (const { id, name: current, file = '', declaration } of pipeline.tasks.values()) {
+  const prefixOf = (id = ''): string => (pipeline.groups.get(id)?.prefix ? `${names.get(`group ${id}`)?.id}.` : '');
+  for (const { id, name: current, parent, folder } of pipeline.groups.values()) {
+    const name = entry?.id === id ? entry.name : current;
+    if (folder === undefined) names.set(`group ${id}`, { name, id: prefixOf(parent) + name });
+  }
+  for (const { id, name: current, group, file = '', declaration } of pipeline.tasks.values()) {
     if (declaration.file !== MANIFEST) continue;
     const name = entry?.id === id ? entry.name : current;
     const isSearched = isAbove(moved(file)) || searched.some((one) => isWithin(one, moved(file)));
     const folder = isSearched ? '' : parentOf(moved(file)).replace(/(^|\/)_.*/, '');
-    names.set(`task ${id}`, { name, id: idIn(folder, name, plain) });
+    const isDeclared =
+      !discover || names.has(`group ${group}`) || pipeline.yaml(MANIFEST)?.dataAt(['tasks', id, 'group']) === false;
+    names.set(`task ${id}`, { name, id: isDeclared ? prefixOf(group) + name : idIn(folder, name, plain) });
   }
   return names;
 }

@@ -23,7 +23,12 @@ export function prepareRename(pipeline: Pipeline, at: FileOffset): (FileSpan & {
   if (!found) return prepareSqlRename(pipeline, at);
   const { kind, id, file, span } = found;
   const written = pipeline.text(file)?.slice(span.start, span.end) ?? '';
-  const name = kind === 'task' ? pipeline.tasks.get(id)?.name : kind === 'variable' ? written : id;
+  const name =
+    kind === 'task' || kind === 'group'
+      ? (kind === 'task' ? pipeline.tasks : pipeline.groups).get(id)?.name
+      : kind === 'variable'
+        ? written
+        : id;
   return name === undefined ? undefined : { file, span, name };
 }
 
@@ -35,6 +40,7 @@ export function rename(pipeline: Pipeline, at: FileOffset, name: string): Rename
   }
   if (name === prepareRename(pipeline, at)?.name) return { edits: [], moves: [], renamings: NO_RENAMINGS };
   if (found.kind === 'task') return renameTask(pipeline, found.id, name);
+  if (found.kind === 'group') return renameGroup(pipeline, found.id, name);
   if (found.kind === 'file' || found.kind === 'folder') return move(pipeline, found.id, name);
   if (!IDENTIFIER.test(name)) return { problem: `'${name}' is not a name: use letters, digits and _.` };
   const occurrences = occurrencesOf(pipeline, found);
@@ -83,12 +89,21 @@ function renameTask(pipeline: Pipeline, id: string, name: string): Renamed {
     return { problem: `A task's name has only letters, digits, _, . and -.` };
   if (task.file && task.templatePath !== task.file)
     return { problem: `Its name comes from its place in ${task.file}.` };
-  const newId = task.group ? `${task.group}.${name}` : name;
+  const newId = id.slice(0, -task.name.length) + name;
   if (pipeline.tasks.has(newId) || pipeline.groups.has(newId)) return { problem: `The id '${newId}' is taken.` };
   if (task.file !== task.declaration.file) return planned(pipeline, [], { id, name });
   if (/^[_.]/.test(name)) return { problem: `A file whose name starts with ${name[0]} is not a task.` };
   const path = `${parentOf(task.file)}/${name}${/\.[^.]*$/.exec(task.file)?.[0]}`;
   return move(pipeline, task.file, path.replace(/^\//, ''));
+}
+
+function renameGroup(pipeline: Pipeline, id: string, name: string): Renamed {
+  const group = pipeline.groups.get(id);
+  if (!group || !/^[\p{L}\p{N}_-]+$/u.test(name))
+    return { problem: "A group's name has only letters, digits, _ and -." };
+  const newId = id.slice(0, -group.name.length) + name;
+  if (pipeline.tasks.has(newId) || pipeline.groups.has(newId)) return { problem: `The id '${newId}' is taken.` };
+  return planned(pipeline, [], { id, name });
 }
 
 function move(pipeline: Pipeline, from: string, typed: string): Renamed {

@@ -4,23 +4,15 @@ import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weakl
 import { type KeyPath, MANIFEST, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
 import { type Binding, references, type Template, type Use } from '../jinja';
-import {
-  factsOf,
-  isGiven,
-  loadableFiles,
-  type Pipeline,
-  paramStep,
-  repositoryPath,
-  taskReferences,
-  templatePaths,
-} from '../project';
+import { factsOf, isGiven, loadableFiles, type Pipeline, paramStep, repositoryPath, taskReferences, templatePaths } from '../project';
+import { pullsInArgs } from '../render';
 import { type Definition, definitionsOf, exported, factsIn, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';
 import { paramFlow } from './param-flow';
 import type { FileOffset } from './snapshot';
 
 export interface Occurrence extends FileSpan {
-  kind: 'param' | 'task' | 'folder' | 'file' | 'variable';
+  kind: 'param' | 'task' | 'group' | 'folder' | 'file' | 'variable';
   /** The same for all occurrences of one thing: a param's name, a task's id, a path. */
   id: string;
   declares?: boolean;
@@ -103,6 +95,13 @@ const paramMentionsOf = weaklyMemoized((tasks: Pipeline['tasks']) =>
   ),
 );
 const taskMentionsOf = query((pipeline: Pipeline) => groupBy(mentionsOf(pipeline), ({ file }) => file));
+const argumentPullsOf = query((pipeline: Pipeline) => {
+  const pulls = [...pipeline.tasks.values()].flatMap((task) => pullsInArgs(pipeline, task));
+  const known = pulls.filter(
+    ({ name, file, span }) => pipeline.tasks.has(name) && pipeline.text(file)?.slice(span.start, span.end) === name,
+  );
+  return groupBy(known, ({ file }) => file);
+});
 const parametersOf = weaklyMemoized((bindings: Binding[]) => {
   const parameters = bindings.filter(({ kind }) => kind === 'parameter');
   return groupBy(parameters, ({ statement }) => statement);
@@ -113,8 +112,8 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     const mapping = yaml.dataAt(path);
     return mapping instanceof Map ? [...mapping.keys()].map((key) => [...path, key]) : [];
   };
-  const [folders, entries] = [keysOf(['folders']), keysOf(['tasks'])];
-  const params = [[], ['defaults'], ...folders, ...entries].flatMap((path) => keysOf([...path, 'params']));
+  const [folders, groups, entries] = [keysOf(['folders']), keysOf(['groups']), keysOf(['tasks'])];
+  const params = [[], ['defaults'], ...folders, ...groups, ...entries].flatMap((path) => keysOf([...path, 'params']));
   const pathAt = (path: KeyPath): Occurrence[] => {
     const written = yaml.dataAt(path);
     const id = typeof written === 'string' ? insidePath(written) : undefined;
@@ -139,8 +138,12 @@ function yamlOccurrences(pipeline: Pipeline, yaml: YamlText): Occurrence[] {
     for (const { id, declaration } of pipeline.tasks.values())
       if (declaration.file === MANIFEST) found.push({ kind: 'task', id, declares: true, ...declaration });
   }
-  for (const { task, folder = '', file, span } of taskMentionsOf(pipeline).get(yaml.file) ?? [])
-    found.push({ kind: task ? 'task' : 'folder', id: task ?? folder, file, span });
+  for (const path of groups)
+    found.push({ kind: 'group', id: String(path.at(-1)), declares: true, ...yaml.keyAt(path) });
+  for (const { task, group, folder = '', file, span } of taskMentionsOf(pipeline).get(yaml.file) ?? [])
+    found.push({ kind: task ? 'task' : group ? 'group' : 'folder', id: task ?? group ?? folder, file, span });
+  for (const { name: id, file, span } of argumentPullsOf(pipeline).get(yaml.file) ?? [])
+    found.push({ kind: 'task', id, file, span });
   return found;
 }
 

@@ -8,6 +8,7 @@ import { loadableNames, type Pipeline } from '../project';
 import { type Completion, type Completions, taskCompletions, wordAround } from './completion-item';
 import { PLACEHOLDER, touches } from './cursor';
 import { fileCompletion, nearbyFolders } from './file-completions';
+import { formKeys, formValues } from './forms';
 import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
 import type { FileOffset } from './snapshot';
 import { checkSnippets } from './snippets';
@@ -24,7 +25,8 @@ export function keyHover(pipeline: Pipeline, { file, offset }: FileOffset): Hove
   const path = pathsIn(yaml.data).find(
     (one) => typeof one.at(-1) === 'string' && touches(yaml.keyAt(one).span, offset),
   );
-  const { description, enum: choices } = (path && schemaAt(file, path)) ?? {};
+  const inForm = path && formKeys(yaml, path.slice(0, -1)).get(String(path.at(-1)));
+  const { description = inForm?.doc, enum: choices = inForm?.choices } = (path && schemaAt(file, path)) ?? {};
   if (!path || !description) return undefined;
   const markdown = paragraphs(
     codeBlock(String(path.at(-1)), 'text'),
@@ -37,17 +39,21 @@ export function keyHover(pipeline: Pipeline, { file, offset }: FileOffset): Hove
 export function yamlCompletions(pipeline: Pipeline, { file, offset }: FileOffset): Completions | undefined {
   const yaml = pipeline.yaml(file);
   if (!yaml || !touches(yaml.span, offset)) return undefined;
-  const span = wordAround(yaml.text, offset, /[\p{L}\p{N}_./-]/u);
+  const span = wordAround(yaml.text, offset, /[\p{L}\p{N}_$./-]/u);
   const hasColon = /^['"]?[ \t]*:/.test(yaml.text.slice(span.end));
   const patched = withPlaceholder(yaml, span, hasColon);
   const { data } = patched;
   const holdsIt = (value: unknown): boolean => typeof value === 'string' && value.includes(PLACEHOLDER);
   const keyPath = pathsIn(data).find((path) => holdsIt(path.at(-1)));
   const valuePath = pathsIn(data).find((path) => holdsIt(patched.dataAt(path)));
-  let items = valuePath ? values(pipeline, file, valuePath) : [];
+  let items = valuePath ? [...values(pipeline, file, valuePath), ...formValues(pipeline, patched, valuePath)] : [];
   if (keyPath) {
     const siblings = patched.dataAt(keyPath.slice(0, -1));
-    items = keys(pipeline, file, keyPath.slice(0, -1))
+    const isDollar = yaml.text[span.start] === '$';
+    const forms = [...formKeys(patched, keyPath.slice(0, -1), isDollar)].map(
+      ([label, { doc }]): Completion => ({ label, kind: 'property', doc }),
+    );
+    items = [...(forms.length ? [] : keys(pipeline, file, keyPath.slice(0, -1))), ...forms]
       .filter(({ label }) => !(siblings instanceof Map && siblings.has(label)))
       .map((item) => (hasColon ? item : { ...item, text: `${item.label}: ` }));
     if (!hasColon && items.some(({ label }) => label === 'check')) items.push(...checkSnippets());
@@ -82,6 +88,7 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
     );
     return [...taskCompletions(pipeline, file), ...groups];
   }
+  if (key === 'group' && path[0] !== 'folders') return declaredGroups(pipeline);
   if (key === 'param') return [...pipeline.params.keys()].map((label) => ({ label, kind: 'value' }));
   if (key === 'conn_id') return connections(pipeline);
   if (key === 'file') return loadableNames(pipeline).map((name) => fileCompletion(pipeline, name));
@@ -91,9 +98,14 @@ function values(pipeline: Pipeline, file: string, path: KeyPath): Completion[] {
   return choices.map((choice) => ({ label: String(choice), kind: 'value' }));
 }
 
+function declaredGroups(pipeline: Pipeline): Completion[] {
+  const groups = pipeline.yaml(MANIFEST)?.dataAt(['groups']);
+  return [...(groups instanceof Map ? groups.keys() : [])].map((label) => ({ label, kind: 'folder' }));
+}
+
 function connections({ environments, tasks }: Pipeline): Completion[] {
   const declared = environments.flatMap((environment) => Object.keys(environment.connections));
-  const used = [...tasks.values()].map(({ settings }) => settings.connId);
+  const used = [...tasks.values()].flatMap(({ settings }) => (settings.references?.conn_id ? [] : settings.connId));
   return [...new Set([...declared, ...used])].map((label) => ({ label, kind: 'value' }));
 }
 

@@ -14,7 +14,8 @@ export interface TemplateContext {
   airflow: AirflowVersion;
   dagId: string;
   taskId: string;
-  owner: string;
+  /** Or why it isn't known. */
+  owner: string | { problem: string };
   runId: string;
   runType: string;
   tryNumber: number;

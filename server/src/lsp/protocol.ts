@@ -49,6 +49,8 @@ export interface TaskView {
   /** It runs SQL that can't be read, so it may lack edges. */
   hasUnknownTables: boolean;
   connId: string;
+  /** Set if `connId` is read from a reference: what the analysis calls it, and why it can't be read here. */
+  connReference?: { label: string; problem?: string };
   database?: string;
   triggerRule: TriggerRule;
   doc?: string;

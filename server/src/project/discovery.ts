@@ -6,6 +6,7 @@ import {
   dagSettings,
   type Environment,
   environments,
+  isRequired,
   MANIFEST,
   type Manifest,
   outputOf,
@@ -56,7 +57,7 @@ export const discoveryOf = query((files: PipelineFiles): Discovery => {
   for (const found of [...listing.diagnostics, ...missedPatterns(manifest, taskFilesOf(files))])
     diagnostics.push(found);
   for (const param of settings.schedule ? params.values() : []) {
-    if (param.default !== undefined) continue;
+    if (!isRequired(param)) continue;
     const message = `'${param.name}' needs a default, since a scheduled run gives it no value.`;
     diagnostics.push(diagnostic('invalid-param', param.declaration, message));
   }

@@ -38,7 +38,7 @@ export {
   usesFile,
 } from './queries';
 export { runnerEdits } from './runners/moves';
-export { disabling, entryEdits, newlineOf, settingEdits, settingFix } from './setting-edit';
+export { disabling, entryEdits, entryOf, newlineOf, settingEdits, settingFix, taskEdits } from './setting-edit';
 export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
 export { allTemplates, templateNamesOf, templatesOf } from './task-templates';
 export { taskTreeOf, wholeTree } from './task-tree';

@@ -1,13 +1,17 @@
 import type { Fix, TextEdit } from '../base';
-import { impliesTable, MANIFEST, type YamlText } from '../config';
+import { impliesTable, type KeyPath, type Layer, MANIFEST, type YamlText } from '../config';
 import type { Pipeline } from './pipeline';
-import { taskWithId } from './queries';
+import { tasksOfFile, taskWithId } from './queries';
+import { taskTreeOf } from './task-tree';
+import type { Task } from './tasks/task';
 
 /**
  * Sets top-level keys of the manifest or of a file's header, which is made if need be. Each value is YAML on one line.
- * There are no edits where the YAML is broken.
+ * There are no edits where the YAML is broken. A file that can have no header gets them in its tasks' entries.
  */
 export function settingEdits(pipeline: Pipeline, file: string, settings: Record<string, string>): TextEdit[] {
+  if (file !== MANIFEST && !pipeline.settings.discover)
+    return tasksOfFile(pipeline, file).flatMap((task) => taskEdits(pipeline, task, settings));
   const text = pipeline.text(file);
   const yaml = pipeline.yaml(file);
   if (text === undefined || yaml?.syntaxErrors.length || (yaml?.data != null && !(yaml.data instanceof Map))) return [];
@@ -16,7 +20,7 @@ export function settingEdits(pipeline: Pipeline, file: string, settings: Record<
   const fresh = all.filter(([key]) => yaml?.dataAt([key]) === undefined).map((entry) => entry.join(': '));
   const newline = newlineOf(text);
   if (!yaml) return [{ file, span: { start: 0, end: 0 }, text: ['/* sqldag', ...fresh, '*/', ''].join(newline) }];
-  const changed = all.flatMap(([key, value]) => (yaml.dataAt([key]) === undefined ? [] : replaced(yaml, key, value)));
+  const changed = all.flatMap(([key, value]) => (yaml.dataAt([key]) === undefined ? [] : replaced(yaml, [key], value)));
   return fresh.length ? [...changed, added(yaml, fresh, newline)] : changed;
 }
 
@@ -26,8 +30,33 @@ export function entryEdits(pipeline: Pipeline, file: string, key: string, entry:
   const mapping = yaml?.dataAt([key]);
   if (!yaml || !(mapping instanceof Map) || !mapping.size)
     return mapping == null || mapping instanceof Map ? settingEdits(pipeline, file, { [key]: `{ ${entry} }` }) : [];
-  const { text, syntaxErrors } = yaml;
-  const { start, end } = yaml.valueAt([key]).span;
+  return addedTo(yaml, [key], entry);
+}
+
+/** The same as `settingEdits` in a task's entry of `tasks`, if it has one. */
+export function taskEdits(pipeline: Pipeline, task: Task, settings: Record<string, string>): TextEdit[] {
+  const { yaml, path = [] } = entryOf(pipeline, task) ?? {};
+  const mapping = yaml?.dataAt(path);
+  // An alias or an anchor is shared with other entries.
+  const written = yaml?.text.slice(yaml.keyAt(path).span.end, yaml.valueAt(path).span.start + 1) ?? '';
+  if (!yaml || !(mapping instanceof Map) || !mapping.size || /[*&]/.test(written)) return [];
+  const own = yaml.valueAt(path).span;
+  return Object.entries(settings).flatMap(([key, value]) => {
+    const { start } = yaml.keyAt([...path, key]).span;
+    const isOwn = mapping.has(key) && own.start <= start && start < own.end;
+    return isOwn ? replaced(yaml, [...path, key], value) : addedTo(yaml, path, `${key}: ${value}`);
+  });
+}
+
+export function entryOf({ files }: Pipeline, { id }: Task): Layer | undefined {
+  return taskTreeOf(files)
+    .byId.get(id)
+    ?.layers.findLast(({ path }) => path[0] === 'tasks');
+}
+
+function addedTo(yaml: YamlText, path: KeyPath, entry: string): TextEdit[] {
+  const { file, text, syntaxErrors } = yaml;
+  const { start, end } = yaml.valueAt(path).span;
   const insertion = (at: number, inserted: string) => [{ file, span: { start: at, end: at }, text: inserted }];
   if (syntaxErrors.length || text[start] === '*') return [];
   if (text[start] === '{') return insertion(start + 1, ` ${entry},${/\s/.test(text[start + 1] ?? '') ? '' : ' '}`);
@@ -35,11 +64,13 @@ export function entryEdits(pipeline: Pipeline, file: string, key: string, entry:
   return insertion(start + text.slice(start, end).trimEnd().length, newlineOf(text) + indent + entry);
 }
 
-/** The same as `settingEdits` in the header of a task, as a quick fix if there can be one. */
+/** The same as `settingEdits` for one task, as a quick fix if there can be one. */
 export function settingFix(pipeline: Pipeline, id: string, title: string, settings: Record<string, string>): Fix[] {
-  const { file, templatePath } = taskWithId(pipeline, id) ?? {};
+  const task = taskWithId(pipeline, id);
+  const { file, templatePath } = task ?? {};
   // A runner's header would speak for all of the runner.
-  const edits = file === undefined || file !== templatePath ? [] : settingEdits(pipeline, file, settings);
+  const inHeader = () => (file === undefined || file !== templatePath ? [] : settingEdits(pipeline, file, settings));
+  const edits = task && !pipeline.settings.discover ? taskEdits(pipeline, task, settings) : inHeader();
   return edits.length ? [{ title, edits }] : [];
 }
 
@@ -52,9 +83,10 @@ export function newlineOf(text: string): string {
   return text.slice(0, 10_000).includes('\r\n') ? '\r\n' : '\n';
 }
 
-function replaced({ file, text, keyAt, valueAt }: YamlText, key: string, value: string): TextEdit {
-  const { start } = keyAt([key]).span;
-  const end = start + text.slice(start, valueAt([key]).span.end).trimEnd().length;
+function replaced({ file, text, keyAt, valueAt }: YamlText, path: KeyPath, value: string): TextEdit {
+  const key = String(path.at(-1));
+  const { start } = keyAt(path).span;
+  const end = start + text.slice(start, valueAt(path).span.end).trimEnd().length;
   // The spans of quoted text leave out the quotes.
   const quoteAt = (offset: number): number => Number(/['"]/.test(text[offset] ?? ''));
   return { file, span: { start: start - quoteAt(start - 1), end: end + quoteAt(end) }, text: `${key}: ${value}` };

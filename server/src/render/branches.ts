@@ -3,7 +3,8 @@
 import { recentQuery } from '../base';
 import { type Branches, type Data, renderBranches } from '../jinja';
 import type { Pipeline, Task } from '../project';
-import { templateContext } from './context';
+import { UNKNOWN } from '../tsql';
+import { defaultsOf, paramsOf, templateContext } from './context';
 import type { RunContext } from './run-context';
 
 /** The graph depends on the files alone. */
@@ -51,6 +52,9 @@ export function branchesWith(
   variables?: Map<string, string>,
 ): Branches {
   const context = templateContext(pipeline, task, NO_RUN);
-  const params = values ? new Map([...context.params, ...values]) : context.params;
-  return renderBranches(ownScriptOf(task), { ...context, params }, pipeline, variables);
+  // What a reference reads differs from one environment to another.
+  const defaults = defaultsOf(paramsOf(pipeline, task));
+  const params = values ? new Map([...defaults, ...values]) : defaults;
+  const owner = task.settings.references?.owner ? UNKNOWN : context.owner;
+  return renderBranches(ownScriptOf(task), { ...context, params, owner }, pipeline, variables);
 }

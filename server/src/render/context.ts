@@ -12,6 +12,7 @@ import {
 } from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { Pipeline, Task } from '../project';
+import { readDefaults, readOwner } from './references';
 import type { ContextFile, RunContext, TryContext } from './run-context';
 
 /** The id is always a manual run's, so that it never meets the batch of a run that Airflow scheduled. */
@@ -49,12 +50,14 @@ export function templateContext(
   const { runId, logicalDate } = context;
   const runType = /^(scheduled|backfill|asset_triggered|dataset_triggered)__/.exec(runId)?.[1] ?? 'manual';
   const dates = datesOf(settings, logicalDate, runType);
+  const [params, variables] = [paramsOf(pipeline, task), variablesOf(pipeline, context)];
+  const owner = readOwner(task.settings, variables);
   const values: TemplateContext = {
     airflow: settings.airflow,
     dagId: pipeline.dagId,
     taskId: task.id,
     timezone: zoneOfDag(settings),
-    owner: task.settings.owner ?? 'airflow',
+    owner: 'value' in owner ? owner.value : owner,
     runType,
     tryNumber: context.tryNumber ?? 1,
     logicalDate: dates.logicalDate,
@@ -63,10 +66,10 @@ export function templateContext(
     dataIntervalEnd: dates.end,
     previousLogicalDate: dates.previous,
     runId,
-    params: defaultsOf(paramsOf(pipeline, task)),
+    params: overridden(defaultsOf(params), readDefaults(params, variables)),
     // An override reaches Airflow as the run's conf.
     conf: parsed(context.params),
-    variables: variablesOf(pipeline, context),
+    variables,
     xcoms: 'pulled' in context ? context.pulled : xcomsOf(pipeline, context),
     tasksOfRun: context.tasksOfRun,
     complete: false,
@@ -116,7 +119,8 @@ const parsedXcoms = weaklyMemoized((xcoms: RunContext['xcoms']) => {
   return query((pipeline: Pipeline) => byTaskId(pipeline, byName));
 });
 
-const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {
+/** Those that are written out. */
+export const defaultsOf = weaklyMemoized((params: Map<string, Param>) => {
   const defaults = new Map<string, Data>();
   for (const param of params.values()) if (param.default !== undefined) defaults.set(param.name, param.default);
   return defaults;

@@ -9,7 +9,8 @@ export { otherParamValues, unknownVariables } from './param-values';
 export { dataMasker, secretMasker } from './pipeline-secrets';
 export { mayBePlugin } from './plugin-macros';
 export { problemDiagnostic } from './problems';
-export { pulledTasks } from './pulled';
+export { pulledTasks, pullsInArgs } from './pulled';
+export { readConnId, readRetries, valueIn, whyNoDefault } from './references';
 export type { Renamings, RunContext, TryContext } from './run-context';
 export {
   isSecretCell,

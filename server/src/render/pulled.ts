@@ -1,6 +1,7 @@
 import { query } from '../base';
+import type { Mention } from '../config';
 import { type Data, parseTemplate, references } from '../jinja';
-import { idNamed, type Pipeline, referencesOf, templatePaths } from '../project';
+import { idNamed, type Pipeline, referencesOf, settingAt, type Task, templatePaths } from '../project';
 
 /**
  * The ids of the tasks whose XCom another task pulls by a name that is written out. These fail themselves when their
@@ -22,6 +23,22 @@ export const pulledTasks = query((pipeline: Pipeline): ReadonlySet<string> => {
   }
   return pulled;
 });
+
+/** What the templates among a task's arguments pull: at each name, or at `args` where the YAML spells it otherwise. */
+export function pullsInArgs(pipeline: Pipeline, task: Task): Mention[] {
+  const names = new Set(task.args ? pulledIn(task.args) : []);
+  if (!names.size) return [];
+  const { file, span } = settingAt(pipeline, task, 'args');
+  const written = pipeline.text(file)?.slice(span.start, span.end) ?? '';
+  const found = [...written.matchAll(/xcom_pull\([^)]*/g)].flatMap((call) =>
+    [...call[0].matchAll(/(?<=(?<!key\s*=\s*\\?['"]?)['"])[^'"\\]+/g)].flatMap(({ 0: name, index }) => {
+      const start = span.start + call.index + index;
+      return names.has(name) ? { name, file, span: { start, end: start + name.length } } : [];
+    }),
+  );
+  const others = [...names].filter((name) => found.every((one) => one.name !== name));
+  return [...found, ...others.map((name) => ({ name, file, span }))];
+}
 
 function pulledIn(value: Data): string[] {
   if (value instanceof Map || Array.isArray(value)) return [...value.values()].flatMap(pulledIn);

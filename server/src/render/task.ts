@@ -1,19 +1,20 @@
 import { type Observer, type Rendering, type RenderProblem, render } from '../jinja';
 import type { Pipeline, Task } from '../project';
-import { paramsOf, templateContext } from './context';
+import { paramsOf, templateContext, variablesOf } from './context';
 import { underJinjaOptions } from './jinja-options';
 import { pluginProblem } from './plugin-macros';
+import { whyNoDefault } from './references';
 import type { RunContext } from './run-context';
 
 export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
   const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
-  const own = rendering.problems.map((problem) => explained(pipeline, task, problem));
+  const own = rendering.problems.map((problem) => explained(pipeline, task, context, problem));
   const problems = underJinjaOptions(pipeline, task, own);
   return problems.length ? { ...rendering, problems } : rendering;
 }
 
 /** A declared param is undefined only while nobody has given it a value, which Airflow's form would insist on. */
-function explained(pipeline: Pipeline, task: Task, problem: RenderProblem): RenderProblem {
+function explained(pipeline: Pipeline, task: Task, context: RunContext, problem: RenderProblem): RenderProblem {
   if (problem.kind !== 'undefined') return problem;
   const { file, span } = problem;
   const text = pipeline.template(file)?.text ?? '';
@@ -24,10 +25,11 @@ function explained(pipeline: Pipeline, task: Task, problem: RenderProblem): Rend
   if (!param || param.default !== undefined || !/params\s*[.[]\s*['"]?$/.test(text.slice(0, span.start).slice(-40))) {
     return problem;
   }
+  const why = whyNoDefault(param, variablesOf(pipeline, context)) ?? 'Give it a value for this run.';
   return {
     file,
     span,
     kind: 'unfaithful',
-    message: `The param '${name}' has no default. Give it a value for this run.`,
+    message: `The param '${name}' has no default. ${why}`,
   };
 }

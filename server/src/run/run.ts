@@ -24,7 +24,7 @@ export interface RunJob extends Pick<TryJob, 'connect' | 'signal'> {
   /** As each task ends. With no value, its earlier XCom is gone. */
   onXcom?(task: string, value: string | undefined): void;
   /** When a task has failed for want of a login. */
-  onConnectionFailure?(task: Task, failure: ConnectionFailure): void;
+  onConnectionFailure?(task: string, connId: string, failure: ConnectionFailure): void;
 }
 
 interface RunOutcome {
@@ -39,7 +39,7 @@ const RETRY_SECONDS = 300;
 
 /** Its last event is `run`. */
 export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> {
-  const { pipeline, planned, context, recorder, connect, signal, parallel = DEFAULT_PARALLEL } = job;
+  const { pipeline, planned, context, recorder, signal, parallel = DEFAULT_PARALLEL } = job;
   const { selection, nodes, tasks } = planned;
   const span = selection.kind === 'span' ? selection.span : undefined;
   const whole = nodes.filter(({ action, kept }) => kept || action !== 'bridge').length === pipeline.tasks.size;
@@ -54,6 +54,8 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   });
   /** Those of the tries under way. */
   const stoppers = new Map<string, AbortController>();
+  const connIds = new Map(planned.plan.tasks.map(({ id, connId = '' }) => [id, connId]));
+  const connIdOf = ({ id }: Task): string => connIds.get(id) ?? '';
   const lastTry = new Map<string, TryOutcome>();
   const sleeping = new Map<string, NodeJS.Timeout>();
   const failed: RunOutcome['failed'] = [];
@@ -84,6 +86,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     const stopper = new AbortController();
     if (signal.aborted) stopper.abort();
     stoppers.set(task.id, stopper);
+    const connect = () => job.connect(connIdOf(task));
     const tried = tryTask({ pipeline, task, context: own, connect, signal: stopper.signal, span }, emit);
     // A fault of ours in one task must not leave the others unwatched.
     const outcome = await tried.catch((error): TryOutcome => {
@@ -112,7 +115,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
     emit({ event: 'task', task: task.id, state, ...(reason && { reason }), ...(cancelled && { cancelled }) });
     if (outcome?.state === 'failed' && state === 'failed') {
       failed.push({ task: task.id, unfaithful: outcome.unfaithful ?? false });
-      if (outcome.failure) job.onConnectionFailure?.(task, outcome.failure);
+      if (outcome.failure) job.onConnectionFailure?.(task.id, connIdOf(task), outcome.failure);
     }
     if (span) return;
     newXcoms.set(task.id, xcom);
@@ -121,8 +124,8 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   }
 
   /** Whoever is told of an XCom stores it. */
-  function holdsPassword({ settings }: Task, xcom: string): boolean {
-    const found = connect(settings.connId);
+  function holdsPassword(task: Task, xcom: string): boolean {
+    const found = job.connect(connIdOf(task));
     return 'connection' in found && loginMasker(found.connection)(xcom) !== xcom;
   }
 

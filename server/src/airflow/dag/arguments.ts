@@ -150,7 +150,7 @@ function paramsDict(params: Map<string, Param>): PythonCode | undefined {
 
 /** Always a `Param`: Airflow would check a task's plain value by the rules of the DAG's param of that name. */
 function paramValue(param: Param): PythonCode {
-  const value = optional(param.default, literal);
+  const value = optional(param.reference, dataCode) ?? optional(param.default, literal);
   const keywords: Entries = [...rulesOf(param)].map(([name, keyword]) => [name, literal(keyword)]);
   return call('Param', value ? [value] : [], keywords);
 }

@@ -34,6 +34,7 @@ export function outline(pipeline: Pipeline): { top: Block; order: Task[]; late: 
     .sorted()
     .order.flatMap((id) => pipeline.tasks.get(id) ?? []);
   for (const task of order) blockOf(task.group).members.push(task);
+  if ([...pipeline.groups.values()].some(({ folder }) => folder === undefined)) putNamesakesLast(top);
   const late = lateTasks(pipeline, top);
   for (const block of late.size ? [top, ...blocks.values()] : [])
     block.members = block.members.filter((member) => 'members' in member || !late.has(member));
@@ -48,6 +49,28 @@ export function outline(pipeline: Pipeline): { top: Block; order: Task[]; late: 
   };
   addChains(top);
   return { top, order, late };
+}
+
+/** Airflow 2 refuses a nested group whose own name is already the id of a task or group. */
+function putNamesakesLast(block: Block): void {
+  const below = (member: Task | GroupBlock): (Task | Group)[] =>
+    'members' in member ? [member.group, ...member.members.flatMap(below)] : [member];
+  const holders = groupBy(
+    block.members.flatMap((member) =>
+      below(member).flatMap((one) => ('prefix' in one ? { member, name: one.name } : [])),
+    ),
+    ({ name }) => name,
+  );
+  const [seen, sorted] = [new Set<Task | GroupBlock>(), [] as Block['members']];
+  const place = (member: Task | GroupBlock): void => {
+    if (seen.has(member)) return;
+    seen.add(member);
+    for (const { id } of below(member)) for (const holder of holders.get(id) ?? []) place(holder.member);
+    sorted.push(member);
+    if ('members' in member) putNamesakesLast(member);
+  };
+  block.members.forEach(place);
+  block.members = sorted;
 }
 
 /** The tasks that take the output of one which the file would define after them. */

@@ -2,8 +2,10 @@
 
 import { memoized } from '../../base';
 import type { AssetCondition, Param, TimeSchedule } from '../../config';
-import { type Definitions, Dict, Facade, Members, type Value } from '../../jinja';
+import { type Data, type Definitions, Dict, Facade, Members, type Value } from '../../jinja';
 import { kindOf, type Pipeline, type Task } from '../../project';
+import { CodeValue } from './template-functions';
+import { dataCode } from './values';
 
 /** A field that is undefined reads as None. */
 type TemplateFields<Self> = Record<string, (self: Self) => Value | undefined>;
@@ -34,18 +36,18 @@ export const TASK_SETTINGS: TemplateFields<Task> = {
   branch: ({ branch }) => valueFrom(branch && { param: branch.param, cases: branch.cases }),
   args: ({ args }) => valueFrom(args ?? {}),
   inlets: ({ assets }) => assets?.inlets.map(({ asset }) => assetValue(asset)) ?? [],
-  conn_id: ({ settings }) => settings.connId,
+  conn_id: ({ settings }) => read(settings.references?.conn_id) ?? settings.connId,
   database: ({ settings }) => settings.database,
   transaction: ({ settings }) => settings.transaction ?? false,
   xcom: ({ settings }) => settings.xcom ?? 'dicts',
   dateformat: ({ settings }) => settings.dateFormat,
   trigger_rule: ({ settings }) => settings.triggerRule,
-  retries: ({ settings }) => integer(settings.retries),
+  retries: ({ settings }) => read(settings.references?.retries) ?? integer(settings.retries),
   retry_delay: ({ settings }) => integer(settings.retryDelay),
   execution_timeout: ({ settings }) => integer(settings.executionTimeout),
   failure_threshold: ({ settings }) => integer(settings.failureThreshold),
-  owner: ({ settings }) => settings.owner,
-  email: ({ settings }) => valueFrom(settings.email ?? []),
+  owner: ({ settings }) => read(settings.references?.owner) ?? settings.owner,
+  email: ({ settings }) => read(settings.references?.email) ?? valueFrom(settings.email ?? []),
   doc: ({ settings }) => settings.doc,
 };
 
@@ -86,7 +88,12 @@ export function assetValue(asset: AssetCondition): Value {
 }
 
 function defaultsOf(params: Map<string, Param>): Value {
-  return new Dict([...params].map(([name, param]) => [name, valueFrom(param.default)]));
+  return new Dict([...params].map(([name, param]) => [name, read(param.reference) ?? valueFrom(param.default)]));
+}
+
+/** A reference is the code that reads it. */
+function read(reference: Data | undefined): Value | undefined {
+  return reference === undefined ? undefined : new CodeValue(dataCode(reference));
 }
 
 function integer(value: number | undefined): bigint | undefined {

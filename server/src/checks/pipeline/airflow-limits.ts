@@ -1,7 +1,7 @@
 // What is sound in a pipeline, but would stop Airflow from importing its DAG, or mean something else there.
 
 import { type Diagnostic, diagnostic } from '../../base';
-import { type KeyPath, MANIFEST } from '../../config';
+import { isRequired, type KeyPath, MANIFEST } from '../../config';
 import type { Data } from '../../jinja';
 import type { Pipeline } from '../../project';
 import type { Check } from '../check';
@@ -74,7 +74,7 @@ function checkRequiredParams(pipeline: Pipeline): Diagnostic[] {
   // With a schedule every version needs them, and loading the pipeline has said so.
   if (pipeline.settings.schedule || !isAirflow27(pipeline)) return [];
   return [...pipeline.params.values()]
-    .filter((param) => param.default === undefined)
+    .filter(isRequired)
     .map(({ name, declaration }) =>
       diagnostic('invalid-param', declaration, `Give '${name}' a default: Airflow 2.7 needs one for every param.`),
     );
@@ -115,7 +115,11 @@ function notPython(pattern: string): string | undefined {
   return unknown ?? /\[\^?\](?!.*\])/s.exec(bare)?.[0] ?? /\(\?<\w+>/.exec(outsideSets)?.[0] ?? variableLookbehind;
 }
 
-function checkTasks({ tasks, settings }: Pipeline): Diagnostic[] {
+function checkTasks({ tasks, groups: all, settings }: Pipeline): Diagnostic[] {
+  const namesAround = (id?: string): string[] => {
+    const group = all.get(id ?? '');
+    return group ? [...namesAround(group.parent), group.name] : [];
+  };
   const { major, minor } = settings.airflow;
   const found: Diagnostic[] = [];
   for (const { id, name, group, declaration, settings: own } of tasks.values()) {
@@ -124,7 +128,7 @@ function checkTasks({ tasks, settings }: Pipeline): Diagnostic[] {
       found.push(diagnostic('invalid-value', declaration, message));
     }
     if (group === undefined) continue;
-    const groups = group.split('.');
+    const groups = namesAround(group);
     const taken = [...groups.slice(1), name].find((part) => /^(up|down)stream_join_id$/.test(part));
     if (taken) {
       const message = `Airflow keeps the name '${taken}' for itself inside a group. Rename that part of '${id}'.`;
@@ -138,14 +142,18 @@ function checkTasks({ tasks, settings }: Pipeline): Diagnostic[] {
   return found;
 }
 
-/** Airflow 2 looks for a nested group's bare name among the full ids. */
+/** Airflow 2 looks for a nested group's bare name among the full ids so far. A declared group is generated first. */
 function checkGroups({ groups, tasks, settings }: Pipeline): Diagnostic[] {
   if (settings.airflow.major > 2) return [];
+  const isInside = (group: string | undefined, outer: string): boolean =>
+    group !== undefined && (group === outer || isInside(groups.get(group)?.parent, outer));
   return [...groups.values()]
-    .filter(({ parent, name }) => parent && (groups.has(name) || tasks.has(name)))
+    .filter(({ parent, name, folder }) =>
+      folder === undefined ? isInside(parent, name) : parent && (groups.has(name) || tasks.has(name)),
+    )
     .flatMap(({ id, name, folder }) => {
-      const inside = [...tasks.values()].find((task) => task.id.startsWith(`${id}.`));
-      const message = `Airflow 2 takes the group '${id}' for the top-level '${name}'. Rename the folder ${folder}.`;
+      const inside = [...tasks.values()].find((task) => isInside(task.group, id));
+      const message = `Airflow 2 takes the group '${id}' for the top-level '${name}'. Rename ${folder ? `the folder ${folder}` : 'one'}.`;
       return inside ? [diagnostic('duplicate-id', inside.declaration, message)] : [];
     });
 }

@@ -15,7 +15,8 @@ export const ids: Check = {
 /** Windows and macOS would keep only one of two such files, in a checkout and in the generated copies. */
 function checkCase(entries: Entry[]): Diagnostic[] {
   const seen = new Map<string, Entry>();
-  const pathOf = (entry: Entry): string => ('task' in entry ? (entry.task.file ?? '') : entry.path);
+  const pathOf = (entry: Entry): string =>
+    'task' in entry ? (entry.task.file ?? '') : entry.declaration ? '' : entry.path;
   return entries.flatMap((entry) => {
     const path = pathOf(entry);
     const key = `${entry.parent?.path}/${baseName(path).toLowerCase()}`;
@@ -54,7 +55,7 @@ function checkIds(entries: Entry[]): Diagnostic[] {
 }
 
 function describe(entry: Entry): string {
-  if (!('task' in entry)) return `the folder ${entry.path}`;
+  if (!('task' in entry)) return entry.declaration ? `the group '${labelOf(entry)}'` : `the folder ${entry.path}`;
   const { declaration, name, file } = entry.task;
   return declaration.file === MANIFEST ? `the task '${name}' of ${MANIFEST}` : `the file ${file}`;
 }

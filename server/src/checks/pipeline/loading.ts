@@ -14,10 +14,11 @@ const EXPLAINS_NO_TASKS = new Set(['too-many-tasks', 'other-tool', 'undo-section
 function loadingProblems(pipeline: Pipeline): Diagnostic[] {
   const problems = loadProblemsOf(pipeline);
   const isEmpty = !pipeline.tasks.size && !problems.some(({ code }) => EXPLAINS_NO_TASKS.has(code));
+  const advice = pipeline.settings.discover ? 'Add a .sql file.' : "Add an entry to 'tasks'.";
   return [
     ...problems,
     ...(pipeline.settings.discover ? unclearDates(taskTreeOf(pipeline.files).root) : []),
-    ...(isEmpty ? [diagnostic('no-tasks', startOf(MANIFEST), 'There is no task here. Add a .sql file.')] : []),
+    ...(isEmpty ? [diagnostic('no-tasks', startOf(MANIFEST), `There is no task here. ${advice}`)] : []),
     ...edgeProblemsOf(pipeline),
     ...lineageOf(pipeline).problems,
   ];

@@ -17,6 +17,7 @@ import {
 } from '../../graph';
 import { lineageOf } from '../../lineage';
 import type { Pipeline } from '../../project';
+import { unwrittenNeeds } from './written-order';
 
 export interface Timing {
   /** The paths by which a task is sure to have ended before another starts. */
@@ -41,7 +42,12 @@ const timingOf = query((pipeline: Pipeline): Timing | undefined => {
   const concurrent = concurrency(graphOf(pipeline), awaited);
   const hasCycle = has('data-cycle') || has('cycle');
   const derivesOrder = pipeline.settings.dataEdges && !pipeline.lone && !hasCycle;
-  const missing = derivesOrder ? missingEdges(pipeline, awaited, concurrent) : [];
+  const unwritten = () => unwrittenNeeds(pipeline, awaited, concurrent).map((need) => ({ ...need, isMutual: false }));
+  const missing = derivesOrder
+    ? missingEdges(pipeline, awaited, concurrent)
+    : pipeline.lone || hasCycle
+      ? []
+      : unwritten();
   return { awaited, concurrent, hasCycle, derivesOrder, missing };
 });
 

@@ -1,15 +1,15 @@
 // The quick fix that makes one task wait for another.
 import type { FileSpan, Fix, TextEdit } from '../../base';
 import { MANIFEST, type TriggerRule } from '../../config';
-import { type Pipeline, settingAt, settingEdits, type Task } from '../../project';
+import { type Pipeline, settingAt, settingEdits, type Task, taskEdits } from '../../project';
 
-/** In the task's header if that keeps what it already waits for, and else in `flow`. */
+/** In the task's header if that keeps what it already waits for; in `flow` if not, or if tables give no edges. */
 export function waitFix(pipeline: Pipeline, task: Task, source: string, rule?: TriggerRule): Fix[] {
   const ruleAt = settingAt(pipeline, task, 'trigger_rule');
   const hasHeader = task.declaration.file !== MANIFEST;
   const inHeader: Record<string, string> = {};
   const parts: TextEdit[][] = [];
-  if (hasHeader && settingAt(pipeline, task, 'depends_on').file !== MANIFEST) {
+  if (hasHeader && pipeline.settings.dataEdges && settingAt(pipeline, task, 'depends_on').file !== MANIFEST) {
     const written = pipeline.yaml(task.declaration.file)?.dataAt(['depends_on']) ?? [];
     inHeader.depends_on = `[${[written, source]
       .flat()
@@ -18,7 +18,7 @@ export function waitFix(pipeline: Pipeline, task: Task, source: string, rule?: T
   } else parts.push(flowEdits(pipeline, JSON.stringify(`${source} >> ${task.id}`)));
   if (rule && ruleAt !== task.declaration && isInEntry(pipeline, ruleAt)) parts.push([{ ...ruleAt, text: rule }]);
   else if (rule && hasHeader) inHeader.trigger_rule = rule;
-  else if (rule) return [];
+  else if (rule) parts.push(taskEdits(pipeline, task, { trigger_rule: rule }));
   if (Object.keys(inHeader).length) parts.push(settingEdits(pipeline, task.declaration.file, inHeader));
   const title = `Make ${task.id} wait for ${source}${rule ? `, with '${rule}'` : ''}`;
   return parts.every(({ length }) => length) ? [{ title, edits: parts.flat() }] : [];

@@ -1,5 +1,7 @@
 // What a task is, without what makes no difference to a run: comments, layout, line ends and the name of its file.
+
 import { weaklyMemoized } from '../../base';
+import type { Param } from '../../config';
 import { type Node, render, type Template } from '../../jinja';
 import { factsOf, type Pipeline, paramStep, type Task } from '../../project';
 import { branchesOf, newRunContext, ownScriptOf, paramsOf, reachableIn, templateContext } from '../../render';
@@ -26,18 +28,35 @@ export function fingerprintOf(pipeline: Pipeline, task: Task, environments: stri
   const sql = [...new Set(renderings.map((rendering) => withoutLayout(rendering.sql)))];
   const isFixed = !unseen && sql.length === 1 && !sql[0]?.includes(UNKNOWN) && !renderings[0]?.problems.length;
   const { connId, database, transaction, xcom, dateFormat, triggerRule, doc, ...operation } = task.settings;
-  const { model, check, branch, operator, args } = task;
+  const { model, check, branch, operator, args, expansion } = task;
   return {
     sql,
     logic: isFixed ? [] : logicOf(pipeline, task, environments),
     settings: {
-      ...{ connId, database, transaction, xcom, dateFormat, triggerRule, model, check, branch, operator, args },
+      ...{
+        connId,
+        database,
+        transaction,
+        xcom,
+        dateFormat,
+        triggerRule,
+        model,
+        check,
+        branch,
+        operator,
+        args,
+        expansion,
+      },
       errors: task.settingErrors.map(({ message }) => message),
       declared: task.declared?.map(({ role, name }) => [role, name]),
-      params: task.paramMentions?.map(({ name }) => paramsOf(pipeline, task).get(name)?.default),
+      params: task.paramMentions?.map(({ name }) => writtenDefault(paramsOf(pipeline, task).get(name))),
     },
     operation,
   };
+}
+
+function writtenDefault(param: Param | undefined) {
+  return param?.reference ?? param?.default;
 }
 
 /** Two scripts give the same text if they differ only in comments and white space. */
@@ -93,7 +112,7 @@ function logicOf(pipeline: Pipeline, task: Task, environments: string[]): unknow
       if (!isReached({ file, span: access.node.span })) continue;
       const param = paramStep(access)?.name;
       const variable = access.root.name === 'var' ? access.steps[1]?.name : undefined;
-      if (param !== undefined) logic.push(paramsOf(pipeline, task).get(param)?.default);
+      if (param !== undefined) logic.push(writtenDefault(paramsOf(pipeline, task).get(param)));
       if (variable !== undefined) logic.push(contexts.map(({ variables }) => variables.get(variable)));
     }
   }

@@ -1,7 +1,7 @@
 // `dag`, `task`, `dag_run` and `ti`.
 import { parseIso } from '../dates/parse';
 import { pendulumZone } from '../dates/zones';
-import { unfaithful } from '../problem';
+import { fail, unfaithful } from '../problem';
 import { type Definitions, Facade, Members } from '../values/members';
 import { textRepr } from '../values/text';
 import { TextObject, type Value } from '../values/value';
@@ -20,7 +20,10 @@ export const dag = airflowObject('dag', {
 export const task = airflowObject('task', {
   task_id: ["The task's id, after those of its groups.", (run) => run.context.taskId],
   dag_id: ["The DAG's id.", (run) => run.context.dagId],
-  owner: ["The task's owner.", (run) => run.context.owner],
+  owner: [
+    "The task's owner.",
+    ({ context: { owner } }) => (typeof owner === 'string' ? owner : fail('unfaithful', owner.problem)),
+  ],
   dag: ['The DAG.', (run) => run.once('dag', () => dag(run))],
 });
 

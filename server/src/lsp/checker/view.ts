@@ -6,7 +6,7 @@ import { positionOf } from '../../catalog';
 import { MANIFEST } from '../../config';
 import { lineageOf } from '../../lineage';
 import { kindOf, type Pipeline, sendsSql, type Task } from '../../project';
-import type { RunContext } from '../../render';
+import { type RunContext, readConnId, variablesOf } from '../../render';
 import { outerOf } from '../outer';
 import type { Project } from '../project';
 import type { PipelineView, TaskView } from '../protocol';
@@ -40,7 +40,13 @@ const taskViews = query(
     const { byTask } = countsOf(pipeline, context);
     const withUnknownTables = new Set(lineageOf(pipeline).unknowns.map(({ task }) => task));
     return [...pipeline.tasks.values()].map((task) =>
-      taskView(pipeline, task, byTask.get(task.id) ?? { errors: 0, warnings: 0 }, withUnknownTables.has(task.id)),
+      taskView(
+        pipeline,
+        context,
+        task,
+        byTask.get(task.id) ?? { errors: 0, warnings: 0 },
+        withUnknownTables.has(task.id),
+      ),
     );
   },
   (earlier, fresh) => fresh.map((view, index) => ifSame(earlier[index] ?? view, view)),
@@ -57,7 +63,13 @@ const countsOf = query((pipeline: Pipeline, context: RunContext) => {
   return { errors: [...byFile.values()].flat().filter(isError).length, byTask };
 }, ifSame);
 
-function taskView(pipeline: Pipeline, task: Task, counts: Counts, hasUnknownTables: boolean): TaskView {
+function taskView(
+  pipeline: Pipeline,
+  context: RunContext,
+  task: Task,
+  counts: Counts,
+  hasUnknownTables: boolean,
+): TaskView {
   const { id, name, group, file, declaration, settings, model } = task;
   const kind = kindOf(task);
   return {
@@ -69,12 +81,21 @@ function taskView(pipeline: Pipeline, task: Task, counts: Counts, hasUnknownTabl
     sendsSql: sendsSql(task),
     object: model && `${model.schema}.${model.name}`,
     hasUnknownTables,
-    connId: settings.connId,
+    ...connectionOf(task, variablesOf(pipeline, context)),
     database: settings.database,
     triggerRule: settings.triggerRule,
     doc: settings.doc,
     ...counts,
   };
+}
+
+function connectionOf({ settings }: Task, variables: Map<string, string>): Pick<TaskView, 'connId' | 'connReference'> {
+  const label = settings.connId;
+  if (!settings.references?.conn_id) return { connId: label };
+  const read = readConnId(settings, variables);
+  return 'value' in read
+    ? { connId: read.value, connReference: { label } }
+    : { connId: label, connReference: { label, ...read } };
 }
 
 /** Those that lie in the task's SQL. */

@@ -67,7 +67,6 @@ export function declareGroups(
       ...{ path: `groups:${id}`, parent, depth: parent.depth + 1, name, group, owner: group },
       ...{ declaration: yaml.keyAt(path), ordered: false, entries: [], tasks: [] },
     };
-    mentions.push({ name: id, ...yaml.keyAt(path), group: id });
     folders.set(id, folder);
     return folder;
   };

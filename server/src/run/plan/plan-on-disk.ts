@@ -1,7 +1,7 @@
 // The plan that the command and the editor carry out: `planRun`, with what only the disk and the history can tell.
 import type { Opened } from '../../disk';
 import { hasWithheld } from '../../jinja';
-import { environmentOf, jsonOrNull, type RunContext, xcomsOf } from '../../render';
+import { environmentOf, jsonOrNull, type RunContext, variablesOf, xcomsOf } from '../../render';
 import { isAlive } from '../history/alive';
 import { type RunRecord, readRuns, recordsOf, statusesOf, type TaskStatus, xcomsLeftBy } from '../history/records';
 import { type NewXcoms, withXcoms } from '../xcom';
@@ -27,7 +27,7 @@ export async function planOnDisk(
   // A process may have gone on, and ended, since its record was read.
   const records = found.some(({ state }) => state === 'running') ? read() : found;
   const statuses = statusesOf(records, [...pipeline.tasks.keys()]);
-  const planned = planRun(pipeline, selection, { passOver, statuses });
+  const planned = planRun(pipeline, selection, { passOver, statuses, variables: variablesOf(pipeline, context) });
   const { plan } = planned;
   if (isResume) {
     planned.resumes = new Set(found.map(({ id }) => id));

@@ -3,8 +3,9 @@ import { capped, checkPipeline } from '../../analysis';
 import { type Diagnostic, isError, memoized } from '../../base';
 import { CODES } from '../../checks';
 import { MANIFEST } from '../../config';
-import { graphOf } from '../../graph';
-import { type Pipeline, sendsSql, standInTask, type Task, tasksOfFile } from '../../project';
+import { awaitedSetups, graphOf } from '../../graph';
+import { type Pipeline, sendsSql, settingAt, standInTask, type Task, tasksOfFile } from '../../project';
+import { readConnId, readRetries, valueIn } from '../../render';
 import type { TaskStatus } from '../history/records';
 import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
 import { neighbours, reachedFrom } from './edges';
@@ -20,15 +21,19 @@ export interface PlannedRun {
   resumes?: Set<string>;
 }
 
+type Variables = ReadonlyMap<string, string>;
+
 export interface PlanOptions {
   passOver?: boolean;
+  /** What references are read from. */
+  variables?: Variables;
   /** How the tasks stand under the run's id. */
   statuses?: Map<string, TaskStatus>;
 }
 
 export function planRun(pipeline: Pipeline, selection: RunSelection, options: PlanOptions = {}): PlannedRun {
-  if (selection.kind === 'span') return planSpan(pipeline, selection);
-  const { passOver = false, statuses = new Map<string, TaskStatus>() } = options;
+  const { passOver = false, statuses = new Map<string, TaskStatus>(), variables = new Map() } = options;
+  if (selection.kind === 'span') return planSpan(pipeline, selection, variables);
   const chosen = chosenIds(pipeline, selection, statuses);
   const kept = new Map(
     [...(selection.kind === 'resume' ? statuses : [])].flatMap(([id, { state, skips, passedOver }]) => {
@@ -50,21 +55,25 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
     if (operator === undefined) return 'run';
     return passOver ? 'pass_over' : 'hold';
   };
+  const setupsOf = awaitedSetups(graphOf(pipeline));
   const nodes = ordered.map((task): ScheduledTask => {
-    const { triggerRule: rule, retries, failureThreshold } = task.settings;
+    const { triggerRule: rule, failureThreshold } = task.settings;
+    const retries = valueIn(readRetries(task.settings, variables));
     const upstream = neighbours(pipeline, 'upstream', task.id).map(awaitedIn);
     const action = actionOf(task);
-    const isTeardown = task.settings.role === 'teardown';
-    return { id: task.id, upstream, rule, retries, failureThreshold, action, isTeardown, kept: kept.get(task.id) };
+    const { role, failsRun } = task.settings;
+    const roles = { isTeardown: role === 'teardown', failsRun, setups: setupsOf(task.id).filter(isAwaited) };
+    return { id: task.id, upstream, rule, retries, failureThreshold, action, ...roles, kept: kept.get(task.id) };
   });
 
   const tasks = ordered.filter(({ id }) => chosen.has(id));
   const errors = selectionErrors(pipeline, selection, tasks, statuses);
   if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline, tasks));
+  errors.push(...unreadSettings(pipeline, tasks, variables));
   const heldBy = holders(nodes);
   const plan: RunPlan = {
-    tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id))),
-    connIds: connIdsOf(tasks),
+    tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id), variables)),
+    connIds: connIdsOf(tasks, variables),
     kept: Object.fromEntries([...kept].map(([id, { state }]) => [id, state])),
     ...(selection.kind === 'resume' && changedSince(pipeline, tasks, statuses)),
     errors,
@@ -106,16 +115,21 @@ function changedSince(
   return added.length > 0 ? { added, gone } : {};
 }
 
-function planSpan(pipeline: Pipeline, selection: Extract<RunSelection, { kind: 'span' }>): PlannedRun {
+function planSpan(
+  pipeline: Pipeline,
+  selection: Extract<RunSelection, { kind: 'span' }>,
+  variables: Variables,
+): PlannedRun {
   const { file } = selection;
   const sharing = tasksOfFile(pipeline, file);
   const owner = sharing.find(({ id }) => id === selection.task) ?? sharing[0] ?? standInTask(pipeline, file);
   const plain = { model: undefined, check: undefined, branch: undefined, operator: undefined };
   const task = { ...owner, ...plain, scriptPath: file };
   const errors = pipeline.template(file) ? [] : [planError(`${file} is no template of this pipeline.`)];
+  errors.push(...unreadSettings(pipeline, [task], variables));
   return {
     selection,
-    plan: { tasks: [plannedTask(task, undefined)], connIds: connIdsOf([task]), kept: {}, errors },
+    plan: { tasks: [plannedTask(task, undefined, variables)], connIds: connIdsOf([task], variables), kept: {}, errors },
     nodes: [{ id: task.id, upstream: [], rule: 'always', action: 'run' }],
     tasks: new Map([[task.id, task]]),
   };
@@ -170,17 +184,34 @@ function holders(nodes: ScheduledTask[]): Map<string, string> {
   return heldBy;
 }
 
-function plannedTask(task: Task, heldBy: string | undefined): PlannedTask {
+function plannedTask(task: Task, heldBy: string | undefined, variables: Variables): PlannedTask {
   const { id, operator, settings } = task;
   return {
     id,
-    ...(sendsSql(task) && { connId: settings.connId, database: settings.database }),
+    ...(sendsSql(task) && { connId: valueIn(readConnId(settings, variables)), database: settings.database }),
     operator,
     action: heldBy ? 'held' : operator === undefined ? 'run' : 'pass_over',
     heldBy,
   };
 }
 
-function connIdsOf(tasks: Task[]): string[] {
-  return [...new Set(tasks.filter(sendsSql).map(({ settings }) => settings.connId))];
+function connIdsOf(tasks: Task[], variables: Variables): string[] {
+  return [...new Set(tasks.filter(sendsSql).flatMap(({ settings }) => valueIn(readConnId(settings, variables)) ?? []))];
+}
+
+/** Each once, however many tasks share it. */
+function unreadSettings(pipeline: Pipeline, tasks: Task[], variables: Variables): PlanError[] {
+  const errors = new Map<string, PlanError>();
+  for (const task of tasks.filter(({ settings, operator }) => settings.references && !operator)) {
+    const reads = [
+      ['conn_id', sendsSql(task) ? readConnId(task.settings, variables) : undefined],
+      ['retries', readRetries(task.settings, variables)],
+    ] as const;
+    for (const [key, read] of reads) {
+      if (!read || 'value' in read) continue;
+      const { file, span } = settingAt(pipeline, task, key);
+      errors.set(read.problem, { text: read.problem, file, line: pipeline.position(file, span.start).line });
+    }
+  }
+  return [...errors.values()];
 }

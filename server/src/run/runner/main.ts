@@ -98,8 +98,7 @@ async function execute(request: Extract<RunnerRequest, { type: 'execute' }>): Pr
     signal,
     connect: connectorOf(request.connections),
     onXcom: (task, value) => outbox.reply({ type: 'xcom', task, value }),
-    onConnectionFailure: ({ id, settings: { connId } }, failure) =>
-      outbox.reply({ type: 'connectionFailed', task: id, connId, failure }),
+    onConnectionFailure: (task, connId, failure) => outbox.reply({ type: 'connectionFailed', task, connId, failure }),
   };
   outbox.reply({ type: 'plan', plan });
   outbox.reply({ type: 'started', record: recorder.id });

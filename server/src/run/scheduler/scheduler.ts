@@ -1,7 +1,8 @@
 // Which task runs when, and how each ends, by Airflow's rules. It has no clock and does no I/O.
+import { append } from '../../base';
 import type { TriggerRule } from '../../config';
 import type { FinalState } from '../events';
-import { evaluateTriggerRule, type UpstreamCounts } from './trigger-rules';
+import { evaluateTriggerRule, type UpstreamCounts, withSetups } from './trigger-rules';
 import { noUpstream, upstreamLists } from './upstream';
 
 export interface ScheduledTask {
@@ -12,6 +13,10 @@ export interface ScheduledTask {
   retries?: number;
   failureThreshold?: number;
   isTeardown?: boolean;
+  /** It is a teardown that counts towards the state of the run. */
+  failsRun?: boolean;
+  /** The nodes that are setups which it depends on. */
+  setups?: string[];
   /**
    * What happens when its rule lets it run. `hold`: nothing, ever. `pass_over`: it counts as a success. `bridge`: the
    * same and unreported, for a task that wasn't chosen but lies between two that were.
@@ -71,6 +76,8 @@ export function createScheduler(nodes: ScheduledTask[], options: SchedulerOption
   const instances = new Map(nodes.map((node) => [node.id, instanceOf(node, failures?.get(node.id) ?? 0)]));
   const all = [...instances.values()];
   const lists = upstreamLists(all);
+  const afterSetup = new Map<string, TaskInstance[]>();
+  for (const task of all) for (const setup of task.setups ?? []) append(afterSetup, setup, task);
   /** Those whose upstream tasks have changed since they were last judged. */
   const stale = new Set(all);
   /** In the order that they got ready. The first `started` have had their turn. */
@@ -85,12 +92,13 @@ export function createScheduler(nodes: ScheduledTask[], options: SchedulerOption
   /** With `failsFast`, those whose try the first failure has stopped. */
   let stopped: Set<TaskInstance> | undefined;
   let isOver = false;
+  const hasWork = all.some(({ isTeardown, failsRun }) => !isTeardown || failsRun);
 
   function settle(task: TaskInstance, state: FinalState): void {
     const before = task.state in task.counts ? (task.state as FinalState) : undefined;
     task.state = state;
     sleeping.delete(task);
-    for (const next of lists.record(task.id, before, state)) {
+    for (const next of lists.record(task.id, before, state).concat(afterSetup.get(task.id) ?? [])) {
       if (state === 'failed') next.failedBefore ??= task.id;
       if (state === 'upstream_failed') next.failedBefore ??= task.failedBefore;
       if (state === 'skipped') next.skippedBefore ??= task.id;
@@ -130,11 +138,18 @@ export function createScheduler(nodes: ScheduledTask[], options: SchedulerOption
   function pass(): void {
     const waiting = [...stale].filter(({ state }) => state === 'waiting');
     stale.clear();
-    const outcomes = waiting.map((task) => [task, evaluateTriggerRule(task.rule, task.counts)] as const);
+    const outcomes = waiting.map((task) => [task, judged(task)] as const);
     for (const [task, outcome] of outcomes) {
       if (outcome === 'run') admit(task);
       else if (outcome !== 'wait') endUnrun(task, outcome);
     }
+  }
+
+  function judged({ rule, counts, setups = [], isTeardown }: TaskInstance) {
+    const ends = setups
+      .map((id) => instances.get(id)?.state)
+      .map((state = 'waiting') => (state in counts ? (state as FinalState) : undefined));
+    return withSetups(evaluateTriggerRule(rule, counts), ends, isTeardown);
   }
 
   function admit(task: TaskInstance): void {
@@ -178,6 +193,12 @@ export function createScheduler(nodes: ScheduledTask[], options: SchedulerOption
     }
   }
 
+  /** As in Airflow, teardowns are passed over, unless there is nothing else. */
+  function isLeaf(task: TaskInstance): boolean {
+    const counts = ({ isTeardown, failsRun }: TaskInstance): boolean => !hasWork || !isTeardown || !!failsRun;
+    return counts(task) && !lists.hasDownstream(task.id, counts);
+  }
+
   function advance(): SchedulerStep[] {
     while (!cancelled && stale.size > 0) pass();
     while (!cancelled && running < parallel && (woken.length > 0 || started < queue.length)) {
@@ -188,7 +209,7 @@ export function createScheduler(nodes: ScheduledTask[], options: SchedulerOption
     if (!isOver && running === 0 && sleeping.size === 0) {
       isOver = true;
       const byLeaves = whole && !cancelled && !stopped;
-      steps.push(lastStep(all, ({ id }) => !byLeaves || !lists.hasDownstream(id)));
+      steps.push(lastStep(all, (task) => !byLeaves || isLeaf(task)));
     }
     const next = steps;
     steps = [];

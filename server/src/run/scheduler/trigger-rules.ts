@@ -23,7 +23,7 @@ export function evaluateTriggerRule(
       return skipped > 0 ? 'skipped' : whenDone('run');
     case 'all_failed':
       return success + skipped > 0 ? 'skipped' : whenDone('run');
-    // A pipeline has no setup tasks.
+    // `withSetups` adds what is left of it.
     case 'all_done_setup_success':
     case 'all_done':
       return whenDone('run');
@@ -44,4 +44,20 @@ export function evaluateTriggerRule(
     case 'none_skipped':
       return skipped > 0 ? 'skipped' : whenDone('run');
   }
+}
+
+/** The outcome of a task's rule, once the setups that it depends on count too. Undefined: one that hasn't ended. */
+export function withSetups(
+  outcome: TriggerOutcome,
+  setups: (FinalState | undefined)[],
+  isTeardown: boolean | undefined,
+): TriggerOutcome {
+  if (!setups.length) return outcome;
+  if (isTeardown) {
+    if (outcome !== 'run' || setups.includes('success')) return outcome;
+    return setups.every((state) => state === 'skipped') ? 'skipped' : 'upstream_failed';
+  }
+  if (setups.includes('failed') || setups.includes('upstream_failed')) return 'upstream_failed';
+  if (setups.includes('skipped')) return 'skipped';
+  return outcome === 'run' && setups.includes(undefined) ? 'wait' : outcome;
 }

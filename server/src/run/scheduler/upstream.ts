@@ -51,6 +51,7 @@ export function upstreamLists<Task extends Downstream>(tasks: Task[]) {
       (listsWith.get(id) ?? []).flatMap((list) =>
         count(list, state, 1).concat(count(list, before ?? 'unfinished', -1)),
       ),
-    hasDownstream: (id: string) => listsWith.has(id),
+    hasDownstream: (id: string, counts: (task: Task) => boolean) =>
+      listsWith.get(id)?.some(({ waiters }) => waiters.some(counts)) ?? false,
   };
 }
