@@ -35,6 +35,7 @@ dag_id: whole
 airflow: "${major === '2' ? '2.7' : '3.1'}"
 discover: false
 data_edges: false
+allow: [hidden-failure]
 params:
   stage: { $env: SQLDAG_STAGE }
   limit: { type: integer, default: { $var: limit, default: 5, as: int } }

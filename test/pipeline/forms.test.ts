@@ -42,8 +42,11 @@ test.for([
   [task('email: [a, { b: 1 }]'), '{ b: 1 }'],
   [task('setup: true, teardown: true'), 'true'],
   [task('teardown: true, trigger_rule: always'), 'true'],
-  ['tasks: { t: { sql: PRINT 1, setup: true }, u: { sql: PRINT 1, depends_on: t, trigger_rule: always } }', 'true'],
-  [`params: { p: { $var: a, json: 1 } }\n${task('')}`, '1'],
+  [
+    'tasks: { t: { sql: PRINT 1, setup: true }, u: { sql: PRINT 1, depends_on: t, trigger_rule: none_failed } }',
+    'true',
+  ],
+  [`params: { p: { $var: a, json: 1 } }\n${task('expand: { x: ["{{ params.p }}"] }')}`, '1'],
 ])('%s is refused at %s', ([manifest = '', at]) => {
   expect(problems({ 'sqldag.yml': manifest })).toEqual([`sqldag.yml: invalid-value: ${at}`]);
 });
@@ -54,6 +57,14 @@ test.for([
   [`${task('')}\ngroups: { g: {} }`, 'ignored-setting: g'],
 ])('%s gets %s', ([manifest = '', expected]) => {
   expect(problems({ 'sqldag.yml': manifest })).toEqual([`sqldag.yml: ${expected}`]);
+});
+
+test.for([
+  ['', []],
+  [', on_failure_fail_dagrun: true', ['sqldag.yml: hidden-failure: end']],
+] as const)('a teardown%s hides a failure only if it is a last task', ([keys, expected]) => {
+  const manifest = `tasks: { a: { sql: PRINT 1 }, end: { sql: PRINT 1, depends_on: a, teardown: true${keys} } }`;
+  expect(problems({ 'sqldag.yml': manifest })).toEqual(expected);
 });
 
 const READING = {

@@ -41,7 +41,7 @@ test.for<[string, Files]>([
   ],
   [
     "report reads dw.Orders, which load writes, and doesn't wait for it.",
-    dag({ load: LOAD, report: `{ sql: ${REPORT}, trigger_rule: always }` }),
+    dag({ load: LOAD, report: `{ sql: ${REPORT}, trigger_rule: always, allow: hidden-failure }` }),
   ],
   [
     "report reads dw.Orders, which load writes, and doesn't wait for it.",
@@ -71,7 +71,7 @@ test.for<[string, Files]>([
     expect(edits.filter(({ file }) => file !== 'sqldag.yml')).toEqual([]);
     mended = edited(mended, edits);
   }
-  expect(problems(mended)).toEqual([]);
+  expect(problems(mended, { xcoms: { a: { return_value: '1' } } })).toEqual([]);
 });
 
 test.for<[string, Files]>([
@@ -130,8 +130,8 @@ test('a pull that can only give None is reported', () => {
     { message: 'a pulls the XCom of b, which runs later, so it gets None.' },
   ]);
   const files = dag({ 'in.b': 'SELECT 1', a: "-- {{ ti.xcom_pull('b') }}" }, ['in >> a']);
-  const [found] = checkPipeline(pipelineOf({ ...files, 'sqldag.yml': `${files['sqldag.yml']}groups: { in: {} }` }));
-  expect(found).toMatchObject({ code: 'unknown-pull', fixes: [{ title: "Use 'in.b'" }] });
+  const found = checkPipeline(pipelineOf({ ...files, 'sqldag.yml': `${files['sqldag.yml']}groups: { in: {} }` }));
+  expect(found.find(({ code }) => code === 'unknown-pull')).toMatchObject({ fixes: [{ title: "Use 'in.b'" }] });
 });
 
 test.for([

@@ -82,9 +82,14 @@ function expansionsIn(layers: Layer[]) {
 }
 
 /** Airflow renders some arguments as templates. */
-export function paramsInArgs({ keys, yaml, path }: Layer): (FileSpan & { name: string })[] {
-  if (!keys.args) return [];
-  const { file, span } = yaml.valueAt([...path, 'args']);
+export function paramsInArgs({ keys, yaml, path }: Layer): Mention[] {
+  return (['args', 'expand', 'expand_kwargs'] as const).flatMap((key) =>
+    keys[key] ? paramsAt(yaml, [...path, key]) : [],
+  );
+}
+
+function paramsAt(yaml: YamlText, path: KeyPath): Mention[] {
+  const { file, span } = yaml.valueAt(path);
   const uses = /\b(?:params|conf)(?:\.get\(\\?['"]+|\.|\[\\?['"]+)([\p{L}\p{N}_]+)/gu;
   return [...yaml.text.slice(span.start, span.end).matchAll(uses)].map(({ 0: whole, 1: name = '', index }) => {
     const end = span.start + index + whole.length;

@@ -75,8 +75,10 @@ function resolved(data: Data, variables: Variables): Data {
 function whole(reference: Reference, variables: Variables): Data {
   const name = variableOf(reference);
   const text = Object.hasOwn(variables, name) ? variables[name] : undefined;
+  // Python works it out even where it isn't needed.
+  const fallback = resolved(reference.get('default') ?? null, variables);
   if (text === undefined) {
-    if (reference.has('default')) return resolved(reference.get('default') ?? null, variables);
+    if (reference.has('default')) return fallback;
     throw new Unresolved(
       `${subjectOf(reference)} has no value here. Add '${name}' to the environment's 'variables', or to the run context.`,
     );

@@ -4,7 +4,16 @@ import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weakl
 import { type KeyPath, MANIFEST, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
 import { type Binding, references, type Template, type Use } from '../jinja';
-import { factsOf, isGiven, loadableFiles, type Pipeline, paramStep, repositoryPath, taskReferences, templatePaths } from '../project';
+import {
+  factsOf,
+  isGiven,
+  loadableFiles,
+  type Pipeline,
+  paramStep,
+  repositoryPath,
+  taskReferences,
+  templatePaths,
+} from '../project';
 import { pullsInArgs } from '../render';
 import { type Definition, definitionsOf, exported, factsIn, loadedPath, loadsOf, macroOf, original } from './bindings';
 import { inTemplate, nodesAt, touches } from './cursor';

@@ -86,18 +86,24 @@ function hidersIn(pipeline: Pipeline): Hiders {
   const handlers = failureHandlers(graph);
   const failsWithUpstream = memoized(failsWithUpstreamIn(pipeline, handlers));
   const backwards = graph.sorted().order.toReversed();
+  // Airflow passes over such a teardown, so the task before it is a last one.
+  const counts = (id: string): boolean => {
+    const { role, failsRun } = pipeline.tasks.get(id)?.settings ?? {};
+    return role !== 'teardown' || failsRun === true;
+  };
+  const leadsOn = memoized(({ to }: Link) => to.tasks.some(counts));
   return (isDeaf) => {
     const passesOn = (id: string): boolean => !isDeaf(id) && failsWithUpstream(id);
     const failsRun = new Set<string>();
     const carriesFailure = memoized(({ to }: Link) => to.tasks.some((id) => failsRun.has(id) && passesOn(id)));
     const goesOn = memoized(({ to }: Link) => to.tasks.some((id) => passesOn(id) && !handlers.has(id)));
-    const firstToStop = memoized(({ to }: Link) => to.tasks.find((id) => !passesOn(id)));
+    const firstToStop = memoized(({ to }: Link) => to.tasks.find((id) => counts(id) && !passesOn(id)));
     const hiddenBy = new Map<string, string[]>();
     for (const id of backwards) {
-      const onward = outgoing.get(id);
-      if (!onward || onward.some(carriesFailure)) failsRun.add(id);
+      const onward = outgoing.get(id)?.filter(leadsOn) ?? [];
+      if (!onward.length || onward.some(carriesFailure)) failsRun.add(id);
       // Where the failure goes on to a task that is in the same plight, that task's report covers it.
-      else if (!handlers.has(id) && !onward.some(goesOn))
+      else if (counts(id) && !handlers.has(id) && !onward.some(goesOn))
         append(hiddenBy, onward.map(firstToStop).find(Boolean) ?? onward[0]?.to.tasks[0], id);
     }
     return hiddenBy;
