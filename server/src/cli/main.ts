@@ -19,6 +19,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['init', async () => (await import('./init')).registerInit],
   ['import', async () => (await import('./import')).registerImport],
   ['adopt', async () => (await import('./adopt')).registerAdopt],
+  ['compare', async () => (await import('./compare')).registerCompare],
   ['exporter', async () => (await import('./exporter')).registerExporter],
 ]);
 

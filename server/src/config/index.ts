@@ -27,7 +27,7 @@ export {
   variablesIn,
 } from './references';
 export { tableUri } from './schedule/assets';
-export { whyNotCron } from './schedule/cron';
+export { cronFields, whyNotCron } from './schedule/cron';
 export { instantOf, offsetSeconds, parseLogicalDate, parseStatedTime, zoneOf } from './schedule/dates';
 export { intervalInWords } from './schedule/interval';
 export { readSchedule, timePathOf } from './schedule/read';

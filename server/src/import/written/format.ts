@@ -75,6 +75,10 @@ export const exportSchema = once(() => {
     bases: names,
     /** Methods and class attributes that the team's classes, or the task itself, put in place of Airflow's. Never `__init__`. */
     overrides: names,
+    /** Those of them that were assigned to this task after it was made. */
+    replaced: names.optional(),
+    /** The arguments that its class and its bases have, other than BaseOperator's. `default_args` reaches each. */
+    takes: names.optional(),
     /** BaseOperator's arguments that differ from `taskDefaults`, wherever they were set. Not `params`. */
     settings: args,
     /** What else its class was called with, `default_args` included. */

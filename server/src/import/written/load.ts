@@ -14,6 +14,8 @@ export interface LoadOptions {
   python?: string;
   /** Needed if the file has several. */
   dag?: string;
+  /** Taken without `dag`, if the file has it. */
+  likelyDag?: string;
   signal?: AbortSignal;
   /** In place of this process's. */
   env?: NodeJS.ProcessEnv;
@@ -40,7 +42,8 @@ const LINES_SHOWN = 20;
 
 export async function loadWrittenDag(file: string, options: LoadOptions = {}): Promise<LoadedDag> {
   const exported = await loadExport(file, options);
-  return { exported, dag: chooseDag(exported, options.dag) };
+  const likely = exported.dags.find(({ id }) => id === options.likelyDag);
+  return { exported, dag: chooseDag(exported, options.dag ?? likely?.id) };
 }
 
 /** Runs the DAG's code, unless the file is an export. If `signal` is aborted, it rejects with its reason. */

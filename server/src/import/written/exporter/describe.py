@@ -227,6 +227,8 @@ class Describer:
             **{"class": self.encoder.code(cls)},
             bases=[dotted(it) for it in cls.__mro__[1:] if issubclass(it, self.operator)],
             overrides=sorted({*overrides_of(cls), *replaced}),
+            replaced=sorted(set(replaced)) or None,
+            takes=sorted(known - usual),
             settings={k: v for k, v in settings.items() if k not in dates or getattr(task, k) != dates[k]},
             args=self.encoder.slots({k: v for k, v in given.items() if k not in usual and k[0] != "_"}),
             params=[it for it in own_params if it != params.get(it["name"])],
