@@ -4,7 +4,7 @@ import { type Arguments, isTagged, type Timetable, type Value } from '../written
 import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf, unlessEmpty } from './keys';
-import { argumentsOf, assetOf, dataOf, durationOrData, itemsIn, localPartOf, pathOf } from './values';
+import { argumentsOf, assetOf, dataOf, durationOrData, itemsIn, localPartOf, type Place, pathOf } from './values';
 
 /** Each has a key of its own, and the rest are `dag_args`. */
 const OWN_KEYS = ['description', 'tags', 'max_active_runs', 'doc_md'];
@@ -21,8 +21,8 @@ export function dagKeys({ dag, exported, findings }: Context): Keys {
     ['tags', arg('tags', itemsIn(dag.args.tags) ?? dag.args.tags)],
     ['airflow', exported.airflow.split('.').slice(0, 2).join('.')],
     ...scheduleKeys(timetable, timezone, subject),
-    ['start_date', dateOf('start_date', dag.startDate, catchup === true && hasTime, subject)],
-    ['end_date', dateOf('end_date', dag.endDate, true, subject)],
+    ['start_date', dateOf(dag.startDate, timezone, catchup === true && hasTime, { name: 'start_date', subject })],
+    ['end_date', dateOf(dag.endDate, timezone, true, { name: 'end_date', subject })],
     ['timezone', timezone === 'UTC' ? undefined : timezone],
     ['catchup', catchup === false ? undefined : catchup],
     ['max_active_runs', arg('max_active_runs')],
@@ -119,10 +119,10 @@ function calendarInterval(every: Value): string | undefined {
 }
 
 /** `matters`: a date that stands still would give other runs than one that moves. */
-function dateOf(name: string, value: Value, matters: boolean, subject: Subject): Data | undefined {
+function dateOf(value: Value, timezone: string, matters: boolean, { name, subject }: Place): Data | undefined {
   if (value === null) return undefined;
   if (!isTagged(value) || value.type !== 'datetime') return dataOf(value, { name, subject });
-  const local = value.moving ? value.iso.slice(0, 10) : localPartOf(value.iso);
+  const local = value.moving ? value.iso.slice(0, 10) : value.zone === timezone ? localPartOf(value.iso) : value.iso;
   if (value.moving) {
     const text = `${name} comes from the clock, and the manifest has the day that it gives now.`;
     if (matters) subject.leave(`${text} Write the date that you mean, since Airflow makes the runs between the dates.`);

@@ -58,7 +58,7 @@ export function dagFiles(
   const files = [
     ...dag.files
       .toSorted((a, b) => rankOf(a) - rankOf(b))
-      .map((file) => ({ name: file.name, text: file.text as string | undefined, at: locate(file) })),
+      .map((file) => ({ name: file.name, text: file.masked ? undefined : file.text, at: locate(file) })),
     ...[...new Set(wanted)].flatMap((name) =>
       typeof name === 'string' && !known.has(keyOf(name)) ? { name, text: undefined, at: guess(name) } : [],
     ),

@@ -29,8 +29,8 @@ export function newFindings(taskCount: number) {
 
 function inWords(ids: string[], taskCount: number): string {
   if (ids.length === 1) return `Task ${ids[0]}`;
-  if (ids.length === taskCount) return 'Every task';
+  if (ids.length === taskCount) return 'Each task';
   const shown =
     ids.length > MOST_NAMED ? [...ids.slice(0, MOST_NAMED - 1), `${ids.length - MOST_NAMED + 1} more`] : ids;
-  return `Tasks ${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+  return `Each of the tasks ${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }

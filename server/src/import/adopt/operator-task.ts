@@ -4,7 +4,7 @@ import type { WrittenTask } from '../written';
 import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf } from './keys';
-import { argumentsOf, dataOf, entriesIn, pathOf } from './values';
+import { argumentsOf, dataOf, entriesIn, itemsIn, pathOf } from './values';
 
 /** Airflow's own that have nothing to do with a database. */
 const NO_DATABASE = /^airflow\.(operators|sensors|decorators|providers\.standard)\.(?!.*(sql|transfer))/i;
@@ -19,8 +19,10 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
         "Make it a PythonOperator with 'expand: { op_kwargs: ... }'.",
     );
   }
+  // A decorator passes these even when they are empty.
+  const given = Object.entries(task.args).filter(([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0));
   const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
-  return { keys: keysOf([['operator', operator], ...(over ?? [])]), args: argumentsOf(task.args, subject) };
+  return { keys: keysOf([['operator', operator], ...(over ?? [])]), args: argumentsOf(Object.fromEntries(given), subject) };
 }
 
 /** Whether Airflow would hand it an argument of SQL tasks that stands in `default_args`, and that to some effect. */

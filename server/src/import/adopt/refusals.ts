@@ -4,6 +4,7 @@ import { MANIFEST, type YamlText } from '../../config';
 import { type Data, dataToJson } from '../../jinja';
 import type { Findings } from './findings';
 import { type Keys, keysAt } from './keys';
+import { UNSETTLED_NAME } from './stand-ins';
 
 const REFUSALS = ['invalid-value', 'unknown-key', 'invalid-param'];
 /** Mappings whose entries can go one by one. */
@@ -21,7 +22,10 @@ export function dropRefused(keys: Keys, yaml: YamlText, found: Diagnostic[], fin
     const holder = path.slice(0, -1).reduce(keysAt, keys);
     const value = holder.get(path.at(-1) ?? '');
     if (value === undefined || ESSENTIAL.test(path.join('\n'))) continue;
-    holder.delete(path.at(-1) ?? '');
+    const key = path.at(-1) ?? '';
+    // Without it, a run would go to the default.
+    if (/^(conn_id|database)$/.test(key) && !path.includes('params') && value !== UNSETTLED_NAME) holder.set(key, UNSETTLED_NAME);
+    else holder.delete(key);
     hasDropped = true;
     const [subject, name] = path[0] === 'tasks' ? [findings.task(path[1] ?? ''), path.slice(2)] : [findings.dag, path];
     subject.leave(`${name.join('.')} is ${shortened(value)} in the DAG, and is left out: ${message}`);

@@ -7,6 +7,7 @@ import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf, unlessEmpty } from './keys';
 import { runsScripts } from './sql-kind';
+import { UNSETTLED_NAME, UNSETTLED_SQL, UNSETTLED_TEMPLATE } from './stand-ins';
 import { escaped, partsOf, templateOf } from './templates';
 import { dataOf, entriesIn, inside, itemsIn, type Place } from './values';
 
@@ -32,8 +33,8 @@ export function sqlTask(task: WrittenTask, sql: WrittenSql, context: Context): K
       'jinja',
       task.templateFields.includes('sql') || sql.scripts.every((script) => 'text' in script) ? undefined : false,
     ],
-    ['conn_id', connectionOf(sql, subject)],
-    ['database', database && field(database.field)(database.value, { name: 'database', subject })],
+    ['conn_id', connectionOf(sql, subject, context.findings.dag)],
+    ['database', database && (field(database.field)(database.value, { name: 'database', subject }) ?? UNSETTLED_TEMPLATE)],
     ['transaction', runsScripts(sql) ? transactionOf(args.autocommit, subject) : undefined],
     // Airflow gives the whole list to each script.
     ['parameters', Array.isArray(parameters) ? sql.scripts.flatMap(() => parameters) : parameters],
@@ -77,9 +78,6 @@ function scriptKeys({ scripts }: WrittenSql, template: Templater, { files }: Con
   return keysOf({ sql: text.includes('\n') ? `${text}\n` : text });
 }
 
-/** A run must not pass for one of the real SQL. */
-const UNSETTLED_SQL = "RAISERROR('The SQL of this task was left behind. See unsettled in sqldag.yml.', 16, 1);";
-
 /** A block in YAML can't end in spaces, and Jinja reads every line break as LF. */
 function trimmed(sql: string): string {
   return sql
@@ -88,16 +86,15 @@ function trimmed(sql: string): string {
     .trimEnd();
 }
 
-function connectionOf({ args, operator, connectionType }: WrittenSql, subject: Subject): Data | undefined {
+function connectionOf({ args, operator, connectionType }: WrittenSql, subject: Subject, ofDag: Subject): Data | undefined {
   const { conn_id: id = operator === 'MsSqlOperator' ? 'mssql_default' : null } = args;
   if (id === null) subject.leave("it has no conn_id, so Airflow can't run it. Give it one.");
   else if (connectionType === undefined && operator !== 'MsSqlOperator')
-    subject.note(
-      `its connection${typeof id === 'string' ? ` ${id}` : ''} is not known here, and is taken to be SQL Server.`,
-    );
-  if (id === null || id === 'mssql_default') return undefined;
+    ofDag.note(`${typeof id === 'string' ? `The connection ${id}` : 'A connection'} is not known here, and is taken to be SQL Server.`);
+  if (id === null) return UNSETTLED_NAME;
+  if (id === 'mssql_default') return undefined;
   const variable = typeof id === 'string' && /^\{\{\s*var\.value\.(\w+)\s*\}\}$/.exec(id)?.[1];
-  return variable ? keysOf({ $var: variable }) : dataOf(id, { name: 'conn_id', subject });
+  return variable ? keysOf({ $var: variable }) : (dataOf(id, { name: 'conn_id', subject }) ?? UNSETTLED_NAME);
 }
 
 /** Each of Airflow's two hooks reads it from another argument. */
@@ -141,14 +138,16 @@ function parametersOf(parameters: Value | undefined, template: Templater, place:
   const one = (value: Value, at: Place): Data => {
     const items = itemsIn(value);
     if (items) return itemsOf(items, at);
-    if (typeof value === 'string' || partsOf(value)) return template(value, at) ?? null;
+    if (typeof value === 'string' || partsOf(value)) return template(value, at) ?? UNSETTLED_TEMPLATE;
     if (!isTagged(value) || value.type === 'withheld' || (value.type === 'number' && value.kind !== 'decimal'))
-      return dataOf(value, at) ?? null;
-    const text = value.type === 'number' ? value.text : 'iso' in value && !('moving' in value) ? value.iso : null;
+      return value === null ? null : (dataOf(value, at) ?? UNSETTLED_TEMPLATE);
+    const text = value.type === 'number' ? value.text : 'iso' in value && !('moving' in value) && value.iso;
     at.subject.leave(
-      `${at.name} is of a type that 'parameters' doesn't have, and is written as ${text ? 'text' : 'null'}. Give it a value that the SQL takes.`,
+      text
+        ? `${at.name} is a ${value.type === 'number' ? 'Decimal' : value.type}, and is sent as text here. See that the SQL converts it.`
+        : `${at.name} is neither text nor a number. Write a value or a template for it.`,
     );
-    return text;
+    return text || UNSETTLED_TEMPLATE;
   };
   const [items, entries] = [itemsIn(parameters), entriesIn(parameters)];
   if (items) return unlessEmpty(itemsOf(items, place));

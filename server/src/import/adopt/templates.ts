@@ -42,9 +42,9 @@ function endsInTag(text: string): boolean {
 function expressionOf(reference: Reference, place: Place, macros: Keys): string {
   const { source, name, json, path, cast, default: fallback } = reference;
   const isPlain = fallback === undefined || (typeof fallback === 'string' && !json) || typeof fallback === 'number';
-  // Airflow 3 can't give None as a default, and a connection's text has no filter that reads JSON.
-  if (source === 'env' || !isPlain || (source === 'connection' && json)) return macroFor(reference, place, macros);
-  const root = source === 'connection' ? 'conn' : `var.${json ? 'json' : 'value'}`;
+  // A template has no environment, `conn` can't be previewed, and Airflow 3 can't give None as a default.
+  if (source !== 'variable' || !isPlain) return macroFor(reference, place, macros);
+  const root = json ? 'var.json' : 'var.value';
   const literal = typeof fallback === 'string' ? textRepr(fallback) : fallback;
   const whole = fallback === undefined ? root + stepTo(name) : `${root}.get(${textRepr(name)}, ${literal})`;
   return whole + path.map(stepTo).join('') + (cast && cast !== 'str' ? ` | ${cast}` : '');

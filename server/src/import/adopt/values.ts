@@ -13,15 +13,13 @@ import {
 } from '../written';
 import type { Subject } from './findings';
 import { type Keys, keysOf, unlessEmpty } from './keys';
+import { UNSETTLED_MODULE } from './stand-ins';
 
 /** Where a value stands, such as `op_kwargs.hook`, and whom to tell if it can't be written. */
 export interface Place {
   name: string;
   subject: Subject;
 }
-
-/** No such module exists, so a DAG that still names it fails to load, rather than run without the code. */
-const STAND_IN_MODULE = 'your_module';
 
 /** Undefined once `place` has been told why not. Inside a list or a mapping, that leaves a null. */
 export function dataOf(value: Value, place: Place): Data | undefined {
@@ -38,7 +36,7 @@ export function pathOf(code: Code, { name, subject }: Place): string {
   if (code.type === 'import') return code.path;
   const last = code.name.split('.').at(-1) ?? '';
   const isNamed = /^[A-Za-z_]\w*$/.test(last);
-  const path = `${STAND_IN_MODULE}.${isNamed ? last : 'your_function'}`;
+  const path = `${UNSETTLED_MODULE}.${isNamed ? last : 'your_function'}`;
   const where = code.line === undefined ? code.file : `${code.file}:${code.line}`;
   subject.leave(
     `${name} is ${isNamed ? last : 'a lambda'}, from ${where}, which no other DAG can import. ` +
