@@ -24,6 +24,7 @@ async function buildExtension() {
         server: 'server/src/lsp/main.ts',
         checker: 'server/src/lsp/checker/main.ts',
         runner: 'server/src/run/runner/main.ts',
+        adopt: 'server/src/lsp/adopt-main.ts',
         output: 'server/src/lsp/output-main.ts',
       },
       format: 'esm',

@@ -1,6 +1,8 @@
-// The entry. Any SQL or YAML file activates us, so it only holds the places of the features, which load at their first use.
+// The entry. Any SQL, YAML or Python file activates us, so it only holds the places of the features, which load at
+// their first use.
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
+import { registerAdoptLens } from './adopt/lens';
 import type { Features, startFeatures } from './features';
 import { FORM_PANEL, GRAPH_PANEL, PREVIEW_SCHEME, RUN_VIEW } from './names';
 import { previewFiles } from './preview/files';
@@ -30,6 +32,7 @@ export function activate(extension: vscode.ExtensionContext) {
     return features;
   }
 
+  registerAdoptLens(extension);
   extension.subscriptions.push(
     standIns,
     ownershipChanged,

@@ -1,6 +1,7 @@
 // All that the extension does. It is a bundle of its own, which extension.ts loads.
 import type * as vscode from 'vscode';
 import { registerActivePipeline } from './active-pipeline';
+import { registerAdopt } from './adopt';
 import { registerGetStarted } from './get-started';
 import { registerGraph } from './graph';
 import { registerInactive } from './inactive';
@@ -45,6 +46,7 @@ export function startFeatures(extension: vscode.ExtensionContext, entry: Activat
   registerNewPipeline(extension, pipelines);
   registerOpenAsPipeline(extension, pipelines);
   registerSharedFiles(extension, pipelines, server);
+  registerAdopt(extension, pipelines);
   registerErrorCheckingOffer(extension, pipelines);
   extension.subscriptions.push(pipelines.onDidChange(() => entry.ownershipChanged.fire()));
   return {

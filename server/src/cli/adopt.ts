@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Command } from 'commander';
 import { capped } from '../analysis';
 import { isError } from '../base';
@@ -41,13 +40,13 @@ export function registerAdopt(program: Command): void {
     });
 }
 
-function report({ folder, pipeline, unsettled, notes, diagnostics }: Adopted): string[] {
+function report({ folder, manifest, pipeline, unsettled, notes, diagnostics }: Adopted): string[] {
   const tasks = [...pipeline.tasks.values()];
   const others = tasks.filter(({ operator }) => operator).length;
   const section = (heading: string, lines: string[]) =>
     lines.length ? ['', heading, ...lines.map((line) => `  ${line}`)] : [];
   return [
-    `Wrote ${printable(shownPath(path.join(folder, MANIFEST)))}: ${counted(tasks.length, 'task')}` +
+    `Wrote ${printable(shownPath(manifest))}: ${counted(tasks.length, 'task')}` +
       (others ? `, of which ${others} can run only in Airflow.` : '.'),
     ...section('Left behind, and listed under unsettled:', unsettled.map(printable)),
     ...section('Notes:', notes.map(printable)),

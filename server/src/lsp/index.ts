@@ -1,4 +1,4 @@
-// What the extension shares with the language server. main.ts and output-main.ts are processes, which nothing imports.
+// What the extension shares with the language server. The files named main are processes, which nothing imports.
 export type * from './protocol';
 
 export { SERVER_NOTE } from './protocol';

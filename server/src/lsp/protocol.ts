@@ -5,6 +5,7 @@ import type { FilePosition, Span } from '../base';
 import type { Environment, TriggerRule } from '../config';
 import type { Reason } from '../graph';
 import type { ColumnRef, ColumnsQuery, ColumnsView, ContextEdit, ContextField } from '../ide';
+import type { DagExport } from '../import';
 import type { Piece } from '../jinja';
 import type { Renamings, RunContext } from '../render';
 
@@ -112,6 +113,26 @@ export type Generation = { dagFile: string; written: number } | Refusal;
 export interface OutputResults {
   check: OutputState;
   generate: Generation;
+}
+
+/** What the process of adopt-main.ts is sent. A relative `python` is from `cwd`. */
+export type AdoptJob = { file: string; cwd: string } & (
+  | { action: 'export'; python?: string }
+  | { action: 'adopt'; exported: DagExport; dagId: string; force: boolean }
+);
+
+/** The manifest's path, and counts. */
+export interface Adoption {
+  manifest: string;
+  tasks: number;
+  unsettled: number;
+  errors: number;
+  missingEdges: number;
+}
+
+export interface AdoptResults {
+  export: DagExport;
+  adopt: Adoption | { existing: string };
 }
 
 export interface SavedText {

@@ -27,6 +27,8 @@ function lintParams(pipeline: Pipeline): Diagnostic[] {
 
 /** Undefined when any param may be in use. */
 function usedNames(pipeline: Pipeline): Set<string> | undefined {
+  // A Python task is given every param.
+  if ([...pipeline.tasks.values()].some(({ args }) => args?.has('python_callable'))) return undefined;
   const used = new Set<string>();
   for (const task of pipeline.tasks.values()) for (const { name } of task.paramMentions ?? []) used.add(name);
   for (const path of templatePaths(pipeline)) {

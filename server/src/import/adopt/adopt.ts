@@ -27,6 +27,7 @@ export interface AdoptOptions {
 
 export interface Adopted {
   folder: string;
+  manifest: string;
   pipeline: Pipeline;
   /** What was left behind, as the manifest lists it. */
   unsettled: string[];
@@ -138,7 +139,7 @@ function settled(exported: DagExport, dag: WrittenDag, repository: Repository, f
       continue;
     }
     const diagnostics = found.filter(({ code }) => code !== 'unsettled');
-    return { text, folder, pipeline, unsettled: findings.unsettled(), notes: findings.notes(), diagnostics };
+    return { text, folder, manifest, pipeline, unsettled: findings.unsettled(), notes: findings.notes(), diagnostics };
   }
 }
 

@@ -20,9 +20,14 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
     );
   }
   // A decorator passes these even when they are empty.
-  const given = Object.entries(task.args).filter(([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0));
+  const given = Object.entries(task.args).filter(
+    ([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0),
+  );
   const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
-  return { keys: keysOf([['operator', operator], ...(over ?? [])]), args: argumentsOf(Object.fromEntries(given), subject) };
+  return {
+    keys: keysOf([['operator', operator], ...(over ?? [])]),
+    args: argumentsOf(Object.fromEntries(given), subject),
+  };
 }
 
 /** Whether Airflow would hand it an argument of SQL tasks that stands in `default_args`, and that to some effect. */

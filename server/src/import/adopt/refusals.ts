@@ -24,7 +24,8 @@ export function dropRefused(keys: Keys, yaml: YamlText, found: Diagnostic[], fin
     if (value === undefined || ESSENTIAL.test(path.join('\n'))) continue;
     const key = path.at(-1) ?? '';
     // Without it, a run would go to the default.
-    if (/^(conn_id|database)$/.test(key) && !path.includes('params') && value !== UNSETTLED_NAME) holder.set(key, UNSETTLED_NAME);
+    if (/^(conn_id|database)$/.test(key) && !path.includes('params') && value !== UNSETTLED_NAME)
+      holder.set(key, UNSETTLED_NAME);
     else holder.delete(key);
     hasDropped = true;
     const [subject, name] = path[0] === 'tasks' ? [findings.task(path[1] ?? ''), path.slice(2)] : [findings.dag, path];

@@ -34,7 +34,10 @@ export function sqlTask(task: WrittenTask, sql: WrittenSql, context: Context): K
       task.templateFields.includes('sql') || sql.scripts.every((script) => 'text' in script) ? undefined : false,
     ],
     ['conn_id', connectionOf(sql, subject, context.findings.dag)],
-    ['database', database && (field(database.field)(database.value, { name: 'database', subject }) ?? UNSETTLED_TEMPLATE)],
+    [
+      'database',
+      database && (field(database.field)(database.value, { name: 'database', subject }) ?? UNSETTLED_TEMPLATE),
+    ],
     ['transaction', runsScripts(sql) ? transactionOf(args.autocommit, subject) : undefined],
     // Airflow gives the whole list to each script.
     ['parameters', Array.isArray(parameters) ? sql.scripts.flatMap(() => parameters) : parameters],
@@ -86,11 +89,17 @@ function trimmed(sql: string): string {
     .trimEnd();
 }
 
-function connectionOf({ args, operator, connectionType }: WrittenSql, subject: Subject, ofDag: Subject): Data | undefined {
+function connectionOf(
+  { args, operator, connectionType }: WrittenSql,
+  subject: Subject,
+  ofDag: Subject,
+): Data | undefined {
   const { conn_id: id = operator === 'MsSqlOperator' ? 'mssql_default' : null } = args;
   if (id === null) subject.leave("it has no conn_id, so Airflow can't run it. Give it one.");
   else if (connectionType === undefined && operator !== 'MsSqlOperator')
-    ofDag.note(`${typeof id === 'string' ? `The connection ${id}` : 'A connection'} is not known here, and is taken to be SQL Server.`);
+    ofDag.note(
+      `${typeof id === 'string' ? `The connection ${id}` : 'A connection'} is not known here, and is taken to be SQL Server.`,
+    );
   if (id === null) return UNSETTLED_NAME;
   if (id === 'mssql_default') return undefined;
   const variable = typeof id === 'string' && /^\{\{\s*var\.value\.(\w+)\s*\}\}$/.exec(id)?.[1];
