@@ -95,7 +95,7 @@ function taskEntries(context: Context, { groupKey }: Groups): (Entry & { task: W
       if (!SQL_KEYS.includes(name)) return true;
       // One SELECT reads the same in a transaction, and Airflow's checks have no XCom to pull.
       if (sql) return runsScripts(sql) || name === 'conn_id' || name === 'database';
-      return ['conn_id', 'database'].includes(name) && mayTakeDefault(task, name) ? undefined : false;
+      return mayTakeDefault(task, name) ? undefined : false;
     };
     return { task, keys, takes };
   });

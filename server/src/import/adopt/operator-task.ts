@@ -6,9 +6,6 @@ import type { Subject } from './findings';
 import { type Keys, keysOf } from './keys';
 import { argumentsOf, dataOf, entriesIn, itemsIn, pathOf } from './values';
 
-/** Airflow's own that have nothing to do with a database. */
-const NO_DATABASE = /^airflow\.(operators|sensors|decorators|providers\.standard)\.(?!.*(sql|transfer))/i;
-
 export function operatorTask(task: WrittenTask, { findings }: Context): { keys: Keys; args: Keys } {
   const subject = findings.task(task.id);
   const operator = pathOf(task.class, { name: 'its operator', subject });
@@ -23,6 +20,8 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
   const given = Object.entries(task.args).filter(
     ([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0),
   );
+  if (task.replaced?.length)
+    subject.leave(`the DAG replaces its ${listed(task.replaced)}, and the manifest doesn't. Make a subclass of it, in a module.`);
   const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
   return {
     keys: keysOf([['operator', operator], ...(over ?? [])]),
@@ -30,9 +29,9 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
   };
 }
 
-/** Whether Airflow would hand it an argument of SQL tasks that stands in `default_args`, and that to some effect. */
-export function mayTakeDefault(task: WrittenTask, name: string): boolean {
-  return !(name in task.args) && !(task.class.type === 'import' && NO_DATABASE.test(task.class.path));
+/** Whether Airflow would hand it an argument that stands in `default_args`, and that to some effect. */
+export function mayTakeDefault({ args, takes }: WrittenTask, name: string): boolean {
+  return !(name in args) && (takes?.includes(name) ?? true);
 }
 
 /** The files that Airflow loads for it. */
