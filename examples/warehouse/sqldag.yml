@@ -28,6 +28,7 @@ defaults:
 folders:
   00_control: { group: false, ordered: false }
   03_stage_checks: { group: false }
+  06_post_load: { transaction: true } # a failure leaves the old totals
   07_quality: { group: false }
 
 flow:

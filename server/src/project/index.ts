@@ -28,6 +28,7 @@ export {
   loadedByTask,
   loadProblemsOf,
   ownParamsOf,
+  runnersOf,
   settingAt,
   standInTask,
   taskCount,

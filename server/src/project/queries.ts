@@ -35,6 +35,11 @@ export function ownParamsOf({ files }: Pipeline): Task['params'][] {
   return taskTreeOf(files).withParams.map(({ task }) => task.params);
 }
 
+/** The files of the sqlcmd runners. */
+export function runnersOf({ files }: Pipeline): string[] {
+  return [...new Set(taskTreeOf(files).runLines.map(({ file }) => file))];
+}
+
 /** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
 export function standInTask({ settings, files }: Pipeline, file: string): Task {
   const task = taskTreeOf(files).leftOut(file);
