@@ -68,10 +68,10 @@ def evaluate(dag_id, expressions):
 
 def read_references(codes):
     """What each gives with the operators of the last `load`."""
-    outcomes = []
+    outcomes, names = [], vars(sys.modules[OPERATORS])
     for code in codes:
         try:
-            outcomes.append({"value": eval(code, vars(sys.modules[OPERATORS]))})
+            outcomes.append({"value": eval(code, names)})
         except (LookupError, ValueError) as error:
             outcomes.append({"problem": str(error)})
     return outcomes
@@ -114,8 +114,8 @@ def describe_task(task, operator):
         "depends_on_past": task.depends_on_past,
         "doc": task.doc_md,
         # A worker reads these from the DAG file.
-        "email_on_failure": operator.email_on_failure,
-        "email_on_retry": operator.email_on_retry,
+        "email_on_failure": getattr(operator, "email_on_failure", None),
+        "email_on_retry": getattr(operator, "email_on_retry", None),
         "conn_id": getattr(operator, "conn_id", None),
         "database": getattr(operator, "database", None),
         "dateformat": getattr(operator, "dateformat", None),

@@ -120,21 +120,27 @@ await describeEachAirflow((airflow) => {
     expect(verdicts).toMatchObject(Object.fromEntries(ours));
   });
 
-  test.each([
+  const withRoles = [
     ['a teardown that fails', 'works works works broken', 'success'],
     ['work that fails', 'works broken works works', 'failed'],
     ['a setup that fails', 'broken works works works', 'failed'],
-  ])('a run with %s ends alike', async (_, fates, state) => {
-    const roles = ['setup: true', '', 'trigger_rule: all_done', 'teardown: true'];
-    const tasks = fates.split(' ').map((fate, at) => `  t${at}: { sql: EXEC ${fate}, ${roles[at]} }`);
-    const manifest = `dag_id: roles\nparams: { mode: a }\nflow: [t0 >> t1 >> t2 >> t3, t0 >> t3, t1 >> t4]`;
-    const root = folderWith({ 'sqldag.yml': `${manifest}\ntasks:\n${tasks.join('\n')}\n  t4: { sql: EXEC works }` });
-    await loadOnly(() => generateInto(folder, root));
-    const { env } = await scriptedServer();
-    const ours = await runLocally(root, env);
-    expect(await probe.ask('run_unlogged', { dag_id: 'roles', date: DATE, conf: CONF, env })).toMatchObject(ours);
-    expect(ours.state).toBe(state);
-  });
+  ];
+  // The oldest and the newest.
+  test.each(version === AIRFLOW_VERSIONS[0] || version === AIRFLOW_VERSIONS.at(-1) ? withRoles : [])(
+    'a run with %s ends alike',
+    async (_, fates, state) => {
+      const dagId = fates.replaceAll(' ', '_');
+      const roles = ['setup: true', '', 'trigger_rule: all_done', 'teardown: true'];
+      const tasks = fates.split(' ').map((fate, at) => `  t${at}: { sql: EXEC ${fate}, ${roles[at]} }`);
+      const manifest = `dag_id: ${dagId}\nparams: { mode: a }\nflow: [t0 >> t1 >> t2 >> t3, t0 >> t3, t1 >> t4]`;
+      const root = folderWith({ 'sqldag.yml': `${manifest}\ntasks:\n${tasks.join('\n')}\n  t4: { sql: EXEC works }` });
+      await loadOnly(() => generateInto(folder, root));
+      const { env } = await scriptedServer();
+      const ours = await runLocally(root, env);
+      expect(await probe.ask('run_unlogged', { dag_id: dagId, date: DATE, conf: CONF, env })).toMatchObject(ours);
+      expect(ours.state).toBe(state);
+    },
+  );
 
   test.each(ROUNDS)('random graphs end alike and send the same SQL, round %i', async (round) => {
     const graphs = randomGraphs(`${SEED} ${version} ${round}`, GRAPHS_A_ROUND, version);

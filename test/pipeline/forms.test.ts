@@ -71,6 +71,7 @@ const READING = {
   'sqldag.yml': `
 schedule: "@daily"
 start_date: 2025-01-01
+dag_args: { max_active_tasks: { $var: lanes, default: 2, as: int } }
 params: { table: { $var: table } }
 defaults: { conn_id: { $text: [dw_, { $env: STAGE }] }, retries: { $var: retries, default: 1 }, owner: { $var: owner } }
 environments:
@@ -95,7 +96,7 @@ test("a preview reads the environment's variables, and says which is missing", (
   );
   expect(preview('c', { environment: 'bare' })).toMatch(/^'owner' can't be read. The variable 'owner' has no value/);
   const asked = contextFields(pipeline, RUN).filter(({ key }) => key.kind === 'variable');
-  expect(asked.map(({ label }) => label).sort()).toEqual(['env:STAGE', 'owner', 'retries', 'table']);
+  expect(asked.map(({ label }) => label).sort()).toEqual(['env:STAGE', 'lanes', 'owner', 'retries', 'table']);
 });
 
 test('a run takes its connection and retries from them', () => {
@@ -104,6 +105,7 @@ test('a run takes its connection and retries from them', () => {
   expect(plan({ 'env:STAGE': 'dev', retries: '3' })).toMatchObject({
     plan: { connIds: ['dw_dev'], errors: [] },
     nodes: [{ retries: 3 }],
+    mostAtOnce: 2,
   });
   expect(plan({ retries: 'many' }).plan.errors.map(({ text }) => text)).toEqual([
     expect.stringMatching(/^'conn_id' can't be read. .* Add 'env:STAGE' to the environment's 'variables'/),

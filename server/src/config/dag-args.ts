@@ -2,6 +2,7 @@
 import { type Diagnostic, diagnostic, type FileSpan, misspelling, replacement } from '../base';
 import { type AirflowVersion, type Data, isAtLeast } from '../jinja';
 import { formOf, valueProblems } from './forms';
+import { isReference } from './references';
 import type { KeyPath, YamlText } from './yaml/text';
 
 interface DagArgument {
@@ -21,7 +22,7 @@ const isCallback = (value: Data): boolean => hasForm(value, '$import', '$object'
 /** Local runs and previews follow some of these, so their values must be in the file. */
 const TAKES = {
   flag: [(value: Data) => typeof value === 'boolean', 'true or false'],
-  count: [(value: Data) => typeof value === 'bigint' && value > 0, 'a whole number from 1 on'],
+  count: [(value: Data) => (typeof value === 'bigint' && value > 0) || isReference(value), 'a whole number from 1 on'],
   anyFlag: [(value: Data) => typeof value === 'boolean' || !!formOf(value), 'true or false'],
   anyCount: [(value: Data) => (typeof value === 'bigint' && value >= 0) || !!formOf(value), 'a whole number'],
   text: [(value: Data) => typeof value === 'string' || !!formOf(value), 'text'],

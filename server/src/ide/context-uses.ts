@@ -46,6 +46,7 @@ export function contextUses(pipeline: Pipeline): ContextUses {
   }
   const tasks = [...pipeline.tasks.values()];
   const read = new Set([
+    pipeline.settings.dagArgs.get('max_active_tasks'),
     ...[pipeline.params, ...new Set(tasks.map(({ params }) => params))].flatMap((params) =>
       [...params.values()].map(({ reference }) => reference),
     ),

@@ -10,7 +10,7 @@ export { dataMasker, secretMasker } from './pipeline-secrets';
 export { mayBePlugin } from './plugin-macros';
 export { problemDiagnostic } from './problems';
 export { pulledTasks, pullsInArgs } from './pulled';
-export { readConnId, readRetries, valueIn, whyNoDefault } from './references';
+export { readConnId, readMaxActiveTasks, readRetries, valueIn, whyNoDefault } from './references';
 export type { Renamings, RunContext, TryContext } from './run-context';
 export {
   isSecretCell,

@@ -1,6 +1,6 @@
 // What a preview or a local run takes for the values that Airflow reads while it parses the DAG.
 import { weaklyMemoized } from '../base';
-import { type Param, resolveReference, type TaskSettings } from '../config';
+import { type DagSettings, type Param, resolveReference, type TaskSettings } from '../config';
 import type { Data } from '../jinja';
 
 export type Read<Value> = { value: Value } | { problem: string };
@@ -37,6 +37,13 @@ export function readConnId({ connId, references }: TaskSettings, variables: Vari
 
 export function readOwner({ owner = 'airflow', references }: TaskSettings, variables: Variables): Read<string> {
   return setting('owner', references?.owner, variables, owner, 'text', textOf);
+}
+
+/** Infinity if the DAG sets none. */
+export function readMaxActiveTasks({ dagArgs }: DagSettings, variables: Variables): Read<number> {
+  const count = (value: Data) => (typeof value === 'bigint' && value > 0 ? Number(value) : undefined);
+  const wanted = "a whole number from 1 on, as with 'as: int'";
+  return setting('max_active_tasks', dagArgs.get('max_active_tasks'), variables, Infinity, wanted, count);
 }
 
 /** Airflow turns text into the number. */

@@ -46,7 +46,7 @@ export function runPlan(job: RunJob, sink: Sink<RunEvent>): Promise<RunOutcome> 
   const skipsStarted = !isAtLeast(pipeline.settings.airflow, { major: 3, minor: 2 });
   const { dagArgs } = pipeline.settings;
   const scheduler = createScheduler(nodes, {
-    parallel: Math.min(parallel, Number(dagArgs.get('max_active_tasks') ?? parallel)),
+    parallel: Math.min(parallel, planned.mostAtOnce ?? parallel),
     whole,
     failures: recorder.failures.read(),
     skipsStarted,

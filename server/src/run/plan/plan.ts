@@ -5,7 +5,7 @@ import { CODES } from '../../checks';
 import { MANIFEST } from '../../config';
 import { awaitedSetups, graphOf } from '../../graph';
 import { type Pipeline, sendsSql, settingAt, standInTask, type Task, tasksOfFile } from '../../project';
-import { readConnId, readRetries, valueIn } from '../../render';
+import { readConnId, readMaxActiveTasks, readRetries, valueIn } from '../../render';
 import type { TaskStatus } from '../history/records';
 import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
 import { neighbours, reachedFrom } from './edges';
@@ -17,6 +17,8 @@ export interface PlannedRun {
   nodes: ScheduledTask[];
   /** Those of the plan, by id. */
   tasks: Map<string, Task>;
+  /** The DAG's `max_active_tasks`. */
+  mostAtOnce?: number;
   /** For a resume: the ids of the records that it goes on from. */
   resumes?: Set<string>;
 }
@@ -70,6 +72,8 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
   const errors = selectionErrors(pipeline, selection, tasks, statuses);
   if (tasks.length > 1 || selection.kind === 'all') errors.unshift(...pipelineErrors(pipeline, tasks));
   errors.push(...unreadSettings(pipeline, tasks, variables));
+  const most = readMaxActiveTasks(pipeline.settings, variables);
+  if ('problem' in most && tasks.length > 1) errors.push(planError(most.problem));
   const heldBy = holders(nodes);
   const plan: RunPlan = {
     tasks: tasks.map((task) => plannedTask(task, heldBy.get(task.id), variables)),
@@ -78,7 +82,7 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
     ...(selection.kind === 'resume' && changedSince(pipeline, tasks, statuses)),
     errors,
   };
-  return { selection, plan, nodes, tasks: new Map(tasks.map((task) => [task.id, task])) };
+  return { selection, plan, nodes, mostAtOnce: valueIn(most), tasks: new Map(tasks.map((task) => [task.id, task])) };
 }
 
 export function tasksInGroup({ tasks, groups }: Pipeline, id: string): string[] {
