@@ -40,6 +40,10 @@ export const COMMON_CODES = {
   'render-error': { severity: 'error' },
   'missing-conf': { severity: 'warning' },
   'value-breaks-out': { severity: 'warning' },
+  'missing-parameter': { severity: 'error' },
+  'parameter-count': { severity: 'error' },
+  'invalid-parameter': { severity: 'error' },
+  'unsafe-placeholder': { severity: 'error' },
   'cannot-preview': { severity: 'info' },
   'too-many-problems': { severity: 'info', fixed: true },
 } as const satisfies Record<string, CodeInfo>;

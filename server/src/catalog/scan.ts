@@ -25,9 +25,13 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   return scanned;
 }
 
-/** Adds the names that its params give when they don't have their defaults, and those that a tag builds from a variable. */
+/**
+ * Adds the names that its params give when they don't have their defaults, those that a tag builds from a variable, and
+ * those that stand-ins give. These only add to the names that are unknown, which the real macros may make anything of.
+ */
 function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: FoundSite[], first: Rendering[]): void {
-  if (!sites.some((site) => /\{\{|<</.test(textOf(pipeline, site)))) return;
+  const standIns = first.some((rendering) => rendering.standIns.length > 0);
+  if (!standIns && !sites.some((site) => /\{\{|<</.test(textOf(pipeline, site)))) return;
   const variables = sites.some(({ effect }) => effect.parts.at(-1) === UNKNOWN)
     ? unknownVariables(pipeline, path)
     : undefined;
@@ -35,8 +39,8 @@ function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: Foun
   const keyOf = ({ file, span, effect }: FoundSite): string =>
     [file, span.start, effect.kind, effect.database, ...effect.parts].join('\n');
   const seen = new Set(sites.map(keyOf));
-  for (const values of others.length || !variables?.size ? others : [undefined]) {
-    for (const site of merged(branchesWith(pipeline, task, values, variables).renderings, task).sites) {
+  for (const values of others.length || !(variables?.size || standIns) ? others : [undefined]) {
+    for (const site of merged(branchesWith(pipeline, task, values, variables, standIns).renderings, task).sites) {
       const key = keyOf(site);
       if (seen.has(key)) continue;
       seen.add(key);

@@ -3,7 +3,7 @@
 
 import { type FilePosition, type FileSpan, ifSame, insideQuotes, query } from '../base';
 import type { Mention } from '../config';
-import { type Pipeline, referencesOf, type Task, taskReferences } from '../project';
+import { loadedByTask, type Pipeline, referencesOf, type Task, taskReferences } from '../project';
 import { reachableIn } from '../render';
 import type { Creation, Definition } from '../tsql';
 import { withSettings } from './declared-sites';
@@ -107,7 +107,7 @@ function anchored(pipeline: Pipeline, task: Task): Scan {
 }
 
 function tasksNamedBy(pipeline: Pipeline, task: Task): Record<'pulls' | 'tables', Mention[]> {
-  const files = pipeline.lone ? [] : pipeline.loadedWith(task.scriptPath);
+  const files = pipeline.lone ? [] : loadedByTask(pipeline, task);
   const pulls: Mention[] = [];
   const tables: Mention[] = [];
   for (const file of files) {

@@ -3,6 +3,7 @@ import type { CodeInfo, Diagnostic, FileSpan, Span } from '../base';
 import type { Param } from '../config';
 import type { Expression, Rendering, Template, TemplateContext, Value } from '../jinja';
 import type { Facts, Pipeline, Task } from '../project';
+import type { TaskRendering } from '../render';
 import type { Binding, ParsedScript } from '../tsql';
 
 /** Each member is called for every subject of its kind, and only again when something that it has read changes. */
@@ -41,7 +42,7 @@ export interface PreviewSubject {
   task: Task;
   context: TemplateContext;
   /** It stops short if it has problems. */
-  rendering: Rendering;
+  rendering: TaskRendering;
   /** The values that it gave to `xcom_pull` as task names, where those are not written out. */
   computedPulls: (FileSpan & { value: Value })[];
 }

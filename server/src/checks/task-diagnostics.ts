@@ -2,7 +2,7 @@
 import { type Diagnostic, type FileSpan, query, type Span } from '../base';
 import { keptPerTask } from '../columns';
 import { type Expression, type NodeOf, type Observer, type Rendering, sourceSpanOf, typeOf } from '../jinja';
-import { type Facts, factsOf, type Pipeline, type Task } from '../project';
+import { type Facts, factsOf, loadedByTask, type Pipeline, type Task } from '../project';
 import {
   branchesOf,
   ownScriptOf,
@@ -58,8 +58,11 @@ function isPossible({ isContradictory, problems }: Rendering): boolean {
 }
 
 /** The problems of a task's template, of all that it loads, and of its render in the run context. */
-export function lintTemplates(pipeline: Pipeline, task: Task, run: RunContext): Diagnostic[] {
+export function lintTemplates(pipeline: Pipeline, task: Task, given: RunContext): Diagnostic[] {
   if (!pipeline.template(task.templatePath)) return [];
+  // What a stand-in gives is no ground for a diagnostic.
+  const { macros, filters } = pipeline.settings;
+  const run = macros.size || filters.size ? { ...given, standIns: false } : given;
   const { rendering, types, files, computedPulls } = watchedRender(pipeline, task, run);
   const context = templateContext(pipeline, task, run);
   const params = paramsOf(pipeline, task);
@@ -91,7 +94,7 @@ function foundIn<Subject>(subject: Subject, checks: ((subject: Subject) => Diagn
 
 /** The task's render, and what it showed of the templates that it went through. */
 function watchedRender(pipeline: Pipeline, task: Task, run: RunContext) {
-  const files = new Set(pipeline.loadedWith(task.check ? task.scriptPath : task.templatePath));
+  const files = new Set(loadedByTask(pipeline, task, task.check ? task.scriptPath : task.templatePath));
   const types: TemplateSubject['types'] = new Map();
   const computedPulls: PreviewSubject['computedPulls'] = [];
   let current: { file: string; facts?: Facts } | undefined;
@@ -126,5 +129,8 @@ function unexplained(pipeline: Pipeline, { problems }: Rendering, linted: Diagno
   const causes = linted.filter(({ severity, code }) => severity === 'error' || code === 'param-hidden');
   const isExplained = ({ file, span }: Diagnostic): boolean =>
     causes.some((cause) => cause.file === file && cause.span.start <= span.end && span.start <= cause.span.end);
-  return problems.map((problem) => problemDiagnostic(pipeline, problem)).filter((found) => !isExplained(found));
+  return problems
+    .filter(({ kind }) => kind !== 'stand_in')
+    .map((problem) => problemDiagnostic(pipeline, problem))
+    .filter((found) => !isExplained(found));
 }

@@ -2,7 +2,7 @@
 
 import { append, listed } from '../base';
 import type { Expression } from '../jinja';
-import { type Facts, factsOf, type Pipeline, paramStep } from '../project';
+import { type Facts, factsOf, loadedByTask, type Pipeline, paramStep } from '../project';
 
 type Literal = string | number | bigint | boolean | null;
 
@@ -30,7 +30,7 @@ export function usedParams(pipeline: Pipeline): Map<string, Declaration> {
   for (const task of pipeline.tasks.values()) {
     const note = (name: string, use: Use) => task.params.has(name) || append(uses, name, use);
     for (const { name, file } of task.paramMentions ?? []) note(name, { file });
-    for (const path of pipeline.loadedWith(task.scriptPath)) {
+    for (const path of loadedByTask(pipeline, task)) {
       const template = pipeline.template(path);
       const facts = template && !template.problems.length ? factsOf(template) : undefined;
       const { file } = pipeline.locate({ file: path, span: { start: 0, end: 0 } });

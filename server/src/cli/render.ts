@@ -4,7 +4,7 @@ import type { Diagnostic } from '../base';
 import { MANIFEST } from '../config';
 import { isFolder, type Opened } from '../disk';
 import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
-import { MASK, maskedSql, secretMasker } from '../render';
+import { MASK, maskedSql, secretMasker, standInNote } from '../render';
 import { historyFolder } from '../run';
 import { DIR_HELP, fileIn, openFile } from './open-file';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
@@ -16,6 +16,7 @@ interface RenderOptions extends ContextOptions {
   dir?: string;
   continue?: boolean;
   showSecrets?: boolean;
+  json?: boolean;
 }
 
 export function registerRender(program: Command): void {
@@ -26,7 +27,8 @@ export function registerRender(program: Command): void {
     .option('--task <id>', 'which of the tasks that share the file')
     .option('--dir <dir>', DIR_HELP)
     .option('--continue', 'render in the saved run, as `run --task` would')
-    .option('--show-secrets', 'print secrets as they are, not as ***');
+    .option('--show-secrets', 'print secrets as they are, not as ***')
+    .option('--json', 'print the SQL as JSON, with the stand-ins that it has');
   withContextOptions(command).action((target: string, options: RenderOptions) => {
     if (isFolder(target)) throw new UsageError(`${target} is a folder. Name a .sql file.`);
     render(openFile(target, options.dir), target, options);
@@ -55,9 +57,12 @@ function render({ root, pipeline }: Opened, target: string, options: RenderOptio
   const sql = maskedSql(result.rendering, mask);
   if (sql !== result.rendering.sql)
     notes.push(`Secrets are shown as ${MASK}, so this is not the SQL that runs. --show-secrets prints them.`);
+  if (result.rendering.standIns.length) notes.push(standInNote(result.rendering));
   // They don't stop it, but a setting that was left out may change the SQL.
   printLines([...lines(task.settingErrors), ...notes], process.stderr);
-  process.stdout.write(sql);
+  const { standIns, sql: unmasked } = result.rendering;
+  if (options.json) printLines([JSON.stringify({ task: task.id, sql, masked: sql !== unmasked, standIns }, null, 2)]);
+  else process.stdout.write(sql);
 }
 
 /** A note, if `run --task` would send other SQL than `shown`. */

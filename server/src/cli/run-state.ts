@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { listed } from '../base';
-import { type Pipeline, type Task, templatesOf } from '../project';
+import { loadedByTask, type Pipeline, type Task, templatesOf } from '../project';
 import { allParams, environmentOf, paramsUsedIn, type RunContext, unusedOverrides } from '../render';
 import {
   overridesInWords,
@@ -124,7 +124,7 @@ function mayUse(pipeline: Pipeline, task: Task, param: string): boolean {
       templatesOf(pipeline.files).loads(file).paths.includes(undefined) || /\bdag_run\b/.test(template?.text ?? '');
     return isUnknown || (paramsUsedIn(template)?.includes(param) ?? true);
   };
-  return task.paramMentions?.some(({ name }) => name === param) || pipeline.loadedWith(task.scriptPath).some(isIn);
+  return task.paramMentions?.some(({ name }) => name === param) || loadedByTask(pipeline, task).some(isIn);
 }
 
 function stateFile(root: string, dagId: string, environment: string | undefined): string {

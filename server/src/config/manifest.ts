@@ -17,6 +17,8 @@ export type DeclaredConnection = Omit<ConnectionKeys, 'password'> & { passwordVa
 export interface Environment {
   name: string;
   protected: boolean;
+  /** A local run may use the stand-ins of macros and filters. */
+  standIns?: boolean;
   connections: Record<string, DeclaredConnection>;
   variables: Record<string, string>;
 }
@@ -68,6 +70,7 @@ export function environments({ keys, yaml }: Manifest): Environment[] {
       id,
       { ...rest, passwordVariable: password?.slice(2, -1) },
     ]);
-    return { name, protected: isProtected, variables, connections: Object.fromEntries(declared) };
+    const standIns = keys.environments?.[name]?.stand_ins;
+    return { name, protected: isProtected, standIns, variables, connections: Object.fromEntries(declared) };
   });
 }

@@ -98,12 +98,12 @@ export function templatesIn(parameters: TaskParameters | undefined): TextTemplat
 /** Each value, with what `textOf` makes of the templates in it. */
 export function parameterValues(
   { isNamed, items }: TaskParameters,
-  textOf: (template: TextTemplate) => string,
+  textOf: (template: TextTemplate, name: string) => string,
 ): Map<string, Scalar | Scalar[]> | (Scalar | Scalar[])[] {
-  const scalar = (part: ParameterPart): Scalar => (isTextTemplate(part) ? textOf(part) : part);
-  const values = items.map(
-    ({ name, value }) => [name, Array.isArray(value) ? value.map(scalar) : scalar(value)] as const,
-  );
+  const values = items.map(({ name, value }) => {
+    const scalar = (part: ParameterPart): Scalar => (isTextTemplate(part) ? textOf(part, name) : part);
+    return [name, Array.isArray(value) ? value.map(scalar) : scalar(value)] as const;
+  });
   return isNamed ? new Map(values) : values.map(([, value]) => value);
 }
 

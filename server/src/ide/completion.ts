@@ -1,16 +1,6 @@
 import { groupBy } from '../base';
 import { DICT_METHODS } from '../checks';
-import {
-  contextNames,
-  type Expression,
-  FILTERS,
-  GLOBALS,
-  type MemberInfo,
-  membersOf,
-  type Node,
-  type NodeOf,
-  TESTS,
-} from '../jinja';
+import { type Expression, type MemberInfo, membersOf, type Node, type NodeOf, TESTS } from '../jinja';
 import { loadableNames } from '../project';
 import { paramsOf } from '../render';
 import {
@@ -26,6 +16,7 @@ import {
 import { type Completion, type Completions, modelCompletions, taskCompletions, wordAround } from './completion-item';
 import { inTemplate, nodesAt, PLACEHOLDER, touches, valuesOf, withText } from './cursor';
 import { fileCompletion } from './file-completions';
+import { givenFilters, givenNames } from './own-names';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { headerSnippets } from './snippets';
@@ -115,7 +106,9 @@ function itemsAt(site: Site): Completion[] {
   const filters = node.kind === 'filter' ? [node] : 'filters' in node ? node.filters : [];
   const ours = (info: MemberInfo): number => Number(info.name === 'sql' || info.name === 'ident');
   if (!filters.some(({ name }) => touches(name.span, offset))) return [];
-  return FILTERS.toSorted((a, b) => ours(b) - ours(a)).map(fromInfo);
+  return givenFilters(pipeline)
+    .toSorted((a, b) => ours(b) - ours(a))
+    .map(fromInfo);
 }
 
 function names(site: Site): Completion[] {
@@ -128,7 +121,7 @@ function names(site: Site): Completion[] {
     ...params(site)
       .map(asAttribute)
       .map(({ label, text, ...item }) => ({ ...item, label: `params${text ?? `.${label}`}`, reachBack: 0 })),
-    ...[...contextNames(pipeline.settings.airflow), ...GLOBALS].map(fromInfo),
+    ...givenNames(pipeline).map(fromInfo),
     ...modelCompletions(pipeline, file),
   ];
 }

@@ -1,9 +1,9 @@
 // What stands at the cursor, in text that may be half typed.
 
 import { lastIndexAtOrBefore, type Span } from '../base';
-import { MANIFEST } from '../config';
+import { MANIFEST, templatesIn } from '../config';
 import { type Expression, type Node, parseTemplate, type Value, valueIn } from '../jinja';
-import { type Pipeline, TEMPLATE_FILE, templatePaths } from '../project';
+import { type Pipeline, TEMPLATE_FILE, tasksOfFile, tasksWithParameters, templatePaths } from '../project';
 import { templateContext } from '../render';
 import { factsIn } from './bindings';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
@@ -17,7 +17,7 @@ export function touches({ start, end }: Span, offset: number): boolean {
 
 /** The same place in a template, even one that is written in the manifest. Undefined in YAML, and where Jinja is off. */
 export function inTemplate(pipeline: Pipeline, at: FileOffset): FileOffset | undefined {
-  const inside = inScript(pipeline, at);
+  const inside = inScript(pipeline, at) ?? inParameter(pipeline, at);
   return inside && !pipeline.template(inside.file)?.plain ? inside : undefined;
 }
 
@@ -29,14 +29,27 @@ export function inScript(pipeline: Pipeline, { file, offset }: FileOffset): File
     return template && offset >= template.headerEnd ? { file, offset } : undefined;
   }
   for (const { file: own, templatePath } of pipeline.tasks.values()) {
-    const template = own ? undefined : pipeline.template(templatePath);
-    const located = (start: number, end = start): Span =>
-      pipeline.locate({ file: templatePath, span: { start, end } }).span;
-    if (!template || !touches(located(0, template.text.length), offset)) continue;
-    const offsets = [...Array(template.text.length).keys()];
-    return { file: templatePath, offset: lastIndexAtOrBefore(offsets, offset - 1, (at) => located(at).start) + 1 };
+    const inside = own ? undefined : inVirtual(pipeline, templatePath, offset);
+    if (inside) return inside;
   }
   return undefined;
+}
+
+function inParameter(pipeline: Pipeline, { file, offset }: FileOffset): FileOffset | undefined {
+  const tasks = file === MANIFEST ? tasksWithParameters(pipeline) : tasksOfFile(pipeline, file);
+  const found = tasks
+    .flatMap(({ parameters }) => templatesIn(parameters))
+    .find(({ at }) => at.file === file && touches(at.span, offset));
+  return found && inVirtual(pipeline, found.path, offset);
+}
+
+/** `offset` is one of the YAML that spells the template. */
+function inVirtual(pipeline: Pipeline, path: string, offset: number): FileOffset | undefined {
+  const template = pipeline.template(path);
+  const located = (start: number, end = start): Span => pipeline.locate({ file: path, span: { start, end } }).span;
+  if (!template || !touches(located(0, template.text.length), offset)) return undefined;
+  const offsets = [...Array(template.text.length).keys()];
+  return { file: path, offset: lastIndexAtOrBefore(offsets, offset - 1, (at) => located(at).start) + 1 };
 }
 
 /** The nodes around an offset, the innermost first. */

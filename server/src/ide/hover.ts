@@ -1,11 +1,8 @@
 import type { Span } from '../base';
 import {
-  contextNames,
   DATE_NAMES,
   describe,
   type Expression,
-  FILTERS,
-  GLOBALS,
   type MemberInfo,
   membersOf,
   type Node,
@@ -18,6 +15,7 @@ import { definitionsOf, macroOf } from './bindings';
 import { inTemplate, nodesAt, touches, valuesOf } from './cursor';
 import { shortened } from './hints';
 import { codeBlock, type Hover, paragraphs, plainText } from './markdown';
+import { givenFilters, givenNames } from './own-names';
 import { paramDefault, paramDescription, paramType } from './param-text';
 import { type FileOffset, type Snapshot, traceOf } from './snapshot';
 import { sqlHover, storedMembers } from './sql/hover';
@@ -89,10 +87,17 @@ function expressionHover(snapshot: Snapshot, file: string, named: Expression): s
   const values = valueLines(snapshot, valuesOf(snapshot, file, node), label, access);
   return paragraphs(
     values && codeBlock(values),
+    values && isStoodIn(snapshot, file, node)
+      ? 'This tag has a stand-in. Airflow works out the real value.'
+      : undefined,
     info?.signature && codeBlock(info.signature),
     info?.doc && plainText(info.doc),
     access && originOf(snapshot, file, node, access),
   );
+}
+
+function isStoodIn(snapshot: Snapshot, file: string, { span }: Expression): boolean {
+  return traceOf(snapshot, file).printed.some((tag) => tag.isStandIn && touches(tag.span, span.start));
 }
 
 function valueLines({ pipeline, context }: Snapshot, values: Value[], label: string, access?: Access) {
@@ -116,11 +121,11 @@ function valueLines({ pipeline, context }: Snapshot, values: Value[], label: str
 export function infoOf(snapshot: Snapshot, file: string, node: Expression): MemberInfo | undefined {
   const named = (all: readonly MemberInfo[], name: string) => all.find((info) => info.name === name);
   if (node.kind === 'filter' || node.kind === 'test')
-    return named(node.kind === 'filter' ? FILTERS : TESTS, node.name.name);
+    return named(node.kind === 'filter' ? givenFilters(snapshot.pipeline) : TESTS, node.name.name);
   if (node.kind === 'attribute')
     return named(valuesOf(snapshot, file, node.object).slice(0, 1).flatMap(membersOf), node.name.name);
   if (node.kind !== 'name' || definitionsOf(snapshot.pipeline, file, node).length) return undefined;
-  return named([...contextNames(snapshot.pipeline.settings.airflow), ...GLOBALS], node.name);
+  return named(givenNames(snapshot.pipeline), node.name);
 }
 
 function originOf(snapshot: Snapshot, file: string, node: Expression, access: Access): string | undefined {

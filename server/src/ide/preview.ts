@@ -1,7 +1,7 @@
 import { exactRendering } from '../analysis';
 import type { Piece } from '../jinja';
 import { taskWithId } from '../project';
-import { secretMasker } from '../render';
+import { secretMasker, standInNote } from '../render';
 import type { Snapshot } from './snapshot';
 
 export type Preview = { sql: string; pieces: Piece[] } | { problem: string };
@@ -19,7 +19,7 @@ export function preview({ pipeline, context }: Snapshot, id: string): Preview {
     });
     return { problem: [...new Set(lines)].join('\n') };
   }
-  let sql = '';
+  let sql = result.rendering.standIns.length ? `-- ${standInNote(result.rendering)}\n` : '';
   const pieces = result.rendering.pieces.map((piece): Piece => {
     const text = result.rendering.sql.slice(piece.output.start, piece.output.end);
     const start = sql.length;

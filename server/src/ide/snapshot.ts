@@ -1,7 +1,7 @@
 import { query } from '../base';
 import type { Body, Expression, Printed, RenderProblem, Value } from '../jinja';
-import { type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
-import { type RunContext, renderTask } from '../render';
+import { loadedByTask, type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
+import { printedPlaceholders, type RunContext, renderTask } from '../render';
 import type { Known } from './known';
 
 /** All that an editor feature may depend on. */
@@ -40,14 +40,21 @@ const recorded = query((pipeline: Pipeline, context: RunContext, file: string): 
   const [task, ...others] = tasksUsing(pipeline, file);
   const trace: Trace = { task, printed: [], problems: [], values: new Map(), entered: new Set() };
   for (const each of [task, ...others]) {
-    const { printed, problems } = renderTask(pipeline, each, context, {
-      value(at, node, value) {
-        if (at !== file) return;
-        const values = trace.values.get(node) ?? [];
-        if (values.length < KEPT_VALUES) trace.values.set(node, [...values, value]);
+    const rendering = renderTask(
+      pipeline,
+      each,
+      { ...context, standIns: true },
+      {
+        value(at, node, value) {
+          if (at !== file) return;
+          const values = trace.values.get(node) ?? [];
+          if (values.length < KEPT_VALUES) trace.values.set(node, [...values, value]);
+        },
+        body: (at, body) => void (at === file && trace.entered.add(body)),
       },
-      body: (at, body) => void (at === file && trace.entered.add(body)),
-    });
+    );
+    const { problems } = rendering;
+    const printed = rendering.printed.concat(printedPlaceholders(rendering, each));
     trace.printed = trace.printed.concat(printed.filter((one) => one.file === file));
     trace.problems.push(...problems.filter((one) => one.file === file));
   }
@@ -58,7 +65,7 @@ const recorded = query((pipeline: Pipeline, context: RunContext, file: string): 
 export function tasksUsing(pipeline: Pipeline, file: string, most = TRACED_TASKS): [Task, ...Task[]] {
   const found = tasksOfFile(pipeline, file).slice(0, most);
   for (const task of found.length ? [] : pipeline.tasks.values()) {
-    if (pipeline.loadedWith(task.templatePath).includes(file) && found.push(task) === most) break;
+    if (loadedByTask(pipeline, task, task.templatePath).includes(file) && found.push(task) === most) break;
   }
   const [first = standInTask(pipeline, file), ...others] = found;
   return [first, ...others];

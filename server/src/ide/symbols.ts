@@ -1,7 +1,7 @@
 // Every place that names a param, task, folder, file, macro or variable.
 
 import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weaklyMemoized } from '../base';
-import { type KeyPath, MANIFEST, type YamlText } from '../config';
+import { templatesIn, type KeyPath, MANIFEST, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
 import { type Binding, references, type Template, type Use } from '../jinja';
 import {
@@ -12,6 +12,7 @@ import {
   paramStep,
   repositoryPath,
   taskReferences,
+  tasksWithParameters,
   templatePaths,
 } from '../project';
 import { pullsInArgs } from '../render';
@@ -45,6 +46,8 @@ export function occurrenceAt(pipeline: Pipeline, { file, offset }: FileOffset): 
 const virtualTemplatesOf = query((pipeline: Pipeline) => {
   const tasks = [...pipeline.tasks.values()].filter(({ check, file, templatePath }) => check || file !== templatePath);
   const paths = tasks.flatMap((task) => (task.check ? pipeline.loadedWith(task.scriptPath) : task.templatePath));
+  for (const { parameters } of tasksWithParameters(pipeline))
+    for (const { path } of templatesIn(parameters)) paths.push(path);
   const fileOf = (path: string): string => pipeline.locate(startOf(path)).file;
   return groupBy(
     [...new Set([...tasks.map(({ templatePath }) => templatePath), ...paths])].filter((path) => path !== fileOf(path)),

@@ -11,6 +11,7 @@ export { hasWithheld, incompleteXcom, WITHHELD } from './context/xcom';
 export { tupleRow } from './context/xcom-tuples';
 export { type Data, dataToJson, parseData } from './data';
 export { describe, FILTERS, GLOBALS, membersOf, TESTS, typeOf, valueIn } from './inspect';
+export { RENAMED } from './library/library';
 export { LIMITS } from './limits';
 export { fail } from './problem';
 export { references } from './references';

@@ -2,9 +2,10 @@
 import { metered } from './budget';
 import { airflowLookup } from './context/lookup';
 import { GLOBAL_FUNCTIONS } from './library/globals';
-import { FILTER_TABLE, TEST_TABLE } from './library/library';
+import { FILTER_TABLE, TEST_TABLE, withOwnFilters } from './library/library';
 import { asProblem } from './problem';
 import { evaluate } from './runtime/expressions';
+import { withOwnNames } from './runtime/own-names';
 import { Scope, SharedContext } from './runtime/scope';
 import { RenderSession } from './runtime/session';
 import { execute } from './runtime/statements';
@@ -49,9 +50,10 @@ export function membersOf(value: Value): MemberInfo[] {
 /** What an expression gives with only the context's names in scope; undefined where it fails. */
 export function valueIn(expression: Expression, context: TemplateContext, host: TemplateHost): Value | undefined {
   return attempt(() => {
-    const shared = new SharedContext(airflowLookup(context), true);
     const session = new RenderSession(context, host);
-    return evaluate(expression, new Scope({ session, execute, file: '', shared }, []));
+    const shared = new SharedContext(withOwnNames(session, airflowLookup(context)), true);
+    const scope = new Scope({ session, execute, file: '', shared }, []);
+    return withOwnFilters(session.ownFilter, () => evaluate(expression, scope));
   });
 }
 

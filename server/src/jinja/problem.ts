@@ -12,6 +12,8 @@ export type ProblemKind =
   | 'variable_missing'
   | 'runtime'
   | 'limit'
+  /** It needs one of the team's macros, whose stand-in this render may not use. */
+  | 'stand_in'
   | 'unfaithful';
 
 /**

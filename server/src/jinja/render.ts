@@ -3,11 +3,13 @@ import { metered, stepsSpent } from './budget';
 import { airflowLookup } from './context/lookup';
 import { isContextName } from './context/names';
 import { lookUpGlobal } from './library/globals';
+import { withOwnFilters } from './library/library';
 import { LIMITS } from './limits';
 import { Problem } from './problem';
 import { Choices } from './runtime/choices';
 import { renderFile } from './runtime/files';
 import { Output } from './runtime/output';
+import { withOwnNames } from './runtime/own-names';
 import { FAILED, type Lookup, SharedContext } from './runtime/scope';
 import { RenderSession } from './runtime/session';
 import { execute } from './runtime/statements';
@@ -74,14 +76,17 @@ export function renderWith(file: string, names: Map<string, Value>, template: Te
   return run(file, session, (name) => names.get(name) ?? lookUpGlobal(name));
 }
 
-function run(file: string, session: RenderSession, lookUp: Lookup): Rendering {
+function run(file: string, session: RenderSession, given: Lookup): Rendering {
+  const lookUp = withOwnNames(session, given);
   const output = new Output();
   let steps = 0;
   session.file = file;
   try {
     if (!session.load(file)) throw new Problem('not_found', `There is no file '${file}'.`);
     metered(() => {
-      renderFile({ session, execute }, file, new SharedContext(lookUp, true), output);
+      withOwnFilters(session.ownFilter, () =>
+        renderFile({ session, execute }, file, new SharedContext(lookUp, true), output),
+      );
       steps = stepsSpent();
     });
   } catch (thrown) {
@@ -93,6 +98,7 @@ function run(file: string, session: RenderSession, lookUp: Lookup): Rendering {
     pieces: output.pieces,
     printed,
     problems,
+    standIns: [...session.standIns.names],
     steps,
     isContradictory: choices?.assumptions.isContradictory ?? false,
   };

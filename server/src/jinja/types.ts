@@ -41,6 +41,8 @@ export interface TemplateContext {
   tasksOfRun?: ReadonlySet<string>;
   /** True: what this context lacks is missing in Airflow too. False: it is unknown, so a use of it can't be previewed. */
   complete: boolean;
+  /** The team's macros and filters give their stand-ins. Otherwise a use of one is a problem. */
+  standIns?: boolean;
 }
 
 /** A run of output and the text that made it. A verbatim piece maps character for character. */
@@ -60,6 +62,8 @@ export interface RenderProblem extends FileSpan {
 /** One evaluation of a `{{ }}` or `<< >>` tag; `span` includes the delimiters. */
 export interface Printed extends FileSpan {
   text: string;
+  /** It was made from a stand-in. */
+  isStandIn?: boolean;
 }
 
 /** SQL, and where each part of it came from. */
@@ -76,6 +80,8 @@ export interface Rendering extends MappedSql {
   /** Empty in the renderings of `renderBranches`. */
   printed: Printed[];
   problems: RenderProblem[];
+  /** The team's macros and filters that it has met, and that have only a stand-in here. */
+  standIns: string[];
   /** The work that it took, if it came to its end. */
   steps: number;
   /** It is one of `renderBranches`, and mixes arms or values that perhaps no run has together. */
@@ -92,8 +98,11 @@ export interface OwnName {
   standIn?: { value: Data } | { file: string };
 }
 
+export type OwnNames = Record<'macros' | 'filters', ReadonlyMap<string, OwnName>>;
+
 /** What a render needs from the pipeline. */
 export interface TemplateHost {
+  readonly settings?: OwnNames;
   /** The parsed file at a path from the pipeline's root. */
   template(path: string): Template | undefined;
   /** The path of the file that a template loads by this name, where that is not the name itself. */

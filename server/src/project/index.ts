@@ -34,6 +34,7 @@ export {
   taskCount,
   taskReferences,
   tasksOfFile,
+  tasksWithParameters,
   taskWithId,
   templatePaths,
   usesFile,

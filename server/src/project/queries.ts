@@ -40,6 +40,10 @@ export function runnersOf({ files }: Pipeline): string[] {
   return [...new Set(taskTreeOf(files).runLines.map(({ file }) => file))];
 }
 
+export function tasksWithParameters({ files }: Pipeline): Task[] {
+  return taskTreeOf(files).withParameters.map(({ task }) => task);
+}
+
 /** Stands for a file that is no task, such as a disabled or included one, so that it can still be rendered. */
 export function standInTask({ settings, files }: Pipeline, file: string): Task {
   const task = taskTreeOf(files).leftOut(file);

@@ -4,7 +4,7 @@ import { append, ifSame, query } from '../base';
 import { ALL_CONTEXT_NAMES, type Expression, GLOBALS, type Template } from '../jinja';
 import { bracketed } from '../tsql';
 import type { PipelineFiles } from './files/inputs';
-import { discovers } from './files/source';
+import { discovers, manifestOf } from './files/source';
 import { loadedTemplatesOf, templatesOf } from './task-templates';
 import { taskTreeOf } from './task-tree';
 import type { Task } from './tasks/task';
@@ -16,6 +16,8 @@ const GIVEN = new Set([...ALL_CONTEXT_NAMES, ...GLOBALS.map(({ name }) => name)]
 export function isGiven(name: string): boolean {
   return GIVEN.has(name);
 }
+
+const macroNamesOf = query((files: PipelineFiles) => Object.keys(manifestOf(files).keys.macros ?? {}), ifSame);
 
 /** More than one if the name is ambiguous. */
 export const tasksNamed = query(
@@ -36,7 +38,7 @@ export const taskReferencesOf = query((files: PipelineFiles, file: string): Map<
   const references = new Map<number, TaskReference>();
   for (const access of facts?.accesses ?? []) {
     const { root } = access;
-    if (isGiven(root.name) || facts?.bindingsOf.get(root)?.length) continue;
+    if (isGiven(root.name) || macroNamesOf(files).includes(root.name) || facts?.bindingsOf.get(root)?.length) continue;
     const found = referenceOf(access, (name) => tasksNamed(files, name));
     if (found && !namesPassedInto(files, file).has(root.name)) references.set(found.node.span.end, found);
   }

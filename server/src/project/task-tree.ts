@@ -32,6 +32,8 @@ export interface TaskTree extends Pick<Findings, 'mentions'> {
   byId: Map<string, PlacedTask>;
   /** Those that have params besides the pipeline's. */
   withParams: PlacedTask[];
+  /** Those that have values for placeholders. */
+  withParameters: PlacedTask[];
   groups: Map<string, Group>;
   sequences: Sequence<PlacedTask>[];
   runLines: RunLine[];
@@ -76,6 +78,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
   const maker: Maker = { files, make: (candidate, own) => withCases(toTask(candidate, own), names) };
   const placedAs = new Map<Candidate, PlacedTask>();
   const withParams: PlacedTask[] = [];
+  const withParameters: PlacedTask[] = [];
   for (const candidate of chosen) {
     if (placedAs.size % TASKS_A_SLICE === 0) yield;
     const { origin, layers, section } = candidate;
@@ -87,11 +90,13 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
       const templateName = templates.nameOf(templatePath);
       addModelScript(templateSpecs, task, { model, dagId: dagIdOf(files), templateName, hint: hint ?? '' });
     }
-    if (kind.script) addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration);
+    if (kind.script)
+      addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration, discovery.settings);
     if (task.parameters) addParameterTemplates(templateSpecs, task);
     const placed = place(new TaskInTree(maker, candidate, task));
     placedAs.set(candidate, placed);
     if (mergedKeys(layers).params) withParams.push(placed);
+    if (task.parameters) withParameters.push(placed);
   }
 
   yield;
@@ -104,6 +109,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     placed,
     byId: new Map(placed.map((one) => [one.id, one])),
     withParams,
+    withParameters,
     groups: new Map(
       entries.flatMap((entry) => ('task' in entry || !entry.group ? [] : [[entry.group.id, entry.group]])),
     ),

@@ -5,6 +5,7 @@ import { type Branches, type Data, renderBranches } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { UNKNOWN } from '../tsql';
 import { defaultsOf, paramsOf, templateContext } from './context';
+import { type TaskRendering, withLiterals, withParametersUnknown } from './parameters';
 import type { RunContext } from './run-context';
 
 /** The graph depends on the files alone. */
@@ -14,6 +15,7 @@ const NO_RUN: RunContext = {
   params: {},
   variables: {},
   xcoms: {},
+  standIns: false,
 };
 
 /** What a check adds is its SQL too. What a model adds is known without a render. */
@@ -44,17 +46,33 @@ function bytesOf({ renderings }: Branches): number {
   return renderings.reduce((sum, { sql, pieces }) => sum + 2 * sql.length + 150 * pieces.length, 500);
 }
 
-/** The same with other values than the params' defaults, and with variables. */
+/** The same with other values than the params' defaults, with variables, and with stand-ins. */
 export function branchesWith(
   pipeline: Pipeline,
   task: Task,
   values?: Map<string, Data>,
   variables?: Map<string, string>,
+  standIns = false,
 ): Branches {
+  const branches = unfilledBranches(pipeline, task, values, variables, standIns);
+  return task.parameters ? { ...branches, renderings: branches.renderings.map(withLiterals) } : branches;
+}
+
+/** The same with the placeholders still in them. */
+export function unfilledBranches(
+  pipeline: Pipeline,
+  task: Task,
+  values?: Map<string, Data>,
+  variables?: Map<string, string>,
+  standIns = false,
+): Omit<Branches, 'renderings'> & { renderings: TaskRendering[] } {
   const context = templateContext(pipeline, task, NO_RUN);
   // What a reference reads differs from one environment to another.
   const defaults = defaultsOf(paramsOf(pipeline, task));
   const params = values ? new Map([...defaults, ...values]) : defaults;
   const owner = task.settings.references?.owner ? UNKNOWN : context.owner;
-  return renderBranches(ownScriptOf(task), { ...context, params, owner }, pipeline, variables);
+  const branches = renderBranches(ownScriptOf(task), { ...context, params, owner, standIns }, pipeline, variables);
+  const { parameters } = task;
+  if (!parameters) return branches;
+  return { ...branches, renderings: branches.renderings.map((one) => withParametersUnknown(one, parameters)) };
 }

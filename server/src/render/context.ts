@@ -73,6 +73,7 @@ export function templateContext(
     xcoms: 'pulled' in context ? context.pulled : xcomsOf(pipeline, context),
     tasksOfRun: context.tasksOfRun,
     complete: false,
+    standIns: context.standIns ?? environmentOf(pipeline, context)?.standIns,
   };
   return 'given' in context ? withFile(values, context) : values;
 }

@@ -1,14 +1,22 @@
 // A task's renderings, and the context that they are made in.
 
-export { branchesOf, branchesWith, ownScriptOf } from './branches';
+export { branchesOf, branchesWith, ownScriptOf, unfilledBranches } from './branches';
 export { breakOuts } from './break-out/break-out';
 export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, xcomsOf } from './context';
 export { parseContextFile } from './context-file';
 export { allParams, unusedOverrides } from './overrides';
 export { otherParamValues, unknownVariables } from './param-values';
+export {
+  asSent,
+  parameterErrors,
+  printedPlaceholders,
+  type TaskRendering,
+  withLiterals,
+  withParametersOf,
+} from './parameters';
 export { dataMasker, secretMasker } from './pipeline-secrets';
 export { mayBePlugin } from './plugin-macros';
-export { problemDiagnostic } from './problems';
+export { problemDiagnostic, standInNote } from './problems';
 export { pulledTasks, pullsInArgs } from './pulled';
 export { readConnId, readMaxActiveTasks, readRetries, valueIn, whyNoDefault } from './references';
 export type { Renamings, RunContext, TryContext } from './run-context';

@@ -1,9 +1,20 @@
 // The secrets that a pipeline and a run have. They stand apart, so that the extension host can mask without loading a pipeline.
 import { ifSame, query, weaklyMemoized } from '../base';
-import { ownParamsOf, type Pipeline } from '../project';
-import { variablesOf } from './context';
+import { parameterValues, templatesIn } from '../config';
+import { render } from '../jinja';
+import { ownParamsOf, type Pipeline, tasksWithParameters } from '../project';
+import { templateContext, variablesOf } from './context';
 import type { ContextFile, RunContext, TryContext } from './run-context';
-import { fieldSecrets, isSecretName, jsonOrNull, type Masker, maskerOf, secretsIn, secretsInJson } from './secrets';
+import {
+  fieldSecrets,
+  isSecretName,
+  jsonOrNull,
+  type Masker,
+  maskerOf,
+  mayHoldSecret,
+  secretsIn,
+  secretsInJson,
+} from './secrets';
 
 /** For SQL and messages: hides the secrets of variables, params and XComs. */
 export function secretMasker(pipeline: Pipeline, context: RunContext | ContextFile | TryContext): Masker {
@@ -24,10 +35,34 @@ function givenSecrets(pipeline: Pipeline, context: RunContext | ContextFile): st
       secretsIn(new Map([[name, [value, jsonOrNull(value)]]]), isSecretName),
     ),
     ...secretDefaults(pipeline),
+    ...secretParameters(pipeline, context),
     ...fieldSecrets([params, conf]),
     ...Object.entries(context.params).flatMap(([name, json]) => secretsInJson(name, json)),
   ];
 }
+
+/** A value can be a secret by its own name, or by what its template puts around a harmless one. */
+function secretParameters(pipeline: Pipeline, context: RunContext | ContextFile): string[] {
+  return suspectParameters(pipeline).flatMap(({ task, parameters }) => {
+    const values = { ...templateContext(pipeline, task, context), standIns: true };
+    return fieldSecrets(parameterValues(parameters, ({ path }) => render(path, values, pipeline).sql));
+  });
+}
+
+const suspectParameters = query((pipeline: Pipeline) =>
+  tasksWithParameters(pipeline).flatMap((task) => {
+    const { parameters } = task;
+    const items = parameters?.items.filter((item) =>
+      mayHoldSecret(
+        item.name,
+        templatesIn({ ...parameters, items: [item] })
+          .map(({ text }) => text)
+          .join(' '),
+      ),
+    );
+    return parameters && items?.length ? [{ task, parameters: { ...parameters, items } }] : [];
+  }),
+);
 
 const secretDefaults = query((pipeline: Pipeline) => {
   const declared = new Set([pipeline.params, ...ownParamsOf(pipeline)]);

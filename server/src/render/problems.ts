@@ -1,12 +1,13 @@
 // How a render's problems are shown.
-import { type CommonCode, type Diagnostic, diagnostic, type FileSpan, misspelling } from '../base';
-import type { RenderProblem } from '../jinja';
+import { type CommonCode, type Diagnostic, diagnostic, type FileSpan, listed, misspelling } from '../base';
+import type { Rendering, RenderProblem } from '../jinja';
 import { loadableNames, type Pipeline } from '../project';
 
 export function problemDiagnostic(pipeline: Pipeline, problem: RenderProblem): Diagnostic {
   const { file, span, message, candidates } = problem;
   const text = pipeline.template(file)?.text ?? '';
   const code = codeOf(problem, text.slice(Math.max(0, span.start - 40), span.start));
+  if (problem.kind === 'stand_in') return diagnostic('cannot-preview', problem, message);
   if (code === 'cannot-preview') {
     return diagnostic(
       code,
@@ -35,4 +36,10 @@ function nameAt(text: string, { file, span }: FileSpan): FileSpan & { name: stri
   const quote = /^(['"]).*\1$/s.test(text.slice(span.start, span.end)) ? 1 : 0;
   const [start, end] = [span.start + quote, span.end - quote];
   return { file, span: { start, end }, name: text.slice(start, end) };
+}
+
+/** What is said beside SQL that has stand-ins. */
+export function standInNote({ standIns }: Rendering): string {
+  const what = standIns.length > 1 ? 'stand-ins' : 'a stand-in';
+  return `This has ${what} for ${listed(standIns, 'and')}, so Airflow may send other SQL.`;
 }

@@ -13,6 +13,8 @@ export interface RunContext {
   variables: Record<string, string>;
   /** By task id, then by key, as JSON text. */
   xcoms: Record<string, Record<string, string>>;
+  /** Set for one render, and never stored. Absent: the environment says whether stand-ins may be used. */
+  standIns?: boolean;
   /** Set during a retry. */
   tryNumber?: number;
   /** Set during a run, and never stored: the tasks whose XComs it knows, absent ones too. */

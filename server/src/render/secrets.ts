@@ -52,13 +52,17 @@ export function maskerOf(secrets: string[]): Masker {
     }, text);
 }
 
-/** As it is, in JSON, through `tojson` and in a printed dict; and each of those as `sql` and `ident` write it. */
+/** As it is, in JSON, through `tojson` and in a printed dict; each of those as `sql` and `ident` write it; and all as dynamic SQL has them. */
 function formsOf(secret: string): string[] {
   const json = JSON.stringify(secret).slice(1, -1);
   const ascii = json.replace(/[^ -~]/g, unicodeEscape);
-  return [secret, json, ascii, ascii.replace(/[<>&']/g, unicodeEscape), textRepr(secret).slice(1, -1)].flatMap(
-    (form) => [form, form.replaceAll("'", "''").replace(/\\(\r?\n)/g, '\\$&$1'), form.replaceAll(']', ']]')],
+  return [secret, json, ascii, ascii.replace(/[<>&']/g, unicodeEscape), textRepr(secret).slice(1, -1)].flatMap((form) =>
+    [form, inQuotes(form), form.replaceAll(']', ']]')].flatMap((one) => [one, inQuotes(one)]),
   );
+}
+
+function inQuotes(text: string): string {
+  return text.replaceAll("'", "''").replace(/\\(\r?\n)/g, '\\$&$1');
 }
 
 /** Params and columns are named more freely than variables, and a small number among them is a setting or a count. */

@@ -1,13 +1,14 @@
-import { type Observer, type Rendering, type RenderProblem, render } from '../jinja';
+import type { Observer, RenderProblem } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { paramsOf, templateContext, variablesOf } from './context';
 import { underJinjaOptions } from './jinja-options';
+import { renderWithParameters, type TaskRendering } from './parameters';
 import { pluginProblem } from './plugin-macros';
 import { whyNoDefault } from './references';
 import type { RunContext } from './run-context';
 
-export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): Rendering {
-  const rendering = render(task.scriptPath, templateContext(pipeline, task, context), pipeline, observer);
+export function renderTask(pipeline: Pipeline, task: Task, context: RunContext, observer?: Observer): TaskRendering {
+  const rendering = renderWithParameters(pipeline, task, templateContext(pipeline, task, context), observer);
   const own = rendering.problems.map((problem) => explained(pipeline, task, context, problem));
   const problems = underJinjaOptions(pipeline, task, own);
   return problems.length ? { ...rendering, problems } : rendering;

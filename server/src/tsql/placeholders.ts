@@ -34,6 +34,9 @@ export interface SqlEdit extends Span {
   text: string;
 }
 
+/** What a batch that binds values starts with. */
+export const BOUND_START = "EXEC sp_executesql N'";
+
 const NAMED = /%\(([^()%\n]+)\)[sd]/g;
 const POSITIONAL = /%[sd]/g;
 const MARKER = /\?/g;
@@ -80,7 +83,8 @@ export function placeholderFaults(sql: string, found: Placeholders, values: Para
     return unfit ? [{ kind: 'value', placeholder, message: `The value of ${written} ${unfit}` }] : [];
   });
   // pymssql passes over the values that are left, and pyodbc doesn't.
-  if (Array.isArray(values) && (all.length > values.length || (style === 'pyodbc' && all.length < values.length))) {
+  const isExact = style === 'pyodbc' && all.length > 0;
+  if (Array.isArray(values) && (all.length > values.length || (isExact && all.length < values.length))) {
     const comments = all.some(isInComment) ? ' pymssql counts those in comments too.' : '';
     const message = `The SQL has ${counted(all.length, 'placeholder')}, and 'parameters' has ${counted(values.length, 'value')}.${comments}`;
     faults.push({ kind: 'count', placeholder: all[values.length], message });
@@ -115,7 +119,7 @@ export function parameterEdits(sql: string, { style, all }: Placeholders): SqlEd
     ];
     return [
       // In the batch's first line, so that the server's line numbers hold.
-      { start, end: start, text: "EXEC sp_executesql N'" },
+      { start, end: start, text: BOUND_START },
       ...[...escapes, ...names].sort((a, b) => a.start - b.start),
       { start: end, end, text: `${["'", ...list].join(', ')};` },
     ];

@@ -133,7 +133,7 @@ def problems(
             yield it.start, f"{written} has no value: 'parameters' has no '{it.name}'."
     # pymssql passes over the values that are left, and pyodbc doesn't.
     spare = 0 if isinstance(values, Mapping) else len(values) - len(found)
-    if spare < 0 or (spare > 0 and style == "pyodbc"):
+    if spare < 0 or (spare > 0 and found and style == "pyodbc"):
         problem = (
             f"The SQL has {counted(len(found), 'placeholder')}, "
             f"and 'parameters' has {counted(len(values), 'value')}."

@@ -75,10 +75,21 @@ function placeholder(pipeline: Pipeline, task: Task, miss: Placed<'bind' | 'text
   const whose = kind === 'bind' ? "a driver's bound parameter" : 'a tool such as Flyway, Liquibase or DbUp';
   const advice = isDeclared ? 'Write' : `Declare ${isName ? name : 'it'} under 'params' in ${MANIFEST}, and write`;
   const quotes = inString && kind === 'bind' ? ', without the quotes' : '';
-  const message = `${written} is a placeholder for ${whose}, and nothing will fill it. ${advice} ${tag}${quotes}.`;
+  const [first, rest] = [advice.slice(0, 1), advice.slice(1)];
+  const offer = kind === 'bind' && parametersAdvice(task, written);
+  const ways = offer ? `${offer}, or ${first.toLowerCase()}${rest}` : advice;
+  const message = `${written} is a placeholder for ${whose}, and nothing will fill it. ${ways} ${tag}${quotes}.`;
   const isSure = isDeclared && !inString && isInTemplate(pipeline, miss);
   const code = inString ? 'placeholder-in-string' : 'unfilled-placeholder';
   return diagnostic(code, at, message, isSure ? [replacement(`Use ${tag}`, at, tag)] : []);
+}
+
+function parametersAdvice({ model, parameters }: Task, written: string): string | undefined {
+  if (model || written.includes(':')) return undefined;
+  const name = /\((.+)\)/.exec(written)?.[1];
+  if (parameters)
+    return `Write it as the task's 'parameters' need, which is ${parameters.isNamed ? '%(name)s' : 'all as ? or all as %s'}`;
+  return `Give the task ${name ? `'parameters: { ${name}: VALUE }'` : "'parameters: [VALUE]'"}`;
 }
 
 /** One fix for all of a file's, since half of a mended `if` would not parse. */

@@ -52,8 +52,7 @@ export const names: Check = { codes, template: lintNames };
 export const DICT_METHODS = new Set('clear copy get items keys pop popitem setdefault update values'.split(' '));
 /** What follows these depends on the run, so only a render can judge it. */
 const RUN_DATA = /^(params|conn|var\.(value|json)|dag_run\.conf|(dag|task)\.params)\b/;
-const UNKNOWN_FUNCTION =
-  "If your DAG passed it in user_defined_macros, write it as a Jinja macro and import that. Or pass it in a house template, and add 'allow: [unknown-name]': the task then runs only in Airflow.";
+const UNKNOWN_FUNCTION = `If your DAG passed it in user_defined_macros, declare it under 'macros' in ${MANIFEST}.`;
 const MOST_FIXES = 10;
 const FEW_BINDINGS = 500;
 
@@ -77,7 +76,7 @@ function lintNames(subject: TemplateSubject): Diagnostic[] {
   const found: Diagnostic[] = [];
   for (const access of facts.accesses) {
     const { root, steps } = access;
-    if (isInBrokenTag(subject, root)) continue;
+    if (isInBrokenTag(subject, root) || pipeline.settings.macros.has(root.name)) continue;
     if (!given.has(root.name)) found.push(...lintOtherName(subject, access, references().get(root.span.start)));
     else if (isInherited(subject, root.name)) continue;
     else if (root.name !== 'params') found.push(...unknownMember(subject, access));
@@ -121,7 +120,12 @@ function unknownName(subject: TemplateSubject, { root }: Access): Diagnostic {
     facts.scopes.bindings.length > FEW_BINDINGS
       ? [closestName(name, definedIn(facts)) ?? name]
       : facts.scopes.visibleAt(span.start).map((binding) => binding.name);
-  const candidates = [...visible, ...givenIn(pipeline.settings.airflow), ...(model ? [model] : [])];
+  const candidates = [
+    ...visible,
+    ...givenIn(pipeline.settings.airflow),
+    ...pipeline.settings.macros.keys(),
+    ...(model ? [model] : []),
+  ];
   const parent = facts.parents.get(root);
   const advice = parent?.kind === 'call' && parent.callee === root ? UNKNOWN_FUNCTION : '';
   return misspelling('unknown-name', { name, ...place }, candidates, `'${name}' is undefined.`, advice);

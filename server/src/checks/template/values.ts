@@ -1,7 +1,7 @@
 // Values that arrive in the SQL as something other than what was meant.
 
 import { type Diagnostic, type Fix, insideQuotes, replacement, reporter, weaklyMemoized } from '../../base';
-import { expectedTypes, isQuotedPart, type Param, typeOfData } from '../../config';
+import { expectedTypes, isParameterPath, isQuotedPart, type Param, typeOfData } from '../../config';
 import { type Binding, type Data, dataToJson, type Expression, type StatementOf, ungrouped } from '../../jinja';
 import { type Facts, stepAfter } from '../../project';
 import type { Check, TemplateSubject } from '../check';
@@ -41,7 +41,7 @@ const pythonTypesOf = weaklyMemoized((param: Param) =>
 const takesFreeText = weaklyMemoized((param: Param) => isFreeText(param.keywords, param.default));
 
 function lintValues(subject: TemplateSubject): Diagnostic[] {
-  if (isQuotedPart(subject.file)) return [];
+  if (isQuotedPart(subject.file) || isParameterPath(subject.file)) return [];
   const uses = paramUses(subject);
   const found: Diagnostic[] = [];
   for (const output of subject.facts.outputs) {
@@ -177,8 +177,11 @@ function filterFixes(subject: TemplateSubject, { expression, span }: Output): Fi
   const isAlias = textOf(subject, span).startsWith('<<');
   const opener = isAlias ? '{{ ' : textOf(subject, { start: span.start, end: expression.span.start });
   const closer = isAlias ? ' }}' : textOf(subject, { start: expression.span.end, end: span.end });
-  const fix = (filter: string, replaced = span): Fix =>
-    replacement(`Write it with | ${filter}`, at(subject, replaced), `${opener}${operand} | ${filter}${closer}`);
+  const fix = (name: string, replaced = span): Fix => {
+    // The team's own filter of that name may do anything.
+    const filter = subject.pipeline.settings.filters.has(name) ? `sqldag_${name}` : name;
+    return replacement(`Write it with | ${filter}`, at(subject, replaced), `${opener}${operand} | ${filter}${closer}`);
+  };
 
   const region = subject.facts.regionAround(span.start);
   if (!region) return [fix('sql'), fix('ident')];

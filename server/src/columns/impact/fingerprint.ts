@@ -1,9 +1,9 @@
 // What a task is, without what makes no difference to a run: comments, layout, line ends and the name of its file.
 
 import { weaklyMemoized } from '../../base';
-import type { Param } from '../../config';
+import { type Param, parameterValues } from '../../config';
 import { type Node, render, type Template } from '../../jinja';
-import { factsOf, type Pipeline, paramStep, type Task } from '../../project';
+import { factsOf, loadedByTask, type Pipeline, paramStep, type Task } from '../../project';
 import { branchesOf, newRunContext, ownScriptOf, paramsOf, reachableIn, templateContext } from '../../render';
 import { eachRegion, splitBatches, UNKNOWN } from '../../tsql';
 
@@ -97,12 +97,18 @@ function compacted(sql: string): string {
 /** `{{ ds }}` and `{{ prev_ds }}` are both unknown before a run, so the SQL of the branches doesn't tell them apart. */
 function logicOf(pipeline: Pipeline, task: Task, environments: string[]): unknown[] {
   const script = ownScriptOf(task);
-  const files = pipeline.loadedWith(script);
+  const files = loadedByTask(pipeline, task, script);
   const isReached = reachableIn(files, pipeline.template);
   const contexts = (environments.length ? environments : [undefined]).map((environment) =>
     templateContext(pipeline, task, { ...someRun(pipeline), environment }),
   );
   const logic: unknown[] = contexts.map((context) => withoutLayout(render(script, context, pipeline).sql));
+  logic.push(task.parameters && parameterValues(task.parameters, ({ text }) => text));
+  const { macros, filters } = pipeline.settings;
+  for (const { name, importPath, value } of [...macros.values(), ...filters.values()]) {
+    const word = name.slice(name.lastIndexOf('.') + 1);
+    if (files.some((file) => pipeline.template(file)?.text.includes(word))) logic.push([name, importPath, value]);
+  }
   for (const file of files) {
     const template = pipeline.template(file);
     if (!template) continue;

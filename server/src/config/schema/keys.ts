@@ -113,6 +113,7 @@ const environmentSchema = z
     variables: z
       .record(z.string(), noVariable(z.string()))
       .describe('Values of Airflow variables for previews and local runs.'),
+    stand_ins: z.boolean().describe("true: a local run may send SQL that has a macro's stand-in. Default: false."),
     protected: z.boolean().describe('Ask before every run. The command needs --yes.'),
   })
   .partial();

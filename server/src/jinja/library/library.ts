@@ -16,6 +16,18 @@ import { WEB_FILTERS } from './web-filters';
 
 export type LibraryKind = 'filter' | 'test';
 
+/** Finds a filter that only this pipeline has, or has otherwise. */
+export type OwnFilter = (name: string) => ((input: Value, args: Arguments) => Value) | undefined;
+
+/** What ours are named where the team has a `sql` or an `ident` of its own. */
+export const RENAMED: ReadonlyMap<string, string> = new Map([
+  ['sqldag_sql', 'sql'],
+  ['sqldag_ident', 'ident'],
+]);
+
+// Filters such as `map` name other filters. A render is synchronous, so these needn't be passed to each.
+let ownFilter: OwnFilter | undefined;
+
 export const FILTER_TABLE = new Members<Value>({
   ...SQL_FILTERS,
   ...DATE_FILTERS,
@@ -43,8 +55,20 @@ export function libraryOf(kind: LibraryKind): Members<Value> {
   return kind === 'filter' ? FILTER_TABLE : TEST_TABLE;
 }
 
+export function withOwnFilters<T>(own: OwnFilter | undefined, run: () => T): T {
+  const outer = ownFilter;
+  ownFilter = own;
+  try {
+    return run();
+  } finally {
+    ownFilter = outer;
+  }
+}
+
 /** `span` is that of the name, if it is written out. */
 export function applyLibrary(kind: LibraryKind, name: string, input: Value, args: Arguments, span?: Span): Value {
+  const own = kind === 'filter' ? ownFilter?.(name) : undefined;
+  if (own) return own(input, args);
   const member = libraryOf(kind).find(name);
   if (member) return member.call(input, args);
   const { message, candidates } = unknownName(kind, name);
@@ -57,7 +81,8 @@ export function unknownName(kind: LibraryKind, name: string): { message: string;
 
 function isNameOf(kind: LibraryKind, value: Value): boolean {
   hashKey(value);
-  return libraryOf(kind).find(asText(value) ?? '') !== undefined;
+  const name = asText(value) ?? '';
+  return !!libraryOf(kind).find(name) || (kind === 'filter' && !!ownFilter?.(name));
 }
 
 function attribute(value: Value, name: string): Value {

@@ -27,7 +27,7 @@ export class Assumptions {
   private readonly hasOthers = new Set<string | undefined>();
   /** The subjects that print as unknown, which agrees with any answer. */
   private readonly unknown = new Set<string>();
-  private hasMixedLoop = false;
+  private isInDoubt = false;
 
   noteRead(node: Expression): void {
     const word = this.isDeciding ? undefined : wordOf(node);
@@ -37,7 +37,7 @@ export class Assumptions {
   noteAnswer(node: Expression, question: string, holds: boolean, real: boolean | undefined): void {
     this.last = this.conditions.get(question);
     if (this.last) {
-      this.hasMixedLoop ||= real !== undefined && this.last.isAssumed !== (holds !== real);
+      this.isInDoubt ||= real !== undefined && this.last.isAssumed !== (holds !== real);
       return;
     }
     const subjects: string[] = [];
@@ -50,13 +50,17 @@ export class Assumptions {
     if (real === undefined) for (const subject of subjects) this.unknown.add(subject);
   }
 
+  noteDoubt(): void {
+    this.isInDoubt = true;
+  }
+
   noteElse(): void {
     this.hasOthers.add(this.last?.compared);
   }
 
   get isContradictory(): boolean {
     const all = [...this.conditions.values()];
-    return this.hasMixedLoop || all.some((one) => one.isAssumed && this.conflicts(one, all));
+    return this.isInDoubt || all.some((one) => one.isAssumed && this.conflicts(one, all));
   }
 
   private conflicts(assumed: Condition, all: Condition[]): boolean {

@@ -1,5 +1,5 @@
 import { type Span, weaklyMemoized } from '../../base';
-import { type LibraryKind, libraryOf, unknownName } from '../library/library';
+import { type LibraryKind, libraryOf, type OwnFilter, unknownName } from '../library/library';
 import {
   type Argument,
   children,
@@ -26,8 +26,12 @@ interface Surroundings {
 const problemsOf = weaklyMemoized((template: Template) => new CompileCheck(template).problems);
 
 /** What parses, but stops Jinja from compiling the file, whichever branches a run would take. */
-export function compileProblems(template: Template, airflow: AirflowVersion): SyntaxProblem[] {
-  const problems = problemsOf(template);
+export function compileProblems(template: Template, airflow: AirflowVersion, own?: OwnFilter): SyntaxProblem[] {
+  const isOwn = ({ span, message }: SyntaxProblem): boolean => {
+    const name = template.text.slice(span.start, span.end);
+    return !!own?.(name) && message === unknownName('filter', name).message;
+  };
+  const problems = own ? problemsOf(template).filter((one) => !isOwn(one)) : problemsOf(template);
   // The doubtful ones are about versions of Jinja that only Airflow 2 came with.
   return airflow.major < 3 || problems.length === 0 ? problems : problems.filter(({ kind }) => kind !== 'unfaithful');
 }

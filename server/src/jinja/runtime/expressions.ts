@@ -93,6 +93,8 @@ export function evaluateCall(node: NodeOf<'call'>, scope: Scope, caller?: Value)
     if (scope.autoescape && /^(?:Macro|Block|Loop)/.test(callee.typeName)) unfaithful('A macro call under autoescape');
     return callee.call(args);
   }
+  // A value that stands in for a function is what that returns.
+  if (scope.session.standIns.isInUse && !(callee instanceof Undefined)) return callee;
   return fail('type', `This is ${aType(callee)}, which can't be called.`);
 }
 

@@ -1,5 +1,4 @@
 import { spend } from '../budget';
-import { lookUpGlobal } from '../library/globals';
 import { ALREADY_REPORTED, fail, Problem, unfaithful } from '../problem';
 import { startsOf, templatePath } from '../references';
 import { alternatives, type Expression, type StatementOf } from '../tree';
@@ -84,7 +83,7 @@ function registerBlocks(session: RenderSession, file: string, { blocks }: Shared
 }
 
 function sharedFor({ kind, withContext }: StatementOf<'include' | 'import' | 'from'>, scope: Scope): SharedContext {
-  if (!withContext) return new SharedContext(lookUpGlobal, false);
+  if (!withContext) return new SharedContext(scope.session.global, false);
   const { hasContext } = scope.activation.shared;
   return new SharedContext(kind === 'include' ? (name) => scope.visible(name) : scope.snapshot(), hasContext);
 }

@@ -93,11 +93,13 @@ export class Scope {
   lookUp(name: string): Value | undefined {
     const slot = this.slot(name);
     if (slot === FAILED) throw ALREADY_REPORTED;
+    if (this.session.standIns.names.size) this.session.standIns.noteRead(name);
     return slot instanceof Varying ? slot.fetch() : slot;
   }
 
   assign(name: string, value: Slot, isExported = true): void {
     this.variables.set(name, value);
+    if (this.session.standIns.names.size) this.session.standIns.noteAssigned(name);
     if (!this.isTopLevel) return;
     const { variables, exported } = this.activation.shared;
     variables.set(name, value);

@@ -1,12 +1,16 @@
 import type { Span } from '../../base';
 import { ascendTo, currentDepth } from '../budget';
+import { lookUpGlobal } from '../library/globals';
+import type { OwnFilter } from '../library/library';
 import { LIMITS } from '../limits';
 import { ALREADY_REPORTED, asProblem, overLimit, type Problem } from '../problem';
 import { isInAny } from '../source-map';
 import type { Node, Template } from '../tree';
 import type { Observer, Printed, RenderProblem, TemplateContext, TemplateHost } from '../types';
+import type { Value } from '../values/value';
 import type { Choices } from './choices';
 import { compileProblems } from './compile-checks';
+import { StandIns } from './stand-ins';
 
 /** The state of one render. */
 export class RenderSession {
@@ -20,11 +24,15 @@ export class RenderSession {
   file = '';
   /** How many tags have failed. Text that was captured while this rose has a gap. */
   failures = 0;
+  readonly standIns = new StandIns();
+  /** What a file sees even without the context. */
+  global: (name: string) => Value | undefined = lookUpGlobal;
+  ownFilter: OwnFilter | undefined = undefined;
   private readonly templates = new Map<string, Template | undefined>();
   private callDepth = 0;
 
   constructor(
-    readonly context: Pick<TemplateContext, 'airflow' | 'logicalDate'>,
+    readonly context: Pick<TemplateContext, 'airflow' | 'logicalDate' | 'standIns'>,
     readonly host: TemplateHost,
     readonly observer?: Observer,
     readonly choices?: Choices,
@@ -37,7 +45,7 @@ export class RenderSession {
     const template = this.host.template(file);
     this.templates.set(file, template);
     if (!template) return undefined;
-    for (const problems of [template.problems, compileProblems(template, this.context.airflow)]) {
+    for (const problems of [template.problems, compileProblems(template, this.context.airflow, this.ownFilter)]) {
       for (const problem of problems) if (this.admits(problem, file)) this.problems.push({ ...problem, file });
     }
     return template;
@@ -66,7 +74,11 @@ export class RenderSession {
     const { kind, message, file = '', span = { start: 0, end: 0 }, candidates } = problem;
     if (kind !== 'limit' && this.isInBrokenTag(file, span)) return;
     if (!this.admits({ kind, span }, file)) return;
-    this.problems.push({ kind, message, file, span, ...(candidates && { candidates: candidates() }) });
+    const { names } = this.standIns;
+    if (names.size && this.context.standIns && kind !== 'unfaithful') {
+      const doubt = `${message} That may be due to a stand-in, so it cannot be previewed faithfully: ${[...names].join(', ')}.`;
+      this.problems.push({ kind: 'unfaithful', message: doubt, file, span });
+    } else this.problems.push({ kind, message, file, span, ...(candidates && { candidates: candidates() }) });
   }
 
   /** Whether what `run` gives depends on the run. What fails has no value, and counts as varying. */

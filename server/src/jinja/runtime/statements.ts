@@ -18,7 +18,10 @@ export function execute(statements: Statement[], scope: Scope, output: Output): 
   const { session, file } = scope;
   const { node: outer, file: outerFile } = session;
   const level = currentDepth();
+  const { standIns } = session;
+  let { isInUse } = standIns;
   for (const statement of statements) {
+    standIns.isInUse = false;
     session.node = statement;
     session.file = file;
     try {
@@ -35,7 +38,10 @@ export function execute(statements: Statement[], scope: Scope, output: Output): 
       session.file = file;
       leaveOut(statement, scope, output);
     }
+    // What is captured becomes a value of the statement around it.
+    isInUse ||= scope.isCaptured && standIns.isInUse;
   }
+  standIns.isInUse = isInUse;
   session.node = outer;
   session.file = outerFile;
 }
@@ -66,7 +72,8 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
       const { failures } = session;
       const text = printable(statement.expression, scope);
       output.write(session.observer?.finalize?.(text) ?? text, file, span);
-      if (session.failures === failures && !session.choices) session.printed.push({ file, span, text });
+      if (session.failures === failures && !session.choices)
+        session.printed.push(session.standIns.isInUse ? { file, span, text, isStandIn: true } : { file, span, text });
       break;
     }
     case 'if':
@@ -86,7 +93,11 @@ function run(statement: Exclude<Statement, { kind: 'text' }>, scope: Scope, outp
       assign(statement.target, filtered(statement, scope, false), scope);
       break;
     case 'filterBlock':
-      output.write(textOfBlock(filtered(statement, scope, scope.printsToFile)), file, span);
+      // What the team's filter makes of it is unknown, but the tables in it should count.
+      if (session.choices && statement.filters.some(({ name }) => session.host.settings?.filters.has(name.name))) {
+        session.choices.assumptions.noteDoubt();
+        scope.inner(statement.body.statements).run(statement.body, output);
+      } else output.write(textOfBlock(filtered(statement, scope, scope.printsToFile)), file, span);
       break;
     case 'callBlock':
       output.write(textOfBlock(evaluateCall(statement.call, scope, new Macro(statement, scope))), file, span);

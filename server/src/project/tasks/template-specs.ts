@@ -1,7 +1,7 @@
 // What the tasks' settings say of their templates.
 
 import { type Diagnostic, diagnostic, type FileSpan, once, startOf } from '../../base';
-import { type CheckScript, MANIFEST, mergedKeys, templatesIn, type YamlText } from '../../config';
+import { type CheckScript, type DagSettings, MANIFEST, mergedKeys, templatesIn, type YamlText } from '../../config';
 import type { Build } from '../models/materialize';
 import { REBUILD_PATH, rebuildSql } from '../models/rebuild/rebuild';
 import { asViewBody } from '../models/select';
@@ -47,8 +47,18 @@ export function addModelScript(specs: TemplateSpecs, { scriptPath, declaration }
   specs.set(scriptPath, { text: build, plain: false, at: declaration }).set(REBUILD_PATH, rebuild());
 }
 
-export function addCheckScript(specs: TemplateSpecs, { path, text, parts }: CheckScript, at: FileSpan): void {
-  specs.set(path, { text, plain: false, at });
+export function addCheckScript(
+  specs: TemplateSpecs,
+  { path, text, parts }: CheckScript,
+  at: FileSpan,
+  { filters }: DagSettings,
+): void {
+  // A filter of the team's may have taken the name of ours.
+  specs.set(path, {
+    text: filters.has('sql') ? text.replace('{% filter sql %}', '{% filter sqldag_sql %}') : text,
+    plain: false,
+    at,
+  });
   for (const part of parts) specs.set(part.path, inYaml(part, false));
 }
 

@@ -4,17 +4,10 @@
 // The Airflow operators do the same, and test/cases/break-outs.json holds both to one result.
 
 import { type Diagnostic, diagnostic } from '../../base';
-import {
-  type Data,
-  dataToJson,
-  type MappedSql,
-  type Piece,
-  parseData,
-  render,
-  type TemplateContext,
-} from '../../jinja';
+import { type Data, dataToJson, type MappedSql, type Piece, parseData, type TemplateContext } from '../../jinja';
 import type { Pipeline, Task } from '../../project';
 import { dynamicSql, eachRegion, joined, offsetInScript, type Region } from '../../tsql';
+import { renderWithParameters, type TaskRendering, withLiterals } from '../parameters';
 import { type Breach, breachesByText, breachFinder, delimitersIn, hasDelimiter, withTags } from './breaches';
 import { brokenSeam, mayQuoteTwice, withSeams } from './seams';
 
@@ -47,7 +40,14 @@ interface Suspect {
   value: string;
 }
 
-export function breakOuts(pipeline: Pipeline, task: Task, context: TemplateContext, real: MappedSql): Diagnostic[] {
+export function breakOuts(
+  pipeline: Pipeline,
+  task: Task,
+  context: TemplateContext,
+  rendering: TaskRendering,
+): Diagnostic[] {
+  // A parameter's value is safe where it stands, but may be joined into dynamic SQL.
+  const real = withLiterals(rendering);
   const found = atSeams(pipeline, task, context, real) ?? inValues(pipeline, task, context, real);
   return found ? [found] : [];
 }
@@ -58,7 +58,7 @@ function atSeams(pipeline: Pipeline, task: Task, context: TemplateContext, real:
   // What a macro prints has seams inside it too.
   const mayJoin = prints(/(^|')[-/*]|[-/*]('|$)|--|\/\*|\*\//);
   if (!mayJoin && !(prints(/N'/) && mayQuoteTwice(real.sql))) return undefined;
-  const second = render(task.scriptPath, context, pipeline, { finalize: withSeams });
+  const second = withLiterals(renderWithParameters(pipeline, task, context, { finalize: withSeams }));
   for (const { sql, outermost } of second.problems.length > 0 ? [] : levelsOf(second.sql).flat()) {
     const seam = brokenSeam(sql);
     const piece = seam && printedAt(second, outermost(seam.offset));
@@ -74,7 +74,7 @@ function inValues(pipeline: Pipeline, task: Task, context: TemplateContext, real
   const suspects: Suspect[] = [];
   const tagged = taggedContext(context, suspects);
   if (suspects.length === 0) return undefined;
-  const second = render(task.scriptPath, tagged, pipeline);
+  const second = withLiterals(renderWithParameters(pipeline, task, tagged));
   // A tag can spoil a value for what the template does with it.
   const taggedLevels = levelsOf(second.problems.length > 0 ? '' : second.sql);
   const values = suspects.map(({ value }) => value);

@@ -1,7 +1,7 @@
 import { type FilePosition, memoized } from '../../base';
 import { type Rendering, sourceOf } from '../../jinja';
 import type { ServerError } from '../../sqlserver';
-import { type Batch, codeOnly, dateAdvice } from '../../tsql';
+import { type Batch, BOUND_START, codeOnly, dateAdvice } from '../../tsql';
 import type { RunEvent } from '../events';
 import { DEFINITION, findDefinition, NAME, partsOf } from './definition';
 import type { TaskJob } from './job';
@@ -29,7 +29,10 @@ export function errorLocator(job: TaskJob, rendering: Rendering): (batch: Batch,
   }
 
   return (batch, error) => {
-    const { offset, note, callee } = placeInBatch(codeOnly(batch.text), error);
+    const { offset, note, callee } =
+      job.task.parameters && batch.text.startsWith(BOUND_START)
+        ? placeInBound(batch, error)
+        : placeInBatch(codeOnly(batch.text), error);
     const here = positionIn(rendering, batch.start + offset);
     const inside = note ? placeInside(error, callee) : undefined;
     const from = here ? `, reached from ${here.file}:${here.line}` : '';
@@ -63,6 +66,13 @@ function placeInBatch(
   const inside = `${line > 0 ? `line ${line} of` : 'in'} ${procedure || 'the code that was called'}`;
   if (call !== undefined && others.length === 0) return { offset: call, note: inside, callee: calleeAt(code, call) };
   return { offset: firstStatement, note: `${inside}, reached from the batch that starts here` };
+}
+
+/** The call of sp_executesql is ours, and the server counts the lines of what it runs, which are the batch's. */
+function placeInBound({ text }: Batch, error: ServerError): ReturnType<typeof placeInBatch> {
+  const code = codeOnly(' '.repeat(BOUND_START.length) + text.slice(BOUND_START.length).replaceAll("''", "' "));
+  const procedure = /sp_executesql$/i.test(error.procedure) ? '' : error.procedure;
+  return placeInBatch(code, { ...error, procedure, nested: error.nested && code.search(CALL) >= 0 });
 }
 
 /** The name in `EXEC @status = dbo.[name]`. */

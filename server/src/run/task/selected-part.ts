@@ -1,7 +1,22 @@
 // Run Selection: the whole file is rendered, so that its sets, macros, loops and branches hold, and then cut down.
 import type { Span } from '../../base';
 import { type MappedSql, type Piece, type Rendering, references } from '../../jinja';
-import type { Pipeline } from '../../project';
+import type { Pipeline, Task } from '../../project';
+import { asSent, parameterErrors, type TaskRendering, withParametersOf } from '../../render';
+
+/** What is sent for a selection. Its placeholders have the values that they have in the whole. */
+export function selectedSql(
+  pipeline: Pipeline,
+  task: Task,
+  whole: TaskRendering,
+  span: Span,
+): { rendering: Rendering } | { error: string } {
+  const part = selectedPart(pipeline, task.scriptPath, whole, span);
+  if ('error' in part) return part;
+  const rendering = withParametersOf(whole, part.rendering);
+  const [fault] = parameterErrors(task, rendering);
+  return fault ? { error: `In the selection: ${fault.message}` } : { rendering: asSent(rendering) };
+}
 
 /** What `span` of `file` wrote in `rendering`, each time that the template passed through it. */
 export function selectedPart(

@@ -2,7 +2,7 @@ import { prepareRun } from '../../analysis';
 import { type Diagnostic, listed, type Span } from '../../base';
 import { dataToJson } from '../../jinja';
 import { type Pipeline, sendsSql, settingAt, type Task } from '../../project';
-import { pulledTasks, templateContext } from '../../render';
+import { pulledTasks, standInNote, templateContext } from '../../render';
 import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../../sqlserver';
 import { errorEvent, type RunEvent } from '../events';
 import { type TaskResults, XCOM_ROWS } from '../results';
@@ -10,7 +10,7 @@ import { xcomJson } from '../xcom';
 import { branchCase, checkFailure } from './checks';
 import type { TaskJob } from './job';
 import { maskedSink } from './mask';
-import { selectedPart } from './selected-part';
+import { selectedSql } from './selected-part';
 import { sendScript } from './send-script';
 
 export interface TryJob extends Omit<TaskJob, 'connection'> {
@@ -56,12 +56,13 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
     if (!('error' in picked)) return follow(task, picked.case, emit);
     return { ...refuse(picked.error), unsent: false };
   }
-  const part = span ? selectedPart(pipeline, task.scriptPath, prepared.rendering, span) : prepared;
+  const part = span ? selectedSql(pipeline, task, prepared.unfilled, span) : prepared;
   if ('error' in part) return refuse(part.error);
 
   const connection = { ...login, database: task.settings.database ?? login.database };
   emit({ event: 'task', task: task.id, state: 'running', server: describeServer(connection), source: login.source });
   emit({ event: 'sql', task: task.id, text: part.rendering.sql });
+  if (part.rendering.standIns.length) emit({ event: 'message', task: task.id, text: standInNote(part.rendering) });
   const judge = (results: TaskResults) => (span ? undefined : faultIn(job, results));
   const sent = await sendScript({ ...job, connection }, part.rendering, emit, judge);
   if (!('results' in sent)) return { state: 'failed', ...sent };
