@@ -1,6 +1,7 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import parameterCases from '../cases/parameters.json';
 import { BEFORE_EACH, TRANSACTION_CASES, TRANSACTION_SET_UP } from '../live/transaction-cases';
 import { MODELS, WAREHOUSE } from '../support/cli';
 import { ROOT } from '../support/prerequisites';
@@ -112,6 +113,24 @@ function liveSuite({ airflow, probe, dagsTest }, server: string, dateOf: (day: n
       const after = (await rows('SELECT n FROM dbo.Whole ORDER BY n')).map(({ n }) => n);
       expect.soft([outcome.log.at(-1), after], name).toEqual([fate, expected]);
       expect.soft(outcome.log, name).not.toContain('went on');
+    }
+  });
+
+  test('parameters arrive as they are, in both styles, over GO and in a transaction', async () => {
+    const text = "O'Neil größe 😀\nGO\n-- %s ? {d x}";
+    for (const mark of ['%s', '?']) {
+      const sql = `CREATE TABLE #t (a nvarchar(max), b int)\nGO\nINSERT #t VALUES (${mark}, 10-${mark})\nGO
+        SELECT a, b, LEN(${mark}) AS long FROM #t`;
+      const parameters = [text, -3, 'ab'.repeat(3000)];
+      const { error, xcom } = await probe.ask('execute', { sql, uri, env, parameters, transaction: true });
+      expect(error ?? xcom).toEqual([{ a: text, b: 13, long: 6000 }]);
+    }
+  });
+
+  test.runIf(server.startsWith('odbc'))('a ? gives what it gives when pyodbc binds it', async () => {
+    for (const { name, sql, parameters } of parameterCases.filter(({ sql, sent }) => sent && /\? AS/.test(sql))) {
+      const [drivers, ours] = await probe.ask('by_pyodbc', { sql, parameters, uri, env });
+      expect.soft(ours, name).toBe(drivers);
     }
   });
 

@@ -7,6 +7,7 @@ import connectionCases from '../cases/connections.json';
 import adviceCases from '../cases/date-advice.json';
 import failureCases from '../cases/failures.json';
 import filterCases from '../cases/filters.json';
+import parameterCases from '../cases/parameters.json';
 import secretCases from '../cases/secrets.json';
 import tupleCases from '../cases/xcom-tuples.json';
 import xcomCases from '../cases/xcoms.json';
@@ -98,6 +99,25 @@ await describeEachAirflow((airflow) => {
   test('masks no other value', async () => {
     const run = { template: '{{ var.value.name | sql }}', variables: { name: "O'Neil" } };
     expect(await probe.ask('render_run', run)).toMatchObject({ logged: "N'O''Neil'" });
+  });
+
+  test('fills placeholders as the editor does, and as pymssql does where that is safe', async () => {
+    for (const { name, sql, parameters, placeholders, sent, refused, pymssql } of parameterCases) {
+      const expected = refused ? { refused: expect.stringContaining(`Nothing was run. ${refused}`) } : { sent };
+      expect.soft(await probe.ask('with_parameters', { sql, parameters, placeholders }), name).toMatchObject(expected);
+      if (!name.includes('?'))
+        expect.soft(await probe.ask('by_pymssql', { sql, parameters }), name).toBe(pymssql ?? sent);
+    }
+  });
+
+  test('masks a parameter that is a secret, and guards one that is joined into dynamic SQL', async () => {
+    const context = { params: { name: "O'Neil", token: "it's-77x" } };
+    const ask = (sql: string, values: object) =>
+      probe.ask('with_parameters', { sql, parameters: JSON.stringify(values), context });
+    expect((await ask('SELECT %(password)s', { password: "hunter'22" })).logged).toBe("SELECT N'***'");
+    expect((await ask('SELECT {{ params.token | sql }}, ?', ['{{ params.token }}'])).logged).not.toContain('77x');
+    const { refused } = await ask("EXEC (N'SELECT ''' + %s + '''')", ['{{ params.name }}']);
+    expect(refused).toMatch(/The param 'name' holds a quote.*inside dynamic SQL/);
   });
 
   test("gives the editor's advice on dates", async () => {

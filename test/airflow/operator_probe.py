@@ -291,6 +291,48 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
     return {"sql": task.sql, "logged": operators.compat.redact(task.sql)}
 
 
+def rendered_task(sql, parameters, context=None, **arguments):
+    dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
+    task = operators.SqlOperator(task_id="task", sql=sql, parameters=json.loads(parameters), dag=dag, **arguments)
+    # As for a retry, the second render must start from the templates.
+    for _ in range(2):
+        task.render_template_fields(context or {})
+    return task
+
+
+def with_parameters(sql, parameters, placeholders=None, context=None):
+    """What the operator sends and logs. `parameters` are JSON text."""
+    try:
+        task = rendered_task(sql, parameters, context, placeholders=placeholders)
+        sent = operators.parameters.with_parameters(task.sql, task.parameters, placeholders)
+    except operators.SqlError as error:
+        return {"refused": str(error)}
+    return {"sent": sent, "logged": operators.compat.redact(sent)}
+
+
+def by_pymssql(sql, parameters):
+    """What pymssql itself would send, or False if it refuses."""
+    from pymssql import _mssql
+
+    task = rendered_task(sql, parameters)
+    try:
+        return _mssql.substitute_params(task.sql, task.parameters).decode()
+    except ValueError:
+        return False
+
+
+def by_pyodbc(sql, parameters, uri, env):
+    """The rows that the server gives when pyodbc itself binds the values, and when the operator does, with types."""
+    with mock.patch.dict(os.environ, env, AIRFLOW_CONN_BOUND=uri):
+        driver = operators.driver_pyodbc.PyodbcDriver(operators.connection.Login("bound", None))
+    values = json.loads(parameters)
+    ours = operators.parameters.with_parameters(sql, values, None)
+    try:
+        return [repr(driver._cursor.execute(*call).fetchall()) for call in [(sql, values), (ours,)]]
+    finally:
+        driver.close()
+
+
 def date_advice(number, sql, text=""):
     return operators.advice.date_advice(number, text, sql)
 

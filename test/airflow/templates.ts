@@ -11,6 +11,10 @@ params:
   name: O'Neil
   part: one
   ids: [1, 2.5, null]
+macros:
+  site: { value: { code: EU } }
+filters:
+  base: { import: os.path.basename, preview: b }
 tasks:
   inline: { sql: "EXEC p '<< ds >>', {{ params.name | sql }} -- not a.sql" }
   block:
@@ -31,6 +35,13 @@ const FILES = {
   'plain.sql': "/* sqldag\njinja: false\n*/\nSELECT '{{ x }} {% y %} {#,##0} {{{ << ds >>', '{'\n",
   'ending.sql': 'SELECT 3 -- see other.sql',
   'empty.sql': '',
+  'quoted.sql': `/* sqldag
+jinja: false
+parameters: { day: << ds >>, pulled: "{{ ti.xcom_pull('source')[0].name }}", ids: [1, "{{ site.code }}"] }
+*/ SELECT '{{ x }}', %(day)s, %(pulled)s WHERE 1 IN %(ids)s`,
+  'bound.sql': `/* sqldag
+parameters: ["{% from '_parts/macros.sql' import quoted %}{{ quoted(params.name) }}", 2.5]
+*/ SELECT ?, '{{ "a/b" | base }}'\nGO\nSELECT ?`,
   'shared.sql': "SELECT '{{ params.region }}', '{{ task.task_id }}'",
   'utf8_bom.sql': `\ufeff${SAVED}`,
   'utf16.sql': Buffer.from(`\ufeff${SAVED}`, 'utf16le'),

@@ -13,6 +13,7 @@ macros:
   dates: { import: company.dates, preview: { quarter: Q1 } }
   table_of: { import: company.table_of, preview_macro: _previews.sql }
   tools: { import: tools, preview_macro: _previews.sql }
+  warehouse: { value: { $var: dw }, preview: DW }
   secret_sauce: { import: company.sauce }
   macros.plugin.week: { preview: 9 }
   macros.plugin.other:
@@ -53,6 +54,13 @@ describe('the preview', () => {
     (template) => expect(previewOf(template).problem).toContain('cannot be previewed faithfully'),
   );
 
+  test("has a variable's value where the run has one, and otherwise the stand-in", () => {
+    const sqlWith = (variables: Record<string, string>) =>
+      preview(fixture(withSql('{{ warehouse }}'), { variables }).snapshot, 'a').sql;
+    expect(sqlWith({ dw: 'Dev' })).toBe('Dev');
+    expect(sqlWith({})).toMatch(/stand-in for warehouse.*\nDW$/);
+  });
+
   test("of a check's value keeps our own filter", () => {
     const { sql } = previewOf('/* sqldag\ncheck: { type: value, pass_value: "{{ ds }}" }\n*/SELECT 1');
     expect(sql).toContain("SELECT N'2025-03-01' AS pass_value");
@@ -76,13 +84,13 @@ test('hints and hovers mark what comes from a stand-in, through variables and pa
 
 describe('diagnostics', () => {
   test.each([
-    ['SELECT {{ year(ds).month }} FROM {{ dates.other }} WHERE {{ 1 / (year() - 2025) }}', []],
+    ['SELECT {{ year(ds).month }} WHERE {{ dates.other }} = {{ 1 / (year() - 2025) }}', []],
+    ["SELECT * FROM {{ table_of('Orders') }}", ["a.sql: unknown-tables: {{ table_of('Orders') }}"]],
     ["SELECT 1 {{ table_of('is no SQL (') }}", []],
     ["SELECT {{ 'a' | shout }}, {{ macros.plugin.week() }}", []],
     ['SELECT {{ secret_sauce() }}', ['a.sql: cannot-preview: secret_sauce']],
     ['SELECT {{ site.cdoe }}', ['a.sql: unknown-name: cdoe']],
     ['SELECT {{ yaer() }}', ['a.sql: unknown-name: yaer']],
-    ['SELECT {{ year() }} FROM FROM t', []],
   ])('of %s', (sql, expected) => expect(problems(withSql(sql))).toEqual(expected));
 
   test.each([
@@ -96,7 +104,9 @@ describe('diagnostics', () => {
     ['filters: { a: { preview: 1 } }', 'invalid-value: a'],
     ['filters: { a: { import: b.c, preview_macro: _m.sql } }', 'invalid-value: a'],
   ])('of %s', (manifest, expected) => {
-    expect(problems({ 'sqldag.yml': manifest, '_m.sql': '', 'a.sql': 'SELECT 1' })).toEqual([`sqldag.yml: ${expected}`]);
+    expect(problems({ 'sqldag.yml': manifest, '_m.sql': '', 'a.sql': 'SELECT 1' })).toEqual([
+      `sqldag.yml: ${expected}`,
+    ]);
   });
 });
 
@@ -113,7 +123,10 @@ test.each([
 test('a local run has stand-ins only in an environment that allows them', () => {
   const pipeline = pipelineOf(withSql('SELECT {{ year() }}', 'environments: { prod: {}, dev: { stand_ins: true } }'));
   const prepared = (environment: string) => prepareRun(pipeline, pipeline.tasks.get('a'), { ...RUN, environment });
-  expect(prepared('prod')).toMatchObject({ unfaithful: true, errors: [{ message: expect.stringContaining('stand_ins') }] });
+  expect(prepared('prod')).toMatchObject({
+    unfaithful: true,
+    errors: [{ message: expect.stringContaining('stand_ins') }],
+  });
   expect(prepared('dev')).toMatchObject({ rendering: { sql: 'SELECT 2025', standIns: ['year'] } });
 });
 

@@ -45,7 +45,8 @@ describe('diagnostics', () => {
     ['[1]', 'USE DW; SELECT ?\nGO\n', []],
     ['{ a: "{{ params.dya }}" }', 'SELECT %(a)s', ['unknown-param: dya']],
     ['{ a: "{{ ds | nope }}" }', 'SELECT %(a)s', ['template-syntax: nope']],
-    ['{ a: {{ ds }} }', 'SELECT %(a)s', [expect.stringMatching(/invalid-value|yaml-syntax/)]],
+    ['{ a: {{ ds }} }', 'SELECT %(a)s', ['yaml-syntax: {']],
+    ['{ a: { $var: b } }', 'SELECT %(a)s', ['invalid-value: { $var: b }']],
     ['{ a: 00420 }', 'SELECT %(a)s', ['invalid-value: 00420']],
     ['{ a: [] }', 'SELECT 1 WHERE 1 IN %(a)s', ['invalid-value: []']],
     ['day', 'SELECT 1', ['invalid-value: day']],
@@ -101,10 +102,13 @@ test("a hint shows each placeholder's value, and the preview maps back", () => {
     [', ?', '2'],
   ]);
   const { sql, pieces } = previewOf(files, { variables: { unset: 'x' } });
-  const pairs = pieces.map(({ span, output }) => [sql.slice(output.start, output.end), text.slice(span.start, span.end)]);
+  const pairs = pieces.map(({ span, output }) => [
+    sql.slice(output.start, output.end),
+    text.slice(span.start, span.end),
+  ]);
   expect(pairs).toEqual(
     expect.arrayContaining([
-      ['SELECT ', 'SELECT '],
+      ['\nSELECT ', '\nSELECT '],
       ['@P1', '?'],
       ["''", "'"],
       ['a', 'a'],

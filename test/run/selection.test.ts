@@ -28,6 +28,12 @@ test.each([
   ['with trimmed blanks', 'a [|b  {{- 1 -}}  c|] d', ['b1c']],
   ['in raw text', '{% raw %}a [|{{ b }}|] c{% endraw %}', ['{{ b }}']],
   ['of a model, bare', '/* sqldag\nmaterialize: table\n*/\n[|SELECT 1 AS n|]', ['SELECT 1 AS n']],
+  ['with the values of its own placeholders', '/* sqldag\nparameters: [1, 2, 3]\n*/\na %s [|b %s|] c %s', ['b 2']],
+  [
+    'with a bound value',
+    '/* sqldag\nparameters: [1, 2]\n*/\na ? [|b ?|]',
+    ["EXEC sp_executesql N'b @P1', N'@P1 int', 2;"],
+  ],
   ['with the header', '[|/* sqldag\ncheck: { type: truthy }\n*/\na|] b', ['\n\n\na']],
 ])('sends %s', async (_, marked, sent) => {
   expect(await runSelection(marked)).toMatchObject({ sent, state: 'success' });

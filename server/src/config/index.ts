@@ -6,6 +6,7 @@ export { edgeLabels, type FlowStep, type Mention, readFlowLine } from './flow';
 export { formOf, valueProblems } from './forms';
 export { type Header, ignoreHeader, impliesTable, readHeader } from './header';
 export { isInherited, type Layer, layerAt, mergedKeys, outlineOf, settingIn, taskSettings } from './layers';
+export { referredValues } from './macros';
 export {
   type DeclaredConnection,
   dagSettings,

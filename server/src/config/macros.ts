@@ -1,7 +1,9 @@
 // `macros` and `filters`: the names that a team adds to Jinja.
 
-import { type Diagnostic, diagnostic, insidePath } from '../base';
-import { type AirflowVersion, contextNames } from '../jinja';
+import { type Diagnostic, diagnostic, insidePath, once } from '../base';
+import { type AirflowVersion, contextNames, type Data } from '../jinja';
+import { formOf, valueProblems } from './forms';
+import { resolveReference } from './references';
 import type { ManifestKeys } from './schema/keys';
 import type { Macro } from './settings';
 import type { Validated } from './yaml/validate';
@@ -20,7 +22,7 @@ export function readMacros(
   for (const [name, { import: importPath, preview_macro: file }] of Object.entries(keys[kind] ?? {})) {
     const path = [kind, name];
     const declaration = yaml.keyAt(path);
-    const [value, preview] = ['value', 'preview'].map((key) => yaml.dataAt([...path, key]));
+    const [written, preview] = ['value', 'preview'].map((key) => yaml.dataAt([...path, key]));
     const has = (key: string): boolean => yaml.dataAt([...path, key]) !== undefined;
     const isHidden = kind === 'macros' && contextNames(airflow).some((given) => given.name === name);
     const problem = isHidden
@@ -29,9 +31,26 @@ export function readMacros(
     if (problem) errors.push(diagnostic('invalid-value', declaration, problem));
     for (const found of changedValues(yaml, [path])) errors.push(found.diagnostic);
     const standIn = file ? { file: insidePath(file) ?? file } : preview === undefined ? undefined : { value: preview };
-    macros.set(name, { name, importPath, value, standIn, declaration });
+    for (const found of valueProblems(yaml, [...path, 'value'], 'dag')) errors.push(found);
+    const value = written === undefined || hasForm(written) ? undefined : written;
+    macros.set(name, { name, importPath, written, value, standIn, declaration });
   }
   return macros;
+}
+
+/** The values that are read from Airflow's variables and the like, as far as these `variables` stand for them. */
+export function referredValues(macros: Map<string, Macro>, variables: Map<string, string>): Map<string, Data> {
+  const values = new Map<string, Data>();
+  const byName = once(() => Object.fromEntries(variables));
+  for (const { name, written, value } of macros.values()) {
+    const resolved = written === undefined || value !== undefined ? undefined : resolveReference(written, byName());
+    if (resolved && 'value' in resolved && !hasForm(resolved.value)) values.set(name, resolved.value);
+  }
+  return values;
+}
+
+function hasForm(value: Data): boolean {
+  return (value instanceof Map || Array.isArray(value)) && (!!formOf(value) || [...value.values()].some(hasForm));
 }
 
 function problemOf(kind: 'macros' | 'filters', name: string, has: (key: string) => boolean): string | undefined {

@@ -35,6 +35,10 @@ export interface TextTemplate {
   spelt: string;
 }
 
+const PARAMETER_FOLDER = '_sqldag_parameters/';
+const NO_MAPPING =
+  'A parameter is text, a number, true, false, null or a list of these. For a variable, write "{{ var.value.NAME }}".';
+
 /** Those of the nearest layer, as with Airflow's `default_args`. None is the same as an empty list. */
 export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParameters | undefined {
   const layer = layers.findLast(({ keys }) => keys.parameters !== undefined);
@@ -46,7 +50,8 @@ export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParam
   const entries = isNamed || Array.isArray(written) ? [...written.entries()] : [];
   if (!entries.length) return undefined;
   const refuse = (at: FileSpan, message: string): null => {
-    errors.push(diagnostic('invalid-value', at, message));
+    // What is left of broken YAML would only give noise.
+    if (!yaml.syntaxErrors.length) errors.push(diagnostic('invalid-value', at, message));
     return null;
   };
 
@@ -64,7 +69,7 @@ export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParam
 
   const partAt = (value: Data, steps: KeyPath): ParameterPart => {
     const at = yaml.valueAt(steps);
-    if (value instanceof Map) return refuse(at, whyNoMapping(yaml.text.startsWith('{{', at.span.start)));
+    if (value instanceof Map) return refuse(at, NO_MAPPING);
     if (Array.isArray(value)) return refuse(at, "A parameter's list can't hold another list.");
     if (typeof value === 'number' && !Number.isFinite(value)) return refuse(at, 'T-SQL has no infinity and no NaN.');
     if (typeof value !== 'string') return value;
@@ -83,8 +88,6 @@ export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParam
   for (const { diagnostic: found } of changedValues(yaml, [path])) errors.push(found);
   return { isNamed, style, items, isInherited: isInherited(layer) };
 }
-
-const PARAMETER_FOLDER = '_sqldag_parameters/';
 
 /** Such a template gives a value, and no SQL. */
 export function isParameterPath(path: string): boolean {
@@ -109,10 +112,4 @@ export function parameterValues(
 
 function isTextTemplate(part: ParameterPart): part is TextTemplate {
   return typeof part === 'object' && part !== null;
-}
-
-function whyNoMapping(isTag: boolean): string {
-  return isTag
-    ? 'YAML reads this as a mapping. Put quotes around a template, as in "{{ ds }}".'
-    : 'A parameter is text, a number, true, false, null or a list of these. For a variable, write "{{ var.value.NAME }}".';
 }

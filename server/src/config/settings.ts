@@ -59,9 +59,11 @@ export interface DagSettings {
   defaults: TaskSettings;
 }
 
-/** One of the team's own macros or filters. One that has neither `importPath` nor `value` is a plugin's. */
+/** One of the team's own macros or filters. One that has neither `importPath` nor `written` is a plugin's. */
 export interface Macro extends OwnName {
   importPath?: string;
+  /** Its `value` in the manifest, which may have forms such as `$var`. */
+  written?: Data;
   declaration: FileSpan;
 }
 

@@ -51,6 +51,7 @@ export function contextUses(pipeline: Pipeline): ContextUses {
       [...params.values()].map(({ reference }) => reference),
     ),
     ...tasks.flatMap(({ settings: { references: own } }) => (own ? [own.conn_id, own.retries, own.owner] : [])),
+    ...[...pipeline.settings.macros.values()].map(({ written }) => written),
   ]);
   for (const value of read) for (const name of variablesIn(value ?? null)) add(uses.variables, name, MANIFEST);
   return uses;

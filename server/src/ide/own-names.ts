@@ -22,11 +22,11 @@ export function givenFilters({ settings: { filters } }: Pipeline): MemberInfo[] 
 function infoOf({ name, importPath, value, standIn }: Macro): MemberInfo {
   if (value !== undefined) return { name, kind: 'attribute', doc: 'A value from sqldag.yml.' };
   const preview = !standIn
-    ? "It can't be previewed."
+    ? 'It has no stand-in for previews.'
     : `Previews show a stand-in: ${'file' in standIn ? `its macro in ${standIn.file}` : dataToJson(standIn.value)}.`;
   return {
     name,
     kind: 'attribute',
-    doc: `${importPath ? `${importPath}, which only Airflow runs` : 'Only Airflow has it'}. ${preview}`,
+    doc: `${importPath ? `${importPath}, which only Airflow runs` : 'Airflow works it out'}. ${preview}`,
   };
 }

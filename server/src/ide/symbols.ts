@@ -1,7 +1,7 @@
 // Every place that names a param, task, folder, file, macro or variable.
 
 import { type FileSpan, groupBy, insidePath, insideQuotes, query, startOf, weaklyMemoized } from '../base';
-import { templatesIn, type KeyPath, MANIFEST, type YamlText } from '../config';
+import { type KeyPath, MANIFEST, templatesIn, type YamlText } from '../config';
 import { mentionsOf } from '../graph';
 import { type Binding, references, type Template, type Use } from '../jinja';
 import {

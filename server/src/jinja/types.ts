@@ -43,6 +43,8 @@ export interface TemplateContext {
   complete: boolean;
   /** The team's macros and filters give their stand-ins. Otherwise a use of one is a problem. */
   standIns?: boolean;
+  /** The values of the team's macros that differ from one Airflow to another. */
+  macros?: Map<string, Data>;
 }
 
 /** A run of output and the text that made it. A verbatim piece maps character for character. */

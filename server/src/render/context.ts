@@ -7,7 +7,7 @@ import {
   type Environment,
   latestLogicalDate,
   offsetSeconds,
-  type Param,
+  type Param, referredValues,
   previousTick,
 } from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
@@ -73,6 +73,7 @@ export function templateContext(
     xcoms: 'pulled' in context ? context.pulled : xcomsOf(pipeline, context),
     tasksOfRun: context.tasksOfRun,
     complete: false,
+    macros: settings.macros.size ? referredValues(settings.macros, variablesOf(pipeline, context)) : undefined,
     standIns: context.standIns ?? environmentOf(pipeline, context)?.standIns,
   };
   return 'given' in context ? withFile(values, context) : values;

@@ -75,7 +75,12 @@ export function withParametersUnknown(rendering: Rendering, parameters: TaskPara
 /** As the server comes to see it, with a literal for each placeholder. One in a string, which is refused, is unknown. */
 export function withLiterals({ parameters, ...rendering }: TaskRendering): Rendering {
   if (!parameters) return rendering;
-  const { all } = parameters;
+  // A list that is refused would only add a syntax error.
+  const isRefused = ({ value }: Placeholder) =>
+    Array.isArray(value) && (parameters.style === 'pyodbc' || !value.length);
+  const all = parameters.all.map((one) =>
+    isRefused(one) ? { ...one, value: parameters.style === 'pyodbc' ? null : [null] } : one,
+  );
   const quoted = all.filter((one) => one.inside && !isInComment(one)).map((one) => ({ ...one, text: UNKNOWN }));
   const edits = [...literalEdits(rendering.sql, all), ...quoted].sort((a, b) => a.start - b.start);
   return { ...rendering, ...edited(rendering, edits) };

@@ -5,11 +5,12 @@ import { airflowSource } from '../../jinja';
 import { type Pipeline, sendsSql, type Task, taskReferences } from '../../project';
 import type { Imports } from './imports';
 import { type Entries, literal, optionalDict, type PythonCode, string } from './python';
+import { valueCode } from './values';
 
 export function macroArguments(settings: DagSettings, imports: Imports): Entries {
-  const codeOf = ({ importPath, value }: Macro): PythonCode | undefined => {
+  const codeOf = ({ importPath, written }: Macro): PythonCode | undefined => {
     if (importPath) return imports.nameOf(importPath);
-    return value === undefined ? undefined : literal(value);
+    return written === undefined ? undefined : valueCode(written, imports);
   };
   const dictOf = (macros: Map<string, Macro>) => optionalDict([...macros].map(([name, one]) => [name, codeOf(one)]));
   return [

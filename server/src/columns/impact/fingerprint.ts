@@ -105,9 +105,9 @@ function logicOf(pipeline: Pipeline, task: Task, environments: string[]): unknow
   const logic: unknown[] = contexts.map((context) => withoutLayout(render(script, context, pipeline).sql));
   logic.push(task.parameters && parameterValues(task.parameters, ({ text }) => text));
   const { macros, filters } = pipeline.settings;
-  for (const { name, importPath, value } of [...macros.values(), ...filters.values()]) {
+  for (const { name, importPath, written } of [...macros.values(), ...filters.values()]) {
     const word = name.slice(name.lastIndexOf('.') + 1);
-    if (files.some((file) => pipeline.template(file)?.text.includes(word))) logic.push([name, importPath, value]);
+    if (files.some((file) => pipeline.template(file)?.text.includes(word))) logic.push([name, importPath, written]);
   }
   for (const file of files) {
     const template = pipeline.template(file);

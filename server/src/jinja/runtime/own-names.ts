@@ -1,6 +1,7 @@
 // The team's own macros and filters in one render. Their Python never runs here, so each is a value, a stand-in or unknown.
 
 import { memoized } from '../../base';
+import type { Data } from '../data';
 import { lookUpGlobal } from '../library/globals';
 import { FILTER_TABLE, type OwnFilter, RENAMED } from '../library/library';
 import { ALREADY_REPORTED, Problem, unfaithful } from '../problem';
@@ -29,13 +30,19 @@ function extended(session: RenderSession, { macros, filters }: OwnNames, given: 
     renderFile({ session, execute }, file, module.shared, module.output);
     return module;
   });
-  const dataOf = memoized(({ name, value, standIn }: OwnName) =>
-    fromData(standIn && 'value' in standIn && value === undefined ? standIn.value : (value ?? null), name),
-  );
+  // Like the run's variables, those that are read from them are unknown before a run.
+  const knownValue = (own: OwnName): Data | undefined =>
+    own.value !== undefined || session.choices || filters.get(own.name) === own
+      ? own.value
+      : session.context.macros?.get(own.name);
+  const dataOf = memoized((own: OwnName) => {
+    const [known, { name, standIn }] = [knownValue(own), own];
+    return fromData(known === undefined && standIn && 'value' in standIn ? standIn.value : (known ?? null), name);
+  });
 
   function valueFor(own: OwnName): Value {
-    const { name, value, standIn } = own;
-    if (value !== undefined) return dataOf(own);
+    const { name, standIn } = own;
+    if (knownValue(own) !== undefined) return dataOf(own);
     if (standIn) standIns.names.add(name);
     if (standIn && session.context.standIns) {
       const module = 'file' in standIn ? moduleAt(standIn.file) : undefined;

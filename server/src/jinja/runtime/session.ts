@@ -32,7 +32,7 @@ export class RenderSession {
   private callDepth = 0;
 
   constructor(
-    readonly context: Pick<TemplateContext, 'airflow' | 'logicalDate' | 'standIns'>,
+    readonly context: Pick<TemplateContext, 'airflow' | 'logicalDate' | 'standIns' | 'macros'>,
     readonly host: TemplateHost,
     readonly observer?: Observer,
     readonly choices?: Choices,
