@@ -7,8 +7,9 @@ import {
   type Environment,
   latestLogicalDate,
   offsetSeconds,
-  type Param, referredValues,
+  type Param,
   previousTick,
+  referredValues,
 } from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { Pipeline, Task } from '../project';
