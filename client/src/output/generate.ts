@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { PipelineView } from '../../../server/src/lsp';
 import { unsavedIn } from '../editors';
-import { confirm, isTrustedFor, showError, showInformation } from '../notifications';
+import { confirm, isTrustedFor, showError, showInformation, showWarning } from '../notifications';
 import { pickFolder, registerRowCommand } from '../pick';
 import type { Pipelines } from '../pipelines';
 import { count } from '../words';
@@ -19,6 +19,7 @@ export function registerGenerate(
       async () => trackerOf(pipeline.path)?.generate(force),
     );
     if (!result) return void explain(pipeline, `${pipeline.dagId} is no longer open.`);
+    if ('dagFile' in result && result.warning) void showWarning(result.warning);
     if ('dagFile' in result) return void announce(pipeline, result.dagFile, result.written);
     if (!result.forceable) return void explain(pipeline, result.refusal);
     const question = `Overwrite files to generate ${pipeline.dagId}?`;

@@ -24,19 +24,20 @@ export function affectsOutput(places: OutputPlaces, changed: string): boolean {
   const sharedFolders = [path.dirname(copies), operatorsBeside(copies)].map(pathKey);
   return (
     isSource(places, changed) ||
-    isInside(copies, changed) ||
+    [copies, places.module ?? copies].some((folder) => isInside(folder, changed)) ||
     (sharedFolders.includes(pathKey(path.dirname(changed))) && !IGNORED.test(path.basename(changed))) ||
     [templates, copies].some((folder) => isInside(changed, folder))
   );
 }
 
 /** Each folder, with the pattern that covers it. The output folder may be anyone's, so it isn't watched in depth. */
-export function foldersToWatch({ root, outer, templates, copies }: OutputPlaces): [string, string][] {
+export function foldersToWatch({ root, outer, module, templates, copies }: OutputPlaces): [string, string][] {
   const folders: [string, string][] = [
     [root, '**'],
     ...outerPatterns({ root, outer }),
     [copies, '**'],
     [path.dirname(copies), '*'],
+    ...(module === undefined ? [] : [[module, '*'] as [string, string]]),
     [operatorsBeside(copies), '*'],
   ];
   return templates === undefined ? folders : [...folders, [templates, '**']];

@@ -1,21 +1,24 @@
 import path from 'node:path';
-import { capped, checkPipeline } from '../analysis';
-import { groupBy, isError, memoized } from '../base';
-import { stopsGenerate } from '../checks';
+import { groupBy, memoized } from '../base';
+import { MANIFEST, type OutputForm } from '../config';
 import { type Opened, pathFrom } from '../disk';
 import type { Pipeline } from '../project';
 import { dagFileOf, generateFiles, isForAirflow } from './dag/files';
-import { loadHouseStyle } from './dag/house-style';
+import { parseTimeDag } from './dag/parse-time';
+import { groupModuleOf } from './dag/task-group';
+import { sizeWarning } from './import-time';
 import { OPERATOR_PACKAGE, withCurrentPackage } from './operators';
 import { applyUpdates } from './output/apply';
 import { dagUpdate, duplicateIds } from './output/dag-update';
 import { operatorsUpdate } from './output/operators-update';
 import { indexFileOf, wasGenerated } from './output/output-index';
+import { refuseErrors, styleOf } from './preconditions';
 import { type Refusal, Refused, unlessRefused, writingTo } from './refusal';
 
-/** Paths are from the working directory. The first three win over the manifest. */
+/** Paths are from the working directory. The first four win over the manifest. */
 export interface GenerateOptions {
   out?: string;
+  form?: OutputForm;
   inline?: boolean;
   templates?: string;
   /** Overwrite and remove files even if they were edited, are not ours, or were put there by another pipeline's `out`. */
@@ -30,6 +33,8 @@ export interface Generated {
   dagFile: string;
   written: string[];
   removed: string[];
+  /** That Airflow may not import it in time. */
+  warning?: string;
 }
 
 export interface OutputState {
@@ -47,9 +52,12 @@ export function generate(root: string, pipeline: Pipeline, options: GenerateOpti
 /** All or none: what stops one pipeline leaves the output of every other as it was. */
 export function generateAll(all: Opened[], options: GenerateOptions): Generated[] | Refusal {
   return unlessRefused(() => {
-    refuseDuplicates(all);
+    refuseDuplicates(all, options);
     refuseErrors(all);
-    return updateOutput(all, options);
+    return updateOutput(all, options).map((generated, at) => {
+      const opened = all[at] as Opened;
+      return { ...generated, warning: sizeWarning(opened.pipeline, formOf(opened, options)) };
+    });
   });
 }
 
@@ -65,6 +73,10 @@ export function outputState(root: string, pipeline: Pipeline): OutputState {
 
 function outputOf({ root, pipeline }: Opened, { out }: GenerateOptions = {}): string {
   return out === undefined ? path.resolve(root, pipeline.settings.output) : path.resolve(out);
+}
+
+function formOf({ pipeline }: Opened, { form }: GenerateOptions): OutputForm {
+  return form ?? pipeline.settings.form;
 }
 
 function updateOutput(all: Opened[], options: GenerateOptions): Generated[] {
@@ -86,11 +98,11 @@ function updateOutput(all: Opened[], options: GenerateOptions): Generated[] {
 
 function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string>) {
   const { root, pipeline } = opened;
-  const { settings, tasks } = pipeline;
-  if (tasks.size === 0) throw new Refused(`There is no task in ${root}. Add a .sql file.`);
-  const templates = options.templates ?? (settings.templates && path.resolve(root, settings.templates));
-  const style = loadHouseStyle(templates && path.resolve(templates));
-  const dagFile = dagFileOf(pipeline, style);
+  const form = formOf(opened, options);
+  if (form === 'parse_time' && (options.inline || options.templates))
+    throw new Refused(`A parse-time DAG reads 'inline' and 'templates' from ${MANIFEST}. Set them there.`);
+  const style = styleOf(opened, form, options.templates);
+  const dagFile = dagFileOf(pipeline, style, form);
   if (withCurrentPackage(dagFile.toLowerCase()) === `${OPERATOR_PACKAGE}.py`) {
     throw new Refused(`${dagFile} has the name of the operators. Choose another dag_id.`);
   }
@@ -99,32 +111,21 @@ function dagOutput(opened: Opened, options: GenerateOptions, claimed: Set<string
   if (/\.sql$/i.test(dagFile) && inside !== undefined && (inside === '' || folder !== outputOf(opened))) {
     throw new Refused(`In ${folder}, ${dagFile} would become a task. Name a folder of its own under 'output'.`);
   }
-  const files = generateFiles(pipeline, options.inline ?? settings.inline, style);
+  // Even if they aren't written, so that a template that fails does so now and not in Airflow.
+  let files = generateFiles(pipeline, options.inline ?? pipeline.settings.inline, style, form);
+  if (form === 'parse_time') files = new Map([[dagFile, writingTo(folder, () => parseTimeDag(root, folder))]]);
   const update = writingTo(folder, () => dagUpdate(opened, folder, files, claimed));
   return { ...update, dagFile, usesOperators: isForAirflow(files.get(dagFile) ?? '') };
 }
 
 /** Ids that differ only in case would share their files on Windows and macOS. */
-function refuseDuplicates(all: Opened[]): void {
-  const clashes = [...groupBy(all, ({ pipeline }) => pipeline.dagId.toLowerCase()).values()].flatMap(([one, ...more]) =>
+function refuseDuplicates(all: Opened[], options: GenerateOptions): void {
+  const groups = all.filter((opened) => formOf(opened, options) === 'task_group');
+  const byId = groupBy(all, ({ pipeline }) => pipeline.dagId.toLowerCase());
+  // Those of `a-b` and `a_b` would be one package.
+  const byModule = groupBy(groups, ({ pipeline }) => groupModuleOf(pipeline.dagId).toLowerCase());
+  const clashes = [...byId.values(), ...byModule.values()].flatMap(([one, ...more]) =>
     more.map(({ root, pipeline }) => `${one.pipeline.dagId} in ${one.root}, and ${pipeline.dagId} in ${root}`),
   );
-  if (clashes.length > 0) throw duplicateIds(clashes);
-}
-
-function refuseErrors(all: Opened[]): void {
-  const checked = all.map((one) => ({ ...one, errors: checkPipeline(one.pipeline).filter(stopsGenerate) }));
-  const causes = checked.flatMap(({ root, pipeline, errors }) =>
-    capped(errors).map(({ file, span, message }) => {
-      const at = pipeline.position(file, span.start);
-      return `${all.length > 1 ? path.join(root, at.file) : at.file}:${at.line}:${at.column}: ${message}`;
-    }),
-  );
-  if (causes.length === 0) return;
-  const stoppers = checked.flatMap(({ errors }) => errors);
-  const { length } = stoppers;
-  const [one, many] = stoppers.every(isError) ? ['an error', 'errors'] : ['something to settle', 'things to settle'];
-  const count = length === 1 ? one : `${length} ${many}`;
-  const subject = all.length > 1 ? 'the pipelines have' : 'the pipeline has';
-  throw new Refused(`Nothing was generated, because ${subject} ${count}:`, causes);
+  if (clashes.length > 0) throw duplicateIds([...new Set(clashes)]);
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { type Generated, type GenerateOptions, generateAll } from '../airflow';
-import { MANIFEST } from '../config';
+import { MANIFEST, OUTPUT_FORMS } from '../config';
 import { isFolder, type Opened, openPipeline, pipelinesBelow, withoutClaimed } from '../disk';
 import { UsageError } from './options';
 import { counted, fail, printable, printableLines, printLines, shownPath } from './output';
@@ -12,6 +12,9 @@ export function registerGenerate(program: Command): void {
     .description('write the Airflow DAG of each pipeline in a folder')
     .argument('[dir]', "a pipeline's folder, or one with pipelines below it", '.')
     .option('--out <dir>', "where to write (default: the manifest's output, or dags/ in the pipeline)")
+    .addOption(
+      new Option('--form <form>', "what to write (default: the manifest's form, or dag)").choices(OUTPUT_FORMS),
+    )
     .option('--inline', 'put the SQL in the DAG file')
     .option('--templates <dir>', 'a folder with your own dag.py.j2 or task.py.j2')
     .option('--check', 'write nothing, and fail if the output is stale')
@@ -31,6 +34,10 @@ export function registerGenerate(program: Command): void {
       // The DAGs of one folder share the operators' file.
       const lines = new Set(outcome.flatMap((generated) => report(generated, options)));
       printLines([...lines, ...(isStale ? ['Run again without --check to update them.'] : [])].map(printable));
+      printLines(
+        outcome.flatMap(({ warning }) => (warning ? printable(`warning: ${warning}`) : [])),
+        process.stderr,
+      );
       if (isStale) process.exitCode = 1;
     });
 }

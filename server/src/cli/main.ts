@@ -15,6 +15,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['render', async () => (await import('./render')).registerRender],
   ['run', async () => (await import('./run')).registerRun],
   ['generate', async () => (await import('./generate')).registerGenerate],
+  ['build', async () => (await import('./build')).registerBuild],
   ['templates', async () => (await import('./templates')).registerTemplates],
   ['init', async () => (await import('./init')).registerInit],
   ['import', async () => (await import('./import')).registerImport],

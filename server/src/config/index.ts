@@ -54,6 +54,8 @@ export {
   MANIFEST,
   type Macro,
   type Operand,
+  OUTPUT_FORMS,
+  type OutputForm,
   type Param,
   REFERRING_KEYS,
   type TaskSettings,

@@ -45,6 +45,7 @@ export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[])
     dagArgs: readDagArgs(yaml, { major, minor }, diagnostics),
     airflow: { major, minor },
     output: outputOf(keys),
+    form: keys.form ?? 'dag',
     inline: keys.inline ?? false,
     templates: keys.templates?.replaceAll('\\', '/'),
     discover: keys.discover ?? true,

@@ -24,6 +24,10 @@ export const TRIGGER_RULES = [
 
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
+export const OUTPUT_FORMS = ['dag', 'task_group', 'parse_time'] as const;
+
+export type OutputForm = (typeof OUTPUT_FORMS)[number];
+
 export interface DagSettings {
   description?: string;
   /** Absent: manual only. */
@@ -41,6 +45,8 @@ export interface DagSettings {
   airflow: AirflowVersion;
   /** Relative to the pipeline's root. */
   output: string;
+  /** What `generate` writes. */
+  form: OutputForm;
   /** Whether the generated DAG holds the SQL. */
   inline: boolean;
   /** The folder of templates that replace the generator's own, relative to the pipeline's root. */

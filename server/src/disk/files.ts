@@ -4,6 +4,7 @@ import { isAbove, messageOf, once } from '../base';
 import { MANIFEST } from '../config';
 import { type SourceFiles, TEMPLATE_FILE } from '../project';
 import { boundaryOf } from './boundary';
+import { recording } from './reads';
 
 export const LARGEST_FILE = 32_000_000;
 /** Most scripts fit. */
@@ -15,7 +16,7 @@ export function diskFiles(root: string, openText?: (file: string) => string | un
   const ordinary = new Set<string>();
   const prefix = path.join(root, path.sep);
   const refuseIfBeyond = outerGuard(root);
-  return {
+  return recording(root, {
     list(folder) {
       const absolute = path.join(root, folder);
       return inPlainWords(() => {
@@ -43,7 +44,7 @@ export function diskFiles(root: string, openText?: (file: string) => string | un
         return anyFile(absolute, () => isAbove(file) || liesInside(root, absolute));
       });
     },
-  };
+  });
 }
 
 function isPlainTemplate(name: string): boolean {

@@ -17,4 +17,5 @@ export {
   usersAmong,
   withoutClaimed,
 } from './open';
+export { type Reads, stateOfContent, withReads } from './reads';
 export { otherDagIds } from './repository';

@@ -18,5 +18,7 @@ function carryOut(job: OutputJob): OutputResults[OutputJob['action']] {
   const { root, pipeline } = openPipeline(job.path, job.unsaved);
   if (job.action === 'check') return outputState(root, pipeline);
   const outcome = generate(root, pipeline, { force: job.force });
-  return 'refusal' in outcome ? outcome : { dagFile: outcome.dagFile, written: outcome.written.length };
+  return 'refusal' in outcome
+    ? outcome
+    : { dagFile: outcome.dagFile, written: outcome.written.length, warning: outcome.warning };
 }

@@ -100,6 +100,8 @@ export interface OutputPlaces {
   templates?: string;
   /** The pipeline's own folder in the output folder, beside its DAG file. */
   copies: string;
+  /** The package there, if the pipeline is written as a task group. */
+  module?: string;
 }
 
 /** What the process of output-main.ts is sent. `unsaved` is text by absolute path. */
@@ -108,7 +110,7 @@ export type OutputJob = { path: string; unsaved: Record<string, string> } & (
   | { action: 'generate'; force: boolean }
 );
 
-export type Generation = { dagFile: string; written: number } | Refusal;
+export type Generation = { dagFile: string; written: number; warning?: string } | Refusal;
 
 export interface OutputResults {
   check: OutputState;

@@ -1,7 +1,7 @@
 // Our own requests about a pipeline; protocol.ts has their types. Either thread can answer them.
 import { dirname, resolve } from 'node:path';
 import { type CancellationToken, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
-import { indexFileOf, wasGenerated } from '../airflow';
+import { groupModuleOf, indexFileOf, wasGenerated } from '../airflow';
 import { messageOf } from '../base';
 import { columnsView, contextFields, editContext, nextRunContext, preview } from '../ide';
 import { newRunContext } from '../render';
@@ -38,6 +38,7 @@ export function pipelineRequests(projects: Projects): {
         outer: outerOf(project.pipeline),
         templates,
         copies: dirname(resolve(output, indexFileOf(dagId))),
+        module: settings.form === 'task_group' ? resolve(output, groupModuleOf(dagId)) : undefined,
         isGenerated: wasGenerated(root, output, dagId),
       };
     },

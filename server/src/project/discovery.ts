@@ -36,7 +36,9 @@ export interface Discovery {
 
 /** An error in one of these top-level keys says nothing about how a single task runs, or is kept with that task. */
 const HARMLESS_KEYS = new Set<unknown>(
-  'description doc tags output inline templates flow edge_labels allow warn unsettled folders groups tasks'.split(' '),
+  'description doc tags output form inline templates flow edge_labels allow warn unsettled folders groups tasks'.split(
+    ' ',
+  ),
 );
 
 export const dagIdOf = query((files: PipelineFiles) => manifestOf(files).keys.dag_id ?? safeId(files.options.name));

@@ -1,10 +1,13 @@
+import type { OutputForm } from '../../config';
 import type { Pipeline } from '../../project';
 import { IGNORE_EVERYTHING, OPERATOR_PACKAGE } from '../operators';
 import { type HouseStyle, loadHouseStyle } from './house-style';
 import { scriptsOf, templateFolderOf } from './scripts';
 import { dagSource } from './source';
+import { groupModuleOf } from './task-group';
 
-export const dagFileOf = ({ dagId }: Pipeline, { extension }: HouseStyle): string => `${dagId}.${extension}`;
+export const dagFileOf = ({ dagId }: Pipeline, { extension }: HouseStyle, form: OutputForm): string =>
+  form === 'task_group' ? `${groupModuleOf(dagId)}/__init__.py` : `${dagId}.${extension}`;
 
 /** A template for another scheduler has no use for what is Airflow's. */
 export const isForAirflow = (dag: string): boolean => dag.includes(OPERATOR_PACKAGE);
@@ -14,11 +17,14 @@ export function generateFiles(
   pipeline: Pipeline,
   inline: boolean = pipeline.settings.inline,
   style: HouseStyle = loadHouseStyle(),
+  form: OutputForm = 'dag',
 ): Map<string, string> {
   const scripts = scriptsOf(pipeline, inline);
-  const dag = dagSource(pipeline, scripts, style);
+  const dag = dagSource(pipeline, scripts, style, form).source;
   const folder = templateFolderOf(pipeline.dagId);
-  const files = new Map([[dagFileOf(pipeline, style), dag]]);
+  const files = new Map([[dagFileOf(pipeline, style, form), dag]]);
+  if (form === 'task_group')
+    files.set(`${groupModuleOf(pipeline.dagId)}/.airflowignore`, `# A task group, not a DAG.\n${IGNORE_EVERYTHING}`);
   if (inline) return files;
   if (isForAirflow(dag)) files.set(`${folder}/.airflowignore`, `# Templates, not DAGs.\n${IGNORE_EVERYTHING}`);
   for (const [path, text] of scripts.texts) files.set(`${folder}/${path}`, text);

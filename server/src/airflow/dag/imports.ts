@@ -16,12 +16,15 @@ export function importsFor(freeName: FreeName) {
       names.set(path, name);
       return name;
     },
-    statements: () =>
-      [...names.keys()].sort().map((path) => {
-        const { module, name } = split(path);
-        const imported = names.get(path) === name ? name : `${name} as ${names.get(path)}`;
-        return module ? importStatement(module, [imported]) : `import ${imported}`;
-      }),
+    statements: (isUsed: (name: string) => boolean) =>
+      [...names.keys()]
+        .filter((path) => isUsed(names.get(path) ?? ''))
+        .sort()
+        .map((path) => {
+          const { module, name } = split(path);
+          const imported = names.get(path) === name ? name : `${name} as ${names.get(path)}`;
+          return module ? importStatement(module, [imported]) : `import ${imported}`;
+        }),
   };
 }
 

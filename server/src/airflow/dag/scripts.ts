@@ -44,6 +44,8 @@ export function scriptsOf(pipeline: Pipeline, inline: boolean) {
     texts,
     /** That of the template which a task renders. */
     nameOf,
+    /** The names that a task's template can load. */
+    loadable: ({ scriptPath }: Task) => loadable(scriptPath),
     /** With `inline`, those that several tasks can load. */
     shared,
     /** With `inline`: the names that this task alone can load, and whether it can load shared ones too. */

@@ -1,7 +1,7 @@
 // Writes the DAG file: gives its templates `dag`, `task` and `py`. docs/house-style.md lists what they hold.
 
 import { once } from '../../base';
-import { PYTHON_KEYWORDS } from '../../config';
+import { type OutputForm, PYTHON_KEYWORDS } from '../../config';
 import { outletsOf, upstreamIds } from '../../graph';
 import { Dict, type Value } from '../../jinja';
 import { idNamed, type Pipeline, sendsSql, type Task } from '../../project';
@@ -9,6 +9,7 @@ import { pulledTasks } from '../../render';
 import { OPERATOR_PACKAGE } from '../operators';
 import { dagArguments, groupCall, taskCall } from './arguments';
 import { dagDoc, writtenTables } from './doc';
+import { fingerprintsOf } from './fingerprints';
 import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
 import { shippedParameters } from './macros';
@@ -16,6 +17,7 @@ import { marksOf } from './marks';
 import { type Block, type GroupBlock, outline } from './outline';
 import { call, finished, longString, type PythonCode, statement } from './python';
 import type { Scripts } from './scripts';
+import { asTaskGroup, groupNames, requireGroup } from './task-group';
 import { CodeValue, codeDict, PY } from './template-functions';
 import { assetValue, DAG_SETTINGS, objectOf, TASK_SETTINGS, valueFrom } from './template-objects';
 import { edgeStatement, linkedIds, variableNames } from './variables';
@@ -24,15 +26,16 @@ import { edgeStatement, linkedIds, variableNames } from './variables';
 const OURS = `DAG Asset AssetAll AssetAny AssetNameRef AssetOrTimeSchedule CronDataIntervalTimetable
   CronTriggerTimetable DeltaDataIntervalTimetable DeltaTriggerTimetable
   Param ParamBranchOperator SqlBranchOperator SqlCheckOperator SqlOperator
-  TaskGroup extended joined label_edge mapped read_connection read_environment read_variable timetable_of variable`.split(
+  TaskGroup extended joined label_edge mapped pipeline_group read_connection read_environment read_variable timetable_of variable`.split(
   /\s+/,
 );
 /** What else the file uses, and the letters that linters take for digits. */
 const RESERVED = 'INCLUDES Path dag dict float pendulum set str sys timedelta upstream zip I O l'.split(' ');
 
-export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyle): string {
+export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyle, form: OutputForm) {
   const { top, order, late } = outline(pipeline);
-  const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...style.addedNames]);
+  const ofGroup = form === 'task_group' ? groupNames(pipeline) : [];
+  const freeName = freeNames([...PYTHON_KEYWORDS, ...OURS, ...RESERVED, ...ofGroup, ...style.addedNames]);
   const marks = marksOf(pipeline);
   const linked = new Set([
     ...linkedIds(top),
@@ -56,14 +59,15 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
   const unlinked = [...pipeline.groups.keys(), ...pipeline.tasks.keys()].filter((id) => !linked.has(id));
   const spare = once(() => variableNames(pipeline, unlinked, freeName));
   const variableOf = (id: string) => variables.get(id) ?? spare().get(id);
-  const ownArguments = dagArguments(pipeline, imports);
-  const callees = calleesOf(
-    [{ operator: 'DAG', keywords: ownArguments }, ...calls.values(), ...groupCalls.values()],
-    marking,
-  );
+  const ofDag = { operator: 'DAG', keywords: dagArguments(pipeline, imports) };
+  const taskGroup = form === 'task_group' ? asTaskGroup(pipeline, scripts, ofDag, calls, groupCalls) : undefined;
+  const outermost = taskGroup?.call ?? ofDag;
+  const callees = calleesOf([outermost, ...calls.values(), ...groupCalls.values()], marking);
+  const isUsed = taskGroup?.uses ?? (() => true);
+  const topDepth = taskGroup ? 2 : 1;
   const usedOfOurs = OURS.filter((name) => callees.has(name));
   const tables = once(() => writtenTables(pipeline));
-  const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : 1);
+  const depthOf = (group?: string): number => (group ? 1 + depthOf(pipeline.groups.get(group)?.parent) : topDepth);
   // Between two large groups this is large too, so only a template that asks pays for it.
   const upstream = once(() => upstreamIds(pipeline));
 
@@ -74,7 +78,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     is_group: () => false,
     variable: ({ id }) => variableOf(id),
     is_linked: ({ id }) => linked.has(id),
-    depth: (self) => BigInt(late.has(self) ? 1 : depthOf(self.group)),
+    depth: (self) => BigInt(late.has(self) ? topDepth : depthOf(self.group)),
     operator: (self) => calls.get(self)?.operator,
     arguments: (self) => codeDict(calls.get(self)?.keywords ?? []),
     code: (self) => style.render('task', names(['task', task(self)])),
@@ -102,18 +106,26 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     doc: () => dagDoc(pipeline, tables()),
     tables: () => tables().map(({ name, connId, tasks }) => valueFrom({ name, conn_id: connId, tasks })),
     tasks: () => order.map(task),
-    arguments: () => codeDict(ownArguments),
+    arguments: () => codeDict(outermost.keywords),
     includes: () => new Dict([...scripts.shared].map(([path, text]) => [path, new CodeValue(longString(text))])),
     callees: () => [...callees].sort(),
     operators_import: () => importStatement(OPERATOR_PACKAGE, usedOfOurs),
-    other_imports: imports.statements,
+    other_imports: () => imports.statements(isUsed),
+    uses_pendulum: () => isUsed('pendulum'),
+    form: () => form,
+    function: () => taskGroup?.name,
+    group_id: () => taskGroup?.defaultId,
     has_lone_group: () => hasLoneGroup(top),
     members: () => membersOf(top),
-    edges: () => [...edgesOf(top, 1), ...marking.map((code) => statement(code, 1))],
+    edges: () => [...edgesOf(top, topDepth), ...marking.map((code) => statement(code, topDepth))],
   })(pipeline);
   const names = (...more: [string, Value][]) => new Map([['dag', dag], ['py', PY], ...more]);
   const source = finished(style.render('dag', names()));
-  return callees.has('Param') && style.extension === 'py' ? withParamImported(source, pipeline) : source;
+  if (taskGroup) requireGroup(source);
+  return {
+    source: callees.has('Param') && style.extension === 'py' ? withParamImported(source, pipeline) : source,
+    fingerprints: () => fingerprintsOf(calls, ofDag.keywords, scripts),
+  };
 }
 
 /** A team's template may list its imports itself, and can't know that a param's plain value is written as a `Param`. */

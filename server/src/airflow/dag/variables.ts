@@ -46,7 +46,7 @@ function idsIn(end: LinkEnd): string[] {
 }
 
 /** ASCII only: Python treats some other letters as one and the same. */
-function identifier(name: string): string {
+export function identifier(name: string): string {
   const words =
     name
       .normalize('NFKD')

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { MANIFEST } from '../../config';
 import type { Opened } from '../../disk';
 import { templateFolderOf } from '../dag/scripts';
+import { groupModuleOf } from '../dag/task-group';
 import { Refused } from '../refusal';
 import { originOf, otherOwnerOf } from './origin';
 import { hasMostTasksOf } from './origin-by-sql';
@@ -36,7 +37,7 @@ export function dagUpdate(opened: Opened, folder: string, files: Map<string, str
 /** An index has no say outside its DAG's own names. */
 function ownHashes(dagId: string, index: OutputIndex): FileHash[] {
   const dagFiles = [...index.hashes, ...index.pending].filter(([file]) => file.replace(/\.\w+$/, '') === dagId);
-  return [...dagFiles, ...hashesBelow(templateFolderOf(dagId), index)];
+  return [...dagFiles, ...[templateFolderOf(dagId), groupModuleOf(dagId)].flatMap((own) => hashesBelow(own, index))];
 }
 
 /** Why the DAG's files are another pipeline's. One whose own `output` the folder is can't be forced out. */

@@ -4,6 +4,7 @@ They need pymssql, or pyodbc for an ODBC connection. Airflow's own SQL operator 
 know GO, logs no PRINT, and can lose an error that follows a result set.
 """
 
+from .command import PipelineError
 from .compat import (
     DAG,
     AirflowSkipException,
@@ -16,12 +17,14 @@ from .compat import (
 )
 from .driver import SqlError
 from .extension import extended, variable
+from .group import pipeline_group
 from .operators import (
     ParamBranchOperator,
     SqlBranchOperator,
     SqlCheckOperator,
     SqlOperator,
 )
+from .parse_time import dag_from_folder
 from .references import joined, read_connection, read_environment, read_variable
 from .results import IncompleteXCom
 from .schedules import (
@@ -56,6 +59,7 @@ __all__ = [
     "IncompleteXCom",
     "Param",
     "ParamBranchOperator",
+    "PipelineError",
     "SkipMixin",
     "SqlBranchOperator",
     "SqlCheckOperator",
@@ -63,10 +67,12 @@ __all__ = [
     "SqlOperator",
     "TaskGroup",
     "Variable",
+    "dag_from_folder",
     "extended",
     "joined",
     "label_edge",
     "mapped",
+    "pipeline_group",
     "read_connection",
     "read_environment",
     "read_variable",

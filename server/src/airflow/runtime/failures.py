@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from .compat import AirflowSkipException, BaseOperator, Variable
+from .edges import QuickEdges
+from .placement import Placed
 
 LONGEST_KEY = 250
 # By name, since Airflow's versions keep them in different places or lack them.
@@ -18,7 +20,7 @@ NOT_FAILURES = {
 }
 
 
-class TolerantOperator(BaseOperator):
+class TolerantOperator(Placed, QuickEdges, BaseOperator):
     """Counts failures in the variable `sqldag_failures:<dag_id>:<task_id>`."""
 
     def __init__(

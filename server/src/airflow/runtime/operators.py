@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -28,6 +27,7 @@ from .parameters import (
     with_literals,
     with_parameters,
 )
+from .placement import text_loader
 from .results import (
     CAST_ADVICE,
     MAX_ROWS,
@@ -111,11 +111,8 @@ class SqlOperator(TolerantOperator):
     def render_template_fields(
         self, context: Context, jinja_env: jinja2.Environment | None = None
     ) -> None:
-        loader: jinja2.BaseLoader = jinja2.FunctionLoader(self._included)
-        if self.file is not None:
-            folder = Path(self.dag.fileloc).parent / f"{self.dag_id}_sql"
-            loader = jinja2.FileSystemLoader(folder)
-        env = (jinja_env or self.get_template_env()).overlay(loader=loader)
+        loader = text_loader(self.includes) if self.file is None else self.sql_loader()
+        env = self.template_env(jinja_env).overlay(loader=loader)
         env.filters = {**env.filters, **sql_filters(self.dag_filters)}
         source = loader.get_source(env, self.file)[0] if self.file else self._inline
         inputs = Inputs(context)
@@ -152,10 +149,6 @@ class SqlOperator(TolerantOperator):
         ):
             raise SqlError(f"Nothing was run. {problem}")
         self.sql, self.parameters = sql, values
-
-    def _included(self, path: str) -> str | None:
-        """As in a folder, `./a.sql` and `/a.sql` are `a.sql`."""
-        return self.includes.get("/".join(jinja2.loaders.split_template_path(path)))
 
     def execute(self, context: Context) -> object:
         # Made first, so that a kill at any later moment finds it.

@@ -2,7 +2,7 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { nameParts } from '../../tsql';
-import { AUTHENTICATIONS, DATE_FORMATS, TRIGGER_RULES, WARNABLE_CODES, XCOM_FORMS } from '../settings';
+import { AUTHENTICATIONS, DATE_FORMATS, OUTPUT_FORMS, TRIGGER_RULES, WARNABLE_CODES, XCOM_FORMS } from '../settings';
 import { orReference } from './forms';
 import { kindKeys } from './kind-keys';
 import { assetKeys, scheduleKeys } from './schedule-keys';
@@ -173,6 +173,11 @@ export function schemasFor(silenceable: string[]) {
         .regex(/^(2\.([7-9]|1[01])|3\.\d+)(\.\d+)?$/, 'must be an Airflow version from "2.7" on, such as "3.1"')
         .describe('The Airflow version whose template context the preview follows. Default: "3.1".'),
       output: text.describe('The folder that the DAG is generated into. Default: dags.'),
+      form: z
+        .enum(OUTPUT_FORMS)
+        .describe(
+          'What generate writes: a dag (default); a task_group, for a DAG of your own to call; or with parse_time a DAG that builds its tasks from this folder whenever Airflow parses it.',
+        ),
       inline: z.boolean().describe('true: the generated DAG holds the SQL, rather than referring to files.'),
       templates: text.describe("A folder with dag.py.j2 or task.py.j2, which replace the generator's own."),
       encoding: z

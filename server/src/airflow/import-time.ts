@@ -1,0 +1,1 @@
+export const sizeWarning = (..._: unknown[]): string | undefined => undefined;
