@@ -30,7 +30,7 @@ def run_on_workers(folder, dag_id, date, env, edits):
 
     Gives the run, and what each task that failed said.
     """
-    run_task, said = run_probe.runner._run_task, {}
+    run_task, said = run_probe.run_task, {}
 
     def on_a_worker(ti, **arguments):
         for file, text in edits.get(ti.task_id, {}).items():

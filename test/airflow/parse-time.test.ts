@@ -33,7 +33,7 @@ await describeEachAirflow((airflow) => {
       fs.writeFileSync(at('sql dag'), `#!/bin/sh\nprintf . >> "${at('calls')}"\n${script}\n`, { mode: 0o755 });
     install(COMMAND);
     write('calls', '');
-    fs.rmSync(folder, { recursive: true });
+    fs.rmSync(folder, { recursive: true, force: true });
     expect(await sqldag(['generate', at('sales'), '--out', folder])).toMatchObject({ status: 0, stderr: '' });
     const env = { SQLDAG_COMMAND: `'${at('sql dag')}'`, SQLDAG_CACHE: at('cache') };
     async function parse(more: object = {}) {

@@ -66,7 +66,7 @@ await describeEachAirflow((airflow) => {
 
   async function load(files: Record<string, string> | undefined, host: string) {
     if (files) {
-      fs.rmSync(folder, { recursive: true });
+      fs.rmSync(folder, { recursive: true, force: true });
       const args = ['generate', folderWith(files), '--form', 'task_group', '--out', path.join(folder, 'generated')];
       const { status, stderr } = await sqldag(args);
       expect(status, stderr).toBe(0);
