@@ -123,7 +123,11 @@ tasks: { d: { group: legacy, sql: "EXEC d '{{ tenant }}', %(day)s", parameters: 
       [() => fs.rmSync(at('sales/größe.sql')), (dag) => Object.keys(dag.tasks).length, 3],
       [() => write('first/part.sql', '2'), async () => (await sql()).a, 'EXEC a 2'],
       [() => write('sales/README.md', 'Sales'), (dag) => dag.doc, 'Sales'],
-      [() => write('house/task.py.j2', '{{ task.variable }} = SqlOperator(task_id="{{ task.id }}", sql="h")'), sql, { a: 'h', b: 'h', c: 'h' }],
+      [
+        () => write('house/task.py.j2', '{{ task.variable }} = SqlOperator(task_id="{{ task.id }}", sql="h")'),
+        sql,
+        { a: 'h', b: 'h', c: 'h' },
+      ],
       [() => install(`: 2\n${COMMAND}`), (dag) => dag.doc, 'Sales'],
     ];
     for (const [change, read, expected] of changes) {

@@ -19,7 +19,7 @@ test('the pipeline whose settings are read back from Airflow has every key that 
   const missing = (schema: { shape: object }, keys: object) =>
     Object.keys(schema.shape).filter((key) => !(key in keys));
   const local =
-    'airflow output inline templates encoding search_path exclude data_edges distinct environments allow'.split(' ');
+    'airflow output form inline templates encoding search_path exclude data_edges distinct environments allow'.split(' ');
   expect(missing(SCHEMAS.manifest, SETTINGS_MANIFEST)).toEqual(local);
   const taskKeys = Object.assign({}, SETTINGS_MANIFEST.tasks.own, otherOperator('3'), ...Object.values(KIND_TASKS));
   expect(missing(SCHEMAS.header, taskKeys)).toEqual([
