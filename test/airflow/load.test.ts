@@ -25,7 +25,7 @@ import {
 } from '../generate/pipelines';
 import { VALUES, WHOLE_ENVIRONMENT, whole } from '../generate/shapes';
 import { execute } from '../support/airflow';
-import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
+import { EXAMPLES, folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { type Files, fixture, pipelineOf } from '../support/fixture';
 import { hostilePipelines } from './hostile';
 import { describeEachAirflow, generateEach, generateInto, useProbe } from './probe';
@@ -33,7 +33,6 @@ import { everyTemplate } from './templates';
 
 /** SQLDAG_SEED tries other hostile pipelines. */
 const SEED = process.env.SQLDAG_SEED ?? '1';
-const EXAMPLES = path.dirname(WAREHOUSE);
 
 const withLf = (text: string) => text.replace(/\r\n?/g, '\n');
 const isSound = (pipeline: Pipeline) => !checkPipeline(pipeline).some(isError);
@@ -91,17 +90,16 @@ await describeEachAirflow((airflow) => {
 
   // First, since a module may warn only when it is first imported.
   test('loads every example, as the command generates it', async () => {
-    const roots = fs.readdirSync(EXAMPLES).map((name) => path.join(EXAMPLES, name));
     const folder = folderWith({});
-    await generateInto(folder, EXAMPLES);
+    for (const root of EXAMPLES) await generateInto(folder, root);
     const dags = await loadFolder(folder);
-    expect(Object.keys(dags)).toHaveLength(roots.length);
-    for (const root of roots) {
+    expect(Object.keys(dags)).toHaveLength(EXAMPLES.length);
+    for (const root of EXAMPLES) {
       const graph = JSON.parse((await sqldag(['graph', root, '--json'])).stdout);
       expectGraph(dags[graph.dag_id], graph);
     }
 
-    const pipelines = roots.map((root) => openPipeline(root).pipeline);
+    const pipelines = EXAMPLES.map((root) => openPipeline(root).pipeline);
     const { tasks, params, doc, sql } = (await loadBothForms(pipelines)).sales_dw;
     expect(tasks.fail_run.trigger_rule).toBe('one_failed');
     expect(params.full_reload).toMatchObject({ repr: 'False', type: 'boolean' });

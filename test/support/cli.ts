@@ -8,6 +8,11 @@ import { ROOT } from './prerequisites';
 export const DIST = process.env.SQLDAG_DIST ?? path.join(ROOT, 'dist');
 export const MODELS = path.join(ROOT, 'examples/models');
 export const WAREHOUSE = path.join(ROOT, 'examples/warehouse');
+/** Each that is a pipeline. */
+export const EXAMPLES = fs
+  .readdirSync(path.join(ROOT, 'examples'))
+  .map((name) => path.join(ROOT, 'examples', name))
+  .filter((root) => fs.existsSync(path.join(root, 'sqldag.yml')));
 
 /** Runs the built command. */
 export function sqldag(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {

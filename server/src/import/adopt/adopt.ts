@@ -127,6 +127,8 @@ function settled(exported: DagExport, dag: WrittenDag, repository: Repository, f
       return task && !task.operator ? branchesOf(first, task).renderings.map(({ sql }) => sql) : [];
     }),
   );
+  for (const { id } of dag.tasks)
+    if (!first.tasks.has(id)) findings.task(id).leave("a manifest can't have that id. Rename it.");
   for (;;) {
     const text = textOf();
     const pipeline = load(text);

@@ -26,7 +26,7 @@ export function dagFiles(
 ): DagFiles {
   const { top } = boundaryOf(folder);
   const dagFolder = repository.dagFile && path.dirname(repository.dagFile);
-  const shown = (file: string): string => relativePath(repository.top, file);
+  const shown = (file: string): string => relativePath(folder, file);
   const isReached = (file: string): boolean =>
     pathFrom(folder, file) !== undefined || !/(^|\/)\./.test(pathFrom(top, file) ?? '.');
 

@@ -21,7 +21,9 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
     ([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0),
   );
   if (task.replaced?.length)
-    subject.leave(`the DAG replaces its ${listed(task.replaced)}, and the manifest doesn't. Make a subclass of it, in a module.`);
+    subject.leave(
+      `the DAG replaces its ${listed(task.replaced)}, and the manifest doesn't. Make a subclass of it, in a module.`,
+    );
   const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
   return {
     keys: keysOf([['operator', operator], ...(over ?? [])]),

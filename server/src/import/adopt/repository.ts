@@ -13,7 +13,7 @@ export interface Repository {
   dagFile?: string;
   /** The folder in which Airflow looks for DAGs, as far as can be told. */
   dagsFolder?: string;
-  /** The files whose paths end in this name. */
+  /** The files whose paths end in this name, nearest first. */
   filesNamed(name: string): string[];
 }
 
@@ -54,7 +54,11 @@ function around(
 ): Repository {
   const { top } = boundaryOf(start);
   const all = once(() => (isShared(top) ? [] : filesBelow(top)));
-  const filesNamed = (name: string) => all().filter((file) => file.endsWith(path.join(path.sep, name)));
+  const stepsUp = (file: string): number => relativePath(start, file).split('../').length;
+  const filesNamed = (name: string) =>
+    all()
+      .filter((file) => file.endsWith(path.join(path.sep, name)))
+      .sort((a, b) => stepsUp(a) - stepsUp(b));
   const dagFile = findDag(filesNamed);
   return { top, dagFile, dagsFolder: dagFile && dagsFolderOf(top, path.dirname(dagFile), exported), filesNamed };
 }
