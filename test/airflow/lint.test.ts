@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
 import { whole } from '../generate/shapes';
 import { airflowPython, execute, lintPython } from '../support/airflow';
-import { folderWith, sqldag } from '../support/cli';
+import { EXAMPLES, folderWith, sqldag } from '../support/cli';
 import { CACHE, ROOT } from '../support/prerequisites';
 
 const python = await lintPython();
@@ -40,10 +40,7 @@ describe.skipIf(!python)('Python', () => {
 
   test.for([[[]], [['--inline']]])('DAGs generated with %j pass ruff and its formatter', async ([flags]) => {
     const out = folderWith({});
-    for (const root of [
-      path.join(ROOT, 'examples'),
-      ...[NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith),
-    ])
+    for (const root of [...EXAMPLES, ...[NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith)])
       expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0, stderr: '' });
     await expectRuffClean([out]);
   });

@@ -25,7 +25,7 @@ import {
 } from '../generate/pipelines';
 import { VALUES, WHOLE_ENVIRONMENT, whole } from '../generate/shapes';
 import { execute } from '../support/airflow';
-import { EXAMPLES, folderWith, sqldag, WAREHOUSE } from '../support/cli';
+import { EXAMPLES, folderWith, sqldag } from '../support/cli';
 import { type Files, fixture, pipelineOf } from '../support/fixture';
 import { hostilePipelines } from './hostile';
 import { describeEachAirflow, generateEach, generateInto, useProbe } from './probe';

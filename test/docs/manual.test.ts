@@ -66,6 +66,8 @@ test('the manifests and headers that the manual shows load without an error', as
   for (const page of MANUAL.filter((page) => !page.endsWith('tutorial.md'))) {
     for (const [index, [, language, text]] of [...read(page).matchAll(CODE_BLOCK)].entries()) {
       if (language !== 'yaml' && !text.startsWith('/* sqldag')) continue;
+      // An adopted manifest needs its repository, and its own test makes it there.
+      if (text.startsWith('# Adopted')) continue;
       const folder = `${path.basename(page, '.md')}_${index}`;
       for (const task of TASKS) files[`${folder}/${task}.sql`] = 'SELECT 1;';
       files[`${folder}/paid_orders.sql`] =

@@ -17,6 +17,7 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
       'lone.sql': 'SELECT {{ 6 * 7 }};',
       'scripts/1_a.sql': 'SELECT {{ 1 }};',
       'scripts/2_b.sql': 'SELECT 2;',
+      'sales.py': 'from airflow import DAG\ndag = DAG("sales")\n',
     };
     editor = await startSession(files, { untrusted: true });
     return editor.close;
@@ -36,6 +37,13 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await editor.api.command('sqldag.runTask');
     await editor.toast('runs tasks only in a trusted workspace').waitFor();
     expect(await labels()).toEqual([]);
+    await editor.api.reset();
+  });
+
+  test("a written DAG has no lens, and its code isn't run", async () => {
+    expect(await editor.api.lenses('sales.py')).toEqual([]);
+    await editor.api.commandOn('sqldag.adopt', 'sales.py');
+    await editor.toast("runs a DAG's code only in a trusted workspace").waitFor();
     await editor.api.reset();
   });
 

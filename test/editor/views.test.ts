@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { exportOf } from '../import/written-dags';
 import { WAREHOUSE } from '../support/cli';
 import { editorUnavailable } from '../support/editor';
 import { eventually, type Session, startSession, write } from './session';
@@ -172,5 +173,36 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await row('extract_orders').getByText('1 error').waitFor();
     await editor.api.command('sqldag.generate');
     await editor.toast('the pipeline has an error').getByRole('button', { name: 'Show Problems' }).waitFor();
+  });
+
+  test('a written DAG is adopted from its lens, after a cancel that ends Python', async () => {
+    const at = (file: string) => path.join(editor.workspace, file);
+    const exported = exportOf({ subclass: 'company.Dag' });
+    exported.dags.push({ ...exported.dags[0], id: 'other' });
+    write(at('old'), {
+      'dags/sales.py': 'import airflow\n\nwith airflow.DAG("sales"):\n    pass\n',
+      'export.json': JSON.stringify(exported),
+      python: '#!/bin/sh\n[ -e old/pid ] && exec cat old/export.json\necho $$ > old/pid\nexec sleep 600\n',
+    });
+    fs.chmodSync(at('old/python'), 0o755);
+    await editor.api.configure('sqldag.python', 'old/python');
+    await editor.openFile('old/dags/sales.py');
+    await editor.clickCodeLens('Adopt with SQL DAG');
+    await eventually(() => fs.existsSync(at('old/pid')) && fs.readFileSync(at('old/pid'), 'utf8')).toMatch(/\d/);
+    await editor.toast('Loading sales.py').getByRole('button', { name: 'Cancel' }).click();
+    const pid = Number(fs.readFileSync(at('old/pid'), 'utf8'));
+    await eventually(() =>
+      Promise.resolve()
+        .then(() => process.kill(pid, 0))
+        .catch(() => 'ended'),
+    ).toBe('ended');
+
+    await editor.clickCodeLens('Adopt with SQL DAG');
+    await editor.picker.getByText('sales', { exact: true }).click();
+    await editor.toast('Adopted sales, with 1 task. It has 1 unsettled item.').waitFor();
+    await editor.webview('.task[data-id="a"]');
+    await eventually(() => editor.api.diagnostics('old/pipelines/sales/sqldag.yml')).toMatchObject([
+      { code: 'unsettled' },
+    ]);
   });
 });

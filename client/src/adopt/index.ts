@@ -1,7 +1,7 @@
 // Adopt DAG: from a written DAG's file to its manifest.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../server/src/base';
+import { listed, messageOf } from '../../../server/src/base';
 import type { Adoption, AdoptJob, AdoptResults } from '../../../server/src/lsp';
 import { askScript } from '../fork';
 import { confirm, isTrustedFor, showError, showInformation } from '../notifications';
@@ -94,7 +94,7 @@ async function pickDag(ids: string[]): Promise<string | undefined> {
 async function announce(dagId: string, { tasks, unsettled, errors, missingEdges }: Adoption): Promise<void> {
   const counts = Object.entries({ 'missing edge': missingEdges, error: errors, 'unsettled item': unsettled });
   const found = counts.filter(([, amount]) => amount > 0).map(([noun, amount]) => count(amount, noun));
-  const message = `Adopted ${dagId}, with ${count(tasks, 'task')}.${found.length ? ` It has ${found.join(', ')}.` : ''}`;
+  const message = `Adopted ${dagId}, with ${count(tasks, 'task')}.${found.length ? ` It has ${listed(found)}.` : ''}`;
   if (await showInformation(message, ...(found.length ? ['Show Problems'] : [])))
     await vscode.commands.executeCommand('workbench.action.problems.focus');
 }
