@@ -39,12 +39,20 @@ export function searchForPipelines(extension: vscode.ExtensionContext, openFound
   /** A folder that is made along with its manifest, or is moved here, may be one event, which doesn't name the manifest. */
   function created({ fsPath }: vscode.Uri): void {
     if (path.basename(fsPath) === MANIFEST) search(inWorkspace);
-    else if (!isFound && !timer && isFolder(fsPath)) {
-      timer = setTimeout(() => {
-        timer = undefined;
-        search(inWorkspace);
-      }, PAUSE);
-    }
+    else if (!isFound && !timer && isFolder(fsPath)) searchSoon();
+  }
+
+  /** The watcher takes a while to start, and a SQL file's manifest may be anywhere. */
+  function opened(document: vscode.TextDocument): void {
+    search(async () => manifestAround(document));
+    if (!isFound && SQL_LANGUAGES.includes(document.languageId)) searchSoon();
+  }
+
+  function searchSoon(): void {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      search(inWorkspace);
+    }, PAUSE);
   }
 
   const watcher = vscode.workspace.createFileSystemWatcher('**', false, true, true);
@@ -54,7 +62,7 @@ export function searchForPipelines(extension: vscode.ExtensionContext, openFound
     { dispose: () => clearTimeout(timer) },
     vscode.workspace.onDidChangeWorkspaceFolders(() => search(inWorkspace)),
     // A file may be opened with no folder, or with one that is only a part of its pipeline.
-    vscode.workspace.onDidOpenTextDocument((document) => search(async () => manifestAround(document))),
+    vscode.workspace.onDidOpenTextDocument(opened),
   );
   search(inWorkspace);
   return () => searches;

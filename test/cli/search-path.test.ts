@@ -44,6 +44,15 @@ test.each(['.', 'dags', REPORT])('check %s has the pipelines, and a shared probl
   ).toEqual([`${REPORT}:1:32`, 'sales: 3 tasks, 1 error, 0 warnings', 'stock: 2 tasks, 1 error, 0 warnings']);
 });
 
+test('a folder with no manifest leaves claimed files to their pipeline', async () => {
+  const { cwd, run } = repository();
+  expect((await run('graph')).stderr).toContain('Name one: pipelines/sales, pipelines/stock.');
+  expect(JSON.parse((await run('graph ddl --json')).stdout).dag_id).toBe('sales');
+  expect(await run('run ddl')).toMatchObject({ status: 2, stderr: expect.stringContaining('Name that folder') });
+  fs.writeFileSync(path.join(cwd, 'ddl/stray.sql'), 'SELECT 1');
+  expect((await run('generate')).stderr).toContain('Left out 1 SQL file ');
+});
+
 test('impact --since and generate --check see a change outside the folder', async () => {
   const { cwd, run } = repository();
   const git = (line: string) =>

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { affectsOutput, isSource } from '../../client/src/output/places';
 import { pathKey, pathWithin } from '../../client/src/paths';
-import { pipelineAround, tasksIn } from '../../client/src/task-files';
+import { pipelineAround, pipelinesUsing, tasksIn } from '../../client/src/task-files';
 import { OPERATOR_PACKAGE } from '../../server/src/airflow/operators';
 import type { PipelineView } from '../../server/src/lsp/protocol';
 
@@ -26,6 +26,15 @@ test('a file finds its tasks and its innermost pipeline', () => {
   expect(tasksIn(PIPELINES, 'c:\\DW\\sqldag.yml')).toEqual([]);
   expect(pipelineAround(PIPELINES, 'c:\\dw\\Mart\\a.sql')?.path).toBe('C:\\DW\\mart');
   expect(pipelineAround(PIPELINES, 'd:\\DW\\a.sql')).toBeUndefined();
+});
+
+test("a file outside the folder is its pipeline's, and makes the output stale", () => {
+  const outer = { folders: ['../Lib'], named: ['../ddl/a.sql'], loaded: ['../Lib/m.j2'] };
+  const sales = { ...view('C:\\Repo\\sales', '../ddl/a.sql'), outer };
+  const places = { root: sales.root, outer, copies: 'C:\\out\\sales_sql' };
+  const files = ['ddl\\A.sql', 'lib\\m.j2', 'lib\\new.sql', 'ddl\\b.sql'].map((file) => `c:\\repo\\${file}`);
+  expect(files.map((file) => pipelinesUsing([sales], file).length)).toEqual([1, 1, 0, 0]);
+  expect(files.map((file) => affectsOutput(places, file))).toEqual([true, true, true, false]);
 });
 
 test.each([

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { SNAPSHOT } from '../catalog';
 import { MANIFEST } from '../config';
-import { openPipeline } from '../disk';
 import { environmentOf, readConnId, variablesOf } from '../render';
 import { takeSnapshot } from '../run';
 import { findConnection } from '../sqlserver';
+import { openFolder } from './open';
 import { resolveContext, UsageError } from './options';
 import { counted, fail, printable, printLines, shownFile, shownPath } from './output';
 
@@ -26,7 +26,7 @@ export function registerCatalog(program: Command): void {
 }
 
 async function writeCatalog(dir: string, options: { env?: string }): Promise<void> {
-  const { root, pipeline } = openPipeline(dir);
+  const { root, pipeline } = openFolder(dir);
   if (pipeline.lone) throw new UsageError(`${dir} is a file outside every pipeline. Name a folder.`);
   const context = resolveContext(pipeline, options);
   const environment = environmentOf(pipeline, context);

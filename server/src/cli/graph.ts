@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { capped, checkPipeline } from '../analysis';
 import { isError } from '../base';
-import { openPipeline } from '../disk';
 import { FORMATS } from './graph-formats';
+import { openFolder } from './open';
 import { UsageError } from './options';
 import { fail, formatDiagnostic, printLines } from './output';
 import { why } from './why';
@@ -22,7 +22,7 @@ export function registerGraph(program: Command): void {
       const [first, second, dir = given, ...rest] = options.why ?? [];
       if (options.why && (second === undefined || rest.length))
         throw new UsageError('--why takes two tasks or groups.');
-      const { root, pipeline } = openPipeline(dir);
+      const { root, pipeline } = openFolder(dir);
       const errors = capped(checkPipeline(pipeline).filter(isError));
       const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];
       printLines(first && second ? why(pipeline, first, second) : format(pipeline));

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { type Command, Option } from 'commander';
 import { changesBetween, impactOf, type Subject, subjectsNamed } from '../columns';
-import { isFolder, openPipeline, pipelineAt } from '../disk';
+import { isFolder, pipelineAt } from '../disk';
 import type { Pipeline } from '../project';
 import { asJson, asMarkdown, asText, type ImpactReport } from './impact-formats';
+import { openFolder } from './open';
 import { UsageError } from './options';
 import { failIfMisread, printLines } from './output';
 
@@ -36,7 +37,7 @@ export function registerImpact(program: Command): void {
       const names = args.slice(Number(hasPath));
       if (!names.length && ref === undefined)
         throw new UsageError('Name a column or a table, or add --since with a commit.');
-      const opened = openPipeline(hasPath ? first : '.');
+      const opened = openFolder(hasPath ? first : '.');
       const { root, pipeline } = opened;
       const subjects = names.flatMap((name) => subjectsOf(pipeline, name));
       const earlier = ref === undefined ? undefined : pipelineAt(opened, ref);

@@ -7,7 +7,7 @@ import { isFolder, openPipeline } from '../disk';
 import { readSource, standInTask, tasksOfFile } from '../project';
 import { type ObjectNames, objectNamesIn } from '../tsql';
 import { columnsJson, columnsText } from './lineage-columns';
-import { DIR_HELP, fileIn, openFile } from './open-file';
+import { DIR_HELP, fileIn, openFile } from './open';
 import { UsageError } from './options';
 import { fail, formatDiagnostic, printable, printLines, shownPath } from './output';
 

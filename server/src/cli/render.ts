@@ -6,7 +6,7 @@ import { isFolder, type Opened } from '../disk';
 import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } from '../project';
 import { MASK, maskedSql, secretMasker, standInNote } from '../render';
 import { historyFolder } from '../run';
-import { DIR_HELP, fileIn, openFile } from './open-file';
+import { DIR_HELP, fileIn, openFile } from './open';
 import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
 import { fail, formatDiagnostic, printable, printLines } from './output';
 import { type CurrentRun, currentRun, demandSecrets, type Place } from './run-state';

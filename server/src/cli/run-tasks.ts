@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { groupBy, messageOf } from '../base';
 import { changesBetween, impactOf } from '../columns';
-import { isFolder, type Opened, pipelineAt } from '../disk';
+import { isFolder, type Opened, pathFrom, pipelineAt } from '../disk';
 import { type Pipeline, tasksOfFile } from '../project';
 import { environmentOf } from '../render';
 import {
@@ -19,7 +19,7 @@ import {
   tasksInGroup,
 } from '../run';
 import { findConnection } from '../sqlserver';
-import { fileIn, openFile } from './open-file';
+import { fileIn, openFile, openFolder } from './open';
 import { findTask, type RunOptions, UsageError } from './options';
 import { failIfMisread, printable, printLines } from './output';
 import { createPrinter, errorLine, type Printer } from './run-printer';
@@ -28,7 +28,7 @@ import { type CurrentRun, currentRun, demandRenamedParams, demandSecrets } from 
 /** Does `sqldag run`, and gives its exit status. */
 export async function runTasks(target: string, options: RunOptions): Promise<number> {
   if (options.dir !== undefined && isFolder(target)) throw new UsageError('--dir goes with a .sql file.');
-  const opened = openFile(target, options.dir, { mustChoose: true });
+  const opened = isFolder(target) ? openFolder(target) : openFile(target, options.dir, { mustChoose: true });
   const { root, pipeline } = opened;
   const selection = selectionOf(opened, target, options);
   if (selection.kind === 'tasks' && selection.tasks.length === 0 && options.since !== undefined)
@@ -107,6 +107,8 @@ function selectionOf(opened: Opened, target: string, options: RunOptions): RunSe
   if (file && /\.sql$/i.test(file)) return selectionOfFile(pipeline, file, options);
   if (upstream || downstream) throw new UsageError(`--${upstream ? 'upstream' : 'downstream'} needs a --task.`);
   if (isWhole) return { kind: 'all' };
+  if (pathFrom(root, path.resolve(target)) === undefined)
+    throw new UsageError(`${target} has SQL of the pipeline ${root}. Name that folder to run it all, or add --task.`);
   throw new UsageError(
     `${target} is only a part of the pipeline ${root}. Name that folder to run it all, or add --task.`,
   );

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_PARALLEL } from '../run';
-import { DIR_HELP } from './open-file';
+import { DIR_HELP } from './open';
 import { type RunOptions, repeated, withContextOptions } from './options';
 import { runTasks } from './run-tasks';
 

@@ -1,11 +1,22 @@
-// The pipeline of a file that a command names.
+// The pipeline of a file or folder that a command names.
 import path from 'node:path';
-import { type Opened, openPipeline, openPipelines, pathBetween } from '../disk';
+import { type Opened, openPipeline, openPipelines, pathBetween, withoutClaimed } from '../disk';
 import { isReached } from '../project';
 import { UsageError } from './options';
 import { printable, printLines, shownPath } from './output';
 
 export const DIR_HELP = "the pipeline's folder, if it has no sqldag.yml or several use the file";
+
+/** A folder with no manifest leaves out the files that pipelines use. With no others, it stands for their pipeline. */
+export function openFolder(target: string): Opened {
+  const opened = openPipeline(target);
+  const { rest, users } = withoutClaimed(opened, []);
+  const [user, another] = users;
+  if (!user || rest.pipeline.tasks.size) return rest;
+  if (!another) return user;
+  const folders = users.map(({ root }) => shownPath(root) || '.').join(', ');
+  throw new UsageError(`The SQL in ${target} is that of several pipelines. Name one: ${folders}.`);
+}
 
 /** Of several that use it, `dir` chooses. Otherwise it is the first, which a command that changes data must not settle for. */
 export function openFile(target: string, dir: string | undefined, { mustChoose = false } = {}): Opened {
