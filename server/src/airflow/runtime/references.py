@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -36,7 +37,7 @@ _read: dict[int, dict[str, Any]] = {}
 
 def read_variable(name: str, **options: Any) -> Any:
     subject = f"The variable {name!r}"
-    value = _once(subject, lambda: Variable.get(name, None))
+    value = _once(subject, lambda: _find_variable(name))
     return _shaped(MISSING if value is None else value, subject, **options)
 
 
@@ -58,8 +59,27 @@ def joined(*parts: object) -> str:
     return "".join(_cast(part, "str", "A part of $text") for part in parts)
 
 
+def _is_in_command() -> bool:
+    """As under `airflow dags test`, where Airflow 3's SDK doesn't see the database."""
+    runner = sys.modules.get("airflow.sdk.execution_time.task_runner")
+    is_supervised = getattr(runner, "SUPERVISOR_COMMS", None) is not None
+    return not airflow.__version__.startswith("2.") and not is_supervised
+
+
+def _find_variable(name: str) -> Any:
+    if _is_in_command():
+        from airflow.models.variable import Variable as Stored
+
+        return Stored.get(name, None)
+    return Variable.get(name, None)
+
+
 def _find_connection(conn_id: str) -> Any:
     try:
+        if _is_in_command():
+            from airflow.models.connection import Connection
+
+            return Connection.get_connection_from_secrets(conn_id)
         return get_connection(conn_id)
     except Exception as error:
         # Each version of Airflow has another class for it.
