@@ -86,6 +86,7 @@ export function randomEdits(seed: number) {
         'encoding: windows-1252',
         'airflow: "2.7"',
         'data_edges: false',
+        'discover: false',
         'doc: notes.md',
       ]),
     () => pick(['', 'environments: { dev: { variables: { token: hunter2 } }, prod: {} }']),
