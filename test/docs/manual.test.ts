@@ -61,14 +61,19 @@ test('the index lists every page', () => {
 });
 
 test('the manifests and headers that the manual shows load without an error', async () => {
-  const files: Record<string, string> = { 'house-style/task.py.j2': '' };
+  const files: Record<string, string> = {
+    'house-style/task.py.j2': '',
+    'dags/sql/load_orders.sql': 'SELECT 1',
+    'ddl/tables.sql': 'SELECT 1',
+    'include/macros.j2': '',
+  };
   // The tutorial's files build on each other, and its own test follows them.
   for (const page of MANUAL.filter((page) => !page.endsWith('tutorial.md'))) {
     for (const [index, [, language, text]] of [...read(page).matchAll(CODE_BLOCK)].entries()) {
       if (language !== 'yaml' && !text.startsWith('/* sqldag')) continue;
       // An adopted manifest needs its repository, and its own test makes it there.
       if (text.startsWith('# Adopted')) continue;
-      const folder = `${path.basename(page, '.md')}_${index}`;
+      const folder = /^# (\S+)\/sqldag\.yml\n/.exec(text)?.[1] ?? `${path.basename(page, '.md')}_${index}`;
       for (const task of TASKS) files[`${folder}/${task}.sql`] = 'SELECT 1;';
       files[`${folder}/paid_orders.sql`] =
         '/* sqldag\nmaterialize: table\n*/\nSELECT 1 AS Id, 2 AS CustomerId, 3 AS Amount';
