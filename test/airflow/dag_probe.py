@@ -118,6 +118,8 @@ def describe_task(task, operator):
         "email_on_retry": getattr(operator, "email_on_retry", None),
         "conn_id": getattr(operator, "conn_id", None),
         "database": getattr(operator, "database", None),
+        "transaction": getattr(operator, "transaction", None),
+        "xcom": getattr(operator, "xcom", None),
         "dateformat": getattr(operator, "dateformat", None),
         "params": params(operator),
     }

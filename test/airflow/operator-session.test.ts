@@ -276,6 +276,13 @@ await describeEachDriver(({ driver, probe, serve }) => {
     expect(server.sessions).toMatchObject([{ cancelled: true, batches: ['slow\n'] }]);
   });
 
+  test("a database's name stays a name", async () => {
+    const { server, run } = await serve();
+    const database = `a]'b"} --=`;
+    expect(await run('PRINT 1', { database })).not.toHaveProperty('error');
+    expect([server.sessions[0].database, server.batches]).toEqual([database, ['PRINT 1']]);
+  });
+
   test('a transaction sends and says what a local run does', async () => {
     for (const { name, sql, check, pulled, script, sent, error, fate } of SCRIPTED_TRANSACTIONS) {
       const { server, run } = await serve();

@@ -4,6 +4,7 @@ import batchCases from '../cases/batches.json';
 import breakOutCases from '../cases/break-outs.json';
 import checkCases from '../cases/checks.json';
 import connectionCases from '../cases/connections.json';
+import databaseCases from '../cases/databases.json';
 import adviceCases from '../cases/date-advice.json';
 import failureCases from '../cases/failures.json';
 import filterCases from '../cases/filters.json';
@@ -153,6 +154,14 @@ await describeEachAirflow((airflow) => {
 
   test("stops a transaction's batch at its first error as the editor does", async () => {
     for (const { sql, sent } of STOPPING_CASES) expect.soft(await probe.ask('stopping_at_error', { sql })).toBe(sent);
+  });
+
+  test("renders a task's database as the editor does", async () => {
+    // Airflow 3 asks its supervisor for a variable that isn't in the environment.
+    for (const { template, db, name, error } of databaseCases.filter((one) => one.error !== 'absent')) {
+      const outcome = await probe.ask('render_run', { template: 'SELECT 1', database: template, variables: { db } });
+      expect.soft(outcome, template).toEqual(error ? { refused: expect.stringContaining(error) } : { database: name });
+    }
   });
 
   test('reads connections as the editor does', async () => {

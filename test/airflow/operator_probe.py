@@ -257,7 +257,7 @@ def render(template):
     return {"expected": task.sql}
 
 
-def render_run(template, params=None, conf=None, run_id="manual__test", variables=None, xcom=None):
+def render_run(template, params=None, conf=None, run_id="manual__test", variables=None, xcom=None, database=None):
     """The SQL of a run with these values, or why it is refused; and that SQL as a log would show it."""
     try:
         from airflow.sdk.execution_time import macros
@@ -270,7 +270,7 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
     masker = sys.modules[operators.compat.redact.__module__]._secrets_masker()
     masker.patterns, masker.replacer = set(), None
     dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
-    task = operators.SqlOperator(task_id="task", sql=template, dag=dag)
+    task = operators.SqlOperator(task_id="task", sql=template, database=database, dag=dag)
     ti = type("TaskInstance", (), {"run_id": run_id, "xcom_pull": lambda *_, **__: xcom})()
     context = {
         "macros": macros,
@@ -288,6 +288,8 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
             return {"refused": str(error)}
         except jinja2.UndefinedError as error:
             return {"failed": str(error)}
+    if database:
+        return {"database": task.database}
     return {"sql": task.sql, "logged": operators.compat.redact(task.sql)}
 
 

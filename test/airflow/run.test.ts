@@ -2,6 +2,7 @@ import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { splitBatches } from '../../server/src/tsql/syntax/batches';
+import { ownBatches } from '../run/transaction-cases';
 import { folderWith, sqldag, WAREHOUSE } from '../support/cli';
 import { PASSWORD, startTdsServer } from '../support/tds-server';
 import { useDagsTest } from './dags-test';
@@ -26,7 +27,7 @@ async function previews(root: string, context: object, neverRun: string[]) {
 }
 
 function sentTo({ sessions }) {
-  return sessions.map(({ batches }) => batches.filter((sql) => sql !== 'SELECT @@TRANCOUNT')).toSorted();
+  return sessions.map(({ batches }) => ownBatches(batches)).toSorted();
 }
 
 // The versions between these two have their runs in parity.test.ts.
@@ -64,11 +65,15 @@ await describeEachAirflow((airflow) => {
     expect(log).toContain("The value check failed: expected 'two', got 3 in n.");
     expect(log).toContain('Failure 1 of the 1 that failure_threshold allows');
     expect(log).toContain("given two 0:01:30 [{'days': '90'}] namespace(days='90') ");
+    expect(log).toMatch(/Connecting to \S+\/DW_90 .*The transaction was committed/s);
     expect(log).not.toContain(PASSWORD);
     // A frame of the traceback, as Python or as rich draws it.
     expect(stripVTControlCharacters(log)).toMatch(/session\.py\D+\d+,? in send[^a-z]+driver\.send\(batch, reader\)/);
 
-    const xcoms = { 'xcom.source': { return_value: [{ id: 1, name: 'Zoë' }] } };
+    const xcoms = {
+      'xcom.source': { return_value: [{ id: 1, name: 'Zoë' }] },
+      'xcom.tuples': { return_value: [[1, 'Zoë']] },
+    };
     const context = { run_id: runId, logical_date: DATE, conf, variables: { days: '90' }, xcoms };
     const previewed = await previews(root, context, ['failing.2_never', 'not_picked', 'not_asked']);
     expect(sentTo(server)).toEqual(Object.values(previewed).toSorted());
@@ -79,7 +84,7 @@ await describeEachAirflow((airflow) => {
       utf16: saved,
       utf16_be: saved,
       ansi: saved,
-      'xcom.reader': ["SELECT [{'id': 1, 'name': 'Zoë'}]"],
+      'xcom.reader': ["SELECT [{'id': 1, 'name': 'Zoë'}], 'Zoë'"],
       includes: ["SELECT 'two 20250301'\n", "SELECT N'ü 2025-03-01', N'O''Neil'"],
     });
   });

@@ -59,7 +59,9 @@ GO
   'base.sql': '/* sqldag {materialize: view, database: DW} */ SELECT 1 AS id',
   'uses_base.sql': 'SELECT * FROM {{ base }}, {{ base | upper }}\ngo 2 -- twice\n',
   'xcom/source.sql': 'SELECT id, name FROM people',
-  'xcom/reader.sql': "SELECT {{ ti.xcom_pull(task_ids='source') }}",
+  'xcom/reader.sql': "SELECT {{ ti.xcom_pull(task_ids='source') }}, '{{ ti.xcom_pull('tuples')[0][1] }}'",
+  'xcom/tuples.sql':
+    '/* sqldag {xcom: tuples, transaction: true, database: "DW_{{ var.value.days }}"} */ SELECT id, name FROM people',
   'failing/1_gate.sql': 'EXEC gate',
   'failing/2_never.sql': 'EXEC never',
   'failing/handler.sql': '/* sqldag\ndepends_on: 1_gate\ntrigger_rule: one_failed\n*/\nEXEC handler',

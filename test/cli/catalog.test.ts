@@ -15,6 +15,7 @@ import {
   serveCatalog,
 } from '../support/catalog-server';
 import { folderWith } from '../support/cli';
+import { RUN } from '../support/fixture';
 import { PASSWORD, type TdsServerOptions } from '../support/tds-server';
 
 const FILE = 'sqldag.catalog.json';
@@ -25,9 +26,22 @@ async function serving(files: Record<string, string>, rows: CatalogRows, options
   serveCatalog(server, rows);
   const text = () => fs.readFileSync(path.join(folder, FILE), 'utf8');
   const take = (signal = new AbortController().signal) =>
-    takeSnapshot({ ...openPipeline(folder), connect: () => server, signal, onProgress() {} });
+    takeSnapshot({ ...openPipeline(folder), context: RUN, connect: () => server, signal, onProgress() {} });
   return { server, folder, text, take, databases: () => JSON.parse(text()).databases };
 }
+
+test("a database that is a template is read by the environment's name, and kept under the template", async () => {
+  const manifest = (name: string) =>
+    `defaults: {database: "{{var.value.dw}}"}\nenvironments: {dev: {variables: {${name}: DW_dev}}}`;
+  const files = { 'a.sql': 'SELECT Nothing FROM dw.Orders', 'sqldag.yml': manifest('dw') };
+  const { server, folder, take, databases } = await serving(files, SMALL_CATALOG);
+  expect(await take()).toHaveProperty('file');
+  expect([server.logins, databases()]).toMatchObject([[{ database: 'DW_dev' }], [{ database: '{{ var.value.dw }}' }]]);
+  expect(checkPipeline(openPipeline(folder).pipeline)).toMatchObject([{ code: 'unknown-column' }]);
+
+  fs.writeFileSync(path.join(folder, 'sqldag.yml'), manifest('other'));
+  expect([await take(), server.logins.length]).toEqual([{ error: expect.stringContaining("'dw'") }, 1]);
+});
 
 const LOAD = `-- Loads the orders. The password is hunter2.
 CREATE PROCEDURE etl.LoadOrders @Day datetime2(3), @Mode varchar(max) = 'hunter2', @Rows int OUTPUT, @Ids dbo.IdList READONLY AS

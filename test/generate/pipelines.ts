@@ -71,6 +71,8 @@ export const SETTINGS_MANIFEST = {
       sql: 'SELECT 1',
       conn_id: 'other',
       database: TRICKY.replace('{{ x }}', ''),
+      transaction: true,
+      xcom: 'tuples',
       dateformat: 'dmy',
       trigger_rule: 'all_success',
       retries: 7,

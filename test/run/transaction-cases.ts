@@ -20,3 +20,11 @@ export const SCRIPTED_TRANSACTIONS = cases.runs.map(({ replies = [], sent, fate,
       server.once(match, ...steps.map((step) => (step.numbers ? numbers(step.numbers) : step)));
   },
 }));
+
+/** What a session sent of its task's own SQL. */
+export function ownBatches(batches: string[]): string[] {
+  const [opening, closing] = inTry('\0').split('\0');
+  return batches
+    .filter((sql) => !Object.values(STATEMENTS).includes(sql))
+    .map((sql) => (sql.endsWith(closing) ? sql.slice(opening.length, -closing.length) : sql));
+}

@@ -133,7 +133,7 @@ type Login = { user: string; database: string; accepted: boolean };
 type State = { options: TdsServerOptions; scripts: Script[]; logins: Login[]; sessions: Session[] };
 
 const { DONE, PACKET, COMMAND } = wire;
-const DRIVER_SET_UP = /^(set ansi_nulls on\n|SET ARITHABORT ON;|sp_datatype_info|use \[[^\]]*\]$)/;
+const DRIVER_SET_UP = /^(set ansi_nulls on\n|SET ARITHABORT ON;|sp_datatype_info|use \[([^\]]|\]\])*\]$)/;
 const TRANCOUNT = /^\s*(SELECT|IF) @@TRANCOUNT/i;
 
 function serve(socket: net.Socket, { options, scripts, logins, sessions }: State) {

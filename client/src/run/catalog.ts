@@ -33,7 +33,8 @@ export function registerCatalog({ script, services, pipelines, runContexts }: Pa
   async function update(argument: unknown): Promise<void> {
     const pipeline = isTrustedFor('connects to servers') && (await pickFolder(pipelines, argument));
     if (!pipeline) return;
-    const { environment, missing } = selectedEnvironment(pipeline, await runContexts.get(pipeline));
+    const context = await runContexts.get(pipeline);
+    const { environment, missing } = selectedEnvironment(pipeline, context);
     if (missing) return reportMissing(pipeline, missing);
     const logins: [string, Connection][] = [];
     const senders = pipeline.tasks.filter(({ sendsSql }) => sendsSql);
@@ -57,6 +58,7 @@ export function registerCatalog({ script, services, pipelines, runContexts }: Pa
       const request = {
         path: pipeline.path,
         openFiles: unsavedIn(pipeline),
+        context,
         connections: Object.fromEntries(logins),
       };
       const job = startJob(script, { type: 'snapshot', ...request }, (reply) => {

@@ -89,7 +89,12 @@ function factsOf(entry: OutlineEntry): Tip['lines'] {
     { text: entry.object && `Stored as the ${entry.kind} ${entry.object}` },
     problems,
     { text: entry.hasUnknownTables ? unknown : '' },
-    { text: entry.sendsSql ? `Runs on ${entry.connId}` : 'Sends no SQL', source: entry.location.file },
+    {
+      text: entry.sendsSql
+        ? `Runs on ${entry.connId}${entry.transaction ? ', as one transaction' : ''}`
+        : 'Sends no SQL',
+      source: entry.location.file,
+    },
   ];
 }
 

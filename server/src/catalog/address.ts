@@ -1,5 +1,5 @@
 // Where a name says that its object lies.
-import type { Task } from '../project';
+import { databaseInGraph, type Task } from '../project';
 import { type BareEffect, STORAGE_KINDS, UNKNOWN } from '../tsql';
 
 /** As written, from the outside in. */
@@ -13,11 +13,11 @@ export interface Address {
 /** What they hold is mostly the server's own. */
 export const SYSTEM_DATABASES = /^(master|model|msdb|tempdb)$/i;
 
-export function addressOf({ settings }: Task, effect: BareEffect): Address {
+export function addressOf(task: Task, effect: BareEffect): Address {
   const { parts } = effect;
   const last = parts.at(-1) ?? '';
   const kind = 'object' in effect ? effect.object : undefined;
-  const current = effect.database ?? settings.database ?? '';
+  const current = effect.database ?? databaseInGraph(task);
   if (kind === 'database') return { database: last, schema: '', name: '' };
   if (kind === 'schema') return { database: current, schema: last, name: '' };
   if (isStorage(effect)) return { database: current, schema: `${kind} ${last}`, name: '' };

@@ -1,7 +1,7 @@
 // Which object a name means: letter case, the default schema, USE, and the task's connection and database.
 
 import { groupBy, memoized } from '../base';
-import type { Task } from '../project';
+import { databaseInGraph, type Task } from '../project';
 import { type BareEffect, nameKey, UNKNOWN } from '../tsql';
 import { type Address, addressOf, isStorage } from './address';
 import type { DataObject } from './objects';
@@ -98,7 +98,7 @@ export function catalogOf(summaries: Map<Task, Effects>, snapshot?: Snapshot): C
       if (!hasContainers) return [];
       const { server, database, schema, name }: Address = site
         ? addressOf(task, site.effect)
-        : { database: task.settings.database ?? '', schema: '', name: '' };
+        : { database: databaseInGraph(task), schema: '', name: '' };
       if (server) return [];
       const outer = (schema || !site) && database && created(task, { database, schema: '', name: '' });
       const inner = name && created(task, { database, schema, name: '' });

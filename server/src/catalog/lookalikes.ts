@@ -1,7 +1,7 @@
 // Names that may be one object: with and without a database, on two connections, or with a part that a run gives.
 
 import { groupBy, memoized, weaklyMemoized } from '../base';
-import type { DagSettings } from '../config';
+import { type DagSettings, databasePattern } from '../config';
 import { nameKey, nameParts, UNKNOWN } from '../tsql';
 import type { DataObject, Use } from './objects';
 import { dependsOnRun } from './sites';
@@ -78,7 +78,12 @@ function candidates(objects: DataObject[]): Iterable<Pair> {
       pairsBy(
         ofName,
         ({ schema }) => schema,
-        (ofSchema) => pairsBy(ofSchema, ({ server, database }) => (server || !database ? UNKNOWN : database), allPairs),
+        (ofSchema) =>
+          pairsBy(
+            ofSchema,
+            ({ server, database }) => (server || !database ? UNKNOWN : databasePattern(database)),
+            allPairs,
+          ),
       ),
   );
 }
@@ -122,7 +127,7 @@ function mayShareDatabase(one: DataObject, other: DataObject, { connections, dat
   if (a === b) return true;
   if (databases.some((name) => [a, b].includes(nameKey(name)))) return false;
   if (isOneConnection && !one.server !== !other.server) return false;
-  return !a || !b || mayMatch(a, b);
+  return !a || !b || mayMatch(databasePattern(a), databasePattern(b));
 }
 
 /** Unknown text stands for any text. An empty part is one that the object doesn't have. */

@@ -40,6 +40,7 @@ async function writeCatalog(dir: string, options: { env?: string }): Promise<voi
   const outcome = await takeSnapshot({
     root,
     pipeline,
+    context,
     connect,
     signal: cancelled.signal,
     onProgress: (text) => process.stderr.isTTY && printLines([printable(text)], process.stderr),

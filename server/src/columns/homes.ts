@@ -1,15 +1,15 @@
 // Which object a name means, by the same rules as the tables' lineage.
 
 import { type Address, type DataObject, databaseKey } from '../catalog';
-import type { Task } from '../project';
+import { databaseInGraph, type Task } from '../project';
 import type { Home } from '../tsql';
 import { nameKey } from '../tsql';
 
 /** Its schema is '' where none is written. */
-export function addressOf({ settings }: Task, parts: string[], database: string | undefined): Address {
+export function addressOf(task: Task, parts: string[], database: string | undefined): Address {
   return {
     server: parts.at(-4),
-    database: parts.at(-3) || (database ?? settings.database ?? ''),
+    database: parts.at(-3) || (database ?? databaseInGraph(task)),
     schema: parts.at(-2) ?? '',
     name: parts.at(-1) ?? '',
   };

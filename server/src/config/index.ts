@@ -2,6 +2,7 @@
 
 export { failsFast } from './dag-args';
 export { type CheckScript, isQuotedPart } from './data-check';
+export { databasePattern } from './database';
 export { edgeLabels, type FlowStep, type Mention, readFlowLine } from './flow';
 export { formOf, valueProblems } from './forms';
 export { type Header, ignoreHeader, impliesTable, readHeader } from './header';
@@ -16,6 +17,7 @@ export {
   outputOf,
   readManifest,
 } from './manifest';
+export type { TextTemplate } from './parameters';
 export { isParameterPath, parameterValues, type TaskParameters, templatesIn } from './parameters';
 export { expectedTypes, isRequired, parseParamValue, readParams, rulesOf, typeOfData, whyInvalid } from './params';
 export {

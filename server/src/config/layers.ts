@@ -1,4 +1,5 @@
 import { type Diagnostic, type FileSpan, groupBy, once, weaklyMemoized } from '../base';
+import { isDatabaseTemplate } from './database';
 import { valueProblems } from './forms';
 import { readParams } from './params';
 import { hasReference, isReference, referenceLabel } from './references';
@@ -51,7 +52,7 @@ const noYaml = once(() => parseYaml('', ''));
 export function outlineOf(header: Layer): Layer {
   const { keys, yaml, path } = header;
   // What these say is turned into templates, or is compared with the SQL.
-  if (keys.check || keys.branch || keys.operator || keys.parameters) return header;
+  if (keys.check || keys.branch || keys.operator || keys.parameters || isDatabaseTemplate(keys.database)) return header;
   const kept = OUTLINE_KEYS.flatMap((key) => (key in keys ? [[key, keys[key]]] : []));
   const outline = { ...Object.fromEntries(kept), ...(keys.params && { params: {} }) };
   return { keys: outline, yaml: { ...noYaml(), file: yaml.file }, path, params: new Map(), diagnostics: [] };

@@ -4,7 +4,7 @@ import { type Diagnostic, diagnostic, type FileSpan } from '../base';
 import type { Data } from '../jinja';
 import type { PlaceholderStyle, Scalar } from '../tsql';
 import { isInherited, type Layer, mergedKeys } from './layers';
-import type { KeyPath } from './yaml/text';
+import type { KeyPath, YamlText } from './yaml/text';
 import { changedValues } from './yaml/values';
 
 export interface TaskParameters {
@@ -73,8 +73,7 @@ export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParam
     if (Array.isArray(value)) return refuse(at, "A parameter's list can't hold another list.");
     if (typeof value === 'number' && !Number.isFinite(value)) return refuse(at, 'T-SQL has no infinity and no NaN.');
     if (typeof value !== 'string') return value;
-    const name = [yaml.file, ...steps].map((step) => encodeURIComponent(String(step))).join('/');
-    return { path: `${PARAMETER_FOLDER}${name}`, text: value, at, spelt: yaml.text.slice(at.span.start, at.span.end) };
+    return textTemplateAt(yaml, steps, value);
   };
   const items = entries.map(([key, value]): Parameter => {
     const steps = [...path, key];
@@ -87,6 +86,12 @@ export function readParameters(layers: Layer[], errors: Diagnostic[]): TaskParam
   });
   for (const { diagnostic: found } of changedValues(yaml, [path])) errors.push(found);
   return { isNamed, style, items, isInherited: isInherited(layer) };
+}
+
+export function textTemplateAt(yaml: YamlText, steps: KeyPath, text: string): TextTemplate {
+  const at = yaml.valueAt(steps);
+  const name = [yaml.file, ...steps].map((step) => encodeURIComponent(String(step))).join('/');
+  return { path: `${PARAMETER_FOLDER}${name}`, text, at, spelt: yaml.text.slice(at.span.start, at.span.end) };
 }
 
 /** Such a template gives a value, and no SQL. */

@@ -5,6 +5,7 @@ import type { Data } from '../jinja';
 import { codeOnly } from '../tsql';
 import { type Expansion, outputsIn, paramsInArgs, readArgs, readExpansion } from './args';
 import { type CheckScript, readCheck } from './data-check';
+import { type DatabaseTemplate, readDatabaseTemplate } from './database';
 import type { Mention } from './flow';
 import { isInherited, KIND_KEYS, kindKeysOf, type Layer, mergedKeys } from './layers';
 import { readParameters, type TaskParameters } from './parameters';
@@ -21,6 +22,7 @@ export interface KindFields {
   args?: Map<string, Data>;
   /** The values of its SQL's placeholders. */
   parameters?: TaskParameters;
+  databaseTemplate?: DatabaseTemplate;
   expansion?: Expansion;
   /** Where its arguments name a task with `$output`. */
   outputs?: Mention[];
@@ -79,6 +81,7 @@ export function readKind(layers: Layer[], id: string, templateName: string, sql:
     operator: keys.operator,
     args: readArgs(layers, !keys.operator, errors),
     parameters: readParameters(layers, errors),
+    databaseTemplate: readDatabaseTemplate(layers, errors),
     expansion: readExpansion(layers, !keys.operator, errors),
     outputs: keys.args || keys.expand || keys.expand_kwargs ? outputsIn(layers) : undefined,
     assets: readTaskAssets(layers, errors),

@@ -22,6 +22,7 @@ export { preview } from './preview';
 export { prepareRename, type Renamed, rename } from './rename';
 export { watchRenamings } from './renamings';
 export { scheduleHover } from './schedule';
+export { sessionHints } from './session-note';
 export { signature } from './signature';
 export type { FileOffset, Snapshot } from './snapshot';
 export { columnHints } from './sql/hints';

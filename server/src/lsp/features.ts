@@ -39,6 +39,7 @@ function inlayHints({ project, snapshot, file, convert }: Target, { range }: lsp
   const [start, end] = [convert.offset(file, range.start), convert.offset(file, range.end)];
   const values = ide
     .hints(snapshot, file)
+    .concat(ide.sessionHints(snapshot, file))
     .filter(({ offset }) => start <= offset && offset <= end)
     .map(({ offset, label, tooltip }) => ({
       position: convert.position(file, offset),

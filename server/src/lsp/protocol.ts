@@ -53,6 +53,7 @@ export interface TaskView {
   /** Set if `connId` is read from a reference: what the analysis calls it, and why it can't be read here. */
   connReference?: { label: string; problem?: string };
   database?: string;
+  transaction?: true;
   triggerRule: TriggerRule;
   doc?: string;
   errors: number;

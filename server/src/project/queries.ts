@@ -1,7 +1,7 @@
 // Questions about a pipeline's tasks and files.
 
 import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf, weaklyMemoized } from '../base';
-import { settingIn, type TaskKeys, templatesIn } from '../config';
+import { settingIn, type TaskKeys } from '../config';
 import { loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
@@ -13,7 +13,7 @@ import { type TaskReference, taskReferencesOf } from './task-references';
 import { loadedTemplatesOf, templatePathsOf } from './task-templates';
 import { taskTreeOf } from './task-tree';
 import { labelOf } from './tasks/folders';
-import type { Task } from './tasks/task';
+import { type Task, valueTemplatesOf } from './tasks/task';
 import { isVirtual } from './templates/templates';
 
 /** Unlike `pipeline.tasks`, these few look at no other task's header. */
@@ -53,10 +53,10 @@ export function standInTask({ settings, files }: Pipeline, file: string): Task {
   return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
 }
 
-/** What `pipeline.loadedWith` gives for one of a task's templates, with the templates of its `parameters`. */
+/** What `pipeline.loadedWith` gives for one of a task's templates, with the templates of its settings. */
 export function loadedByTask(pipeline: Pipeline, task: Task, path = task.scriptPath): string[] {
-  if (!task.parameters) return pipeline.loadedWith(path);
-  const paths = [path, ...templatesIn(task.parameters).map((template) => template.path)];
+  if (!task.parameters && !task.databaseTemplate) return pipeline.loadedWith(path);
+  const paths = [path, ...valueTemplatesOf(task).map((template) => template.path)];
   return [...new Set(paths.flatMap(pipeline.loadedWith))];
 }
 

@@ -80,8 +80,9 @@ function referenceOf({ root, steps }: Access, matches: (name: string) => Task[])
   return found;
 }
 
-export function objectName({ model, settings: { database } }: Task): string | undefined {
-  return model && bracketed(...(database ? [database] : []), model.schema, model.name);
+/** What a template gives for the database never becomes SQL, so the name holds only for a task in that database. */
+export function objectName({ model, databaseTemplate, settings: { database } }: Task): string | undefined {
+  return model && bracketed(...(database && !databaseTemplate ? [database] : []), model.schema, model.name);
 }
 
 export function namesDefinedIn(template: Template | undefined): string[] {

@@ -17,8 +17,8 @@ import type { Group, Task } from './tasks/task';
 import {
   addCheckScript,
   addModelScript,
-  addParameterTemplates,
   addSection,
+  addValueTemplates,
   type TemplateSpecs,
   templateSpecsOf,
 } from './tasks/template-specs';
@@ -92,7 +92,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     }
     if (kind.script)
       addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration, discovery.settings);
-    if (task.parameters) addParameterTemplates(templateSpecs, task);
+    if (task.parameters || task.databaseTemplate) addValueTemplates(templateSpecs, task);
     const placed = place(new TaskInTree(maker, candidate, task));
     placedAs.set(candidate, placed);
     if (mergedKeys(layers).params) withParams.push(placed);

@@ -4,6 +4,7 @@ export { branchesOf, branchesWith, ownScriptOf, unfilledBranches } from './branc
 export { breakOuts } from './break-out/break-out';
 export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, xcomsOf } from './context';
 export { parseContextFile } from './context-file';
+export { databaseOf, shownDatabase } from './database';
 export { allParams, unusedOverrides } from './overrides';
 export { otherParamValues, unknownVariables } from './param-values';
 export {

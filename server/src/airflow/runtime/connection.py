@@ -116,6 +116,23 @@ class Login:
         return Address(host, None, port)
 
 
+def is_template(database: str | None) -> bool:
+    return any(tag in (database or "") for tag in ("{{", "{%", "{#"))
+
+
+def database_name(rendered: str) -> str:
+    """A semicolon could end a value in the connection string of an old FreeTDS."""
+    if not rendered.strip() or rendered == "None":
+        gives = "no name"
+    elif not re.fullmatch(r"[^;\0-\x1f\x7f-\x9f]{1,128}", rendered):
+        gives = "text with a semicolon, a control character or over 128 characters"
+    else:
+        return rendered
+    raise SqlError(
+        f"The template of 'database' gives {gives}, so there is no database to run in."
+    )
+
+
 @contextmanager
 def freetds_settings(login: Login) -> Iterator[None]:
     """FreeTDS checks certificates only when its own file says so."""

@@ -12,7 +12,7 @@ from .batches import split_batches
 from .breakouts import at_seams, break_out
 from .checks import UnmetError, is_true, judge
 from .compat import SkipMixin
-from .connection import Login
+from .connection import Login, database_name, is_template
 from .driver import SqlError
 from .driver_pymssql import PymssqlDriver
 from .driver_pyodbc import PyodbcDriver
@@ -93,7 +93,7 @@ class SqlOperator(TolerantOperator):
         self.file = file
         self.includes = includes or {}
         self.conn_id = conn_id
-        self.database = database
+        self.database = self._database = database
         self.transaction = transaction
         self.xcom = xcom or "dicts"
         self.dateformat = dateformat or "mdy"
@@ -106,6 +106,8 @@ class SqlOperator(TolerantOperator):
         self.dag_filters = dag_filters
         if parameters:
             self.template_fields = (*self.template_fields, "parameters")
+        if is_template(database):
+            self.template_fields = (*self.template_fields, "database")
         self._session: Session | None = None
 
     def render_template_fields(
@@ -149,6 +151,10 @@ class SqlOperator(TolerantOperator):
         ):
             raise SqlError(f"Nothing was run. {problem}")
         self.sql, self.parameters = sql, values
+        if is_template(self._database):
+            with hiding_errors():
+                name = self.render_template(self._database, context, env)
+            self.database = database_name(str(name))
 
     def execute(self, context: Context) -> object:
         # Made first, so that a kill at any later moment finds it.

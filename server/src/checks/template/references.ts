@@ -1,6 +1,6 @@
 // Names of tasks in a template that give no table there.
 import { type Diagnostic, listed, reporter } from '../../base';
-import { settingFix, type TaskReference, taskReferences } from '../../project';
+import { databaseInGraph, settingFix, type TaskReference, taskReferences } from '../../project';
 import type { Check, TemplateSubject } from '../check';
 import { at, isInBrokenTag, meansTask } from './subject';
 
@@ -46,6 +46,10 @@ function lintReference(subject: TemplateSubject, { name, node, tasks }: TaskRefe
         `'${name}' is built on ${there.connId}, but this task runs on ${here.connId}.`,
       ),
     ];
+  }
+  if (target.databaseTemplate && databaseInGraph(target) !== databaseInGraph(subject.task)) {
+    const message = `'${name}' is built in ${there.database}, which its name leaves out. Give this task that 'database' too, or write the table's whole name.`;
+    return [{ ...diagnostic('model-elsewhere', place, message), severity: 'error' }];
   }
   const message = `'${name}' is built in the connection's database, but this task runs in ${here.database}. Give '${name}' a 'database' too.`;
   return here.database && !there.database ? [diagnostic('model-elsewhere', place, message)] : [];

@@ -2,7 +2,7 @@
 import { compareText, query } from '../../base';
 import { type DataObject, objectKindOf } from '../../catalog';
 import { fillsTable, namedDatabaseOf } from '../../lineage';
-import type { Pipeline, Task } from '../../project';
+import { databaseInGraph, type Pipeline, type Task } from '../../project';
 import { nameKey, UNKNOWN } from '../../tsql';
 import { OTHERS } from './cells';
 import { tablesOf } from './tables';
@@ -63,19 +63,19 @@ export const lineageReportOf = query((pipeline: Pipeline, task: Task): LineageRe
   };
 });
 
-function objectName(pipeline: Pipeline, { settings }: Task, object: DataObject): TableName | undefined {
+function objectName(pipeline: Pipeline, task: Task, object: DataObject): TableName | undefined {
   const kind = objectKindOf(object) ?? 'table';
   if (object.server || !object.name || (kind !== 'table' && kind !== 'view')) return undefined;
   const [name = '', schema = ''] = object.parts.toReversed();
   const database = namedDatabaseOf(pipeline, object) ?? '';
-  return [nameKey(database) === nameKey(settings.database ?? '') ? '' : database, schema, name];
+  return [nameKey(database) === nameKey(databaseInGraph(task)) ? '' : database, schema, name];
 }
 
 /** Its id has the parts in lower case, and its label their spelling. */
-function dynamicName({ settings }: Task, id: string, label: string): TableName | undefined {
+function dynamicName(task: Task, id: string, label: string): TableName | undefined {
   const [, , database = '', schema = '', name = ''] = id.split('\n');
   const spelt = (part: string): string => label.split('.').findLast((one) => nameKey(one) === part) ?? part;
-  const isOwn = database === nameKey(settings.database ?? '');
+  const isOwn = database === nameKey(databaseInGraph(task));
   // A linked server's name comes before the database's.
   if (!name || (!isOwn && database.includes('.'))) return undefined;
   return [isOwn ? '' : spelt(database), spelt(schema), spelt(name)];

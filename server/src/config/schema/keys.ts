@@ -29,9 +29,11 @@ const taskKeysWith = (allow: Allow) => ({
   conn_id: orReference(verbatim(text)).describe(
     'The Airflow connection that the task runs on. The default is mssql_default.',
   ),
-  database: noVariable(text).describe(
-    'The database to run in, instead of the connection\'s. It may be a template, such as "{{ var.value.dw_database }}".',
-  ),
+  database: noVariable(text)
+    .refine((name) => !/<<.*>>/.test(name.slice(0, 1000)), 'takes a tag as {{ … }}, not as << … >>')
+    .describe(
+      'The database to run in, instead of the connection\'s. It may be a template, such as "{{ var.value.dw_database }}".',
+    ),
   transaction: z
     .boolean()
     .describe('true: the task commits whole or not at all, over GO, and stops at its first error. Default: false.'),

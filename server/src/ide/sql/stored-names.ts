@@ -1,4 +1,5 @@
 // After FROM, JOIN, INTO, EXEC and the like: the names that the pipeline and the server's snapshot have.
+import { databaseInGraph } from '../../project';
 import { effectsOf, nameSiteAt, parse, quotedAsNeeded } from '../../tsql';
 import type { Completion, Completions } from '../completion-item';
 import { type ObjectName, objectNamesOf } from '../object-names';
@@ -14,10 +15,11 @@ export function storedNames({ pipeline, known }: Snapshot, { file, offset }: Fil
   const site = sql === undefined ? undefined : nameSiteAt(sql, offset);
   if (sql === undefined || !site) return undefined;
   const { span } = site;
-  const [{ settings }] = tasksUsing(pipeline, file);
+  const [task] = tasksUsing(pipeline, file);
+  const { settings } = task;
   const before = sql.slice(0, span.start);
   const used = /\buse\b/i.test(before) ? effectsOf(parse(`${before} x`)).effects.at(-1)?.database : undefined;
-  const database = (used ?? settings.database ?? '').toLowerCase();
+  const database = (used ?? databaseInGraph(task)).toLowerCase();
   const isProcedure = site.kind === 'procedure';
   const all = (known?.names ?? objectNamesOf(pipeline)).filter(
     (one) =>

@@ -6,7 +6,7 @@ import { positionOf } from '../../catalog';
 import { MANIFEST } from '../../config';
 import { lineageOf } from '../../lineage';
 import { kindOf, type Pipeline, sendsSql, type Task } from '../../project';
-import { type RunContext, readConnId, variablesOf } from '../../render';
+import { type RunContext, readConnId, shownDatabase, variablesOf } from '../../render';
 import { outerOf } from '../outer';
 import type { Project } from '../project';
 import type { PipelineView, TaskView } from '../protocol';
@@ -82,7 +82,8 @@ function taskView(
     object: model && `${model.schema}.${model.name}`,
     hasUnknownTables,
     ...connectionOf(task, variablesOf(pipeline, context)),
-    database: settings.database,
+    database: shownDatabase(pipeline, task, context),
+    transaction: settings.transaction || undefined,
     triggerRule: settings.triggerRule,
     doc: settings.doc,
     ...counts,

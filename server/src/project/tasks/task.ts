@@ -1,5 +1,5 @@
 import type { Diagnostic, FileSpan } from '../../base';
-import type { KindFields, Param, TaskSettings } from '../../config';
+import { type KindFields, type Param, type TaskSettings, type TextTemplate, templatesIn } from '../../config';
 import type { Data } from '../../jinja';
 
 export interface Task extends KindFields {
@@ -56,4 +56,14 @@ export function kindOf(task: Task): TaskKind {
 /** A task that sends none has an empty template, and needs no connection. */
 export function sendsSql({ operator, branch }: Task): boolean {
   return operator === undefined && branch?.param === undefined;
+}
+
+/** Those in its settings, which give a value and no SQL. */
+export function valueTemplatesOf({ parameters, databaseTemplate }: Task): TextTemplate[] {
+  return templatesIn(parameters).concat(databaseTemplate ?? []);
+}
+
+/** Its database as the graph knows it, which may hold tags; '' for the connection's. */
+export function databaseInGraph({ databaseTemplate, settings }: Task): string {
+  return databaseTemplate?.inGraph ?? settings.database ?? '';
 }

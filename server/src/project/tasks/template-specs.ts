@@ -1,14 +1,14 @@
 // What the tasks' settings say of their templates.
 
 import { type Diagnostic, diagnostic, type FileSpan, once, startOf } from '../../base';
-import { type CheckScript, type DagSettings, MANIFEST, mergedKeys, templatesIn, type YamlText } from '../../config';
+import { type CheckScript, type DagSettings, MANIFEST, mergedKeys, type YamlText } from '../../config';
 import type { Build } from '../models/materialize';
 import { REBUILD_PATH, rebuildSql } from '../models/rebuild/rebuild';
 import { asViewBody } from '../models/select';
 import type { FileMode, TemplateSpec, VirtualTemplate } from '../templates/templates';
 import type { Candidate, Section } from './candidates';
 import { idIn } from './folders';
-import type { Task } from './task';
+import { type Task, valueTemplatesOf } from './task';
 
 export type TemplateSpecs = Map<string, TemplateSpec>;
 
@@ -62,8 +62,8 @@ export function addCheckScript(
   for (const part of parts) specs.set(part.path, inYaml(part, false));
 }
 
-export function addParameterTemplates(specs: TemplateSpecs, { parameters }: Task): void {
-  for (const { path, ...template } of templatesIn(parameters)) specs.set(path, { ...template, plain: false });
+export function addValueTemplates(specs: TemplateSpecs, task: Task): void {
+  for (const { path, ...template } of valueTemplatesOf(task)) specs.set(path, { ...template, plain: false });
 }
 
 function inYaml({ text, at, yaml }: { text: string; at: FileSpan; yaml: YamlText }, plain: boolean): VirtualTemplate {

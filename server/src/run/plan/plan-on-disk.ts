@@ -1,7 +1,7 @@
 // The plan that the command and the editor carry out: `planRun`, with what only the disk and the history can tell.
 import type { Opened } from '../../disk';
 import { hasWithheld } from '../../jinja';
-import { environmentOf, jsonOrNull, type RunContext, variablesOf, xcomsOf } from '../../render';
+import { environmentOf, jsonOrNull, type RunContext, shownDatabase, variablesOf, xcomsOf } from '../../render';
 import { isAlive } from '../history/alive';
 import { type RunRecord, readRuns, recordsOf, statusesOf, type TaskStatus, xcomsLeftBy } from '../history/records';
 import { type NewXcoms, withXcoms } from '../xcom';
@@ -29,6 +29,10 @@ export async function planOnDisk(
   const statuses = statusesOf(records, [...pipeline.tasks.keys()]);
   const planned = planRun(pipeline, selection, { passOver, statuses, variables: variablesOf(pipeline, context) });
   const { plan } = planned;
+  for (const one of plan.tasks) {
+    const task = one.database === undefined ? undefined : planned.tasks.get(one.id);
+    if (task) one.database = shownDatabase(pipeline, task, context);
+  }
   if (isResume) {
     planned.resumes = new Set(found.map(({ id }) => id));
     plan.repeats = plan.tasks.map(({ id }) => id).filter((id) => mayHaveCommitted(statuses.get(id)));

@@ -41,6 +41,7 @@ async function snapshot(request: Extract<RunnerRequest, { type: 'snapshot' }>): 
   const { [path.join(request.path, SNAPSHOT)]: _, ...openFiles } = request.openFiles;
   return takeSnapshot({
     ...openPipeline(request.path, openFiles),
+    context: request.context,
     connect: connectorOf(request.connections),
     signal,
     onProgress: (text) => outbox.reply({ type: 'progress', text }),

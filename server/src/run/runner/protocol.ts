@@ -34,7 +34,10 @@ export type RunnerRequest =
       maxRows: number;
     } & PlanRequest)
   /** Writes the pipeline's snapshot. Answered by `progress`, and last by `snapshot`. */
-  | ({ type: 'snapshot'; connections: Record<string, Connection> } & Pick<PlanRequest, 'path' | 'openFiles'>)
+  | ({ type: 'snapshot'; connections: Record<string, Connection> } & Pick<
+      PlanRequest,
+      'path' | 'openFiles' | 'context'
+    >)
   | { type: 'cancel' };
 
 /** From the runner process. */

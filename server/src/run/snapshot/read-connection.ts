@@ -24,6 +24,8 @@ export interface ConnectionJob {
   connId: string;
   connection: Connection;
   wanted: Wanted;
+  /** The name in this environment of each database that a template names. The snapshot keeps the template. */
+  rendered: Map<string, string>;
   signal: AbortSignal;
   onProgress(text: string): void;
 }
@@ -45,6 +47,7 @@ export async function readConnection({
   connId,
   connection,
   wanted,
+  rendered,
   signal,
   onProgress,
 }: ConnectionJob): Promise<ConnectionReading> {
@@ -55,7 +58,8 @@ export async function readConnection({
   async function open(database: string, isNeeded: boolean): Promise<Reading | undefined> {
     if (readings.has(nameKey(database))) return readings.get(nameKey(database));
     onProgress(`Connecting to ${placeOf(connId, database)}`);
-    const opened = await openSession({ ...connection, database: database || connection.database }, signal);
+    const name = (rendered.get(database) ?? database) || connection.database;
+    const opened = await openSession({ ...connection, database: name }, signal);
     let reading: Reading | undefined;
     if ('session' in opened) {
       sessions.push(opened.session);
@@ -69,7 +73,7 @@ export async function readConnection({
   try {
     const isCreated = (database: string) => wanted.createdDatabases.has(nameKey(database));
     // Those come last, so that a wrong password is tried only once.
-    for (const database of [...wanted.logins].sort((a, b) => Number(isCreated(a)) - Number(isCreated(b))))
+    for (const database of [...wanted.logins.keys()].sort((a, b) => Number(isCreated(a)) - Number(isCreated(b))))
       await open(database, !isCreated(database) || !sessions.length);
     for (let names = wanted.names; names.length; ) {
       const found = new Map<Reading, Listed[]>();

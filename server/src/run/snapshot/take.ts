@@ -6,6 +6,7 @@ import { type ServerDatabase, SNAPSHOT, SNAPSHOT_VERSION, snapshotOf, snapshotTe
 import { MANIFEST } from '../../config';
 import { type Opened, replaceFile } from '../../disk';
 import { loadProblemsOf } from '../../project';
+import { databaseOf, type RunContext } from '../../render';
 import { CatalogError, type Connection, loginMasker } from '../../sqlserver';
 import { nameKey } from '../../tsql';
 import { type Difference, differencesOf } from './differences';
@@ -13,6 +14,8 @@ import { placeOf, readConnection } from './read-connection';
 import { wantedBy } from './wanted';
 
 export interface SnapshotJob extends Opened {
+  /** For a `database` that is a template. */
+  context: RunContext;
   connect(connId: string): { connection: Connection } | { error: string };
   signal: AbortSignal;
   onProgress(text: string): void;
@@ -35,6 +38,7 @@ export type SnapshotOutcome =
 export async function takeSnapshot({
   root,
   pipeline,
+  context,
   connect,
   signal,
   onProgress,
@@ -46,7 +50,13 @@ export async function takeSnapshot({
   for (const [connId, wanted] of wantedBy(pipeline)) {
     const found = connect(connId);
     if ('error' in found) return found;
-    jobs.push({ connId, wanted, connection: found.connection, signal, onProgress });
+    const rendered = new Map<string, string>();
+    for (const [written, task] of wanted.logins) {
+      const database = databaseOf(pipeline, task, context);
+      if ('error' in database) return { error: `${task.id}: ${database.error.message}` };
+      if (database.name) rendered.set(written, database.name);
+    }
+    jobs.push({ connId, wanted, rendered, connection: found.connection, signal, onProgress });
   }
   if (!jobs.length) return { error: 'No task here sends SQL, so there is no server to ask.' };
 

@@ -1,7 +1,7 @@
 // What the folder's files name, and so what a snapshot starts from.
 
 import { addressOf, isKnown, summaryOf } from '../../catalog';
-import { type Pipeline, sendsSql } from '../../project';
+import { databaseInGraph, type Pipeline, sendsSql, type Task } from '../../project';
 import { nameKey } from '../../tsql';
 
 export interface WantedName {
@@ -14,8 +14,8 @@ export interface WantedName {
 }
 
 export interface Wanted {
-  /** The databases that its tasks log in to. */
-  logins: Set<string>;
+  /** The databases that its tasks log in to, as the graph names them, each with one such task. */
+  logins: Map<string, Task>;
   /** In lower case. The server may not have them yet. */
   createdDatabases: Set<string>;
   names: WantedName[];
@@ -25,10 +25,11 @@ export interface Wanted {
 export function wantedBy(pipeline: Pipeline): Map<string, Wanted> {
   const tasks = [...pipeline.tasks.values()];
   const all = new Map<string, Wanted>();
-  for (const { connId, database = '' } of tasks.filter(sendsSql).map(({ settings }) => settings)) {
-    const wanted = all.get(connId) ?? { logins: new Set(), createdDatabases: new Set(), names: [] };
+  for (const task of tasks.filter(sendsSql)) {
+    const { connId } = task.settings;
+    const wanted = all.get(connId) ?? { logins: new Map(), createdDatabases: new Set(), names: [] };
     all.set(connId, wanted);
-    wanted.logins.add(database);
+    wanted.logins.set(databaseInGraph(task), task);
   }
   for (const task of tasks) {
     const wanted = all.get(task.settings.connId);

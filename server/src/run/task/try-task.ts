@@ -2,7 +2,7 @@ import { prepareRun } from '../../analysis';
 import { type Diagnostic, listed, type Span } from '../../base';
 import { dataToJson } from '../../jinja';
 import { type Pipeline, sendsSql, settingAt, type Task } from '../../project';
-import { pulledTasks, standInNote, templateContext } from '../../render';
+import { databaseOf, pulledTasks, standInNote, templateContext } from '../../render';
 import { type CancelEffect, type Connection, type ConnectionFailure, describeServer, type Sink } from '../../sqlserver';
 import { errorEvent, type RunEvent } from '../events';
 import { type TaskResults, XCOM_ROWS } from '../results';
@@ -59,7 +59,12 @@ export async function tryTask({ connect, span, ...job }: TryJob, sink: Sink<RunE
   const part = span ? selectedSql(pipeline, task, prepared.unfilled, span) : prepared;
   if ('error' in part) return refuse(part.error);
 
-  const connection = { ...login, database: task.settings.database ?? login.database };
+  const database = databaseOf(pipeline, task, context);
+  if ('error' in database) {
+    emit(diagnosticEvent(pipeline, task, database.error));
+    return { state: 'failed', unsent: true, unfaithful: database.unfaithful };
+  }
+  const connection = { ...login, database: database.name ?? login.database };
   emit({ event: 'task', task: task.id, state: 'running', server: describeServer(connection), source: login.source });
   emit({ event: 'sql', task: task.id, text: part.rendering.sql });
   if (part.rendering.standIns.length) emit({ event: 'message', task: task.id, text: standInNote(part.rendering) });
