@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import date, datetime, timezone
+from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
 from .results import FineTime, cell
+
+UTC = timezone(timedelta(0))
 
 
 def as_tuple(row: Sequence[object]) -> tuple[object, ...]:
@@ -21,7 +23,7 @@ def storable(exact: object) -> object:
         fits = 1700 <= value.year <= 2240 if value.microsecond else value.year > 1
         if not fits or value.utcoffset():
             return cell(exact)
-        return value.replace(tzinfo=timezone.utc) if value.tzinfo else value
+        return value.replace(tzinfo=UTC) if value.tzinfo else value
     if isinstance(value, Decimal):
         # Airflow stores a fraction as a float.
         if value.as_tuple().exponent == 0:
