@@ -1,6 +1,7 @@
 // What is measured, and its target.
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { importTime, parseTime } from './airflow.mjs';
 import { measureDump, measureFirstHints, measureKeystrokes, measureView } from './editor.mjs';
 import { BENCH, medianTimes, peakMegabytes } from './processes.mjs';
 import { startRowServer } from './row-server.mjs';
@@ -194,7 +195,20 @@ async function* activation() {
 }
 
 /** @type {Record<string, Part>} */
-export const PARTS = { check, render, keystrokes, completion, procedure, open, dump, stages, rows, activation };
+export const PARTS = {
+  check,
+  render,
+  keystrokes,
+  completion,
+  procedure,
+  open,
+  dump,
+  stages,
+  rows,
+  activation,
+  import: importTime,
+  'parse-time': parseTime,
+};
 
 /** @type {(scratch: string, count: number) => string} */
 function layers(scratch, count) {

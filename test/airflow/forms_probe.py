@@ -48,7 +48,11 @@ def run_on_workers(folder, dag_id, date, env, edits):
         vars(task)["_pre_execute_hook"] = noting
         if airflow.__version__.startswith("2."):
             ti.task = task
-            return run_task(ti=ti, **arguments)
+            try:
+                return run_task(ti=ti, **arguments)
+            finally:
+                # Here the scheduler shares these objects with the worker.
+                ti.task, ti.dag_run.dag = parsed[dag_id].get_task(ti.task_id), parsed[dag_id]
         return run_task(ti=ti, **{**arguments, "task": task})
 
     with mock.patch.object(run_probe.runner, "_run_task", on_a_worker):

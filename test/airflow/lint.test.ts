@@ -38,10 +38,13 @@ describe.skipIf(!python)('Python', () => {
     await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, OPERATORS);
   });
 
-  test.for([[[]], [['--inline']]])('DAGs generated with %j pass ruff and its formatter', async ([flags]) => {
-    const out = folderWith({});
-    for (const root of [...EXAMPLES, ...[NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith)])
-      expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0, stderr: '' });
-    await expectRuffClean([out]);
-  });
+  test.for([[[]], [['--inline']], [['--form', 'task_group']]])(
+    'DAGs generated with %j pass ruff and its formatter',
+    async ([flags]) => {
+      const out = folderWith({});
+      for (const root of [...EXAMPLES, ...[NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith)])
+        expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0 });
+      await expectRuffClean([out]);
+    },
+  );
 });

@@ -1,9 +1,10 @@
 // Against the server of SQLDAG_TEST_CONN, in a database that the suite makes and drops.
+import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import parameterCases from '../cases/parameters.json';
 import { BEFORE_EACH, TRANSACTION_CASES, TRANSACTION_SET_UP } from '../live/transaction-cases';
-import { MODELS, WAREHOUSE } from '../support/cli';
+import { DIST, MODELS, sqldag, WAREHOUSE } from '../support/cli';
 import { ROOT } from '../support/prerequisites';
 import { useDagsTest } from './dags-test';
 import { ANY_DRIVER, DRIVERS } from './operator-drivers';
@@ -71,6 +72,33 @@ function liveSuite({ airflow, probe, dagsTest }, server: string, dateOf: (day: n
       { RunId: red.runId, Status: 'Failed', Note: 'Routine load' },
       { RunId: mended.runId, Status: 'Succeeded', Note: 'Routine load' },
     ]);
+  }, 900_000);
+
+  test('the models are built by a task group, and by a parse-time DAG', async () => {
+    const dags = path.join(airflow.home, 'dags');
+    const host = `import pendulum
+from shop_models_group import shop_models_group
+from sqldag_airflow_v2 import DAG, SqlOperator
+
+with DAG("host", schedule=None, start_date=pendulum.datetime(2025, 1, 1)) as dag:
+    after = SqlOperator(task_id="after", conn_id="warehouse", sql="SELECT * INTO dbo.Copied FROM mart.customer_value")
+    shop_models_group(params={"big_spender": 10}) >> after
+`;
+    const spenders = (table: string) => rows(`SELECT COUNT(*) AS n FROM ${table} WHERE IsBigSpender = 1`);
+    await sqldag(['generate', MODELS, '--out', dags, '--form', 'task_group']);
+    fs.writeFileSync(path.join(dags, 'host.py'), host);
+    const hosted = await dagsTest('host', { date: dateOf(3), env });
+    fs.rmSync(path.join(dags, 'host.py'));
+    expect([hosted.state, await spenders('dbo.Copied')], hosted.log).toEqual(['success', [{ n: 2 }]]);
+
+    await sqldag(['generate', MODELS, '--out', dags, '--form', 'parse_time']);
+    const command = { SQLDAG_COMMAND: `'${process.execPath}' '${DIST}/cli.js'`, SQLDAG_CACHE: airflow.home };
+    const built = await dagsTest('shop_models', {
+      date: dateOf(4),
+      conf: { big_spender: 200 },
+      env: { ...env, ...command },
+    });
+    expect([built.state, await spenders('mart.customer_value')], built.log).toEqual(['success', [{ n: 1 }]]);
   }, 900_000);
 
   test('the models are built, and built again', async () => {

@@ -7,8 +7,6 @@ import { useDatabase } from './dags-test';
 import { OUTER_VERSIONS } from './operator-drivers';
 import { describeEachAirflow, useProbe } from './probe';
 
-const DATE = '2025-03-01T06:00:00+00:00';
-
 const SALES = {
   'sqldag.yml': `
 dag_id: sales-eu
@@ -71,12 +69,14 @@ await describeEachAirflow((airflow) => {
       const { status, stderr } = await sqldag(args);
       expect(status, stderr).toBe(0);
     }
+    // Python would take what it compiled within the same second for current.
+    fs.rmSync(path.join(folder, 'team'), { recursive: true, force: true });
     fs.mkdirSync(path.join(folder, 'team'), { recursive: true });
     fs.writeFileSync(path.join(folder, 'team/host.py'), host);
     return probe.ask('load', { folder });
   }
 
-  async function run() {
+  async function run(date: string) {
     const server = await startTdsServer();
     onTestFinished(server.close);
     server.on("orders 'EU'", { columns: ['n'], rows: [[11]] });
@@ -84,7 +84,7 @@ await describeEachAirflow((airflow) => {
     server.on('EXEC flaky', { error: 'Not today' });
     const uri = `${server.uri}?encrypt=false`;
     const env = { AIRFLOW_CONN_WAREHOUSE: uri, AIRFLOW_CONN_OTHER: uri, AIRFLOW_CONN_MSSQL_DEFAULT: uri };
-    const { state, tasks } = await probe.ask('run_unlogged', { dag_id: 'host', date: DATE, conf: {}, env });
+    const { state, tasks } = await probe.ask('run_unlogged', { dag_id: 'host', date, conf: {}, env });
     const others = Object.fromEntries(Object.entries(tasks).filter(([, it]) => it !== 'success'));
     return { state, others, sent: server.batches.filter((sql) => sql.includes('EXEC')).toSorted() };
   }
@@ -105,7 +105,7 @@ await describeEachAirflow((airflow) => {
       'eu.legacy.report',
       'abroad.us.legacy.report',
     ]);
-    expect(await run()).toEqual({
+    expect(await run('2025-03-01')).toEqual({
       state: 'success',
       others: { 'abroad.us.legacy.report': 'skipped' },
       sent: [
@@ -145,7 +145,7 @@ tasks:
   cleanup: { sql: EXEC cleanup, depends_on: flaky, trigger_rule: all_done, allow: hidden-failure }
 `;
     expect((await load({ 'sqldag.yml': manifest }, hostOf('mixed', ''))).errors).toEqual([]);
-    expect(await run()).toMatchObject({
+    expect(await run('2025-03-02')).toMatchObject({
       state: 'failed',
       others: {
         'mixed.stopped': 'skipped',
@@ -160,8 +160,8 @@ tasks:
     const manifest = `
 dag_id: ends
 tasks:
-  open: { sql: EXEC open, setup: true }
-  load: { sql: EXEC load, trigger_rule: all_done, failure_threshold: 1 }
+  open: { sql: EXEC begin_load, setup: true }
+  load: { sql: EXEC load_rows, trigger_rule: all_done, failure_threshold: 1 }
   slow: { sql: EXEC slow }
   end_run: { sql: EXEC end_run, depends_on: [load, slow] }
   fail_run: { sql: EXEC fail_run, depends_on: [load, slow], trigger_rule: one_failed }

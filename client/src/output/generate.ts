@@ -19,7 +19,7 @@ export function registerGenerate(
       async () => trackerOf(pipeline.path)?.generate(force),
     );
     if (!result) return void explain(pipeline, `${pipeline.dagId} is no longer open.`);
-    if ('dagFile' in result && result.warning) void showWarning(result.warning);
+    for (const warning of 'dagFile' in result ? result.warnings : []) void showWarning(warning);
     if ('dagFile' in result) return void announce(pipeline, result.dagFile, result.written);
     if (!result.forceable) return void explain(pipeline, result.refusal);
     const question = `Overwrite files to generate ${pipeline.dagId}?`;

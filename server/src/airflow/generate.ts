@@ -5,7 +5,7 @@ import { type Opened, pathFrom } from '../disk';
 import type { Pipeline } from '../project';
 import { dagFileOf, generateFiles, isForAirflow } from './dag/files';
 import { parseTimeDag } from './dag/parse-time';
-import { groupModuleOf } from './dag/task-group';
+import { groupModuleOf, unusedKeysWarning } from './dag/task-group';
 import { sizeWarning } from './import-time';
 import { OPERATOR_PACKAGE, withCurrentPackage } from './operators';
 import { applyUpdates } from './output/apply';
@@ -33,8 +33,8 @@ export interface Generated {
   dagFile: string;
   written: string[];
   removed: string[];
-  /** That Airflow may not import it in time. */
-  warning?: string;
+  /** That Airflow may not read it in time, or that some of the manifest doesn't apply. */
+  warnings: string[];
 }
 
 export interface OutputState {
@@ -56,7 +56,9 @@ export function generateAll(all: Opened[], options: GenerateOptions): Generated[
     refuseErrors(all);
     return updateOutput(all, options).map((generated, at) => {
       const opened = all[at] as Opened;
-      return { ...generated, warning: sizeWarning(opened.pipeline, formOf(opened, options)) };
+      const form = formOf(opened, options);
+      const unused = form === 'task_group' ? unusedKeysWarning(opened.pipeline) : undefined;
+      return { ...generated, warnings: [sizeWarning(opened.pipeline, form), unused].flatMap((it) => it ?? []) };
     });
   });
 }
@@ -79,7 +81,7 @@ function formOf({ pipeline }: Opened, { form }: GenerateOptions): OutputForm {
   return form ?? pipeline.settings.form;
 }
 
-function updateOutput(all: Opened[], options: GenerateOptions): Generated[] {
+function updateOutput(all: Opened[], options: GenerateOptions): Omit<Generated, 'warnings'>[] {
   const claimed = new Set(
     all.map((opened) => path.join(outputOf(opened, options), indexFileOf(opened.pipeline.dagId))),
   );

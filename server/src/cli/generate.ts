@@ -35,7 +35,7 @@ export function registerGenerate(program: Command): void {
       const lines = new Set(outcome.flatMap((generated) => report(generated, options)));
       printLines([...lines, ...(isStale ? ['Run again without --check to update them.'] : [])].map(printable));
       printLines(
-        outcome.flatMap(({ warning }) => (warning ? printable(`warning: ${warning}`) : [])),
+        outcome.flatMap(({ warnings }) => warnings.map((warning) => printable(`warning: ${warning}`))),
         process.stderr,
       );
       if (isStale) process.exitCode = 1;

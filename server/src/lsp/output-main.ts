@@ -20,5 +20,5 @@ function carryOut(job: OutputJob): OutputResults[OutputJob['action']] {
   const outcome = generate(root, pipeline, { force: job.force });
   return 'refusal' in outcome
     ? outcome
-    : { dagFile: outcome.dagFile, written: outcome.written.length, warning: outcome.warning };
+    : { dagFile: outcome.dagFile, written: outcome.written.length, warnings: outcome.warnings };
 }

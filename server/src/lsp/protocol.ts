@@ -111,7 +111,7 @@ export type OutputJob = { path: string; unsaved: Record<string, string> } & (
   | { action: 'generate'; force: boolean }
 );
 
-export type Generation = { dagFile: string; written: number; warning?: string } | Refusal;
+export type Generation = { dagFile: string; written: number; warnings: string[] } | Refusal;
 
 export interface OutputResults {
   check: OutputState;

@@ -1,5 +1,6 @@
 // What differs when a pipeline is written as a function that adds a task group to another DAG.
-import type { Group, Pipeline, Task } from '../../project';
+import { listed } from '../../base';
+import { type Group, manifestOf, type Pipeline, type Task } from '../../project';
 import { Refused } from '../refusal';
 import { call, type Entries, flat, optionalDict, string } from './python';
 import { type Scripts, templateFolderOf } from './scripts';
@@ -47,6 +48,17 @@ export function asTaskGroup(
     /** What only the DAG's other arguments need is not imported. */
     uses: (name: string): boolean => words.has(name),
   };
+}
+
+/** Names those whose loss would change when it runs, or who hears of it. */
+export function unusedKeysWarning({ dagId, settings, files }: Pipeline): string | undefined {
+  const { keys } = manifestOf(files);
+  const unused = [
+    ...(['schedule', 'catchup', 'max_active_runs'] as const).filter((key) => keys[key] !== undefined),
+    ...[...settings.dagArgs.keys()].filter((name) => !TEMPLATING.includes(name)).map((name) => `dag_args.${name}`),
+  ];
+  if (unused.length === 0) return undefined;
+  return `${dagId} is a task group, which has no ${listed(unused, 'or')}. Set that in the DAG that calls it.`;
 }
 
 export function requireGroup(source: string): void {

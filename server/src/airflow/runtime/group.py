@@ -163,7 +163,7 @@ def add_last_task(group: Any, tasks: list[Any]) -> BaseOperator:
     def add(name: str, trigger_rule: str) -> BaseOperator:
         while group.child_id(name) in group.children:
             name += "_"
-        return empty_operator()(task_id=name, trigger_rule=trigger_rule)
+        return empty_operator()(task_id=name, trigger_rule=trigger_rule, email=None)
 
     awaited = [*filter(is_awaited, tasks)]
     last = add(LAST_TASK, "none_failed_min_one_success")
