@@ -7,7 +7,7 @@ import { BENCH } from './processes.mjs';
 import { writeLayers, writeStages } from './workloads.mjs';
 
 const CLI = path.join(BENCH, '../dist/cli.js');
-const CACHE = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'sqldag');
+const CACHE = process.env.SQLDAG_TEST_CACHE ?? path.join(os.homedir(), '.cache', 'sqldag');
 const VERSIONS = ['2.7.3', '3.3.2'];
 
 /** @type {import('./parts.mjs').Part} */

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import airflow
@@ -57,3 +58,30 @@ def run_on_workers(folder, dag_id, date, env, edits):
 
     with mock.patch.object(run_probe.runner, "_run_task", on_a_worker):
         return {**run_unlogged(dag_id=dag_id, date=date, conf={}, env=env), "said": said}
+
+
+def guard(count, states, stale, wait_clears):
+    """Starts `count` unrelated tasks in turn, with a made-up Airflow. Those in `stale` ran, or run, another version.
+
+    Gives what the last said, and how many XComs it pulled.
+    """
+    run_guard = sys.modules[f"{dag_probe.OPERATORS}.run_guard"]
+    ids = [f"t{index}" for index in range(count)]
+    now, xcoms = dict.fromkeys(ids), {}
+    dag = SimpleNamespace(task_dict=dict.fromkeys(ids))
+    for name in ids:
+        if name == ids[-1]:
+            now.update(states)
+            xcoms.update({(other, run_guard.RUNS): "old" for other in stale})
+        ti = mock.Mock(test_mode=False, run_id="run")
+        ti.get_task_states.return_value = {"run": now}
+        ti.xcom_push = lambda key, value, name=name: xcoms.update({(name, key): value})
+        ti.xcom_pull.side_effect = lambda task_ids, key: xcoms.get((task_ids, key))
+        task = mock.Mock(task_id=name, dag=dag, upstream_task_ids=set())
+        try:
+            with mock.patch("time.sleep", lambda _: wait_clears and xcoms.clear()):
+                run_guard.check_run({"ti": ti, "task": task}, dict.fromkeys(ids, "new"))
+        except run_guard.PipelineError as error:
+            return {"said": str(error)}
+        now[name] = states.get(name, "success")
+    return {"said": None, "pulls": ti.xcom_pull.call_count}

@@ -140,6 +140,17 @@ tasks: { d: { group: legacy, sql: "EXEC d '{{ tenant }}', %(day)s", parameters: 
     expect((await parse()).calls).toBe(1);
   });
 
+  test('a task asks few of the others, sees one that runs beside it, and waits out an XCom of an earlier try', async () => {
+    await (await deployed()).parse();
+    const guard = (count: number, states: object, stale: string[], wait_clears = false) =>
+      probe.ask('guard', { count, states, stale, wait_clears });
+    // Their order is random, and gives about 10.
+    expect((await guard(100, {}, [])).pulls).toBeLessThan(60);
+    expect((await guard(3, { t0: 'running' }, ['t0'])).said).toContain('t0 ran with other SQL');
+    expect((await guard(3, { t0: 'running' }, ['t0'], true)).said).toBeNull();
+    expect((await guard(3, { t0: 'failed' }, ['t0'])).said).toBeNull();
+  });
+
   test('a broken folder is an import error, whatever the cache holds', async () => {
     const { at, write, parse } = await deployed();
     await parse();

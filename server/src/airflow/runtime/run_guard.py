@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import random
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -23,6 +24,7 @@ ENDED = {"success", "failed", "skipped", "upstream_failed", "removed"}
 STARTED = {"success", "running", "deferred", "up_for_reschedule", "removed"}
 EARLY_RULES = ("always", "one_done", "one_failed", "one_success")
 MOST_NAMED = 5
+MOST_WAITS, WAIT_SECONDS = 30, 2
 
 
 def guard_runs(dag: DAG, fingerprints: Mapping[str, str]) -> None:
@@ -46,8 +48,7 @@ def check_run(context: Any, fingerprints: Mapping[str, str]) -> None:
         return
     # First, so that of two tasks that start together one sees the other.
     ti.xcom_push(key=RUNS, value=fingerprints[task.task_id])
-    states = states_of(context)
-    problem = other_graph(task, states) or other_sql(ti, task, states, fingerprints)
+    problem = other_graph(task, states_of(context)) or other_sql(context, fingerprints)
     if problem and os.environ.get("SQLDAG_MIXED_RUNS") == "warn":
         task.log.warning("This run mixes versions of the pipeline. %s", problem)
     elif problem:
@@ -70,17 +71,18 @@ def other_graph(task: Any, states: Mapping[str, Any]) -> str | None:
     listed = {name for name, state in states.items() if state != "removed"}
     # Airflow 3 lists a mapped task as `id_0`, `id_1` and so on.
     listed = {it for it in listed if it in own or it.rpartition("_")[0] not in mapped}
+    ready = {"success", "removed"} if task.trigger_rule == "all_success" else ENDED
     waiting = [
-        name
-        for name in task.upstream_task_ids - mapped
-        if states.get(name) not in ENDED
+        it for it in task.upstream_task_ids - mapped if states.get(it) not in ready
     ]
     if missing := own.keys() - mapped - listed:
         difference = f"has {named(missing)}, which the run lacks"
     elif extra := listed - own.keys():
         difference = f"lacks {named(extra)}, which the run has"
     elif waiting and task.trigger_rule not in EARLY_RULES:
-        difference = f"puts this task after {named(waiting)}, which has not ended"
+        difference = (
+            f"puts this task after {named(waiting)}, which has not let it start"
+        )
     else:
         return None
     return (
@@ -89,9 +91,27 @@ def other_graph(task: Any, states: Mapping[str, Any]) -> str | None:
     )
 
 
-def other_sql(
+def other_sql(context: Any, fingerprints: Mapping[str, str]) -> str | None:
+    for _ in range(MOST_WAITS):
+        states = states_of(context)
+        differing = differing_tasks(
+            context["ti"], context["task"], states, fingerprints
+        )
+        if not differing:
+            return None
+        # One that was cleared keeps its old XComs until its worker has parsed the DAG.
+        if any(states[name] != "running" for name in differing):
+            break
+        time.sleep(WAIT_SECONDS)
+    return (
+        f"{named(differing)} ran with other SQL or settings than the folder on this "
+        "worker has. Clear that and all downstream of it, or start a new run."
+    )
+
+
+def differing_tasks(
     ti: Any, task: Any, states: Mapping[str, Any], fingerprints: Mapping[str, str]
-) -> str | None:
+) -> list[str]:
     """It takes a request to ask about a task, so each vouches for those before it."""
     version = hashlib.sha256(json.dumps(fingerprints).encode()).hexdigest()
     bits = {name: 1 << index for index, name in enumerate(fingerprints)}
@@ -110,13 +130,9 @@ def other_sql(
         elif theirs and states[name] == "success":
             agrees = ti.xcom_pull(task_ids=name, key=AGREES) or {}
             vouched |= bits[name] | int(agrees.get(version, "0"), 16)
-    if differing:
-        return (
-            f"{named(differing)} ran with other SQL or settings than the folder on "
-            "this worker has. Clear that and all downstream of it, or start a new run."
-        )
-    ti.xcom_push(key=AGREES, value={version: f"{vouched:x}"})
-    return None
+    if not differing:
+        ti.xcom_push(key=AGREES, value={version: f"{vouched:x}"})
+    return differing
 
 
 def is_mapped(task: object) -> bool:
