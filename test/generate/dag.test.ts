@@ -16,21 +16,18 @@ test("the example's DAG", async () => {
 });
 
 test('the pipeline whose settings are read back from Airflow has every key that concerns Airflow', () => {
-  const missing = (schema: { shape: object }, keys: object) =>
-    Object.keys(schema.shape).filter((key) => !(key in keys));
-  const local =
-    'airflow output form inline templates encoding search_path exclude data_edges distinct environments allow'.split(' ');
-  expect(missing(SCHEMAS.manifest, SETTINGS_MANIFEST)).toEqual(local);
+  const missing = (schema: { shape: object }, keys: object, others: string) =>
+    Object.keys(schema.shape).filter((key) => !(key in keys) && !others.split(/\s+/).includes(key));
+  const local = `airflow output form inline templates encoding search_path exclude data_edges distinct environments allow
+    warn unsettled`;
+  // These have pipelines of their own.
+  const apart = 'timetable end_date openlineage dag_args typed_params macros filters discover groups edge_labels';
+  expect(missing(SCHEMAS.manifest, SETTINGS_MANIFEST, `${local} ${apart}`)).toEqual([]);
   const taskKeys = Object.assign({}, SETTINGS_MANIFEST.tasks.own, otherOperator('3'), ...Object.values(KIND_TASKS));
-  expect(missing(SCHEMAS.header, taskKeys)).toEqual([
-    'enabled',
-    'jinja',
-    'reads',
-    'writes',
-    'materialize',
-    'schema',
-    'allow',
-  ]);
+  const localKeys = 'enabled jinja reads writes materialize schema allow';
+  const apartKeys = `setup teardown on_failure_fail_dagrun expand expand_kwargs parameters placeholders outlets inlets
+    announce`;
+  expect(missing(SCHEMAS.header, taskKeys, `${localKeys} ${apartKeys}`)).toEqual([]);
 });
 
 test('only a task whose XCom another pulls has to keep all of its rows', () => {

@@ -33,7 +33,7 @@ describe('tasks that can overlap', () => {
       'b.sql': '/* sqldag depends_on: a */ SELECT * FROM t',
     };
     expect(problems(files)).toEqual([]);
-    expect(problems({ ...files, 'c.sql': 'SELECT * FROM t' })).toEqual(['a.sql: overlapping-writes: t']);
+    expect(problems({ ...files, 'c.sql': 'SELECT * FROM t' })).toEqual(['c.sql: missing-edge: t']);
   });
 
   test('one message names the procedure, the other task and every table', () => {

@@ -44,7 +44,7 @@ export { disabling, entryEdits, entryOf, newlineOf, settingEdits, settingFix, ta
 export { isGiven, namesDefinedIn, objectName, type TaskReference } from './task-references';
 export { allTemplates, templateNamesOf, templatesOf } from './task-templates';
 export { taskTreeOf, wholeTree } from './task-tree';
-export type { Findings } from './tasks/candidates';
+export type { Findings } from './tasks/findings';
 export {
   commonFolder,
   type Entry,

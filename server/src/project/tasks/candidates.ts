@@ -11,13 +11,13 @@ import {
   type Span,
   startOf,
 } from '../../base';
-import type { Mention } from '../../config';
 import { isInherited, type Layer, layerAt, MANIFEST, type Manifest, whyNoSql } from '../../config';
 import { safeId, taskNameOf } from '../files/ids';
 import type { PipelineFiles } from '../files/inputs';
 import type { Listing } from '../files/listing';
 import { outlineAmongAll, traitsAmongAll } from '../files/traits';
 import { noTaskFile, taskFileNamed } from './file-key';
+import type { Findings } from './findings';
 import { type Folder, folderFinder, idIn } from './folders';
 import { declareGroups, type Home } from './groups';
 import { type Resolver, resolver } from './resolver';
@@ -66,13 +66,6 @@ export function withHeader(files: PipelineFiles, candidate: Candidate): Candidat
   const outline = candidate.layers[at];
   const header = outline && traitsAmongAll(files, outline.yaml.file)?.layer;
   return header ? { ...candidate, layers: candidate.layers.with(at, header) } : candidate;
-}
-
-/** What is gathered along the way. */
-export interface Findings {
-  diagnostics: Diagnostic[];
-  /** Each place in the manifest or a header that names a task, a folder or one of `groups`, with its id or path. */
-  mentions: (Mention & { task?: string; folder?: string; group?: string })[];
 }
 
 export interface Candidates {

@@ -1,7 +1,7 @@
 // The groups that the manifest declares, and the entries of `tasks` that are in them.
 import { type Diagnostic, diagnostic, misspelling } from '../../base';
 import { type KeyPath, type Manifest, valueProblems } from '../../config';
-import type { Findings } from './candidates';
+import type { Findings } from './findings';
 import type { Folder } from './folders';
 
 /** A task or a group in its folder. */
