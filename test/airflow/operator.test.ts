@@ -111,6 +111,12 @@ await describeEachAirflow((airflow) => {
     }
   });
 
+  test("leaves the DAG's own filter named sql only where the pipeline declares it", async () => {
+    const ask = (sql: string, dag_filters: string[]) => probe.ask('with_own_filter', { sql, dag_filters });
+    expect(await ask("{{ 'a' | sql }} {{ 'a' | sqldag_sql }} {{ 'a' | ident }}", ['sql'])).toBe("A N'a' [a]");
+    expect(await ask("{{ 'a' | sql }}", [])).toBe("N'a'");
+  });
+
   test('masks a parameter that is a secret, and guards one that is joined into dynamic SQL', async () => {
     const context = { params: { name: "O'Neil", token: "it's-77x" } };
     const ask = (sql: string, values: object) =>

@@ -312,6 +312,14 @@ def with_parameters(sql, parameters, placeholders=None, context=None):
     return {"sent": sent, "logged": operators.compat.redact(sent)}
 
 
+def with_own_filter(sql, dag_filters):
+    """In a DAG that has a filter named `sql`."""
+    dag = operators.DAG("d", schedule=None, user_defined_filters={"sql": str.upper})
+    task = operators.SqlOperator(task_id="task", sql=sql, dag_filters=dag_filters, dag=dag, start_date=pendulum.now())
+    task.render_template_fields({})
+    return task.sql
+
+
 def by_pymssql(sql, parameters):
     """What pymssql itself would send, or False if it refuses."""
     from pymssql import _mssql

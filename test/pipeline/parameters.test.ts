@@ -87,6 +87,14 @@ test('tables and pulls give edges, and what the values read is in the run contex
   expect(contextUses(pipeline).variables).toEqual(new Map([['site', new Set(['load.sql'])]]));
 });
 
+test.each([
+  [true, "SELECT N'2025-03-01'"],
+  [false, "SELECT N'<< ds >>'"],
+])('with discover: %s, an alias in a value gives %s', (discover, sql) => {
+  const manifest = `discover: ${discover}\ntasks:\n  a: { sql: SELECT %s, parameters: [<< ds >>] }`;
+  expect(previewOf({ 'sqldag.yml': manifest }).sql).toBe(sql);
+});
+
 test('tasks that share a file have their own values', () => {
   const manifest = 'tasks:\n  n: { file: a.sql, parameters: [N] }\n  s: { file: a.sql, parameters: [S] }';
   const files = { 'sqldag.yml': manifest, 'a.sql': 'SELECT %s' };

@@ -93,7 +93,8 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     }
     if (kind.script)
       addCheckScript(templateSpecs, kind.script, settingIn(layers, 'check') ?? task.declaration, discovery.settings);
-    if (task.parameters || task.databaseTemplate) addValueTemplates(templateSpecs, task);
+    if (task.parameters || task.databaseTemplate)
+      addValueTemplates(templateSpecs, task, discovery.manifest.keys.discover ?? true);
     const placed = place(new TaskInTree(maker, candidate, task));
     placedAs.set(candidate, placed);
     if (mergedKeys(layers).params) withParams.push(placed);

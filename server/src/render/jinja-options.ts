@@ -1,7 +1,7 @@
 // What `dag_args` change in Airflow's Jinja. Ours has only the defaults, so it says where that makes a difference.
 import { same } from '../base';
 import type { Data, RenderProblem } from '../jinja';
-import type { Pipeline, Task } from '../project';
+import { loadedByTask, type Pipeline, type Task } from '../project';
 
 const DEFAULTS = new Map<string, Data>([
   ['trim_blocks', false],
@@ -28,7 +28,7 @@ export function underJinjaOptions(pipeline: Pipeline, task: Task, problems: Rend
   const options = dagArgs.get('jinja_environment_kwargs');
   for (const [name, value] of options instanceof Map ? options : []) {
     if (ONLY_FOR_SPEED.has(name) || same(DEFAULTS.get(name), value)) continue;
-    for (const file of pipeline.loadedWith(task.scriptPath)) {
+    for (const file of loadedByTask(pipeline, task)) {
       const { text = '', headerEnd = 0 } = pipeline.template(file) ?? {};
       const found = (BEARS_ON.get(name) ?? /\S+/).exec(text.slice(headerEnd));
       if (!found) continue;

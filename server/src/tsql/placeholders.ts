@@ -167,6 +167,8 @@ function whyUnfit(value: Scalar | Scalar[], style: PlaceholderStyle): string | u
     return value.map((item) => whyUnfit(item, style)).find(Boolean);
   }
   if (typeof value === 'string' && value.includes('\0')) return "has a NUL character, which a driver can't send.";
+  if (typeof value === 'bigint' && style === 'pyodbc' && BigInt.asIntN(64, value) !== value)
+    return "is past a bigint, which pyodbc can't bind. Give it as text.";
   const isLong = typeof value === 'bigint' && digitsIn(value) > MOST_DIGITS;
   return isLong ? `has more than the ${MOST_DIGITS} digits that T-SQL takes.` : undefined;
 }
@@ -182,8 +184,7 @@ function spaced(sql: string, { start, end }: Span, text: string): SqlEdit {
 function boundType(value: Scalar): string {
   if (typeof value === 'string') return `nvarchar(${value.length > LONGEST_NVARCHAR ? 'max' : LONGEST_NVARCHAR})`;
   if (typeof value !== 'bigint') return typeof value === 'boolean' ? 'bit' : 'float';
-  if (-(2n ** 31n) < value && value < 2n ** 31n) return 'int';
-  return BigInt.asIntN(64, value) === value ? 'bigint' : `numeric(${digitsIn(value)}, 0)`;
+  return -(2n ** 31n) < value && value < 2n ** 31n ? 'int' : 'bigint';
 }
 
 /** Without an exponent, a float would be read as a decimal first. */

@@ -182,6 +182,8 @@ def why_unfit(value: object, style: str) -> str | None:
         return next(filter(None, (why_unfit(it, style) for it in value)), None)
     if isinstance(value, str) and "\0" in value:
         return "has a NUL character, which a driver can't send."
+    if isinstance(value, int) and style == "pyodbc" and not -(2**63) <= value < 2**63:
+        return "is past a bigint, which pyodbc can't bind. Give it as text."
     if isinstance(value, int) and len(str(abs(value))) > MOST_DIGITS:
         return f"has more than the {MOST_DIGITS} digits that T-SQL takes."
     if isinstance(value, float) and not math.isfinite(value):
@@ -249,11 +251,7 @@ def bound_type(value: object) -> str:
         return f"nvarchar({'max' if length > LONGEST_NVARCHAR else LONGEST_NVARCHAR})"
     if isinstance(value, bool) or not isinstance(value, int):
         return "bit" if isinstance(value, bool) else "float"
-    if abs(value) < 2**31:
-        return "int"
-    return (
-        "bigint" if -(2**63) <= value < 2**63 else f"numeric({len(str(abs(value)))}, 0)"
-    )
+    return "int" if abs(value) < 2**31 else "bigint"
 
 
 def bound_literal(value: object) -> str:

@@ -62,8 +62,8 @@ export function addCheckScript(
   for (const part of parts) specs.set(part.path, inYaml(part, false));
 }
 
-export function addValueTemplates(specs: TemplateSpecs, task: Task): void {
-  for (const { path, ...template } of valueTemplatesOf(task)) specs.set(path, { ...template, plain: false });
+export function addValueTemplates(specs: TemplateSpecs, task: Task, aliases: boolean): void {
+  for (const { path, ...template } of valueTemplatesOf(task)) specs.set(path, { ...template, plain: false, aliases });
 }
 
 function inYaml({ text, at, yaml }: { text: string; at: FileSpan; yaml: YamlText }, plain: boolean): VirtualTemplate {
