@@ -117,6 +117,12 @@ await describeEachAirflow((airflow) => {
     expect(await ask("{{ 'a' | sql }}", [])).toBe("N'a'");
   });
 
+  test('a parameter stays text in a DAG that renders native objects', async () => {
+    const parameters = JSON.stringify(['{{ a }}', "'x'", '{% macro m() %}0.50{% endmacro %}{{ m() }}']);
+    const run = { sql: 'SELECT %s, %s, %s, {{ 1 }}', parameters, context: { a: '1.10' }, native: true };
+    expect((await probe.ask('with_parameters', run)).sent).toBe("SELECT N'1.10', N'''x''', N'0.50', 1");
+  });
+
   test('masks a parameter that is a secret, and guards one that is joined into dynamic SQL', async () => {
     const context = { params: { name: "O'Neil", token: "it's-77x" } };
     const ask = (sql: string, values: object) =>

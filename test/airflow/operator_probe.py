@@ -293,8 +293,9 @@ def render_run(template, params=None, conf=None, run_id="manual__test", variable
     return {"sql": task.sql, "logged": operators.compat.redact(task.sql)}
 
 
-def rendered_task(sql, parameters, context=None, **arguments):
-    dag = operators.DAG("d", schedule=None, start_date=pendulum.datetime(2025, 1, 1))
+def rendered_task(sql, parameters, context=None, native=False, **arguments):
+    start = pendulum.datetime(2025, 1, 1)
+    dag = operators.DAG("d", schedule=None, start_date=start, render_template_as_native_obj=native)
     task = operators.SqlOperator(task_id="task", sql=sql, parameters=json.loads(parameters), dag=dag, **arguments)
     # As for a retry, the second render must start from the templates.
     for _ in range(2):
@@ -302,10 +303,10 @@ def rendered_task(sql, parameters, context=None, **arguments):
     return task
 
 
-def with_parameters(sql, parameters, placeholders=None, context=None):
+def with_parameters(sql, parameters, placeholders=None, context=None, native=False):
     """What the operator sends and logs. `parameters` are JSON text."""
     try:
-        task = rendered_task(sql, parameters, context, placeholders=placeholders)
+        task = rendered_task(sql, parameters, context, native, placeholders=placeholders)
         sent = operators.parameters.with_parameters(task.sql, task.parameters, placeholders)
     except operators.SqlError as error:
         return {"refused": str(error)}

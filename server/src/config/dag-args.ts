@@ -61,7 +61,7 @@ export const DAG_ARGUMENTS: Record<string, DagArgument> = {
   orientation: { description: "The direction of Airflow's graph: LR, TB, RL or BT.", until: [3, 0], takes: 'text' },
   owner_links: { description: 'A link for each owner.', takes: 'mapping' },
   render_template_as_native_obj: {
-    description: "Templates in other operators' arguments give Python values. SQL stays text.",
+    description: "Templates in other operators' arguments give Python values. SQL and parameters stay text.",
     takes: 'flag',
   },
   rerun_with_latest_version: { description: 'A cleared run takes the latest code.', since: [3, 3], takes: 'anyFlag' },

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+from jinja2.nativetypes import NativeEnvironment
 
 from .batches import split_batches
 from .breakouts import at_seams, break_out
@@ -127,6 +128,8 @@ class SqlOperator(TolerantOperator):
         def render(env: jinja2.Environment, context: Context) -> tuple[str, Any]:
             # With no `template_ext`, Airflow never takes a text for a path.
             def text(source: str | None) -> str:
+                if isinstance(env, NativeEnvironment):
+                    return as_text(env, source or "", context)
                 return str(self.render_template(source, context, env))
 
             return text(source), rendered(self._parameters, text)
@@ -213,6 +216,13 @@ class SqlOperator(TolerantOperator):
         super().on_kill()
         if self._session:
             self._session.cancel()
+
+
+def as_text(env: jinja2.Environment, source: str, context: Context) -> str:
+    """With render_template_as_native_obj, Airflow would read `1.10` as 1.1."""
+    for name in ("code_generator_class", "concat", "template_class"):
+        vars(env)[name] = getattr(jinja2.Environment, name)
+    return env.from_string(source).render(context)
 
 
 class SqlCheckOperator(SqlOperator):

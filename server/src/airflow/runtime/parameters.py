@@ -9,13 +9,16 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Union
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .batches import regions, split_batches
 from .driver import SqlError
 from .masks import in_quotes, mask_value
 
-Values = Union[Mapping[str, Any], Sequence[Any]]
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+Values: TypeAlias = "Mapping[str, Any] | Sequence[Any]"
 
 NAMED = re.compile(r"%\(([^()%\n]+)\)[sd]")
 POSITIONAL = re.compile(r"%[sd]")
