@@ -71,7 +71,9 @@ def read_references(codes):
     outcomes, names = [], vars(sys.modules[OPERATORS])
     for code in codes:
         try:
-            outcomes.append({"value": eval(code, names)})
+            # There is no database, and Airflow 3 takes a second to log that.
+            with mock.patch("airflow.secrets.metastore.MetastoreBackend.get_variable", return_value=None):
+                outcomes.append({"value": eval(code, names)})
         except (LookupError, ValueError) as error:
             outcomes.append({"problem": str(error)})
     return outcomes
