@@ -1,11 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { groupModuleOf } from '../../server/src/airflow';
+import { kinds, NAMES, SETTINGS } from '../generate/pipelines';
+import { WHOLE_ENVIRONMENT, whole } from '../generate/shapes';
 import { folderWith, sqldag } from '../support/cli';
+import { pipelineOf } from '../support/fixture';
 import { startTdsServer } from '../support/tds-server';
 import { useDatabase } from './dags-test';
 import { OUTER_VERSIONS } from './operator-drivers';
-import { describeEachAirflow, useProbe } from './probe';
+import { describeEachAirflow, generateEach, useProbe } from './probe';
 
 const SALES = {
   'sqldag.yml': `
@@ -154,6 +158,37 @@ tasks:
         after: 'upstream_failed',
       },
     });
+  });
+
+  test('whatever a manifest can say of its tasks holds in a group as in a DAG', async () => {
+    const pipelines = [whole(airflow.version[0]), kinds(airflow.version), SETTINGS, NAMES].map((files) =>
+      pipelineOf(files),
+    );
+    const modules = pipelines.map(({ dagId }) => groupModuleOf(dagId));
+    const calls = modules.map((name, at) => `    from generated.${name} import ${name}\n    ${name}("g${at}")`);
+    const host = `import pendulum\nfrom airflow import DAG\nwith DAG("host", schedule=None, start_date=pendulum.datetime(2025, 1, 1)):\n`;
+    fs.rmSync(folder, { recursive: true, force: true });
+    generateEach(pipelines, { out: folder });
+    generateEach(pipelines, { out: path.join(folder, 'generated'), form: 'task_group' });
+    fs.writeFileSync(path.join(folder, 'host.py'), host + calls.join('\n'));
+    const { errors, dags } = await probe.ask('load', { folder, env: WHOLE_ENVIRONMENT });
+    expect(errors).toEqual([]);
+    for (const [at, { dagId }] of pipelines.entries()) {
+      // These are in groups that have no prefix.
+      const placed = (id: string) => `g${at}.${/^(old\.x|inner\..*)$/.test(id) ? 'old.' : ''}${id}`;
+      for (const [id, { group, upstream, trigger_rule, ...rest }] of Object.entries<{
+        group: string;
+        upstream: string[];
+        trigger_rule: string;
+      }>(dags[dagId].tasks)) {
+        const rule = upstream.length > 0 ? { trigger_rule } : {};
+        expect(dags.host.tasks[placed(id)], id).toMatchObject({
+          ...rest,
+          ...rule,
+          upstream: upstream.map(placed).sort(),
+        });
+      }
+    }
   });
 
   test('the last task ends as the pipeline would, and passes a skip of the whole group on', async () => {

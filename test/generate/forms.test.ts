@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { buildDag } from '../../server/src/airflow';
 import { sizeWarning } from '../../server/src/airflow/import-time';
+import { folderWith } from '../support/cli';
 import { pipelineOf } from '../support/fixture';
 import { generated, PIPELINE, workspace } from './output';
 
@@ -77,4 +79,30 @@ test('a DAG is called too large by its tasks, params and edges together', () => 
   expect(warning(200, 20)).toBeUndefined();
   expect(warning(200, 300)).toMatch(/\(tasks: 200, params: 300, edges: 10,000\).* 32 CPU .*raise dag_file_processor/);
   expect(warning(2800, 0)).toMatch(/edges: 1,960,000.*raise dagbag_import_timeout \(30 seconds\) and dag_file/);
+});
+
+const GUARDED = {
+  'sqldag.yml': 'params: { days: 7 }',
+  'a.sql': 'EXEC a {% include "_part.sql" %}',
+  '_part.sql': '1',
+  'b.sql': 'EXEC b {{ params.days }}',
+  'c.sql': 'EXEC c',
+};
+
+test.for<[Record<string, string>, string]>([
+  [{ 'c.sql': 'EXEC c 2' }, 'c'],
+  [{ '_part.sql': '2' }, 'a'],
+  [{ 'sqldag.yml': 'params: { days: 8 }' }, 'b'],
+  [{ 'sqldag.yml': 'params: { days: 7 }\ndefaults: { conn_id: other }' }, 'a,b,c'],
+  [{ 'sqldag.yml': 'params: { days: 7 }\ntasks: { c: { transaction: true } }' }, 'c'],
+  [
+    { 'sqldag.yml': 'params: { days: { default: 7, description: Kept } }\ndefaults: { retries: 3 }\nflow: [a >> c]' },
+    '',
+  ],
+])('for a run of a parse-time DAG, %j changes the tasks [%s]', ([change, ids]) => {
+  const [before, after] = [GUARDED, { ...GUARDED, ...change }].map((files) => {
+    const built = buildDag(folderWith(files));
+    return 'refusal' in built ? expect.fail(built.refusal) : built.fingerprints;
+  });
+  expect(['a', 'b', 'c'].filter((id) => before[id] !== after[id]).join()).toBe(ids);
 });

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { memoized } from '../../base';
 import type { Task } from '../../project';
-import { type Entries, flat } from './python';
+import { type Entries, flat, type PythonCode } from './python';
 import type { Scripts } from './scripts';
 import { TEMPLATING } from './task-group';
 
@@ -19,12 +19,14 @@ export function fingerprintsOf(
   scripts: Scripts,
 ): Record<string, string> {
   const given = new Map(ofDag);
-  const defaults = given.get('default_args');
+  const entriesOf = (code?: PythonCode): Entries => (typeof code === 'object' && code.entries) || [];
   const shared = hashOf([
-    essential(typeof defaults === 'object' ? (defaults.entries ?? []) : []),
+    essential(entriesOf(given.get('default_args'))),
     essential(ofDag.filter(([name]) => TEMPLATING.includes(name) && name !== 'params')),
   ]);
-  const params = hashOf(flat(given.get('params') ?? ''));
+  // The first argument of `Param` is the default. The rest are rules and a description.
+  const defaultOf = (param?: PythonCode) => flat((typeof param === 'object' ? param.items[0] : param) ?? '');
+  const params = hashOf(entriesOf(given.get('params')).map(([name, param]) => [name, defaultOf(param)]));
   const templates = memoized((names: string[]) => {
     const texts = names.map((name) => scripts.texts.get(name) ?? '');
     return { hash: hashOf([names, texts]), usesParams: texts.some((text) => text.includes('params')) };
