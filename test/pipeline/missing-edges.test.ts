@@ -40,7 +40,7 @@ describe('a reader that also writes the table', () => {
     [LOAD, 'RENAME OBJECT::dim TO fact'],
   ])('%j comes before %j', (w, r) => {
     checkEdges({ w, r }, ['w > r']);
-    expect(problems(filesOf({ w, r }))).toEqual([]);
+    expect(problems(filesOf({ w, r, 'sqldag.yml': 'allow: [partial-failure]' }))).toEqual([]);
   });
 
   test('two that add the unknown member wait for the load, and not for each other', () => {

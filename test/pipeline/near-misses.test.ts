@@ -168,7 +168,7 @@ describe('in YAML', () => {
     ['environments: {dev: {variables: {v: "${REGION}"}}}', '${REGION}'],
     ['environments: {dev: {variables: {v: "/in/${REGION:-eu}/"}}}', '/in/${REGION:-eu}/'],
     ['environments: {dev: {connections: {dw: {host: "${DW_HOST}"}}}}', '${DW_HOST}'],
-    ['defaults: {database: "{{ params.db }}"}', '{{ params.db }}'],
+    ['defaults: {schema: "{{ params.db }}"}', '{{ params.db }}'],
     ['defaults: {conn_id: "dw_<< params.env >>"}', 'dw_<< params.env >>'],
     ['defaults: {schema: "${SCHEMA}"}', '${SCHEMA}'],
   ])('%j is refused', (yaml, underlined) => {
