@@ -88,6 +88,7 @@ describe('diagnostics', () => {
     ["SELECT * FROM {{ table_of('Orders') }}", ["a.sql: unknown-tables: {{ table_of('Orders') }}"]],
     ["SELECT 1 {{ table_of('is no SQL (') }}", []],
     ["SELECT {{ 'a' | shout }}, {{ macros.plugin.week() }}", []],
+    ['SELECT 1;\n{{ macros.plugin.week() }}', ['a.sql: unknown-tables: {{ macros.plugin.week() }}']],
     ['SELECT {{ secret_sauce() }}', ['a.sql: cannot-preview: secret_sauce']],
     ['SELECT {{ site.cdoe }}', ['a.sql: unknown-name: cdoe']],
     ['SELECT {{ yaer() }}', ['a.sql: unknown-name: yaer']],

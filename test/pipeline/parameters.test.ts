@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis/diagnostics';
-import { completions, hints, preview } from '../../server/src/ide';
+import { completions, hints, preview, rename } from '../../server/src/ide';
 import { contextUses } from '../../server/src/ide/context-uses';
 import { pulledTasks } from '../../server/src/render';
 import cases from '../cases/parameters.json';
 import { checkEdges } from '../support/edges';
-import { type Files, fixture, pipelineOf, problems } from '../support/fixture';
+import { edited, type Files, fixture, pipelineOf, problems } from '../support/fixture';
 
 const MANIFEST = 'schedule: "@daily"\nstart_date: 2025-01-01\n';
 const headed = (parameters: string, sql: string) => `/* sqldag\nparameters: ${parameters}\n*/\n${sql}`;
@@ -142,4 +142,11 @@ test.each([
 test('a value is completed as a template', () => {
   const { snapshot, cursor } = fixture(task('{ a: "{{ params.$0 }}" }', 'SELECT %(a)s', 'params: { days: 1 }'));
   expect(completions(snapshot, cursor)?.items[0].label).toBe('days');
+});
+
+test('renaming a param reaches into the values', () => {
+  const marked = task('{ a: "{{ params.days }}" }', 'SELECT %(a)s, {{ params.da$0ys }}', 'params: { days: 1 }');
+  const { snapshot, cursor, files } = fixture(marked);
+  const renamed = edited(files, rename(snapshot.pipeline, cursor, 'span').edits);
+  expect(renamed['a.sql']).toBe(headed('{ a: "{{ params.span }}" }', 'SELECT %(a)s, {{ params.span }}'));
 });

@@ -1,10 +1,10 @@
 // Scans a task's SQL in every Jinja branch, and places what it finds in the user's files.
 
 import type { FileSpan, Span } from '../base';
-import { type MappedSql, type Rendering, sourceSpanOf, type Template } from '../jinja';
+import { type MappedSql, pieceAt, type Rendering, sourceSpanOf, type Template } from '../jinja';
 import type { Pipeline, Task } from '../project';
 import { branchesOf, branchesWith, otherParamValues, ownScriptOf, unknownVariables } from '../render';
-import { type Definition, type Effect, effectsOf, parsed, UNKNOWN } from '../tsql';
+import { allStatements, type Definition, type Effect, effectsOf, parsed, UNKNOWN } from '../tsql';
 import { definitionsOver } from './definitions';
 import { type Effects, isKnown, type Occurrence, type Site } from './sites';
 import { Union } from './union';
@@ -21,6 +21,7 @@ export function scanTask(pipeline: Pipeline, task: Task): Scanned {
   const scanned = merged(renderings, task);
   for (const site of scanned.sites) if (!isKnown(site)) site.spelling = spellingOf(pipeline, site);
   addOtherNames(pipeline, task, path, scanned.sites, renderings);
+  for (const at of statementsOfMacros(pipeline, renderings)) scanned.dynamic.push({ ...at, conditional: true });
   if (unseen) scanned.dynamic.push({ ...unseen, conditional: true, cause: 'limit' });
   return scanned;
 }
@@ -49,6 +50,26 @@ function addOtherNames(pipeline: Pipeline, task: Task, path: string, sites: Foun
       sites.push(site);
     }
   }
+}
+
+/** The tags that start a statement with what one of the team's macros or filters gives, which may name any table. */
+function statementsOfMacros(pipeline: Pipeline, renderings: Rendering[]): FileSpan[] {
+  const { macros, filters } = pipeline.settings;
+  if (!macros.size && !filters.size) return [];
+  const isOwn = (name: string): boolean =>
+    filters.has(name) ||
+    [...macros.values()].some((one) => one.value === undefined && `${name}.`.startsWith(`${one.name}.`));
+  const tags = renderings.flatMap((rendering) =>
+    parsed(rendering)
+      .batches.flatMap(({ statements }) => allStatements(statements))
+      .flatMap(({ start }) => (rendering.sql[start] === UNKNOWN && pieceAt(rendering.pieces, start)) || [])
+      .filter((piece) =>
+        textOf(pipeline, piece)
+          .match(/[\p{L}\p{N}_.]+/gu)
+          ?.some(isOwn),
+      ),
+  );
+  return [...new Map(tags.map(({ file, span }) => [`${file}:${span.start}`, { file, span }])).values()];
 }
 
 function spellingOf(pipeline: Pipeline, site: FoundSite): string {
