@@ -75,6 +75,7 @@ test('the manifests and headers that the manual shows load without an error', as
       if (text.startsWith('# Adopted')) continue;
       const folder = /^# (\S+)\/sqldag\.yml\n/.exec(text)?.[1] ?? `${path.basename(page, '.md')}_${index}`;
       for (const task of TASKS) files[`${folder}/${task}.sql`] = 'SELECT 1;';
+      files[`${folder}/_macros/previews.sql`] = '';
       files[`${folder}/paid_orders.sql`] =
         '/* sqldag\nmaterialize: table\n*/\nSELECT 1 AS Id, 2 AS CustomerId, 3 AS Amount';
       files[`${folder}/sqldag.yml`] = language === 'yaml' ? text : 'params: { max_rows: 9, filter: 1 = 1 }';
