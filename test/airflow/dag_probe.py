@@ -1,6 +1,7 @@
 """What probe.py can be asked about generated DAGs. It leaves importing the operators to them."""
 
 import gc
+import inspect
 import json
 import os
 import sys
@@ -89,7 +90,7 @@ def describe(dag):
     return {
         "description": dag.description,
         "doc": dag.doc_md,
-        "start": utc(dag.start_date),
+        "start": dag.start_date and utc(dag.start_date),
         "timezone": dag.timezone.name,
         "catchup": dag.catchup,
         "max_active_runs": dag.max_active_runs,
@@ -204,3 +205,45 @@ def execute(dag_id, task_id, variables, attributes, times):
                 end = {"raised": type(error).__name__}
             outcomes.append({**end, **{name: plain(getattr(task, name)) for name in attributes}})
     return outcomes
+
+
+def scheduled_runs(dag_id, count):
+    """Each as its logical date, the ends of its interval, and when it starts. Also the date before the first."""
+    dag, last, runs = stored[dag_id], None, []
+    start, end = (it and pendulum.instance(it) for it in (dag.start_date, dag.end_date))
+    restriction = TimeRestriction(earliest=start, latest=end, catchup=dag.catchup)
+    while len(runs) < count:
+        if not (run := dag.timetable.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)):
+            break
+        last = run.data_interval
+        with warnings.catch_warnings(action="ignore"):
+            previous = getattr(dag, "previous_schedule", lambda _: None)(run.logical_date)
+        runs.append([it and utc(it) for it in (run.logical_date, last.start, last.end, run.run_after, previous)])
+    return runs
+
+
+def is_started_by(dag_id, updates):
+    """For each list of URIs: whether the scheduler's copy of the condition is met once they are updated."""
+    dag = stored[dag_id]
+    plain = getattr(dag, "dataset_triggers", None)
+    whole = plain or getattr(dag.timetable, "dataset_condition", None) or dag.timetable.asset_condition
+
+    def is_met(condition, uris):
+        if hasattr(condition, "uri"):
+            return condition.uri in uris
+        combine = any if type(condition).__name__.endswith("Any") else all
+        return combine(is_met(it, uris) for it in getattr(condition, "objects", condition))
+
+    return [is_met(whole, uris) for uris in updates]
+
+
+def outlets(dag_id):
+    return {task.task_id: [it.uri for it in task.outlets] for task in stored[dag_id].tasks}
+
+
+def attributes(dag_id, names):
+    return [str(getattr(parsed[dag_id], name)) for name in names]
+
+
+def dag_arguments():
+    return list(inspect.signature(type(next(iter(parsed.values()))).__init__).parameters)

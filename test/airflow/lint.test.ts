@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
+import { EVERY_FORM } from '../generate/schedules';
 import { whole } from '../generate/shapes';
 import { airflowPython, execute, lintPython } from '../support/airflow';
 import { EXAMPLES, folderWith, sqldag } from '../support/cli';
@@ -42,7 +43,10 @@ describe.skipIf(!python)('Python', () => {
     'DAGs generated with %j pass ruff and its formatter',
     async ([flags]) => {
       const out = folderWith({});
-      for (const root of [...EXAMPLES, ...[NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith)])
+      for (const root of [
+        ...EXAMPLES,
+        ...[EVERY_FORM, NAMES, NESTED, SETTINGS, kinds('3'), whole('3')].map(folderWith),
+      ])
         expect(await sqldag(['generate', root, '--out', out, ...flags])).toMatchObject({ status: 0 });
       await expectRuffClean([out]);
     },

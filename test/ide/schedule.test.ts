@@ -75,3 +75,29 @@ test("the words' library is in the language server, and not in the command", () 
   const hasIt = (file: string) => fs.readFileSync(path.join(dist, file), 'utf8').includes('minutes past the hour');
   expect(files.filter(hasIt)).toEqual([expect.stringMatching(/^(server\.js$|chunks)/)]);
 });
+
+test.each([
+  ['6h', '', /\*\*Every 6 hours\*\*.*\| Wed 2025-03-05 18:00 \| 2025-03-05 12:00 to 2025-03-05 18:00 .*from 1970/s],
+  ['1d', 'airflow: "2.7"', /\*\*Every day\*\*.*Thu 2025-03-06 12:00.*when the DAG is unpaused/s],
+  ['1mo', '', /depends on the version of Airflow/],
+  ['1mo', 'catchup: true', /\| Tue 2025-04-01 00:00 \| 2025-03-01 00:00 to .*from `ds` 2025-01-01/s],
+  [
+    '0 6 * * *',
+    'timetable: trigger',
+    /\| Thu 2025-03-06 06:00 \| 2025-03-06 \|.*on which a run starts.*now `ds` 2025-03-05/s,
+  ],
+  ['@daily', 'end_date: 2025-03-05', /\| 2025-03-05 \|\n\nNo other run is to come before `end_date`/],
+  ['@daily', 'end_date: 2025-02-01', /\(UTC\)\n\nNo run is to come/],
+  ['@once', '', /as soon as the DAG is unpaused, with `ds` 2025-01-01/],
+  ['@continuous', '', /as soon as each run ends/],
+])('the hover of %s with %j', (schedule, rest, expected) => {
+  expect(hover(schedule, `start_date: 2025-01-01\n${rest}`)).toMatch(expected);
+});
+
+test('assets are said in words, with the URI of each table', () => {
+  const manifest = 'sche$0dule: { any: [a, { tables: [dw.Orders, dw.Items] }], time: 6h }\nstart_date: 2025-01-01';
+  const { pipeline, cursor } = fixture({ 'sqldag.yml': manifest });
+  expect(scheduleHover(pipeline, cursor, 0).markdown.replace(/\\|&emsp;/g, '')).toMatch(
+    /Every 6 hours.*Also after each update of a or \(dw.Orders and dw.Items\).*x-mssql:\/\/mssql_default\/dw\/items.*no `ds`/s,
+  );
+});

@@ -126,9 +126,9 @@ describe('schedule', () => {
     [['0 6 * * *', '0 18 * * *'], '0 6 * * *', ["schedule 2: '0 18 * * *' is left out. A DAG has one"]],
     [[{ execute_at: '@hourly', active: false }, '@daily'], '@daily', ['It is not active']],
     [
-      ['@once', '0 0 6 * * *', '0 6 * * 5L', '@daily'],
+      ['@reboot', '0 0 6 * * *', '0 6 * * 5L', '@daily'],
       '@daily',
-      ["'@once' is left out", "'0 0 6 * * *' is left out", "'0 6 * * 5L' is left out"],
+      ["'@reboot' is left out", "'0 0 6 * * *' is left out", "'0 6 * * 5L' is left out"],
     ],
     [[{ execute_at: null }, ''], undefined, ["'NULL' is left out", "'' is left out", 'only when it is triggered']],
     [[], undefined, ['only when it is triggered']],

@@ -1,5 +1,6 @@
 // What a parse-time DAG is told about its folder. runtime/parse_time.py reads it.
 import { diskFiles, loadHome, type Reads, withReads } from '../disk';
+import { lineageFile } from './dag/lineage';
 import { scriptsOf } from './dag/scripts';
 import { dagSource } from './dag/source';
 import { OPERATOR_PACKAGE, REVISION } from './operators';
@@ -24,7 +25,7 @@ export function buildDag(root: string): Build {
       const { source, fingerprints } = dagSource(pipeline, scripts, styleOf(opened, 'parse_time'), 'parse_time');
       return {
         source,
-        templates: scripts.inline ? {} : Object.fromEntries(scripts.texts),
+        templates: scripts.inline ? {} : Object.fromEntries([...scripts.texts, ...lineageFile(pipeline)]),
         fingerprints: fingerprints(),
       };
     }),

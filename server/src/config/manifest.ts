@@ -49,7 +49,7 @@ export function dagSettings({ keys, yaml }: Manifest, diagnostics: Diagnostic[])
     inline: keys.inline ?? false,
     templates: keys.templates?.replaceAll('\\', '/'),
     discover: keys.discover ?? true,
-    openLineage: keys.openlineage ?? true,
+    openLineage: keys.openlineage,
     dataEdges: keys.data_edges ?? true,
     distinct: { connections: [], databases: [], tables: [], ...keys.distinct },
     macros: readMacros({ keys, yaml }, 'macros', { major, minor }, diagnostics),

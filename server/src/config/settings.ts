@@ -53,8 +53,8 @@ export interface DagSettings {
   templates?: string;
   /** Whether files and folders give tasks, groups and edges. If not, the manifest is the whole DAG. */
   discover: boolean;
-  /** Whether the generated DAG has what its tasks report to OpenLineage. */
-  openLineage: boolean;
+  /** How much the tasks report to OpenLineage. Absent: it depends on their number. */
+  openLineage?: 'columns' | 'tables' | 'none';
   dataEdges: boolean;
   /** What the manifest says is not the same, though its name may be. */
   distinct: { connections: string[]; databases: string[]; tables: string[] };

@@ -5,6 +5,7 @@ export { breakOuts } from './break-out/break-out';
 export { environmentOf, newRunContext, paramsOf, templateContext, variablesOf, xcomsOf } from './context';
 export { parseContextFile } from './context-file';
 export { databaseOf, shownDatabase } from './database';
+export { toleratesUndefined } from './jinja-options';
 export { allParams, unusedOverrides } from './overrides';
 export { otherParamValues, unknownVariables } from './param-values';
 export {

@@ -2,6 +2,7 @@ import type { OutputForm } from '../../config';
 import type { Pipeline } from '../../project';
 import { IGNORE_EVERYTHING, OPERATOR_PACKAGE } from '../operators';
 import { type HouseStyle, loadHouseStyle } from './house-style';
+import { lineageFile } from './lineage';
 import { scriptsOf, templateFolderOf } from './scripts';
 import { dagSource } from './source';
 import { groupModuleOf } from './task-group';
@@ -27,6 +28,7 @@ export function generateFiles(
     files.set(`${groupModuleOf(pipeline.dagId)}/.airflowignore`, `# A task group, not a DAG.\n${IGNORE_EVERYTHING}`);
   if (inline) return files;
   if (isForAirflow(dag)) files.set(`${folder}/.airflowignore`, `# Templates, not DAGs.\n${IGNORE_EVERYTHING}`);
-  for (const [path, text] of scripts.texts) files.set(`${folder}/${path}`, text);
+  const lineage = isForAirflow(dag) ? lineageFile(pipeline) : [];
+  for (const [path, text] of [...scripts.texts, ...lineage]) files.set(`${folder}/${path}`, text);
   return files;
 }

@@ -39,7 +39,8 @@ export function assetArguments(pipeline: Pipeline, task: Task, imports: Imports)
 
 function scheduleCode({ time, assets }: Schedule, timezone: string, imports: Imports): PythonCode {
   if (!assets) return time ? timeCode(time, timezone, imports) : 'None';
-  const isList = 'of' in assets && assets.kind === 'all';
+  // Airflow 2 takes no condition inside a list.
+  const isList = 'of' in assets && assets.kind === 'all' && !assets.of.some((one) => 'of' in one);
   const condition = isList ? list(assets.of.map((one) => assetCode(one, imports))) : assetCode(assets, imports);
   if (!time) return condition;
   const keywords: Entries = [

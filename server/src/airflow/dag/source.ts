@@ -12,6 +12,7 @@ import { dagDoc, writtenTables } from './doc';
 import { fingerprintsOf } from './fingerprints';
 import type { HouseStyle } from './house-style';
 import { freeNames, importStatement, importsFor } from './imports';
+import { lineageText } from './lineage';
 import { shippedParameters } from './macros';
 import { marksOf } from './marks';
 import { type Block, type GroupBlock, outline } from './outline';
@@ -108,6 +109,7 @@ export function dagSource(pipeline: Pipeline, scripts: Scripts, style: HouseStyl
     tasks: () => order.map(task),
     arguments: () => codeDict(outermost.keywords),
     includes: () => new Dict([...scripts.shared].map(([path, text]) => [path, new CodeValue(longString(text))])),
+    lineage: () => (scripts.inline ? lineageText(pipeline) : undefined),
     callees: () => [...callees].sort(),
     operators_import: () => importStatement(OPERATOR_PACKAGE, usedOfOurs),
     other_imports: () => imports.statements(isUsed),

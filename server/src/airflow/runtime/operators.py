@@ -66,6 +66,7 @@ class SqlOperator(TolerantOperator):
     template_fields: Sequence[str] = ("sql",)
     template_fields_renderers = {"sql": "sql"}  # noqa: RUF012
     ui_color = "#cdaaed"
+    renders_text = True
 
     def __init__(
         self,
@@ -109,6 +110,7 @@ class SqlOperator(TolerantOperator):
             self.template_fields = (*self.template_fields, "parameters")
         if is_template(database):
             self.template_fields = (*self.template_fields, "database")
+        self._is_rendered = False
         self._session: Session | None = None
 
     def render_template_fields(
@@ -158,6 +160,17 @@ class SqlOperator(TolerantOperator):
             with hiding_errors():
                 name = self.render_template(self._database, context, env)
             self.database = database_name(str(name))
+        self._is_rendered = True
+
+    def get_openlineage_facets_on_start(self) -> Any:
+        """The provider calls this for a task's end too."""
+        from .lineage import facets_of, record_for
+
+        if is_template(self._database) and not self._is_rendered:
+            return None
+        record = record_for(self, is_inline=self.file is None)
+        login = Login(self.conn_id, self.database)
+        return facets_of(record, login, self.sql if self._is_rendered else None)
 
     def execute(self, context: Context) -> object:
         # Made first, so that a kill at any later moment finds it.

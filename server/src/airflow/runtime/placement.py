@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import jinja2
+from jinja2.nativetypes import NativeEnvironment
 
 from .compat import DAG
 from .edges import OperatorMixin
 
 # On a group's environment, and so on the overlays of it.
 OWN_MARK = "sqldag_group"
+AS_TEXT = SimpleNamespace(render_template_as_native_obj=False)
 
 
 def text_loader(texts: Mapping[str, str]) -> jinja2.BaseLoader:
@@ -62,8 +65,8 @@ class GroupPlacement(Placement):
         dag.fileloc = self._host.fileloc
         return dag
 
-    def environment(self) -> jinja2.Environment:
-        env = self.own_dag.get_template_env()
+    def environment(self, as_text: bool) -> jinja2.Environment:
+        env = self.own_dag.get_template_env(force_sandboxed=as_text)
 
         def reading(get: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             def read(holder: Any, key: Any) -> Any:
@@ -103,6 +106,9 @@ def placements_of(dag: DAG) -> dict[str, Placement]:
 class Placed(OperatorMixin):
     """Speaks the pipeline's ids, wherever its tasks stand."""
 
+    # Under render_template_as_native_obj, a macro's 'a' would lose its quotes.
+    renders_text = False
+
     @property
     def placement(self) -> Placement | None:
         dag = self.get_dag()
@@ -117,8 +123,11 @@ class Placed(OperatorMixin):
     def template_env(self, given: jinja2.Environment | None) -> jinja2.Environment:
         placement = self.placement
         if isinstance(placement, GroupPlacement) and not hasattr(given, OWN_MARK):
-            return placement.environment()
-        return given or self.get_template_env()
+            return placement.environment(self.renders_text)
+        env = given or self.get_template_env()
+        if self.renders_text and isinstance(env, NativeEnvironment):
+            return self.dag.get_template_env(force_sandboxed=True)
+        return env
 
     def render_template(
         self, content: Any, context: Any, jinja_env: Any = None, seen_oids: Any = None
@@ -128,7 +137,9 @@ class Placed(OperatorMixin):
 
     def _render(self, template: Any, context: Any, dag: Any = None) -> Any:
         """Here Airflow asks the DAG whether a template gives text or an object."""
-        if isinstance(self.placement, GroupPlacement):
+        if self.renders_text:
+            dag = AS_TEXT
+        elif isinstance(self.placement, GroupPlacement):
             dag = self.placement.own_dag
         return super()._render(template, context, dag)
 

@@ -8,6 +8,7 @@ import {
   type KeyPath,
   MANIFEST,
   readSchedule,
+  templatesIn,
   timePathOf,
   whyNotCron,
   type YamlText,
@@ -29,7 +30,7 @@ export const schedule: Check = {
     const inManifest = yaml
       ? [...checkTimes(pipeline, yaml), ...checkAwaited(pipeline, yaml), ...checkSearchPath(pipeline, yaml)]
       : [];
-    return [...inManifest, ...checkTaskAssets(pipeline), ...checkFailFast(pipeline)];
+    return [...inManifest, ...checkTaskAssets(pipeline), ...checkFailFast(pipeline), ...checkNativeValues(pipeline)];
   },
 };
 
@@ -137,6 +138,17 @@ function checkSearchPath({ settings, tasks }: Pipeline, yaml: YamlText): Diagnos
   if (!settings.dagArgs.has('template_searchpath') || [...tasks.values()].some(({ operator }) => operator)) return [];
   const message = "SQL tasks don't look there. Write the key 'search_path' instead, outside 'dag_args'.";
   return [diagnostic('invalid-value', yaml.keyAt(['dag_args', 'template_searchpath']), message)];
+}
+
+/** Airflow's own SQL operator would bind a number or a list there. */
+function checkNativeValues({ settings, tasks }: Pipeline): Diagnostic[] {
+  if (settings.dagArgs.get('render_template_as_native_obj') !== true) return [];
+  const message =
+    'This gives text, though the DAG has render_template_as_native_obj. Cast it in the SQL if its type matters.';
+  return [...tasks.values()]
+    .flatMap(({ parameters }) => templatesIn(parameters))
+    .filter(({ text }) => /\{[{%]/.test(text))
+    .map(({ at }) => diagnostic('ignored-setting', at, message));
 }
 
 function checkFailFast(pipeline: Pipeline): Diagnostic[] {

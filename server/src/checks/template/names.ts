@@ -36,7 +36,7 @@ import {
   type TaskReference,
   taskReferences,
 } from '../../project';
-import { mayBePlugin } from '../../render';
+import { mayBePlugin, toleratesUndefined } from '../../render';
 import type { Check, TemplateSubject } from '../check';
 import { at, guardedIn, isGuarded, isInBrokenTag, meansTask } from './subject';
 
@@ -82,7 +82,8 @@ function lintNames(subject: TemplateSubject): Diagnostic[] {
     else if (root.name !== 'params') found.push(...unknownMember(subject, access));
     else if (steps[0]?.name) found.push(...lintParam(subject, steps[0]));
   }
-  return found.concat(missingTemplates(subject), datesOfManualRun(subject));
+  const isSure = ({ code }: Diagnostic) => !/^unknown-(name|param)$/.test(code) || !toleratesUndefined(pipeline);
+  return found.filter(isSure).concat(missingTemplates(subject), datesOfManualRun(subject));
 }
 
 /** A name that Airflow doesn't give. */

@@ -19,7 +19,7 @@ export interface LineageReport {
 }
 
 /** Temporary tables, the server's own views and what lies on a linked server are left out. */
-export const lineageReportOf = query((pipeline: Pipeline, task: Task): LineageReport => {
+export const lineageReportOf = query((pipeline: Pipeline, task: Task, hasColumns: boolean): LineageReport => {
   const { objects, usesBy } = tablesOf(pipeline);
   const names = new Map<string, TableName>();
   const [read, written] = [new Set<string>(), new Set<string>()];
@@ -38,7 +38,7 @@ export const lineageReportOf = query((pipeline: Pipeline, task: Task): LineageRe
     const to = isGuess ? undefined : use.role === 'read' ? read : fillsTable(pipeline, use) ? written : undefined;
     if (to) add(to, id, objectName(pipeline, task, object));
   }
-  const { writes, reads, rowsChanged } = columnLineageOf(pipeline, task);
+  const { writes = [], reads = [], rowsChanged = [] } = hasColumns ? columnLineageOf(pipeline, task) : {};
   // Those in dynamic SQL may be known only here.
   for (const column of reads) if (!objects.has(column.table)) add(read, column.table, nameOf(column));
   for (const table of rowsChanged) if (!objects.has(table.table)) add(written, table.table, nameOf(table));

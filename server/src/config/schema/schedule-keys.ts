@@ -58,7 +58,9 @@ export const scheduleKeys = {
     .string()
     .refine(isTimezone, 'must be a time zone such as UTC or Europe/Berlin, or an offset such as "+02:00"')
     .describe('The time zone of schedule, start_date and end_date. Default: UTC.'),
-  openlineage: z.boolean().describe('false: the DAG is generated without the tables and columns for OpenLineage.'),
+  openlineage: z
+    .enum(['columns', 'tables', 'none'])
+    .describe("What tasks report to Airflow's OpenLineage provider. Default: columns, or tables past 200 tasks."),
   dag_args: z.record(z.string(), z.unknown()).meta({
     description: "More keyword arguments for Airflow's DAG, such as dagrun_timeout or on_failure_callback.",
     properties: Object.fromEntries(
