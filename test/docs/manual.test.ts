@@ -66,6 +66,8 @@ test('the manifests and headers that the manual shows load without an error', as
     'dags/sql/load_orders.sql': 'SELECT 1',
     'ddl/tables.sql': 'SELECT 1',
     'include/macros.j2': '',
+    'whole-dag_0/sql/load_table.sql': 'SELECT 1',
+    'whole-dag_0/sql/01 daily report.sql': 'SELECT 1',
   };
   // The tutorial's files build on each other, and its own test follows them.
   for (const page of MANUAL.filter((page) => !page.endsWith('tutorial.md'))) {
