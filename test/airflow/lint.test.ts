@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { exporterScript } from '../../server/src/import';
 import { kinds, NAMES, NESTED, SETTINGS } from '../generate/pipelines';
 import { EVERY_FORM } from '../generate/schedules';
 import { whole } from '../generate/shapes';
@@ -11,6 +12,7 @@ import { CACHE, ROOT } from '../support/prerequisites';
 const python = await lintPython();
 const newestAirflow = await airflowPython('3.3.2');
 const OPERATORS = path.join(ROOT, 'server/src/airflow/runtime');
+const EXPORTER = path.join(ROOT, 'server/src/import/written/exporter');
 const STUBS = path.join(CACHE, 'mypy', 'stubs');
 
 async function expectClean(...args: string[]) {
@@ -37,6 +39,15 @@ describe.skipIf(!python)('Python', () => {
     fs.cpSync(types, path.join(STUBS, 'pyodbc-stubs', '__init__.pyi'));
     const cache = `--cache-dir=${path.join(CACHE, 'mypy')}`;
     await expectClean('mypy', '--strict', cache, `--python-executable=${newestAirflow}`, OPERATORS);
+  });
+
+  test('the exporter passes ruff and mypy --strict, in its modules and as one script', async () => {
+    const options = ['--isolated', '--no-cache', '--line-length=120', '--target-version=py38'];
+    const script = path.join(folderWith({ 'export_dag.py': exporterScript() }), 'export_dag.py');
+    await expectClean('ruff', 'check', ...options, '--extend-select=E,W,B,UP,SIM,RUF,I', EXPORTER);
+    await expectClean('ruff', 'format', '--diff', ...options, EXPORTER);
+    // It finds a name that two modules define, or that one uses too early.
+    await expectClean('mypy', '--strict', `--cache-dir=${path.join(CACHE, 'mypy')}`, script);
   });
 
   test.for([[[]], [['--inline']], [['--form', 'task_group']]])(

@@ -6,4 +6,12 @@ export { type ImportedPipeline, type PlannedDag, planImport } from './plan';
 export { readMetadata } from './read';
 export { type Note, noteText } from './rows';
 export { writeFolder } from './write';
-export { chooseDag, type DagExport, ExportError, exporterScript, type LoadedDag, loadExport, loadWrittenDag } from './written';
+export {
+  chooseDag,
+  type DagExport,
+  ExportError,
+  exporterScript,
+  type LoadedDag,
+  loadExport,
+  loadWrittenDag,
+} from './written';

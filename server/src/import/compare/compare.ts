@@ -1,8 +1,9 @@
 // Lists how a pipeline and a written DAG differ. It shares no code with `adopt`, so that it can find that one's mistakes.
+import { once } from '../../base';
 import { edgeLabels, isReference, type Macro } from '../../config';
 import { upstreamIds } from '../../graph';
 import { discoveryOf, idNamed, manifestOf, type Pipeline } from '../../project';
-import { maskerOf, newRunContext, secretMasker } from '../../render';
+import { isSecretName, MASK, maskerOf, newRunContext, secretMasker, secretsInJson } from '../../render';
 import type { Arguments, DagExport, Value, WrittenDag } from '../written';
 import { compareParams } from './params';
 import { type Comparison, Report } from './report';
@@ -12,6 +13,7 @@ import { compareTask, judgeSetting } from './task';
 import { argumentsOf, asValue, listOf, shown } from './values';
 
 const GROUP_DEFAULTS = { tooltip: '', ui_color: 'CornflowerBlue', ui_fgcolor: '#000', group_display_name: '' };
+const QUOTED_SECRET = /((?:password|pwd|secret|token)'?\s*[:=]\s*N?')(?!\{)[^']+/gi;
 const SOURCES = { variable: 'Variable', connection: 'connection', env: 'environment variable' };
 
 export function compare(pipeline: Pipeline, exported: DagExport, dag: WrittenDag): Comparison {
@@ -84,7 +86,7 @@ function hasOperatorWithFile({ pipeline, dag }: Sides): boolean {
 }
 
 function compareMacros(what: string, macros: Map<string, Macro>, theirs: Arguments, report: Report): void {
-  const ours = [...macros].flatMap(([name, { importPath, value }]): [string, Value][] => {
+  const ours = [...macros].flatMap(([name, { importPath, written: value }]): [string, Value][] => {
     if (importPath) return [[name, { type: 'import', path: importPath }]];
     // A plugin's is Airflow's to give, and one for a reference is compared where a template uses it.
     if (value === undefined || (isReference(value) && !Object.hasOwn(theirs, name))) return [];
@@ -147,13 +149,17 @@ function compareEdges({ pipeline, dag }: Sides, report: Report): void {
 
 /** The export has none, but the pipeline's own values are shown too. */
 function withoutSecrets({ differences, notCompared }: Comparison, pipeline: Pipeline): Comparison {
-  const mask = differences.length ? secretMasker(pipeline, newRunContext(pipeline, new Date(0))) : maskerOf([]);
+  const known = once(() => secretMasker(pipeline, newRunContext(pipeline, new Date(0))));
+  const mask = (text: string) =>
+    maskerOf(secretsInJson('', JSON.stringify(text)))(known()(text)).replace(QUOTED_SECRET, `$1${MASK}`);
+  const hidden = (what: string, text: string | null) =>
+    text && (isSecretName(what) && /^['"]/.test(text) ? MASK : mask(text));
   return {
-    differences: differences.map(({ pipeline, dag, diff, ...rest }) => ({
-      ...rest,
-      pipeline: pipeline && mask(pipeline),
-      dag: dag && mask(dag),
-      ...(diff && { diff: diff.map(mask) }),
+    differences: differences.map((it) => ({
+      ...it,
+      pipeline: hidden(it.what, it.pipeline),
+      dag: hidden(it.what, it.dag),
+      ...(it.diff && { diff: it.diff.map(mask) }),
     })),
     notCompared,
   };

@@ -15,7 +15,8 @@ export function compareParams(ours: Map<string, Param>[], theirs: WrittenParam[]
       report.differs(`params.${name}`, param ? 'declared' : null, written ? 'declared' : null);
       continue;
     }
-    const value = param.default === undefined ? undefined : asValue(param.default);
+    const given = param.reference ?? param.default;
+    const value = given === undefined ? undefined : asValue(given);
     report.value(`params.${name}`, value, written.default, judge(value, written.default, { isData: true }));
     const keywords: Arguments = { ...written.schema, description: written.description || '' };
     report.values(`params.${name}.`, argumentsOf(rulesOf(param)), keywords, { description: '' }, (a, b) =>

@@ -10,7 +10,7 @@ export type Sides = ReturnType<typeof sidesOf>;
 
 export function sidesOf(pipeline: Pipeline, exported: DagExport, dag: WrittenDag) {
   const files = new Map(dag.files.map((file) => [shown(file.name), file]));
-  const macros = [...pipeline.settings.macros].map(([name, { value = null }]) => [name, asValue(value)] as const);
+  const macros = [...pipeline.settings.macros].map(([name, { written = null }]) => [name, asValue(written)] as const);
   /** The text that Airflow gets for one of the pipeline's templates. */
   const shipped = (path: string): string | undefined => {
     const template = pipeline.template(path);

@@ -32,9 +32,13 @@ export function compareSql(sides: Sides, task: Task, written: WrittenTask, sql: 
   if (a.hasComputedName || b.hasComputedName)
     report.cannotCompare('sql', 'It loads a file by a computed name, and such files are not in the export.');
   compareBatches(b, sql, report);
-  if (sides.dag.files.some(({ masked, text }) => masked && b.shown.includes('***') && text.includes('***'))) {
+  const files = [...b.loaded, ...sql.scripts.flatMap((script) => ('file' in script ? [script.file] : []))];
+  if (files.some((name) => sides.fileNamed(name)?.masked)) {
     if (matchesMasked(a.key, b.key))
-      report.cannotCompare('sql', 'The rest is the same, but the export withholds what looks like a password.');
+      report.cannotCompare(
+        'sql',
+        'The export withholds what looks like a password in it. Its other lines are the same.',
+      );
     else report.differs('sql', 'not shown, since it may have a password', 'not shown');
     return;
   }
@@ -85,13 +89,14 @@ function compareBatches(theirs: Form, { scripts, args }: WrittenSql, report: Rep
 }
 
 function matchesMasked(ours: string, masked: string): boolean {
-  const [first = '', ...pieces] = masked.split('***');
-  let at = ours.startsWith(first) ? first.length : -1;
-  for (const piece of pieces) {
-    const found = at < 0 ? -1 : ours.indexOf(piece, at);
-    at = found < 0 || ours.slice(at, found).includes('\n') ? -1 : found + piece.length;
-  }
-  return at === ours.length || (at >= 0 && pieces.at(-1) === '');
+  const [lines, theirs] = [ours.split('\n'), masked.split('\n')];
+  const matches = (line: string, at: number): boolean => {
+    const pieces = theirs[at]?.split('***') ?? [];
+    return pieces.length > 1
+      ? line.startsWith(pieces[0] ?? '') && line.endsWith(pieces.at(-1) ?? '')
+      : line === theirs[at];
+  };
+  return lines.length === theirs.length && lines.every(matches);
 }
 
 /** Pairs of what both render in the same run. None if either needs more than a run's dates and the params' defaults. */

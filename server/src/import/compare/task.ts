@@ -88,14 +88,17 @@ function settingsOf({ pipeline }: Sides, task: Task): Arguments {
   return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, Value] => entry[1] !== undefined));
 }
 
+/** As `@task` gives them to its operator. */
+const NO_ARGUMENTS: Arguments = { op_args: [], op_kwargs: { type: 'dict', items: [] } };
+
 function compareOperator(sides: Sides, task: Task, path: string, own: Arguments, written: WrittenTask, report: Report) {
   const code = { type: 'import', path } as const;
   const verdict = judgeCode(code, written.class);
   report.value('operator', code, written.class, verdict);
   if (!verdict) return;
   const isRendered = (name: string) => written.templateFields.includes(name);
-  report.values('', { ...inheritedBy(sides, written), ...own }, written.args, {}, (a, b, name) =>
-    isRendered(name) ? sides.judgeTemplates(a, b, [false, false]) : judge(a, b),
+  report.values('', { ...inheritedBy(sides, written), ...own }, written.args, NO_ARGUMENTS, (a, b, name) =>
+    isRendered(name) ? sides.judgeTemplates(a, b, [false, false], name === 'op_args') : judge(a, b),
   );
   if (written.replaced?.length)
     report.cannotCompare('operator', `The DAG gives this task its own ${listed(written.replaced)} after making it.`);

@@ -14,11 +14,12 @@ export interface Sources {
 export interface Form {
   /** Equal only for templates that do the same. */
   key: string;
-  /** The same for what only some runs reach. */
+  /** The same for all but the text and the plain values that every run prints. */
   branches: string;
   /** The template with its includes filled in, for a diff. */
   shown: string;
-  /** Files that it loads and that aren't there. */
+  /** The files that it loads, and those of them that aren't there. */
+  loaded: string[];
   missing: string[];
   hasComputedName: boolean;
 }
@@ -48,7 +49,7 @@ export const hasReference = (text: string): boolean => text.includes(OPEN);
 
 /** `isSql`: how it is indented doesn't count. `isPlain`: Airflow doesn't render it. */
 export function formOf(text: string, sources: Sources, { isSql = false, isPlain = false } = {}): Form {
-  const form: Form = { key: '', branches: '', shown: '', missing: [], hasComputedName: false };
+  const form: Form = { key: '', branches: '', shown: '', loaded: [], missing: [], hasComputedName: false };
   const parts = new Flattener(sources, form).parts(text, isPlain, false, []);
   const joined = (all: Part[], of: 'key' | 'shown'): string => {
     const tags = all.filter((part) => part.key !== undefined).map((part) => part[of]);
@@ -120,7 +121,7 @@ class Flattener {
     });
     const slice = ({ start, end }: Body['tag']) => text.slice(start, end);
     if (!bodies.length) {
-      const tag = { shown: slice(node.span), key, isBranch: isBranch || chooses(node) };
+      const tag = { shown: slice(node.span), key, isBranch: isBranch || node.kind !== 'output' || chooses(node) };
       return loaded ? [tag, border('\n', ''), ...loaded, border('{# end of file #}', 'end')] : [tag];
     }
     const inner = bodies.flatMap((body, at) => [
@@ -137,6 +138,7 @@ class Flattener {
       return undefined;
     }
     if (loading.includes(name.value)) return undefined;
+    this.form.loaded.push(name.value);
     const text = this.sources.file(name.value);
     if (text !== undefined) return this.parts(text, false, isBranch, [...loading, name.value]);
     if (!(node.kind === 'include' && node.ignoreMissing)) this.form.missing.push(name.value);
@@ -187,13 +189,16 @@ type Literal = string | number;
 function accessIn(node: Expression): { root?: string; steps: Literal[]; args?: Literal[] } {
   const literal = (it: Expression): Literal | undefined => {
     if (it.kind === 'string') return it.value;
-    return it.kind === 'constant' && /bigint|number/.test(typeof it.value) ? Number(it.value) : undefined;
+    if (it.kind !== 'constant') return undefined;
+    // A whole float would be taken for an integer, which prints otherwise.
+    const isFraction = typeof it.value === 'number' && !Number.isInteger(it.value);
+    return typeof it.value === 'bigint' || isFraction ? Number(it.value) : undefined;
   };
   if (node.kind === 'name') return { root: node.name, steps: [] };
   if (node.kind === 'call') {
     const callee = accessIn(node.callee);
     const args = node.args.flatMap(({ kind, value }) => (kind === 'positional' ? (literal(value) ?? []) : []));
-    const isGet = callee.steps.at(-1) === 'get' && !callee.args && args.length === node.args.length;
+    const isGet = callee.steps.at(-1) === 'get' && !callee.args && args.length === node.args.length && args.length < 3;
     return isGet ? { ...callee, args } : { steps: [] };
   }
   const step = node.kind === 'attribute' ? node.name.name : node.kind === 'item' ? literal(node.key) : undefined;

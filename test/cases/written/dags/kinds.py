@@ -51,7 +51,7 @@ with DAG(
         op_kwargs={"rows": orders.output, "partly": functools.partial(tools.notify, 1), "lock": object()},
     )
     values.templates_dict = {"late": True}
-    mapped = BashOperator.partial(task_id="mapped", env={"A": "1"}).expand(bash_command=["true", "false"])
+    mapped = SQLExecuteQueryOperator.partial(task_id="mapped", autocommit=True).expand(sql=["a", "b"])
     start, end = EmptyOperator(task_id="start").as_setup(), EmptyOperator(task_id="end").as_teardown()
 
     @task

@@ -46,6 +46,8 @@ with DAG(
             "extra": source.extra_dejson["path"],
             "env": os.environ["DW_KEY"],
             "unset": os.getenv("DW_UNSET") or "fallback",
+            "set": os.getenv("DW_KEY") or "spare",
+            "copied": {name: text for name, text in os.environ.items() if name.startswith("DW_")},
             "either": os.getenv("DW_OTHER") or Variable.get("region"),
             "notifier": tools.Notifier(Variable.get("region")),
             "chosen": "big" if stage == "hushprod" else "small",

@@ -209,9 +209,14 @@ class Describer:
         call = self.encoder.watcher.tasks.get(id(task)) or TaskCall(None, [], {}, [])
         given = dict(task.partial_kwargs if is_mapped else task._BaseOperator__init_kwargs)
         known = {name for it in cls.__mro__ if issubclass(it, self.operator) for name in parameters_of(it)}
-        if call.keywords:
+        defaults = {**default_args_of(task), **(given.get("default_args") or {})}
+        if is_mapped:
+            # It gets these only when it is expanded.
+            over = getattr(task, task._expand_input_attr).value
+            expanded = over if isinstance(over, dict) else {}
+            given = {**{k: v for k, v in defaults.items() if k in known and k not in expanded}, **given}
+        elif call.keywords:
             # The rest is what its class passes on to its bases.
-            defaults = {**task.dag.default_args, **task.task_group.default_args, **(given.get("default_args") or {})}
             given = {k: v for k, v in given.items() if k in call.keywords or (k in defaults and call.is_left.get(k))}
         given.update({it: getattr(task, it) for it in call.assigned if it in known})
         usual = {*parameters_of(self.operator), "is_setup", "is_teardown", "on_failure_fail_dagrun"}
@@ -302,9 +307,13 @@ class Describer:
         return list(files.values())
 
 
+def default_args_of(task: Any) -> dict[str, Any]:
+    return {**task.dag.default_args, **task.task_group.default_args}
+
+
 def held(task: Any, name: str, default: Any) -> Any:
     if hasattr(task, "partial_kwargs"):
-        return task.partial_kwargs.get(name, default)
+        return task.partial_kwargs.get(name, default_args_of(task).get(name, default))
     return getattr(task, ATTRIBUTES.get(name, name), default)
 
 

@@ -18,6 +18,7 @@ import traceback
 from typing import Any, Callable, NamedTuple
 
 from .describe import Describer, airflows, plugin_macros
+from .passwords import masked
 from .reads import Key, Marks, MissingError, Read, Reader
 from .trace import Mark, texts_in, words_of
 from .values import Encoder, plain
@@ -50,8 +51,9 @@ class Again(NamedTuple):
 
     first: Loaded
     scratch: str
-    #: These get stand-ins. With none, it is a day later instead.
+    #: These get stand-ins, or with `are_unset` have no value. With none, it is a day later instead.
     probed: set[Key]
+    are_unset: bool
 
 
 def forked(work: Callable[[], Loaded]) -> Loaded:
@@ -98,10 +100,12 @@ def load(file: str, again: Again | None = None) -> Loaded:
     if again:
         taken = set(re.findall(r"(?=(\d{3}))", repr(again.first.described)))
         reader.marks = Marks(tempfile.mkdtemp(dir=again.scratch), taken)
-        reader.probed = again.probed
+        reader.probed, reader.unset = (set(), again.probed) if again.are_unset else (again.probed, set())
         if not again.probed:
             advance_clock()
         forbid_effects([it for it in DRIVERS if it in again.first.modules])
+    opened: list[Any] = []
+    sys.addaudithook(lambda event, args: opened.append(args[0]) if event == "open" else None)
     reader.install()
     try:
         dags = dags_of(file, watcher)
@@ -117,7 +121,7 @@ def load(file: str, again: Again | None = None) -> Loaded:
         "taskDefaults": describer.task_defaults,
         "dags": [describer.dag(it) for it in dags],
     }
-    words, modules = (set(), []) if again else (source_words(), list(sys.modules))
+    words, modules = (set(), []) if again else (source_words(opened), list(sys.modules))
     if not again:
         # Plugins are slow to load.
         has_macro = OTHER_MACRO.search(repr(described))
@@ -197,7 +201,7 @@ def masked_values(text: str, reader: Reader) -> str:
     lines = text.split("\n")
     for value in sorted(values, key=len, reverse=True):
         lines = [it if it.startswith("  ") else it.replace(value, "***") for it in lines]
-    return "\n".join(lines)
+    return masked("\n".join(lines), is_sql=False)
 
 
 def has_database() -> bool:
@@ -207,11 +211,13 @@ def has_database() -> bool:
     return False
 
 
-def source_words() -> set[str]:
+def source_words(opened: list[Any]) -> set[str]:
+    """Those of the team's modules, and of the SQL and the like that they have read."""
+    files = {getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values())}
+    files.update(str(it) for it in opened if str(it).endswith((".sql", ".md", ".j2", ".yml", ".yaml")))
     words: set[str] = set()
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if name != "__main__" and isinstance(file, str) and is_teams(file):
+    for file in files:
+        if isinstance(file, str) and is_teams(file):
             with contextlib.suppress(OSError), open(file, encoding="utf-8", errors="replace") as stream:
                 text = stream.read()
                 words |= words_of(text) | words_of(re.sub(r"\\[nrt]", " ", text))

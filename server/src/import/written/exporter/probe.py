@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .load import Again, ExportError, Loaded, forked, load
 from .passwords import has_secret_name
 from .reads import Key, Read
-from .trace import Difference, Findings, Place
+from .trace import Difference, Findings, Place, key_of
 
 SHORTEST_SECRET = 8
 
@@ -32,7 +32,7 @@ class Prober:
         self.file = file
         self.first = first
         self.scratch = scratch
-        self._probes: dict[frozenset[Key], Probe | None] = {}
+        self._probes: dict[tuple[frozenset[Key], bool], Probe | None] = {}
 
     def findings(self) -> Findings:
         real, reads = self.first.described, self.first.reads
@@ -50,11 +50,28 @@ class Prober:
             unexplained = {place for place, it in difference.others.items() if not difference.causes(it)}
             findings.add(difference, set(probed), self._blame(probed, unexplained - findings.moving))
             findings.steering |= tested
+        self._find_fallbacks(findings)
         blind = set(keys).difference(*(it.keys for it in probes))
         findings.steering |= blind
         findings.sweep({it for it in blind if reads[it].value is not None}, real["dags"], ("dags",), is_blind=True)
         findings.sweep(set(reads) - set(keys), real["dags"], ("dags",))
         return findings
+
+    def _find_fallbacks(self, findings: Findings) -> None:
+        """While the variable is set, `getenv(name) or "x"` doesn't show its default."""
+        uses = [
+            (place, it)
+            for place, found in findings.replaced.items()
+            for it in found.get("parts", [found])
+            if isinstance(it, dict) and it.get("default", 0) is None and self.first.reads[key_of(it)].value is not None
+        ]
+        probe = self._probe(list({key_of(it) for _, it in uses}), are_unset=True) if uses else None
+        others = probe.difference.others if probe else {}
+        for place, reference in uses if probe else []:
+            if place in others and reference is findings.replaced[place] and not reference["path"]:
+                findings.replaced[place] = findings.with_safe_defaults({**reference, "default": others[place]})
+            elif "None" not in str(others.get(place, "")):
+                findings.steering.add(key_of(reference))
 
     def _import_once(self, modules: list[str]) -> None:
         for name in modules:
@@ -62,15 +79,17 @@ class Prober:
                 if name.startswith("airflow."):
                     importlib.import_module(name)
 
-    def _probe(self, keys: list[Key]) -> Probe | None:
-        """None if the DAG doesn't load with stand-ins for these."""
-        if frozenset(keys) not in self._probes:
-            probe = None
+    def _probe(self, keys: list[Key], are_unset: bool = False) -> Probe | None:
+        """None if the DAG doesn't load that way."""
+        asked = (frozenset(keys), are_unset)
+        if asked not in self._probes:
+            self._probes[asked] = None
             with contextlib.suppress(ExportError):
-                loaded = forked(functools.partial(load, self.file, Again(self.first, self.scratch, set(keys))))
-                probe = Probe(keys, Difference(self.first.described, loaded.described, loaded.marks), loaded.tested)
-            self._probes[frozenset(keys)] = probe
-        return self._probes[frozenset(keys)]
+                again = Again(self.first, self.scratch, set(keys), are_unset)
+                loaded = forked(functools.partial(load, self.file, again))
+                difference = Difference(self.first.described, loaded.described, loaded.marks)
+                self._probes[asked] = Probe(keys, difference, loaded.tested)
+        return self._probes[asked]
 
     def _cover(self, keys: list[Key]) -> list[Probe]:
         """All at once if that works, and else by halves."""

@@ -27,6 +27,8 @@ SYSTEM_VARIABLE = re.compile(
     r"_?(AIRFLOW|PYTHON|LC_|XDG_|SSL_|LD_|CONDA|VIRTUAL_ENV).*|.*(COLOR|_THREADS|PATH)"
     r"|HOME|LANG(UAGE)?|TZ|TE?MP(DIR)?|TERM|USER|LOGNAME|SHELL|PWD|COLUMNS|LINES|CI|_"
 )
+#: The words that tell one stand-in from another, in lower case.
+MARK_WORD = re.compile(r"zq\d+x|\d{3,4}|kerguelen")
 PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", "__main__")
 
 
@@ -151,6 +153,8 @@ class Marks:
             return f"{self._number()}{'.5' if '.' in real else ''}"
         if re.match(r"\d{4}-\d\d-\d\d", real):
             return f"{1000 + 4 * self._number()}{real[4:]}"
+        if re.fullmatch(r"UTC|(Africa|America|Asia|Australia|Europe|Pacific|US)/[A-Z]\w+", real):
+            return "Indian/Kerguelen"
         if os.sep in real and os.path.exists(real):
             link = os.path.join(self.folder, self._word())
             os.symlink(os.path.abspath(real), link)
@@ -181,7 +185,9 @@ class Reader:
         self.reads = dict(known or {})
         self.marks: Marks | None = None
         self.probed: set[Key] = set()
+        self.unset: set[Key] = set()
         self._is_replay = known is not None
+        self._listings: set[tuple[str, int]] = set()
         self._stored: dict[str, str] = {}
         models = importlib.import_module("airflow.models")
         self._variables, self._connections = [models.Variable], [models.Connection]
@@ -204,6 +210,8 @@ class Reader:
             variable.delete = staticmethod(lambda *_, **__: None)
         environ: Any = type(os.environ)
         self._find_env = environ.__getitem__
+        self._list_env = environ.__iter__
+        environ.__iter__ = lambda env: self._names_in(env)
         environ.__getitem__ = lambda env, key: self._env(env, key)
         environ.get = lambda env, key, default=None: self._env(env, key, default)
 
@@ -221,7 +229,7 @@ class Reader:
         return self.reads[key].value
 
     def _given(self, key: Key, value: Any, default: tuple[Any, ...], as_json: bool = False) -> Any:
-        is_absent = value is None
+        is_absent = value is None or (key in self.unset and bool(default))
         real = default[0] if is_absent else json.loads(value) if as_json else value
         if not self.marks or key not in self.probed:
             return real
@@ -266,6 +274,11 @@ class Reader:
                     fields[name] = self.marks.of(fields[name], {**reference, "path": [name]})
         return cls(conn_id=key[1], **fields)
 
+    def _names_in(self, environ: Any) -> Any:
+        caller = env_caller()
+        self._listings.add((caller.f_code.co_filename, caller.f_lineno))
+        return self._list_env(environ)
+
     def _env(self, environ: Any, name: Any, *default: Any) -> Any:
         value = None
         with contextlib.suppress(KeyError):
@@ -278,7 +291,8 @@ class Reader:
         is_kept = environ is os.environ and (is_teams(file) or not (is_noise or value is None))
         if is_kept:
             key = ("env", self._name(name))
-            known = self._read(key, lambda: value, is_teams(file))
+            # A copy of the whole environment asks for no name in particular.
+            known = self._read(key, lambda: value, is_teams(file) and (file, caller.f_lineno) not in self._listings)
             value = value if key[1] == name else known
         if value is None and not default:
             raise KeyError(name)

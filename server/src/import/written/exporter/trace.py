@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Tuple
 from urllib.parse import quote, quote_plus
 
 from .passwords import has_secret_name, is_literal_secret, masked
-from .reads import Key, Read, parsed
+from .reads import MARK_WORD, Key, Read, parsed
 from .values import Local, Slot, canonical
 
 Place = Tuple[Any, ...]
@@ -96,7 +96,7 @@ class Difference:
 
     def causes(self, value: Any) -> set[Key]:
         """The reads whose stand-ins can be seen in a value of the other load."""
-        words = words_of(canonical(value))
+        words = set(filter(MARK_WORD.fullmatch, words_of(canonical(value))))
         return {key_of(it.reference) for it in self._texts.values() if words_of(it.text) & words}
 
     def _walk(self, real: Any, other: Any, place: Place) -> None:
@@ -191,7 +191,7 @@ class Findings:
             if place not in self.moving:
                 self.used |= sources
                 is_exact = found and place not in self.replaced
-                self.replaced[place] = self._with_safe_defaults(found) if is_exact else withheld("untraced", sources)
+                self.replaced[place] = self.with_safe_defaults(found) if is_exact else withheld("untraced", sources)
                 self._added.setdefault(place[:-1], []).append(place[-1])
         for name in probe.renamed:
             self.steering |= probe.causes(name) or keys
@@ -200,10 +200,10 @@ class Findings:
         for place, node in probe.unmatched:
             self.sweep(keys, node, place, is_blind=True)
 
-    def _with_safe_defaults(self, found: Any) -> Any:
+    def with_safe_defaults(self, found: Any) -> Any:
         """A default may itself have been read from somewhere."""
         if isinstance(found, dict) and "parts" in found:
-            return {**found, "parts": [self._with_safe_defaults(it) for it in found["parts"]]}
+            return {**found, "parts": [self.with_safe_defaults(it) for it in found["parts"]]}
         if not (isinstance(found, dict) and "default" in found):
             return found
         texts = [it for _, leaf in leaves(found["default"], ()) if not isinstance(leaf, dict) for it in texts_in(leaf)]

@@ -1,2 +1,2 @@
-{% import "macros.sql" as m %}
+{% import "macros.sql" as m with context %}
 INSERT dw.Orders SELECT Id FROM stg.Orders WHERE {{ m.recent() }};

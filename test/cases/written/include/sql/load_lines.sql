@@ -1,0 +1,5 @@
+INSERT dw.Lines
+SELECT Id, 'a  b' FROM stg.Lines
+{% if params.full %}
+WHERE Day > '{{ ds }}'
+{% endif %}
