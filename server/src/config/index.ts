@@ -33,7 +33,7 @@ export { tableUri } from './schedule/assets';
 export { cronFields, whyNotCron } from './schedule/cron';
 export { instantOf, offsetSeconds, parseLogicalDate, parseStatedTime, zoneOf } from './schedule/dates';
 export { intervalInWords } from './schedule/interval';
-export { readSchedule, timePathOf } from './schedule/read';
+export { lacksStartDate, readSchedule, timePathOf } from './schedule/read';
 export { type Anchor, dataInterval, latestLogicalDate, previousTick, scheduledRuns } from './schedule/runs';
 export {
   type Asset,

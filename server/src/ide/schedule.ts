@@ -10,6 +10,7 @@ import {
   instantOf,
   intervalInWords,
   isPeriodic,
+  lacksStartDate,
   MANIFEST,
   type Periodic,
   scheduledRuns,
@@ -43,8 +44,7 @@ export function scheduleHover(pipeline: Pipeline, { file, offset }: FileOffset, 
   const key = yaml.dataAt(['schedule']) == null ? 'timetable' : 'schedule';
   const span = { start: yaml.keyAt([key]).span.start, end: yaml.valueAt([key]).span.end };
   if (!touches(span, offset)) return undefined;
-  const needsStart =
-    !settings.startDate && (settings.airflow.major < 3 || settings.catchup || !yaml.dataAt(['airflow']));
+  const needsStart = lacksStartDate(settings, yaml);
   const markdown = paragraphs(
     time && describeTime(time, settings, needsStart, now),
     assets && describeAssets(assets, settings, time !== undefined),

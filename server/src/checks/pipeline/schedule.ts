@@ -6,6 +6,7 @@ import {
   assetsIn,
   failsFast,
   type KeyPath,
+  lacksStartDate,
   MANIFEST,
   readSchedule,
   templatesIn,
@@ -35,7 +36,7 @@ export const schedule: Check = {
 };
 
 function checkTimes({ settings }: Pipeline, yaml: YamlText): Diagnostic[] {
-  const { schedule: { time, assets } = {}, airflow, startDate, endDate, catchup, maxActiveRuns } = settings;
+  const { schedule: { time, assets } = {}, airflow, startDate, endDate, maxActiveRuns } = settings;
   const timePath = timePathOf(yaml) ?? ['timetable'];
   const lacks = (minor: number, what: string) =>
     !isAtLeast(airflow, { major: 2, minor }) && `Airflow 2.${airflow.minor} has no ${what}. It came with 2.${minor}.`;
@@ -64,9 +65,7 @@ function checkTimes({ settings }: Pipeline, yaml: YamlText): Diagnostic[] {
 
   const noAny = hasAny(assets) && lacks(9, "schedule by 'any' of several assets");
   if (noAny) found.push(atKey(noAny));
-  // The default version is only a guess, and Airflow 2 wouldn't import the DAG.
-  const doesWithout = airflow.major > 2 && yaml.dataAt(['airflow']) != null && !catchup && time?.kind !== 'continuous';
-  if (time && !doesWithout && yaml.dataAt(['start_date']) == null) {
+  if (lacksStartDate(settings, yaml)) {
     found.push(atKey("A schedule needs a 'start_date', such as 'start_date: 2025-01-01'."));
   }
   return found;

@@ -2,6 +2,7 @@
 import { type Diagnostic, diagnostic, misspelling, replacement } from '../../base';
 import { formOf, valueProblems } from '../forms';
 import { isReference } from '../references';
+import type { DagSettings } from '../settings';
 import type { KeyPath, YamlText } from '../yaml/text';
 import { type AssetReading, itemPaths, readAsset } from './assets';
 import { cronFields, isCron } from './cron';
@@ -29,6 +30,12 @@ export function timePathOf(yaml: YamlText): KeyPath | undefined {
   if (value === null || Array.isArray(value)) return undefined;
   if (!(value instanceof Map) || isReference(value)) return ['schedule'];
   return value.get('time') == null ? undefined : ['schedule', 'time'];
+}
+
+/** The default version is only a guess, and Airflow 2 wouldn't import the DAG, so Airflow 3 has to be named. */
+export function lacksStartDate({ schedule, airflow, catchup }: DagSettings, yaml: YamlText): boolean {
+  if (!schedule?.time || yaml.dataAt(['start_date']) != null) return false;
+  return airflow.major < 3 || yaml.dataAt(['airflow']) == null || catchup || schedule.time.kind === 'continuous';
 }
 
 function withTimetable(yaml: YamlText, path: KeyPath | undefined, errors: Diagnostic[]): TimeSchedule | undefined {

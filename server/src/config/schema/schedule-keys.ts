@@ -21,7 +21,7 @@ const LISTS = {
   any: 'Any one of these assets, or of these conditions. From Airflow 2.9 on.',
 };
 const CONDITION = { properties: { ...ASSET, ...described(LISTS) } };
-const TIMES = ['"@hourly"', '"@daily"', '"@weekly"', '"@monthly"', '"@once"', '"@continuous"', '6h'];
+const TIMES = ['0 6 * * *', '6h', '1d'];
 
 const assets = (description: string) => z.unknown().meta({ description, items: { properties: ASSET } });
 const time = z
