@@ -9,7 +9,7 @@ import { describeEachAirflow, generateEach, useProbe } from './probe';
 
 const SECRET = "hunter's-two";
 const SQL = `SELECT Id, Net + Tax AS Gross INTO #work FROM stg.Orders WHERE Code = {{ var.value.api_key | sql }}
-INSERT Archive.dw.Größen (Id, Total) SELECT Id, Gross FROM #work`;
+INSERT Archive.dw.Größen (Id, Total) SELECT Id, Gross FROM #work WHERE Id <> %(key)s`;
 /** Only Airflow 2.7's command loads these defaults of the provider's. */
 const UNSET = { AIRFLOW__OPENLINEAGE__CONFIG_PATH: '', AIRFLOW__OPENLINEAGE__DISABLED_FOR_OPERATORS: '' };
 const HOST = `import os, sys, pendulum
@@ -50,7 +50,7 @@ await describeEachAirflow(
       const server = await startTdsServer();
       onTestFinished(server.close);
       const folder = path.join(airflow.home, 'dags', dag_id);
-      const manifest = `dag_id: ${dag_id}\ndefaults: { announce: true, database: "{{ var.value.db }}" }\n${keys}`;
+      const manifest = `dag_id: ${dag_id}\ndefaults: { announce: true, database: "{{ var.value.db }}" }\ntasks: { größen: { parameters: { key: "{{ var.value.api_key }}" } } }\n${keys}`;
       generateEach([pipelineOf({ 'sqldag.yml': manifest, 'größen.sql': SQL })], { out: folder });
       if (dag_id === 'grouped') fs.writeFileSync(path.join(folder, 'host.py'), HOST);
       expect((await probe.ask('load', { folder })).errors).toEqual([]);
@@ -61,6 +61,7 @@ await describeEachAirflow(
       };
       const { state, log } = await probe.ask('run', { dag_id, date: '2025-03-01', conf: {}, env });
       expect(state, log).toBe('success');
+      expect(server.batches.join().match(/hunter''s-two/g)).toHaveLength(2);
       await vi.waitFor(
         () =>
           expect(

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
@@ -80,6 +81,10 @@ def mask_forms(text: str, name: str = "") -> None:
 def hidden(text: str) -> str:
     """Under `airflow dags test`, Airflow's own log masks nothing."""
     return str(redact(text))
+
+
+def hidden_values(values: Any) -> Any:
+    return redact(values)
 
 
 @contextmanager

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from jinja2.nativetypes import NativeEnvironment
 
 from .batches import split_batches
 from .breakouts import at_seams, break_out
@@ -20,7 +19,7 @@ from .driver_pyodbc import PyodbcDriver
 from .failures import TolerantOperator
 from .filters import sql_filters
 from .inputs import Inputs
-from .masks import hidden, hiding_errors, mask_value
+from .masks import hidden, hidden_values, hiding_errors, mask_value
 from .parameters import (
     Values,
     mask_parameters,
@@ -111,6 +110,7 @@ class SqlOperator(TolerantOperator):
         if is_template(database):
             self.template_fields = (*self.template_fields, "database")
         self._is_rendered = False
+        self._unmasked: Callable[[], tuple[str, Any]] | None = None
         self._session: Session | None = None
 
     def render_template_fields(
@@ -130,8 +130,6 @@ class SqlOperator(TolerantOperator):
         def render(env: jinja2.Environment, context: Context) -> tuple[str, Any]:
             # With no `template_ext`, Airflow never takes a text for a path.
             def text(source: str | None) -> str:
-                if isinstance(env, NativeEnvironment):
-                    return as_text(env, source or "", context)
                 return str(self.render_template(source, context, env))
 
             return text(source), rendered(self._parameters, text)
@@ -160,19 +158,30 @@ class SqlOperator(TolerantOperator):
             with hiding_errors():
                 name = self.render_template(self._database, context, env)
             self.database = database_name(str(name))
-        self._is_rendered = True
+        self._is_rendered, self._unmasked = True, None
 
     def get_openlineage_facets_on_start(self) -> Any:
         """The provider calls this for a task's end too."""
         from .lineage import facets_of, record_for
 
+        self._mask_attributes()
         if is_template(self._database) and not self._is_rendered:
             return None
         record = record_for(self, is_inline=self.file is None)
         login = Login(self.conn_id, self.database)
         return facets_of(record, login, self.sql if self._is_rendered else None)
 
+    def _mask_attributes(self) -> None:
+        """The provider copies them into its event, and knows no secret of this run."""
+        if self._unmasked is None:
+            real = self.sql, self.parameters
+            self._unmasked = lambda: real
+            self.sql, self.parameters = hidden(self.sql), hidden_values(self.parameters)
+
     def execute(self, context: Context) -> object:
+        if self._unmasked:
+            self.sql, self.parameters = self._unmasked()
+            self._unmasked = None
         # Made first, so that a kill at any later moment finds it.
         before_commit = self.verify if self.transaction else None
         self._session = session = Session(
@@ -229,13 +238,6 @@ class SqlOperator(TolerantOperator):
         super().on_kill()
         if self._session:
             self._session.cancel()
-
-
-def as_text(env: jinja2.Environment, source: str, context: Context) -> str:
-    """With render_template_as_native_obj, Airflow would read `1.10` as 1.1."""
-    for name in ("code_generator_class", "concat", "template_class"):
-        vars(env)[name] = getattr(jinja2.Environment, name)
-    return env.from_string(source).render(context)
 
 
 class SqlCheckOperator(SqlOperator):
