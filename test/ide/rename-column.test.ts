@@ -63,6 +63,8 @@ describe("a table's column", () => {
       'indexes',
       'CREATE INDEX Amount ON dw.Orders (Id) INCLUDE («Amount») WHERE «Amount» > 0; CREATE STATISTICS s ON dw.Orders («Amount»)',
     ],
+    ['VALUES that give the same name', 'SELECT v.Amount FROM dw.Orders CROSS APPLY (VALUES («Amount»)) v (Amount)'],
+    ['an order with a collation', `SELECT ${KEPT} FROM dw.Orders ORDER BY «Amount» COLLATE Latin1_General_BIN`],
     ['a foreign key', 'CREATE TABLE dw.Lines (Amount money REFERENCES dw.Orders («Amount»))'],
     [
       'OUTPUT',
@@ -323,6 +325,16 @@ describe("a table's column", () => {
     const renames = (table: string) =>
       `IF COL_LENGTH(N'dbo.${table}', N'a') IS NOT NULL EXEC sp_rename N'dbo.${table}.a', N'Total', 'COLUMN';`;
     expect(notes[0].statement.split('\n')).toEqual([renames('x'), renames('y')]);
+  });
+
+  test.each([
+    ['a macro that no task calls', {}],
+    ['one in a file that no task imports', { 'a.sql': 'SELECT 1' }],
+  ])('%s gets a note, if it names the table', (_, more) => {
+    const macro = (name: string) => `{% macro ${name}() %}SELECT Amount FROM dw.${name}{% endmacro %}`;
+    const files = { '_m.sql': macro('Orders') + macro('Refunds'), 'a.sql': "{% import '_m.sql' as m %}SELECT 1" };
+    const { notes } = check(withTables({ ...files, ...more }));
+    expect(notes.slice(1)).toMatchObject([{ file: '_m.sql', label: 'A macro that no task calls is left as it is' }]);
   });
 
   test('the preview gives the ALTER, and what is left as it is', () => {

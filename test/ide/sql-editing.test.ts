@@ -109,6 +109,9 @@ describe('expanding *', () => {
 
   test.each([
     ['SELECT $0* FROM dw.Customers', 'SELECT Id, Name FROM dw.Customers'],
+    ['SELECT$0*FROM dw.Customers', 'SELECT Id, Name FROM dw.Customers'],
+    ['SELECT TOP 5$0*, 1 FROM dw.Customers', 'SELECT TOP 5 Id, Name, 1 FROM dw.Customers'],
+    ['SELECT c.$0*INTO #c FROM dw.Customers c', 'SELECT c.Id, c.Name INTO #c FROM dw.Customers c'],
     ['SELECT *$0 FROM dw.Odd', 'SELECT [Order], [Unit Price], [a]]b] FROM dw.Odd'],
     ['SELECT $0c.* FROM dw.Customers c, elsewhere', 'SELECT c.Id, c.Name FROM dw.Customers c, elsewhere'],
     [
@@ -151,6 +154,7 @@ describe('expanding *', () => {
     'SELECT $0* FROM (SELECT 1 a, * FROM elsewhere) d',
     'SELECT $0* FROM dw.Staff {{ var.value.joins }}',
     'SELECT $0* FROM dw.Staff s JOIN',
+    'SELECT $0* FROM dw.Staff CROSS APPLY OPENJSON(Boss) WITH (a int)',
     'SELECT $0* FROM {% if params.full %}dw.Staff{% else %}dw.Customers{% endif %}',
     'SELECT $0* FROM dw.Staff s {% if params.full %}, dw.Customers c{% endif %}',
     'SELECT {% if ds %}1{% else %}$0*{% endif %} FROM {% if params.full %}dw.Staff{% else %}dw.Customers{% endif %}',

@@ -12,6 +12,8 @@ import { inTemplateText, isNamed, sqlName } from './names';
 const LINE_LENGTH = 100;
 /** A `*`, with any qualifier, at the start of a text. */
 const STAR_AHEAD = /^(?:(?:[\p{L}\p{N}_#@$]*|[^\]\r\n]*\])\.)*\*/u;
+/** Syntax rather than names, so their rows need an alias to qualify a column. */
+const ROWSET_KEYWORD = /^open(json|xml|rowset)$/;
 
 /** For the `*` that a selection starts at. None unless it stands for the same, known columns in every rendering. */
 export function starExpansion(snapshot: Snapshot, { file, span }: FileSpan): Fix | undefined {
@@ -39,7 +41,7 @@ export function starExpansion(snapshot: Snapshot, { file, span }: FileSpan): Fix
   if (!only) return undefined;
   const { written, names } = only;
   const title = `Expand * to ${names.length === 1 ? 'its column' : `its ${names.length} columns`}`;
-  return replacement(title, { file, span: written }, names.join(separatorAt(text, written, names)));
+  return replacement(title, { file, span: written }, setApart(text, written, names));
 }
 
 function namesOf(
@@ -53,7 +55,9 @@ function namesOf(
   if (!sources.length || !sources.every(isKnown)) return undefined;
   const needsNames = qualifier === undefined && sources.length > 1;
   // Another run may give a printed name otherwise.
-  if (needsNames && !sources.every((source) => isNamed(source) && writtenAt(rendering, source.span))) return undefined;
+  const canQualify = (source: RowSource) =>
+    isNamed(source) && !ROWSET_KEYWORD.test(source.key) && writtenAt(rendering, source.span);
+  if (needsNames && !sources.every(canQualify)) return undefined;
   return sources.flatMap((source) =>
     source.columns.map(
       ({ name }) =>
@@ -72,6 +76,13 @@ function isSeenWithEveryArm(template: Template, { script, rendering }: Bound, st
   const choices = factsOf(template).nodes.filter(({ kind, span }) => kind === 'if' && span.start > start);
   const around = choices.filter(({ span }) => touches(span, offset));
   return around.length === 0 || around.length === choices.length;
+}
+
+/** A `*` may touch a word, as in `SELECT*FROM`, and a name may not. */
+function setApart(text: string, star: Span, names: string[]): string {
+  const before = text[star.start] === '*' && /[^\s,]/.test(text[star.start - 1] ?? '') ? ' ' : '';
+  const after = /[^\s,;)]/.test(text[star.end] ?? '') ? ' ' : '';
+  return before + names.join(separatorAt(text, star, names)) + after;
 }
 
 /** One to a line, each under the first, if the `*` opens its line or they don't fit on it. */

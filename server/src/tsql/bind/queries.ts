@@ -167,7 +167,10 @@ function bindOrdering(binder: Binder, ordering: Query['orderBy'], rows: Rows): E
     if (item.kind === 'number' && !position) checkPosition(binder, item, rows);
     if (column || position) binder.noteCondition([(column || position) as Column]);
     if (name && column && subject === item) checkOrderName(binder, name, rows);
-    if (name && column) binder.refer(name, column, 'read');
+    // COLLATE makes an expression, in which a source's column comes before an alias.
+    const isOfSource =
+      name && subject !== item && sources.filter((source) => columnIn(source.columns, name.key)).length === 1;
+    if (name && column && !isOfSource) binder.refer(name, column, 'read');
     else bindCondition(binder, item, { sources, parent, aliases: columns });
     return !column;
   });

@@ -73,7 +73,11 @@ export function bindSource(
     }
     case 'derived': {
       const { rows } = node;
-      if (rows.kind === 'values') return [aliased(binder, node, newSource(undefined, bindValues(binder, rows, outer)))];
+      if (rows.kind === 'values') {
+        // The values don't see the table that they make, as the join around them does.
+        binder.noteScope(rows, outer ?? { sources: [], parent: undefined });
+        return [aliased(binder, node, newSource(undefined, bindValues(binder, rows, outer)))];
+      }
       const shape =
         rows.kind === 'query' ? binder.nested.query(binder, rows, outer) : binder.nested.change(binder, rows);
       if (!node.columns) checkResultNames(binder, shape, node.alias?.text ?? 'a derived table');

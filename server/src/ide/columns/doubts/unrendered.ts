@@ -12,6 +12,7 @@ import type { Doubt } from './doubt';
 export function outsideRenderings(search: Search, found: Found): Doubt[] {
   const { pipeline, word } = search;
   const rendered = new Set(found.readings.flatMap((reading) => placesOfWord(search, reading)));
+  const tables = storedNames(search, found);
   const files = new Set<string>();
   const doubts: Doubt[] = [];
   for (const task of new Set(found.readings.map((reading) => reading.task))) {
@@ -33,13 +34,21 @@ export function outsideRenderings(search: Search, found: Found): Doubt[] {
     const { nodes, regionAround } = factsOf(template);
     const macros = nodes.filter(({ kind }) => kind === 'macro');
     for (const span of spans.filter(({ start }) => !regionAround(start)?.kind.endsWith('Comment'))) {
+      const macro = macros.find((one) => holds(one.span, span))?.span;
       if (template.problems.length)
         doubts.push({ at: { file, span }, why: 'has it in a template with a syntax error. Fix that first' });
-      else if (!macros.some((macro) => holds(macro.span, span)))
-        doubts.push({ at: { file, span }, note: 'SQL that no run renders is left as it is' });
+      else if (!macro) doubts.push({ at: { file, span }, note: 'SQL that no run renders is left as it is' });
+      // One that doesn't name the table may be called for another, by a task that wasn't read.
+      else if (tables.some((name) => name.isIn(template.text.slice(macro.start, macro.end))))
+        doubts.push({ at: { file, span }, note: 'A macro that no task calls is left as it is' });
     }
   }
   return [...doubts, ...inArguments(search, found)];
+}
+
+/** The names of the tables found, if other tasks can use one. */
+function storedNames(search: Search, found: Found) {
+  return [...found.entities].some(({ home }) => home?.kind === 'stored') ? tableNames(search, found) : [];
 }
 
 function placesOfWord({ word }: Search, { rendering, originOf }: Reading): string[] {
@@ -51,8 +60,8 @@ function placesOfWord({ word }: Search, { rendering, originOf }: Reading): strin
 
 /** Another operator, such as a sensor, may get SQL. */
 function inArguments(search: Search, found: Found): Doubt[] {
-  const tables = tableNames(search, found);
-  if (![...found.entities].some(({ home }) => home?.kind === 'stored')) return [];
+  const tables = storedNames(search, found);
+  if (!tables.length) return [];
   return [...search.pipeline.tasks.values()].flatMap(({ args, operator, declaration }): Doubt[] => {
     const text = operator && args ? textsIn(args).join('\n') : '';
     const isNamed = search.word.isIn(text) && tables.some((name) => name.isIn(text));
