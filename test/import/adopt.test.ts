@@ -154,6 +154,15 @@ describe('a task', () => {
       ),
       kept('MySqlOperator'),
     ],
+    'or its parameters are only a template': [
+      sqlTask('a', 'SELECT %s', { parameters: '{{ x }}' }),
+      kept('SQLExecuteQuery'),
+    ],
+    "lists a connection that the DAG's default would replace": [
+      operator('a', 'x.Copy', { takes: ['conn_id'] }),
+      { operator: 'x.Copy' },
+      /its operator's own conn_id/,
+    ],
     'lists a mapped @task': [
       operator('a', PYTHON, { decorator: '@task', mapped: { by: 'expand', over: dict({ x: [1] }) } }),
       { operator: PYTHON },
@@ -429,6 +438,13 @@ describe('the manifest', () => {
     const { sql, unsettled, errors } = adopted(dag as Partial<WrittenDag>, { files });
     expect([sql(), errors]).toEqual([text, []]);
     expect(unsettled.join()).toMatch(left);
+  });
+
+  test('lists a path of this machine', () => {
+    const root = folderWith({ 'dags/sales.py': '' });
+    const exported = exportOf({ tasks: [operator('a', PYTHON, { args: { op_args: [path.join(root, 'data')] } })] });
+    const { unsettled } = adopt(path.join(root, 'dags/sales.py'), exported, exported.dags[0]);
+    expect(unsettled).toEqual([expect.stringMatching(/^Task a: args.op_args has a path of this machine/)]);
   });
 
   test('is not generated until it is settled, which a quick fix notes', () => {

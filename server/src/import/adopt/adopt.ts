@@ -12,6 +12,7 @@ import type { Context } from './context';
 import { dagFiles } from './files';
 import { newFindings } from './findings';
 import type { Keys } from './keys';
+import { leaveLocalPaths } from './local-paths';
 import { manifestKeys } from './manifest';
 import { dropRefused } from './refusals';
 import { defaultFolder, outputFor, type Repository, relativePath, repositoryOf } from './repository';
@@ -111,6 +112,7 @@ function settled(exported: DagExport, dag: WrittenDag, repository: Repository, f
     if (output === null)
       findings.dag.note('Airflow reads this whole repository, so remove the written DAG when you generate this one.');
     const keys = manifestKeys({ exported, dag, files, findings, macros: new Map(), renderingsOf }, output ?? undefined);
+    leaveLocalPaths(keys, repository.top, findings);
     const origin = repository.dagFile ? relativePath(folder, repository.dagFile) : exported.file;
     const textOf = (): string => {
       const unsettled = findings.unsettled();

@@ -28,8 +28,8 @@ export function hoistDefaults(entries: Entry[], unset: { keys: Keys; args: Keys 
   for (const [name, value] of unset.args) hoist(name, ownArgs, value, args);
   for (const [index, { keys }] of entries.entries()) {
     const own = ownArgs[index];
+    keys.delete('args');
     if (own?.size) keys.set('args', own);
-    else keys.delete('args');
   }
   return args.size ? defaults.set('args', args) : defaults;
 }

@@ -24,7 +24,10 @@ export function newFindings(taskCount: number) {
       const ids = [...new Set(names)].filter(Boolean);
       return ids.length ? `${inWords(ids, taskCount)}: ${text}` : text;
     });
-  return { dag: about(''), task: about, unsettled: () => sentences(left), notes: () => sentences(noted) };
+  /** Whom a path of keys in the manifest is about, and its name for them. */
+  const at = (path: string[]): [Subject, string] =>
+    path[0] === 'tasks' ? [about(path[1] ?? ''), path.slice(2).join('.')] : [about(''), path.join('.')];
+  return { at, dag: about(''), task: about, unsettled: () => sentences(left), notes: () => sentences(noted) };
 }
 
 function inWords(ids: string[], taskCount: number): string {

@@ -4,7 +4,7 @@ import type { WrittenTask } from '../written';
 import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf } from './keys';
-import { argumentsOf, dataOf, entriesIn, itemsIn, pathOf } from './values';
+import { argumentsOf, dataOf, entriesIn, pathOf } from './values';
 
 export function operatorTask(task: WrittenTask, { findings }: Context): { keys: Keys; args: Keys } {
   const subject = findings.task(task.id);
@@ -16,18 +16,22 @@ export function operatorTask(task: WrittenTask, { findings }: Context): { keys: 
         "Make it a PythonOperator with 'expand: { op_kwargs: ... }'.",
     );
   }
-  // A decorator passes these even when they are empty.
-  const given = Object.entries(task.args).filter(
-    ([name, value]) => !(/^op_(kw)?args$/.test(name) && (itemsIn(value) ?? entriesIn(value))?.length === 0),
-  );
   if (task.replaced?.length)
     subject.leave(
       `the DAG replaces its ${listed(task.replaced)}, and the manifest doesn't. Make a subclass of it, in a module.`,
     );
+  if (
+    task.takes?.includes('conn_id') &&
+    !('conn_id' in task.args) &&
+    !JSON.stringify(mapped ?? '').includes('"conn_id"')
+  )
+    subject.leave(
+      "it relies on its operator's own conn_id, which a generated DAG's default would replace. Give it one under 'args'.",
+    );
   const over = mapped && !decorator ? mappingOf(mapped, subject) : undefined;
   return {
     keys: keysOf([['operator', operator], ...(over ?? [])]),
-    args: argumentsOf(Object.fromEntries(given), subject),
+    args: argumentsOf(task.args, decorator ? undecorating(subject, decorator) : subject),
   };
 }
 
@@ -50,6 +54,12 @@ export function noteFiles(task: WrittenTask, context: Context): boolean {
       .task(task.id)
       .note(`it loads ${listed(beside)} from the DAG's folder, so generate into that folder.`);
   return names.length > 0;
+}
+
+/** A decorated function can't be imported from any module, since its name stands for the decorator's object. */
+function undecorating(subject: Subject, decorator: string): Subject {
+  const more = ` Leave ${decorator} off it.`;
+  return { ...subject, leave: (text) => subject.leave(text.startsWith('python_callable') ? text + more : text) };
 }
 
 function mappingOf({ by, over }: NonNullable<WrittenTask['mapped']>, subject: Subject): Keys {

@@ -28,8 +28,8 @@ export function dropRefused(keys: Keys, yaml: YamlText, found: Diagnostic[], fin
       holder.set(key, UNSETTLED_NAME);
     else holder.delete(key);
     hasDropped = true;
-    const [subject, name] = path[0] === 'tasks' ? [findings.task(path[1] ?? ''), path.slice(2)] : [findings.dag, path];
-    subject.leave(`${name.join('.')} is ${shortened(value)} in the DAG, and is left out: ${message}`);
+    const [subject, name] = findings.at(path);
+    subject.leave(`${name} is ${shortened(value)} in the DAG, and is left out: ${message}`);
   }
   return hasDropped;
 }

@@ -18,6 +18,8 @@ export function sqlKind(task: WrittenTask, sql: WrittenSql, renderings: string[]
   if (connectionType !== undefined && !['mssql', 'odbc'].includes(connectionType))
     return { whyNot: `its connection is of the type ${connectionType}` };
   if (task.mapped) return { whyNot: 'it is mapped' };
+  if (typeof args.parameters === 'string' || JSON.stringify(sql).includes('"type":"output"'))
+    return { whyNot: 'its SQL or its parameters come from another task or a template' };
   if (runsScripts(sql)) return { keys: new Map() };
 
   const keys = judgement(sql, airflow);

@@ -1,0 +1,2 @@
+def plain(rows, day=None):
+    pass

@@ -1,0 +1,4 @@
+---
+-- Orders
+---
+DELETE stg.Orders WHERE Flags << 1 >> 2 = 0;
