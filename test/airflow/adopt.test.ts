@@ -22,9 +22,9 @@ await describeEachAirflow(
     const { python, version, home, env } = airflow;
     beforeAll(() => {
       for (const folder of [EXAMPLE, CASES])
-        fs.cpSync(path.join(ROOT, folder, 'dags/company'), path.join(home, 'company'), { recursive: true });
+        fs.cpSync(path.join(ROOT, folder, 'dags/company'), path.join(home, 'modules/company'), { recursive: true });
     });
-    const probe = useProbe(airflow, 'dag_probe');
+    const probe = useProbe({ ...airflow, env: { ...env, PYTHONPATH: path.join(home, 'modules') } }, 'dag_probe');
 
     /** What Airflow makes of the pipeline's DAG. */
     async function load(cwd: string, pipeline: string) {

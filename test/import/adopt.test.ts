@@ -295,6 +295,14 @@ describe('the DAG', () => {
       { params: { p: { default: { type: 'string' } } } },
     ],
     'its text': [{ args: { doc_md: 'notes.txt' } }, { doc: 'notes.txt\n' }],
+    'native templates': [
+      {
+        args: { render_template_as_native_obj: true },
+        tasks: [sqlTask('a', 'SELECT %s', { parameters: ['{{ 1 }}'] })],
+      },
+      { dag_args: { render_template_as_native_obj: true } },
+      /here gives text/,
+    ],
     'an id that is no key': [{ tasks: [sqlTask('__proto__', 'SELECT 1')] }, {}, /^Task __proto__: /],
     'a subclass': [{ subclass: 'x.Dag' }, {}, /is a x.Dag/],
   };

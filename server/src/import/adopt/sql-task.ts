@@ -25,6 +25,10 @@ export function sqlTask(task: WrittenTask, sql: WrittenSql, context: Context): K
     templateOf(task.templateFields.includes(name) ? value : asWritten(value), place, context.macros);
   const database = databaseOf(sql, subject);
   const parameters = parametersOf(args.parameters, field('parameters'), { name: 'parameters', subject });
+  if (context.dag.args.render_template_as_native_obj && /\{[{%]/.test(JSON.stringify(args.parameters ?? '')))
+    subject.leave(
+      'a template in its parameters can give a number or a list in this DAG, and here gives text. See that the SQL takes that.',
+    );
   leaveOwnCode(task, sql, subject);
   leaveBatches(sql, context.renderingsOf(task.id), subject);
   return keysOf([
