@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { capped } from '../analysis';
-import { isError } from '../base';
+import { type Diagnostic, groupBy, isError } from '../base';
 import { MANIFEST } from '../config';
 import { AdoptError, type Adopted, type AdoptOptions, adopt, ExportError, loadWrittenDag } from '../import';
 import { UsageError } from './options';
@@ -40,7 +40,8 @@ export function registerAdopt(program: Command): void {
     });
 }
 
-function report({ folder, manifest, pipeline, unsettled, notes, diagnostics }: Adopted): string[] {
+function report(adopted: Adopted): string[] {
+  const { manifest, pipeline, unsettled, notes } = adopted;
   const tasks = [...pipeline.tasks.values()];
   const others = tasks.filter(({ operator }) => operator).length;
   const section = (heading: string, lines: string[]) =>
@@ -50,11 +51,19 @@ function report({ folder, manifest, pipeline, unsettled, notes, diagnostics }: A
       (others ? `, of which ${others} can run only in Airflow.` : '.'),
     ...section('Left behind, and listed under unsettled:', unsettled.map(printable)),
     ...section('Notes:', notes.map(printable)),
-    ...section(
-      'Found in the DAG and its SQL:',
-      capped(diagnostics).map((found) => formatDiagnostic(pipeline, found, folder)),
-    ),
+    ...section('Found in the DAG and its SQL:', findings(adopted)),
   ];
+}
+
+/** Missing edges come first, and what is said of many places is said once. */
+function findings({ folder, pipeline, diagnostics }: Adopted): string[] {
+  const rank = (found: Diagnostic): number => (found.code === 'missing-edge' ? 0 : isError(found) ? 1 : 2);
+  const sorted = capped(diagnostics).sort((a, b) => rank(a) - rank(b));
+  return [...groupBy(sorted, ({ message }) => message).values()].map(
+    ([first, ...more]) =>
+      formatDiagnostic(pipeline, first, folder) +
+      (more.length ? ` (and in ${counted(more.length, 'more place')})` : ''),
+  );
 }
 
 function nextSteps({ folder, unsettled, diagnostics, variables }: Adopted, written: string[]): string[] {
