@@ -234,6 +234,12 @@ describe('SQL', () => {
       ['a: connection type'],
     ],
     [
+      'a database by a template',
+      { 'a.sql': 'SELECT 1', 'sqldag.yml': 'defaults: { database: "{{ var.value.db }}" }' },
+      oneTask({ args: { database: variable('db') } }),
+      SAME,
+    ],
+    [
       'a database that OdbcHook ignores',
       { 'a.sql': 'SELECT 1' },
       oneTask({ connectionType: 'odbc', args: { database: 'DW' } }),
