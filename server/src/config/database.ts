@@ -1,6 +1,6 @@
 // `database` as a template, so that it can differ from one environment to another.
 import { type Diagnostic, diagnostic } from '../base';
-import { UNKNOWN } from '../tsql';
+import { isDatabaseTemplate } from './database-tags';
 import type { Layer } from './layers';
 import { type TextTemplate, textTemplateAt } from './parameters';
 
@@ -9,18 +9,8 @@ export interface DatabaseTemplate extends TextTemplate {
   inGraph: string;
 }
 
-const TAGS = /\{[{%#].*[}%#]\}/s;
 const NEEDS_MORE = /\{%[-+]?\s*(include|import|from|extends)\b|\bxcom_pull\b/;
 const PARAM = /\bparams(?:\.(\w+)|\[['"](\w+)['"]\])/g;
-
-export function isDatabaseTemplate(database: string | undefined): boolean {
-  return database !== undefined && /\{[{%#]/.test(database);
-}
-
-/** The name, with unknown text for what its tags print. */
-export function databasePattern(database: string): string {
-  return database.includes('{') ? database.replace(TAGS, UNKNOWN) : database;
-}
 
 export function readDatabaseTemplate(layers: Layer[], errors: Diagnostic[]): DatabaseTemplate | undefined {
   const layer = layers.findLast(({ keys }) => keys.database !== undefined);

@@ -2,7 +2,7 @@
 
 export { failsFast } from './dag-args';
 export { type CheckScript, isQuotedPart } from './data-check';
-export { databasePattern } from './database';
+export { databasePattern } from './database-tags';
 export { edgeLabels, type FlowStep, type Mention, readFlowLine } from './flow';
 export { formOf, valueProblems } from './forms';
 export { type Header, ignoreHeader, impliesTable, readHeader } from './header';

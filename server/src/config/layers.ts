@@ -1,5 +1,5 @@
 import { type Diagnostic, type FileSpan, groupBy, once, weaklyMemoized } from '../base';
-import { isDatabaseTemplate } from './database';
+import { isDatabaseTemplate } from './database-tags';
 import { valueProblems } from './forms';
 import { readParams } from './params';
 import { hasReference, isReference, referenceLabel } from './references';
