@@ -175,6 +175,16 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
     await editor.toast('the pipeline has an error').getByRole('button', { name: 'Show Problems' }).waitFor();
   });
 
+  test('Generate follows the form, shows its warnings, and sees when the task group is deleted', async () => {
+    const module = path.join(editor.workspace, 'dags/sales_dw_group/__init__.py');
+    await editor.api.replace('sqldag.yml', 'dag_id:', 'form: task_group\ndag_id:');
+    await editor.command('SQL DAG: Generate Airflow DAG');
+    await editor.toast('sales_dw is a task group, which has no max_active_runs').waitFor();
+    expect(fs.readFileSync(module, 'utf8')).toContain('def sales_dw_group(');
+    fs.rmSync(module);
+    await editor.page.locator('.statusbar-item').getByText('DAG is stale').waitFor();
+  });
+
   test('a written DAG is adopted from its lens, after a cancel that ends Python', async () => {
     const at = (file: string) => path.join(editor.workspace, file);
     const exported = exportOf({ subclass: 'company.Dag' });
