@@ -56,7 +56,7 @@ import pendulum
 from generated.${id}_group import ${id}_group
 from sqldag_airflow_v2 import DAG, SqlOperator
 
-with DAG("host", schedule=None, start_date=pendulum.datetime(2025, 1, 1)) as dag:  # airflow
+with DAG("with_${id}", schedule=None, start_date=pendulum.datetime(2025, 1, 1)) as dag:  # airflow
     SqlOperator(task_id="before", sql="-") >> ${id}_group(${call}) >> SqlOperator(task_id="after", sql="-")
 `;
 
@@ -80,7 +80,7 @@ await describeEachAirflow((airflow) => {
     return probe.ask('load', { folder });
   }
 
-  async function run(date: string) {
+  async function run(dag_id: string) {
     const server = await startTdsServer();
     onTestFinished(server.close);
     server.on("orders 'EU'", { columns: ['n'], rows: [[11]] });
@@ -88,7 +88,7 @@ await describeEachAirflow((airflow) => {
     server.on('EXEC flaky', { error: 'Not today' });
     const uri = `${server.uri}?encrypt=false`;
     const env = { AIRFLOW_CONN_WAREHOUSE: uri, AIRFLOW_CONN_OTHER: uri, AIRFLOW_CONN_MSSQL_DEFAULT: uri };
-    const { state, tasks } = await probe.ask('run_unlogged', { dag_id: 'host', date, conf: {}, env });
+    const { state, tasks } = await probe.ask('run_unlogged', { dag_id, date: '2025-03-01', conf: {}, env });
     const others = Object.fromEntries(Object.entries(tasks).filter(([, it]) => it !== 'success'));
     return { state, others, sent: server.batches.filter((sql) => sql.includes('EXEC')).toSorted() };
   }
@@ -109,7 +109,7 @@ await describeEachAirflow((airflow) => {
       'eu.legacy.report',
       'abroad.us.legacy.report',
     ]);
-    expect(await run('2025-03-01')).toEqual({
+    expect(await run('host')).toEqual({
       state: 'success',
       others: { 'abroad.us.legacy.report': 'skipped' },
       sent: [
@@ -149,7 +149,7 @@ tasks:
   cleanup: { sql: EXEC cleanup, depends_on: flaky, trigger_rule: all_done, allow: hidden-failure }
 `;
     expect((await load({ 'sqldag.yml': manifest }, hostOf('mixed', ''))).errors).toEqual([]);
-    expect(await run('2025-03-02')).toMatchObject({
+    expect(await run('with_mixed')).toMatchObject({
       state: 'failed',
       others: {
         'mixed.stopped': 'skipped',
@@ -204,9 +204,9 @@ tasks:
 `;
     const { errors, dags } = await load({ 'sqldag.yml': manifest }, hostOf('ends', ''));
     expect(errors).toEqual([]);
-    expect(dags.host.tasks['ends.load'].trigger_rule).toBe('all_success');
-    expect(dags.host.tasks.after.upstream).toEqual(['ends.pipeline_done']);
-    const inner: string[] = Object.keys(dags.host.tasks).filter((id) => /^ends\.(?!pipeline_done)/.test(id));
+    expect(dags.with_ends.tasks['ends.load'].trigger_rule).toBe('all_success');
+    expect(dags.with_ends.tasks.after.upstream).toEqual(['ends.pipeline_done']);
+    const inner: string[] = Object.keys(dags.with_ends.tasks).filter((id) => /^ends\.(?!pipeline_done)/.test(id));
     for (const [usual, others, verdict] of [
       ['success', { fail_run: 'skipped' }, /run|success/],
       ['success', { fail_run: 'skipped', close: 'failed' }, /run|success/],
@@ -214,7 +214,7 @@ tasks:
       ['skipped', {}, /skipped/],
     ] as const) {
       const states = Object.fromEntries(inner.map((id) => [id, others[id.slice('ends.'.length)] ?? usual]));
-      const found = await probe.ask('verdicts', { dag_id: 'host', states: { before: usual, ...states } });
+      const found = await probe.ask('verdicts', { dag_id: 'with_ends', states: { before: usual, ...states } });
       expect(found['ends.pipeline_done'], JSON.stringify(others)).toMatch(verdict);
     }
   });
