@@ -101,8 +101,9 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     await press('Enter');
   }
 
+  const texts = () => Object.fromEntries(Object.keys(sales('')).map((name) => [name, saved(`sales/${name}`)]));
+
   test('F2 on a column shows its edits and the ALTER, and makes them once they are accepted', async () => {
-    const texts = () => Object.fromEntries(Object.keys(sales('')).map((name) => [name, saved(`sales/${name}`)]));
     await editor.api.open('sales/create.sql');
     await editor.textEditor.getByText('Run Task').waitFor();
     await pressF2('sales/create.sql', 'Amo$0unt', 'NetAmount');
@@ -114,6 +115,18 @@ describe.skipIf(editorUnavailable('Editing in VS Code'))('editing', () => {
     await preview.getByRole('button', { name: 'Apply' }).click();
     await eventually(texts).toEqual(sales('NetAmount'));
     expect((await editor.api.tabs()).filter((label) => !label.endsWith('.sql'))).toEqual([]);
+  });
+
+  test('an Undo while the rename is being saved leaves no file with the new name', async () => {
+    await pressF2('sales/create.sql', 'NetAmo$0unt', 'Gross');
+    const preview = editor.page.locator('.bulk-edit-panel');
+    await preview.getByText("N'Gross'").waitFor();
+    const apply = preview.getByRole('button', { name: 'Apply' }).click();
+    await expect.poll(() => saved('sales/create.sql'), { timeout: 30_000, interval: 2 }).toContain('Gross');
+    await editor.api.open('sales/create.sql');
+    await editor.api.command('undo');
+    await apply;
+    await eventually(() => editor.api.saveAll().then(texts)).toEqual(sales('NetAmount'));
   });
 
   describe('files in windows-1252', () => {

@@ -10,8 +10,9 @@ import { mayChangeOnSave } from './saving';
 
 /** A file's text and bytes, before and after an edit. */
 type Versions = Record<'before' | 'after', { text: string; bytes: Uint8Array }>;
+export type TextChange = Versions & { uri: vscode.Uri };
 
-/** The edit that it gives lacks the files that were refused. */
+/** The edit that it gives lacks the files that were refused. `inText` has the saved files that it edits as text. */
 export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
   const changes =
     edit.documentChanges ??
@@ -23,10 +24,14 @@ export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
     }),
   );
   const [ofText, rewrites, refusals]: [lsp.TextDocumentEdit[], Rewrite[], string[]] = [[], [], []];
+  const inText: TextChange[] = [];
   for (const { change, uri, way } of planned) {
     if (way === 'asText') ofText.push(change);
     else if ('refusal' in way) refusals.push(`${vscode.workspace.asRelativePath(uri)} ${way.refusal}`);
-    else rewrites.push({ uri, before: way.before.bytes, after: way.after.bytes });
+    else if ('asText' in way) {
+      ofText.push(change);
+      inText.push({ uri, ...way.asText });
+    } else rewrites.push({ uri, before: way.before.bytes, after: way.after.bytes });
   }
   const documentChanges = [
     ...rewriteSteps(rewrites, ofText.length > 0).map((uri) => lsp.CreateFile.create(`${uri}`)),
@@ -34,7 +39,7 @@ export async function exactEdit(edit: lsp.WorkspaceEdit, readSaved: ReadSaved) {
     ...ofText,
     ...changes.filter(lsp.RenameFile.is),
   ];
-  return { edit: { documentChanges }, refusals };
+  return { edit: { documentChanges }, refusals, inText };
 }
 
 /** As text where VS Code would save the file rightly; otherwise by its bytes. */
@@ -42,7 +47,7 @@ async function wayToEdit(
   uri: vscode.Uri,
   edits: lsp.TextEdit[],
   readSaved: ReadSaved,
-): Promise<'asText' | Versions | { refusal: string }> {
+): Promise<'asText' | { asText: Versions } | Versions | { refusal: string }> {
   const document = vscode.workspace.textDocuments.find((one) => `${one.uri}` === `${uri}`);
   if (!fs.existsSync(uri.fsPath)) return 'asText';
   const [bytes, saved] = await Promise.all([vscode.workspace.fs.readFile(uri), readSaved(uri)]);
@@ -75,7 +80,7 @@ async function wayToEdit(
   const isSettled = saved.hasMark || (document && isShown) || (await keeps({ uri }, versions));
   // Undo reaches the other files only from a document that was edited as text.
   const isAtHand = document !== undefined && document === vscode.window.activeTextEditor?.document;
-  if (!isMixed && isSettled && (isAtHand || !mayChangeOnSave(uri, text, document))) return 'asText';
+  if (!isMixed && isSettled && (isAtHand || !mayChangeOnSave(uri, text, document))) return { asText: versions };
   return fs.statSync(uri.fsPath).mode & fs.constants.S_IWUSR ? versions : { refusal: 'is read-only.' };
 }
 

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import * as lsp from 'vscode-languageclient/node';
 import { showError } from '../notifications';
 import type { SendRequest } from '../send-request';
+import { guardEarlyUndo } from './early-undo';
 import { type ReadSaved, reopenIfMisread } from './encoding';
 import { exactEdit } from './exact';
 import { guardMoves } from './moves';
@@ -29,10 +30,13 @@ export function registerEdits(
     return { edit, breaks: [...refusals, ...planned.breaks] };
   });
 
+  const earlyUndo = guardEarlyUndo();
+
   async function exactRename(proposed: lsp.WorkspaceEdit | null): Promise<lsp.WorkspaceEdit | null> {
     if (!proposed) return null;
-    const { edit, refusals } = await exactEdit(withoutNotes(proposed), readSaved);
+    const { edit, refusals, inText } = await exactEdit(withoutNotes(proposed), readSaved);
     if (refusals[0]) throw new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, refusals[0]);
+    await earlyUndo.willRename(inText);
     void offerStatement(proposed);
     return withNotes(edit, proposed);
   }
@@ -67,6 +71,7 @@ export function registerEdits(
   extension.subscriptions.push(
     vscode.workspace.onDidOpenTextDocument(reopen),
     registerRewrites(),
+    earlyUndo,
     vscode.workspace.onDidRenameFiles(moves.didMove),
     vscode.commands.registerCommand(REFUSE, (why: string) => void showError(why)),
     vscode.commands.registerCommand('sqldag.select', ({ uri, range: { start, end } }: lsp.Location) => {
