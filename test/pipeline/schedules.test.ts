@@ -69,7 +69,7 @@ test.each([
   ['end_date: 9999-12-31', '9999-12-31', /Python's calendar/],
   ['dag_args: { dagrun_timeout: 2h }', '2h', /\$duration: 2h/],
   ['dag_args: { on_failure_callback: m.notify }', 'm.notify', /\$import/],
-  ['dag_args: { max_active_tasks: { $var: n } }', '{ $var: n }', /whole number/],
+  ['dag_args: { max_active_tasks: 0 }', '0', /whole number/],
   ['dag_args: { default_args: {} }', 'default_args', /'defaults'/],
   ['dag_args: { user_defined_macros: {} }', 'user_defined_macros', /'macros'/],
   ['dag_args: { template_searchpath: /sql }', 'template_searchpath', /'search_path'/],
