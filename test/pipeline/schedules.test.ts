@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { checkPipeline } from '../../server/src/analysis';
 import { exactRendering } from '../../server/src/analysis/prepare';
 import { outletsOf } from '../../server/src/graph';
+import { newRunContext } from '../../server/src/render';
 import { edited, type Files, pipelineOf, problems, RUN } from '../support/fixture';
 
 const START = 'start_date: 2025-01-01';
@@ -119,6 +120,19 @@ describe('the preview', () => {
     expect(preview(key, '{{ ds }}')).toBe('2025-03-01');
     for (const name of ['data_interval_start', 'dag_run.data_interval_end'])
       expect(preview(key, `{{ ${name} }}`)).toMatch(/^unfaithful: The data interval/);
+  });
+
+  test("follows a schedule that the environment's variables give", () => {
+    const manifest = `schedule: { $var: cron }\n${START}\nenvironments: { dev: { variables: { cron: "0 6 * * *" } } }`;
+    const { logicalDate } = newRunContext(pipelineOf(filesOf(manifest)), new Date('2025-03-05T12:00Z'));
+    expect(logicalDate).toBe('2025-03-04T06:00:00+00:00');
+    const endWith = (variables: object) => preview(manifest, '{{ data_interval_end | ts_nodash }}', { variables });
+    expect([{}, { cron: '@hourly' }, { cron: '' }].map(endWith)).toEqual([
+      '20250302T060000',
+      '20250301T070000',
+      '20250301T060000',
+    ]);
+    expect(endWith({ cron: 'often' })).toMatch(/^unfaithful/);
   });
 
   test.each([

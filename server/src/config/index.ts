@@ -34,6 +34,7 @@ export { cronFields, whyNotCron } from './schedule/cron';
 export { instantOf, offsetSeconds, parseLogicalDate, parseStatedTime, zoneOf } from './schedule/dates';
 export { intervalInWords } from './schedule/interval';
 export { lacksStartDate, readSchedule, timePathOf } from './schedule/read';
+export { withScheduleRead } from './schedule/referred';
 export { type Anchor, dataInterval, latestLogicalDate, previousTick, scheduledRuns } from './schedule/runs';
 export {
   type Asset,

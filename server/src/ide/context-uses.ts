@@ -45,7 +45,9 @@ export function contextUses(pipeline: Pipeline): ContextUses {
     walk(pipeline.template(path)?.body ?? [], (node) => visit(node, file));
   }
   const tasks = [...pipeline.tasks.values()];
+  const time = pipeline.settings.schedule?.time;
   const read = new Set([
+    time?.kind === 'reference' ? time.value : undefined,
     pipeline.settings.dagArgs.get('max_active_tasks'),
     ...[pipeline.params, ...new Set(tasks.map(({ params }) => params))].flatMap((params) =>
       [...params.values()].map(({ reference }) => reference),

@@ -10,6 +10,7 @@ import {
   type Param,
   previousTick,
   referredValues,
+  withScheduleRead,
 } from '../config';
 import { type Data, parseData, type TemplateContext } from '../jinja';
 import type { Pipeline, Task } from '../project';
@@ -17,10 +18,10 @@ import { readDefaults, readOwner } from './references';
 import type { ContextFile, RunContext, TryContext } from './run-context';
 
 /** The id is always a manual run's, so that it never meets the batch of a run that Airflow scheduled. */
-export function newRunContext({ settings }: Pipeline, now: Date): RunContext {
+export function newRunContext({ settings, environments }: Pipeline, now: Date): RunContext {
   // Airflow's clock has microseconds, which a DATETIME refuses, and ours has none. That must fail here too.
   const time = now.toISOString().replace('Z', '001+00:00');
-  const logicalDate = latestLogicalDate(settings, time);
+  const logicalDate = latestLogicalDate(withScheduleRead(settings, asMap(environments[0]?.variables ?? UNSET)), time);
   const runId = `manual__${time}`;
   return { runId, logicalDate, params: {}, variables: {}, xcoms: {} };
 }
@@ -50,8 +51,8 @@ export function templateContext(
   const { settings } = pipeline;
   const { runId, logicalDate } = context;
   const runType = /^(scheduled|backfill|asset_triggered|dataset_triggered)__/.exec(runId)?.[1] ?? 'manual';
-  const dates = datesOf(settings, logicalDate, runType);
   const [params, variables] = [paramsOf(pipeline, task), variablesOf(pipeline, context)];
+  const dates = datesOf(withScheduleRead(settings, variables), logicalDate, runType);
   const owner = readOwner(task.settings, variables);
   const values: TemplateContext = {
     airflow: settings.airflow,
