@@ -199,5 +199,7 @@ describe('announce', () => {
     expect(announced(files, handler)).toEqual(['fill s/t']);
     const branch = 'flow: [empty >> fill >> ask]\ntasks: { ask: { sql: SELECT 1, branch: { if_true: more } } }';
     expect(announced(files, branch)).toEqual(['fill s/t', 'more s/t']);
+    const either = 'flow: [empty >> ask]\ntasks: { ask: { sql: SELECT 1, branch: { if_true: fill, if_false: more } } }';
+    expect(announced(files, either)).toEqual(['fill s/t', 'more s/t']);
   });
 });

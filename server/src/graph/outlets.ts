@@ -4,9 +4,11 @@ import { type DataObject, objectKindOf } from '../catalog';
 import { type Asset, tableUri } from '../config';
 import { fillsTable, lineageOf, namedDatabaseOf } from '../lineage';
 import type { Pipeline, Task } from '../project';
-import { choicesOf } from './branches';
+import { type Choice, choicesOf } from './branches';
 import { graphOf } from './task-graph';
 import { failureHandlers, failurePaths } from './trigger-rules';
+
+const MOST_OUTCOMES = 256;
 
 export function outletsOf(pipeline: Pipeline, task: Task): Asset[] {
   const own = task.assets?.outlets.map(({ asset }) => asset) ?? [];
@@ -21,10 +23,7 @@ const announcedUris = query((pipeline: Pipeline): Map<string, string[]> => {
   const graph = graphOf(pipeline);
   const handlers = failureHandlers(graph);
   const paths = failurePaths(graph);
-  const choices = choicesOf(graph).flat();
-  /** Those of `among` that run whenever this task does, as far as branches go. */
-  const sureWith = (id: string, among: string[]): string[] =>
-    among.filter((other) => choices.every(({ skipped }) => skipped.has(id) || !skipped.has(other)));
+  const branches = choicesOf(graph);
   const announces = (id: string): boolean => !!pipeline.tasks.get(id)?.assets?.announce && !handlers.has(id);
 
   const uris = new Map<string, string[]>();
@@ -36,12 +35,25 @@ const announcedUris = query((pipeline: Pipeline): Map<string, string[]> => {
     const all = graph.setOf(writers);
     for (const id of writers) {
       const later = paths.after(id, all);
-      if (!later.isEmpty && (!choices.length || sureWith(id, graph.idsIn(later)).length)) continue;
+      if (!later.isEmpty && (!branches.length || !maySkipAll(branches, id, graph.idsIn(later)))) continue;
       for (const uri of urisOf(pipeline, object)) append(uris, id, uri);
     }
   }
   return uris;
 });
+
+/** Whether the branches can choose so that this task runs, and none of the others. Past a limit, they may. */
+function maySkipAll(branches: Choice[][], id: string, others: string[]): boolean {
+  let outcomes = [others];
+  for (const choices of branches) {
+    const skips = choices.map(({ skipped }) => skipped).filter((skipped) => !skipped.has(id));
+    if (!skips.length) continue;
+    const left = outcomes.flatMap((ids) => skips.map((skipped) => ids.filter((other) => !skipped.has(other))));
+    outcomes = [...new Map(left.map((ids) => [ids.join(' '), ids])).values()];
+    if (outcomes.length > MOST_OUTCOMES || outcomes.some((ids) => !ids.length)) return true;
+  }
+  return false;
+}
 
 /** The other pipeline may not know the database, since its connection can name that, so one URI leaves it out. */
 function urisOf(pipeline: Pipeline, object: DataObject): string[] {
