@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { pipelineOf } from '../support/fixture';
+import { DIST, folderWith } from '../support/cli';
 import { startTdsServer } from '../support/tds-server';
 import { useDatabase } from './dags-test';
-import { describeEachAirflow, generateEach, useProbe } from './probe';
+import { describeEachAirflow, generateInto, useProbe } from './probe';
 
 const SECRET = "hunter's-two";
 const SQL = `SELECT Id, Net + Tax AS Gross INTO #work FROM stg.Orders WHERE Code = {{ var.value.api_key | sql }}
@@ -25,9 +25,10 @@ await describeEachAirflow(
   (airflow) => {
     const file = path.join(airflow.home, 'events.jsonl');
     const transport = JSON.stringify({ type: 'file', log_file_path: file, append: true });
+    const command = { SQLDAG_COMMAND: `'${process.execPath}' '${DIST}/cli.js'`, SQLDAG_CACHE: airflow.home };
     useDatabase(airflow);
     const probe = useProbe(
-      { ...airflow, env: { ...airflow.env, ...UNSET, AIRFLOW__OPENLINEAGE__TRANSPORT: transport } },
+      { ...airflow, env: { ...airflow.env, ...UNSET, ...command, AIRFLOW__OPENLINEAGE__TRANSPORT: transport } },
       'run_probe',
     );
 
@@ -45,13 +46,14 @@ await describeEachAirflow(
     test.each([
       ['by_file', '', 'by_file.größen'],
       ['inline', 'inline: true', 'inline.größen'],
+      ['built', 'form: parse_time', 'built.größen'],
       ['grouped', 'inline: true\nform: task_group', 'grouped.inner.größen'],
     ])('a task of the DAG %s reports its tables, columns and masked SQL', async (dag_id, keys, job) => {
       const server = await startTdsServer();
       onTestFinished(server.close);
       const folder = path.join(airflow.home, 'dags', dag_id);
       const manifest = `dag_id: ${dag_id}\ndefaults: { announce: true, database: "{{ var.value.db }}" }\ntasks: { größen: { parameters: { key: "{{ var.value.api_key }}" } } }\n${keys}`;
-      generateEach([pipelineOf({ 'sqldag.yml': manifest, 'größen.sql': SQL })], { out: folder });
+      await generateInto(folder, folderWith({ 'sqldag.yml': manifest, 'größen.sql': SQL }));
       if (dag_id === 'grouped') fs.writeFileSync(path.join(folder, 'host.py'), HOST);
       expect((await probe.ask('load', { folder })).errors).toEqual([]);
       const env = {

@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import random
+import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -46,6 +47,9 @@ def check_run(context: Any, fingerprints: Mapping[str, str]) -> None:
     # `airflow tasks test` runs one task, whatever is before it.
     if getattr(ti, "test_mode", False) or ti.run_id.startswith("__airflow_temporary"):
         return
+    # There, an XCom of such a task can't be stored.
+    if is_in_one_process() and not "".join([ti.dag_id, *fingerprints]).isascii():
+        return
     # First, so that of two tasks that start together one sees the other.
     ti.xcom_push(key=RUNS, value=fingerprints[task.task_id])
     problem = other_graph(task, states_of(context)) or other_sql(context, fingerprints)
@@ -55,6 +59,13 @@ def check_run(context: Any, fingerprints: Mapping[str, str]) -> None:
         raise PipelineError(
             f"Nothing was run, since it would mix versions of the pipeline. {problem}"
         )
+
+
+def is_in_one_process() -> bool:
+    """As under Airflow 3's `dags test`, where the DAG is parsed only once."""
+    runner = sys.modules.get("airflow.sdk.execution_time.task_runner")
+    comms = getattr(runner, "SUPERVISOR_COMMS", None)
+    return type(comms).__name__ == "InProcessSupervisorComms"
 
 
 def states_of(context: Any) -> dict[str, Any]:
