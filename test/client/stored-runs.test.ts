@@ -82,7 +82,7 @@ describe('after a reload', () => {
   });
 
   test('results have their counts, and tasks that were held back their state', async () => {
-    const held = 'tasks:\n  mail: { operator: airflow.operators.empty.EmptyOperator }\n';
+    const held = 'tasks:\n  mail: { operator: airflow.operators.email.EmailOperator }\n';
     const { server, run, newest } = await setUp({ 'sqldag.yml': FILES['sqldag.yml'] + held });
     server.on('EXEC a', numbers(2), { count: 2 }, numbers(0), { print: 'between' }, numbers(12_000));
     server.on('EXEC b', { ...numbers(3), unfinished: true }, { error: 'Divide by zero' });

@@ -171,6 +171,14 @@ test('a task for another operator holds back what follows, until it is passed ov
   expect(await run({ ...RESUME, tasks: ['b'] })).toMatchObject({ sent: 'B', state: 'success' });
 });
 
+test('an EmptyOperator holds nothing back, and still waits for what is before it', async () => {
+  const manifest = 'tasks: { o: { operator: airflow.operators.empty.EmptyOperator } }\nflow: [a >> o >> b]';
+  const { server, run } = await setUp(manifest, 'a b');
+  expect(await run()).toMatchObject({ state: 'success', ends: { o: 'skipped', b: 'success' } });
+  server.once("'A'", FAILS);
+  expect(await run()).toMatchObject({ state: 'failed', ends: { o: 'upstream_failed', b: 'upstream_failed' } });
+});
+
 test('failure_threshold counts from run to run, in each environment, and a timeout counts', async () => {
   const manifest = 'tasks: { a: { failure_threshold: 2, execution_timeout: 2s } }\nenvironments: { dev: {}, qa: {} }';
   const { server, run } = await setUp(manifest, 'a');

@@ -3,6 +3,7 @@ import { capped } from '../analysis';
 import { type Diagnostic, groupBy, isError } from '../base';
 import { MANIFEST } from '../config';
 import { AdoptError, type Adopted, type AdoptOptions, adopt, ExportError, loadWrittenDag } from '../import';
+import { doesNothing } from '../project';
 import { UsageError } from './options';
 import { counted, formatDiagnostic, printable, printLines, shownPath } from './output';
 
@@ -43,7 +44,7 @@ export function registerAdopt(program: Command): void {
 function report(adopted: Adopted): string[] {
   const { manifest, pipeline, unsettled, notes } = adopted;
   const tasks = [...pipeline.tasks.values()];
-  const others = tasks.filter(({ operator }) => operator).length;
+  const others = tasks.filter((task) => task.operator && !doesNothing(task)).length;
   const section = (heading: string, lines: string[]) =>
     lines.length ? ['', heading, ...lines.map((line) => `  ${line}`)] : [];
   return [

@@ -12,7 +12,7 @@ import { declared, editor, sent, server } from './setting';
 export const PIPELINE_FILES = {
   'whole/sqldag.yml': `defaults: { conn_id: prod }
 tasks:
-  mail: { operator: airflow.operators.empty.EmptyOperator, depends_on: [2_gate] }
+  mail: { operator: airflow.operators.email.EmailOperator, depends_on: [2_gate] }
   last: { sql: EXEC last_step, depends_on: [mail] }
 `,
   'whole/1_load/orders.sql': "EXEC load_orders '<< run_id >>';\n",

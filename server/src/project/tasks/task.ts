@@ -58,6 +58,11 @@ export function sendsSql({ operator, branch }: Task): boolean {
   return operator === undefined && branch?.param === undefined;
 }
 
+/** Airflow's EmptyOperator, under any of its names. It only joins edges. */
+export function doesNothing({ operator = '' }: Task): boolean {
+  return /^airflow\.[\w.]+\.(Empty|Dummy)Operator$/.test(operator);
+}
+
 /** Those in its settings, which give a value and no SQL. */
 export function valueTemplatesOf({ parameters, databaseTemplate }: Task): TextTemplate[] {
   return templatesIn(parameters).concat(databaseTemplate ?? []);

@@ -4,7 +4,7 @@ import { type Diagnostic, isError, memoized } from '../../base';
 import { CODES } from '../../checks';
 import { MANIFEST } from '../../config';
 import { awaitedSetups, graphOf } from '../../graph';
-import { type Pipeline, sendsSql, settingAt, standInTask, type Task, tasksOfFile } from '../../project';
+import { doesNothing, type Pipeline, sendsSql, settingAt, standInTask, type Task, tasksOfFile } from '../../project';
 import { readConnId, readMaxActiveTasks, readRetries, valueIn } from '../../render';
 import type { TaskStatus } from '../history/records';
 import { createScheduler, type ScheduledTask, type SchedulerStep } from '../scheduler/scheduler';
@@ -52,10 +52,10 @@ export function planRun(pipeline: Pipeline, selection: RunSelection, options: Pl
     .sorted()
     .order.filter((id) => chosen.has(id) || isAwaited(id))
     .flatMap((id) => pipeline.tasks.get(id) ?? []);
-  const actionOf = ({ id, operator }: Task): ScheduledTask['action'] => {
-    if (!chosen.has(id)) return 'bridge';
-    if (operator === undefined) return 'run';
-    return passOver ? 'pass_over' : 'hold';
+  const actionOf = (task: Task): ScheduledTask['action'] => {
+    if (!chosen.has(task.id)) return 'bridge';
+    if (task.operator === undefined) return 'run';
+    return passOver || doesNothing(task) ? 'pass_over' : 'hold';
   };
   const setupsOf = awaitedSetups(graphOf(pipeline));
   const nodes = ordered.map((task): ScheduledTask => {
@@ -193,7 +193,7 @@ function plannedTask(task: Task, heldBy: string | undefined, variables: Variable
   return {
     id,
     ...(sendsSql(task) && { connId: valueIn(readConnId(settings, variables)), database: settings.database }),
-    operator,
+    operator: doesNothing(task) ? undefined : operator,
     action: heldBy ? 'held' : operator === undefined ? 'run' : 'pass_over',
     heldBy,
   };
