@@ -9,7 +9,7 @@ import { checkPipeline, exactRendering } from '../../server/src/analysis';
 import { isError } from '../../server/src/base';
 import { rulesOf } from '../../server/src/config';
 import { upstreamIds } from '../../server/src/graph';
-import { type AdoptOptions, adopt } from '../../server/src/import';
+import { type AdoptOptions, adopt, compare } from '../../server/src/import';
 import { flowLines } from '../../server/src/import/adopt/flow';
 import type { DagExport, Value, WrittenDag, WrittenTask } from '../../server/src/import/written';
 import type { Task } from '../../server/src/project';
@@ -111,6 +111,18 @@ describe('a task', () => {
       { sql: 'SELECT 1', ...base },
       /x.Audited has its own execute,.*it is given handler/s,
     ],
+    "lists what its templates read from the DAG's operator": [
+      sqlTask('a', "SELECT %s FROM {{ task.table }}.{{ task['part'] }}", { parameters: ['{{ ti.task.key }}'] }),
+      expect.anything(),
+      /read task.table, task.part and task.key from/,
+    ],
+    'but not what every operator has, nor a variable of that name': [
+      sqlTask(
+        'a',
+        "SELECT '{{ task.task_id }}{{ task.pool }}{% for task in [] %}{{ task.x }}{% endfor %}' AS [task.y]",
+      ),
+      expect.objectContaining(base),
+    ],
     'lists a function of the DAG file': [
       sqlTask('a', 'SELECT 1', {}, { settings: { on_failure_callback: local } }),
       { sql: 'SELECT 1', ...base, xcom: 'tuples', args: { on_failure_callback: { $import: 'your_module.tell' } } },
@@ -180,6 +192,45 @@ describe('a task', () => {
     const tasks = [sqlTask('a', 'SELECT 1', { min_threshold: 0, max_threshold: 9 }, as('SQLThresholdCheckOperator'))];
     expect(adopted({ tasks }, { exported: { airflow: '2.7.3' } }).keys.tasks.a).toEqual(kept('SQLThreshold'));
     expect(adopted({ tasks }).keys.tasks.a.check).toEqual({ type: 'threshold', min_threshold: 0, max_threshold: 9 });
+  });
+
+  test('is a check whatever its bounds are made of, and says why a templated value is none', () => {
+    const bounds = { min_threshold: 'SELECT 1', max_threshold: 'SELECT 2' };
+    const { keys, notes } = adopted({
+      tasks: [
+        sqlTask('a', 'SELECT 1', bounds, as('SQLThresholdCheckOperator')),
+        sqlTask('b', 'SELECT 1', { pass_value: '{{ ds }}' }, as('SQLValueCheckOperator')),
+      ],
+    });
+    expect(keys.tasks.a.check).toEqual({ type: 'threshold', ...bounds });
+    expect(notes).toEqual([expect.stringMatching(/^Task b: .* our checks judge otherwise/)]);
+  });
+
+  test.for<[string, string, string[] | undefined]>([
+    ['is beside the DAG', 'plain.sh', undefined],
+    ['is in a search folder', 'orders.sql', ['/x']],
+    ['includes one that is', 'outer.sh', ['/x']],
+    ['is in a folder that is absent here', 'absent.sh', ['/x']],
+  ])("gets Airflow's search path only if it needs it: its file %s", ([, file, expected]) => {
+    const beside = (name: string, text: string) => ({ name, path: name, text });
+    const dag = {
+      ...SEARCHING,
+      files: [ORDERS, beside('plain.sh', 'ls'), beside('outer.sh', "{% include 'orders.sql' %}")],
+      tasks: [operator('a', 'x.Bash', { args: { command: file }, templateFields: ['command'] })],
+    };
+    const { keys, pipeline } = adopted(dag);
+    expect(keys.dag_args?.template_searchpath).toEqual(expected);
+    const exported = exportOf(dag);
+    const { differences } = compare(pipeline, exported, exported.dags[0]);
+    expect(differences.map(({ what }) => what)).not.toContain('template_searchpath');
+  });
+
+  test("is not the same to compare if an included file reads the operator's attribute", () => {
+    const files = [{ name: 'part.sql', path: 'part.sql', text: 'SELECT * FROM {{ task.table }}' }];
+    const dag = { files, tasks: [sqlTask('a', "{% include 'part.sql' %}")] };
+    const exported = exportOf(dag);
+    const { notCompared } = compare(adopted(dag).pipeline, exported, exported.dags[0]);
+    expect(notCompared).toMatchObject([{ id: 'a', what: 'task.table' }]);
   });
 
   test("has Airflow's XCom if anything could pull it, and lists one that it can't have", () => {

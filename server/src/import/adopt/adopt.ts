@@ -126,7 +126,9 @@ function settled(exported: DagExport, dag: WrittenDag, repository: Repository, f
   const { keys, findings, textOf } = draft(
     memoized((id) => {
       const task = first.tasks.get(id);
-      return task && !task.operator ? branchesOf(first, task).renderings.map(({ sql }) => sql) : [];
+      return task && !task.operator
+        ? branchesOf(first, { ...task, check: undefined }).renderings.map(({ sql }) => sql)
+        : [];
     }),
   );
   for (const { id } of dag.tasks)

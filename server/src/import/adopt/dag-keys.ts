@@ -29,7 +29,7 @@ export function dagKeys({ dag, exported, findings }: Context): Keys {
   ]);
 }
 
-/** `searches`: another operator loads a file, as Airflow finds it. */
+/** `searches`: another operator needs Airflow's search path to find a file. */
 export function dagArgs({ dag, findings }: Context, searches: boolean): Keys {
   const others = Object.entries(dag.args).filter(([name]) => !OWN_KEYS.includes(name));
   const folders = searches ? dag.searchPath.map(({ written }) => written) : [];

@@ -1,6 +1,6 @@
 // The whole manifest of a written DAG, as data.
 import { listed } from '../../base';
-import type { WrittenTask } from '../written';
+import { needsSearchPath, type WrittenTask } from '../written';
 import type { Context } from './context';
 import { dagArgs, dagKeys, docOf, leaveSteeringReads, macrosOf, pluginMacros } from './dag-keys';
 import { type Entry, hoistDefaults } from './defaults';
@@ -31,7 +31,9 @@ export function manifestKeys(context: Context, output: string | undefined): Keys
   for (const entry of [...macrosOf('macros', dag.macros, subject), ...pluginMacros(context)]) macros.set(...entry);
   const groups = groupsOf(context);
   const entries = taskEntries(context, groups);
-  const searches = entries.filter(({ task, keys }) => keys.has('operator') && noteFiles(task, context)).length > 0;
+  const others = entries.flatMap(({ task, keys }) => (keys.has('operator') ? task : []));
+  for (const task of others) noteFiles(task, context);
+  const searches = others.some((task) => needsSearchPath(dag, task));
   const defaults = hoistDefaults(entries, unsetValues(context));
   noteIdleDefaults(context);
   const params = paramsOf(dag.params, subject);

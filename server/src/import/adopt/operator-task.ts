@@ -1,6 +1,6 @@
 // A task that keeps its own operator.
 import { listed } from '../../base';
-import type { WrittenTask } from '../written';
+import { filesLoaded, type WrittenTask } from '../written';
 import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf } from './keys';
@@ -40,20 +40,10 @@ export function mayTakeDefault({ args, takes }: WrittenTask, name: string): bool
   return !(name in args) && (takes?.includes(name) ?? true);
 }
 
-/** The files that Airflow loads for it. */
-function filesOf(task: WrittenTask, { dag }: Context): string[] {
-  const texts = JSON.stringify([task.templateFields.map((field) => task.args[field]), task.sql?.scripts, task.mapped]);
-  return dag.files.flatMap(({ name }) => (typeof name === 'string' && texts.includes(name) ? name : []));
-}
-
-export function noteFiles(task: WrittenTask, context: Context): boolean {
-  const names = filesOf(task, context);
-  const beside = names.filter((name) => context.dag.files.some((file) => file.name === name && file.path === name));
+export function noteFiles(task: WrittenTask, { dag, findings }: Context): void {
+  const beside = filesLoaded(dag, task).flatMap(({ name, path }) => (name === path ? path : []));
   if (beside.length)
-    context.findings
-      .task(task.id)
-      .note(`it loads ${listed(beside)} from the DAG's folder, so generate into that folder.`);
-  return names.length > 0;
+    findings.task(task.id).note(`it loads ${listed(beside)} from the DAG's folder, so generate into that folder.`);
 }
 
 /** A decorated function can't be imported from any module, since its name stands for the decorator's object. */

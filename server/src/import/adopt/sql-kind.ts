@@ -53,7 +53,7 @@ function valueCheck(passValue: Value | undefined, tolerance: Value | undefined):
   // Airflow compares with how Python prints a cell, and some versions turn a negative number's bounds around.
   const isEqual = NUMBER.test(value)
     ? !(fraction && value.startsWith('-'))
-    : !fraction && !/^(True|False|None)$|^\d+[-:]\d/.test(value);
+    : !fraction && !/^(True|False|None)$|^\d+[-:]\d|\{[{%]/.test(value);
   return isEqual
     ? keysOf({ type: 'value', pass_value: scalar(value), tolerance: fraction && scalar(fraction) })
     : undefined;

@@ -2,7 +2,7 @@
 import { listed } from '../../base';
 import { type Data, textRepr } from '../../jinja';
 import { parse, splitBatches } from '../../tsql';
-import { isTagged, type Value, type WrittenSql, type WrittenTask } from '../written';
+import { isTagged, ownAttributesRead, type Value, type WrittenSql, type WrittenTask } from '../written';
 import type { Context } from './context';
 import type { Subject } from './findings';
 import { type Keys, keysOf, unlessEmpty } from './keys';
@@ -29,7 +29,7 @@ export function sqlTask(task: WrittenTask, sql: WrittenSql, context: Context): K
     subject.leave(
       'a template in its parameters can give a number or a list in this DAG, and here gives text. See that the SQL takes that.',
     );
-  leaveOwnCode(task, sql, subject);
+  leaveOwnCode(task, sql, ownAttributesRead(context.exported, context.dag, task), subject);
   leaveBatches(sql, context.renderingsOf(task.id), subject);
   return keysOf([
     ...scriptKeys(sql, field('sql'), context, subject),
@@ -171,11 +171,21 @@ function parametersOf(parameters: Value | undefined, template: Templater, place:
   return undefined;
 }
 
-function leaveOwnCode({ class: code, overrides }: WrittenTask, { args }: WrittenSql, subject: Subject): void {
+function leaveOwnCode(
+  { class: code, overrides }: WrittenTask,
+  { args }: WrittenSql,
+  attributes: string[],
+  subject: Subject,
+): void {
   const name = code.type === 'import' ? code.path : code.name;
   const keep = `To keep that, make it a task with 'operator'${code.type === 'local' ? ', and move the class to a module' : ''}.`;
   const own = overrides.filter((member) => !HARMLESS_OVERRIDES.test(member));
   if (own.length) subject.leave(`${name} has its own ${listed(own)}, and the manifest runs only the SQL. ${keep}`);
+  if (attributes.length)
+    subject.leave(
+      `its templates read ${listed(attributes.map((one) => `task.${one}`))} from ${name}, and here the task has another operator. ` +
+        "Use a param, or make it a task with 'operator'.",
+    );
   const others = Object.keys(args).filter((arg) => !KNOWN_ARGS.includes(arg));
   if (others.length) subject.leave(`it is given ${listed(others)}, and the manifest runs only the SQL. ${keep}`);
 }

@@ -4,13 +4,13 @@ import { edgeLabels, isReference, type Macro } from '../../config';
 import { upstreamIds } from '../../graph';
 import { discoveryOf, idNamed, manifestOf, type Pipeline } from '../../project';
 import { isSecretName, MASK, maskerOf, newRunContext, secretMasker, secretsInJson } from '../../render';
-import type { Arguments, DagExport, Value, WrittenDag } from '../written';
+import { type Arguments, type DagExport, needsSearchPath, type Value, type WrittenDag } from '../written';
 import { compareParams } from './params';
 import { type Comparison, Report } from './report';
 import { compareSchedule } from './schedule';
 import { type Sides, sidesOf } from './sides';
 import { compareTask, judgeSetting } from './task';
-import { argumentsOf, asValue, listOf, shown } from './values';
+import { argumentsOf, asValue, listOf } from './values';
 
 const GROUP_DEFAULTS = { tooltip: '', ui_color: 'CornflowerBlue', ui_fgcolor: '#000', group_display_name: '' };
 const QUOTED_SECRET = /((?:password|pwd|secret|token)'?\s*[:=]\s*N?')(?!\{)[^']+/gi;
@@ -58,7 +58,7 @@ function compareDag(sides: Sides, report: Report): void {
   };
   report.values('', ours, dag.args, exported.dagDefaults, judgeSetting);
   // Our own tasks bring their files along, and their text is compared.
-  if (hasOperatorWithFile(sides))
+  if (dag.tasks.some((task) => pipeline.tasks.get(task.id)?.operator && needsSearchPath(dag, task)))
     report.value(
       'template_searchpath',
       listOf(searchPath),
@@ -75,14 +75,6 @@ function compareDag(sides: Sides, report: Report): void {
     const why = `The DAG reads it${line ? ` at ${exported.file}:${line}` : ''}, and may be another DAG where it has another value.`;
     report.cannotCompare(`${SOURCES[source]} ${name}`, why);
   }
-}
-
-function hasOperatorWithFile({ pipeline, dag }: Sides): boolean {
-  const names = dag.files.map(({ name }) => shown(name));
-  return dag.tasks.some(({ id, args, templateFields }) => {
-    const texts = pipeline.tasks.get(id)?.operator ? shown(templateFields.map((field) => args[field] ?? null)) : '';
-    return texts && names.some((name) => texts.includes(name));
-  });
 }
 
 function compareMacros(what: string, macros: Map<string, Macro>, theirs: Arguments, report: Report): void {

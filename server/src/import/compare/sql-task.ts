@@ -3,7 +3,7 @@ import { listed } from '../../base';
 import { type DataCheck, type Operand, parameterValues } from '../../config';
 import type { Task } from '../../project';
 import { pulledTasks } from '../../render';
-import { type Arguments, isTagged, type Value, type WrittenSql, type WrittenTask } from '../written';
+import { type Arguments, isTagged, ownAttributesRead, type Value, type WrittenSql, type WrittenTask } from '../written';
 import type { Report } from './report';
 import type { Sides } from './sides';
 import { compareSql } from './sql';
@@ -69,6 +69,11 @@ export function compareSqlTask(sides: Sides, task: Task, written: WrittenTask, s
   if (branch)
     for (const outcome of ['true', 'false'].filter((it) => !branch.cases.has(it)))
       report.value(`follow_task_ids_if_${outcome}`, [], listOf(args[`follow_task_ids_if_${outcome}`]));
+  for (const name of ownAttributesRead(sides.exported, sides.dag, written))
+    report.cannotCompare(
+      `task.${name}`,
+      `The DAG's templates read it from ${shown(written.class)}, and the pipeline has another operator.`,
+    );
   nameTheRest(written, sql, report);
 }
 

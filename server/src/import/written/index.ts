@@ -2,4 +2,5 @@
 export * from './format';
 export { chooseDag, ExportError, type LoadedDag, type LoadOptions, loadExport, loadWrittenDag } from './load';
 export { exporterScript } from './script';
+export { filesLoaded, needsSearchPath, ownAttributesRead } from './templates';
 export * from './values';
