@@ -53,6 +53,8 @@ describe('a task', () => {
   const secret: Value = { type: 'withheld', why: 'secret', from: [] };
   const local = { type: 'local', name: 'tell', file: 'sales.py', line: 7 } as const;
   const base = { conn_id: 'dw', transaction: true };
+  const environment = (names: string[]) =>
+    Object.fromEntries(names.map((name) => [name, read(name, { source: 'env' })]));
   const kept = (name: string) => expect.objectContaining({ operator: expect.stringContaining(name) });
 
   /** The task, its entry, and what is left behind. */
@@ -174,6 +176,15 @@ describe('a task', () => {
       operator('a', 'x.Copy', { takes: ['conn_id'] }),
       { operator: 'x.Copy' },
       /its operator's own conn_id/,
+    ],
+    "lists a copy of this machine's environment": [
+      operator('a', 'x.Bash', { args: { env: dict({ ...environment(['PATH', ...'ABCDEFGHIJ']), MODE: 'full' }) } }),
+      { operator: 'x.Bash', args: { env: { MODE: 'full' } } },
+      /env has a copy of the whole environment/,
+    ],
+    'but not variables that it names': [
+      operator('a', 'x.Bash', { args: { env: dict(environment(['PATH', 'A'])) } }),
+      { operator: 'x.Bash', args: { env: { PATH: { $env: 'PATH' }, A: { $env: 'A' } } } },
     ],
     'lists a mapped @task': [
       operator('a', PYTHON, { decorator: '@task', mapped: { by: 'expand', over: dict({ x: [1] }) } }),

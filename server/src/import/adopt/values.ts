@@ -118,7 +118,7 @@ export function leaveWithheld({ why, from }: Withheld, { name, subject }: Place)
 function taggedData(value: Tagged, place: Place): Data | undefined {
   switch (value.type) {
     case 'dict':
-      return dictOf(value, place);
+      return dictOf(withoutEnvironment(value, place), place);
     case 'tuple':
     case 'set':
       return keysOf({ [`$${value.type}`]: itemsOf(value.items, place) });
@@ -167,7 +167,24 @@ function taggedData(value: Tagged, place: Place): Data | undefined {
   }
 }
 
-function dictOf(dict: Tagged & { type: 'dict' }, place: Place): Data {
+type Dict = Tagged & { type: 'dict' };
+
+/** More than anyone passes on one by one, along with PATH. */
+const WHOLE_ENVIRONMENT = 10;
+
+/** A copy of `os.environ` names this machine's variables, and a DAG that read each of them would load nowhere else. */
+function withoutEnvironment(dict: Dict, { name, subject }: Place): Dict {
+  const isCopied = ([key, item]: [Value, Value]): boolean =>
+    isTagged(item) && item.type === 'reference' && item.source === 'env' && item.name === key && !('default' in item);
+  const hasPath = dict.items.some(([key]) => key === 'PATH');
+  if (!hasPath || dict.items.filter(isCopied).length < WHOLE_ENVIRONMENT) return dict;
+  subject.leave(
+    `${name} has a copy of the whole environment, which is left out. Name what the task needs with $env, or give a BashOperator 'append_env: true'.`,
+  );
+  return { ...dict, items: dict.items.filter((item) => !isCopied(item)) };
+}
+
+function dictOf(dict: Dict, place: Place): Data {
   const entries = entriesIn(dict);
   if (entries?.every(([key]) => !key.startsWith('$') && key !== '<<')) return keysOf(membersOf(entries, place));
   return keysOf({ $dict: dict.items.map((pair) => itemsOf(pair, place)) });
