@@ -49,6 +49,44 @@ test("the manual's house style adds a header, an import and arguments", async ()
   expect(dag).toContain('a >> b >> notify_2');
 });
 
+const REFERENCED = {
+  ...STYLED,
+  'sqldag.yml': `dag_id: dw
+templates: style
+schedule: { $var: cron }
+start_date: 2025-01-01
+defaults: { conn_id: { $var: x } }`,
+};
+
+test.for([
+  [EXAMPLES['task.py.j2'] ?? '', 'pool=str(read_variable("x")) + "_pool",'],
+  [`{{ py.value('"' ~ 1 ~ (task.conn_id ~ "b")) }}`, `'"' + "1" + str(read_variable("x")) + "b"`],
+  ['{{ py.code("pool_of(" ~ py.value(task.conn_id) ~ ")") }}', 'pool_of(read_variable("x"))'],
+  ['{{ py.value([dag.schedule]) }}', '[read_variable("cron")]'],
+  ['{{ "is_set" if task.conn_id and task.conn_id != None }}', 'is_set'],
+])('a reference stays one in %s', async ([template, code]) => {
+  const { output } = await generated({ ...REFERENCED, 'style/task.py.j2': template });
+  expect(output()['dw.py']).toContain(code);
+});
+
+test.for([
+  '"{{ task.conn_id }}_pool"',
+  '{{ task.conn_id ~ "_pool" }}',
+  '{{ py.value("%s_pool" % task.conn_id) }}',
+  '{{ py.value("{}_pool".format(task.conn_id)) }}',
+  '{{ py.value([task.conn_id, "pool"] | join("_")) }}',
+  '{{ py.value(task.conn_id | upper) }}',
+  '{{ task.conn_id == "dw" }}',
+  '{{ "dw" == task.conn_id }}',
+  '{{ task.conn_id in ["dw"] }}',
+  '{{ {"dw": 1}.get(task.conn_id, 2) }}',
+])('%s is refused for a reference', async (template) => {
+  const { generate } = workspace({ ...REFERENCED, 'style/task.py.j2': template });
+  const { status, stderr } = await generate();
+  expect(stderr).toMatch(/task\.py\.j2:1:\d+: Only Airflow knows the value of .*read_variable\("x"\)/);
+  expect(status).toBe(1);
+});
+
 test("the manual's template for another scheduler writes YAML in place of the Python", async () => {
   const { generate, output, at, write } = await generated();
   fs.mkdirSync(at('style'));

@@ -24,5 +24,6 @@ export type * from './types';
 export { Dict } from './values/collections';
 export { unicodeEscape } from './values/json';
 export { type Definitions, Facade, Members } from './values/members';
+export { str } from './values/protocols';
 export { textRepr } from './values/text';
-export { asSequence, asText, aType, defined, type MemberInfo, PyObject, type Value } from './values/value';
+export { asSequence, asText, aType, Deferred, defined, type MemberInfo, PyObject, type Value } from './values/value';

@@ -3,6 +3,7 @@ import {
   asSequence,
   asText,
   aType,
+  Deferred,
   Dict,
   deeper,
   defined,
@@ -10,6 +11,7 @@ import {
   fail,
   Members,
   PyObject,
+  str,
   type Value,
 } from '../../jinja';
 import {
@@ -34,6 +36,33 @@ export class CodeValue extends PyObject {
 
   override repr(): string {
     return flat(this.code);
+  }
+}
+
+/** A setting that Airflow reads as it parses the DAG, or text that one is a part of. */
+export class ReferenceValue extends Deferred {
+  readonly typeName = 'reference';
+
+  constructor(
+    readonly code: PythonCode,
+    private readonly isText = false,
+  ) {
+    super();
+  }
+
+  override join(operands: Value[]): Value {
+    const terms = operands.map((operand) => {
+      if (!(operand instanceof ReferenceValue)) return literal(str(operand));
+      return operand.isText ? operand.code : call('str', [operand.code]);
+    });
+    return new ReferenceValue(terms.map(flat).join(' + '), true);
+  }
+
+  override refuse(): never {
+    return fail(
+      'type',
+      `Only Airflow knows the value of ${flat(this.code)}. Join it with '~', and write it with py.value or py.call.`,
+    );
   }
 }
 
@@ -67,7 +96,7 @@ export function codeDict(entries: Entries): Dict {
 
 function codeOf(given: Value): PythonCode {
   const value = defined(given);
-  if (value instanceof CodeValue) return value.code;
+  if (value instanceof CodeValue || value instanceof ReferenceValue) return value.code;
   if (value instanceof Dict) return deeper(() => optionalDict(entriesOf(value)) ?? '{}');
   if (value === null || typeof value !== 'object') return literal(value);
   const items = asSequence(value);

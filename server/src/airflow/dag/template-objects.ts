@@ -4,7 +4,7 @@ import { memoized } from '../../base';
 import type { AssetCondition, Param, TimeSchedule } from '../../config';
 import { type Data, type Definitions, Dict, Facade, Members, type Value } from '../../jinja';
 import { kindOf, type Pipeline, type Task } from '../../project';
-import { CodeValue } from './template-functions';
+import { ReferenceValue } from './template-functions';
 import { dataCode } from './values';
 
 /** A field that is undefined reads as None. */
@@ -71,7 +71,7 @@ export function valueFrom(data: object | string | bigint | number | boolean | nu
 function scheduleText(time: TimeSchedule | undefined): Value | undefined {
   if (time?.kind === 'cron') return time.cron;
   if (time?.kind === 'interval') return time.text;
-  if (time?.kind === 'reference') return valueFrom(time.value);
+  if (time?.kind === 'reference') return read(time.value);
   return time && time.kind !== 'custom' ? `@${time.kind}` : undefined;
 }
 
@@ -91,9 +91,8 @@ function defaultsOf(params: Map<string, Param>): Value {
   return new Dict([...params].map(([name, param]) => [name, read(param.reference) ?? valueFrom(param.default)]));
 }
 
-/** A reference is the code that reads it. */
 function read(reference: Data | undefined): Value | undefined {
-  return reference === undefined ? undefined : new CodeValue(dataCode(reference));
+  return reference === undefined ? undefined : new ReferenceValue(dataCode(reference));
 }
 
 function integer(value: number | undefined): bigint | undefined {

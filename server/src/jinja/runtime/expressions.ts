@@ -15,6 +15,7 @@ import {
   type Arguments,
   asNumber,
   aType,
+  Deferred,
   LenientUndefined,
   PyObject,
   Tuple,
@@ -188,6 +189,8 @@ function isConstant(node: Node): boolean {
 }
 
 function concatenate(values: Value[], scope: Scope): Value {
+  const deferred = values.find((value) => value instanceof Deferred);
+  if (deferred) return deferred.join(values);
   if (scope.autoescape && values.some((value) => value instanceof Markup)) unfaithful("Markup in '~' under autoescape");
   const texts = values.map(str).map((text) => scope.session.observer?.finalize?.(text) ?? text);
   allowLength(texts.reduce((length, text) => length + text.length, 0));

@@ -9,6 +9,7 @@ import {
   asText,
   aType,
   Decimal,
+  Deferred,
   defined,
   PyObject,
   Tuple,
@@ -63,7 +64,7 @@ export function equals(wrappedLeft: Value, wrappedRight: Value): boolean {
   const right = unwrap(wrappedRight);
   spend();
   if (left instanceof Undefined) return left.equals(right) || (right instanceof Undefined && right.equals(left));
-  if (right instanceof Undefined) return right.equals(left);
+  if (right instanceof Undefined || right instanceof Deferred) return right.equals(left);
   const number = comparable(left, right);
   if (number !== undefined) return compareNumbers(number, comparable(right, left) ?? Number.NaN) === 0;
   const text = asText(left);

@@ -70,6 +70,26 @@ export abstract class PyObject {
   }
 }
 
+/** A value that is known only after rendering. It can be joined to text, but neither read nor compared. */
+export abstract class Deferred extends PyObject {
+  /** What `~` gives for these operands, of which it is one. */
+  abstract join(operands: Value[]): Value;
+  abstract refuse(): never;
+
+  override repr(): string {
+    return this.refuse();
+  }
+
+  override hashKey(): string {
+    return this.refuse();
+  }
+
+  /** It is never None. */
+  override equals(other: Value): boolean {
+    return other !== null && this.refuse();
+  }
+}
+
 /** A subclass of `str`. */
 export abstract class TextObject extends PyObject {
   constructor(readonly text: string) {
