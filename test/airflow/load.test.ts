@@ -333,6 +333,28 @@ tasks:
     );
   });
 
+  test('masks a secret that a reference reads, also as SQL quotes it', async () => {
+    await probe.ask('set_environment', {
+      variables: {
+        AIRFLOW_VAR_ERP_PWD: "first'one",
+        AIRFLOW_VAR_ERP: '{"pwd": "second\'one", "host": "third\'one"}',
+        ERP_TOKEN: "fourth'one",
+        AIRFLOW_CONN_ERP: 'fs://me:fifth%27one@nas',
+      },
+    });
+    const reads = [
+      'read_variable("erp_pwd")',
+      'read_variable("erp", is_json=True, path=["pwd"])',
+      'read_variable("erp", is_json=True)["host"]',
+      'read_environment("ERP_TOKEN")',
+      'read_connection("erp", "password")',
+    ];
+    const codes = reads.map((read) => `masks.hidden(masks.in_quotes(${read}))`);
+    expect(await probe.ask('read_references', { codes })).toEqual(
+      ['***', '***', "third''one", '***', '***'].map((value) => ({ value })),
+    );
+  });
+
   test('loads what is just inside its limits', async () => {
     const cases = [...ACCEPTED, ...(isAirflow2 ? [] : ACCEPTED_ON_3)].map(([manifest, file = 'a.sql'], index) => {
       const parent = folderWith({ [`case_${index}/sqldag.yml`]: manifest, [`case_${index}/${file}`]: '' });

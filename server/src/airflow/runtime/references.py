@@ -14,6 +14,7 @@ import airflow
 
 from .compat import Variable
 from .connection import get_connection
+from .masks import mask_value
 
 if TYPE_CHECKING or not airflow.__version__.startswith("2."):
     from airflow.sdk.definitions._internal.contextmanager import DagContext
@@ -38,12 +39,12 @@ _read: dict[int, dict[str, Any]] = {}
 def read_variable(name: str, **options: Any) -> Any:
     subject = f"The variable {name!r}"
     value = _once(subject, lambda: _find_variable(name))
-    return _shaped(MISSING if value is None else value, subject, **options)
+    return _shaped(MISSING if value is None else value, subject, name, **options)
 
 
 def read_environment(name: str, **options: Any) -> Any:
     subject = f"The environment variable {name!r}"
-    return _shaped(os.environ.get(name, MISSING), subject, **options)
+    return _shaped(os.environ.get(name, MISSING), subject, name, **options)
 
 
 def read_connection(conn_id: str, field: str, **options: Any) -> Any:
@@ -52,7 +53,8 @@ def read_connection(conn_id: str, field: str, **options: Any) -> Any:
         value = MISSING
     else:
         value = connection.get_uri() if field == "uri" else getattr(connection, field)
-    return _shaped(value, f"The {field} of the connection {conn_id!r}", **options)
+    subject = f"The {field} of the connection {conn_id!r}"
+    return _shaped(value, subject, field, **options)
 
 
 def joined(*parts: object) -> str:
@@ -105,6 +107,7 @@ def _once(key: str, read: Callable[[], Any]) -> Any:
 def _shaped(
     value: Any,
     subject: str,
+    name: str,
     default: Any = MISSING,
     is_json: bool = False,
     path: Sequence[str | int] = (),
@@ -124,7 +127,20 @@ def _shaped(
             value = (value if isinstance(value, (dict, list)) else None)[step]  # type: ignore[index]
         except (LookupError, TypeError):
             raise LookupError(f"{subject} has no {json.dumps(step)} in it.") from None
+    _mask(value, name, *map(str, path))
     return _cast(value, as_type, subject) if as_type else value
+
+
+def _mask(value: Any, *names: str) -> None:
+    """A template gets it as a macro or a param, whose name may not say it is secret."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _mask(item, *names, str(key))
+    elif isinstance(value, list):
+        for item in value:
+            _mask(item, *names)
+    elif isinstance(value, (str, int)) and not isinstance(value, bool):
+        mask_value(value, *names)
 
 
 def _cast(value: Any, as_type: str, subject: str) -> Any:
