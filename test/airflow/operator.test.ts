@@ -130,7 +130,7 @@ await describeEachAirflow((airflow) => {
     expect((await ask('SELECT %(password)s', { password: "hunter'22" })).logged).toBe("SELECT N'***'");
     expect((await ask('SELECT {{ params.token | sql }}, ?', ['{{ params.token }}'])).logged).not.toContain('77x');
     const { refused } = await ask("EXEC (N'SELECT ''' + %s + '''')", ['{{ params.name }}']);
-    expect(refused).toMatch(/The param 'name' holds a quote.*inside dynamic SQL/);
+    expect(refused).toMatch(/The param 'name' holds a quote.*inside dynamic SQL.*leave out \| sql/);
   });
 
   test("gives the editor's advice on dates", async () => {

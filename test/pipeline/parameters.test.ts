@@ -72,6 +72,9 @@ describe('diagnostics', () => {
   test('a value that is joined into dynamic SQL must not end a string there', () => {
     const files = task('["{{ params.name }}"]', "EXEC (N'SELECT ''' + ? + '''')", 'params: { name: "O\'Neil" }');
     expect(problems(files)).toContain('a.sql: value-breaks-out: ?');
+    expect(checkPipeline(pipelineOf(files)).map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('leave out | sql'),
+    );
   });
 });
 

@@ -81,6 +81,7 @@ IN_DYNAMIC_SQL = (
     """| replace("'", "''") after that filter, or pass it as a parameter of """
     "sp_executesql."
 )
+IN_PARAMETERS = "In a value of 'parameters', which is quoted for you, leave out | sql."
 # Each level of dynamic SQL doubles the quotes, so nobody writes more.
 LEVELS = 4
 
@@ -105,7 +106,10 @@ def json_in(text: str) -> Any:
 
 
 def break_out(
-    sql: str, suspects: Sequence[Suspect], render_tagged: Callable[[], str]
+    sql: str,
+    suspects: Sequence[Suspect],
+    render_tagged: Callable[[], str],
+    has_parameters: bool = False,
 ) -> str | None:
     """Why the SQL must not be sent; None if it may be.
 
@@ -123,6 +127,7 @@ def break_out(
             if found := first_breach(script, suspects, verdicts):
                 offset, problem = found
                 problem += f" {IN_DYNAMIC_SQL}" if level else ""
+                problem += f" {IN_PARAMETERS}" if level and has_parameters else ""
                 return f"{problem} {place_in(script, offset, level)}"
     return None
 

@@ -150,7 +150,7 @@ class SqlOperator(TolerantOperator):
         if open_ends or may_quote_twice(whole):
             problem = at_seams(again(printing(env, with_seams), context))
         if problem := problem or break_out(
-            whole, [*inputs.suspects], lambda: again(*inputs.tagging(env))
+            whole, [*inputs.suspects], lambda: again(*inputs.tagging(env)), bool(values)
         ):
             raise SqlError(f"Nothing was run. {problem}")
         self.sql, self.parameters = sql, values

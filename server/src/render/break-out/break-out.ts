@@ -24,6 +24,7 @@ const PROBLEMS: Record<Region['kind'], string> = {
 
 const IN_DYNAMIC_SQL =
   'That is inside dynamic SQL, where it must be escaped once more: add | replace("\'", "\'\'") after that filter, or pass it as a parameter of sp_executesql.';
+const IN_PARAMETERS = "In a value of 'parameters', which is quoted for you, leave out | sql.";
 /** Each level doubles the quotes, so nobody writes more. */
 const DEEPEST = 4;
 
@@ -93,7 +94,8 @@ function inValues(pipeline: Pipeline, task: Task, context: TemplateContext, real
         if (!piece) continue;
         // What follows the first break is read the wrong way round.
         const message = `${sourceAt(sql, offset, region.kind, suspects)} holds ${PROBLEMS[region.kind]}`;
-        return diagnostic('value-breaks-out', piece, level > 0 ? `${message} ${IN_DYNAMIC_SQL}` : message);
+        const advice = level > 0 ? [IN_DYNAMIC_SQL, ...(task.parameters ? [IN_PARAMETERS] : [])] : [];
+        return diagnostic('value-breaks-out', piece, [message, ...advice].join(' '));
       }
     }
   }
