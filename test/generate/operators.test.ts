@@ -42,8 +42,8 @@ test("the command writes the source's modules byte for byte, and leaves a team's
 
 test('a change to the operators raises REVISION in __init__.py, or an older build would undo it', () => {
   expect({ revision: REVISION, sha256: hash(Buffer.from(JSON.stringify([...OPERATOR_FILES]))) }).toEqual({
-    revision: 1,
-    sha256: 'f7eb28223104633f4b8cb3d5400924dc0df6b7e292924024d139d1fdbf54edf8',
+    revision: 2,
+    sha256: '92a35ba38942af62021b0feefae52245b6ee565f5322c0e7729a30a8db96237b',
   });
 });
 

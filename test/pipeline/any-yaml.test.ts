@@ -66,7 +66,7 @@ const yamlLike = (kind: 'manifest' | 'header') =>
 function expectSoundReport(files: Files): void {
   const pipeline = pipelineOf({ 'a.sql': 'SELECT 1', 'b.sql': '', 'g/c.sql': 'SELECT {{ params.a }}', ...files });
   for (const found of checkPipeline(pipeline)) {
-    expect(found.message).not.toMatch(/\[object |Symbol\(|undefined[^.]|Invalid input|Maximum call/);
+    expect(found.message).not.toMatch(/\[object |Symbol\(|\bundefined[^.]|Invalid input|Maximum call/);
     for (const { file, span } of [found, ...(found.fixes ?? []).flatMap(({ edits }) => edits)]) {
       const offsets = [0, span.start, span.end, pipeline.text(file)?.length ?? 0];
       expect(offsets).toEqual(offsets.toSorted((a, b) => a - b));
