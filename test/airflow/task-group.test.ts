@@ -131,6 +131,28 @@ await describeEachAirflow((airflow) => {
     expect((await load(files, hostOf('sales_eu', call))).errors).toEqual([expect.stringContaining(message)]);
   });
 
+  test("a call's own connection and database are in the tables that it announces", async () => {
+    const manifest = `
+dag_id: moved
+defaults: { conn_id: warehouse, database: Sales, announce: true }
+tasks:
+  load: { sql: DELETE dw.Orders, outlets: [s3://bucket/a, { table: dbo.Accounts, conn_id: crm }] }
+  own: { sql: DELETE dw.Log, conn_id: audit, database: Audit }`;
+    const calls = [
+      '"us", default_args={"conn_id": "Warehouse US", "database": "Sales_US"})',
+      'moved_group("any", default_args={"database": "{{ var.value.db }}"})',
+      'moved_group("eu"',
+    ];
+    expect((await load({ 'sqldag.yml': manifest }, hostOf('moved', calls.join(' >> ')))).errors).toEqual([]);
+    const named = ['s3://bucket/a', 'x-mssql://crm/dbo/accounts'];
+    expect(await probe.ask('outlets', { dag_id: 'with_moved' })).toMatchObject({
+      'us.load': [...named, 'x-mssql://warehouse%20us/dw/orders', 'x-mssql://warehouse%20us/sales_us/dw/orders'],
+      'us.own': ['x-mssql://audit/audit/dw/log', 'x-mssql://audit/dw/log'],
+      'any.load': [...named, 'x-mssql://warehouse/dw/orders'],
+      'eu.load': [...named, 'x-mssql://warehouse/dw/orders', 'x-mssql://warehouse/sales/dw/orders'],
+    });
+  });
+
   test("other operators use the pipeline's ids, and none of them hides a failure from what follows", async () => {
     const manifest = `
 dag_id: mixed

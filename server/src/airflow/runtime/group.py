@@ -17,6 +17,7 @@ from .compat import DAG, BaseOperator, Param, SkipMixin, TaskGroup
 from .failures import TolerantOperator
 from .operators import SqlOperator
 from .placement import GroupPlacement, placements_of
+from .table_assets import follow_call
 
 LAST_TASK = "pipeline_done"
 
@@ -69,6 +70,7 @@ def pipeline_group(
             own_id = task.task_id[prefix:]
             placement.ids[(renamed or {}).get(own_id, own_id)] = task.task_id
             placements_of(host)[task.task_id] = placement
+            follow_call(task, default_args or {}, called_defaults)
             # With nothing before it, it ran whatever its rule.
             if not task.upstream_task_ids and not task.is_teardown:
                 fields = getattr(task, "partial_kwargs", vars(task))
