@@ -1,6 +1,7 @@
 """What probe.py can be asked about generated DAGs. It leaves importing the operators to them."""
 
 import gc
+import importlib
 import inspect
 import json
 import os
@@ -35,6 +36,8 @@ def load(folder):
     sys.path[:] = [entry for entry in sys.path if not os.path.exists(f"{entry}/{OPERATORS}")]
     for name in [name for name in sys.modules if name.startswith("sqldag_airflow_")]:
         del sys.modules[name]
+    # Python remembers a folder as missing if it started while a test was still writing it.
+    importlib.invalidate_caches()
     # BashOperator leaves its pipe open. Collected during a load, that would count as a warning of the DAG's.
     gc.collect()
     with warnings.catch_warnings(record=True) as caught:
