@@ -10,12 +10,12 @@ import { describeEachAirflow, useProbe } from './probe';
 const COMMAND = `exec "${process.execPath}" "${path.join(DIST, 'cli.js')}" "$@"`;
 
 const FILES = {
-  'sales/sqldag.yml': 'form: parse_time\nsearch_path: [../first, ../shared]\ntemplates: ../house\nflow: [a >> b >> c]',
+  'sales/sqldag.yml': 'form: parse_time\nsearch_path: [../first, ../common]\ntemplates: ../house\nflow: [a >> b >> c]',
   'sales/a.sql': 'EXEC a {% include "./part.sql" %}',
   'sales/b.sql': 'EXEC b 1',
   'sales/c.sql': 'EXEC c 1',
   'first/README.md': '',
-  'shared/part.sql': '1',
+  'common/part.sql': '1',
   'house/dag.py.j2': '{% extends "sqldag/dag.py.j2" %}',
 };
 
@@ -80,10 +80,10 @@ tasks: { d: { group: legacy, sql: "EXEC d '{{ tenant }}', %(day)s", parameters: 
     const manifest = (flow: string) => FILES['sales/sqldag.yml'].replace('a >> b >> c', flow);
     const cases: [edits: Record<string, Record<string, string>>, sent: string, said: object, more?: object][] = [
       [{ b: { 'sales/c.sql': 'EXEC c 2', 'sales/README.md': 'New' } }, 'a 1,b 1,c 2', {}],
-      [{ c: { 'shared/part.sql': '2' } }, 'a 1,b 1', { c: expect.stringContaining('a ran with other SQL') }],
+      [{ c: { 'common/part.sql': '2' } }, 'a 1,b 1', { c: expect.stringContaining('a ran with other SQL') }],
       [{ a: { 'sales/sqldag.yml': manifest('b >> a') } }, '', { a: expect.stringContaining('after b, which has not') }],
       [{ a: { 'sales/new.sql': 'EXEC new' } }, '', { a: expect.stringContaining('has new, which the run lacks') }],
-      [{ b: { 'shared/part.sql': '2' } }, 'a 1,b 1,c 1', {}, { SQLDAG_MIXED_RUNS: 'warn' }],
+      [{ b: { 'common/part.sql': '2' } }, 'a 1,b 1,c 1', {}, { SQLDAG_MIXED_RUNS: 'warn' }],
     ];
     for (const [day, [edits, sent, said, more]] of cases.entries()) {
       for (const [file, text] of Object.entries(FILES)) write(file, text);
