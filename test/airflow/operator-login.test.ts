@@ -63,16 +63,31 @@ await describeEachDriver((setting) => {
   });
 
   test.for([
-    { tls: true, extras: {}, error: /trustServerCertificate=true/ },
+    { tls: true, extras: {}, error: driver === 'pymssql' ? /encryption=require/ : /TrustServerCertificate=yes/ },
     { tls: true, extras: { TrustServerCertificate: 'yes' } },
     { tls: true, extras: { Encrypt: 'true', trustServerCertificate: 'true' } },
-    { tls: false, extras: { trustServerCertificate: true }, error: /encrypt=false/ },
+    { tls: false, extras: { trustServerCertificate: true }, error: /no TLS, (encryption=request|Encrypt=no)/ },
     { tls: false, extras: { encrypt: 'maybe' }, error: /encrypt must be true or false|attribute 'encrypt'/i },
   ])('with TLS $tls and the extras $extras', async ({ tls, extras, error }) => {
     const { server, run } = await serve({ tls });
     const outcome = await run('PRINT 1', { extras });
     expect(outcome.error ?? 'none').toMatch(error ?? /^none$/);
     expect(server.logins).toHaveLength(error ? 0 : 1);
+    expect(server.sawPassword).toBe(false);
+  });
+
+  test.for([
+    { tls: true, extras: { encrypt: false } },
+    { tls: true, extras: { Encrypt: 'Optional' } },
+    { tls: true, extras: { encrypt: false, encryption: 'off' } },
+    { tls: 'forced', extras: { encrypt: false, trustServerCertificate: driver === 'Microsoft' } },
+    ...(driver === 'Microsoft' ? [] : [{ tls: 'old', extras: { encrypt: false } } as const]),
+    { tls: false, extras: { encrypt: false } },
+  ] as const)('with TLS $tls and $extras, the password is readable only without TLS', async ({ tls, extras }) => {
+    const { server, run } = await serve({ tls, hangsUp: true });
+    expect((await run('PRINT 1', { extras })).error).toBeUndefined();
+    expect(server.batches).toEqual(['PRINT 1']);
+    expect(server.sawPassword).toBe(!tls);
   });
 
   test("names the driver's package when it is missing", async () => {
@@ -86,10 +101,36 @@ await describeEachDriver((setting) => {
   else odbcOnly(setting);
 });
 
-function pymssqlOnly({ serve }: Setting) {
+function pymssqlOnly({ serve, probe }: Setting) {
+  test("one connection serves Airflow's MsSqlHook and the operators", async () => {
+    const { server } = await serve({ tls: true });
+    const extras = 'encryption=require&appname=Loads&read_only=1&tds_version=7.4&login_timeout=30&charset=cp1252';
+    const uri = `${server.uri}?${extras}&sqlalchemy_scheme=mssql%2Bpymssql`;
+    expect(await probe.ask('execute', { sql: "PRINT N'Ж'", uri })).not.toHaveProperty('error');
+    expect(server.sessions).toMatchObject([{ application: 'Loads', readOnly: true }]);
+    expect(server.batches).toEqual(["PRINT N'Ж'"]);
+    await probe.ask('connect_stock_hook', { uri });
+    expect(server.logins).toMatchObject([{ accepted: true }, { accepted: true }]);
+    expect(server.sawPassword).toBe(false);
+  });
+
+  test('login_timeout ends a login that gets no answer', async () => {
+    const { run } = await serve();
+    const silent = net.createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const connection = { port: (silent.address() as net.AddressInfo).port };
+    const { error } = await run('x', { connection, extras: { login_timeout: '1', tds_version: '7.3' } });
+    silent.close();
+    expect(error).toContain('timed out');
+  });
+
   test.for([
     { connection: { login: null }, error: 'has no login' },
     { extras: { authentication: 'entra-service-principal' }, error: 'only sql and ntlm' },
+    { extras: { tds_version: '7.0' }, error: '7.3 or 7.4' },
+    { extras: { login_timeout: 'soon' }, error: 'whole seconds' },
+    { extras: { timeout: 30 }, error: 'execution_timeout' },
+    { extras: { conn_properties: 'SET DATEFIRST 1' }, error: 'Put its SQL in the tasks' },
     { extras: { ApplicationIntent: 'ReadOnly' }, error: 'the extra ApplicationIntent' },
   ])('refuses what it would have to ignore: $error', async ({ error, ...args }) => {
     const { server, run } = await serve();
@@ -120,6 +161,7 @@ function odbcOnly({ driver, serve, home }: Setting) {
     [{ driver: 'FreeTDS', 'a=b;Driver': '/opt/any.so' }, /has the extra 'a=b;Driver'/],
     [{ driver: 'FreeTDS', connect_kwargs: { FileDSN: '/opt/any.dsn' } }, /has the extra 'FileDSN'/],
     [{ driver: 'FreeTDS', connect_kwargs: '{}' }, /connect_kwargs .*JSON object/],
+    [{ driver: 'FreeTDS', TDS_Version: '7.0' }, /can't encrypt the password/],
     // Airflow 3.3 takes any `dsn` for a secret.
     [{ driver: '', dsn: 'absent' }, /the data source (absent|\*{3}), which ODBC doesn't have/],
   ] as const)('refuses the extras %j', async ([extras, error]) => {
@@ -137,6 +179,15 @@ function odbcOnly({ driver, serve, home }: Setting) {
     expect(server.batches).toEqual(['PRINT 1']);
   });
 
+  test("encrypt=false protects the password, though the data source wouldn't", async () => {
+    const { server, run } = await serve({ tls: true });
+    const source = `[Plain]\nDriver = FreeTDS\nServer = 127.0.0.1\nPort = ${server.port}\nEncryption = off\n`;
+    fs.writeFileSync(path.join(home, 'odbc.ini'), source);
+    const connection = { host: null, port: null, extra: { dsn: 'Plain', encrypt: false } };
+    expect(await run('PRINT 1', { connection })).not.toHaveProperty('error');
+    expect(server.sawPassword).toBe(false);
+  });
+
   test("a data source gives the address, and the task's database beats its own", async () => {
     const { server, run } = await serve();
     const source = `[Sales]\nDriver = FreeTDS\nServer = 127.0.0.1\nPort = ${server.port}\nDatabase = Own\n`;
@@ -146,7 +197,7 @@ function odbcOnly({ driver, serve, home }: Setting) {
     expect(log).toContain('Connecting to Sales/Mine with the connection mssql_default');
     await run('PRINT 1', { connection });
     const { error } = await run('PRINT 1', { connection: { ...connection, extra: { dsn: 'Sales', encrypt: true } } });
-    expect(error).toContain('encrypt=false');
+    expect(error).toContain('Encrypt=no');
     expect(server.sessions).toMatchObject([{ database: 'Mine' }, { database: 'Own', language: '' }]);
   });
 }

@@ -144,6 +144,13 @@ def read_connection(uri):
     return {"server": str(login), **flags}
 
 
+def connect_stock_hook(uri):
+    from airflow.providers.microsoft.mssql.hooks.mssql import MsSqlHook
+
+    os.environ["AIRFLOW_CONN_STOCK"] = uri
+    MsSqlHook(mssql_conn_id="stock").get_conn().close()
+
+
 def follows_case(value, case):
     task = operators.ParamBranchOperator(task_id="task", param="p", cases={case: ["chosen"]})
     task.skip_all_except = mock.Mock()

@@ -37,7 +37,9 @@ describe.each(PHASES.map((phase, at) => [phase, at + 1, Math.max(at - 3, 0)]))('
 
   test.each(['end', 'resetAndDestroy'])('a socket cut by %s fails the task, once', async (cut) => {
     const ran = await runBroken(nth, (client) => client[cut]());
-    expect(ran).toEqual(failedWith(nth > 3 ? /connection was lost/ : /127\.0\.0\.1/));
+    // A server without TLS may hang up there because TLS was asked for, so it is tried without.
+    const connections = PHASES[nth - 1] === 'the login' ? 2 : 1;
+    expect(ran).toEqual({ ...failedWith(nth > 3 ? /connection was lost/ : /127\.0\.0\.1/), connections });
   });
 
   // Once logged in, each of these waits five seconds for the cancel's answer; task.test.ts has that case.

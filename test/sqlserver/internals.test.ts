@@ -20,6 +20,7 @@ const CALLED = [
 const REPLACED = [
   ['value-parser.js', 'readValue'],
   ['token/stream-parser.js', 'prototype.readToken'],
+  ['connection.js', 'prototype.readPreloginResponse'],
   ['connection.js', 'prototype.sendLogin7Packet'],
   ['connection.js', 'prototype.createTokenStreamParser'],
 ];

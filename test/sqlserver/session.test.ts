@@ -3,7 +3,7 @@ import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promi
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openSession } from '../../server/src/sqlserver/open';
 import { connectionTo, numbers, PATIENTLY, rawServer, scripted, stoppedPort } from '../run/support';
-import { PASSWORD, pause } from '../support/tds-server';
+import { PASSWORD, pause, startTdsServer } from '../support/tds-server';
 
 const open = (connection, signal = new AbortController().signal) => openSession(connection, signal);
 const ignore = () => undefined;
@@ -59,6 +59,21 @@ test('the password goes unencrypted to another computer only when that is asked 
   expect(server.logins).toEqual([]);
   expect(await open(connection)).toHaveProperty('session');
   expect(await open({ ...server.connection, encrypt: true })).toHaveProperty('session');
+});
+
+test.each([
+  [{ tls: true }, false],
+  [{ tls: 'forced' }, false],
+  [{ tls: 'old' }, false],
+  [{ tls: false }, true],
+  [{ tls: false, hangsUp: true }, true],
+])('with encrypt false and the server %j, the password is readable: %s', async (options, isReadable) => {
+  const server = await startTdsServer(options);
+  onTestFinished(server.close);
+  const { session, failure } = await open({ ...connectionTo(server.port), encrypt: false });
+  expect(failure).toBeUndefined();
+  expect(await session.execute('A', ignore)).toEqual({ end: 'done' });
+  expect(server.sawPassword).toBe(isReadable);
 });
 
 test('a server that is down', async () => {

@@ -48,6 +48,8 @@ export interface Session {
   database: string;
   /** Empty when the login left it to the server. */
   language: string;
+  application: string;
+  readOnly: boolean;
   /** The SET statements with which the driver opened it. */
   setUp: string[];
   /** The SQL that it sent, without the SET statements with which a driver opens a session. */
@@ -63,8 +65,13 @@ export interface TdsServerOptions {
   password?: string;
   /** The databases that exist. Default: any. */
   databases?: string[];
-  /** Encrypt with a self-signed certificate when a client asks. Default: say that encryption is not supported. */
-  tls?: boolean;
+  /**
+   * Offer TLS with a self-signed certificate: for the session if a client asks, and else for its login. `old` has only
+   * TLS 1.0, and `forced` insists on it for the session. Default: say that encryption is not supported.
+   */
+  tls?: boolean | 'old' | 'forced';
+  /** Without TLS, hang up on a client that asks for it. */
+  hangsUp?: boolean;
   /** Cut replies into packets of this many bytes. */
   packetSize?: number;
 }
@@ -86,9 +93,10 @@ export async function startTdsServer(options: TdsServerOptions = {}) {
   const sockets = new Set<net.Socket>();
   const logins: Login[] = [];
   const sessions: Session[] = [];
+  const received: Buffer[] = [];
   const listener = net.createServer({ noDelay: true }, (socket) => {
     sockets.add(socket);
-    serve(socket, { options, scripts, logins, sessions });
+    serve(socket, { options, scripts, logins, sessions, received });
   });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   const { port } = listener.address() as net.AddressInfo;
@@ -98,6 +106,12 @@ export async function startTdsServer(options: TdsServerOptions = {}) {
     uri: `mssql://${USER}:${encodeURIComponent(options.password ?? PASSWORD)}@127.0.0.1:${port}/DW`,
     /** Every attempt, accepted or not. */
     logins,
+    /** Whether the password can be read from the bytes that arrived: as text, or scrambled as in LOGIN7. */
+    get sawPassword() {
+      const password = options.password ?? PASSWORD;
+      const scrambled = Buffer.from(password, 'utf16le').map((byte) => ((byte << 4) | (byte >> 4)) ^ 0xa5);
+      return [Buffer.from(password), scrambled].some((form) => Buffer.concat(received).includes(form));
+    },
     /** One for each accepted login. */
     sessions,
     /** The batches of all sessions, without those that ask for @@TRANCOUNT. */
@@ -130,13 +144,14 @@ export function pause() {
 
 type Script = { match: string | RegExp; steps: Step[]; once: boolean };
 type Login = { user: string; database: string; accepted: boolean };
-type State = { options: TdsServerOptions; scripts: Script[]; logins: Login[]; sessions: Session[] };
+type State = { options: TdsServerOptions; scripts: Script[]; logins: Login[]; sessions: Session[]; received: Buffer[] };
 
 const { DONE, PACKET, COMMAND } = wire;
+const ENCRYPT = { off: 0, on: 1, unsupported: 2, required: 3 };
 const DRIVER_SET_UP = /^(set ansi_nulls on\n|SET ARITHABORT ON;|sp_datatype_info|use \[([^\]]|\]\])*\]$)/;
 const TRANCOUNT = /^\s*(SELECT|IF) @@TRANCOUNT/i;
 
-function serve(socket: net.Socket, { options, scripts, logins, sessions }: State) {
+function serve(socket: net.Socket, { options, scripts, logins, sessions, received }: State) {
   let stream: Duplex = socket;
   let session: Session | undefined;
   let interrupt = pause();
@@ -156,7 +171,13 @@ function serve(socket: net.Socket, { options, scripts, logins, sessions }: State
     interrupt = pause();
     replying = reply(type === PACKET.batch ? stepsFor(wire.readBatch(payload), session, scripts) : []);
   });
-  socket.on('data', read);
+  let receive: (bytes: Buffer) => void = read;
+  let encryptsOnlyLogin = false;
+  socket.on('data', (bytes: Buffer) => {
+    // Only logins are looked at, and some tests send a great deal.
+    if (!session) received.push(bytes);
+    receive(bytes);
+  });
   // A client that resets its socket is ordinary here; `close` follows.
   socket.on('error', () => {});
   socket.on('close', () => {
@@ -165,14 +186,24 @@ function serve(socket: net.Socket, { options, scripts, logins, sessions }: State
 
   function prelogin(request: Buffer) {
     const answer = payloadOf(CAPTURES.login_ok.prelogin_reply_hex);
-    const encrypts = options.tls && request[wire.encryptionOffset(request)] === 1;
-    if (encrypts) answer[wire.encryptionOffset(answer)] = 1;
+    const asked = request[wire.encryptionOffset(request)];
+    const encrypts = options.tls && asked !== ENCRYPT.unsupported;
+    encryptsOnlyLogin = options.tls !== 'forced' && asked === ENCRYPT.off;
+    if (encrypts) answer[wire.encryptionOffset(answer)] = encryptsOnlyLogin ? ENCRYPT.off : ENCRYPT.on;
+    if (options.tls === 'forced' && asked !== ENCRYPT.on) answer[wire.encryptionOffset(answer)] = ENCRYPT.required;
     stream.write(wire.packets(answer));
-    if (encrypts) stream = startTls(socket).on('data', read);
+    if (encrypts) {
+      ({ stream, receive } = startTls(socket, options.tls === 'old'));
+      stream.on('data', read);
+    } else if (options.tls === 'forced' || (options.hangsUp && asked === ENCRYPT.on)) {
+      receive = () => {};
+      socket.end();
+    }
   }
 
   function login(request: Buffer) {
-    const { user, password, database, language } = wire.readLogin(request);
+    if (encryptsOnlyLogin) [stream, receive] = [socket, read];
+    const { user, password, database, ...asked } = wire.readLogin(request);
     const refusals: Buffer[] = [];
     const isKnown = password === (options.password ?? PASSWORD);
     if (isKnown && database && options.databases && !options.databases.includes(database)) {
@@ -186,7 +217,7 @@ function serve(socket: net.Socket, { options, scripts, logins, sessions }: State
       stream.write(wire.packets(wire.join(...refusals, wire.doneToken(DONE.error))));
       return;
     }
-    session = { user, database, language, setUp: [], batches: [], packetTypes: [], cancelled: false, closed: false };
+    session = { user, database, ...asked, setUp: [], batches: [], packetTypes: [], cancelled: false, closed: false };
     sessions.push(session);
     stream.write(wire.packets(payloadOf(CAPTURES.login_ok.reply_hex)));
   }

@@ -4,8 +4,8 @@ import { Duplex } from 'node:stream';
 import { createSecureContext, TLSSocket } from 'node:tls';
 import { join, messageReader, PACKET, packets } from './tds-wire';
 
-/** Takes over a socket after PRELOGIN. TDS wraps the handshake in packets of its own, and nothing after it. */
-export function startTls(socket: Socket): TLSSocket {
+/** For a socket after PRELOGIN, whose bytes go to `receive`. TDS wraps the handshake in packets of its own, and nothing after it. */
+export function startTls(socket: Socket, isOld = false) {
   let sendsBare = false;
   const carrier = new Duplex({
     read() {},
@@ -14,14 +14,16 @@ export function startTls(socket: Socket): TLSSocket {
     },
   });
   const unwrap = messageReader((_, payload) => carrier.push(payload));
-  socket.removeAllListeners('data').on('data', (bytes) => {
+  const receive = (bytes: Buffer) => {
     sendsBare ||= bytes[0] !== PACKET.prelogin;
     if (sendsBare) carrier.push(bytes);
     else unwrap(bytes);
-  });
+  };
   // TDS 7.4 stops at TLS 1.2. The session tickets of 1.3 would reach FreeTDS wrapped, after it has stopped unwrapping.
-  const secureContext = createSecureContext({ ...selfSigned(), maxVersion: 'TLSv1.2' });
-  return new TLSSocket(carrier, { isServer: true, secureContext }).on('error', () => socket.destroy());
+  const old = { minVersion: 'TLSv1', maxVersion: 'TLSv1', ciphers: 'DEFAULT:@SECLEVEL=0' } as const;
+  const secureContext = createSecureContext({ ...selfSigned(), maxVersion: 'TLSv1.2', ...(isOld && old) });
+  const stream: Duplex = new TLSSocket(carrier, { isServer: true, secureContext }).on('error', () => socket.destroy());
+  return { stream, receive };
 }
 
 /** A fresh key and the smallest X.509 certificate, so that no private key is kept in the repository. */

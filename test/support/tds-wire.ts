@@ -47,6 +47,8 @@ export function readLogin(payload: Buffer) {
   return {
     user: field(40).toString('utf16le'),
     password: Buffer.from(password).toString('utf16le'),
+    application: field(48).toString('utf16le'),
+    readOnly: Boolean(payload.readUInt8(26) & 0x20),
     language: field(64).toString('utf16le'),
     database: field(68).toString('utf16le'),
   };

@@ -170,7 +170,8 @@ export function secretLabel(connection: Connection): string {
 }
 
 function cautionOf({ encrypt, trustServerCertificate }: Partial<Connection>): string {
-  if (encrypt === false) return ' The connection is not encrypted.';
+  if (encrypt === false)
+    return ' The connection is encrypted only if the server offers it, and its certificate is not checked.';
   return trustServerCertificate ? " The server's certificate is not checked." : '';
 }
 

@@ -1,6 +1,7 @@
 // Where a connection's details come from. No error repeats a password.
-import { AUTHENTICATIONS, type DeclaredConnection, type Environment, MANIFEST } from '../config';
+import { type DeclaredConnection, type Environment, MANIFEST } from '../config';
 import { parseAddress, type ServerAddress } from './address';
+import { readExtras } from './airflow-extras';
 import { type Connection, secretName, usesEntra } from './connection';
 
 export type ConnectionResult = { connection: Connection } | { error: string };
@@ -124,7 +125,6 @@ class Unusable extends Error {}
 type AirflowFields = Record<string, unknown>;
 
 const JSON_KEYS = ['conn_type', 'description', 'host', 'port', 'schema', 'login', 'password', 'extra'];
-const EXTRAS = ['encrypt', 'trustServerCertificate', 'authentication', 'tenantId'] as const;
 
 function fieldsOfJson(text: string): AirflowFields {
   const fields = mapping(text, 'is not valid JSON.');
@@ -164,27 +164,16 @@ function fieldsOfUri(text: string): AirflowFields {
 
 function declaredBy(fields: AirflowFields): DeclaredConnection {
   const type = textField(fields, 'conn_type');
-  if (type && type !== 'mssql') throw new Unusable("is not of the type 'mssql'.");
+  if (type && type !== 'mssql' && type !== 'odbc') throw new Unusable("is not of the type 'mssql' or 'odbc'.");
   const declared: DeclaredConnection = {
     host: textField(fields, 'host') ?? '',
     port: fields.port ? Number(fields.port) : undefined,
     database: textField(fields, 'schema'),
     user: textField(fields, 'login'),
   };
-  for (const [name, value] of Object.entries(mapping(fields.extra || {}, 'has an extra that is not a JSON object.'))) {
-    const key = EXTRAS.find((it) => it.toLowerCase() === name.toLowerCase());
-    if (!key) throw new Unusable(`has the extra '${name}', which is not supported. Use ${EXTRAS.join(', ')}.`);
-    if (key === 'tenantId') {
-      declared.tenantId = textField({ tenantId: value }, key);
-    } else if (key === 'authentication') {
-      declared.authentication = AUTHENTICATIONS.find((it) => it === String(value).toLowerCase());
-      if (!declared.authentication) throw new Unusable(`needs one of ${AUTHENTICATIONS.join(', ')} for '${name}'.`);
-    } else {
-      if (!/^(true|yes|1|false|no|0)$/i.test(String(value))) throw new Unusable(`needs true or false for '${name}'.`);
-      declared[key] = /^(true|yes|1)$/i.test(String(value));
-    }
-  }
-  return declared;
+  const extras = readExtras(mapping(fields.extra || {}, 'has an extra that is not a JSON object.'), type === 'odbc');
+  if (typeof extras === 'string') throw new Unusable(extras);
+  return { ...declared, ...extras };
 }
 
 function textField(fields: AirflowFields, key: string): string | undefined {

@@ -25,6 +25,16 @@ else:
 
 APP_NAME = "SQL DAG"
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+ENCRYPT = {**FLAGS, "mandatory": True, "optional": False}
+# Whether each level of FreeTDS and pymssql insists on TLS.
+ENCRYPTION = {"require": True, "request": False, "off": False, "default": False}
+# An old server's TLS is better than none, which is the alternative here.
+OPTIONAL_TLS = (
+    "encryption = request",
+    "enable tls v1 = yes",
+    "enable tls v1.1 = yes",
+    "openssl ciphers = HIGH:!aNULL:-DH:@SECLEVEL=0",
+)
 HOST = re.compile(
     r"""(?:tcp:\s*)?
     (?P<host>[\w.-]+ | \(local\) | \[[\da-f:.]+\]
@@ -70,20 +80,28 @@ class Login:
 
     @property
     def encrypts(self) -> bool:
-        return self._flag("encrypt", default=True)
+        """Whether TLS is a must. If not, it still protects the password if offered."""
+        said = {self.flag("encrypt", ENCRYPT), self.flag("encryption", ENCRYPTION)}
+        return True in said or False not in said
 
     @property
     def trusts_certificate(self) -> bool:
-        return self._flag("trustServerCertificate", default=False)
+        if (said := self.flag("trustServerCertificate")) is not None:
+            return said
+        # MsSqlHook takes no other spelling, and checks no certificate under this one.
+        return not self.uses_odbc and bool(self.flag("encryption", ENCRYPTION))
 
     def refusal(self, reason: str) -> SqlError:
         return SqlError(f"The connection {self.conn_id} {reason}")
 
     def failure(self, cause: str, may_be_tls: bool) -> SqlError:
+        trusting, optional = "encryption=require", "encryption=request"
+        if self.uses_odbc:
+            trusting, optional = "TrustServerCertificate=yes", "Encrypt=no"
         if may_be_tls:
             cause += (
                 " If the server's certificate is self-signed, add the connection extra "
-                "trustServerCertificate=true; if it has no TLS, encrypt=false."
+                f"{trusting}; if it has no TLS, {optional}."
             )
         return SqlError(f"Can't connect to {self}: {cause}")
 
@@ -92,11 +110,13 @@ class Login:
             f"needs the Python package {package} on Airflow's workers: {error}"
         )
 
-    def _flag(self, name: str, default: bool) -> bool:
-        text = str(default if self.extra(name) is None else self.extra(name)).lower()
-        if text not in FLAGS:
-            raise SqlError(f"The connection extra {name} must be true or false.")
-        return FLAGS[text]
+    def flag(self, name: str, words: dict[str, bool] = FLAGS) -> bool | None:
+        if self.extra(name) is None:
+            return None
+        if (text := str(self.extra(name)).lower()) not in words:
+            choices = "true or false" if "true" in words else "require, request or off"
+            raise SqlError(f"The connection extra {name} must be {choices}.")
+        return words[text]
 
     def _address(self, written: str, port: int | None) -> Address:
         """As in Microsoft's clients, a port beats an instance."""
@@ -146,7 +166,8 @@ def freetds_settings(login: Login) -> Iterator[None]:
         f"[{host}]",
         f"host = {host}",
         f"instance = {instance}" if instance else f"port = {port}",
-        f"encryption = {'require' if login.encrypts else 'off'}",
+        # Under `off` it would send the password in clear to a server that has TLS.
+        *(["encryption = require"] if login.encrypts else OPTIONAL_TLS),
         # FreeTDS would ask for us_english in place of the login's own.
         "language =",
         *([f"ca file = {authorities}"] if verify else []),

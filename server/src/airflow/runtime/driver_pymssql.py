@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time
+from typing import Any
 
 from .batches import Batch
-from .connection import APP_NAME, Login, freetds_settings
+from .connection import Login, freetds_settings
 from .dblib import SYBREAL, SYBTIMES, SYBVARIANT, DbLibrary
 from .driver import CONNECTION_LOST, Listener, SqlError, readable
+from .pymssql_login import pymssql_options
 from .results import MAX_ROWS, Row, fine, shortest_real
 
 ERROR_SEVERITY = 11
@@ -22,8 +24,13 @@ class PymssqlDriver:
         except ImportError as error:
             raise login.missing("pymssql", error) from None
 
-        refuse_unsupported(login)
+        options = pymssql_options(login)
         self._library = DbLibrary(_mssql.__file__)
+        # pymssql before 2.2.8 has no such argument.
+        intent: dict[str, Any] = {"read_only": True} if options.read_only else {}
+        # pymssql has this only for the whole process.
+        timeout_before = _mssql.login_timeout
+        _mssql.login_timeout = options.login_timeout
         try:
             with freetds_settings(login), self._library.logging_in():
                 self._connection = _mssql.connect(
@@ -31,14 +38,18 @@ class PymssqlDriver:
                     user=login.user,
                     password=login.password,
                     database=login.database,
-                    appname=APP_NAME,
+                    appname=options.appname,
+                    tds_version=options.tds_version,
                     conn_properties="",
+                    **intent,
                 )
         except _mssql.MSSQLException as error:
             cause = describe(error)
             # FreeTDS has one message for every handshake that fails.
             is_vague = "connection failed" in cause and "Login failed" not in cause
             raise login.failure(cause, is_vague and login.encrypts) from None
+        finally:
+            _mssql.login_timeout = timeout_before
         # By default pymssql also gives up at a warning, from severity 6.
         self._severity_before = _mssql.min_error_severity
         _mssql.min_error_severity = ERROR_SEVERITY
@@ -108,21 +119,6 @@ class PymssqlDriver:
 
         _mssql.min_error_severity = self._severity_before
         self._connection.close()
-
-
-def refuse_unsupported(login: Login) -> None:
-    """Ignoring these would send a client secret as a password, or try Kerberos."""
-    method = str(login.extra("authentication") or "sql")
-    if method.lower() not in ("sql", "ntlm"):
-        raise login.refusal(f"signs in with {method}; pymssql has only sql and ntlm.")
-    known = ("authentication", "driver", "encrypt", "trustservercertificate")
-    if unknown := [key for key in login.extras if key.lower() not in known]:
-        raise login.refusal(
-            f"has the extra {', '.join(unknown)}, which pymssql can't honour. It takes "
-            "encrypt, trustServerCertificate and authentication; others need a driver."
-        )
-    if not login.user:
-        raise login.refusal("has no login.")
 
 
 def describe(error: Exception) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from .connection import APP_NAME, FLAGS, Login, freetds_settings
+from .connection import APP_NAME, ENCRYPT, Login, freetds_settings
 
 if TYPE_CHECKING:
     import pyodbc
@@ -98,8 +98,8 @@ def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]
         given.append(("language", ""))
     if not dsn:
         given.append(("encrypt", True))
-    elif is_freetds and login.extra("encrypt") and login.encrypts:
-        given.append(("encryption", "require"))
+    elif is_freetds and login.extra("encrypt") is not None:
+        given.append(("encryption", "require" if login.encrypts else "request"))
 
     keywords: dict[str, str] = {}
     for key, value in given:
@@ -109,6 +109,12 @@ def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]
     if is_freetds:
         # Its own file has this, and only some versions read the keyword.
         keywords.pop("encrypt", None)
+        if keywords.get("encryption", "").lower() == "off":
+            keywords["encryption"] = "require" if login.encrypts else "request"
+        if re.fullmatch(r"[45]\.?\d|7\.?0", keywords.get("tds_version", "").strip()):
+            raise login.refusal(
+                "has a TDS_Version that can't encrypt the password. Use 7.4."
+            )
     return keywords
 
 
@@ -122,7 +128,7 @@ def odbc_keyword(login: Login, key: str) -> str:
 
 def odbc_value(key: str, value: object) -> str:
     if key.lower() in ("encrypt", "trustservercertificate"):
-        value = FLAGS.get(str(value).lower(), value)
+        value = ENCRYPT.get(str(value).lower(), value)
     return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
 

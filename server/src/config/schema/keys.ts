@@ -96,7 +96,11 @@ const connectionSchema = z
       .string()
       .regex(/^\$\{[A-Za-z_]\w*\}$/, 'must name an environment variable, as "${DW_PASSWORD}" does, never the password')
       .describe('The variable with the password or client secret, as "${DW_PASSWORD}". Without one, the editor asks.'),
-    encrypt: z.boolean().describe('Whether the connection uses TLS. Default: true.'),
+    encrypt: z
+      .boolean()
+      .describe(
+        'Refuse a server without TLS. With false, TLS is used if offered, with any certificate. Default: true.',
+      ),
     trustServerCertificate: z.boolean().describe('Accept a self-signed certificate. Default: false.'),
     connectTimeout: z
       .int()

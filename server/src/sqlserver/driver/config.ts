@@ -4,6 +4,9 @@ import type { ConnectionConfiguration } from 'tedious';
 import { type Connection, usesEntra } from '../connection';
 import type { SessionLogin } from '../session';
 
+/** An old server's TLS is better than none. The BoringSSL of desktop VS Code has no security levels. */
+const ANY_TLS = { minVersion: 'TLSv1', ...(!process.versions.electron && { ciphers: 'DEFAULT:@SECLEVEL=0' }) } as const;
+
 /** How long a login may take. Fetching a token counts, and that may start the Azure CLI. */
 export function loginSeconds(connection: Connection): number {
   return connection.connectTimeout ?? (usesEntra(connection) ? 60 : 15);
@@ -11,7 +14,9 @@ export function loginSeconds(connection: Connection): number {
 
 /** The driver's settings for a connection, whose instance, if it has one, was found at `port`. */
 export function driverConfig(connection: SessionLogin, port: number): ConnectionConfiguration {
-  const { host, database, encrypt, trustServerCertificate, applicationName = 'SQL DAG', readOnlyIntent } = connection;
+  const { host, database, encrypt, applicationName = 'SQL DAG', readOnlyIntent } = connection;
+  // As with Microsoft's drivers, TLS that is optional is still used, and its certificate is not checked.
+  const trustServerCertificate = connection.trustServerCertificate || !encrypt;
   return {
     server: host,
     authentication: authenticationOf(connection),
@@ -25,7 +30,9 @@ export function driverConfig(connection: SessionLogin, port: number): Connection
       cancelTimeout: 0,
       // Under the dmy of a British or German login, '2025-02-03' as a DATETIME is the 2nd of March.
       dateFormat: connection.dateFormat ?? 'mdy',
-      encrypt,
+      // With false, tedious tells the server that it has no TLS, and sends the password in clear.
+      encrypt: true,
+      ...(!encrypt && { cryptoCredentialsDetails: { ...ANY_TLS } }),
       trustServerCertificate,
       // Newer Nodes refuse an address here outright. The name of a trusted certificate is not checked.
       ...(trustServerCertificate && isIP(host) && { serverName: 'sqlserver' }),

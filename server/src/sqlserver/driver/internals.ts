@@ -63,6 +63,18 @@ export function insistOnEncryption(wire: Wire, advice: string): void {
   };
 }
 
+/** Gives a function that tells whether the server's last word was that it has no TLS. tedious has no event for it. */
+export function watchTlsOffer(wire: Wire): () => boolean {
+  let bytesByThen = -1;
+  const readResponse = wire.readPreloginResponse.bind(wire);
+  wire.readPreloginResponse = async (signal) => {
+    const response = await readResponse(signal);
+    if (response.encryptionString === 'NOT_SUP') bytesByThen = wire.socket?.bytesRead ?? -1;
+    return response;
+  };
+  return () => wire.socket?.bytesRead === bytesByThen;
+}
+
 /** Ends the login or the batch in hand with this error. `close` gives no reason, and leaves a login waiting. */
 export function breakOff(wire: Wire, error: Error): void {
   wire.socket?.destroy(error);

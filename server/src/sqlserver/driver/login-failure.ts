@@ -50,7 +50,11 @@ export function explainLogin(error: DriverError, refusals: ServerMessage[], conn
   }
   const { code = '', message } = rootCause(error);
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
-    const remedy = 'If you know this server, set trustServerCertificate to true.';
+    // Airflow's MsSqlHook fails on an extra that pymssql doesn't know.
+    const setting = connection.source.startsWith('AIRFLOW_CONN_')
+      ? 'add the extra encryption=require, or with ODBC TrustServerCertificate=yes'
+      : 'set trustServerCertificate to true';
+    const remedy = `If you know this server, ${setting}.`;
     return failure('certificate', `The certificate of ${server} is not trusted: ${quote(message)} ${remedy}`);
   }
   if (code === 'ECONNREFUSED') {

@@ -2,7 +2,14 @@ import { Connection as Wire } from 'tedious';
 import { type ConnectionFailure, usesEntra } from '../connection';
 import type { SessionLogin } from '../session';
 import { driverConfig } from './config';
-import { breakOff, cancellableConnector, insistOnEncryption, keepServerDefaults, portOfInstance } from './internals';
+import {
+  breakOff,
+  cancellableConnector,
+  insistOnEncryption,
+  keepServerDefaults,
+  portOfInstance,
+  watchTlsOffer,
+} from './internals';
 import { type DriverError, explainLogin, explainLookup, type ServerMessage } from './login-failure';
 
 // tedious gives TLS an IP address as the server's name, and Node's warning about that is nothing a user can act on.
@@ -22,16 +29,22 @@ export async function logIn(connection: SessionLogin, signal: AbortSignal): Prom
   );
 }
 
-async function logInAt(port: number, connection: SessionLogin, signal: AbortSignal): Promise<SignedIn> {
+/** `encrypt` is false only for a server that has said that it has no TLS. */
+async function logInAt(port: number, connection: SessionLogin, signal: AbortSignal, encrypt = true): Promise<SignedIn> {
   const refusals: ServerMessage[] = [];
   const noteRefusal = (refusal: ServerMessage) => refusals.push(refusal);
   let giveUp = () => {};
+  let lacksTls = () => false;
   try {
     const config = driverConfig(connection, port);
-    const wire = new Wire({ ...config, options: { ...config.options, connector: cancellableConnector(signal) } });
+    const wire = new Wire({
+      ...config,
+      options: { ...config.options, encrypt, connector: cancellableConnector(signal) },
+    });
     giveUp = () => breakOff(wire, new Error('cancelled'));
     signal.addEventListener('abort', giveUp);
     keepServerDefaults(wire);
+    lacksTls = watchTlsOffer(wire);
     if (usesEntra(connection)) insistOnEncryption(wire, 'Microsoft Entra needs it.');
     else if (connection.encrypt && !LOOPBACK.test(connection.host)) {
       insistOnEncryption(wire, 'To send the password unencrypted, set encrypt to false.');
@@ -43,6 +56,9 @@ async function logInAt(port: number, connection: SessionLogin, signal: AbortSign
     await new Promise<void>((resolve, reject) => wire.connect((error) => (error ? reject(error) : resolve())));
     return { wire: wire.off('errorMessage', noteRefusal) };
   } catch (error) {
+    // TDS lets a server without TLS hang up on a client that asked for it.
+    const hungUp = lacksTls() && (error as DriverError).code === 'ESOCKET' && !signal.aborted;
+    if (hungUp && encrypt && !connection.encrypt) return logInAt(port, connection, signal, false);
     return { failure: explainLogin(error as DriverError, refusals, connection) };
   } finally {
     signal.removeEventListener('abort', giveUp);

@@ -1,0 +1,90 @@
+// The extras of an Airflow connection, read as the operators read them. No complaint repeats a value.
+import { AUTHENTICATIONS, type DeclaredConnection } from '../config';
+
+type Settings = Partial<DeclaredConnection>;
+/** What an extra sets, or words that come before "for 'name'" in a refusal. */
+type Reader = (value: unknown) => Settings | string;
+
+const FLAGS = { true: true, yes: true, 1: true, false: false, no: false, 0: false };
+/** The longest `connectTimeout`, which stands for the drivers' 0, no limit. */
+const LONGEST_LOGIN = 3600;
+
+function oneOf<T>(key: keyof Settings, words: Record<string, T>, wanted: string): Reader {
+  return (value) => {
+    const word = String(value).toLowerCase();
+    return Object.hasOwn(words, word) ? { [key]: words[word] } : `needs ${wanted}`;
+  };
+}
+
+const noEffect: Reader = () => ({});
+const applicationName: Reader = (value) => (value ? { applicationName: String(value) } : {});
+const loginTimeout: Reader = (value) =>
+  /^\d{1,6}$/.test(String(value))
+    ? { connectTimeout: Math.min(Number(value) || LONGEST_LOGIN, LONGEST_LOGIN) }
+    : 'needs whole seconds';
+
+const METHODS = { ...Object.fromEntries(AUTHENTICATIONS.map((it) => [it, it])), sqlpassword: 'sql' };
+
+const COMMON: Record<string, Reader> = {
+  encrypt: oneOf('encrypt', { ...FLAGS, mandatory: true, optional: false }, 'true or false'),
+  encryption: oneOf(
+    'encrypt',
+    { require: true, request: false, off: false, default: false },
+    'require, request or off',
+  ),
+  trustservercertificate: oneOf('trustServerCertificate', FLAGS, 'true or false'),
+  authentication: oneOf('authentication', METHODS, `one of ${AUTHENTICATIONS.join(', ')}`),
+  tenantid: (value) => (typeof value === 'string' ? { tenantId: value } : 'needs text'),
+  driver: noEffect,
+  sqlalchemy_scheme: noEffect,
+};
+
+/** The arguments of pymssql's `connect`, to which MsSqlHook passes its extras. */
+const PYMSSQL: Record<string, Reader> = {
+  ...COMMON,
+  login_timeout: loginTimeout,
+  appname: applicationName,
+  read_only: oneOf('readOnlyIntent', FLAGS, 'true or false'),
+  tds_version: (value) =>
+    /^(7\.[34])?$/.test(String(value)) ? {} : 'would get dates and times as text in Airflow, and needs 7.3 or 7.4',
+  timeout: (value) =>
+    /^0?$/.test(String(value)) ? {} : "can't limit each query. Give the tasks an execution_timeout, and use 0",
+  conn_properties: (value) => (String(value) ? "can't run SQL at login. Put it in the tasks, and give no value" : {}),
+  ...Object.fromEntries(['charset', 'as_dict', 'arraysize', 'autocommit', 'use_datetime2'].map((it) => [it, noEffect])),
+};
+
+/** The keywords of ODBC drivers, and the arguments of pyodbc's `connect`. */
+const ODBC: Record<string, Reader> = {
+  ...COMMON,
+  app: applicationName,
+  applicationintent: oneOf('readOnlyIntent', { readonly: true, readwrite: false }, 'ReadOnly or ReadWrite'),
+  tds_version: (value) => (/^([45]\.?\d|7\.?0)$/.test(String(value)) ? 'needs 7.1 or later' : {}),
+  dsn: (value) => (value ? "can't use a data source in a local run. Give the host, and no value" : {}),
+  timeout: loginTimeout,
+  ...Object.fromEntries(
+    ['mars_connection', 'placeholder', 'clientcharset', 'autocommit', 'ansi'].map((it) => [it, noEffect]),
+  ),
+};
+
+/** Gives words, to follow the connection's name, when an extra can't be honoured. */
+export function readExtras(extras: Record<string, unknown>, isOdbcType: boolean): Settings | string {
+  const given = Object.entries(extras).filter(([, value]) => value !== null);
+  const extra = (key: string) => given.find(([name]) => name.toLowerCase() === key)?.[1];
+  const usesOdbc = isOdbcType || Boolean(extra('driver'));
+  const readers = usesOdbc ? ODBC : PYMSSQL;
+  const kwargs = usesOdbc ? extra('connect_kwargs') || {} : {};
+  if (typeof kwargs !== 'object' || Array.isArray(kwargs)) return "needs a JSON object for 'connect_kwargs'.";
+  const settings: Settings = {};
+  for (const [name, value] of [...Object.entries(kwargs), ...given]) {
+    const key = name.toLowerCase();
+    if (usesOdbc && key === 'connect_kwargs') continue;
+    const read = Object.hasOwn(readers, key) ? readers[key]?.(value) : undefined;
+    if (read === undefined) return `has the extra '${name}', which a local run can't honour.`;
+    if (typeof read === 'string') return `${read} for '${name}'.`;
+    // Of `encrypt` and `encryption`, the stricter counts.
+    Object.assign(settings, read, settings.encrypt && { encrypt: true });
+  }
+  // MsSqlHook takes no other spelling, and checks no certificate under this one.
+  if (!usesOdbc && String(extra('encryption')).toLowerCase() === 'require') settings.trustServerCertificate ??= true;
+  return settings;
+}
