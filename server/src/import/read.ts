@@ -1,11 +1,8 @@
 // Reads the metadata tables from PostgreSQL, all as they stood at one moment.
-import pg from 'pg';
+import type pg from 'pg';
 import { messageOf } from '../base';
 import type { PostgresAddress } from './address';
 import { COLUMNS, type Metadata, type MetadataTable, type Note } from './rows';
-
-// The driver warns whenever it finds the password in ~/.pgpass, which is nothing a user should act on.
-process.noDeprecation ||= true;
 
 const TABLES = Object.keys(COLUMNS) as MetadataTable[];
 
@@ -38,9 +35,13 @@ interface CatalogRow {
 export type MetadataResult = { metadata: Metadata; notes: Note[] } | { problem: string };
 
 export async function readMetadata(address: PostgresAddress, schema: string): Promise<MetadataResult> {
+  // Adopting and comparing share this folder's index, and need no driver.
+  const { Client } = (await import('pg')).default;
+  // It warns whenever it finds the password in ~/.pgpass, which is nothing a user should act on.
+  process.noDeprecation ||= true;
   let client: pg.Client | undefined;
   try {
-    client = new pg.Client({ ...address, fallback_application_name: 'sqldag import' });
+    client = new Client({ ...address, fallback_application_name: 'sqldag import' });
     // A lost connection also fails the query in hand.
     client.on('error', () => {});
     await client.connect();
@@ -83,7 +84,7 @@ async function readTables(client: pg.Client, schema: string): Promise<MetadataRe
       (column) =>
         `${has(table, column) ? `t.${column}` : 'NULL'}::${column === 'active' ? 'boolean' : 'text'} AS ${column}`,
     );
-    const query = `SELECT ${list.join(', ')} FROM ${pg.escapeIdentifier(schema)}.${table} t ORDER BY t.id`;
+    const query = `SELECT ${list.join(', ')} FROM ${client.escapeIdentifier(schema)}.${table} t ORDER BY t.id`;
     tables.push([table, has(table) ? (await client.query(query)).rows : []]);
   }
   const notes = absent.map(({ table, what, meaning }) => ({ table, message: `There is no ${what}. ${meaning}` }));
