@@ -152,13 +152,20 @@ def utc(time):
     return pendulum.instance(time).in_timezone("UTC").isoformat()
 
 
+class Pulled(str):
+    """An XCom that prints as its task's id, and so does any row or cell of it."""
+
+    def __getitem__(self, key):
+        return self
+
+
 def render(dag_id):
     """The SQL of each task that has some, in a made-up context."""
     context = {
         "ds": "2025-03-01",
         "ds_nodash": "20250301",
         "run_id": "run",
-        "ti": SimpleNamespace(xcom_pull=lambda task_ids: task_ids),
+        "ti": SimpleNamespace(xcom_pull=lambda task_ids: Pulled(task_ids)),
         "var": {"value": {"days": "90"}},
         "macros": SimpleNamespace(ds_add=lambda day, days: f"{day}{days:+}"),
     }

@@ -1,14 +1,15 @@
 // The Airflow operators are held to the same cases.
 import { expect, test } from 'vitest';
-import { collect } from '../../server/src/run/results';
+import { collector } from '../../server/src/run/results';
 import { branchCase, checkFailure } from '../../server/src/run/task/checks';
 import cases from '../cases/checks.json';
 
 function resultsOf(sets) {
   const results = { sets: 0, rows: 0 };
+  const collect = collector(results, false);
   for (const { columns, rows } of sets) {
-    collect(results, { event: 'columns', columns });
-    for (const values of rows) collect(results, { event: 'row', values });
+    collect({ event: 'columns', columns });
+    for (const values of rows) collect({ event: 'row', values });
   }
   return results;
 }

@@ -48,7 +48,7 @@ export async function runFolder(folder, connection, options = {}) {
     signal: cancelled.signal,
     connect,
     onXcom: (task, value) => Object.assign(seen.xcoms, { [task]: value }),
-    onConnectionFailure: (_, failure) => Object.assign(seen, { failure }),
+    onConnectionFailure: (_task, _connId, failure) => Object.assign(seen, { failure }),
   };
   const outcome = await runPlan(job, (event) => {
     seen.events.push(event);
