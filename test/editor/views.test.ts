@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { OPERATOR_FILES } from '../../server/src/airflow/operators';
 import { exportOf } from '../import/written-dags';
 import { WAREHOUSE } from '../support/cli';
 import { editorUnavailable } from '../support/editor';
@@ -156,7 +157,8 @@ describe.skipIf(editorUnavailable(SUITE))(SUITE, () => {
   test('Generate says what it wrote, and asks before it overwrites an edit', async () => {
     const dag = path.join(editor.workspace, 'dags/sales_dw.py');
     await editor.command('SQL DAG: Generate Airflow DAG');
-    await editor.toast('Generated dags/sales_dw.py: wrote 44 files.').getByRole('button', { name: 'Open DAG' }).click();
+    const toast = `Generated dags/sales_dw.py: wrote ${22 + OPERATOR_FILES.size} files.`;
+    await editor.toast(toast).getByRole('button', { name: 'Open DAG' }).click();
     await eventually(activeFile).toBe('dags/sales_dw.py');
 
     const generated = fs.readFileSync(dag, 'utf8');
