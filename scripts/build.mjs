@@ -27,6 +27,8 @@ async function buildExtension() {
         adopt: 'server/src/lsp/adopt-main.ts',
         output: 'server/src/lsp/output-main.ts',
       },
+      // Only the command imports metadata, but esbuild writes a chunk even for an import() that it has dropped.
+      external: ['pg'],
       format: 'esm',
       splitting: true,
       chunkNames: 'chunks/[name]-[hash]',
