@@ -158,3 +158,11 @@ test.each([
   expect([effects.map(({ parts }) => parts), unread]).toEqual([[['first']], expect.anything()]);
   expect(spansOf(sql, sql.length).statements.length).toBeGreaterThan(0);
 });
+
+test('each name keeps its own spelling, past as many as are remembered', () => {
+  const names = Array.from({ length: 30_000 }, (_, at) => `${['', '@', 'é'][at % 3]}a_long_name_of_a_column_${at}`);
+  const written = [...names, ...names.slice(0, 100), 'x$(db)y$(n)', 'x$', '(', ')', 'n'.repeat(200)];
+  const tokens = new Tokens(`${written.slice(0, -3).join(' ')}( ) ${written.at(-1)}`);
+  const read = Array.from({ length: tokens.length }, (_, at) => tokens.lexeme(at).spelling || tokens.key(at));
+  expect(read).toEqual(written);
+});

@@ -34,7 +34,7 @@ export function bind({ sql, batches }: ParsedScript, options: BindOptions): Bind
   database.current = options.database;
   const binder = new Binder(sql, database, records, NESTED, temporaries);
   // A file that sqlcmd brings in may declare anything.
-  const runsFiles = /^[ \t]*:r[ \t]/im.test(sql);
+  const runsFiles = sql.includes(':') && /^[ \t]*:r[ \t]/im.test(sql);
   try {
     for (const { statements } of batches) {
       const { cursors } = binder.locals;

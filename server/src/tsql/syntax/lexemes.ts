@@ -1,4 +1,4 @@
-// What kind of token a word or a mark is, and its key. Scripts repeat their words, so recent ones are remembered.
+// What kind of token a word or a mark is, and its key.
 
 import { RESERVED, STARTERS } from './keywords';
 import { UNKNOWN } from './unknown';
@@ -24,11 +24,6 @@ export interface Lexeme {
 }
 
 const ONLY_UNKNOWN = new RegExp(`^(?:${UNKNOWN}+|\\$\\([^)]*\\))$`);
-/** The longest name that SQL Server takes, with its quotes. */
-const LONGEST_REMEMBERED = 130;
-const SLOTS = 32_768;
-/** By the hash of a word, the last one that had it. Those that may be keywords have the even slots. */
-const recent = new Array<Lexeme | undefined>(2 * SLOTS).fill(undefined);
 
 export function lexemeOf(kind: TokenKind, key = '', spelling = ''): Lexeme {
   const name = kind === 'quoted' ? withoutQuotes(spelling) : spelling;
@@ -53,38 +48,6 @@ export function nameKey(name: string): string {
   return key.trimEnd() || key.slice(0, 1);
 }
 
-/** The hash of a word with one more character. */
-export function hashWith(hash: number, code: number): number {
-  return (hash * 167 + code) & (SLOTS - 1);
-}
-
-/** The word that stands from `start` to `end`, and has this hash. */
-export function wordAt(sql: string, start: number, end: number, hash: number): Lexeme {
-  const known = recent[2 * hash];
-  if (known !== undefined && spells(known.spelling, sql, start, end)) return known;
-  const spelling = detached(sql.slice(start, end));
-  const key = spelling.toUpperCase();
-  return remember(lexemeOf(RESERVED.has(key) ? 'reserved' : 'word', key, spelling), 2 * hash);
-}
-
-/** The same for what can be no keyword: a part of a dotted name, a quoted name or a variable. */
-export function plainNameAt(kind: TokenKind, sql: string, start: number, end: number, hash: number): Lexeme {
-  const known = recent[2 * hash + 1];
-  if (known !== undefined && spells(known.spelling, sql, start, end)) return known;
-  return remember(lexemeOf(kind, '', detached(sql.slice(start, end))), 2 * hash + 1);
-}
-
-function remember(lexeme: Lexeme, slot: number): Lexeme {
-  if (lexeme.spelling.length <= LONGEST_REMEMBERED) recent[slot] = lexeme;
-  return lexeme;
-}
-
-function spells(spelling: string, sql: string, start: number, end: number): boolean {
-  if (spelling.length !== end - start) return false;
-  for (let at = start; at < end; at++) if (spelling.charCodeAt(at - start) !== sql.charCodeAt(at)) return false;
-  return true;
-}
-
 function withoutQuotes(text: string): string {
   const inside = text.slice(1, -1);
   const closer = text.slice(-1);
@@ -93,10 +56,10 @@ function withoutQuotes(text: string): string {
 
 /** A slice that doesn't keep the whole script in memory. V8 copies the short ones anyway. */
 export function detached(slice: string): string {
-  return slice.length < 13 ? slice : interned(slice);
+  return slice.length < 13 ? slice : ` ${slice}`.slice(1);
 }
 
-/** V8 keeps one copy of each property name. It compares by address, and unlike a slice it holds on to no script. */
+/** V8 keeps one copy of each property name. It compares those by address. */
 function interned(text: string): string {
   const holder = Object.create(null);
   holder[text] = true;

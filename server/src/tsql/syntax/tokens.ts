@@ -1,7 +1,9 @@
 import type { Span } from '../../base';
 import { SCAN_LIMITS } from '../limits';
+import { BLANK, codesOf, DIGIT, LETTER, PLAIN_MARK, TYPES } from './characters';
 import { RESERVED } from './keywords';
-import { hashWith, type Lexeme, lexemeOf, plainNameAt, type TokenKind, wordAt } from './lexemes';
+import { type Lexeme, lexemeOf, type TokenKind } from './lexemes';
+import { hashWith, nameAt } from './recent-names';
 import { regionAt } from './regions';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+|e\b)?/iy;
@@ -18,16 +20,6 @@ const SCOPE_MARK = lexemeOf('mark', '::');
 /** By character code. */
 const MARKS = Array.from({ length: 128 }, (_, code) => lexemeOf('mark', String.fromCharCode(code)));
 const DOT = MARKS[46];
-
-// The types of characters. A special mark may start a longer token or a comment, or bears on parentheses.
-const BLANK = 0;
-const PLAIN_MARK = 1;
-const SPECIAL_MARK = 2;
-const DIGIT = 3;
-/** What a word can start with: a letter of any alphabet, `_`, `@`, `#` or `$`. */
-const LETTER = 4;
-const ASCII_TYPES = Uint8Array.from(MARKS, ({ key }) => typeOfAscii(key));
-const WIDE_BLANK = /[\s\u0085\u200b]/;
 
 // A script can have millions of tokens, so the place of each is a row of numbers.
 const START = 0;
@@ -46,7 +38,7 @@ export class Tokens {
   readonly commands: Span[] = [];
   length = 0;
   /** A limit ended the tokens before the end of the text. */
-  readonly isCut: boolean = false;
+  readonly isCut: boolean;
   /** Text that isn't known stands outside its strings. */
   hasUnknown = false;
   /** Where a comment starts that never ends. */
@@ -63,25 +55,7 @@ export class Tokens {
     const likelyLength = 4 + Math.min(sql.length >> 2, SCAN_LIMITS.tokens);
     this.lexemes = spent?.lexemes ?? new Array(likelyLength);
     this.rows = spent?.rows ?? new Int32Array(ROW * likelyLength);
-    let startsLine = true;
-    for (let at = 0; at < sql.length; ) {
-      const code = sql.charCodeAt(at);
-      const type = typeOf(code);
-      if (type === BLANK) {
-        startsLine ||= code === 10;
-        at++;
-        continue;
-      }
-      if (this.length + this.commands.length >= SCAN_LIMITS.tokens || this.open.length > SCAN_LIMITS.depth) {
-        this.isCut = true;
-        break;
-      }
-      if (type === LETTER) at = this.readWord(at, code);
-      else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Lexeme, at, at + 1);
-      else if (type === DIGIT) at = this.readNumber(at);
-      else at = this.readSpecialMark(MARKS[code] as Lexeme, at, startsLine);
-      startsLine = false;
-    }
+    this.isCut = !this.readAll(codesOf(sql));
   }
 
   kind(index: number): TokenKind {
@@ -142,42 +116,69 @@ export class Tokens {
     return index >= 0 && index < this.length ? (this.rows[index * ROW + column] as number) : outside;
   }
 
-  /** Like each `read` method, it returns where the next token may start. */
-  private readWord(start: number, first: number): number {
+  /** Whether it got to the end before a limit. */
+  private readAll(codes: Uint16Array): boolean {
+    const { length } = this.sql;
+    const types = TYPES;
+    let startsLine = true;
+    for (let at = 0; at < length; ) {
+      const code = codes[at] as number;
+      const type = types[code];
+      if (type === BLANK) {
+        startsLine ||= code === 10;
+        at++;
+        continue;
+      }
+      if (this.length + this.commands.length >= SCAN_LIMITS.tokens || this.open.length > SCAN_LIMITS.depth)
+        return false;
+      if (type === LETTER) at = this.readWord(codes, at);
+      else if (type === PLAIN_MARK) at = this.add(MARKS[code] as Lexeme, at, at + 1);
+      else if (type === DIGIT) at = this.readNumber(codes, at);
+      else at = this.readSpecialMark(codes, at, startsLine);
+      startsLine = false;
+    }
+    return true;
+  }
+
+  /** Like each `read` method below, it returns where the next token may start. */
+  private readWord(codes: Uint16Array, start: number): number {
     const { sql } = this;
+    const types = TYPES;
+    const first = codes[start] as number;
     let end = start;
     let hash = 0;
     let code = first;
     do {
       hash = hashWith(hash, code);
-      end = (code === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
-      code = codeAt(sql, end);
-    } while (typeOf(code) >= DIGIT);
+      code = codes[++end] as number;
+    } while ((types[code] as number) >= DIGIT);
+    // $(
+    if (code === 40 && codes[end - 1] === 36) {
+      end = endOfSqlcmdWord(sql, codes, end - 1);
+      code = codes[end] as number;
+    }
     // N'text'
     if (code === 39 && end === start + 1 && (first === 78 || first === 110)) return this.readString(start, end);
-    if (first === 64) return this.addName(plainNameAt('variable', sql, start, end, hash), start, end);
+    if (first === 64) return this.addName(nameAt('variable', sql, codes, start, end, hash), start, end);
     const money = (first === 36 || first > 127) && endOf(MONEY, sql, start);
     if (money && money >= end) return this.add(NUMERAL, start, money);
     const followsDot = this.lexeme(this.length - 1) === DOT && this.end(this.length - 1) === start;
-    const isPart = followsDot || (code === 46 && typeOf(codeAt(sql, end + 1)) !== DIGIT);
-    return this.addName(
-      isPart ? plainNameAt('word', sql, start, end, hash) : wordAt(sql, start, end, hash),
-      start,
-      end,
-    );
+    const isPart = followsDot || (code === 46 && types[codes[end + 1] as number] !== DIGIT);
+    return this.addName(nameAt(isPart ? 'word' : 'keyword', sql, codes, start, end, hash), start, end);
   }
 
-  private readNumber(start: number): number {
+  private readNumber(codes: Uint16Array, start: number): number {
     const { sql } = this;
     let end = start + 1;
-    let code = codeAt(sql, end);
-    while (code >= 48 && code <= 57) code = codeAt(sql, ++end);
-    const isWhole = code !== 46 && typeOf(code) !== LETTER;
+    let code = codes[end] as number;
+    while (code >= 48 && code <= 57) code = codes[++end] as number;
+    const isWhole = code !== 46 && TYPES[code] !== LETTER;
     return this.add(NUMERAL, start, isWhole ? end : (endOf(NUMBER, sql, start) ?? end));
   }
 
-  private readSpecialMark(mark: Lexeme, start: number, startsLine: boolean): number {
+  private readSpecialMark(codes: Uint16Array, start: number, startsLine: boolean): number {
     const { sql } = this;
+    const mark = MARKS[codes[start] as number] as Lexeme;
     switch (mark.key) {
       case '(':
         this.open.push(this.length);
@@ -193,7 +194,7 @@ export class Tokens {
         return this.readString(start, start);
       case '[':
       case '"':
-        return this.readQuoted(start);
+        return this.readQuoted(codes, start);
       case '-':
       case '/':
         if (sql.startsWith('--', start) || sql.startsWith('/*', start)) return this.readComment(start);
@@ -225,13 +226,13 @@ export class Tokens {
     return this.add(closed ? STRING : UNCLOSED, start, end);
   }
 
-  private readQuoted(start: number): number {
+  private readQuoted(codes: Uint16Array, start: number): number {
     const { sql } = this;
     const { end, closed } = regionAt(sql, start);
     if (!closed) return this.add(UNCLOSED, start, end);
     let hash = 0;
-    for (let at = start; at < end; at++) hash = hashWith(hash, sql.charCodeAt(at));
-    return this.addName(plainNameAt('quoted', sql, start, end, hash), start, end);
+    for (let at = start; at < end; at++) hash = hashWith(hash, codes[at] as number);
+    return this.addName(nameAt('quoted', sql, codes, start, end, hash), start, end);
   }
 
   private addName(lexeme: Lexeme, start: number, end: number): number {
@@ -262,19 +263,10 @@ export function endOf(sticky: RegExp, sql: string, start: number): number | unde
   return sticky.test(sql) ? sticky.lastIndex : undefined;
 }
 
-/** Outside the text it is 0, where `charCodeAt` gives a NaN that slows all that handles it. */
-function codeAt(sql: string, offset: number): number {
-  return offset >= 0 && offset < sql.length ? sql.charCodeAt(offset) : 0;
-}
-
-function typeOf(code: number): number {
-  if (code < 128) return ASCII_TYPES[code] as number;
-  return WIDE_BLANK.test(String.fromCharCode(code)) ? BLANK : LETTER;
-}
-
-function typeOfAscii(character: string): number {
-  if (character <= ' ') return BLANK;
-  if (/\d/.test(character)) return DIGIT;
-  if (/[\w@#$]/.test(character)) return LETTER;
-  return `();'["-/:!`.includes(character) ? SPECIAL_MARK : PLAIN_MARK;
+/** A word goes on through the variables of sqlcmd. */
+function endOfSqlcmdWord(sql: string, codes: Uint16Array, from: number): number {
+  let end = from;
+  while ((TYPES[codes[end] as number] as number) >= DIGIT)
+    end = (codes[end] === 36 && endOf(SQLCMD_VARIABLE, sql, end)) || end + 1;
+  return end;
 }
