@@ -29,7 +29,8 @@ const DASHES_CLOSER = /^---[ \t]*$/gm;
 const NOT_FIRST = 'A header must be the first thing in the file, and a file has one. Move these keys to the top.';
 const ASTRO_KEYS = new Set(['conn_id', 'database', 'schema']);
 
-export function readHeader(file: string, text: string, schema: Schemas['header']): Header {
+/** `earlier` is that of the file before an edit, which seldom touches the header. */
+export function readHeader(file: string, text: string, schema: Schemas['header'], earlier?: Header): Header {
   const start = text.length - text.trimStart().length;
   const isKey: IsKey = (word) => word !== undefined && Object.hasOwn(schema.shape, word);
   const found = headerAt(text, start, isKey);
@@ -44,7 +45,9 @@ export function readHeader(file: string, text: string, schema: Schemas['header']
 
   const opener = { file, span: { start, end: found.body.start } };
   // Without the SQL, it is the same header however that is edited.
-  const settings = validate(parseYaml(file, text.slice(0, end), found.body), schema);
+  const own = text.slice(0, end);
+  const settings =
+    earlier?.settings?.yaml.text === own ? earlier.settings : validate(parseYaml(file, own, found.body), schema);
   for (const problem of settings.problems) diagnostics.push(problem.diagnostic);
   if (found.body.end === end) diagnostics.push(diagnostic('yaml-syntax', opener, 'This header has no closing */.'));
   if (impliesTable(settings.yaml)) settings.keys.materialize = 'table';

@@ -38,4 +38,6 @@ export function wholly(project: Project): Project {
 function* readSteps(files: PipelineFiles, sqlFiles: string[]): Generator<unknown> {
   for (const file of sqlFiles) yield outlineAmongAll(files, file);
   yield* wholeTree.ahead(files);
+  // Or else the first name that is typed in a tag waits for their index.
+  yield wholeTree.answer(files).taskNames.matches('');
 }

@@ -2,8 +2,8 @@
 import { once, same } from '../base';
 import type { EdgeView, ListChange, PipelineView, ViewEnd, ViewPart } from './protocol';
 
-/** How many changes of each list a part has. */
-const PART = 1000;
+/** How many changes of each list a part has. An answer may wait for one to be passed on. */
+const PART = 250;
 
 /** The last is the rest of the view. */
 export function inParts(view: PipelineView, earlier?: PipelineView): [...ViewPart[], ViewEnd] {

@@ -107,9 +107,9 @@ export function createWorkspace(editor: Editor, projects: Projects, listener: Li
 
   /** They may lie outside the workspace's folders. */
   function noticeUsers(absolute: string): void {
+    if (isFolder(absolute) || !fs.existsSync(absolute)) return;
     const held = projects.holding(absolute);
-    const isSettled = held && (held.file === MANIFEST || usesFile(held.project.pipeline, held.file));
-    if (isSettled || isFolder(absolute) || !fs.existsSync(absolute)) return;
+    if (held && (held.file === MANIFEST || usesFile(held.project.pipeline, held.file))) return;
     for (const { root, pipeline } of openPipelines(absolute))
       if (pipeline.text(MANIFEST) !== undefined) add({ root: tidyPath(root) });
   }

@@ -20,6 +20,7 @@ import type { PipelineFiles } from './inputs';
 /** One file's text and what is parsed from it. It never changes. */
 export class Source {
   private knownHeader?: Header;
+  private earlierHeader?: Header;
   private knownLayer?: Layer;
   private lines?: ReturnType<typeof lineIndex>;
   private readonly templates: Template[] = [];
@@ -34,8 +35,18 @@ export class Source {
   ) {}
 
   get header(): Header {
-    this.knownHeader ??= (this.isOurs ? readHeader : ignoreHeader)(this.path, this.text, this.schemas.header);
+    const { path, text, schemas } = this;
+    this.knownHeader ??= this.isOurs
+      ? readHeader(path, text, schemas.header, this.earlierHeader)
+      : ignoreHeader(path, text, schemas.header);
+    this.earlierHeader = undefined;
     return this.knownHeader;
+  }
+
+  /** Takes what it can of the file as it was. */
+  replacing(earlier: Source | undefined): this {
+    this.earlierHeader = earlier?.knownHeader;
+    return this;
   }
 
   /** The settings in its header. */
@@ -79,7 +90,7 @@ export const readSource = query(
   (earlier, fresh) =>
     earlier?.text === fresh?.text && earlier?.isOurs === fresh?.isOurs && same(earlier?.unreadable, fresh?.unreadable)
       ? earlier
-      : fresh,
+      : fresh?.replacing(earlier),
 );
 
 export const manifestOf = query((files: PipelineFiles): Manifest => {

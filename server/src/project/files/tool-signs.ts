@@ -24,7 +24,7 @@ const DOWN_MARKS = Object.entries({
 
 /** The tool whose comment opens a section with SQL that undoes the rest of the file. */
 function toolOfDownSection(text: string): string | undefined {
-  if (!DOWN_SIGN.test(text)) return undefined;
+  if (!text.includes('--') || !DOWN_SIGN.test(text)) return undefined;
   return DOWN_MARKS.find(([, mark]) => {
     const start = text.search(mark);
     return start >= 0 && /\w/.test(codeOnly(text.slice(start).split(UP_MARK)[0] ?? ''));

@@ -22,6 +22,7 @@ const LOADING_TAGS = new RegExp(LOADING_TAG, 'g');
 
 /** Every file is asked this, and imports stand at the top, so it is parsed only as far as they go. */
 export function loadsInText(text: string, headerEnd: number): Loads {
+  if (!text.includes('{%')) return NO_LOADS;
   let lastTagAt = -1;
   LOADING_TAGS.lastIndex = headerEnd;
   for (let tag = LOADING_TAGS.exec(text); tag; tag = LOADING_TAGS.exec(text)) lastTagAt = tag.index;
