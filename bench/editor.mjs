@@ -113,6 +113,8 @@ export async function measureDump(dist, folder, dump) {
     const [other, { uri }] = [open(connection, templateIn(root)), open(connection, dump)];
     const settle = () => connection.sendRequest('sqldag/open', { path: root });
     await settle();
+    // The editor has shown both files before anyone types.
+    await Promise.all([hintsOf(connection, other.uri), hintsOf(connection, uri)]);
     const result = { checked: 0, slowestAnswer: 0 };
     for (let version = 2; version < 12; version++) {
       const [began, at] = [performance.now(), { line: 1000, character: 0 }];

@@ -144,7 +144,7 @@ describe('an edit does only the work that depends on it', () => {
       pipeline.files.edited('s2500.sql');
       return sent(check().view, earlier);
     };
-    expect(sent(check().view)).toHaveLength(3);
+    expect(sent(check().view)).toHaveLength(9);
     const moved = { reasons: [{ file: 's2500.sql', line: 2 }] };
     expect(edited(`\n${files['s2500.sql']}`)).toMatchObject([
       { tasks: [[0, 2002]], edges: [[0, 1499], moved, [1500, 2001]] },

@@ -1,9 +1,8 @@
 // A large folder takes seconds to read. Until then, only the files that the editor has asked about count as tasks.
-import { setImmediate } from 'node:timers/promises';
 import { weaklyMemoized } from '../base';
 import { discoveryOf, outlineAmongAll, type PipelineFiles, wholeTree } from '../project';
 import type { Project } from './project';
-import { FEW_TASKS, SLICE } from './threads';
+import { FEW_TASKS, SLICE, takeMessages } from './threads';
 
 /** Settles once every file counts: with true if for a while not all did. */
 export const firstRead = weaklyMemoized(async ({ pipeline: { files } }: Project): Promise<boolean> => {
@@ -14,7 +13,7 @@ export const firstRead = weaklyMemoized(async ({ pipeline: { files } }: Project)
   try {
     for (const _ of readSteps(files, sqlFiles)) {
       if (performance.now() < sliceEnd) continue;
-      await setImmediate();
+      await takeMessages();
       sliceEnd = performance.now() + SLICE;
     }
   } catch {
@@ -39,5 +38,5 @@ function* readSteps(files: PipelineFiles, sqlFiles: string[]): Generator<unknown
   for (const file of sqlFiles) yield outlineAmongAll(files, file);
   yield* wholeTree.ahead(files);
   // Or else the first name that is typed in a tag waits for their index.
-  yield wholeTree.answer(files).taskNames.matches('');
+  yield* wholeTree.answer(files).taskNames.ahead();
 }

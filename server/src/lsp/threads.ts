@@ -1,5 +1,6 @@
 // The language server has two threads, each with the same queries over the same files. The main one answers about one
 // file at once. The checker works out what takes every task, which can last seconds.
+import { setImmediate } from 'node:timers/promises';
 import type { ClientCapabilities, MessageConnection } from 'vscode-languageserver/node';
 import type { Home } from '../disk';
 import type { ObjectName } from '../ide';
@@ -11,6 +12,12 @@ import type { Change } from './project';
 export const FEW_TASKS = 200;
 /** In milliseconds, how long either thread works before it looks for messages. */
 export const SLICE = 5;
+/** A keystroke brings several messages, and a connection handles only one in each turn of the event loop. */
+const TURNS_BETWEEN_SLICES = 6;
+
+export async function takeMessages(): Promise<void> {
+  for (let turn = 0; turn < TURNS_BETWEEN_SLICES; turn++) await setImmediate();
+}
 
 /** Besides these, the checker is passed the editor's requests that it answers. */
 export interface ToChecker {

@@ -68,6 +68,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
   const found = yield* findCandidates(discovery.manifest, discovery.listing, files, findings);
   yield;
   const templateSpecs = templateSpecsOf(found.candidates, discovery.manifest.yaml, findings.diagnostics);
+  yield;
   const templates = new Templates(files, (path) => templateSpecs.get(path), outlineAmongAll);
   const { chosen, whyMissing, sequences, runLines, diagnostics } = yield* chooseTasks(
     found,
@@ -76,6 +77,7 @@ function* buildTree(files: PipelineFiles, only?: Set<string>): Generator<void, T
     files,
   );
 
+  yield;
   const toTask = taskMaker(templates, discovery.doubts, modelIdFinder(chosen, whyMissing));
   const maker: Maker = { files, make: (candidate, own) => withCases(toTask(candidate, own), names) };
   const placedAs = new Map<Candidate, PlacedTask>();

@@ -1,5 +1,5 @@
 // Checks each pipeline once typing pauses, in slices between which changes are taken in, and tells the editor.
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LogMessageNotification, MessageType, PublishDiagnosticsNotification } from 'vscode-languageserver';
 import { checkSteps } from '../../analysis';
 import { messageOf } from '../../base';
@@ -8,7 +8,7 @@ import { taskCount } from '../../project';
 import type { Editor } from '../editor';
 import type { Project } from '../project';
 import type { PipelineView, ServerNotifications } from '../protocol';
-import { FEW_TASKS, type FromChecker, type Send, SLICE } from '../threads';
+import { FEW_TASKS, type FromChecker, type Send, SLICE, takeMessages } from '../threads';
 import { inParts } from '../view-parts';
 import { type FileReports, fileReports } from './file-reports';
 import { createProblems } from './problems';
@@ -102,7 +102,7 @@ export function createPublisher(tell: Send<FromChecker>, editor: Editor, onCheck
       let sliceEnd = performance.now() + SLICE;
       for (const wait of steps(job)) {
         if (!wait && performance.now() < sliceEnd) continue;
-        await (wait ?? setImmediate());
+        await (wait ?? takeMessages());
         if (job.turn !== turn) return;
         sliceEnd = performance.now() + SLICE;
       }

@@ -43,11 +43,13 @@ export function* chooseTasks(
   if (!discovery.settings.discover)
     return { chosen: enabled, whyMissing, sequences: [], runLines: [], diagnostics: [] };
   yield;
-  const loading = loadingOf(candidates, enabled, templates, files);
+  const loading = yield* loadingOf(candidates, enabled, templates, files);
   yield;
   const standalone = without(enabled, loading.whyNot);
+  yield;
   const disabled = candidates.filter(whyDisabled).flatMap((candidate) => fileOf(candidate) ?? []);
   const runners = followRunners(standalone, disabled, discovery.listing, files);
+  yield;
   without(standalone, (candidate) => runners.whyLeftOut.get(fileOf(candidate) ?? ''));
   applyOtherEntries(runners.candidates);
   for (const [candidate, step] of runners.sessions) candidate.layers = withSession(candidate, step, discovery);
@@ -73,9 +75,10 @@ function whyDisabled({ layers }: Candidate): string | undefined {
 }
 
 /** A file that a task loads is part of that task. Switching a file off doesn't take away a script that it includes. */
-function loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Templates, files: PipelineFiles) {
-  const byTasks = includersOf(enabled.map(templatePathOf), templates);
-  const byAny = enabled.length < candidates.length ? includersOf(candidates.map(templatePathOf), templates) : byTasks;
+function* loadingOf(candidates: Candidate[], enabled: Candidate[], templates: Templates, files: PipelineFiles) {
+  const byTasks = yield* includersOf(enabled.map(templatePathOf), templates);
+  const byAny =
+    enabled.length < candidates.length ? yield* includersOf(candidates.map(templatePathOf), templates) : byTasks;
   const byDisabled = new Set([...byAny.keys()].filter((file) => !byTasks.has(file)));
   const diagnostics: Diagnostic[] = [];
   const whyNot = (candidate: Candidate): string | undefined => {

@@ -7,6 +7,8 @@ export interface Resolver<Item> {
   /** What a name could stand for: exactly one thing, if it is a good reference. */
   matches(name: string): Item[];
   resolve(mention: Mention, diagnostics: Diagnostic[]): Item | undefined;
+  /** Does in steps what the first question would do at once. */
+  ahead(): Generator<unknown>;
 }
 
 /**
@@ -18,16 +20,18 @@ export function resolver<Item>(
   namesOf: (item: Item) => (string | undefined)[],
   { noun, whyMissing }: { noun: string; whyMissing?: (name: string) => string | undefined },
 ): Resolver<Item> {
-  const ranked = once(() => {
-    const ranks: Map<string, Item[]>[] = [];
-    for (const item of items) {
+  const ranks: Map<string, Item[]>[] = [];
+  let indexed = 0;
+  const ranked = (count = items.length) => {
+    for (; indexed < count; indexed++) {
+      const item = items[indexed] as Item;
       namesOf(item).forEach((name, rank) => {
         ranks[rank] ??= new Map();
         if (name !== undefined) append(ranks[rank], name, item);
       });
     }
     return ranks;
-  });
+  };
   const allNames = once(() => ranked().flatMap((rank) => [...rank.keys()]));
   const idsOf = memoized((found: Item[]) => [...new Set(found.map((item) => namesOf(item).find(Boolean)))]);
   const matches = (name: string): Item[] => {
@@ -39,6 +43,9 @@ export function resolver<Item>(
   };
   return {
     matches,
+    *ahead() {
+      while (indexed < items.length) yield ranked(indexed + 1);
+    },
     resolve(mention, diagnostics) {
       const found = matches(mention.name);
       if (found.length === 1) return found[0];
