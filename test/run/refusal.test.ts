@@ -51,6 +51,24 @@ test.each([
   expect(await run(files)).toEqual({ sent: [expect.any(String)], errors: [] });
 });
 
+describe('a manifest that is read only in part', () => {
+  const files = { 'sqldag.yml': 'defaults:\n\tconn_id: dw', 't.sql': 'SELECT 1', '_x.sql': 'DELETE t' };
+
+  test.each([
+    ['a file that is no task', spanOf('_x.sql')],
+    ['a peek', { ...spanOf('t.sql'), peek: { rows: 1 } }],
+    ["a peek at a table's name", { ...spanOf('sqldag.yml'), peek: { rows: 1, table: ['t'] } }],
+  ])('keeps %s off the default connection', async (_, selection) => {
+    expect(await run(files, selection)).toEqual({ sent: [], errors: [expect.stringMatching(/^sqldag.yml:2: .*YAML/)] });
+  });
+
+  test('is reported in place of the connection that is missing without it', async () => {
+    const { run } = await setUp(files);
+    const { stderr } = await run('--task t', { AIRFLOW_CONN_MSSQL_DEFAULT: '' });
+    expect(stderr).toMatch(/sqldag.yml:2: error: This is not valid YAML/);
+  });
+});
+
 describe('a misnamed manifest', () => {
   const refused = (file) => ({ sent: [], errors: [expect.stringMatching(`^${file}:1: .*Name it sqldag.yml`)] });
   const NESTED = { kind: 'tasks', tasks: ['load.t'] };

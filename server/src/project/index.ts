@@ -27,6 +27,7 @@ export {
   loadableNames,
   loadedByTask,
   loadProblemsOf,
+  manifestError,
   ownParamsOf,
   partsOfTable,
   runnersOf,

@@ -1,9 +1,9 @@
 // Questions about a pipeline's tasks and files.
 
-import { type Diagnostic, type FileSpan, groupBy, ifSame, query, startOf, weaklyMemoized } from '../base';
-import { type ModelTag, settingIn, type TaskKeys } from '../config';
+import { type Diagnostic, type FileSpan, groupBy, ifSame, isError, query, startOf, weaklyMemoized } from '../base';
+import { MANIFEST, type ModelTag, settingIn, type TaskKeys } from '../config';
 import { nameParts } from '../tsql';
-import { loadableFilesOf } from './discovery';
+import { discoveryOf, loadableFilesOf } from './discovery';
 import { taskNameOf } from './files/ids';
 import type { PipelineFiles } from './files/inputs';
 import { isReached } from './files/search-path';
@@ -50,7 +50,9 @@ export function standInTask({ settings, files }: Pipeline, file: string): Task {
   const task = taskTreeOf(files).leftOut(file);
   if (task) return { ...task, scriptPath: file, model: undefined, check: undefined, branch: undefined };
   const name = taskNameOf(file);
-  const own = { params: new Map(), allow: [], settingErrors: [], declaration: startOf(file) };
+  // With a part of the manifest unread, its defaults could lead to the wrong server.
+  const settingErrors = discoveryOf(files).doubts.filter(isError);
+  const own = { params: new Map(), allow: [], settingErrors, declaration: startOf(file) };
   return { id: name, name, file, templatePath: file, scriptPath: file, settings: settings.defaults, ...own };
 }
 
@@ -110,6 +112,10 @@ export const loadProblemsOf = query(({ files }: Pipeline): Diagnostic[] => {
   const loaded = [...loadedTemplatesOf(files).keys()].filter((path) => !isVirtual(templateSpecs.get(path)));
   return [...new Set([...problems(), ...loaded.flatMap((path) => traitsAmongAll(files, path)?.problems ?? [])])];
 });
+
+export function manifestError(pipeline: Pipeline): Diagnostic | undefined {
+  return loadProblemsOf(pipeline).find((one) => one.file === MANIFEST && isError(one));
+}
 
 /** The id of the task or group that a name in the manifest or a header means. */
 export function idNamed({ files }: Pipeline, name: string): string {

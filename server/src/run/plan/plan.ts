@@ -135,6 +135,8 @@ function planSpan(
   const task = peek ? peekingTask(pipeline, { ...selection, peek }) : { ...owner, ...plain, scriptPath: file };
   const errors = peek || pipeline.template(file) ? [] : [planError(`${file} is no template of this pipeline.`)];
   errors.push(...unreadSettings(pipeline, [task], variables));
+  // A run meets these when its task is prepared, which a peek's never is.
+  if (peek) errors.push(...task.settingErrors.map((error) => placedError(pipeline, error)));
   return {
     selection,
     plan: { tasks: [plannedTask(task, undefined, variables)], connIds: connIdsOf([task], variables), kept: {}, errors },
@@ -169,10 +171,12 @@ function pipelineErrors(pipeline: Pipeline, tasks: Task[]): PlanError[] {
   const sent = new Set(tasks.length > 1 ? tasks.flatMap(filesOf) : []);
   const stops = (found: Diagnostic): boolean =>
     stopsPipeline(found) && (!CODES[found.code]?.serverJudges || sent.has(found.file));
-  return capped(checkPipeline(pipeline).filter(stops)).map(({ file, span, message, code }) => {
-    const at = pipeline.position(file, span.start);
-    return { text: `${message} [${code}]`, file: at.file, line: at.line };
-  });
+  return capped(checkPipeline(pipeline).filter(stops)).map((error) => placedError(pipeline, error));
+}
+
+function placedError(pipeline: Pipeline, { file, span, message, code }: Diagnostic): PlanError {
+  const at = pipeline.position(file, span.start);
+  return { text: `${message} [${code}]`, file: at.file, line: at.line };
 }
 
 /** The tasks that stay unrun even if all others succeed, each with a task for another operator that causes it. */

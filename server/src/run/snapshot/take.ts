@@ -1,11 +1,11 @@
 // Takes the snapshot of a pipeline's servers and writes it, for the command and the editor alike.
 
 import path from 'node:path';
-import { isError, listed, messageOf } from '../../base';
+import { listed, messageOf } from '../../base';
 import { type ServerDatabase, SNAPSHOT, SNAPSHOT_VERSION, snapshotOf, snapshotText } from '../../catalog';
 import { MANIFEST } from '../../config';
 import { type Opened, replaceFile } from '../../disk';
-import { loadProblemsOf } from '../../project';
+import { manifestError } from '../../project';
 import { databaseOf, type RunContext } from '../../render';
 import { CatalogError, type Connection, loginMasker } from '../../sqlserver';
 import { nameKey } from '../../tsql';
@@ -44,7 +44,7 @@ export async function takeSnapshot({
   onProgress,
 }: SnapshotJob): Promise<SnapshotOutcome> {
   // With a part of the manifest unread, it could be a snapshot of the wrong server.
-  const broken = loadProblemsOf(pipeline).find((one) => one.file === MANIFEST && isError(one));
+  const broken = manifestError(pipeline);
   if (broken) return { error: `${MANIFEST} has an error: ${broken.message}` };
   const jobs = [];
   for (const [connId, wanted] of wantedBy(pipeline)) {

@@ -48,7 +48,8 @@ export async function tryTask(
     emit(errorEvent(task, text));
     return { state: 'failed', unsent: true };
   };
-  if (found && 'error' in found) return refuse(found.error);
+  // An error in the settings may be why the connection is missing.
+  if (found && 'error' in found && !task.settingErrors.length) return refuse(found.error);
 
   const prepared = prepareRun(pipeline, task, context);
   if ('errors' in prepared) {
