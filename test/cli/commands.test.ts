@@ -237,6 +237,13 @@ test.each([
   [['graph', '--why', 'load', 'eu'], 'share no task'],
   [['chek'], 'Did you mean check?'],
   [['check', 'nowhere'], 'There is no file or folder nowhere'],
+  [['run', ''], 'A path must not be empty'],
+  [['graph', '--why', '', ''], 'two tasks'],
+  [['run', '1_start.sql', '--task', 'eu'], '--task names no task of 1_start.sql, which has 1_start.'],
+  [['lineage', 'sqldag.yml'], 'is the manifest'],
+  [['exporter', '--out', '1_start.sql/x.py'], "Can't write 1_start.sql/x.py: "],
+  [['init', '1_start.sql'], 'a part of the path is a file, not a folder.'],
+  [['render', '1_start.sql', '--context', 'no.json'], 'as the context: no such file or directory.'],
   [['graph', '--format', 'png'], 'mermaid'],
   [['render', '2_load/region.sql'], 'It has load.eu, load.us'],
   [['render', '1_start.sql', '--param', 'dayz=1'], "Did you mean 'days'?"],
@@ -248,6 +255,20 @@ test.each([
   const { status, stdout, stderr } = await sqldag(args, { cwd: folderWith(FILES) });
   expect([status, stdout, stderr]).toEqual([2, '', expect.stringContaining(words)]);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test.each([
+  [['render', 'a.sql'], /^sqldag.yml:2:1: error: This is not valid YAML.*\n.*'params' has no key 'days'/],
+  [
+    ['render', 'a.sql', '--env', 'dev'],
+    /has none.\nThe cause may be an error in line 2 of sqldag.yml: This is not valid/,
+  ],
+])('%j names the error that hides a part of the manifest', async (args, words) => {
+  const cwd = folderWith({
+    'sqldag.yml': 'params:\n\tdays: 1\nenvironments:\n\tdev: {}',
+    'a.sql': '{{ params.days }}',
+  });
+  expect((await sqldag(args, { cwd })).stderr).toMatch(words);
 });
 
 test.each(['check', 'graph', 'render', 'run', 'generate', 'init'])('%s has --help', async (command) => {

@@ -27,7 +27,7 @@ describe('a wrong call', () => {
 
   test.each([
     ['--out is a file', ['--out', import.meta.filename], '--out must be a folder'],
-    ['--out is empty', ['--out', ''], '--out must not be empty'],
+    ['--out is empty', ['--out', ''], 'A path must not be empty'],
     ['the URL is none', ['password=hush-hush'], 'The URL must look like'],
   ])('%s', async (_, args, message) => {
     const { status, stderr } = await importer().run(args);

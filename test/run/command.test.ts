@@ -279,7 +279,7 @@ describe('the saved run', () => {
     const first = await run('--task show --param region=US --logical-date 2020-02-03');
     const [runId] = server.batches[0].split(' ');
     expect(first.stderr).toContain(`Starting run ${runId}`);
-    expect(first.stderr).toContain(`It holds until --new-run or a run of the whole pipeline, in ${savedFile()}`);
+    expect(first.stderr).toContain(`continue this run, which is saved in ${savedFile()}`);
     expect((await run('--task show --param size=2')).stderr).toContain(`Continuing run ${runId}`);
     await run('--task show --new-run');
     await run('--task show');

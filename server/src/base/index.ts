@@ -24,5 +24,5 @@ export { same } from './same';
 export { finished, slicedQuery } from './sliced-query';
 export { type FilePosition, type FileSpan, insideQuotes, type Span, startOf } from './span';
 export { closestName } from './spelling';
-export { compareText, counted, listed, messageOf } from './text';
+export { causeOf, compareText, counted, listed, messageOf } from './text';
 export { withinTimeLimit } from './time-limit';

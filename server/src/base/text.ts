@@ -13,6 +13,15 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** Of Node's `ENOENT: no such file or directory, open 'x'`, the plain words, for a message that names the path itself. */
+export function causeOf(error: unknown): string {
+  // Node says EEXIST of a file that is where a folder is to be made.
+  if (/^(EEXIST: .*, mkdir|ENOTDIR:) /s.test(messageOf(error))) return 'a part of the path is a file, not a folder';
+  return messageOf(error)
+    .replace(/^EISDIR: .*/s, 'it is a folder')
+    .replace(/^E[A-Z]+: ([^,]+),.*/s, '$1');
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

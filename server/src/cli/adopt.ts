@@ -22,7 +22,6 @@ export function registerAdopt(program: Command): void {
     .option('--out <dir>', "the manifest's folder (default: pipelines/DAG_ID, beside the folder of DAGs)")
     .option('--force', 'replace a manifest that is there')
     .action(async (file: string, options: Options) => {
-      if (options.out === '') throw new UsageError('--out must not be empty.');
       try {
         const { exported, dag } = await loadWrittenDag(file, options);
         const adopted = adopt(file, exported, dag, options);

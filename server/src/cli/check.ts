@@ -10,7 +10,7 @@ import { byFolder, diagnosticJson, formatDiagnostic, printable, printLines } fro
 export function registerCheck(program: Command): void {
   program
     .command('check')
-    .description('list the problems of the manifest, the templates and the graph')
+    .description('list the problems of the manifest, the templates, the SQL and the graph')
     .argument('[dir]', "the pipeline's folder, or a folder of pipelines", '.')
     .option('--json', 'print JSON')
     .action((dir: string, options: { json?: boolean }) => {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
-import { messageOf } from '../base';
+import { causeOf } from '../base';
 import { writeInPlace } from '../disk';
 import { exporterScript } from '../import';
 import { UsageError } from './options';
@@ -15,12 +15,13 @@ export function registerExporter(program: Command): void {
       const script = exporterScript();
       if (out === undefined) return void process.stdout.write(script);
       const [firstLine = ''] = script.split('\n');
-      if (fs.statSync(out, { throwIfNoEntry: false })?.isFile() && !fs.readFileSync(out, 'utf8').startsWith(firstLine))
-        throw new UsageError(`${out} exists already, and is not the exporter. Nothing was written.`);
       try {
+        const isFile = fs.statSync(out, { throwIfNoEntry: false })?.isFile();
+        if (isFile && !fs.readFileSync(out, 'utf8').startsWith(firstLine))
+          throw new UsageError(`${out} exists already, and is not the exporter. Nothing was written.`);
         await writeInPlace(out, () => script);
       } catch (error) {
-        throw new UsageError(`Can't write ${out}: ${messageOf(error)}.`);
+        throw error instanceof UsageError ? error : new UsageError(`Can't write ${out}: ${causeOf(error)}.`);
       }
       printLines([printable(`Wrote ${out}. Where Airflow is, run: python ${out} DAG.py > dag.json`)]);
     });

@@ -23,9 +23,6 @@ export function registerGenerate(program: Command): void {
     .action((dir: string, options: GenerateOptions) => {
       const opened = openPipeline(dir);
       if (!isFolder(dir)) throw new UsageError(`${dir} is a file. Name the pipeline's folder.`);
-      for (const flag of ['out', 'templates'] as const) {
-        if (options[flag] === '') throw new UsageError(`--${flag} must not be empty.`);
-      }
       const outcome = generateAll(pipelinesUnder(spelledOnDisk(path.resolve(dir)), opened), options);
       if ('refusal' in outcome) {
         const advice = outcome.forceable ? ['Move what you want to keep, then pass --force.'] : [];

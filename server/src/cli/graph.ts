@@ -20,8 +20,7 @@ export function registerGraph(program: Command): void {
     .action((given: string, options: { json?: boolean; format?: keyof typeof FORMATS; why?: string[] }) => {
       // A folder that comes after the two names is taken for one more of them.
       const [first, second, dir = given, ...rest] = options.why ?? [];
-      if (options.why && (second === undefined || rest.length))
-        throw new UsageError('--why takes two tasks or groups.');
+      if (options.why && (!first || !second || rest.length)) throw new UsageError('--why takes two tasks or groups.');
       const { root, pipeline } = openFolder(dir);
       const errors = capped(checkPipeline(pipeline).filter(stopsPipeline));
       const format = FORMATS[options.json ? 'json' : (options.format ?? 'text')];

@@ -37,7 +37,6 @@ const NO_TASKS = 'it has no active task. Name it with --dag to write it all the 
 
 export async function importDags(url: string | undefined, options: ImportOptions): Promise<void> {
   const { out, schema } = options;
-  if (!out) throw new UsageError('--out must not be empty.');
   if (fs.existsSync(out) && !isFolder(out)) throw new UsageError(`--out must be a folder, and ${out} is a file.`);
   const address = addressOf(url, process.env);
   if ('problem' in address) throw new UsageError(address.problem);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { stringify } from 'yaml';
-import { counted, listed, messageOf } from '../base';
+import { causeOf, counted, listed } from '../base';
 import { impliesTable, MANIFEST } from '../config';
 import { diskFiles, isFolder, loadHome, openPipeline, otherDagIds, spelledOnDisk } from '../disk';
 import { fileOutline } from '../ide';
@@ -28,7 +28,7 @@ export function registerInit(program: Command): void {
         fs.mkdirSync(dir, { recursive: true });
         fs.writeFileSync(file, text, { flag: 'wx' });
       } catch (error) {
-        throw new UsageError(`Can't write ${shown}: ${messageOf(error)}.`);
+        throw new UsageError(`Can't write ${shown}: ${causeOf(error)}.`);
       }
       const { pipeline: made } = openPipeline(dir);
       const { size } = made.tasks;

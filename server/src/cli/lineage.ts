@@ -25,6 +25,7 @@ export function registerLineage(program: Command): void {
       // The files beside one that has no manifest may define its tables and procedures.
       const { root, pipeline } = options.columns && opened.pipeline.lone ? openPipeline(opened.root) : opened;
       const file = fileIn({ root, pipeline }, target);
+      if (file === MANIFEST) throw new UsageError(`${target} is the manifest. Name a .sql file.`);
       if (!pipeline.template(file)) {
         const why = readSource(pipeline.files, file)?.unreadable;
         const guess = `error: Can't read ${printable(target)}. Check its permissions, and 'encoding' in ${MANIFEST}.`;

@@ -5,6 +5,7 @@ import { messageOf } from '../base';
 import { GitError, MissingPathError } from '../disk';
 import { UsageError } from './options';
 import { printableLines } from './output';
+import { checkPaths } from './typed-path';
 
 const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['check', async () => (await import('./check')).registerCheck],
@@ -43,11 +44,14 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE' && error.code !== 'EOF') fail(`The output can't be written: ${error.message}`, 1);
 });
 
+// With nowhere left to complain, the exit status must tell.
+process.stderr.on('error', () => {});
+
 async function main(): Promise<void> {
   // Loading the other commands would take longer than most calls.
   const called = COMMANDS.get(process.argv[2] ?? '');
   for (const load of called ? [called] : COMMANDS.values()) (await load())(program);
-  if (process.platform === 'win32') (await import('./typed-path')).acceptWindowsPaths(program);
+  checkPaths(program);
   await program.parseAsync();
 }
 

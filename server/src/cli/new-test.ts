@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { messageOf } from '../base';
+import { causeOf } from '../base';
 import { isFolder, type Opened } from '../disk';
 import { startingTest } from '../ide';
 import { type Task, tasksOfFile } from '../project';
@@ -27,7 +27,7 @@ export function registerNewTest(program: Command): void {
       } catch (error) {
         const exists = (error as NodeJS.ErrnoException).code === 'EEXIST';
         throw new UsageError(
-          exists ? `${shown} exists already. It was left as it is.` : `Can't write ${shown}: ${messageOf(error)}.`,
+          exists ? `${shown} exists already. It was left as it is.` : `Can't write ${shown}: ${causeOf(error)}.`,
         );
       }
       printLines([`Wrote ${printable(shown)}. Put in the rows that matter, and run \`sqldag test\`.`]);

@@ -2,14 +2,22 @@
 
 import fs from 'node:fs';
 import type { Command } from 'commander';
-import { closestName, messageOf, startOf } from '../base';
+import { causeOf, closestName, startOf } from '../base';
 import { MANIFEST, type Param, parseLogicalDate, parseParamValue } from '../config';
 import { dataToJson } from '../jinja';
-import { decode, type Pipeline, type Task } from '../project';
+import { decode, manifestError, type Pipeline, type Task } from '../project';
 import { allParams, newRunContext, parseContextFile, type RunContext, unusedOverrides } from '../render';
 
 /** A wrong call: exit status 2. */
 export class UsageError extends Error {}
+
+/** For a name that the pipeline lacks, which may stand in a part of the manifest that couldn't be read. */
+export function notFound(pipeline: Pipeline, message: string): UsageError {
+  const broken = manifestError(pipeline);
+  if (!broken) return new UsageError(message);
+  const { line } = pipeline.position(MANIFEST, broken.span.start);
+  return new UsageError(`${message}\nThe cause may be an error in line ${line} of ${MANIFEST}: ${broken.message}`);
+}
 
 export interface ContextOptions {
   env?: string;
@@ -57,21 +65,24 @@ export function findTask(pipeline: Pipeline, name: string): Task {
   if (only && !another) return only;
   if (namesakes.length) throw new UsageError(`'${name}' could mean ${namesakes.join(' or ')}. Use the full id.`);
   const names = all.flatMap(({ id, name }) => [id, name]);
-  throw new UsageError(`No task is named '${name}'. ${suggestion(name, names) ?? '`sqldag graph` lists the tasks.'}`);
+  throw notFound(
+    pipeline,
+    `No task is named '${name}'. ${suggestion(name, names) ?? '`sqldag graph` lists the tasks.'}`,
+  );
 }
 
 function readContextFile(file: string, base: RunContext): RunContext {
   try {
     return parseContextFile(decode(fs.readFileSync(file)), base);
   } catch (error) {
-    throw new UsageError(`Can't use ${file} as the context: ${messageOf(error)}.`);
+    throw new UsageError(`Can't use ${file} as the context: ${causeOf(error)}.`);
   }
 }
 
-function environmentNamed({ environments }: Pipeline, name: string): string {
-  const names = environments.map((environment) => environment.name);
+function environmentNamed(pipeline: Pipeline, name: string): string {
+  const names = pipeline.environments.map((environment) => environment.name);
   if (names.includes(name)) return name;
-  throw new UsageError(`No environment is named '${name}'. ${MANIFEST} has ${names.join(', ') || 'none'}.`);
+  throw notFound(pipeline, `No environment is named '${name}'. ${MANIFEST} has ${names.join(', ') || 'none'}.`);
 }
 
 /** `ds` is the logical date's day in UTC, and must not silently be another than the one that was typed. */
@@ -108,7 +119,7 @@ function paramNamed(pipeline: Pipeline, name: string): Param {
   const names = [...new Set(declared.map((other) => other.name))];
   const advice =
     suggestion(name, names) ?? (names.length ? `The params are ${names.join(', ')}.` : 'No template uses it.');
-  throw new UsageError(`No param is named '${name}'. ${advice}`);
+  throw notFound(pipeline, `No param is named '${name}'. ${advice}`);
 }
 
 function suggestion(name: string, candidates: string[]): string | undefined {

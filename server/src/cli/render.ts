@@ -7,7 +7,7 @@ import { loadProblemsOf, type Pipeline, standInTask, type Task, tasksOfFile } fr
 import { MASK, maskedSql, secretMasker, standInNote } from '../render';
 import { historyFolder } from '../run';
 import { DIR_HELP, fileIn, openFile } from './open';
-import { type ContextOptions, findTask, resolveContext, UsageError, withContextOptions } from './options';
+import { type ContextOptions, findTask, notFound, resolveContext, UsageError, withContextOptions } from './options';
 import { fail, formatDiagnostic, printable, printLines } from './output';
 import { type CurrentRun, currentRun, demandSecrets, type Place } from './run-state';
 
@@ -52,7 +52,8 @@ function render({ root, pipeline }: Opened, target: string, options: RenderOptio
   const notes = run ? [`Rendered in the ${inWords(run)}.`] : otherwiseInSavedRun(place, task, options, result);
   if ('errors' in result) {
     const errors = lines(result.errors.map((error) => ({ ...error, message: mask(error.message) })));
-    return fail([...errors, ...notes], result.unfaithful ? 3 : 1);
+    // A setting that was left out, such as a param, may be their cause.
+    return fail([...new Set([...lines(task.settingErrors), ...errors]), ...notes], result.unfaithful ? 3 : 1);
   }
   const sql = maskedSql(result.rendering, mask);
   if (sql !== result.rendering.sql)
@@ -96,8 +97,7 @@ function taskOf(pipeline: Pipeline, file: string, name: string | undefined): Tas
   if (chosen) return chosen;
   // A script that a runner runs again is the same task each time, but for its id.
   const isRepeated = tasks.every((task) => task.templatePath === file && task.declaration.file === file);
-  if ((tasks.length > 1 && !isRepeated) || (file === MANIFEST && !tasks.length)) {
-    throw new UsageError(`Choose a task of ${file} with --task. It has ${ids}.`);
-  }
+  if (tasks.length > 1 && !isRepeated) throw new UsageError(`Choose a task of ${file} with --task. It has ${ids}.`);
+  if (file === MANIFEST && !tasks.length) throw notFound(pipeline, `No task is written in ${file}. Name a .sql file.`);
   return tasks[0] ?? standInTask(pipeline, file);
 }

@@ -1,7 +1,7 @@
 // What `--timings`, `--estimated-plan` and `--actual-plan` add to a run's output.
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../base';
+import { causeOf } from '../base';
 import { writeWhole } from '../disk';
 import { type Measuring, noteRetry, type PlanEvent, planFileName, type RunEvent, timelineOf } from '../run';
 import { type RunOptions, UsageError } from './options';
@@ -23,7 +23,7 @@ export function measuredPrinter(printer: Printer, options: RunOptions) {
     if (folder !== undefined) fs.mkdirSync(folder, { recursive: true });
     if (folder !== undefined) fs.accessSync(folder, fs.constants.W_OK);
   } catch (error) {
-    throw new UsageError(`Plans can't be saved in the folder '${folder}': ${messageOf(error)}`);
+    throw new UsageError(`Plans can't be saved in the folder '${folder}': ${causeOf(error)}.`);
   }
 
   function save({ task, kind, xml }: PlanEvent): undefined {
@@ -34,7 +34,7 @@ export function measuredPrinter(printer: Printer, options: RunOptions) {
       printer.report({ event: 'plan', task, kind, path: file }, [`${task}: ${kind} plan saved as ${shownPath(file)}`]);
     } catch (error) {
       isPlanLost = true;
-      printer.note(`The plan of ${task} can't be saved: ${messageOf(error)}`);
+      printer.note(`The plan of ${task} can't be saved: ${causeOf(error)}`);
     }
   }
 

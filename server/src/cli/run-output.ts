@@ -1,7 +1,7 @@
 // `run --output`. Rows wait in a spool, since tasks interleave and a try can fail; a run that succeeds is then saved.
 import fs from 'node:fs';
 import path from 'node:path';
-import { counted, messageOf } from '../base';
+import { causeOf, counted, messageOf } from '../base';
 import { type Draft, isFolder, openDraft } from '../disk';
 import { MASK } from '../render';
 import {
@@ -150,7 +150,7 @@ function demandWritable(file: string): void {
   try {
     openDraft(file).discard();
   } catch (error) {
-    throw new UsageError(`${file} can't be written: ${messageOf(error)}.`);
+    throw new UsageError(`${file} can't be written: ${causeOf(error)}.`);
   }
 }
 

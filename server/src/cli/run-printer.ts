@@ -140,8 +140,6 @@ function createOutput(onClosed: () => void) {
     closed = true;
     onClosed();
   });
-  // With nowhere left to complain, the exit status must tell.
-  stderr.on('error', () => {});
 
   return {
     line(text: string): void {

@@ -128,6 +128,7 @@ function selectionOf(opened: Opened, target: string, options: RunOptions): RunSe
   const isWhole = pipeline.lone || pathFrom(root, path.resolve(target)) === '';
   const file = isWhole || isFolder(target) ? undefined : fileIn(opened, target);
   const named = task?.flatMap((name) => tasksNamed(pipeline, name));
+  if (file && named) demandOneOfFile(pipeline, file, named);
   if (resume) return { kind: 'resume', tasks: named };
   if (since !== undefined) {
     if (!isWhole) throw new UsageError(`--since takes a whole pipeline, so name its folder, ${root}.`);
@@ -146,6 +147,15 @@ function selectionOf(opened: Opened, target: string, options: RunOptions): RunSe
     throw new UsageError(`${target} has SQL of the pipeline ${root}. Name that folder to run it all, or add --task.`);
   throw new UsageError(
     `${target} is only a part of the pipeline ${root}. Name that folder to run it all, or add --task.`,
+  );
+}
+
+/** Beside a task's file, `--task` chooses among its tasks. With none of them, the file that was named would not run. */
+function demandOneOfFile(pipeline: Pipeline, file: string, named: string[]): void {
+  const own = tasksOfFile(pipeline, file).map(({ id }) => id);
+  if (own.length === 0 || named.some((id) => own.includes(id))) return;
+  throw new UsageError(
+    `--task names no task of ${file}, which has ${own.join(', ')}. To run others, name the pipeline's folder.`,
   );
 }
 
@@ -204,7 +214,9 @@ function runInWords(
     facts.join(', '),
     ...(carried.length > 0 ? [`Carried over from an earlier call: ${carried.join(', ')}`] : []),
     ...(unused.length > 0 ? [`Dropped, since no param or template takes it: ${unused.join(', ')}`] : []),
-    ...(file && !isRehearsal ? [`It holds until --new-run or a run of the whole pipeline, in ${file}`] : []),
+    ...(file && !isRehearsal
+      ? [`Later calls with --task or --resume continue this run, which is saved in ${file}`]
+      : []),
   ];
 }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { BUILT_IN_TEMPLATES } from '../airflow';
-import { messageOf } from '../base';
+import { causeOf } from '../base';
 import { MANIFEST } from '../config';
 import { UsageError } from './options';
 import { printable, printLines, shownPath } from './output';
@@ -20,7 +20,7 @@ export function registerTemplates(program: Command): void {
         fs.mkdirSync(dir, { recursive: true });
         for (const [file, text] of files) fs.writeFileSync(file, text, { flag: 'wx' });
       } catch (error) {
-        throw new UsageError(`Can't write to ${dir}: ${messageOf(error)}.`);
+        throw new UsageError(`Can't write to ${dir}: ${causeOf(error)}.`);
       }
       printLines([
         ...[...files.keys()].map((file) => printable(`Wrote ${shownPath(file)}`)),

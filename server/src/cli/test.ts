@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Command, Option } from 'commander';
-import { counted, messageOf } from '../base';
+import { causeOf, counted } from '../base';
 import { MANIFEST, TEST_FILE } from '../config';
 import { isFolder, type Opened, openPipeline, pathBetween, pathFrom, spelledOnDisk, writeWhole } from '../disk';
 import { testedTask, testFileOf, testFilesOf } from '../project';
@@ -144,6 +144,6 @@ async function writeReport(file: string, results: TestResult[], pathOf: (file: s
     fs.mkdirSync(path.dirname(file), { recursive: true });
     writeWhole(file, xml);
   } catch (error) {
-    fail([printable(`error: Can't write ${file}: ${messageOf(error)}`)]);
+    fail([printable(`error: Can't write ${file}: ${causeOf(error)}`)]);
   }
 }

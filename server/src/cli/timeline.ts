@@ -30,7 +30,9 @@ async function showTimelines(target: string, { runId, env, json }: TimelineOptio
     ({ context }) => (runId ?? context.runId) === context.runId && (env ?? context.environment) === context.environment,
   );
   if (runs.length === 0)
-    throw new UsageError(`The history of ${target} has no run${runId ? ` ${runId}` : ''}${env ? ` in ${env}` : ''}.`);
+    throw new UsageError(
+      `The history of ${pipeline.dagId} has no run${runId ? ` ${runId}` : ''}${env ? ` in ${env}` : ''}.`,
+    );
   for (const [index, found] of (runId === undefined ? runs.slice(0, 1) : runs.reverse()).entries()) {
     const { record = found, isLive } = await readLiveRun(folder, found.id);
     const { context, startedAt, state, tasks } = record;

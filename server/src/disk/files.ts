@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isAbove, messageOf, once } from '../base';
+import { causeOf, isAbove, once } from '../base';
 import { MANIFEST } from '../config';
 import { type SourceFiles, TEMPLATE_FILE } from '../project';
 import { boundaryOf } from './boundary';
@@ -190,6 +190,6 @@ function inPlainWords<T>(action: () => T): T {
   try {
     return action();
   } catch (cause) {
-    throw new Error(messageOf(cause).replace(/^E[A-Z]+: ([^,]+),.*/s, '$1'), { cause });
+    throw new Error(causeOf(cause), { cause });
   }
 }
