@@ -64,6 +64,15 @@ describe('check', () => {
   });
 });
 
+test('init names the call that shows the new pipeline, and the folder around it is not taken for an empty one', async () => {
+  const cwd = folderWith({ 'my sales/a.sql': 'SELECT 1' });
+  expect((await sqldag(['init', 'my sales'], { cwd })).stdout).toContain("`sqldag graph 'my sales'`");
+  expect(await sqldag(['graph'], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/is no pipeline. Name one of those in it: my sales\./),
+  });
+});
+
 describe('graph', () => {
   test('gives JSON with tasks, edges and reasons', async () => {
     const { stdout } = await sqldag(['graph', folderWith(FILES), '--json']);

@@ -5,7 +5,7 @@ import { MANIFEST } from '../config';
 import { AdoptError, type Adopted, type AdoptOptions, adopt, ExportError, loadWrittenDag } from '../import';
 import { doesNothing } from '../project';
 import { UsageError } from './options';
-import { formatDiagnostic, printable, printLines, shownPath } from './output';
+import { formatDiagnostic, printable, printLines, shownCall, shownPath } from './output';
 
 interface Options extends AdoptOptions {
   python?: string;
@@ -67,17 +67,14 @@ function findings({ folder, pipeline, diagnostics }: Adopted): string[] {
 }
 
 function nextSteps({ folder, unsettled, diagnostics, variables }: Adopted, written: string[]): string[] {
-  const quoted = (word: string): string =>
-    /^[\w@%+=:,./\\-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  const command = (...words: string[]): string => `sqldag ${words.map(quoted).join(' ')}`;
   const dir = shownPath(folder) || '.';
   const steps = [
-    `See the graph: ${command('graph', dir)}`,
+    `See the graph: ${shownCall('graph', dir)}`,
     variables.length > 0 && `For previews and local runs, give an environment these variables: ${variables.join(', ')}`,
     diagnostics.some(isError) &&
       `Mend the errors above, or list their codes under 'allow'. They stop runs and generate.`,
     unsettled.length > 0 && 'Settle what was left behind, before you generate. Previews and runs work already.',
-    `Prove that nothing changed: ${command('compare', dir, ...written)}`,
+    `Prove that nothing changed: ${shownCall('compare', dir, ...written)}`,
   ];
   return ['Next:', ...steps.flatMap((step) => (step ? `  ${printable(step)}` : []))];
 }

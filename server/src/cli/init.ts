@@ -9,7 +9,7 @@ import { fileOutline } from '../ide';
 import { loadProblemsOf, type Pipeline, safeId, taskReferences } from '../project';
 import { type Declaration, usedParams } from './init-params';
 import { UsageError } from './options';
-import { printable, printLines, shownPath } from './output';
+import { printable, printLines, shownCall, shownPath } from './output';
 
 export function registerInit(program: Command): void {
   program
@@ -37,8 +37,9 @@ export function registerInit(program: Command): void {
         .map(({ message }) => message);
       const required = [...params].flatMap(([name, declaration]) => ('default' in declaration ? [] : name));
       const advice = `Give ${listed(required)} a default under 'params', or a value in each run.`;
+      const graph = printable(shownCall('graph', ...[shownPath(root)].filter(Boolean)));
       const next = size
-        ? `It has ${counted(size, 'task')}: see them with \`sqldag graph\`.`
+        ? `It has ${counted(size, 'task')}: see them with \`${graph}\`.`
         : 'Each .sql file that you add is a task.';
       printLines([`Wrote ${shown}. ${next}`, ...[...foreign, ...(required.length ? [advice] : [])].map(printable)]);
     });

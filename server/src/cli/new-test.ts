@@ -7,7 +7,7 @@ import { startingTest } from '../ide';
 import { type Task, tasksOfFile } from '../project';
 import { DIR_HELP, fileIn, openFile, openFolder } from './open';
 import { findTask, UsageError } from './options';
-import { printable, printLines, shownPath } from './output';
+import { printable, printLines, shownCall, shownPath } from './output';
 
 export function registerNewTest(program: Command): void {
   program
@@ -30,7 +30,7 @@ export function registerNewTest(program: Command): void {
           exists ? `${shown} exists already. It was left as it is.` : `Can't write ${shown}: ${causeOf(error)}.`,
         );
       }
-      printLines([`Wrote ${printable(shown)}. Put in the rows that matter, and run \`sqldag test\`.`]);
+      printLines([printable(`Wrote ${shown}. Put in the rows that matter, and run \`${shownCall('test', shown)}\`.`)]);
     });
 }
 

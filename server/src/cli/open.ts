@@ -1,6 +1,15 @@
 // The pipeline of a file or folder that a command names.
 import path from 'node:path';
-import { type Opened, openPipeline, openPipelines, pathBetween, spelledOnDisk, withoutClaimed } from '../disk';
+import { MANIFEST } from '../config';
+import {
+  type Opened,
+  openPipeline,
+  openPipelines,
+  pathBetween,
+  pipelinesBelow,
+  spelledOnDisk,
+  withoutClaimed,
+} from '../disk';
 import { isReached } from '../project';
 import { UsageError } from './options';
 import { printable, printLines, shownPath } from './output';
@@ -12,10 +21,16 @@ export function openFolder(target: string): Opened {
   const opened = openPipeline(target);
   const { rest, users } = withoutClaimed(opened, []);
   const [user, another] = users;
-  if (!user || rest.pipeline.tasks.size) return rest;
-  if (!another) return user;
-  const folders = users.map(({ root }) => shownPath(root) || '.').join(', ');
-  throw new UsageError(`The SQL in ${target} is that of several pipelines. Name one: ${folders}.`);
+  if (rest.pipeline.tasks.size) return rest;
+  if (another) throw new UsageError(`The SQL in ${target} is that of several pipelines. Name one: ${folders(users)}.`);
+  if (user) return user;
+  const below = rest.pipeline.text(MANIFEST) === undefined ? pipelinesBelow(rest.root, rest) : [];
+  if (!below.length) return rest;
+  throw new UsageError(`${rest.root} is no pipeline. Name one of those in it: ${folders(below)}.`);
+}
+
+function folders(pipelines: Opened[]): string {
+  return pipelines.map(({ root }) => shownPath(root) || '.').join(', ');
 }
 
 /** Of several that use it, `dir` chooses. Otherwise it is the first, which a command that changes data must not settle for. */

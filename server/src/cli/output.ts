@@ -48,6 +48,13 @@ export function shownPath(file: string): string {
   return relative.split(path.sep)[0] === '..' ? file : relative;
 }
 
+/** A call of the command, to be pasted into a shell. */
+export function shownCall(...words: string[]): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./\\-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return ['sqldag', ...words.map(quoted)].join(' ');
+}
+
 export function printLines(lines: string[], stream: NodeJS.WriteStream = process.stdout): void {
   stream.write([...lines, ''].join('\n'));
 }
