@@ -46,6 +46,16 @@ describe('of a column', () => {
     ],
     ['a result', 'SELECT * FROM s.T', 'load |'],
     ['a column that is named and dropped', 'WITH k AS (SELECT a, b FROM s.T) INSERT w.X (x) SELECT b FROM k', 'load |'],
+    [
+      'a full-text filter',
+      "INSERT w.X SELECT b, c FROM s.T WHERE CONTAINS(a, 'k')",
+      'load mart | m.Y.p m.Y.q w.X.x w.X.y',
+    ],
+    [
+      'the filter of one view in a file of several statements',
+      `CREATE VIEW w.V AS SELECT b FROM s.T WHERE a > 0\nGO\nCREATE VIEW w.Other AS SELECT c FROM s.T\nGO\nINSERT w.X VALUES (1, 2)`,
+      'load | w.V.b',
+    ],
     ['an index', 'CREATE INDEX i ON s.T (a)', '|'],
     ['a procedure that nobody calls', `CREATE PROC p.Load AS ${LOAD}`, '|'],
     ['an UPDATE with a filter', 'UPDATE x SET y = 0 FROM w.X x JOIN s.T ON a = x', 'load mart | m.Y.q w.X.y'],

@@ -145,6 +145,11 @@ describe('temporary tables', () =>
       'DECLARE @o TABLE (n int); INSERT @o SELECT a FROM s.T\nGO\nDECLARE @o TABLE (n int); INSERT w.Log SELECT n FROM @o',
       'v:',
     ],
+    [
+      'a column that is dropped and added again',
+      `${TEMP} ALTER TABLE #t DROP COLUMN p; ALTER TABLE #t ADD p int; ${COPY}`,
+      'x:; y: b',
+    ],
   ]));
 
 describe('cursors', () => {
@@ -174,5 +179,15 @@ describe('cursors', () => {
       'x: e; y: f',
     ],
     ['across GO', `DECLARE k CURSOR FOR SELECT a, b FROM s.T;\nGO\n${VW} ${loop('k')}`, 'x: a; y: b'],
+    [
+      'a name with a blank',
+      `DECLARE @v int; CREATE TABLE #t (p int); DECLARE [my rows] CURSOR FOR SELECT p FROM #t; INSERT #t SELECT a FROM s.T; OPEN [my rows]; FETCH [my rows] INTO @v; ${LOG}`,
+      'v: a',
+    ],
+    [
+      'a second name',
+      `DECLARE @v int, @c CURSOR; CREATE TABLE #t (p int); DECLARE k CURSOR FOR SELECT p FROM #t; SET @c = k; INSERT #t SELECT a FROM s.T; OPEN @c; FETCH @c INTO @v; ${LOG}`,
+      'v: a',
+    ],
   ]);
 });

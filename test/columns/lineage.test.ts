@@ -37,6 +37,12 @@ describe('queries', () =>
       `WITH k0 AS (SELECT a FROM s.T)${Array.from({ length: 3000 }, (_, at) => `, k${at + 1} AS (SELECT a + a AS a FROM k${at})`).join('')} INSERT w.Log SELECT a FROM k3000`,
       'v: a',
     ],
+    [
+      'INTERSECT comes before EXCEPT',
+      'INSERT w.Log SELECT a FROM s.T EXCEPT SELECT e FROM s.U INTERSECT SELECT f FROM s.U UNION SELECT b FROM s.T',
+      'v: a b',
+    ],
+    ['CONTAINS', "INSERT w.Log SELECT IIF(CONTAINS((a, b), 'k'), 1, 0) FROM s.T", 'v: a b'],
   ]));
 
 test('a model writes its columns', () => {

@@ -86,6 +86,7 @@ table('variables and arguments', [
   ['SELECT dw.Twice(1, 2) FROM dw.Rows()', 'wrong-arguments dw.Twice; wrong-arguments dw.Rows'],
   ['CREATE PROC dw.Q @rows far.List READONLY AS RETURN\nGO\nEXEC dw.Q'],
   ['CREATE PROC dw.Q @a int AS RETURN\nGO\nEXEC dw.Q', 'wrong-arguments! dw.Q'],
+  ['DECLARE @c CURSOR, @d CURSOR; DECLARE k CURSOR FOR SELECT 1; SET @c = k; SET @d = @c'],
 ]);
 
 table('grouping', [
@@ -163,6 +164,10 @@ table('names that must differ', [
   ['SELECT 1 FROM (SELECT COUNT(*) FROM dw.A) x', 'unnamed-column! COUNT(*)'],
   ['CREATE VIEW v AS SELECT Id + 1 FROM dw.A', 'unnamed-column! Id + 1'],
   ['SELECT 1 FROM (SELECT Id, Id, 1 FROM dw.A) x (a, b, c), (SELECT +Id FROM dw.A) y'],
+  ['WITH k AS (SELECT 1 n), k AS (SELECT 2 n) SELECT n FROM k', 'duplicate-name! k'],
+  ['SELECT * FROM dw.A PIVOT (SUM(Amount) FOR Id IN ([1], [2], [1])) p', 'duplicate-name! [1]'],
+  ['MERGE dw.A t USING dw.B t ON 1 = 1 WHEN MATCHED THEN DELETE;', 'duplicate-name! t'],
+  ['MERGE dw.A USING stg.A ON 1 = 1 WHEN MATCHED THEN DELETE;'],
 ]);
 
 table('ORDER BY', [
@@ -174,6 +179,11 @@ table('ORDER BY', [
   ['SELECT DISTINCT a AS b FROM far.T t, far.U ORDER BY t.a'],
   ['SELECT 1 FROM (SELECT TOP 1 Id FROM dw.A ORDER BY Day UNION SELECT TOP 1 Id FROM dw.B b ORDER BY b.Code) x'],
   ['INSERT dw.B (Id) SELECT Id AS n FROM dw.A UNION SELECT TOP 1 Id FROM dw.B ORDER BY n'],
+  ['WITH k AS (SELECT Id FROM dw.A ORDER BY Id) SELECT Id FROM k', 'sql-syntax! ORDER'],
+  ['SELECT * FROM (SELECT Id FROM dw.A UNION SELECT Id FROM dw.B ORDER BY Id) k', 'sql-syntax! ORDER'],
+  ['SELECT 1 FROM (SELECT TOP 1 Id FROM dw.A ORDER BY Id) k, (SELECT Id FROM dw.A ORDER BY Id OFFSET 1 ROWS) l'],
+  ['SELECT * FROM (SELECT Id FROM dw.A ORDER BY Id FOR JSON PATH) k (Doc)'],
+  ["SELECT * FROM (SELECT {{ ti.xcom_pull('top') }} Id FROM dw.A ORDER BY Id) k"],
 ]);
 
 table('the left side of SET', [
@@ -197,6 +207,11 @@ table('more of grouping', [
   ['SELECT (SELECT Code FROM dw.B WHERE AId = MAX(a.Id) AND Id = YEAR(Day)) FROM dw.A a GROUP BY YEAR(Day)'],
   ['SELECT geography::UnionAggregate(Place).STAsText() FROM dw.B GROUP BY Code'],
   ['SELECT CAST(Amount AS numeric(5)) FROM dw.A GROUP BY CAST(Amount AS decimal(5))'],
+  ['SELECT MAX(COUNT(*)) FROM dw.A GROUP BY Day', 'misplaced-aggregate! MAX'],
+  ['SELECT MAX(COUNT(*)) OVER (), SUM(Id) + MAX(Id) FROM dw.A GROUP BY Day'],
+  ['UPDATE dw.A SET Amount = SUM(b.Id) FROM dw.B b', 'misplaced-aggregate! SUM'],
+  ['UPDATE dw.A SET Id = 1 + ROW_NUMBER() OVER (ORDER BY Day)', 'misplaced-aggregate! ROW_NUMBER'],
+  ['UPDATE dw.A SET Id = NEXT VALUE FOR dw.Ids, Amount = (SELECT TOP 1 SUM(Id) OVER () FROM dw.B)'],
 ]);
 
 table('other slips', [

@@ -41,6 +41,7 @@ describe('columns', () => {
     ['DECLARE @t TABLE (a int) SELECT $0 FROM @t', ['a', '[@t]']],
     ['UPDATE o SET $0 FROM dw.Orders o, dw.Customers c', ORDERS],
     ['INSERT dw.Orders (Amount, $0) VALUES (1)', ['Id', 'CustomerId']],
+    ['SELECT * FROM dw.Orders UNPIVOT (v FOR n IN ($0)) u', ORDERS],
     ['INSERT dw.Lines ($0)', ['OrderId', 'Line']],
     ['MERGE dw.Customers t USING dw.Orders s ON 1 = 1 WHEN NOT MATCHED THEN INSERT (Id, $0) VALUES (1);', ['Name']],
     ['CREATE INDEX i ON dw.Lines ($0)', ['OrderId', 'Line', 'Twice']],

@@ -57,6 +57,7 @@ test.each([
 test.each([
   ['IF 1 = 1 «CREATE SCHEMA» s', "EXEC('"],
   ['SELECT a FROM t ORDER BY a «LIMIT» 10', 'TOP'],
+  ['SELECT CONVERT(a «USING» latin1) FROM t', 'CONVERT(type, value)'],
   ['SELECT a FROM t «LIMIT» 10', 'TOP'],
   ['SELECT * FROM (SELECT 1 a«)»;', 'alias'],
   ['SELECT SUM«(»ISNULL(a, 0) FROM t; PRINT 1', 'never closed'],

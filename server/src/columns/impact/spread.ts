@@ -140,12 +140,14 @@ export class Spread {
       if (!view || !definer) continue;
       const id = schemaOf(this.pipeline).idOf(view);
       const reason = { isCertain, why: `it defines ${view.label} on ${object.label}`, at: spanOf(this.pipeline, at) };
-      this.affect(
-        task,
-        reason,
-        outputsOf(this.pipeline, definer).filter(({ table }) => table === id),
-      );
+      this.affectView(definer, id, reason);
     }
+  }
+
+  /** The task with one view that it defines. */
+  private affectView(task: Task, view: string, reason: Reason): void {
+    const outputs = outputsOf(this.pipeline, task).filter(({ table }) => table === view);
+    this.affect(task.id, reason, outputs);
   }
 
   /** A type, a sequence or a function may be part of what a task defines: a parameter, a default, a computed column. */
@@ -177,8 +179,10 @@ export class Spread {
     const isIt = (one: StoredColumn | UnknownSource): boolean =>
       one.kind === 'column' && one.table === table && (one.key === column.key || column.key === OTHERS);
 
-    if (lineage.conditions.some(isIt))
-      this.affect(id, { isCertain, why: `it filters, joins or groups by ${label}`, at });
+    const filters = { isCertain, why: `it filters, joins or groups by ${label}`, at };
+    if (lineage.conditions.some(isIt)) this.affect(id, filters);
+    for (const { view, sources } of lineage.viewConditions)
+      if (sources.some(isIt)) this.affectView(task, view, filters);
     const computed = new Set(lineage.computed.map((write) => write.column));
     for (const edge of edgesAt(lineage, 'from', { table, key: column.key })) {
       const written = subjectOf(edge.to);
@@ -218,6 +222,10 @@ export class Spread {
     if (!isRead && object && !schemaOf(this.pipeline).finalObject(object).open) return;
     const condition = lineage.conditions.find((one) => one.kind === 'unknown');
     if (condition) this.affect(task.id, doubt(condition.why, condition));
+    for (const { view, sources } of lineage.viewConditions) {
+      const unknown = sources.find((one) => one.kind === 'unknown');
+      if (unknown) this.affectView(task, view, doubt(unknown.why, unknown));
+    }
     const [result] = lineage.unknownResults;
     if (result) this.touch(task.id, doubt(result.why, result));
     for (const { column, edges } of lineage.writes) {

@@ -65,9 +65,10 @@ function hasGaps(pipeline: Pipeline, table: string): boolean {
     .tasksAt(table)
     .flatMap((id) => pipeline.tasks.get(id) ?? [])
     .some((task) => {
-      const { writes, conditions, unknownResults } = columnLineageOf(pipeline, task);
+      const { writes, conditions, viewConditions, unknownResults } = columnLineageOf(pipeline, task);
       const sources = writes.flatMap(({ edges }) => edges.map(({ from }) => from));
-      return [...sources, ...conditions, ...unknownResults].some(({ kind }) => kind === 'unknown');
+      const inViews = viewConditions.flatMap((view) => view.sources);
+      return [...sources, ...conditions, ...inViews, ...unknownResults].some(({ kind }) => kind === 'unknown');
     });
 }
 

@@ -1,5 +1,5 @@
 // What a body does, as one of its calls sees it: with that call's own arguments.
-import { memoized, once, type Span } from '../../base';
+import { append, memoized, once, type Span } from '../../base';
 import type { Identifier, SqlObject, Variable } from '../../tsql';
 import type { Point } from './cells';
 import { referencesIn } from './code';
@@ -45,7 +45,10 @@ export function enter(frame: Frame, outcome: Outcome, args: Argument[], point: P
     const table = cell.table.startsWith('#') ? cell.table : argument && tables.get(argument);
     if (table === undefined) return CONSTANT;
     frame.noteRead(table, unset);
-    return frame.cells.read(frame.cells.column(table, cell.key), point);
+    const held = frame.cells.read(frame.cells.column(table, cell.key), point);
+    // The callee isn't shown a global table that was dropped, though its dynamic SQL may make that again.
+    const mayBeRemade = table.startsWith('##') && !outcome.frame.inherited.some(({ home }) => home.id === table);
+    return mayBeRemade ? nodeOf([held, ...Array.from(outcome.frame.unread, originNode)]) : held;
   });
 
   const seen = memoized(
@@ -64,6 +67,7 @@ export function enter(frame: Frame, outcome: Outcome, args: Argument[], point: P
   for (const [id, table] of outcome.frame.rowsChanged) frame.rowsChanged.set(id, table);
   for (const unknown of outcome.frame.unfollowed) frame.unfollowed.add(unknown);
   frame.conditions.push(seen(outcome.conditions));
+  for (const [view, nodes] of outcome.frame.viewConditions) append(frame.viewConditions, view, seen(nodeOf(nodes)));
   return { seen, parameterOf };
 }
 

@@ -130,7 +130,13 @@ function called(frame: Frame, outcome: Outcome, call: Call, point: Point): Point
       store(frame, update, argument.passed, seen(cells.read(parameter, outcome.returned)), argument.span, true);
   }
   storeStatus(frame, update, call, seen(outcome.returns(undefined)));
-  takeResults(frame, update, call, outcome.results.map(seen), seen(outcome.unplaced));
+  const results = outcome.results.map(seen);
+  // Such statements as DBCC and RESTORE give rows too.
+  if (call.into && results.length < call.into.length && originsOf(outcome.unplaced).length === 0) {
+    const unknown = originNode(frame.unknown(call.at, 'no query there gives this column'));
+    while (results.length < call.into.length) results.push(unknown);
+  }
+  takeResults(frame, update, call, results, seen(outcome.unplaced));
   return update.after();
 }
 
@@ -153,7 +159,10 @@ function notFollowed(frame: Frame, unknown: UnknownSource, call: Call, point: Po
 
 function mayFillAny(frame: Frame, update: Update, unknown: UnknownSource, { temporaries }: Call): void {
   frame.unread.add(unknown);
-  for (const { home } of temporaries) update.store(frame.cells.column(home.id, ANY), originNode(unknown), false);
+  // A global one that was dropped may be made again, and outlives the call.
+  const globals = [...frame.emptied].filter((table) => table.startsWith('##'));
+  for (const table of new Set([...temporaries.map(({ home }) => home.id), ...globals]))
+    update.store(frame.cells.column(table, ANY), originNode(unknown), false);
 }
 
 function storeStatus(frame: Frame, update: Update, { status }: Call, value: Node): void {

@@ -47,6 +47,8 @@ export class Frame {
   readonly rowsChanged = new Map<string, Home>();
   readonly reads = new Set<StoredColumn>();
   readonly conditions: Node[] = [];
+  /** What decides the rows of each view that it defines, by id, and nothing else that it writes. */
+  readonly viewConditions = new Map<string, Node[]>();
   readonly unfollowed = new Set<UnknownSource>();
   readonly results: Node[][] = [];
   readonly unplaced: Node[] = [];

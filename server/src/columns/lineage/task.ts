@@ -58,12 +58,18 @@ const withSteps = recentQuery((pipeline: Pipeline, task: Task): ColumnLineage =>
     ),
     reads: [...new Set(outcomes.flatMap(({ frame }) => [...frame.reads]))],
     conditions: [...sourcesOf(nodeOf(outcomes.map(({ conditions }) => conditions))).keys()],
+    viewConditions: outcomes.flatMap(({ frame }) =>
+      Array.from(frame.viewConditions, ([view, nodes]) => ({ view, sources: [...sourcesOf(nodeOf(nodes)).keys()] })),
+    ),
     unknownResults: [...sourcesOf(returned).keys()].filter((one) => one.kind === 'unknown'),
     unfollowed: [...unfollowed],
   };
 });
 
-/** The tables that it is declared to write, or that the snapshot says the server's procedures and triggers write. */
+/**
+ * The tables that it is declared to write, that the snapshot says the server's procedures and triggers write, or that a
+ * table which no file defines is renamed to.
+ */
 function addUnseenWrites(pipeline: Pipeline, task: Task, written: Written, names: Names): void {
   const uses = tablesOf(pipeline).usesBy(task.id);
   const seen = new Set(Array.from(written.keys(), ({ table }) => table));
@@ -74,9 +80,13 @@ function addUnseenWrites(pipeline: Pipeline, task: Task, written: Written, names
     const fired = use.through && !seen.has(id) ? triggers.find((one) => one.use.through === use.through) : undefined;
     const routine = onlyOnServer(use.through, 'procedure') ?? fired?.object;
     const isDeclared = 'span' in use.at && !seen.has(id);
-    if (isGuess || !changesValues(use) || !(routine || isDeclared)) continue;
+    const isMoved = use.verb === 'switch' && !seen.has(id);
+    if (isGuess || !changesValues(use) || !(routine || isDeclared || isMoved)) continue;
     const at = spanOf(pipeline, use.at);
-    const why = routine ? `no file defines ${routine.label}` : "the task's 'writes' names no columns";
+    const cause = isDeclared
+      ? "the task's 'writes' names no columns"
+      : 'no file defines the table that takes its place';
+    const why = routine ? `no file defines ${routine.label}` : cause;
     const column = names.column({ kind: 'stored', id, label: object.label, parts: object.parts }, OTHERS);
     const node = nodeOf([originNode(names.unknown(at, why))], () => ({ label: `${object.label}.*`, ...at }));
     append(written, column, { node, places: () => [at] });

@@ -53,6 +53,8 @@ export interface ColumnLineage {
   reads: StoredColumn[];
   /** What decides its rows or its course: it is filtered, joined, grouped or sorted by, or tested by an IF. */
   conditions: (StoredColumn | UnknownSource)[];
+  /** The same for each view that it defines. They bear on that view alone, and so aren't among `conditions`. */
+  viewConditions: { view: string; sources: (StoredColumn | UnknownSource)[] }[];
   /** What can't be followed in the rows that it returns, such as a `*` of a table that no file defines. */
   unknownResults: UnknownSource[];
   /** The code that it runs and that can't be read, which may read and write anything. */

@@ -37,8 +37,10 @@ export function evaluatorAt(frame: Frame, point: Point, variablesAt = point): Ev
 
   function ofTable(column: Column, home: Home, at: Span): Node {
     if (home.kind !== 'stored') {
-      const formula = column.filled === 'computed' && session.formulas.get(`${home.id}\n${column.key}`);
-      return formula ? later({ inputs: formula.inputs, span: at }) : frame.held(home, column, point, at);
+      if (column.filled !== 'computed') return frame.held(home, column, point, at);
+      const formula = session.formulas.get(`${home.id}\n${column.key}`);
+      if (formula) return later({ inputs: formula.inputs, span: at });
+      return originNode(frame.unknown(at, `the formula of ${home.label}.${column.name} is in its table's type`));
     }
     if (isComputed(home.id)) return originNode(frame.unknown(at, dependsOnRun(home)));
     const stored = session.column(home, column.name);

@@ -1,6 +1,14 @@
 // Walks a body, and does to its cells what each statement would.
 import { append, memoized, once } from '../../base';
-import { type Column, type Expression, type Flow, type SqlObject, type Statement, statementsHeldBy } from '../../tsql';
+import {
+  type Column,
+  type Expression,
+  type Flow,
+  nameParts,
+  type SqlObject,
+  type Statement,
+  statementsHeldBy,
+} from '../../tsql';
 import { execute, fireTriggers, textHeld } from './calls';
 import { join, type Point } from './cells';
 import { type Code, referencesIn, textOf } from './code';
@@ -68,9 +76,12 @@ function perform(frame: Frame, statement: Statement, point: Point, isCertain: bo
   if (statement.kind === 'cursor') append(frame.cursors, statement.name.key, { statement, declared: point });
   if (statement.kind === 'command') {
     if (statement.verb === 'USE') frame.database = statement.objects[0]?.name.parts[0]?.text;
-    if (statement.verb === 'OPEN') return opened(frame, statement, point);
-    if (statement.verb === 'DEALLOCATE') frame.cursors.delete(cursorIn(frame, statement));
+    if (statement.verb === 'OPEN') return opened(frame, statement.values[0], point);
+    if (statement.verb === 'DEALLOCATE') frame.cursors.delete(cursorIn(frame, statement.values[0]));
   }
+  if (statement.kind === 'set' && frame.cursors.size > 0 && /^(column|variable)$/.test(statement.value.kind))
+    for (const one of [...(frame.cursors.get(cursorIn(frame, statement.value)) ?? [])])
+      append(frame.cursors, statement.variable.key, one);
   return effects(frame, statement, point, isCertain);
 }
 
@@ -79,6 +90,8 @@ function effects(frame: Frame, statement: Statement, point: Point, isCertain: bo
   const evaluate = evaluatorAt(frame, point, variablesAt);
   const doubt = doubtOf(frame, statement);
   noteReads(frame, statement, evaluate, doubt);
+  const stray = binding.strayWrites.get(statement);
+  if (stray) frame.unfollowed.add(frame.unknown(stray.span, stray.why));
   const call = binding.calls.get(statement);
   const before = call ? execute(frame, call, evaluate, point) : point;
   const update = new Update(frame, before);
@@ -132,8 +145,12 @@ function noteReads(frame: Frame, statement: Statement, evaluate: Evaluator, doub
   const isDefinition =
     DEFINITIONS.has(statement.kind) || (statement.kind === 'command' && statement.objects.length > 0);
   const inputs = binding.conditions.get(statement);
-  if (inputs && (!isDefinition || ('query' in statement && statement.query)))
-    frame.conditions.push(evaluate.value({ inputs, span: statement }));
+  if (inputs && (!isDefinition || ('query' in statement && statement.query))) {
+    const node = evaluate.value({ inputs, span: statement });
+    const view = statement.kind === 'create view' ? binding.flows.get(statement)?.[0]?.target : undefined;
+    if (view?.kind === 'column' && view.home) append(frame.viewConditions, view.home.id, node);
+    else frame.conditions.push(node);
+  }
   const isOwn = !isDefinition && statement.kind !== 'block' && statementsHeldBy(statement).length === 0;
   for (const { target, role, name } of isOwn ? referencesIn(frame.code, statement) : [])
     if (role === 'read' && target.kind === 'column' && target.home?.kind === 'stored') evaluate.column(target, name);
@@ -190,21 +207,15 @@ function noteText(frame: Frame, statement: Statement, { target, value }: Flow, p
   if (text && stored && !(length > (target.type?.sizes[0] ?? 0))) frame.texts.set(stored, text);
 }
 
-function opened(frame: Frame, statement: Statement, point: Point): Point {
-  const declarations = frame.cursors.get(cursorIn(frame, statement));
+function opened(frame: Frame, name: Expression | undefined, point: Point): Point {
+  const declarations = frame.cursors.get(cursorIn(frame, name));
   if (!declarations) return point;
   return join(declarations.map((one) => effects(frame, one.statement, point, false, one.declared)));
 }
 
-function cursorIn({ code }: Frame, { start, end }: Statement): string {
-  return (
-    code.script.sql
-      .slice(start, end)
-      .split(/\s/)
-      .at(-1)
-      ?.replace(/[[\]"]/g, '')
-      .toLowerCase() ?? ''
-  );
+function cursorIn({ code }: Frame, name: Expression | undefined): string {
+  const text = name ? code.script.sql.slice(name.start, name.end) : '';
+  return (nameParts(text)?.at(-1) ?? text).toLowerCase();
 }
 
 /** They are read here, so that all a function's calls are known by the time that it has been walked. */

@@ -64,6 +64,7 @@ function valuesAt(site: Site): Completion[] | undefined {
   const listed = node && columnListAt(site, node);
   const scope = scopeAt(site);
   if (listed) return writable(scope, new Set(listed.filter((name) => !isAt(site, name)).map(({ key }) => key)));
+  if (node?.kind === 'unpivot' && node.names.some((name) => isAt(site, name))) return columnsInReach(scope);
   // A key or an index. That of a column's own constraint is where the column is being named.
   const isDefined = node && 'constraints' in node && node.columns.some(({ name }) => isAt(site, name));
   return scope?.isTarget && !isDefined ? columnsInReach(scope) : undefined;

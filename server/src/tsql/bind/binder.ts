@@ -75,6 +75,7 @@ export class Binder {
     joins: [],
     inserts: [],
     flows: new Map(),
+    strayWrites: new Map(),
     calls: new Map(),
     routines: new Map(),
   };
@@ -83,6 +84,8 @@ export class Binder {
   statement: Statement | undefined = undefined;
   /** How many aggregates the SELECT that is being bound has had. */
   aggregates = 0;
+  /** How many aggregates and window functions there have been in all, so that a clause with none isn't searched. */
+  callsOverRows = 0;
   /** How many EXISTS hold what is being bound. Their `*` stands for no columns. */
   exists = 0;
   /** The statement's names of an outer query's columns, other than those in what may be an aggregate. */

@@ -1,7 +1,7 @@
 // What binding a script gives. Diagnostics, the editor and column lineage all read this, and none resolves a name itself.
 import type { Span } from '../../base';
 import type { CreateRoutine, Execute, Identifier, Join, Query, Star, Statement, Values } from '../tree';
-import type { Column, FunctionResult, Home, Input, Parameter, SqlObject, Value, Variable } from './objects';
+import type { Column, FunctionResult, Home, Input, Parameter, SqlObject, Unfollowed, Value, Variable } from './objects';
 
 export interface Binding {
   findings: Finding[];
@@ -23,6 +23,8 @@ export interface Binding {
   inserts: { start: number; rows: Query | Values; columns: (Column | undefined)[] }[];
   /** What each statement stores, leaving out the statements that it holds. All its values are read before any is stored. */
   flows: Map<Statement, Flow[]>;
+  /** The statements that store values in a table that isn't known, as through OPENQUERY. */
+  strayWrites: Map<Statement, Unfollowed>;
   /** What decides each statement's rows or course: its ON, WHERE, GROUP BY, ORDER BY, DISTINCT, IF and the like. */
   conditions: Map<Statement, Input[]>;
   /** The tables whose rows each statement changes, with the events that a trigger may wait for. */

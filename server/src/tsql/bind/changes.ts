@@ -2,18 +2,18 @@
 
 import { append } from '../../base';
 import type { Assignment, Change, ColumnName, Delete, Identifier, Insert, Merge, Query, Update, Values } from '../tree';
-import { bindClause } from './aggregates';
+import { bindAssignedValue, bindClause } from './aggregates';
 import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindExecute } from './execute';
-import { bindCondition, bindValue } from './expressions';
-import { checkDistinct } from './names';
+import { bindCondition } from './expressions';
+import { checkAliases, checkDistinct } from './names';
 import type { Column } from './objects';
 import { assignVariable, bindCtes, bindItems, bindQuery, bindSources, noRows } from './queries';
 import { findSource, reportAlias } from './resolve';
-import { columnIn, isComputed, nameOf, originalOf, valueColumn, valueFrom } from './shapes';
+import { columnIn, isComputed, nameOf, originalOf, unfollowed, valueColumn, valueFrom } from './shapes';
 import { bindSource, bindTable, bindValues } from './sources';
-import { bindDestination, bindTargetColumn, type Destination, insertRows, reset, store } from './stores';
+import { bindDestination, bindTargetColumn, type Destination, insertRows, reset, store, storeAnywhere } from './stores';
 
 /** Gives the rows of its OUTPUT that go into no table. */
 export function bindChange(binder: Binder, change: Change): Rows {
@@ -119,7 +119,7 @@ function bindAssignments(
 ): void {
   const assigned: Identifier[] = [];
   for (const { targets, compound, value: expression } of assignments) {
-    const value = bindValue(binder, expression, scope);
+    const value = bindAssignedValue(binder, expression, scope);
     for (const name of targets) {
       if (name.kind === 'variable') assignVariable(binder, name, value, false);
       else {
@@ -132,6 +132,7 @@ function bindAssignments(
           compound && column ? valueFrom(value.span, [column, ...value.inputs]) : value,
           isOfAllRows,
         );
+        if (binder.records && !originalOf(column)) storeAnywhere(binder, target, value.inputs, value.span);
       }
     }
   }
@@ -169,6 +170,7 @@ function bindMerge(binder: Binder, merge: Merge, scope: Scope): RowSource {
   const target = bindTarget(binder, merge);
   const sources = bindSource(binder, merge.using, undefined);
   scope.sources.push(target, ...sources);
+  if (sources.some(({ key }) => key === target.key)) checkAliases(binder, [merge.target, merge.using], 'MERGE');
   bindClause(binder, 'ON', merge.on, scope);
   for (const clause of merge.clauses) {
     const { when, condition, action } = clause;
@@ -235,6 +237,7 @@ function insertedColumns(binder: Binder, { object, columns }: RowSource, change:
     const isNew =
       change.kind === 'insert' || (change.kind === 'update' && flows.some(({ target }) => target === column));
     const inputs = isNew ? given : [column, ...given];
+    if (column.filled === 'computed') inputs.push(unfollowed(change, `${column.name} is computed from the new row`));
     return {
       ...valueColumn(nameOf(column), { ...valueFrom(change, inputs, column.type), copy: column }),
       doubt: column.doubt,

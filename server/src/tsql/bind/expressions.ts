@@ -17,6 +17,7 @@ const AGGREGATES = new Set(
 );
 /** They take names that are no values of the row. */
 const TAKES_NAMES = /^(update|match|contains|freetext|shortest_path|last_node|ai_generate_embeddings)$/;
+const NAMES_BY_ROLE = /^(\$identity|identitycol|\$rowguid|rowguidcol)$/i;
 const INT = plainType('int');
 
 export function isAggregate({ name, over }: Call): boolean {
@@ -85,6 +86,8 @@ function collect(binder: Binder, node: Expression, scope: Scope | undefined, inp
     default:
       if (binder.records && node.kind === 'string' && /sql:(column|variable)\s*\(/.test(binder.textOf(node)))
         inputs.push(unfollowed(node, 'its XQuery reads a column or a variable'));
+      if (binder.records && node.kind === 'keyword' && NAMES_BY_ROLE.test(binder.textOf(node)))
+        inputs.push(unfollowed(node, `${binder.textOf(node)} doesn't name its column`));
       return literalType(binder, node);
   }
 }
@@ -116,9 +119,11 @@ function collectCall(binder: Binder, call: Call, scope: Scope | undefined, input
       const found = argument.kind === 'column' && findColumn(argument.parts, within);
       if (found) noteFound(binder, argument.parts, found);
       else if (argument.kind === 'variable') collect(binder, argument, scope, inputs);
+      if (found && (key === 'contains' || key === 'freetext')) inputs.push(found.column);
     }
   } else {
-    if (isAggregate(call)) binder.aggregates++;
+    const aggregates = isAggregate(call) ? ++binder.aggregates : undefined;
+    if (aggregates) binder.callsOverRows++;
     checkBuiltIn(binder, call, key);
     // The tree keeps no `*` among the arguments.
     if (call.args.length === 0 && (key === 'checksum' || key === 'binary_checksum'))
@@ -126,11 +131,17 @@ function collectCall(binder: Binder, call: Call, scope: Scope | undefined, input
         inputs.push(...columns, ...(open ? [unfollowed(call, "some of the columns of its * aren't known")] : []));
     if (key === 'session_context' || key === 'context_info') inputs.push(unfollowed(call, 'the session holds it'));
     type = resultType(key, collectAll(binder, call.args, scope, inputs));
+    // In a nested query, the inner one may be the outer query's.
+    if (aggregates && binder.aggregates > aggregates && !scope?.parent && !call.within && binder.isWhole) {
+      const message = "An aggregate can't hold another. Select the inner one in a CTE or a subquery, or add OVER ().";
+      binder.report('misplaced-aggregate', call.name, message);
+    }
     // It takes its type from the other argument.
     if (call.args[0]?.kind === 'number' && key === 'nullif') type = undefined;
   }
   collectAll(binder, call.within, scope, inputs);
   collectAll(binder, call.over, scope, inputs);
+  if (call.over) binder.callsOverRows++;
   if (binder.outerNames.length > length && (parts.length > 1 || isAggregate(call))) binder.outerNames.length = length;
   return type;
 }

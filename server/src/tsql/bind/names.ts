@@ -14,8 +14,8 @@ export function checkDistinct(binder: Binder, names: Identifier[], problem: stri
   }
 }
 
-/** The sources of one FROM clause. */
-export function checkAliases(binder: Binder, from: Source[]): void {
+/** The sources of one FROM clause, or the two of a MERGE. */
+export function checkAliases(binder: Binder, from: Source[], clause = 'FROM'): void {
   const names: Identifier[] = [];
   const visit = (source: Source): void => {
     if (source.kind === 'joins') {
@@ -28,7 +28,8 @@ export function checkAliases(binder: Binder, from: Source[]): void {
     }
   };
   from.forEach(visit);
-  if (binder.isWhole) checkDistinct(binder, names, 'names two tables of this FROM. Give each an alias of its own.');
+  if (binder.isWhole)
+    checkDistinct(binder, names, `names two tables of this ${clause}. Give each an alias of its own.`);
 }
 
 /** The rows of a derived table, a CTE, a view or SELECT INTO, where no list names the columns. */

@@ -7,7 +7,7 @@ import type { Binder, Rows } from './binder';
 import type { RowSource, Scope } from './binding';
 import { bindCondition, bindValue, isCounted } from './expressions';
 import { checkGrouping } from './grouping';
-import { checkAliases, checkResultNames } from './names';
+import { checkAliases, checkDistinct, checkResultNames } from './names';
 import type { Column, Input, Value } from './objects';
 import { bindVariable, findColumn, findSource, reportAlias } from './resolve';
 import { columnIn, copyOf, isComputed, NO_NAME, nameOf, unfollowed, valueColumn, valueFrom } from './shapes';
@@ -39,9 +39,14 @@ export function bindQuery(
   }
   onFirst?.(rows);
   const ordered = query.orderBy && ordersLastArm(binder, query) ? rest.at(-1) : undefined;
+  let isExcepted = false;
   rest.forEach((arm, at) => {
+    const operator = query.operators[at] ?? 'UNION';
     const added = bindArm(binder, arm, outer, arm === ordered ? query.orderBy : undefined);
-    addArm(binder, rows, added, arm, query.operators[at] ?? 'UNION');
+    checkArm(binder, rows, added, arm, operator);
+    // The right side of EXCEPT only takes rows away, and INTERSECT binds more tightly.
+    isExcepted = operator === 'EXCEPT' || (isExcepted && operator === 'INTERSECT');
+    if (!isExcepted) addArm(rows, added, arm, operator);
   });
   if (!ordering && !ordered) {
     const unaliased = bindOrdering(binder, query.orderBy, rows);
@@ -63,6 +68,12 @@ function ordersLastArm({ statement }: Binder, query: Query): boolean {
 /** They last until the caller puts `binder.ctes` back. */
 export function bindCtes(binder: Binder, ctes: Cte[], outer: Scope | undefined): void {
   if (ctes.length) binder.ctes = new Map(binder.ctes);
+  if (ctes.length > 1)
+    checkDistinct(
+      binder,
+      ctes.map(({ name }) => name),
+      'names two CTEs of this WITH.',
+    );
   const named = binder.ctes;
   for (const { name, columns, query } of ctes) {
     const declare = (rows: Rows): void => {
@@ -85,15 +96,16 @@ function bindArm(binder: Binder, arm: Select | Query, outer: Scope | undefined, 
   return arm.kind === 'query' ? bindQuery(binder, arm, outer) : bindSelect(binder, arm, outer, ordering);
 }
 
-function addArm(binder: Binder, rows: Rows, added: Rows, arm: Select | Query, operator: string): void {
+function checkArm(binder: Binder, rows: Rows, added: Rows, arm: Select | Query, operator: string): void {
   if (isCounted(binder, rows) && isCounted(binder, added) && rows.columns.length !== added.columns.length) {
     const message = `This side of the ${operator} has ${counted(added.columns.length, 'column')}, and the first has ${rows.columns.length}.`;
     const items = { start: added.items[0]?.start ?? arm.start, end: added.items.at(-1)?.end ?? arm.end };
     binder.report('column-count', items, message, rows.certain && added.certain);
   }
   if (operator !== 'UNION ALL') binder.noteCondition([...rows.columns, ...added.columns]);
-  // The right side of EXCEPT only takes rows away.
-  if (operator === 'EXCEPT') return;
+}
+
+function addArm(rows: Rows, added: Rows, arm: Select | Query, operator: string): void {
   rows.columns.forEach((column, at) => {
     const other = at < rows.placed && at < added.placed ? added.columns[at] : undefined;
     const input = other ?? unfollowed(arm, `the columns of this side of the ${operator} aren't known`);

@@ -6,6 +6,7 @@ import type { Command, Execute } from '../tree';
 import type { Binder } from './binder';
 import type { Column, SqlObject } from './objects';
 import { copyOf, loosened, unknownObject } from './shapes';
+import { storeUnknown } from './tables';
 
 export type Rename =
   | { kind: 'column'; table: string[]; from: string; to: string }
@@ -76,6 +77,7 @@ export function applyRename(binder: Binder, rename: Rename): void {
   if (statement && (object.kind === 'table' || object.kind === 'view')) {
     for (const [at, column] of object.columns.entries())
       binder.flow(moved.columns[at] as Column, copyOf(statement, column), { replaces: true });
+    if (object.open) storeUnknown(binder, home, statement, `the columns of ${object.home.label} aren't known`);
   }
   database.set(object.kind ? moved : loosened(moved));
   database.set(unknownObject(object.home));

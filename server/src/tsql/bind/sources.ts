@@ -290,6 +290,7 @@ function bindPivot(binder: Binder, node: Pivot, outer: Scope | undefined): RowSo
   const sources = bindSource(binder, node.input, outer);
   const scope: Scope = { sources, parent: outer };
   binder.noteScope({ start: node.input.end, end: node.end }, scope);
+  checkDistinct(binder, node.names, 'is in this list twice.');
   const { aggregates } = binder;
   const consumed: Input[] = [];
   const made: Column[] = [];

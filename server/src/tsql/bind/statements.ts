@@ -1,7 +1,7 @@
 // Goes through a batch's statements in the order of the text.
 
 import { counted } from '../../base';
-import type { Command, CreateType, DeclareCursor, Drop, Fetch, If, Query, Statement } from '../tree';
+import type { Command, CreateType, DeclareCursor, Drop, Fetch, If, Query, SetVariable, Statement } from '../tree';
 import { firstSelectOf, textsOf } from '../tree';
 import type { Binder, Rows } from './binder';
 import { bindChange } from './changes';
@@ -92,7 +92,7 @@ function bindStatement(binder: Binder, statement: Statement | undefined): void {
       bindCursor(binder, statement);
       break;
     case 'set':
-      assignVariable(binder, statement.variable, bindValue(binder, statement.value, undefined), !statement.compound);
+      bindSet(binder, statement);
       break;
     case 'fetch':
       bindFetch(binder, statement);
@@ -150,6 +150,22 @@ function bindIf(binder: Binder, statement: If & Statement): void {
     bindStatement(binder, body);
   });
   binder.database.choose([...arms, () => bindStatement(binder, statement.otherwise)]);
+}
+
+function bindSet(binder: Binder, { variable, value, compound }: SetVariable): void {
+  const { variables, cursors } = binder.locals;
+  const other = value.kind === 'column' ? value.parts.at(-1) : value.kind === 'variable' ? value : undefined;
+  const declared = other && variables.get(variable.key);
+  if (!other || declared?.type?.name !== 'cursor') {
+    assignVariable(binder, variable, bindValue(binder, value, undefined), !compound);
+    return;
+  }
+  // `SET @c = other` gives a cursor a second name.
+  bindVariable(binder, variable, 'write');
+  if (value.kind === 'variable') bindVariable(binder, value, 'read');
+  const cursor = cursors.get(other.key);
+  if (cursor && !cursors.has(variable.key)) cursors.set(variable.key, { ...cursor, isSure: false });
+  else cursors.delete(variable.key);
 }
 
 /** Its columns are kept in variables, for FETCH to read. */
@@ -226,6 +242,7 @@ function bindCommand(binder: Binder, command: Command & Statement): void {
   else if (verb === '' && command.hasUnknown) database.noteCall(true);
   else if (verb === ':' || /^(ROLLBACK|SET NOEXEC)/.test(verb)) database.doubt();
   else if (move) applyRename(binder, move);
+  else if (binder.records && (verb === 'RECEIVE' || verb === 'WAITFOR')) storeReceived(binder, command);
   for (const { role, name: named } of objects) {
     const table = role === 'truncate' || role === 'insert' ? bindTable(binder, named, 'write').object : undefined;
     if (table && role === 'truncate') reset(binder, table, command);
@@ -236,4 +253,15 @@ function bindCommand(binder: Binder, command: Command & Statement): void {
   const source = sourceFor(table);
   bindKeyColumns(binder, source, columns);
   bindCondition(binder, filter, { sources: [source], parent: undefined });
+}
+
+/** The tree keeps nothing of a RECEIVE, so the variables that it fills are found in its text. */
+function storeReceived(binder: Binder, command: Command): void {
+  const why = 'it comes from a queue';
+  for (const [, table, scalar] of binder.textOf(command).matchAll(/\bINTO\s+(@[^\s;),]+)|(@[^\s=,@]+)\s*=/gi)) {
+    const found = binder.locals.variables.get((table ?? scalar ?? '').toLowerCase());
+    if (found?.kind === 'variable')
+      binder.flow(found, valueFrom(command, [unfollowed(command, why)]), { replaces: false });
+    else if (found) storeUnknown(binder, found.home, command, why);
+  }
 }

@@ -5,7 +5,7 @@ import type { Binder, Rows } from './binder';
 import type { RowSource } from './binding';
 import { isCounted } from './expressions';
 import { checkDistinct } from './names';
-import type { Column, Home, SqlObject, Value } from './objects';
+import type { Column, Home, Input, SqlObject, Value } from './objects';
 import { columnOf, labelOf, reportColumn } from './resolve';
 import { ALL_OTHERS, assumedColumn, copyOf, originalOf, unfollowed, valueFrom } from './shapes';
 import { lengthOf, typeText } from './types';
@@ -66,11 +66,27 @@ export function insertRows(binder: Binder, destination: Destination, rows: Rows,
       store(binder, column, valueFrom(at, [unfollowed(at, "the columns that are inserted aren't known")]));
     else store(binder, column, given.home || !given.value ? copyOf(item, given) : given.value);
   });
-  const home = destination.target.object?.home;
-  if (home && (columns.length === 0 || columns.includes(undefined))) {
+  if (binder.records && (columns.length === 0 || !columns.every(originalOf)))
+    storeAnywhere(binder, destination.target, rows.columns, at);
+}
+
+/** For values that go into the target, where it isn't known into which of its table's columns. */
+export function storeAnywhere(binder: Binder, target: RowSource, values: Input[], at: Span): void {
+  if (!binder.records || !binder.statement) return;
+  const home = target.object?.home ?? homeBehind(target);
+  if (home) {
     const why = unfollowed(at, `it isn't known which columns of ${home.label} get these values`);
-    binder.flow(assumedColumn(ALL_OTHERS, home), valueFrom(at, [...rows.columns, why]), { replaces: false });
+    binder.flow(assumedColumn(ALL_OTHERS, home), valueFrom(at, [...values, why]), { replaces: false });
+  } else {
+    const why = `it isn't known which table gets the values that go into ${labelOf(target)}`;
+    binder.binding.strayWrites.set(binder.statement, unfollowed(at, why));
   }
+}
+
+/** The one table that all the columns of a CTE or a derived table are of. */
+function homeBehind({ columns, passes }: RowSource): Home | undefined {
+  const homes = [...columns.map((column) => originalOf(column)?.home), ...passes.map(({ object }) => object?.home)];
+  return homes.every((home) => home?.id === homes[0]?.id) ? homes[0] : undefined;
 }
 
 /** The destination's columns for rows of this width. */

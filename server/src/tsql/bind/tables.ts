@@ -198,6 +198,8 @@ export function bindAlterTable(binder: Binder, statement: AlterTable): void {
   for (const name of altered ? [altered.name] : dropped) {
     const column = columnOf(source, name);
     if (column) binder.refer(name, column, 'read', source);
+    if (column && !altered && before.home.kind === 'temporary')
+      binder.flow(column, valueFrom(name, []), { replaces: true });
   }
   let columns = before.columns.filter(({ key }) => !dropped.some((name) => name.key === key));
   if (altered) {

@@ -111,7 +111,10 @@ function commandRest(p: Cursor, found: Command): void {
     case 'DEALLOCATE':
       if (p.key === 'ALL' || p.peek(1) === 'KEY') passStatement(p, verb);
       else if (p.kind === 'variable') found.values = [variable(p)];
-      else cursorName(p);
+      else {
+        const { start, end } = cursorName(p);
+        found.values = [{ kind: 'keyword', start, end }];
+      }
       break;
     case 'WAITFOR':
       if (p.take('DELAY') || p.take('TIME')) found.values = [value(p)];

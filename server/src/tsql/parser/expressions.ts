@@ -470,7 +470,8 @@ function cast(p: Cursor): Cast {
   if (!isTypeFirst && !expect(p, 'AS')) p.take(',');
   const type = typeName(p);
   if (isTypeFirst) {
-    if (word !== 'IDENTITY' && p.key !== ',') expected(p, "',' and the value to convert");
+    if (p.key === 'USING') p.fail('T-SQL has no CONVERT … USING. Write CONVERT(type, value).');
+    else if (word !== 'IDENTITY' && p.key !== ',') expected(p, "',' and the value to convert");
     while (takeComma(p)) operands.push(listedValue(p));
   } else if (p.take('USING')) operands.push(value(p));
   else if (p.lexeme.isUnknown) p.next();

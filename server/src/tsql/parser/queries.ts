@@ -30,6 +30,7 @@ import {
 import {
   appending,
   CLAUSE_WORDS,
+  checkUnordered,
   close,
   correct,
   expect,
@@ -108,6 +109,7 @@ function cte(p: Cursor): Cte {
   const opener = open(p);
   p.descend();
   const found = opener >= 0 || p.key === 'SELECT' ? enclosedQuery(p, opener) : undefined;
+  if (found) checkUnordered(p, found);
   p.depth--;
   return { start, end: p.lastEnd, name, columns, query: found };
 }

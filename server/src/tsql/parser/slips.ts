@@ -1,7 +1,7 @@
 // What to say of a token that can't stand where it does.
 import { distance } from 'fastest-levenshtein';
 import { wordSet } from '../syntax/keywords';
-import type { SyntaxFault } from '../tree';
+import type { Query, SyntaxFault } from '../tree';
 import { endsClause, endsStatement } from './boundaries';
 import type { Cursor } from './cursor';
 
@@ -60,6 +60,15 @@ export function unexpected(p: Cursor): void {
     const advice = p.isName() || p.kind === 'variable' ? 'a missing comma, operator or keyword' : 'a slip';
     p.fail(`${shown(p, p.at)} can't follow ${shown(p, p.at - 1)}. Look for ${advice} here or just before.`);
   }
+}
+
+/** The query of a CTE or a derived table has no order of its own. Unknown text may be a TOP. */
+export function checkUnordered(p: Cursor, { orderBy, limits, format, arms }: Query): void {
+  if (!orderBy || limits.length > 0 || format || p.hasUnknown) return;
+  if (arms.some((arm) => arm.kind === 'query' || arm.top)) return;
+  let at = p.at - 1;
+  while (at > 0 && p.spanOf(at).start > orderBy.start) at--;
+  p.fail('A CTE or a derived table takes ORDER BY only with TOP or OFFSET. Move it to the outer query.', at);
 }
 
 export function noStatement(p: Cursor): void {

@@ -25,7 +25,18 @@ import {
   withStrays,
 } from './expressions';
 import { alias, columnList, identifier, name, nameOf, qualify, tableName, takeIdentifier, typeName } from './names';
-import { CLAUSE_WORDS, close, correct, expect, expected, isMeantAsName, open, takeComma, unexpected } from './slips';
+import {
+  CLAUSE_WORDS,
+  checkUnordered,
+  close,
+  correct,
+  expect,
+  expected,
+  isMeantAsName,
+  open,
+  takeComma,
+  unexpected,
+} from './slips';
 import { storageSince } from './storage';
 
 /** They may stand in parentheses with no WITH. */
@@ -243,7 +254,8 @@ function parenthesized(p: Cursor): Source {
   p.descend();
   const rows = next === 'VALUES' ? values(p) : CHANGES.has(next) ? p.rules.change(p) : p.rules.enclosedQuery(p, opener);
   p.depth--;
-  if (rows.kind !== 'query') close(p, opener);
+  if (rows.kind === 'query') checkUnordered(p, rows);
+  else close(p, opener);
   const closer = p.at - 1;
   const found = aliased<DerivedSource>(p, {
     kind: 'derived',
