@@ -38,7 +38,6 @@ describe('in SQL', () => {
     ['split-tag', 'SELECT { { ds_nodash } }', 'SELECT {{ ds_nodash }}'],
     ['split-tag', "SELECT '{ { ds } }', {\r\n  {params['day']}}", "SELECT '{{ ds }}', {{ params['day'] }}"],
     ['split-tag', '{ % if params.day % } PRINT 1 { % - endif % }', '{% if params.day %} PRINT 1 {%- endif %}'],
-    ['stray-character', "SELECT\u00a0\u00a01,\u202fN'a\u00a0b'", "SELECT  1, N'a\u00a0b'"],
     ['stray-character', 'SELECT * FROM t\u200b', 'SELECT * FROM t'],
     ['stray-character', 'PRINT 1\nGO\n\ufeffPRINT 2', 'PRINT 1\nGO\nPRINT 2'],
     ['stray-character', 'PRINT \u2018a\u2019', "PRINT 'a'"],
@@ -47,6 +46,18 @@ describe('in SQL', () => {
     expect(checkPipeline(pipeline)).toMatchObject([{ code, severity: 'error' }]);
     expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).toMatchObject({ errors: [{ code }] });
     expect(fixed(withSql(sql))['a.sql']).toBe(mended);
+  });
+
+  test('a space that SQL Server takes is only a warning, unless it keeps a GO from ending its batch', () => {
+    const files = withSql("SELECT\u00a0\u00a01,\u202fN'a\u00a0b'");
+    const pipeline = pipelineOf(files);
+    expect(checkPipeline(pipeline)).toMatchObject([{ code: 'stray-character', severity: 'warning' }]);
+    expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).not.toHaveProperty('errors');
+    expect(fixed(files)['a.sql']).toBe("SELECT  1, N'a\u00a0b'");
+    for (const line of ['GO\u00a0', '\u00a0GO', 'GO\u00a02']) {
+      const errors = checkPipeline(pipelineOf(withSql(`SELECT 1 AS a\n${line}\nSELECT 2`)));
+      expect(errors).toContainEqual(expect.objectContaining({ code: 'go-near-miss', severity: 'error' }));
+    }
   });
 
   test.each([

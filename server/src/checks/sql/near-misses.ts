@@ -106,13 +106,16 @@ function splitTags(pipeline: Pipeline, tags: [Placed<'tag'>, ...Placed<'tag'>[]]
 function lookalikes(runs: [Placed<'character'>, ...Placed<'character'>[]]): Diagnostic {
   const [{ at, name, written, mended }] = runs;
   const code = written.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  const advice = mended ? `Type a plain ${mended[0] === ' ' ? 'space' : mended[0]} instead.` : 'Remove it.';
-  const message = `This is ${name} (U+${code}), as pasted text often has, and a server may refuse it. ${advice}${others(runs)}`;
+  const isSpace = mended[0] === ' ';
+  const advice = mended ? `Type a plain ${isSpace ? 'space' : mended[0]} instead.` : 'Remove it.';
+  const harm = isSpace ? '. SQL Server takes it for a space, but Babelfish does not' : ', and a server may refuse it';
+  const message = `This is ${name} (U+${code}), as pasted text often has${harm}. ${advice}${others(runs)}`;
   // Between curly quotes, the others may be meant as text.
   const isSure = runs.every(({ isEditable }) => isEditable) && (name !== 'a curly quote' || runs.length % 2 === 0);
   const edits = runs.map((run) => ({ ...run.at, text: run.mended }));
   const title = `${mended ? 'Replace' : 'Remove'} ${runs.length > 1 ? "them all in this file's SQL" : 'it'}`;
-  return diagnostic('stray-character', at, message, isSure ? [{ title, edits }] : []);
+  const found = diagnostic('stray-character', at, message, isSure ? [{ title, edits }] : []);
+  return isSpace ? { ...found, severity: 'warning' } : found;
 }
 
 function isInTemplate(pipeline: Pipeline, { at, isEditable }: Placed): boolean {
