@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { MICROSOFT_DRIVER } from '../support/odbc';
 import { describeEachDriver, type Setting } from './operator-drivers';
 import { entraTests } from './operator-entra';
+import { freetdsTests } from './operator-freetds';
 import { kerberosTests } from './operator-kerberos';
 import { certificateTests } from './operator-tls';
 import { waitingTests } from './operator-waiting';
@@ -115,6 +116,7 @@ await describeEachDriver((setting) => {
   });
 
   certificateTests(setting);
+  if (driver !== 'Microsoft') freetdsTests(setting);
   waitingTests(setting);
   entraTests(setting);
   kerberosTests(setting);

@@ -11,7 +11,7 @@ from .batches import Batch
 from .connection import Login
 from .dblib import ERROR_SEVERITY, SYBREAL, SYBTIMES, SYBVARIANT, DbLibrary
 from .driver import CONNECTION_LOST, Listener, LoginError, SqlError, readable
-from .freetds import LIBRARY_ERRORS, freetds_settings, newer_extra
+from .freetds import LIBRARY_ERRORS, freetds_settings, newer_extra, pymssql_server
 from .pymssql_login import pymssql_options
 from .results import MAX_ROWS, Row, fine, shortest_real
 from .sign_in import kerberos_advice, sign_in_method
@@ -39,9 +39,10 @@ class PymssqlDriver:
         timeout_before = _mssql.login_timeout
         _mssql.login_timeout = options.login_timeout
         try:
-            with freetds_settings(login), self._library.logging_in():
+            settings = freetds_settings(login, options.tds_version)
+            with settings, self._library.logging_in():
                 self._connection = _mssql.connect(
-                    server=str(login.address),
+                    server=pymssql_server(login),
                     user=login.user,
                     password=login.password,
                     database=login.database,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,7 @@ from .connection import Login
 
 # The numbers of FreeTDS's own errors, which are not the server's.
 LIBRARY_ERRORS = range(20000, 21000)
+TLS_VERSIONS = ("7.1", "7.2", "7.3", "7.4", "8.0")
 # An old server's TLS is better than none, which is the alternative here.
 OPTIONAL_TLS = (
     "encryption = request",
@@ -27,8 +29,24 @@ def newer_extra(login: Login) -> str | None:
     return "hostNameInCertificate" if login.name("hostNameInCertificate") else None
 
 
+def pymssql_server(login: Login) -> str:
+    """FreeTDS first looks in every freetds.conf for a section of this whole name.
+
+    The zero keeps a port from matching one, and an instance has a section in our file.
+    """
+    return re.sub(r":(\d+)$", r":0\1", str(login.address))
+
+
 @contextmanager
-def freetds_settings(login: Login) -> Iterator[None]:
+def freetds_settings(login: Login, version: str | None) -> Iterator[None]:
+    """The variable beats a `tds version` in any file, which may be too old for TLS."""
+    version = version if version in TLS_VERSIONS else "auto"
+    with variable("TDSVER", version), own_file(login):
+        yield
+
+
+@contextmanager
+def own_file(login: Login) -> Iterator[None]:
     if login.address is None:
         if extra := newer_extra(login) or (login.setting("caFile") and "caFile"):
             raise login.refusal(f"needs a host for FreeTDS to honour its {extra}.")
@@ -37,7 +55,6 @@ def freetds_settings(login: Login) -> Iterator[None]:
     host, instance, port = login.address
     level = "strict" if login.is_strict else "require"
     settings = [
-        f"[{host}]",
         f"host = {host}",
         f"instance = {instance}" if instance else f"port = {port}",
         # Under `off` it would send the password in clear to a server that has TLS.
@@ -55,7 +72,9 @@ def freetds_settings(login: Login) -> Iterator[None]:
             # A copy, since FreeTDS reads only PEM, and ends a path at ; or #.
             if certificates := read_ca_file(login):
                 authorities = stack.enter_context(temporary_file(certificates))
-            settings.append(f"ca file = {authorities}")
-        path = stack.enter_context(temporary_file("\n".join(settings)))
+            settings += [f"ca file = {authorities}", "check certificate hostname = yes"]
+        names = [host, str(login.address)] if instance else [host]
+        text = "\n".join(it for name in names for it in (f"[{name}]", *settings))
+        path = stack.enter_context(temporary_file(text))
         stack.enter_context(variable("FREETDSCONF", path))
         yield

@@ -81,7 +81,7 @@ def odbc_connect(login: Login, driver: str, is_freetds: bool) -> pyodbc.Connecti
     if not is_freetds:
         with only_ca_file(login):
             return connect("}}")
-    with freetds_settings(login):
+    with freetds_settings(login, tds_version(login, keywords)):
         # FreeTDS before 1.4 doesn't double a brace, and ends a value at `};`. Later
         # versions refuse this ending before they connect.
         if not any("};" in it for it in keywords.values()):
@@ -112,7 +112,7 @@ def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]
         given.append(("language", ""))
     if not dsn:
         given.append(("encrypt", True))
-    elif is_freetds and login.extra("encrypt") is not None:
+    elif is_freetds and login.setting("encrypt") is not None:
         given.append(("encryption", "require" if login.encrypts else "request"))
 
     keywords: dict[str, str] = {}
@@ -131,14 +131,31 @@ def odbc_keywords(login: Login, driver: str, is_freetds: bool) -> dict[str, str]
             keywords.pop("encryption", None)
         if keywords.get("encryption", "").lower() == "off":
             keywords["encryption"] = "require" if login.encrypts else "request"
-        if source_setting(login, "Encryption") == "off" and not login.is_strict:
-            keywords.setdefault("encryption", "request")
-        version = keywords.get("tds_version") or source_setting(login, "TDS_Version")
-        if re.fullmatch(r"[45]\.?\d|7\.?0", version.strip()):
-            raise login.refusal(
-                "has a TDS_Version that can't encrypt the password. Use 7.4."
-            )
+        if dsn and not login.is_strict:
+            keywords.setdefault("encryption", source_encryption(login))
     return keywords
+
+
+def source_encryption(login: Login) -> str:
+    """FreeTDS's level for a data source. As a keyword, it beats any freetds.conf."""
+    said = {source_setting(login, it) for it in ("Encryption", "Encrypt")} - {""}
+    if "strict" in said:
+        return "strict"
+    if said:
+        is_optional = said <= {"off", "request", "no", "false", "optional"}
+        return "request" if is_optional else "require"
+    # Else a freetds.conf has the server. It may say `off`, or `require`.
+    has_address = any(source_setting(login, it) for it in ("Server", "Address"))
+    return "request" if has_address else "require"
+
+
+def tds_version(login: Login, keywords: dict[str, str]) -> str:
+    version = keywords.get("tds_version") or source_setting(login, "TDS_Version")
+    if re.fullmatch(r"[45]\.?\d|7\.?0", version.strip()):
+        raise login.refusal(
+            "has a TDS_Version that can't encrypt the password. Use 7.4."
+        )
+    return version.strip()
 
 
 def extra_keywords(login: Login) -> list[tuple[str, object]]:
