@@ -101,6 +101,12 @@ const CASES: Case[] = [
     error: ended,
   },
   {
+    name: 'a ROLLBACK, then a write, with implicit transactions set off',
+    sql: `SET IMPLICIT_TRANSACTIONS OFF; IF 1 = 1 ROLLBACK; ${add(2)}`,
+    error: ended,
+    fate: rolledBackUnlessEnded,
+  },
+  {
     name: 'a ROLLBACK, then a COMMIT in dynamic SQL',
     sql: `EXEC ('ROLLBACK; ${add(2)} COMMIT; BEGIN TRAN')`,
     error: /./,

@@ -38,6 +38,16 @@ describe.skipIf(NO_SERVER)('transaction: true on a live server', () => {
     expect(errors).toMatchObject([{ number: 2627, file: 't.sql', line: 5 }]);
   });
 
+  test("the log doesn't say that nothing was committed, where a trigger has committed", async () => {
+    await database.query('CREATE TABLE dbo.Fired (n int)');
+    await database.query(
+      'CREATE TRIGGER g ON dbo.Fired AFTER INSERT AS BEGIN ROLLBACK; INSERT dbo.Whole VALUES (9); COMMIT; END',
+    );
+    const { messages } = await run('INSERT dbo.Fired VALUES (1)');
+    await database.query('DROP TABLE dbo.Fired');
+    expect([messages.at(-1), await rows()]).toEqual([expect.stringContaining('unless the SQL had ended it'), [0, 9]]);
+  });
+
   test('a cancel leaves the table as it was', async () => {
     const cancelAtMessage = ({ event }, cancel) => event === 'message' && cancel();
     const { state, messages } = await run("DELETE dbo.Whole; PRINT 'emptied'\nGO\nPRINT 2", {}, cancelAtMessage);

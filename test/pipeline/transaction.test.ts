@@ -38,6 +38,61 @@ test("a runner's transaction is said to do nothing", () => {
   expect(problems(files)).toEqual(['all.sql: ignored-setting: transaction']);
 });
 
+const LOG = 'INSERT etl.Log VALUES (1);';
+const caught = (handler: string) => `BEGIN TRY DELETE dw.Orders; END TRY BEGIN CATCH ${handler} END CATCH;`;
+const KEEPS = /^After a ROLLBACK, a COMMIT in/;
+const STAYS = /^After a ROLLBACK, what/;
+
+test.for<[string, RegExp?]>([
+  [`ROLLBACK; ${LOG} COMMIT`, KEEPS],
+  [`BEGIN TRAN; ${caught(`ROLLBACK TRAN; ${LOG}`)} IF @@TRANCOUNT > 0 COMMIT`, KEEPS],
+  [`BEGIN TRAN; ${caught(`IF (XACT_STATE()) = -1 ROLLBACK; ${LOG}`)} IF XACT_STATE() = 1 COMMIT`, KEEPS],
+  [`DECLARE @e int = 1; IF @e > 0 ROLLBACK; IF @e = 2 PRINT 1; TRUNCATE TABLE dw.Orders; COMMIT WORK`, KEEPS],
+  [`IF @@ERROR <> 0 GOTO Failed; RETURN; failed: ROLLBACK; ${LOG} COMMIT`, KEEPS],
+  [`WHILE 1 = 1 BEGIN ROLLBACK; BREAK; END ${LOG} COMMIT`, KEEPS],
+  ['WHILE @@TRANCOUNT > 0 COMMIT', /^The COMMITs in/],
+  [`SET IMPLICIT_TRANSACTIONS OFF; ${caught(`ROLLBACK; ${LOG} THROW;`)}`, STAYS],
+  [`SET NOCOUNT, ANSI_DEFAULTS OFF; ROLLBACK; ${LOG}`, STAYS],
+  [`BEGIN TRY BEGIN TRAN; ${LOG} COMMIT; END TRY BEGIN CATCH ROLLBACK; ${LOG} THROW; END CATCH`],
+  [`BEGIN TRAN; ${caught(`ROLLBACK; ${LOG} THROW;`)} COMMIT`],
+  [`BEGIN TRAN; ${caught('ROLLBACK;')} IF @@TRANCOUNT > 0 BEGIN ${LOG} COMMIT END`],
+  [caught(`ROLLBACK; BEGIN TRAN; ${LOG} COMMIT;`)],
+  [`BEGIN TRAN; IF @@ERROR <> 0 BEGIN ROLLBACK; ${LOG} RETURN END COMMIT`],
+  [`BEGIN TRAN; IF @@ERROR <> 0 BEGIN ROLLBACK; ${LOG} END ELSE COMMIT`],
+  [`DECLARE @ok bit = 1; BEGIN TRAN; ${caught(`ROLLBACK; ${LOG} SET @ok = 0;`)} IF @ok = 1 COMMIT`],
+  [`DECLARE @ok bit = 1; BEGIN TRAN; ${caught(`ROLLBACK; ${LOG} SET @ok = 0;`)} IF @ok = 0 RETURN; COMMIT`],
+  [`WHILE 1 = 1 BEGIN TRY BEGIN TRAN; ${LOG} COMMIT; END TRY BEGIN CATCH ROLLBACK; ${LOG} END CATCH`],
+  [`SAVE TRAN part; ROLLBACK TRAN part; ${LOG} COMMIT`],
+  ['ROLLBACK; INSERT #t VALUES (1); COMMIT'],
+  ['WHILE @@TRANCOUNT > 0 ROLLBACK; IF @@TRANCOUNT > 0 COMMIT'],
+])('in a procedure, a trigger or dynamic SQL, %s gives %s', ([body, expected]) => {
+  const definitions = `CREATE PROC etl.p AS ${body}\nGO\nCREATE PROC etl.outer_p AS EXEC p\nGO\nCREATE TRIGGER g ON t AFTER DELETE AS ${body}`;
+  for (const [before, call, place] of [
+    ['', 'EXEC etl.outer_p', 'etl.p'],
+    ['INSERT t VALUES (1);', 'DELETE dbo.t', 'dbo.g'],
+    ['', `EXEC ('${body}')`, 'dynamic SQL'],
+    [`DECLARE @Sql nvarchar(max) = N'${body}';`, 'EXEC sp_executesql @sql', 'dynamic SQL'],
+  ]) {
+    const sql = `${header(true)}${before} ${call}`;
+    const marks = found('partial-commit', { 'a.sql': sql, 'b.sql': definitions, 'c.sql': `${before} ${call}` });
+    expect(marks.map(({ file, span }) => [file, sql.slice(span.start, span.end)])).toEqual(
+      expected ? [['a.sql', call]] : [],
+    );
+    if (expected) expect(marks[0].message).toMatch(new RegExp(`${expected.source} ${place} `));
+  }
+});
+
+test.for([
+  [`${caught('ROLLBACK; EXEC log_it; THROW;')}`, 'warning: EXEC log_it'],
+  [`SET ANSI_DEFAULTS OFF\nGO\n${caught(`ROLLBACK; ${LOG}`)}`, `warning: ${LOG.slice(0, -1)}`],
+  [`SET IMPLICIT_TRANSACTIONS OFF; ${caught(`ROLLBACK; ${LOG} COMMIT`)}`],
+  [`${caught('ROLLBACK;')}\nGO\nEXEC log_it`],
+  ['EXEC log_it; EXEC log_it'],
+])("with the task's own ROLLBACK, %s gives %s", ([sql, ...expected]) => {
+  const definition = `CREATE PROC log_it AS ${LOG} COMMIT; EXEC log_it`;
+  expect(marked('partial-commit', `${header(true)}${definition}\nGO\n${sql}`)).toEqual(expected);
+});
+
 const LOAD = 'INSERT dw.Orders SELECT * FROM stg.Orders;';
 const MARK = 'UPDATE etl.Watermark SET UpTo = GETDATE();';
 

@@ -12,6 +12,7 @@ export { loading } from './pipeline/loading';
 export { missingEdges } from './pipeline/missing-edges';
 export { overlappingWrites } from './pipeline/overlaps';
 export { params } from './pipeline/params';
+export { partialCommit } from './pipeline/partial-commit';
 export { partialFailure } from './pipeline/partial-failure';
 export { procedures } from './pipeline/procedures';
 export { schedule } from './pipeline/schedule';

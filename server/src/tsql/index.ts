@@ -12,6 +12,7 @@ export { either, isComputed, loosened, originalOf, unknownObject } from './bind/
 export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, type Fragment, joined, offsetInScript } from './effects/dynamic-sql';
+export { type EarlyCommit, earlyCommitIn, type Routines, WHOLE_ROLLBACK } from './effects/early-commit';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';
 export * from './effects/script';
 export { type SessionState, sessionUseOfAll } from './effects/session';

@@ -21,6 +21,9 @@ COMMIT = "WHILE @@TRANCOUNT > 0 COMMIT TRANSACTION;"
 COUNT = "SELECT @@TRANCOUNT"
 # It has an ELSE of its own, so an ELSE after the COMMIT still belongs to the SQL's IF.
 UNLESS_OUTERMOST = "IF @@TRANCOUNT = 1 ROLLBACK ELSE "
+IMPLICIT_OFF = r"(?i)\b(set\s+implicit_transactions\s+)off\b"
+# Any write may have fired one. The hint keeps it from waiting for another task's DDL.
+TRIGGERS = "SELECT COUNT(*) FROM sys.triggers WITH (NOLOCK)"
 OWN_COMMIT = r"(?i)(?<![\w@#$])commit(?![\w@#$])"
 # Babelfish gives a rethrown error the line of the THROW.
 TELL_LINE = (
@@ -77,12 +80,15 @@ def stopping_at_error(sql: str) -> str:
 def never_committing(sql: str) -> str:
     """A COMMIT that would commit, as after a ROLLBACK and a write, rolls back instead.
 
-    A definition stays as it is, since the server keeps its text.
+    Nor does such a write commit by itself. A definition stays as it is, since the
+    server keeps its text.
     """
-    if not re.search(OWN_COMMIT, sql) or re.match(STANDS_ALONE, without_comments(sql)):
+    is_concerned = re.search(r"(?i)commit|implicit_transactions", sql)
+    if not is_concerned or re.match(STANDS_ALONE, without_comments(sql)):
         return sql
 
     def guarded(code: str) -> str:
+        code = re.sub(IMPLICIT_OFF, r"\1ON ", code)
         return re.sub(OWN_COMMIT, rf"{UNLESS_OUTERMOST}\g<0>", code)
 
     parts, offset = [], 0
@@ -143,14 +149,17 @@ class Transaction:
         if self.fate == IN_DOUBT:
             return
         with suppress(Exception):
-            depth = depth_in(self._ask(COUNT)) or 0
+            depth = count_in(self._ask(COUNT)) or 0
             if is_ours(depth):
                 self.fate = ROLLED_BACK
             if depth:
                 self._ask("IF @@TRANCOUNT > 0 ROLLBACK")
+            is_doubtful = self.fate == ROLLED_BACK and not is_ours(depth)
+            if is_doubtful and count_in(self._ask(TRIGGERS)):
+                self.fate = ROLLED_BACK_UNLESS_ENDED
 
     def _check(self, query: str) -> None:
-        self._depth = depth = depth_in(self._ask(query))
+        self._depth = depth = count_in(self._ask(query))
         if depth is None or depth >= DEPTH:
             return
         if not is_ours(depth):
@@ -159,7 +168,7 @@ class Transaction:
         self._ask(NEST)
 
 
-def depth_in(result: ResultSet | None) -> int | None:
+def count_in(result: ResultSet | None) -> int | None:
     return int(result.rows[0][0] or 0) if result and result.rows else None
 
 

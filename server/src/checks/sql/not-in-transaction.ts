@@ -1,7 +1,7 @@
 // What a task with `transaction: true` can't do, since the server refuses it or it ends the transaction.
 import { type Diagnostic, reporter } from '../../base';
 import { runnersOf, settingFix } from '../../project';
-import { allStatements, codeOnly, parsed, type Statement, statementsHeldBy } from '../../tsql';
+import { allStatements, codeOnly, parsed, type Statement, statementsHeldBy, WHOLE_ROLLBACK } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -10,7 +10,6 @@ const { codes, diagnostic } = reporter({
 
 const REFUSED =
   /^((create|alter|drop)\s+(database(?!\s+(scoped|audit|encryption)\s+\w)|fulltext\s+(catalog|index))|(backup|restore)\s+(database|log)|dbcc\s+shrink(database|file)|reconfigure|kill)\b/i;
-const WHOLE_ROLLBACK = /^rollback(\s+(tran|transaction|work))?\s*$/i;
 
 export const notInTransaction: Check = {
   codes,

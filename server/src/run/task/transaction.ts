@@ -11,6 +11,9 @@ const COMMIT = 'WHILE @@TRANCOUNT > 0 COMMIT TRANSACTION;';
 const COUNT = 'SELECT @@TRANCOUNT';
 /** It has an ELSE of its own, so an ELSE after the COMMIT still belongs to the SQL's IF. */
 const UNLESS_OUTERMOST = 'IF @@TRANCOUNT = 1 ROLLBACK ELSE ';
+const IMPLICIT_OFF = /\b(set\s+implicit_transactions\s+)off\b/gi;
+/** Any write may have fired one. The hint keeps it from waiting for another task's DDL. */
+const TRIGGERS = 'SELECT COUNT(*) FROM sys.triggers WITH (NOLOCK)';
 const OWN_COMMIT = /(?<![\p{L}\p{N}_@#$])commit(?![\p{L}\p{N}_@#$])/giu;
 
 /** Babelfish gives a rethrown error the line of the THROW. */
@@ -53,12 +56,12 @@ export function stoppingAtError(sql: string): string {
 }
 
 /**
- * A COMMIT that would commit, as one does after a ROLLBACK and a write, rolls back instead. A definition stays as it is,
- * since the server keeps its text.
+ * A COMMIT that would commit, as one does after a ROLLBACK and a write, rolls back instead, and such a write doesn't commit
+ * by itself. A definition stays as it is, since the server keeps its text.
  */
 export function neverCommitting(sql: string): string {
-  if (sql.search(OWN_COMMIT) < 0 || STANDS_ALONE.test(codeOnly(sql))) return sql;
-  const guarded = (code: string) => code.replace(OWN_COMMIT, `${UNLESS_OUTERMOST}$&`);
+  if (!/commit|implicit_transactions/i.test(sql) || STANDS_ALONE.test(codeOnly(sql))) return sql;
+  const guarded = (code: string) => code.replace(OWN_COMMIT, `${UNLESS_OUTERMOST}$&`).replace(IMPLICIT_OFF, '$1ON ');
   let [result, done] = ['', 0];
   for (const { start, end } of eachRegion(sql)) {
     result += guarded(sql.slice(done, start)) + sql.slice(start, end);
@@ -122,7 +125,18 @@ export class Transaction {
   async rollBack(): Promise<'rolledBack' | 'rolledBackUnlessEnded' | 'inDoubt'> {
     if (this.isInDoubt) return 'inDoubt';
     const { depth } = await this.session.rollBack();
-    return isOurs(depth) || !this.mayCommit ? 'rolledBack' : 'rolledBackUnlessEnded';
+    if (isOurs(depth)) return 'rolledBack';
+    return this.mayCommit || (await this.hasTriggers()) ? 'rolledBackUnlessEnded' : 'rolledBack';
+  }
+
+  private async hasTriggers(): Promise<boolean> {
+    let count = 0;
+    const noteCount: Sink<SessionEvent> = (event) => {
+      if (event.event === 'row') count = Number(event.values[0]);
+      return undefined;
+    };
+    await this.session.execute(TRIGGERS, noteCount, false);
+    return count > 0;
   }
 
   private async check(query: string): Promise<StepEnd> {
