@@ -118,10 +118,15 @@ test.skipIf(WINDOWS).each([
   await status;
   expect([child.signalCode, fs.readdirSync(out).length]).toEqual([signal, count]);
   if (!count) return;
-  const kept = [`${file}.sqldag-${process.pid}-0123abcd.tmp`, `${file}.tmp`, `s.json.sqldag-${child.pid}-0123abcd.tmp`];
-  for (const name of [...kept, `r.2.json.sqldag-${child.pid}-0123abcd.tmp`]) fs.writeFileSync(path.join(out, name), '');
+  const [, machine] = /-([\da-f]{8})-[\da-f]{8}\.tmp$/.exec(fs.readdirSync(out)[0]);
+  const draft = (of: string, id = child.pid, host = machine) => `${of}.sqldag-${id}-${host}-0123abcd.tmp`;
+  // On another machine, the same process id may be at work.
+  const kept = [draft(file, process.pid), draft(file, child.pid, '00000000'), `${file}.tmp`, draft('s.json')];
+  const old = draft(file, child.pid, '11111111');
+  for (const name of [...kept, old, draft('r.2.json')]) fs.writeFileSync(path.join(out, name), '');
+  fs.utimesSync(path.join(out, old), 0, 0);
   await save(file);
-  expect(fs.readdirSync(out).sort()).toEqual([file, ...kept]);
+  expect(fs.readdirSync(out).sort()).toEqual([file, ...kept].sort());
 });
 
 test.each([

@@ -1,15 +1,13 @@
 // A file that is written in pieces, beside its place, and takes that place only when it is whole.
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { discardAbandoned, draftMark } from './abandoned';
 import { discard, move } from './replace';
 
 export type Draft = ReturnType<typeof openDraft>;
 
-/** The name of a draft: that of its file, and then the id of the process that writes it. */
-const DRAFT = /^(.+)\.sqldag-(\d+)-[\da-f]{8}\.tmp$/;
-/** The names of this process's drafts. In a container, the process that was killed had the same id. */
-const ours = new Set<string>();
+/** The name of a draft: that of its file, and then its mark. */
+const DRAFT = /^(.+)\.sqldag-([\da-f-]+)\.tmp$/;
 
 /** Throws at once if the file could not be replaced. A link is followed, and the file keeps its permissions. */
 export function openDraft(wanted: string) {
@@ -17,10 +15,9 @@ export function openDraft(wanted: string) {
   if (earlier && !earlier.isFile()) throw new Error(`it is ${earlier.isDirectory() ? 'a folder' : 'no ordinary file'}`);
   if (earlier) fs.accessSync(wanted, fs.constants.W_OK);
   const file = earlier ? fs.realpathSync(wanted) : wanted;
-  discardAbandoned(file);
-  const name = `${file}.sqldag-${process.pid}-${randomUUID().slice(0, 8)}.tmp`;
+  discardAbandoned(path.dirname(file), (name) => markIn(name, path.basename(file)));
+  const name = `${file}.sqldag-${draftMark()}.tmp`;
   let descriptor: number | undefined = fs.openSync(name, 'wx', earlier?.mode);
-  ours.add(path.basename(name));
 
   function close(): void {
     const open = descriptor;
@@ -50,33 +47,13 @@ export function openDraft(wanted: string) {
         close();
       } finally {
         discard(name);
-        ours.delete(path.basename(name));
       }
     },
   };
 }
 
-/** Those that a killed process left of this file, and of the numbered ones that hold its further result sets. */
-function discardAbandoned(file: string): void {
-  const [folder, base] = [path.dirname(file), path.basename(file)];
-  let names: string[];
-  try {
-    names = fs.readdirSync(folder);
-  } catch {
-    // A folder may take files without showing them.
-    return;
-  }
-  for (const name of names) {
-    const [, of, id] = DRAFT.exec(name) ?? [];
-    if (of !== base && of?.replace(/\.\d+(?=\.[^.]+$)/, '') !== base) continue;
-    if (Number(id) === process.pid ? !ours.has(name) : hasEnded(Number(id))) discard(path.join(folder, name));
-  }
-}
-
-export function hasEnded(processId: number): boolean {
-  try {
-    return !process.kill(processId, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
+/** In a draft of the file `base`, or of a numbered one that holds a further result set of it. */
+function markIn(name: string, base: string): string | undefined {
+  const [, of, mark] = DRAFT.exec(name) ?? [];
+  return of === base || of?.replace(/\.\d+(?=\.[^.]+$)/, '') === base ? mark : undefined;
 }

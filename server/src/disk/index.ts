@@ -1,8 +1,9 @@
 // Pipelines as they lie on disk.
 
+export { discardAbandoned, draftMark } from './abandoned';
 export { boundaryOf, isShared } from './boundary';
 export { GitError, pipelineAt } from './commit';
-export { type Draft, hasEnded, openDraft } from './draft';
+export { type Draft, openDraft } from './draft';
 export { diskFiles, isFolder, pathBetween, pathFrom, replaceFile } from './files';
 export { spawnGit } from './git';
 export { linksIn } from './links';

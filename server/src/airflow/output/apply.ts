@@ -1,17 +1,13 @@
 // Carries updates out. Every file is drafted before any is moved into place, so a full disk leaves the old output whole.
 // The journal goes in first, so that after a kill the next generation knows every file for its own.
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { discard, discardIfEmpty, hasEnded, isFolder, move, remove, spellerIn } from '../../disk';
+import { discard, discardAbandoned, discardIfEmpty, draftMark, move, remove, spellerIn } from '../../disk';
 import { Refused, writingTo } from '../refusal';
 import { parentsOf, type Update } from './update';
 
 const DRAFTS = '.sqldag-drafts-';
 const JOURNAL = 'journal';
-/** Younger drafts may be those of a process on another machine that is still at work. */
-const ABANDONED_MS = 10 * 60_000;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 export function applyUpdates(updates: Update[], force: boolean): void {
@@ -26,7 +22,7 @@ export function applyUpdates(updates: Update[], force: boolean): void {
   for (const signal of SIGNALS) process.on(signal, finishFirst);
   try {
     for (const folder of new Set(updates.map((update) => update.folder)))
-      writingTo(folder, () => removeAbandoned(folder));
+      writingTo(folder, () => discardAbandoned(folder, markIn));
     for (const update of updates.filter(({ texts, removed }) => texts.size + removed.length > 0)) {
       writingTo(update.folder, () => {
         const draft = draftFolderIn(update.folder);
@@ -49,20 +45,14 @@ export function applyUpdates(updates: Update[], force: boolean): void {
 
 function draftFolderIn(folder: string): string {
   // Unlike the rest of `fs`, `mkdtemp` doesn't lift Windows' limit of 260 characters.
-  const draft = path.join(folder, `${DRAFTS}${process.pid}@${os.hostname()}@${randomUUID().slice(0, 8)}`);
+  const draft = path.join(folder, `${DRAFTS}${draftMark()}`);
   fs.mkdirSync(folder, { recursive: true });
   fs.mkdirSync(draft);
   return draft;
 }
 
-function removeAbandoned(folder: string): void {
-  for (const name of isFolder(folder) ? fs.readdirSync(folder).filter((it) => it.startsWith(DRAFTS)) : []) {
-    const old = path.join(folder, name);
-    const [pid, host] = name.slice(DRAFTS.length).split('@');
-    const changed = fs.lstatSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const isAbandoned = changed < Date.now() - ABANDONED_MS || (host === os.hostname() && hasEnded(Number(pid)));
-    if (isAbandoned) discard(old);
-  }
+function markIn(name: string): string | undefined {
+  return name.startsWith(DRAFTS) ? name.slice(DRAFTS.length) : undefined;
 }
 
 function makeFolders({ folder, texts }: Update): void {
