@@ -148,7 +148,7 @@ describe('names', () => {
     ['../../up', '____up', 'task_____up.sql'],
     ['load: "all" #1', 'load___all___1', 'load___all___1.sql'],
     ['null', 'null', 'null.sql'],
-    ['__proto__', '_proto_', 'task__proto_.sql'],
+    ['__proto__', '__proto__', 'task___proto__.sql'],
     ['', 'task', 'task.sql'],
     ['週'.repeat(250), '週'.repeat(250), `${'週'.repeat(40)}.sql`],
     ['x'.repeat(255), 'x'.repeat(240), `${'x'.repeat(120)}.sql`],
@@ -156,6 +156,12 @@ describe('names', () => {
     const { edges, files, notes, errors } = imported({ tasks: [name, 'z'], links: [[1, 2]] });
     expect([edges, files, errors]).toEqual([[`${id} z`], [file, 'z.sql'], []]);
     expect(notes).toEqual(name === id ? [] : about('renamed'));
+  });
+
+  test('a task named __proto__ keeps its settings, and waits for another', () => {
+    const template = 'MsSqlOperator(task_id="__proto__", sql="x", retries=7)';
+    const { pipeline, edges, errors } = imported({ tasks: ['a', { name: '__proto__', template }], links: [[1, 2]] });
+    expect([pipeline.tasks.get('__proto__').settings.retries, edges, errors]).toEqual([7, ['a __proto__'], []]);
   });
 
   test('names that clash are numbered, and a name that is fine keeps itself', () => {

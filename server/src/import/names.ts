@@ -48,11 +48,9 @@ function isId(name: string): boolean {
   return name !== '' && idOf(name) === name;
 }
 
-/** Newer Airflows refuse `..` in an id. An earlier import has named `__proto__` otherwise, so a new one does too. */
+/** Newer Airflows refuse `..` in an id. */
 function idOf(name: string): string {
-  return safeId(name.trim())
-    .replace(/\.{2,}|^\.$/g, '_')
-    .replace(/^__proto__$/, '_proto_');
+  return safeId(name.trim()).replace(/\.{2,}|^\.$/g, '_');
 }
 
 function folded(name: string): string {
