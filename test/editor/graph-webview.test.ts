@@ -125,6 +125,12 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
     }
   });
 
+  test("a badge stays below its group's title", async () => {
+    const { page } = await open(graphOf(['staging.a'], [], { 'staging.a': { errors: 1 } }));
+    const title = await page.locator('.group-name').boundingBox();
+    expect((await page.locator('.badge > circle').boundingBox()).y).toBeGreaterThanOrEqual(title.y + title.height);
+  });
+
   test('shows problems and unusual trigger rules, and lays out again only for a new shape', async () => {
     const { page, show, task, host } = await open(graphOf(['a', 'b'], ['a >> b']));
     expect(await page.locator('.badge, .rule').count()).toBe(0);

@@ -134,7 +134,7 @@ export function text(parent: SvgGroup, style: string, content: string, { x, y }:
 
 function drawGroup(element: SvgGroup, frames: SvgGroup, node: OpenGroup, stage: Stage) {
   const box = stage.layout.boxes.get(node.key) as Box;
-  const middle = GROUP.header / 2 + 1;
+  const middle = GROUP.title / 2 + 1;
   frames.attr('class', 'frame').attr('data-id', node.entry.id);
   rectangle(placed(frames, box), box, 9);
   for (const sequel of stage.layout.sequels.get(node.key) ?? []) {
@@ -147,7 +147,7 @@ function drawGroup(element: SvgGroup, frames: SvgGroup, node: OpenGroup, stage: 
   drawIcon(header, 'open', { x: GROUP.padding - 2, y: middle - 7 }, 14);
   const name = text(header, 'group-name', labelOf(node), { x: GROUP.padding + GROUP.chevronWidth - 1, y: middle });
   const width = GROUP.padding + GROUP.chevronWidth + (name.node()?.getComputedTextLength() ?? 0) + 2;
-  reach.attr('width', width).attr('height', GROUP.header - 7);
+  reach.attr('width', width).attr('height', GROUP.title - 7);
 }
 
 function drawCard(element: SvgGroup, node: Exclude<SceneNode, { type: 'group' | 'junction' }>, box: Box, stage: Stage) {

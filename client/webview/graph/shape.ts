@@ -7,7 +7,8 @@ import type { IconName } from './icons';
 import { type OpenGroup, type OpenRows, openRowsOf, type Row, type Scene, type SceneNode } from './scene';
 
 export const CARD = { height: 32, noteHeight: 14, padding: 10, iconWidth: 20, runWidth: 26 };
-export const GROUP = { header: 28, padding: 10, chevronWidth: 16 };
+/** The `header` has the `title`, and below it room for the badges that stand out of a card. */
+export const GROUP = { header: 34, title: 28, padding: 10, chevronWidth: 16 };
 
 export const ROW = { height: 18, margin: 3, gap: 14 };
 export const TABLE_HEIGHT = 24;
