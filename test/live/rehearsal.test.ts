@@ -142,7 +142,7 @@ EXEC dbo.sp_load; SELECT @@ROWCOUNT; BEGIN TRAN; SELECT @@ROWCOUNT; DELETE dbo.t
 
   test('undoes all of a failed task that is one transaction, and no more', SLOW, async () => {
     const whole =
-      '/* sqldag\ntransaction: true\n*/\nINSERT dbo.t VALUES (2);\nGO\nBEGIN TRAN; EXEC dbo.nested 3; IF 1 = 1 COMMIT; ELSE PRINT 1;\n';
+      '/* sqldag\ntransaction: true\n*/\nSET IMPLICIT_TRANSACTIONS OFF; INSERT dbo.t VALUES (2);\nGO\nBEGIN TRAN; EXEC dbo.nested 3; IF 1 = 1 COMMIT; ELSE PRINT 1;\n';
     const good = await tried(between(whole));
     expect(good).toMatchObject({ state: 'success', messages: [], rows: ['t,1', 't,2', 't,3'] });
     for (const end of [FAILS, 'EXEC dbo.fresh 4;', 'IF 1 = 1 ROLLBACK; INSERT dbo.t VALUES (4); COMMIT;'])

@@ -91,7 +91,7 @@ export function earlyCommitIn({ sql, batches }: ParsedScript, routines: Routines
       case 'try': {
         const inner = { ...frame, thrown: [...states] };
         const after = all(statement.body, states, inner);
-        return [...after, ...one(statement.handler, distinct(inner.thrown), frame)];
+        return [...after, ...all(statement.handler?.body ?? [], distinct(inner.thrown), frame)];
       }
       case 'command':
         return command(statement, states, frame);
