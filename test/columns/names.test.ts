@@ -128,6 +128,8 @@ table('copies that can fail a load', [
   ["INSERT dw.A (Name) VALUES ('a')", 'missing-value (Name)'],
   ["INSERT dw.C (Name) VALUES ('a')"],
   ["ALTER TABLE dw.A ADD CONSTRAINT d DEFAULT 0 FOR Id\nGO\nINSERT dw.A (Name) VALUES ('a')"],
+  ["EXEC sys.sp_bindefault @defname = N'[dbo].[d]', @objname = N'[dw].[A].[Id]'\nGO\nINSERT dw.A (Name) VALUES ('a')"],
+  ["EXEC sp_bindefault 'd', 'dw.A.Name'\nGO\nINSERT dw.A (Name) VALUES ('a')", 'missing-value (Name)'],
   ["CREATE TRIGGER t ON dw.A INSTEAD OF INSERT AS RETURN\nGO\nINSERT dw.A (Name) VALUES ('a')"],
 ]);
 

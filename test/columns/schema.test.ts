@@ -208,3 +208,13 @@ test('an error stops only a run that has its task among others', () => {
   expect(stopping(files, { kind: 'tasks', tasks: ['b', 'c'] })).toEqual([]);
   expect(stopping({ 'a.sql': files['a.sql'] }, { kind: 'all' })).toEqual([]);
 });
+
+test('a default that another task binds fills its column', () => {
+  const files = (column: string) => ({
+    '1_a.sql': 'CREATE TABLE t (a int NOT NULL, b int)',
+    '2_b.sql': `EXEC sp_bindefault 'zero', 't.${column}'`,
+    '3_c.sql': 'INSERT t (b) VALUES (1)',
+  });
+  const codes = (column: string) => checkPipeline(pipelineOf(files(column))).map(({ code }) => code);
+  expect([codes('a'), codes('b')]).toEqual([[], ['missing-value']]);
+});

@@ -286,3 +286,8 @@ test('a script that passes a limit is marked where the reading stops', () => {
     [],
   ]);
 });
+
+test("a param that the manifest's syntax error has left unread is not called unknown", () => {
+  const found = problems({ 'sqldag.yml': 'params:\n\tdays: 7\n', 'a.sql': 'SELECT {{ params.days }}' });
+  expect(found.map((one) => one.split(': ').slice(0, 2))).toEqual([['sqldag.yml', 'yaml-syntax']]);
+});

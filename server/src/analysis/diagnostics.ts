@@ -47,7 +47,12 @@ function withBindings(pipeline: Pipeline, task: Task, context: RunContext, schem
 }
 
 function shown(pipeline: Pipeline, task: Task, found: Diagnostic[]): Diagnostic[] {
-  return found.filter((one) => !isAllowed(pipeline, task, one)).map((one) => located(pipeline, one));
+  // The param may stand in what a syntax error has left unread.
+  const isFollowOn = ({ code }: Diagnostic): boolean =>
+    code === 'unknown-param' && manifestOf(pipeline.files).yaml.syntaxErrors.length > 0;
+  return found
+    .filter((one) => !isAllowed(pipeline, task, one) && !isFollowOn(one))
+    .map((one) => located(pipeline, one));
 }
 
 /** What a task's file shows with no look at the others, but for what a schema already has of them. */

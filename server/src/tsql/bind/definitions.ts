@@ -6,6 +6,7 @@ import { detached } from '../syntax/lexemes';
 import { eachRegion } from '../syntax/regions';
 import type { ParsedScript, Statement } from '../tree';
 import { firstSelectOf, textsOf } from '../tree';
+import { boundDefaultIn } from './bound-defaults';
 import { ALTER_TABLE, alterationsIn, runsText } from './dynamic';
 import { moveIn, type Rename, renamedObjects, renameIn } from './renames';
 import { insteadOfInsert } from './routines';
@@ -89,6 +90,8 @@ export function definitionsIn({ sql, batches }: ParsedScript): Definition[] {
         break;
       case 'execute': {
         addRename(renameIn(sql, statement));
+        const boundDefault = boundDefaultIn(sql, statement);
+        if (boundDefault) add('alter', boundDefault.table);
         if (hasLoosened || statement.remote || (hasCalled && !runsText(statement))) break;
         const text = sql.slice(batch.start, batch.end);
         if (!hasCalled && /sp_refresh(view|sqlmodule)/i.test(text)) add('refresh', undefined);

@@ -3,6 +3,7 @@ import { counted, listed } from '../../base';
 import type { Argument, Execute } from '../tree';
 import type { Binder } from './binder';
 import type { ProcedureCall } from './binding';
+import { applyBoundDefault, boundDefaultIn } from './bound-defaults';
 import { runProcedure, runsText, runText } from './dynamic';
 import { bindCondition, bindValue } from './expressions';
 import type { Column, Parameter, SqlObject } from './objects';
@@ -30,7 +31,9 @@ export function bindExecute(binder: Binder, execute: Execute, into?: Column[]): 
     binder.binding.calls.set(binder.statement, { execute, procedure, args, temporaries: database.temporaries(), into });
 
   const rename = renameIn(binder.sql, execute);
+  const boundDefault = boundDefaultIn(binder.sql, execute);
   if (rename) applyRename(binder, rename);
+  else if (boundDefault) applyBoundDefault(binder, boundDefault);
   else if (isText && !execute.remote) runText(binder);
   else runProcedure(binder, execute);
 }

@@ -7,6 +7,7 @@ import type { Binder } from './binder';
 import type { Column, SqlObject } from './objects';
 import { copyOf, loosened, unknownObject } from './shapes';
 import { storeUnknown } from './tables';
+import { textArguments } from './text-arguments';
 
 export type Rename =
   | { kind: 'column'; table: string[]; from: string; to: string }
@@ -14,17 +15,10 @@ export type Rename =
   /** It renames a column whose name is made at run time. */
   | { kind: 'unknown' };
 
-const PARAMETERS = ['@objname', '@newname', '@objtype'];
-
 /** Undefined if it is no sp_rename, or that of an index or the like. */
 export function renameIn(sql: string, { procedure, args }: Execute): Rename | undefined {
   if (procedure?.parts.at(-1)?.key !== 'sp_rename') return undefined;
-  const [old, fresh, type] = PARAMETERS.map((key, at) => {
-    const { value } = args.find(({ parameter }, index) => (parameter ? parameter.key === key : index === at)) ?? {};
-    const text = value && sql.slice(value.start, value.end);
-    if (value?.kind === 'string') return text?.replace(/^N?'|'$/gi, '').replaceAll("''", "'");
-    return value?.kind === 'keyword' ? nameParts(text ?? '')?.join('.') : value && UNKNOWN;
-  });
+  const [old, fresh, type] = textArguments(sql, args, ['@objname', '@newname', '@objtype']);
   const isUntyped = type === undefined || type.includes(UNKNOWN);
   if (!isUntyped && !/^(column|object)$/i.test(type)) return undefined;
   const from = nameParts(old ?? '');
