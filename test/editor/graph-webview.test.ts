@@ -126,7 +126,7 @@ describe.skipIf(browserUnavailable("The graph's webview"))("the graph's webview"
   });
 
   test("a badge stays below its group's title", async () => {
-    const { page } = await open(graphOf(['staging.a'], [], { 'staging.a': { errors: 1 } }));
+    const { page } = await open(graphOf(['staging.a', 'staging.b', 'c'], [], { 'staging.a': { errors: 1 } }));
     const title = await page.locator('.group-name').boundingBox();
     expect((await page.locator('.badge > circle').boundingBox()).y).toBeGreaterThanOrEqual(title.y + title.height);
   });
