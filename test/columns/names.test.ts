@@ -151,6 +151,12 @@ table('templates', [
 ]);
 
 table('names that must differ', [
+  ['IF 1 = 1 SELECT 1 a INTO #t ELSE SELECT 2 a INTO #t', 'duplicate-name! #t'],
+  ['CREATE TABLE #t (a int) DROP TABLE #t CREATE TABLE #t (b int)', 'duplicate-name! #t'],
+  ['{% for n in [1, 2] %}SELECT {{ n }} a INTO #t DROP TABLE #t {% endfor %}', 'duplicate-name! #t'],
+  ['{% if ds > "2" %}SELECT 1 a INTO #t{% else %}SELECT 2 a INTO #t{% endif %}'],
+  ['WHILE 1 = 1 BEGIN SELECT 1 a INTO #t DROP TABLE #t END'],
+  ["CREATE TABLE #t (a int) DROP TABLE #t EXEC ('CREATE TABLE #t (b int)')"],
   ['SELECT 1 FROM dw.A x JOIN dw.B x ON 1 = 1', 'duplicate-name! x'],
   ['SELECT 1 FROM dw.A, dw.A', 'duplicate-name! dw.A'],
   ['SELECT 1 FROM dw.A x, dw.B X, dw.Rows(1), far.Rows(1)'],
@@ -217,6 +223,9 @@ table('more of grouping', [
 ]);
 
 table('other slips', [
+  ['SELECT ROW_NUMBER() AS n, RANK() OVER (ORDER BY Id) AS r FROM dw.A', 'wrong-arguments! ROW_NUMBER'],
+  ['SELECT LAST_VALUE(p.Name) WITHIN GROUP (GRAPH PATH) AS n FROM far.People FOR PATH AS p'],
+  ['SELECT LAG(Id) OVER w AS n FROM dw.A WINDOW w AS (ORDER BY Id)'],
   ['SELECT ROUND(Amount), DATEDIFF(Day, Day) FROM dw.A', 'wrong-arguments! ROUND; wrong-arguments! DATEDIFF'],
   ['SELECT ROUND({{ var.value.both }}), COALESCE(1, 2, 3) EXEC dw.P;2 @z = 1'],
   ['DECLARE @name sysname SELECT * FROM @name', 'undeclared-variable! @name'],

@@ -42,6 +42,8 @@ export interface Nested {
 export class Locals {
   readonly variables = new Map<string, Variable | SqlObject>();
   readonly cursors = new Map<string, { fields: Variable[]; isSure: boolean; certain: boolean; isOlder?: true }>();
+  /** The names of the temporary tables that it creates. */
+  readonly madeTemporaries = new Set<string>();
   /** Its strings that may be SQL that defines something. */
   readonly definingTexts: string[] = [];
   /** The objects that its strings name in that way. Undefined stands for any table. */

@@ -1,4 +1,4 @@
-// How many arguments the common built-in functions take, in any version of the server.
+// What the common built-in functions must be given, in any version of the server.
 import type { Call } from '../tree';
 import type { Binder } from './binder';
 
@@ -17,7 +17,14 @@ const COUNTS = new Map([
   ...taking(4, 4, 'stuff'),
 ]);
 
-export function checkBuiltIn(binder: Binder, { name, args }: Call, key: string): void {
+const NEEDS_WINDOW = new Set(
+  'row_number rank dense_rank ntile lag lead first_value last_value percent_rank cume_dist'.split(' '),
+);
+
+export function checkBuiltIn(binder: Binder, { name, args, over, within }: Call, key: string): void {
+  // LAST_VALUE is also an aggregate, WITHIN GROUP (GRAPH PATH).
+  if (!over && !within && NEEDS_WINDOW.has(key) && binder.isWhole)
+    binder.report('wrong-arguments', name, `${key.toUpperCase()} needs an order. Add OVER (ORDER BY …) after it.`);
   const count = COUNTS.get(key);
   if (!count || (args.length >= count.least && args.length <= count.most) || !binder.isWhole) return;
   const { least, most } = count;

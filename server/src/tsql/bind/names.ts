@@ -1,5 +1,5 @@
 // Names that must differ, and columns that must have one. Two that differ in case may be two names to the collation.
-import type { Identifier, Select, Source } from '../tree';
+import type { Identifier, Name, Select, Source } from '../tree';
 import type { Binder, Rows } from './binder';
 import { isComputed } from './shapes';
 
@@ -58,4 +58,16 @@ function isNameless(item: Select['items'][number]): boolean {
     value.kind !== 'keyword' &&
     !(value.kind === 'operation' && value.operands.length === 1 && value.operators[0] === '+')
   );
+}
+
+/** The server refuses the whole batch as it compiles it, whatever IF or DROP stands between the two. */
+export function checkMadeOnce(binder: Binder, { parts }: Name): void {
+  const name = parts.at(-1);
+  if (!name?.text.startsWith('#') || isComputed(name.text)) return;
+  const { madeTemporaries, mayLackDeclarations } = binder.locals;
+  if (madeTemporaries.has(name.text) && !mayLackDeclarations) {
+    const message = `This batch has already created ${name.text}, and may do so only once, even after a DROP or in an ELSE. Give this table another name, or create it once and INSERT.`;
+    binder.report('duplicate-name', name, message);
+  }
+  madeTemporaries.add(name.text);
 }

@@ -17,7 +17,7 @@ import { textsOf } from '../tree';
 import { type Binder, COST_OF_COLUMN, type Rows } from './binder';
 import type { RowSource } from './binding';
 import { bindCondition, bindValue } from './expressions';
-import { checkDistinct, checkResultNames } from './names';
+import { checkDistinct, checkMadeOnce, checkResultNames } from './names';
 import type { Column, Home, SqlObject, SqlType } from './objects';
 import { bindQuery } from './queries';
 import { columnOf } from './resolve';
@@ -77,6 +77,7 @@ export function bindCreateTable(binder: Binder, statement: CreateTable): void {
   }
   const table = withBody(binder, madeObject(binder, home, 'table'), statement);
   table.open ||= hasOthers || table.columns.length === 0;
+  checkMadeOnce(binder, name);
   define(binder, table, name, guarded);
   reset(binder, table, statement);
 }
@@ -284,6 +285,7 @@ export function bindSelectInto(binder: Binder, query: Query, select: Select, row
     else if (filled === 'identity' && mayKeep && isSure) column.filled = filled;
     else if (original && mayKeep && (filled === 'identity' || mayBeIdentity(original))) column.mayBeIdentity = true;
   });
+  checkMadeOnce(binder, name);
   define(binder, table, name);
 }
 
