@@ -156,6 +156,7 @@ test('a path that is in the way leaves the old output whole', async () => {
   const { status, stderr } = await generate('--out', '1_a.sql');
   expect(status).toBe(1);
   expect(stderr).toMatch(/^Can't write to .*1_a\.sql:\n[^\n]+\n$/);
+  expect(stderr).not.toMatch(/ENOTDIR|EEXIST/);
 });
 
 test('a template that cannot be previewed is still generated', async () => {

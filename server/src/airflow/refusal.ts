@@ -1,3 +1,5 @@
+import { causeOf } from '../base';
+
 export interface Refusal {
   refusal: string;
   /** Whether `force` would get past it. */
@@ -28,7 +30,8 @@ export function writingTo<Result>(folder: string, action: () => Result): Result 
   try {
     return action();
   } catch (error) {
-    const isFromDisk = error instanceof Error && 'syscall' in error;
-    throw isFromDisk ? new Refused(`Can't write to ${folder}:`, [error.message]) : error;
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    const cause = 'path' in error ? `${error.path}: ${causeOf(error)}` : error.message;
+    throw new Refused(`Can't write to ${folder}:`, [cause]);
   }
 }
