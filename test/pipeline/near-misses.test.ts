@@ -54,6 +54,8 @@ describe('in SQL', () => {
     expect(checkPipeline(pipeline)).toMatchObject([{ code: 'stray-character', severity: 'warning' }]);
     expect(prepareRun(pipeline, pipeline.tasks.get('a'), RUN)).not.toHaveProperty('errors');
     expect(fixed(files)['a.sql']).toBe("SELECT  1, N'a\u00a0b'");
+    const beside = checkPipeline(pipelineOf(withSql('SELECT\u00a0@nope')));
+    expect(beside.map(({ code }) => code)).toEqual(['stray-character', 'undeclared-variable']);
     for (const line of ['GO\u00a0', '\u00a0GO', 'GO\u00a02']) {
       const errors = checkPipeline(pipelineOf(withSql(`SELECT 1 AS a\n${line}\nSELECT 2`)));
       expect(errors).toContainEqual(expect.objectContaining({ code: 'go-near-miss', severity: 'error' }));

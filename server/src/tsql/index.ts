@@ -30,7 +30,7 @@ export { type Batch, splitBatches } from './syntax/batches';
 export { RESERVED } from './syntax/keywords';
 export { nameKey } from './syntax/lexemes';
 export { isSystemProcedure } from './syntax/names';
-export { mayHoldNearMiss, type NearMiss, nearMisses } from './syntax/near-misses';
+export { isOddSpace, mayHoldNearMiss, type NearMiss, nearMisses } from './syntax/near-misses';
 export { bracketed, literal, nameParts, quotedAsNeeded } from './syntax/quoting';
 export { codeOnly, eachRegion, nextRegion, type Region, regionAt, regionFinder } from './syntax/regions';
 export { sqlcmdUses } from './syntax/sqlcmd';

@@ -1,7 +1,7 @@
 // Faults in the SQL that follow from a slip which has its own diagnostic.
 import { lastIndexAtOrBefore, type Span } from '../../base';
 import { pieceAt, type Rendering } from '../../jinja';
-import { nearMisses, type ParsedScript, regionFinder } from '../../tsql';
+import { isOddSpace, nearMisses, type ParsedScript, regionFinder } from '../../tsql';
 
 export function unexplained<Fault>(
   script: ParsedScript,
@@ -17,7 +17,7 @@ export function unexplained<Fault>(
 /** A stray GO, placeholder or character may be the cause of any fault in its batch. */
 function byNearMiss({ sql, batches }: ParsedScript): (fault: Span) => boolean {
   const batchAt = ({ start }: Span) => lastIndexAtOrBefore(batches, start, (batch) => batch.start);
-  const misses = nearMisses(sql).filter((miss) => !('inString' in miss && miss.inString));
+  const misses = nearMisses(sql).filter((miss) => !('inString' in miss && miss.inString) && !isOddSpace(miss));
   const explained = new Set(misses.map(({ span }) => batchAt(span)));
   return (fault) => explained.has(batchAt(fault));
 }

@@ -4,7 +4,7 @@ import { MANIFEST } from '../../config';
 import { pieceAt, type Template } from '../../jinja';
 import { isGiven, newlineOf, type Pipeline, type Task } from '../../project';
 import { paramsOf } from '../../render';
-import { mayHoldNearMiss, type NearMiss, nearMisses } from '../../tsql';
+import { isOddSpace, mayHoldNearMiss, type NearMiss, nearMisses } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
 import { isWritten } from './written';
 
@@ -106,7 +106,7 @@ function splitTags(pipeline: Pipeline, tags: [Placed<'tag'>, ...Placed<'tag'>[]]
 function lookalikes(runs: [Placed<'character'>, ...Placed<'character'>[]]): Diagnostic {
   const [{ at, name, written, mended }] = runs;
   const code = written.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  const isSpace = mended[0] === ' ';
+  const isSpace = isOddSpace(runs[0]);
   const advice = mended ? `Type a plain ${isSpace ? 'space' : mended[0]} instead.` : 'Remove it.';
   const harm = isSpace ? '. SQL Server takes it for a space, but Babelfish does not' : ', and a server may refuse it';
   const message = `This is ${name} (U+${code}), as pasted text often has${harm}. ${advice}${others(runs)}`;

@@ -170,3 +170,8 @@ function awaitsValue(code: string, offset: number): boolean {
 function spanAt(start: number, text: string): Span {
   return { start, end: start + text.length };
 }
+
+/** Such as a no-break space, which we read as a plain one, as SQL Server does. */
+export function isOddSpace(miss: NearMiss): boolean {
+  return miss.kind === 'character' && miss.mended[0] === ' ';
+}
