@@ -12,12 +12,13 @@ export { either, isComputed, loosened, originalOf, unknownObject } from './bind/
 export { isBuiltIn, typeText } from './bind/types';
 export { dateAdvice } from './date-advice';
 export { dynamicSql, type Fragment, joined, offsetInScript } from './effects/dynamic-sql';
-export { type EarlyCommit, earlyCommitIn, type Routines, WHOLE_ROLLBACK } from './effects/early-commit';
+export { type EarlyCommit, earlyCommitIn, type Routines } from './effects/early-commit';
 export { type ObjectNames, objectNamesIn } from './effects/object-names';
 export * from './effects/script';
 export { type SessionState, sessionUseOfAll } from './effects/session';
 export { effectsOf } from './effects/statements';
 export { leavesOf, targetOf } from './effects/targets';
+export { firstWordsOf, TRANSACTION_DEPTH, WHOLE_ROLLBACK } from './effects/transactions';
 export { differs, exactText, exactValue, exactValueSql } from './exact';
 export { PARSE_LIMITS, SCAN_LIMITS } from './limits';
 export { nameSiteAt } from './name-site';

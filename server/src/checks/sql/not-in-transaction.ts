@@ -1,7 +1,7 @@
 // What a task with `transaction: true` can't do, since the server refuses it or it ends the transaction.
 import { type Diagnostic, reporter } from '../../base';
 import { runnersOf, settingFix } from '../../project';
-import { allStatements, codeOnly, parsed, type Statement, statementsHeldBy, WHOLE_ROLLBACK } from '../../tsql';
+import { allStatements, firstWordsOf, parsed, type Statement, statementsHeldBy, WHOLE_ROLLBACK } from '../../tsql';
 import type { Check, SqlSubject } from '../check';
 
 const { codes, diagnostic } = reporter({
@@ -28,7 +28,7 @@ export const notInTransaction: Check = {
 /** Its first words, if the server refuses it inside a transaction. */
 export function refusedInTransaction(sql: string, statement: Statement): string | undefined {
   if (statement.kind !== 'command' && statement.kind !== 'drop') return undefined;
-  return REFUSED.exec(headOf(sql, statement))?.[0];
+  return REFUSED.exec(firstWordsOf(sql, statement))?.[0];
 }
 
 export function isCommand(statement: Statement, verb: string): boolean {
@@ -55,7 +55,7 @@ function lintScript({ pipeline, task, rendering, sourceOf }: SqlSubject): Diagno
       const name = refused.toUpperCase().replace(/\s+/g, ' ');
       const message = `${name} can't run inside a transaction, and this task is one. Move it to a task with 'transaction: false'.`;
       report(statement, refused, message, isCertain);
-    } else if (isCertain && isCommand(statement, 'ROLLBACK') && WHOLE_ROLLBACK.test(headOf(sql, statement))) {
+    } else if (isCertain && isCommand(statement, 'ROLLBACK') && WHOLE_ROLLBACK.test(firstWordsOf(sql, statement))) {
       const message =
         'This would undo the whole task, which is one transaction, and fail it. Roll back to a savepoint.';
       report(statement, 'ROLLBACK', message);
@@ -85,8 +85,4 @@ function isBegin(statement: Statement): boolean {
 
 function countsTransactions(sql: string, loop: Statement): boolean {
   return loop.kind === 'while' && /@@trancount/i.test(sql.slice(loop.condition.start, loop.condition.end));
-}
-
-function headOf(sql: string, { start, end }: Statement): string {
-  return codeOnly(sql.slice(start, Math.min(end, start + 200)));
 }

@@ -1,10 +1,8 @@
 // `transaction: true`. The operators' `transaction.py` sends the same SQL and says the same; test/cases/transactions.json holds both to it.
 import type { BatchEnd, ServerError, SessionEvent, Sink, SqlSession } from '../../sqlserver';
-import { codeOnly, eachRegion } from '../../tsql';
+import { codeOnly, eachRegion, TRANSACTION_DEPTH } from '../../tsql';
 
-/** Nested this deep, a COMMIT too many commits nothing, and a low count shows that the SQL has ended the transaction. */
-const DEPTH = 100;
-const NEST = `WHILE @@TRANCOUNT < ${DEPTH} BEGIN TRANSACTION;`;
+const NEST = `WHILE @@TRANCOUNT < ${TRANSACTION_DEPTH} BEGIN TRANSACTION;`;
 /** What the SQL writes after a ROLLBACK of its own then opens another transaction, and is rolled back too. */
 const BEGIN = `${NEST} SET IMPLICIT_TRANSACTIONS ON;`;
 const COMMIT = 'WHILE @@TRANCOUNT > 0 COMMIT TRANSACTION;';
@@ -82,7 +80,7 @@ export function withToldLine(sink: Sink<SessionEvent>): Sink<SessionEvent> {
 
 export class Transaction {
   /** Undefined while the server doesn't say, as under SET NOEXEC ON. */
-  private depth: number | undefined = DEPTH;
+  private depth: number | undefined = TRANSACTION_DEPTH;
   /** The SQL that was sent has some way to commit. */
   private mayCommit = false;
   private isInDoubt = false;
@@ -110,7 +108,7 @@ export class Transaction {
   /** After the last batch: whether all is well for a commit. */
   async finish(): Promise<StepEnd> {
     const checked: StepEnd = this.depth === undefined ? await this.check(`SET NOEXEC OFF; ${COUNT}`) : { end: 'done' };
-    if (checked.end !== 'done' || this.depth === DEPTH) return checked;
+    if (checked.end !== 'done' || this.depth === TRANSACTION_DEPTH) return checked;
     return { end: 'refused', fault: TRANSACTION_TEXTS[this.depth === undefined ? 'silent' : 'leftOpen'] };
   }
 
@@ -146,13 +144,13 @@ export class Transaction {
       return this.report(event);
     });
     this.depth = depth;
-    if (asked.end !== 'done' || depth === undefined || depth >= DEPTH) return asked;
+    if (asked.end !== 'done' || depth === undefined || depth >= TRANSACTION_DEPTH) return asked;
     if (!isOurs(depth)) return { end: 'refused', fault: TRANSACTION_TEXTS.ended };
-    this.depth = DEPTH;
+    this.depth = TRANSACTION_DEPTH;
     return this.session.execute(NEST, this.report);
   }
 }
 
 function isOurs(depth: number): boolean {
-  return depth > DEPTH / 2;
+  return depth > TRANSACTION_DEPTH / 2;
 }

@@ -1,5 +1,5 @@
 // Follows @@TRANCOUNT through a script that runs as one transaction, to where it would commit a part of its work.
-import { memoized, type Span, weaklyMemoized } from '../../base';
+import { append, memoized, type Span, weaklyMemoized } from '../../base';
 import { parse } from '../parser/parse';
 import { codeOnly } from '../syntax/regions';
 import type { Command, Execute, Expression, If, Name, ParsedScript, Statement, While } from '../tree';
@@ -7,6 +7,7 @@ import { allStatements, firstSelectOf } from '../tree';
 import { mayRaise } from './catches';
 import { dynamicSql, joined } from './dynamic-sql';
 import { targetOf } from './targets';
+import { firstWordsOf, TRANSACTION_DEPTH, WHOLE_ROLLBACK } from './transactions';
 
 /** A procedure or trigger, or with no name a piece of dynamic SQL. */
 export interface Code {
@@ -45,14 +46,11 @@ interface Frame {
   jumped: Map<string, State[]>;
 }
 
-/** As a run nests it. */
-const DEPTH = 100;
 const MOST_NESTING = 400;
 const MOST_STEPS = 200_000;
 const IMPLICIT = /^set\s+(?:\w+\s*,\s*)*(?:implicit_transactions|ansi_defaults)(?:\s*,\s*\w+)*\s+(on|off)/i;
 /** A run sends it with ON. */
 const PLAINLY_OFF = /^set\s+implicit_transactions\s+off/i;
-export const WHOLE_ROLLBACK = /^rollback(\s+(tran|transaction|work))?\s*$/i;
 const COMPARISON = /^(@@trancount|xact_state)(>=|<>|!=|>|=)(-?\d+)$/;
 
 /** The first that some path reaches. Paths that depend on a variable after a ROLLBACK are not followed. */
@@ -135,7 +133,7 @@ export function earlyCommitIn({ sql, batches }: ParsedScript, routines: Routines
     const after: State[] = [];
     let next = states;
     // How often any other loop runs is unknown.
-    for (let turns = COMPARISON.test(text) ? 2 * DEPTH : 2; next.length && turns >= 0; turns--) {
+    for (let turns = COMPARISON.test(text) ? 2 * TRANSACTION_DEPTH : 2; next.length && turns >= 0; turns--) {
       after.push(...next.filter((state) => answer(text, state) !== true));
       const entering = next.filter((state) => turns && answer(text, state) !== false);
       next = distinct([...one(body, entering, outer), ...landing(outer, 'CONTINUE')]);
@@ -147,12 +145,15 @@ export function earlyCommitIn({ sql, batches }: ParsedScript, routines: Routines
   function command(statement: Command, states: State[], frame: Frame): State[] {
     const { sql } = frame.code;
     const { verb, start, end, objects } = statement;
-    const head = codeOnly(sql.slice(start, Math.min(end, start + 200)));
+    const head = firstWordsOf(sql, statement);
     const leave = (to: State[]): State[] => {
       to.push(...states);
       return [];
     };
-    const jump = (to: string) => leave(frame.jumped.get(to) ?? frame.jumped.set(to, []).get(to) ?? []);
+    const jump = (to: string): State[] => {
+      for (const state of states) append(frame.jumped, to, state);
+      return [];
+    };
     if (verb === 'RETURN') return leave(frame.returned);
     if (mayRaise(sql, statement)) return leave(frame.thrown);
     if (verb === 'BREAK' || verb === 'CONTINUE') return jump(verb);
@@ -205,12 +206,12 @@ export function earlyCommitIn({ sql, batches }: ParsedScript, routines: Routines
     return text === undefined ? execute.procedure && routines.called(execute.procedure) : parseOnce(text);
   }
 
-  let states: State[] = [{ depth: DEPTH, holds: 'task', isImplicit: true }];
+  let states: State[] = [{ depth: TRANSACTION_DEPTH, holds: 'task', isImplicit: true }];
   for (const { statements } of batches) {
     const frame = frameOf({ sql, body: statements });
     const ends = [...all(statements, states, frame), ...frame.returned];
     // After each batch a run fails if the transaction has ended, and else nests it again.
-    states = distinct(ends.filter((it) => !isEnded(it)).map((it) => ({ ...it, depth: DEPTH })));
+    states = distinct(ends.filter((it) => !isEnded(it)).map((it) => ({ ...it, depth: TRANSACTION_DEPTH })));
   }
   return found;
 }

@@ -3,7 +3,7 @@
 // A special mark may start a longer token or a comment, or bears on parentheses.
 export const BLANK = 0;
 export const PLAIN_MARK = 1;
-export const SPECIAL_MARK = 2;
+const SPECIAL_MARK = 2;
 export const DIGIT = 3;
 /** What a word can start with: a letter of any alphabet, `_`, `@`, `#` or `$`. */
 export const LETTER = 4;

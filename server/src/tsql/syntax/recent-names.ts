@@ -23,7 +23,7 @@ export function hashWith(hash: number, code: number): number {
 }
 
 /** The name that stands from `start` to `end` in `sql`, which has these codes. */
-export function nameAt(
+export function lexemeAt(
   kind: NameKind,
   sql: string,
   codes: Uint16Array,

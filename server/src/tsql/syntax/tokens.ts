@@ -3,7 +3,7 @@ import { SCAN_LIMITS } from '../limits';
 import { BLANK, codesOf, DIGIT, LETTER, PLAIN_MARK, TYPES } from './characters';
 import { RESERVED } from './keywords';
 import { type Lexeme, lexemeOf, type TokenKind } from './lexemes';
-import { hashWith, nameAt } from './recent-names';
+import { hashWith, lexemeAt } from './recent-names';
 import { regionAt } from './regions';
 
 const NUMBER = /0x[\da-f]*|\d+(?:\.\d*)?(?:e[+-]?\d+|e\b)?/iy;
@@ -159,12 +159,12 @@ export class Tokens {
     }
     // N'text'
     if (code === 39 && end === start + 1 && (first === 78 || first === 110)) return this.readString(start, end);
-    if (first === 64) return this.addName(nameAt('variable', sql, codes, start, end, hash), start, end);
+    if (first === 64) return this.addName(lexemeAt('variable', sql, codes, start, end, hash), start, end);
     const money = (first === 36 || first > 127) && endOf(MONEY, sql, start);
     if (money && money >= end) return this.add(NUMERAL, start, money);
     const followsDot = this.lexeme(this.length - 1) === DOT && this.end(this.length - 1) === start;
     const isPart = followsDot || (code === 46 && types[codes[end + 1] as number] !== DIGIT);
-    return this.addName(nameAt(isPart ? 'word' : 'keyword', sql, codes, start, end, hash), start, end);
+    return this.addName(lexemeAt(isPart ? 'word' : 'keyword', sql, codes, start, end, hash), start, end);
   }
 
   private readNumber(codes: Uint16Array, start: number): number {
@@ -232,7 +232,7 @@ export class Tokens {
     if (!closed) return this.add(UNCLOSED, start, end);
     let hash = 0;
     for (let at = start; at < end; at++) hash = hashWith(hash, codes[at] as number);
-    return this.addName(nameAt('quoted', sql, codes, start, end, hash), start, end);
+    return this.addName(lexemeAt('quoted', sql, codes, start, end, hash), start, end);
   }
 
   private addName(lexeme: Lexeme, start: number, end: number): number {
